@@ -1,0 +1,71 @@
+package jobs
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Limits on what a job asks for.
+const (
+	MaxFunctionName = 128
+	MaxWords        = 10_000
+	MaxWordBytes    = 4 << 20
+)
+
+// Call is what a job runs.
+type Call struct {
+	Function string `msgpack:"fun"`
+	// Words are the arguments as they were typed. The minion binds them,
+	// because only it knows the function's parameters.
+	Words []string `msgpack:"words,omitempty"`
+}
+
+// Validate checks a call against the limits.
+func (c Call) Validate() error {
+	if c.Function == "" {
+		return errors.New("no function was given: name one, such as test.ping")
+	}
+	if len(c.Function) > MaxFunctionName || strings.ContainsFunc(c.Function, notInFunctionName) {
+		return fmt.Errorf("%.60q is not a function name, such as cmd.run: quote the target if the shell expanded it", c.Function)
+	}
+	if len(c.Words) > MaxWords {
+		return fmt.Errorf("a job takes at most %d arguments, and this one has %d", MaxWords, len(c.Words))
+	}
+	size := 0
+	for _, word := range c.Words {
+		size += len(word)
+	}
+	if size > MaxWordBytes {
+		return fmt.Errorf("a job's arguments may take %d bytes, and these take %d: send the data as a file", MaxWordBytes, size)
+	}
+	return nil
+}
+
+func notInFunctionName(char rune) bool {
+	return char != '.' && char != '_' && char != '-' &&
+		(char < 'a' || char > 'z') && (char < 'A' || char > 'Z') && (char < '0' || char > '9')
+}
+
+// Redacted returns the words as listings and events may show them: without the
+// values of the keywords that carry secrets.
+func (c Call) Redacted() []string {
+	shown := make([]string, len(c.Words))
+	for i, word := range c.Words {
+		shown[i] = word
+		name, _, isKeyword := strings.Cut(word, "=")
+		if isKeyword && isSecretKeyword(name) {
+			shown[i] = name + "=<hidden>"
+		}
+	}
+	return shown
+}
+
+func isSecretKeyword(name string) bool {
+	switch name {
+	case "env", "stdin", "password", "pillar", "token":
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,40 @@
+package proto
+
+import (
+	"errors"
+
+	"brine/jobs"
+)
+
+// Job tells a minion to run a function.
+type Job struct {
+	Key  jobs.Key  `msgpack:"key"`
+	Call jobs.Call `msgpack:"call"`
+	// SentAt and StartBy are on the master's clock, in Unix nanoseconds.
+	SentAt  int64 `msgpack:"sent_at"`
+	StartBy int64 `msgpack:"start_by"`
+	// Strict makes StartBy hold also for a job that came in time and then had
+	// to wait for a free slot.
+	Strict bool `msgpack:"strict,omitempty"`
+	// User, Target and TargetType are for display. A long target is left out.
+	User       string `msgpack:"user,omitempty"`
+	Target     string `msgpack:"tgt,omitempty"`
+	TargetType string `msgpack:"tgt_type,omitempty"`
+}
+
+// MasterKey announces the master's new key.
+type MasterKey struct {
+	Fingerprint Fingerprint `msgpack:"fingerprint"`
+}
+
+// Kind implements Message.
+func (*Job) Kind() Kind { return kindJob }
+
+// Kind implements Message.
+func (*MasterKey) Kind() Kind { return kindMasterKey }
+
+func (*MasterKey) validate() error { return nil }
+
+func (j *Job) validate() error {
+	return errors.Join(j.Key.Validate(), j.Call.Validate(), checkLabels(j.User, j.Target, j.TargetType))
+}

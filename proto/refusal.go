@@ -1,0 +1,58 @@
+package proto
+
+import "fmt"
+
+const maxReason = 1 << 10
+
+// Code says why something was refused, for programs.
+type Code string
+
+// The reasons for a refusal.
+const (
+	// CodeVersion means that the master does not speak the minion's protocol version.
+	CodeVersion Code = "version"
+	// CodeWrongPort means that the minion dialled the other of the master's two ports.
+	CodeWrongPort Code = "wrong_port"
+	// CodeUnknownSession asks the minion to sign in again.
+	CodeUnknownSession Code = "unknown_session"
+	// CodePending means that the key awaits an operator. More verdicts follow.
+	CodePending Code = "pending"
+	// CodeRejected means that an operator rejected the key.
+	CodeRejected Code = "rejected"
+	// CodeDenied means that the id belongs to another key.
+	CodeDenied Code = "denied"
+	// CodeConflict means that another live process has the same key.
+	CodeConflict Code = "conflict"
+	// CodeUnavailable means that the same request may work later.
+	CodeUnavailable Code = "unavailable"
+	// CodeForbidden means that this minion may never make this request.
+	CodeForbidden Code = "forbidden"
+	// CodeUnsupported means that the master does not know this kind of request.
+	CodeUnsupported Code = "unsupported"
+)
+
+// Refusal is the master's "no", to a handshake or to a request.
+type Refusal struct {
+	Code   Code   `msgpack:"code"`
+	Reason string `msgpack:"reason"`
+}
+
+// Refuse returns a refusal with a reason for people.
+func Refuse(code Code, reason string) *Refusal {
+	return &Refusal{Code: code, Reason: reason[:min(len(reason), maxReason)]}
+}
+
+func (r *Refusal) Error() string { return r.Reason }
+
+// Kind implements Message.
+func (*Refusal) Kind() Kind { return kindRefusal }
+
+func (r *Refusal) validate() error {
+	if r == nil {
+		return nil
+	}
+	if len(r.Reason) > maxReason {
+		return fmt.Errorf("a reason of %d bytes is over the limit of %d", len(r.Reason), maxReason)
+	}
+	return checkLabels(string(r.Code))
+}

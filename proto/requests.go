@@ -1,0 +1,135 @@
+package proto
+
+import (
+	"errors"
+	"fmt"
+
+	"brine/internal/value"
+	"brine/jobs"
+)
+
+// No request names its sender. The master knows the minion by its session.
+
+// Ack is the reply to a request that needs no other.
+type Ack struct{}
+
+// Hello is a minion's first request on a link. The reply is a Welcome.
+type Hello struct {
+	// Version is the minion's release.
+	Version string `msgpack:"version"`
+	// First is set until the master has welcomed this process once.
+	First bool `msgpack:"first,omitempty"`
+	// MasterKey is the master's key that the minion has pinned.
+	MasterKey Fingerprint    `msgpack:"master_key"`
+	Journal   jobs.JournalID `msgpack:"journal"`
+	// Continues lists earlier journals whose every entry Journal also has.
+	Continues []jobs.JournalID `msgpack:"continues,omitempty"`
+	// Held lists the master's jobs whose end the minion has yet to report.
+	Held []Held `msgpack:"held,omitempty"`
+	// Grains is a packed map.
+	Grains []byte `msgpack:"grains,omitempty"`
+}
+
+// Held is one job in a Hello.
+type Held struct {
+	Job     jobs.Key `msgpack:"job"`
+	Started bool     `msgpack:"started,omitempty"`
+}
+
+// Welcome says that the master has settled every open job, and committed that.
+type Welcome struct {
+	// Now is the master's clock, in Unix nanoseconds.
+	Now int64 `msgpack:"now"`
+	// MasterKey is the master's newest key.
+	MasterKey Fingerprint `msgpack:"master_key"`
+}
+
+// Clock asks for a Time.
+type Clock struct{}
+
+// Time is the master's clock, in Unix nanoseconds.
+type Time struct {
+	Now int64 `msgpack:"now"`
+}
+
+// Started says that a job is running. A job that ends at once sends none.
+type Started struct {
+	Job jobs.Key `msgpack:"job"`
+}
+
+// Report carries a result. The Ack comes after the result is on disk.
+type Report struct {
+	Job jobs.Key `msgpack:"job"`
+	// Call lets the master keep the result of a job that it does not know. The
+	// words are left out for the master's own jobs.
+	Call   jobs.Call   `msgpack:"call"`
+	Result jobs.Result `msgpack:"result"`
+}
+
+// Pinned says that the minion has stored a newly announced master key.
+type Pinned struct {
+	MasterKey Fingerprint `msgpack:"master_key"`
+}
+
+// Kind implements Message.
+func (*Ack) Kind() Kind { return kindAck }
+
+// Kind implements Message.
+func (*Hello) Kind() Kind { return kindHello }
+
+// Kind implements Message.
+func (*Welcome) Kind() Kind { return kindWelcome }
+
+// Kind implements Message.
+func (*Clock) Kind() Kind { return kindClock }
+
+// Kind implements Message.
+func (*Time) Kind() Kind { return kindTime }
+
+// Kind implements Message.
+func (*Started) Kind() Kind { return kindStarted }
+
+// Kind implements Message.
+func (*Report) Kind() Kind { return kindReport }
+
+// Kind implements Message.
+func (*Pinned) Kind() Kind { return kindPinned }
+
+func (*Ack) validate() error       { return nil }
+func (*Welcome) validate() error   { return nil }
+func (*Clock) validate() error     { return nil }
+func (*Time) validate() error      { return nil }
+func (*Pinned) validate() error    { return nil }
+func (s *Started) validate() error { return s.Job.Validate() }
+
+func (h *Hello) validate() error {
+	switch {
+	case h.Journal == "":
+		return errors.New("it names no journal")
+	case len(h.Held) > MaxHeldJobs || len(h.Continues) > MaxLabel:
+		return errors.New("it lists too many jobs or journals")
+	}
+	for _, held := range h.Held {
+		if err := held.Job.Validate(); err != nil {
+			return err
+		}
+	}
+	return errors.Join(checkLabels(h.Version, string(h.Journal)), checkGrains(h.Grains))
+}
+
+func checkGrains(packed []byte) error {
+	if len(packed) > MaxGrains {
+		return fmt.Errorf("grains of %d bytes are over the limit of %d", len(packed), MaxGrains)
+	}
+	if len(packed) == 0 {
+		return nil
+	}
+	return value.CheckPacked(packed, MaxFields)
+}
+
+func (r *Report) validate() error {
+	if !r.Result.State.Reportable() {
+		return fmt.Errorf("a minion cannot report the state %.40q", r.Result.State)
+	}
+	return errors.Join(r.Job.Validate(), r.Call.Validate(), value.CheckPacked(r.Result.Return, value.MaxItems))
+}
