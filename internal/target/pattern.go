@@ -1,0 +1,104 @@
+package target
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dlclark/regexp2/v2"
+	"github.com/dlclark/regexp2/v2/syntax"
+)
+
+// pattern tests an id or a grain's value.
+type pattern func(text string) (bool, error)
+
+// compiler prepares the value of a grain term, in which case does not count.
+type compiler func(source string) (pattern, *mistake)
+
+func foldedGlob(source string) (pattern, *mistake) {
+	source = strings.ToLower(source)
+	return func(text string) (bool, error) { return MatchGlob(source, strings.ToLower(text)), nil }, nil
+}
+
+func foldedRegexp(source string) (pattern, *mistake) {
+	return compileRegexp(source, regexp2.IgnoreCase)
+}
+
+// compileRegexp anchors at the start only, as Python's re.match does.
+func compileRegexp(source string, options regexp2.RegexOptions) (pattern, *mistake) {
+	// RE2 mode adds Python's (?P<name>) and its \Z, and takes nothing away.
+	options |= regexp2.RE2
+	// Parsed alone first, since "a)|(b" would be valid inside the anchoring group.
+	if _, err := regexp2.Compile(source, options); err != nil {
+		return nil, regexpMistake(err)
+	}
+	if at := openLowerBound(source); at >= 0 {
+		return nil, &mistake{at, "a repeat count has no lower bound", `write {0,n}, or \{ for a brace`}
+	}
+	compiled, err := regexp2.Compile(`\A(?:`+source+`)`, options)
+	if err != nil {
+		// Under (?x) a last comment runs to the end of the line.
+		compiled, err = regexp2.Compile(`\A(?:`+source+"\n)", options)
+	}
+	if err != nil {
+		return nil, regexpMistake(err)
+	}
+	compiled.MatchTimeout = RegexpTimeLimit
+	return func(text string) (bool, error) {
+		matched, err := compiled.MatchString(text)
+		if err != nil {
+			return false, fmt.Errorf("the regular expression %s needs too much work (%w): "+
+				"simplify it, above all any repeat inside a repeat", quote(source), err)
+		}
+		return matched, nil
+	}, nil
+}
+
+// openLowerBound finds "{,", a repeat to Python that regexp2 takes for text.
+func openLowerBound(source string) int {
+	for at := 0; at < len(source); at += regexpAtomLength(source[at:]) {
+		if strings.HasPrefix(source[at:], "{,") {
+			return at
+		}
+	}
+	return -1
+}
+
+// regexpAtomLength measures the escape, set or single byte that source starts
+// with. A set that is not closed takes all the rest.
+func regexpAtomLength(source string) int {
+	switch source[0] {
+	case '\\':
+		return min(2, len(source))
+	case '[':
+		first := 1
+		if strings.HasPrefix(source, "[^") {
+			first = 2
+		}
+		for at := first; at < len(source); at++ {
+			if source[at] == '\\' {
+				at++
+			} else if source[at] == ']' && at > first {
+				return at + 1
+			}
+		}
+		return len(source)
+	default:
+		return 1
+	}
+}
+
+func regexpMistake(err error) *mistake {
+	reason := err.Error()
+	if parsing, ok := errors.AsType[*syntax.Error](err); ok {
+		// Without the copy of the whole expression that its Error adds.
+		reason = parsing.Code.String()
+		if len(parsing.Args) > 0 {
+			reason = fmt.Sprintf(reason, parsing.Args...)
+		}
+	}
+	return &mistake{
+		cause: fmt.Sprintf("the regular expression is not valid (%.100s)", printable(reason)),
+		fix:   `write .* for any text, and \ before a character that should stand for itself`,
+	}
+}

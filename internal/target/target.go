@@ -1,0 +1,99 @@
+// Package target decides which minions an expression selects.
+//
+// Parse checks the whole expression, so a mistake is an error before anything
+// runs, and never a term that is merely false and so true under "not". A Target
+// does not change, and many goroutines may match with one.
+package target
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"brine/internal/value"
+)
+
+// Kind is the language of an expression, named as Salt's tgt_type.
+type Kind string
+
+// The kinds of target. Parse refuses the two that need pillar.
+const (
+	Glob       Kind = "glob"
+	List       Kind = "list"
+	PCRE       Kind = "pcre"
+	Grain      Kind = "grain"
+	GrainPCRE  Kind = "grain_pcre"
+	Pillar     Kind = "pillar"
+	PillarPCRE Kind = "pillar_pcre"
+	IPCIDR     Kind = "ipcidr"
+	Nodegroup  Kind = "nodegroup"
+	Compound   Kind = "compound"
+)
+
+// Limits on a target. A nodegroup counts in full each time that it is used.
+const (
+	// MaxLength bounds the expression, in bytes. 50,000 of the longest ids fit.
+	MaxLength = 16 << 20
+	// MaxPatternLength bounds each term that is not a list, in bytes.
+	MaxPatternLength = 64 << 10
+	// MaxTerms bounds the number of terms. A list is one.
+	MaxTerms = 10_000
+	// MaxDepth bounds the nesting of parentheses, "not" and nodegroups together.
+	MaxDepth = 64
+	// MaxDelimiters bounds the delimiters in a grain term, its value's included.
+	MaxDelimiters = 100
+	// RegexpTimeLimit bounds one regular expression on one id or value.
+	RegexpTimeLimit = 500 * time.Millisecond
+)
+
+// Options are what an expression may refer to.
+type Options struct {
+	// Delimiter separates the keys of a grain term; empty means ":". It does
+	// not reach into nodegroups, which were written without it.
+	Delimiter string
+	// Nodegroups holds each group's definition: a text or a list.
+	Nodegroups map[string]value.Value
+}
+
+// Minion is what the master knows of a minion.
+type Minion struct {
+	ID string
+	// Grains is nil if the minion has never sent them.
+	Grains *value.Map
+}
+
+// Target is a parsed expression.
+type Target struct {
+	root        node
+	needsGrains bool
+	named       []string
+}
+
+// Parse checks an expression and prepares it for matching. Every error is a *SyntaxError.
+func Parse(kind Kind, expr string, opts Options) (*Target, error) {
+	shared := &builder{nodegroups: opts.Nodegroups, isNamed: map[string]bool{}}
+	p := &parser{builder: shared, text: expr, delimiter: opts.Delimiter}
+	root, err := p.whole(kind)
+	if err != nil {
+		return nil, err
+	}
+	return &Target{root: root, needsGrains: shared.needsGrains, named: shared.named}, nil
+}
+
+// Match reports whether the target selects m. A minion whose grains are not
+// known is selected only if the terms that need no grains settle it. The error
+// means that a regular expression passed its limits; give up the whole target then.
+func (t *Target) Match(m Minion) (bool, error) {
+	result, err := t.root.match(m)
+	if err != nil {
+		return false, fmt.Errorf("cannot match the target against %s: %w", m.ID, err)
+	}
+	return result == yes, nil
+}
+
+// NeedsGrains reports whether Match reads Minion.Grains.
+func (t *Target) NeedsGrains() bool { return t.needsGrains }
+
+// Named returns the ids that lists name outside any "not", once each and in
+// the order written. They are the user's text, and need not be valid ids.
+func (t *Target) Named() []string { return slices.Clone(t.named) }
