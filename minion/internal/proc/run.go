@@ -1,0 +1,114 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Run runs a command until its own process ends. The error is for a command
+// that could not be started; any exit status is a Result.
+//
+// When ctx ends Run stops the whole tree, and when Command.Timeout passes, this
+// command's part of it. Either way it returns the output so far.
+func (t *Tree) Run(ctx context.Context, command Command) (Result, error) {
+	limited := ctx
+	var timeout <-chan time.Time
+	if command.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, command.Timeout)
+		defer cancel()
+		// A timer of its own, since a background command outlives this call.
+		timeout = time.After(command.Timeout)
+	}
+	unstarted := Result{ExitCode: NoExitCode, Ending: Cancelled}
+
+	launch, err := t.runner.prepareWithin(limited, command)
+	switch {
+	case ctx.Err() != nil:
+		t.stopAll(syscall.SIGTERM)
+		return unstarted, nil //nolint:nilerr // The Result says why.
+	case limited.Err() != nil:
+		unstarted.Ending = TimedOut
+		return unstarted, nil //nolint:nilerr // The Result says why.
+	case err != nil:
+		return Result{}, err
+	}
+
+	pipes, err := t.runner.openPipes(command)
+	if err != nil {
+		return Result{}, fmt.Errorf("cannot make pipes for %s: %w", launch.path, err)
+	}
+	child, err := t.start(launch, pipes.childEnds)
+	pipes.childEnds.close()
+	if err != nil {
+		pipes.finish()
+		if errors.Is(err, errStopped) {
+			return unstarted, nil
+		}
+		return Result{}, err
+	}
+
+	if command.Background {
+		go t.await(context.WithoutCancel(ctx), child, pipes, timeout)
+		return Result{PID: child.pid}, nil
+	}
+	return t.await(ctx, child, pipes, timeout), nil
+}
+
+// await waits for the child to end or to be given up, and lets it go.
+func (t *Tree) await(ctx context.Context, started *child, pipes *pipes, timeout <-chan time.Time) Result {
+	defer started.letGo()
+	select {
+	case <-started.exited:
+	case <-started.stopped:
+	case <-ctx.Done():
+		t.stopAll(syscall.SIGTERM)
+		// A closed tree no longer lists the child.
+		t.stopChildren([]*child{started}, syscall.SIGTERM, Cancelled)
+	case <-timeout:
+		t.stopChildren([]*child{started}, syscall.SIGTERM, TimedOut)
+	}
+
+	result := Result{PID: started.pid, ExitCode: NoExitCode}
+	if stop := started.stop.Load(); stop != nil {
+		<-started.stopped
+		result.Ending, result.Survivors = stop.reason, stop.survivors
+	}
+	if !started.running() {
+		result.ExitCode, result.Signal = started.exitCode, started.signal
+	}
+	result.Stdout, result.Stderr = pipes.finish()
+	return result
+}
+
+// Output runs a program in the C locale and returns what it wrote to stdout.
+// Unless it exits with status 0 the error is an *ExitError, whose text names
+// the program and quotes its stderr.
+func (t *Tree) Output(ctx context.Context, argv ...string) (string, error) {
+	result, err := t.Run(ctx, Command{Argv: argv, Env: []string{"LC_ALL=C"}})
+	if err != nil {
+		return "", err
+	}
+	program, stdout := filepath.Base(argv[0]), Decode(result.Stdout.Data)
+	if result.ExitCode != 0 || result.Ending != Finished {
+		return stdout, &ExitError{Program: program, Result: result}
+	}
+	if result.Stdout.Cut > 0 {
+		return stdout, fmt.Errorf("%s wrote more than %d bytes", program, DefaultMaxOutput)
+	}
+	return stdout, nil
+}
+
+// lastWords returns the end of some output as text, within about limit bytes.
+func lastWords(output []byte, limit int) string {
+	text := strings.TrimSpace(Decode(output))
+	if len(text) > limit {
+		text = "..." + text[len(text)-limit:]
+	}
+	return strings.ToValidUTF8(text, "?")
+}
