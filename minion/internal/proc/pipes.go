@@ -18,17 +18,6 @@ func (files stdio) close() {
 	}
 }
 
-// orNull fills the gaps with the null device, which the caller must close.
-func (files stdio) orNull() (filled stdio, null *os.File, err error) {
-	if null, err = os.OpenFile(os.DevNull, os.O_RDWR, 0); err != nil {
-		return files, nil, err
-	}
-	for i := range files {
-		files[i] = cmp.Or(files[i], null)
-	}
-	return files, null, nil
-}
-
 // pipes connects the minion to one command.
 type pipes struct {
 	childEnds stdio

@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -43,13 +44,14 @@ func (r *Runner) spawn(l *launch, files stdio) (*child, error) {
 		attributes.Sys.Credential = l.account.credential()
 		files.giveTo(l.account)
 	}
-	files, null, err := files.orNull()
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer null.Close()
 	for _, file := range files {
-		attributes.Files = append(attributes.Files, file.Fd())
+		// Fd also puts a pipe in blocking mode, as programs expect.
+		attributes.Files = append(attributes.Files, cmp.Or(file, null).Fd())
 	}
 	defer runtime.KeepAlive(files)
 
