@@ -44,12 +44,14 @@ type Command struct {
 	MergeStderr bool
 	// MaxOutput is how many bytes of each stream are kept.
 	MaxOutput int64
-	// Live gets the kept output of both streams as it comes, one write at a
+	// Live gets the output of both streams as it comes, one write at a
 	// time. It must not block.
 	Live io.Writer
 	// Background makes Run return once the process has started. Its output is
 	// discarded.
 	Background bool
+	// AfterBackground, unless nil, is called when a background process ends.
+	AfterBackground func()
 }
 
 // Ending says why a command ended.

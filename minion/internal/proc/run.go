@@ -54,7 +54,12 @@ func (t *Tree) Run(ctx context.Context, command Command) (Result, error) {
 	}
 
 	if command.Background {
-		go t.await(context.WithoutCancel(ctx), child, pipes, timeout)
+		go func() {
+			t.await(context.WithoutCancel(ctx), child, pipes, timeout)
+			if command.AfterBackground != nil {
+				command.AfterBackground()
+			}
+		}()
 		return Result{PID: child.pid}, nil
 	}
 	return t.await(ctx, child, pipes, timeout), nil

@@ -45,8 +45,9 @@ func (*Runner) spawnWithHandles(l *launch, handles [3]windows.Handle) (*child, e
 	if l.umask != nil {
 		return nil, errors.New("a umask has no meaning on Windows")
 	}
-	if isBatchFile(l.path) && l.commandLine == "" && strings.ContainsAny(strings.Join(l.argv[1:], ""), "\"%!^&|<>()\r\n") {
-		return nil, fmt.Errorf("cannot run %q: cmd.exe would interpret the special characters in its arguments", l.path)
+	l, err := l.throughCmdIfBatch()
+	if err != nil {
+		return nil, err
 	}
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
@@ -79,9 +80,20 @@ func (*Runner) spawnWithHandles(l *launch, handles [3]windows.Handle) (*child, e
 	return c, nil
 }
 
-func isBatchFile(path string) bool {
-	extension := strings.ToLower(filepath.Ext(path))
-	return extension == ".bat" || extension == ".cmd"
+// throughCmdIfBatch starts cmd.exe for a batch file. Windows would do so itself,
+// but with quoting that lets an argument become a command.
+func (l *launch) throughCmdIfBatch() (*launch, error) {
+	if extension := strings.ToLower(filepath.Ext(l.path)); extension != ".bat" && extension != ".cmd" {
+		return l, nil
+	}
+	line := cmp.Or(l.commandLine, `"`+l.path+`"`+windows.ComposeCommandLine(append([]string{"-"}, l.argv[1:]...))[1:])
+	if strings.ContainsAny(line, "%^&|<>\r\n") {
+		return nil, fmt.Errorf("cannot run %q without a shell: cmd.exe would act on the special characters in its arguments", l.path)
+	}
+	wrapped := *l
+	wrapped.path = filepath.Join(systemFolders()[0], "cmd.exe")
+	wrapped.commandLine = `cmd.exe /d /v:off /s /c "` + line + `"`
+	return &wrapped, nil
 }
 
 func (c *child) wait(process windows.Handle) {

@@ -91,9 +91,9 @@ func (s *stream) read(count int64) (ended bool) {
 func (s *stream) keep(data []byte) {
 	kept := data[:min(int64(len(data)), s.limit-int64(len(s.output.Data)))]
 	s.output.Cut += int64(len(data) - len(kept))
-	if len(kept) > 0 {
-		s.output.Data = append(s.output.Data, kept...)
-		_, _ = s.live.Write(kept) // A watcher's trouble is not the command's.
+	s.output.Data = append(s.output.Data, kept...)
+	if len(data) > 0 {
+		_, _ = s.live.Write(data) // A watcher's trouble is not the command's.
 	}
 }
 

@@ -1,0 +1,142 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"brine/internal/value"
+	"brine/minion/internal/proc"
+	"brine/minion/internal/registry"
+)
+
+const (
+	// maxScriptSize leaves room for installers that carry their payload.
+	maxScriptSize = 1 << 30
+	// maxExtension bounds the part of a source's name that its copy keeps.
+	maxExtension = 16
+)
+
+// script runs a private copy, so the source need not be executable, nor
+// readable to the user, and may change while the script runs.
+func (m module) script(ctx context.Context, call *registry.Call) (value.Value, error) {
+	request, err := m.newRequest(call, reportAll)
+	if err != nil {
+		return nil, err
+	}
+	source, err := m.locate(ctx, call.Text("source"))
+	if err != nil {
+		return nil, err
+	}
+
+	folder := m.TempDir
+	var owner *proc.Account
+	if request.command.User != "" {
+		if owner, err = call.Tree.LookupUser(ctx, request.command.User); err != nil {
+			return nil, err
+		}
+		// The minion's own folders are closed to other users.
+		folder = cmp.Or(request.command.Dir, os.TempDir())
+	} else if folder != "" {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return nil, fmt.Errorf("cannot copy the script: %w", err)
+		}
+	}
+	script, err := copyScript(source, folder, request.shell.scriptExtension(call.Text("source")), owner)
+	if err != nil {
+		return nil, fmt.Errorf("cannot copy the script: %w", err)
+	}
+
+	var result proc.Result
+	remove := func() { os.Remove(script) }
+	request.command.AfterBackground = remove
+	if request.command.Argv, request.command.CommandLine, err = request.shell.invokeScript(script, call.Text("args")); err == nil {
+		result, err = request.run(ctx)
+	}
+	if !request.command.Background || result.PID == 0 {
+		remove()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return request.conclude(result), nil
+}
+
+// locate returns the source's path on this host. Its errors leave a URL out,
+// since one may hold a password.
+func (m module) locate(ctx context.Context, source string) (string, error) {
+	if local, found := strings.CutPrefix(source, "file://"); found {
+		source = local
+	}
+	switch {
+	case filepath.IsAbs(source):
+		return source, nil
+	case !strings.Contains(source, "://"):
+		return "", fmt.Errorf("source must be an absolute path on the minion or a URL, not %.200q", source)
+	case m.Fetch == nil:
+		return "", errors.New("this minion cannot fetch a script from a URL; give its absolute path on the minion")
+	}
+	local, err := m.Fetch(ctx, source)
+	if err != nil {
+		return "", fmt.Errorf("cannot fetch the script: %w", err)
+	}
+	return local, nil
+}
+
+// scriptExtension returns the extension for a copy. Windows runs a file by it,
+// and PowerShell insists on its own.
+func (s shell) scriptExtension(source string) string {
+	if strings.Contains(source, "://") {
+		source = source[:strings.IndexAny(source+"?", "?#")]
+	}
+	extension := path.Ext(source)
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	switch {
+	case s.isPowerShell():
+		return ".ps1"
+	case len(extension) > 1 && len(extension) <= maxExtension && strings.TrimRight(extension, plain) == ".":
+		return extension
+	case s.isCmd():
+		return ".cmd"
+	default:
+		return ""
+	}
+}
+
+func copyScript(source, folder, extension string, owner *proc.Account) (name string, err error) {
+	// Checked before it is opened, as opening a FIFO would block.
+	info, err := os.Stat(source)
+	switch {
+	case err != nil:
+		return "", err
+	case !info.Mode().IsRegular():
+		return "", fmt.Errorf("%q is not a regular file", source)
+	case info.Size() > maxScriptSize:
+		return "", fmt.Errorf("%q is larger than %d bytes", source, maxScriptSize)
+	}
+	original, err := os.Open(source)
+	if err != nil {
+		return "", err
+	}
+	defer original.Close()
+	// The script runs in another working directory.
+	if folder, err = filepath.Abs(cmp.Or(folder, os.TempDir())); err != nil {
+		return "", err
+	}
+	duplicate, err := os.CreateTemp(folder, "brine-script-*"+extension)
+	if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(duplicate, io.LimitReader(original, maxScriptSize))
+	if err = errors.Join(err, closeForRunning(duplicate, owner)); err != nil {
+		os.Remove(duplicate.Name())
+		return "", err
+	}
+	return duplicate.Name(), nil
+}
