@@ -1,0 +1,94 @@
+package config
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"strconv"
+	"strings"
+
+	"brine/internal/value"
+	"brine/internal/yamlvalue"
+)
+
+const (
+	maxPort     = 65535
+	maxHostName = 253
+)
+
+func listenHost(node *yamlvalue.Node) (string, error) {
+	if node.Value == value.Text("") {
+		return "", nil
+	}
+	host, port, ok := splitAddress(addressText(node))
+	if !ok || port != 0 {
+		return "", mustBe(node, "an IP address or a host name, without a port")
+	}
+	return host, nil
+}
+
+func masterAddress(node *yamlvalue.Node) (string, error) {
+	if len(node.Items) > 1 {
+		return "", errors.New("must name one master: a minion cannot use several")
+	}
+	address := addressText(node)
+	if _, _, ok := splitAddress(address); !ok {
+		if len(node.Items) == 1 {
+			node = node.Items[0]
+		}
+		return "", mustBe(node, "a host name, an IP address, HOST:PORT or '[IPV6]:PORT'")
+	}
+	return address, nil
+}
+
+// addressText also takes a list of one, which is what YAML makes of [fd00::1].
+func addressText(node *yamlvalue.Node) string {
+	if len(node.Items) == 1 {
+		node = node.Items[0]
+	}
+	return strings.TrimSpace(node.Text)
+}
+
+// splitAddress returns the host without brackets, and 0 if there is no port.
+func splitAddress(address string) (host string, port int, ok bool) {
+	if strings.HasPrefix(address, "[") && strings.HasSuffix(address, "]") {
+		host = address[1 : len(address)-1]
+		return host, 0, isIP(host)
+	}
+	if isIP(address) || isHostName(address) {
+		return address, 0, true
+	}
+	host, digits, err := net.SplitHostPort(address)
+	if err != nil {
+		return "", 0, false
+	}
+	number, err := strconv.ParseUint(digits, 10, 16)
+	return host, int(number), err == nil && number != 0 && (isIP(host) || isHostName(host))
+}
+
+func isIP(text string) bool {
+	address, err := netip.ParseAddr(text)
+	return err == nil && (address.Zone() == "" || isLabel(strings.ReplaceAll(address.Zone(), ".", "")))
+}
+
+func isHostName(text string) bool {
+	text = strings.TrimSuffix(text, ".")
+	// Digits and dots alone are a mistyped address.
+	if len(text) > maxHostName || strings.Trim(text, "0123456789.") == "" {
+		return false
+	}
+	for label := range strings.SplitSeq(text, ".") {
+		if !isLabel(label) {
+			return false
+		}
+	}
+	return true
+}
+
+func isLabel(text string) bool {
+	return text != "" && text[0] != '-' && !strings.ContainsFunc(text, func(char rune) bool { return !isNameCharacter(char) })
+}
+
+func isNameCharacter(char rune) bool {
+	return char == '-' || char == '_' || ('0' <= char && char <= '9') || ('a' <= char && char <= 'z') || ('A' <= char && char <= 'Z')
+}

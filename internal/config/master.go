@@ -1,0 +1,98 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/value"
+)
+
+// Master is the configuration of a master. docs/configuration.md describes each key.
+type Master struct {
+	// Dir is the configuration folder. It and RootDir are absolute.
+	Dir      string
+	RootDir  string
+	LogLevel zerolog.Level
+
+	// Interface is a host name or an IP address without brackets, or "" for every address.
+	Interface string
+	// A port of 0 stands for any free one.
+	PublishPort int
+	RetPort     int
+
+	AutoAccept        bool
+	Timeout           time.Duration
+	SessionLifetime   time.Duration
+	HeartbeatInterval time.Duration
+	LostAfter         time.Duration
+	// KeepJobs is 0 for no limit on age.
+	KeepJobs           time.Duration
+	MaxJobStoreSize    int64
+	MaxPendingKeys     int
+	MaxUnauthenticated int
+
+	// Nodegroups holds a Text, or a *List of Text, for each name.
+	Nodegroups map[string]value.Value
+	FileRoots  []FileRoot
+}
+
+func (m *Master) keys() []key {
+	return []key{
+		newKey("root_dir", &m.RootDir, defaultRootDir(), rootPath(m.Dir)),
+		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
+		newKey("interface", &m.Interface, "", listenHost),
+		newKey("ipv6", new(bool), false, boolean),
+		newKey("publish_port", &m.PublishPort, 4505, integer(0, maxPort)),
+		newKey("ret_port", &m.RetPort, 4506, integer(0, maxPort)),
+		newKey("auto_accept", &m.AutoAccept, false, boolean),
+		newKey("timeout", &m.Timeout, 5*time.Second, duration(0, maxDuration)),
+		newKey("session_lifetime", &m.SessionLifetime, day, duration(time.Second, maxDuration)),
+		newKey("heartbeat_interval", &m.HeartbeatInterval, 10*time.Second, duration(100*time.Millisecond, time.Minute)),
+		newKey("lost_after", &m.LostAfter, time.Minute, duration(time.Second, maxDuration)),
+		newKey("keep_jobs", &m.KeepJobs, 7*day, hours),
+		newKey("keep_jobs_seconds", &m.KeepJobs, 7*day, duration(0, maxDuration)),
+		newKey("max_job_store_size", &m.MaxJobStoreSize, 2*gib, size(mib, maxSize)),
+		newKey("max_pending_keys", &m.MaxPendingKeys, 20000, integer(1, maxCount)),
+		newKey("max_unauthenticated_connections", &m.MaxUnauthenticated, 32768, integer(1, maxCount)),
+		newMapKey("nodegroups", &m.Nodegroups, map[string]value.Value{}, nodegroups),
+		newMapKey("file_roots", &m.FileRoots, nil, fileRoots(m.Dir)),
+	}
+}
+
+// DefaultMaster returns the configuration of a master that has no files.
+func DefaultMaster() Master {
+	master := Master{Dir: DefaultDir()}
+	setDefaults(master.keys())
+	master.FileRoots = defaultFileRoots(master.RootDir)
+	return master
+}
+
+// LoadMaster reads dir/master and dir/master.d/*.conf. An empty dir means DefaultDir.
+func LoadMaster(dir string) (Master, []Warning, error) {
+	dir, err := resolveDir(dir)
+	if err != nil {
+		return Master{}, nil, err
+	}
+	master := Master{Dir: dir}
+	files := loader{daemon: "master", keys: master.keys(), otherDaemon: "minion", otherKeys: new(Minion).keys()}
+	if err := files.load(dir); err != nil {
+		return Master{}, files.warnings, err
+	}
+	if master.RetPort != 0 && master.RetPort == master.PublishPort {
+		return Master{}, files.warnings, fmt.Errorf("%s: publish_port and ret_port are both %d; they must differ",
+			files.placeOf("ret_port", "publish_port"), master.RetPort)
+	}
+	if master.FileRoots == nil {
+		master.FileRoots = defaultFileRoots(master.RootDir)
+	}
+	return master, files.warnings, nil
+}
+
+// StateDir returns the folder for the master's keys, jobs and socket.
+func (m Master) StateDir() string { return stateDir(m.RootDir, "master") }
+
+// SocketPath returns the Unix socket on which the master serves ctl.
+func (m Master) SocketPath() string { return filepath.Join(m.StateDir(), "master.sock") }

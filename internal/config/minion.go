@@ -1,0 +1,193 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/value"
+	"brine/internal/yamlvalue"
+	"brine/jobs"
+	"brine/proto"
+)
+
+// maxJobs is the highest process_count_max.
+const maxJobs = 4096
+
+// Minion is the configuration of a minion. docs/configuration.md describes each key.
+type Minion struct {
+	// Dir is the configuration folder. It and RootDir are absolute.
+	Dir      string
+	RootDir  string
+	LogLevel zerolog.Level
+
+	// ID is a valid minion id, or "" if the daemon is to pick one.
+	ID string
+	// Master is a host name or an IP address without brackets. A port that was
+	// written after it is in MasterPort.
+	Master     string
+	MasterPort int
+	// MasterFinger is in lower case with colons, or "".
+	MasterFinger string
+	JoinToken    string
+
+	// Grains is never nil.
+	Grains         *value.Map
+	MaxJobs        int
+	MaxOutputSize  int64
+	KillGrace      time.Duration
+	RestartWait    time.Duration
+	RestartCommand []string
+	FileRoots      []FileRoot
+}
+
+func (m *Minion) keys() []key {
+	return []key{
+		newKey("root_dir", &m.RootDir, defaultRootDir(), rootPath(m.Dir)),
+		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
+		newKey("id", &m.ID, "", minionID),
+		newKey("master", &m.Master, "salt", masterAddress),
+		newKey("master_port", &m.MasterPort, 4506, integer(1, maxPort)),
+		newKey("ipv6", new(bool), false, boolean),
+		newKey("master_finger", &m.MasterFinger, "", fingerprint),
+		newKey("join_token", &m.JoinToken, "", text),
+		newMapKey("grains", &m.Grains, value.NewMap(), grains),
+		newKey("process_count_max", &m.MaxJobs, 256, jobLimit),
+		newKey("max_output_size", &m.MaxOutputSize, 32*mib, size(kib, 120*mib)),
+		newKey("kill_grace", &m.KillGrace, 5*time.Second, duration(0, maxDuration)),
+		newKey("restart_wait", &m.RestartWait, time.Minute, duration(0, maxDuration)),
+		newKey("minion_restart_command", &m.RestartCommand, nil, command),
+		newMapKey("file_roots", &m.FileRoots, nil, fileRoots(m.Dir)),
+	}
+}
+
+// DefaultMinion returns the configuration of a minion that has no files.
+func DefaultMinion() Minion {
+	minion := Minion{Dir: DefaultDir()}
+	setDefaults(minion.keys())
+	minion.FileRoots = defaultFileRoots(minion.RootDir)
+	return minion
+}
+
+// LoadMinion reads dir/minion, dir/minion.d/*.conf, dir/grains and
+// dir/minion_id. An empty dir means DefaultDir.
+func LoadMinion(dir string) (Minion, []Warning, error) {
+	dir, err := resolveDir(dir)
+	if err != nil {
+		return Minion{}, nil, err
+	}
+	minion := Minion{Dir: dir}
+	files := loader{daemon: "minion", keys: minion.keys(), otherDaemon: "master", otherKeys: new(Master).keys()}
+	if err := files.load(dir); err != nil {
+		return Minion{}, files.warnings, err
+	}
+	if err := errors.Join(minion.readGrainsFile(), minion.readIDFile()); err != nil {
+		return Minion{}, files.warnings, err
+	}
+	if host, port, ok := splitAddress(minion.Master); ok {
+		minion.Master = host
+		if port != 0 {
+			minion.MasterPort = port
+		}
+	}
+	if minion.FileRoots == nil {
+		minion.FileRoots = defaultFileRoots(minion.RootDir)
+	}
+	return minion, files.warnings, nil
+}
+
+// MasterAddress returns the master's request port in the form that net.Dial takes.
+func (m Minion) MasterAddress() string {
+	return net.JoinHostPort(m.Master, strconv.Itoa(m.MasterPort))
+}
+
+// StateDir returns the folder for the minion's keys, journal and socket.
+func (m Minion) StateDir() string { return stateDir(m.RootDir, "minion") }
+
+// SocketPath returns the Unix socket on which the minion serves `minion call`.
+func (m Minion) SocketPath() string { return filepath.Join(m.StateDir(), "minion.sock") }
+
+func (m *Minion) readGrainsFile() error {
+	entries, err := readEntries(filepath.Join(m.Dir, "grains"))
+	if err != nil {
+		return err
+	}
+	all := grainsOf(entries)
+	for name, grain := range m.Grains.All() {
+		all.Put(name, grain)
+	}
+	m.Grains = all
+	return nil
+}
+
+func (m *Minion) readIDFile() error {
+	if m.ID != "" {
+		return nil
+	}
+	path := filepath.Join(m.Dir, "minion_id")
+	content, err := readText(path)
+	if err != nil {
+		return err
+	}
+	number := 0
+	for line := range strings.Lines(content) {
+		number++
+		if m.ID = strings.TrimSpace(line); m.ID == "" {
+			continue
+		}
+		if _, err := jobs.ParseMinionID(m.ID); err != nil {
+			return fmt.Errorf("%s: %w", place{path, number}, err)
+		}
+		break
+	}
+	return nil
+}
+
+func minionID(node *yamlvalue.Node) (string, error) {
+	id, err := text(node)
+	if err != nil || id == "" {
+		return "", err
+	}
+	if _, err := jobs.ParseMinionID(id); err != nil {
+		return "", fmt.Errorf("is not valid: %w", err)
+	}
+	return id, nil
+}
+
+func fingerprint(node *yamlvalue.Node) (string, error) {
+	digits, err := text(node)
+	if err != nil || digits == "" {
+		return "", err
+	}
+	parsed, err := proto.ParseFingerprint(digits)
+	if err != nil {
+		// Not quoted, in case a join token was pasted here.
+		return "", errors.New("must be the master's whole fingerprint, 32 pairs of hexadecimal digits, as `ctl key finger` shows it")
+	}
+	return parsed.String(), nil
+}
+
+func jobLimit(node *yamlvalue.Node) (int, error) {
+	if node.Text == "-1" {
+		return maxJobs, nil
+	}
+	limit, err := integer(1, maxJobs)(node)
+	if err != nil {
+		return 0, mustBe(node, "a whole number from 1 to %d, or -1 for the most", maxJobs)
+	}
+	return limit, nil
+}
+
+func command(node *yamlvalue.Node) ([]string, error) {
+	words, ok := texts(node)
+	if !ok || (len(words) > 0 && words[0] == "") {
+		return nil, errors.New("must be a list of a program and its arguments, such as [systemctl, restart, brine-minion]")
+	}
+	return words, nil
+}

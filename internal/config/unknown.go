@@ -1,0 +1,73 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"brine/internal/suggest"
+)
+
+// explainUnknown words the warning for a key that the daemon does not have.
+func (l *loader) explainUnknown(name string) string {
+	if instead := withoutEffect(name); instead != "" {
+		return fmt.Sprintf("Salt's %s has no effect: %s", name, instead)
+	}
+	if slices.Contains(names(l.otherKeys), name) {
+		return fmt.Sprintf("%s has no effect on a %s: it is a key of the %s", name, l.daemon, l.otherDaemon)
+	}
+	// In "join_token=abc: d", the key runs on into a secret.
+	shown := name
+	if end := strings.IndexAny(name, ":= \t"); end >= 0 {
+		name, shown = name[:end], name[:end+1]+"..."
+	}
+	if near, ok := suggest.Nearest(name, names(l.keys)); ok {
+		return fmt.Sprintf("unknown key %.80q is ignored; did you mean %s?", shown, near)
+	}
+	return fmt.Sprintf("unknown key %.80q is ignored", shown)
+}
+
+// withoutEffect says what holds instead, for each of Salt's keys whose loss
+// would weaken security or mislead. It returns "" for any other name.
+func withoutEffect(name string) string {
+	switch name {
+	case "open_mode":
+		return "keys are always checked"
+	case "publisher_acl", "publisher_acl_blacklist", "client_acl", "client_acl_blacklist", "sudo_acl", "external_auth":
+		return "it neither grants nor limits access, and whoever can use the master's socket can run every function"
+	case "autosign_file", "autosign_grains_dir", "autosign_grains", "autosign_timeout":
+		return "no key is accepted by it; use a join token from `ctl key token`"
+	case "autoreject_file":
+		return "no key is rejected by it, even with auto_accept; use `ctl key reject`"
+	case "user", "sudo_user":
+		return "the daemon and its jobs run as the user who starts it; set the user in the service"
+	case "umask":
+		return "set the umask in the service"
+	case "include", "default_include":
+		return "those files are not read; move them into master.d or minion.d, with names that end in .conf"
+	case "disable_modules", "whitelist_modules", "disable_returners", "minion_blackout":
+		return "the master can run every function on this minion"
+	case "peer", "peer_run":
+		return "a minion cannot start jobs"
+	case "verify_master_pubkey_sign", "master_sign_pubkey", "master_sign_key_name", "always_verify_signature":
+		return "a minion trusts the first master that it meets unless master_finger or join_token is set"
+	case "transport", "ssl", "sign_pub_messages", "minion_sign_messages", "require_minion_sign_messages":
+		return "there is one transport, which encrypts and authenticates every message"
+	case "pki_dir", "cachedir", "sock_dir":
+		return "keys, jobs and sockets are kept under root_dir, in var/lib/brine"
+	case "log_file", "log_level_logfile", "key_logfile":
+		return "logs go to standard error, at log_level"
+	case "max_minions":
+		return "every accepted minion can connect"
+	case "job_cache", "master_job_cache", "ext_job_cache", "event_return":
+		return "every job and result is kept in the master's own store, and nowhere else"
+	case "file_client", "master_type":
+		return "the daemon connects to the host that the master key names; use `minion call --local` to work without one"
+	case "source_address", "source_interface_name", "source_ret_port", "source_publish_port":
+		return "the system chooses the address and port that the minion connects from"
+	case "file_ignore_regex", "file_ignore_glob":
+		return "no file under file_roots is hidden from minions"
+	default:
+		return ""
+	}
+}

@@ -1,0 +1,191 @@
+package function
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"brine/internal/suggest"
+	"brine/internal/value"
+)
+
+// MaxArguments bounds the arguments of one call.
+const MaxArguments = 100_000
+
+// argument is a word or a typed value, with the name that the caller gave it, if any.
+type argument struct {
+	name string
+	word string
+	// typed is nil for a word.
+	typed value.Value
+}
+
+// Bind matches an operator's words to the parameters. A Text parameter gets its
+// word unchanged, and name=value is a keyword only if the function takes that
+// name. An error ends with the usage and never quotes a value, which may be a secret.
+func (s *Spec) Bind(words []string) (Args, error) {
+	if len(words) > MaxArguments {
+		return Args{}, s.usageError(errTooMany())
+	}
+	arguments, err := s.sortWords(words)
+	if err != nil {
+		return Args{}, s.usageError(err)
+	}
+	return s.bind(arguments)
+}
+
+// BindValues is Bind for callers that have typed values. Text is read as a word
+// where the parameter needs another type, and None leaves out an optional
+// parameter. keywords may be nil.
+func (s *Spec) BindValues(positional []value.Value, keywords *value.Map) (Args, error) {
+	if len(positional)+keywords.Len() > MaxArguments {
+		return Args{}, s.usageError(errTooMany())
+	}
+	arguments := make([]argument, 0, len(positional)+keywords.Len())
+	for _, item := range positional {
+		arguments = append(arguments, argument{typed: item})
+	}
+	for key, item := range keywords.All() {
+		name, _ := key.(value.Text)
+		if name == "" {
+			return Args{}, s.usageError(errors.New("the name of each keyword argument must be text"))
+		}
+		arguments = append(arguments, argument{name: string(name), typed: item})
+	}
+	return s.bind(arguments)
+}
+
+func (s *Spec) bind(arguments []argument) (Args, error) {
+	call := binding{
+		Args: Args{spec: s, given: map[string]value.Value{}, keywords: value.NewMap()},
+		seen: map[string]bool{},
+	}
+	for _, arg := range arguments {
+		if err := call.add(arg); err != nil {
+			return Args{}, s.usageError(err)
+		}
+	}
+	if missing := call.missing(); missing != nil {
+		return Args{}, s.usageError(fmt.Errorf("the argument %s is missing", missing.Name))
+	}
+	return call.Args, nil
+}
+
+// binding is an Args in the making.
+type binding struct {
+	Args
+	// seen has the names so far, also those that None left out.
+	seen      map[string]bool
+	positions int
+}
+
+func (b *binding) add(arg argument) error {
+	spec := b.spec
+	if arg.name == "" && b.positions < len(spec.Params) {
+		arg.name = spec.Params[b.positions].Name
+		b.positions++
+	}
+	if arg.name == "" || spec.namesRest(arg.name) {
+		return b.addRest(arg)
+	}
+	if b.seen[arg.name] {
+		return fmt.Errorf("the argument %.80q is given twice; give it once, by position or by name", arg.name)
+	}
+	b.seen[arg.name] = true
+
+	param := spec.param(arg.name)
+	if param == nil {
+		return b.addKeyword(arg)
+	}
+	if !param.Required && arg.isNone(param.Type) {
+		return nil
+	}
+	item, err := arg.as(param.Type)
+	if err != nil {
+		return fmt.Errorf("%s %w", param.Name, err)
+	}
+	b.given[param.Name] = item
+	return nil
+}
+
+func (b *binding) addRest(arg argument) error {
+	rest := b.spec.Rest
+	switch {
+	case rest == nil && len(b.spec.Params) == 0:
+		return errors.New("it takes no arguments by position")
+	case rest == nil:
+		return fmt.Errorf("too many arguments: it takes at most %d by position; put quotes around one that has spaces", len(b.spec.Params))
+	}
+	item, err := arg.as(rest.Type)
+	if err != nil {
+		return fmt.Errorf("item %d of %s %w", len(b.rest)+1, rest.Name, err)
+	}
+	b.rest = append(b.rest, item)
+	return nil
+}
+
+func (b *binding) addKeyword(arg argument) error {
+	if b.spec.Keywords == nil {
+		return b.spec.unknownName(arg.name)
+	}
+	item, err := arg.as(b.spec.Keywords.Type)
+	if err != nil {
+		return fmt.Errorf("%.80q %w", arg.name, err)
+	}
+	b.keywords.Set(arg.name, item)
+	return nil
+}
+
+func (b *binding) missing() *Param {
+	spec := b.spec
+	for _, param := range slices.Concat(spec.Params, spec.Options) {
+		if param.Required && !b.seen[param.Name] {
+			return &param
+		}
+	}
+	switch {
+	case spec.Rest != nil && spec.Rest.Required && len(b.rest) == 0:
+		return spec.Rest
+	case spec.Keywords != nil && spec.Keywords.Required && b.keywords.Len() == 0:
+		return spec.Keywords
+	default:
+		return nil
+	}
+}
+
+// param returns the parameter or option of that name, or nil.
+func (s *Spec) param(name string) *Param {
+	for _, params := range [][]Param{s.Params, s.Options} {
+		if at := slices.IndexFunc(params, func(p Param) bool { return p.Name == name }); at >= 0 {
+			return &params[at]
+		}
+	}
+	return nil
+}
+
+// namesRest reports whether name=value adds to Rest. That is the way to pass
+// an item that would otherwise be taken for an option.
+func (s *Spec) namesRest(name string) bool {
+	return s.Rest != nil && s.Keywords == nil && s.Rest.Name == name && s.param(name) == nil
+}
+
+func (s *Spec) nearest(name string) (string, bool) {
+	var names []string
+	for _, param := range slices.Concat(s.Params, s.Options) {
+		names = append(names, param.Name)
+	}
+	return suggest.Nearest(name, names)
+}
+
+func (s *Spec) unknownName(name string) error {
+	if near, ok := s.nearest(name); ok {
+		return fmt.Errorf("there is no argument %.80q; did you mean %s?", name, near)
+	}
+	return fmt.Errorf("there is no argument %.80q", name)
+}
+
+func (s *Spec) usageError(err error) error {
+	return fmt.Errorf("%s: %w\nusage: %s", s.Name, err, s.Usage())
+}
+
+func errTooMany() error { return fmt.Errorf("a call has at most %d arguments", MaxArguments) }

@@ -1,0 +1,108 @@
+// Package yamlvalue reads YAML as Salt does: YAML 1.1, except that 0644 is
+// decimal, dates stay text and a repeated key is an error.
+//
+// Parse gives the value. ParseTree also gives each part's line and the text of
+// each scalar, for callers that report errors or choose types themselves.
+package yamlvalue
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"brine/internal/value"
+)
+
+// Limits on a document. Nesting is bounded by value.MaxDepth.
+const (
+	// MaxSize bounds the text, in bytes.
+	MaxSize = 16 << 20
+	// MaxAliasNodes bounds the keys and values that aliases copy, in all.
+	MaxAliasNodes = 250_000
+	// MaxAliasBytes bounds the text that aliases copy, in all.
+	MaxAliasBytes = 64 << 20
+)
+
+// Node is a part of a document, with aliases and merge keys resolved.
+type Node struct {
+	// Line and Column count from 1.
+	Line, Column int
+	// Value is what the node means. That of a list or map holds its children's.
+	Value value.Value
+	// Text is a scalar as it was written, without its quotes.
+	Text string
+	// Plain marks a scalar without quotes or a tag, whose type comes from its spelling.
+	Plain bool
+	// Items are the children of a list.
+	Items []*Node
+	// Entries are the children of a map.
+	Entries []Entry
+}
+
+// Entry is a key of a map, always a scalar, with its item.
+type Entry struct {
+	Key, Item *Node
+}
+
+// Error is a fault in a document.
+type Error struct {
+	// Line and Column count from 1. They are 0 for a fault of the whole document.
+	Line, Column int
+	// Problem never quotes the document, which may hold secrets.
+	Problem string
+	// RepeatedKey is set when the fault is a key that a map has twice.
+	RepeatedKey *Node
+}
+
+func (e *Error) Error() string {
+	switch {
+	case e.RepeatedKey != nil:
+		return fmt.Sprintf("line %d: %.80q: %s", e.Line, e.RepeatedKey.Text, e.Problem)
+	case e.Line > 0:
+		return fmt.Sprintf("line %d: %s", e.Line, e.Problem)
+	default:
+		return e.Problem
+	}
+}
+
+// Parse returns the value of one document; an empty one is None. Every error is an *Error.
+func Parse(text string) (value.Value, error) {
+	root, err := ParseTree(text)
+	if err != nil {
+		return nil, err
+	}
+	return root.Value, nil
+}
+
+// ParseTree is Parse with the position and spelling of every part.
+func ParseTree(text string) (*Node, error) {
+	if len(text) > MaxSize {
+		return nil, &Error{Problem: fmt.Sprintf("the YAML is larger than %d MiB; split it", MaxSize>>20)}
+	}
+	if err := checkCharacters(text); err != nil {
+		return nil, err
+	}
+	loader, err := yaml.NewLoader(strings.NewReader(text))
+	if err != nil {
+		return nil, &Error{Problem: err.Error()}
+	}
+	var document, second yaml.Node
+	if err := loader.Load(&document); errors.Is(err, io.EOF) {
+		return &Node{Line: 1, Column: 1, Value: value.None{}, Plain: true}, nil
+	} else if err != nil {
+		return nil, syntaxError(err, text)
+	}
+	if err := loader.Load(&second); err == nil {
+		return nil, errorAt(&second, "a second document starts here; remove the --- line")
+	} else if !errors.Is(err, io.EOF) {
+		return nil, syntaxError(err, text)
+	}
+	return new(builder).build(document.Content[0], 0)
+}
+
+func errorAt(source *yaml.Node, format string, args ...any) *Error {
+	return &Error{Line: source.Line, Column: source.Column, Problem: fmt.Sprintf(format, args...)}
+}
