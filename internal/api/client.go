@@ -1,0 +1,190 @@
+package api
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"time"
+
+	"brine/internal/localsock"
+)
+
+// silenceLimit is how long the master may say nothing, in a call or a stream.
+const silenceLimit = 3 * StreamHeartbeat
+
+var errSilent = fmt.Errorf("it has not answered for %v", silenceLimit)
+
+// UnreachableError means that the master did not answer.
+type UnreachableError struct {
+	Address string
+	Cause   error
+	// Dialing is set if no connection was made, so the master cannot have acted.
+	Dialing bool
+}
+
+func (e *UnreachableError) Error() string {
+	return fmt.Sprintf("cannot reach the master at %s: %v", e.Address, e.Cause)
+}
+
+func (e *UnreachableError) Unwrap() error { return e.Cause }
+
+// Client calls one master.
+type Client struct {
+	address   string
+	transport *http.Transport
+}
+
+// NewClient returns a client of the master that listens on a local socket.
+func NewClient(socketPath string) *Client {
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		conn, err := localsock.Dial(ctx, socketPath)
+		switch {
+		case errors.Is(err, fs.ErrPermission):
+			return nil, Errorf(CodeDenied, "you may not use the master's socket, %s: run this as root or as the master's user", socketPath)
+		case err != nil:
+			return nil, &UnreachableError{Address: socketPath, Cause: err, Dialing: true}
+		}
+		return conn, nil
+	}
+	return &Client{address: socketPath, transport: &http.Transport{DialContext: dial, DisableCompression: true}}
+}
+
+// Close drops the idle connections.
+func (c *Client) Close() { c.transport.CloseIdleConnections() }
+
+// Get reads a route.
+func Get[Reply any](ctx context.Context, c *Client, path string) (Reply, error) {
+	return call[Reply](ctx, c, http.MethodGet, path, nil)
+}
+
+// Post sends a request to a route.
+func Post[Reply, Request any](ctx context.Context, c *Client, path string, request Request) (reply Reply, err error) {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return reply, err
+	}
+	return call[Reply](ctx, c, http.MethodPost, path, body)
+}
+
+// Delete removes what a route names.
+func Delete(ctx context.Context, c *Client, path string) error {
+	_, err := call[Empty](ctx, c, http.MethodDelete, path, nil)
+	return err
+}
+
+func call[Reply any](ctx context.Context, c *Client, method, path string, body []byte) (reply Reply, err error) {
+	content, err := c.open(ctx, method, path, body)
+	if err != nil {
+		return reply, err
+	}
+	defer content.Close()
+	data, err := io.ReadAll(content)
+	if err != nil {
+		return reply, err
+	}
+	err = json.Unmarshal(data, &reply)
+	return reply, err
+}
+
+// Stream calls each for every line of a route, until it returns false or an
+// error. caughtUp says that the next line has not arrived yet, so this is the
+// time to flush. A stream that ends first is an *UnreachableError.
+func Stream[Line any](ctx context.Context, c *Client, path string, each func(line *Line, caughtUp bool) (more bool, err error)) error {
+	content, err := c.open(ctx, http.MethodGet, path, nil)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	reader := bufio.NewReaderSize(content, 32<<10)
+	for {
+		data, err := reader.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return &UnreachableError{Address: c.address, Cause: io.ErrUnexpectedEOF}
+		}
+		if err != nil {
+			return err
+		}
+		var line Line
+		if err := json.Unmarshal(data, &line); err != nil {
+			return fmt.Errorf("the master sent a bad line: %w", err)
+		}
+		if more, err := each(&line, reader.Buffered() == 0); !more || err != nil {
+			return err
+		}
+	}
+}
+
+func (c *Client) open(ctx context.Context, method, path string, body []byte) (*watchedBody, error) {
+	content := &watchedBody{client: c}
+	content.ctx, content.cancel = context.WithCancelCause(ctx)
+	request, err := http.NewRequestWithContext(content.ctx, method, "http://master"+path, bytes.NewReader(body))
+	if err != nil {
+		content.cancel(nil)
+		return nil, err
+	}
+	if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	content.watchdog = time.AfterFunc(silenceLimit, func() { content.cancel(errSilent) })
+	response, err := c.transport.RoundTrip(request) //nolint:bodyclose // content owns the body
+	content.watchdog.Stop()
+	if err != nil {
+		defer content.cancel(nil)
+		return nil, content.explain(err)
+	}
+	content.body = response.Body
+	if response.StatusCode == http.StatusOK {
+		return content, nil
+	}
+	defer content.Close()
+	var failure Error
+	if err := json.NewDecoder(content).Decode(&failure); err != nil || failure.Message == "" {
+		return nil, Errorf(CodeInternal, "the master answered %s", response.Status)
+	}
+	return nil, &failure
+}
+
+// watchedBody gives up on a master that goes silent. The time that the caller
+// takes between reads does not count.
+type watchedBody struct {
+	client   *Client
+	body     io.ReadCloser
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	watchdog *time.Timer
+}
+
+func (b *watchedBody) Read(into []byte) (int, error) {
+	b.watchdog.Reset(silenceLimit)
+	n, err := b.body.Read(into)
+	b.watchdog.Stop()
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = b.explain(err)
+	}
+	return n, err
+}
+
+func (b *watchedBody) Close() {
+	_ = b.body.Close()
+	b.cancel(nil)
+}
+
+func (b *watchedBody) explain(err error) error {
+	cause := context.Cause(b.ctx)
+	switch {
+	case errors.As(err, new(*UnreachableError)) || errors.As(err, new(*Error)):
+		return err
+	case errors.Is(cause, errSilent):
+		err = cause
+	case cause != nil:
+		return cause
+	}
+	return &UnreachableError{Address: b.client.address, Cause: err}
+}

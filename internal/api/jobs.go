@@ -1,0 +1,125 @@
+// Package api holds the types of the master's HTTP API, and a client for it.
+// docs/api.md lists the routes.
+package api
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"brine/internal/value"
+	"brine/jobs"
+)
+
+// Seconds is a duration as JSON has it.
+type Seconds float64
+
+// SecondsOf converts a duration.
+func SecondsOf(duration time.Duration) Seconds { return Seconds(duration.Seconds()) }
+
+// Duration converts s, which the caller has checked for range.
+func (s Seconds) Duration() time.Duration { return time.Duration(float64(s) * float64(time.Second)) }
+
+// Selection is a target expression.
+type Selection struct {
+	Target string `json:"tgt"`
+	// TargetType has Salt's names, and is "glob" if empty.
+	TargetType string `json:"tgt_type,omitempty"`
+	Delimiter  string `json:"delimiter,omitempty"`
+}
+
+// Submission asks for a job.
+type Submission struct {
+	Selection
+	Function string   `json:"fun"`
+	Words    []string `json:"arg,omitempty"`
+	// Timeout is the master's `timeout` setting if absent.
+	Timeout        *Seconds `json:"timeout,omitempty"`
+	DeliverWithin  Seconds  `json:"deliver_within,omitempty"`
+	IdempotencyKey string   `json:"idempotency_key,omitempty"`
+}
+
+// Receipt says that a job is stored.
+type Receipt struct {
+	JID     jobs.ID         `json:"jid"`
+	Minions []jobs.MinionID `json:"minions"`
+	// Expired counts the targets that are already known never to get the job.
+	Expired int `json:"expired"`
+}
+
+// Job describes a job. Secrets among its words are hidden.
+type Job struct {
+	JID        jobs.ID            `json:"jid"`
+	Origin     jobs.MinionID      `json:"origin,omitempty"`
+	Function   string             `json:"fun"`
+	Words      []string           `json:"arg"`
+	Target     string             `json:"tgt"`
+	TargetType string             `json:"tgt_type"`
+	User       string             `json:"user"`
+	Created    time.Time          `json:"created"`
+	Done       bool               `json:"done"`
+	States     map[jobs.State]int `json:"states"`
+}
+
+// Key returns the job's key.
+func (j *Job) Key() jobs.Key { return jobs.Key{ID: j.JID, Origin: j.Origin} }
+
+// Update is one line of the stream of a job's targets. The first has Job and
+// Minions, and the last has End or Error. A line with no field is a heartbeat.
+type Update struct {
+	Job     *Job            `json:"job,omitempty"`
+	Minions []jobs.MinionID `json:"minions,omitempty"`
+	Target  *Answer         `json:"target,omitempty"`
+	End     bool            `json:"end,omitempty"`
+	Error   *Error          `json:"error,omitempty"`
+}
+
+// Answer is how a job stands on one target.
+type Answer struct {
+	ID    jobs.MinionID `json:"id"`
+	State jobs.State    `json:"state"`
+	// Retcode and Return are absent while the state is open.
+	Retcode *int            `json:"retcode,omitempty"`
+	Return  json.RawMessage `json:"return,omitempty"`
+	// Exact is the return value as MessagePack. It is there only when JSON cannot
+	// hold the value: for bytes that are not UTF-8, or keys that are not text.
+	Exact     []byte `json:"return_msgpack,omitempty"`
+	Truncated int64  `json:"truncated,omitempty"`
+}
+
+// SetResult fills in a result whose return value is packed.
+func (a *Answer) SetResult(retcode int, packed []byte, truncated int64) error {
+	returned, err := value.Unpack(packed)
+	if err != nil {
+		return fmt.Errorf("the result of %s: %w", a.ID, err)
+	}
+	a.Retcode, a.Return, a.Truncated = &retcode, value.AppendJSON(nil, returned, -1), truncated
+	if !value.FitsJSON(returned) {
+		a.Exact = packed
+	}
+	return nil
+}
+
+// Value returns the return value, which is None while there is none.
+func (a *Answer) Value() (value.Value, error) {
+	switch {
+	case a.Exact != nil:
+		return value.Unpack(a.Exact)
+	case a.Return != nil:
+		return value.ParseJSON(a.Return)
+	default:
+		return value.None{}, nil
+	}
+}
+
+// Event is one line of the stream of events. A line with no field is a heartbeat.
+type Event struct {
+	Tag  string          `json:"tag,omitempty"`
+	Data json.RawMessage `json:"data,omitempty"`
+}
+
+// GapTag marks the place where a slow reader missed events. Its data has "missed".
+const GapTag = "salt/events/gap"
+
+// StreamHeartbeat is the longest that a stream stays silent.
+const StreamHeartbeat = 10 * time.Second

@@ -1,0 +1,11 @@
+// Package localsock connects programs on one host: over a Unix socket, or on
+// Windows a named pipe, whose name comes from the socket's path.
+package localsock
+
+// Caller is who is at the other end of a connection, as the system reports it.
+type Caller struct {
+	// Name is the user's name, or the numeric id if it has none.
+	Name string
+	// Privileged is set for root, an administrator, and the daemon's own user.
+	Privileged bool
+}

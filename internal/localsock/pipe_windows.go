@@ -1,0 +1,75 @@
+package localsock
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"strings"
+
+	"github.com/Microsoft/go-winio"
+	"golang.org/x/sys/windows"
+)
+
+func pipeName(path string) string {
+	hash := sha256.Sum256([]byte(strings.ToLower(filepath.Clean(path))))
+	return fmt.Sprintf(`\\.\pipe\brine-%x`, hash[:12])
+}
+
+// Listen makes a pipe that only SYSTEM, administrators and this user can open.
+func Listen(path string) (net.Listener, error) {
+	self, err := windows.GetCurrentProcessToken().GetTokenUser()
+	if err != nil {
+		return nil, err
+	}
+	access := "D:P(A;;GA;;;SY)(A;;GA;;;BA)(A;;GA;;;" + self.User.Sid.String() + ")"
+	return winio.ListenPipe(pipeName(path), &winio.PipeConfig{SecurityDescriptor: access})
+}
+
+// Dial connects to the daemon that listens at path.
+func Dial(ctx context.Context, path string) (net.Conn, error) {
+	conn, err := winio.DialPipeContext(ctx, pipeName(path))
+	if err != nil {
+		return nil, err
+	}
+	if err := checkOwner(conn); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
+// checkOwner refuses a pipe that another user made, as anyone may while the daemon is down.
+func checkOwner(conn net.Conn) error {
+	pipe, ok := conn.(interface{ Fd() uintptr })
+	if !ok {
+		return errors.New("not a named pipe")
+	}
+	descriptor, err := windows.GetSecurityInfo(windows.Handle(pipe.Fd()), windows.SE_KERNEL_OBJECT, windows.OWNER_SECURITY_INFORMATION)
+	if err != nil {
+		return err
+	}
+	owner, _, err := descriptor.Owner()
+	if err != nil {
+		return err
+	}
+	self, err := windows.GetCurrentProcessToken().GetTokenUser()
+	if err != nil {
+		return err
+	}
+	if owner != nil && (owner.Equals(self.User.Sid) ||
+		owner.IsWellKnown(windows.WinLocalSystemSid) || owner.IsWellKnown(windows.WinBuiltinAdministratorsSid)) {
+		return nil
+	}
+	return fmt.Errorf("the pipe belongs to another user: %w", windows.ERROR_ACCESS_DENIED)
+}
+
+// Identify describes who made a connection that Listen accepted. The pipe's
+// access list has let in privileged users only.
+func Identify(conn net.Conn) (Caller, error) {
+	if conn.LocalAddr().Network() != "pipe" {
+		return Caller{}, errors.New("not a local connection")
+	}
+	return Caller{Name: "administrator", Privileged: true}, nil
+}

@@ -1,0 +1,75 @@
+package uplink
+
+import (
+	"context"
+	"errors"
+
+	"brine/crypto"
+	"brine/proto"
+	"brine/transport"
+)
+
+// announce keeps only the newest key.
+func (u *Uplink) announce(key proto.Fingerprint) {
+	u.forgetAnnouncement()
+	u.announced <- key
+}
+
+func (u *Uplink) forgetAnnouncement() {
+	select {
+	case <-u.announced:
+	default:
+	}
+}
+
+// follow pins a key that the master announced inside the session.
+func (u *Uplink) follow(link *transport.MasterLink, key proto.Fingerprint) {
+	if key.IsZero() {
+		return
+	}
+	changed, err := u.trust.pin(key)
+	if err != nil {
+		u.log.Error().Err(err).Msg("cannot follow the master's new key yet")
+	}
+	if changed {
+		u.log.Info().Stringer("finger", key).Msg("pinned the master's new key")
+		// If this is lost, the next greeting says the same.
+		_, _ = link.Call(context.Background(), proto.Encode(&proto.Pinned{MasterKey: key}))
+	}
+}
+
+func (u *Uplink) signIn(ctx context.Context) (*crypto.Session, error) {
+	var lastReason string
+	session, err := u.config.Client.SignIn(ctx, crypto.Credentials{
+		ID:        u.config.ID,
+		Identity:  u.config.Identity,
+		MasterKey: u.trust.key(),
+		Token:     u.trust.secret(),
+		Met:       u.meet,
+		Pending: func(reason string) {
+			if reason != lastReason {
+				lastReason = reason
+				u.log.Warn().Str("reason", reason).Stringer("finger", u.config.Identity.Fingerprint()).
+					Msg("waiting for the master to accept this key")
+			}
+		},
+	})
+	if wrong := (*crypto.WrongMasterError)(nil); errors.As(err, &wrong) {
+		return nil, u.trust.advise(wrong)
+	}
+	if err == nil {
+		u.log.Info().Msg("signed in")
+	}
+	return session, err
+}
+
+func (u *Uplink) meet(master proto.Fingerprint) error {
+	first, err := u.trust.pin(master)
+	if first {
+		u.log.Info().Stringer("finger", master).Msg("pinned the master's key on first contact")
+	}
+	if u.trust.token != nil && u.trust.secret() == nil {
+		u.log.Warn().Msg("join_token names another master key, so it is not sent: make a new one with `ctl key token`")
+	}
+	return err
+}

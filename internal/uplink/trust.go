@@ -1,0 +1,139 @@
+package uplink
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"brine/crypto"
+	"brine/internal/atomicfile"
+	"brine/proto"
+)
+
+// trust decides which master key to believe. The pin file has one fingerprint
+// on a line: the key to believe, and then those that it replaced by rotation.
+// With the old ones, a master_finger or a join token from before a rotation
+// still counts as naming this master.
+type trust struct {
+	path  string
+	token *crypto.JoinToken
+	// configured is master_finger.
+	configured proto.Fingerprint
+
+	mu    sync.Mutex
+	chain []proto.Fingerprint
+	saved bool
+}
+
+func loadTrust(path, masterFinger, joinToken string) (*trust, error) {
+	t := &trust{path: path}
+	var err error
+	if masterFinger != "" {
+		if t.configured, err = proto.ParseFingerprint(masterFinger); err != nil {
+			return nil, fmt.Errorf("master_finger: %w", err)
+		}
+	}
+	if joinToken != "" {
+		token, err := crypto.ParseJoinToken(joinToken)
+		if err != nil {
+			return nil, fmt.Errorf("join_token: %w", err)
+		}
+		t.token = &token
+	}
+	if t.chain, err = readPin(path); err != nil {
+		return nil, err
+	}
+	t.saved = len(t.chain) > 0
+	switch {
+	case !t.configured.IsZero() && !slices.Contains(t.chain, t.configured):
+		t.chain, t.saved = []proto.Fingerprint{t.configured}, false
+	case len(t.chain) == 0 && t.token != nil:
+		t.chain = []proto.Fingerprint{t.token.Master}
+	}
+	return t, nil
+}
+
+func readPin(path string) ([]proto.Fingerprint, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var chain []proto.Fingerprint
+	for _, line := range strings.Fields(string(data)) {
+		key, err := proto.ParseFingerprint(line)
+		if err != nil || key.IsZero() {
+			chain = nil
+			break
+		}
+		chain = append(chain, key)
+	}
+	if len(chain) == 0 {
+		// Going on would trust whichever master answers next.
+		return nil, fmt.Errorf("%s is damaged: delete it, and set master_finger to what `ctl key finger --master` prints", path)
+	}
+	return chain, nil
+}
+
+// key returns the key to believe, or zero before the first contact.
+func (t *trust) key() proto.Fingerprint {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.chain) == 0 {
+		return proto.Fingerprint{}
+	}
+	return t.chain[0]
+}
+
+// secret returns the join token's secret, if the token is from the believed master.
+func (t *trust) secret() []byte {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.token == nil || !slices.Contains(t.chain, t.token.Master) {
+		return nil
+	}
+	return t.token.Secret
+}
+
+// pin believes key from now on, and reports whether that is a change. It is for
+// a master that has proved itself.
+func (t *trust) pin(key proto.Fingerprint) (changed bool, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	changed = len(t.chain) == 0 || t.chain[0] != key
+	if !changed && t.saved {
+		return false, nil
+	}
+	chain := append([]proto.Fingerprint{key}, slices.DeleteFunc(slices.Clone(t.chain), func(old proto.Fingerprint) bool { return old == key })...)
+	var text strings.Builder
+	for _, link := range chain {
+		text.WriteString(link.String() + "\n")
+	}
+	if err := atomicfile.Write(t.path, []byte(text.String()), 0o600); err != nil {
+		return false, fmt.Errorf("store the master's key: %w", err)
+	}
+	t.chain, t.saved = chain, true
+	return changed, nil
+}
+
+// advise says what to do about a master with another key.
+func (t *trust) advise(wrong *crypto.WrongMasterError) error {
+	const check = "If the master's key was replaced on purpose, confirm it there with `ctl key finger --master`, then "
+	const otherwise = " and restart the minion. If not, another host is answering at this address"
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case !t.configured.IsZero():
+		return fmt.Errorf("%w. %sput it in master_finger%s", wrong, check, otherwise)
+	case !t.saved:
+		return fmt.Errorf("%w, from its join_token. %sset a token made there%s", wrong, check, otherwise)
+	default:
+		return fmt.Errorf("%w. %sset master_finger to it, or delete %s,%s", wrong, check, t.path, otherwise)
+	}
+}

@@ -1,0 +1,161 @@
+// Package uplink keeps a minion attached to its master, for ever. It owns the
+// minion's one session, the pin on the master's key, and the view of the
+// master's clock.
+package uplink
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/crypto"
+	"brine/jobs"
+	"brine/proto"
+	"brine/transport"
+)
+
+// Config is what an Uplink needs.
+type Config struct {
+	Client   transport.Client
+	ID       jobs.MinionID
+	Identity *crypto.Identity
+	// PinFile is where the master's key is remembered.
+	PinFile                 string
+	MasterFinger, JoinToken string
+	Log                     zerolog.Logger
+}
+
+// Party is the side that uses an Uplink.
+type Party interface {
+	// Hello returns the greeting for a new link.
+	Hello() *proto.Hello
+	// Welcomed is called when the master has committed that greeting.
+	Welcomed(hello *proto.Hello)
+	// Receive is given each published message, and must not block.
+	Receive(message proto.Message)
+}
+
+// Uplink is safe for any number of goroutines.
+type Uplink struct {
+	config   Config
+	log      zerolog.Logger
+	trust    *trust
+	sessions *crypto.SessionCache
+	clock    clock
+	// announced holds a master key that is yet to be pinned.
+	announced chan proto.Fingerprint
+
+	mu sync.Mutex
+	// link is nil until the master has welcomed it.
+	link *transport.MasterLink
+	// linked is closed and replaced at each welcome.
+	linked chan struct{}
+	// greeting is the newest link, welcomed or not.
+	greeting *transport.MasterLink
+}
+
+// New returns an Uplink that does nothing until Run.
+func New(config Config) (*Uplink, error) {
+	trust, err := loadTrust(config.PinFile, config.MasterFinger, config.JoinToken)
+	if err != nil {
+		return nil, err
+	}
+	u := &Uplink{
+		config:    config,
+		log:       config.Log.With().Str("master", config.Client.Address).Logger(),
+		trust:     trust,
+		clock:     clock{measuring: make(chan struct{}, 1)},
+		announced: make(chan proto.Fingerprint, 1),
+		linked:    make(chan struct{}),
+	}
+	u.sessions = crypto.NewSessionCache(u.signIn)
+	return u, nil
+}
+
+// Call sends a request until the master answers it, over as many links as that
+// takes. So the request must be one that can be repeated. A refusal that waiting
+// cannot cure is returned as a *proto.Refusal.
+func (u *Uplink) Call(ctx context.Context, request proto.Message) (proto.Message, error) {
+	var encoded proto.Encoded
+	var retry backoff
+	for {
+		link, err := u.awaitLink(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if encoded.Body == nil {
+			encoded = proto.Encode(request)
+		}
+		reply, err := link.Call(ctx, encoded)
+		var refusal *proto.Refusal
+		switch {
+		case errors.Is(err, transport.ErrLinkDown):
+		case errors.As(err, &refusal) && refusal.Code == proto.CodeUnavailable:
+			if !sleep(ctx, retry.next()) {
+				return nil, context.Cause(ctx)
+			}
+		default:
+			return reply, err
+		}
+	}
+}
+
+// Connected reports whether there is a link now.
+func (u *Uplink) Connected() bool {
+	link, _ := u.current()
+	return link != nil
+}
+
+// Reattach replaces the link, so that the master is greeted again. It costs no sign-in.
+func (u *Uplink) Reattach() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.greeting != nil {
+		u.greeting.Close(errReattach)
+	}
+}
+
+func (u *Uplink) current() (*transport.MasterLink, <-chan struct{}) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.link == nil || u.link.Context().Err() != nil {
+		return nil, u.linked
+	}
+	return u.link, u.linked
+}
+
+func (u *Uplink) awaitLink(ctx context.Context) (*transport.MasterLink, error) {
+	for ctx.Err() == nil {
+		link, linked := u.current()
+		if link != nil {
+			return link, nil
+		}
+		select {
+		case <-linked:
+		case <-ctx.Done():
+		}
+	}
+	return nil, context.Cause(ctx)
+}
+
+func unexpected(reply proto.Message, err error) error {
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("the master replied with a %T", reply)
+}
+
+func sleep(ctx context.Context, delay time.Duration) bool {
+	timer := time.NewTimer(delay)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,57 @@
+package jobs
+
+import "time"
+
+// MaxWait bounds how long a job may wait for a target to connect.
+const MaxWait = 30 * 24 * time.Hour
+
+// Job is what was asked for, by whom and when. It does not change once stored.
+type Job struct {
+	Key  Key  `msgpack:"key"`
+	Call Call `msgpack:"call"`
+	// Target and TargetType are as the operator gave them.
+	Target     string    `msgpack:"tgt"`
+	TargetType string    `msgpack:"tgt_type"`
+	User       string    `msgpack:"user"`
+	Created    time.Time `msgpack:"created"`
+	// Timeout is how long the job has to reach a target that is connected, or was just now.
+	Timeout time.Duration `msgpack:"timeout"`
+	// DeliverWithin, if set, replaces Timeout, and holds for every target.
+	DeliverWithin time.Duration `msgpack:"deliver_within,omitempty"`
+	// IdempotencyKey lets a client repeat a submission without repeating the job.
+	IdempotencyKey string `msgpack:"idempotency_key,omitempty"`
+}
+
+// Presence is how a minion stands when a job is released to it.
+type Presence int
+
+// The kinds of presence.
+const (
+	// Absent has been away for long enough that it is not expected back soon.
+	Absent Presence = iota
+	// Returning lost its link, or the master started, a moment ago.
+	Returning
+	// Connected has a link.
+	Connected
+)
+
+// ReturnWindow is how long after a break a minion counts as Returning.
+const ReturnWindow = 15 * time.Second
+
+// Release returns the first delivery of the job to one target. journal is that
+// of a connected minion.
+func (j *Job) Release(presence Presence, journal JournalID, now time.Time) Delivery {
+	window := j.DeliverWithin
+	if window == 0 {
+		// Even with no patience at all, the job must have time to travel.
+		window = max(j.Timeout, time.Second)
+	}
+	switch {
+	case presence == Connected:
+		return Delivery{State: Sent, StartBy: now.Add(window), Journal: journal}
+	case presence == Returning || j.DeliverWithin > 0:
+		return Delivery{State: Queued, StartBy: now.Add(window)}
+	default:
+		return Delivery{State: Expired}
+	}
+}

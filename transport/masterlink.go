@@ -1,0 +1,98 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"brine/crypto"
+	"brine/proto"
+)
+
+// ErrLinkDown means that the link ended before the reply came. The master may
+// or may not have acted on the request.
+var ErrLinkDown = errors.New("the link to the master is down")
+
+// MasterLink is a minion's link to its master.
+type MasterLink struct {
+	link
+	// slots has one member for each request in flight.
+	slots chan struct{}
+
+	mu         sync.Mutex
+	lastNumber uint32
+	waiting    map[uint32]chan<- proto.Message
+}
+
+func newMasterLink(id proto.LinkID, session *crypto.Session, requests, publish *peer, receive func(proto.Message)) *MasterLink {
+	l := &MasterLink{slots: make(chan struct{}, proto.MaxInFlight), waiting: map[uint32]chan<- proto.Message{}}
+	l.join(id, session, requests, publish)
+	requests.start(&l.readers, l.takeReply)
+	publish.start(&l.readers, func(data []byte, _ func()) error {
+		_, message, err := proto.Decode(data)
+		switch {
+		case errors.Is(err, proto.ErrUnknownKind):
+			return nil
+		case err == nil:
+			receive(message)
+		}
+		return err
+	})
+	return l
+}
+
+// Call sends a request and returns its reply. A refusal is a *proto.Refusal error.
+func (l *MasterLink) Call(ctx context.Context, request proto.Encoded) (proto.Message, error) {
+	if size := proto.EnvelopeSize + len(request.Body); size > proto.MaxMessage {
+		return nil, fmt.Errorf("a request of %d bytes is over the limit of %d", size, proto.MaxMessage)
+	}
+	select {
+	case l.slots <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case <-l.ctx.Done():
+		return nil, ErrLinkDown
+	}
+	replies := make(chan proto.Message, 1)
+	l.requests.send(l.await(replies), request)
+	select {
+	case reply := <-replies:
+		if refusal, refused := reply.(*proto.Refusal); refused {
+			return nil, refusal
+		}
+		return reply, nil
+	case <-ctx.Done():
+		// The slot stays taken until the reply comes, as the master counts it.
+		return nil, context.Cause(ctx)
+	case <-l.ctx.Done():
+		return nil, ErrLinkDown
+	}
+}
+
+func (l *MasterLink) await(replies chan<- proto.Message) uint32 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.lastNumber++; l.lastNumber == 0 || l.waiting[l.lastNumber] != nil; {
+		l.lastNumber++
+	}
+	l.waiting[l.lastNumber] = replies
+	return l.lastNumber
+}
+
+func (l *MasterLink) takeReply(data []byte, _ func()) error {
+	number, reply, err := proto.Decode(data)
+	if err != nil {
+		return err
+	}
+	l.mu.Lock()
+	replies := l.waiting[number]
+	delete(l.waiting, number)
+	l.mu.Unlock()
+	if replies == nil {
+		return fmt.Errorf("a reply to request %d, which is not in flight", number)
+	}
+	<-l.slots
+	replies <- reply
+	return nil
+}

@@ -1,0 +1,95 @@
+package transport
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"brine/proto"
+)
+
+var errSessionExpired = errors.New("the session has expired")
+
+// MinionLink is the master's link to one minion, who is Session().Minion.
+type MinionLink struct {
+	link
+	previous proto.LinkID
+	inFlight atomic.Int32
+}
+
+// Request is a message from a minion. It must be answered exactly once.
+type Request struct {
+	Message proto.Message
+
+	link    *MinionLink
+	number  uint32
+	release func()
+}
+
+// Reply answers the request. It may be called from any goroutine, and never blocks.
+func (r *Request) Reply(reply proto.Encoded) {
+	r.release()
+	r.link.inFlight.Add(-1)
+	r.link.requests.send(r.number, reply)
+}
+
+// Address is where the minion connected from.
+func (l *MinionLink) Address() string { return l.requests.frames.guard.RemoteAddr().String() }
+
+// LastHeard is when the minion last sent a request or a heartbeat.
+func (l *MinionLink) LastHeard() time.Time {
+	return l.requests.opened.Add(time.Duration(l.requests.lastHeard.Load()))
+}
+
+// Follows reports whether the process behind l is the one that had other last.
+func (l *MinionLink) Follows(other *MinionLink) bool { return l.previous == other.id }
+
+// Probe reports whether the minion is alive and answers within proto.ProbeTimeout.
+func (l *MinionLink) Probe() bool { return l.requests.probe(proto.ProbeTimeout) }
+
+// Publish queues a message for this minion alone. It never blocks.
+func (l *MinionLink) Publish(message proto.Encoded) { l.publish.send(0, message) }
+
+// start tells the minion that it is attached, and hands its requests to handle.
+func (l *MinionLink) start(handle func(*Request)) {
+	// The outbox is on hold, so a probe cannot get ahead of this.
+	if err := l.requests.cipher.Send(l.requests.frames, &proto.Attached{}); err != nil {
+		l.Close(err)
+		return
+	}
+	l.requests.start(&l.readers, func(data []byte, release func()) error {
+		err := l.takeRequest(data, release, handle)
+		if err != nil {
+			release()
+		}
+		return err
+	})
+	l.publish.start(&l.readers, func(_ []byte, release func()) error {
+		release()
+		return errors.New("a minion sent a message on the publish channel")
+	})
+	l.requests.resume()
+}
+
+func (l *MinionLink) takeRequest(data []byte, release func(), handle func(*Request)) error {
+	number, message, err := proto.Decode(data)
+	unknown := errors.Is(err, proto.ErrUnknownKind)
+	switch {
+	case err != nil && !unknown:
+		return err
+	case l.inFlight.Add(1) > proto.MaxInFlight:
+		return fmt.Errorf("more than %d requests are in flight", proto.MaxInFlight)
+	}
+	request := &Request{Message: message, link: l, number: number, release: release}
+	if unknown {
+		request.Reply(proto.Encode(proto.Refuse(proto.CodeUnsupported, "the master is older than this minion: upgrade it first")))
+	} else {
+		handle(request)
+	}
+	return nil
+}
+
+func (l *MinionLink) expireWithSession() (stop func() bool) {
+	return time.AfterFunc(time.Until(l.session.Expires()), func() { l.Close(errSessionExpired) }).Stop
+}

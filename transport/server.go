@@ -1,0 +1,170 @@
+package transport
+
+import (
+	"container/list"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/go-zeromq/zmq4"
+	"golang.org/x/sync/semaphore"
+
+	"brine/crypto"
+	"brine/proto"
+)
+
+const (
+	// receiveBudget bounds the memory of all large messages from all minions.
+	receiveBudget = 2 * proto.MaxMessage
+	acceptRetry   = 50 * time.Millisecond
+)
+
+var (
+	// ErrCrowded means that a connection was closed, before it attached, to make room.
+	ErrCrowded = errors.New("too many unauthenticated connections")
+	// ErrStopping is why every link ends when the server does.
+	ErrStopping = errors.New("the master is stopping")
+)
+
+// Authority makes a Server's decisions.
+type Authority interface {
+	// Keyring returns the master's keys.
+	Keyring() crypto.Keyring
+	// Admit decides a sign-in: nil grants a session. With proto.CodePending, it
+	// is asked again as soon as decided is closed.
+	Admit(applicant *crypto.Applicant, address string) (refusal *proto.Refusal, decided <-chan struct{})
+	// Attach decides a link, and returns the handler for its requests, which
+	// must not block. Detach follows every Attach that refuses nothing.
+	Attach(link *MinionLink) (handle func(*Request), refusal *proto.Refusal)
+	// Detach is called when a link has ended, after its last request.
+	Detach(link *MinionLink, reason error)
+	// Dropped is told of each connection that fails before it attaches.
+	Dropped(address string, reason error)
+}
+
+// ServerConfig is what a Server needs.
+type ServerConfig struct {
+	Requests, Publish net.Listener
+	Authority         Authority
+	Sessions          *crypto.SessionTable
+	// SessionLifetime is cut by up to a tenth for each session, so that a fleet
+	// that signed in together does not renew together.
+	SessionLifetime time.Duration
+	Heartbeat       time.Duration
+	// MaxUnauthenticated caps the connections that are not attached.
+	MaxUnauthenticated int
+}
+
+type server struct {
+	ServerConfig
+	ctx    context.Context
+	tasks  sync.WaitGroup
+	lobby  lobby
+	meter  meter
+	budget *semaphore.Weighted
+
+	mu     sync.Mutex
+	halves map[halfKey]*halfLink
+}
+
+// Serve accepts minions until ctx ends. It then closes the listeners and every
+// connection, and returns when all have been detached.
+func Serve(ctx context.Context, config ServerConfig) {
+	s := &server{
+		ServerConfig: config,
+		ctx:          ctx,
+		lobby:        lobby{limit: config.MaxUnauthenticated},
+		meter:        newMeter(),
+		budget:       semaphore.NewWeighted(receiveBudget),
+		halves:       map[halfKey]*halfLink{},
+	}
+	s.tasks.Go(func() { s.accept(config.Requests, zmq4.Router) })
+	s.tasks.Go(func() { s.accept(config.Publish, zmq4.Pub) })
+	<-ctx.Done()
+	_ = config.Requests.Close()
+	_ = config.Publish.Close()
+	s.lobby.close()
+	s.tasks.Wait()
+}
+
+// visitor is a connection in the lobby.
+type visitor struct {
+	*frames
+	place *list.Element
+}
+
+func (s *server) accept(listener net.Listener, socket zmq4.SocketType) {
+	for s.ctx.Err() == nil {
+		conn, err := listener.Accept()
+		if errors.Is(err, net.ErrClosed) {
+			return
+		}
+		if err != nil {
+			// The usual cause is the limit on descriptors, and strangers go first.
+			s.Authority.Dropped("", err)
+			if !s.lobby.evict() {
+				time.Sleep(acceptRetry)
+			}
+			continue
+		}
+		place, evicted := s.lobby.enter(conn)
+		if evicted {
+			s.Authority.Dropped("", ErrCrowded)
+		}
+		s.tasks.Go(func() {
+			kept, err := s.greet(conn, socket, place)
+			s.lobby.leave(place)
+			if !kept {
+				_ = conn.Close()
+			}
+			if err != nil && !errors.Is(err, net.ErrClosed) && s.ctx.Err() == nil {
+				s.Authority.Dropped(conn.RemoteAddr().String(), err)
+			}
+		})
+	}
+}
+
+// greet runs a connection's handshake, and reports whether a link now owns it.
+func (s *server) greet(conn net.Conn, socket zmq4.SocketType, place *list.Element) (kept bool, err error) {
+	_ = conn.SetDeadline(time.Now().Add(proto.HandshakeTimeout))
+	wire, err := openFrames(conn, socket)
+	if err != nil {
+		return false, err
+	}
+	data, err := wire.Receive()
+	if err != nil {
+		return false, err
+	}
+	var opening proto.Opening
+	if err := proto.Unmarshal(data, &opening); err != nil {
+		return false, err
+	}
+	guest := visitor{wire, place}
+	switch {
+	case opening.Version != proto.Version:
+		return false, guest.turnAway(proto.CodeVersion, fmt.Sprintf(
+			"the master speaks protocol version %d and the minion %d: upgrade the older of the two", proto.Version, opening.Version))
+	case socket == zmq4.Router && opening.Purpose == proto.PurposeSignIn:
+		return false, s.signIn(guest, &opening)
+	case socket == zmq4.Router && opening.Purpose == proto.PurposeRequests,
+		socket == zmq4.Pub && opening.Purpose == proto.PurposePublish:
+		return s.attach(guest, &opening)
+	default:
+		return false, guest.turnAway(proto.CodeWrongPort, fmt.Sprintf("this port does not serve %q", opening.Purpose))
+	}
+}
+
+func (v visitor) turnAwayBusy() error {
+	return v.turnAway(proto.CodeUnavailable, "the master is busy with other minions' handshakes")
+}
+
+// turnAway refuses an opening, and returns the refusal.
+func (v visitor) turnAway(code proto.Code, reason string) error {
+	refusal := proto.Refuse(code, reason)
+	// The connection is closed next, whether or not this arrives.
+	_ = v.Send(proto.Marshal(&proto.Answer{Version: proto.Version, Refusal: refusal}))
+	return refusal
+}

@@ -1,0 +1,131 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"brine/crypto"
+	"brine/proto"
+)
+
+var errUnpaired = errors.New("only one of a link's two connections attached")
+
+// halfLink is a publish connection that waits for its request connection.
+type halfLink struct {
+	// ready receives the connection once it has been answered, or nil if that failed.
+	ready   chan *peer
+	claimed chan struct{}
+}
+
+type halfKey struct {
+	session proto.SessionID
+	link    proto.LinkID
+}
+
+func (s *server) attach(guest visitor, opening *proto.Opening) (kept bool, err error) {
+	session := s.Sessions.Lookup(opening.Session)
+	if session == nil {
+		// This is the rule after a restart of the master, and no fault.
+		_ = guest.turnAway(proto.CodeUnknownSession, "the master does not know this session")
+		return false, nil
+	}
+	wire := s.meter.begin(guest.frames)
+	if wire == nil {
+		return false, guest.turnAwayBusy()
+	}
+	cipher, err := crypto.AnswerAttach(wire, opening, session)
+	wire.release()
+	if err != nil {
+		return false, err
+	}
+	var attach proto.Attach
+	if err := cipher.Receive(guest, &attach); err != nil {
+		return false, err
+	}
+	attached := newPeer(guest.frames, cipher, session.Heartbeat)
+	attached.budget = s.budget
+	key := halfKey{session.ID, attach.Link}
+	if opening.Purpose == proto.PurposePublish {
+		return s.offerHalf(key, attached)
+	}
+	publish := s.claimHalf(key)
+	if publish == nil {
+		return false, errUnpaired
+	}
+	s.lobby.leave(guest.place)
+	link := &MinionLink{previous: attach.Previous}
+	link.join(attach.Link, session, attached, publish)
+	s.serve(link)
+	return true, nil
+}
+
+func (s *server) offerHalf(key halfKey, publish *peer) (kept bool, err error) {
+	half := &halfLink{ready: make(chan *peer, 1), claimed: make(chan struct{})}
+	s.mu.Lock()
+	if s.halves[key] != nil {
+		s.mu.Unlock()
+		return false, errUnpaired
+	}
+	s.halves[key] = half
+	s.mu.Unlock()
+
+	if err = publish.cipher.Send(publish.frames, &proto.Attached{}); err != nil {
+		half.ready <- nil
+		s.takeHalf(key)
+		return false, err
+	}
+	half.ready <- publish
+	timer := time.NewTimer(proto.HandshakeTimeout)
+	defer timer.Stop()
+	select {
+	case <-half.claimed:
+		return true, nil
+	case <-timer.C:
+	case <-s.ctx.Done():
+	}
+	if s.takeHalf(key) == nil {
+		return true, nil // claimed at the last moment
+	}
+	return false, errUnpaired
+}
+
+func (s *server) takeHalf(key halfKey) *halfLink {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	half := s.halves[key]
+	delete(s.halves, key)
+	return half
+}
+
+func (s *server) claimHalf(key halfKey) *peer {
+	half := s.takeHalf(key)
+	if half == nil {
+		return nil
+	}
+	close(half.claimed)
+	return <-half.ready
+}
+
+// serve puts a link before the authority. No goroutine but its two readers
+// stays with it, since a master has thousands.
+func (s *server) serve(link *MinionLink) {
+	link.requests.hold()
+	handle, refusal := s.Authority.Attach(link)
+	if refusal != nil {
+		// The link is closed next, whether or not this arrives.
+		_ = link.requests.cipher.Send(link.requests.frames, &proto.Attached{Refusal: refusal})
+		link.Close(refusal)
+		return
+	}
+	link.start(handle)
+	stopExpiry := link.expireWithSession()
+	stopShutdown := context.AfterFunc(s.ctx, func() { link.Close(ErrStopping) })
+	s.tasks.Add(1)
+	context.AfterFunc(link.ctx, func() {
+		defer s.tasks.Done()
+		stopExpiry()
+		stopShutdown()
+		s.Authority.Detach(link, link.Wait())
+	})
+}
