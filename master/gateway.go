@@ -1,0 +1,108 @@
+package master
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/master/internal/dispatch"
+	"brine/master/internal/fleet"
+	"brine/proto"
+	"brine/transport"
+)
+
+// gateway is all that a minion can reach. It implements transport.Authority.
+type gateway struct {
+	*fleet.Fleet
+	dispatcher *dispatch.Dispatcher
+	// noisy is for what a stranger or one bad minion can cause at will.
+	log, noisy zerolog.Logger
+}
+
+// conversation serves one link. Its requests come from one goroutine.
+type conversation struct {
+	*gateway
+	link    *transport.MinionLink
+	greeted bool
+}
+
+func (g *gateway) Attach(link *transport.MinionLink) (func(*transport.Request), *proto.Refusal) {
+	if refusal := g.Fleet.Attach(link); refusal != nil {
+		return nil, refusal
+	}
+	return (&conversation{gateway: g, link: link}).handle, nil
+}
+
+func (g *gateway) Detach(link *transport.MinionLink, reason error) {
+	id, heard := link.Session().Minion, link.LastHeard()
+	g.Fleet.Detach(link, heard)
+	g.dispatcher.Detach(id, link, heard)
+	if !errors.Is(reason, transport.ErrStopping) {
+		g.log.Info().Str("minion", string(id)).Str("reason", reason.Error()).Msg("minion detached")
+	}
+}
+
+func (g *gateway) Dropped(address string, reason error) {
+	g.noisy.Warn().Str("address", address).Str("reason", reason.Error()).Msg("dropped an unauthenticated connection")
+}
+
+// handle is the closed table of what a minion may ask. Who asks is known from
+// the session, never from the message.
+func (c *conversation) handle(request *transport.Request) {
+	id := c.link.Session().Minion
+	if hello, ok := request.Message.(*proto.Hello); ok && !c.greeted {
+		c.greeted = true
+		c.welcome(request, hello)
+		return
+	}
+	if !c.greeted {
+		c.refuse(request, proto.CodeForbidden, errors.New("a link begins with a hello"))
+		return
+	}
+	switch message := request.Message.(type) {
+	case *proto.Clock:
+		request.Reply(proto.Encode(&proto.Time{Now: time.Now().UnixNano()}))
+	case *proto.Started:
+		c.dispatcher.Started(id, message.Job, c.acknowledge(request))
+	case *proto.Report:
+		c.dispatcher.Report(id, c.link, message, c.acknowledge(request))
+	case *proto.Pinned:
+		c.Pinned(c.link, message.MasterKey)
+		c.acknowledge(request)(nil)
+	default:
+		c.refuse(request, proto.CodeForbidden, fmt.Errorf("a minion cannot send a %T here", message))
+	}
+}
+
+func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
+	id := c.link.Session().Minion
+	c.dispatcher.Attach(id, c.link, hello, func(err error) {
+		if err != nil {
+			c.acknowledge(request)(err)
+			return
+		}
+		c.Greeted(c.link, hello)
+		request.Reply(proto.Encode(&proto.Welcome{Now: time.Now().UnixNano(), MasterKey: c.Keyring()[0].Fingerprint()}))
+		c.log.Info().Str("minion", string(id)).Str("address", c.link.Address()).Str("version", hello.Version).Msg("minion attached")
+	})
+}
+
+func (c *conversation) acknowledge(request *transport.Request) func(error) {
+	return func(err error) {
+		switch {
+		case err == nil:
+			request.Reply(proto.Encode(&proto.Ack{}))
+		case errors.Is(err, dispatch.ErrNotTarget):
+			c.refuse(request, proto.CodeForbidden, err)
+		default:
+			request.Reply(proto.Encode(proto.Refuse(proto.CodeUnavailable, "the master cannot store that now")))
+		}
+	}
+}
+
+func (c *conversation) refuse(request *transport.Request, code proto.Code, reason error) {
+	c.noisy.Warn().Str("minion", string(c.link.Session().Minion)).Str("reason", reason.Error()).Msg("refused a minion's request")
+	request.Reply(proto.Encode(proto.Refuse(code, reason.Error())))
+}

@@ -1,0 +1,69 @@
+package dispatch
+
+import (
+	"fmt"
+
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/store"
+)
+
+// maxEventReturn is the largest return value that an event carries. The store has the rest.
+const maxEventReturn = 1 << 20
+
+func (d *Dispatcher) announceNew(job *jobs.Job, minions []jobs.MinionID) {
+	const idSize = 16
+	d.Events.Publish("salt/job/"+string(job.Key.ID)+"/new", sizeOf(job)+idSize*len(minions), func() *value.Map {
+		return value.NewMap().
+			Set("jid", value.Text(job.Key.ID)).
+			Set("tgt_type", value.Text(job.TargetType)).
+			Set("tgt", value.TextOrBytes(job.Target)).
+			Set("user", value.TextOrBytes(job.User)).
+			Set("fun", value.Text(job.Call.Function)).
+			Set("arg", value.TextList(job.Call.Redacted())).
+			Set("minions", value.TextList(minions))
+	})
+}
+
+// announceEnd uses Salt's "ret" only for what the minion itself said, so that
+// there is at most one for each target.
+func (d *Dispatcher) announceEnd(job *jobs.Job, target store.Target, fromMinion bool) {
+	jid, word := string(job.Key.ID), "/noret/"
+	if fromMinion {
+		word = "/ret/"
+	}
+	if job.Key.Origin != "" {
+		// A minion must not pass its own job off as part of one of the master's.
+		if _, err := d.Store.Job(jobs.Key{ID: job.Key.ID}); err == nil {
+			jid = job.Key.String()
+		}
+	}
+	if len(target.Return) > maxEventReturn {
+		target.Return = value.PackText(fmt.Sprintf("The result has %d bytes, too many for an event: see `ctl job show %s`.", len(target.Return), job.Key))
+	}
+	d.Events.Publish("salt/job/"+jid+word+string(target.Minion), sizeOf(job)+len(target.Return), func() *value.Map {
+		returned, err := value.Unpack(target.Return)
+		if err != nil {
+			returned = value.None{}
+		}
+		return value.NewMap().
+			Set("cmd", value.Text("_return")).
+			Set("id", value.Text(target.Minion)).
+			Set("success", value.Bool(target.Delivery.State == jobs.Succeeded)).
+			Set("return", returned).
+			Set("retcode", value.Int(target.Retcode)).
+			Set("state", value.Text(target.Delivery.State)).
+			Set("jid", value.Text(jid)).
+			Set("fun", value.Text(job.Call.Function)).
+			Set("fun_args", value.TextList(job.Call.Redacted())).
+			Set("user", value.TextOrBytes(job.User))
+	})
+}
+
+func sizeOf(job *jobs.Job) int {
+	size := 0
+	for _, word := range job.Call.Words {
+		size += len(word)
+	}
+	return size
+}

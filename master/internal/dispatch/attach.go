@@ -1,0 +1,107 @@
+package dispatch
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"brine/jobs"
+	"brine/proto"
+)
+
+// Attach settles every open job with a minion that has said hello, and makes
+// link the way to it. done is called once that is committed.
+func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, done func(error)) {
+	d.post(func(t *turn) error {
+		if link.Context().Err() != nil {
+			// A newer link may already be in place.
+			return context.Cause(link.Context())
+		}
+		m := t.minion(id)
+		if m.link != nil {
+			m.heard = t.now
+		}
+		t.undo = append(t.undo, func() { m.link = nil })
+		m.link, m.journal = link, hello.Journal
+
+		started := make(map[jobs.Key]bool, len(hello.Held))
+		for _, held := range hello.Held {
+			started[held.Job] = held.Started
+		}
+		// Jobs that were queued arrive in the order that they were submitted.
+		for _, job := range slices.SortedFunc(maps.Keys(m.jobs), func(a, b *openJob) int { return cmp.Compare(a.Key.ID, b.Key.ID) }) {
+			delivery := job.deliveries[id]
+			knowledge := jobs.Knowledge{
+				Journal:     hello.Journal,
+				SameJournal: delivery.Journal == hello.Journal || slices.Contains(hello.Continues, delivery.Journal),
+			}
+			knowledge.Started, knowledge.Held = started[job.Key]
+			if delivery.Unsettled() {
+				t.settle(job, id, knowledge, link)
+			}
+		}
+		return nil
+	}, done)
+}
+
+func (t *turn) settle(job *openJob, id jobs.MinionID, knowledge jobs.Knowledge, link Link) {
+	before := job.deliveries[id]
+	delivery, publish := before.Settle(knowledge, t.now)
+	switch {
+	case delivery == before:
+	case delivery.State == jobs.Expired:
+		t.conclude(job, id, delivery, whyTooLate)
+	case delivery.State == jobs.Lost:
+		t.conclude(job, id, delivery, whyWiped)
+	case delivery.State == jobs.Interrupted:
+		t.conclude(job, id, delivery, whyRestarted)
+	default:
+		t.set(job, id, delivery)
+	}
+	if publish {
+		t.publish(job, delivery, link)
+	}
+}
+
+// Detach notes that a link has ended, and when the minion was last heard from.
+func (d *Dispatcher) Detach(id jobs.MinionID, link Link, heard time.Time) {
+	d.post(func(t *turn) error {
+		m := t.minions[id]
+		if m == nil || m.link != link {
+			return nil
+		}
+		m.link, m.heard = nil, heard
+		if len(m.jobs) == 0 {
+			delete(t.minions, id)
+		} else {
+			t.sweepBy(t.now.Add(sweepPause))
+		}
+		return nil
+	}, nil)
+}
+
+// Withdraw ends the open jobs of minions whose keys are gone, so that a host
+// that is later accepted under the same id is given none of them.
+func (d *Dispatcher) Withdraw(minions []jobs.MinionID) error {
+	return d.await(func(t *turn) error {
+		for _, id := range minions {
+			if m := t.minions[id]; m != nil {
+				for job := range m.jobs {
+					t.withdraw(job, id)
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (t *turn) withdraw(job *openJob, id jobs.MinionID) {
+	switch delivery := job.deliveries[id]; {
+	case delivery.State == jobs.Queued:
+		t.conclude(job, id, delivery.End(jobs.Expired), whyNoKey)
+	case delivery.Unsettled():
+		t.conclude(job, id, delivery.End(jobs.Lost), whyWithdrawn)
+	}
+}

@@ -1,0 +1,217 @@
+// Package dispatch runs jobs: it stores them, sends them, and takes their results.
+//
+// One goroutine owns all of its state. It works in turns: it applies whatever
+// has arrived, commits the changes together, and only then publishes, answers
+// and announces. So nothing is seen that a crash could take back, and the busier
+// the master is, the more results share each flush to disk.
+package dispatch
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/jobs"
+	"brine/master/internal/events"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// ErrStopped means that the master is shutting down.
+var ErrStopped = errors.New("the master is stopping")
+
+// Link is the way to one minion.
+type Link interface {
+	// Publish must not block.
+	Publish(message proto.Encoded)
+	// Context ends with the link.
+	Context() context.Context
+}
+
+// Config is what a Dispatcher needs.
+type Config struct {
+	Store  store.Store
+	Events *events.Bus
+	// Standing is fleet.Fleet's.
+	Standing func(jobs.MinionID) (accepted, returning bool)
+	Log      zerolog.Logger
+}
+
+// Policy is the part of the configuration that can change while the master runs.
+type Policy struct {
+	// LostAfter is how long a minion that has a job may be unreachable.
+	LostAfter time.Duration
+	// KeepJobs and MaxStoreSize are the retention by age, unless 0, and by size.
+	KeepJobs     time.Duration
+	MaxStoreSize int64
+}
+
+// Dispatcher's methods are safe for any number of goroutines.
+type Dispatcher struct {
+	Config
+	watchers watchers
+	wake     chan struct{}
+
+	inboxMu sync.Mutex
+	// inbox is bounded by its senders: each link and each API call has only so much in flight.
+	inbox   []step
+	stopped bool
+
+	// The rest belongs to the goroutine of Run.
+	policy  Policy
+	started time.Time
+	lastID  jobs.ID
+	open    map[jobs.Key]*openJob
+	minions map[jobs.MinionID]*minion
+	// sweepAt is the earliest deadline of any delivery, or zero.
+	sweepAt time.Time
+	pruneAt time.Time
+}
+
+// step is one piece of work for a turn.
+type step struct {
+	apply func(*turn) error
+	// done, if set, is called after the commit.
+	done func(error)
+}
+
+// openJob is a job that has unsettled deliveries, and holds only those.
+type openJob struct {
+	*jobs.Job
+	deliveries map[jobs.MinionID]jobs.Delivery
+}
+
+// minion is one that is connected, or has unsettled deliveries.
+type minion struct {
+	link    Link
+	journal jobs.JournalID
+	// heard is when a minion without a link was last reachable.
+	heard time.Time
+	jobs  map[*openJob]struct{}
+}
+
+// Load takes up the jobs that were unsettled when the master last stopped.
+func Load(config Config, policy Policy) (*Dispatcher, error) {
+	d := &Dispatcher{
+		Config:  config,
+		wake:    make(chan struct{}, 1),
+		policy:  policy,
+		started: time.Now(),
+		open:    map[jobs.Key]*openJob{},
+		minions: map[jobs.MinionID]*minion{},
+	}
+	d.sweepAt, d.pruneAt = d.started, d.started.Add(time.Second)
+	unsettled, err := config.Store.Unsettled()
+	if err != nil {
+		return nil, err
+	}
+	for _, stored := range unsettled {
+		job := d.adopt(stored.Job)
+		for id, delivery := range stored.Deliveries {
+			if delivery.Unsettled() {
+				d.track(job, id, delivery)
+			}
+		}
+	}
+	d.lastID, err = config.Store.LastJobID()
+	return d, err
+}
+
+// SetPolicy applies a reloaded configuration.
+func (d *Dispatcher) SetPolicy(policy Policy) {
+	d.post(func(t *turn) error {
+		d.policy, d.sweepAt, d.pruneAt = policy, t.now, t.now
+		return nil
+	}, nil)
+}
+
+// Run works until ctx ends.
+func (d *Dispatcher) Run(ctx context.Context) {
+	alarm := time.NewTimer(0)
+	defer alarm.Stop()
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-d.wake:
+		case <-alarm.C:
+		}
+		d.runTurn(d.takeSteps(ctx.Err() != nil))
+		if !time.Now().Before(d.pruneAt) {
+			d.prune()
+		}
+		next := d.pruneAt
+		if !d.sweepAt.IsZero() && d.sweepAt.Before(next) {
+			next = d.sweepAt
+		}
+		alarm.Reset(time.Until(next))
+	}
+	d.runTurn(d.takeSteps(true))
+}
+
+func (d *Dispatcher) takeSteps(last bool) []step {
+	d.inboxMu.Lock()
+	defer d.inboxMu.Unlock()
+	steps := d.inbox
+	d.inbox, d.stopped = nil, last
+	return steps
+}
+
+// post hands work to the next turn, without blocking.
+func (d *Dispatcher) post(apply func(*turn) error, done func(error)) {
+	d.inboxMu.Lock()
+	stopped := d.stopped
+	if !stopped {
+		d.inbox = append(d.inbox, step{apply, done})
+	}
+	d.inboxMu.Unlock()
+	if stopped && done != nil {
+		done(ErrStopped)
+	}
+	select {
+	case d.wake <- struct{}{}:
+	default:
+	}
+}
+
+// await is post for a caller that waits for the commit.
+func (d *Dispatcher) await(apply func(*turn) error) error {
+	result := make(chan error, 1)
+	d.post(apply, func(err error) { result <- err })
+	return <-result
+}
+
+func (d *Dispatcher) adopt(job *jobs.Job) *openJob {
+	open := &openJob{Job: job, deliveries: map[jobs.MinionID]jobs.Delivery{}}
+	d.open[job.Key] = open
+	return open
+}
+
+func (d *Dispatcher) minion(id jobs.MinionID) *minion {
+	m := d.minions[id]
+	if m == nil {
+		m = &minion{heard: d.started, jobs: map[*openJob]struct{}{}}
+		d.minions[id] = m
+	}
+	return m
+}
+
+func (d *Dispatcher) track(job *openJob, id jobs.MinionID, delivery jobs.Delivery) {
+	job.deliveries[id] = delivery
+	d.minion(id).jobs[job] = struct{}{}
+}
+
+func (d *Dispatcher) untrack(job *openJob, id jobs.MinionID) {
+	delete(job.deliveries, id)
+	if len(job.deliveries) == 0 && d.open[job.Key] == job {
+		delete(d.open, job.Key)
+	}
+	if m := d.minions[id]; m != nil {
+		delete(m.jobs, job)
+		if m.link == nil && len(m.jobs) == 0 {
+			delete(d.minions, id)
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package dispatch
+
+import (
+	"context"
+	"errors"
+
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// ErrNotTarget means that a minion spoke of a job that was never sent to it.
+var ErrNotTarget = errors.New("that job was not sent to this minion")
+
+// The target types of jobs that the master first hears of by their results.
+const (
+	// TargetLocal marks a job that the minion began by itself.
+	TargetLocal = "local"
+	// TargetRecovered marks one of the master's jobs that the store no longer has.
+	TargetRecovered = "recovered"
+)
+
+// Started notes that a job is running on a minion.
+func (d *Dispatcher) Started(id jobs.MinionID, key jobs.Key, done func(error)) {
+	d.post(func(t *turn) error {
+		if job := t.open[key]; job != nil {
+			if delivery := job.deliveries[id]; delivery.State == jobs.Sent {
+				delivery.State, delivery.Started = jobs.Running, true
+				t.set(job, id, delivery)
+			}
+		}
+		return nil
+	}, done)
+}
+
+// Report stores a minion's result, unless it is stored already. If done gets no
+// error, the result is on disk and the minion may forget it.
+func (d *Dispatcher) Report(id jobs.MinionID, link Link, report *proto.Report, done func(error)) {
+	d.post(func(t *turn) error {
+		if report.Result.State == jobs.Expired && link.Context().Err() != nil {
+			// The job may have been sent again since, to a process that takes it.
+			return context.Cause(link.Context())
+		}
+		switch report.Job.Origin {
+		case "":
+			return t.takeAnswer(id, report)
+		case id:
+			return t.takeUnasked(id, report, TargetLocal)
+		default:
+			return ErrNotTarget
+		}
+	}, done)
+}
+
+func (t *turn) takeAnswer(id jobs.MinionID, report *proto.Report) error {
+	job := t.open[report.Job]
+	delivery, tracked := jobs.Delivery{}, false
+	if job != nil {
+		delivery, tracked = job.deliveries[id]
+	}
+	if !tracked {
+		summary, err := t.Store.Job(report.Job)
+		if errors.Is(err, store.ErrNotFound) && job == nil {
+			return t.takeUnasked(id, report, TargetRecovered)
+		}
+		if err == nil {
+			delivery, err = t.Store.Delivery(report.Job, id)
+		}
+		switch {
+		case errors.Is(err, store.ErrNotFound):
+			return ErrNotTarget
+		case err != nil:
+			return err
+		case job == nil && delivery.TakesResult():
+			job = t.adopt(summary.Job)
+		}
+	}
+	if delivery.State == jobs.Queued {
+		return ErrNotTarget
+	}
+	if delivery.TakesResult() {
+		t.recordResult(job, id, report.Result)
+	}
+	return nil
+}
+
+// takeUnasked keeps the result under the minion's own origin, where it cannot
+// be taken for, or stand in the way of, anyone else's job.
+func (t *turn) takeUnasked(id jobs.MinionID, report *proto.Report, targetType string) error {
+	key := jobs.Key{ID: report.Job.ID, Origin: id}
+	if t.open[key] != nil {
+		return nil
+	}
+	if _, err := t.Store.Job(key); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	job := t.add(&jobs.Job{Key: key, Call: report.Call, Target: string(id), TargetType: targetType, Created: t.now})
+	t.recordResult(job, id, report.Result)
+	return nil
+}
+
+func (t *turn) recordResult(job *openJob, id jobs.MinionID, result jobs.Result) {
+	t.record(job, store.Target{
+		Minion:    id,
+		Delivery:  jobs.Delivery{State: result.State},
+		Retcode:   result.Retcode,
+		Return:    result.Return,
+		Truncated: result.Truncated,
+	}, true)
+}

@@ -1,0 +1,98 @@
+package dispatch
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// ErrKeyReused means that an idempotency key came again with another job.
+var ErrKeyReused = errors.New("that idempotency key was used for a different job: make a new key for each job")
+
+// Submit gives the job an id, stores it for the given minions, and publishes it
+// to those that are connected. For a repeated idempotency key it returns the first job.
+func (d *Dispatcher) Submit(job jobs.Job, minions []jobs.MinionID) (stored *jobs.Job, err error) {
+	if len(minions) == 0 {
+		return nil, errors.New("a job needs a target")
+	}
+	err = d.await(func(t *turn) error {
+		var err error
+		if stored, err = t.earlier(&job); stored != nil || err != nil {
+			return err
+		}
+		d.lastID = jobs.NextID(d.lastID, t.now)
+		job.Key, job.Created = jobs.Key{ID: d.lastID}, t.now
+		stored = &job
+		if t.submitted == nil {
+			t.submitted = map[string]*jobs.Job{}
+		}
+		t.submitted[job.IdempotencyKey] = stored
+		open := t.add(stored)
+		t.after = append(t.after, func() { t.announceNew(stored, minions) })
+		for _, id := range minions {
+			t.release(open, id)
+		}
+		return nil
+	})
+	return stored, err
+}
+
+// Submitted returns the job that has job's idempotency key, or nil if there is none.
+func (d *Dispatcher) Submitted(job *jobs.Job) (*jobs.Job, error) {
+	return (&turn{Dispatcher: d}).earlier(job)
+}
+
+func (t *turn) earlier(job *jobs.Job) (*jobs.Job, error) {
+	if job.IdempotencyKey == "" {
+		return nil, nil
+	}
+	first := t.submitted[job.IdempotencyKey]
+	if first == nil {
+		summary, err := t.Store.JobByIdempotencyKey(job.IdempotencyKey)
+		if errors.Is(err, store.ErrNotFound) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		first = summary.Job
+	}
+	if first.User != job.User || first.Target != job.Target || first.TargetType != job.TargetType ||
+		first.Call.Function != job.Call.Function || !slices.Equal(first.Call.Words, job.Call.Words) {
+		return nil, ErrKeyReused
+	}
+	return first, nil
+}
+
+// release makes the first attempt to deliver a job to one target.
+func (t *turn) release(job *openJob, id jobs.MinionID) {
+	m, presence := t.minion(id), jobs.Connected
+	if m.link == nil || m.link.Context().Err() != nil {
+		accepted, returning := t.Standing(id)
+		if !accepted {
+			t.conclude(job, id, jobs.Delivery{State: jobs.Expired}, whyNoKey)
+			return
+		}
+		if presence = jobs.Absent; returning {
+			presence = jobs.Returning
+		}
+	}
+	if len(m.jobs) >= proto.MaxOpenJobs {
+		t.conclude(job, id, jobs.Delivery{State: jobs.Expired}, fmt.Sprintf(whyBacklog, proto.MaxOpenJobs))
+		return
+	}
+	switch delivery := job.Release(presence, m.journal, t.now); delivery.State {
+	case jobs.Sent:
+		t.set(job, id, delivery)
+		t.publish(job, delivery, m.link)
+	case jobs.Queued:
+		t.set(job, id, delivery)
+		t.sweepBy(delivery.StartBy)
+	default:
+		t.conclude(job, id, delivery, whyAbsent)
+	}
+}

@@ -1,0 +1,13 @@
+package dispatch
+
+// What a target's result says when the master has to speak for the minion.
+const (
+	whyAbsent      = "The job did not run: the minion is not connected. Use --deliver-within to queue a job for it."
+	whyTooLate     = "The job did not run: the minion did not connect in time."
+	whyNoKey       = "The job did not run: no minion with this id has an accepted key."
+	whyBacklog     = "The job did not run: the minion already has %d open jobs."
+	whyUnreachable = "The job may have run: it was sent, and then the minion could not be reached for %v. A late answer will replace this."
+	whyWiped       = "The job may have run: it was sent, and the minion has since lost its journal."
+	whyWithdrawn   = "The job may have run: it was sent, and then the minion's key was withdrawn."
+	whyRestarted   = "The minion stopped while the job was running. It will not be run again."
+)

@@ -1,0 +1,84 @@
+package dispatch
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"brine/jobs"
+	"brine/master/internal/store"
+)
+
+// Watcher learns which targets of one job have changed, and reads them from the
+// store at its own pace. However slow it is, it holds at most the targets' ids.
+type Watcher struct {
+	all  *watchers
+	job  jobs.Key
+	wake chan struct{}
+	// changed is guarded by all.mu.
+	changed map[jobs.MinionID]struct{}
+}
+
+type watchers struct {
+	mu    sync.Mutex
+	byJob map[jobs.Key][]*Watcher
+}
+
+// Watch reports every change that is committed from now on. The caller must Close it.
+func (d *Dispatcher) Watch(job jobs.Key) *Watcher {
+	all := &d.watchers
+	watcher := &Watcher{all: all, job: job, wake: make(chan struct{}, 1), changed: map[jobs.MinionID]struct{}{}}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byJob == nil {
+		all.byJob = map[jobs.Key][]*Watcher{}
+	}
+	all.byJob[job] = append(all.byJob[job], watcher)
+	return watcher
+}
+
+// Wake receives when there may be something to Take.
+func (w *Watcher) Wake() <-chan struct{} { return w.wake }
+
+// Take returns the targets that have changed since the last call, sorted.
+func (w *Watcher) Take() []jobs.MinionID {
+	w.all.mu.Lock()
+	changed := w.changed
+	w.changed = map[jobs.MinionID]struct{}{}
+	w.all.mu.Unlock()
+	return slices.Sorted(maps.Keys(changed))
+}
+
+// Close ends the watch.
+func (w *Watcher) Close() {
+	w.all.mu.Lock()
+	defer w.all.mu.Unlock()
+	w.all.byJob[w.job] = slices.DeleteFunc(w.all.byJob[w.job], func(other *Watcher) bool { return other == w })
+	if len(w.all.byJob[w.job]) == 0 {
+		delete(w.all.byJob, w.job)
+	}
+}
+
+func (w *Watcher) signal() {
+	select {
+	case w.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (all *watchers) notify(targets []store.Target) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for i := range targets {
+		for _, watcher := range all.byJob[targets[i].Job] {
+			watcher.changed[targets[i].Minion] = struct{}{}
+			watcher.signal()
+		}
+	}
+}
+
+func (all *watchers) has(job jobs.Key) bool {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return len(all.byJob[job]) > 0
+}

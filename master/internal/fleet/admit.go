@@ -1,0 +1,137 @@
+package fleet
+
+import (
+	"fmt"
+	"time"
+
+	"brine/crypto"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// rivalInterval bounds how often strangers can cause a write for one id.
+const rivalInterval = 10 * time.Second
+
+// admission is the outcome of one sign-in, before it is committed.
+type admission struct {
+	refusal *proto.Refusal
+	// act is the word for the outcome in Salt's events.
+	act string
+	// key is set if the stored key must change.
+	key   *store.Key
+	token *store.Token
+}
+
+// Admit decides a sign-in. It implements part of transport.Authority.
+func (f *Fleet) Admit(applicant *crypto.Applicant, address string) (*proto.Refusal, <-chan struct{}) {
+	f.deciding.RLock()
+	defer f.deciding.RUnlock()
+	defer f.lockID(applicant.ID)()
+
+	f.mu.Lock()
+	outcome := f.judge(applicant, store.Claim{Key: applicant.Key, Address: address, Since: time.Now(), MasterKey: applicant.MasterKey})
+	f.mu.Unlock()
+
+	if outcome.key != nil {
+		if err := f.commitAdmission(outcome); err != nil {
+			f.Log.Error().Err(err).Str("minion", string(applicant.ID)).Msg("cannot store a minion's key")
+			return proto.Refuse(proto.CodeUnavailable, "the master cannot write to its store"), nil
+		}
+		f.Log.Info().Str("minion", string(applicant.ID)).Str("address", address).Str("act", outcome.act).
+			Stringer("finger", applicant.Key.Fingerprint()).Bool("join_token", outcome.token != nil).Msg("a minion presented a new key")
+	}
+	f.announceSignIn(applicant.ID, applicant.Key, outcome.act)
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	m := f.members[applicant.ID]
+	switch {
+	case outcome.refusal == nil:
+		m.expected = time.Now()
+	case outcome.refusal.Code == proto.CodePending:
+		if m.decided == nil {
+			m.decided = make(chan struct{})
+		}
+		return outcome.refusal, m.decided
+	}
+	return outcome.refusal, nil
+}
+
+// judge holds mu. It takes a token's use, or a place among the pending, at once.
+func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission {
+	var held store.Key
+	if m := f.members[applicant.ID]; m != nil {
+		held = m.key
+	}
+	sameKey := held.State != "" && held.Claim.Key == claim.Key
+	switch {
+	case sameKey && held.State == store.Accepted:
+		return admission{act: "accept"}
+	case sameKey && held.State == store.Rejected:
+		return admission{act: "reject", refusal: proto.Refuse(proto.CodeRejected, fmt.Sprintf(
+			"the master has rejected this key; to allow it, run `ctl key accept --include-rejected %s` there", applicant.ID))}
+	case held.State == store.Accepted || held.State == store.Rejected:
+		return deny(held, claim)
+	}
+
+	// A token outranks a pending key, which anyone could have put there.
+	token, tokenFault := f.spendToken(applicant)
+	switch {
+	case token != nil || f.policy.AutoAccept && (sameKey || held.State == ""):
+		return admission{act: "accept", token: token, key: &store.Key{ID: applicant.ID, State: store.Accepted, Claim: claim}}
+	case held.State != "" && !sameKey:
+		return deny(held, claim)
+	case !sameKey && f.pending >= f.policy.MaxPending:
+		return admission{act: "full", refusal: proto.Refuse(proto.CodeUnavailable, fmt.Sprintf(
+			"%sthe master already has %d pending keys (max_pending_keys): accept or delete some, or use a join token", tokenFault, f.pending))}
+	}
+	outcome := admission{act: "pend", refusal: proto.Refuse(proto.CodePending, fmt.Sprintf(
+		"%srun `ctl key accept %s` on the master", tokenFault, applicant.ID))}
+	if !sameKey {
+		outcome.key = &store.Key{ID: applicant.ID, State: store.Pending, Claim: claim}
+		f.pending++
+	}
+	return outcome
+}
+
+func deny(held store.Key, claim store.Claim) admission {
+	outcome := admission{act: "denied", refusal: proto.Refuse(proto.CodeDenied, fmt.Sprintf(
+		"the master has another key for the id %[1]s; give this minion its own id or, if it replaces that host, run `ctl key delete %[1]s` there", held.ID))}
+	if rival := held.Rival; rival == nil || rival.Key != claim.Key && claim.Since.Sub(rival.Since).Abs() > rivalInterval {
+		held.Rival = &claim
+		outcome.key = &held
+	}
+	return outcome
+}
+
+func (f *Fleet) commitAdmission(outcome admission) error {
+	batch := &store.Batch{Keys: []store.Key{*outcome.key}}
+	if outcome.token != nil {
+		batch.SpendTokens = []store.TokenHash{outcome.token.Hash}
+	}
+	err := f.Store.Commit(batch)
+
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if outcome.act == "pend" {
+		f.pending-- // setKey counts it for good
+	}
+	if err == nil {
+		f.setKey(*outcome.key)
+	} else if outcome.token != nil {
+		outcome.token.UsesLeft++
+	}
+	return err
+}
+
+func (f *Fleet) announceSignIn(id jobs.MinionID, key crypto.PublicKey, act string) {
+	f.Events.Publish("salt/auth", len(id), func() *value.Map {
+		return value.NewMap().
+			Set("result", value.Bool(act == "accept" || act == "pend")).
+			Set("act", value.Text(act)).
+			Set("id", value.Text(id)).
+			Set("finger", value.Text(key.Fingerprint().String()))
+	})
+}

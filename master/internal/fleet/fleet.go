@@ -1,0 +1,201 @@
+// Package fleet knows the minions: whose keys are accepted, and who is connected.
+//
+// Locks are taken in this order: Fleet.deciding, a minion's turn (lockID), Fleet.mu.
+// Only mu is never held across a commit.
+package fleet
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/crypto"
+	"brine/internal/keyfile"
+	"brine/jobs"
+	"brine/master/internal/events"
+	"brine/master/internal/store"
+	"brine/transport"
+)
+
+// Config is what a Fleet needs.
+type Config struct {
+	Store    store.Store
+	Events   *events.Bus
+	Sessions *crypto.SessionTable
+	// KeyFile holds the master's own keys.
+	KeyFile string
+	Log     zerolog.Logger
+}
+
+// Policy is the part of the configuration that can change while the master runs.
+type Policy struct {
+	AutoAccept bool
+	// MaxPending caps the keys that wait for an operator.
+	MaxPending int
+}
+
+// Fleet is safe for any number of goroutines.
+type Fleet struct {
+	Config
+	started time.Time
+	keyring atomic.Pointer[crypto.Keyring]
+
+	// deciding is held exclusively by an operator's change, and shared by sign-ins,
+	// so that thousands of those can share one commit.
+	deciding sync.RWMutex
+	// unsavedSignal wakes the goroutine that saves presence.
+	unsavedSignal chan struct{}
+
+	mu      sync.Mutex
+	policy  Policy
+	members map[jobs.MinionID]*member
+	// accepted is sorted. It is nil when it must be made again.
+	accepted []*member
+	pending  int
+	tokens   map[store.TokenHash]*store.Token
+	// busy has the ids that a sign-in is deciding, each with a channel that is closed after.
+	busy    map[jobs.MinionID]chan struct{}
+	unsaved map[*member]struct{}
+}
+
+// member is a minion id that has a key. Fleet.mu guards it.
+type member struct {
+	key store.Key
+	// decided is closed when key changes. It is nil while nobody waits.
+	decided chan struct{}
+
+	known         store.Minion
+	grains        []byte
+	grainsUnsaved bool
+
+	link    *transport.MinionLink
+	greeted bool
+	// expected is the last time that the minion was seen coming or going.
+	expected time.Time
+	conflict *Conflict
+}
+
+// Load reads the fleet from the store, and the master's keys from their file.
+func Load(config Config, policy Policy) (*Fleet, error) {
+	stored, err := config.Store.Fleet()
+	if err != nil {
+		return nil, err
+	}
+	load := keyfile.LoadOrCreate
+	if len(stored.Keys) > 0 {
+		// A new key would lock out every minion that has pinned the old one.
+		load = keyfile.Load
+	}
+	keyring, err := load(config.KeyFile)
+	if err != nil {
+		return nil, fmt.Errorf("the master's key: %w. Minions have pinned it: restore the file, or move the store away too and enrol them again", err)
+	}
+	f := &Fleet{
+		Config:        config,
+		started:       time.Now(),
+		unsavedSignal: make(chan struct{}, 1),
+		policy:        policy,
+		members:       map[jobs.MinionID]*member{},
+		tokens:        map[store.TokenHash]*store.Token{},
+		busy:          map[jobs.MinionID]chan struct{}{},
+		unsaved:       map[*member]struct{}{},
+	}
+	f.keyring.Store(&keyring)
+	for _, key := range stored.Keys {
+		f.setKey(key).expected = f.started
+	}
+	for _, known := range stored.Minions {
+		if m := f.members[known.ID]; m != nil {
+			m.known = known
+		}
+	}
+	for _, grains := range stored.Grains {
+		if m := f.members[grains.ID]; m != nil {
+			m.grains = grains.Packed
+		}
+	}
+	for _, token := range stored.Tokens {
+		f.tokens[token.Hash] = &token
+	}
+	return f, nil
+}
+
+// SetPolicy applies a reloaded configuration, also to the minions that are waiting.
+func (f *Fleet) SetPolicy(policy Policy) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if policy.AutoAccept && !f.policy.AutoAccept {
+		for _, m := range f.members {
+			m.wake()
+		}
+	}
+	f.policy = policy
+}
+
+// setKey applies a committed key. The caller holds mu.
+func (f *Fleet) setKey(key store.Key) *member {
+	m := f.members[key.ID]
+	if m == nil {
+		m = &member{known: store.Minion{ID: key.ID}}
+		f.members[key.ID] = m
+	}
+	if m.key.State != key.State || m.key.Claim.Key != key.Claim.Key {
+		f.uncount(m)
+		m.expected = time.Now()
+		if key.State == store.Pending {
+			f.pending++
+		}
+	}
+	m.key = key
+	return m
+}
+
+// removeKey applies a committed deletion. The caller holds mu.
+func (f *Fleet) removeKey(id jobs.MinionID) {
+	if m := f.members[id]; m != nil {
+		f.uncount(m)
+		delete(f.members, id)
+		delete(f.unsaved, m)
+	}
+}
+
+func (f *Fleet) uncount(m *member) {
+	if m.key.State == store.Pending {
+		f.pending--
+	}
+	f.accepted = nil
+	m.wake()
+}
+
+func (m *member) wake() {
+	if m.decided != nil {
+		close(m.decided)
+		m.decided = nil
+	}
+}
+
+// lockID gives one sign-in at a time the say over an id.
+func (f *Fleet) lockID(id jobs.MinionID) (unlock func()) {
+	done := make(chan struct{})
+	for {
+		f.mu.Lock()
+		other := f.busy[id]
+		if other == nil {
+			f.busy[id] = done
+		}
+		f.mu.Unlock()
+		if other == nil {
+			break
+		}
+		<-other
+	}
+	return func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		delete(f.busy, id)
+		close(done)
+	}
+}

@@ -1,0 +1,149 @@
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// ErrKeyChanged means that a key is no longer the one that the operator saw.
+var ErrKeyChanged = errors.New("list the keys and try again")
+
+var errKeyWithdrawn = errors.New("an operator withdrew the minion's key")
+
+// KeyInfo is one key as operators see it. An id that has a denied key is listed twice.
+type KeyInfo struct {
+	ID    jobs.MinionID
+	State store.KeyState
+	store.Claim
+}
+
+// Keys lists every key, by id.
+func (f *Fleet) Keys() []KeyInfo {
+	f.mu.Lock()
+	keys := make([]KeyInfo, 0, len(f.members))
+	for id, m := range f.members {
+		keys = append(keys, KeyInfo{id, m.key.State, m.key.Claim})
+		if m.key.Rival != nil {
+			keys = append(keys, KeyInfo{id, store.Denied, *m.key.Rival})
+		}
+	}
+	f.mu.Unlock()
+	slices.SortFunc(keys, func(a, b KeyInfo) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.State, b.State)) })
+	return keys
+}
+
+// Action is what an operator does to a key. The words are those of Salt's events.
+type Action string
+
+// The actions on a key.
+const (
+	Accept Action = "accept"
+	Reject Action = "reject"
+	Delete Action = "delete"
+)
+
+// KeyRef names exactly one key, so that what is accepted is what was looked at.
+type KeyRef struct {
+	ID     jobs.MinionID
+	Finger proto.Fingerprint
+}
+
+// ChangeKeys applies an action to all of the keys or to none. It returns the ids
+// whose accepted key it withdrew; their links are closed.
+func (f *Fleet) ChangeKeys(action Action, refs []KeyRef, user string) (withdrawn []jobs.MinionID, err error) {
+	f.deciding.Lock()
+	defer f.deciding.Unlock()
+	batch, withdrawn, err := f.planChange(action, refs)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.Store.Commit(batch); err != nil {
+		return nil, err
+	}
+
+	f.mu.Lock()
+	for _, id := range withdrawn {
+		if link := f.members[id].link; link != nil {
+			link.Close(errKeyWithdrawn)
+		}
+		f.Sessions.Drop(id)
+	}
+	for _, id := range batch.DeleteKeys {
+		f.removeKey(id)
+	}
+	for _, key := range batch.Keys {
+		f.setKey(key)
+	}
+	f.mu.Unlock()
+
+	for _, ref := range refs {
+		f.Log.Info().Str("minion", string(ref.ID)).Str("act", string(action)).Str("user", user).
+			Stringer("finger", ref.Finger).Msg("an operator changed a key")
+		f.Events.Publish("salt/key", len(ref.ID), func() *value.Map {
+			return value.NewMap().Set("result", value.Bool(true)).Set("act", value.Text(action)).
+				Set("id", value.Text(ref.ID)).Set("user", value.TextOrBytes(user))
+		})
+	}
+	return withdrawn, nil
+}
+
+func (f *Fleet) planChange(action Action, refs []KeyRef) (batch *store.Batch, withdrawn []jobs.MinionID, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	planned := map[jobs.MinionID]store.Key{}
+	for _, ref := range refs {
+		m := f.members[ref.ID]
+		isRival := m != nil && m.key.Rival != nil && m.key.Rival.Key.Fingerprint() == ref.Finger
+		if !isRival && (m == nil || m.key.Claim.Key.Fingerprint() != ref.Finger) {
+			return nil, nil, fmt.Errorf("%s has no key with the fingerprint %s: %w", ref.ID, ref.Finger, ErrKeyChanged)
+		}
+		key, again := planned[ref.ID]
+		if again && action == Accept {
+			return nil, nil, fmt.Errorf("%s can have only one accepted key: %w", ref.ID, ErrKeyChanged)
+		}
+		if !again {
+			key = m.key
+		}
+		planned[ref.ID] = change(key, action, isRival)
+	}
+	batch = &store.Batch{}
+	for id, key := range planned {
+		old := f.members[id].key
+		withdraws := old.State == store.Accepted && (key.State != store.Accepted || key.Claim.Key != old.Claim.Key)
+		if withdraws {
+			withdrawn = append(withdrawn, id)
+		}
+		if withdraws || key.State == "" {
+			batch.DeleteKeys = append(batch.DeleteKeys, id)
+		}
+		if key.State != "" {
+			batch.Keys = append(batch.Keys, key)
+		}
+	}
+	slices.SortFunc(batch.Keys, func(a, b store.Key) int { return cmp.Compare(a.ID, b.ID) })
+	return batch, withdrawn, nil
+}
+
+// change returns the key after an action. It has no state if it is deleted.
+func change(key store.Key, action Action, onRival bool) store.Key {
+	switch {
+	case onRival && action == Accept:
+		return store.Key{ID: key.ID, State: store.Accepted, Claim: *key.Rival}
+	case onRival:
+		key.Rival = nil
+	case action == Accept:
+		key.State = store.Accepted
+	case action == Reject:
+		key.State = store.Rejected
+	default:
+		key.State = ""
+	}
+	return key
+}

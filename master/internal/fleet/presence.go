@@ -1,0 +1,118 @@
+package fleet
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"time"
+
+	"brine/internal/value"
+	"brine/master/internal/store"
+	"brine/proto"
+	"brine/transport"
+)
+
+var errReplaced = errors.New("the minion attached again")
+
+// Conflict is a second live process with a minion's key, such as a cloned machine.
+type Conflict struct {
+	Address string
+	Time    time.Time
+}
+
+// Attach makes link the minion's one link, or refuses it.
+func (f *Fleet) Attach(link *transport.MinionLink) *proto.Refusal {
+	var dead *transport.MinionLink
+	for {
+		rival, refusal := f.tryAttach(link, dead)
+		if rival == nil {
+			return refusal
+		}
+		if rival.Probe() {
+			return f.refuseClone(link, rival)
+		}
+		dead = rival
+	}
+}
+
+// tryAttach returns the link that stands in the way, if it has to be probed first.
+func (f *Fleet) tryAttach(link, dead *transport.MinionLink) (rival *transport.MinionLink, refusal *proto.Refusal) {
+	session := link.Session()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	m := f.members[session.Minion]
+	// The key may have been withdrawn between the verdict and the grant.
+	if m == nil || m.key.State != store.Accepted || m.key.Claim.Key != session.Key {
+		return nil, proto.Refuse(proto.CodeUnknownSession, "the key of this session is no longer accepted")
+	}
+	if old := m.link; old != nil {
+		if old != dead && !link.Follows(old) && old.Context().Err() == nil {
+			return old, nil
+		}
+		old.Close(errReplaced)
+	}
+	f.Sessions.Use(session)
+	m.link, m.greeted, m.expected = link, false, time.Now()
+	return nil, nil
+}
+
+func (f *Fleet) refuseClone(link, rival *transport.MinionLink) *proto.Refusal {
+	id, address, holder := link.Session().Minion, link.Address(), rival.Address()
+	f.mu.Lock()
+	if m := f.members[id]; m != nil {
+		m.conflict = &Conflict{Address: address, Time: time.Now()}
+	}
+	f.mu.Unlock()
+	f.Log.Warn().Str("minion", string(id)).Str("address", address).Str("connected_from", holder).
+		Msg("refused a second process with this minion's key")
+	f.Events.Publish("salt/minion/"+string(id)+"/conflict", len(id), func() *value.Map {
+		return value.NewMap().Set("id", value.Text(id)).Set("address", value.Text(address)).Set("connected_from", value.Text(holder))
+	})
+	return proto.Refuse(proto.CodeConflict, fmt.Sprintf(
+		"another process, at %s, is connected as %s with this key; if this host is a clone, give it its own id and delete its state folder", holder, id))
+}
+
+// Greeted records a minion's Hello. From now on it counts as connected.
+func (f *Fleet) Greeted(link *transport.MinionLink, hello *proto.Hello) {
+	id := link.Session().Minion
+	f.update(link, func(m *member) {
+		m.greeted = true
+		m.known = store.Minion{ID: id, Version: hello.Version, Address: link.Address(), LastSeen: time.Now(), MasterKey: hello.MasterKey}
+		m.setGrains(hello.Grains)
+	})
+	if hello.First {
+		tag := "salt/minion/" + string(id) + "/start"
+		f.Events.Publish(tag, len(id), func() *value.Map {
+			return value.NewMap().Set("id", value.Text(id)).Set("cmd", value.Text("_minion_event")).
+				Set("pretag", value.None{}).Set("data", value.Text("Minion "+id+" started")).Set("tag", value.Text(tag))
+		})
+	}
+}
+
+func (m *member) setGrains(packed []byte) {
+	if len(packed) > 0 && !bytes.Equal(packed, m.grains) {
+		m.grains, m.grainsUnsaved = packed, true
+	}
+}
+
+// Pinned records that a minion has followed a rotation.
+func (f *Fleet) Pinned(link *transport.MinionLink, key proto.Fingerprint) {
+	f.update(link, func(m *member) { m.known.MasterKey = key })
+}
+
+// Detach records that a link has ended, and when the minion was last heard from.
+func (f *Fleet) Detach(link *transport.MinionLink, heard time.Time) {
+	f.update(link, func(m *member) {
+		m.link, m.greeted, m.expected, m.known.LastSeen = nil, false, time.Now(), heard
+	})
+}
+
+// update changes the member that link belongs to, unless the link has been replaced.
+func (f *Fleet) update(link *transport.MinionLink, change func(*member)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if m := f.members[link.Session().Minion]; m != nil && m.link == link {
+		change(m)
+		f.markUnsaved(m)
+	}
+}

@@ -1,0 +1,105 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"brine/internal/target"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/store"
+)
+
+// Status is how an accepted minion stands.
+type Status struct {
+	store.Minion
+	Connected bool
+	// SignIns counts since the master started.
+	SignIns  int
+	Conflict *Conflict
+}
+
+// Statuses describes every accepted minion, by id.
+func (f *Fleet) Statuses() []Status {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	statuses := make([]Status, 0, len(f.members))
+	for _, m := range f.acceptedMembers() {
+		status := Status{Minion: m.known, Connected: m.greeted, SignIns: f.Sessions.SignIns(m.key.ID), Conflict: m.conflict}
+		if m.greeted {
+			status.LastSeen = m.link.LastHeard()
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses
+}
+
+func (f *Fleet) acceptedMembers() []*member {
+	if f.accepted == nil {
+		for _, m := range f.members {
+			if m.key.State == store.Accepted {
+				f.accepted = append(f.accepted, m)
+			}
+		}
+		slices.SortFunc(f.accepted, func(a, b *member) int { return cmp.Compare(a.key.ID, b.key.ID) })
+	}
+	return f.accepted
+}
+
+// Standing reports whether a minion's key is accepted, and whether a job should
+// wait for it although it is not ready: it has just left, been accepted or
+// begun to connect, or the master has just started.
+func (f *Fleet) Standing(id jobs.MinionID) (accepted, returning bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	m := f.members[id]
+	if m == nil || m.key.State != store.Accepted {
+		return false, false
+	}
+	return true, m.link != nil || time.Since(m.expected) < jobs.ReturnWindow
+}
+
+// Resolve returns the accepted minions that a target selects, sorted, and the
+// ids that it names although they have no accepted key.
+func (f *Fleet) Resolve(selector *target.Target) (selected []jobs.MinionID, missing []string, err error) {
+	for _, candidate := range f.Grains() {
+		minion := target.Minion{ID: string(candidate.ID)}
+		if selector.NeedsGrains() {
+			minion.Grains = UnpackGrains(candidate.Packed)
+		}
+		matches, err := selector.Match(minion)
+		if err != nil {
+			return nil, nil, err
+		}
+		if matches {
+			selected = append(selected, candidate.ID)
+		}
+	}
+	for _, name := range selector.Named() {
+		if accepted, _ := f.Standing(jobs.MinionID(name)); !accepted {
+			missing = append(missing, name)
+		}
+	}
+	slices.Sort(missing)
+	return selected, slices.Compact(missing), nil
+}
+
+// Grains returns every accepted minion, by id, with the grains that it last sent, if any.
+func (f *Fleet) Grains() []store.Grains {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	members := f.acceptedMembers()
+	all := make([]store.Grains, len(members))
+	for i, m := range members {
+		all[i] = store.Grains{ID: m.key.ID, Packed: m.grains}
+	}
+	return all
+}
+
+// UnpackGrains returns nil unless packed holds a map.
+func UnpackGrains(packed []byte) *value.Map {
+	unpacked, _ := value.Unpack(packed)
+	grains, _ := unpacked.(*value.Map)
+	return grains
+}

@@ -1,0 +1,113 @@
+package fleet
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"brine/crypto"
+	"brine/internal/target"
+	"brine/master/internal/store"
+)
+
+// MaxTokens caps the join tokens that are valid at once.
+const MaxTokens = 50_000
+
+// Errors from the calls on join tokens.
+var (
+	ErrNoToken       = errors.New("there is no such join token: see `ctl key token list`")
+	ErrTooManyTokens = fmt.Errorf("there are already %d valid join tokens: revoke some", MaxTokens)
+)
+
+// TokenName is how operators refer to a token without its secret.
+func TokenName(token store.Token) string { return hex.EncodeToString(token.Hash[:6]) }
+
+func usable(token *store.Token, now time.Time) bool {
+	return token.UsesLeft > 0 && now.Before(token.Expires)
+}
+
+// IssueToken makes a join token. This is the only time that its secret is known.
+func (f *Fleet) IssueToken(pattern string, uses int, lifetime time.Duration) (secret string, token store.Token, err error) {
+	f.deciding.Lock()
+	defer f.deciding.Unlock()
+	now, made := time.Now(), crypto.NewJoinToken(f.Keyring()[0].Fingerprint())
+	token = store.Token{Hash: sha256.Sum256(made.Secret), Pattern: pattern, Expires: now.Add(lifetime), UsesLeft: uses, MasterKey: made.Master}
+	batch := &store.Batch{Tokens: []store.Token{token}}
+	f.mu.Lock()
+	for hash, old := range f.tokens {
+		if !usable(old, now) {
+			batch.DeleteTokens = append(batch.DeleteTokens, hash)
+		}
+	}
+	valid := len(f.tokens) - len(batch.DeleteTokens)
+	f.mu.Unlock()
+	if valid >= MaxTokens {
+		return "", store.Token{}, ErrTooManyTokens
+	}
+	return made.Encode(), token, f.commitTokens(batch)
+}
+
+// Tokens lists the valid join tokens, those that expire first at the front.
+func (f *Fleet) Tokens() []store.Token {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	var tokens []store.Token
+	for _, token := range f.tokens {
+		if usable(token, time.Now()) {
+			tokens = append(tokens, *token)
+		}
+	}
+	slices.SortFunc(tokens, func(a, b store.Token) int { return a.Expires.Compare(b.Expires) })
+	return tokens
+}
+
+// RevokeToken deletes the token that has the given TokenName.
+func (f *Fleet) RevokeToken(name string) error {
+	f.deciding.Lock()
+	defer f.deciding.Unlock()
+	for _, token := range f.Tokens() {
+		if TokenName(token) == name {
+			return f.commitTokens(&store.Batch{DeleteTokens: []store.TokenHash{token.Hash}})
+		}
+	}
+	return ErrNoToken
+}
+
+func (f *Fleet) commitTokens(batch *store.Batch) error {
+	if err := f.Store.Commit(batch); err != nil {
+		return err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, token := range batch.Tokens {
+		f.tokens[token.Hash] = &token
+	}
+	for _, hash := range batch.DeleteTokens {
+		delete(f.tokens, hash)
+	}
+	return nil
+}
+
+// spendToken holds mu. If the applicant's token is no good, fault says why, as
+// the start of a sentence.
+func (f *Fleet) spendToken(applicant *crypto.Applicant) (token *store.Token, fault string) {
+	if len(applicant.Token) == 0 {
+		return nil, ""
+	}
+	token = f.tokens[sha256.Sum256(applicant.Token)]
+	switch {
+	case token == nil:
+		return nil, "the join token is unknown, revoked or no longer valid; "
+	case token.UsesLeft <= 0:
+		return nil, "the join token is used up; "
+	case !usable(token, time.Now()):
+		return nil, "the join token has expired; "
+	case !target.MatchGlob(token.Pattern, string(applicant.ID)):
+		return nil, "the join token is not for this id; "
+	}
+	token.UsesLeft--
+	return token, ""
+}

@@ -1,0 +1,117 @@
+package httpapi
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"brine/internal/api"
+	"brine/internal/target"
+	"brine/jobs"
+	"brine/proto"
+)
+
+// maxNamed is how many ids an error lists.
+const maxNamed = 20
+
+func (s *Server) submit(c *call, request *api.Submission) (*api.Receipt, error) {
+	job, err := s.checkSubmission(c, request)
+	if err != nil {
+		return nil, err
+	}
+	// A repeat is answered even if its target no longer matches anything.
+	stored, err := s.Dispatcher.Submitted(&job)
+	if err != nil {
+		return nil, err
+	}
+	if stored == nil {
+		minions, err := s.resolve(request.Selection)
+		if err != nil {
+			return nil, err
+		}
+		if stored, err = s.Dispatcher.Submit(job, minions); err != nil {
+			return nil, err
+		}
+	}
+	return s.receipt(stored.Key)
+}
+
+func (s *Server) receipt(key jobs.Key) (*api.Receipt, error) {
+	summary, err := s.Store.Job(key)
+	if err != nil {
+		return nil, err
+	}
+	minions, err := s.Store.Minions(key)
+	return &api.Receipt{JID: key.ID, Minions: minions, Expired: summary.States[jobs.Expired]}, err
+}
+
+func (s *Server) checkSubmission(c *call, request *api.Submission) (jobs.Job, error) {
+	job := jobs.Job{
+		Call:           jobs.Call{Function: request.Function, Words: request.Words},
+		Target:         request.Target,
+		TargetType:     cmp.Or(request.TargetType, string(target.Glob)),
+		User:           c.operator.Name(),
+		Timeout:        s.Config().Timeout,
+		IdempotencyKey: request.IdempotencyKey,
+	}
+	err := job.Call.Validate()
+	if err != nil {
+		return job, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	if len(job.IdempotencyKey) > proto.MaxLabel {
+		return job, api.Errorf(api.CodeInvalid, "an idempotency key has at most %d bytes", proto.MaxLabel)
+	}
+	if request.Timeout != nil {
+		if job.Timeout, err = checkWait("timeout", *request.Timeout); err != nil {
+			return job, err
+		}
+	}
+	job.DeliverWithin, err = checkWait("deliver_within", request.DeliverWithin)
+	return job, err
+}
+
+func checkWait(name string, seconds api.Seconds) (time.Duration, error) {
+	if seconds < 0 || seconds > api.SecondsOf(jobs.MaxWait) {
+		return 0, api.Errorf(api.CodeInvalid, "%s must be between 0 and %d days", name, jobs.MaxWait/(24*time.Hour))
+	}
+	return seconds.Duration(), nil
+}
+
+// match returns the accepted minions that a selection takes, and the ids that it
+// names although they have no accepted key.
+func (s *Server) match(selection api.Selection) (selected []jobs.MinionID, missing []string, err error) {
+	kind := cmp.Or(target.Kind(selection.TargetType), target.Glob)
+	selector, err := target.Parse(kind, selection.Target, target.Options{Delimiter: selection.Delimiter, Nodegroups: s.Config().Nodegroups})
+	if err == nil {
+		selected, missing, err = s.Fleet.Resolve(selector)
+	}
+	if err != nil {
+		return nil, nil, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	return selected, missing, nil
+}
+
+// resolve returns the targets of a new job. An id without a key is among them,
+// so that the job names it and does not succeed.
+func (s *Server) resolve(selection api.Selection) ([]jobs.MinionID, error) {
+	minions, missing, err := s.match(selection)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(minions) == 0 && len(missing) > 0:
+		return nil, api.Errorf(api.CodeNoMatch, "no minion matches, so nothing was sent: there is no accepted key for %.2000s",
+			strings.Join(missing[:min(len(missing), maxNamed)], ", "))
+	case len(minions) == 0:
+		return nil, api.Errorf(api.CodeNoMatch, "no accepted minion matches %.200q, so nothing was sent: see `ctl key list`", selection.Target)
+	}
+	for _, name := range missing {
+		id, err := jobs.ParseMinionID(name)
+		if err != nil {
+			return nil, api.Errorf(api.CodeInvalid, "a list takes exact ids, so nothing was sent: %v", err)
+		}
+		minions = append(minions, id)
+	}
+	slices.Sort(minions)
+	return minions, nil
+}

@@ -1,0 +1,131 @@
+// Package store keeps everything that a master must not forget, except its own key.
+package store
+
+import (
+	"errors"
+	"time"
+
+	"brine/crypto"
+	"brine/jobs"
+	"brine/proto"
+)
+
+// ErrNotFound means that the store has no such job or target.
+var ErrNotFound = errors.New("not found")
+
+// Store is safe for any number of goroutines.
+type Store interface {
+	// Commit applies all of a batch or none of it, and returns once that is durable.
+	Commit(batch *Batch) error
+
+	// Fleet returns every key, minion and join token.
+	Fleet() (Fleet, error)
+
+	// LastJobID returns the greatest id that the master has given out, even if
+	// that job has since been pruned.
+	LastJobID() (jobs.ID, error)
+	// Job returns one job.
+	Job(key jobs.Key) (Summary, error)
+	// JobByIdempotencyKey returns the job that was submitted with that key.
+	JobByIdempotencyKey(key string) (Summary, error)
+	// Origins returns the jobs that have an id, the master's own first.
+	Origins(id jobs.ID) ([]jobs.Key, error)
+	// Jobs visits jobs, newest first.
+	Jobs(query Query) error
+	// Minions returns the ids of a job's targets, sorted.
+	Minions(key jobs.Key) ([]jobs.MinionID, error)
+	// Targets returns the given targets of a job, in that order. To bound memory
+	// it may stop early, but it returns at least the first.
+	Targets(key jobs.Key, minions []jobs.MinionID) ([]Target, error)
+	// Delivery returns the state of one target, without its result.
+	Delivery(key jobs.Key, minion jobs.MinionID) (jobs.Delivery, error)
+	// Unsettled returns each job that has an unsettled delivery, oldest first.
+	Unsettled() ([]OpenJob, error)
+	// Prune deletes a bounded number of old jobs, and returns them.
+	Prune(retention Retention) ([]jobs.Key, error)
+
+	Close() error
+}
+
+// Batch is a set of changes. They apply in the order of the fields.
+type Batch struct {
+	// DeleteKeys removes each minion's key and all that is known of the minion.
+	DeleteKeys []jobs.MinionID
+	Keys       []Key
+	Minions    []Minion
+	Grains     []Grains
+	Tokens     []Token
+	// SpendTokens takes one use from each token.
+	SpendTokens  []TokenHash
+	DeleteTokens []TokenHash
+
+	Jobs    []*jobs.Job
+	Targets []Target
+}
+
+// Fleet is the part of the store that a master keeps in memory.
+type Fleet struct {
+	Keys    []Key
+	Minions []Minion
+	Grains  []Grains
+	Tokens  []Token
+}
+
+// KeyState is an operator's decision on a key.
+type KeyState string
+
+// The states of a key.
+const (
+	Pending  KeyState = "pending"
+	Accepted KeyState = "accepted"
+	Rejected KeyState = "rejected"
+	// Denied is shown for a Key's Rival, and is never its State.
+	Denied KeyState = "denied"
+)
+
+// Key is the key that holds a minion id.
+type Key struct {
+	ID    jobs.MinionID `msgpack:"id"`
+	State KeyState      `msgpack:"state"`
+	Claim Claim         `msgpack:"claim"`
+	// Rival is the latest other key that asked for this id.
+	Rival *Claim `msgpack:"rival,omitempty"`
+}
+
+// Claim is a key, and where and when it first asked for an id.
+type Claim struct {
+	Key     crypto.PublicKey `msgpack:"key"`
+	Address string           `msgpack:"address"`
+	Since   time.Time        `msgpack:"since"`
+	// MasterKey is the master's key that the minion had pinned then.
+	MasterKey proto.Fingerprint `msgpack:"master_key"`
+}
+
+// Minion is what was last known of an accepted minion.
+type Minion struct {
+	ID       jobs.MinionID `msgpack:"id"`
+	Version  string        `msgpack:"version"`
+	Address  string        `msgpack:"address"`
+	LastSeen time.Time     `msgpack:"last_seen"`
+	// MasterKey is the master's key that the minion has pinned.
+	MasterKey proto.Fingerprint `msgpack:"master_key"`
+}
+
+// Grains are a minion's claims about itself, packed.
+type Grains struct {
+	ID     jobs.MinionID `msgpack:"id"`
+	Packed []byte        `msgpack:"packed"`
+}
+
+// TokenHash is the SHA-256 hash of a join token's secret, which is never stored.
+type TokenHash [32]byte
+
+// Token is the right of some minions to be accepted without an operator.
+type Token struct {
+	Hash     TokenHash `msgpack:"hash"`
+	Pattern  string    `msgpack:"pattern"`
+	Expires  time.Time `msgpack:"expires"`
+	UsesLeft int       `msgpack:"uses_left"`
+	// MasterKey is the key that the token names.
+	MasterKey proto.Fingerprint `msgpack:"master_key"`
+}

@@ -1,0 +1,160 @@
+// Package master is the daemon that minions connect to and operators command.
+// Main is its whole public face.
+package master
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"brine/crypto"
+	"brine/internal/config"
+	"brine/internal/localsock"
+	"brine/internal/logging"
+	"brine/internal/statedir"
+	"brine/internal/version"
+	"brine/master/internal/dispatch"
+	"brine/master/internal/events"
+	"brine/master/internal/fleet"
+	"brine/master/internal/httpapi"
+	"brine/master/internal/store"
+	"brine/transport"
+)
+
+// Names in the state folder.
+const (
+	keyFile   = "master.key"
+	storeFile = "store.db"
+)
+
+// daemon is a master that has its state and its ports.
+type daemon struct {
+	config atomic.Pointer[config.Master]
+	log    zerolog.Logger
+
+	store      store.Store
+	events     events.Bus
+	sessions   crypto.SessionTable
+	fleet      *fleet.Fleet
+	dispatcher *dispatch.Dispatcher
+
+	requests, publish, operators net.Listener
+	// closers undo open, last first.
+	closers []func() error
+}
+
+func open(settings config.Master, log zerolog.Logger) (*daemon, error) {
+	d := &daemon{log: log}
+	d.config.Store(&settings)
+	err := d.openState(&settings)
+	if err == nil {
+		err = d.listen(&settings)
+	}
+	if err != nil {
+		return nil, errors.Join(err, d.close())
+	}
+	return d, nil
+}
+
+func (d *daemon) openState(settings *config.Master) error {
+	lock, err := statedir.Acquire(settings.StateDir(), "master")
+	if err != nil {
+		return err
+	}
+	d.closers = append(d.closers, lock.Release)
+	bolt, err := store.OpenBolt(filepath.Join(settings.StateDir(), storeFile))
+	if err != nil {
+		return err
+	}
+	d.store, d.closers = bolt, append(d.closers, bolt.Close)
+	d.fleet, err = fleet.Load(fleet.Config{
+		Store: d.store, Events: &d.events, Sessions: &d.sessions, Log: d.log,
+		KeyFile: filepath.Join(settings.StateDir(), keyFile),
+	}, fleetPolicy(settings))
+	if err != nil {
+		return err
+	}
+	d.dispatcher, err = dispatch.Load(dispatch.Config{
+		Store: d.store, Events: &d.events, Standing: d.fleet.Standing, Log: logging.Throttled(d.log),
+	}, dispatchPolicy(settings))
+	return err
+}
+
+func fleetPolicy(settings *config.Master) fleet.Policy {
+	return fleet.Policy{AutoAccept: settings.AutoAccept, MaxPending: settings.MaxPendingKeys}
+}
+
+func dispatchPolicy(settings *config.Master) dispatch.Policy {
+	return dispatch.Policy{LostAfter: settings.LostAfter, KeepJobs: settings.KeepJobs, MaxStoreSize: settings.MaxJobStoreSize}
+}
+
+func (d *daemon) listen(settings *config.Master) (err error) {
+	if d.publish, err = d.listenTCP(settings.Interface, settings.PublishPort, "publish_port"); err != nil {
+		return err
+	}
+	if d.requests, err = d.listenTCP(settings.Interface, settings.RetPort, "ret_port"); err != nil {
+		return err
+	}
+	d.operators, err = localsock.Listen(settings.SocketPath())
+	return err
+}
+
+func (d *daemon) listenTCP(host string, port int, setting string) (net.Listener, error) {
+	// Heartbeats do the work of TCP keep-alives.
+	listener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(context.Background(), "tcp", net.JoinHostPort(host, strconv.Itoa(port)))
+	if err != nil {
+		return nil, fmt.Errorf("%w: stop whatever has the port (salt-master uses the same ones), or change interface or %s", err, setting)
+	}
+	d.closers = append(d.closers, func() error {
+		// Serving has usually closed it already.
+		_ = listener.Close()
+		return nil
+	})
+	return listener, nil
+}
+
+// serve runs until ctx ends. The parts stop from the outside in, so that the
+// last results and departures are stored.
+func (d *daemon) serve(ctx context.Context) error {
+	settings := d.config.Load()
+	inner, stopInner := context.WithCancel(context.WithoutCancel(ctx))
+	var innerParts sync.WaitGroup
+	innerParts.Go(func() { d.dispatcher.Run(inner) })
+	innerParts.Go(func() { d.fleet.Run(inner) })
+	defer innerParts.Wait()
+	defer stopInner()
+
+	outer, stopOuter := context.WithCancel(ctx)
+	var minionPorts sync.WaitGroup
+	minionPorts.Go(func() {
+		transport.Serve(outer, transport.ServerConfig{
+			Requests: d.requests, Publish: d.publish, Sessions: &d.sessions,
+			Authority:       &gateway{Fleet: d.fleet, dispatcher: d.dispatcher, log: d.log, noisy: logging.Throttled(d.log)},
+			SessionLifetime: settings.SessionLifetime, Heartbeat: settings.HeartbeatInterval,
+			MaxUnauthenticated: settings.MaxUnauthenticated,
+		})
+	})
+	defer minionPorts.Wait()
+	defer stopOuter()
+
+	d.log.Info().Str("version", version.Release).Stringer("requests", d.requests.Addr()).Stringer("publish", d.publish.Addr()).
+		Str("socket", settings.SocketPath()).Stringer("finger", d.fleet.Keyring()[0].Fingerprint()).Msg("master is ready")
+	server := &httpapi.Server{Fleet: d.fleet, Dispatcher: d.dispatcher, Store: d.store, Events: &d.events, Config: d.config.Load, Log: d.log}
+	return server.Serve(outer, d.operators)
+}
+
+func (d *daemon) close() error {
+	var errs []error
+	for _, closer := range slices.Backward(d.closers) {
+		errs = append(errs, closer())
+	}
+	return errors.Join(errs...)
+}
