@@ -31,12 +31,12 @@ func closeDescriptorsOnExec() {
 // catchIgnoredSignals turns signals that are ignored, as under nohup, into ones
 // that are caught and dropped. To the minion it is all one, but exec resets a
 // caught signal and passes on an ignored one.
-func catchIgnoredSignals() {
-	dropped := make(chan os.Signal, 1)
-	mask := ignoredSignals()
+//
+// The mask names signals to take besides those that package signal knows of.
+func catchIgnoredSignals(mask uint64) {
 	for number := syscall.Signal(1); number < 32; number++ {
 		if signal.Ignored(number) || mask&(1<<(number-1)) != 0 {
-			signal.Notify(dropped, number)
+			signal.Notify(make(chan os.Signal, 1), number)
 		}
 	}
 }

@@ -45,7 +45,7 @@ func listenForChildren() {
 	reaper.listening.Do(func() {
 		reaper.children = make(map[int]*child)
 		closeDescriptorsOnExec()
-		catchIgnoredSignals()
+		catchIgnoredSignals(ignoredSignals())
 		exits := make(chan os.Signal, 1)
 		signal.Notify(exits, syscall.SIGCHLD)
 		go func() {
@@ -59,6 +59,7 @@ func listenForChildren() {
 // forkChild starts the process and registers it with the reaper.
 func forkChild(c *child, path string, argv []string, attributes *syscall.ProcAttr) (err error) {
 	listenForChildren()
+	catchIgnoredSignals(0) // The minion may have come to ignore one since.
 	reaper.gate.RLock()
 	defer reaper.gate.RUnlock()
 	if c.pid, err = forkExec(path, argv, attributes); err != nil {

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"slices"
@@ -121,9 +122,7 @@ func (t *Tree) Signal(signal syscall.Signal) (err error) {
 // A second Stop joins the first, and cuts its grace short if it is SIGKILL.
 func (t *Tree) Stop(first syscall.Signal) {
 	t.mu.Lock()
-	if t.refusal == nil {
-		t.refusal = errStopped
-	}
+	t.refusal = cmp.Or(t.refusal, errStopped)
 	t.mu.Unlock()
 	t.stopAll(first)
 }
@@ -136,7 +135,7 @@ func (t *Tree) stopAll(first syscall.Signal) {
 func (t *Tree) Close() {
 	t.mu.Lock()
 	children := t.children
-	t.children, t.refusal = nil, errClosed
+	t.children, t.refusal = nil, cmp.Or(t.refusal, errClosed)
 	t.mu.Unlock()
 	for _, child := range children {
 		child.letGo()

@@ -115,8 +115,6 @@ func parseVariables(items []value.Value) (entries []string, err error) {
 			switch {
 			case name == "" || strings.Contains(name, "="):
 				return nil, errors.New("a name in env is empty or has = in it; write {NAME: value}")
-			case content == value.None{} && strings.Contains(name, ":"):
-				return nil, errors.New("a variable in env lacks a space after its colon; write {NAME: value}")
 			case !value.IsScalar(content):
 				return nil, fmt.Errorf("%.80q in env is a %s; put quotes around its value to make it text", name, content.TypeName())
 			}
