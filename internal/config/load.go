@@ -80,6 +80,13 @@ func (l *loader) readFile(path string) error {
 			l.warn(here.place, l.explainUnknown(entry.Key.Text))
 			continue
 		}
+		if isNone(entry.Item) {
+			// A map whose entries are all commented out is usual; a blank master is not.
+			if !l.keys[at].isMap {
+				l.warn(here.place, entry.Key.Text+" has no value and is ignored; give it one, or remove the line")
+			}
+			continue
+		}
 		// Checked now, while the value's lines all belong to this file.
 		if err := apply(l.keys[at], here); err != nil {
 			return err
@@ -115,11 +122,7 @@ func (l *loader) placeOf(names ...string) place {
 	return place{l.mainFile, 1}
 }
 
-// apply sets a key's field. A key without a value is left alone.
 func apply(row key, given setting) error {
-	if isNone(given.node) {
-		return nil
-	}
 	err := row.set(given.node)
 	if err == nil {
 		return nil

@@ -39,7 +39,7 @@ func withoutEffect(name string) string {
 		return "no key is accepted by it; use a join token from `ctl key token`"
 	case "autoreject_file":
 		return "no key is rejected by it, even with auto_accept; use `ctl key reject`"
-	case "user", "sudo_user":
+	case "user", "sudo_user", "syndic_user":
 		return "the daemon and its jobs run as the user who starts it; set the user in the service"
 	case "umask":
 		return "set the umask in the service"

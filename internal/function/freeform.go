@@ -42,14 +42,13 @@ func freeForm(word string) (value.Value, error) {
 		return value.TextOrBytes(word), nil
 	}
 	parsed, err := collection(trimmed)
-	switch {
-	case err != nil && (mustParse || errors.Is(err, errRepeatedKey)):
-		return nil, fmt.Errorf("is not valid JSON or YAML: %w", err)
-	case err != nil || value.IsScalar(parsed):
-		return value.TextOrBytes(word), nil
-	default:
+	if err == nil && !value.IsScalar(parsed) {
 		return parsed, nil
 	}
+	if err != nil && (mustParse || errors.Is(err, errRepeatedKey)) {
+		return nil, fmt.Errorf("is not valid JSON or YAML: %w", err)
+	}
+	return value.TextOrBytes(word), nil
 }
 
 func startsCollection(word string) bool {
@@ -91,7 +90,7 @@ func losslessScalar(word string) value.Value {
 
 var (
 	errRepeatedKey = errors.New("a map has the same key twice")
-	errBareKey     = errors.New("a key has no value; put a colon and a space after it")
+	errBareKey     = errors.New("a key has no value; write key: value, with a space after the colon")
 )
 
 // collection reads a word as YAML or JSON.

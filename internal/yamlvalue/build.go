@@ -14,8 +14,8 @@ import (
 type builder struct {
 	anchorLines map[string]int
 	// alias is the outermost alias that is being copied.
-	alias                         *yaml.Node
-	nodes, aliasNodes, aliasBytes int
+	alias                  *yaml.Node
+	aliasNodes, aliasBytes int
 }
 
 func (b *builder) build(source *yaml.Node, depth int) (*Node, error) {
@@ -44,9 +44,6 @@ func hasTag(source *yaml.Node, allowed ...string) bool {
 
 // admit counts a node against the limits, and notes its anchor.
 func (b *builder) admit(source *yaml.Node) error {
-	if b.nodes++; b.nodes > value.MaxItems {
-		return errorAt(source, "the YAML has more than %d keys and values; split it", value.MaxItems)
-	}
 	if b.alias != nil {
 		b.aliasNodes++
 		b.aliasBytes += len(source.Value)

@@ -44,7 +44,7 @@ func Scalar(text string) value.Value {
 	case ".nan", ".NaN", ".NAN":
 		return value.Float(math.NaN())
 	}
-	if len(text) > maxNumberLength || !strings.Contains("0123456789+-.", text[:1]) {
+	if len(text) > maxNumberLength || !strings.ContainsAny(text[:1], "0123456789+-.") {
 		return value.TextOrBytes(text)
 	}
 	if number, err := strconv.ParseInt(text, 10, 64); err == nil && strconv.FormatInt(number, 10) == text {

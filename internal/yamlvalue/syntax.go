@@ -10,14 +10,19 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// checkCharacters finds what the parser's reader would refuse without naming a line.
+// checkCharacters finds what the parser's reader would refuse without naming a
+// line, and text that would cost the parser too much.
 func checkCharacters(text string) error {
-	line, column := 1, 0
+	line, column, marks := 1, 0, 0
 	for at, char := range text {
 		column++
 		switch {
 		case char == '\n':
 			line, column = line+1, 0
+		case strings.ContainsRune(",:-?[{", char):
+			if marks++; marks > MaxMarks {
+				return &Error{Problem: fmt.Sprintf("the YAML is too large: it has more than %d of the marks , : - ? [ {; split it", MaxMarks)}
+			}
 		case char == '\t' || char == '\r' || char == '\u0085':
 		case unicode.IsControl(char) || char == 0xFFFE || char == 0xFFFF:
 			return &Error{Line: line, Column: column, Problem: fmt.Sprintf("the control character %U is not allowed; remove it", char)}
@@ -35,24 +40,28 @@ func syntaxError(err error, text string) *Error {
 		return &Error{Problem: "invalid YAML: " + err.Error()}
 	}
 	problem := "invalid YAML: " + fault.Message
-	start := fault.ContextMark.Line
+	start, line := fault.ContextMark.Line, fault.Mark.Line
 	switch {
 	case fault.Stage == yaml.ComposerStage:
 		// The parser's message would quote the alias, which may be a password.
 		problem = "an alias (*) has no anchor (&) before it; put text that starts with * in quotes"
-	case indentedWithTab(text, fault.Mark.Line):
+	case strings.HasPrefix(strings.TrimLeft(lineAt(text, line), " "), "\t"):
 		problem += "; indent with spaces, not tabs"
-	case start > 0 && start != fault.Mark.Line:
+	case strings.Contains(lineAt(text, line-1)+lineAt(text, line), "\u00A0"):
+		problem += "; this line or the one before has a no-break space (U+00A0): type a plain space instead"
+	case start > 0 && start != line:
 		problem += fmt.Sprintf(" (%s that starts on line %d)", fault.ContextMsg, start)
+	default:
+		problem += "; check the indentation, and put text with special characters in single quotes"
 	}
-	return &Error{Line: fault.Mark.Line, Column: fault.Mark.Column, Problem: problem}
+	return &Error{Line: line, Column: fault.Mark.Column, Problem: problem}
 }
 
-func indentedWithTab(text string, number int) bool {
+func lineAt(text string, number int) string {
 	for line := range strings.Lines(text) {
 		if number--; number == 0 {
-			return strings.HasPrefix(strings.TrimLeft(line, " "), "\t")
+			return line
 		}
 	}
-	return false
+	return ""
 }

@@ -20,6 +20,9 @@ import (
 const (
 	// MaxSize bounds the text, in bytes.
 	MaxSize = 16 << 20
+	// MaxMarks bounds the characters that can start a key or an item, wherever
+	// they stand. The parser spends up to 1 KB on a node and has no limit of its own.
+	MaxMarks = 500_000
 	// MaxAliasNodes bounds the keys and values that aliases copy, in all.
 	MaxAliasNodes = 250_000
 	// MaxAliasBytes bounds the text that aliases copy, in all.
