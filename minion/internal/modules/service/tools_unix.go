@@ -1,0 +1,81 @@
+//go:build unix
+
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"brine/minion/internal/proc"
+)
+
+// maxMessage bounds what is kept of the output of a tool that changes something.
+const maxMessage = 1 << 20
+
+// tools runs a manager's programs.
+type tools struct {
+	tree *proc.Tree
+}
+
+// change runs a program that must succeed. The error quotes both of its
+// streams, since init scripts complain on either.
+func (t tools) change(ctx context.Context, timeout time.Duration, argv ...string) error {
+	result, err := t.tree.Run(ctx, proc.Command{Argv: argv, Dir: "/", Timeout: timeout, MergeStderr: true, MaxOutput: maxMessage})
+	if err != nil || (result.ExitCode == 0 && result.Ending == proc.Finished) {
+		return err
+	}
+	result.Stderr = result.Stdout
+	return &proc.ExitError{Program: argv[0], Result: result}
+}
+
+// test runs a program that answers with its exit status.
+func (t tools) test(ctx context.Context, argv ...string) (yes bool, stdout string, err error) {
+	stdout, err = t.tree.Output(ctx, argv...)
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Result.Ending == proc.Finished && exit.Result.ExitCode > 0 {
+		return false, stdout, nil
+	}
+	return err == nil, stdout, err
+}
+
+// detach starts a program that outlives the job. The minion's own stop script
+// needs this: it waits for the minion, which first ends the jobs that still run.
+func (t tools) detach(ctx context.Context, argv ...string) error {
+	_, err := t.tree.Run(ctx, proc.Command{Argv: argv, Dir: "/", Background: true})
+	return err
+}
+
+// hasProcess takes pgrep's options and pattern. It passes over this process,
+// whose command line holds the pattern under `minion call`.
+func (t tools) hasProcess(ctx context.Context, arguments ...string) (bool, error) {
+	const noMatch = 1
+	stdout, err := t.tree.Output(ctx, append([]string{"pgrep", "-f"}, arguments...)...)
+	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Result.ExitCode == noMatch {
+		return false, nil
+	} else if err != nil {
+		return false, fmt.Errorf("cannot look for sig: %w", err)
+	}
+	return slices.ContainsFunc(strings.Fields(stdout), func(pid string) bool { return !isOwnPID(pid) }), nil
+}
+
+func isOwnPID(text string) bool { return strings.TrimSpace(text) == strconv.Itoa(os.Getpid()) }
+
+// scriptIsSelf goes by the script's usual pid file, and without one by its name.
+func scriptIsSelf(name Name) bool {
+	for _, folder := range []string{"/run/", "/var/run/"} {
+		if pid, err := os.ReadFile(folder + name.text + ".pid"); err == nil {
+			return isOwnPID(string(pid))
+		}
+	}
+	return name.isPackaged()
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}
