@@ -8,8 +8,8 @@ import (
 	"brine/internal/value"
 )
 
-// maxInterfaces keeps a host full of containers within MaxSize and its start
-// quick. The interfaces past it, which are the newest, are left out.
+// maxInterfaces keeps a host full of containers within MaxSize. The
+// interfaces past it are left out.
 const maxInterfaces = 1024
 
 type netInterface struct {
@@ -22,23 +22,32 @@ func systemInterfaces() []netInterface {
 	if err != nil {
 		return nil
 	}
+	links = links[:min(len(links), maxInterfaces)]
+	addrs := addrsByIndex(links)
 	var interfaces []netInterface
-	for _, link := range links[:min(len(links), maxInterfaces)] {
-		entry := netInterface{name: link.Name, hardware: link.HardwareAddr.String()}
+	for _, link := range links {
+		entry := netInterface{name: link.Name, hardware: link.HardwareAddr.String(), addrs: addrs[link.Index]}
 		if link.Flags&net.FlagLoopback != 0 && entry.hardware == "" {
 			entry.hardware = "00:00:00:00:00:00"
-		}
-		addrs, _ := link.Addrs() // An interface that has just gone has none.
-		for _, addr := range addrs {
-			if network, ok := addr.(*net.IPNet); ok {
-				if ip, ok := netip.AddrFromSlice(network.IP); ok {
-					entry.addrs = append(entry.addrs, ip.Unmap())
-				}
-			}
 		}
 		interfaces = append(interfaces, entry)
 	}
 	return interfaces
+}
+
+func askEachInterface(links []net.Interface) map[int][]netip.Addr {
+	byIndex := map[int][]netip.Addr{}
+	for _, link := range links {
+		addrs, _ := link.Addrs() // An interface that has just gone has none.
+		for _, addr := range addrs {
+			if network, ok := addr.(*net.IPNet); ok {
+				if ip, ok := netip.AddrFromSlice(network.IP); ok {
+					byIndex[link.Index] = append(byIndex[link.Index], ip.Unmap())
+				}
+			}
+		}
+	}
+	return byIndex
 }
 
 func addNetwork(grains *value.Map, interfaces []netInterface) {

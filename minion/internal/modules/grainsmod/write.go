@@ -184,7 +184,7 @@ func (m module) clear(ctx context.Context, call *registry.Call, destructive bool
 		switch {
 		case found && !value.IsScalar(current) && !call.Bool("force"):
 			return refuse(fmt.Sprintf("the grain %q is a %s: add force=True to delete it", key, current.TypeName()))
-		case !destructive && current == value.None{}, destructive && !found:
+		case !destructive && current == value.None{}, destructive && !found && len(d.steps) > 1:
 			return outcome("there is nothing to delete", value.NewMap(), true), nil
 		case !destructive:
 			if err := d.set(value.None{}); err != nil {
