@@ -79,7 +79,7 @@ func playDaemon(dir string) {
 		if err != nil {
 			return
 		}
-		progress.WriteString(".")
+		_, _ = progress.WriteString(".")
 		progress.Close()
 	}
 }

@@ -50,6 +50,16 @@ func actOnThisSystem(role string, args []string) {
 	case "after-exec":
 		StartReaper()
 		awaitNoChildren()
+	case "breed": // mortal or deaf
+		if args[0] == "deaf" {
+			signal.Ignore(syscall.SIGTERM)
+		}
+		for range 500 {
+			pid, err := syscall.ForkExec("/bin/sleep", []string{"sleep", "20"}, &syscall.ProcAttr{Sys: &syscall.SysProcAttr{Setsid: true}})
+			must(err)
+			fmt.Println("pid", pid)
+		}
+		time.Sleep(time.Hour)
 	case "powerless":
 		playPowerlessMinion(tree)
 	case "unit": // STAGE: a daemon under systemd that has run one job

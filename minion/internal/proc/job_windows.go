@@ -39,7 +39,7 @@ func newJobObject() (windows.Handle, error) {
 	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err != nil {
-		windows.CloseHandle(job)
+		closeHandle(job)
 		return 0, err
 	}
 	return job, nil
@@ -49,7 +49,7 @@ func (c *child) untrack() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.job != 0 {
-		windows.CloseHandle(c.job)
+		closeHandle(c.job)
 		c.job = 0
 	}
 }

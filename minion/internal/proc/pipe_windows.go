@@ -153,7 +153,7 @@ func (p *pipe) Close() {
 	p.using.Lock()
 	defer p.using.Unlock()
 	for _, handle := range []windows.Handle{p.handle, p.changed, p.overlapped.HEvent} {
-		windows.CloseHandle(handle)
+		closeHandle(handle)
 	}
 }
 

@@ -31,10 +31,10 @@ func (t *Tree) Run(ctx context.Context, command Command) (Result, error) {
 	switch {
 	case ctx.Err() != nil:
 		t.stopAll(syscall.SIGTERM)
-		return unstarted, nil //nolint:nilerr // The Result says why.
+		return unstarted, nil
 	case limited.Err() != nil:
 		unstarted.Ending = TimedOut
-		return unstarted, nil //nolint:nilerr // The Result says why.
+		return unstarted, nil
 	case err != nil:
 		return Result{}, err
 	}

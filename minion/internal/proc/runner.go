@@ -21,12 +21,10 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// DefaultKillGrace stands in for an Options.KillGrace of zero.
-const DefaultKillGrace = 5 * time.Second
-
 // Options configure a Runner.
 type Options struct {
 	// KillGrace is how long processes have to end before they are killed.
+	// Zero gives them no time.
 	KillGrace time.Duration
 	Log       zerolog.Logger
 }
@@ -42,9 +40,6 @@ type Runner struct {
 
 // NewRunner returns a Runner. It starts nothing and holds no resource.
 func NewRunner(options Options) *Runner {
-	if options.KillGrace <= 0 {
-		options.KillGrace = DefaultKillGrace
-	}
 	return &Runner{grace: options.KillGrace, log: options.Log}
 }
 

@@ -30,9 +30,9 @@ func TestOutputOfAShortLivedFilterIsKept(t *testing.T) {
 }
 
 func TestSlowWatcherLosesNoOutput(t *testing.T) {
-	command := shell(`head -c 60000 /dev/zero; sleep 60 &`)
+	command := shell(`printf x; sleep 0.05; head -c 15999 /dev/zero; sleep 60 &`)
 	command.Live = writerFunc(func() { time.Sleep(2 * lingerTime) })
-	if got := len(run(t, newTree(t), command).Stdout.Data); got != 60000 {
+	if got := len(run(t, newTree(t), command).Stdout.Data); got != 16000 {
 		t.Errorf("got %d bytes", got)
 	}
 }

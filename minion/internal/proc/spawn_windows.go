@@ -74,7 +74,7 @@ func (*Runner) spawnWithHandles(l *launch, handles [3]windows.Handle) (*child, e
 		c.untrack()
 		return nil, fmt.Errorf("cannot run %q: %w", l.path, err)
 	}
-	windows.CloseHandle(process.Thread)
+	closeHandle(process.Thread)
 	c.pid = int(process.ProcessId)
 	go c.wait(process.Process)
 	return c, nil
@@ -98,7 +98,7 @@ func (l *launch) throughCmdIfBatch() (*launch, error) {
 
 func (c *child) wait(process windows.Handle) {
 	defer close(c.exited)
-	defer windows.CloseHandle(process)
+	defer closeHandle(process)
 	var status uint32
 	c.exitCode = NoExitCode
 	if _, err := windows.WaitForSingleObject(process, windows.INFINITE); err == nil && windows.GetExitCodeProcess(process, &status) == nil {
@@ -112,7 +112,7 @@ func createProcess(l *launch, handles [3]windows.Handle, flags uint32, job windo
 		if err := windows.DuplicateHandle(self, handle, self, &handles[i], 0, true, windows.DUPLICATE_SAME_ACCESS); err != nil {
 			return process, err
 		}
-		defer windows.CloseHandle(handles[i])
+		defer closeHandle(handles[i])
 	}
 	attributes, err := windows.NewProcThreadAttributeList(2)
 	if err != nil {
@@ -153,3 +153,6 @@ func (env environment) block() *uint16 {
 	slices.SortFunc(entries, func(a, b string) int { return strings.Compare(variableName(a), variableName(b)) })
 	return wide(strings.Join(entries, "\x00") + "\x00")
 }
+
+// closeHandle drops the error, which says only that the handle was never open.
+func closeHandle(handle windows.Handle) { _ = windows.CloseHandle(handle) }

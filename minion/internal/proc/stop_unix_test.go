@@ -53,11 +53,10 @@ func TestStopReachesChildrenThatHide(t *testing.T) {
 }
 
 func TestStopCatchesChildrenForkedDuringTheSweep(t *testing.T) {
-	need(t, "setsid")
-	for _, prefix := range []string{"", "trap '' TERM; "} {
-		// The children's working directory tells them apart, whatever they do.
-		command := shell(prefix + `while :; do env -i setsid ` + sleeper + ` & done`)
-		command.Dir = t.TempDir()
+	for _, breed := range []string{"mortal", "deaf"} {
+		// Each child is in a new session with no marker from birth, so only
+		// its working directory gives it away once its parent is dead.
+		command := Command{Argv: actor("breed", breed), Dir: t.TempDir()}
 		forking := start(t, treeWithGrace(t, 20*time.Millisecond), command)
 		forking.awaitPIDs(10)
 		forking.cancel()

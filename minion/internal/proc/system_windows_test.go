@@ -17,7 +17,7 @@ func isAlive(pid int) bool {
 	if err != nil {
 		return false
 	}
-	defer windows.CloseHandle(process)
+	defer closeHandle(process)
 	event, _ := windows.WaitForSingleObject(process, 0)
 	return event != windows.WAIT_OBJECT_0
 }
