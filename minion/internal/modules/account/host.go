@@ -1,0 +1,88 @@
+// Package account provides the user.* and group.* functions, over the shadow
+// tools on Linux and pw on FreeBSD. Go callers use a Host.
+package account
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+
+	"brine/minion/internal/proc"
+)
+
+// ErrNotFound is in the error for a user or group that does not exist.
+var ErrNotFound = errors.New("does not exist")
+
+// Host is the users and groups of one system, for the length of one job.
+type Host struct {
+	tree *proc.Tree
+	// root is a folder that holds another system, or "".
+	root     string
+	freeBSD  bool
+	lookPath func(program string) (string, error)
+}
+
+// Open returns this host's accounts or, unless root is empty, those of the
+// system in that folder. Its processes join tree.
+func Open(tree *proc.Tree, root string) (*Host, error) {
+	return open(runtime.GOOS, tree, root)
+}
+
+func open(system string, tree *proc.Tree, root string) (*Host, error) {
+	if system != "linux" && system != "freebsd" {
+		return nil, fmt.Errorf("the user and group functions are not supported on %s; run its own tools with cmd.run", system)
+	}
+	if root != "" {
+		if err := checkPath("root", root); err != nil {
+			return nil, err
+		}
+		if root = path.Clean(root); root == "/" {
+			root = ""
+		}
+	}
+	return &Host{tree: tree, root: root, freeBSD: system == "freebsd", lookPath: proc.LookPath}, nil
+}
+
+// edit runs one of the shadow tools on an account, or pw's command of the same name.
+func (h *Host) edit(ctx context.Context, tool, name string, flags ...string) error {
+	argv := slices.Concat([]string{tool}, flagIfSet("--root", h.root), flags, []string{name})
+	if h.freeBSD {
+		argv = slices.Concat([]string{"pw"}, flagIfSet("-R", h.root), []string{tool, "-n", name}, flags)
+	}
+	program, err := h.lookPath(argv[0])
+	if err != nil && !h.freeBSD {
+		return fmt.Errorf("%s is not installed, and BusyBox's commands cannot stand in for it; "+
+			"install the package shadow (passwd on Debian, shadow-utils on Red Hat)", tool)
+	}
+	if err == nil {
+		argv[0] = program
+		_, err = h.tree.Output(ctx, argv...)
+	}
+	return err
+}
+
+// unsupported is the error for an argument that only the other system's tools have.
+func (h *Host) unsupported(argument string) error {
+	system := "Linux"
+	if h.freeBSD {
+		system = "FreeBSD"
+	}
+	return fmt.Errorf("%s is not supported on %s; leave it out for this host", argument, system)
+}
+
+func flagIf(wanted bool, flag string) []string {
+	if wanted {
+		return []string{flag}
+	}
+	return nil
+}
+
+func flagIfSet(flag, argument string) []string {
+	if argument != "" {
+		return []string{flag, argument}
+	}
+	return nil
+}

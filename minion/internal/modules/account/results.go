@@ -1,0 +1,98 @@
+package account
+
+import (
+	"context"
+	"errors"
+
+	"brine/internal/function"
+	"brine/internal/value"
+)
+
+// Value returns the user as user.info does, given the names of its groups.
+func (u User) Value(groups []string) *value.Map {
+	text := value.TextOrBytes
+	return value.NewMap().Set("gid", value.Int(u.GID)).Set("groups", textList(groups)).Set("home", text(u.Home)).
+		Set("name", text(u.Name)).Set("passwd", text(u.Passwd)).Set("shell", text(u.Shell)).Set("uid", value.Int(u.UID)).
+		Set("fullname", text(u.FullName)).Set("roomnumber", text(u.RoomNumber)).
+		Set("workphone", text(u.WorkPhone)).Set("homephone", text(u.HomePhone)).Set("other", text(u.Other))
+}
+
+// Value returns the group as group.info does.
+func (g Group) Value() *value.Map {
+	return value.NewMap().Set("name", value.TextOrBytes(g.Name)).Set("passwd", value.TextOrBytes(g.Passwd)).
+		Set("gid", value.Int(g.GID)).Set("members", textList(g.Members))
+}
+
+// emptyIfMissing gives the result by which templates test whether an account exists.
+func emptyIfMissing(empty value.Value, err error) (value.Value, error) {
+	if errors.Is(err, ErrNotFound) {
+		return empty, nil
+	}
+	return nil, err
+}
+
+func userInfo(ctx context.Context, host *Host, args function.Args) (value.Value, error) {
+	user, err := host.User(ctx, args.Text("name"))
+	if err != nil {
+		return emptyIfMissing(value.NewMap(), err)
+	}
+	groups, err := host.GroupsOf(ctx, user)
+	return user.Value(groups), err
+}
+
+func userGroups(ctx context.Context, host *Host, args function.Args) (value.Value, error) {
+	user, err := host.User(ctx, args.Text("name"))
+	if err != nil {
+		return emptyIfMissing(value.NewList(), err)
+	}
+	groups, err := host.GroupsOf(ctx, user)
+	return textList(groups), err
+}
+
+func primaryGroup(ctx context.Context, host *Host, args function.Args) (value.Value, error) {
+	user, err := host.User(ctx, args.Text("name"))
+	if err != nil {
+		return nil, err
+	}
+	group, err := host.ResolveGroup(ctx, user.GID.String())
+	return value.TextOrBytes(group.Name), err
+}
+
+func allUsers(ctx context.Context, host *Host, _ function.Args) (value.Value, error) {
+	users, err := host.Users(ctx)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := host.Groups(ctx)
+	index, list := newMemberships(groups), value.NewList()
+	for _, user := range users {
+		list.Items = append(list.Items, user.Value(index.of(user)))
+	}
+	return list, err
+}
+
+func userNames(ctx context.Context, host *Host, _ function.Args) (value.Value, error) {
+	users, err := host.Users(ctx)
+	var names []string
+	for _, user := range users {
+		names = append(names, user.Name)
+	}
+	return textList(sortedSet(names)), err
+}
+
+func groupInfo(ctx context.Context, host *Host, args function.Args) (value.Value, error) {
+	group, err := host.Group(ctx, args.Text("name"))
+	if err != nil {
+		return emptyIfMissing(value.NewMap(), err)
+	}
+	return group.Value(), nil
+}
+
+func allGroups(ctx context.Context, host *Host, _ function.Args) (value.Value, error) {
+	groups, err := host.Groups(ctx)
+	list := value.NewList()
+	for _, group := range groups {
+		list.Items = append(list.Items, group.Value())
+	}
+	return list, err
+}
