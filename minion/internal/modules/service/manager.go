@@ -121,14 +121,6 @@ func notInstalled(name Name) error {
 	return fmt.Errorf("there is no service %q; service.get_all lists those that are installed", name)
 }
 
-func mustBeInstalled(ctx context.Context, manager Manager, name Name) error {
-	installed, err := manager.Available(ctx, name)
-	if err == nil && !installed {
-		return notInstalled(name)
-	}
-	return err
-}
-
 func (s Scope) check(takesRoot, takesJail bool) error {
 	switch {
 	case s.Root != "" && !takesRoot:

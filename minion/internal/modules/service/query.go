@@ -28,7 +28,7 @@ func (m module) ask(question question, wanted bool, scope func(*registry.Call) S
 }
 
 func (m module) status(ctx context.Context, call *registry.Call) (value.Value, error) {
-	running := func(manager Manager, ctx context.Context, name Name) (bool, error) { //nolint:revive // the order of a method expression
+	running := func(manager Manager, ctx context.Context, name Name) (bool, error) {
 		return manager.Running(ctx, name, call.Text("sig"))
 	}
 	if !strings.ContainsAny(call.Text("name"), wildcards) {

@@ -63,6 +63,14 @@ func (t tools) hasProcess(ctx context.Context, arguments ...string) (bool, error
 	return slices.ContainsFunc(strings.Fields(stdout), func(pid string) bool { return !isOwnPID(pid) }), nil
 }
 
+func mustBeInstalled(ctx context.Context, manager Manager, name Name) error {
+	installed, err := manager.Available(ctx, name)
+	if err == nil && !installed {
+		return notInstalled(name)
+	}
+	return err
+}
+
 func isOwnPID(text string) bool { return strings.TrimSpace(text) == strconv.Itoa(os.Getpid()) }
 
 // scriptIsSelf goes by the script's usual pid file, and without one by its name.
