@@ -1,0 +1,17 @@
+//go:build darwin || freebsd
+
+package file
+
+import (
+	"io/fs"
+	"os"
+	"time"
+)
+
+func timesOf(info fs.FileInfo) (accessed, changed time.Time) {
+	stat := rawStat(info)
+	return time.Unix(stat.Atimespec.Unix()), time.Unix(stat.Ctimespec.Unix())
+}
+
+// copyAttributes has work to do only on Linux.
+func copyAttributes(*os.File, string) error { return nil }
