@@ -128,7 +128,10 @@ func (h *Host) GroupsOf(ctx context.Context, user User) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := h.entries(ctx, "group", append(strings.Fields(gids), user.GID.String())...)
+	// Some getents stop at a key without an entry, as the primary gid may be, so it goes last.
+	primary := user.GID.String()
+	others := slices.DeleteFunc(strings.Fields(gids), func(gid string) bool { return gid == primary })
+	text, err := h.entries(ctx, "group", append(others, primary)...)
 	var names []string
 	for _, group := range parseGroups(text) {
 		names = append(names, group.Name)

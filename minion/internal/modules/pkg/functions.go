@@ -86,11 +86,11 @@ func functions(open func(context.Context, *proc.Tree, io.Writer) (*Manager, erro
 		define(function.Spec{
 			Name: "pkg.remove", Help: "Remove those of the packages that are installed, and return {name: {old, new}}.",
 			Params: name, Options: removal,
-		}, removing(false)),
+		}, removing((*Manager).Remove)),
 		define(function.Spec{
 			Name: "pkg.purge", Help: "Remove packages, on apt and apk with their configuration files, and return {name: {old, new}}.",
 			Params: name, Options: removal,
-		}, removing(true)),
+		}, removing((*Manager).Purge)),
 		define(function.Spec{
 			Name: "pkg.upgrade", Help: "Upgrade every package, or the named ones, and return {name: {old, new}}.",
 			Params: name,

@@ -21,13 +21,13 @@ func install(ctx context.Context, r request) (value.Value, error) {
 	return report(r.manager.Install(ctx, targets, r.options))
 }
 
-func removing(purge bool) func(context.Context, request) (value.Value, error) {
+func removing(remove func(*Manager, context.Context, []Target, Options) (Changes, error)) func(context.Context, request) (value.Value, error) {
 	return func(ctx context.Context, r request) (value.Value, error) {
 		targets, err := r.targets(nil)
 		if err != nil {
 			return nil, err
 		}
-		return report(r.manager.uninstall(ctx, targets, purge, r.options))
+		return report(remove(r.manager, ctx, targets, r.options))
 	}
 }
 

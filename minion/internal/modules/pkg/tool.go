@@ -35,13 +35,26 @@ func (t tool) change(ctx context.Context, options Options, env []string, argumen
 		return "", err
 	}
 	output, err := t.run(ctx, options, proc.Command{Argv: arguments, Env: env, MergeStderr: true, Live: t.live})
-	if output = strings.TrimSpace(output); err != nil && output != "" {
-		if len(output) > maxQuotedOutput {
-			output = "..." + output[len(output)-maxQuotedOutput:]
-		}
-		return "", fmt.Errorf("%w:\n%s", err, strings.ToValidUTF8(output, "?"))
+	if err != nil && strings.TrimSpace(output) != "" {
+		return "", fmt.Errorf("%w:\n%s", err, quote(output))
 	}
 	return output, err
+}
+
+// quote returns the end of a manager's output, for an error.
+func quote(output string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(output) {
+		// When a key is missing, dnf prints all of the repository's settings.
+		if !strings.HasPrefix(line, "password: ") && !strings.HasPrefix(line, "proxy_password: ") {
+			kept.WriteString(line)
+		}
+	}
+	text := strings.TrimSpace(kept.String())
+	if len(text) > maxQuotedOutput {
+		text = "..." + text[len(text)-maxQuotedOutput:]
+	}
+	return strings.ToValidUTF8(text, "?")
 }
 
 // run runs the program, and again for as long as it finds its lock taken.
