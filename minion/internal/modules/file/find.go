@@ -15,8 +15,12 @@ import (
 	"brine/internal/target"
 )
 
-// maxAlternatives bounds the names that the braces of one glob stand for.
-const maxAlternatives = 1024
+const (
+	// maxNameGlob bounds a glob for a name, in bytes.
+	maxNameGlob = 4096
+	// maxExpansions bounds the work that its braces make.
+	maxExpansions = 4096
+)
 
 // Test is one condition of a search for files.
 type Test func(fs.FileInfo) bool
@@ -74,15 +78,15 @@ func (f Find) Under(ctx context.Context, glob string) ([]Found, error) {
 // NameTest matches a file's name against a glob, which may hold {a,b}.
 func NameTest(glob string) (Test, error) {
 	globs := []string{strings.ReplaceAll(glob, "[^", "[!")}
-	for i := 0; i < len(globs); {
+	for i, made := 0, 0; i < len(globs); {
 		before, rest, _ := strings.Cut(globs[i], "{")
 		inside, after, closed := strings.Cut(rest, "}")
 		if !closed {
 			i++
 			continue
 		}
-		if len(glob) > MaxPath || len(globs)+strings.Count(inside, ",") > maxAlternatives {
-			return nil, fmt.Errorf("a name with braces has at most %d bytes and %d alternatives", MaxPath, maxAlternatives)
+		if made += 1 + strings.Count(inside, ","); len(glob) > maxNameGlob || made > maxExpansions {
+			return nil, fmt.Errorf("a name with braces has at most %d bytes and %d alternatives", maxNameGlob, maxExpansions)
 		}
 		globs = slices.Delete(globs, i, i+1)
 		for choice := range strings.SplitSeq(inside, ",") {
