@@ -150,7 +150,7 @@ func SetMode(path string, mode fs.FileMode) error {
 // Access reports whether the minion may do one thing with a path: f (find it),
 // r, w or x.
 func Access(path, mode string) (bool, error) {
-	if len(mode) != 1 || !strings.Contains("frwx", mode) {
+	if len(mode) != 1 || !strings.ContainsAny(mode, "frwx") {
 		return false, fmt.Errorf("%.40q is not a mode of access: use f, r, w or x", mode)
 	}
 	return mayAccess(path, mode[0]) == nil, nil

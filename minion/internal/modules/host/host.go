@@ -2,7 +2,8 @@
 // as a whole: status.*, disk.*, network.*, ps.* and system.*.
 //
 // On Linux it reads /proc itself, because gopsutil's cpu and process packages
-// read /proc/stat twice at start-up, which grows with the number of cores.
+// read /proc/stat twice at start-up, which grows with the number of cores. On
+// Windows that process package changes privileges at start-up, and is not used.
 package host
 
 import (

@@ -126,6 +126,12 @@ func TestTheRealHostAnswers(t *testing.T) {
 		if errors.Is(err, errors.ErrUnsupported) && runtime.GOOS != "linux" {
 			continue
 		}
+		// Wine may lack the calls behind these.
+		if err != nil && runtime.GOOS == "windows" && os.Getenv("WINEPREFIX") != "" &&
+			slices.Contains([]string{"network.interfaces", "network.ip_addrs", "ps.swap_memory", "ps.cpu_percent"}, name) {
+			t.Logf("%s is not tested: %v", line, err)
+			continue
+		}
 		found := err == nil && value.Truthy(got)
 		if found && path != "" {
 			_, found = value.Traverse(got, path, "")
@@ -135,6 +141,9 @@ func TestTheRealHostAnswers(t *testing.T) {
 		} else if _, err := value.Pack(got); err != nil {
 			t.Errorf("%s: %v", line, err)
 		}
+	}
+	if busy := m.call("ps.cpu_percent", "0.01").(value.Float); busy < 0 || busy > 100 {
+		t.Errorf("the processors are %v%% busy", busy)
 	}
 	m.fails("interval", "ps.cpu_percent", "0")
 	m.fails("interval", "ps.top", "interval=1e9")

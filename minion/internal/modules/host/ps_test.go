@@ -59,6 +59,10 @@ func TestFindingAndKilling(t *testing.T) {
 	pid := fmt.Sprint(child.Process.Pid)
 	user, _ := value.Child(m.call("ps.proc_info", pid), "username")
 	m.gives(fmt.Sprintf("{'ppid': %d}", os.Getpid()), "ps.proc_info", pid, "attrs=[ppid]")
+	created, _ := value.Child(m.call("ps.proc_info", pid), "create_time")
+	if age := time.Since(time.Unix(int64(created.(value.Float)), 0)); age.Abs() > time.Minute {
+		t.Errorf("the child is %v old", age)
+	}
 	m.fails("not an attribute", "ps.proc_info", pid, "attrs=colour")
 	m.gives("["+pid+"]", "ps.pgrep", name[2:], "user="+value.Str(user))
 	m.gives("["+pid+"]", "ps.pgrep", "(?i)^"+strings.ToLower(name), "pattern_is_regex=True")

@@ -27,8 +27,8 @@ func resourceFunctions() []registry.Function {
 			function.Param{Name: "interval", Type: function.Number, Default: value.Float(0.1), Help: "Seconds to measure for."},
 			function.Param{Name: "per_cpu", Type: function.Bool, Help: "Return a figure for each processor."}),
 		readOnly("ps.num_cpus", "Return the number of logical processors that are online.", func(ctx context.Context, _ *registry.Call) (value.Value, error) {
-			times, err := cpuTimes(ctx)
-			return value.Int(len(times)), err
+			online, err := onlineCPUs(ctx)
+			return value.Int(online), err
 		}),
 		readOnly("ps.virtual_memory", "Return the size and use of memory, in bytes.", runVirtualMemory),
 		readOnly("ps.swap_memory", "Return the size and use of swap, in bytes.", runSwapMemory),
@@ -38,21 +38,22 @@ func resourceFunctions() []registry.Function {
 }
 
 func runCPUPercent(ctx context.Context, call *registry.Call) (value.Value, error) {
-	before, err := cpuTimes(ctx)
+	perCPU := call.Bool("per_cpu")
+	before, err := cpuTimes(ctx, perCPU)
 	if err == nil {
 		err = pause(ctx, call.Number("interval"))
 	}
 	if err != nil {
 		return nil, err
 	}
-	after, err := cpuTimes(ctx)
+	after, err := cpuTimes(ctx, perCPU)
 	if err != nil {
 		return nil, err
 	}
 	if len(after) != len(before) {
 		return nil, errors.New("the number of processors changed meanwhile: try again")
 	}
-	return busyShare(before, after, call.Bool("per_cpu")), nil
+	return busyShare(before, after, perCPU), nil
 }
 
 func busyShare(before, after []cpuTime, perCPU bool) value.Value {

@@ -45,6 +45,3 @@ func listMounts() ([]mount, error) {
 }
 
 func blockSize(stat *unix.Statfs_t) uint64 { return uint64(stat.Bsize) } //nolint:unconvert // The type differs between systems.
-
-// processOwner has nothing to add to the user ids of a process.
-func processOwner(int) string { return "" }

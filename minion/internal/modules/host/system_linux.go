@@ -43,7 +43,13 @@ func firstWordAfter(content, label string) (string, bool) {
 	return "", false
 }
 
-func cpuTimes(context.Context) ([]cpuTime, error) {
+func onlineCPUs(ctx context.Context) (int, error) {
+	times, err := cpuTimes(ctx, true)
+	return len(times), err
+}
+
+// cpuTimes lists each processor even if only their sum is wanted.
+func cpuTimes(context.Context, bool) ([]cpuTime, error) {
 	content, err := readText("/proc/stat")
 	return parseCPUTimes(content), err
 }

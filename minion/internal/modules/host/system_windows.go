@@ -63,25 +63,6 @@ func readSpace(path string) (space, error) {
 	return space{total: total, used: total - min(free, total), available: available}, nil
 }
 
-// processOwner returns the SID of a process's user, or nothing.
-func processOwner(pid int) string {
-	handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION, false, uint32(pid))
-	if err != nil {
-		return ""
-	}
-	defer windows.CloseHandle(handle) //nolint:errcheck // Nothing was written.
-	var token windows.Token
-	if windows.OpenProcessToken(handle, windows.TOKEN_QUERY, &token) != nil {
-		return ""
-	}
-	defer token.Close()
-	owner, err := token.GetTokenUser()
-	if err != nil {
-		return ""
-	}
-	return owner.User.Sid.String()
-}
-
 func signalNumber(name string) syscall.Signal {
 	return map[string]syscall.Signal{"SIGKILL": syscall.SIGKILL, "SIGTERM": syscall.SIGTERM}[name]
 }
