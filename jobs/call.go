@@ -32,14 +32,18 @@ func (c Call) Validate() error {
 	if len(c.Words) > MaxWords {
 		return fmt.Errorf("a job takes at most %d arguments, and this one has %d", MaxWords, len(c.Words))
 	}
-	size := 0
-	for _, word := range c.Words {
-		size += len(word)
-	}
-	if size > MaxWordBytes {
+	if size := c.Size(); size > MaxWordBytes {
 		return fmt.Errorf("a job's arguments may take %d bytes, and these take %d: send the data as a file", MaxWordBytes, size)
 	}
 	return nil
+}
+
+// Size returns the bytes in the words.
+func (c Call) Size() (size int) {
+	for _, word := range c.Words {
+		size += len(word)
+	}
+	return size
 }
 
 func notInFunctionName(char rune) bool {

@@ -18,6 +18,7 @@ type Job struct {
 	Timeout time.Duration `msgpack:"timeout"`
 	// DeliverWithin, if set, replaces Timeout, and holds for every target.
 	DeliverWithin time.Duration `msgpack:"deliver_within,omitempty"`
+	Rollout       *Rollout      `msgpack:"rollout,omitempty"`
 	// IdempotencyKey lets a client repeat a submission without repeating the job.
 	IdempotencyKey string `msgpack:"idempotency_key,omitempty"`
 }

@@ -71,6 +71,15 @@ func (c *conversation) handle(request *transport.Request) {
 	case *proto.Pinned:
 		c.Pinned(c.link, message.MasterKey)
 		c.acknowledge(request)(nil)
+	case *proto.Output:
+		if c.dispatcher.Output(id, message) {
+			c.acknowledge(request)(nil)
+		} else {
+			request.Reply(proto.Encode(proto.Refuse(proto.CodeNotFound, "nobody is following that job")))
+		}
+	case *proto.Grains:
+		c.SetGrains(c.link, message.Packed)
+		c.acknowledge(request)(nil)
 	default:
 		c.refuse(request, proto.CodeForbidden, fmt.Errorf("a minion cannot send a %T here", message))
 	}

@@ -37,6 +37,8 @@ const (
 
 // daemon is a master that has its state and its ports.
 type daemon struct {
+	// first is the configuration at the start, and config the one in force.
+	first  config.Master
 	config atomic.Pointer[config.Master]
 	log    zerolog.Logger
 
@@ -52,7 +54,7 @@ type daemon struct {
 }
 
 func open(settings config.Master, log zerolog.Logger) (*daemon, error) {
-	d := &daemon{log: log}
+	d := &daemon{first: settings, log: log}
 	d.config.Store(&settings)
 	err := d.openState(&settings)
 	if err == nil {
@@ -124,7 +126,7 @@ func (d *daemon) listenTCP(host string, port int, setting string) (net.Listener,
 // serve runs until ctx ends. The parts stop from the outside in, so that the
 // last results and departures are stored.
 func (d *daemon) serve(ctx context.Context) error {
-	settings := d.config.Load()
+	settings := &d.first
 	inner, stopInner := context.WithCancel(context.WithoutCancel(ctx))
 	var innerParts sync.WaitGroup
 	innerParts.Go(func() { d.dispatcher.Run(inner) })

@@ -20,9 +20,13 @@ const (
 	kindStarted Kind = 20
 	kindReport  Kind = 21
 	kindPinned  Kind = 22
+	kindGrains  Kind = 23
+	kindOutput  Kind = 24
 
 	kindJob       Kind = 64
 	kindMasterKey Kind = 65
+	kindCancel    Kind = 66
+	kindFollow    Kind = 67
 )
 
 // Message is a body that travels on an attached link.
@@ -54,8 +58,16 @@ func newMessage(kind Kind) Message {
 		return &Report{}
 	case kindPinned:
 		return &Pinned{}
+	case kindGrains:
+		return &Grains{}
+	case kindOutput:
+		return &Output{}
+	case kindFollow:
+		return &Follow{}
 	case kindJob:
 		return &Job{}
+	case kindCancel:
+		return &Cancel{}
 	case kindMasterKey:
 		return &MasterKey{}
 	default:

@@ -22,6 +22,13 @@ type Job struct {
 	TargetType string `msgpack:"tgt_type,omitempty"`
 }
 
+// Cancel stops a job. It has enough of the job for a minion that never got it to answer.
+type Cancel struct {
+	Job      jobs.Key `msgpack:"job"`
+	Function string   `msgpack:"fun"`
+	StartBy  int64    `msgpack:"start_by"`
+}
+
 // MasterKey announces the master's new key.
 type MasterKey struct {
 	Fingerprint Fingerprint `msgpack:"fingerprint"`
@@ -32,6 +39,13 @@ func (*Job) Kind() Kind { return kindJob }
 
 // Kind implements Message.
 func (*MasterKey) Kind() Kind { return kindMasterKey }
+
+// Kind implements Message.
+func (*Cancel) Kind() Kind { return kindCancel }
+
+func (c *Cancel) validate() error {
+	return errors.Join(c.Job.Validate(), jobs.Call{Function: c.Function}.Validate())
+}
 
 func (*MasterKey) validate() error { return nil }
 

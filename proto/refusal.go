@@ -27,6 +27,8 @@ const (
 	CodeUnavailable Code = "unavailable"
 	// CodeForbidden means that this minion may never make this request.
 	CodeForbidden Code = "forbidden"
+	// CodeNotFound means that what the request is about does not exist.
+	CodeNotFound Code = "not_found"
 	// CodeUnsupported means that the master does not know this kind of request.
 	CodeUnsupported Code = "unsupported"
 )

@@ -71,6 +71,14 @@ type Pinned struct {
 	MasterKey Fingerprint `msgpack:"master_key"`
 }
 
+// Grains says that a minion's grains have changed.
+type Grains struct {
+	Packed []byte `msgpack:"packed"`
+}
+
+// Kind implements Message.
+func (*Grains) Kind() Kind { return kindGrains }
+
 // Kind implements Message.
 func (*Ack) Kind() Kind { return kindAck }
 
@@ -100,6 +108,7 @@ func (*Welcome) validate() error   { return nil }
 func (*Clock) validate() error     { return nil }
 func (*Time) validate() error      { return nil }
 func (*Pinned) validate() error    { return nil }
+func (g *Grains) validate() error  { return CheckGrains(g.Packed) }
 func (s *Started) validate() error { return s.Job.Validate() }
 
 func (h *Hello) validate() error {
@@ -114,10 +123,11 @@ func (h *Hello) validate() error {
 			return err
 		}
 	}
-	return errors.Join(checkLabels(h.Version, string(h.Journal)), checkGrains(h.Grains))
+	return errors.Join(checkLabels(h.Version, string(h.Journal)), CheckGrains(h.Grains))
 }
 
-func checkGrains(packed []byte) error {
+// CheckGrains reports whether packed grains are within the limits.
+func CheckGrains(packed []byte) error {
 	if len(packed) > MaxGrains {
 		return fmt.Errorf("grains of %d bytes are over the limit of %d", len(packed), MaxGrains)
 	}

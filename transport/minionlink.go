@@ -45,8 +45,8 @@ func (l *MinionLink) LastHeard() time.Time {
 // Follows reports whether the process behind l is the one that had other last.
 func (l *MinionLink) Follows(other *MinionLink) bool { return l.previous == other.id }
 
-// Probe reports whether the minion is alive and answers within proto.ProbeTimeout.
-func (l *MinionLink) Probe() bool { return l.requests.probe(proto.ProbeTimeout) }
+// Probe reports whether the minion is alive and answers in time.
+func (l *MinionLink) Probe(timeout time.Duration) bool { return l.requests.probe(timeout) }
 
 // Publish queues a message for this minion alone. It never blocks.
 func (l *MinionLink) Publish(message proto.Encoded) { l.publish.send(0, message) }

@@ -26,6 +26,23 @@ type Selection struct {
 	// TargetType has Salt's names, and is "glob" if empty.
 	TargetType string `json:"tgt_type,omitempty"`
 	Delimiter  string `json:"delimiter,omitempty"`
+	// Subset, unless 0, keeps that many of the minions, picked at random.
+	Subset int `json:"subset,omitempty"`
+}
+
+// Preview is what a Selection takes.
+type Preview struct {
+	Minions []jobs.MinionID `json:"minions"`
+	// Missing lists the ids that it names although they have no accepted key.
+	Missing []string `json:"missing"`
+}
+
+// Rollout is a jobs.Rollout.
+type Rollout struct {
+	Size        jobs.Amount `json:"batch,omitempty"`
+	Wait        Seconds     `json:"batch_wait,omitempty"`
+	Canary      int         `json:"canary,omitempty"`
+	MaxFailures jobs.Amount `json:"max_failures,omitempty"`
 }
 
 // Submission asks for a job.
@@ -36,7 +53,26 @@ type Submission struct {
 	// Timeout is the master's `timeout` setting if absent.
 	Timeout        *Seconds `json:"timeout,omitempty"`
 	DeliverWithin  Seconds  `json:"deliver_within,omitempty"`
+	Rollout        *Rollout `json:"rollout,omitempty"`
 	IdempotencyKey string   `json:"idempotency_key,omitempty"`
+}
+
+// Retry asks for a job to run again where it has not succeeded.
+type Retry struct {
+	// Force includes the targets where it is lost, and so may have run.
+	Force          bool   `json:"force,omitempty"`
+	IdempotencyKey string `json:"idempotency_key,omitempty"`
+}
+
+// Cancellation says on how many targets a job had not ended.
+type Cancellation struct {
+	Targets int `json:"targets"`
+}
+
+// RunnerCall asks for a function to be run on the master. The reply is an Answer.
+type RunnerCall struct {
+	Function string   `json:"fun"`
+	Words    []string `json:"arg,omitempty"`
 }
 
 // Receipt says that a job is stored.
@@ -45,6 +81,8 @@ type Receipt struct {
 	Minions []jobs.MinionID `json:"minions"`
 	// Expired counts the targets that are already known never to get the job.
 	Expired int `json:"expired"`
+	// LeftOut lists the lost targets that a retry did not include.
+	LeftOut []jobs.MinionID `json:"left_out,omitempty"`
 }
 
 // Job describes a job. Secrets among its words are hidden.
@@ -70,13 +108,22 @@ type Update struct {
 	Job     *Job            `json:"job,omitempty"`
 	Minions []jobs.MinionID `json:"minions,omitempty"`
 	Target  *Answer         `json:"target,omitempty"`
+	Output  *Output         `json:"output,omitempty"`
 	End     bool            `json:"end,omitempty"`
 	Error   *Error          `json:"error,omitempty"`
 }
 
+// Output is a piece of what a running job has written on one target.
+type Output struct {
+	ID jobs.MinionID `json:"id"`
+	// Offset is where Data stands in all of it. Pieces can be missing or come twice.
+	Offset int64  `json:"offset"`
+	Data   []byte `json:"data"`
+}
+
 // Answer is how a job stands on one target.
 type Answer struct {
-	ID    jobs.MinionID `json:"id"`
+	ID    jobs.MinionID `json:"id,omitempty"`
 	State jobs.State    `json:"state"`
 	// Retcode and Return are absent while the state is open.
 	Retcode *int            `json:"retcode,omitempty"`

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -58,6 +59,7 @@ func Run(root *cobra.Command, args []string) int {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return Errorf(Usage, "%w\nPut -- before an argument that starts with a dash, or see `%s --help`.", err, command.CommandPath())
 	})
+	root.SetGlobalNormalizationFunc(OtherSpellings)
 	root.SetArgs(append([]string{}, args...))
 	err := root.Execute()
 	if err == nil {
@@ -75,7 +77,14 @@ func Run(root *cobra.Command, args []string) int {
 func addVersionFlags(root *cobra.Command) {
 	short := root.Flags().Bool("version", false, "print the version")
 	full := root.Flags().BoolP("versions-report", "V", false, "print the versions of Brine, Go and every library")
-	run := root.RunE
+	// These flags need none of the arguments that the command otherwise does.
+	check, run := root.Args, root.RunE
+	root.Args = func(command *cobra.Command, args []string) error {
+		if *short || *full {
+			return nil
+		}
+		return check(command, args)
+	}
 	root.RunE = func(command *cobra.Command, args []string) error {
 		switch {
 		case *full:
@@ -88,6 +97,11 @@ func addVersionFlags(root *cobra.Command) {
 			return run(command, args)
 		}
 	}
+}
+
+// ProgramName returns the name that a program was started under.
+func ProgramName(argv0 string) string {
+	return strings.TrimSuffix(strings.ToLower(filepath.Base(argv0)), ".exe")
 }
 
 // Arguments accepts from least to most arguments, or any number more if most is negative.

@@ -16,6 +16,8 @@ type Master struct {
 	Dir      string
 	RootDir  string
 	LogLevel zerolog.Level
+	// LogFile is "" for stderr.
+	LogFile string
 
 	// Interface is a host name or an IP address without brackets, or "" for every address.
 	Interface string
@@ -41,8 +43,9 @@ type Master struct {
 
 func (m *Master) keys() []key {
 	return []key{
-		newKey("root_dir", &m.RootDir, defaultRootDir(), rootPath(m.Dir)),
+		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
 		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
+		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
 		newKey("interface", &m.Interface, "", listenHost),
 		newKey("ipv6", new(bool), false, boolean),
 		newKey("publish_port", &m.PublishPort, 4505, integer(0, maxPort)),

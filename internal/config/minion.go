@@ -26,6 +26,8 @@ type Minion struct {
 	Dir      string
 	RootDir  string
 	LogLevel zerolog.Level
+	// LogFile is "" for stderr.
+	LogFile string
 
 	// ID is a valid minion id, or "" if the daemon is to pick one.
 	ID string
@@ -49,8 +51,9 @@ type Minion struct {
 
 func (m *Minion) keys() []key {
 	return []key{
-		newKey("root_dir", &m.RootDir, defaultRootDir(), rootPath(m.Dir)),
+		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
 		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
+		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
 		newKey("id", &m.ID, "", minionID),
 		newKey("master", &m.Master, "salt", masterAddress),
 		newKey("master_port", &m.MasterPort, 4506, integer(1, maxPort)),
@@ -168,7 +171,7 @@ func fingerprint(node *yamlvalue.Node) (string, error) {
 	parsed, err := proto.ParseFingerprint(digits)
 	if err != nil {
 		// Not quoted, in case a join token was pasted here.
-		return "", errors.New("must be the master's whole fingerprint, 32 pairs of hexadecimal digits, as `ctl key finger` shows it")
+		return "", errors.New("must be the master's whole fingerprint, 32 pairs of hexadecimal digits, as `ctl key finger --master` shows it")
 	}
 	return parsed.String(), nil
 }

@@ -27,7 +27,12 @@ func DefaultDir() string {
 	return dir
 }
 
-func defaultRootDir() string {
+// defaultRootDir pairs the system's configuration with the system's state, so
+// that root's ctl finds a master that runs as its own user.
+func defaultRootDir(dir string) string {
+	if systemDir, systemRoot := defaultFolders(runtime.GOOS, 0); dir == systemDir {
+		return systemRoot
+	}
 	_, root := defaultFolders(runtime.GOOS, os.Geteuid())
 	return root
 }
@@ -95,6 +100,15 @@ func rootPath(dir string) reader[string] {
 			return "", err
 		}
 		return absolutePath(dir, path)
+	}
+}
+
+func logPath(dir string) reader[string] {
+	return func(node *yamlvalue.Node) (string, error) {
+		if strings.Contains(node.Text, "://") {
+			return "", errors.New("must be the path of a file; for syslog, remove it and let the service manager take the log")
+		}
+		return rootPath(dir)(node)
 	}
 }
 

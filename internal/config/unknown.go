@@ -55,8 +55,8 @@ func withoutEffect(name string) string {
 		return "there is one transport, which encrypts and authenticates every message"
 	case "pki_dir", "cachedir", "sock_dir":
 		return "keys, jobs and sockets are kept under root_dir, in var/lib/brine"
-	case "log_file", "log_level_logfile", "key_logfile":
-		return "logs go to standard error, at log_level"
+	case "log_level_logfile", "key_logfile":
+		return "there is one log, at log_level, on standard error or in log_file"
 	case "max_minions":
 		return "every accepted minion can connect"
 	case "job_cache", "master_job_cache", "ext_job_cache", "event_return":

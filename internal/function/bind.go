@@ -97,7 +97,7 @@ func (b *binding) add(arg argument) error {
 	if param == nil {
 		return b.addKeyword(arg)
 	}
-	if !param.Required && arg.isNone(param.Type) {
+	if !param.Required && param.Type != Any && arg.isNone(param.Type) {
 		return nil
 	}
 	item, err := arg.as(param.Type)

@@ -5,6 +5,7 @@
 package logging
 
 import (
+	"io"
 	"os"
 	"time"
 
@@ -14,10 +15,10 @@ import (
 
 // New returns a logger that is readable if out is a terminal, and JSON otherwise.
 // Its level is zerolog's global one, so that a reload reaches every copy.
-func New(out *os.File, level zerolog.Level) zerolog.Logger {
+func New(out io.Writer, level zerolog.Level) zerolog.Logger {
 	zerolog.SetGlobalLevel(level)
 	zerolog.TimeFieldFormat = "2006-01-02T15:04:05.000Z07:00"
-	if !term.IsTerminal(int(out.Fd())) {
+	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
 		return zerolog.New(out).With().Timestamp().Logger()
 	}
 	console := zerolog.ConsoleWriter{Out: out, TimeFormat: time.TimeOnly, NoColor: os.Getenv("NO_COLOR") != ""}

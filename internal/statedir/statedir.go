@@ -42,31 +42,44 @@ func Acquire(dir, daemon string) (*Lock, error) {
 	if err := Create(dir); err != nil {
 		return nil, err
 	}
-	// Windows lets nobody read a locked file, so the process id has its own.
-	pidPath := filepath.Join(dir, daemon+".pid")
-	file := flock.New(filepath.Join(dir, daemon+".lock"), flock.SetPermissions(0o600))
+	file := lockFile(dir, daemon)
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
 	defer cancel()
 	_, err := file.TryLockContext(ctx, lockRetry)
 	if errors.Is(err, context.DeadlineExceeded) {
+		holder := "pid unknown"
+		if pid, _ := Holder(dir, daemon); pid != 0 {
+			holder = fmt.Sprintf("pid %d", pid)
+		}
 		return nil, fmt.Errorf("another %s (%s) is running on %s: stop it first, or give this one its own root_dir",
-			daemon, describeHolder(pidPath), dir)
+			daemon, holder, dir)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock the state folder: %w", err)
 	}
 	// The id only improves a message, and a full disk must not stop the daemon.
-	_ = os.WriteFile(pidPath, []byte(strconv.Itoa(os.Getpid())+"\n"), 0o600)
+	_ = os.WriteFile(pidFile(dir, daemon), []byte(strconv.Itoa(os.Getpid())+"\n"), 0o600)
 	return &Lock{file}, nil
 }
 
-func describeHolder(pidPath string) string {
-	data, _ := os.ReadFile(pidPath)
-	if pid, err := strconv.Atoi(strings.TrimSpace(string(data))); err == nil {
-		return fmt.Sprintf("pid %d", pid)
+// Holder returns the process that has the folder locked. Its id is 0 if it could not write it down.
+func Holder(dir, daemon string) (pid int, held bool) {
+	file := lockFile(dir, daemon)
+	if free, err := file.TryLock(); free || err != nil {
+		_ = file.Unlock()
+		return 0, false
 	}
-	return "pid unknown"
+	data, _ := os.ReadFile(pidFile(dir, daemon))
+	pid, _ = strconv.Atoi(strings.TrimSpace(string(data)))
+	return pid, true
 }
+
+func lockFile(dir, daemon string) *flock.Flock {
+	return flock.New(filepath.Join(dir, daemon+".lock"), flock.SetPermissions(0o600))
+}
+
+// pidFile is apart from the lock, because Windows lets nobody read a locked file.
+func pidFile(dir, daemon string) string { return filepath.Join(dir, daemon+".pid") }
 
 // Release lets another daemon have the folder.
 func (l *Lock) Release() error { return l.file.Unlock() }

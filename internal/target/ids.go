@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"brine/internal/glob"
 	"brine/jobs"
 )
 
@@ -17,8 +18,8 @@ type (
 	idList   map[string]struct{}
 )
 
-func (glob idGlob) match(m Minion) (verdict, error) {
-	return verdictOf(MatchGlob(string(glob), m.ID)), nil
+func (pattern idGlob) match(m Minion) (verdict, error) {
+	return verdictOf(glob.Match(string(pattern), m.ID)), nil
 }
 
 func (matches idRegexp) match(m Minion) (verdict, error) {
@@ -74,8 +75,8 @@ func (b *builder) checkBareWord(word string) *mistake {
 	for at := 0; at < len(word); {
 		char, size := utf8.DecodeRuneInString(word[at:])
 		switch {
-		case char == '[' && setLength(word[at:]) > 0:
-			size = setLength(word[at:])
+		case char == '[' && glob.SetLength(word[at:]) > 0:
+			size = glob.SetLength(word[at:])
 		case char != '*' && char != '?' && !isID("a"+string(char)):
 			return &mistake{
 				at, fmt.Sprintf("no minion's id can contain %q", char),

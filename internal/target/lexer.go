@@ -4,6 +4,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"brine/internal/glob"
 )
 
 // rangeKind is known only so that R@ is refused, and not taken for a glob.
@@ -67,7 +69,7 @@ func atomLength(kind Kind, text string) int {
 	case kind == PCRE || kind == GrainPCRE || kind == PillarPCRE:
 		return regexpAtomLength(text)
 	case text[0] == '[' && kind != List:
-		if length := setLength(text); length > 0 {
+		if length := glob.SetLength(text); length > 0 {
 			return length
 		}
 		return len(text)

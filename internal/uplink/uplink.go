@@ -104,11 +104,29 @@ func (u *Uplink) Call(ctx context.Context, request proto.Message) (proto.Message
 	}
 }
 
+// CallOnce sends a request over the link that there is now, if there is one.
+func (u *Uplink) CallOnce(ctx context.Context, request proto.Message) (proto.Message, error) {
+	link, _ := u.current()
+	if link == nil {
+		return nil, transport.ErrLinkDown
+	}
+	return link.Call(ctx, proto.Encode(request))
+}
+
 // Connected reports whether there is a link now.
 func (u *Uplink) Connected() bool {
 	link, _ := u.current()
 	return link != nil
 }
+
+// Attached returns once there is a link.
+func (u *Uplink) Attached(ctx context.Context) error {
+	_, err := u.awaitLink(ctx)
+	return err
+}
+
+// MasterKey returns the master's key that is believed, or zero before the first contact.
+func (u *Uplink) MasterKey() proto.Fingerprint { return u.trust.key() }
 
 // Reattach replaces the link, so that the master is greeted again. It costs no sign-in.
 func (u *Uplink) Reattach() {

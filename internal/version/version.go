@@ -7,11 +7,16 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"golang.org/x/mod/semver"
+
 	"brine/proto"
 )
 
 // Release is set by the linker in a release build.
 var Release = "0.1.0-dev"
+
+// Compare orders two releases. One that is not a version is the older.
+func Compare(a, b string) int { return semver.Compare("v"+a, "v"+b) }
 
 // Report describes the build in full, for a bug report.
 func Report(program string) string {

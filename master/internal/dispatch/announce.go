@@ -13,7 +13,7 @@ const maxEventReturn = 1 << 20
 
 func (d *Dispatcher) announceNew(job *jobs.Job, minions []jobs.MinionID) {
 	const idSize = 16
-	d.Events.Publish("salt/job/"+string(job.Key.ID)+"/new", sizeOf(job)+idSize*len(minions), func() *value.Map {
+	d.Events.Publish("salt/job/"+string(job.Key.ID)+"/new", job.Call.Size()+idSize*len(minions), func() *value.Map {
 		return value.NewMap().
 			Set("jid", value.Text(job.Key.ID)).
 			Set("tgt_type", value.Text(job.TargetType)).
@@ -41,7 +41,7 @@ func (d *Dispatcher) announceEnd(job *jobs.Job, target store.Target, fromMinion 
 	if len(target.Return) > maxEventReturn {
 		target.Return = value.PackText(fmt.Sprintf("The result has %d bytes, too many for an event: see `ctl job show %s`.", len(target.Return), job.Key))
 	}
-	d.Events.Publish("salt/job/"+jid+word+string(target.Minion), sizeOf(job)+len(target.Return), func() *value.Map {
+	d.Events.Publish("salt/job/"+jid+word+string(target.Minion), job.Call.Size()+len(target.Return), func() *value.Map {
 		returned, err := value.Unpack(target.Return)
 		if err != nil {
 			returned = value.None{}
@@ -58,12 +58,4 @@ func (d *Dispatcher) announceEnd(job *jobs.Job, target store.Target, fromMinion 
 			Set("fun_args", value.TextList(job.Call.Redacted())).
 			Set("user", value.TextOrBytes(job.User))
 	})
-}
-
-func sizeOf(job *jobs.Job) int {
-	size := 0
-	for _, word := range job.Call.Words {
-		size += len(word)
-	}
-	return size
 }

@@ -60,8 +60,13 @@ func (t *turn) settle(job *openJob, id jobs.MinionID, knowledge jobs.Knowledge, 
 	default:
 		t.set(job, id, delivery)
 	}
-	if publish {
+	switch {
+	case delivery.Cancel:
+		t.publishCancel(job, delivery, link)
+	case publish:
 		t.publish(job, delivery, link)
+	case delivery.InFlight():
+		t.publishFollow(job, link)
 	}
 }
 

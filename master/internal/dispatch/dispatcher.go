@@ -61,11 +61,12 @@ type Dispatcher struct {
 	stopped bool
 
 	// The rest belongs to the goroutine of Run.
-	policy  Policy
-	started time.Time
-	lastID  jobs.ID
-	open    map[jobs.Key]*openJob
-	minions map[jobs.MinionID]*minion
+	policy   Policy
+	started  time.Time
+	lastID   jobs.ID
+	open     map[jobs.Key]*openJob
+	minions  map[jobs.MinionID]*minion
+	rollouts map[*openJob]struct{}
 	// sweepAt is the earliest deadline of any delivery, or zero.
 	sweepAt time.Time
 	pruneAt time.Time
@@ -82,6 +83,7 @@ type step struct {
 type openJob struct {
 	*jobs.Job
 	deliveries map[jobs.MinionID]jobs.Delivery
+	rollout    *rollout
 }
 
 // minion is one that is connected, or has unsettled deliveries.
@@ -96,12 +98,13 @@ type minion struct {
 // Load takes up the jobs that were unsettled when the master last stopped.
 func Load(config Config, policy Policy) (*Dispatcher, error) {
 	d := &Dispatcher{
-		Config:  config,
-		wake:    make(chan struct{}, 1),
-		policy:  policy,
-		started: time.Now(),
-		open:    map[jobs.Key]*openJob{},
-		minions: map[jobs.MinionID]*minion{},
+		Config:   config,
+		wake:     make(chan struct{}, 1),
+		policy:   policy,
+		started:  time.Now(),
+		open:     map[jobs.Key]*openJob{},
+		minions:  map[jobs.MinionID]*minion{},
+		rollouts: map[*openJob]struct{}{},
 	}
 	d.sweepAt, d.pruneAt = d.started, d.started.Add(time.Second)
 	unsettled, err := config.Store.Unsettled()
@@ -110,6 +113,9 @@ func Load(config Config, policy Policy) (*Dispatcher, error) {
 	}
 	for _, stored := range unsettled {
 		job := d.adopt(stored.Job)
+		if job.Rollout != nil {
+			d.resumeRollout(job, stored.Deliveries)
+		}
 		for id, delivery := range stored.Deliveries {
 			if delivery.Unsettled() {
 				d.track(job, id, delivery)
@@ -126,6 +132,12 @@ func (d *Dispatcher) SetPolicy(policy Policy) {
 		d.policy, d.sweepAt, d.pruneAt = policy, t.now, t.now
 		return nil
 	}, nil)
+}
+
+// Ping returns once the dispatcher has taken a turn.
+func (d *Dispatcher) Ping() {
+	// A store that cannot be written is no reason to have the master killed.
+	_ = d.await(func(*turn) error { return nil })
 }
 
 // Run works until ctx ends.

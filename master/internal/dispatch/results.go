@@ -71,9 +71,12 @@ func (t *turn) takeAnswer(id jobs.MinionID, report *proto.Report) error {
 			return ErrNotTarget
 		case err != nil:
 			return err
-		case job == nil && delivery.TakesResult():
+		case !delivery.TakesResult():
+			return nil
+		case job == nil:
 			job = t.adopt(summary.Job)
 		}
+		t.track(job, id, delivery)
 	}
 	if delivery.State == jobs.Queued {
 		return ErrNotTarget

@@ -33,8 +33,15 @@ func (d *Dispatcher) Submit(job jobs.Job, minions []jobs.MinionID) (stored *jobs
 		t.submitted[job.IdempotencyKey] = stored
 		open := t.add(stored)
 		t.after = append(t.after, func() { t.announceNew(stored, minions) })
+		if job.Rollout != nil {
+			t.beginRollout(open, minions)
+		}
 		for _, id := range minions {
-			t.release(open, id)
+			if job.Rollout != nil {
+				t.set(open, id, jobs.Delivery{State: jobs.Queued})
+			} else {
+				t.release(open, id)
+			}
 		}
 		return nil
 	})

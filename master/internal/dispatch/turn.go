@@ -42,9 +42,9 @@ type turn struct {
 
 // change goes with the member of batch.Targets that has the same index.
 type change struct {
-	job     *openJob
-	before  jobs.Delivery
-	existed bool
+	job *openJob
+	// before has no state if the target is new.
+	before jobs.Delivery
 	// fromMinion is set for a result, as against the master's own verdict.
 	fromMinion bool
 }
@@ -64,6 +64,7 @@ func (d *Dispatcher) runTurn(steps []step) {
 	if !d.sweepAt.IsZero() && !t.now.Before(d.sweepAt) {
 		t.sweep()
 	}
+	t.advanceRollouts()
 	commitErr := t.commit()
 	for i, step := range steps {
 		if step.done == nil {
@@ -106,7 +107,11 @@ func (t *turn) rollBack() {
 		undo()
 	}
 	for i, change := range slices.Backward(t.changes) {
-		if id := t.batch.Targets[i].Minion; change.existed {
+		if rollout := change.job.rollout; rollout != nil {
+			rollout.recount(t.batch.Targets[i].Delivery, change.before)
+			rollout.next = 0
+		}
+		if id := t.batch.Targets[i].Minion; change.before.State != "" {
 			change.job.deliveries[id] = change.before
 		} else {
 			t.untrack(change.job, id)
@@ -127,10 +132,14 @@ func (t *turn) conclude(job *openJob, id jobs.MinionID, delivery jobs.Delivery, 
 
 func (t *turn) record(job *openJob, target store.Target, fromMinion bool) {
 	target.Job = job.Key
-	before, existed := job.deliveries[target.Minion]
-	t.changes = append(t.changes, change{job: job, before: before, existed: existed, fromMinion: fromMinion})
+	before := job.deliveries[target.Minion]
+	t.changes = append(t.changes, change{job: job, before: before, fromMinion: fromMinion})
 	t.batch.Targets = append(t.batch.Targets, target)
 	t.track(job, target.Minion, target.Delivery)
+	job.rollout.recount(before, target.Delivery)
+	if state := target.Delivery.State; job.rollout != nil && job.Rollout.Wait > 0 && before.InFlight() && !state.Open() && state != jobs.Expired {
+		job.rollout.rests = append(job.rollout.rests, t.now.Add(job.Rollout.Wait))
+	}
 }
 
 // add stores a new job. The caller goes on to give it at least one target.
@@ -158,4 +167,5 @@ func (t *turn) publish(job *openJob, delivery jobs.Delivery, link Link) {
 		t.encoded[key] = message
 	}
 	t.after = append(t.after, func() { link.Publish(message) })
+	t.publishFollow(job, link)
 }

@@ -6,6 +6,8 @@ const (
 	whyTooLate     = "The job did not run: the minion did not connect in time."
 	whyNoKey       = "The job did not run: no minion with this id has an accepted key."
 	whyBacklog     = "The job did not run: the minion already has %d open jobs."
+	whySkipped     = "The job did not run: the rollout stopped before this minion's turn, because %s."
+	whyCancelled   = "The job was cancelled before it was sent."
 	whyUnreachable = "The job may have run: it was sent, and then the minion could not be reached for %v. A late answer will replace this."
 	whyWiped       = "The job may have run: it was sent, and the minion has since lost its journal."
 	whyWithdrawn   = "The job may have run: it was sent, and then the minion's key was withdrawn."

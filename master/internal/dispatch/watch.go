@@ -10,13 +10,19 @@ import (
 )
 
 // Watcher learns which targets of one job have changed, and reads them from the
-// store at its own pace. However slow it is, it holds at most the targets' ids.
+// store at its own pace. However slow it is, it holds at most the targets' ids
+// and maxBacklog of output.
 type Watcher struct {
 	all  *watchers
 	job  jobs.Key
 	wake chan struct{}
-	// changed is guarded by all.mu.
+
+	// The rest is guarded by all.mu.
 	changed map[jobs.MinionID]struct{}
+	// follows is the sorted targets whose output is wanted.
+	follows []jobs.MinionID
+	pieces  []Piece
+	backlog int
 }
 
 type watchers struct {

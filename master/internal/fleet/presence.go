@@ -28,7 +28,7 @@ func (f *Fleet) Attach(link *transport.MinionLink) *proto.Refusal {
 		if rival == nil {
 			return refusal
 		}
-		if rival.Probe() {
+		if rival.Probe(proto.ProbeTimeout) {
 			return f.refuseClone(link, rival)
 		}
 		dead = rival
@@ -93,6 +93,11 @@ func (m *member) setGrains(packed []byte) {
 	if len(packed) > 0 && !bytes.Equal(packed, m.grains) {
 		m.grains, m.grainsUnsaved = packed, true
 	}
+}
+
+// SetGrains records a minion's new grains.
+func (f *Fleet) SetGrains(link *transport.MinionLink, packed []byte) {
+	f.update(link, func(m *member) { m.setGrains(packed) })
 }
 
 // Pinned records that a minion has followed a rotation.

@@ -2,7 +2,9 @@ package fleet
 
 import (
 	"cmp"
+	"math/rand/v2"
 	"slices"
+	"sync"
 	"time"
 
 	"brine/internal/target"
@@ -58,6 +60,39 @@ func (f *Fleet) Standing(id jobs.MinionID) (accepted, returning bool) {
 		return false, false
 	}
 	return true, m.link != nil || time.Since(m.expected) < jobs.ReturnWindow
+}
+
+// Probe reports, for each minion, whether it answers on its link in time.
+func (f *Fleet) Probe(minions []jobs.MinionID, timeout time.Duration) []bool {
+	alive := make([]bool, len(minions))
+	var probes sync.WaitGroup
+	f.mu.Lock()
+	for i, id := range minions {
+		if m := f.members[id]; m != nil && m.greeted {
+			link := m.link
+			probes.Go(func() { alive[i] = link.Probe(timeout) })
+		}
+	}
+	f.mu.Unlock()
+	probes.Wait()
+	return alive
+}
+
+// Sample picks count of the minions at random, connected ones first, and sorts them.
+func (f *Fleet) Sample(minions []jobs.MinionID, count int) []jobs.MinionID {
+	var connected, away []jobs.MinionID
+	f.mu.Lock()
+	for _, at := range rand.Perm(len(minions)) {
+		if m := f.members[minions[at]]; m != nil && m.greeted {
+			connected = append(connected, minions[at])
+		} else {
+			away = append(away, minions[at])
+		}
+	}
+	f.mu.Unlock()
+	sample := append(connected, away...)[:min(count, len(minions))]
+	slices.Sort(sample)
+	return sample
 }
 
 // Resolve returns the accepted minions that a target selects, sorted, and the

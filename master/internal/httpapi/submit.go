@@ -3,7 +3,6 @@ package httpapi
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"brine/internal/api"
@@ -11,9 +10,6 @@ import (
 	"brine/jobs"
 	"brine/proto"
 )
-
-// maxNamed is how many ids an error lists.
-const maxNamed = 20
 
 func (s *Server) submit(c *call, request *api.Submission) (*api.Receipt, error) {
 	job, err := s.checkSubmission(c, request)
@@ -59,8 +55,11 @@ func (s *Server) checkSubmission(c *call, request *api.Submission) (jobs.Job, er
 	if err != nil {
 		return job, api.Errorf(api.CodeInvalid, "%v", err)
 	}
-	if len(job.IdempotencyKey) > proto.MaxLabel {
-		return job, api.Errorf(api.CodeInvalid, "an idempotency key has at most %d bytes", proto.MaxLabel)
+	if err := checkIdempotencyKey(job.IdempotencyKey); err != nil {
+		return job, err
+	}
+	if job.Rollout, err = checkRollout(request.Rollout); err != nil {
+		return job, err
 	}
 	if request.Timeout != nil {
 		if job.Timeout, err = checkWait("timeout", *request.Timeout); err != nil {
@@ -69,6 +68,28 @@ func (s *Server) checkSubmission(c *call, request *api.Submission) (jobs.Job, er
 	}
 	job.DeliverWithin, err = checkWait("deliver_within", request.DeliverWithin)
 	return job, err
+}
+
+func checkIdempotencyKey(key string) error {
+	if len(key) > proto.MaxLabel {
+		return api.Errorf(api.CodeInvalid, "an idempotency key has at most %d bytes", proto.MaxLabel)
+	}
+	return nil
+}
+
+func checkRollout(request *api.Rollout) (*jobs.Rollout, error) {
+	if request == nil {
+		return nil, nil
+	}
+	wait, err := checkWait("the wait of a rollout", request.Wait)
+	if err != nil {
+		return nil, err
+	}
+	rollout := &jobs.Rollout{Size: request.Size, Wait: wait, Canary: request.Canary, MaxFailures: request.MaxFailures}
+	if err := rollout.Validate(); err != nil {
+		return nil, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	return rollout, nil
 }
 
 func checkWait(name string, seconds api.Seconds) (time.Duration, error) {
@@ -89,6 +110,12 @@ func (s *Server) match(selection api.Selection) (selected []jobs.MinionID, missi
 	if err != nil {
 		return nil, nil, api.Errorf(api.CodeInvalid, "%v", err)
 	}
+	switch {
+	case selection.Subset < 0:
+		return nil, nil, api.Errorf(api.CodeInvalid, "a subset has at least one minion")
+	case selection.Subset > 0:
+		selected = s.Fleet.Sample(selected, selection.Subset)
+	}
 	return selected, missing, nil
 }
 
@@ -100,8 +127,7 @@ func (s *Server) resolve(selection api.Selection) ([]jobs.MinionID, error) {
 	case err != nil:
 		return nil, err
 	case len(minions) == 0 && len(missing) > 0:
-		return nil, api.Errorf(api.CodeNoMatch, "no minion matches, so nothing was sent: there is no accepted key for %.2000s",
-			strings.Join(missing[:min(len(missing), maxNamed)], ", "))
+		return nil, api.Errorf(api.CodeNoMatch, "no minion matches, so nothing was sent: there is no accepted key for %s", nameSome(missing))
 	case len(minions) == 0:
 		return nil, api.Errorf(api.CodeNoMatch, "no accepted minion matches %.200q, so nothing was sent: see `ctl key list`", selection.Target)
 	}

@@ -34,9 +34,15 @@ func (s *Server) streamTargets(c *call) error {
 	out.send(&api.Update{Job: describe(summary), Minions: minions})
 
 	wait := c.URL.Query().Get("wait") == "true"
+	if c.URL.Query().Get("follow") == "true" {
+		s.Dispatcher.Follow(watcher, minions)
+	}
 	heartbeat := time.NewTicker(api.StreamHeartbeat)
 	defer heartbeat.Stop()
 	for changed := minions; ; changed = watcher.Take() {
+		for _, piece := range watcher.TakeOutput() {
+			out.send(&api.Update{Output: &api.Output{ID: piece.Minion, Offset: piece.Offset, Data: piece.Data}})
+		}
 		if err := out.sendTargets(changed); err != nil {
 			s.Log.Error().Err(err).Stringer("jid", out.job).Msg("cannot read a job")
 			out.send(&api.Update{Error: classify(err)})

@@ -1,0 +1,67 @@
+package config
+
+import (
+	"path/filepath"
+	"strings"
+
+	"brine/internal/yamlvalue"
+)
+
+// MasterSocket returns the socket of the master whose configuration is in dir.
+func MasterSocket(dir string) (string, error) {
+	root, err := locateRoot(dir, "master")
+	return Master{RootDir: root}.SocketPath(), err
+}
+
+// MinionSocket returns the socket of the minion whose configuration is in dir.
+func MinionSocket(dir string) (string, error) {
+	root, err := locateRoot(dir, "minion")
+	return Minion{RootDir: root}.SocketPath(), err
+}
+
+// locateRoot reads root_dir alone. A daemon outlives a mistake in its files, so
+// the commands that talk to it must too.
+func locateRoot(dir, daemon string) (string, error) {
+	dir, err := resolveDir(dir)
+	if err != nil {
+		return "", err
+	}
+	extra, err := confFiles(filepath.Join(dir, daemon+".d"))
+	if err != nil {
+		return "", err
+	}
+	root := defaultRootDir(dir)
+	row := newKey("root_dir", &root, root, rootPath(dir))
+	for _, path := range append([]string{filepath.Join(dir, daemon)}, extra...) {
+		entries, err := readEntries(path)
+		if err != nil {
+			content, readErr := readText(path)
+			if readErr != nil {
+				return "", readErr
+			}
+			entries = salvage(content, row.name)
+		}
+		for _, entry := range entries {
+			if entry.Key.Text != row.name || isNone(entry.Item) {
+				continue
+			}
+			if err := apply(row, setting{place{path, entry.Key.Line}, entry.Item}); err != nil {
+				return "", err
+			}
+		}
+	}
+	return root, nil
+}
+
+// salvage finds the lines for one key in a file that is not YAML as a whole.
+func salvage(content, name string) (entries []yamlvalue.Entry) {
+	for line := range strings.Lines(content) {
+		if !strings.HasPrefix(line, name) {
+			continue
+		}
+		if node, err := yamlvalue.ParseTree(line); err == nil {
+			entries = append(entries, node.Entries...)
+		}
+	}
+	return entries
+}

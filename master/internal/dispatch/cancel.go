@@ -1,0 +1,49 @@
+package dispatch
+
+import (
+	"fmt"
+
+	"brine/jobs"
+	"brine/proto"
+)
+
+// Cancel stops a job on every target where it has not ended, and returns how many
+// those are. A minion that is away is told when it comes back.
+func (d *Dispatcher) Cancel(key jobs.Key) (targets int, err error) {
+	err = d.await(func(t *turn) error {
+		job := t.open[key]
+		if job == nil {
+			return nil
+		}
+		for id, delivery := range job.deliveries {
+			if delivery.Unsettled() {
+				targets++
+				t.cancel(job, id, delivery)
+			}
+		}
+		return nil
+	})
+	return targets, err
+}
+
+func (t *turn) cancel(job *openJob, id jobs.MinionID, delivery jobs.Delivery) {
+	delivery.Cancel = true
+	switch {
+	case delivery.AwaitsTurn():
+		t.conclude(job, id, delivery.End(jobs.Skipped), fmt.Sprintf(whySkipped, "it was cancelled"))
+	case delivery.State == jobs.Queued:
+		t.conclude(job, id, delivery.End(jobs.Cancelled), whyCancelled)
+	case delivery.State == jobs.Lost:
+		t.conclude(job, id, delivery, fmt.Sprintf(whyUnreachable, t.policy.LostAfter))
+	default:
+		t.set(job, id, delivery)
+		if link := t.minion(id).link; link != nil {
+			t.publishCancel(job, delivery, link)
+		}
+	}
+}
+
+func (t *turn) publishCancel(job *openJob, delivery jobs.Delivery, link Link) {
+	message := proto.Encode(&proto.Cancel{Job: job.Key, Function: job.Call.Function, StartBy: delivery.StartBy.UnixNano()})
+	t.after = append(t.after, func() { link.Publish(message) })
+}

@@ -1,0 +1,81 @@
+package dispatch
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"brine/jobs"
+)
+
+// rollout is the progress of a job that has a jobs.Rollout. All of it follows
+// from the stored deliveries, so a restarted master carries on.
+type rollout struct {
+	jobs.Progress
+	// line is the targets in order. Those before next have had their turn.
+	line []jobs.MinionID
+	next int
+	// rests has the end of each place's wait, earliest first.
+	rests []time.Time
+}
+
+func (d *Dispatcher) beginRollout(job *openJob, line []jobs.MinionID) {
+	job.rollout = &rollout{line: line}
+	d.rollouts[job] = struct{}{}
+}
+
+func (d *Dispatcher) resumeRollout(job *openJob, deliveries map[jobs.MinionID]jobs.Delivery) {
+	d.beginRollout(job, slices.Sorted(maps.Keys(deliveries)))
+	for _, delivery := range deliveries {
+		job.rollout.Count(delivery, +1)
+	}
+	// When the last targets ended is not stored, so their wait begins again.
+	if job.Rollout.Wait > 0 {
+		ended := job.rollout.Succeeded + job.rollout.Failures
+		job.rollout.rests = slices.Repeat([]time.Time{d.started.Add(job.Rollout.Wait)}, ended)
+	}
+}
+
+// recount follows one change of a delivery. A delivery without a state does not exist.
+func (r *rollout) recount(from, to jobs.Delivery) {
+	if r == nil {
+		return
+	}
+	if from.State != "" {
+		r.Count(from, -1)
+	}
+	if to.State != "" {
+		r.Count(to, +1)
+	}
+}
+
+func (t *turn) advanceRollouts() {
+	for job := range t.rollouts {
+		if job.rollout.Waiting > 0 {
+			t.advance(job)
+		} else if t.open[job.Key] != job {
+			delete(t.rollouts, job)
+		}
+	}
+}
+
+func (t *turn) advance(job *openJob) {
+	r := job.rollout
+	for len(r.rests) > 0 && !t.now.Before(r.rests[0]) {
+		r.rests = r.rests[1:]
+	}
+	stopped := job.Rollout.Stopped(r.Progress)
+	for ; r.next < len(r.line) && (stopped != "" || job.Rollout.Room(r.Progress, len(r.rests)) > 0); r.next++ {
+		switch id := r.line[r.next]; {
+		case !job.deliveries[id].AwaitsTurn():
+		case stopped != "":
+			t.conclude(job, id, jobs.Delivery{State: jobs.Skipped}, fmt.Sprintf(whySkipped, stopped))
+		default:
+			t.release(job, id)
+		}
+	}
+	if len(r.rests) > 0 {
+		t.sweepBy(r.rests[0])
+	}
+}

@@ -1,0 +1,68 @@
+// Package runners has the functions that run on the master itself, with the
+// names and results of Salt's runners.
+package runners
+
+import (
+	"brine/internal/api"
+	"brine/internal/function"
+	"brine/internal/runnerspec"
+	"brine/internal/suggest"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/fleet"
+	"brine/master/internal/store"
+)
+
+// Runners holds what the functions use.
+type Runners struct {
+	Fleet *fleet.Fleet
+	Store store.Store
+	// Match returns the accepted minions that a selection takes, and the ids that it names in vain.
+	Match func(api.Selection) (selected []jobs.MinionID, missing []string, err error)
+	// FindJob takes a job's id as an operator types it.
+	FindJob func(jid string) (store.Summary, error)
+}
+
+func (r *Runners) implementation(name string) func(function.Args) (value.Value, error) {
+	return map[string]func(function.Args) (value.Value, error){
+		"cache.grains":    r.cachedGrains,
+		"jobs.active":     r.activeJobs,
+		"jobs.list_job":   r.listJob,
+		"jobs.list_jobs":  r.listJobs,
+		"jobs.lookup_jid": r.lookupJob,
+		"manage.down":     r.presence("down"),
+		"manage.status":   r.presence(""),
+		"manage.up":       r.presence("up"),
+		"manage.versions": r.versions,
+	}[name]
+}
+
+// Run binds a call's words and runs its function.
+func (r *Runners) Run(call jobs.Call) (value.Value, error) {
+	if err := call.Validate(); err != nil {
+		return nil, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	var names []string
+	for _, spec := range runnerspec.All() {
+		if names = append(names, spec.Name); spec.Name != call.Function {
+			continue
+		}
+		args, err := spec.Bind(call.Words)
+		if err != nil {
+			return nil, api.Errorf(api.CodeInvalid, "%v", err)
+		}
+		return r.implementation(spec.Name)(args)
+	}
+	if nearest, found := suggest.Nearest(call.Function, names); found {
+		return nil, api.Errorf(api.CodeInvalid, "'%s' is not available. The nearest runner is %s", call.Function, nearest)
+	}
+	return nil, api.Errorf(api.CodeInvalid, "'%s' is not available. `ctl doc --runners` lists those that are", call.Function)
+}
+
+func (r *Runners) selected(args function.Args) ([]jobs.MinionID, error) {
+	selected, missing, err := r.Match(api.Selection{Target: args.Text("tgt"), TargetType: args.Text("tgt_type")})
+	if len(missing) > 0 {
+		return nil, api.Errorf(api.CodeNotFound, "there is no accepted key for %.300q", missing[0])
+	}
+	return selected, err
+}

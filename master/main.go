@@ -1,0 +1,86 @@
+package master
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/rs/zerolog"
+	"github.com/spf13/cobra"
+
+	"brine/internal/cli"
+	"brine/internal/config"
+	process "brine/internal/daemon"
+)
+
+// Main runs the master's command line, and returns its exit status.
+func Main(args []string) int {
+	var dir string
+	root := &cobra.Command{
+		Use:   "master",
+		Short: "Run the Brine master, in the foreground",
+		Args:  cli.Arguments(0, 0),
+		RunE:  func(*cobra.Command, []string) error { return run(dir) },
+	}
+	root.CompletionOptions.DisableDefaultCmd = true
+	cli.AddConfigFlag(root, &dir)
+	root.AddCommand(&cobra.Command{
+		Use:   "check",
+		Short: "Check the configuration, and exit",
+		Args:  cli.Arguments(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			settings, warnings, err := config.LoadMaster(dir)
+			if err := cli.ReportConfig(warnings, err); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(os.Stdout, "The configuration in %s is good.\n", settings.Dir)
+			return err
+		},
+	})
+	return cli.Run(root, args)
+}
+
+func run(dir string) error {
+	self := process.Start(context.Background())
+	settings, warnings, err := config.LoadMaster(dir)
+	if err != nil {
+		return cli.ReportConfig(warnings, err)
+	}
+	log, err := process.OpenLog(settings.LogFile, settings.LogLevel)
+	if err != nil {
+		return cli.ReportConfig(warnings, err)
+	}
+	process.LogWarnings(log, warnings)
+	d, err := open(settings, log)
+	if err != nil {
+		return err
+	}
+	go self.Supervise(self.Context, log, process.Hooks{Reload: func() error { return d.reload(dir) }, Alive: d.dispatcher.Ping})
+	err = d.serve(self.Context)
+	return errors.Join(err, d.close())
+}
+
+func (d *daemon) reload(dir string) error {
+	next, warnings, err := config.LoadMaster(dir)
+	if err != nil {
+		return err
+	}
+	process.LogWarnings(d.log, warnings)
+	first := &d.first
+	process.LogFixed(d.log, map[string]bool{
+		"root_dir":                        next.RootDir != first.RootDir,
+		"log_file":                        next.LogFile != first.LogFile,
+		"interface":                       next.Interface != first.Interface,
+		"publish_port":                    next.PublishPort != first.PublishPort,
+		"ret_port":                        next.RetPort != first.RetPort,
+		"session_lifetime":                next.SessionLifetime != first.SessionLifetime,
+		"heartbeat_interval":              next.HeartbeatInterval != first.HeartbeatInterval,
+		"max_unauthenticated_connections": next.MaxUnauthenticated != first.MaxUnauthenticated,
+	})
+	zerolog.SetGlobalLevel(next.LogLevel)
+	d.config.Store(&next)
+	d.fleet.SetPolicy(fleetPolicy(&next))
+	d.dispatcher.SetPolicy(dispatchPolicy(&next))
+	return nil
+}
