@@ -1,0 +1,113 @@
+package minion
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"brine/crypto"
+	"brine/internal/atomicfile"
+	"brine/internal/config"
+	"brine/internal/keyfile"
+	"brine/internal/uplink"
+	"brine/internal/version"
+	"brine/jobs"
+	"brine/minion/internal/grains"
+	"brine/minion/internal/proc"
+	"brine/minion/internal/registry"
+	"brine/transport"
+)
+
+// host is what running a function needs, with or without a daemon.
+type host struct {
+	// first is the configuration at the start, and config the one in force.
+	first     config.Minion
+	config    atomic.Pointer[config.Minion]
+	stateDir  string
+	id        jobs.MinionID
+	grains    *grains.Store
+	runner    *proc.Runner
+	functions registry.Registry
+	log       zerolog.Logger
+}
+
+func openHost(settings config.Minion, log zerolog.Logger) (h *host, err error) {
+	h = &host{first: settings, stateDir: settings.StateDir(), log: log}
+	h.config.Store(&h.first)
+	if h.id, err = chooseID(&settings); err != nil {
+		return nil, err
+	}
+	h.grains, err = grains.Open(grains.Options{
+		ID: string(h.id), Master: settings.Master, Version: version.Release,
+		Static: settings.Grains, File: filepath.Join(h.stateDir, grainsFile),
+	})
+	h.runner = proc.NewRunner(proc.Options{KillGrace: settings.KillGrace, Log: log})
+	return h, err
+}
+
+// chooseID prefers the name that the minion first enrolled under, so that
+// renaming the host does not make it a stranger.
+func chooseID(settings *config.Minion) (jobs.MinionID, error) {
+	if settings.ID != "" {
+		return jobs.ParseMinionID(settings.ID)
+	}
+	source := filepath.Join(settings.StateDir(), idFile)
+	data, err := os.ReadFile(source)
+	if errors.Is(err, fs.ErrNotExist) {
+		source, data, err = "the host's name", []byte(grains.HostID()), nil
+	}
+	if err != nil {
+		return "", err
+	}
+	id, err := jobs.ParseMinionID(strings.TrimSpace(string(data)))
+	if err != nil {
+		return "", fmt.Errorf("%s: %w; set id in the configuration", source, err)
+	}
+	return id, nil
+}
+
+// enrolment makes the minion's key if it has none, and prepares the way to the master.
+func (h *host) enrolment() (*uplink.Uplink, error) {
+	ring, err := keyfile.LoadOrCreate(filepath.Join(h.stateDir, keyFile))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(filepath.Join(h.stateDir, idFile)); err != nil && h.first.ID == "" {
+		if err := atomicfile.Write(filepath.Join(h.stateDir, idFile), []byte(h.id+"\n"), 0o600); err != nil {
+			return nil, err
+		}
+	}
+	return h.newUplink(ring[0])
+}
+
+func (h *host) newUplink(identity *crypto.Identity) (*uplink.Uplink, error) {
+	return uplink.New(uplink.Config{
+		Client: transport.Client{Address: h.first.MasterAddress()}, ID: h.id, Identity: identity,
+		PinFile: filepath.Join(h.stateDir, pinFile), MasterFinger: h.first.MasterFinger, JoinToken: h.first.JoinToken,
+		Log: h.log,
+	})
+}
+
+// checkState finds what would stop a daemon from starting, without changing anything.
+func (h *host) checkState() error {
+	if _, err := keyfile.Load(filepath.Join(h.stateDir, keyFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	_, err := h.newUplink(nil)
+	return err
+}
+
+// loadConfig reads the files again.
+func (h *host) loadConfig() (config.Minion, []config.Warning, error) {
+	dir := h.first.Dir
+	if _, err := os.Stat(dir); err != nil && dir == config.DefaultDir() {
+		dir = ""
+	}
+	return config.LoadMinion(dir)
+}

@@ -1,0 +1,80 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"brine/internal/value"
+	"brine/internal/version"
+	"brine/jobs"
+	"brine/minion/internal/journal"
+	"brine/minion/internal/work"
+)
+
+// Expect notes the jobs that the previous process handed over, for Outcome.
+func (r *Restarter) Expect(entries []journal.Entry) {
+	r.outcomes = map[jobs.Key]*outcome{}
+	for _, entry := range entries {
+		if entry.Handover != nil {
+			r.outcomes[entry.Key] = &outcome{ready: make(chan struct{})}
+		}
+	}
+}
+
+type outcome struct {
+	ready  chan struct{}
+	result jobs.Result
+}
+
+// Outcome waits for the result of a job that was handed over, if key is one.
+func (r *Restarter) Outcome(ctx context.Context, key jobs.Key) *jobs.Result {
+	expected := r.outcomes[key]
+	if expected == nil {
+		return nil
+	}
+	select {
+	case <-expected.ready:
+		return &expected.result
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+// Complete gives the result of a job that the previous process handed over.
+func (r *Restarter) Complete(ctx context.Context, key jobs.Key, handover journal.Handover) jobs.Result {
+	if r == nil {
+		return work.Verdict(jobs.Interrupted, errNoDaemon.Error())
+	}
+	var result jobs.Result
+	returned, err := r.complete(ctx, handover)
+	if err == nil {
+		result.State = jobs.Succeeded
+		result.Return, err = value.Pack(returned)
+	}
+	if err != nil {
+		result = work.Verdict(jobs.Failed, err.Error())
+	}
+	if expected := r.outcomes[key]; expected != nil && ctx.Err() == nil {
+		expected.result = result
+		close(expected.ready)
+	}
+	return result
+}
+
+func (r *Restarter) complete(ctx context.Context, handover journal.Handover) (value.Value, error) {
+	if handover.Kind == kindUpgrade {
+		return r.completeUpgrade(ctx, handover)
+	}
+	if r.Failure != nil {
+		return nil, fmt.Errorf("the minion could not restart, and goes on as it was: %w", r.Failure)
+	}
+	if handover.Kind == kindService {
+		return value.Bool(true), nil
+	}
+	return value.NewMap().
+		Set("killed", value.Int(handover.PID)).
+		Set("restart", value.NewMap().Set("pid", value.Int(os.Getpid())).Set("version", value.Text(version.Release))).
+		Set("retcode", value.Int(0)).
+		Set("comment", value.Text("The minion has restarted.")), nil
+}

@@ -1,0 +1,128 @@
+package lifecycle
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"brine/internal/atomicfile"
+	"brine/internal/statedir"
+	"brine/minion/internal/proc"
+)
+
+// Files in the state folder. The new minion deletes the plan once it has signed
+// in. If it does not, the guard renames it, and the old minion deletes that.
+const (
+	planFile   = "upgrade.json"
+	undoneFile = "upgrade.undone"
+)
+
+const (
+	pollInterval = 100 * time.Millisecond
+	// comeBack is how long the old version has to return by itself, or through its supervisor.
+	comeBack = 5 * time.Second
+)
+
+// upgradePlan is what the guard needs.
+type upgradePlan struct {
+	ID      string  `json:"id"`
+	Program Program `json:"program"`
+	// Binary is Program.Path without its links, and Previous the copy of the old one.
+	Binary   string        `json:"binary"`
+	Previous string        `json:"previous"`
+	Wait     time.Duration `json:"wait"`
+}
+
+func (p upgradePlan) restore() error {
+	draft := sibling(p.Binary, "new")
+	if err := copyBinary(p.Previous, draft); err != nil {
+		return err
+	}
+	if err := install(draft, p.Binary); err != nil {
+		return err
+	}
+	return atomicfile.SyncDir(filepath.Dir(p.Binary))
+}
+
+func readPlan(stateDir string) (plan upgradePlan, err error) {
+	data, err := os.ReadFile(filepath.Join(stateDir, planFile))
+	if err == nil {
+		err = json.Unmarshal(data, &plan)
+	}
+	return plan, err
+}
+
+// undo is for an old minion whose restart did not happen. It dismisses the guard.
+func undo(stateDir string) error {
+	plan, err := readPlan(stateDir)
+	if err == nil {
+		err = os.Remove(filepath.Join(stateDir, planFile))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return plan.restore()
+}
+
+// Guard is a detached copy of the old binary. It puts that binary back, and sees
+// it running, unless the new one signs in.
+func Guard(stateDir string) error {
+	pending, undone := filepath.Join(stateDir, planFile), filepath.Join(stateDir, undoneFile)
+	plan, err := readPlan(stateDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("read the plan of the upgrade: %w", err)
+	}
+	// A later upgrade has a plan, and a guard, of its own.
+	taken := func() bool {
+		now, err := readPlan(stateDir)
+		return errors.Is(err, fs.ErrNotExist) || err == nil && now.ID != plan.ID
+	}
+	if poll(plan.Wait, taken) || os.Rename(pending, undone) != nil {
+		return nil
+	}
+	if err := plan.restore(); err != nil {
+		return fmt.Errorf("put the previous binary back: %w", err)
+	}
+
+	back := func() bool { return !exists(undone) }
+	if pid, held := statedir.Holder(stateDir, "minion"); held {
+		if poll(comeBack, back) {
+			return nil
+		}
+		if now, held := statedir.Holder(stateDir, "minion"); held && now == pid {
+			kill(pid)
+		}
+		if plan.Program.Service != "" && poll(comeBack, back) {
+			return nil
+		}
+	}
+	// If a supervisor starts it too, one of the two finds the state folder locked and exits.
+	return plan.Program.start(proc.NewRunner(proc.Options{}))
+}
+
+func kill(pid int) {
+	if process, err := os.FindProcess(pid); err == nil && pid > 0 {
+		// If it has gone meanwhile, so much the better.
+		_ = process.Kill()
+	}
+}
+
+// poll reports whether met became true in time.
+func poll(limit time.Duration, met func() bool) bool {
+	for deadline := time.Now().Add(limit); !met(); time.Sleep(pollInterval) {
+		if time.Now().After(deadline) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,63 @@
+package lifecycle
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"brine/minion/internal/proc"
+)
+
+// Replace starts the binary on disk, since Windows cannot run it in this
+// process. Unless it fails, the caller must exit.
+func (p Program) Replace(runner *proc.Runner) error {
+	if p.Service != "" {
+		// The service manager's recovery actions are the administrator's, and may be off.
+		_, err := runner.StartDetached(proc.Command{Argv: []string{p.Path, "service", "start-when-stopped", "--name", p.Service}})
+		return err
+	}
+	// The new process keeps this one's console, and so its log.
+	process, err := os.StartProcess(p.Path, p.Args, &os.ProcAttr{Files: []*os.File{nil, os.Stdout, os.Stderr}})
+	if err != nil {
+		return err
+	}
+	return process.Release()
+}
+
+func ownUnit() string { return "" }
+
+func outsideUnit(argv []string) []string { return argv }
+
+func (p Program) start(runner *proc.Runner) error {
+	if p.Service != "" {
+		return StartWhenStopped(p.Service)
+	}
+	_, err := runner.StartDetached(proc.Command{Argv: p.command(p.Path)})
+	return err
+}
+
+// install moves the binary aside first: one that is running can be renamed but not replaced.
+func install(draft, binary string) error {
+	leftovers, _ := filepath.Glob(sibling(binary, "old-*"))
+	for _, leftover := range leftovers {
+		// One that is still running stays until the next time.
+		_ = os.Remove(leftover)
+	}
+	aside := sibling(binary, fmt.Sprintf("old-%d", time.Now().UnixNano()))
+	if err := os.Rename(binary, aside); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, binary); err != nil {
+		return errors.Join(err, os.Rename(aside, binary))
+	}
+	return nil
+}
+
+func (p Program) runningBinary() string { return p.Path }
+
+func sibling(binary, role string) string {
+	return strings.TrimSuffix(binary, filepath.Ext(binary)) + "." + role + ".exe"
+}

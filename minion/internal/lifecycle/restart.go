@@ -1,0 +1,161 @@
+// Package lifecycle restarts and upgrades the minion. A restart comes back, or
+// is refused before anything stops. The process that leaves writes a hand-over
+// record in the journal, and the one that arrives sends the job's result.
+package lifecycle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/config"
+	"brine/internal/value"
+	"brine/internal/version"
+	"brine/jobs"
+	"brine/minion/internal/journal"
+	"brine/minion/internal/proc"
+	"brine/minion/internal/registry"
+	"brine/minion/internal/work"
+)
+
+// commandWait is how long minion_restart_command has to stop the minion.
+const commandWait = 2 * time.Minute
+
+// The kinds of hand-over, which differ in their results.
+const (
+	kindRestart = "restart"
+	kindService = "service"
+	kindUpgrade = "upgrade"
+)
+
+var (
+	errBusy     = errors.New("the minion is already restarting")
+	errNoDaemon = errors.New("only the running minion can restart itself: leave out --local")
+)
+
+// Restarter belongs to one run of the daemon.
+type Restarter struct {
+	Program Program
+	// Config returns the configuration in force.
+	Config func() *config.Minion
+	// StateDir is where the daemon started, which a reload does not change.
+	StateDir string
+	Runner   *proc.Runner
+	Pool     *work.Pool
+	// Attached returns once the master has welcomed this process.
+	Attached func(context.Context) error
+	// Leave makes the daemon close, and then call Program.Replace.
+	Leave func()
+	// Failure is why the last Replace failed, if this process went on in its place.
+	Failure error
+	Log     zerolog.Logger
+
+	busy, handedOver, idleWanted atomic.Bool
+	// outcomes does not change after Expect.
+	outcomes map[jobs.Key]*outcome
+}
+
+// HandedOver reports whether a next process is expected.
+func (r *Restarter) HandedOver() bool { return r != nil && r.handedOver.Load() }
+
+// RestartService is service.restart of the minion's own service.
+func (r *Restarter) RestartService(ctx context.Context, call *registry.Call) (value.Value, error) {
+	return r.restart(ctx, call, kindService)
+}
+
+func (r *Restarter) restart(ctx context.Context, call *registry.Call, kind string) (value.Value, error) {
+	if r == nil {
+		return nil, errNoDaemon
+	}
+	if !r.busy.CompareAndSwap(false, true) {
+		return nil, errBusy
+	}
+	defer r.busy.Store(false)
+	check := func() error { return r.Program.check(ctx, call.Tree, r.Program.Path) }
+	if err := check(); err != nil {
+		return nil, err
+	}
+	// Once more after the wait, since a job that ran meanwhile may have changed either.
+	return nil, r.handOver(ctx, call, journal.Handover{Kind: kind}, check)
+}
+
+// handOver returns only if the restart does not happen. last is the final step
+// that may refuse it.
+func (r *Restarter) handOver(ctx context.Context, call *registry.Call, handover journal.Handover, last func() error) error {
+	pool := r.Pool
+	defer pool.Thaw()
+	wait, cancel := context.WithTimeout(ctx, r.Config().RestartWait)
+	pool.Quiesce(wait, call.Job, true)
+	cancel()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	handover.PID, handover.Version = os.Getpid(), version.Release
+	if err := pool.HandOver(call.Job, handover); err != nil {
+		return fmt.Errorf("the minion was not restarted, because it cannot write its journal: %w", err)
+	}
+	defer pool.TakeBack(call.Job)
+	if err := last(); err != nil {
+		return err
+	}
+	r.Log.Info().Stringer("jid", call.Job).Str("kind", handover.Kind).Msg("restarting")
+	return r.leave()
+}
+
+// leave returns only if the restart does not happen.
+func (r *Restarter) leave() error {
+	r.handedOver.Store(true)
+	command := r.Config().RestartCommand
+	if len(command) == 0 {
+		r.Leave()
+		select {}
+	}
+	defer r.handedOver.Store(false)
+	// Its own tree, which no cancel reaches and the minion's stop leaves alone.
+	tree := r.Runner.NewTree("minion_restart_command")
+	defer tree.Close()
+	deadline := time.Now().Add(commandWait)
+	result, err := tree.Run(context.Background(), proc.Command{Argv: outsideUnit(command), MergeStderr: true, Timeout: commandWait, MaxOutput: maxQuoted})
+	switch {
+	case err != nil:
+		return fmt.Errorf("the minion was not restarted: minion_restart_command: %w", err)
+	case result.ExitCode != 0:
+		return fmt.Errorf("the minion was not restarted: minion_restart_command exited with %d: %s",
+			result.ExitCode, strings.TrimSpace(proc.Decode(result.Stdout.Data)))
+	}
+	time.Sleep(time.Until(deadline))
+	return fmt.Errorf("minion_restart_command ended, but has not stopped the minion within %v", commandWait)
+}
+
+// WhenIdle restarts the minion once no job is running, and returns at once. A
+// package's scripts use it, since the package manager may itself be a job.
+func (r *Restarter) WhenIdle(ctx context.Context) {
+	if !r.idleWanted.CompareAndSwap(false, true) {
+		return
+	}
+	r.Log.Info().Msg("the minion will restart when no job is running")
+	go func() {
+		defer r.idleWanted.Store(false)
+		pool := r.Pool
+		// A restart that is under way serves as well.
+		if !pool.Quiesce(ctx, jobs.Key{}, false) || !r.busy.CompareAndSwap(false, true) {
+			return
+		}
+		defer r.busy.Store(false)
+		defer pool.Thaw()
+		tree := r.Runner.NewTree("restart")
+		defer tree.Close()
+		err := r.Program.check(ctx, tree, r.Program.Path)
+		if err == nil {
+			r.Log.Info().Msg("restarting")
+			err = r.leave()
+		}
+		r.Log.Error().Err(err).Msg("the restart did not happen")
+	}()
+}

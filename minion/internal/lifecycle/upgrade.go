@@ -1,0 +1,149 @@
+package lifecycle
+
+import (
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"brine/internal/atomicfile"
+	"brine/internal/value"
+	"brine/internal/version"
+	"brine/minion/internal/journal"
+	"brine/minion/internal/proc"
+	"brine/minion/internal/registry"
+)
+
+// The wait is in seconds. The default is inside the master's default lost_after.
+const (
+	defaultUpgradeWait = 40
+	maxUpgradeWait     = 3600
+)
+
+func (r *Restarter) upgrade(ctx context.Context, call *registry.Call, fetch Fetcher) (value.Value, error) {
+	if r == nil {
+		return nil, errNoDaemon
+	}
+	wanted, wait := strings.TrimPrefix(strings.ToLower(call.Text("sha256")), "sha256="), call.Number("wait")
+	if digits, err := hex.DecodeString(wanted); err != nil || len(digits) != 32 {
+		return nil, errors.New("sha256 must be 64 hexadecimal digits, as sha256sum prints them")
+	}
+	if inRange := wait >= 1 && wait <= maxUpgradeWait; !inRange {
+		return nil, fmt.Errorf("wait must be from 1 to %d seconds", maxUpgradeWait)
+	}
+	if !r.busy.CompareAndSwap(false, true) {
+		return nil, errBusy
+	}
+	defer r.busy.Store(false)
+	if running, _ := hashFile(r.Program.runningBinary()); running == wanted {
+		return upgraded(version.Release, "The minion already runs this binary."), nil
+	}
+	binary, err := filepath.EvalSymlinks(r.Program.Path)
+	if err != nil {
+		return nil, err
+	}
+	draft := sibling(binary, "new")
+	defer os.Remove(draft)
+	if err := stage(ctx, call.Text("source"), wanted, binary, draft, fetch); err != nil {
+		return nil, fmt.Errorf("the minion was not upgraded: %w", err)
+	}
+	if err := r.Program.check(ctx, call.Tree, draft); err != nil {
+		return nil, err
+	}
+	plan := upgradePlan{ID: call.Job.String(), Program: r.Program, Binary: binary, Previous: sibling(binary, "previous"), Wait: time.Duration(wait * float64(time.Second))}
+	err = r.handOver(ctx, call, journal.Handover{Kind: kindUpgrade, SHA256: wanted}, func() error { return r.swap(plan, draft) })
+	return nil, errors.Join(err, undo(r.StateDir))
+}
+
+func stage(ctx context.Context, source, wanted, binary, draft string, fetch Fetcher) error {
+	info, err := os.Stat(binary)
+	if err != nil {
+		return err
+	}
+	content, err := openSource(ctx, source, fetch)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	got, err := writeBinary(draft, content, info.Mode().Perm())
+	if err == nil && got != wanted {
+		return fmt.Errorf("the source has the SHA-256 hash %s, not %s", got, wanted)
+	}
+	return err
+}
+
+// swap starts the guard first, so that the new binary is never in place without it.
+func (r *Restarter) swap(plan upgradePlan, draft string) error {
+	encoded, err := json.Marshal(plan)
+	if err == nil {
+		_ = os.Remove(filepath.Join(r.StateDir, undoneFile))
+		err = copyBinary(r.Program.runningBinary(), plan.Previous)
+	}
+	if err == nil {
+		err = atomicfile.Write(filepath.Join(r.StateDir, planFile), encoded, 0o600)
+	}
+	if err == nil {
+		_, err = r.Runner.StartDetached(proc.Command{Argv: outsideUnit([]string{plan.Previous, "guard-upgrade", r.StateDir})})
+	}
+	if err == nil {
+		err = install(draft, plan.Binary)
+	}
+	if err != nil {
+		return fmt.Errorf("the minion was not upgraded: %w", err)
+	}
+	// The guard copes if a power cut undoes the rename.
+	_ = atomicfile.SyncDir(filepath.Dir(plan.Binary))
+	return nil
+}
+
+func (r *Restarter) completeUpgrade(ctx context.Context, handover journal.Handover) (value.Value, error) {
+	plan, undone := filepath.Join(r.StateDir, planFile), filepath.Join(r.StateDir, undoneFile)
+	if running, _ := hashFile(r.Program.runningBinary()); running != handover.SHA256 {
+		if r.Failure != nil {
+			return nil, errors.Join(fmt.Errorf("the new binary could not be started, and the minion goes on as it was: %w", r.Failure), undo(r.StateDir))
+		}
+		_, _ = os.Remove(plan), os.Remove(undone)
+		return nil, fmt.Errorf("the new binary did not sign in to the master in time, so version %s was put back", version.Release)
+	}
+	attached := make(chan error, 1)
+	go func() { attached <- r.Attached(ctx) }()
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case err := <-attached:
+			if err != nil {
+				return nil, err
+			}
+			// Whoever takes the plan away decides: this process, or the guard.
+			if os.Remove(plan) == nil || !exists(undone) {
+				return upgraded(handover.Version, "The minion has been upgraded."), nil
+			}
+		case <-ticker.C:
+			// Leaving by itself spares a minion that is a container's first process.
+			if exists(undone) {
+				if onDisk, _ := hashFile(r.Program.Path); onDisk != "" && onDisk != handover.SHA256 {
+					r.Log.Error().Msg("this version did not sign in in time; going back to the previous one")
+					r.Leave()
+					<-ctx.Done()
+				}
+			}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func upgraded(from, comment string) *value.Map {
+	return value.NewMap().Set("old", value.Text(from)).Set("new", value.Text(version.Release)).Set("comment", value.Text(comment))
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,136 @@
+package work
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"brine/jobs"
+	"brine/minion/internal/journal"
+	"brine/proto"
+)
+
+const (
+	// keptInMemory is the largest journalled result that stays in memory while
+	// the master is away.
+	keptInMemory = 16 << 10
+	// tidyInterval lets many acknowledgements share one write to the journal.
+	tidyInterval = 2 * time.Second
+
+	whyInterrupted = "The minion stopped while the job was running. It will not be run again."
+)
+
+// finish gives a job its result, unless it has one.
+func (p *Pool) finish(j *job, result jobs.Result) {
+	p.mu.Lock()
+	if j.phase >= ending {
+		p.mu.Unlock()
+		return
+	}
+	p.setPhase(j, ending)
+	began := j.began
+	p.mu.Unlock()
+	j.ticket.release()
+
+	store := j.journalled && (began || j.resumed)
+	if store && !began {
+		// Or a crash would leave it waiting in the journal, after the master has heard its end.
+		p.Journal.Note(j.entry())
+		_ = p.Journal.Flush()
+	}
+	if store {
+		if err := p.Journal.End(j.Key, result); err != nil {
+			p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("cannot write a result to the journal; it is kept in memory")
+			store = false
+		}
+	}
+	if j.answer != nil {
+		j.answer <- result
+	}
+	p.mu.Lock()
+	p.setPhase(j, ended)
+	p.mu.Unlock()
+	p.Log.Debug().Stringer("jid", j.Key).Str("state", string(result.State)).Msg("job ended")
+
+	// A function that was given up on keeps its context, and so its processes.
+	if result.State != jobs.Interrupted {
+		j.cancel(nil)
+	}
+	if store && len(result.Return) > keptInMemory && !p.Master.Connected() {
+		go p.reportStored(j)
+	} else {
+		go p.report(j, result)
+	}
+}
+
+func (p *Pool) reportStored(j *job) {
+	select {
+	case p.loading <- struct{}{}:
+		defer func() { <-p.loading }()
+	case <-p.ctx.Done():
+		return
+	}
+	result, err := p.Journal.Result(j.Key)
+	switch {
+	case p.ctx.Err() != nil:
+		return
+	case errors.Is(err, journal.ErrNoResult):
+		result = Verdict(jobs.Interrupted, whyInterrupted)
+	case err != nil:
+		p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("cannot read a result from the journal")
+		result = Verdict(jobs.Interrupted, fmt.Sprintf("The job ran, but the minion cannot read its result: %v", err))
+	}
+	p.report(j, result)
+}
+
+// report sends a result until the master has it on disk.
+func (p *Pool) report(j *job, result jobs.Result) {
+	entry := j.entry()
+	_, err := p.Master.Call(p.ctx, &proto.Report{Job: j.Key, Call: entry.Call, Result: result})
+	if refusal := (*proto.Refusal)(nil); errors.As(err, &refusal) && refusal.Code == proto.CodeForbidden {
+		p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("the master will never take this result, so it is dropped")
+	} else if err != nil {
+		// The journal still has it for the next process.
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if j.journalled {
+		entry.Acked, entry.Call.Words = true, nil
+		p.Journal.Note(entry)
+	}
+	// Of a job that is over, only what recognises a second copy stays in memory.
+	remains := &job{Job: &proto.Job{Key: j.Key, StartBy: j.StartBy}, journalled: j.journalled, phase: j.phase}
+	p.jobs[j.Key] = remains
+	p.setPhase(remains, acked)
+}
+
+func (p *Pool) tidySoon() {
+	if p.tidier == nil && p.ctx.Err() == nil {
+		p.tidier = time.AfterFunc(tidyInterval, p.tidy)
+	}
+}
+
+// tidy forgets the jobs of which no copy can be in time any more.
+func (p *Pool) tidy() {
+	p.mu.Lock()
+	for key, j := range p.jobs {
+		if j.phase == acked && (key.Origin != "" || p.Master.Passed(j.StartBy)) {
+			delete(p.jobs, key)
+			p.counts[acked]--
+			if j.journalled {
+				p.Journal.Forget(key)
+			}
+		}
+	}
+	p.mu.Unlock()
+	// After a crash, an acknowledgement that was not written costs only a second report.
+	if p.ctx.Err() == nil {
+		_ = p.Journal.Flush()
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.tidier = nil; p.counts[acked] > 0 {
+		p.tidySoon()
+	}
+}

@@ -1,0 +1,203 @@
+package work
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+
+	"brine/jobs"
+	"brine/minion/internal/registry"
+	"brine/proto"
+)
+
+// startNotice is how long a job runs before the master is told. Most end sooner.
+const startNotice = 100 * time.Millisecond
+
+var (
+	errLate = errors.New("it reached the minion after its start-by time")
+	errBusy = errors.New("the minion had no free slot for it within --deliver-within")
+	errFull = fmt.Errorf("the minion already holds %d jobs", proto.MaxHeldJobs)
+	// errClosing leaves a job that has not started to the next process.
+	errClosing = errors.New("the minion is stopping")
+)
+
+// Receive takes on a job from the master. It does not block.
+func (p *Pool) Receive(spec *proto.Job) { p.take(p.newJob(spec)) }
+
+// NextOwnKey returns the key for a job that the minion begins by itself.
+func (p *Pool) NextOwnKey() jobs.Key {
+	return jobs.Key{ID: p.Journal.NextOwnID(time.Now()), Origin: p.ID}
+}
+
+// RunOwn runs a job that the minion begins by itself, and reports it to the
+// master as well. If ctx ends first, the job is cancelled. It returns nil if the
+// pool closes first, as it does when the job restarts the minion.
+func (p *Pool) RunOwn(ctx context.Context, key jobs.Key, call jobs.Call, user string) *jobs.Result {
+	answer := make(chan jobs.Result, 1)
+	j := p.newJob(&proto.Job{Key: key, Call: call, User: user, Target: string(p.ID), TargetType: "local"})
+	j.answer = answer
+	p.take(j)
+	defer context.AfterFunc(ctx, func() { p.stop(j, syscall.SIGTERM) })()
+	select {
+	case result := <-answer:
+		return &result
+	case <-p.ctx.Done():
+	}
+	select {
+	case result := <-answer:
+		return &result
+	default:
+		return nil
+	}
+}
+
+func (p *Pool) take(j *job) {
+	function := p.Functions.Get(j.Call.Function)
+	j.journalled = function != nil && !function.ReadOnly
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.jobs[j.Key] != nil {
+		j.cancel(nil)
+		return
+	}
+	if len(p.jobs)-p.counts[acked] >= proto.MaxHeldJobs {
+		j.cancel(errFull)
+	}
+	// A job that a caller waits for may be part of one that holds a slot.
+	if j.journalled && !function.Urgent && j.answer == nil {
+		j.ticket = p.slots.request()
+	}
+	p.insert(j, waiting)
+	go p.work(j)
+}
+
+func (p *Pool) work(j *job) {
+	call, err := p.admit(j)
+	switch {
+	case errors.Is(err, errClosing):
+	case errors.Is(err, errCancelled):
+		p.finish(j, Verdict(jobs.Cancelled, whyCancelledEarly))
+	case err != nil:
+		p.finish(j, Verdict(jobs.Expired, fmt.Sprintf("The job did not run: %v.", err)))
+	default:
+		p.finish(j, p.run(j, call))
+	}
+}
+
+// admit returns once the job is journalled and may start.
+func (p *Pool) admit(j *job) (*registry.Call, error) {
+	if err := p.checkTime(j, errLate); err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	j.admitted = true
+	p.mu.Unlock()
+	if err := p.awaitSlot(j); err != nil {
+		return nil, err
+	}
+	call, err := p.begin(j)
+	if err != nil || !j.journalled {
+		return call, err
+	}
+	if known := p.Journal.Begin(j.entry()); known != nil {
+		p.Master.Reattach()
+		if j.Key.Origin != "" {
+			return call, nil
+		}
+		select {
+		case <-known:
+			return call, p.checkStrictTime(j, errLate)
+		case <-j.ctx.Done():
+			return nil, context.Cause(j.ctx)
+		}
+	}
+	return call, nil
+}
+
+func (p *Pool) checkTime(j *job, late error) error {
+	if err := context.Cause(j.ctx); err != nil || j.Key.Origin != "" {
+		return err
+	}
+	inTime, err := p.Master.InTime(j.ctx, j.Job, !j.journalled)
+	if err == nil && !inTime {
+		return late
+	}
+	return err
+}
+
+func (p *Pool) checkStrictTime(j *job, late error) error {
+	if !j.Strict {
+		return nil
+	}
+	return p.checkTime(j, late)
+}
+
+func (p *Pool) awaitSlot(j *job) error {
+	if j.ticket == nil {
+		return nil
+	}
+	var recheck <-chan time.Time
+	if j.Strict {
+		ticker := time.NewTicker(time.Second)
+		defer ticker.Stop()
+		recheck = ticker.C
+	}
+	for {
+		select {
+		case <-j.ticket.granted:
+			return p.checkStrictTime(j, errBusy)
+		case <-j.ctx.Done():
+			return context.Cause(j.ctx)
+		case <-recheck:
+			if p.Master.Passed(j.StartBy) {
+				if err := p.checkTime(j, errBusy); err != nil {
+					return err
+				}
+			}
+		}
+	}
+}
+
+// begin moves a job to running, unless the pool is frozen; then it waits.
+func (p *Pool) begin(j *job) (*registry.Call, error) {
+	begun := p.await(j.ctx, func() bool {
+		if p.frozen || j.ctx.Err() != nil {
+			return false
+		}
+		j.call = &registry.Call{Tree: p.Runner.NewTree(j.Key.String()), Job: j.Key}
+		if j.journalled {
+			j.call.Live = &j.live
+		}
+		j.began = true
+		p.setPhase(j, running)
+		return true
+	})
+	if !begun {
+		return nil, context.Cause(j.ctx)
+	}
+	return j.call, nil
+}
+
+func (p *Pool) run(j *job, call *registry.Call) jobs.Result {
+	if j.Key.Origin == "" {
+		defer time.AfterFunc(startNotice, func() {
+			// If this is lost, the next greeting or the result says the same.
+			_, _ = p.Master.Call(j.ctx, &proto.Started{Job: j.Key})
+		}).Stop()
+	}
+	p.Log.Debug().Stringer("jid", j.Key).Str("fun", j.Call.Function).Str("user", j.User).Msg("job started")
+	result := Invoke(j.ctx, p.Functions, j.Call, call, p.Log)
+
+	p.mu.Lock()
+	stopped := j.stopped
+	p.mu.Unlock()
+	if stopped {
+		// This reaches what earlier commands of the job left running.
+		call.Tree.Stop(syscall.SIGTERM)
+		result = withState(result, jobs.Cancelled)
+	}
+	call.Tree.Close()
+	return result
+}

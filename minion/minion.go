@@ -1,0 +1,171 @@
+// Package minion is the daemon that runs jobs on a host.
+package minion
+
+import (
+	"context"
+	"errors"
+	"net"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/config"
+	"brine/internal/localsock"
+	"brine/internal/statedir"
+	"brine/internal/uplink"
+	"brine/internal/version"
+	"brine/jobs"
+	"brine/minion/internal/control"
+	"brine/minion/internal/journal"
+	"brine/minion/internal/lifecycle"
+	"brine/minion/internal/work"
+	"brine/proto"
+)
+
+// Names in the state folder.
+const (
+	idFile      = "minion_id"
+	keyFile     = "minion.key"
+	pinFile     = "master.finger"
+	journalFile = "journal.db"
+	grainsFile  = "grains"
+)
+
+// errRestart ends a run of the daemon that another process is to follow.
+var errRestart = errors.New("the minion is restarting")
+
+// daemon is one running minion. Nothing of it is in package variables, so one
+// process can hold thousands.
+type daemon struct {
+	*host
+	lock    *statedir.Lock
+	journal *journal.Journal
+	// uplink owns the session that every job shares.
+	uplink    *uplink.Uplink
+	pool      *work.Pool
+	restarter *lifecycle.Restarter
+	listener  net.Listener
+	// sendingGrains keeps older grains from overtaking newer ones.
+	sendingGrains sync.Mutex
+
+	ctx  context.Context
+	stop context.CancelCauseFunc
+}
+
+// open takes the state folder. restarter is nil for a minion that cannot restart itself.
+func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Restarter, log zerolog.Logger) (_ *daemon, err error) {
+	d := &daemon{restarter: restarter}
+	if d.lock, err = statedir.Acquire(settings.StateDir(), "minion"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, d.release())
+		}
+	}()
+	if d.host, err = openHost(settings, log); err != nil {
+		return nil, err
+	}
+	if d.uplink, err = d.enrolment(); err != nil {
+		return nil, err
+	}
+	var entries []journal.Entry
+	if d.journal, entries, err = journal.Open(filepath.Join(d.stateDir, journalFile), log); err != nil {
+		return nil, err
+	}
+	if d.listener, err = localsock.Listen(settings.SocketPath()); err != nil {
+		// As on a disk without a free inode, which a job may have to repair.
+		log.Error().Err(err).Msg("`minion call` will work only with --local")
+	}
+	d.ctx, d.stop = context.WithCancelCause(ctx)
+	d.pool = work.New(work.Config{
+		ID: d.id, Functions: &d.functions, Journal: d.journal, Master: d.uplink, Runner: d.runner,
+		MaxJobs: settings.MaxJobs, KillGrace: settings.KillGrace, Log: log,
+	})
+	if restarter != nil {
+		restarter.Config, restarter.StateDir, restarter.Runner, restarter.Pool = d.config.Load, d.stateDir, d.runner, d.pool
+		restarter.Attached, restarter.Leave = d.uplink.Attached, func() { d.stop(errRestart) }
+		restarter.Expect(entries)
+	}
+	d.register(d)
+	d.pool.Recover(entries, restarter.Complete)
+	return d, nil
+}
+
+// serve runs until the daemon is stopped, and returns errRestart if it is to be replaced.
+func (d *daemon) serve() error {
+	d.log.Info().Str("version", version.Release).Str("id", string(d.id)).Msg("minion is ready")
+	// The link outlasts the jobs, to carry their last results.
+	linkCtx, dropLink := context.WithCancel(context.WithoutCancel(d.ctx))
+	var parts sync.WaitGroup
+	parts.Go(func() { d.uplink.Run(linkCtx, d) })
+	go d.grains.Resolve(d.ctx)
+	if d.listener != nil {
+		parts.Go(func() { control.Serve(d.listener, d.answer) })
+	}
+	d.sendGrainsUntilStopped()
+
+	cause := context.Cause(d.ctx)
+	if !errors.Is(cause, errRestart) {
+		cause = nil
+		grace, cancel := context.WithTimeout(linkCtx, stopGrace)
+		d.pool.Quiesce(grace, jobs.Key{}, true)
+		cancel()
+	}
+	d.pool.Close(cause != nil || d.restarter.HandedOver())
+	dropLink()
+	if d.listener != nil {
+		_ = d.listener.Close()
+	}
+	parts.Wait()
+	d.runner.Release()
+	if err := d.release(); err != nil {
+		d.log.Error().Err(err).Msg("cannot close the journal")
+	}
+	return cause
+}
+
+// stopGrace is how long a minion that is told to stop waits for its jobs.
+const stopGrace = 3 * time.Second
+
+func (d *daemon) release() error {
+	var err error
+	if d.journal != nil {
+		err = d.journal.Close()
+	}
+	return errors.Join(err, d.lock.Release())
+}
+
+// Run runs a minion inside this process until ctx ends. It cannot restart
+// itself, and takes no signals. Load tests use it to run many.
+func Run(ctx context.Context, settings config.Minion, log zerolog.Logger) error {
+	d, err := open(ctx, settings, nil, log)
+	if err != nil {
+		return err
+	}
+	return d.serve()
+}
+
+// Hello implements uplink.Party.
+func (d *daemon) Hello() *proto.Hello {
+	hello := &proto.Hello{Version: version.Release, Held: d.pool.Held(), Grains: d.packGrains()}
+	hello.Journal, hello.Continues = d.journal.Identity()
+	return hello
+}
+
+// Welcomed implements uplink.Party.
+func (d *daemon) Welcomed(hello *proto.Hello) { d.journal.Committed(hello.Journal) }
+
+// Receive implements uplink.Party. It is the closed table of what a master may publish.
+func (d *daemon) Receive(message proto.Message) {
+	switch message := message.(type) {
+	case *proto.Job:
+		d.pool.Receive(message)
+	case *proto.Cancel:
+		d.pool.Cancel(message)
+	case *proto.Follow:
+		d.pool.Follow(message.Job)
+	}
+}

@@ -1,0 +1,89 @@
+package minion
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/cli"
+	"brine/internal/config"
+	process "brine/internal/daemon"
+	"brine/internal/statedir"
+	"brine/minion/internal/lifecycle"
+	"brine/minion/internal/proc"
+)
+
+// runDaemon is the minion as a process of its own. service names the Windows service that it is, if any.
+func runDaemon(ctx context.Context, argv []string, dir, service string) error {
+	self := process.Start(ctx)
+	proc.StartReaper()
+	settings, warnings, err := config.LoadMinion(dir)
+	if err != nil {
+		return cli.ReportConfig(warnings, err)
+	}
+	logFile := settings.LogFile
+	if service != "" {
+		// A service has no stderr.
+		logFile = cmp.Or(logFile, filepath.Join(settings.StateDir(), "minion.log"))
+		if err := statedir.Create(settings.StateDir()); err != nil {
+			return err
+		}
+	}
+	log, err := process.OpenLog(logFile, settings.LogLevel)
+	if err != nil {
+		return cli.ReportConfig(warnings, err)
+	}
+	process.LogWarnings(log, warnings)
+	program, err := lifecycle.ThisProgram(slices.Clone(argv), settings.Dir, service)
+	if err != nil {
+		return err
+	}
+	var failure error
+	for {
+		d, err := open(self.Context, settings, &lifecycle.Restarter{Program: program, Failure: failure, Log: log}, log)
+		if err != nil {
+			if logFile != "" {
+				log.Error().Err(err).Msg("cannot start")
+			}
+			return err
+		}
+		go self.Supervise(d.ctx, log, process.Hooks{Reload: d.reload, Alive: func() { d.pool.Held() }})
+		if err := d.serve(); !errors.Is(err, errRestart) || self.Context.Err() != nil {
+			return nil
+		}
+		if failure = program.Replace(d.runner); failure == nil {
+			return nil
+		}
+		log.Error().Err(failure).Msg("cannot start the binary on disk, so this process goes on")
+	}
+}
+
+func (d *daemon) reload() error {
+	next, warnings, err := d.loadConfig()
+	if err == nil {
+		err = d.grains.CheckStatic(next.Grains)
+	}
+	if err != nil {
+		return err
+	}
+	process.LogWarnings(d.log, warnings)
+	first := &d.first
+	process.LogFixed(d.log, map[string]bool{
+		"root_dir":      next.RootDir != first.RootDir,
+		"log_file":      next.LogFile != first.LogFile,
+		"id":            next.ID != first.ID,
+		"master":        next.MasterAddress() != first.MasterAddress(),
+		"master_finger": next.MasterFinger != first.MasterFinger,
+		"join_token":    next.JoinToken != first.JoinToken,
+		"kill_grace":    next.KillGrace != first.KillGrace,
+	})
+	zerolog.SetGlobalLevel(next.LogLevel)
+	d.config.Store(&next)
+	d.grains.SetStatic(next.Grains)
+	d.pool.SetMaxJobs(next.MaxJobs)
+	return nil
+}
