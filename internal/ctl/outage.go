@@ -1,0 +1,50 @@
+package ctl
+
+import (
+	"errors"
+	"time"
+
+	"brine/internal/api"
+	"brine/internal/cli"
+)
+
+const (
+	// outageLimit is how long ctl waits for a master that went away in the middle of a job.
+	outageLimit = 5 * time.Minute
+	outageRetry = 200 * time.Millisecond
+)
+
+// outage is a time during which the master does not answer.
+type outage struct {
+	*app
+	since time.Time
+}
+
+func isOutage(err error) bool {
+	var refusal *api.Error
+	return errors.As(err, new(*api.UnreachableError)) || errors.As(err, &refusal) && refusal.Code == api.CodeStopping
+}
+
+// endure reports whether err is an outage that is worth another try, after a pause.
+func (o *outage) endure(err error) bool {
+	if !isOutage(err) || o.ctx.Err() != nil {
+		return false
+	}
+	if o.since.IsZero() {
+		o.since = time.Now()
+		cli.Notef("The master has gone away. Waiting up to %v for it.", outageLimit)
+	}
+	select {
+	case <-time.After(outageRetry):
+	case <-o.ctx.Done():
+	}
+	return time.Since(o.since) < outageLimit
+}
+
+// end notes that the master has answered.
+func (o *outage) end() {
+	if !o.since.IsZero() {
+		o.since = time.Time{}
+		cli.Notef("The master is back.")
+	}
+}

@@ -1,0 +1,136 @@
+package ctl
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"slices"
+
+	"brine/internal/api"
+	"brine/internal/output"
+	"brine/internal/value"
+	"brine/jobs"
+)
+
+// results prints a job's results: each as it comes if the format allows, and otherwise all at the end.
+type results struct {
+	style output.Style
+	to    io.Writer
+	flags *watchFlags
+
+	held   []*result
+	groups map[[sha256.Size]byte]*result
+}
+
+// result is the answer of one minion or, with --group, of several.
+type result struct {
+	answer   *api.Answer
+	returned value.Value
+	minions  []jobs.MinionID
+}
+
+func (r *result) failed() bool { return r.answer.State != jobs.Succeeded }
+
+// record adds what --full shows of an answer to a map.
+func record(into *value.Map, answer *api.Answer, returned value.Value) *value.Map {
+	var retcode value.Value = value.None{}
+	if answer.Retcode != nil {
+		retcode = value.Int(*answer.Retcode)
+	}
+	into.Set("state", value.Text(answer.State)).Set("retcode", retcode).Set("return", returned)
+	if answer.Truncated > 0 {
+		into.Set("truncated", value.Int(answer.Truncated))
+	}
+	return into
+}
+
+func (r *results) add(answer *api.Answer, returned value.Value) error {
+	next := &result{answer: answer, returned: returned, minions: []jobs.MinionID{answer.ID}}
+	if r.flags.group {
+		key := sha256.Sum256(fmt.Appendf(nil, "%s %d %s %s", answer.State, *answer.Retcode, answer.Return, answer.Exact))
+		if same := r.groups[key]; same != nil {
+			same.minions = append(same.minions, answer.ID)
+			return nil
+		}
+		if r.groups == nil {
+			r.groups = map[[sha256.Size]byte]*result{}
+		}
+		r.groups[key] = next
+	} else if r.style.Format.Streams() && !r.flags.static {
+		return r.print(next)
+	}
+	answer.Return, answer.Exact = nil, nil
+	r.held = append(r.held, next)
+	return nil
+}
+
+func (r *results) shown(result *result) value.Value {
+	if r.flags.full {
+		return record(value.NewMap(), result.answer, result.returned)
+	}
+	return result.returned
+}
+
+func (r *results) label(result *result) string {
+	if len(result.minions) == 1 {
+		return string(result.minions[0])
+	}
+	return fmt.Sprintf("%d minions (%s)", len(result.minions), nameSome(result.minions))
+}
+
+func (r *results) print(result *result) error {
+	if r.style.Format == output.JSONL {
+		return r.style.Write(r.to, record(value.NewMap().Set("id", value.Text(result.answer.ID)), result.answer, result.returned))
+	}
+	return r.style.WriteResult(r.to, r.label(result), r.shown(result), result.failed())
+}
+
+func (r *results) close() error {
+	for _, result := range r.held {
+		slices.Sort(result.minions)
+	}
+	// The largest group goes first, which leaves the exceptions on the screen.
+	slices.SortFunc(r.held, func(a, b *result) int {
+		return cmp.Or(cmp.Compare(len(b.minions), len(a.minions)), cmp.Compare(a.minions[0], b.minions[0]))
+	})
+	format := r.style.Format
+	if r.flags.group && (format == output.JSON || format == output.JSONL || format == output.YAML) {
+		return r.printGroupsAsData()
+	}
+	if !format.Streams() {
+		document := value.NewMap()
+		for _, result := range r.held {
+			document.Set(r.label(result), r.shown(result))
+		}
+		return r.style.Write(r.to, document)
+	}
+	for _, result := range r.held {
+		if err := r.print(result); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// printGroupsAsData names every minion, where a label names only the first few.
+func (r *results) printGroupsAsData() error {
+	groups := value.NewList()
+	for _, result := range r.held {
+		groups.Items = append(groups.Items, record(value.NewMap().Set("minions", value.TextList(result.minions)), result.answer, result.returned))
+	}
+	return writeRecords(r.style, r.to, groups)
+}
+
+// writeRecords prints a list, which as JSON lines is one line for each item.
+func writeRecords(style output.Style, to io.Writer, records *value.List) error {
+	if style.Format != output.JSONL {
+		return style.Write(to, records)
+	}
+	for _, item := range records.Items {
+		if err := style.Write(to, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,30 @@
+package ctl
+
+import (
+	"github.com/spf13/cobra"
+
+	"brine/internal/api"
+	"brine/internal/cli"
+)
+
+func (a *app) runnerCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "run RUNNER [ARGUMENT...]", Short: "Run a function on the master, as salt-run does",
+		Example: "  ctl run manage.down\n  ctl run jobs.lookup_jid 20310405060708123456",
+		Args:    cli.Arguments(1, -1), ValidArgsFunction: completeRunner,
+		RunE: a.action(func(args []string) error {
+			if err := checkText(args...); err != nil {
+				return err
+			}
+			answer, err := api.Post[api.Answer](a.ctx, a.client, "/v1/runners", api.RunnerCall{Function: args[0], Words: args[1:]})
+			if err != nil {
+				return err
+			}
+			returned, err := answer.Value()
+			if err != nil {
+				return err
+			}
+			return a.out.Write(a.out.File, returned)
+		}),
+	}
+}
