@@ -1,0 +1,45 @@
+GO ?= go
+VERSION ?= 0.1.0-dev
+LDFLAGS = -s -w -X brine/internal/version.Release=$(VERSION)
+
+.PHONY: build test demo generate lint cross fuzz test-platforms clean
+
+build:
+	CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+
+# RACE=1 adds the race detector, to the daemons that the tests start too. It needs a C compiler.
+test:
+	CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(if $(RACE),-race) -timeout 20m ./...
+
+demo: build
+	@CGO_ENABLED=0 $(GO) build -trimpath -o bin/demo ./test/demo
+	@bin/demo bin
+
+# Rewrites what is made from the table of functions: docs/functions.md and ctl's catalog.
+generate:
+	CGO_ENABLED=0 $(GO) test ./minion -run TestReferenceIsCurrent -update
+
+lint:
+	$(GO) vet ./...
+	golangci-lint run --build-tags box,wine ./...
+	GOOS=windows golangci-lint run ./...
+
+cross:
+	for os in linux windows freebsd darwin; do \
+		CGO_ENABLED=0 GOOS=$$os $(GO) vet ./... && CGO_ENABLED=0 GOOS=$$os $(GO) build -o /dev/null ./cmd/... || exit 1; \
+	done
+
+# Runs every fuzz target for FUZZTIME each.
+FUZZTIME ?= 10s
+fuzz:
+	$(GO) test -list '^Fuzz' ./... | awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { for (i = 0; i < n; i++) print $$2, names[i]; n = 0 }' | \
+		while read -r package name; do $(GO) test $$package -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit 1; done
+
+# Needs root on Debian: it installs a systemd container and Wine.
+test-platforms:
+	test/platforms/run
+
+clean:
+	rm -rf bin dist
+
+-include deploy/package.mk
