@@ -72,49 +72,8 @@ func TestSubnetsInOddGrains(t *testing.T) {
 	}
 }
 
-func TestMatchGlob(t *testing.T) {
-	for _, c := range []struct{ pattern, fits, misses string }{
-		{"", "", "a"},
-		{"a*b*c", "a/b\nbc", "abcd"},
-		{"*ab", "aab", "aAb"},
-		{"?", "日", "ab"},
-		{"*??", "日本", "日"},
-		{"[!a-c]", "é", "b"},
-		{"[à-ü]", "é", "e"},
-		{"[^a]", "^", "b"},
-		{"[]a]", "]", "["},
-		{"[!]]", "a", "]"},
-		{"[a-]", "-", "b"},
-		{"[a-c-e]", "-", "d"},
-		{"[z-ab]", "b", "z"},
-		{"[*]", "*", "a"},
-		{"[]", "[]", "]"},
-		{"a[!", "a[!", "ab"},
-		{`\*`, `\a`, "*"},
-	} {
-		if !target.MatchGlob(c.pattern, c.fits) || target.MatchGlob(c.pattern, c.misses) {
-			t.Errorf("%q should match %q and not %q", c.pattern, c.fits, c.misses)
-		}
-	}
-}
-
-func FuzzMatchGlob(f *testing.F) {
-	f.Add("w[!a-c]*?[", "web1[")
-	f.Fuzz(func(t *testing.T, pattern, name string) {
-		if target.MatchGlob(pattern, name) && !target.MatchGlob("*"+pattern+"*", "x"+name+"y") {
-			t.Fatal("stars around a match lost it")
-		}
-		if literal := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(name); !target.MatchGlob(literal, name) {
-			t.Fatalf("%q does not match its own name", literal)
-		}
-	})
-}
-
-// With plain backtracking neither of these would ever end.
+// With plain backtracking this would never end.
 func TestManyWildcardsStayFast(t *testing.T) {
-	if target.MatchGlob(strings.Repeat("*a", 100)+"b", strings.Repeat("a", 255)) {
-		t.Error("the glob matched")
-	}
 	grains := valuetest.JSON(t, strings.Repeat(`{"a": [{"b": `, 30)+"1"+strings.Repeat("}]}", 30)).(*value.Map)
 	for last, want := range map[string]bool{"1": true, "2": false} {
 		if matches(t, parse(t, target.Grain, strings.Repeat("*:", 80)+last), target.Minion{Grains: grains}) != want {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"brine/internal/glob"
+
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dlclark/regexp2/v2/syntax"
 )
@@ -17,7 +19,7 @@ type compiler func(source string) (pattern, *mistake)
 
 func foldedGlob(source string) (pattern, *mistake) {
 	source = strings.ToLower(source)
-	return func(text string) (bool, error) { return MatchGlob(source, strings.ToLower(text)), nil }, nil
+	return func(text string) (bool, error) { return glob.Match(source, strings.ToLower(text)), nil }, nil
 }
 
 func foldedRegexp(source string) (pattern, *mistake) {

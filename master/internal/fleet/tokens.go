@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"brine/crypto"
-	"brine/internal/target"
+	"brine/internal/glob"
 	"brine/master/internal/store"
 )
 
@@ -105,7 +105,7 @@ func (f *Fleet) spendToken(applicant *crypto.Applicant) (token *store.Token, fau
 		return nil, "the join token is used up; "
 	case !usable(token, time.Now()):
 		return nil, "the join token has expired; "
-	case !target.MatchGlob(token.Pattern, string(applicant.ID)):
+	case !glob.Match(token.Pattern, string(applicant.ID)):
 		return nil, "the join token is not for this id; "
 	}
 	token.UsesLeft--

@@ -7,7 +7,7 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/function"
-	"brine/internal/target"
+	"brine/internal/glob"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/store"
@@ -68,7 +68,7 @@ func (r *Runners) listJobs(args function.Args) (value.Value, error) {
 }
 
 func matchesAny(globs []string, text string) bool {
-	return len(globs) == 0 || slices.ContainsFunc(globs, func(glob string) bool { return target.MatchGlob(glob, text) })
+	return len(globs) == 0 || slices.ContainsFunc(globs, func(pattern string) bool { return glob.Match(pattern, text) })
 }
 
 func timeArgument(args function.Args, name string) (time.Time, error) {

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/target"
+	"brine/internal/glob"
 )
 
 const (
@@ -42,8 +42,8 @@ type Found struct {
 
 // Under searches the paths that a glob matches, and sorts what it finds. It
 // follows those paths if they are links, but no link under them.
-func (f Find) Under(ctx context.Context, glob string) ([]Found, error) {
-	starts, err := Glob(ctx, glob)
+func (f Find) Under(ctx context.Context, pattern string) ([]Found, error) {
+	starts, err := Glob(ctx, pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (f Find) Under(ctx context.Context, glob string) ([]Found, error) {
 			return nil
 		}
 		if size += int64(len(path)) + 1; size > f.Limit || len(found) == MaxResults {
-			return tooMany(glob, f.Limit)
+			return tooMany(pattern, f.Limit)
 		}
 		found = append(found, Found{path, info})
 		return nil
@@ -76,8 +76,8 @@ func (f Find) Under(ctx context.Context, glob string) ([]Found, error) {
 }
 
 // NameTest matches a file's name against a glob, which may hold {a,b}.
-func NameTest(glob string) (Test, error) {
-	globs := []string{strings.ReplaceAll(glob, "[^", "[!")}
+func NameTest(pattern string) (Test, error) {
+	globs := []string{strings.ReplaceAll(pattern, "[^", "[!")}
 	for i, made := 0, 0; i < len(globs); {
 		before, rest, _ := strings.Cut(globs[i], "{")
 		inside, after, closed := strings.Cut(rest, "}")
@@ -85,7 +85,7 @@ func NameTest(glob string) (Test, error) {
 			i++
 			continue
 		}
-		if made += 1 + strings.Count(inside, ","); len(glob) > maxNameGlob || made > maxExpansions {
+		if made += 1 + strings.Count(inside, ","); len(pattern) > maxNameGlob || made > maxExpansions {
 			return nil, fmt.Errorf("a name with braces has at most %d bytes and %d alternatives", maxNameGlob, maxExpansions)
 		}
 		globs = slices.Delete(globs, i, i+1)
@@ -94,13 +94,13 @@ func NameTest(glob string) (Test, error) {
 		}
 	}
 	return func(info fs.FileInfo) bool {
-		return slices.ContainsFunc(globs, func(glob string) bool { return target.MatchGlob(glob, info.Name()) })
+		return slices.ContainsFunc(globs, func(pattern string) bool { return glob.Match(pattern, info.Name()) })
 	}, nil
 }
 
 // FoldedNameTest is NameTest without regard to case.
-func FoldedNameTest(glob string) (Test, error) {
-	test, err := NameTest(strings.ToLower(glob))
+func FoldedNameTest(pattern string) (Test, error) {
+	test, err := NameTest(strings.ToLower(pattern))
 	return func(info fs.FileInfo) bool { return test(lowerName{info}) }, err
 }
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"brine/internal/target"
+	"brine/internal/glob"
 )
 
 const (
@@ -114,7 +114,7 @@ func Glob(ctx context.Context, pattern string) ([]string, error) {
 		}
 		err := eachEntry(ctx, parent, func(entry fs.DirEntry) error {
 			name := entry.Name()
-			if (name[0] != '.' || last[0] == '.') && target.MatchGlob(last, name) {
+			if (name[0] != '.' || last[0] == '.') && glob.Match(last, name) {
 				paths = append(paths, Join(parent, name))
 			}
 			if len(paths) > MaxResults {

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"brine/internal/function"
-	"brine/internal/target"
+	"brine/internal/glob"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 )
@@ -175,7 +175,7 @@ func (d disks) runStatusUsage(ctx context.Context, call *registry.Call) (value.V
 		}
 	}
 	_, paths, err := d.visible(func(m mount) bool {
-		return len(call.Rest()) == 0 || slices.ContainsFunc(kinds, func(glob string) bool { return target.MatchGlob(glob, m.kind) })
+		return len(call.Rest()) == 0 || slices.ContainsFunc(kinds, func(pattern string) bool { return glob.Match(pattern, m.kind) })
 	})
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/target"
+	"brine/internal/glob"
 	"brine/internal/value"
 )
 
@@ -46,7 +46,7 @@ func systemLinks() ([]link, error) {
 func addresses(links []link, globs []string, loopback bool) []netip.Prefix {
 	var addrs []netip.Prefix
 	for _, l := range links {
-		if len(globs) == 0 || slices.ContainsFunc(globs, func(glob string) bool { return target.MatchGlob(glob, l.name) }) {
+		if len(globs) == 0 || slices.ContainsFunc(globs, func(pattern string) bool { return glob.Match(pattern, l.name) }) {
 			addrs = append(addrs, l.addrs...)
 		}
 	}

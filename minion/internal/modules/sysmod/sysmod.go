@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"brine/internal/function"
-	"brine/internal/target"
+	"brine/internal/glob"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 )
@@ -63,7 +63,7 @@ func selectNames(all *registry.Registry, patterns []value.Value) ([]string, erro
 	for _, item := range patterns {
 		pattern, before := strings.TrimSuffix(value.Str(item), "."), len(selected)
 		for _, name := range names {
-			if module, _, _ := strings.Cut(name, "."); target.MatchGlob(pattern, name) || target.MatchGlob(pattern, module) {
+			if module, _, _ := strings.Cut(name, "."); glob.Match(pattern, name) || glob.Match(pattern, module) {
 				selected = append(selected, name)
 			}
 		}
