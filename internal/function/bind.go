@@ -97,7 +97,8 @@ func (b *binding) add(arg argument) error {
 	if param == nil {
 		return b.addKeyword(arg)
 	}
-	if !param.Required && param.Type != Any && arg.isNone(param.Type) {
+	// To a free-form parameter, None is a value that replaces its default.
+	if !param.Required && (param.Type != Any || param.Default == nil) && arg.isNone(param.Type) {
 		return nil
 	}
 	item, err := arg.as(param.Type)
