@@ -101,7 +101,6 @@ func (d *daemon) serve() error {
 	linkCtx, dropLink := context.WithCancel(context.WithoutCancel(d.ctx))
 	var parts sync.WaitGroup
 	parts.Go(func() { d.uplink.Run(linkCtx, d) })
-	go d.grains.Resolve(d.ctx)
 	if d.listener != nil {
 		parts.Go(func() { control.Serve(d.listener, d.answer) })
 	}
@@ -139,7 +138,7 @@ func (d *daemon) release() error {
 }
 
 // Run runs a minion inside this process until ctx ends. It cannot restart
-// itself, and takes no signals. Load tests use it to run many.
+// itself, takes no signals and asks no DNS server for its own name. Load tests use it to run many.
 func Run(ctx context.Context, settings config.Minion, log zerolog.Logger) error {
 	d, err := open(ctx, settings, nil, log)
 	if err != nil {

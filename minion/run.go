@@ -51,6 +51,7 @@ func runDaemon(ctx context.Context, argv []string, dir, service string) error {
 			}
 			return err
 		}
+		go d.grains.Resolve(d.ctx)
 		go self.Supervise(d.ctx, log, process.Hooks{Reload: d.reload, Alive: func() { d.pool.Held() }})
 		if err := d.serve(); !errors.Is(err, errRestart) || self.Context.Err() != nil {
 			return nil

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"brine/internal/atomicfile"
@@ -30,6 +31,7 @@ const (
 // upgradePlan is what the guard needs.
 type upgradePlan struct {
 	ID      string  `json:"id"`
+	PID     int     `json:"pid"`
 	Program Program `json:"program"`
 	// Binary is Program.Path without its links, and Previous the copy of the old one.
 	Binary   string        `json:"binary"`
@@ -82,8 +84,14 @@ func Guard(stateDir string) error {
 	if err != nil {
 		return fmt.Errorf("read the plan of the upgrade: %w", err)
 	}
+	// On Unix the new binary runs under this id, and may hang before it takes the
+	// state folder. It is dropped once it is seen gone, lest the id be used again.
+	upgrader, _ := os.FindProcess(plan.PID)
 	// A later upgrade has a plan, and a guard, of its own.
 	taken := func() bool {
+		if upgrader != nil && upgrader.Signal(syscall.Signal(0)) != nil {
+			upgrader = nil
+		}
 		now, err := readPlan(stateDir)
 		return errors.Is(err, fs.ErrNotExist) || err == nil && now.ID != plan.ID
 	}
@@ -95,26 +103,21 @@ func Guard(stateDir string) error {
 	}
 
 	back := func() bool { return !exists(undone) }
+	suspect := upgrader
 	if pid, held := statedir.Holder(stateDir, "minion"); held {
 		if poll(comeBack, back) {
 			return nil
 		}
-		if now, held := statedir.Holder(stateDir, "minion"); held && now == pid {
-			kill(pid)
+		suspect = nil
+		if now, held := statedir.Holder(stateDir, "minion"); held && now == pid && pid > 0 {
+			suspect, _ = os.FindProcess(pid)
 		}
-		if plan.Program.Service != "" && poll(comeBack, back) {
-			return nil
-		}
+	}
+	if suspect != nil && suspect.Kill() == nil && plan.Program.Service != "" && poll(comeBack, back) {
+		return nil
 	}
 	// If a supervisor starts it too, one of the two finds the state folder locked and exits.
 	return plan.Program.start(proc.NewRunner(proc.Options{}))
-}
-
-func kill(pid int) {
-	if process, err := os.FindProcess(pid); err == nil && pid > 0 {
-		// If it has gone meanwhile, so much the better.
-		_ = process.Kill()
-	}
 }
 
 // poll reports whether met became true in time.

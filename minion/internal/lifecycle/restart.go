@@ -90,6 +90,7 @@ func (r *Restarter) restart(ctx context.Context, call *registry.Call, kind strin
 func (r *Restarter) handOver(ctx context.Context, call *registry.Call, handover journal.Handover, last func() error) error {
 	pool := r.Pool
 	defer pool.Thaw()
+	r.Log.Info().Stringer("jid", call.Job).Msg("letting the running jobs end before a restart")
 	wait, cancel := context.WithTimeout(ctx, r.Config().RestartWait)
 	pool.Quiesce(wait, call.Job, true)
 	cancel()

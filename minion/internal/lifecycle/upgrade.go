@@ -55,7 +55,10 @@ func (r *Restarter) upgrade(ctx context.Context, call *registry.Call, fetch Fetc
 	if err := r.Program.check(ctx, call.Tree, draft); err != nil {
 		return nil, err
 	}
-	plan := upgradePlan{ID: call.Job.String(), Program: r.Program, Binary: binary, Previous: sibling(binary, "previous"), Wait: time.Duration(wait * float64(time.Second))}
+	plan := upgradePlan{
+		ID: call.Job.String(), PID: os.Getpid(), Program: r.Program, Binary: binary, Previous: sibling(binary, "previous"),
+		Wait: time.Duration(wait * float64(time.Second)),
+	}
 	err = r.handOver(ctx, call, journal.Handover{Kind: kindUpgrade, SHA256: wanted}, func() error { return r.swap(plan, draft) })
 	return nil, errors.Join(err, undo(r.StateDir))
 }
