@@ -50,7 +50,7 @@ func (p *Pool) finish(j *job, result jobs.Result) {
 	p.mu.Lock()
 	p.setPhase(j, ended)
 	p.mu.Unlock()
-	p.Log.Debug().Stringer("jid", j.Key).Str("state", string(result.State)).Msg("job ended")
+	p.Log.Debug().Stringer("jid", j.Key).Str("state", string(result.State)).Bool("journalled", store).Msg("job ended")
 
 	// A function that was given up on keeps its context, and so its processes.
 	if result.State != jobs.Interrupted {

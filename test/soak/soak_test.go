@@ -1,0 +1,208 @@
+//go:build unix
+
+package soak
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"brine/internal/api"
+	"brine/jobs"
+	"brine/test/rig"
+)
+
+// scale is the size of a run.
+type scale struct {
+	minions, jobs int
+	// pause is the time between two jobs, and calm the most between two faults of one victim.
+	pause, calm time.Duration
+}
+
+// longestFault is well past the time that it takes to lose a minion.
+const longestFault = 3 * time.Second
+
+func TestPromisesHoldUnderRandomFaults(t *testing.T) {
+	size := scale{minions: maxTargets, jobs: 250, pause: 30 * time.Millisecond, calm: 3 * time.Second}
+	if *long {
+		size = scale{minions: 20, jobs: 10_000, pause: 20 * time.Millisecond, calm: 12 * time.Second}
+	}
+	chosen := cmp.Or(*seed, rand.Uint64())
+	t.Logf("-seed %d", chosen)
+	source := rand.New(rand.NewPCG(chosen, 0))
+	fork := func() *rand.Rand { return rand.New(rand.NewPCG(source.Uint64(), 0)) }
+
+	fleet := rig.New(t, bin, "auto_accept: true", "heartbeat_interval: 400ms", "lost_after: 1s")
+	fleet.Master.Start()
+	master := &victim{random: fork(), faults: processFaults(fleet.Master, longestFault/2), longestCalm: size.calm}
+	victims, book := []*victim{master}, newLedger()
+	user := &operator{client: fleet.Client(), random: fork(), ledger: book}
+	defer user.client.Close()
+	var minions []*rig.Daemon
+	for i := range size.minions {
+		relay, err := fleet.NewRelay(fmt.Sprint("127.0.0.", 10+i))
+		if err != nil {
+			t.Skipf("this system has too few loopback addresses: %v", err)
+		}
+		minion := newMinion(fleet, fmt.Sprint("web", i), relay.Config(), "log_level: debug", "process_count_max: 4")
+		minions, user.minions = append(minions, minion), append(user.minions, minion.Name)
+		victims = append(victims,
+			&victim{random: fork(), faults: processFaults(minion, longestFault), longestCalm: size.calm},
+			&victim{random: fork(), faults: linkFaults(relay, longestFault), longestCalm: 2 * size.calm})
+	}
+	fleet.Enrol(minions...)
+
+	ctx, stop := context.WithCancel(t.Context())
+	var parts sync.WaitGroup
+	defer parts.Wait()
+	defer stop()
+	parts.Go(func() { book.poll(ctx, user.client) })
+	parts.Go(func() { book.listen(ctx, user.client) })
+	began, submitted := time.Now(), make(chan struct{})
+	parts.Go(func() {
+		defer close(submitted)
+		user.work(ctx, size.pause, func(count int) bool {
+			return count >= size.jobs && (len(book.missingStates()) == 0 || time.Since(began) > rig.Patience)
+		})
+	})
+	faults := torment(victims, submitted)
+
+	// No journal was wiped, so even what is lost must be answered in the end.
+	for deadline := time.Now().Add(rig.Patience); len(book.unsettledJobs()) > 0; time.Sleep(retryPause) {
+		if time.Now().After(deadline) {
+			stuck := book.unsettledJobs()
+			t.Fatalf("%d jobs never settled, such as %+v", len(stuck), fleet.Job(string(stuck[0])))
+		}
+	}
+	stop()
+	parts.Wait()
+	book.read(t.Context(), user.client, slices.Sorted(maps.Keys(book.jobs)))
+
+	checkListing(t, user.client, book)
+	runs, journalled := 0, 0
+	for _, minion := range minions {
+		runs += checkRuns(minion, book)
+		journalled += checkJournalled(minion, book)
+	}
+	for _, breach := range book.breaches[:min(len(book.breaches), 20)] {
+		t.Error(breach)
+	}
+	if missing := book.missingStates(); len(missing) > 0 || journalled == 0 {
+		t.Errorf("the run proves too little: %d results were journalled, and no target was ever %v", journalled, missing)
+	}
+	states := map[jobs.State]int{}
+	for _, final := range book.outcomes {
+		states[final.state]++
+	}
+	t.Logf("%d jobs, %d targets, %d runs and %d journalled results on %d minions in %v",
+		len(book.jobs), len(book.outcomes), runs, journalled, size.minions, time.Since(began).Round(time.Second))
+	t.Logf("final states: %v; lost for a time: %d", states, len(book.everLost))
+	t.Logf("faults: %v", faults)
+}
+
+// torment deals faults until done, heals them, and returns how many there were. The master is the first victim.
+func torment(victims []*victim, done <-chan struct{}) map[string]int {
+	counts := map[string]int{}
+	tick := time.NewTicker(10 * time.Millisecond)
+	defer tick.Stop()
+	for {
+		select {
+		case <-done:
+			for _, v := range victims {
+				v.recover()
+			}
+			return counts
+		case <-tick.C:
+		}
+		for i, v := range victims {
+			if name := v.step(time.Now()); name != "" && i == 0 {
+				counts["master "+name]++
+			} else if name != "" {
+				counts[name]++
+			}
+		}
+	}
+}
+
+// checkListing finds a job that a repeated submission made twice, a result that
+// was kept apart from its job, and a tally that has drifted from its targets.
+func checkListing(t *testing.T, client *api.Client, book *ledger) {
+	listed := 0
+	for path := "/v1/jobs?limit=1000"; ; {
+		page, err := api.Get[[]api.Job](t.Context(), client, path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(page) == 0 {
+			break
+		}
+		for _, job := range page {
+			states := map[jobs.State]int{}
+			for minion := range strings.SplitSeq(book.jobs[job.JID].Target, ",") {
+				states[book.outcomes[target{job.JID, jobs.MinionID(minion)}].state]++
+			}
+			if !job.Done || !maps.Equal(states, job.States) {
+				book.breach("job %s is listed as %v, and its targets are %v", job.Key(), job.States, states)
+			}
+		}
+		listed, path = listed+len(page), "/v1/jobs?limit=1000&before="+page[len(page)-1].Key().String()
+	}
+	if listed != len(book.jobs) {
+		book.breach("%d jobs were submitted, and %d are stored", len(book.jobs), listed)
+	}
+}
+
+// checkRuns compares what the master says with the marks that the jobs left.
+func checkRuns(minion *rig.Daemon, book *ledger) (runs int) {
+	counts := marks(minion)
+	for jid, job := range book.jobs {
+		at, mark := target{jid, jobs.MinionID(minion.Name)}, job.IdempotencyKey
+		final, targeted := book.outcomes[at]
+		least, most := 0, 1
+		switch {
+		case !targeted, final.state == jobs.Expired, final.state == jobs.Skipped,
+			final.state == jobs.Cancelled && strings.Contains(final.returned, "cancelled before"):
+			most = 0
+		case final.state == jobs.Succeeded, final.state == jobs.Failed:
+			least = 1
+			if !strings.HasPrefix(final.returned, mark+" ") {
+				book.breach("%v has a result that is not that of %s: %v", at, mark, final)
+			}
+		}
+		if counts[mark] < least || counts[mark] > most {
+			book.breach("%v (%s) ran %d times, and is %v", at, mark, counts[mark], final)
+		}
+		runs += counts[mark]
+	}
+	return runs
+}
+
+// checkJournalled reads the line that a minion logs once a result is in its journal.
+func checkJournalled(minion *rig.Daemon, book *ledger) int {
+	results := map[jobs.ID]bool{}
+	for _, line := range rig.Lines(minion.LogFile()) {
+		var entry struct {
+			Message    string
+			JID        jobs.ID
+			State      jobs.State
+			Journalled bool
+		}
+		if json.Unmarshal([]byte(line), &entry) != nil || entry.Message != "job ended" || !entry.Journalled {
+			continue
+		}
+		at := target{entry.JID, jobs.MinionID(minion.Name)}
+		if final := book.outcomes[at]; final.state != entry.State || results[entry.JID] {
+			book.breach("%v was journalled as %s (again: %t), and is stored as %v", at, entry.State, results[entry.JID], final)
+		}
+		results[entry.JID] = true
+	}
+	return len(results)
+}
