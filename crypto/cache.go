@@ -12,6 +12,8 @@ type SessionCache struct {
 	// flight is a lock that a waiter can give up on.
 	flight  chan struct{}
 	current atomic.Pointer[Session]
+	// failure is the last failed sign-in. Those who waited for it share its error.
+	failure atomic.Pointer[error]
 }
 
 // NewSessionCache returns an empty cache that fills itself by calling signIn.
@@ -30,6 +32,7 @@ func (c *SessionCache) Get(ctx context.Context) (*Session, error) {
 // Replace signs in to replace stale, unless that has been done already. If the
 // sign-in fails, stale stays: anyone on the path can claim that a session is unknown.
 func (c *SessionCache) Replace(ctx context.Context, stale *Session) (*Session, error) {
+	earlier := c.failure.Load()
 	select {
 	case c.flight <- struct{}{}:
 		defer func() { <-c.flight }()
@@ -39,8 +42,15 @@ func (c *SessionCache) Replace(ctx context.Context, stale *Session) (*Session, e
 	if session := c.current.Load(); session != stale {
 		return session, nil
 	}
+	if failure := c.failure.Load(); failure != earlier {
+		return nil, *failure
+	}
 	session, err := c.signIn(ctx)
 	if err != nil {
+		// That one caller gave up says nothing about the others' chances.
+		if ctx.Err() == nil {
+			c.failure.Store(&err)
+		}
 		return nil, err
 	}
 	c.current.Store(session)

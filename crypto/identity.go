@@ -60,7 +60,7 @@ type Keyring []*Identity
 // ParseKeyring reads one or more PKCS #8 keys in PEM form.
 func ParseKeyring(data []byte) (Keyring, error) {
 	var ring Keyring
-	expected := bytes.Count(data, []byte("-----BEGIN "))
+	expected := max(bytes.Count(data, []byte("-----BEGIN ")), bytes.Count(data, []byte("-----END ")))
 	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
 		parsed, err := x509.ParsePKCS8PrivateKey(block.Bytes)
 		key, ok := parsed.(*ecdh.PrivateKey)

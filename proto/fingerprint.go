@@ -2,6 +2,7 @@ package proto
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -14,6 +15,10 @@ func ParseFingerprint(text string) (Fingerprint, error) {
 	digits, err := hex.DecodeString(strings.ReplaceAll(text, ":", ""))
 	if err != nil || len(digits) != len(Fingerprint{}) {
 		return Fingerprint{}, fmt.Errorf("%.100q is not a fingerprint: give all 32 pairs of hexadecimal digits", text)
+	}
+	if Fingerprint(digits).IsZero() {
+		// Zero means "any key", so a placeholder would turn the check off.
+		return Fingerprint{}, errors.New("a fingerprint of all zeros names no key: give the one that `ctl key finger` prints")
 	}
 	return Fingerprint(digits), nil
 }

@@ -1,6 +1,9 @@
 package proto
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 const maxReason = 1 << 10
 
@@ -41,7 +44,7 @@ type Refusal struct {
 
 // Refuse returns a refusal with a reason for people.
 func Refuse(code Code, reason string) *Refusal {
-	return &Refusal{Code: code, Reason: reason[:min(len(reason), maxReason)]}
+	return &Refusal{Code: code, Reason: strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "")}
 }
 
 func (r *Refusal) Error() string { return r.Reason }

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
+
 	"brine/internal/value"
 	"brine/jobs"
 )
@@ -123,10 +125,15 @@ func (h *Hello) validate() error {
 			return err
 		}
 	}
+	for _, journal := range h.Continues {
+		if err := checkLabels(string(journal)); err != nil {
+			return err
+		}
+	}
 	return errors.Join(checkLabels(h.Version, string(h.Journal)), CheckGrains(h.Grains))
 }
 
-// CheckGrains reports whether packed grains are within the limits.
+// CheckGrains reports whether packed grains are a map within the limits.
 func CheckGrains(packed []byte) error {
 	if len(packed) > MaxGrains {
 		return fmt.Errorf("grains of %d bytes are over the limit of %d", len(packed), MaxGrains)
@@ -134,12 +141,18 @@ func CheckGrains(packed []byte) error {
 	if len(packed) == 0 {
 		return nil
 	}
+	if code := packed[0]; !msgpcode.IsFixedMap(code) && code != msgpcode.Map16 && code != msgpcode.Map32 {
+		return errors.New("the grains are not a map")
+	}
 	return value.CheckPacked(packed, MaxFields)
 }
 
 func (r *Report) validate() error {
 	if !r.Result.State.Reportable() {
 		return fmt.Errorf("a minion cannot report the state %.40q", r.Result.State)
+	}
+	if r.Result.Truncated < 0 {
+		return errors.New("the count of bytes that were cut is negative")
 	}
 	return errors.Join(r.Job.Validate(), r.Call.Validate(), value.CheckPacked(r.Result.Return, value.MaxItems))
 }
