@@ -58,11 +58,24 @@ func readPlan(stateDir string) (plan upgradePlan, err error) {
 	return plan, err
 }
 
+func removePlan(stateDir string) error {
+	return insist(func() error { return os.Remove(filepath.Join(stateDir, planFile)) })
+}
+
+// insist repeats a change to a file, which Windows refuses while the guard or a virus scanner reads it.
+func insist(change func() error) (err error) {
+	poll(comeBack, func() bool {
+		err = change()
+		return err == nil || errors.Is(err, fs.ErrNotExist)
+	})
+	return err
+}
+
 // undo is for an old minion whose restart did not happen. It dismisses the guard.
 func undo(stateDir string) error {
 	plan, err := readPlan(stateDir)
 	if err == nil {
-		err = os.Remove(filepath.Join(stateDir, planFile))
+		err = removePlan(stateDir)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -95,7 +108,7 @@ func Guard(stateDir string) error {
 		now, err := readPlan(stateDir)
 		return errors.Is(err, fs.ErrNotExist) || err == nil && now.ID != plan.ID
 	}
-	if poll(plan.Wait, taken) || os.Rename(pending, undone) != nil {
+	if poll(plan.Wait, taken) || insist(func() error { return os.Rename(pending, undone) }) != nil {
 		return nil
 	}
 	if err := plan.restore(); err != nil {

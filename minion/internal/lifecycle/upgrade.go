@@ -124,7 +124,7 @@ func (r *Restarter) completeUpgrade(ctx context.Context, handover journal.Handov
 				return nil, err
 			}
 			// Whoever takes the plan away decides: this process, or the guard.
-			if os.Remove(plan) == nil || !exists(undone) {
+			if removePlan(r.StateDir) == nil || !exists(undone) {
 				return upgraded(handover.Version, "The minion has been upgraded."), nil
 			}
 		case <-ticker.C:
