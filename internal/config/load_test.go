@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -215,7 +216,8 @@ func TestUnusableFoldersAndFiles(t *testing.T) {
 		"larger than 4MiB":       files{"master": strings.Repeat("#", maxFileSize+1)}.write(t),
 		"more than 1000":         many.write(t),
 	}
-	if dir := t.TempDir(); os.Symlink("gone", filepath.Join(dir, "master")) == nil {
+	// Wine reports success and makes no link.
+	if dir := t.TempDir(); runtime.GOOS != "windows" && os.Symlink("gone", filepath.Join(dir, "master")) == nil {
 		tests["is a link"] = dir
 	}
 	for want, dir := range tests {

@@ -69,7 +69,8 @@ func resolveDir(dir string) (string, error) {
 	fix := "create it, or name another with -c"
 	if dir == "" {
 		if dir = os.Getenv(dirVariable); dir == "" {
-			return DefaultDir(), nil
+			dir = DefaultDir()
+			return dir, prepareDir(dir)
 		}
 		fix = "create it, or correct " + dirVariable
 	}
@@ -86,7 +87,7 @@ func resolveDir(dir string) (string, error) {
 	case !info.IsDir():
 		return "", fmt.Errorf("%s is a file; name the folder that holds it, %s", dir, filepath.Dir(dir))
 	}
-	return dir, nil
+	return dir, prepareDir(dir)
 }
 
 func stateDir(root, daemon string) string {

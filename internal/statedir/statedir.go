@@ -22,11 +22,7 @@ const (
 
 // Create makes the folder, which only this user and administrators may enter.
 func Create(dir string) error {
-	err := os.MkdirAll(filepath.Dir(dir), 0o755)
-	if err == nil {
-		err = makePrivate(dir)
-	}
-	if err != nil {
+	if err := makePrivate(dir); err != nil {
 		return fmt.Errorf("cannot prepare the state folder: %w; run as its owner, or set root_dir to a folder of your own", err)
 	}
 	return nil
