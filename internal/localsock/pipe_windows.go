@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/Microsoft/go-winio"
 	"golang.org/x/sys/windows"
+
+	"brine/internal/winacl"
 )
 
 func pipeName(path string) string {
@@ -18,14 +21,28 @@ func pipeName(path string) string {
 	return fmt.Sprintf(`\\.\pipe\brine-%x`, hash[:12])
 }
 
-// Listen makes a pipe that only SYSTEM, administrators and this user can open.
+// Listen makes a pipe that only SYSTEM and administrators can open, and this user if the process is not privileged.
 func Listen(path string) (net.Listener, error) {
 	self, err := windows.GetCurrentProcessToken().GetTokenUser()
 	if err != nil {
 		return nil, err
 	}
-	access := "D:P(A;;GA;;;SY)(A;;GA;;;BA)(A;;GA;;;" + self.User.Sid.String() + ")"
-	return winio.ListenPipe(pipeName(path), &winio.PipeConfig{SecurityDescriptor: access})
+	// Dial goes by the owner, whose default depends on the host's policy. An
+	// administrator's own id would also let in their processes that are not elevated.
+	access := "O:BAD:P(A;;GA;;;SY)(A;;GA;;;BA)"
+	if user := self.User.Sid.String(); !winacl.Privileged() {
+		access = "O:" + user + "D:P(A;;GA;;;SY)(A;;GA;;;BA)(A;;GA;;;" + user + ")"
+	}
+	listener, err := winio.ListenPipe(pipeName(path), &winio.PipeConfig{SecurityDescriptor: access})
+	if err != nil {
+		return nil, err
+	}
+	// The listener holds the name with an instance that nobody serves. Windows
+	// refuses this call, but Wine would give that instance to the first caller.
+	if unserved, err := os.OpenFile(pipeName(path), os.O_RDWR, 0); err == nil {
+		_ = unserved.Close()
+	}
+	return listener, nil
 }
 
 // Dial connects to the daemon that listens at path.
