@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -31,9 +32,10 @@ func ownUnit() string { return "" }
 
 func outsideUnit(argv []string) []string { return argv }
 
+// start starts a minion in place of one that has failed.
 func (p Program) start(runner *proc.Runner) error {
 	if p.Service != "" {
-		return StartWhenStopped(p.Service)
+		return restartService(p.Service)
 	}
 	_, err := runner.StartDetached(proc.Command{Argv: p.command(p.Path)})
 	return err
@@ -56,7 +58,8 @@ func install(draft, binary string) error {
 	return nil
 }
 
-func (p Program) runningBinary() string { return p.Path }
+// runningBinary follows the file that this process runs, if another has taken its place.
+func (p Program) runningBinary() string { return cmp.Or(proc.OwnImage(), p.Path) }
 
 func sibling(binary, role string) string {
 	return strings.TrimSuffix(binary, filepath.Ext(binary)) + "." + role + ".exe"

@@ -1,13 +1,14 @@
 package lifecycle
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"golang.org/x/sys/windows"
 	"golang.org/x/sys/windows/svc"
+	"golang.org/x/sys/windows/svc/eventlog"
 	"golang.org/x/sys/windows/svc/mgr"
 )
 
@@ -17,7 +18,9 @@ const (
 )
 
 // InstallService registers the minion as a service that starts at boot, and starts it.
-func InstallService(name string, program Program) error {
+// ready reports whether the process with an id has become the minion. A service
+// that does not get there is removed again.
+func InstallService(name string, program Program, ready func(pid int) bool) error {
 	manager, err := connect()
 	if err != nil {
 		return err
@@ -35,38 +38,78 @@ func InstallService(name string, program Program) error {
 		return fmt.Errorf("create the service %s: %w", name, err)
 	}
 	defer service.Close()
+	// This fails if the source is left from before, and without one events are still kept.
+	_ = eventlog.InstallAsEventCreate(name, eventlog.Error)
+	if err := startFirstTime(service, ready); err != nil {
+		return errors.Join(fmt.Errorf("the service %s was not installed: %w", name, err), remove(service))
+	}
+	return nil
+}
+
+func startFirstTime(service *mgr.Service, ready func(pid int) bool) error {
+	if err := service.Start(); err != nil {
+		return err
+	}
+	var status svc.Status
+	if !poll(stopWait, func() bool {
+		status, _ = service.Query()
+		return status.State == svc.Stopped || status.State == svc.Running && ready(int(status.ProcessId))
+	}) || status.State == svc.Stopped {
+		return errors.New("the minion did not start; the Application event log says why")
+	}
 	restart := []mgr.RecoveryAction{{Type: mgr.ServiceRestart, Delay: recoverAfter}}
 	if err := service.SetRecoveryActions(restart, uint32((24 * time.Hour).Seconds())); err != nil {
-		return fmt.Errorf("set the service to restart after a crash: %w", err)
+		return fmt.Errorf("set it to restart after a crash: %w", err)
 	}
-	return service.Start()
+	return nil
 }
 
 // UninstallService stops the service and removes it. The minion's state stays.
-func UninstallService(name string) error {
-	return withService(name, func(service *mgr.Service) error {
-		// This fails if it is stopped already, and otherwise the wait tells.
+func UninstallService(name string) error { return withService(name, remove) }
+
+func remove(service *mgr.Service) error {
+	if !poll(stopWait, func() bool {
+		// A service that is still starting refuses this, so it is repeated.
 		_, _ = service.Control(svc.Stop)
-		if err := awaitStopped(service); err != nil {
-			return err
-		}
-		return service.Delete()
-	})
+		return stopped(service)
+	}) {
+		return notStopped(service)
+	}
+	// The source may never have been registered.
+	_ = eventlog.Remove(service.Name)
+	return service.Delete()
 }
 
 // StartWhenStopped starts a service that is on its way down.
-func StartWhenStopped(name string) error {
-	return withService(name, func(service *mgr.Service) error {
-		if err := awaitStopped(service); err != nil {
-			return err
+func StartWhenStopped(name string) error { return withService(name, startWhenStopped) }
+
+func startWhenStopped(service *mgr.Service) error {
+	if !poll(stopWait, func() bool { return stopped(service) }) {
+		return notStopped(service)
+	}
+	var err error
+	// The old process may hold the service for a moment longer.
+	poll(stopWait, func() bool {
+		if err = service.Start(); errors.Is(err, windows.ERROR_SERVICE_ALREADY_RUNNING) {
+			if status, _ := service.Query(); status.State == svc.Running {
+				err = nil
+			}
 		}
-		var err error
-		// The old process may hold the service for a moment longer.
-		poll(stopWait, func() bool {
-			err = service.Start()
-			return err == nil
-		})
-		return err
+		return err == nil
+	})
+	return err
+}
+
+// restartService also deals with a process that hangs and ignores the service manager.
+func restartService(name string) error {
+	return withService(name, func(service *mgr.Service) error {
+		if status, err := service.Query(); err == nil && status.State != svc.Stopped && status.ProcessId != 0 {
+			if process, err := os.FindProcess(int(status.ProcessId)); err == nil {
+				// If this fails, the wait tells.
+				_ = process.Kill()
+			}
+		}
+		return startWhenStopped(service)
 	})
 }
 
@@ -85,6 +128,9 @@ func withService(name string, use func(*mgr.Service) error) error {
 	}
 	defer manager.Disconnect() //nolint:errcheck // nothing is left to do with it
 	service, err := manager.OpenService(name)
+	if errors.Is(err, windows.ERROR_SERVICE_DOES_NOT_EXIST) {
+		return fmt.Errorf("the service %s is not installed; if it has another name, give it with --name", name)
+	}
 	if err != nil {
 		return fmt.Errorf("open the service %s: %w", name, err)
 	}
@@ -92,51 +138,11 @@ func withService(name string, use func(*mgr.Service) error) error {
 	return use(service)
 }
 
-func awaitStopped(service *mgr.Service) error {
-	if !poll(stopWait, func() bool {
-		status, err := service.Query()
-		return err == nil && status.State == svc.Stopped
-	}) {
-		return fmt.Errorf("the service %s has not stopped within %v", service.Name, stopWait)
-	}
-	return nil
+func stopped(service *mgr.Service) bool {
+	status, err := service.Query()
+	return err == nil && status.State == svc.Stopped
 }
 
-// RunService runs the daemon under the service manager, whose stop ends its context.
-func RunService(name string, run func(context.Context) error) error {
-	handler := &serviceHandler{run: run}
-	if err := svc.Run(name, handler); err != nil {
-		return fmt.Errorf("%w; only the service manager runs this command", err)
-	}
-	return handler.err
-}
-
-type serviceHandler struct {
-	run func(context.Context) error
-	err error
-}
-
-func (h *serviceHandler) Execute(_ []string, requests <-chan svc.ChangeRequest, status chan<- svc.Status) (ownCode bool, code uint32) {
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
-	done := make(chan error, 1)
-	go func() { done <- h.run(ctx) }()
-	status <- svc.Status{State: svc.Running, Accepts: svc.AcceptStop | svc.AcceptShutdown}
-	for {
-		select {
-		case h.err = <-done:
-			if h.err != nil {
-				return true, 1
-			}
-			return false, 0
-		case request := <-requests:
-			switch request.Cmd {
-			case svc.Interrogate:
-				status <- request.CurrentStatus
-			case svc.Stop, svc.Shutdown:
-				status <- svc.Status{State: svc.StopPending, WaitHint: 10_000}
-				stop()
-			}
-		}
-	}
+func notStopped(service *mgr.Service) error {
+	return fmt.Errorf("the service %s has not stopped within %v", service.Name, stopWait)
 }

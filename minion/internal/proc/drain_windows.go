@@ -47,6 +47,14 @@ func ownPaths() (paths []string) {
 	return paths
 }
 
+// OwnImage returns where the running program's file is now, or "" if that is not known.
+func OwnImage() string {
+	if paths := ownPaths(); len(paths) > 0 {
+		return paths[0]
+	}
+	return ""
+}
+
 func (r *Runner) startDrain(source *pipe) error {
 	failure := errors.New("cannot find the minion's program")
 	for _, path := range ownPaths() {
