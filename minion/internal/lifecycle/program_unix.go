@@ -68,6 +68,8 @@ func (p Program) start(runner *proc.Runner) error {
 // install puts a file in the place of a binary that may be running.
 func install(draft, binary string) error { return os.Rename(draft, binary) }
 
+func openBinary(path string) (*os.File, error) { return os.Open(path) }
+
 // runningBinary names the file that this process runs, even if another has taken its place.
 func (p Program) runningBinary() string {
 	const self = "/proc/self/exe"

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/windows"
+
 	"brine/minion/internal/proc"
 )
 
@@ -49,13 +51,29 @@ func install(draft, binary string) error {
 		_ = os.Remove(leftover)
 	}
 	aside := sibling(binary, fmt.Sprintf("old-%d", time.Now().UnixNano()))
-	if err := os.Rename(binary, aside); err != nil {
+	if err := rename(binary, aside); err != nil {
 		return err
 	}
-	if err := os.Rename(draft, binary); err != nil {
-		return errors.Join(err, os.Rename(aside, binary))
+	if err := rename(draft, binary); err != nil {
+		return errors.Join(err, rename(aside, binary))
 	}
 	return nil
+}
+
+func rename(from, to string) error { return insist(func() error { return os.Rename(from, to) }) }
+
+// openBinary, unlike os.Open, lets the guard rename the file while it is read.
+func openBinary(path string) (*os.File, error) {
+	name, err := windows.UTF16PtrFromString(path)
+	if err != nil {
+		return nil, err
+	}
+	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
+	handle, err := windows.CreateFile(name, windows.GENERIC_READ, share, nil, windows.OPEN_EXISTING, 0, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: path, Err: err}
+	}
+	return os.NewFile(uintptr(handle), path), nil
 }
 
 // runningBinary follows the file that this process runs, if another has taken its place.

@@ -98,7 +98,7 @@ func copyBinary(from, to string) error {
 }
 
 func hashFile(path string) (string, error) {
-	file, err := os.Open(path)
+	file, err := openBinary(path)
 	if err != nil {
 		return "", err
 	}
