@@ -39,7 +39,8 @@ func (c Client) SignIn(ctx context.Context, credentials crypto.Credentials) (*cr
 			notify(reason)
 		}
 	}
-	return crypto.SignIn(wire, credentials)
+	session, err := crypto.SignIn(wire, credentials)
+	return session, explain(ctx, err)
 }
 
 // Attach opens a link under a session. previous is the id of the last link that
@@ -67,7 +68,7 @@ func (c Client) Attach(ctx context.Context, session *crypto.Session, previous pr
 		if err := confirm(p, attach); err != nil {
 			requests.close()
 			publish.close()
-			return nil, err
+			return nil, explain(ctx, err)
 		}
 	}
 	return newMasterLink(attach.Link, session, requests, publish, receive), nil
@@ -86,7 +87,7 @@ func (c Client) open(ctx context.Context, address string, session *crypto.Sessio
 	if err != nil {
 		stop()
 		_ = wire.guard.Close()
-		return nil, nil, err
+		return nil, nil, explain(ctx, err)
 	}
 	return newPeer(wire, cipher, session.Heartbeat), stop, nil
 }
@@ -118,7 +119,7 @@ func (c Client) dial(ctx context.Context, address string, socket zmq4.SocketType
 	if wire, err = openFrames(conn, socket); err != nil {
 		stop()
 		_ = conn.Close()
-		return nil, nil, fmt.Errorf("%s does not answer as a Brine master does on that port: %w", address, err)
+		return nil, nil, fmt.Errorf("%s does not answer as a Brine master does on that port: %w", address, explain(ctx, err))
 	}
 	return wire, stop, nil
 }

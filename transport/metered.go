@@ -30,16 +30,17 @@ type meteredWire struct {
 	held  chan struct{}
 }
 
-// begin returns nil if the line is too long.
-func (m meter) begin(wire *frames) *meteredWire {
+// begin returns nil if the line is too long, or the guest is evicted from it.
+func (m meter) begin(guest visitor) *meteredWire {
 	timer := time.NewTimer(maxQueueWait)
 	defer timer.Stop()
 	select {
 	case m.fresh <- struct{}{}:
-		return &meteredWire{frames: wire, meter: m, held: m.fresh}
+		return &meteredWire{frames: guest.frames, meter: m, held: m.fresh}
 	case <-timer.C:
-		return nil
+	case <-guest.place.evicted:
 	}
+	return nil
 }
 
 func (m meter) resume(wire *frames) *meteredWire {

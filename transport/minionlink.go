@@ -75,10 +75,12 @@ func (l *MinionLink) start(handle func(*Request)) {
 func (l *MinionLink) takeRequest(data []byte, release func(), handle func(*Request)) error {
 	number, message, err := proto.Decode(data)
 	unknown := errors.Is(err, proto.ErrUnknownKind)
-	switch {
-	case err != nil && !unknown:
+	if err != nil && !unknown {
 		return err
-	case l.inFlight.Add(1) > proto.MaxInFlight:
+	}
+	// A reply that has not left counts too, or a minion that takes none could
+	// pile them up. Counting them first keeps one from being counted twice.
+	if unsent := l.requests.queued(); unsent+int(l.inFlight.Add(1)) > proto.MaxInFlight {
 		return fmt.Errorf("more than %d requests are in flight", proto.MaxInFlight)
 	}
 	request := &Request{Message: message, link: l, number: number, release: release}

@@ -3,11 +3,10 @@ package transport
 import (
 	"context"
 	"errors"
+	"io"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"brine/crypto"
 	"brine/proto"
@@ -35,6 +34,20 @@ var (
 	errTooSlow    = errors.New("a large message is arriving too slowly")
 )
 
+// explain replaces the errors of a socket that do not say what happened.
+func explain(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		return ErrClosed
+	default:
+		return err
+	}
+}
+
 // peer is one attached connection. It has a goroutine that reads, and one that
 // writes only while there is something to write.
 type peer struct {
@@ -45,7 +58,9 @@ type peer struct {
 	ctx  context.Context
 	fail func(error)
 	// budget, if set, bounds the large messages being received by all peers.
-	budget *semaphore.Weighted
+	budget *budget
+	// maxMessage bounds each of them.
+	maxMessage int64
 
 	// lastHeard is when the last record came, as the time since opened.
 	opened    time.Time
@@ -64,7 +79,7 @@ type peer struct {
 
 func newPeer(frames *frames, cipher *crypto.Cipher, heartbeat time.Duration) *peer {
 	frames.guard.maxFrame = proto.MaxFrame
-	return &peer{frames: frames, cipher: cipher, heartbeat: heartbeat, opened: time.Now()}
+	return &peer{frames: frames, cipher: cipher, heartbeat: heartbeat, maxMessage: proto.MaxMessage, opened: time.Now()}
 }
 
 // start begins to read and to send heartbeats. deliver must not block, and

@@ -5,9 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"sync"
 	"time"
 
 	"brine/proto"
@@ -18,8 +16,9 @@ type assembly struct {
 	size int
 	data []byte
 	// granted is the credit given so far.
-	granted  int
-	deadline time.Time
+	granted int
+	// due is when the message would be late if no time were allowed for its bytes.
+	due time.Time
 	// reserved is closed once the memory is ours, or the wait for it has ended.
 	reserved chan struct{}
 	release  func()
@@ -43,10 +42,8 @@ func (p *peer) read(deliver func([]byte, func()) error) error {
 		switch {
 		case errors.Is(err, os.ErrDeadlineExceeded):
 			return ErrSilent
-		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-			return ErrClosed
 		case err != nil:
-			return err
+			return explain(p.ctx, err)
 		}
 		record, err := p.cipher.Open(sealed)
 		if err == nil {
@@ -97,17 +94,14 @@ func (p *peer) takeOffer(size int64) error {
 	switch {
 	case p.incoming.size > 0:
 		return errors.New("a large message was offered before the last one ended")
-	case size == 0 || size > proto.MaxMessage:
-		return fmt.Errorf("a message declares %d bytes, and the limit is %d", size, proto.MaxMessage)
+	case size == 0 || size > p.maxMessage:
+		return fmt.Errorf("a message declares %d bytes, and the limit is %d", size, p.maxMessage)
 	}
 	first := min(int(size), proto.Window)
-	p.incoming = assembly{size: int(size), granted: first, reserved: make(chan struct{}), release: func() {}}
+	p.incoming = assembly{size: int(size), granted: first, reserved: make(chan struct{})}
 	go func(ctx context.Context, reserved chan struct{}) {
-		if p.budget != nil && p.budget.Acquire(ctx, size) == nil {
-			p.incoming.release = sync.OnceFunc(func() { p.budget.Release(size) })
-		}
-		allowed := proto.SilenceLimit(p.heartbeat) + time.Duration(size/proto.MinTransferRate)*time.Second
-		p.incoming.deadline = time.Now().Add(allowed)
+		p.incoming.release = p.budget.reserve(ctx, size)
+		p.incoming.due = time.Now().Add(proto.SilenceLimit(p.heartbeat))
 		close(reserved)
 		p.update(func() { p.owedCredit += first })
 	}(p.ctx, p.incoming.reserved)
@@ -123,7 +117,11 @@ func (a *assembly) isReserved() bool {
 	}
 }
 
-func (a *assembly) overdue() bool { return a.isReserved() && time.Now().After(a.deadline) }
+// overdue allows time for the credit given, not for the size declared, so an
+// offer alone holds memory only briefly.
+func (a *assembly) overdue() bool {
+	return a.isReserved() && time.Since(a.due) > time.Duration(a.granted/proto.MinTransferRate)*time.Second
+}
 
 func (p *peer) takeChunk(chunk []byte, deliver func([]byte, func()) error) error {
 	incoming := &p.incoming

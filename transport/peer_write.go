@@ -57,6 +57,13 @@ func (p *peer) send(number uint32, message proto.Encoded) {
 	}
 }
 
+// queued returns how many messages wait to be written.
+func (p *peer) queued() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.small) + len(p.large)
+}
+
 // update changes the outbox, and sees to it that a goroutine is writing.
 func (p *peer) update(change func()) {
 	p.mu.Lock()

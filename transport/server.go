@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"container/list"
 	"context"
 	"errors"
 	"fmt"
@@ -10,17 +9,12 @@ import (
 	"time"
 
 	"github.com/go-zeromq/zmq4"
-	"golang.org/x/sync/semaphore"
 
 	"brine/crypto"
 	"brine/proto"
 )
 
-const (
-	// receiveBudget bounds the memory of all large messages from all minions.
-	receiveBudget = 2 * proto.MaxMessage
-	acceptRetry   = 50 * time.Millisecond
-)
+const acceptRetry = 50 * time.Millisecond
 
 var (
 	// ErrCrowded means that a connection was closed, before it attached, to make room.
@@ -54,7 +48,8 @@ type ServerConfig struct {
 	// that signed in together does not renew together.
 	SessionLifetime time.Duration
 	Heartbeat       time.Duration
-	// MaxUnauthenticated caps the connections that are not attached.
+	// MaxUnauthenticated caps the connections that are not attached. Less than
+	// two counts as two, which one minion needs.
 	MaxUnauthenticated int
 }
 
@@ -64,7 +59,7 @@ type server struct {
 	tasks  sync.WaitGroup
 	lobby  lobby
 	meter  meter
-	budget *semaphore.Weighted
+	budget *budget
 
 	mu     sync.Mutex
 	halves map[halfKey]*halfLink
@@ -72,20 +67,25 @@ type server struct {
 
 // Serve accepts minions until ctx ends. It then closes the listeners and every
 // connection, and returns when all have been detached.
-func Serve(ctx context.Context, config ServerConfig) {
-	s := &server{
+func Serve(ctx context.Context, config ServerConfig) { newServer(ctx, config).run() }
+
+func newServer(ctx context.Context, config ServerConfig) *server {
+	return &server{
 		ServerConfig: config,
 		ctx:          ctx,
 		lobby:        lobby{limit: config.MaxUnauthenticated},
 		meter:        newMeter(),
-		budget:       semaphore.NewWeighted(receiveBudget),
+		budget:       newBudget(),
 		halves:       map[halfKey]*halfLink{},
 	}
-	s.tasks.Go(func() { s.accept(config.Requests, zmq4.Router) })
-	s.tasks.Go(func() { s.accept(config.Publish, zmq4.Pub) })
-	<-ctx.Done()
-	_ = config.Requests.Close()
-	_ = config.Publish.Close()
+}
+
+func (s *server) run() {
+	s.tasks.Go(func() { s.accept(s.Requests, zmq4.Router) })
+	s.tasks.Go(func() { s.accept(s.Publish, zmq4.Pub) })
+	<-s.ctx.Done()
+	_ = s.Requests.Close()
+	_ = s.Publish.Close()
 	s.lobby.close()
 	s.tasks.Wait()
 }
@@ -93,7 +93,7 @@ func Serve(ctx context.Context, config ServerConfig) {
 // visitor is a connection in the lobby.
 type visitor struct {
 	*frames
-	place *list.Element
+	place *place
 }
 
 func (s *server) accept(listener net.Listener, socket zmq4.SocketType) {
@@ -128,7 +128,7 @@ func (s *server) accept(listener net.Listener, socket zmq4.SocketType) {
 }
 
 // greet runs a connection's handshake, and reports whether a link now owns it.
-func (s *server) greet(conn net.Conn, socket zmq4.SocketType, place *list.Element) (kept bool, err error) {
+func (s *server) greet(conn net.Conn, socket zmq4.SocketType, place *place) (kept bool, err error) {
 	_ = conn.SetDeadline(time.Now().Add(proto.HandshakeTimeout))
 	wire, err := openFrames(conn, socket)
 	if err != nil {

@@ -30,7 +30,7 @@ func (s *server) attach(guest visitor, opening *proto.Opening) (kept bool, err e
 		_ = guest.turnAway(proto.CodeUnknownSession, "the master does not know this session")
 		return false, nil
 	}
-	wire := s.meter.begin(guest.frames)
+	wire := s.meter.begin(guest)
 	if wire == nil {
 		return false, guest.turnAwayBusy()
 	}
@@ -44,11 +44,13 @@ func (s *server) attach(guest visitor, opening *proto.Opening) (kept bool, err e
 		return false, err
 	}
 	attached := newPeer(guest.frames, cipher, session.Heartbeat)
-	attached.budget = s.budget
 	key := halfKey{session.ID, attach.Link}
 	if opening.Purpose == proto.PurposePublish {
-		return s.offerHalf(key, attached)
+		// Nothing is to come this way, so nothing may take a share of the budget.
+		attached.maxMessage = 0
+		return s.offerHalf(key, attached, guest.place)
 	}
+	attached.budget = s.budget
 	publish := s.claimHalf(key)
 	if publish == nil {
 		return false, errUnpaired
@@ -60,7 +62,7 @@ func (s *server) attach(guest visitor, opening *proto.Opening) (kept bool, err e
 	return true, nil
 }
 
-func (s *server) offerHalf(key halfKey, publish *peer) (kept bool, err error) {
+func (s *server) offerHalf(key halfKey, publish *peer, place *place) (kept bool, err error) {
 	half := &halfLink{ready: make(chan *peer, 1), claimed: make(chan struct{})}
 	s.mu.Lock()
 	if s.halves[key] != nil {
@@ -82,7 +84,7 @@ func (s *server) offerHalf(key halfKey, publish *peer) (kept bool, err error) {
 	case <-half.claimed:
 		return true, nil
 	case <-timer.C:
-	case <-s.ctx.Done():
+	case <-place.evicted:
 	}
 	if s.takeHalf(key) == nil {
 		return true, nil // claimed at the last moment

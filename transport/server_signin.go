@@ -10,7 +10,7 @@ import (
 )
 
 func (s *server) signIn(guest visitor, opening *proto.Opening) error {
-	wire := s.meter.begin(guest.frames)
+	wire := s.meter.begin(guest)
 	if wire == nil {
 		return guest.turnAwayBusy()
 	}

@@ -3,6 +3,7 @@ package uplink
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -12,6 +13,13 @@ import (
 	"brine/crypto"
 	"brine/internal/atomicfile"
 	"brine/proto"
+)
+
+const (
+	// maxChain bounds the keys that the pin file remembers.
+	maxChain = 1000
+	// maxPinFile leaves room for each of them on a line of any ending.
+	maxPinFile = 128 * maxChain
 )
 
 // trust decides which master key to believe. The pin file has one fingerprint
@@ -58,27 +66,36 @@ func loadTrust(path, masterFinger, joinToken string) (*trust, error) {
 }
 
 func readPin(path string) ([]proto.Fingerprint, error) {
-	data, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	var chain []proto.Fingerprint
-	for _, line := range strings.Fields(string(data)) {
-		key, err := proto.ParseFingerprint(line)
-		if err != nil || key.IsZero() {
-			chain = nil
-			break
-		}
-		chain = append(chain, key)
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxPinFile+1))
+	if err != nil {
+		return nil, err
 	}
+	chain := parsePin(data)
 	if len(chain) == 0 {
 		// Going on would trust whichever master answers next.
 		return nil, fmt.Errorf("%s is damaged: delete it, and set master_finger to what `ctl key finger --master` prints", path)
 	}
 	return chain, nil
+}
+
+// parsePin returns nothing unless all of data is sound.
+func parsePin(data []byte) (chain []proto.Fingerprint) {
+	for line := range strings.FieldsSeq(string(data)) {
+		key, err := proto.ParseFingerprint(line)
+		if err != nil || len(chain) == maxChain || len(data) > maxPinFile {
+			return nil
+		}
+		chain = append(chain, key)
+	}
+	return chain
 }
 
 // key returns the key to believe, or zero before the first contact.
@@ -111,6 +128,12 @@ func (t *trust) pin(key proto.Fingerprint) (changed bool, err error) {
 		return false, nil
 	}
 	chain := append([]proto.Fingerprint{key}, slices.DeleteFunc(slices.Clone(t.chain), func(old proto.Fingerprint) bool { return old == key })...)
+	// The oldest go, except those that the configuration names.
+	for at := len(chain) - 1; len(chain) > maxChain; at-- {
+		if chain[at] != t.configured && (t.token == nil || chain[at] != t.token.Master) {
+			chain = slices.Delete(chain, at, at+1)
+		}
+	}
 	var text strings.Builder
 	for _, link := range chain {
 		text.WriteString(link.String() + "\n")
@@ -129,6 +152,10 @@ func (t *trust) advise(wrong *crypto.WrongMasterError) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
+	case slices.Contains(t.chain, wrong.Met):
+		// Naming that key in master_finger would change nothing: it leads to the newer one.
+		return fmt.Errorf("%w, which replaced it. If the master was restored from a backup, confirm its key there with "+
+			"`ctl key finger --master`, then put it in master_finger, delete %s,%s", wrong, t.path, otherwise)
 	case !t.configured.IsZero():
 		return fmt.Errorf("%w. %sput it in master_finger%s", wrong, check, otherwise)
 	case !t.saved:

@@ -1,0 +1,2 @@
+// Package guard tests the real daemons against scripted peers that break the rules.
+package guard
