@@ -129,6 +129,12 @@ func writeEntry(tx *bolt.Tx, name []byte, entry *Entry) error {
 // End stores the result of a job that Begin entered. If that fails, the caller
 // must keep the result.
 func (j *Journal) End(key jobs.Key, result jobs.Result) error {
+	// No process would ever read or delete a result whose entry is not in the file.
+	if !j.isSaved(key) {
+		if err := j.Flush(); err != nil {
+			return err
+		}
+	}
 	db := j.file()
 	if db == nil {
 		return errNoFile

@@ -30,8 +30,9 @@ type Entry struct {
 	StartBy int64 `msgpack:"start_by,omitempty"`
 	// Acked says that the master has the result, and only the id is still kept.
 	Acked bool `msgpack:"acked,omitempty"`
-	// Waiting is a job that was taken on but not started when the minion restarted.
-	Waiting *proto.Job `msgpack:"waiting,omitempty"`
+	// Waiting marks a job that came in time but had not started when the minion
+	// restarted. It only moves StartBy: the master sends the job again.
+	Waiting bool `msgpack:"waited,omitempty"`
 	// Handover marks the job that restarted the minion. The next process ends it.
 	Handover *Handover `msgpack:"handover,omitempty"`
 }

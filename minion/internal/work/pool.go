@@ -53,6 +53,8 @@ type Pool struct {
 	// jobs keeps each job until the master has its result and no copy of it can
 	// still be in time, so that one that is delivered twice runs once.
 	jobs map[jobs.Key]*job
+	// extended has a later start-by time for each job that the previous process left waiting.
+	extended map[jobs.Key]int64
 	// counts has the number of jobs in each phase.
 	counts [phases]int
 	// changed is closed at the next change of phase. It is nil while nobody waits.
@@ -82,9 +84,7 @@ type job struct {
 	ticket *ticket
 	// journalled is false for a read-only function.
 	journalled bool
-	// resumed is set for a job that the previous process left waiting.
-	resumed bool
-	arrived time.Time
+	arrived    time.Time
 	// answer, if set, gets the result too.
 	answer chan<- jobs.Result
 	live   tail
@@ -102,7 +102,7 @@ type job struct {
 
 // New returns an empty pool.
 func New(config Config) *Pool {
-	p := &Pool{Config: config, loading: make(chan struct{}, 2), jobs: map[jobs.Key]*job{}}
+	p := &Pool{Config: config, loading: make(chan struct{}, 2), jobs: map[jobs.Key]*job{}, extended: map[jobs.Key]int64{}}
 	p.ctx, p.close = context.WithCancel(context.Background())
 	p.slots.limit = config.MaxJobs
 	return p
@@ -119,16 +119,17 @@ func (p *Pool) Recover(entries []journal.Entry, complete Completer) {
 }
 
 func (p *Pool) recover(entry journal.Entry, complete Completer) {
-	if entry.Waiting != nil {
-		j := p.newJob(entry.Waiting)
-		j.resumed = true
-		p.take(j)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if entry.Waiting {
+		// Only the master may start it. It may have been cancelled since, or have run
+		// under a process that had no room to change this entry.
+		p.extended[entry.Key] = entry.StartBy
+		p.Journal.Forget(entry.Key)
 		return
 	}
 	j := p.newJob(&proto.Job{Key: entry.Key, Call: entry.Call, StartBy: entry.StartBy})
 	j.journalled, j.began = true, true
-	p.mu.Lock()
-	defer p.mu.Unlock()
 	j.cancel(nil)
 	p.insert(j, ended)
 	switch {
@@ -167,7 +168,10 @@ func (p *Pool) newJob(spec *proto.Job) *job {
 func (j *job) entry() journal.Entry {
 	entry := journal.Entry{Key: j.Key, Call: jobs.Call{Function: j.Call.Function}, StartBy: j.StartBy}
 	if j.Key.Origin != "" {
-		entry.Call.Words = j.Call.Redacted()
+		// Hiding a short secret can take the words over their limit, and the master would never read the result.
+		if entry.Call.Words = j.Call.Redacted(); entry.Call.Size() > jobs.MaxWordBytes {
+			entry.Call.Words = nil
+		}
 	}
 	return entry
 }

@@ -32,12 +32,7 @@ func (p *Pool) finish(j *job, result jobs.Result) {
 	p.mu.Unlock()
 	j.ticket.release()
 
-	store := j.journalled && (began || j.resumed)
-	if store && !began {
-		// Or a crash would leave it waiting in the journal, after the master has heard its end.
-		p.Journal.Note(j.entry())
-		_ = p.Journal.Flush()
-	}
+	store := j.journalled && began
 	if store {
 		if err := p.Journal.End(j.Key, result); err != nil {
 			p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("cannot write a result to the journal; it is kept in memory")

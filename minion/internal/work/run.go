@@ -62,6 +62,11 @@ func (p *Pool) take(j *job) {
 		j.cancel(nil)
 		return
 	}
+	if startBy, waited := p.extended[j.Key]; waited {
+		spec := *j.Job
+		j.Job, spec.StartBy = &spec, startBy
+		delete(p.extended, j.Key)
+	}
 	if len(p.jobs)-p.counts[acked] >= proto.MaxHeldJobs {
 		j.cancel(errFull)
 	}
@@ -101,19 +106,34 @@ func (p *Pool) admit(j *job) (*registry.Call, error) {
 	if err != nil || !j.journalled {
 		return call, err
 	}
-	if known := p.Journal.Begin(j.entry()); known != nil {
-		p.Master.Reattach()
-		if j.Key.Origin != "" {
-			return call, nil
-		}
-		select {
-		case <-known:
-			return call, p.checkStrictTime(j, errLate)
-		case <-j.ctx.Done():
-			return nil, context.Cause(j.ctx)
-		}
+	if err := p.enter(j); err != nil {
+		return nil, err
 	}
-	return call, nil
+	// The job may have been cancelled, or given up by Close, while it was being entered.
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if j.phase >= ending {
+		return nil, errClosing
+	}
+	return call, context.Cause(j.ctx)
+}
+
+// enter returns once no crash can make the master send the job again.
+func (p *Pool) enter(j *job) error {
+	known := p.Journal.Begin(j.entry())
+	if known == nil {
+		return nil
+	}
+	p.Master.Reattach()
+	if j.Key.Origin != "" {
+		return nil
+	}
+	select {
+	case <-known:
+		return p.checkStrictTime(j, errLate)
+	case <-j.ctx.Done():
+		return context.Cause(j.ctx)
+	}
 }
 
 func (p *Pool) checkTime(j *job, late error) error {

@@ -68,8 +68,8 @@ func (p *Pool) TakeBack(key jobs.Key) {
 }
 
 // Close ends the pool. A job that is still running is reported as interrupted,
-// and its processes are left alone. With resume, the jobs that have not started
-// are written down for the next process; without, the master sends them again.
+// and its processes are left alone. The master sends the jobs that have not started
+// to the next process; with resume, the restart does not make them late.
 func (p *Pool) Close(resume bool) {
 	var cut []*job
 	p.mu.Lock()
@@ -80,7 +80,7 @@ func (p *Pool) Close(resume bool) {
 			cut = append(cut, j)
 		case j.phase == waiting && j.ctx.Err() == nil:
 			j.cancel(errClosing)
-			if resume && j.journalled && j.Key.Origin == "" {
+			if resume && j.admitted && !j.Strict && j.journalled && j.Key.Origin == "" {
 				p.Journal.Note(j.waitingEntry())
 			}
 		}
@@ -103,10 +103,8 @@ func (p *Pool) Close(resume bool) {
 
 // waitingEntry gives a job that came in time as much longer as the restart takes.
 func (j *job) waitingEntry() journal.Entry {
-	entry, spec := j.entry(), *j.Job
-	if j.admitted && !spec.Strict {
-		spec.StartBy += int64(time.Since(j.arrived) + restartAllowance)
-	}
-	entry.Waiting = &spec
+	entry := j.entry()
+	entry.Waiting = true
+	entry.StartBy += int64(time.Since(j.arrived) + restartAllowance)
 	return entry
 }
