@@ -37,8 +37,9 @@ func (d *Dispatcher) Started(id jobs.MinionID, key jobs.Key, done func(error)) {
 // error, the result is on disk and the minion may forget it.
 func (d *Dispatcher) Report(id jobs.MinionID, link Link, report *proto.Report, done func(error)) {
 	d.post(func(t *turn) error {
-		if report.Result.State == jobs.Expired && link.Context().Err() != nil {
-			// The job may have been sent again since, to a process that takes it.
+		if state := report.Result.State; (state == jobs.Expired || state == jobs.Cancelled) && link.Context().Err() != nil {
+			// A job that never started is in no journal, and may have been sent again
+			// since, to a process that takes it.
 			return context.Cause(link.Context())
 		}
 		switch report.Job.Origin {

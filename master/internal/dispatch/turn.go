@@ -95,11 +95,15 @@ func (t *turn) commit() error {
 		if !target.Delivery.State.Open() && target.Delivery.State != change.before.State {
 			t.announceEnd(change.job.Job, *target, change.fromMinion)
 		}
-		if delivery, tracked := change.job.deliveries[target.Minion]; tracked && !delivery.Unsettled() {
-			t.untrack(change.job, target.Minion)
-		}
+		t.untrackIfSettled(change.job, target.Minion)
 	}
 	return nil
+}
+
+func (t *turn) untrackIfSettled(job *openJob, id jobs.MinionID) {
+	if delivery, tracked := job.deliveries[id]; tracked && !delivery.Unsettled() {
+		t.untrack(job, id)
+	}
 }
 
 func (t *turn) rollBack() {
@@ -116,6 +120,9 @@ func (t *turn) rollBack() {
 		} else {
 			t.untrack(change.job, id)
 		}
+	}
+	for i, change := range t.changes {
+		t.untrackIfSettled(change.job, t.batch.Targets[i].Minion)
 	}
 	t.sweepAt = time.Now().Add(retryAfterFailure)
 }
@@ -138,7 +145,9 @@ func (t *turn) record(job *openJob, target store.Target, fromMinion bool) {
 	t.track(job, target.Minion, target.Delivery)
 	job.rollout.recount(before, target.Delivery)
 	if state := target.Delivery.State; job.rollout != nil && job.Rollout.Wait > 0 && before.InFlight() && !state.Open() && state != jobs.Expired {
-		job.rollout.rests = append(job.rollout.rests, t.now.Add(job.Rollout.Wait))
+		rests := job.rollout.rests
+		t.undo = append(t.undo, func() { job.rollout.rests = rests })
+		job.rollout.rests = append(rests, t.now.Add(job.Rollout.Wait))
 	}
 }
 
