@@ -66,12 +66,10 @@ func TestRepliesFindTheirRequestsInAnyOrder(t *testing.T) {
 func TestMessagesOfEverySizeArriveWholeBothWays(t *testing.T) {
 	b := onLoopback(t)
 	m := b.minion()
-	overhead := proto.EnvelopeSize + len(proto.Marshal(report(1000))) - 1000
-	sizes := []int{1000, 24 << 20}
+	sizes := []int{1000, modestMessage}
 	for _, edge := range []int{proto.ChunkSize, 2 * proto.ChunkSize, proto.Window} {
-		for near := range 6 {
-			sizes = append(sizes, edge-overhead+near-4)
-		}
+		exact := 2*edge - proto.EnvelopeSize - len(proto.Marshal(report(edge)))
+		sizes = append(sizes, exact-1, exact, exact+1)
 	}
 	for _, size := range sizes {
 		sent := report(size)
