@@ -2,10 +2,10 @@ GO ?= go
 VERSION ?= 0.1.0-dev
 LDFLAGS = -s -w -X brine/internal/version.Release=$(VERSION)
 
-.PHONY: build test demo generate lint cross fuzz test-platforms clean
+.PHONY: build test demo bench soak generate lint cross fuzz test-platforms clean
 
 build:
-	CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
+	CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/... ./test/swarm
 
 # RACE=1 adds the race detector, to the daemons that the tests start too. It needs a C compiler.
 test:
@@ -14,6 +14,15 @@ test:
 demo: build
 	@CGO_ENABLED=0 $(GO) build -trimpath -o bin/demo ./test/demo
 	@bin/demo bin
+
+# Needs Linux and about 20,000 descriptors. It compares with Salt if salt-master is on the PATH.
+# ROWS picks some of the measurements: see docs/performance.md.
+bench: build
+	CGO_ENABLED=0 $(GO) build -trimpath -o bin/bench ./test/bench
+	bin/bench -bin bin $(ROWS)
+
+soak:
+	$(GO) test ./test/soak -long -v -timeout 60m
 
 # Rewrites what is made from the table of functions: docs/functions.md and ctl's catalog.
 generate:

@@ -137,14 +137,15 @@ func (d *daemon) release() error {
 	return errors.Join(err, d.lock.Release())
 }
 
-// Run runs a minion inside this process until ctx ends. It cannot restart
-// itself, takes no signals and asks no DNS server for its own name. Load tests use it to run many.
-func Run(ctx context.Context, settings config.Minion, log zerolog.Logger) error {
+// Open prepares a minion inside this process, and serve runs it until ctx ends.
+// It cannot restart itself, takes no signals and asks no DNS server for its own
+// name. Load tests use it to run many.
+func Open(ctx context.Context, settings config.Minion, log zerolog.Logger) (serve func() error, err error) {
 	d, err := open(ctx, settings, nil, log)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return d.serve()
+	return d.serve, nil
 }
 
 // Hello implements uplink.Party.

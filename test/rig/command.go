@@ -72,6 +72,16 @@ func (c *Command) Stderr() string { return c.stderr.String() }
 // PID returns the process id.
 func (c *Command) PID() int { return c.process.Process.Pid }
 
+// Running reports whether Wait would block.
+func (c *Command) Running() bool {
+	select {
+	case <-c.exited:
+		return false
+	default:
+		return true
+	}
+}
+
 // Signal sends a signal.
 func (c *Command) Signal(signal os.Signal) { _ = c.process.Process.Signal(signal) }
 
