@@ -18,7 +18,8 @@ func (a Amount) Of(total int) (float64, error) {
 	number, err := strconv.ParseFloat(digits, 64)
 	switch plain := strings.Trim(digits, "0123456789.") == ""; {
 	case err == nil && plain && isShare && number <= 100:
-		return number * float64(total) / 100, nil
+		// Without rounding, 1.1% of 3,000 is a little more than 33.
+		return math.Round(number*float64(total)*1e6) / 1e8, nil
 	case err == nil && plain && !isShare && number == math.Trunc(number) && number <= math.MaxInt32:
 		return number, nil
 	default:
