@@ -61,19 +61,26 @@ func Open(path string, schema Schema) (*DB, error) {
 		// bbolt would take this for a new database.
 		return nil, fmt.Errorf("%s %w: it is empty", path, ErrDamaged)
 	}
+	// Opening to write reads past the header, and if bbolt panics there, nothing
+	// can release its mapping and its lock. So look first.
 	db := &DB{path: path}
-	if err := db.open(); err != nil {
+	if err := db.open(true); err != nil {
 		return nil, err
 	}
-	if err := db.View(func(tx *bolt.Tx) error { return db.check(tx, schema) }); err != nil {
-		return nil, errors.Join(err, db.Close())
+	err = db.View(func(tx *bolt.Tx) error { return db.check(tx, schema) })
+	if err := errors.Join(err, db.Close()); err != nil {
+		return nil, err
+	}
+	if err := db.open(false); err != nil {
+		return nil, err
 	}
 	return db, nil
 }
 
-func (db *DB) open() error {
+func (db *DB) open(readOnly bool) error {
 	var file *os.File
 	options := &bolt.Options{
+		ReadOnly:     readOnly,
 		Timeout:      lockTimeout,
 		FreelistType: bolt.FreelistMapType,
 		OpenFile: func(path string, flag int, perm os.FileMode) (opened *os.File, err error) {
