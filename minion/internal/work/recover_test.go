@@ -195,3 +195,16 @@ func TestAJobThatWaitedForARestartRunsOnceOnAFullDisk(t *testing.T) {
 		h.wantRuns("restart", "waiting")
 	})
 }
+
+// Otherwise one who waits for an idle moment freezes the pool just after the thaw.
+func TestAJobWhoseRestartDidNotHappenIsRunningAgain(t *testing.T) {
+	onHost(t, func(h *host) {
+		h.beginRestart()
+		h.Thaw()
+		ctx, cancel := context.WithTimeout(h.t.Context(), time.Second)
+		defer cancel()
+		if h.Quiesce(ctx, jobs.Key{}, false) {
+			h.t.Error("idle while the job runs")
+		}
+	})
+}

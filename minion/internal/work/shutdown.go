@@ -40,6 +40,11 @@ func (p *Pool) Thaw() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.frozen = false
+	for _, j := range p.jobs {
+		if j.phase == restarting {
+			p.setPhase(j, running)
+		}
+	}
 	p.announceChange()
 }
 
