@@ -35,6 +35,7 @@ type ledger struct {
 	// unsettled has the jobs with a target that was last seen open or lost.
 	unsettled map[jobs.ID]struct{}
 	outcomes  map[target]outcome
+	settledAt map[target]time.Time
 	everLost  map[target]struct{}
 	announced map[target]struct{}
 	seen      map[jobs.State]bool
@@ -44,7 +45,7 @@ type ledger struct {
 func newLedger() *ledger {
 	return &ledger{
 		jobs: map[jobs.ID]api.Submission{}, unsettled: map[jobs.ID]struct{}{}, outcomes: map[target]outcome{},
-		everLost: map[target]struct{}{}, announced: map[target]struct{}{}, seen: map[jobs.State]bool{},
+		settledAt: map[target]time.Time{}, everLost: map[target]struct{}{}, announced: map[target]struct{}{}, seen: map[jobs.State]bool{},
 	}
 }
 
@@ -62,17 +63,18 @@ func (l *ledger) submitted(jid jobs.ID, job api.Submission) {
 	l.change(func() { l.jobs[jid], l.unsettled[jid] = job, struct{}{} })
 }
 
-// observe notes a state, and reports whether it is one that has to last.
-func (l *ledger) observe(at target, now outcome) (settled bool) {
+// observe notes a state that was asked for at the given time, and reports whether it has to last.
+func (l *ledger) observe(at target, now outcome, asked time.Time) (settled bool) {
 	settled = !now.state.Open() && now.state != jobs.Lost
 	first := now
 	l.change(func() {
 		l.seen[now.state] = true
 		switch earlier, known := l.outcomes[at]; {
-		case known:
+		// An event can overtake the answer to an earlier question.
+		case known && (settled || asked.After(l.settledAt[at])):
 			first = earlier
 		case settled:
-			l.outcomes[at] = now
+			l.outcomes[at], l.settledAt[at] = now, time.Now()
 		case now.state == jobs.Lost:
 			l.everLost[at] = struct{}{}
 		}
@@ -102,6 +104,7 @@ func (l *ledger) unsettledJobs() (jids []jobs.ID) {
 func (l *ledger) read(ctx context.Context, client *api.Client, jids []jobs.ID) {
 	for _, jid := range jids {
 		var targets []api.Answer
+		asked := time.Now()
 		err := persist(ctx, func() (err error) {
 			targets, err = answers(ctx, client, jid)
 			return err
@@ -114,7 +117,7 @@ func (l *ledger) read(ctx context.Context, client *api.Client, jids []jobs.ID) {
 		}
 		settled := true
 		for _, answer := range targets {
-			settled = l.observe(target{jid, answer.ID}, outcome{answer.State, text(answer.Return)}) && settled
+			settled = l.observe(target{jid, answer.ID}, outcome{answer.State, text(answer.Return)}, asked) && settled
 		}
 		if settled {
 			l.change(func() { delete(l.unsettled, jid) })
@@ -160,7 +163,7 @@ func (l *ledger) announce(at target, now outcome) {
 		l.change(func() { l.everLost[at], l.seen[jobs.Lost] = struct{}{}, true })
 		return
 	}
-	l.observe(at, now)
+	l.observe(at, now, time.Now())
 	var again bool
 	l.change(func() {
 		_, again = l.announced[at]

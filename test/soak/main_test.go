@@ -62,6 +62,29 @@ func marking(target, mark, rest string) api.Submission {
 	}
 }
 
+// whileMinionLives keeps a job running, and leaves no process behind.
+const whileMinionLives = "while kill -0 $PPID; do sleep 1; done"
+
+// patient makes a job one that a minion would still start if it were sent again.
+func patient(job api.Submission) api.Submission {
+	job.DeliverWithin = 3600
+	return job
+}
+
+func awaitMark(t *testing.T, minion *rig.Daemon, mark string) {
+	t.Helper()
+	rig.Until(t, mark+" has started", func() bool { return marks(minion)[mark] > 0 })
+}
+
+func wantEachRanOnce(t *testing.T, minion *rig.Daemon) {
+	t.Helper()
+	for mark, runs := range marks(minion) {
+		if runs != 1 {
+			t.Errorf("%s ran %d times", mark, runs)
+		}
+	}
+}
+
 func submit(ctx context.Context, client *api.Client, job api.Submission) (jobs.ID, error) {
 	receipt, err := api.Post[api.Receipt](ctx, client, "/v1/jobs", job)
 	return receipt.JID, err

@@ -92,8 +92,8 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 		runs += checkRuns(minion, book)
 		journalled += checkJournalled(minion, book)
 	}
-	for _, breach := range book.breaches[:min(len(book.breaches), 20)] {
-		t.Error(breach)
+	if count := len(book.breaches); count > 0 {
+		t.Errorf("%d promises were broken, the last of them:\n%s", count, strings.Join(book.breaches[max(0, count-20):], "\n"))
 	}
 	if missing := book.missingStates(); len(missing) > 0 || journalled == 0 {
 		t.Errorf("the run proves too little: %d results were journalled, and no target was ever %v", journalled, missing)
