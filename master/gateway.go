@@ -17,6 +17,7 @@ import (
 type gateway struct {
 	*fleet.Fleet
 	dispatcher *dispatch.Dispatcher
+	files      *fileService
 	// noisy is for what a stranger or one bad minion can cause at will.
 	log, noisy zerolog.Logger
 }
@@ -24,15 +25,16 @@ type gateway struct {
 // conversation serves one link. Its requests come from one goroutine.
 type conversation struct {
 	*gateway
-	link    *transport.MinionLink
-	greeted bool
+	link         *transport.MinionLink
+	greeted      bool
+	fileRequests fileQueue
 }
 
 func (g *gateway) Attach(link *transport.MinionLink) (func(*transport.Request), *proto.Refusal) {
 	if refusal := g.Fleet.Attach(link); refusal != nil {
 		return nil, refusal
 	}
-	return (&conversation{gateway: g, link: link}).handle, nil
+	return (&conversation{gateway: g, link: link, fileRequests: fileQueue{fileService: g.files, link: link}}).handle, nil
 }
 
 func (g *gateway) Detach(link *transport.MinionLink, reason error) {
@@ -80,6 +82,8 @@ func (c *conversation) handle(request *transport.Request) {
 	case *proto.Grains:
 		c.SetGrains(c.link, message.Packed)
 		c.acknowledge(request)(nil)
+	case *proto.FileStat, *proto.FileList, *proto.FileRead, *proto.StagedRead, *proto.StagedWrite:
+		c.fileRequests.add(request)
 	default:
 		c.refuse(request, proto.CodeForbidden, fmt.Errorf("a minion cannot send a %T here", message))
 	}

@@ -17,6 +17,7 @@ import (
 
 	"brine/crypto"
 	"brine/internal/config"
+	"brine/internal/fileroots"
 	"brine/internal/localsock"
 	"brine/internal/logging"
 	"brine/internal/statedir"
@@ -26,6 +27,7 @@ import (
 	"brine/master/internal/fleet"
 	"brine/master/internal/httpapi"
 	"brine/master/internal/store"
+	"brine/master/internal/transfers"
 	"brine/transport"
 )
 
@@ -33,6 +35,7 @@ import (
 const (
 	keyFile   = "master.key"
 	storeFile = "store.db"
+	stageDir  = "staged"
 )
 
 // daemon is a master that has its state and its ports.
@@ -47,6 +50,7 @@ type daemon struct {
 	sessions   crypto.SessionTable
 	fleet      *fleet.Fleet
 	dispatcher *dispatch.Dispatcher
+	stage      *transfers.Stage
 
 	requests, publish, operators net.Listener
 	// closers undo open, last first.
@@ -81,6 +85,12 @@ func (d *daemon) openState(settings *config.Master) error {
 		Store: d.store, Events: &d.events, Sessions: &d.sessions, Log: d.log,
 		KeyFile: filepath.Join(settings.StateDir(), keyFile),
 	}, fleetPolicy(settings))
+	if err != nil {
+		return err
+	}
+	d.stage, err = transfers.Load(transfers.Config{
+		Dir: filepath.Join(settings.StateDir(), stageDir), Limit: transfers.MaxStaged, Store: d.store, Log: d.log,
+	})
 	if err != nil {
 		return err
 	}
@@ -131,15 +141,17 @@ func (d *daemon) serve(ctx context.Context) error {
 	var innerParts sync.WaitGroup
 	innerParts.Go(func() { d.dispatcher.Run(inner) })
 	innerParts.Go(func() { d.fleet.Run(inner) })
+	innerParts.Go(func() { d.stage.Run(inner) })
 	defer innerParts.Wait()
 	defer stopInner()
 
+	files := newFileService(fileroots.New(func() []config.FileRoot { return d.config.Load().FileRoots }), d.stage)
 	outer, stopOuter := context.WithCancel(ctx)
 	var minionPorts sync.WaitGroup
 	minionPorts.Go(func() {
 		transport.Serve(outer, transport.ServerConfig{
 			Requests: d.requests, Publish: d.publish, Sessions: &d.sessions,
-			Authority:       &gateway{Fleet: d.fleet, dispatcher: d.dispatcher, log: d.log, noisy: logging.Throttled(d.log)},
+			Authority:       &gateway{Fleet: d.fleet, dispatcher: d.dispatcher, files: files, log: d.log, noisy: logging.Throttled(d.log)},
 			SessionLifetime: settings.SessionLifetime, Heartbeat: settings.HeartbeatInterval,
 			MaxUnauthenticated: settings.MaxUnauthenticated,
 		})
@@ -149,7 +161,7 @@ func (d *daemon) serve(ctx context.Context) error {
 
 	d.log.Info().Str("version", version.Release).Stringer("requests", d.requests.Addr()).Stringer("publish", d.publish.Addr()).
 		Str("socket", settings.SocketPath()).Stringer("finger", d.fleet.Keyring()[0].Fingerprint()).Msg("master is ready")
-	server := &httpapi.Server{Fleet: d.fleet, Dispatcher: d.dispatcher, Store: d.store, Events: &d.events, Config: d.config.Load, Log: d.log}
+	server := &httpapi.Server{Fleet: d.fleet, Dispatcher: d.dispatcher, Store: d.store, Transfers: d.stage, Events: &d.events, Config: d.config.Load, Log: d.log}
 	return server.Serve(outer, d.operators)
 }
 

@@ -2,14 +2,18 @@ package minion
 
 import (
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
+	"sync"
 
+	"brine/internal/config"
+	"brine/internal/fileroots"
 	"brine/internal/value"
+	"brine/minion/internal/files"
 	"brine/minion/internal/lifecycle"
 	"brine/minion/internal/modules/account"
 	"brine/minion/internal/modules/cmd"
+	"brine/minion/internal/modules/cp"
 	"brine/minion/internal/modules/file"
 	"brine/minion/internal/modules/grainsmod"
 	hostmod "brine/minion/internal/modules/host"
@@ -23,16 +27,23 @@ import (
 	"brine/proto"
 )
 
+// cacheDir is the file cache's name in the state folder.
+const cacheDir = "files"
+
 // register fills the table of functions. Without a daemon, d is empty.
 func (h *host) register(d *daemon) {
 	type functions = []registry.Function
 	maxOutput := func() int64 { return h.config.Load().MaxOutputSize }
-	fetch := func(context.Context, string) (string, error) { return "", errors.New("there is no file server") }
+	fileClient := sync.OnceValue(func() *files.Client { return h.newFileClient(d) })
+	fetch := func(ctx context.Context, source string) (string, error) { return fileClient().Fetch(ctx, source) }
 	all := &h.functions
 
 	all.Add(testmod.Functions, "test")
 	all.Add(func() functions { return sysmod.Functions(all) }, "sys")
-	all.Add(func() functions { return cmd.Functions(cmd.Options{MaxOutput: maxOutput, TempDir: os.TempDir()}) }, "cmd")
+	all.Add(func() functions {
+		return cmd.Functions(cmd.Options{MaxOutput: maxOutput, TempDir: os.TempDir(), Fetch: fetch})
+	}, "cmd")
+	all.Add(func() functions { return cp.Functions(cp.Options{Files: fileClient(), MaxOutput: maxOutput}) }, "cp")
 	all.Add(func() functions { return saltutil.Functions(d.pool) }, "saltutil")
 	all.Add(func() functions {
 		list := grainsmod.Functions(h.grains, h.staticGrains)
@@ -62,6 +73,15 @@ func (h *host) register(d *daemon) {
 	all.Add(account.Functions, "user", "group")
 	all.Add(func() functions { return file.Functions(file.Options{MaxOutput: maxOutput}) }, "file")
 	all.Add(hostmod.Functions, "status", "disk", "network", "ps", "system")
+}
+
+// newFileClient reads the master's file_roots or, without a daemon, the minion's own.
+func (h *host) newFileClient(d *daemon) *files.Client {
+	server := files.Remote(d.uplink)
+	if d.uplink == nil {
+		server = fileroots.New(func() []config.FileRoot { return h.config.Load().FileRoots }).Answer
+	}
+	return files.New(server, filepath.Join(h.stateDir, cacheDir), files.CacheLimit)
 }
 
 func (h *host) staticGrains() (*value.Map, error) {

@@ -23,6 +23,14 @@ const (
 	kindGrains  Kind = 23
 	kindOutput  Kind = 24
 
+	kindFileStat    Kind = 32
+	kindFileList    Kind = 33
+	kindFilePage    Kind = 34
+	kindFileRead    Kind = 35
+	kindFileData    Kind = 36
+	kindStagedRead  Kind = 37
+	kindStagedWrite Kind = 38
+
 	kindJob       Kind = 64
 	kindMasterKey Kind = 65
 	kindCancel    Kind = 66
@@ -70,6 +78,20 @@ func newMessage(kind Kind) Message {
 		return &Cancel{}
 	case kindMasterKey:
 		return &MasterKey{}
+	case kindFileStat:
+		return &FileStat{}
+	case kindFileList:
+		return &FileList{}
+	case kindFilePage:
+		return &FilePage{}
+	case kindFileRead:
+		return &FileRead{}
+	case kindFileData:
+		return &FileData{}
+	case kindStagedRead:
+		return &StagedRead{}
+	case kindStagedWrite:
+		return &StagedWrite{}
 	default:
 		return nil
 	}

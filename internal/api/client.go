@@ -122,19 +122,28 @@ func Stream[Line any](ctx context.Context, c *Client, path string, each func(lin
 }
 
 func (c *Client) open(ctx context.Context, method, path string, body []byte) (*watchedBody, error) {
+	contentType := ""
+	if body != nil {
+		contentType = "application/json"
+	}
+	return c.send(ctx, method, path, contentType, func(*time.Timer) io.Reader { return bytes.NewReader(body) })
+}
+
+// send makes the body from the timer that ends the call, which a long one must put off.
+func (c *Client) send(ctx context.Context, method, path, contentType string, body func(watchdog *time.Timer) io.Reader) (*watchedBody, error) {
 	content := &watchedBody{client: c}
 	content.ctx, content.cancel = context.WithCancelCause(ctx)
-	request, err := http.NewRequestWithContext(content.ctx, method, "http://master"+path, bytes.NewReader(body))
+	content.watchdog = time.AfterFunc(silenceLimit, func() { content.cancel(errSilent) })
+	defer content.watchdog.Stop()
+	request, err := http.NewRequestWithContext(content.ctx, method, "http://master"+path, body(content.watchdog))
 	if err != nil {
 		content.cancel(nil)
 		return nil, err
 	}
-	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
+	if contentType != "" {
+		request.Header.Set("Content-Type", contentType)
 	}
-	content.watchdog = time.AfterFunc(silenceLimit, func() { content.cancel(errSilent) })
 	response, err := c.transport.RoundTrip(request) //nolint:bodyclose // content owns the body
-	content.watchdog.Stop()
 	if err != nil {
 		defer content.cancel(nil)
 		return nil, content.explain(err)

@@ -43,11 +43,13 @@ func Main(argv []string) int {
 		root = rename(a.keyCommand(), name)
 	case "salt-run":
 		root = rename(a.runnerCommand(), name)
+	case "salt-cp":
+		root, a.typed, args = rename(a.copyCommand(), name), "brine-ctl", saltCopyArgs(args)
 	default:
 		root, a.typed = rename(a.publishCommand(), name), name
 		if !namesMinion(args) {
 			root.AddCommand(a.keyCommand(), a.jobCommand(), a.statusCommand(), a.eventsCommand(),
-				a.runnerCommand(), a.docCommand())
+				a.runnerCommand(), a.docCommand(), a.copyCommand())
 		} else {
 			root.CompletionOptions.DisableDefaultCmd = true
 		}

@@ -19,6 +19,7 @@ import (
 	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
+	"brine/master/internal/transfers"
 )
 
 const (
@@ -35,6 +36,7 @@ type Server struct {
 	Fleet      *fleet.Fleet
 	Dispatcher *dispatch.Dispatcher
 	Store      store.Store
+	Transfers  *transfers.Stage
 	Events     *events.Bus
 	// Config returns the configuration in force.
 	Config func() *config.Master
@@ -64,6 +66,11 @@ func (s *Server) routes() []route {
 		{"POST /v1/jobs/{jid}/retry", exchange(s.retry)},
 		{"POST /v1/preview", exchange(s.preview)},
 		{"POST /v1/runners", exchange(s.run)},
+		{"POST /v1/transfers", answer(s.createTransfer)},
+		{"GET /v1/transfers/{id}", answer(s.getTransfer)},
+		{"DELETE /v1/transfers/{id}", answer(s.deleteTransfer)},
+		{"GET /v1/transfers/{id}/files/{minion}", s.sendStagedFile},
+		{"DELETE /v1/transfers/{id}/files/{minion}", answer(s.dropStagedFile)},
 		{"GET /v1/events", s.streamEvents},
 		{"GET /v1/minions", answer(s.listMinions)},
 		{"GET /v1/keys", answer(s.listKeys)},
@@ -135,10 +142,10 @@ func classify(err error) *api.Error {
 	switch {
 	case errors.As(err, &known):
 		return known
-	case errors.Is(err, store.ErrNotFound), errors.Is(err, fleet.ErrNoToken):
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, fleet.ErrNoToken), errors.Is(err, transfers.ErrNotFound):
 		code = api.CodeNotFound
 	case errors.Is(err, fleet.ErrKeyChanged), errors.Is(err, fleet.ErrMasterKey),
-		errors.Is(err, fleet.ErrTooManyTokens), errors.Is(err, dispatch.ErrKeyReused):
+		errors.Is(err, fleet.ErrTooManyTokens), errors.Is(err, dispatch.ErrKeyReused), errors.Is(err, transfers.ErrFull):
 		code = api.CodeConflict
 	case errors.Is(err, dispatch.ErrStopped):
 		code = api.CodeStopping

@@ -1,0 +1,157 @@
+// Package fileroots answers requests for the files under file_roots: on the
+// master, and in a minion that has none. It serves regular files only, and
+// nothing outside a root. It keeps no file open between requests.
+package fileroots
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"syscall"
+
+	"brine/internal/config"
+	"brine/proto"
+)
+
+// maxWalks bounds the listings at work, since each holds whole folders in memory.
+const maxWalks = 4
+
+// Server is safe for any number of goroutines.
+type Server struct {
+	roots  func() []config.FileRoot
+	hashes hashes
+	walks  chan struct{}
+}
+
+// New returns a server of the roots that are in force at each request.
+func New(roots func() []config.FileRoot) *Server {
+	return &Server{roots: roots, walks: make(chan struct{}, maxWalks)}
+}
+
+// Answer replies to a FileStat, a FileList or a FileRead. An error is a *proto.Refusal.
+func (s *Server) Answer(ctx context.Context, request proto.Message) (reply proto.Message, err error) {
+	switch request := request.(type) {
+	case *proto.FileStat:
+		var entry proto.FileEntry
+		entry, err = s.describe(request.Env, request.Path)
+		reply = &proto.FilePage{Entries: []proto.FileEntry{entry}}
+	case *proto.FileList:
+		reply, err = s.list(ctx, request)
+	case *proto.FileRead:
+		reply, err = s.read(request)
+	default:
+		err = proto.Refuse(proto.CodeForbidden, "that needs a master, and a job from `ctl cp`")
+	}
+	if err == nil {
+		return reply, nil
+	}
+	if !errors.As(err, new(*proto.Refusal)) {
+		err = proto.Refuse(proto.CodeFileFault, "cannot read file_roots: "+err.Error())
+	}
+	return nil, err
+}
+
+func (s *Server) dirs(env string) ([]string, error) {
+	roots := s.roots()
+	if at := slices.IndexFunc(roots, func(root config.FileRoot) bool { return root.Env == env }); at >= 0 {
+		return roots[at].Dirs, nil
+	}
+	return nil, proto.Refuse(proto.CodeNotFound, fmt.Sprintf("file_roots has no environment %q: check saltenv", env))
+}
+
+// openRoot adds a dot so that a FIFO in the folder's place is not opened.
+func openRoot(dir string) (*os.Root, error) { return os.OpenRoot(dir + string(os.PathSeparator) + ".") }
+
+var errNotRegular = errors.New("it is not a regular file")
+
+// isAbsent tells a path that a root does not serve from a fault, after which
+// the next root's file would be the wrong one. A link that leaves its root is
+// refused by os.Root, not by the system.
+func isAbsent(err error) bool {
+	errno, fromSystem := errors.AsType[syscall.Errno](err)
+	return !fromSystem || errors.Is(err, fs.ErrNotExist) || errno == syscall.ENOTDIR || errno == syscall.ELOOP || errno == syscall.ENAMETOOLONG
+}
+
+// open returns the file from the first root that has it.
+func (s *Server) open(env, path string) (*os.File, error) {
+	dirs, err := s.dirs(env)
+	if err != nil {
+		return nil, err
+	}
+	hint := "cp.list_master shows what is there"
+	for _, dir := range dirs {
+		file, err := openIn(dir, path)
+		switch {
+		case err == nil || !isAbsent(err):
+			return file, err
+		case errors.Is(err, errNotRegular):
+			hint = err.Error()
+		case !errors.As(err, new(syscall.Errno)):
+			hint = "a link is followed only if it is relative and stays inside its root"
+		}
+	}
+	return nil, proto.Refuse(proto.CodeNotFound, fmt.Sprintf("there is no file salt://%.500s in the environment %q: %s", path, env, hint))
+}
+
+func openIn(dir, path string) (*os.File, error) {
+	root, err := openRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	// Opening a device can have effects.
+	if err := regular(root.Stat(path)); err != nil {
+		return nil, err
+	}
+	// It may have become a FIFO since.
+	file, err := root.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := regular(file.Stat()); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+func regular(info fs.FileInfo, err error) error {
+	if err == nil && !info.Mode().IsRegular() {
+		return errNotRegular
+	}
+	return err
+}
+
+func (s *Server) read(request *proto.FileRead) (*proto.FileData, error) {
+	file, err := s.open(request.Env, request.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	chunk, err := ReadChunk(file, request.Offset)
+	if err != nil {
+		return nil, err
+	}
+	return chunk, checkStamp(file, request.Path, request.Stamp)
+}
+
+// ReadChunk returns the reply to a read at offset.
+func ReadChunk(file io.ReaderAt, offset int64) (*proto.FileData, error) {
+	data := make([]byte, proto.FileChunk)
+	n, err := file.ReadAt(data, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return &proto.FileData{Data: data[:n]}, nil
+}
+
+func checkStamp(file *os.File, path string, stamp int64) error {
+	now, err := versionOf(file)
+	if err == nil && now.stamp() != stamp {
+		return proto.Refuse(proto.CodeChanged, fmt.Sprintf("salt://%.500s changed while it was read", path))
+	}
+	return err
+}

@@ -1,0 +1,154 @@
+package fileroots
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"brine/proto"
+)
+
+// maxFolderEntries bounds the names in one folder.
+const maxFolderEntries = 200_000
+
+// walk fills one page. Since a folder's path ends with a slash, it meets the
+// paths in sorted order, and can pass over the folders of earlier pages.
+type walk struct {
+	*proto.FileList
+	roots []*os.Root
+	page  proto.FilePage
+	room  int
+}
+
+func (s *Server) list(ctx context.Context, request *proto.FileList) (*proto.FilePage, error) {
+	page, err := s.listPaths(ctx, request)
+	if err != nil || !request.Describe {
+		return page, err
+	}
+	for i, entry := range page.Entries {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if entry.IsDir() {
+			continue
+		}
+		// A file that cannot be read fails only those who go on to ask for it.
+		if described, err := s.describe(request.Env, entry.Path); err == nil {
+			page.Entries[i] = described
+		}
+	}
+	return page, nil
+}
+
+func (s *Server) listPaths(ctx context.Context, request *proto.FileList) (*proto.FilePage, error) {
+	dirs, err := s.dirs(request.Env)
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case s.walks <- struct{}{}:
+		defer func() { <-s.walks }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	w := walk{FileList: request, room: proto.FileChunk}
+	for _, dir := range dirs {
+		switch root, err := openRoot(dir); {
+		case err == nil:
+			defer root.Close()
+			w.roots = append(w.roots, root)
+		case !isAbsent(err):
+			return nil, err
+		}
+	}
+	return &w.page, w.visit("")
+}
+
+func (w *walk) visit(folder string) error {
+	var paths []string
+	for _, root := range w.roots {
+		found, err := w.children(root, folder)
+		if err != nil {
+			return err
+		}
+		paths = append(paths, found...)
+	}
+	slices.Sort(paths)
+	for _, child := range slices.Compact(paths) {
+		entry := proto.FileEntry{Path: child}
+		if child > w.After && strings.HasPrefix(child, w.Prefix) {
+			if w.room -= len(child) + proto.FileEntrySize; w.room < 0 {
+				w.page.More = true
+				return nil
+			}
+			w.page.Entries = append(w.page.Entries, entry)
+		}
+		if entry.IsDir() && (child > w.After || strings.HasPrefix(w.After, child)) {
+			if err := w.visit(child); err != nil || w.page.More {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// children returns the paths in one root's folder that have the prefix or lead to it.
+func (w *walk) children(root *os.Root, folder string) (paths []string, err error) {
+	dir, err := root.OpenFile(folder+".", os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		if isAbsent(err) {
+			return nil, nil
+		}
+		return nil, err
+	}
+	defer dir.Close()
+	for count := 0; count <= maxFolderEntries; {
+		entries, err := dir.ReadDir(1024)
+		if errors.Is(err, io.EOF) || errors.Is(err, syscall.ENOTDIR) {
+			return paths, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		count += len(entries)
+		for _, entry := range entries {
+			child := folder + entry.Name()
+			wanted := strings.HasPrefix(child, w.Prefix) || strings.HasPrefix(w.Prefix, child+"/")
+			if !wanted || proto.CheckFilePath(child) != nil {
+				continue
+			}
+			switch kind := kindOf(root, child, entry); {
+			case kind.IsRegular():
+				paths = append(paths, child)
+			case kind.IsDir():
+				paths = append(paths, child+"/")
+			}
+		}
+	}
+	return nil, fmt.Errorf("the folder %q has more than %d entries: split it", folder, maxFolderEntries)
+}
+
+// kindOf looks through a link, unless that leaves the root or goes round in a circle.
+func kindOf(root *os.Root, child string, entry fs.DirEntry) fs.FileMode {
+	if entry.Type() != fs.ModeSymlink {
+		return entry.Type()
+	}
+	target, err := root.Stat(child)
+	if err != nil {
+		return fs.ModeSymlink
+	}
+	for above := child; target.IsDir() && above != "."; {
+		above = path.Dir(above)
+		if info, err := root.Stat(above); err != nil || os.SameFile(info, target) {
+			return fs.ModeSymlink
+		}
+	}
+	return target.Mode()
+}

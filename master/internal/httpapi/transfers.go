@@ -1,0 +1,58 @@
+package httpapi
+
+import (
+	"io"
+	"net/http"
+	"time"
+
+	"brine/internal/api"
+	"brine/jobs"
+)
+
+// pacedReader gives each read of a body that may be huge a deadline of its own.
+type pacedReader struct {
+	io.Reader
+	extend func(time.Time) error
+}
+
+func (r pacedReader) Read(into []byte) (int, error) {
+	_ = r.extend(time.Now().Add(bodyTimeout))
+	return r.Reader.Read(into)
+}
+
+func (s *Server) createTransfer(c *call) (api.Transfer, error) {
+	control := http.NewResponseController(c.writer)
+	id, hash, err := s.Transfers.Create(pacedReader{c.Body, control.SetReadDeadline})
+	if err != nil {
+		return api.Transfer{}, err
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	return api.Transfer{ID: id, SHA256: hash.String()}, nil
+}
+
+func (s *Server) getTransfer(c *call) (api.Transfer, error) {
+	moved, err := s.Transfers.Moved(c.PathValue("id"))
+	return api.Transfer{ID: c.PathValue("id"), Moved: moved}, err
+}
+
+func (s *Server) deleteTransfer(c *call) (api.Empty, error) {
+	return api.Empty{}, s.Transfers.Delete(c.PathValue("id"))
+}
+
+func (s *Server) sendStagedFile(c *call) error {
+	file, err := s.Transfers.Open(c.PathValue("id"), jobs.MinionID(c.PathValue("minion")))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	control := http.NewResponseController(c.writer)
+	c.writer.Header().Set("Content-Type", "application/octet-stream")
+	// The client checks the hash, and so notices a body that ends early.
+	_, _ = io.Copy(c.writer, pacedReader{file, control.SetWriteDeadline})
+	_ = control.SetWriteDeadline(time.Time{})
+	return nil
+}
+
+func (s *Server) dropStagedFile(c *call) (api.Empty, error) {
+	return api.Empty{}, s.Transfers.Drop(c.PathValue("id"), jobs.MinionID(c.PathValue("minion")))
+}

@@ -1,0 +1,201 @@
+// Package transfers stages the files of `ctl cp` on the master's disk.
+//
+// An operator opens a transfer, and submits a job whose idempotency key is the
+// transfer's id. That binds the two for good, in the job store, so a transfer
+// outlasts a restart and can never serve a second job.
+package transfers
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/atomicfile"
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+const (
+	// MaxStaged is the usual limit on the bytes of all transfers together.
+	MaxStaged = 8 << 30
+	// maxTransfers bounds those that are open.
+	maxTransfers = 1024
+	// reserveStep is how much room an operator's stream takes at a time.
+	reserveStep = 1 << 20
+)
+
+// Names in a transfer's folder. A minion's file has a hash for its name.
+const (
+	idFile      = "id"
+	payloadFile = "payload"
+)
+
+// What a caller can be refused with.
+var (
+	ErrNotFound = errors.New("the master no longer has the staged files: run `ctl cp` again")
+	ErrFull     = errors.New("the master has no room to stage that")
+)
+
+// Config is what a Stage needs.
+type Config struct {
+	Dir   string
+	Limit int64
+	Store store.Store
+	Log   zerolog.Logger
+}
+
+// Stage is safe for any number of goroutines.
+type Stage struct {
+	config Config
+
+	mu    sync.Mutex
+	byID  map[string]*transfer
+	byJob map[jobs.ID]*transfer
+	used  int64
+}
+
+// transfer is guarded by the Stage's mutex, but for id and dir.
+type transfer struct {
+	id, dir string
+	// job and function are known once a minion has asked.
+	job      jobs.ID
+	function string
+	// sizes has the room that each file has taken.
+	sizes   map[string]int64
+	moved   int64
+	touched time.Time
+}
+
+// fileName keeps whatever others have chosen out of the file system.
+func fileName[ID ~string](id ID) string {
+	sum := sha256.Sum256([]byte(id))
+	return hex.EncodeToString(sum[:])
+}
+
+func (s *Stage) newTransfer(id string) *transfer {
+	return &transfer{id: id, dir: filepath.Join(s.config.Dir, fileName(id)), sizes: map[string]int64{}, touched: time.Now()}
+}
+
+// Create opens a transfer with what its job's targets are to read, which may be nothing.
+func (s *Stage) Create(payload io.Reader) (id string, hash proto.Digest, err error) {
+	t := s.newTransfer(rand.Text())
+	s.mu.Lock()
+	if len(s.byID) >= maxTransfers {
+		s.mu.Unlock()
+		return "", hash, fmt.Errorf("%w: %d transfers are open; wait for some to end", ErrFull, maxTransfers)
+	}
+	s.byID[t.id] = t
+	s.mu.Unlock()
+
+	digest := sha256.New()
+	if err := s.fill(t, io.TeeReader(payload, digest)); err != nil {
+		return "", hash, errors.Join(err, s.Delete(t.id))
+	}
+	return t.id, proto.Digest(digest.Sum(nil)), nil
+}
+
+func (s *Stage) fill(t *transfer, payload io.Reader) error {
+	if err := os.MkdirAll(t.dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(filepath.Join(t.dir, payloadFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for ended := false; !ended; {
+		n, err := io.CopyN(file, payload, reserveStep)
+		if ended = errors.Is(err, io.EOF); err != nil && !ended {
+			return err
+		}
+		s.mu.Lock()
+		err = s.reserve(t, payloadFile, n)
+		s.mu.Unlock()
+		if err != nil {
+			return err
+		}
+	}
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	// This comes last: a folder without it is removed at the next start.
+	return atomicfile.Write(filepath.Join(t.dir, idFile), []byte(t.id), 0o600)
+}
+
+// reserve needs the lock.
+func (s *Stage) reserve(t *transfer, name string, size int64) error {
+	switch {
+	case s.byID[t.id] != t:
+		return ErrNotFound
+	case s.used+size > s.config.Limit:
+		return fmt.Errorf("%w: all transfers together may take %d bytes; wait for others to end, or serve the file from file_roots", ErrFull, s.config.Limit)
+	}
+	s.used += size
+	t.sizes[name] += size
+	t.touched = time.Now()
+	return nil
+}
+
+// Moved returns the bytes that minions have read or written since the master started.
+func (s *Stage) Moved(id string) (int64, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t := s.byID[id]; t != nil {
+		return t.moved, nil
+	}
+	return 0, ErrNotFound
+}
+
+// Open returns the file that a minion has sent.
+func (s *Stage) Open(id string, minion jobs.MinionID) (*os.File, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := s.byID[id]
+	if t == nil {
+		return nil, ErrNotFound
+	}
+	t.touched = time.Now()
+	return os.Open(filepath.Join(t.dir, fileName(minion)))
+}
+
+// Drop removes the file that a minion has sent, if there is one.
+func (s *Stage) Drop(id string, minion jobs.MinionID) error {
+	name := fileName(minion)
+	s.mu.Lock()
+	t := s.byID[id]
+	if t == nil {
+		s.mu.Unlock()
+		return nil
+	}
+	s.used -= t.sizes[name]
+	delete(t.sizes, name)
+	s.mu.Unlock()
+	return os.RemoveAll(filepath.Join(t.dir, name))
+}
+
+// Delete removes a transfer, if there is one.
+func (s *Stage) Delete(id string) error {
+	s.mu.Lock()
+	t := s.byID[id]
+	if t == nil {
+		s.mu.Unlock()
+		return nil
+	}
+	delete(s.byID, id)
+	delete(s.byJob, t.job)
+	for _, size := range t.sizes {
+		s.used -= size
+	}
+	s.mu.Unlock()
+	return os.RemoveAll(t.dir)
+}
