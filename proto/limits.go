@@ -42,8 +42,10 @@ const (
 
 // Limits on time.
 const (
-	// HandshakeTimeout bounds the whole opening of a connection.
+	// HandshakeTimeout bounds the opening of a connection, up to its turn and again from there.
 	HandshakeTimeout = 15 * time.Second
+	// MaxHandshakeWait is how long a handshake may wait for its turn at a busy master.
+	MaxHandshakeWait = 45 * time.Second
 	// PendingInterval is how often the master repeats that a key is still pending.
 	PendingInterval = 10 * time.Second
 	// ProbeTimeout is how long a minion has to show that it is alive when

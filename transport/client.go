@@ -93,6 +93,7 @@ func (c Client) open(ctx context.Context, address string, session *crypto.Sessio
 }
 
 func confirm(p *peer, attach *proto.Attach) error {
+	_ = p.frames.guard.SetDeadline(time.Now().Add(proto.HandshakeTimeout))
 	if err := p.cipher.Send(p.frames, attach); err != nil {
 		return err
 	}
@@ -121,5 +122,6 @@ func (c Client) dial(ctx context.Context, address string, socket zmq4.SocketType
 		_ = conn.Close()
 		return nil, nil, fmt.Errorf("%s does not answer as a Brine master does on that port: %w", address, explain(ctx, err))
 	}
+	_ = conn.SetDeadline(time.Now().Add(proto.MaxHandshakeWait + proto.HandshakeTimeout))
 	return wire, stop, nil
 }

@@ -1,52 +1,102 @@
 package transport
 
 import (
+	"container/list"
 	"runtime"
+	"sync"
 	"time"
 
 	"brine/proto"
 )
 
-// maxQueueWait is short enough that a handshake which is begun can still end in time.
-const maxQueueWait = proto.HandshakeTimeout / 3
+// The lines in which handshakes wait, the most urgent first.
+const (
+	// lineUnderWay goes first, or in a storm each would time out behind the new ones.
+	lineUnderWay = iota
+	lineAttach
+	lineSignIn
+	lines
+)
+
+// fairTurn is how often the least urgent line is served, so that none starves.
+const fairTurn = 16
 
 // meter caps the key agreements that are computed at once, so that a storm of
-// sign-ins leaves processors for jobs. Handshakes that are under way have a
-// line of their own, or in a storm each would time out behind the new ones.
+// sign-ins leaves processors for jobs. Those who must wait are kept in line,
+// and not sent away: a second try would cost more than their place does.
 type meter struct {
-	fresh, underWay chan struct{}
+	mu      sync.Mutex
+	free    int
+	served  int
+	waiting [lines]list.List
 }
 
-func newMeter() meter {
-	slots := max(1, runtime.GOMAXPROCS(0)/4)
-	return meter{fresh: make(chan struct{}, slots), underWay: make(chan struct{}, slots)}
+func newMeter() *meter { return &meter{free: max(1, runtime.GOMAXPROCS(0)/2)} }
+
+// acquire reports false if the wait was too long, or the connection was evicted.
+func (m *meter) acquire(line int, evicted <-chan struct{}) bool {
+	m.mu.Lock()
+	if m.free > 0 {
+		m.free--
+		m.mu.Unlock()
+		return true
+	}
+	turn := make(chan struct{})
+	place := m.waiting[line].PushBack(turn)
+	m.mu.Unlock()
+
+	timer := time.NewTimer(proto.MaxHandshakeWait)
+	defer timer.Stop()
+	select {
+	case <-turn:
+		return true
+	case <-timer.C:
+	case <-evicted:
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.waiting[line].Remove(place)
+	select {
+	case <-turn:
+		return true
+	default:
+		return false
+	}
+}
+
+func (m *meter) release() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.served++
+	for line := range lines {
+		if m.served%fairTurn == 0 {
+			line = lines - 1 - line
+		}
+		if first := m.waiting[line].Front(); first != nil {
+			turn, _ := m.waiting[line].Remove(first).(chan struct{})
+			close(turn)
+			return
+		}
+	}
+	m.free++
 }
 
 // meteredWire holds a slot from when it is made or has received, until it
 // sends. So a peer that is slow or silent holds none.
 type meteredWire struct {
-	*frames
-	meter meter
-	held  chan struct{}
+	visitor
+	meter *meter
+	held  bool
 }
 
-// begin returns nil if the line is too long, or the guest is evicted from it.
-func (m meter) begin(guest visitor) *meteredWire {
-	timer := time.NewTimer(maxQueueWait)
-	defer timer.Stop()
-	select {
-	case m.fresh <- struct{}{}:
-		return &meteredWire{frames: guest.frames, meter: m, held: m.fresh}
-	case <-timer.C:
-	case <-guest.place.evicted:
+// begin returns nil if the guest does not get its turn. Its time starts again from here.
+func (m *meter) begin(guest visitor, line int) *meteredWire {
+	held := m.acquire(line, guest.place.evicted)
+	_ = guest.guard.SetDeadline(time.Now().Add(proto.HandshakeTimeout))
+	if !held {
+		return nil
 	}
-	return nil
-}
-
-func (m meter) resume(wire *frames) *meteredWire {
-	resumed := &meteredWire{frames: wire, meter: m}
-	resumed.acquire()
-	return resumed
+	return &meteredWire{visitor: guest, meter: m, held: true}
 }
 
 func (w *meteredWire) Send(message []byte) error {
@@ -57,20 +107,18 @@ func (w *meteredWire) Send(message []byte) error {
 func (w *meteredWire) Receive() ([]byte, error) {
 	w.release()
 	message, err := w.frames.Receive()
-	if err == nil {
-		w.acquire()
+	if err != nil {
+		return nil, err
 	}
-	return message, err
-}
-
-func (w *meteredWire) acquire() {
-	w.meter.underWay <- struct{}{}
-	w.held = w.meter.underWay
+	if w.held = w.meter.acquire(lineUnderWay, w.place.evicted); !w.held {
+		return nil, ErrCrowded
+	}
+	return message, nil
 }
 
 func (w *meteredWire) release() {
-	if w.held != nil {
-		<-w.held
-		w.held = nil
+	if w.held {
+		w.held = false
+		w.meter.release()
 	}
 }

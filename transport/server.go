@@ -58,7 +58,7 @@ type server struct {
 	ctx    context.Context
 	tasks  sync.WaitGroup
 	lobby  lobby
-	meter  meter
+	meter  *meter
 	budget *budget
 
 	mu     sync.Mutex

@@ -30,7 +30,12 @@ func (s *server) attach(guest visitor, opening *proto.Opening) (kept bool, err e
 		_ = guest.turnAway(proto.CodeUnknownSession, "the master does not know this session")
 		return false, nil
 	}
-	wire := s.meter.begin(guest)
+	line := lineAttach
+	if opening.Purpose == proto.PurposePublish {
+		// The other connection of its link is already waiting for it.
+		line = lineUnderWay
+	}
+	wire := s.meter.begin(guest, line)
 	if wire == nil {
 		return false, guest.turnAwayBusy()
 	}

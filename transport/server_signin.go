@@ -10,7 +10,7 @@ import (
 )
 
 func (s *server) signIn(guest visitor, opening *proto.Opening) error {
-	wire := s.meter.begin(guest)
+	wire := s.meter.begin(guest, lineSignIn)
 	if wire == nil {
 		return guest.turnAwayBusy()
 	}
@@ -75,7 +75,10 @@ func (s *server) grant(guest visitor, applicant *crypto.Applicant) error {
 	if address, ok := s.Publish.Addr().(*net.TCPAddr); ok {
 		terms.PublishPort = address.Port
 	}
-	wire := s.meter.resume(guest.frames)
+	wire := s.meter.begin(guest, lineUnderWay)
+	if wire == nil {
+		return ErrCrowded
+	}
 	defer wire.release()
 	return applicant.Grant(wire, s.Sessions, terms)
 }

@@ -122,15 +122,42 @@ func TestMinionGetsThroughAFullLobbyOfAnySize(t *testing.T) {
 	}
 }
 
+// occupy takes every slot for a key agreement.
+func occupy(m *meter) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.free = 0
+}
+
+func TestHandshakesUnderWayGoFirstAndNoLineStarves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m, served := &meter{}, make(chan int, 2*fairTurn+2)
+		for _, line := range append([]int{lineSignIn, lineAttach}, make([]int, 2*fairTurn)...) {
+			go func() {
+				if m.acquire(line, nil) {
+					served <- line
+					m.release()
+				}
+			}()
+		}
+		synctest.Wait()
+		m.release()
+		for turn := 1; turn <= cap(served); turn++ {
+			want := map[int]int{fairTurn: lineSignIn, 2 * fairTurn: lineAttach}[turn]
+			if line := <-served; line != want {
+				t.Errorf("turn %d went to line %d, want %d", turn, line, want)
+			}
+		}
+	})
+}
+
 func TestEvictedConnectionsWaitForNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := inMemory(t, lobbyOf(2))
 		if err := confirm(b.half(b.signIn("web1"), zmq4.Sub, proto.PurposePublish), &proto.Attach{Link: proto.LinkID{1}}); err != nil {
 			t.Fatal(err)
 		}
-		for range cap(b.meter.fresh) {
-			b.meter.fresh <- struct{}{}
-		}
+		occupy(b.meter)
 		for range 10 {
 			synctest.Wait()
 			_ = b.open(zmq4.Dealer).Send(proto.Marshal(&proto.Opening{Version: proto.Version, Purpose: proto.PurposeSignIn}))
@@ -148,15 +175,15 @@ func TestEvictedConnectionsWaitForNothing(t *testing.T) {
 	})
 }
 
-func TestStormOfSignInsIsTurnedAwayWhileLinksWork(t *testing.T) {
+func TestSignInThatNeverGetsItsTurnIsTurnedAwayWhileLinksWork(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := inMemory(t)
 		attached := b.minion()
-		for range cap(b.meter.fresh) {
-			b.meter.fresh <- struct{}{}
-		}
+		occupy(b.meter)
 		b.works(attached, &proto.Clock{})
-		if _, err := crypto.SignIn(b.open(zmq4.Dealer), credentials("web2")); !refused(err, proto.CodeUnavailable) {
+		wire := b.open(zmq4.Dealer)
+		_ = wire.guard.SetDeadline(time.Time{})
+		if _, err := crypto.SignIn(wire, credentials("web2")); !refused(err, proto.CodeUnavailable) {
 			t.Errorf("got %v", err)
 		}
 	})

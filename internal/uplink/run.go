@@ -134,7 +134,7 @@ func (u *Uplink) tend(ctx context.Context, link *transport.MasterLink) {
 			// The old link carries on meanwhile. Whatever is on it at the switch is
 			// settled by the next greeting, as after any other break. The sign-in is
 			// not tied to the link, lest one that the master has counted be thrown away.
-			attempt, cancel := context.WithTimeout(ctx, proto.HandshakeTimeout)
+			attempt, cancel := context.WithTimeout(ctx, proto.MaxHandshakeWait+proto.HandshakeTimeout)
 			_, err := u.sessions.Replace(attempt, link.Session())
 			cancel()
 			if err == nil {
