@@ -158,6 +158,7 @@ func (q *fileQueue) answerNext() bool {
 		<-q.writes
 	}
 	request.Reply(proto.Encode(reply))
+	fileroots.Recycle(reply)
 	return true
 }
 

@@ -38,6 +38,7 @@ func Main(args []string) int {
 			return err
 		},
 	})
+	root.AddCommand(restoreCommand(&dir))
 	return cli.Run(root, args)
 }
 

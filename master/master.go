@@ -22,6 +22,7 @@ import (
 	"brine/internal/logging"
 	"brine/internal/statedir"
 	"brine/internal/version"
+	"brine/master/internal/backup"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
@@ -31,12 +32,8 @@ import (
 	"brine/transport"
 )
 
-// Names in the state folder.
-const (
-	keyFile   = "master.key"
-	storeFile = "store.db"
-	stageDir  = "staged"
-)
+// stageDir, in the state folder, has the files of `ctl cp`.
+const stageDir = "staged"
 
 // daemon is a master that has its state and its ports.
 type daemon struct {
@@ -51,6 +48,7 @@ type daemon struct {
 	fleet      *fleet.Fleet
 	dispatcher *dispatch.Dispatcher
 	stage      *transfers.Stage
+	backups    *backup.Source
 
 	requests, publish, operators net.Listener
 	// closers undo open, last first.
@@ -76,18 +74,24 @@ func (d *daemon) openState(settings *config.Master) error {
 		return err
 	}
 	d.closers = append(d.closers, lock.Release)
-	bolt, err := store.OpenBolt(filepath.Join(settings.StateDir(), storeFile))
+	bolt, err := store.OpenBolt(filepath.Join(settings.StateDir(), backup.StoreFile))
 	if err != nil {
 		return err
 	}
 	d.store, d.closers = bolt, append(d.closers, bolt.Close)
+	if taken, err := backup.Settle(bolt); err != nil {
+		return err
+	} else if taken != "" {
+		d.log.Warn().Str("taken", taken).Msg("starting from a backup: " + backup.Warning)
+	}
 	d.fleet, err = fleet.Load(fleet.Config{
 		Store: d.store, Events: &d.events, Sessions: &d.sessions, Log: d.log,
-		KeyFile: filepath.Join(settings.StateDir(), keyFile),
+		KeyFile: filepath.Join(settings.StateDir(), backup.KeyFile),
 	}, fleetPolicy(settings))
 	if err != nil {
 		return err
 	}
+	d.backups = backup.NewSource(settings.StateDir(), bolt, d.fleet.Keyring)
 	d.stage, err = transfers.Load(transfers.Config{
 		Dir: filepath.Join(settings.StateDir(), stageDir), Limit: transfers.MaxStaged, Store: d.store, Log: d.log,
 	})
@@ -161,7 +165,10 @@ func (d *daemon) serve(ctx context.Context) error {
 
 	d.log.Info().Str("version", version.Release).Stringer("requests", d.requests.Addr()).Stringer("publish", d.publish.Addr()).
 		Str("socket", settings.SocketPath()).Stringer("finger", d.fleet.Keyring()[0].Fingerprint()).Msg("master is ready")
-	server := &httpapi.Server{Fleet: d.fleet, Dispatcher: d.dispatcher, Store: d.store, Transfers: d.stage, Events: &d.events, Config: d.config.Load, Log: d.log}
+	server := &httpapi.Server{
+		Fleet: d.fleet, Dispatcher: d.dispatcher, Store: d.store, Transfers: d.stage, Backups: d.backups,
+		Events: &d.events, Config: d.config.Load, Log: d.log,
+	}
 	return server.Serve(outer, d.operators)
 }
 

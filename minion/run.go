@@ -53,7 +53,7 @@ func runDaemon(ctx context.Context, argv []string, dir, service string) error {
 		}
 		go d.grains.Resolve(d.ctx)
 		go self.Supervise(d.ctx, log, process.Hooks{Reload: d.reload, Alive: func() { d.pool.Held() }})
-		if err := d.serve(); !errors.Is(err, errRestart) || self.Context.Err() != nil {
+		if restart := errors.Is(d.serve(), errRestart) && self.Context.Err() == nil; !restart {
 			return nil
 		}
 		if failure = program.Replace(d.runner); failure == nil {

@@ -49,7 +49,7 @@ func Main(argv []string) int {
 		root, a.typed = rename(a.publishCommand(), name), name
 		if !namesMinion(args) {
 			root.AddCommand(a.keyCommand(), a.jobCommand(), a.statusCommand(), a.eventsCommand(),
-				a.runnerCommand(), a.docCommand(), a.copyCommand())
+				a.runnerCommand(), a.docCommand(), a.copyCommand(), a.backupCommand())
 		} else {
 			root.CompletionOptions.DisableDefaultCmd = true
 		}

@@ -14,6 +14,7 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/config"
+	"brine/master/internal/backup"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
@@ -37,6 +38,7 @@ type Server struct {
 	Dispatcher *dispatch.Dispatcher
 	Store      store.Store
 	Transfers  *transfers.Stage
+	Backups    *backup.Source
 	Events     *events.Bus
 	// Config returns the configuration in force.
 	Config func() *config.Master
@@ -72,6 +74,7 @@ func (s *Server) routes() []route {
 		{"GET /v1/transfers/{id}/files/{minion}", s.sendStagedFile},
 		{"DELETE /v1/transfers/{id}/files/{minion}", answer(s.dropStagedFile)},
 		{"GET /v1/events", s.streamEvents},
+		{"GET /v1/backup", s.backUp},
 		{"GET /v1/minions", answer(s.listMinions)},
 		{"GET /v1/keys", answer(s.listKeys)},
 		{"POST /v1/keys/accept", exchange(s.changeKeys(fleet.Accept))},

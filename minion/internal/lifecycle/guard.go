@@ -109,7 +109,7 @@ func Guard(stateDir string) error {
 		return errors.Is(err, fs.ErrNotExist) || err == nil && now.ID != plan.ID
 	}
 	if poll(plan.Wait, taken) || insist(func() error { return os.Rename(pending, undone) }) != nil {
-		return nil
+		return nil //nolint:nilerr // the new minion took the plan first
 	}
 	if err := plan.restore(); err != nil {
 		return fmt.Errorf("put the previous binary back: %w", err)

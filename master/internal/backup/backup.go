@@ -1,0 +1,102 @@
+// Package backup copies a live master's keys and jobs to a tar file, and starts a master from one.
+package backup
+
+import (
+	"archive/tar"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"brine/crypto"
+	"brine/internal/api"
+	"brine/master/internal/store"
+)
+
+// The files of a backup, named as in the state folder.
+const (
+	KeyFile   = "master.key"
+	StoreFile = "store.db"
+)
+
+const draftFile = "backup.tmp"
+
+// Source makes the backups of one master, one at a time.
+type Source struct {
+	store   *store.Bolt
+	keyring func() crypto.Keyring
+	draft   string
+	turn    chan struct{}
+}
+
+// NewSource returns the source for the master whose state is in dir.
+func NewSource(dir string, stored *store.Bolt, keyring func() crypto.Keyring) *Source {
+	s := &Source{store: stored, keyring: keyring, draft: filepath.Join(dir, draftFile), turn: make(chan struct{}, 1)}
+	// A crash may have left one, which is as large as the store.
+	_ = os.Remove(s.draft)
+	return s
+}
+
+// Write writes a backup. The store is first copied on disk, since a snapshot
+// that stayed open for a slow reader would hold up the master's writes.
+func (s *Source) Write(to io.Writer) error {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	default:
+		return api.Errorf(api.CodeConflict, "another backup is being taken: try again when it has ended")
+	}
+	defer os.Remove(s.draft)
+	archive := tar.NewWriter(to)
+	if err := s.copyStore(archive); err != nil {
+		return fmt.Errorf("copy the store, which needs as much free space again as it takes: %w", err)
+	}
+	keys, err := s.keyring().Marshal()
+	if err != nil {
+		return err
+	}
+	copied, err := os.Open(s.draft)
+	if err != nil {
+		return err
+	}
+	defer copied.Close()
+	info, err := copied.Stat()
+	if err != nil {
+		return err
+	}
+	if err := add(archive, KeyFile, int64(len(keys)), bytes.NewReader(keys)); err != nil {
+		return err
+	}
+	if err := add(archive, StoreFile, info.Size(), copied); err != nil {
+		return err
+	}
+	return archive.Close()
+}
+
+// copyStore keeps a client from giving up meanwhile, with headers that tar programs pass over.
+func (s *Source) copyStore(archive *tar.Writer) error {
+	done := make(chan error, 1)
+	go func() { done <- s.store.CopyTo(s.draft) }()
+	heartbeat := time.NewTicker(api.StreamHeartbeat)
+	defer heartbeat.Stop()
+	for {
+		select {
+		case err := <-done:
+			return err
+		case <-heartbeat.C:
+			// A failure shows again at the first file.
+			_ = archive.WriteHeader(&tar.Header{Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{"comment": "copying"}})
+		}
+	}
+}
+
+func add(archive *tar.Writer, name string, size int64, content io.Reader) error {
+	if err := archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: time.Now()}); err != nil {
+		return err
+	}
+	_, err := io.Copy(archive, content)
+	return errors.Join(err, archive.Flush())
+}

@@ -1,0 +1,136 @@
+package backup
+
+import (
+	"archive/tar"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"brine/internal/atomicfile"
+	"brine/internal/keyfile"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/store"
+)
+
+// Warning is what an operator must know after a restore.
+const Warning = "keys that were deleted since the backup are back, and those accepted since are gone: check `ctl key list`. " +
+	"Open targets are now lost, rollouts are stopped, and join tokens are dropped"
+
+const whyLost = "The job may have run: the master was restored from a backup that was taken while it was open. A late answer will replace this."
+
+// Restore unpacks a backup into a state folder that the caller has locked. It
+// checks the backup first. With force, the files there are kept under other names.
+func Restore(from io.Reader, dir string, force bool) (taken string, err error) {
+	names := []string{KeyFile, StoreFile}
+	for _, name := range names {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil && !force {
+			return "", fmt.Errorf("%s already has a master's %s: add --force to set it aside", dir, name)
+		}
+	}
+	scratch, err := os.MkdirTemp(dir, "restore-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(scratch)
+	if err = unpack(tar.NewReader(from), scratch); err == nil {
+		taken, err = check(scratch)
+	}
+	if err != nil {
+		return "", fmt.Errorf("nothing was changed, because this is not a whole backup from `ctl backup`: %w", err)
+	}
+	aside := time.Now().UTC().Format(".before-20060102T150405")
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if err := os.Rename(path, path+aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		if err := os.Rename(filepath.Join(scratch, name), path); err != nil {
+			return "", err
+		}
+	}
+	return taken, atomicfile.SyncDir(dir)
+}
+
+func unpack(archive *tar.Reader, dir string) error {
+	for {
+		header, err := archive.Next()
+		switch {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case header.Typeflag != tar.TypeReg || header.Name != KeyFile && header.Name != StoreFile:
+			continue
+		}
+		file, err := os.OpenFile(filepath.Join(dir, header.Name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, archive)
+		if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+			return err
+		}
+	}
+}
+
+func check(dir string) (taken string, err error) {
+	for _, name := range []string{KeyFile, StoreFile} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			return "", fmt.Errorf("it has no %s", name)
+		}
+	}
+	if _, err := keyfile.Load(filepath.Join(dir, KeyFile)); err != nil {
+		return "", err
+	}
+	stored, err := store.OpenBolt(filepath.Join(dir, StoreFile))
+	if err != nil {
+		return "", err
+	}
+	defer stored.Close()
+	if taken, err = stored.BackupTaken(); err == nil && taken == "" {
+		return "", errors.New("its store is a plain copy, which may be torn and whose open jobs would be sent again")
+	}
+	_, fleetErr := stored.Fleet()
+	return taken, errors.Join(err, fleetErr)
+}
+
+// Settle readies a store for its first start from a backup, and returns when the
+// backup was taken. For any other store it does nothing and returns "".
+//
+// Whatever was open may have run since, even a target that was waiting for its
+// turn, and its minion may have forgotten it. So none is ever sent again.
+func Settle(stored *store.Bolt) (taken string, err error) {
+	if taken, err = stored.BackupTaken(); taken == "" || err != nil {
+		return "", err
+	}
+	open, err := stored.Unsettled()
+	if err != nil {
+		return "", err
+	}
+	fleet, err := stored.Fleet()
+	if err != nil {
+		return "", err
+	}
+	batch := &store.Batch{}
+	for _, job := range open {
+		for id, delivery := range job.Deliveries {
+			if delivery.Unsettled() {
+				batch.Targets = append(batch.Targets, store.Target{
+					Job: job.Job.Key, Minion: id, Delivery: delivery.End(jobs.Lost), Retcode: 1, Return: value.PackText(whyLost),
+				})
+			}
+		}
+	}
+	for _, token := range fleet.Tokens {
+		batch.DeleteTokens = append(batch.DeleteTokens, token.Hash)
+	}
+	if err := stored.Commit(batch); err != nil {
+		return "", err
+	}
+	return taken, stored.ClearBackupMark()
+}
