@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"syscall"
 
 	"brine/internal/config"
@@ -138,9 +139,18 @@ func (s *Server) read(request *proto.FileRead) (*proto.FileData, error) {
 	return chunk, checkStamp(file, request.Path, request.Stamp)
 }
 
+var chunkBuffers = sync.Pool{New: func() any { return new([proto.FileChunk]byte) }}
+
+// Recycle takes back the memory of a reply that has been encoded. Calling it is optional.
+func Recycle(reply proto.Message) {
+	if chunk, ok := reply.(*proto.FileData); ok && cap(chunk.Data) == proto.FileChunk {
+		chunkBuffers.Put((*[proto.FileChunk]byte)(chunk.Data[:proto.FileChunk]))
+	}
+}
+
 // ReadChunk returns the reply to a read at offset.
 func ReadChunk(file io.ReaderAt, offset int64) (*proto.FileData, error) {
-	data := make([]byte, proto.FileChunk)
+	data := chunkBuffers.Get().(*[proto.FileChunk]byte)[:]
 	n, err := file.ReadAt(data, offset)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
