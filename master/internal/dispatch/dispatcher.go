@@ -49,7 +49,7 @@ type Policy struct {
 	MaxStoreSize int64
 }
 
-// Dispatcher's methods are safe for any number of goroutines.
+// Dispatcher is safe for any number of goroutines.
 type Dispatcher struct {
 	Config
 	watchers watchers

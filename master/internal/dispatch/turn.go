@@ -147,7 +147,7 @@ func (t *turn) record(job *openJob, target store.Target, fromMinion bool) {
 	if state := target.Delivery.State; job.rollout != nil && job.Rollout.Wait > 0 && before.InFlight() && !state.Open() && state != jobs.Expired {
 		rests := job.rollout.rests
 		t.undo = append(t.undo, func() { job.rollout.rests = rests })
-		job.rollout.rests = append(rests, t.now.Add(job.Rollout.Wait))
+		job.rollout.rests = append(job.rollout.rests, t.now.Add(job.Rollout.Wait))
 	}
 }
 
