@@ -23,7 +23,7 @@ func (d *daemon) answer(ctx context.Context, caller string, request control.Requ
 	case request.Action == control.Outcome && d.restarter != nil:
 		reply(control.Reply{Job: request.Job, Result: d.restarter.Outcome(ctx, request.Job)})
 	case request.Action == control.RestartWhenIdle && d.restarter != nil:
-		d.restarter.WhenIdle(d.ctx)
+		d.restarter.WhenIdle()
 		reply(control.Reply{})
 	default:
 		reply(control.Reply{Error: "the running minion does not know that request: restart it"})

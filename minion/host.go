@@ -19,18 +19,22 @@ import (
 	"brine/internal/version"
 	"brine/jobs"
 	"brine/minion/internal/grains"
+	"brine/minion/internal/lifecycle"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
+	"brine/proto"
 	"brine/transport"
 )
 
 // host is what running a function needs, with or without a daemon.
 type host struct {
 	// first is the configuration at the start, and config the one in force.
-	first     config.Minion
-	config    atomic.Pointer[config.Minion]
-	stateDir  string
-	id        jobs.MinionID
+	first    config.Minion
+	config   atomic.Pointer[config.Minion]
+	stateDir string
+	id       jobs.MinionID
+	// key is the fingerprint of the key that the daemon enrols with.
+	key       proto.Fingerprint
 	grains    *grains.Store
 	runner    *proc.Runner
 	functions registry.Registry
@@ -83,6 +87,7 @@ func (h *host) enrolment() (*uplink.Uplink, error) {
 			return nil, err
 		}
 	}
+	h.key = ring[0].Fingerprint()
 	return h.newUplink(ring[0])
 }
 
@@ -94,13 +99,20 @@ func (h *host) newUplink(identity *crypto.Identity) (*uplink.Uplink, error) {
 	})
 }
 
-// checkState finds what would stop a daemon from starting, without changing anything.
-func (h *host) checkState() error {
-	if _, err := keyfile.Load(filepath.Join(h.stateDir, keyFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+// inspect returns who a daemon would start as, or what would stop it, without changing anything.
+func (h *host) inspect() (lifecycle.Identity, error) {
+	identity := lifecycle.Identity{ID: string(h.id), StateDir: h.stateDir, Master: h.first.Master}
+	ring, err := keyfile.Load(filepath.Join(h.stateDir, keyFile))
+	if err == nil {
+		identity.Key = ring[0].Fingerprint().String()
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return identity, err
 	}
-	_, err := h.newUplink(nil)
-	return err
+	link, err := h.newUplink(nil)
+	if err == nil && !link.MasterKey().IsZero() {
+		identity.MasterKey = link.MasterKey().String()
+	}
+	return identity, err
 }
 
 // loadConfig reads the files again.

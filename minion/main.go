@@ -59,14 +59,15 @@ func checkCommand(dir *string) *cobra.Command {
 		Args:  cli.Arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			settings, warnings, err := config.LoadMinion(*dir)
+			var identity lifecycle.Identity
 			if err == nil {
-				err = check(settings)
+				identity, err = check(settings)
 			}
 			if err := cli.ReportConfig(warnings, err); err != nil {
 				return err
 			}
 			if probe {
-				return json.NewEncoder(os.Stdout).Encode(lifecycle.OwnProbe())
+				return json.NewEncoder(os.Stdout).Encode(lifecycle.NewProbe(identity))
 			}
 			_, err = fmt.Printf("The configuration in %s is good.\n", settings.Dir)
 			return err
@@ -76,12 +77,13 @@ func checkCommand(dir *string) *cobra.Command {
 	return command
 }
 
-func check(settings config.Minion) error {
+func check(settings config.Minion) (lifecycle.Identity, error) {
 	h, err := openHost(settings, zerolog.Nop())
 	if err != nil {
-		return err
+		return lifecycle.Identity{}, err
 	}
-	return errors.Join(h.checkState(), process.CheckLog(settings.LogFile), statedir.Create(settings.StateDir()))
+	identity, err := h.inspect()
+	return identity, errors.Join(err, process.CheckLog(settings.LogFile), statedir.Create(settings.StateDir()))
 }
 
 func restartCommand(dir *string) *cobra.Command {

@@ -87,6 +87,7 @@ func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Rest
 	if restarter != nil {
 		restarter.Config, restarter.StateDir, restarter.Runner, restarter.Pool = d.config.Load, d.stateDir, d.runner, d.pool
 		restarter.Attached, restarter.Leave = d.uplink.Attached, func() { d.stop(errRestart) }
+		restarter.Life, restarter.Identity = d.ctx, d.identity
 		restarter.Expect(entries)
 	}
 	d.register(d)
@@ -146,6 +147,14 @@ func Open(ctx context.Context, settings config.Minion, log zerolog.Logger) (serv
 		return nil, err
 	}
 	return d.serve, nil
+}
+
+func (d *daemon) identity() lifecycle.Identity {
+	identity := lifecycle.Identity{ID: string(d.id), StateDir: d.stateDir, Key: d.key.String(), Master: d.first.Master}
+	if d.uplink.Connected() {
+		identity.MasterKey = d.uplink.MasterKey().String()
+	}
+	return identity
 }
 
 // Hello implements uplink.Party.

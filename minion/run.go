@@ -56,9 +56,12 @@ func runDaemon(ctx context.Context, argv []string, dir, service string) error {
 		if restart := errors.Is(d.serve(), errRestart) && self.Context.Err() == nil; !restart {
 			return nil
 		}
+		settings = *d.config.Load()
+		resumeHangups := self.IgnoreHangups()
 		if failure = program.Replace(d.runner); failure == nil {
 			return nil
 		}
+		resumeHangups()
 		log.Error().Err(failure).Msg("cannot start the binary on disk, so this process goes on")
 	}
 }

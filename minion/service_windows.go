@@ -46,7 +46,7 @@ func installService(name string, argv []string, dir string) error {
 	}
 	settings, warnings, err := config.LoadMinion(dir)
 	if err == nil {
-		err = check(settings)
+		_, err = check(settings)
 	}
 	if err := cli.ReportConfig(warnings, err); err != nil {
 		return err

@@ -53,6 +53,8 @@ func (s *statusLine) start(text func() string) {
 	})
 }
 
+func (s *statusLine) visible() bool { return s.ticker != nil }
+
 func (s *statusLine) lock() {
 	s.mu.Lock()
 	s.paused = false

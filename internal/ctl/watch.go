@@ -89,7 +89,8 @@ func targetsPath(jid string) string { return "/v1/jobs/" + url.PathEscape(jid) +
 
 func (w *watcher) run() error {
 	w.progress = startProgress(w.stdout)
-	path := fmt.Sprintf("%s?wait=true&follow=%t", targetsPath(w.jid), w.flags.follow)
+	// Only the progress line needs to hear of targets that have not ended.
+	path := fmt.Sprintf("%s?wait=true&follow=%t&ended=%t", targetsPath(w.jid), w.flags.follow, !w.progress.visible())
 	err := api.Stream(w.ctx, w.client, path, w.take)
 	for w.joined && isOutage(err) {
 		if w.progress.pause(); !w.outage.endure(err) {

@@ -38,6 +38,13 @@ func Start(parent context.Context) *Process {
 	return p
 }
 
+// IgnoreHangups is for a re-execution. An ignored signal stays so in the new
+// program until it calls Start, where one that was caught would kill it.
+func (p *Process) IgnoreHangups() (resume func()) {
+	signal.Ignore(syscall.SIGHUP)
+	return func() { signal.Notify(p.hangups, syscall.SIGHUP) }
+}
+
 // Hooks are the daemon's part in Supervise.
 type Hooks struct {
 	// Reload reads the configuration again, and changes nothing if it is bad.
@@ -56,8 +63,13 @@ func (p *Process) Supervise(ctx context.Context, log zerolog.Logger, hooks Hooks
 		defer ticker.Stop()
 		watchdog = ticker.C
 	}
+	var memory trimmer
+	trim := time.NewTicker(trimInterval)
+	defer trim.Stop()
 	for {
 		select {
+		case <-trim.C:
+			memory.tick()
 		case <-watchdog:
 			hooks.Alive()
 			notify(systemd.SdNotifyWatchdog)

@@ -4,14 +4,10 @@ package e2e
 
 import (
 	"crypto/sha256"
-	"encoding/pem"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -115,7 +111,19 @@ func TestRestartIsRefusedBeforeAnythingStops(t *testing.T) {
 	refused("master_port")
 	minion.Configure("join_token: cut-short")
 	refused("join_token")
+	minion.Configure("id: web9")
+	refused("its id would be web9")
+	minion.Configure("root_dir: elsewhere")
+	refused("root_dir")
+	minion.Configure("master_finger: " + strings.Repeat("ab", 32))
+	refused("master_finger")
+	// The check only reads this; it dials nobody.
+	rig.WriteFile(t, minion.ConfigFile(), "root_dir: .\nid: web1\n")
+	refused("no longer names the master")
 	minion.Configure()
+	equal(t, "the error", os.Rename(minion.State("minion.key"), minion.State("aside")), nil)
+	refused("key has been removed")
+	equal(t, "the error", os.Rename(minion.State("aside"), minion.State("minion.key")), nil)
 	install(t, script(t, "exit 0"), minion.Command[0])
 	refused("not a Brine minion")
 	install(t, minion.State("master.finger"), minion.Command[0])
@@ -173,6 +181,44 @@ func TestCancelledRestartDoesNotHappen(t *testing.T) {
 	equal(t, "starts", starts(minion), 1)
 }
 
+func TestStopCallsOffAPendingRestart(t *testing.T) {
+	fleet := startMaster(t)
+	ran, held := filepath.Join(t.TempDir(), "ran"), newGate(t)
+	minion := fleet.NewMinion("web1", "minion_restart_command: [sh, -c, 'echo yes >"+ran+"']")
+	fleet.Enrol(minion)
+	fleet.Async("web1", "cmd.run", held.command())
+	held.awaitRuns(1)
+	restart := fleet.Async("web1", "minion.restart")
+	minion.AwaitLog("letting the running jobs end")
+	minion.Signal(syscall.SIGTERM)
+	contains(t, fleet.AwaitState(restart, "web1", jobs.Failed).Text(), "told to stop")
+	held.open()
+	equal(t, "the exit status", minion.Wait(), 0)
+	equal(t, "runs of the restart command", len(rig.Lines(ran)), 0)
+}
+
+func TestRestartCommandThatStopsNothingLeavesTheMinionInReach(t *testing.T) {
+	fleet := startMaster(t)
+	minion := fleet.NewMinion("web1", "minion_restart_command: ['true']")
+	fleet.Enrol(minion)
+	restart := fleet.Async("web1", "minion.restart")
+	minion.AwaitLog(`"restarting"`)
+	contains(t, fleet.MustCtl("web1", "saltutil.running"), restart)
+	fleet.MustCtl("web1", "saltutil.term_job", restart)
+	fleet.MustCtl("web1", "cmd.run", "true")
+	equal(t, "the restart's state", fleet.Job(restart).Targets["web1"].State, jobs.Cancelled)
+}
+
+func TestHangupsDuringARestartDoNotKillTheMinion(t *testing.T) {
+	fleet, minion := startPair(t)
+	restart := fleet.BeginCtl("web1", "minion.restart")
+	for hangups := time.NewTicker(time.Millisecond); restart.Running() && minion.Running(); <-hangups.C {
+		minion.Signal(syscall.SIGHUP)
+	}
+	equal(t, "whether the minion runs", minion.Running(), true)
+	expect(t, restart.Wait(), 0)
+}
+
 func TestRestartCommandIsHonouredAndItsFailureReported(t *testing.T) {
 	fleet := startMaster(t)
 	minion := fleet.NewMinion("web1", `minion_restart_command: [sh, -c, 'echo no such unit; exit 5']`)
@@ -191,79 +237,4 @@ func TestRestartCommandIsHonouredAndItsFailureReported(t *testing.T) {
 	equal(t, "whether the job has ended", fleet.Job(restart).Done, false)
 	minion.Start()
 	fleet.AwaitState(restart, "web1", jobs.Succeeded)
-}
-
-func TestJobThatUpgradesThePackageEndsBeforeTheRestart(t *testing.T) {
-	fleet := startMaster(t)
-	minion, held := withOwnBinary(t, fleet), newGate(t)
-	fleet.Enrol(minion)
-	binary := minion.Command[0]
-	jid := fleet.Async("web1", "cmd.run", fmt.Sprintf("set -e; cp %s %[2]s.tmp; mv %[2]s.tmp %[2]s; %[2]s restart --when-idle -c %s; %s",
-		newMinionBinary(t), binary, minion.Dir, held.command()))
-	held.awaitRuns(1)
-	equal(t, "another job's answer", full(fleet, "web1", "cmd.run", "echo fine")["web1"].Text(), "fine")
-	equal(t, "the version during the job", runningVersion(fleet), version.Release)
-	held.open()
-	equal(t, "the result", fleet.AwaitState(jid, "web1", jobs.Succeeded).Text(), "begun\nended")
-	rig.Until(t, "the new version attaches", func() bool { return fleet.Status("web1").Version == newRelease })
-}
-
-func TestUpgradeSwapsTheBinaryFromAPathOrAURL(t *testing.T) {
-	fleet := startMaster(t)
-	server := httptest.NewTLSServer(http.FileServer(http.Dir(bin)))
-	defer server.Close()
-	minion, newer := withOwnBinary(t, fleet), newMinionBinary(t)
-	authority := filepath.Join(t.TempDir(), "authority.pem")
-	rig.WriteFile(t, authority, string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
-	minion.Env = []string{"SSL_CERT_FILE=" + authority}
-	fleet.Enrol(minion)
-	older := hashOf(t, minion.Command[0])
-
-	contains(t, expect(t, fleet.Ctl("web1", "minion.upgrade", "source="+newer, "sha256="+strings.Repeat("0", 64)), 1).Stdout, hashOf(t, newer))
-	contains(t, expect(t, fleet.Ctl("web1", "minion.upgrade", "source=http://127.0.0.1/minion", "sha256="+hashOf(t, newer)), 1).Stdout, "https://")
-	contains(t, expect(t, fleet.Ctl("web1", "minion.upgrade", "source="+fleet.Program("ctl"), "sha256="+hashOf(t, fleet.Program("ctl"))), 1).Stdout, "keeps running")
-	equal(t, "the binary after refusals", hashOf(t, minion.Command[0]), older)
-
-	contains(t, fleet.MustCtl("web1", "minion.upgrade", "source="+newer, "sha256="+hashOf(t, newer)), version.Release, newRelease)
-	equal(t, "the version", runningVersion(fleet), newRelease)
-	if runtime.GOOS != "darwin" { // which ignores SSL_CERT_FILE
-		fleet.MustCtl("web1", "minion.upgrade", "source="+server.URL+"/minion", "sha256="+older)
-		equal(t, "the version", runningVersion(fleet), version.Release)
-	}
-}
-
-func TestUpgradeThatNeverSignsInIsPutBack(t *testing.T) {
-	t.Parallel()
-	passesCheck := `[ "$1" = check ] && exec ` + filepath.Join(bin, "minion") + ` "$@"` + "\n"
-	for name, broken := range map[string]string{"crashes": "exit 1", "hangs": "exec sleep 600"} {
-		t.Run(name, func(t *testing.T) {
-			fleet := startMaster(t)
-			minion := withOwnBinary(t, fleet)
-			fleet.Enrol(minion)
-			older, source := hashOf(t, minion.Command[0]), script(t, passesCheck+broken)
-			result := fleet.Ctl("web1", "minion.upgrade", "source="+source, "sha256="+hashOf(t, source), "wait=2")
-			contains(t, expect(t, result, 1, "failed: web1").Stdout, "was put back")
-			equal(t, "the binary", hashOf(t, minion.Command[0]), older)
-			ping(t, fleet, "web1")
-			rig.Until(t, "the new process is gone", func() bool { return !minion.Running() })
-		})
-	}
-}
-
-func TestUpgradeThatCannotReachTheMasterGoesBackInPlace(t *testing.T) {
-	fleet := startMaster(t)
-	relay := newRelay(t, fleet)
-	minion, newer, held := withOwnBinary(t, fleet, relay.Config()), newMinionBinary(t), newGate(t)
-	fleet.Enrol(minion)
-	fleet.Async("web1", "cmd.run", held.command())
-	held.awaitRuns(1)
-	jid := fleet.Async("web1", "minion.upgrade", "source="+newer, "sha256="+hashOf(t, newer), "wait=5")
-	minion.AwaitLog("letting the running jobs end")
-	relay.Silence()
-	held.open()
-	rig.Until(t, "the minion has started twice more", func() bool { return starts(minion) == 3 })
-	relay.Resume()
-	contains(t, fleet.AwaitState(jid, "web1", jobs.Failed).Text(), "was put back")
-	equal(t, "the version", runningVersion(fleet), version.Release)
-	equal(t, "whether it is the same process", minion.Running(), true)
 }

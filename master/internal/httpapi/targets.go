@@ -15,6 +15,8 @@ type targetStream struct {
 	job   jobs.Key
 	sent  map[jobs.MinionID]jobs.State
 	open  int
+	// endedOnly leaves out the targets that are open.
+	endedOnly bool
 }
 
 func (s *Server) streamTargets(c *call) error {
@@ -31,6 +33,7 @@ func (s *Server) streamTargets(c *call) error {
 	}
 	out := &targetStream{stream: openStream[api.Update](c), store: s.Store, job: summary.Job.Key, sent: make(map[jobs.MinionID]jobs.State, len(minions))}
 	defer out.close()
+	out.endedOnly = c.URL.Query().Get("ended") == "true"
 	out.send(&api.Update{Job: describe(summary), Minions: minions})
 
 	wait := c.URL.Query().Get("wait") == "true"
@@ -93,7 +96,9 @@ func (t *targetStream) sendTarget(target store.Target) error {
 	}
 	answer := &api.Answer{ID: target.Minion, State: state}
 	if state.Open() {
-		t.open++
+		if t.open++; t.endedOnly {
+			return nil
+		}
 	} else if err := answer.SetResult(target.Retcode, target.Return, target.Truncated); err != nil {
 		return err
 	}

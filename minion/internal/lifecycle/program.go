@@ -1,23 +1,12 @@
 package lifecycle
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
-	"brine/internal/version"
-	"brine/minion/internal/journal"
 	"brine/minion/internal/proc"
-)
-
-const (
-	checkTimeout = 30 * time.Second
-	// maxQuoted bounds the output of another program in an error.
-	maxQuoted = 4 << 10
 )
 
 // Program is how this minion was started, saved before anything can change.
@@ -28,13 +17,15 @@ type Program struct {
 	ConfigDir string `json:"config_dir"`
 	// Service is the Windows service or systemd unit that the minion runs as, if any.
 	Service string `json:"service"`
+	// StartCommand is what an init script says starts the minion, so that its pid file is right.
+	StartCommand []string `json:"start_command"`
 	// Args is the whole command line.
 	Args []string `json:"-"`
 }
 
 // ThisProgram describes the running process.
 func ThisProgram(args []string, configDir, windowsService string) (Program, error) {
-	program := Program{Service: windowsService, Args: args}
+	program := Program{Service: windowsService, StartCommand: strings.Fields(os.Getenv("BRINE_START_COMMAND")), Args: args}
 	if program.Service == "" {
 		program.Service = ownUnit()
 	}
@@ -69,36 +60,4 @@ func (p Program) command(binary string, words ...string) []string {
 		argv = append(argv, "-c", p.ConfigDir)
 	}
 	return argv
-}
-
-// Probe is what `minion check --probe` prints. Every release asks it of the next.
-type Probe struct {
-	Program       string `json:"program"`
-	Version       string `json:"version"`
-	JournalFormat int    `json:"journal_format"`
-}
-
-// OwnProbe describes this build.
-func OwnProbe() Probe { return Probe{"brine-minion", version.Release, journal.Format} }
-
-// check makes sure that binary starts here, is a minion, and takes the configuration on disk.
-func (p Program) check(ctx context.Context, tree *proc.Tree, binary string) error {
-	const refused = "the minion was not restarted and keeps running"
-	result, err := tree.Run(ctx, proc.Command{Argv: p.command(binary, "check", "--probe"), Timeout: checkTimeout, MaxOutput: maxQuoted})
-	var probe Probe
-	switch {
-	case err != nil:
-		return fmt.Errorf("%s, because the binary does not start: %w", refused, err)
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case result.Ending == proc.TimedOut:
-		return fmt.Errorf("%s, because `%s check` did not end within %v", refused, binary, checkTimeout)
-	case result.ExitCode != 0:
-		return fmt.Errorf("%s, because `%s check` exited with %d: %s", refused, binary, result.ExitCode, strings.TrimSpace(proc.Decode(result.Stderr.Data)))
-	case json.Unmarshal(result.Stdout.Data, &probe) != nil || probe.Program != OwnProbe().Program:
-		return fmt.Errorf("%s, because %s is not a Brine minion", refused, binary)
-	case probe.JournalFormat < journal.Format:
-		return fmt.Errorf("%s, because version %s is too old to read its journal", refused, probe.Version)
-	}
-	return nil
 }

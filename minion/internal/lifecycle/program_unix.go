@@ -52,7 +52,11 @@ func outsideUnit(argv []string) []string {
 // start starts a minion that is not running.
 func (p Program) start(runner *proc.Runner) error {
 	if p.Service == "" {
-		_, err := runner.StartDetached(proc.Command{Argv: p.command(p.Path)})
+		argv := p.StartCommand
+		if len(argv) == 0 {
+			argv = p.command(p.Path)
+		}
+		_, err := runner.StartDetached(proc.Command{Argv: argv})
 		return err
 	}
 	tree := runner.NewTree("start")

@@ -4,6 +4,7 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,8 +25,12 @@ import (
 	"brine/minion/internal/work"
 )
 
-// commandWait is how long minion_restart_command has to stop the minion.
-const commandWait = 2 * time.Minute
+const (
+	// commandWait is how long minion_restart_command may run.
+	commandWait = 2 * time.Minute
+	// stopAfterCommand is how long after that the minion waits to be stopped.
+	stopAfterCommand = 30 * time.Second
+)
 
 // The kinds of hand-over, which differ in their results.
 const (
@@ -36,6 +41,7 @@ const (
 
 var (
 	errBusy     = errors.New("the minion is already restarting")
+	errStopping = errors.New("the minion was not restarted, because it was told to stop")
 	errNoDaemon = errors.New("only the running minion can restart itself: leave out --local")
 )
 
@@ -48,6 +54,10 @@ type Restarter struct {
 	StateDir string
 	Runner   *proc.Runner
 	Pool     *work.Pool
+	// Identity describes the running minion. Its MasterKey is set only while it is attached.
+	Identity func() Identity
+	// Life ends when the daemon stops.
+	Life context.Context
 	// Attached returns once the master has welcomed this process.
 	Attached func(context.Context) error
 	// Leave makes the daemon close, and then call Program.Replace.
@@ -77,7 +87,7 @@ func (r *Restarter) restart(ctx context.Context, call *registry.Call, kind strin
 		return nil, errBusy
 	}
 	defer r.busy.Store(false)
-	check := func() error { return r.Program.check(ctx, call.Tree, r.Program.Path) }
+	check := func() error { return r.check(ctx, call.Tree, r.Program.Path) }
 	if err := check(); err != nil {
 		return nil, err
 	}
@@ -89,12 +99,13 @@ func (r *Restarter) restart(ctx context.Context, call *registry.Call, kind strin
 // that may refuse it.
 func (r *Restarter) handOver(ctx context.Context, call *registry.Call, handover journal.Handover, last func() error) error {
 	pool := r.Pool
-	defer pool.Thaw()
+	defer r.thaw()
 	r.Log.Info().Stringer("jid", call.Job).Msg("letting the running jobs end before a restart")
 	wait, cancel := context.WithTimeout(ctx, r.Config().RestartWait)
+	defer context.AfterFunc(r.Life, cancel)()
 	pool.Quiesce(wait, call.Job, true)
 	cancel()
-	if err := ctx.Err(); err != nil {
+	if err := r.calledOff(ctx); err != nil {
 		return err
 	}
 	handover.PID, handover.Version = os.Getpid(), version.Release
@@ -102,15 +113,28 @@ func (r *Restarter) handOver(ctx context.Context, call *registry.Call, handover 
 		return fmt.Errorf("the minion was not restarted, because it cannot write its journal: %w", err)
 	}
 	defer pool.TakeBack(call.Job)
-	if err := last(); err != nil {
+	if err := cmp.Or(last(), r.calledOff(ctx)); err != nil {
 		return err
 	}
 	r.Log.Info().Stringer("jid", call.Job).Str("kind", handover.Kind).Msg("restarting")
-	return r.leave()
+	return r.leave(ctx)
+}
+
+func (r *Restarter) calledOff(ctx context.Context) error {
+	if r.Life.Err() != nil {
+		return errStopping
+	}
+	return ctx.Err()
+}
+
+func (r *Restarter) thaw() {
+	if r.Life.Err() == nil {
+		r.Pool.Thaw()
+	}
 }
 
 // leave returns only if the restart does not happen.
-func (r *Restarter) leave() error {
+func (r *Restarter) leave(ctx context.Context) error {
 	r.handedOver.Store(true)
 	command := r.Config().RestartCommand
 	if len(command) == 0 {
@@ -121,42 +145,57 @@ func (r *Restarter) leave() error {
 	// Its own tree, which no cancel reaches and the minion's stop leaves alone.
 	tree := r.Runner.NewTree("minion_restart_command")
 	defer tree.Close()
-	deadline := time.Now().Add(commandWait)
 	result, err := tree.Run(context.Background(), proc.Command{Argv: outsideUnit(command), MergeStderr: true, Timeout: commandWait, MaxOutput: maxQuoted})
 	switch {
 	case err != nil:
-		return fmt.Errorf("the minion was not restarted: minion_restart_command: %w", err)
+		err = fmt.Errorf("the minion was not restarted: minion_restart_command: %w", err)
 	case result.ExitCode != 0:
-		return fmt.Errorf("the minion was not restarted: minion_restart_command exited with %d: %s",
+		err = fmt.Errorf("the minion was not restarted: minion_restart_command exited with %d: %s",
 			result.ExitCode, strings.TrimSpace(proc.Decode(result.Stdout.Data)))
+	default:
+		select {
+		case <-r.Life.Done():
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-time.After(stopAfterCommand):
+			err = fmt.Errorf("minion_restart_command ended, but has not stopped the minion within %v", stopAfterCommand)
+		}
 	}
-	time.Sleep(time.Until(deadline))
-	return fmt.Errorf("minion_restart_command ended, but has not stopped the minion within %v", commandWait)
+	if r.Life.Err() != nil {
+		// The command has done its part, and the next process ends the job.
+		select {}
+	}
+	return err
 }
 
 // WhenIdle restarts the minion once no job is running, and returns at once. A
 // package's scripts use it, since the package manager may itself be a job.
-func (r *Restarter) WhenIdle(ctx context.Context) {
+func (r *Restarter) WhenIdle() {
 	if !r.idleWanted.CompareAndSwap(false, true) {
 		return
 	}
 	r.Log.Info().Msg("the minion will restart when no job is running")
 	go func() {
 		defer r.idleWanted.Store(false)
-		pool := r.Pool
-		// A restart that is under way serves as well.
-		if !pool.Quiesce(ctx, jobs.Key{}, false) || !r.busy.CompareAndSwap(false, true) {
-			return
+		for r.Pool.Quiesce(r.Life, jobs.Key{}, false) && r.Life.Err() == nil {
+			if r.busy.CompareAndSwap(false, true) {
+				r.Log.Error().Err(r.restartIdle()).Msg("the restart did not happen")
+				return
+			}
+			// A restart that is under way serves as well, unless it is called off.
+			time.Sleep(pollInterval)
 		}
-		defer r.busy.Store(false)
-		defer pool.Thaw()
-		tree := r.Runner.NewTree("restart")
-		defer tree.Close()
-		err := r.Program.check(ctx, tree, r.Program.Path)
-		if err == nil {
-			r.Log.Info().Msg("restarting")
-			err = r.leave()
-		}
-		r.Log.Error().Err(err).Msg("the restart did not happen")
 	}()
+}
+
+func (r *Restarter) restartIdle() error {
+	defer r.busy.Store(false)
+	defer r.thaw()
+	tree := r.Runner.NewTree("restart")
+	defer tree.Close()
+	if err := r.check(r.Life, tree, r.Program.Path); err != nil {
+		return err
+	}
+	r.Log.Info().Msg("restarting")
+	return r.leave(r.Life)
 }

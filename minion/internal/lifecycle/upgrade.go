@@ -52,14 +52,20 @@ func (r *Restarter) upgrade(ctx context.Context, call *registry.Call, fetch Fetc
 	if err := stage(ctx, call.Text("source"), wanted, binary, draft, fetch); err != nil {
 		return nil, fmt.Errorf("the minion was not upgraded: %w", err)
 	}
-	if err := r.Program.check(ctx, call.Tree, draft); err != nil {
+	if err := r.check(ctx, call.Tree, draft); err != nil {
 		return nil, err
 	}
 	plan := upgradePlan{
 		ID: call.Job.String(), PID: os.Getpid(), Program: r.Program, Binary: binary, Previous: sibling(binary, "previous"),
 		Wait: time.Duration(wait * float64(time.Second)),
 	}
-	err = r.handOver(ctx, call, journal.Handover{Kind: kindUpgrade, SHA256: wanted}, func() error { return r.swap(plan, draft) })
+	err = r.handOver(ctx, call, journal.Handover{Kind: kindUpgrade, SHA256: wanted}, func() error {
+		// Once more after the wait, since a job that ran meanwhile may have changed the configuration.
+		if err := r.check(ctx, call.Tree, draft); err != nil {
+			return err
+		}
+		return r.swap(plan, draft)
+	})
 	return nil, errors.Join(err, undo(r.StateDir))
 }
 

@@ -59,7 +59,7 @@ type Pool struct {
 	counts [phases]int
 	// changed is closed at the next change of phase. It is nil while nobody waits.
 	changed chan struct{}
-	// frozen stops every job from starting.
+	// frozen stops jobs from starting.
 	frozen bool
 	tidier *time.Timer
 }
@@ -84,6 +84,7 @@ type job struct {
 	ticket *ticket
 	// journalled is false for a read-only function.
 	journalled bool
+	urgent     bool
 	arrived    time.Time
 	// answer, if set, gets the result too.
 	answer chan<- jobs.Result

@@ -99,11 +99,11 @@ func TestQuiesceWaitsForTheOthersAndHoldsNewJobs(t *testing.T) {
 			h.t.Fatal("not idle")
 		}
 		h.send(newSpec(2, "t.read", "frozen"))
-		h.wantRuns("x", "y")
+		h.wantResult(key(2), jobs.Succeeded, "frozen")
+		h.wantRuns("x", "y", "frozen")
 		h.Thaw()
 		pass(0)
 		h.wantResult(key(1), jobs.Succeeded, "paused")
-		h.wantResult(key(2), jobs.Succeeded, "frozen")
 	})
 }
 

@@ -55,7 +55,7 @@ func (p *Pool) RunOwn(ctx context.Context, key jobs.Key, call jobs.Call, user st
 
 func (p *Pool) take(j *job) {
 	function := p.Functions.Get(j.Call.Function)
-	j.journalled = function != nil && !function.ReadOnly
+	j.journalled, j.urgent = function != nil && !function.ReadOnly, function != nil && function.Urgent
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.jobs[j.Key] != nil {
@@ -71,7 +71,7 @@ func (p *Pool) take(j *job) {
 		j.cancel(errFull)
 	}
 	// A job that a caller waits for may be part of one that holds a slot.
-	if j.journalled && !function.Urgent && j.answer == nil {
+	if j.journalled && !j.urgent && j.answer == nil {
 		j.ticket = p.slots.request()
 	}
 	p.insert(j, waiting)
@@ -180,10 +180,11 @@ func (p *Pool) awaitSlot(j *job) error {
 	}
 }
 
-// begin moves a job to running, unless the pool is frozen; then it waits.
+// begin moves a job to running, unless the pool is frozen; then it waits. A frozen
+// minion still answers a ping, and can be asked about its jobs.
 func (p *Pool) begin(j *job) (*registry.Call, error) {
 	begun := p.await(j.ctx, func() bool {
-		if p.frozen || j.ctx.Err() != nil {
+		if p.frozen && j.journalled && !j.urgent || j.ctx.Err() != nil {
 			return false
 		}
 		j.call = &registry.Call{Tree: p.Runner.NewTree(j.Key.String()), Job: j.Key}
