@@ -36,7 +36,7 @@ type Terms struct {
 // AnswerSignIn is the master's side of SignIn, up to the verdict.
 func AnswerSignIn(wire Wire, opening *proto.Opening, keys Keyring) (*Applicant, error) {
 	identity := keys.answering(opening.MasterKey)
-	handshake, err := newHandshake(opening, noise.Config{Pattern: noise.HandshakeXX, StaticKeypair: identity.keypair()})
+	handshake, err := newHandshake(opening, identity, noise.Config{Pattern: noise.HandshakeXX})
 	if err != nil {
 		return nil, err
 	}

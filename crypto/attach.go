@@ -9,7 +9,7 @@ import (
 // Attach keys a new connection from the session, with Noise NNpsk0.
 func Attach(wire Wire, session *Session, purpose proto.Purpose) (*Cipher, error) {
 	opening := &proto.Opening{Version: proto.Version, Purpose: purpose, Session: session.ID}
-	handshake, err := newHandshake(opening, noise.Config{
+	handshake, err := newHandshake(opening, nil, noise.Config{
 		Pattern: noise.HandshakeNN, Initiator: true, PresharedKey: session.secret[:],
 	})
 	if err != nil {
@@ -29,7 +29,7 @@ func Attach(wire Wire, session *Session, purpose proto.Purpose) (*Cipher, error)
 // AnswerAttach is the master's side of Attach. An opening can be replayed, so
 // the caller must change nothing until a message has opened under the cipher.
 func AnswerAttach(wire Wire, opening *proto.Opening, session *Session) (*Cipher, error) {
-	handshake, err := newHandshake(opening, noise.Config{Pattern: noise.HandshakeNN, PresharedKey: session.secret[:]})
+	handshake, err := newHandshake(opening, nil, noise.Config{Pattern: noise.HandshakeNN, PresharedKey: session.secret[:]})
 	if err != nil {
 		return nil, err
 	}

@@ -66,8 +66,12 @@ func (c *Cipher) Receive(wire Wire, into proto.Body) error {
 
 // newHandshake binds every clear field of the opening into the handshake, so
 // that changing one on the way makes it fail.
-func newHandshake(opening *proto.Opening, config noise.Config) (*noise.HandshakeState, error) {
-	config.CipherSuite = noise.NewCipherSuite(noise.DH25519, noise.CipherAESGCM, noise.HashSHA256)
+func newHandshake(opening *proto.Opening, static *Identity, config noise.Config) (*noise.HandshakeState, error) {
+	curve := &x25519{}
+	if static != nil {
+		config.StaticKeypair = curve.add(static.key)
+	}
+	config.CipherSuite = noise.NewCipherSuite(curve, noise.CipherAESGCM, noise.HashSHA256)
 	config.Prologue = fmt.Appendf(nil, "brine %d %s %x %x",
 		opening.Version, opening.Purpose, opening.Session[:], opening.MasterKey[:])
 	return noise.NewHandshakeState(config)

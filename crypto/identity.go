@@ -16,8 +16,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/flynn/noise"
-
 	"brine/proto"
 )
 
@@ -48,10 +46,6 @@ func (i *Identity) Public() PublicKey { return PublicKey(i.key.PublicKey().Bytes
 
 // Fingerprint returns the fingerprint of the public key.
 func (i *Identity) Fingerprint() proto.Fingerprint { return i.Public().Fingerprint() }
-
-func (i *Identity) keypair() noise.DHKey {
-	return noise.DHKey{Private: i.key.Bytes(), Public: i.key.PublicKey().Bytes()}
-}
 
 // Keyring is a list of identities, newest first. A master keeps its old ones
 // for the minions that have not yet heard of the new one.

@@ -40,9 +40,7 @@ func (e *WrongMasterError) Error() string {
 // unless both X25519 and ML-KEM are broken.
 func SignIn(wire Wire, credentials Credentials) (*Session, error) {
 	opening := &proto.Opening{Version: proto.Version, Purpose: proto.PurposeSignIn, MasterKey: credentials.MasterKey}
-	handshake, err := newHandshake(opening, noise.Config{
-		Pattern: noise.HandshakeXX, Initiator: true, StaticKeypair: credentials.Identity.keypair(),
-	})
+	handshake, err := newHandshake(opening, credentials.Identity, noise.Config{Pattern: noise.HandshakeXX, Initiator: true})
 	if err != nil {
 		return nil, err
 	}

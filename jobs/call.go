@@ -26,6 +26,9 @@ func (c Call) Validate() error {
 	if c.Function == "" {
 		return errors.New("no function was given: name one, such as test.ping")
 	}
+	if strings.Contains(c.Function, ",") {
+		return errors.New("a job has one function: run one job for each")
+	}
 	if len(c.Function) > MaxFunctionName || strings.ContainsFunc(c.Function, notInFunctionName) {
 		return fmt.Errorf("%.60q is not a function name, such as cmd.run: quote the target if the shell expanded it", c.Function)
 	}

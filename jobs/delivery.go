@@ -8,17 +8,17 @@ type JournalID string
 
 // Delivery is the master's record of one job on one target.
 type Delivery struct {
-	State State `msgpack:"state"`
+	State State
 	// StartBy is the time, on the master's clock, after which the job must not
 	// be taken on. It is zero while the target waits for its turn in a rollout.
-	StartBy time.Time `msgpack:"start_by,omitempty"`
+	StartBy time.Time
 	// Journal is where the job was sent. It is cleared once that journal has
 	// nothing more to tell.
-	Journal JournalID `msgpack:"journal,omitempty"`
+	Journal JournalID
 	// Started is remembered apart from State so that it outlasts Lost.
-	Started bool `msgpack:"started,omitempty"`
+	Started bool
 	// Cancel is an operator's request that the minion has yet to answer.
-	Cancel bool `msgpack:"cancel,omitempty"`
+	Cancel bool
 }
 
 // Unsettled reports whether the minion's next attach can still change d.

@@ -1,6 +1,9 @@
 package jobs
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // MaxWait bounds how long a job may wait for a target to connect.
 const MaxWait = 30 * 24 * time.Hour
@@ -19,6 +22,8 @@ type Job struct {
 	// DeliverWithin, if set, replaces Timeout, and holds for every target.
 	DeliverWithin time.Duration `msgpack:"deliver_within,omitempty"`
 	Rollout       *Rollout      `msgpack:"rollout,omitempty"`
+	// Retries is the first job of which this is a retry, or a retry's retry.
+	Retries ID `msgpack:"retries,omitempty"`
 	// IdempotencyKey lets a client repeat a submission without repeating the job.
 	IdempotencyKey string `msgpack:"idempotency_key,omitempty"`
 }
@@ -39,14 +44,16 @@ const (
 // ReturnWindow is how long after a break a minion counts as Returning.
 const ReturnWindow = 15 * time.Second
 
+// Window is how long after its release a target may take the job on.
+func (j *Job) Window() time.Duration {
+	// Even with no patience at all, the job must have time to travel.
+	return cmp.Or(j.DeliverWithin, max(j.Timeout, time.Second))
+}
+
 // Release returns the first delivery of the job to one target. journal is that
 // of a connected minion.
 func (j *Job) Release(presence Presence, journal JournalID, now time.Time) Delivery {
-	window := j.DeliverWithin
-	if window == 0 {
-		// Even with no patience at all, the job must have time to travel.
-		window = max(j.Timeout, time.Second)
-	}
+	window := j.Window()
 	switch {
 	case presence == Connected:
 		return Delivery{State: Sent, StartBy: now.Add(window), Journal: journal}

@@ -40,6 +40,10 @@ func (g *gateway) Attach(link *transport.MinionLink) (func(*transport.Request), 
 func (g *gateway) Detach(link *transport.MinionLink, reason error) {
 	id, heard := link.Session().Minion, link.LastHeard()
 	g.Fleet.Detach(link, heard)
+	if !errors.Is(reason, transport.ErrSilent) {
+		// A link that was quiet between two heartbeats was reachable until it broke.
+		heard = time.Now()
+	}
 	g.dispatcher.Detach(id, link, heard)
 	if !errors.Is(reason, transport.ErrStopping) {
 		g.log.Info().Str("minion", string(id)).Str("reason", reason.Error()).Msg("minion detached")

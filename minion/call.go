@@ -60,6 +60,7 @@ func callCommand(dir *string) *cobra.Command {
 		},
 	}
 	flags.Add(command)
+	cli.IgnoreLogLevel(command.Flags())
 	command.Flags().BoolVar(&local, "local", false, "run in this process, with no daemon and no master")
 	command.Flags().BoolVar(&passRetcode, "retcode-passthrough", false, "exit with the function's return code")
 	return command
@@ -77,7 +78,7 @@ func printResult(out cli.Output, result jobs.Result, passRetcode bool) error {
 	} else {
 		err = out.WriteResult(out.File, "local", returned, failed)
 	}
-	if err != nil || !failed {
+	if err = cmp.Or(err, out.Finish()); err != nil || !failed {
 		return err
 	}
 	status := cli.Failed

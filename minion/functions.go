@@ -54,7 +54,7 @@ func (h *host) register(d *daemon) {
 	}, "grains", "saltutil")
 	all.Add(func() functions {
 		return keymod.Functions(filepath.Join(h.stateDir, keyFile), func() (proto.Fingerprint, error) {
-			link, err := h.newUplink(nil)
+			link, err := h.newUplink(nil, nil)
 			if err != nil {
 				return proto.Fingerprint{}, err
 			}

@@ -77,7 +77,7 @@ func chooseID(settings *config.Minion) (jobs.MinionID, error) {
 }
 
 // enrolment makes the minion's key if it has none, and prepares the way to the master.
-func (h *host) enrolment() (*uplink.Uplink, error) {
+func (h *host) enrolment(unwelcome func()) (*uplink.Uplink, error) {
 	ring, err := keyfile.LoadOrCreate(filepath.Join(h.stateDir, keyFile))
 	if err != nil {
 		return nil, err
@@ -88,14 +88,14 @@ func (h *host) enrolment() (*uplink.Uplink, error) {
 		}
 	}
 	h.key = ring[0].Fingerprint()
-	return h.newUplink(ring[0])
+	return h.newUplink(ring[0], unwelcome)
 }
 
-func (h *host) newUplink(identity *crypto.Identity) (*uplink.Uplink, error) {
+func (h *host) newUplink(identity *crypto.Identity, unwelcome func()) (*uplink.Uplink, error) {
 	return uplink.New(uplink.Config{
 		Client: transport.Client{Address: h.first.MasterAddress()}, ID: h.id, Identity: identity,
 		PinFile: filepath.Join(h.stateDir, pinFile), MasterFinger: h.first.MasterFinger, JoinToken: h.first.JoinToken,
-		Log: h.log,
+		Unwelcome: unwelcome, Log: h.log,
 	})
 }
 
@@ -108,7 +108,7 @@ func (h *host) inspect() (lifecycle.Identity, error) {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return identity, err
 	}
-	link, err := h.newUplink(nil)
+	link, err := h.newUplink(nil, nil)
 	if err == nil && !link.MasterKey().IsZero() {
 		identity.MasterKey = link.MasterKey().String()
 	}

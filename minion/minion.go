@@ -68,7 +68,7 @@ func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Rest
 	if d.host, err = openHost(settings, log); err != nil {
 		return nil, err
 	}
-	if d.uplink, err = d.enrolment(); err != nil {
+	if d.uplink, err = d.enrolment(func() { d.pool.DropWaiting() }); err != nil {
 		return nil, err
 	}
 	var entries []journal.Entry

@@ -103,6 +103,20 @@ func (g *guard) batched() int {
 	return len(*g.batch)
 }
 
+// tryFlush reports whether the socket took the whole batch at once.
+func (g *guard) tryFlush() bool {
+	if g.batch == nil {
+		return true
+	}
+	*g.batch = append((*g.batch)[:0], (*g.batch)[tryWrite(g.Conn, *g.batch):]...)
+	if len(*g.batch) > 0 {
+		return false
+	}
+	batchBuffers.Put(g.batch)
+	g.batch = nil
+	return true
+}
+
 func (g *guard) flush() error {
 	if g.batch == nil {
 		return nil

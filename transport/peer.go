@@ -49,7 +49,7 @@ func explain(ctx context.Context, err error) error {
 }
 
 // peer is one attached connection. It has a goroutine that reads, and one that
-// writes only while there is something to write.
+// writes only while its socket is slow or it has much to write.
 type peer struct {
 	frames    *frames
 	cipher    *crypto.Cipher
@@ -59,6 +59,8 @@ type peer struct {
 	fail func(error)
 	// budget, if set, bounds the large messages being received by all peers.
 	budget *budget
+	// crew, if set, does the writing. Otherwise whoever sends begins it.
+	crew *crew
 	// maxMessage bounds each of them.
 	maxMessage int64
 
@@ -68,6 +70,8 @@ type peer struct {
 
 	// incoming belongs to the reading goroutine.
 	incoming assembly
+	// wrote belongs to whoever is writing.
+	wrote bool
 
 	mu        sync.Mutex
 	beatTimer *time.Timer
@@ -85,6 +89,8 @@ func newPeer(frames *frames, cipher *crypto.Cipher, heartbeat time.Duration) *pe
 // start begins to read and to send heartbeats. deliver must not block, and
 // calls release when it no longer needs the memory of the message.
 func (p *peer) start(readers *sync.WaitGroup, deliver func(message []byte, release func()) error) {
+	// The handshake's.
+	_ = p.frames.guard.SetWriteDeadline(time.Time{})
 	p.mu.Lock()
 	p.beatTimer = time.AfterFunc(p.heartbeat, func() { p.update(func() { p.owesBeat = true }) })
 	p.mu.Unlock()

@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -17,26 +16,6 @@ import (
 const flushSize = 2 * proto.ChunkSize
 
 var recordBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// outgoing is a message that is not sealed yet. Its body may be shared with other peers.
-type outgoing struct {
-	envelope [proto.EnvelopeSize]byte
-	body     []byte
-}
-
-func (o outgoing) size() int { return len(o.envelope) + len(o.body) }
-
-// outbox is everything that waits to be written. Large messages go one at a
-// time, and anything else goes ahead of their next chunk.
-type outbox struct {
-	owesBeat, owesProbe, owesEcho bool
-	owedCredit                    int
-
-	small, large []outgoing
-	// These describe large[0].
-	offered      bool
-	sent, credit int
-}
 
 // send queues a message. It never blocks: a full queue ends the link instead.
 func (p *peer) send(number uint32, message proto.Encoded) {
@@ -64,49 +43,78 @@ func (p *peer) queued() int {
 	return len(p.small) + len(p.large)
 }
 
-// update changes the outbox, and sees to it that a goroutine is writing.
+// update changes the outbox, and sees to it that it is written. It never blocks.
 func (p *peer) update(change func()) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.ctx.Err() != nil {
-		return
+	begin := false
+	if p.ctx.Err() == nil {
+		change()
+		begin, p.writing = !p.writing, true
 	}
-	change()
-	if !p.writing {
-		p.writing = true
-		go p.write()
+	p.mu.Unlock()
+	switch {
+	case !begin:
+	case p.crew != nil:
+		p.crew.add(p)
+	default:
+		p.write(false)
 	}
 }
 
-func (p *peer) write() {
+// write empties the outbox. Unless it may wait, it does what takes one write
+// that the socket accepts at once, and leaves any more to a new goroutine.
+func (p *peer) write(mayWait bool) {
 	buffer, _ := recordBuffers.Get().(*[]byte)
 	defer recordBuffers.Put(buffer)
 	for {
-		frame := p.frames.begin((*buffer)[:0])
-		start, batched := len(frame), p.frames.guard.batched()
-
-		p.mu.Lock()
-		frame = p.appendRecord(frame)
-		idle := len(frame) == start
-		if idle && batched == 0 {
-			p.writing = false
-			p.mu.Unlock()
+		err := p.fill(buffer)
+		switch {
+		case err != nil || p.frames.guard.tryFlush():
+		case mayWait:
+			err = p.flush()
+		default:
+			go p.write(true)
 			return
 		}
-		p.mu.Unlock()
-
-		var err error
-		if !idle {
-			*buffer, err = p.seal(frame, start)
-		}
-		if err == nil && (idle || batched >= flushSize) {
-			err = p.flush()
-		}
-		if err != nil {
+		switch {
+		case err != nil:
 			p.fail(err)
+			return
+		case p.rest():
+			return
+		case !mayWait:
+			go p.write(true)
 			return
 		}
 	}
+}
+
+// fill seals records until there are no more, or there is enough for one write.
+func (p *peer) fill(buffer *[]byte) (err error) {
+	for err == nil && p.frames.guard.batched() < flushSize {
+		frame := p.frames.begin((*buffer)[:0])
+		start := len(frame)
+		p.mu.Lock()
+		frame = p.appendRecord(frame)
+		p.mu.Unlock()
+		if len(frame) == start {
+			break
+		}
+		*buffer, err = p.seal(frame, start)
+		p.wrote = true
+	}
+	return err
+}
+
+// rest ends the writing, unless more has come to be written.
+func (p *peer) rest() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.wrote && p.beatTimer != nil && p.ctx.Err() == nil {
+		p.beatTimer.Reset(p.heartbeat)
+	}
+	p.wrote, p.writing = false, p.hasRecord()
+	return !p.writing
 }
 
 // seal encrypts frame[start:] in place and batches the frame. Sealing as late
@@ -127,66 +135,9 @@ func (p *peer) flush() error {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return errNotReading
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.beatTimer != nil && p.ctx.Err() == nil {
-		p.beatTimer.Reset(p.heartbeat)
-	}
+	// Left in place, it would pass, and fail the next tryFlush.
+	_ = p.frames.guard.SetWriteDeadline(time.Time{})
 	return err
-}
-
-// appendRecord takes the most urgent record out of the outbox, if there is one.
-func (o *outbox) appendRecord(record []byte) []byte {
-	switch {
-	case o.owesEcho:
-		o.owesEcho = false
-		return append(record, recordEcho)
-	case o.owesProbe:
-		o.owesProbe = false
-		return append(record, recordProbe)
-	case o.owesBeat:
-		o.owesBeat = false
-		return append(record, recordBeat)
-	case o.owedCredit > 0:
-		record = binary.BigEndian.AppendUint32(append(record, recordCredit), uint32(o.owedCredit))
-		o.owedCredit = 0
-		return record
-	case len(o.small) > 0:
-		next := pop(&o.small)
-		return append(append(append(record, recordMessage), next.envelope[:]...), next.body...)
-	case len(o.large) > 0 && !o.offered:
-		o.offered = true
-		return binary.BigEndian.AppendUint32(append(record, recordOffer), uint32(o.large[0].size()))
-	case len(o.large) > 0 && o.credit > 0:
-		return o.appendChunk(append(record, recordChunk))
-	default:
-		return record
-	}
-}
-
-func (o *outbox) appendChunk(record []byte) []byte {
-	message := o.large[0]
-	size := min(proto.ChunkSize, o.credit, message.size()-o.sent)
-	from, to := o.sent, o.sent+size
-	const split = proto.EnvelopeSize
-	record = append(record, message.envelope[min(from, split):min(to, split)]...)
-	record = append(record, message.body[max(from-split, 0):max(to-split, 0)]...)
-	o.sent, o.credit = to, o.credit-size
-	if o.sent == message.size() {
-		pop(&o.large)
-		o.offered, o.sent, o.credit = false, 0, 0
-	}
-	return record
-}
-
-// pop takes the first message, and lets go of the queue's memory when it is empty.
-func pop(queue *[]outgoing) outgoing {
-	first := (*queue)[0]
-	(*queue)[0] = outgoing{}
-	if *queue = (*queue)[1:]; len(*queue) == 0 {
-		*queue = nil
-	}
-	return first
 }
 
 // hold keeps the outbox from being written while the handshake still has the socket.

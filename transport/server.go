@@ -60,6 +60,7 @@ type server struct {
 	lobby  lobby
 	meter  *meter
 	budget *budget
+	crew   *crew
 
 	mu     sync.Mutex
 	halves map[halfKey]*halfLink
@@ -76,6 +77,7 @@ func newServer(ctx context.Context, config ServerConfig) *server {
 		lobby:        lobby{limit: config.MaxUnauthenticated},
 		meter:        newMeter(),
 		budget:       newBudget(),
+		crew:         newCrew(),
 		halves:       map[halfKey]*halfLink{},
 	}
 }

@@ -49,6 +49,7 @@ func (s *server) attach(guest visitor, opening *proto.Opening) (kept bool, err e
 		return false, err
 	}
 	attached := newPeer(guest.frames, cipher, session.Heartbeat)
+	attached.crew = s.crew
 	key := halfKey{session.ID, attach.Link}
 	if opening.Purpose == proto.PurposePublish {
 		// Nothing is to come this way, so nothing may take a share of the budget.

@@ -52,6 +52,12 @@ type KeyChange struct {
 	Keys []KeyRef `json:"keys"`
 }
 
+// KeysChanged answers a KeyChange.
+type KeysChanged struct {
+	// Warning says how a minion whose key was deleted could still get back in.
+	Warning string `json:"warning,omitempty"`
+}
+
 // MasterKey is one of the master's own keys.
 type MasterKey struct {
 	Finger  string `json:"finger"`

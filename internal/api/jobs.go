@@ -26,8 +26,8 @@ type Selection struct {
 	// TargetType has Salt's names, and is "glob" if empty.
 	TargetType string `json:"tgt_type,omitempty"`
 	Delimiter  string `json:"delimiter,omitempty"`
-	// Subset, unless 0, keeps that many of the minions, picked at random.
-	Subset int `json:"subset,omitempty"`
+	// Subset keeps that many of the minions, picked at random.
+	Subset *int `json:"subset,omitempty"`
 }
 
 // Preview is what a Selection takes.
@@ -108,9 +108,11 @@ type Update struct {
 	Job     *Job            `json:"job,omitempty"`
 	Minions []jobs.MinionID `json:"minions,omitempty"`
 	Target  *Answer         `json:"target,omitempty"`
-	Output  *Output         `json:"output,omitempty"`
-	End     bool            `json:"end,omitempty"`
-	Error   *Error          `json:"error,omitempty"`
+	// Part is some of the MessagePack of a return value over MaxInline. Its Target follows the last.
+	Part   []byte  `json:"part,omitempty"`
+	Output *Output `json:"output,omitempty"`
+	End    bool    `json:"end,omitempty"`
+	Error  *Error  `json:"error,omitempty"`
 }
 
 // Output is a piece of what a running job has written on one target.
@@ -125,22 +127,33 @@ type Output struct {
 type Answer struct {
 	ID    jobs.MinionID `json:"id,omitempty"`
 	State jobs.State    `json:"state"`
+	// Age is how long ago a target that has the job was given its turn.
+	Age Seconds `json:"age,omitempty"`
 	// Retcode and Return are absent while the state is open.
 	Retcode *int            `json:"retcode,omitempty"`
 	Return  json.RawMessage `json:"return,omitempty"`
 	// Exact is the return value as MessagePack. It is there only when JSON cannot
-	// hold the value: for bytes that are not UTF-8, or keys that are not text.
+	// hold the value, as for bytes that are not UTF-8, or the value is over MaxInline.
 	Exact     []byte `json:"return_msgpack,omitempty"`
 	Truncated int64  `json:"truncated,omitempty"`
 }
 
+// MaxInline is the largest packed return value that the master turns into JSON,
+// which can take many times the memory.
+const MaxInline = 1 << 20
+
 // SetResult fills in a result whose return value is packed.
 func (a *Answer) SetResult(retcode int, packed []byte, truncated int64) error {
+	a.Retcode, a.Truncated = &retcode, truncated
+	if len(packed) > MaxInline {
+		a.Exact = packed
+		return nil
+	}
 	returned, err := value.Unpack(packed)
 	if err != nil {
 		return fmt.Errorf("the result of %s: %w", a.ID, err)
 	}
-	a.Retcode, a.Return, a.Truncated = &retcode, value.AppendJSON(nil, returned, -1), truncated
+	a.Return = value.AppendJSON(nil, returned, -1)
 	if !value.FitsJSON(returned) {
 		a.Exact = packed
 	}

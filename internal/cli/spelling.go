@@ -23,3 +23,9 @@ func OtherSpellings(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(name)
 	}
 }
+
+// IgnoreLogLevel accepts the -l that scripts give Salt's commands. Ours keep no log.
+func IgnoreLogLevel(flags *pflag.FlagSet) {
+	flags.StringP("log-level", "l", "", "")
+	flags.Lookup("log-level").Hidden = true
+}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -36,7 +37,7 @@ func (o *OutputFlags) Add(command *cobra.Command) {
 // Output is where and how results are printed.
 type Output struct {
 	output.Style
-	File *os.File
+	File io.Writer
 	// Chosen is false if the format was left to the command.
 	Chosen bool
 }
@@ -56,20 +57,48 @@ func (o *OutputFlags) Open() (Output, error) {
 			return out, Errorf(Usage, "--out-indent is at most %d", output.MaxIndent)
 		}
 	}
+	out.Terminal = IsTerminal(os.Stdout)
 	if o.file != "" {
-		mode := os.O_TRUNC
+		mode := os.O_WRONLY | os.O_CREATE
 		if o.appendToFile {
-			mode = os.O_APPEND
+			mode |= os.O_APPEND
 		}
 		// Results often hold secrets.
-		if out.File, err = os.OpenFile(o.file, os.O_WRONLY|os.O_CREATE|mode, 0o600); err != nil {
+		file, err := os.OpenFile(o.file, mode, 0o600)
+		if err != nil {
 			return out, &Error{Usage, fmt.Errorf("--out-file: %w", err)}
 		}
+		info, err := file.Stat()
+		out.File, out.Terminal = &outFile{file: file, stale: err == nil && info.Mode().IsRegular() && !o.appendToFile}, IsTerminal(file)
 	}
-	out.Terminal = IsTerminal(out.File)
 	out.Colour = !o.noColour && (o.forcedColours || out.Terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 	return out, nil
 }
 
 // IsTerminal reports whether a person is likely to be at the other end of file.
 func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// Finish empties --out-file, if the command had results and they printed as nothing.
+func (o Output) Finish() error {
+	if file, ok := o.File.(*outFile); ok {
+		_, err := file.Write(nil)
+		return err
+	}
+	return nil
+}
+
+// outFile keeps what it held until there are results, so that a mistyped command loses nothing.
+type outFile struct {
+	file  *os.File
+	stale bool
+}
+
+func (f *outFile) Write(data []byte) (int, error) {
+	if f.stale {
+		if err := f.file.Truncate(0); err != nil {
+			return 0, err
+		}
+		f.stale = false
+	}
+	return f.file.Write(data)
+}

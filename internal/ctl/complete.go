@@ -65,8 +65,11 @@ func (a *app) completeJID(_ *cobra.Command, args []string, typed string) ([]cobr
 	return completions, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }
 
-func (a *app) completeJob(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+func (a *app) completeJob(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) == 0 {
+		if slices.ContainsFunc([]string{"grain", "grain-pcre", "ipcidr", "nodegroup"}, command.Flags().Changed) {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
 		return a.completeMinion(typed)
 	}
 	functions, _ := catalog.Functions()

@@ -53,6 +53,12 @@ With --from, fetch the file SOURCE from each minion into the local folder DEST/I
 			}
 		}),
 	}
+	command.ValidArgsFunction = func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			return a.completeJob(command, args, typed)
+		}
+		return nil, cobra.ShellCompDirectiveDefault
+	}
 	p.flags = command.Flags()
 	p.selection.add(p.flags)
 	p.watch.add(p.flags, true)
@@ -65,15 +71,6 @@ With --from, fetch the file SOURCE from each minion into the local folder DEST/I
 	}
 	p.addDelivery()
 	return command
-}
-
-// addDelivery adds the flags that say when a copy reaches which minions.
-func (p *publishFlags) addDelivery() {
-	p.flags.StringVarP(&p.timeout, "timeout", "t", "", "how long a minion that has just dropped off gets to come back, as a `DURATION` (default 5s)")
-	p.flags.StringVar(&p.deliverWithin, "deliver-within", "", "queue the copy for minions that are away, for this `DURATION`, such as 1h")
-	p.flags.BoolVar(&p.preview, "preview-target", false, "list the minions that the target takes, and copy nothing")
-	p.flags.StringVarP(&p.batch, "batch-size", "b", "", "copy on `N` minions, or N%, at a time")
-	p.flags.BoolVar(&p.failHard, "failhard", false, "start no more minions once one has failed")
 }
 
 // saltCopyArgs spells out salt-cp's -C, which is not a compound target there.
@@ -136,7 +133,7 @@ func (c *copyJob) await(receipt *api.Receipt, ended func(*api.Answer) error) (*w
 		go c.pollActivity(polling)
 	}
 	for {
-		err := api.Stream(c.ctx, c.client, targetsPath(w.jid)+"?wait=true", func(update *api.Update, caughtUp bool) (bool, error) {
+		err := api.StreamTargets(c.ctx, c.client, targetsPath(w.jid)+"?wait=true", func(update *api.Update, caughtUp bool) (bool, error) {
 			if answer := update.Target; ended != nil && answer != nil && !answer.State.Open() && answer.State != jobs.Lost && !w.shown(answer.ID) {
 				if err := ended(answer); err != nil {
 					return false, err

@@ -2,7 +2,7 @@ package ctl
 
 import (
 	"bufio"
-	"errors"
+	"cmp"
 	"fmt"
 	"time"
 
@@ -27,7 +27,7 @@ func (a *app) jobShowCommand() *cobra.Command {
 }
 
 func (a *app) readJob(jid string, header func(*api.Job) error, each func(*api.Answer, value.Value) error) error {
-	return api.Stream(a.ctx, a.client, targetsPath(jid), func(update *api.Update, _ bool) (bool, error) {
+	return api.StreamTargets(a.ctx, a.client, targetsPath(jid), func(update *api.Update, _ bool) (bool, error) {
 		switch {
 		case update.Error != nil:
 			return false, update.Error
@@ -97,5 +97,5 @@ func (a *app) showJobTargets(jid string, full bool) error {
 	if err == nil {
 		err = results.close()
 	}
-	return errors.Join(err, stdout.Flush())
+	return cmp.Or(err, stdout.Flush())
 }

@@ -88,8 +88,12 @@ func (a *app) changeKeys(change keyChange, flags *keyFlags, patterns []string) e
 			return err
 		}
 	}
-	if _, err := api.Post[api.Empty](a.ctx, a.client, "/v1/keys/"+change.verb, request); err != nil {
+	changed, err := api.Post[api.KeysChanged](a.ctx, a.client, "/v1/keys/"+change.verb, request)
+	if err != nil {
 		return err
+	}
+	if changed.Warning != "" {
+		defer cli.Notef("warning: %s", changed.Warning)
 	}
 	return a.printChanged(change, keys)
 }
@@ -111,7 +115,7 @@ func (a *app) explainNoKey(change keyChange, flags *keyFlags, idle []string, all
 func (a *app) printChanged(change keyChange, keys []api.Key) error {
 	if a.forPeople() {
 		text := bufio.NewWriter(a.out.File)
-		for _, key := range keys {
+		for _, key := range slices.CompactFunc(keys, func(a, b api.Key) bool { return a.ID == b.ID }) {
 			fmt.Fprintf(text, "Key for minion %s %s.\n", key.ID, change.done)
 		}
 		return text.Flush()

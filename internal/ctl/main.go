@@ -111,7 +111,10 @@ func (a *app) action(run func(args []string) error) func(*cobra.Command, []strin
 		// A second Ctrl-C is obeyed at once, wherever the first found us.
 		context.AfterFunc(ctx, stop)
 		a.ctx = ctx
-		return a.withStatus(run(args))
+		if err := run(args); err != nil {
+			return a.withStatus(err)
+		}
+		return a.out.Finish()
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/term"
 
+	"brine/internal/api"
 	"brine/internal/cli"
 	"brine/jobs"
 )
@@ -89,7 +90,7 @@ type progress struct {
 	statusLine
 	total  int
 	counts map[jobs.State]int
-	// since has when each target that has the job was first seen to.
+	// since has when each target that has the job was given it.
 	since map[jobs.MinionID]time.Time
 }
 
@@ -103,13 +104,14 @@ func startProgress(stdout *bufio.Writer) *progress {
 	return p
 }
 
-func (p *progress) change(id jobs.MinionID, from, to jobs.State) {
+func (p *progress) change(from jobs.State, answer *api.Answer) {
+	id, to := answer.ID, answer.State
 	p.counts[from]--
 	p.counts[to]++
 	if to != jobs.Sent && to != jobs.Running {
 		delete(p.since, id)
 	} else if _, seen := p.since[id]; !seen && p.ticker != nil {
-		p.since[id] = time.Now()
+		p.since[id] = time.Now().Add(-answer.Age.Duration())
 	}
 }
 

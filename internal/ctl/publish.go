@@ -56,6 +56,13 @@ Exit status: 0 every target succeeded; 1 some target did not; 2 nothing matched;
 	p.flags = command.Flags()
 	p.selection.add(p.flags)
 	p.watch.add(p.flags, true)
+	p.addDelivery()
+	return command
+}
+
+// addDelivery adds the flags that say when a job reaches which minions.
+func (p *publishFlags) addDelivery() {
+	cli.IgnoreLogLevel(p.flags)
 	p.flags.StringVarP(&p.timeout, "timeout", "t", "", "how long a minion that has just dropped off gets to come back, as a `DURATION` (default 5s); a running job is always waited for")
 	p.flags.StringVar(&p.deliverWithin, "deliver-within", "", "queue the job for minions that are away, for this `DURATION`, such as 1h")
 	p.flags.BoolVar(&p.preview, "preview-target", false, "list the minions that the target takes, and run nothing")
@@ -64,7 +71,6 @@ Exit status: 0 every target succeeded; 1 some target did not; 2 nothing matched;
 	p.flags.IntVar(&p.canary, "canary", 0, "run on `N` minions first, and go on only if all of them succeed")
 	p.flags.StringVar(&p.maxFailures, "max-failures", "", "start no more minions once more than `N`, or N%, have failed")
 	p.flags.BoolVar(&p.failHard, "failhard", false, "start no more minions once one has failed")
-	return command
 }
 
 func (a *app) publish(p *publishFlags, args []string) error {

@@ -8,7 +8,7 @@ import (
 )
 
 func (a *app) runnerCommand() *cobra.Command {
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use: "run RUNNER [ARGUMENT...]", Short: "Run a function on the master, as salt-run does",
 		Example: "  ctl run manage.down\n  ctl run jobs.lookup_jid 20310405060708123456",
 		Args:    cli.Arguments(1, -1), ValidArgsFunction: completeRunner,
@@ -27,4 +27,6 @@ func (a *app) runnerCommand() *cobra.Command {
 			return a.out.Write(a.out.File, returned)
 		}),
 	}
+	cli.IgnoreLogLevel(command.Flags())
+	return command
 }

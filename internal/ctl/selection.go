@@ -42,9 +42,9 @@ func (s *selectionFlags) add(flags *pflag.FlagSet) {
 }
 
 func (s *selectionFlags) selection(target string) (api.Selection, error) {
-	selection := api.Selection{Target: target, Delimiter: s.delimiter, Subset: s.subset}
-	if s.flags.Changed("subset") && s.subset < 1 {
-		return selection, cli.Errorf(cli.Usage, "--subset must be at least 1")
+	selection := api.Selection{Target: target, Delimiter: s.delimiter}
+	if s.flags.Changed("subset") {
+		selection.Subset = &s.subset
 	}
 	chosen := ""
 	for _, flag := range targetFlags() {

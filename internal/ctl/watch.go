@@ -2,6 +2,7 @@ package ctl
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -91,12 +92,12 @@ func (w *watcher) run() error {
 	w.progress = startProgress(w.stdout)
 	// Only the progress line needs to hear of targets that have not ended.
 	path := fmt.Sprintf("%s?wait=true&follow=%t&ended=%t", targetsPath(w.jid), w.flags.follow, !w.progress.visible())
-	err := api.Stream(w.ctx, w.client, path, w.take)
+	err := api.StreamTargets(w.ctx, w.client, path, w.take)
 	for w.joined && isOutage(err) {
 		if w.progress.pause(); !w.outage.endure(err) {
 			break
 		}
-		err = api.Stream(w.ctx, w.client, path, w.take)
+		err = api.StreamTargets(w.ctx, w.client, path, w.take)
 	}
 	w.progress.stop()
 	if err == nil {
@@ -146,7 +147,7 @@ func (w *watcher) takeTarget(answer *api.Answer) error {
 	if w.shown(answer.ID) {
 		return nil
 	}
-	w.progress.change(answer.ID, w.states[answer.ID], answer.State)
+	w.progress.change(w.states[answer.ID], answer)
 	w.states[answer.ID] = answer.State
 	delete(w.lost, answer.ID)
 	switch {
@@ -176,7 +177,7 @@ func (w *watcher) finish() error {
 			return err
 		}
 	}
-	if err := errors.Join(w.results.close(), w.stdout.Flush()); err != nil {
+	if err := cmp.Or(w.results.close(), w.stdout.Flush(), w.out.Finish()); err != nil {
 		return fmt.Errorf("%w\nThe results are kept: see `%s job show %s`", err, w.typed, w.jid)
 	}
 	unsuccessful := map[jobs.State][]jobs.MinionID{}

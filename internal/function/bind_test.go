@@ -107,9 +107,10 @@ func TestKeywordOrValue(t *testing.T) {
 		"f":                 "error: args is missing",
 	})
 	checkLines(t, everyType(), map[string]string{
-		"nginx=1.2": "text='nginx=1.2'",
+		"nginx=1.2": `error: no argument "nginx"`,
 		"a|other=1": `error: no argument "other"`,
 	})
+	checkLines(t, &Spec{Name: "pkg.install", Params: []Param{{Name: "name", Pairs: true}}}, map[string]string{"nginx=1.2": "name='nginx=1.2'"})
 	withKeywords := cmdRun()
 	withKeywords.Keywords = &Param{Name: "kwargs", Type: Any}
 	checkLines(t, withKeywords, map[string]string{

@@ -30,6 +30,9 @@ type Param struct {
 	Name     string
 	Type     Type
 	Required bool
+	// Pairs lets an optional parameter take a word such as nginx=1.2 by position.
+	// For any other, such a word is an option that does not exist.
+	Pairs bool
 	// Default stands in for an optional parameter that is not given. It may be nil.
 	Default value.Value
 	Help    string

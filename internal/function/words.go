@@ -102,14 +102,14 @@ func (s *Spec) markNeeded(arguments []argument, strays []*stray) (spare int) {
 	return open - taken
 }
 
-// takesStray reports whether name=value is a likely value at a position. In a
-// later optional parameter it is far more likely an option that does not exist.
+// takesStray reports whether name=value is a likely value at a position. In an
+// optional parameter it is far more likely an option that does not exist.
 func (s *Spec) takesStray(position int) bool {
 	param := s.positional(position)
 	if param == nil || (param.Type != Text && param.Type != List && param.Type != Any) {
 		return false
 	}
-	return param.Required || position == 0 || param == s.Rest
+	return param.Required || param.Pairs || param == s.Rest
 }
 
 func (s *Spec) positional(position int) *Param {

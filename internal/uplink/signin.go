@@ -47,6 +47,7 @@ func (u *Uplink) signIn(ctx context.Context) (*crypto.Session, error) {
 		Token:     u.trust.secret(),
 		Met:       u.meet,
 		Pending: func(reason string) {
+			u.unwelcome()
 			if reason != lastReason {
 				lastReason = reason
 				u.log.Warn().Str("reason", reason).Stringer("finger", u.config.Identity.Fingerprint()).
@@ -54,6 +55,9 @@ func (u *Uplink) signIn(ctx context.Context) (*crypto.Session, error) {
 			}
 		},
 	})
+	if refusal, ok := errors.AsType[*proto.Refusal](err); ok && (refusal.Code == proto.CodeRejected || refusal.Code == proto.CodeDenied) {
+		u.unwelcome()
+	}
 	if wrong := (*crypto.WrongMasterError)(nil); errors.As(err, &wrong) {
 		return nil, u.trust.advise(wrong)
 	}
@@ -61,6 +65,12 @@ func (u *Uplink) signIn(ctx context.Context) (*crypto.Session, error) {
 		u.log.Info().Msg("signed in")
 	}
 	return session, err
+}
+
+func (u *Uplink) unwelcome() {
+	if u.config.Unwelcome != nil {
+		u.config.Unwelcome()
+	}
 }
 
 func (u *Uplink) meet(master proto.Fingerprint) error {

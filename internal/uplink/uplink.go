@@ -26,7 +26,9 @@ type Config struct {
 	// PinFile is where the master's key is remembered.
 	PinFile                 string
 	MasterFinger, JoinToken string
-	Log                     zerolog.Logger
+	// Unwelcome, if set, is called when the master says that this key is not accepted.
+	Unwelcome func()
+	Log       zerolog.Logger
 }
 
 // Party is the side that uses an Uplink.

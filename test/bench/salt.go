@@ -99,6 +99,8 @@ func (s *saltSystem) minionPID() int { return s.minions[0].PID() }
 // is published before the minion is ready, and its command takes a second to start.
 func (s *saltSystem) restartMinion() time.Duration {
 	stopFamily(s.minions[0])
+	// Salt takes a killed process that nobody has reaped yet for a running one.
+	_ = os.Remove(filepath.Join(s.dir, "m1", "var", "run", "salt-minion.pid"))
 	return timed(func() {
 		s.minions[0] = s.startMinion(1)
 		s.awaitReady(s.minions[0])

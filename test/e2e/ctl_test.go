@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -40,6 +41,22 @@ func TestRepeatedSubmissionIsOneJob(t *testing.T) {
 	_, err := submit()
 	if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Code != api.CodeConflict {
 		t.Errorf("another job under the same key gave %v", err)
+	}
+}
+
+func TestAPIRefusesWhatWouldWidenAJob(t *testing.T) {
+	fleet, _ := startPair(t)
+	client := fleet.Client()
+	defer client.Close()
+	for _, body := range []string{
+		`{"tgt": "*", "subset": 0, "fun": "test.ping"}`,
+		`{"tgt": "nobody", "TGT": "*", "fun": "test.ping"}`,
+		`{"tgt": "*", "fun": "test.ping", "only_if": "never"}`,
+	} {
+		_, err := api.Post[api.Receipt](context.Background(), client, "/v1/jobs", json.RawMessage(body))
+		if refusal, ok := errors.AsType[*api.Error](err); !ok || refusal.Code != api.CodeInvalid {
+			t.Errorf("%s gave %v", body, err)
+		}
 	}
 }
 
@@ -97,6 +114,8 @@ func TestRunnersReportJobsAndMinions(t *testing.T) {
 	equal(t, "manage.down", fleet.MustCtl("run", "manage.down"), "- web2\n")
 	equal(t, "manage.up", run("manage.up", "tgt=role:web", "tgt_type=grain"), `["web1"]`+"\n")
 	contains(t, run("manage.versions"), `"Up to date": {"db1": `, `"Minion offline": {"web2": false}`, `"Master": `)
+	equal(t, "manage.up", run("manage.up", "tgt=[web1, db1]", "tgt_type=list"), `["db1", "web1"]`+"\n")
+	expect(t, fleet.Ctl("run", "manage.down", "removekeys=True"), 64, "removekeys")
 	expect(t, fleet.Ctl("run", "manage.stauts"), 64, "manage.status")
 	expect(t, fleet.Ctl("run", "jobs.lookup_jid", "20200101000000000000"), 2)
 }

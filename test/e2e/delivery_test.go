@@ -134,6 +134,18 @@ func TestHostThatNeverReturnsLeavesItsJobLost(t *testing.T) {
 	equal(t, "the dead host's state", answers["web2"].State, jobs.Lost)
 }
 
+func TestLostCountsFromTheBreakOfAQuietLink(t *testing.T) {
+	fleet, minion := startPair(t, "lost_after: 2s")
+	jid := fleet.Async("web1", "test.sleep", "600")
+	rig.Until(t, "the link has been quiet for longer than lost_after", func() bool { return time.Since(*fleet.Status("web1").LastSeen) > 2*time.Second })
+	killed := time.Now()
+	minion.Kill()
+	fleet.AwaitState(jid, "web1", jobs.Lost)
+	if took := time.Since(killed); took < 2*time.Second {
+		t.Errorf("it was lost after only %v", took)
+	}
+}
+
 func TestLateAnswerReplacesLost(t *testing.T) {
 	fleet := startMaster(t, quickLoss...)
 	relay, minion, held := newRelay(t, fleet), fleet.NewMinion("web1"), newGate(t)

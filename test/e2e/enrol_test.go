@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"brine/internal/api"
+	"brine/jobs"
 	"brine/test/rig"
 )
 
@@ -161,6 +162,27 @@ func TestJoinTokenHasAPatternUsesAndAnExpiry(t *testing.T) {
 	}) {
 		t.Error("the token is in a log, an event or the store")
 	}
+}
+
+func TestDeletedKeyDoesNotComeBackByItsToken(t *testing.T) {
+	fleet := startMaster(t)
+	minion := fleet.NewMinion("web1", "join_token: "+strings.TrimSpace(fleet.MustCtl("key", "token", "--uses", "5")), "process_count_max: 1")
+	fleet.Enrol(minion)
+	held, never := newGate(t), newGate(t)
+	fleet.Async("web1", "cmd.run", held.command())
+	waiting := fleet.Async("web1", "cmd.run", never.command())
+	ping(t, fleet, "web1")
+	expect(t, fleet.Ctl("key", "delete", "-y", "web1"), 0, "can still join with a new key")
+	minion.AwaitLog("was deleted")
+	held.open()
+
+	fleet.Master.Kill()
+	fleet.Master.Start()
+	rig.Until(t, "the minion asks the new master", func() bool { return strings.Count(minion.Log(), "was deleted") == 2 })
+	equal(t, "the key's state", fleet.KeyState("web1"), "pending")
+	fleet.MustCtl("key", "accept", "-y", "web1")
+	contains(t, fleet.AwaitState(waiting, "web1", jobs.Expired).Text(), "withdrawn")
+	equal(t, "runs of the waiting job", never.runs(), 0)
 }
 
 func TestJoinTokenIsNotShownToAnotherMaster(t *testing.T) {

@@ -33,7 +33,10 @@ func TestFormatsAndExitStatusAgreeInEveryMode(t *testing.T) {
 	result := expect(t, fleet.Ctl("web*", "cmd.run", command, "--out=json", "--out-file", file, "--summary", "--show-jid"), 1,
 		"jid: 2", "# of minions targeted: 2\n# of minions returned: 2\n# of minions that did not return: 0\n# of minions with errors: 1")
 	equal(t, "stdout", result.Stdout, "")
+	expect(t, fleet.Ctl("-C", "web1 and", "test.ping", "--out-file", file), 64)
 	equal(t, "the file", rig.Decode[map[string]string](t, strings.Join(rig.Lines(file), ""))["web2"], "web2")
+	fleet.MustCtl("web1", "test.ping", "--out=txt", "--out-file", file, "-l", "quiet")
+	equal(t, "the file", strings.Join(rig.Lines(file), "|"), "web1: True")
 }
 
 func TestGroupFoldsIdenticalAnswers(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -70,6 +71,22 @@ func TestRolloutGoesOnWithoutCtlAndThroughAMasterRestart(t *testing.T) {
 	equal(t, "runs", held.runs(), 4)
 }
 
+func TestRolloutWaitsForMinionsThatAreSlowToReturnToARestartedMaster(t *testing.T) {
+	fleet := startMaster(t)
+	minions, held := enrol(fleet, "a", "b"), newGate(t)
+	jid := fleet.Async("*", "cmd.run", held.command(), "-b", "1", "-t", "2")
+	held.awaitRuns(1)
+	minions[1].Signal(syscall.SIGSTOP)
+	fleet.Master.Kill()
+	fleet.Master.Start()
+	held.open()
+	fleet.AwaitState(jid, "a", jobs.Succeeded)
+	timeout := time.Now().Add(2 * time.Second)
+	rig.Until(t, "the timeout has passed", func() bool { return time.Now().After(timeout) })
+	minions[1].Signal(syscall.SIGCONT)
+	fleet.AwaitState(jid, "b", jobs.Succeeded)
+}
+
 func TestRolloutNamesDeadHostsAndGoesOn(t *testing.T) {
 	fleet := startMaster(t, quickLoss...)
 	minions, held := enrol(fleet, "a", "b", "c"), newGate(t)
@@ -85,8 +102,8 @@ func TestRolloutNamesDeadHostsAndGoesOn(t *testing.T) {
 	equal(t, "the states", states(fleet.Job(jid).Targets), "expired lost succeeded")
 	fleet.Enrol(minions[0])
 	contains(t, expect(t, fleet.Ctl("job", "retry", jid), 0, "Leaving out b").Stdout, "a:")
-	equal(t, "the forced targets", len(full(fleet, "job", "retry", jid, "--force")), 2)
-	equal(t, "runs", held.runs(), 4)
+	equal(t, "the forced targets", len(full(fleet, "job", "retry", jid, "--force")), 1)
+	equal(t, "runs", held.runs(), 3)
 }
 
 func TestBatchWaitKeepsAPlaceEmptyAndCancelSkipsTheRest(t *testing.T) {
@@ -110,6 +127,8 @@ func TestRetryRunsOnlyWhereTheJobDidNotSucceed(t *testing.T) {
 	rig.WriteFile(t, dir+"/a", "")
 	expect(t, fleet.Ctl("*", "cmd.run", "test -e $DIR/$HOST_ID && echo ok", "env={DIR: "+dir+"}"), 1)
 	rig.WriteFile(t, dir+"/b", "")
-	equal(t, "the output", fleet.MustCtl("job", "retry", newestJob(fleet)), "b:\n    ok\n")
+	first := newestJob(fleet)
+	equal(t, "the output", fleet.MustCtl("job", "retry", first), "b:\n    ok\n")
+	expect(t, fleet.Ctl("job", "retry", first), 2, "counting its retries")
 	expect(t, fleet.Ctl("job", "retry", newestJob(fleet)), 2, "has succeeded")
 }

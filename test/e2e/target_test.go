@@ -62,9 +62,12 @@ func TestBadTargetRunsNothing(t *testing.T) {
 
 func TestUnknownIDInAListIsNamedAndFailsTheRun(t *testing.T) {
 	fleet, _ := startPair(t)
+	events := listen(t, fleet)
 	answers := rig.Decode[map[string]rig.Answer](t, expect(t, fleet.Ctl("-L", "web1,typo1", "test.ping", "--out=json", "--full"), 1, "typo1").Stdout)
 	equal(t, "the known id's state", answers["web1"].State, jobs.Succeeded)
 	contains(t, answers["typo1"].Text(), "no minion with this id")
+	awaitOutput(t, events, "/ret/web1")
+	contains(t, events.Stdout(), `"tgt": ["web1", "typo1"]`, `"minions": ["web1"], "missing": ["typo1"]`)
 }
 
 func TestMinionNamedLikeACommandIsReachedWithAList(t *testing.T) {

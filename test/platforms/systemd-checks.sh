@@ -144,6 +144,22 @@ check_a_broken_binary_refuses_the_restart() {
 	same "$(pid_of brine-minion)" "$minion"
 }
 
+# Upgrades to a binary that passes the check and then exits.
+upgrade_is_put_back() {
+	# shellcheck disable=SC2016 # for the script
+	printf '#!/bin/sh\n[ "$1" = check ] && exec /usr/bin/brine-minion "$@"\nexit 1\n' >/tmp/crashes
+	before=$(sha256sum </usr/bin/brine-minion)
+	fails_with "was put back" job minion.upgrade /tmp/crashes "$(sha256sum </tmp/crashes | cut -c1-64)" wait=3
+	same "$(sha256sum </usr/bin/brine-minion)" "$before"
+	rm /usr/bin/brine-minion.previous
+	answers
+}
+
+check_an_upgrade_that_crashes_is_put_back_inside_the_unit() {
+	upgrade_is_put_back
+	eventually only_process_is brine-minion "$(pid_of brine-minion)"
+}
+
 check_service_stop_of_the_minion_answers_and_then_stops_it() {
 	same "$(job service.stop brine-minion)" True
 	is_stopped() { same "$(property brine-minion ActiveState)" inactive; }
@@ -263,6 +279,13 @@ check_the_init_scripts_run_both_daemons() {
 	done
 	same "$(ps -o user= -p "$(cat /run/brine-master.pid)")" brine
 	eventually answers
+}
+
+check_an_upgrade_that_crashes_is_put_back_through_the_init_script() {
+	hide_systemd
+	upgrade_is_put_back
+	service brine-minion status
+	eventually only_process_is brine-minion "$(cat /run/brine-minion.pid)"
 }
 
 check_a_minion_under_an_init_script_restarts_upgrades_and_stops_itself() {

@@ -7,6 +7,10 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
 	"testing"
 
 	"brine/internal/api"
@@ -39,7 +43,23 @@ func TestMain(m *testing.M) {
 func newMinion(fleet *rig.Fleet, id string, config ...string) *rig.Daemon {
 	minion := fleet.NewMinion(id, config...)
 	minion.Env = []string{"MARKS=" + marksFile(minion)}
+	fleet.T.Cleanup(func() {
+		minion.Kill()
+		endCommands(minion.Env[0])
+	})
 	return minion
+}
+
+// endCommands kills what one minion's jobs left. A minion that is killed in the
+// middle of a cancel leaves that job's processes stopped.
+func endCommands(marker string) {
+	paths, _ := filepath.Glob("/proc/[0-9]*/environ")
+	for _, path := range paths {
+		environment, _ := os.ReadFile(path)
+		if pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(path))); slices.Contains(strings.Split(string(environment), "\x00"), marker) {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
 }
 
 func marksFile(minion *rig.Daemon) string { return filepath.Join(minion.Dir, "marks") }

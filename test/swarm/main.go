@@ -17,6 +17,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"syscall"
 
@@ -128,6 +129,8 @@ func (o options) work(ctx context.Context, settings config.Minion) error {
 	if err != nil {
 		return err
 	}
+	// One collector serves thousands here, and would stall them all at once as no real fleet does.
+	debug.SetGCPercent(300)
 	log := logging.Throttled(logging.New(os.Stderr, zerolog.WarnLevel))
 	minions, ctx := errgroup.WithContext(ctx)
 	for number := o.first; number < o.first+o.count && ctx.Err() == nil; number++ {

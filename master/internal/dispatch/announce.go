@@ -2,6 +2,9 @@ package dispatch
 
 import (
 	"fmt"
+	"slices"
+	"strings"
+	"unicode"
 
 	"brine/internal/value"
 	"brine/jobs"
@@ -13,15 +16,31 @@ const maxEventReturn = 1 << 20
 
 func (d *Dispatcher) announceNew(job *jobs.Job, minions []jobs.MinionID) {
 	const idSize = 16
+	// Only a list can name an id that has no key.
+	var missing []jobs.MinionID
+	if job.TargetType != "glob" {
+		minions = slices.DeleteFunc(slices.Clone(minions), func(id jobs.MinionID) bool {
+			accepted, _ := d.Standing(id)
+			if !accepted {
+				missing = append(missing, id)
+			}
+			return !accepted
+		})
+	}
 	d.Events.Publish("salt/job/"+string(job.Key.ID)+"/new", job.Call.Size()+idSize*len(minions), func() *value.Map {
+		target := value.TextOrBytes(job.Target)
+		if job.TargetType == "list" {
+			target = value.TextList(strings.FieldsFunc(job.Target, func(char rune) bool { return char == ',' || unicode.IsSpace(char) }))
+		}
 		return value.NewMap().
 			Set("jid", value.Text(job.Key.ID)).
 			Set("tgt_type", value.Text(job.TargetType)).
-			Set("tgt", value.TextOrBytes(job.Target)).
+			Set("tgt", target).
 			Set("user", value.TextOrBytes(job.User)).
 			Set("fun", value.Text(job.Call.Function)).
 			Set("arg", value.TextList(job.Call.Redacted())).
-			Set("minions", value.TextList(minions))
+			Set("minions", value.TextList(minions)).
+			Set("missing", value.TextList(missing))
 	})
 }
 

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"brine/jobs"
@@ -69,7 +70,8 @@ func (t *turn) earlier(job *jobs.Job) (*jobs.Job, error) {
 		first = summary.Job
 	}
 	if first.User != job.User || first.Target != job.Target || first.TargetType != job.TargetType ||
-		first.Call.Function != job.Call.Function || !slices.Equal(first.Call.Words, job.Call.Words) {
+		first.Call.Function != job.Call.Function || !slices.Equal(first.Call.Words, job.Call.Words) ||
+		first.DeliverWithin != job.DeliverWithin || !reflect.DeepEqual(first.Rollout, job.Rollout) {
 		return nil, ErrKeyReused
 	}
 	return first, nil
@@ -97,6 +99,11 @@ func (t *turn) release(job *openJob, id jobs.MinionID) {
 		t.set(job, id, delivery)
 		t.publish(job, delivery, m.link)
 	case jobs.Queued:
+		// A rollout goes on by itself after a restart, and must not pass over the
+		// healthy minions that are still waiting out their backoff.
+		if back := t.started.Add(jobs.ReturnWindow); job.Rollout != nil && job.DeliverWithin == 0 && job.Created.Before(t.started) && back.After(delivery.StartBy) {
+			delivery.StartBy = back
+		}
 		t.set(job, id, delivery)
 		t.sweepBy(delivery.StartBy)
 	default:

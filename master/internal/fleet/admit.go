@@ -80,7 +80,11 @@ func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission 
 	token, tokenFault := f.spendToken(applicant)
 	switch {
 	case token != nil || f.policy.AutoAccept && (sameKey || held.State == ""):
-		return admission{act: "accept", token: token, key: &store.Key{ID: applicant.ID, State: store.Accepted, Claim: claim}}
+		key := &store.Key{ID: applicant.ID, State: store.Accepted, Claim: claim}
+		if token != nil {
+			key.Token = &token.Hash
+		}
+		return admission{act: "accept", token: token, key: key}
 	case held.State != "" && !sameKey:
 		return deny(held, claim)
 	case !sameKey && f.pending >= f.policy.MaxPending:

@@ -81,6 +81,9 @@ func (f *Fleet) ChangeKeys(action Action, refs []KeyRef, user string) (withdrawn
 	for _, key := range batch.Keys {
 		f.setKey(key)
 	}
+	for _, token := range batch.Tokens {
+		f.tokens[token.Hash] = &token
+	}
 	f.mu.Unlock()
 
 	for _, ref := range refs {
@@ -128,6 +131,7 @@ func (f *Fleet) planChange(action Action, refs []KeyRef) (batch *store.Batch, wi
 		}
 	}
 	slices.SortFunc(batch.Keys, func(a, b store.Key) int { return cmp.Compare(a.ID, b.ID) })
+	batch.Tokens = f.barFromTokens(withdrawn)
 	return batch, withdrawn, nil
 }
 

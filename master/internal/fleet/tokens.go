@@ -5,11 +5,13 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
 	"brine/crypto"
 	"brine/internal/glob"
+	"brine/jobs"
 	"brine/master/internal/store"
 )
 
@@ -91,6 +93,26 @@ func (f *Fleet) commitTokens(batch *store.Batch) error {
 	return nil
 }
 
+// barFromTokens keeps a withdrawn key from coming straight back by the token
+// that is still in its minion's configuration. The caller holds mu.
+func (f *Fleet) barFromTokens(withdrawn []jobs.MinionID) []store.Token {
+	changed := map[store.TokenHash]store.Token{}
+	for _, id := range withdrawn {
+		key := f.members[id].key
+		if key.Token == nil || f.tokens[*key.Token] == nil {
+			continue
+		}
+		token, again := changed[*key.Token]
+		if !again {
+			token = *f.tokens[*key.Token]
+			token.Barred = slices.Clone(token.Barred)
+		}
+		token.Barred = append(token.Barred, key.Claim.Key)
+		changed[token.Hash] = token
+	}
+	return slices.Collect(maps.Values(changed))
+}
+
 // spendToken holds mu. If the applicant's token is no good, fault says why, as
 // the start of a sentence.
 func (f *Fleet) spendToken(applicant *crypto.Applicant) (token *store.Token, fault string) {
@@ -105,6 +127,8 @@ func (f *Fleet) spendToken(applicant *crypto.Applicant) (token *store.Token, fau
 		return nil, "the join token is used up; "
 	case !usable(token, time.Now()):
 		return nil, "the join token has expired; "
+	case slices.Contains(token.Barred, applicant.Key):
+		return nil, "this key has used the join token before, and was deleted; "
 	case !glob.Match(token.Pattern, string(applicant.ID)):
 		return nil, "the join token is not for this id; "
 	}

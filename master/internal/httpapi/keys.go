@@ -1,9 +1,11 @@
 package httpapi
 
 import (
+	"slices"
 	"time"
 
 	"brine/internal/api"
+	"brine/internal/glob"
 	"brine/jobs"
 	"brine/master/internal/fleet"
 	"brine/master/internal/store"
@@ -41,8 +43,8 @@ func (s *Server) listKeys(*call) ([]api.Key, error) {
 	return keys, nil
 }
 
-func (s *Server) changeKeys(action fleet.Action) func(*call, *api.KeyChange) (api.Empty, error) {
-	return func(c *call, request *api.KeyChange) (api.Empty, error) {
+func (s *Server) changeKeys(action fleet.Action) func(*call, *api.KeyChange) (api.KeysChanged, error) {
+	return func(c *call, request *api.KeyChange) (api.KeysChanged, error) {
 		refs := make([]fleet.KeyRef, len(request.Keys))
 		for i, key := range request.Keys {
 			var err error
@@ -50,7 +52,7 @@ func (s *Server) changeKeys(action fleet.Action) func(*call, *api.KeyChange) (ap
 				refs[i].Finger, err = proto.ParseFingerprint(key.Finger)
 			}
 			if err != nil {
-				return api.Empty{}, api.Errorf(api.CodeInvalid, "%v", err)
+				return api.KeysChanged{}, api.Errorf(api.CodeInvalid, "%v", err)
 			}
 		}
 		withdrawn, err := s.Fleet.ChangeKeys(action, refs, c.operator.Name())
@@ -58,8 +60,23 @@ func (s *Server) changeKeys(action fleet.Action) func(*call, *api.KeyChange) (ap
 			// If this fails, the dispatcher's next sweep does the same.
 			_ = s.Dispatcher.Withdraw(withdrawn)
 		}
-		return api.Empty{}, err
+		if err != nil || action != fleet.Delete {
+			return api.KeysChanged{}, err
+		}
+		return api.KeysChanged{Warning: s.wayBackIn(withdrawn)}, nil
 	}
+}
+
+func (s *Server) wayBackIn(deleted []jobs.MinionID) string {
+	if len(deleted) > 0 && s.Config().AutoAccept {
+		return "auto_accept is on, so a minion that is still running is accepted again at once: to keep it out, use `ctl key reject --include-accepted`"
+	}
+	for _, token := range s.Fleet.Tokens() {
+		if slices.ContainsFunc(deleted, func(id jobs.MinionID) bool { return glob.Match(token.Pattern, string(id)) }) {
+			return "a host that has the join token " + fleet.TokenName(token) + " can still join with a new key: see `ctl key token list`"
+		}
+	}
+	return ""
 }
 
 func describeToken(token store.Token) api.Token {

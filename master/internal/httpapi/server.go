@@ -3,7 +3,6 @@ package httpapi
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"log"
 	"net"
@@ -156,39 +155,4 @@ func classify(err error) *api.Error {
 		code = api.CodeUnavailable
 	}
 	return &api.Error{Code: code, Message: err.Error()}
-}
-
-func writeJSON[Body any](writer http.ResponseWriter, status int, body Body) {
-	writer.Header().Set("Content-Type", "application/json")
-	writer.WriteHeader(status)
-	// A failure here means that the client has gone.
-	_ = json.NewEncoder(writer).Encode(body)
-}
-
-// answer adapts a handler that has no request body.
-func answer[Reply any](handle func(*call) (Reply, error)) func(*call) error {
-	return func(c *call) error {
-		reply, err := handle(c)
-		if err == nil {
-			writeJSON(c.writer, http.StatusOK, reply)
-		}
-		return err
-	}
-}
-
-// exchange adapts a handler that has one. A field that the master does not know
-// is an error: ignoring a newer client's limit on a job would widen the job.
-func exchange[Request, Reply any](handle func(*call, *Request) (Reply, error)) func(*call) error {
-	return answer(func(c *call) (reply Reply, err error) {
-		control := http.NewResponseController(c.writer)
-		_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
-		decoder := json.NewDecoder(http.MaxBytesReader(c.writer, c.Body, maxBody))
-		decoder.DisallowUnknownFields()
-		var request Request
-		if err := decoder.Decode(&request); err != nil {
-			return reply, api.Errorf(api.CodeInvalid, "the request is not the JSON that this route takes, of at most %d bytes: %v", maxBody, err)
-		}
-		_ = control.SetReadDeadline(time.Time{})
-		return handle(c, &request)
-	})
 }

@@ -111,10 +111,11 @@ func (s *Server) match(selection api.Selection) (selected []jobs.MinionID, missi
 		return nil, nil, api.Errorf(api.CodeInvalid, "%v", err)
 	}
 	switch {
-	case selection.Subset < 0:
+	case selection.Subset == nil:
+	case *selection.Subset < 1:
 		return nil, nil, api.Errorf(api.CodeInvalid, "a subset has at least one minion")
-	case selection.Subset > 0:
-		selected = s.Fleet.Sample(selected, selection.Subset)
+	default:
+		selected = s.Fleet.Sample(selected, *selection.Subset)
 	}
 	return selected, missing, nil
 }

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"slices"
 	"time"
 
 	"brine/internal/api"
@@ -8,13 +9,16 @@ import (
 	"brine/master/internal/store"
 )
 
+const partSize = 48 << 10
+
 // targetStream sends the targets of one job, each when its state changes.
 type targetStream struct {
 	*stream[api.Update]
-	store store.Store
-	job   jobs.Key
-	sent  map[jobs.MinionID]jobs.State
-	open  int
+	store  store.Store
+	job    jobs.Key
+	sent   map[jobs.MinionID]jobs.State
+	open   int
+	window time.Duration
 	// endedOnly leaves out the targets that are open.
 	endedOnly bool
 }
@@ -33,7 +37,7 @@ func (s *Server) streamTargets(c *call) error {
 	}
 	out := &targetStream{stream: openStream[api.Update](c), store: s.Store, job: summary.Job.Key, sent: make(map[jobs.MinionID]jobs.State, len(minions))}
 	defer out.close()
-	out.endedOnly = c.URL.Query().Get("ended") == "true"
+	out.window, out.endedOnly = summary.Job.Window(), c.URL.Query().Get("ended") == "true"
 	out.send(&api.Update{Job: describe(summary), Minions: minions})
 
 	wait := c.URL.Query().Get("wait") == "true"
@@ -99,8 +103,18 @@ func (t *targetStream) sendTarget(target store.Target) error {
 		if t.open++; t.endedOnly {
 			return nil
 		}
+		if target.Delivery.InFlight() {
+			answer.Age = api.SecondsOf(max(t.window-time.Until(target.Delivery.StartBy), 0))
+		}
 	} else if err := answer.SetResult(target.Retcode, target.Return, target.Truncated); err != nil {
 		return err
+	}
+	if len(answer.Exact) > api.MaxInline {
+		for part := range slices.Chunk(answer.Exact, partSize) {
+			t.extend()
+			t.send(&api.Update{Part: part})
+		}
+		answer.Exact = nil
 	}
 	t.send(&api.Update{Target: answer})
 	return nil

@@ -17,7 +17,7 @@ const (
 	saltTime = "2006, Jan 02 15:04:05.000000"
 	maxJobs  = 100_000
 	// maxAnswer bounds an answer that is built in memory. `ctl job show` streams.
-	maxAnswer = 256 << 20
+	maxAnswer = 64 << 20
 )
 
 func describe(into *value.Map, job *jobs.Job) *value.Map {

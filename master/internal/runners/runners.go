@@ -3,6 +3,8 @@
 package runners
 
 import (
+	"strings"
+
 	"brine/internal/api"
 	"brine/internal/function"
 	"brine/internal/runnerspec"
@@ -60,7 +62,12 @@ func (r *Runners) Run(call jobs.Call) (value.Value, error) {
 }
 
 func (r *Runners) selected(args function.Args) ([]jobs.MinionID, error) {
-	selected, missing, err := r.Match(api.Selection{Target: args.Text("tgt"), TargetType: args.Text("tgt_type")})
+	selection := api.Selection{Target: args.Text("tgt"), TargetType: args.Text("tgt_type")}
+	if selection.TargetType == "list" {
+		// Salt takes a YAML list here. No id has a bracket or a quote.
+		selection.Target = strings.NewReplacer("[", "", "]", "", `"`, "", "'", "").Replace(selection.Target)
+	}
+	selected, missing, err := r.Match(selection)
 	if len(missing) > 0 {
 		return nil, api.Errorf(api.CodeNotFound, "there is no accepted key for %.300q", missing[0])
 	}

@@ -11,7 +11,7 @@ import (
 	"brine/internal/boltdb"
 )
 
-// boltFormat is the version of the layout below. Values are MessagePack maps.
+// boltFormat is the version of the layout below. Values are MessagePack maps, but for targetRecord.
 const boltFormat = 1
 
 // A job's number is eight bytes that count up as jobs are stored. Order and age

@@ -143,7 +143,7 @@ func (b *Bolt) Targets(key jobs.Key, minions []jobs.MinionID) ([]Target, error) 
 		targets := make([]Target, 0, len(minions))
 		for _, minion := range minions {
 			name := targetKey(number, minion)
-			record, err := decode[targetRecord](t, bucket.Get(name))
+			record, err := t.decodeTarget(bucket.Get(name))
 			if err != nil {
 				return nil, err
 			}
@@ -163,7 +163,7 @@ func (b *Bolt) Targets(key jobs.Key, minions []jobs.MinionID) ([]Target, error) 
 // Delivery implements Store.
 func (b *Bolt) Delivery(key jobs.Key, minion jobs.MinionID) (jobs.Delivery, error) {
 	return view(b, func(t boltTx) (jobs.Delivery, error) {
-		record, err := decode[targetRecord](t, t.bucket(targetsBucket).Get(targetKey(t.number(key), minion)))
+		record, err := t.decodeTarget(t.bucket(targetsBucket).Get(targetKey(t.number(key), minion)))
 		return record.Delivery, err
 	})
 }
@@ -179,7 +179,7 @@ func (b *Bolt) Unsettled() ([]OpenJob, error) {
 			job := OpenJob{Job: summary.Job, Deliveries: map[jobs.MinionID]jobs.Delivery{}}
 			open = append(open, job)
 			return t.eachTarget(number, func(minion jobs.MinionID, data []byte) error {
-				record, err := decode[targetRecord](t, data)
+				record, err := t.decodeTarget(data)
 				job.Deliveries[minion] = record.Delivery
 				return err
 			})

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	bolt "go.etcd.io/bbolt"
+
 	"brine/internal/boltdb"
 	"brine/jobs"
 )
@@ -20,12 +22,6 @@ const (
 	// appendFill suits tables whose keys only grow: bbolt's default leaves pages half empty.
 	appendFill = 0.95
 )
-
-type targetRecord struct {
-	Target `msgpack:",inline"`
-	// BlobSize is the size of a return value that is in returnsBucket.
-	BlobSize int `msgpack:"blob_size,omitempty"`
-}
 
 // tallyChange is a job's tally during one transaction.
 type tallyChange struct {
@@ -58,6 +54,7 @@ func (t boltTx) writeJobs(batch *Batch) error {
 	slices.SortStableFunc(order, func(a, b *Target) int {
 		return cmp.Or(cmp.Compare(a.Job.ID, b.Job.ID), cmp.Compare(a.Minion, b.Minion))
 	})
+	targets := t.bucket(targetsBucket)
 	for _, target := range order {
 		change := changes[target.Job]
 		if change == nil {
@@ -69,7 +66,7 @@ func (t boltTx) writeJobs(batch *Batch) error {
 			change = &tallyChange{number: number, Tally: tally, before: tally}
 			changes[target.Job] = change
 		}
-		if err := t.writeTarget(change, target); err != nil {
+		if err := t.writeTarget(targets, change, target); err != nil {
 			return err
 		}
 	}
@@ -102,10 +99,10 @@ func (t boltTx) writeJob(job *jobs.Job) (*tallyChange, error) {
 	return &tallyChange{number: number, Tally: Tally{Bytes: int64(size + indexes)}}, err
 }
 
-func (t boltTx) writeTarget(change *tallyChange, target *Target) error {
-	targets, key := t.bucket(targetsBucket), targetKey(change.number, target.Minion)
+func (t boltTx) writeTarget(targets *bolt.Bucket, change *tallyChange, target *Target) error {
+	key := targetKey(change.number, target.Minion)
 	if data := targets.Get(key); data != nil {
-		old, err := decode[targetRecord](t, data)
+		old, err := t.decodeTarget(data)
 		if err == nil && old.BlobSize > 0 {
 			err = boltdb.DeleteBlob(t.bucket(returnsBucket), key)
 		}
@@ -122,10 +119,10 @@ func (t boltTx) writeTarget(change *tallyChange, target *Target) error {
 			return err
 		}
 	}
-	size, err := put(targets, key, &record)
+	data := record.encode()
 	change.count(target.Delivery, +1)
-	change.Bytes += int64(size + record.BlobSize + entryOverhead)
-	return err
+	change.Bytes += int64(len(key) + len(data) + record.BlobSize + entryOverhead)
+	return targets.Put(key, data)
 }
 
 func (t boltTx) writeTally(change *tallyChange) error {

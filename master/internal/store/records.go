@@ -8,13 +8,13 @@ import (
 
 // Target is one job on one minion.
 type Target struct {
-	Job      jobs.Key      `msgpack:"-"`
-	Minion   jobs.MinionID `msgpack:"-"`
-	Delivery jobs.Delivery `msgpack:"delivery"`
+	Job      jobs.Key
+	Minion   jobs.MinionID
+	Delivery jobs.Delivery
 	// The rest is as in jobs.Result, and is empty while the delivery is open.
-	Retcode   int    `msgpack:"retcode,omitempty"`
-	Return    []byte `msgpack:"return,omitempty"`
-	Truncated int64  `msgpack:"truncated,omitempty"`
+	Retcode   int
+	Return    []byte
+	Truncated int64
 }
 
 // Summary is a job and how it stands.

@@ -88,6 +88,8 @@ type Key struct {
 	ID    jobs.MinionID `msgpack:"id"`
 	State KeyState      `msgpack:"state"`
 	Claim Claim         `msgpack:"claim"`
+	// Token is the join token that the key was accepted by, if any.
+	Token *TokenHash `msgpack:"token,omitempty"`
 	// Rival is the latest other key that asked for this id.
 	Rival *Claim `msgpack:"rival,omitempty"`
 }
@@ -126,6 +128,8 @@ type Token struct {
 	Pattern  string    `msgpack:"pattern"`
 	Expires  time.Time `msgpack:"expires"`
 	UsesLeft int       `msgpack:"uses_left"`
+	// Barred lists the keys that came in by this token, and that an operator has since withdrawn.
+	Barred []crypto.PublicKey `msgpack:"barred,omitempty"`
 	// MasterKey is the key that the token names.
 	MasterKey proto.Fingerprint `msgpack:"master_key"`
 }

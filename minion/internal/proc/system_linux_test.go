@@ -40,7 +40,10 @@ func TestChildrenGetDefaultSignalHandling(t *testing.T) {
 		t.Skip("this env cannot set signal handling")
 	}
 	got, err := minion.Output()
-	if want := "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n"; string(got) != want {
+	// Signals 32 and 33 are the C library's own, and its posix_spawn, which make uses, leaves them ignored.
+	const reserved = 3 << 31
+	var blocked, ignored uint64
+	if n, _ := fmt.Sscanf(string(got), "SigBlk: %x\nSigIgn: %x", &blocked, &ignored); n != 2 || blocked != 0 || ignored&^reserved != 0 {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -62,6 +62,8 @@ type Pool struct {
 	// frozen stops jobs from starting.
 	frozen bool
 	tidier *time.Timer
+	// tidyAt is when tidier fires, or zero.
+	tidyAt time.Time
 }
 
 type phase int
@@ -187,7 +189,7 @@ func (p *Pool) setPhase(j *job, phase phase) {
 	p.counts[phase]++
 	j.phase = phase
 	if phase == acked {
-		p.tidySoon()
+		p.tidySoon(j.journalled)
 	}
 	p.announceChange()
 }

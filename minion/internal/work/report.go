@@ -3,7 +3,6 @@ package work
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"brine/jobs"
 	"brine/minion/internal/journal"
@@ -14,8 +13,6 @@ const (
 	// keptInMemory is the largest journalled result that stays in memory while
 	// the master is away.
 	keptInMemory = 16 << 10
-	// tidyInterval lets many acknowledgements share one write to the journal.
-	tidyInterval = 2 * time.Second
 
 	whyInterrupted = "The minion stopped while the job was running. It will not be run again."
 )
@@ -98,34 +95,4 @@ func (p *Pool) report(j *job, result jobs.Result) {
 	remains := &job{Job: &proto.Job{Key: j.Key, StartBy: j.StartBy}, journalled: j.journalled, phase: j.phase}
 	p.jobs[j.Key] = remains
 	p.setPhase(remains, acked)
-}
-
-func (p *Pool) tidySoon() {
-	if p.tidier == nil && p.ctx.Err() == nil {
-		p.tidier = time.AfterFunc(tidyInterval, p.tidy)
-	}
-}
-
-// tidy forgets the jobs of which no copy can be in time any more.
-func (p *Pool) tidy() {
-	p.mu.Lock()
-	for key, j := range p.jobs {
-		if j.phase == acked && (key.Origin != "" || p.Master.Passed(j.StartBy)) {
-			delete(p.jobs, key)
-			p.counts[acked]--
-			if j.journalled {
-				p.Journal.Forget(key)
-			}
-		}
-	}
-	p.mu.Unlock()
-	// After a crash, an acknowledgement that was not written costs only a second report.
-	if p.ctx.Err() == nil {
-		_ = p.Journal.Flush()
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.tidier = nil; p.counts[acked] > 0 {
-		p.tidySoon()
-	}
 }

@@ -16,9 +16,10 @@ import (
 const startNotice = 100 * time.Millisecond
 
 var (
-	errLate = errors.New("it reached the minion after its start-by time")
-	errBusy = errors.New("the minion had no free slot for it within --deliver-within")
-	errFull = fmt.Errorf("the minion already holds %d jobs", proto.MaxHeldJobs)
+	errLate      = errors.New("it reached the minion after its start-by time")
+	errBusy      = errors.New("the minion had no free slot for it within --deliver-within")
+	errFull      = fmt.Errorf("the minion already holds %d jobs", proto.MaxHeldJobs)
+	errWithdrawn = errors.New("the minion's key was withdrawn while it waited")
 	// errClosing leaves a job that has not started to the next process.
 	errClosing = errors.New("the minion is stopping")
 )

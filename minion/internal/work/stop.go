@@ -56,6 +56,18 @@ func (p *Pool) Cancel(request *proto.Cancel) {
 	}
 }
 
+// DropWaiting refuses the master's jobs that have not started. It is for a minion
+// whose key has been withdrawn, since no cancel can reach it any more.
+func (p *Pool) DropWaiting() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, j := range p.jobs {
+		if j.phase == waiting && j.Key.Origin == "" {
+			j.cancel(errWithdrawn)
+		}
+	}
+}
+
 // Stop ends a job, beginning with the given signal, and returns once it has ended.
 func (p *Pool) Stop(ctx context.Context, key jobs.Key, first syscall.Signal) error {
 	j := p.find(key)

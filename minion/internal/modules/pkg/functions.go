@@ -37,7 +37,7 @@ func functions(open func(context.Context, *proc.Tree, io.Writer) (*Manager, erro
 	}
 	const refreshHelp = "Fetch the repositories' indexes first."
 	var (
-		name        = params{{Name: "name", Type: function.List, Help: "A package, or several with commas between."}}
+		name        = params{{Name: "name", Type: function.List, Pairs: true, Help: "A package, or several with commas between."}}
 		pkgs        = function.Param{Name: "pkgs", Type: function.List, Help: "Packages in place of name, as [vim, {nginx: 1.22*}]."}
 		version     = function.Param{Name: "version", Help: "The version of name: 1.2-3, a pattern such as 1.2*, or a comparison such as >=1.2."}
 		ignoreEpoch = flag("ignore_epoch", "Leave epochs out when versions are compared.")

@@ -1,0 +1,94 @@
+package httpapi
+
+import (
+	"cmp"
+	"errors"
+
+	"brine/internal/api"
+	"brine/internal/target"
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// retry makes the new job here, because only the master has the old one's secrets.
+func (s *Server) retry(c *call, request *api.Retry) (*api.Receipt, error) {
+	summary, err := s.findJob(c.PathValue("jid"))
+	switch {
+	case err != nil:
+		return nil, err
+	case summary.Job.Key.Origin != "":
+		return nil, api.Errorf(api.CodeInvalid, "the master did not start job %s and lacks its full arguments: type the command again", summary.Job.Key)
+	case summary.Job.Call.Function == proto.ReceiveFunction || summary.Job.Call.Function == proto.SendFunction:
+		return nil, api.Errorf(api.CodeInvalid, "the files of a copy are not kept: run `ctl cp` again, with -L for the minions that lack them")
+	}
+	if err := checkIdempotencyKey(request.IdempotencyKey); err != nil {
+		return nil, err
+	}
+	minions, lost, err := s.unsuccessful(summary.Job, request)
+	if err != nil {
+		return nil, err
+	}
+	if len(minions) == 0 && len(lost) > 0 {
+		return nil, api.Errorf(api.CodeNoMatch, "nothing was sent: the job is lost on %s, where it may have run; add --force to run it there again", nameSome(lost))
+	}
+	if len(minions) == 0 {
+		return nil, api.Errorf(api.CodeNoMatch, "nothing was sent: job %s has succeeded, or is still open, on every target, counting its retries", summary.Job.Key)
+	}
+	job := *summary.Job
+	job.Retries = cmp.Or(job.Retries, job.Key.ID)
+	job.User, job.IdempotencyKey = c.operator.Name(), request.IdempotencyKey
+	job.Target, job.TargetType = joinIDs(minions), string(target.List)
+	stored, err := s.Dispatcher.Submit(job, minions)
+	if err != nil {
+		return nil, err
+	}
+	receipt, err := s.receipt(stored.Key)
+	if err == nil {
+		receipt.LeftOut = lost
+	}
+	return receipt, err
+}
+
+// attempts returns a job and the retries that came after it, newest first. The
+// one that a repeated request has made is left out, so that it is made the same again.
+func (s *Server) attempts(job *jobs.Job, idempotencyKey string) (keys []jobs.Key, err error) {
+	first := cmp.Or(job.Retries, job.Key.ID)
+	err = s.Store.Jobs(store.Query{Limit: 1, Visit: func(other store.Summary) bool {
+		repeated := idempotencyKey != "" && other.Job.IdempotencyKey == idempotencyKey
+		if other.Job.Key == job.Key || other.Job.Retries == first && !repeated {
+			keys = append(keys, other.Job.Key)
+		}
+		return other.Job.Key == job.Key
+	}})
+	return keys, err
+}
+
+// unsuccessful goes by the newest attempt on each target.
+func (s *Server) unsuccessful(job *jobs.Job, request *api.Retry) (minions, lost []jobs.MinionID, err error) {
+	attempts, err := s.attempts(job, request.IdempotencyKey)
+	if err != nil {
+		return nil, nil, err
+	}
+	all, err := s.Store.Minions(job.Key)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, id := range all {
+		var delivery jobs.Delivery
+		for _, key := range attempts {
+			if delivery, err = s.Store.Delivery(key, id); !errors.Is(err, store.ErrNotFound) {
+				break
+			}
+		}
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case delivery.State == jobs.Lost && !request.Force:
+			lost = append(lost, id)
+		case delivery.State != jobs.Succeeded && !delivery.State.Open():
+			minions = append(minions, id)
+		}
+	}
+	return minions, lost, nil
+}

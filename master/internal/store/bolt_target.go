@@ -1,0 +1,86 @@
+package store
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+	"time"
+
+	"brine/jobs"
+	"brine/proto"
+)
+
+// targetRecord is a Target as it is stored. A job on a large fleet writes and
+// reads each several times, so it has a layout of its own, all in signed varints:
+//
+//	flags, start-by in Unix nanoseconds or 0, return code, truncated, blob size,
+//	the lengths of state and journal; then state, journal and the inline return value.
+type targetRecord struct {
+	Target
+	// BlobSize is the size of a return value that is in returnsBucket.
+	BlobSize int
+}
+
+const (
+	flagStarted = 1 << iota
+	flagCancel
+)
+
+func (r *targetRecord) encode() []byte {
+	var flags, startBy int64
+	delivery := &r.Delivery
+	if delivery.Started {
+		flags |= flagStarted
+	}
+	if delivery.Cancel {
+		flags |= flagCancel
+	}
+	if !delivery.StartBy.IsZero() {
+		startBy = delivery.StartBy.UnixNano()
+	}
+	data := make([]byte, 0, 24+len(delivery.State)+len(delivery.Journal)+len(r.Return))
+	for _, number := range [...]int64{
+		flags, startBy, int64(r.Retcode), r.Truncated, int64(r.BlobSize), int64(len(delivery.State)), int64(len(delivery.Journal)),
+	} {
+		data = binary.AppendVarint(data, number)
+	}
+	return append(append(append(data, delivery.State...), delivery.Journal...), r.Return...)
+}
+
+func (t boltTx) decodeTarget(data []byte) (targetRecord, error) {
+	if data == nil {
+		return targetRecord{}, ErrNotFound
+	}
+	record, ok := parseTarget(data)
+	if !ok {
+		return record, t.db.Damage(errors.New("the record of a target is malformed"))
+	}
+	return record, nil
+}
+
+func parseTarget(data []byte) (record targetRecord, ok bool) {
+	var numbers [7]int64
+	for i := range numbers {
+		var width int
+		if numbers[i], width = binary.Varint(data); width <= 0 {
+			return record, false
+		}
+		data = data[width:]
+	}
+	flags, startBy, blobSize, state, journal := numbers[0], numbers[1], numbers[4], numbers[5], numbers[6]
+	if blobSize < 0 || blobSize > proto.MaxMessage || state < 1 || journal < 0 || journal > int64(len(data))-state {
+		return record, false
+	}
+	record.Retcode, record.Truncated, record.BlobSize = int(numbers[2]), numbers[3], int(blobSize)
+	record.Delivery = jobs.Delivery{
+		State: jobs.State(data[:state]), Journal: jobs.JournalID(data[state : state+journal]),
+		Started: flags&flagStarted != 0, Cancel: flags&flagCancel != 0,
+	}
+	if startBy != 0 {
+		record.Delivery.StartBy = time.Unix(0, startBy)
+	}
+	if inline := data[state+journal:]; len(inline) > 0 {
+		record.Return = slices.Clone(inline)
+	}
+	return record, true
+}
