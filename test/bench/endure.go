@@ -47,9 +47,9 @@ func untilEnd(update *api.Update, _ bool) (more bool, err error) {
 func (b *bench) memoryAfterJobs() {
 	s := b.newBrine()
 	s.grow(10)
-	for _, done := range []int{10_000, 20_000} {
+	for done := 10_000; done <= 40_000; done += 10_000 {
 		s.runMany(10_000, api.Submission{Selection: api.Selection{Target: "m1"}, Function: "cmd.run", Words: []string{"true"}})
-		time.Sleep(2 * settle)
+		time.Sleep(settle)
 		row(fmt.Sprintf("Idle minion after %d `cmd.run`", done), b.memoryOf(s.minionPID()).String(), "", "", "flat")
 	}
 }

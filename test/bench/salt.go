@@ -100,7 +100,7 @@ func (s *saltSystem) minionPID() int { return s.minions[0].PID() }
 func (s *saltSystem) restartMinion() time.Duration {
 	stopFamily(s.minions[0])
 	// Salt takes a killed process that nobody has reaped yet for a running one.
-	_ = os.Remove(filepath.Join(s.dir, "m1", "var", "run", "salt-minion.pid"))
+	_ = os.RemoveAll(filepath.Join(s.dir, "m1", "var", "run"))
 	return timed(func() {
 		s.minions[0] = s.startMinion(1)
 		s.awaitReady(s.minions[0])
