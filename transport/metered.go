@@ -113,6 +113,7 @@ func (w *meteredWire) Receive() ([]byte, error) {
 	if w.held = w.meter.acquire(lineUnderWay, w.place.evicted); !w.held {
 		return nil, ErrCrowded
 	}
+	_ = w.guard.SetDeadline(time.Now().Add(proto.HandshakeTimeout))
 	return message, nil
 }
 

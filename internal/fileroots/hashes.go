@@ -26,7 +26,7 @@ const (
 // catch the tools that keep a file's size and time.
 type version struct {
 	size, modified, changed int64
-	device, inode           uint64
+	device, inode           uint64 //nolint:nolintlint,unused // Only Unix sets device.
 	mode                    fs.FileMode
 }
 

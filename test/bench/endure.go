@@ -7,12 +7,10 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"brine/internal/api"
 	"brine/jobs"
-	"brine/test/rig"
 )
 
 // runMany runs jobs through the API, a few at a time, and waits for each.
@@ -77,7 +75,8 @@ func (b *bench) latencies() {
 
 func (b *bench) million() {
 	const minions, results = 1000, 1_000_000
-	s := b.newBrine()
+	// The limit holds a million and little more.
+	s := b.newBrine("max_job_store_size: 100MiB")
 	s.addSwarm("s", minions, minions)
 	oldest := s.fleet.Async("*", "test.ping")
 	ping := api.Submission{Selection: api.Selection{Target: "*"}, Function: "test.ping", Timeout: new(api.Seconds(60))}
@@ -94,13 +93,9 @@ func (b *bench) million() {
 		}
 		return float64(info.Size()) / (1 << 20)
 	}
-	// Retention spares the last minute's jobs, so the limit holds at a rate that fits in it.
-	first := fileSize()
-	s.fleet.Master.Configure("auto_accept: true", "max_job_store_size: 16MiB")
-	s.fleet.Master.Signal(syscall.SIGHUP)
-	b.await("retention catches up", time.Second, func() bool {
-		return len(rig.Decode[[]api.Job](b, s.run("job", "list", "-n", "10000", "--out=json"))) < results/minions/2
-	})
-	s.runMany(results/minions/2, ping)
-	row("The store's file at a million results, and after half a million more under a lower limit", fmt.Sprintf("%.0f MiB, then %.0f MiB", first, fileSize()), "", "", "holds")
+	row("`store.db` after 1 million results, with a limit of 100 MiB", fmt.Sprintf("%.0f MiB", fileSize()), "", "", "")
+	for millions := 2; millions <= 3; millions++ {
+		s.runMany(results/minions, ping)
+		row(fmt.Sprintf("`store.db` after %d million", millions), fmt.Sprintf("%.0f MiB", fileSize()), "", "", "holds")
+	}
 }

@@ -83,7 +83,7 @@ func (b *bench) measure(start func(files string) system, runs int) (f figures) {
 	f.start = median(5, s.restartMinion)
 	f.file = median(3, func() time.Duration { return b.fetchNewFile(s, files) })
 
-	// A minion that has only just started would flatter both.
+	// Idle means after a start and a ping. The group "endure" measures it after work.
 	s.restartMinion()
 	s.grow(10)
 	job(10, "test.ping")()

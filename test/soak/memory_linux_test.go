@@ -2,6 +2,7 @@ package soak
 
 import (
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -101,7 +102,30 @@ func TestAStoppedEventReaderLeavesMemoryFlat(t *testing.T) {
 	rig.Until(t, "the reader is told what it missed", func() bool { return strings.Contains(reader.Stdout(), api.GapTag) })
 }
 
-func TestAMinionThatNeverReadsLeavesMemoryFlat(t *testing.T) {
+func TestAMinionThatStopsReadingHoldsUpNobodyAndItsQueueIsFreed(t *testing.T) {
+	fleet, web1, _ := startPair(t, "lost_after: 1s")
+	client := fleet.Client()
+	memory := func() int { return procNumber(t, fleet.Master.PID(), "status", "RssAnon") << 10 }
+	// This fills the history of events, which then stays the same size.
+	echo(t, client, "web2", 20*mib)
+	before := memory()
+	web1.Signal(syscall.SIGSTOP)
+	// Far more than the sockets hold.
+	echo(t, client, "*", 32*mib)
+	if !fleet.Status("web1").Connected {
+		t.Fatal("web2 answered only after web1's link had been closed")
+	}
+	fleet.AwaitConnected("web1", false)
+	// The jobs are lost now. A new journal settles them, and the master lets go of their words.
+	web1.Kill()
+	if err := os.Remove(web1.State("journal.db")); err != nil {
+		t.Fatal(err)
+	}
+	fleet.Enrol(web1)
+	rig.Until(t, "the master has given the memory back", func() bool { return memory() < before+8*mib })
+}
+
+func TestJobsForAMinionThatHasStoppedReadingLeaveMemoryFlat(t *testing.T) {
 	fleet, web1, _ := startPair(t, "heartbeat_interval: 1s", "lost_after: 1s")
 	client := fleet.Client()
 	web1.Signal(syscall.SIGSTOP)

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"brine/internal/atomicfile"
@@ -43,17 +44,30 @@ func Restore(from io.Reader, dir string, force bool) (taken string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("nothing was changed, because this is not a whole backup from `ctl backup`: %w", err)
 	}
-	aside := time.Now().UTC().Format(".before-20060102T150405")
+	return taken, swap(scratch, dir, names)
+}
+
+// swap moves all the named files from scratch into dir, or on a failure none:
+// a key and a store from different times would lock minions out.
+func swap(scratch, dir string, names []string) (err error) {
+	aside := time.Now().UTC().Format(".before-20060102T150405.000")
+	var moves [][2]string
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		if err := os.Rename(path, path+aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
+			moves = append(moves, [2]string{path, path + aside})
 		}
-		if err := os.Rename(filepath.Join(scratch, name), path); err != nil {
-			return "", err
+		moves = append(moves, [2]string{filepath.Join(scratch, name), path})
+	}
+	for done, move := range moves {
+		if err = os.Rename(move[0], move[1]); err != nil {
+			for _, undo := range slices.Backward(moves[:done]) {
+				err = errors.Join(err, os.Rename(undo[1], undo[0]))
+			}
+			return err
 		}
 	}
-	return taken, atomicfile.SyncDir(dir)
+	return atomicfile.SyncDir(dir)
 }
 
 func unpack(archive *tar.Reader, dir string) error {

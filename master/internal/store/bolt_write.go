@@ -17,8 +17,9 @@ import (
 const (
 	// inlineReturn is the largest return value that is kept in its target's record.
 	inlineReturn = 1 << 10
-	// entryOverhead is bbolt's own cost for each key.
-	entryOverhead = 16
+	// entryOverhead is bbolt's own cost for each key, and the room that a target's
+	// record leaves on its page when a short result replaces it.
+	entryOverhead = 64
 	// appendFill suits tables whose keys only grow: bbolt's default leaves pages half empty.
 	appendFill = 0.95
 )
@@ -35,7 +36,7 @@ func targetKey(number []byte, minion jobs.MinionID) []byte {
 }
 
 func (t boltTx) writeJobs(batch *Batch) error {
-	for _, name := range []string{jobsBucket, talliesBucket, numbersBucket, returnsBucket} {
+	for _, name := range []string{jobsBucket, talliesBucket, numbersBucket, targetsBucket, returnsBucket} {
 		t.bucket(name).FillPercent = appendFill
 	}
 	changes := map[jobs.Key]*tallyChange{}
