@@ -5,6 +5,7 @@ import (
 	"context"
 	"net"
 	"net/netip"
+	"runtime"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -14,7 +15,12 @@ import (
 
 // resolverOf answers every question, from a loopback port, with the address that is set.
 func resolverOf(t *testing.T, address *atomic.Value) *net.Resolver {
-	server := must(net.ListenPacket("udp", "127.0.0.1:0"))
+	server, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil && runtime.GOOS == "windows" {
+		t.Skipf("Wine lacks a socket option that Go sets for UDP: %v", err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(func() { server.Close() })
 	go func() {
 		query := make([]byte, 512)
