@@ -89,8 +89,6 @@ func newPeer(frames *frames, cipher *crypto.Cipher, heartbeat time.Duration) *pe
 // start begins to read and to send heartbeats. deliver must not block, and
 // calls release when it no longer needs the memory of the message.
 func (p *peer) start(readers *sync.WaitGroup, deliver func(message []byte, release func()) error) {
-	// The handshake's.
-	_ = p.frames.guard.SetWriteDeadline(time.Time{})
 	p.mu.Lock()
 	p.beatTimer = time.AfterFunc(p.heartbeat, func() { p.update(func() { p.owesBeat = true }) })
 	p.mu.Unlock()
