@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"brine/internal/config"
@@ -21,9 +22,15 @@ import (
 	"brine/minion/internal/modules/pkg"
 	"brine/minion/internal/modules/saltutil"
 	"brine/minion/internal/modules/service"
+	"brine/minion/internal/modules/statemod"
 	"brine/minion/internal/modules/sysmod"
 	"brine/minion/internal/modules/testmod"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/scope"
+	"brine/minion/internal/state"
+	"brine/minion/internal/states/filestate"
+	"brine/minion/internal/states/hoststate"
+	"brine/minion/internal/states/toolstate"
 	"brine/proto"
 )
 
@@ -73,6 +80,15 @@ func (h *host) register(d *daemon) {
 	all.Add(account.Functions, "user", "group")
 	all.Add(func() functions { return file.Functions(file.Options{MaxOutput: maxOutput}) }, "file")
 	all.Add(hostmod.Functions, "status", "disk", "network", "ps", "system")
+
+	scopes := &scope.Opener{}
+	all.Add(func() functions {
+		return statemod.Functions(statemod.Options{Scopes: scopes, States: stateFunctions, StateDir: h.stateDir, MaxOutput: maxOutput})
+	}, "state")
+}
+
+func stateFunctions() []state.Function {
+	return slices.Concat(filestate.Functions(), hoststate.Functions(), toolstate.Functions())
 }
 
 // newFileClient reads the master's file_roots or, without a daemon, the minion's own.

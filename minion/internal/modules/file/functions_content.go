@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"brine/internal/function"
+	"brine/internal/pyregexp"
 	"brine/internal/value"
-	"brine/minion/internal/modules/file/pyregexp"
 	"brine/minion/internal/registry"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"brine/minion/internal/modules/file/pyregexp"
+	"brine/internal/pyregexp"
 )
 
 // Search is a regular expression to look for in a file.

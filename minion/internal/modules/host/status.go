@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"brine/internal/function"
+	"brine/internal/pyregexp"
 	"brine/internal/value"
-	"brine/minion/internal/modules/file/pyregexp"
 	"brine/minion/internal/registry"
 )
 
