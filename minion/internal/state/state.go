@@ -35,7 +35,8 @@ type Run struct {
 	StateDir  string
 	MaxOutput int64
 
-	shared map[any]any
+	shared   map[any]any
+	afterRun []func() error
 }
 
 // Shared returns the run's one T, which starts as the zero value. A module keeps
@@ -61,6 +62,8 @@ type Call struct {
 	File render.File
 	// Test asks what would change.
 	Test bool
+	// RequiredFiles are the file.* states that it requires, also by require_in. The engine sets them.
+	RequiredFiles []RequiredFile
 }
 
 // Outcome is the "result" of a state.

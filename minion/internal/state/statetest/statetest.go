@@ -2,6 +2,7 @@
 package statetest
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,6 +28,8 @@ type Bed struct {
 	Roots string
 	// Scope may be given grains, pillar and a Host.
 	Scope render.Scope
+	// RequiredFiles is given to every call.
+	RequiredFiles []state.RequiredFile
 
 	t         *testing.T
 	functions []state.Function
@@ -115,7 +118,7 @@ func (b *Bed) run(name, arguments string, test, react bool) state.Result {
 	scope.Files = sources
 	call := &state.Call{
 		Run:  &state.Run{Scope: &scope, Sources: sources, Tree: b.runner.NewTree("bed"), StateDir: b.stateDir, MaxOutput: proc.DefaultMaxOutput},
-		File: render.File{Env: "base", Path: "main.sls", SLS: "main"}, Test: test,
+		File: render.File{Env: "base", Path: "main.sls", SLS: "main"}, Test: test, RequiredFiles: b.RequiredFiles,
 	}
 	defer call.Tree.Close()
 	var result state.Result
@@ -126,6 +129,7 @@ func (b *Bed) run(name, arguments string, test, react bool) state.Result {
 			run = function.React
 		}
 		result, err = run(b.t.Context(), call)
+		err = errors.Join(err, call.Finish())
 	}
 	if err != nil {
 		result.Outcome, result.Comment = state.Failed, err.Error()
