@@ -26,6 +26,8 @@ func targetFlags() []targetFlag {
 		{"pcre", "E", "pcre", "the target is a regular expression for ids"},
 		{"grain", "G", "grain", "the target is GRAIN:GLOB"},
 		{"grain-pcre", "P", "grain_pcre", "the target is GRAIN:REGEX"},
+		{"pillar", "I", "pillar", "the target is KEY:GLOB in the pillar"},
+		{"pillar-pcre", "J", "pillar_pcre", "the target is KEY:REGEX in the pillar"},
 		{"ipcidr", "S", "ipcidr", "the target is an address or a subnet"},
 		{"nodegroup", "N", "nodegroup", "the target is a nodegroup"},
 		{"compound", "C", "compound", "the target is a compound expression"},
@@ -37,7 +39,7 @@ func (s *selectionFlags) add(flags *pflag.FlagSet) {
 	for _, flag := range targetFlags() {
 		flags.BoolP(flag.long, flag.short, false, flag.help)
 	}
-	flags.StringVar(&s.delimiter, "delimiter", "", "the `TEXT` between the levels of a grain's name (default :)")
+	flags.StringVar(&s.delimiter, "delimiter", "", "the `TEXT` between the levels of a grain's or pillar's key (default :)")
 	flags.IntVar(&s.subset, "subset", 0, "take `N` of the matching minions at random, connected ones first")
 }
 

@@ -127,9 +127,9 @@ func (p *parser) missingOperator() error {
 	}
 	fix := `put "and" or "or" before it`
 	switch kind, _, _ := splitPrefix(p.previous.text); kind {
-	case Grain:
+	case Grain, Pillar:
 		fix += ", or write ? for a space in a value"
-	case GrainPCRE:
+	case GrainPCRE, PillarPCRE:
 		fix += `, or write \s for a space in a value`
 	case List:
 		fix += ", or remove the space from the list"

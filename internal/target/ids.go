@@ -70,7 +70,7 @@ func (b *builder) list(text string) (node, *mistake) {
 // else. It would match nobody, and so everybody under "not".
 func (b *builder) checkBareWord(word string) *mistake {
 	if b.negations > 0 && hasPrefixShape(word) {
-		return &mistake{0, quote(word[:2]) + " is not a known prefix", "use G@, P@, L@, E@, S@ or N@; for an id that has an @, use L@"}
+		return &mistake{0, quote(word[:2]) + " is not a known prefix", "use G@, P@, I@, J@, L@, E@, S@ or N@; for an id that has an @, use L@"}
 	}
 	for at := 0; at < len(word); {
 		char, size := utf8.DecodeRuneInString(word[at:])

@@ -28,6 +28,7 @@ type step struct {
 const anyKey = "*"
 
 func grainsOf(m Minion) *value.Map { return m.Grains }
+func pillarOf(m Minion) *value.Map { return m.Pillar }
 
 func parseKeyed(text, delimiter string, compile compiler, data func(Minion) *value.Map) (node, *mistake) {
 	if delimiter == "" {

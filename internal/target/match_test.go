@@ -138,3 +138,15 @@ func BenchmarkMatch9000(b *testing.B) {
 		})
 	}
 }
+
+func TestPillarIsWantedOnlyWhereItMatters(t *testing.T) {
+	parsed, err := target.Parse(target.Compound, "lb1 or web* and not N@old", target.Options{Nodegroups: map[string]value.Value{"old": value.Text("I@tier:old")}})
+	if err != nil || !parsed.NeedsPillar() || parsed.NeedsGrains() {
+		t.Fatalf("got %+v, %v", parsed, err)
+	}
+	for id, want := range map[string][2]bool{"lb1": {true, true}, "db1": {false, true}, "web1": {false, false}} {
+		if selected, settled, err := parsed.Settle(target.Minion{ID: id}); err != nil || want != [2]bool{selected, settled} {
+			t.Errorf("%s: selected %v, settled %v, %v", id, selected, settled, err)
+		}
+	}
+}

@@ -38,7 +38,8 @@ func load(t testing.TB) recording {
 	for _, minion := range fleet.(*value.List).Items {
 		id, _ := value.Child(minion, "id")
 		grains, _ := value.Child(minion, "grains")
-		r.fleet = append(r.fleet, target.Minion{ID: value.Str(id), Grains: grains.(*value.Map)})
+		pillar, _ := value.Child(minion, "pillar")
+		r.fleet = append(r.fleet, target.Minion{ID: value.Str(id), Grains: grains.(*value.Map), Pillar: pillar.(*value.Map)})
 	}
 	groups, _ := document.Get("nodegroups")
 	for name, definition := range groups.(*value.Map).All() {
@@ -102,14 +103,13 @@ func TestRecordedCases(t *testing.T) {
 			t.Fatal(err)
 		}
 		name := string(c.Type) + " " + expr
-		needsPillar := c.Type == target.Pillar || c.Type == target.PillarPCRE || strings.Contains(expr, "I@") || strings.Contains(expr, "J@")
 		want := describe(c.Matches, c.Missing)
 		switch {
 		case c.Quirk:
 			if want = meant[name]; want == "" {
 				t.Errorf("%s: the test does not say what this quirk should do", name)
 			}
-		case c.Error, needsPillar, expr == "( )":
+		case c.Error, expr == "( )":
 			want = refused
 		}
 		if got := r.outcome(t, c.Type, expr, c.Delimiter); got != want {

@@ -16,7 +16,7 @@ import (
 // Kind is the language of an expression, named as Salt's tgt_type.
 type Kind string
 
-// The kinds of target. Parse refuses the two that need pillar.
+// The kinds of target.
 const (
 	Glob       Kind = "glob"
 	List       Kind = "list"
@@ -40,7 +40,7 @@ const (
 	MaxTerms = 10_000
 	// MaxDepth bounds the nesting of parentheses, "not" and nodegroups together.
 	MaxDepth = 64
-	// MaxDelimiters bounds the delimiters in a grain term, its value's included.
+	// MaxDelimiters bounds the delimiters in a grain or pillar term, its value's included.
 	MaxDelimiters = 100
 	// RegexpTimeLimit bounds one regular expression on one id or value.
 	RegexpTimeLimit = 500 * time.Millisecond
@@ -48,8 +48,8 @@ const (
 
 // Options are what an expression may refer to.
 type Options struct {
-	// Delimiter separates the keys of a grain term; empty means ":". It does
-	// not reach into nodegroups, which were written without it.
+	// Delimiter separates the keys of a grain or pillar term; empty means ":". It
+	// does not reach into nodegroups, which were written without it.
 	Delimiter string
 	// Nodegroups holds each group's definition: a text or a list.
 	Nodegroups map[string]value.Value
@@ -60,12 +60,15 @@ type Minion struct {
 	ID string
 	// Grains is nil if the minion has never sent them.
 	Grains *value.Map
+	// Pillar is nil if it is not known.
+	Pillar *value.Map
 }
 
 // Target is a parsed expression.
 type Target struct {
 	root        node
 	needsGrains bool
+	needsPillar bool
 	named       []string
 }
 
@@ -77,19 +80,28 @@ func Parse(kind Kind, expr string, opts Options) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Target{root: root, needsGrains: shared.needsGrains, named: shared.named}, nil
+	return &Target{root: root, needsGrains: shared.needsGrains, needsPillar: shared.needsPillar, named: shared.named}, nil
 }
 
-// Match reports whether the target selects m. A minion whose grains are not
-// known is selected only if the terms that need no grains settle it. The error
+// Match reports whether the target selects m. A minion whose grains or pillar are
+// not known is selected only if the other terms settle it. The error
 // means that a regular expression passed its limits; give up the whole target then.
 func (t *Target) Match(m Minion) (bool, error) {
+	selected, _, err := t.Settle(m)
+	return selected, err
+}
+
+// Settle is Match, and also reports whether the answer stands whatever m's unknown grains or pillar are.
+func (t *Target) Settle(m Minion) (selected, settled bool, err error) {
 	result, err := t.root.match(m)
 	if err != nil {
-		return false, fmt.Errorf("cannot match the target against %s: %w", m.ID, err)
+		return false, false, fmt.Errorf("cannot match the target against %s: %w", m.ID, err)
 	}
-	return result == yes, nil
+	return result == yes, result != unknown, nil
 }
+
+// NeedsPillar reports whether Match reads Minion.Pillar.
+func (t *Target) NeedsPillar() bool { return t.needsPillar }
 
 // NeedsGrains reports whether Match reads Minion.Grains.
 func (t *Target) NeedsGrains() bool { return t.needsGrains }

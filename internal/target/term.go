@@ -19,6 +19,7 @@ type builder struct {
 	length, terms, depth, negations int
 
 	needsGrains bool
+	needsPillar bool
 	named       []string
 	isNamed     map[string]bool
 }
@@ -104,14 +105,18 @@ func (b *builder) build(t term) (node, *mistake) {
 	case IPCIDR:
 		b.needsGrains = true
 		return parseSubnet(t.text)
-	case Pillar, PillarPCRE:
-		return nil, &mistake{0, "targeting by pillar is not supported", "select by a grain, a list or a nodegroup"}
+	case Pillar:
+		b.needsPillar = true
+		return parseKeyed(t.text, t.delimiter, foldedGlob, pillarOf)
+	case PillarPCRE:
+		b.needsPillar = true
+		return parseKeyed(t.text, t.delimiter, foldedRegexp, pillarOf)
 	case rangeKind:
 		return nil, &mistake{0, "targeting by range server is not supported", "select by a grain, a list or a nodegroup"}
 	default:
 		return nil, &mistake{
 			0, quote(string(t.kind)) + " is not a type of target",
-			"use glob, list, pcre, grain, grain_pcre, ipcidr, nodegroup or compound",
+			"use glob, list, pcre, grain, grain_pcre, pillar, pillar_pcre, ipcidr, nodegroup or compound",
 		}
 	}
 }
