@@ -64,6 +64,8 @@ type Call struct {
 	Test bool
 	// RequiredFiles are the file.* states that it requires, also by require_in. The engine sets them.
 	RequiredFiles []RequiredFile
+	// Triggers are the watched states that changed, each as "MODULE: ID". The engine sets them for React.
+	Triggers []string
 }
 
 // Outcome is the "result" of a state.

@@ -85,10 +85,7 @@ func (m module) run(ctx context.Context, call *registry.Call, report report) (va
 	if err != nil {
 		return nil, err
 	}
-	if request.command.Argv, request.command.CommandLine, err = request.shell.invoke(call.Text("cmd")); err != nil {
-		return nil, err
-	}
-	result, err := request.run(ctx)
+	result, err := request.runText(ctx, call.Text("cmd"))
 	if err != nil {
 		return nil, err
 	}
@@ -116,6 +113,8 @@ func runOptions() []function.Param {
 		{Name: "timeout", Type: function.Number, Help: "Seconds after which the command and all that it started are stopped."},
 		{Name: "bg", Type: function.Bool, Help: "Return once the command has started, and discard its output."},
 		{Name: "success_retcodes", Type: function.List, Help: "Exit statuses that count as 0."},
+		{Name: "success_stdout", Type: function.List, Help: "Texts that make the exit status count as 0, if stdout has one."},
+		{Name: "success_stderr", Type: function.List, Help: "The same for stderr."},
 		{Name: "ignore_retcode", Type: function.Bool, Help: "Let the job succeed whatever the exit status."},
 		{Name: "rstrip", Type: function.Bool, Default: yes, Help: "Remove white space from the end of text output."},
 		{Name: "redirect_stderr", Type: function.Bool, Help: "Send stderr to stdout."},

@@ -71,6 +71,13 @@ func (m module) newRequest(call *registry.Call, report report) (_ *request, err 
 	return r, nil
 }
 
+func (r *request) runText(ctx context.Context, text string) (_ proc.Result, err error) {
+	if r.command.Argv, r.command.CommandLine, err = r.shell.invoke(text); err != nil {
+		return proc.Result{}, err
+	}
+	return r.run(ctx)
+}
+
 func (r *request) run(ctx context.Context) (proc.Result, error) {
 	r.command.Env = r.environment(ctx)
 	return r.call.Tree.Run(ctx, r.command)

@@ -60,11 +60,20 @@ func (r *request) retcode(result proc.Result) int {
 	switch {
 	case result.Ending == proc.TimedOut, result.Ending == proc.Cancelled && result.ExitCode == 0:
 		return stoppedRetcode
-	case result.Ending == proc.Finished && slices.Contains(r.successes, result.ExitCode):
+	case result.Ending == proc.Finished && r.excuses(result):
 		return 0
 	default:
 		return result.ExitCode
 	}
+}
+
+// excuses reports whether one of the success_ arguments applies.
+func (r *request) excuses(result proc.Result) bool {
+	has := func(output proc.Output, texts []string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return text != "" && strings.Contains(proc.Decode(output.Data), text) })
+	}
+	return slices.Contains(r.successes, result.ExitCode) ||
+		has(result.Stdout, r.call.Texts("success_stdout")) || has(result.Stderr, r.call.Texts("success_stderr"))
 }
 
 // present returns one stream for the result, and counts what was cut from it.

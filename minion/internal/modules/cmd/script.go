@@ -23,49 +23,61 @@ const (
 	maxExtension = 16
 )
 
-// script runs a private copy, so the source need not be executable, nor
-// readable to the user, and may change while the script runs.
+// Script is a file to run.
+type Script struct {
+	// Path is where it is on this host.
+	Path string
+	// Source is what the operator called it, for its extension.
+	Source string
+	// Arguments are as they would be typed after it.
+	Arguments string
+}
+
 func (m module) script(ctx context.Context, call *registry.Call) (value.Value, error) {
 	request, err := m.newRequest(call, reportAll)
 	if err != nil {
 		return nil, err
 	}
-	source, err := m.locate(ctx, call.Text("source"))
-	if err != nil {
+	script := Script{Source: call.Text("source"), Arguments: call.Text("args")}
+	if script.Path, err = m.locate(ctx, script.Source); err != nil {
 		return nil, err
 	}
-
-	folder := m.TempDir
-	var owner *proc.Account
-	if request.command.User != "" {
-		if owner, err = call.Tree.LookupUser(ctx, request.command.User); err != nil {
-			return nil, err
-		}
-		// The minion's own folders are closed to other users.
-		folder = cmp.Or(request.command.Dir, os.TempDir())
-	} else if folder != "" {
-		if err := os.MkdirAll(folder, 0o700); err != nil {
-			return nil, fmt.Errorf("cannot copy the script: %w", err)
-		}
-	}
-	script, err := copyScript(source, folder, request.shell.scriptExtension(call.Text("source")), owner)
-	if err != nil {
-		return nil, fmt.Errorf("cannot copy the script: %w", err)
-	}
-
-	var result proc.Result
-	remove := func() { os.Remove(script) }
-	request.command.AfterBackground = remove
-	if request.command.Argv, request.command.CommandLine, err = request.shell.invokeScript(script, call.Text("args")); err == nil {
-		result, err = request.run(ctx)
-	}
-	if !request.command.Background || result.PID == 0 {
-		remove()
-	}
+	result, err := request.runScript(ctx, script, m.TempDir)
 	if err != nil {
 		return nil, err
 	}
 	return request.conclude(result), nil
+}
+
+// runScript runs a private copy, so the source need not be executable, nor
+// readable to the user, and may change while the script runs.
+func (r *request) runScript(ctx context.Context, script Script, folder string) (result proc.Result, err error) {
+	var owner *proc.Account
+	if r.command.User != "" {
+		if owner, err = r.call.Tree.LookupUser(ctx, r.command.User); err != nil {
+			return result, err
+		}
+		// The minion's own folders are closed to other users.
+		folder = cmp.Or(r.command.Dir, os.TempDir())
+	} else if folder != "" {
+		if err := os.MkdirAll(folder, 0o700); err != nil {
+			return result, fmt.Errorf("cannot copy the script: %w", err)
+		}
+	}
+	duplicate, err := copyScript(script.Path, folder, r.shell.scriptExtension(script.Source), owner)
+	if err != nil {
+		return result, fmt.Errorf("cannot copy the script: %w", err)
+	}
+
+	remove := func() { os.Remove(duplicate) }
+	r.command.AfterBackground = remove
+	if r.command.Argv, r.command.CommandLine, err = r.shell.invokeScript(duplicate, script.Arguments); err == nil {
+		result, err = r.run(ctx)
+	}
+	if !r.command.Background || result.PID == 0 {
+		remove()
+	}
+	return result, err
 }
 
 // locate returns the source's path on this host. Its errors leave a URL out,

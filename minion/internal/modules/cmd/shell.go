@@ -54,7 +54,7 @@ func (s shell) invoke(text string) (argv []string, commandLine string, err error
 		// Each Windows program splits its own command line.
 		return []string{firstWindowsWord(trimmed)}, trimmed, nil
 	case s.bypassed:
-		argv, err = splitWords(text)
+		argv, err = SplitWords(text)
 		return argv, "", err
 	case !s.isCmd():
 		return []string{s.program, "-c", text}, "", nil
@@ -80,7 +80,7 @@ func (s shell) invokeScript(path, arguments string) (argv []string, commandLine 
 	case s.isPowerShell() && s.windows:
 		return []string{s.program}, `"` + s.program + `" ` + powerShellFlags + ` "` + path + `"` + arguments, nil
 	case s.isPowerShell():
-		argv, err = splitWords(quote(s.program) + " " + powerShellFlags + " " + quote(path) + arguments)
+		argv, err = SplitWords(quote(s.program) + " " + powerShellFlags + " " + quote(path) + arguments)
 		return argv, "", err
 	case s.isCmd():
 		return s.invoke(`"` + path + `"` + arguments)

@@ -56,7 +56,7 @@ func TestWordsAreSplitAsInPython(t *testing.T) {
 		`"open`:             nil,
 		`end\`:              nil,
 	} {
-		if got, err := splitWords(text); !slices.Equal(got, want) || (err != nil) != (want == nil) {
+		if got, err := SplitWords(text); !slices.Equal(got, want) || (err != nil) != (want == nil) {
 			t.Errorf("%s: got %q, %v", text, got, err)
 		}
 	}
@@ -65,8 +65,8 @@ func TestWordsAreSplitAsInPython(t *testing.T) {
 func FuzzSplitWords(f *testing.F) {
 	f.Add(`a 'b' "c\"`, "\\\xff")
 	f.Fuzz(func(t *testing.T, first, second string) {
-		_, _ = splitWords(first)
-		if got, err := splitWords(quote(first) + " " + quote(second)); !slices.Equal(got, []string{first, second}) {
+		_, _ = SplitWords(first)
+		if got, err := SplitWords(quote(first) + " " + quote(second)); !slices.Equal(got, []string{first, second}) {
 			t.Errorf("got %q, %v", got, err)
 		}
 	})

@@ -5,14 +5,14 @@ import (
 	"strings"
 )
 
-// quote makes text one word to a Unix shell, and to splitWords.
+// quote makes text one word to a Unix shell, and to SplitWords.
 func quote(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-// splitWords splits a command as Python's shlex.split does: by white space,
+// SplitWords splits a command as Python's shlex.split does: by white space,
 // quotes and backslashes, with no other character special, not even "#".
-func splitWords(text string) (words []string, err error) {
+func SplitWords(text string) (words []string, err error) {
 	var (
 		word    []byte
 		started bool

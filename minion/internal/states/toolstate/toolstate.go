@@ -1,7 +1,18 @@
 // Package toolstate has the states that run commands, functions and tools.
 package toolstate
 
-import "brine/minion/internal/state"
+import (
+	"slices"
+
+	"brine/minion/internal/state"
+	"brine/minion/internal/states/toolstate/cmdstate"
+	"brine/minion/internal/states/toolstate/modulestate"
+	"brine/minion/internal/states/toolstate/teststate"
+)
 
 // Functions returns the package's state functions.
-func Functions() []state.Function { return nil }
+func Functions() []state.Function {
+	return slices.Concat(
+		teststate.Functions(), cmdstate.Functions(), modulestate.Functions(),
+	)
+}

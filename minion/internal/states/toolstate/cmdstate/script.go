@@ -1,0 +1,104 @@
+package cmdstate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"brine/internal/function"
+	"brine/internal/render"
+	"brine/internal/value"
+	"brine/minion/internal/modules/cmd"
+	"brine/minion/internal/source"
+	"brine/minion/internal/state"
+)
+
+// maxTemplateSize bounds a script that is rendered, which is held in memory.
+const maxTemplateSize = 16 << 20
+
+func scriptParams() []function.Param {
+	return []function.Param{
+		{Name: "source", Help: "The script: a salt:// URL, an absolute path or an http(s) URL."},
+		{Name: "source_hash", Help: "The script's digest, or the source of a file of digests."},
+		{Name: "args", Help: "Its arguments, as they would be typed after it."},
+		{Name: "defaults", Type: function.Map, Help: "Variables for the template."},
+		{Name: "context", Type: function.Map, Help: "Variables that win over defaults."},
+	}
+}
+
+func environment(call *state.Call) string { return cmp.Or(call.Text("saltenv"), call.File.Env) }
+
+func runScript(ctx context.Context, call *state.Call) (state.Result, error) {
+	var warnings []string
+	result, err := apply(call, func(prepared *cmd.Prepared, name string) (cmd.Outcome, error) {
+		first, rest, _ := strings.Cut(name, " ")
+		script := cmd.Script{Source: cmp.Or(call.Text("source"), first), Arguments: cmp.Or(call.Text("args"), rest)}
+		if strings.HasPrefix(script.Source, "http://") && !call.Has("source_hash") {
+			warnings = append(warnings, "Whoever is on the way to an http:// server can change the script: use https://, or give source_hash")
+		}
+		file, err := call.Sources.Find(ctx, source.Request{
+			Source: script.Source, Env: environment(call), Hash: call.Text("source_hash"), SkipVerify: !call.Has("source_hash"),
+		})
+		if err == nil {
+			script.Path, err = file.Local(ctx)
+		}
+		if err != nil {
+			return cmd.Outcome{}, fmt.Errorf("cannot fetch the script: %w", err)
+		}
+		if call.Has("template") {
+			if script.Path, err = renderScript(ctx, call, file, script.Path); err != nil {
+				return cmd.Outcome{}, err
+			}
+			defer os.Remove(script.Path)
+		}
+		return prepared.RunScript(ctx, script)
+	})
+	result.Warnings = warnings
+	return result, err
+}
+
+// renderScript returns the path of a private file, which the caller removes.
+func renderScript(ctx context.Context, call *state.Call, file *source.File, local string) (string, error) {
+	template, err := readTemplate(local)
+	if err != nil {
+		return "", err
+	}
+	variables := value.NewMap().Set("name", value.Text(call.Name)).Set("source", value.Text(file.Shown))
+	for _, given := range []*value.Map{call.Map("defaults"), call.Map("context")} {
+		for key, item := range given.Clone().All() {
+			variables.Put(key, item)
+		}
+	}
+	origin := render.File{Env: cmp.Or(file.Env, environment(call)), Path: cmp.Or(file.Path, file.Shown), SLS: call.File.SLS}
+	text, err := call.Scope.Text(ctx, origin, template, variables)
+	if err != nil {
+		return "", err
+	}
+	rendered, err := os.CreateTemp("", "brine-rendered-*")
+	if err != nil {
+		return "", err
+	}
+	_, err = rendered.WriteString(text)
+	if err = errors.Join(err, rendered.Close()); err != nil {
+		os.Remove(rendered.Name())
+		return "", err
+	}
+	return rendered.Name(), nil
+}
+
+func readTemplate(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	template, err := io.ReadAll(io.LimitReader(file, maxTemplateSize+1))
+	if len(template) > maxTemplateSize {
+		return nil, fmt.Errorf("a script that is a template has at most %d bytes", maxTemplateSize)
+	}
+	return template, err
+}

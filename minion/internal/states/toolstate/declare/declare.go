@@ -1,0 +1,34 @@
+// Package declare shortens the descriptions of state functions.
+package declare
+
+import (
+	"slices"
+
+	"brine/internal/function"
+	"brine/internal/statespec"
+	"brine/internal/value"
+)
+
+// Spec describes a state function. subject says what its name argument is.
+func Spec(name, help, subject string, options []function.Param, unsupported ...statespec.Unsupported) statespec.Spec {
+	first := []function.Param{{Name: "name", Required: true, Help: subject}}
+	return statespec.Spec{Spec: function.Spec{Name: name, Help: help, Options: slices.Concat(first, options)}, Unsupported: unsupported}
+}
+
+// Flag is an argument that is false unless it is given.
+func Flag(name, help string) function.Param {
+	return function.Param{Name: name, Type: function.Bool, Help: help}
+}
+
+// FlagOn is an argument that is true unless it is given.
+func FlagOn(name, help string) function.Param {
+	return function.Param{Name: name, Type: function.Bool, Default: value.Bool(true), Help: help}
+}
+
+// Refused lists unsupported arguments whose default in Salt is harmless, which may be nil.
+func Refused(harmless value.Value, names ...string) (list []statespec.Unsupported) {
+	for _, name := range names {
+		list = append(list, statespec.Unsupported{Name: name, Harmless: harmless})
+	}
+	return list
+}
