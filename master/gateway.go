@@ -86,7 +86,7 @@ func (c *conversation) handle(request *transport.Request) {
 	case *proto.Grains:
 		c.SetGrains(c.link, message.Packed)
 		c.acknowledge(request)(nil)
-	case *proto.FileStat, *proto.FileList, *proto.FileRead, *proto.StagedRead, *proto.StagedWrite:
+	case *proto.FileEnvs, *proto.FileStat, *proto.FileList, *proto.FileRead, *proto.StagedRead, *proto.StagedWrite:
 		c.fileRequests.add(request)
 	default:
 		c.refuse(request, proto.CodeForbidden, fmt.Errorf("a minion cannot send a %T here", message))

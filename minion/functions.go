@@ -93,11 +93,11 @@ func stateFunctions() []state.Function {
 
 // newFileClient reads the master's file_roots or, without a daemon, the minion's own.
 func (h *host) newFileClient(d *daemon) *files.Client {
-	server := files.Remote(d.uplink)
+	dir := filepath.Join(h.stateDir, cacheDir)
 	if d.uplink == nil {
-		server = fileroots.New(func() []config.FileRoot { return h.config.Load().FileRoots }).Answer
+		return files.NewLocal(fileroots.New(func() []config.FileRoot { return h.config.Load().FileRoots }), dir, files.CacheLimit)
 	}
-	return files.New(server, filepath.Join(h.stateDir, cacheDir), files.CacheLimit)
+	return files.New(files.Remote(d.uplink), dir, files.CacheLimit)
 }
 
 func (h *host) staticGrains() (*value.Map, error) {

@@ -30,6 +30,7 @@ const (
 	kindFileData    Kind = 36
 	kindStagedRead  Kind = 37
 	kindStagedWrite Kind = 38
+	kindFileEnvs    Kind = 39
 
 	kindJob       Kind = 64
 	kindMasterKey Kind = 65
@@ -88,6 +89,8 @@ func newMessage(kind Kind) Message {
 		return &FileRead{}
 	case kindFileData:
 		return &FileData{}
+	case kindFileEnvs:
+		return &FileEnvs{}
 	case kindStagedRead:
 		return &StagedRead{}
 	case kindStagedWrite:

@@ -71,12 +71,24 @@ type FileList struct {
 	After string `msgpack:"after,omitempty"`
 	// Describe asks for more than the paths.
 	Describe bool `msgpack:"describe,omitempty"`
+	// Quick leaves undescribed the files that would be slow to hash.
+	Quick bool `msgpack:"quick,omitempty"`
+	// Paths, if there are any, replace Prefix and After: the page has those that are
+	// files, in this order. With FileEntrySize each, they take at most FileChunk bytes.
+	Paths []string `msgpack:"paths,omitempty"`
 }
 
 // FilePage has entries in the order of their paths.
 type FilePage struct {
 	Entries []FileEntry `msgpack:"entries"`
 	More    bool        `msgpack:"more,omitempty"`
+	// Whole promises that a FileStat would find no file that the listing has passed over.
+	Whole bool `msgpack:"whole,omitempty"`
+}
+
+// FileEnvs asks for the environments of file_roots. It is its own reply, with Names in their order.
+type FileEnvs struct {
+	Names []string `msgpack:"names,omitempty"`
 }
 
 // FileRead asks for the FileData of a file that still has Stamp.
@@ -116,6 +128,9 @@ func (*FileList) Kind() Kind { return kindFileList }
 func (*FilePage) Kind() Kind { return kindFilePage }
 
 // Kind implements Message.
+func (*FileEnvs) Kind() Kind { return kindFileEnvs }
+
+// Kind implements Message.
 func (*FileRead) Kind() Kind { return kindFileRead }
 
 // Kind implements Message.
@@ -148,8 +163,19 @@ func (l *FileList) validate() error {
 	if max(len(l.Prefix), len(l.After)) > MaxFilePath+1 {
 		return fmt.Errorf("a path is over the limit of %d bytes", MaxFilePath)
 	}
+	room := FileChunk
+	for _, path := range l.Paths {
+		if room -= len(path) + FileEntrySize; room < 0 {
+			return errors.New("the paths do not fit in one page")
+		}
+		if err := CheckFilePath(path); err != nil {
+			return err
+		}
+	}
 	return checkLabels(l.Env)
 }
+
+func (e *FileEnvs) validate() error { return checkLabels(e.Names...) }
 
 func (p *FilePage) validate() error {
 	if p.More && len(p.Entries) == 0 {

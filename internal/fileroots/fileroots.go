@@ -33,12 +33,14 @@ func New(roots func() []config.FileRoot) *Server {
 	return &Server{roots: roots, walks: make(chan struct{}, maxWalks)}
 }
 
-// Answer replies to a FileStat, a FileList or a FileRead. An error is a *proto.Refusal.
+// Answer replies to a FileEnvs, a FileStat, a FileList or a FileRead. An error is a *proto.Refusal.
 func (s *Server) Answer(ctx context.Context, request proto.Message) (reply proto.Message, err error) {
 	switch request := request.(type) {
+	case *proto.FileEnvs:
+		reply = s.envs()
 	case *proto.FileStat:
 		var entry proto.FileEntry
-		entry, err = s.describe(request.Env, request.Path)
+		entry, err = s.describe(request.Env, request.Path, nil)
 		reply = &proto.FilePage{Entries: []proto.FileEntry{entry}}
 	case *proto.FileList:
 		reply, err = s.list(ctx, request)
@@ -54,6 +56,28 @@ func (s *Server) Answer(ctx context.Context, request proto.Message) (reply proto
 		err = proto.Refuse(proto.CodeFileFault, "cannot read file_roots: "+err.Error())
 	}
 	return nil, err
+}
+
+// envs leaves out the names that no request could carry.
+func (s *Server) envs() *proto.FileEnvs {
+	var envs proto.FileEnvs
+	for _, root := range s.roots() {
+		if len(root.Env) <= proto.MaxLabel {
+			envs.Names = append(envs.Names, root.Env)
+		}
+	}
+	return &envs
+}
+
+// Locate returns where on this host a file is. An error is a *proto.Refusal, or the system's.
+func (s *Server) Locate(env, path string) (string, fs.FileInfo, error) {
+	file, err := s.open(env, path)
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	return file.Name(), info, err
 }
 
 func (s *Server) dirs(env string) ([]string, error) {

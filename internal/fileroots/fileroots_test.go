@@ -114,7 +114,7 @@ func TestAFileReplacedWithItsSizeAndTimeIsNoticed(t *testing.T) {
 	current, err := versionOf(file)
 	must(t, err)
 	s.hashes.remember(hashKey{"base", "f"}, knownHash{current, proto.Digest{1}})
-	before, err := s.describe("base", "f")
+	before, err := s.describe("base", "f", nil)
 	if must(t, err); before.Hash != (proto.Digest{1}) {
 		t.Error("an unchanged file was hashed again")
 	}
@@ -125,7 +125,7 @@ func TestAFileReplacedWithItsSizeAndTimeIsNoticed(t *testing.T) {
 	if code := codeOf(s.Answer(t.Context(), &proto.FileRead{Env: "base", Path: "f", Stamp: before.Stamp})); code != proto.CodeChanged {
 		t.Errorf("a read of the old file got %q", code)
 	}
-	if after, err := s.describe("base", "f"); err != nil || after.Hash != sha256.Sum256([]byte("new")) {
+	if after, err := s.describe("base", "f", nil); err != nil || after.Hash != sha256.Sum256([]byte("new")) {
 		t.Errorf("got %v, %v", after, err)
 	}
 }

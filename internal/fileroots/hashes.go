@@ -20,6 +20,9 @@ const (
 	maxHashes = 1 << 16
 	// clockGrain is how far apart two writes can be and leave a file with the same time.
 	clockGrain = 2 * time.Second
+	// quickFile and quickPage bound the bytes that are hashed for a quick listing.
+	quickFile = 1 << 20
+	quickPage = 16 << 20
 )
 
 // version is what tells one content of a file from the next. changed and inode
@@ -53,7 +56,8 @@ type hashes struct {
 	known map[hashKey]knownHash
 }
 
-func (s *Server) describe(env, path string) (entry proto.FileEntry, err error) {
+// describe gives only the path of a file whose hash is unknown and costs more than allowance, if that is set.
+func (s *Server) describe(env, path string, allowance *int64) (entry proto.FileEntry, err error) {
 	file, err := s.open(env, path)
 	if err != nil {
 		return entry, err
@@ -66,17 +70,27 @@ func (s *Server) describe(env, path string) (entry proto.FileEntry, err error) {
 	if current.size > proto.MaxFileSize {
 		return entry, fmt.Errorf("%s is over the limit of %d bytes", path, int64(proto.MaxFileSize))
 	}
-	hash, err := s.hashes.of(hashKey{env, path}, file, current)
+	hash, found := s.hashes.recall(hashKey{env, path}, current)
+	if !found && allowance != nil {
+		if current.size > min(*allowance, quickFile) {
+			return proto.FileEntry{Path: path}, nil
+		}
+		*allowance -= current.size
+	}
+	if !found {
+		hash, err = s.hashes.compute(hashKey{env, path}, file, current)
+	}
 	return proto.FileEntry{Path: path, Stamp: current.stamp(), Size: current.size, Mode: current.mode, Hash: hash}, err
 }
 
-func (h *hashes) of(key hashKey, file *os.File, current version) (proto.Digest, error) {
+func (h *hashes) recall(key hashKey, current version) (proto.Digest, bool) {
 	h.mu.Lock()
+	defer h.mu.Unlock()
 	known, found := h.known[key]
-	h.mu.Unlock()
-	if found && known.version == current {
-		return known.hash, nil
-	}
+	return known.hash, found && known.version == current
+}
+
+func (h *hashes) compute(key hashKey, file *os.File, current version) (proto.Digest, error) {
 	hash, err, _ := h.flights.Do(fmt.Sprintf("%q %v", key, current), func() (any, error) {
 		settled := time.Since(time.Unix(0, current.changed)).Abs() > clockGrain
 		digest := sha256.New()

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,20 +30,33 @@ type walk struct {
 
 func (s *Server) list(ctx context.Context, request *proto.FileList) (*proto.FilePage, error) {
 	page, err := s.listPaths(ctx, request)
-	if err != nil || !request.Describe {
+	if err != nil || !request.Describe && len(request.Paths) == 0 {
 		return page, err
 	}
-	for i, entry := range page.Entries {
+	var allowance *int64
+	if request.Quick {
+		allowance = new(int64(quickPage))
+	}
+	listed := page.Entries
+	page.Entries = listed[:0]
+	for _, entry := range listed {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if entry.IsDir() {
-			continue
+		if !entry.IsDir() {
+			// A file that cannot be read fails only those who go on to ask for it.
+			described, err := s.describe(request.Env, entry.Path, allowance)
+			if refusal, ok := errors.AsType[*proto.Refusal](err); ok && refusal.Code == proto.CodeNotFound {
+				continue
+			} else if err == nil {
+				entry = described
+			}
 		}
-		// A file that cannot be read fails only those who go on to ask for it.
-		if described, err := s.describe(request.Env, entry.Path); err == nil {
-			page.Entries[i] = described
-		}
+		page.Entries = append(page.Entries, entry)
+	}
+	if page.More && len(page.Entries) == 0 {
+		// All have just been removed, but the next page needs a path to follow.
+		page.Entries = listed[len(listed)-1:]
 	}
 	return page, nil
 }
@@ -52,6 +66,13 @@ func (s *Server) listPaths(ctx context.Context, request *proto.FileList) (*proto
 	if err != nil {
 		return nil, err
 	}
+	if len(request.Paths) > 0 {
+		page := &proto.FilePage{Whole: true}
+		for _, path := range request.Paths {
+			page.Entries = append(page.Entries, proto.FileEntry{Path: path})
+		}
+		return page, nil
+	}
 	select {
 	case s.walks <- struct{}{}:
 		defer func() { <-s.walks }()
@@ -59,6 +80,8 @@ func (s *Server) listPaths(ctx context.Context, request *proto.FileList) (*proto
 		return nil, ctx.Err()
 	}
 	w := walk{FileList: request, room: proto.FileChunk}
+	// On these systems a file answers to other spellings than the one that is listed.
+	w.page.Whole = runtime.GOOS != "windows" && runtime.GOOS != "darwin"
 	for _, dir := range dirs {
 		switch root, err := openRoot(dir); {
 		case err == nil:
@@ -124,7 +147,7 @@ func (w *walk) children(root *os.Root, folder string) (paths []string, err error
 			if !wanted || proto.CheckFilePath(child) != nil {
 				continue
 			}
-			switch kind := kindOf(root, child, entry); {
+			switch kind := w.kindOf(root, child, entry); {
 			case kind.IsRegular():
 				paths = append(paths, child)
 			case kind.IsDir():
@@ -136,7 +159,7 @@ func (w *walk) children(root *os.Root, folder string) (paths []string, err error
 }
 
 // kindOf looks through a link, unless that leaves the root or goes round in a circle.
-func kindOf(root *os.Root, child string, entry fs.DirEntry) fs.FileMode {
+func (w *walk) kindOf(root *os.Root, child string, entry fs.DirEntry) fs.FileMode {
 	if entry.Type() != fs.ModeSymlink {
 		return entry.Type()
 	}
@@ -147,6 +170,7 @@ func kindOf(root *os.Root, child string, entry fs.DirEntry) fs.FileMode {
 	for above := child; target.IsDir() && above != "."; {
 		above = path.Dir(above)
 		if info, err := root.Stat(above); err != nil || os.SameFile(info, target) {
+			w.page.Whole = false
 			return fs.ModeSymlink
 		}
 	}

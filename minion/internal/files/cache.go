@@ -14,7 +14,6 @@ import (
 
 	"brine/internal/statedir"
 	"brine/minion/internal/modules/file"
-	"brine/proto"
 )
 
 const (
@@ -37,8 +36,8 @@ type cache struct {
 	limit int64
 
 	mu sync.Mutex
-	// claimed has the hashes that are being looked up or fetched.
-	claimed map[proto.Digest]chan struct{}
+	// claimed has the names that are being looked up or fetched.
+	claimed map[string]chan struct{}
 	// used is known once measured is set.
 	used     int64
 	measured bool
@@ -66,9 +65,9 @@ func (c *Client) Cached(ctx context.Context, content File) (path string, found b
 }
 
 // claim makes jobs that want the same content fetch it once.
-func (c *cache) claim(ctx context.Context, hash proto.Digest) (release func(), err error) {
+func (c *cache) claim(ctx context.Context, name string) (release func(), err error) {
 	c.mu.Lock()
-	for busy := c.claimed[hash]; busy != nil; busy = c.claimed[hash] {
+	for busy := c.claimed[name]; busy != nil; busy = c.claimed[name] {
 		c.mu.Unlock()
 		select {
 		case <-busy:
@@ -79,14 +78,14 @@ func (c *cache) claim(ctx context.Context, hash proto.Digest) (release func(), e
 	}
 	defer c.mu.Unlock()
 	if c.claimed == nil {
-		c.claimed = map[proto.Digest]chan struct{}{}
+		c.claimed = map[string]chan struct{}{}
 	}
 	done := make(chan struct{})
-	c.claimed[hash] = done
+	c.claimed[name] = done
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		delete(c.claimed, hash)
+		delete(c.claimed, name)
 		close(done)
 	}, nil
 }
@@ -110,8 +109,8 @@ func (c *cache) newSpool() (spool *os.File, err error) {
 	return spool, nil
 }
 
-func (c *cache) keep(spool string, hash proto.Digest, size int64) (string, error) {
-	path := filepath.Join(c.dir, hash.String())
+func (c *cache) keep(spool string, name string, size int64) (string, error) {
+	path := filepath.Join(c.dir, name)
 	if err := os.Rename(spool, path); err != nil {
 		return "", errors.Join(err, os.Remove(spool))
 	}

@@ -1,7 +1,8 @@
 // Package files fetches files from the file server, and caches them by hash.
 //
-// Fetch costs one round trip for a file that is cached. For many files, call
-// Tree once and then Cache for each: that costs none for a file that is cached.
+// Fetch costs one round trip for a file that is cached. For a folder, call Tree once
+// and then Cache for each: that costs none for a file that is cached. For many
+// files whose names are not known beforehand, use a View.
 package files
 
 import (
@@ -10,6 +11,8 @@ import (
 	"fmt"
 	"io/fs"
 
+	"brine/internal/fileroots"
+	"brine/minion/internal/modules/file"
 	"brine/proto"
 )
 
@@ -26,6 +29,8 @@ type Server func(ctx context.Context, request proto.Message) (proto.Message, err
 // Client is safe for any number of goroutines.
 type Client struct {
 	server Server
+	// roots is set if the files are on this host.
+	roots *fileroots.Server
 	// window has one member for each request in flight.
 	window chan struct{}
 	cache  cache
@@ -36,16 +41,33 @@ func New(server Server, dir string, limit int64) *Client {
 	return &Client{server: server, window: make(chan struct{}, proto.FileWindow), cache: cache{dir: dir, limit: limit}}
 }
 
+// NewLocal is New for this host's own file roots, whose files a View uses where they are.
+func NewLocal(roots *fileroots.Server, dir string, limit int64) *Client {
+	client := New(roots.Answer, dir, limit)
+	client.roots = roots
+	return client
+}
+
 // File is a file or a folder in an environment.
 type File struct {
 	Env string
 	proto.FileEntry
 }
 
+// Checksum returns the hash of a described file.
+func (f File) Checksum() file.Checksum { return file.Checksum{Form: "sha256", Digest: f.Hash.String()} }
+
 // missing is a refusal that is also fs.ErrNotExist.
 type missing struct{ *proto.Refusal }
 
 func (missing) Is(target error) bool { return target == fs.ErrNotExist }
+
+func markMissing(err error) error {
+	if refusal, ok := errors.AsType[*proto.Refusal](err); ok && refusal.Code == proto.CodeNotFound {
+		return missing{refusal}
+	}
+	return err
+}
 
 func ask[Reply proto.Message](ctx context.Context, c *Client, request proto.Message) (reply Reply, err error) {
 	select {
@@ -55,14 +77,11 @@ func ask[Reply proto.Message](ctx context.Context, c *Client, request proto.Mess
 		return reply, ctx.Err()
 	}
 	message, err := c.server(ctx, request)
-	if refusal, ok := errors.AsType[*proto.Refusal](err); ok && refusal.Code == proto.CodeNotFound {
-		return reply, missing{refusal}
-	}
 	reply, ok := message.(Reply)
 	if err == nil && !ok {
 		err = fmt.Errorf("the master replied with a %T", message)
 	}
-	return reply, err
+	return reply, markMissing(err)
 }
 
 // whileChanging repeats an attempt that found its file changing.
@@ -76,6 +95,15 @@ func whileChanging(attempt func() error) (err error) {
 	return fmt.Errorf("%w, %d times in a row: try again when nothing is writing it", err, maxAttempts)
 }
 
+// Envs returns the environments, in the configured order.
+func (c *Client) Envs(ctx context.Context) ([]string, error) {
+	reply, err := ask[*proto.FileEnvs](ctx, c, &proto.FileEnvs{})
+	if err != nil {
+		return nil, err
+	}
+	return reply.Names, nil
+}
+
 // Stat describes a file. If there is none, the error is fs.ErrNotExist.
 func (c *Client) Stat(ctx context.Context, url URL) (file File, err error) {
 	err = whileChanging(func() (err error) {
@@ -86,10 +114,7 @@ func (c *Client) Stat(ctx context.Context, url URL) (file File, err error) {
 }
 
 func (c *Client) stat(ctx context.Context, url URL) (File, error) {
-	if url.Path == "" {
-		return File{}, errors.New("salt:// needs the path of a file after it")
-	}
-	if err := url.check(); err != nil {
+	if err := url.checkFile(); err != nil {
 		return File{}, err
 	}
 	page, err := ask[*proto.FilePage](ctx, c, &proto.FileStat{Env: url.Env, Path: url.Path})
@@ -146,6 +171,12 @@ func (c *Client) Fetch(ctx context.Context, source string) (string, error) {
 // Cache returns the path of a verified copy of a file, which is there for at
 // least a minute. If the file has changed since it was described, the copy is of the new one.
 func (c *Client) Cache(ctx context.Context, file File) (path string, err error) {
+	path, _, err = c.cacheNewest(ctx, file)
+	return path, err
+}
+
+// cacheNewest is Cache, and also describes the version that it got.
+func (c *Client) cacheNewest(ctx context.Context, file File) (path string, _ File, err error) {
 	err = whileChanging(func() (err error) {
 		if file.Stamp == 0 {
 			described, err := c.stat(ctx, URL{file.Env, file.Path})
@@ -159,11 +190,11 @@ func (c *Client) Cache(ctx context.Context, file File) (path string, err error) 
 		}
 		return err
 	})
-	return path, err
+	return path, file, err
 }
 
 func (c *Client) cacheVersion(ctx context.Context, file File) (string, error) {
-	release, err := c.cache.claim(ctx, file.Hash)
+	release, err := c.cache.claim(ctx, file.Hash.String())
 	if err != nil {
 		return "", err
 	}
@@ -177,5 +208,5 @@ func (c *Client) cacheVersion(ctx context.Context, file File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return c.cache.keep(spool, file.Hash, file.Size)
+	return c.cache.keep(spool, file.Hash.String(), file.Size)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,20 +25,14 @@ type chunk struct {
 
 // download returns the path of a new file that has the hash. The caller owns it.
 func (c *Client) download(ctx context.Context, size int64, hash proto.Digest, read func(offset int64) proto.Message) (string, error) {
-	spool, err := c.cache.newSpool()
-	if err != nil {
-		return "", err
-	}
-	digest := sha256.New()
-	err = errors.Join(c.stream(ctx, io.MultiWriter(spool, digest), size, read), spool.Close())
-	if err == nil && proto.Digest(digest.Sum(nil)) != hash {
-		err = errCorrupt
-	}
-	if err != nil {
-		_ = os.Remove(spool.Name()) // The first failure is the one to report.
-		return "", err
-	}
-	return spool.Name(), nil
+	return c.Spool(func(to io.Writer) error {
+		digest := sha256.New()
+		err := c.stream(ctx, io.MultiWriter(to, digest), size, read)
+		if err == nil && proto.Digest(digest.Sum(nil)) != hash {
+			return errCorrupt
+		}
+		return err
+	})
 }
 
 // stream keeps a window of reads in flight, and writes their data in order.

@@ -46,5 +46,12 @@ func (u URL) check() error {
 	}
 }
 
+func (u URL) checkFile() error {
+	if u.Path == "" {
+		return errors.New("salt:// needs the path of a file after it")
+	}
+	return u.check()
+}
+
 // File returns the file at the URL, which is yet to be described.
 func (u URL) File() File { return File{u.Env, proto.FileEntry{Path: u.Path}} }
