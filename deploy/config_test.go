@@ -55,7 +55,9 @@ func TestSamplesShowEveryKeyOfTheManual(t *testing.T) {
 	for daemon, heading := range map[string]string{"master": "\n## Master\n", "minion": "\n## Minion\n"} {
 		_, section, _ := strings.Cut(manual, heading)
 		section, _, _ = strings.Cut(section, "\n## ")
-		want := keys("(?m)^\\| `(\\w+)` \\|", section)
+		_, shared, _ := strings.Cut(manual, "\n## States and pillar\n")
+		shared, _, _ = strings.Cut(shared, "\n## ")
+		want := keys("(?m)^\\| `(\\w+)` \\|", section+shared)
 		got := keys(`(?m)^#(\w+):`, read(t, filepath.Join("config", daemon)))
 		if len(want) == 0 || !slices.Equal(got, want) {
 			t.Errorf("config/%s:\n has  %v\nwants %v", daemon, got, want)

@@ -24,8 +24,11 @@ func documented(t *testing.T, heading string) map[string]string {
 	return defaults
 }
 
+func (s *States) forgetWritten() { s.written = nil }
+
 func checkDocumented[T any](t *testing.T, heading string, keys []key, load func(string) (T, []Warning, error)) {
 	defaults := documented(t, heading)
+	maps.Copy(defaults, documented(t, "States and pillar"))
 	equal(t, slices.Sorted(maps.Keys(defaults)), slices.Sorted(slices.Values(names(keys))))
 
 	dir := t.TempDir()
@@ -37,7 +40,11 @@ func checkDocumented[T any](t *testing.T, heading string, keys []key, load func(
 		if err := os.WriteFile(dir+"/"+strings.ToLower(heading), []byte(name+": "+written), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		t.Run(name, func(t *testing.T) { equal(t, mustLoad(t, load, dir), want) })
+		t.Run(name, func(t *testing.T) {
+			got := mustLoad(t, load, dir)
+			any(&got).(interface{ forgetWritten() }).forgetWritten()
+			equal(t, got, want)
+		})
 	}
 }
 

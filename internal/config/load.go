@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"brine/internal/value"
 	"brine/internal/yamlvalue"
 )
 
@@ -43,6 +44,8 @@ type loader struct {
 
 	mainFile string
 	settings map[string]setting
+	// order has the keys of settings as the files first give them.
+	order    []string
 	warnings []Warning
 }
 
@@ -77,7 +80,10 @@ func (l *loader) readFile(path string) error {
 		here := setting{place{path, entry.Key.Line}, entry.Item}
 		at := slices.IndexFunc(l.keys, func(row key) bool { return row.name == entry.Key.Text })
 		if at < 0 {
-			l.warn(here.place, l.explainUnknown(entry.Key.Text))
+			if !asksForNothing(entry.Key.Text, entry.Item.Value) {
+				l.warn(here.place, l.explainUnknown(entry.Key.Text))
+			}
+			l.record(key{name: entry.Key.Text, isMap: isMap(entry.Item)}, here)
 			continue
 		}
 		if isNone(entry.Item) {
@@ -97,7 +103,9 @@ func (l *loader) readFile(path string) error {
 }
 
 func (l *loader) record(row key, here setting) {
-	if earlier, found := l.settings[row.name]; found && row.isMap {
+	if earlier, found := l.settings[row.name]; !found {
+		l.order = append(l.order, row.name)
+	} else if row.isMap {
 		if earlier.file != l.mainFile {
 			here.node = merge(earlier.node, here.node)
 		} else if len(earlier.node.Entries) > 0 {
@@ -106,6 +114,18 @@ func (l *loader) record(row key, here setting) {
 		}
 	}
 	l.settings[row.name] = here
+}
+
+// written returns the final value of every key in the files, or nil if there is none.
+func (l *loader) written() *value.Map {
+	if len(l.order) == 0 {
+		return nil
+	}
+	all := value.NewMap()
+	for _, name := range l.order {
+		all.Set(name, l.settings[name].node.Value)
+	}
+	return all
 }
 
 func (l *loader) warn(at place, message string) {

@@ -69,6 +69,7 @@ func TestEveryMasterKey(t *testing.T) {
 	for _, content := range savedForms(t, "master") {
 		dir := files{"master": content}.write(t)
 		got := mustLoad(t, LoadMaster, dir)
+		got.States = States{}
 		equal(t, got, Master{
 			Dir: dir, RootDir: rooted(dir, "/opt/brine"), LogLevel: zerolog.WarnLevel,
 			Interface: "127.0.0.1", PublishPort: 14505, RetPort: 14506, AutoAccept: true,
@@ -88,6 +89,7 @@ func TestEveryMinionKey(t *testing.T) {
 	for _, content := range savedForms(t, "minion") {
 		dir := files{"minion": content}.write(t)
 		got := mustLoad(t, LoadMinion, dir)
+		got.States = States{}
 		equal(t, got, Minion{
 			Dir: dir, RootDir: rooted(dir, "/opt/brine"), LogLevel: zerolog.DebugLevel,
 			ID: "web01", Master: "127.0.0.1", MasterPort: 14506, MasterFinger: strings.Repeat("ab:", 31) + "ab", JoinToken: "abc.123",
@@ -146,11 +148,11 @@ func TestWarnings(t *testing.T) {
 		got = append(got, filepath.ToSlash(strings.ReplaceAll(warning.String(), dir, "")))
 	}
 	equal(t, got, []string{
-		`/minion: line 1: unknown key "mastr" is ignored; did you mean master?`,
-		`/minion: line 2: unknown key "banana" is ignored`,
+		`/minion: line 1: unknown key "mastr" is only data for config.get; did you mean master?`,
+		`/minion: line 2: unknown key "banana" is only data for config.get`,
 		`/minion: line 3: Salt's user has no effect: the daemon and its jobs run as the user who starts it; set the user in the service`,
 		`/minion: line 4: auto_accept has no effect on a minion: it is a key of the master`,
-		`/minion: line 5: unknown key "join_token=..." is ignored; did you mean join_token?`,
+		`/minion: line 5: unknown key "join_token=..." is only data for config.get; did you mean join_token?`,
 		`/minion: line 6: grains has no effect here, because /minion.d/a.conf replaces it; move it into minion.d to have both`,
 		`/minion.d/a.conf: line 2: id has no value and is ignored; give it one, or remove the line`,
 	})

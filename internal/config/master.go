@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -39,10 +40,13 @@ type Master struct {
 	// Nodegroups holds a Text, or a *List of Text, for each name.
 	Nodegroups map[string]value.Value
 	FileRoots  []FileRoot
+	States
+	// Overlaps are the parts of FileRoots that are not served, since they hold pillar.
+	Overlaps []Overlap
 }
 
 func (m *Master) keys() []key {
-	return []key{
+	return append(m.States.keys(m.Dir), []key{
 		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
 		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
 		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
@@ -62,7 +66,7 @@ func (m *Master) keys() []key {
 		newKey("max_unauthenticated_connections", &m.MaxUnauthenticated, 32768, integer(1, maxCount)),
 		newMapKey("nodegroups", &m.Nodegroups, map[string]value.Value{}, nodegroups),
 		newMapKey("file_roots", &m.FileRoots, nil, fileRoots(m.Dir)),
-	}
+	}...)
 }
 
 // DefaultMaster returns the configuration of a master that has no files.
@@ -70,6 +74,7 @@ func DefaultMaster() Master {
 	master := Master{Dir: DefaultDir()}
 	setDefaults(master.keys())
 	master.FileRoots = defaultFileRoots(master.RootDir)
+	master.finish(master.RootDir, nil)
 	return master
 }
 
@@ -90,6 +95,15 @@ func LoadMaster(dir string) (Master, []Warning, error) {
 	}
 	if master.FileRoots == nil {
 		master.FileRoots = defaultFileRoots(master.RootDir)
+	}
+	master.finish(master.RootDir, files.written())
+	master.Overlaps = overlaps(master.FileRoots, master.PillarRoots)
+	for _, overlap := range master.Overlaps {
+		files.warn(files.placeOf("pillar_roots", "file_roots"), fmt.Sprintf(
+			"%s holds pillar and lies in file_roots, so salt://%s* is not served in %s; move it out", overlap.Dir, overlap.Prefix, overlap.Env))
+	}
+	if slices.Contains(Envs(master.PillarRoots), "__env__") {
+		files.warn(files.placeOf("pillar_roots"), "__env__ in pillar_roots is not supported, so no pillar is rendered; name each environment")
 	}
 	return master, files.warnings, nil
 }

@@ -47,10 +47,16 @@ type Minion struct {
 	RestartWait    time.Duration
 	RestartCommand []string
 	FileRoots      []FileRoot
+
+	States
+	// Nodegroups and Pillar, which may be nil, count only without a master.
+	Nodegroups       map[string]value.Value
+	Pillar           *value.Map
+	test, stateQueue bool
 }
 
 func (m *Minion) keys() []key {
-	return []key{
+	return append(m.States.keys(m.Dir), []key{
 		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
 		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
 		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
@@ -67,7 +73,13 @@ func (m *Minion) keys() []key {
 		newKey("restart_wait", &m.RestartWait, time.Minute, duration(0, maxDuration)),
 		newKey("minion_restart_command", &m.RestartCommand, nil, command),
 		newMapKey("file_roots", &m.FileRoots, nil, fileRoots(m.Dir)),
-	}
+		newKey("environment", &m.SaltEnv, "", envName),
+		newKey("saltenv", &m.SaltEnv, "", envName),
+		newKey("test", &m.test, false, boolean),
+		newKey("state_queue", &m.stateQueue, false, boolean),
+		newMapKey("nodegroups", &m.Nodegroups, nil, nodegroups),
+		newMapKey("pillar", &m.Pillar, nil, pillarData),
+	}...)
 }
 
 // DefaultMinion returns the configuration of a minion that has no files.
@@ -75,6 +87,7 @@ func DefaultMinion() Minion {
 	minion := Minion{Dir: DefaultDir()}
 	setDefaults(minion.keys())
 	minion.FileRoots = defaultFileRoots(minion.RootDir)
+	minion.finish(minion.RootDir, nil)
 	return minion
 }
 
@@ -102,6 +115,7 @@ func LoadMinion(dir string) (Minion, []Warning, error) {
 	if minion.FileRoots == nil {
 		minion.FileRoots = defaultFileRoots(minion.RootDir)
 	}
+	minion.finish(minion.RootDir, files.written())
 	return minion, files.warnings, nil
 }
 

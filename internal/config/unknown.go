@@ -22,9 +22,9 @@ func (l *loader) explainUnknown(name string) string {
 		name, shown = name[:end], name[:end+1]+"..."
 	}
 	if near, ok := suggest.Nearest(name, names(l.keys)); ok {
-		return fmt.Sprintf("unknown key %.80q is ignored; did you mean %s?", shown, near)
+		return fmt.Sprintf("unknown key %.80q is only data for config.get; did you mean %s?", shown, near)
 	}
-	return fmt.Sprintf("unknown key %.80q is ignored", shown)
+	return fmt.Sprintf("unknown key %.80q is only data for config.get", shown)
 }
 
 // withoutEffect says what holds instead, for each of Salt's keys whose loss
@@ -67,6 +67,22 @@ func withoutEffect(name string) string {
 		return "the system chooses the address and port that the minion connects from"
 	case "file_ignore_regex", "file_ignore_glob":
 		return "no file under file_roots is hidden from minions"
+	case "ext_pillar", "decrypt_pillar":
+		return "pillar comes from the plain files under pillar_roots alone; none is rendered, and no state runs, until this key is removed"
+	case "renderer":
+		return "files are jinja|yaml unless their first line says otherwise; no pillar is rendered, and no state runs, until this key is removed"
+	case "master_tops":
+		return "only top files assign states; a highstate is refused until this key is removed"
+	case "fileserver_backend", "gitfs_remotes":
+		return "only file_roots is served; check the repositories out there"
+	case "pillar_opts":
+		return "the master's configuration is never put in a pillar"
+	case "pillar_cache":
+		return "a pillar is always that of the files as they are now"
+	case "pillar_safe_render_error":
+		return "a minion is told only the file and line of a fault; `ctl run pillar.show_pillar ID` shows the rest"
+	case "state_auto_order":
+		return "states run in the order in which they are written"
 	default:
 		return ""
 	}
