@@ -7,11 +7,24 @@ package sls
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"brine/internal/render"
 	"brine/internal/statespec"
 	"brine/internal/top"
-	"brine/internal/value"
+)
+
+// Limits on one run.
+const (
+	// MaxFiles bounds the SLS files, with all that they include.
+	MaxFiles = 10_000
+	// MaxStates bounds the states. Each of `names` is one.
+	MaxStates = 100_000
+	// MaxArguments bounds the arguments of one state.
+	MaxArguments = 1000
+	// MaxLinks bounds the pairs of states that requisites join, or that their globs compare.
+	MaxLinks = 5_000_000
 )
 
 // Kind says what a finding is about.
@@ -52,14 +65,17 @@ func (f Finding) String() string {
 	return f.Place.String() + ": " + f.Cause.Error()
 }
 
-// Chunk is one state: one function for one name.
-type Chunk struct {
-	Module, Function, ID, Name string
-	// File is the SLS that declares it, and Place the line of its function.
-	File  render.File
-	Place render.Place
-	// Low is the chunk as state.show_low_sls shows it.
-	Low *value.Map
+func fault(kind Kind, place render.Place, format string, args ...any) Finding {
+	return Finding{Kind: kind, Place: place, Cause: fmt.Errorf(format, args...), Fatal: true}
+}
+
+func warning(kind Kind, place render.Place, format string, args ...any) Finding {
+	return Finding{Kind: kind, Place: place, Cause: fmt.Errorf(format, args...)}
+}
+
+// HasFault reports whether any of the findings stops a run.
+func HasFault(findings []Finding) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Fatal })
 }
 
 // Named returns the entries for SLS names, or globs, in one environment.
@@ -74,8 +90,13 @@ func Named(env string, names ...string) []top.Entry {
 // Compile renders the entries and all that they include, and returns their chunks in
 // Salt's order. After a fault it returns the chunks of what could be understood.
 func Compile(ctx context.Context, scope *render.Scope, entries []top.Entry) ([]*Chunk, []Finding) {
-	return nil, nil
+	tree := Load(ctx, scope, entries)
+	chunks := tree.Compile()
+	return chunks, tree.Findings
 }
 
 // Check finds unknown functions, bad arguments, missing requisites and cycles.
-func Check(chunks []*Chunk, specs []*statespec.Spec) []Finding { return nil }
+func Check(chunks []*Chunk, specs []*statespec.Spec) []Finding {
+	_, findings := Plan(chunks, specs)
+	return findings
+}

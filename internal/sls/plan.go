@@ -1,0 +1,105 @@
+package sls
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"brine/internal/statespec"
+)
+
+// maxCycleShown bounds the states of a cycle that its message names.
+const maxCycleShown = 20
+
+// Step is one turn of a run.
+type Step struct {
+	*State
+	// Preview asks only whether the state would change, for those that have it as a prereq.
+	Preview bool
+}
+
+// Plan checks the given chunks and all that they depend on, and returns the steps that run
+// them, each after those that it needs. If a finding is fatal, the steps must not be run.
+func Plan(chunks []*Chunk, specs []*statespec.Spec) ([]Step, []Finding) {
+	p := &planner{checker: newChecker(specs), states: map[*Chunk]*State{}, marks: map[Step]mark{}}
+	for _, chunk := range chunks {
+		p.visit(Step{State: p.state(chunk)})
+	}
+	return p.steps, p.findings
+}
+
+// mark is the position of a step in the planner's path, from 1, or else planned.
+type mark int
+
+const planned mark = -1
+
+type planner struct {
+	*checker
+	states map[*Chunk]*State
+	marks  map[Step]mark
+	// path has the links that led to the step at hand.
+	path  []Link
+	steps []Step
+	// cycles counts those that were reported.
+	cycles int
+}
+
+func (p *planner) state(chunk *Chunk) *State {
+	if p.states[chunk] == nil {
+		p.states[chunk] = p.check(chunk)
+	}
+	return p.states[chunk]
+}
+
+func (p *planner) visit(step Step) {
+	if at := p.marks[step]; at != 0 {
+		if at != planned {
+			p.reportCycle(step.Chunk, p.path[at-1:])
+		}
+		return
+	}
+	p.marks[step] = mark(len(p.path) + 1)
+	for _, link := range step.Needs() {
+		p.path = append(p.path, link)
+		p.visit(Step{p.state(link.Target), link.Requisite == Prereq})
+		p.path = p.path[:len(p.path)-1]
+	}
+	p.marks[step] = planned
+	p.steps = append(p.steps, step)
+}
+
+// Needs returns the links that decide the step. A preview comes before the states
+// that have this one as a prereq, so it cannot wait for them.
+func (s Step) Needs() []Link {
+	if !s.Preview {
+		return s.Links
+	}
+	waiting := map[*Chunk]bool{}
+	for _, link := range s.Links {
+		if link.Requisite == Prerequired {
+			waiting[link.Target] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.Links), func(link Link) bool { return waiting[link.Target] && link.Requisite != Prereq })
+}
+
+func (p *planner) reportCycle(start *Chunk, cycle []Link) {
+	// States that all need each other form more cycles than anyone would read.
+	if p.cycles++; p.cycles > maxCycleShown {
+		return
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "%q", start)
+	for _, link := range cycle[:min(len(cycle), maxCycleShown)] {
+		fmt.Fprintf(&text, " needs %q (%s", link.Target, link.Requisite)
+		if link.place.Path != "" {
+			fmt.Fprintf(&text, ", %s", link.place)
+		}
+		text.WriteString("), which")
+	}
+	chain := strings.TrimSuffix(text.String(), ", which")
+	if more := len(cycle) - maxCycleShown; more > 0 {
+		chain += fmt.Sprintf(", and so on through %d more", more)
+	}
+	p.report(fault(Cycle, *cycle[0].place, "requisites form a cycle, so remove one: %s", chain))
+}
