@@ -5,17 +5,12 @@ package render
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/rs/zerolog"
 
-	"brine/internal/function"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
-
-var errPending = errors.New("render: not written yet")
 
 // Files is a tree of templates in environments. Paths have slashes.
 type Files interface {
@@ -48,11 +43,14 @@ type Scope struct {
 	// Cache, if set, keeps parsed templates between scopes.
 	Cache *Cache
 	Log   zerolog.Logger
-}
+	// MaxYAMLMarks, if set, lowers yamlvalue.MaxMarks for each document, and with it the memory that one can take.
+	MaxYAMLMarks int
 
-// Cache keeps a bounded number of parsed templates, by name and content, for any
-// number of goroutines. The zero value is ready.
-type Cache struct{}
+	// ordered has the maps that are OrderedDicts in Salt, whose keys the yaml filter does not sort.
+	ordered map[*value.Map]bool
+	// nesting counts the renders that are under way, one inside the other.
+	nesting int
+}
 
 // File names a template.
 type File struct {
@@ -87,69 +85,3 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Place.String() + ": " + e.Cause.Error() }
 func (e *Error) Unwrap() error { return e.Cause }
-
-// Document is a rendered SLS. The Value of an empty one's Root is None.
-type Document struct {
-	File File
-	Root *yamlvalue.Node
-}
-
-// Place returns the line of the template that wrote a node.
-func (d *Document) Place(node *yamlvalue.Node) Place {
-	return Place{d.File.Env, d.File.Path, node.Line}
-}
-
-// Locate finds a/b.sls or a/b/init.sls for the name a.b. If there is neither, the error is fs.ErrNotExist.
-func (s *Scope) Locate(ctx context.Context, env, sls string) (File, error) { return File{}, errPending }
-
-// Names returns the sorted SLS names of an environment that match a glob.
-func (s *Scope) Names(ctx context.Context, env, pattern string) ([]string, error) {
-	return nil, errPending
-}
-
-// Include returns the full name of an SLS that f includes, which may start with dots.
-func (f File) Include(name string) (string, error) { return "", errPending }
-
-// Document reads a file and passes it through its renderers: jinja and yaml, unless
-// its first line names others. variables may be nil. Every fault of the file is an *Error.
-func (s *Scope) Document(ctx context.Context, file File, variables *value.Map) (*Document, error) {
-	return nil, errPending
-}
-
-// Text renders source as a Jinja template, and keeps its kind of line ending. file says
-// where it came from, for errors and relative imports. variables may be nil.
-func (s *Scope) Text(ctx context.Context, file File, source []byte, variables *value.Map) (string, error) {
-	return "", errPending
-}
-
-// Has reports whether Call knows a function.
-func (s *Scope) Has(name string) bool { return s.Host != nil && s.Host.Has(name) }
-
-// Call runs one of Functions, or else the Host's function.
-func (s *Scope) Call(ctx context.Context, name string, args []value.Value, keywords *value.Map) (result value.Value, retcode int, err error) {
-	return s.Host.Call(ctx, name, args, keywords)
-}
-
-// Function needs nothing but a Scope, so it works on the master too.
-type Function struct {
-	function.Spec
-	// UsesPillar marks a function that reads Scope.Pillar.
-	UsesPillar bool
-	Run        func(ctx context.Context, scope *Scope, args function.Args) (value.Value, error)
-}
-
-// Functions returns pillar.get, grains.filter_by and their like.
-func Functions() []Function { return nil }
-
-// MergeStrategy is one of Salt's ways to merge maps: smart, recurse, overwrite, list or none.
-type MergeStrategy string
-
-// Merge lays over on base, and changes neither.
-func Merge(base, over *value.Map, strategy MergeStrategy, mergeLists bool) (*value.Map, error) {
-	return nil, errPending
-}
-
-// Serialize writes v as "yaml" or "json", as slsutil.serialize does. options may be nil.
-func Serialize(format string, v value.Value, options *value.Map) (string, error) {
-	return "", errPending
-}

@@ -12,6 +12,7 @@ import (
 // builder turns the parser's nodes into ours. An alias becomes a copy, so that
 // a value is always a tree.
 type builder struct {
+	Parser
 	anchorLines map[string]int
 	// alias is the outermost alias that is being copied.
 	alias                  *yaml.Node
@@ -47,8 +48,8 @@ func (b *builder) admit(source *yaml.Node) error {
 	if b.alias != nil {
 		b.aliasNodes++
 		b.aliasBytes += len(source.Value)
-		if b.aliasNodes > MaxAliasNodes || b.aliasBytes > MaxAliasBytes {
-			return errorAt(b.alias, "aliases expand to more than %d values or %d MiB; use fewer of them", MaxAliasNodes, MaxAliasBytes>>20)
+		if most := min(MaxAliasNodes, b.maxMarks()); b.aliasNodes > most || b.aliasBytes > MaxAliasBytes {
+			return errorAt(b.alias, "aliases expand to more than %d values or %d MiB; use fewer of them", most, MaxAliasBytes>>20)
 		}
 		return nil
 	}
@@ -56,7 +57,7 @@ func (b *builder) admit(source *yaml.Node) error {
 		return nil
 	}
 	if first, used := b.anchorLines[source.Anchor]; used {
-		return errorAt(source, "this anchor (&) is already defined on line %d; rename one", first)
+		return errorAt(source, "this anchor (&) is already defined on %s; rename one", b.line(first))
 	}
 	if b.anchorLines == nil {
 		b.anchorLines = map[string]int{}
@@ -114,7 +115,7 @@ func (b *builder) buildMap(source *yaml.Node, depth int) (*Node, error) {
 	entries, mapping := append(withoutKeysOf(merged, own), own...), value.NewMap()
 	for count, entry := range entries {
 		if mapping.Put(entry.Key.Value, entry.Item.Value); mapping.Len() == count {
-			return nil, repeatedKey(entries, entry.Key)
+			return nil, b.repeatedKey(entries, entry.Key)
 		}
 	}
 	return &Node{Line: source.Line, Column: source.Column, Value: mapping, Entries: entries}, nil
@@ -146,10 +147,10 @@ func withoutKeysOf(merged, own []Entry) []Entry {
 	return slices.DeleteFunc(merged, func(entry Entry) bool { return overridden[entry.Key.Value] })
 }
 
-func repeatedKey(entries []Entry, key *Node) *Error {
+func (b *builder) repeatedKey(entries []Entry, key *Node) *Error {
 	first := entries[slices.IndexFunc(entries, func(entry Entry) bool { return entry.Key.Value == key.Value })].Key
 	return &Error{
 		Line: key.Line, Column: key.Column, RepeatedKey: key,
-		Problem: fmt.Sprintf("this key is also on line %d; keep one of the two", first.Line),
+		Problem: fmt.Sprintf("this key is also on %s; keep one of the two", b.line(first.Line)),
 	}
 }

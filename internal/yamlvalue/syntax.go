@@ -10,19 +10,14 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// checkCharacters finds what the parser's reader would refuse without naming a
-// line, and text that would cost the parser too much.
+// checkCharacters finds what the parser's reader would refuse without naming a line.
 func checkCharacters(text string) error {
-	line, column, marks := 1, 0, 0
+	line, column := 1, 0
 	for at, char := range text {
 		column++
 		switch {
 		case char == '\n':
 			line, column = line+1, 0
-		case strings.ContainsRune(",:-?[{", char):
-			if marks++; marks > MaxMarks {
-				return &Error{Problem: fmt.Sprintf("the YAML is too large: it has more than %d of the marks , : - ? [ {; split it", MaxMarks)}
-			}
 		case char == '\t' || char == '\r' || char == '\u0085':
 		case unicode.IsControl(char) || char == 0xFFFE || char == 0xFFFF:
 			return &Error{Line: line, Column: column, Problem: fmt.Sprintf("the control character %U is not allowed; remove it", char)}
@@ -34,7 +29,7 @@ func checkCharacters(text string) error {
 }
 
 // syntaxError rewords the parser's error, and adds the likely fix.
-func syntaxError(err error, text string) *Error {
+func (p Parser) syntaxError(err error, text string) *Error {
 	var fault *yaml.LoadError
 	if !errors.As(err, &fault) {
 		return &Error{Problem: "invalid YAML: " + err.Error()}
@@ -50,7 +45,7 @@ func syntaxError(err error, text string) *Error {
 	case strings.Contains(lineAt(text, line-1)+lineAt(text, line), "\u00A0"):
 		problem += "; this line or the one before has a no-break space (U+00A0): type a plain space instead"
 	case start > 0 && start != line:
-		problem += fmt.Sprintf(" (%s that starts on line %d)", fault.ContextMsg, start)
+		problem += fmt.Sprintf(" (%s that starts on %s)", fault.ContextMsg, p.line(start))
 	default:
 		problem += "; check the indentation, and put text with special characters in single quotes"
 	}

@@ -6,6 +6,7 @@
 package yamlvalue
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -28,6 +29,8 @@ const (
 	// MaxAliasBytes bounds the text that aliases copy, in all.
 	MaxAliasBytes = 64 << 20
 )
+
+const marks = ",:-?[{"
 
 // Node is a part of a document, with aliases and merge keys resolved.
 type Node struct {
@@ -81,9 +84,42 @@ func Parse(text string) (value.Value, error) {
 }
 
 // ParseTree is Parse with the position and spelling of every part.
-func ParseTree(text string) (*Node, error) {
+func ParseTree(text string) (*Node, error) { return Parser{}.ParseTree(text) }
+
+// Parser reads documents with settings of its own. The zero value is ParseTree's.
+type Parser struct {
+	// MaxMarks replaces the constant, to bound the memory that a document takes.
+	// It also bounds the keys and values that aliases copy.
+	MaxMarks int
+	// NameLine, if set, words a line that a Problem refers to, for text that a template wrote.
+	NameLine func(line int) string
+}
+
+// Marks counts what MaxMarks bounds. Parsing takes up to about 1.2 KB for each.
+func Marks(text string) int {
+	count := 0
+	for _, mark := range marks {
+		count += strings.Count(text, string(mark))
+	}
+	return count
+}
+
+func (p Parser) maxMarks() int { return cmp.Or(p.MaxMarks, MaxMarks) }
+
+func (p Parser) line(number int) string {
+	if p.NameLine != nil {
+		return p.NameLine(number)
+	}
+	return fmt.Sprintf("line %d", number)
+}
+
+// ParseTree returns the tree of one document. Every error is an *Error.
+func (p Parser) ParseTree(text string) (*Node, error) {
 	if len(text) > MaxSize {
 		return nil, &Error{Problem: fmt.Sprintf("the YAML is larger than %d MiB; split it", MaxSize>>20)}
+	}
+	if Marks(text) > p.maxMarks() {
+		return nil, &Error{Problem: fmt.Sprintf("the YAML is too large: it has more than %d of the marks , : - ? [ {; split it", p.maxMarks())}
 	}
 	if err := checkCharacters(text); err != nil {
 		return nil, err
@@ -96,14 +132,14 @@ func ParseTree(text string) (*Node, error) {
 	if err := loader.Load(&document); errors.Is(err, io.EOF) {
 		return &Node{Line: 1, Column: 1, Value: value.None{}, Plain: true}, nil
 	} else if err != nil {
-		return nil, syntaxError(err, text)
+		return nil, p.syntaxError(err, text)
 	}
 	if err := loader.Load(&second); err == nil {
 		return nil, errorAt(&second, "a second document starts here; remove the --- line")
 	} else if !errors.Is(err, io.EOF) {
-		return nil, syntaxError(err, text)
+		return nil, p.syntaxError(err, text)
 	}
-	return new(builder).build(document.Content[0], 0)
+	return (&builder{Parser: p}).build(document.Content[0], 0)
 }
 
 func errorAt(source *yaml.Node, format string, args ...any) *Error {

@@ -1,0 +1,78 @@
+package render
+
+import (
+	"context"
+	"errors"
+
+	"brine/internal/function"
+	"brine/internal/value"
+)
+
+func slsutilFunctions() []Function {
+	serializer := required("serializer", function.Text, "yaml or json.")
+	renderer := define("slsutil.renderer", "Render a file or a text, and return the data or the text that it gives.", slsutilRenderer,
+		optional("path", function.Text, nil, "A salt:// URL, or a path on the minion."),
+		function.Param{Name: "string", Pairs: true, Help: "The text to render instead."},
+		optional("default_renderer", function.Text, value.Text(defaultRenderers), "The renderers, unless the first line names others.")).
+		withKeywords("Variables for the template, and saltenv.").withPillar()
+	// The template may call any function.
+	renderer.ReadOnly = false
+	return []Function{
+		renderer,
+		bannerFunction(),
+		define("slsutil.serialize", "Write a value as YAML or JSON.", slsutilSerialize, serializer, required("obj", function.Any, "The value.")).
+			withKeywords("Options, such as default_flow_style or indent."),
+		define("slsutil.deserialize", "Read YAML or JSON.", slsutilDeserialize, serializer, required("stream_or_string", function.Text, "The text.")),
+		define("slsutil.boolstr", "Return one of two values, by whether a third is true.", slsutilBoolstr,
+			required("value", function.Any, "The value to test."),
+			optional("true", function.Any, value.Text("true"), "The answer if it is true."),
+			optional("false", function.Any, value.Text("false"), "The answer if it is not.")),
+	}
+}
+
+func slsutilRenderer(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
+	variables := shallowCopy(args.Keywords())
+	if more, isMap := entryOrNone(variables, value.Text("context")).(*value.Map); isMap {
+		replaceEntries(variables, more)
+	}
+	env, _ := entryOrNone(variables, value.Text("saltenv")).(value.Text)
+	sls, _ := entryOrNone(variables, value.Text("sls")).(value.Text)
+	file, source := File{Env: s.envOr(string(env)), Path: "<string>"}, []byte(args.Text("string"))
+	if args.Text("path") != "" {
+		var err error
+		if file, source, err = s.readURL(ctx, args.Text("path"), file.Env); err != nil {
+			return nil, err
+		}
+	} else if len(source) == 0 {
+		return nil, errors.New("give path or string")
+	}
+	file.SLS = string(sls)
+	document, format, err := s.document(ctx, file, source, args.Text("default_renderer"), variables)
+	if err != nil {
+		return nil, err
+	}
+	data := document.Root.Value
+	if format == FormatYAML {
+		s.keepOrder(data, 0)
+	}
+	if data == (value.None{}) || format == FormatYAML && !value.Truthy(data) {
+		return value.NewMap(), nil
+	}
+	return data, nil
+}
+
+func slsutilSerialize(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {
+	text, err := Serialize(args.Text("serializer"), args.Value("obj"), args.Keywords())
+	return value.TextOrBytes(text), err
+}
+
+func slsutilDeserialize(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
+	return s.deserialize(Format(args.Text("serializer")), args.Text("stream_or_string"))
+}
+
+func slsutilBoolstr(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {
+	if value.Truthy(args.Value("value")) {
+		return args.Value("true"), nil
+	}
+	return args.Value("false"), nil
+}

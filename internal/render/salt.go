@@ -1,0 +1,60 @@
+package render
+
+import (
+	"context"
+	"strings"
+
+	"brine/internal/jinja"
+	"brine/internal/value"
+)
+
+// functionTable is the variable salt.
+type functionTable struct {
+	scope *Scope
+}
+
+func (*functionTable) TypeName() string { return "table of functions" }
+
+// Member gives a function for 'x.y', and a module for x.
+func (t *functionTable) Member(name string) (value.Value, bool) {
+	if !strings.Contains(name, ".") {
+		return &module{t.scope, name}, true
+	}
+	return t.scope.templateFunction(name), t.scope.Has(name)
+}
+
+// module is the salt.x of salt.x.y.
+type module struct {
+	scope *Scope
+	name  string
+}
+
+func (*module) TypeName() string { return "module of functions" }
+
+func (m *module) Member(name string) (value.Value, bool) {
+	return m.scope.templateFunction(m.name + "." + name), m.scope.Has(m.name + "." + name)
+}
+
+func (s *Scope) templateFunction(name string) jinja.Func {
+	return func(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
+		if own := s.ownFunction(name); own != nil {
+			return s.callOwn(ctx, own, args, keywords)
+		}
+		plainArgs, err := jinja.Plain(value.NewList(args...))
+		if err != nil {
+			return nil, err
+		}
+		plainKeywords, err := plainMap(keywords)
+		if err != nil {
+			return nil, err
+		}
+		result, _, err := s.callHost(ctx, name, plainArgs.(*value.List).Items, plainKeywords)
+		return result, err
+	}
+}
+
+func plainMap(m *value.Map) (*value.Map, error) {
+	plain, err := jinja.Plain(m)
+	copied, _ := plain.(*value.Map)
+	return copied, err
+}

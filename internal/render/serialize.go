@@ -1,0 +1,61 @@
+package render
+
+import (
+	"fmt"
+	"strings"
+
+	"brine/internal/jinja"
+	"brine/internal/pydump"
+	"brine/internal/value"
+	"brine/internal/yamlvalue"
+)
+
+// Serialize writes v as "yaml" or "json", as slsutil.serialize does. options may be nil.
+// They are those of PyYAML's dump or of Python's json.dumps. There is no final newline.
+func Serialize(format string, v value.Value, options *value.Map) (string, error) {
+	switch Format(format) {
+	case FormatYAML:
+		var settings pydump.YAMLOptions
+		if err := settings.Set(options); err != nil {
+			return "", err
+		}
+		text, err := pydump.YAML(v, settings)
+		return strings.TrimSuffix(text, "\n"), err
+	case FormatJSON:
+		var settings pydump.JSONOptions
+		if err := settings.Set(options); err != nil {
+			return "", err
+		}
+		return pydump.JSON(v, settings)
+	default:
+		return "", unknownSerializer(format)
+	}
+}
+
+func (s *Scope) deserialize(format Format, text string) (value.Value, error) {
+	switch format {
+	case FormatYAML:
+		root, err := yamlvalue.Parser{MaxMarks: s.MaxYAMLMarks}.ParseTree(text)
+		if err != nil {
+			return nil, err
+		}
+		return root.Value, nil
+	case FormatJSON:
+		return value.ParseJSON([]byte(text))
+	default:
+		return nil, unknownSerializer(string(format))
+	}
+}
+
+// printed returns v as a template prints it.
+func printed(v value.Value) (string, error) {
+	plain, err := jinja.Plain(v)
+	if err != nil {
+		return "", err
+	}
+	return value.Str(plain), nil
+}
+
+func unknownSerializer(format string) error {
+	return fmt.Errorf("the serializer %.40q is not supported; use yaml or json", format)
+}
