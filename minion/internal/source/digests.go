@@ -131,7 +131,7 @@ func chooseDigest(entries []listed, names ...string) (file.Checksum, error) {
 		return file.Checksum{}, errors.New("has no digest in it: check that it is the right file")
 	}
 	sum, agreed := strongest(entries)
-	if !agreed || slices.ContainsFunc(entries, func(entry listed) bool { return entry.Form != sum.Form && entry.name != entries[0].name }) {
+	if !agreed || slices.ContainsFunc(entries, func(entry listed) bool { return entry.Checksum != entries[0].Checksum && entry.name != entries[0].name }) {
 		return file.Checksum{}, fmt.Errorf("has no digest for %q: set source_hash_name to the name as it is listed", path.Base(append(names, "")[0]))
 	}
 	return sum, nil
