@@ -10,18 +10,14 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"brine/internal/cli"
 	"brine/internal/config"
-	"brine/internal/logging"
 	"brine/internal/output"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/minion/internal/control"
-	"brine/minion/internal/registry"
-	"brine/minion/internal/work"
 )
 
 const (
@@ -33,13 +29,14 @@ const (
 func callCommand(dir *string) *cobra.Command {
 	var local, passRetcode bool
 	var flags cli.OutputFlags
+	var overrides localFlags
 	command := &cobra.Command{
 		Use:   "call [--local] FUNCTION [ARGUMENT...]",
 		Short: "Run a function on this host, in the running minion or with --local in this process",
 		Args:  cli.Arguments(1, -1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			call := jobs.Call{Function: args[0], Words: args[1:]}
-			if err := call.Validate(); err != nil {
+			if err := errors.Join(call.Validate(), overrides.check(local)); err != nil {
 				return &cli.Error{Status: cli.Usage, Cause: err}
 			}
 			out, err := flags.Open()
@@ -50,16 +47,18 @@ func callCommand(dir *string) *cobra.Command {
 			defer stop()
 			run := callDaemon
 			if local {
-				run = callLocally
+				run = overrides.callLocally
 			}
 			result, err := run(ctx, *dir, call)
 			if err != nil {
 				return err
 			}
+			out.Style = out.For(call.Function, *dir, "minion")
 			return printResult(out, result, passRetcode)
 		},
 	}
 	flags.Add(command)
+	overrides.add(command.Flags())
 	cli.IgnoreLogLevel(command.Flags())
 	command.Flags().BoolVar(&local, "local", false, "run in this process, with no daemon and no master")
 	command.Flags().BoolVar(&passRetcode, "retcode-passthrough", false, "exit with the function's return code")
@@ -86,26 +85,6 @@ func printResult(out cli.Output, result jobs.Result, passRetcode bool) error {
 		status = cli.Status(result.Retcode)
 	}
 	return cli.Errorf(status, "the job did not succeed (%s, return code %d)", result.State, result.Retcode)
-}
-
-func callLocally(ctx context.Context, dir string, request jobs.Call) (jobs.Result, error) {
-	settings, warnings, err := config.LoadMinion(dir)
-	if err := cli.ReportConfig(warnings, err); err != nil {
-		return jobs.Result{}, err
-	}
-	h, err := openHost(settings, logging.New(os.Stderr, max(settings.LogLevel, zerolog.WarnLevel)))
-	if err != nil {
-		return jobs.Result{}, err
-	}
-	defer h.runner.Release()
-	h.register(&daemon{})
-	call := &registry.Call{Tree: h.runner.NewTree("local")}
-	defer call.Tree.Close()
-	result := work.Invoke(ctx, &h.functions, request, call, h.log)
-	if ctx.Err() != nil {
-		result.State, result.Retcode = jobs.Cancelled, cmp.Or(result.Retcode, 1)
-	}
-	return result, nil
 }
 
 func ask(ctx context.Context, dir string, request control.Request) (*control.Conversation, error) {

@@ -17,6 +17,10 @@ func OtherSpellings(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return "no-color"
 	case "force-colour":
 		return "force-color"
+	case "state_output":
+		return "state-output"
+	case "state_verbose":
+		return "state-verbose"
 	case "batch":
 		return "batch-size"
 	default:

@@ -15,6 +15,7 @@ import (
 // OutputFlags are the flags that say how results are printed.
 type OutputFlags struct {
 	format, file            string
+	detail, verbose         string
 	indent                  int
 	appendToFile            bool
 	noColour, forcedColours bool
@@ -31,6 +32,9 @@ func (o *OutputFlags) Add(command *cobra.Command) {
 	flags.BoolVar(&o.appendToFile, "out-file-append", false, "add to the end of --out-file")
 	flags.BoolVar(&o.noColour, "no-color", false, "use no colours")
 	flags.BoolVar(&o.forcedColours, "force-color", false, "use colours even without a terminal")
+	flags.StringVar(&o.detail, "state-output", "", "show states in `MODE`: "+strings.Join(output.DetailNames(), ", "))
+	flags.StringVar(&o.verbose, "state-verbose", "", "`True` or False: whether to show the states that changed nothing")
+	_ = command.RegisterFlagCompletionFunc("state-output", cobra.FixedCompletions(output.DetailNames(), cobra.ShellCompDirectiveNoFileComp))
 	_ = command.RegisterFlagCompletionFunc("out", cobra.FixedCompletions(output.FormatNames(), cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -40,6 +44,8 @@ type Output struct {
 	File io.Writer
 	// Chosen is false if the format was left to the command.
 	Chosen bool
+	// verboseChosen is true if --state-verbose was given.
+	verboseChosen bool
 }
 
 // Open checks the flags and opens --out-file. Call it before doing anything, so
@@ -56,6 +62,9 @@ func (o *OutputFlags) Open() (Output, error) {
 		if out.Indent = &o.indent; o.indent > output.MaxIndent {
 			return out, Errorf(Usage, "--out-indent is at most %d", output.MaxIndent)
 		}
+	}
+	if err := o.readStateFlags(&out); err != nil {
+		return out, &Error{Usage, err}
 	}
 	out.Terminal = IsTerminal(os.Stdout)
 	if o.file != "" {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"path/filepath"
 	"strings"
 
@@ -26,18 +27,40 @@ func locateRoot(dir, daemon string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	extra, err := confFiles(filepath.Join(dir, daemon+".d"))
-	if err != nil {
+	root := defaultRootDir(dir)
+	if err := readAlone(dir, daemon, newKey("root_dir", &root, root, rootPath(dir))); err != nil {
 		return "", err
 	}
-	root := defaultRootDir(dir)
-	row := newKey("root_dir", &root, root, rootPath(dir))
+	return root, nil
+}
+
+// StateDisplay reads state_output and state_verbose alone, from the files of daemon: master or minion.
+func StateDisplay(dir, daemon string) (output string, verbose bool, err error) {
+	if dir, err = resolveDir(dir); err != nil {
+		return "", false, err
+	}
+	var states States
+	for _, row := range states.keys(dir) {
+		if row.name == "state_output" || row.name == "state_verbose" {
+			row.reset()
+			err = errors.Join(err, readAlone(dir, daemon, row))
+		}
+	}
+	return states.StateOutput, states.StateVerbose, err
+}
+
+// readAlone sets one key, whatever is wrong with the others.
+func readAlone(dir, daemon string, row key) error {
+	extra, err := confFiles(filepath.Join(dir, daemon+".d"))
+	if err != nil {
+		return err
+	}
 	for _, path := range append([]string{filepath.Join(dir, daemon)}, extra...) {
 		entries, err := readEntries(path)
 		if err != nil {
 			content, readErr := readText(path)
 			if readErr != nil {
-				return "", readErr
+				return readErr
 			}
 			entries = salvage(content, row.name)
 		}
@@ -46,11 +69,11 @@ func locateRoot(dir, daemon string) (string, error) {
 				continue
 			}
 			if err := apply(row, setting{place{path, entry.Key.Line}, entry.Item}); err != nil {
-				return "", err
+				return err
 			}
 		}
 	}
-	return root, nil
+	return nil
 }
 
 // salvage finds the lines for one key in a file that is not YAML as a whole.

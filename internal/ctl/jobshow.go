@@ -71,10 +71,10 @@ func (a *app) showJobDocument(jid string, full bool) error {
 
 func (a *app) showJobTargets(jid string, full bool) error {
 	stdout := bufio.NewWriter(a.out.File)
-	nested := a.out.Format == output.Nested
+	nested := a.out.Format == output.Nested || a.out.Format == output.Highstate
 	results := &results{style: a.out.Style, to: stdout, flags: &watchFlags{full: full || a.out.Format == output.Table}}
 	err := a.readJob(jid, func(job *api.Job) error {
-		if !nested {
+		if results.style = a.styleFor(job.Function); !nested {
 			return nil
 		}
 		return output.WriteColumns(stdout, nil, [][]string{
@@ -92,7 +92,7 @@ func (a *app) showJobTargets(jid string, full bool) error {
 		case answer.State == jobs.Failed && answer.Retcode != nil:
 			label = fmt.Sprintf("%s (%s, return code %d)", answer.ID, answer.State, *answer.Retcode)
 		}
-		return a.out.WriteResult(stdout, label, returned, !answer.State.Open() && answer.State != jobs.Succeeded)
+		return results.style.WriteResult(stdout, label, returned, !answer.State.Open() && answer.State != jobs.Succeeded)
 	})
 	if err == nil {
 		err = results.close()

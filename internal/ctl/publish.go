@@ -173,7 +173,7 @@ func (a *app) afterSubmit(receipt *api.Receipt, flags *watchFlags) error {
 		return a.watch(string(receipt.JID), flags)
 	}
 	var shown value.Value = value.NewMap().Set("jid", value.Text(receipt.JID)).Set("minions", value.TextList(receipt.Minions))
-	if !a.out.Chosen || a.out.Format == output.Nested {
+	if a.out.Format == output.Highstate || a.out.Format == output.Nested {
 		shown = value.Text("Executed command with job ID: " + receipt.JID)
 	}
 	if err := a.out.Write(a.out.File, shown); err != nil || receipt.Expired == 0 {

@@ -45,10 +45,21 @@ func record(into *value.Map, answer *api.Answer, returned value.Value) *value.Ma
 	return into
 }
 
+// styleFor returns the style for the results of a function.
+func (a *app) styleFor(function string) output.Style { return a.out.For(function, a.dir, "master") }
+
+// groupKey is the same for answers that --group folds.
+func groupKey(answer *api.Answer, returned value.Value) [sha256.Size]byte {
+	if lasting, isRun := output.WithoutTimes(returned); isRun {
+		return sha256.Sum256(fmt.Appendf(nil, "states %s %d %s", answer.State, *answer.Retcode, value.Repr(lasting)))
+	}
+	return sha256.Sum256(fmt.Appendf(nil, "%s %d %s %s", answer.State, *answer.Retcode, answer.Return, answer.Exact))
+}
+
 func (r *results) add(answer *api.Answer, returned value.Value) error {
 	next := &result{answer: answer, returned: returned, minions: []jobs.MinionID{answer.ID}}
 	if r.flags.group {
-		key := sha256.Sum256(fmt.Appendf(nil, "%s %d %s %s", answer.State, *answer.Retcode, answer.Return, answer.Exact))
+		key := groupKey(answer, returned)
 		if same := r.groups[key]; same != nil {
 			same.minions = append(same.minions, answer.ID)
 			return nil

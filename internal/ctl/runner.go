@@ -5,6 +5,7 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/cli"
+	"brine/internal/output"
 )
 
 func (a *app) runnerCommand() *cobra.Command {
@@ -23,6 +24,9 @@ func (a *app) runnerCommand() *cobra.Command {
 			returned, err := answer.Value()
 			if err != nil {
 				return err
+			}
+			if args[0] == "jobs.lookup_jid" && output.HasStateRun(returned) {
+				return a.styleFor("state.apply").Write(a.out.File, returned)
 			}
 			return a.out.Write(a.out.File, returned)
 		}),

@@ -62,6 +62,8 @@ type watcher struct {
 	outage   outage
 	// joined is set once the master has answered, so that it is worth waiting for.
 	joined bool
+	// knowsFunction is set once the results have the style for the job's function.
+	knowsFunction bool
 
 	states map[jobs.MinionID]jobs.State
 	// lost is shown last, since a late answer may still replace it.
@@ -122,6 +124,9 @@ func (w *watcher) take(update *api.Update, caughtUp bool) (more bool, err error)
 	case update.Error != nil:
 		return false, update.Error
 	case update.Job != nil:
+		if !w.knowsFunction {
+			w.results.style, w.knowsFunction = w.styleFor(update.Job.Function), true
+		}
 		w.joined = true
 		w.outage.end()
 		w.progress.total = len(update.Minions)

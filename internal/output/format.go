@@ -27,13 +27,15 @@ const (
 	Quiet Format = "quiet"
 	// Bytes writes text and bytes exactly, with no label.
 	Bytes Format = "bytes"
+	// Highstate reports on state runs, and is Nested for all else.
+	Highstate Format = "highstate"
 )
 
 // FormatNames lists what ParseFormat accepts.
 func FormatNames() []string {
 	return []string{
 		string(Nested), string(JSON), string(JSONL), string(YAML),
-		string(Txt), string(Table), string(Quiet), string(Bytes),
+		string(Txt), string(Table), string(Quiet), string(Bytes), string(Highstate),
 	}
 }
 

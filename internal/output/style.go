@@ -24,6 +24,9 @@ type Style struct {
 	Indent *int
 	// Colour allows colours, and Terminal escapes control characters.
 	Colour, Terminal bool
+	// Detail and HideClean are for Highstate. The second leaves out the states that have nothing to tell.
+	Detail    Detail
+	HideClean bool
 }
 
 // The colours are Salt's.
@@ -50,6 +53,14 @@ func (s Style) WriteResult(w io.Writer, label string, v value.Value, failed bool
 	if s.Format == Bytes || s.Format == Quiet {
 		return s.Write(w, v)
 	}
+	if s.Format == Highstate {
+		// Only a failed run's list is one of errors.
+		if _, isList := v.(*value.List); isList && !failed || !isReport(v) {
+			s.Format = Nested
+		} else {
+			failed = false
+		}
+	}
 	labelled := value.NewMap().Set(label, v)
 	if !failed || !s.Colour {
 		return s.Write(w, labelled)
@@ -75,6 +86,8 @@ func (p printer) document(v value.Value) error {
 	switch p.Format {
 	case Nested, "":
 		p.nested(v, 0, "")
+	case Highstate:
+		p.highstate(v)
 	case JSON:
 		p.json(v, p.indentOr(4))
 	case JSONL:

@@ -47,7 +47,9 @@ func TestRecordedCases(t *testing.T) {
 			Data      json.RawMessage
 			Text      string
 			Options   struct {
-				Indent *int `json:"output_indent"`
+				Indent  *int          `json:"output_indent"`
+				Detail  output.Detail `json:"state_output"`
+				Verbose *bool         `json:"state_verbose"`
 			}
 		}
 	}
@@ -57,6 +59,7 @@ func TestRecordedCases(t *testing.T) {
 	}
 	for _, c := range recording.Cases {
 		style := output.Style{Format: c.Outputter, Indent: c.Options.Indent, Terminal: true}
+		style.Detail, style.HideClean = c.Options.Detail, c.Options.Verbose != nil && !*c.Options.Verbose
 		// Salt hides the escape character behind a question mark; we name it.
 		expect(t, printed(t, style, valuetest.JSON(t, string(c.Data))), strings.ReplaceAll(c.Text, "?[", `\x1b[`))
 	}
