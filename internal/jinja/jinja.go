@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"brine/internal/jinja/python"
 	"brine/internal/value"
 )
 
@@ -25,10 +26,9 @@ func Parse(name, source string, syntax Syntax) (*Template, error) { return nil, 
 // Func is a function, a filter or a test that the host provides. A filter or a
 // test gets its subject first. Lists and maps arrive as the template holds them,
 // so a change in place is seen by it. keywords is never nil.
-type Func func(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error)
-
-// TypeName implements value.Value.
-func (Func) TypeName() string { return "function" }
+//
+//	func(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error)
+type Func = python.Func
 
 // Object is a value whose members the host makes on demand, for x.name,
 // x['name'] and 'name' in x.
@@ -64,11 +64,6 @@ type Output struct {
 
 // Origin returns the template and line that wrote a line of Text. Lines count from 1.
 func (o Output) Origin(line int) (template string, templateLine int) { return "", line }
-
-// Plain returns a deep copy of v that has only the eight types of package value:
-// a tuple, a range or a view becomes a list. Undefined, a function, a cycle and
-// a value past the limits of package value are errors.
-func Plain(v value.Value) (value.Value, error) { return value.Clone(v), nil }
 
 // Error is a fault at a line of a template.
 type Error struct {
