@@ -17,6 +17,9 @@ type Spec struct {
 	function.Spec
 	// Unsupported lists the arguments that Salt honours and Brine does not.
 	Unsupported []Unsupported
+	// TemplateKeywords says that Keywords are a template's variables. They are then
+	// unknown to a state without a template, and one that looks misspelt gets a warning.
+	TemplateKeywords bool
 }
 
 // Unsupported is an argument that is an error, unless it asks for nothing.
@@ -45,8 +48,13 @@ func (s *Spec) Sift(arguments *value.Map, common []string) (taken *value.Map, fi
 		switch {
 		case unsupported >= 0:
 			findings = append(findings, s.Unsupported[unsupported].check(s.Name, item)...)
-		case s.Keywords != nil || slices.ContainsFunc(s.Options, func(p function.Param) bool { return p.Name == name }):
+		case s.Keywords != nil && !s.TemplateKeywords || slices.ContainsFunc(s.Options, func(p function.Param) bool { return p.Name == name }):
 			taken.Set(name, item)
+		case s.TemplateKeywords && hasTemplate(arguments):
+			taken.Set(name, item)
+			if nearest, found := s.nearest(name, common); found {
+				findings = append(findings, Finding{Argument: name, Text: fmt.Sprintf("%s has no argument %.80q, so only the template gets it; did you mean %s?", s.Name, name, nearest)})
+			}
 		default:
 			findings = append(findings, Finding{Argument: name, Text: s.unknown(name, common)})
 		}
@@ -65,13 +73,22 @@ func (u Unsupported) check(state string, given value.Value) []Finding {
 	return []Finding{{Argument: u.Name, Fatal: true, Text: fmt.Sprintf("Brine's %s does not support the argument %s: %s", state, u.Name, fix)}}
 }
 
-func (s *Spec) unknown(name string, common []string) string {
+func hasTemplate(arguments *value.Map) bool {
+	template, given := arguments.Get("template")
+	return given && value.Truthy(template)
+}
+
+func (s *Spec) nearest(name string, common []string) (string, bool) {
 	known := slices.Clone(common)
 	for _, option := range s.Options {
 		known = append(known, option.Name)
 	}
+	return suggest.Nearest(name, known)
+}
+
+func (s *Spec) unknown(name string, common []string) string {
 	text := fmt.Sprintf("%s has no argument %.80q, which is ignored", s.Name, name)
-	if nearest, found := suggest.Nearest(name, known); found {
+	if nearest, found := s.nearest(name, common); found {
 		text += "; did you mean " + nearest + "?"
 	}
 	return text

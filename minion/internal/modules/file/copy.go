@@ -176,7 +176,7 @@ func giveAway(dst string, like fs.FileInfo) error {
 // Move renames src, or copies and then removes it if dst is on another file
 // system. If dst is a directory, src goes inside it.
 func Move(ctx context.Context, src, dst string) error {
-	src, err := removable(src)
+	src, err := Removable(src)
 	if err != nil {
 		return err
 	}

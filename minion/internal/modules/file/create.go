@@ -9,11 +9,7 @@ import (
 )
 
 // NewDirectory says what the directories that MakeDirectory creates are given.
-type NewDirectory struct {
-	Owner Owner
-	// Mode, if nil, is left to the umask.
-	Mode *fs.FileMode
-}
+type NewDirectory = Rights
 
 // MakeDirectory creates a directory and its missing parents. Those that exist
 // stay as they are.

@@ -15,8 +15,8 @@ const (
 	byteOrderMark = "\uFEFF"
 )
 
-// lineEnding returns the ending of the first line, or else the system's.
-func lineEnding(content string) string {
+// LineEnding returns the ending of the first line, or else the system's.
+func LineEnding(content string) string {
 	switch at := strings.IndexByte(content, '\n'); {
 	case at < 0:
 		return defaultLineEnding
@@ -27,8 +27,8 @@ func lineEnding(content string) string {
 	}
 }
 
-// joinLines ends each line, and each line within one, with ending.
-func joinLines(lines []string, ending string) string {
+// JoinLines ends each line, and each line within one, with ending.
+func JoinLines(lines []string, ending string) string {
 	var text strings.Builder
 	for _, line := range lines {
 		if ending != "\n" {
@@ -51,7 +51,7 @@ func sample(ctx context.Context, path string) (ending string, unfinished bool) {
 	start, _ := io.ReadAll(io.LimitReader(from, min(size, sampleSize)))
 	var last [1]byte
 	n, _ := from.file.ReadAt(last[:], size-1)
-	return lineEnding(string(start)), n == 1 && last[0] != '\n'
+	return LineEnding(string(start)), n == 1 && last[0] != '\n'
 }
 
 // Write makes lines the whole content of a file, which keeps its line ending.
@@ -62,7 +62,7 @@ func Write(ctx context.Context, path string, lines []string) error {
 	}
 	defer unlock()
 	ending, _ := sample(ctx, path)
-	return Rewrite(ctx, path, joinLines(lines, ending))
+	return Rewrite(ctx, path, JoinLines(lines, ending))
 }
 
 // Append adds lines to an existing file. It makes one write and no new file,
@@ -74,7 +74,7 @@ func Append(ctx context.Context, path string, lines []string) error {
 	}
 	defer unlock()
 	ending, unfinished := sample(ctx, path)
-	text := joinLines(lines, ending)
+	text := JoinLines(lines, ending)
 	if unfinished && text != "" {
 		text = ending + text
 	}
@@ -104,7 +104,7 @@ func Prepend(ctx context.Context, path string, lines []string, limit int64) erro
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return Rewrite(ctx, path, prepended(content, joinLines(lines, lineEnding(content))))
+	return Rewrite(ctx, path, prepended(content, JoinLines(lines, LineEnding(content))))
 }
 
 // prepended keeps a byte order mark first.

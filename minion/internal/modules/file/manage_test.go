@@ -34,7 +34,7 @@ func TestTheRootIsNotRemovable(t *testing.T) {
 	dir := t.TempDir()
 	root := filepath.VolumeName(dir) + separator
 	for _, path := range []string{root, root + "/", root + ".", root + "..", dir + "/..", dir + "/./", "", "relative"} {
-		if _, err := removable(path); err == nil {
+		if _, err := Removable(path); err == nil {
 			t.Errorf("%q is removable", path)
 		}
 	}

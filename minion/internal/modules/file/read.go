@@ -35,9 +35,22 @@ func openRegular(ctx context.Context, path string, flag int) (*regularFile, erro
 	if err != nil {
 		return nil, err
 	}
+	return asRegular(ctx, file)
+}
+
+// Open opens a regular file for reading, until ctx ends.
+func Open(ctx context.Context, path string) (io.ReadSeekCloser, error) {
+	file, err := openRegular(ctx, path, os.O_RDONLY)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+func asRegular(ctx context.Context, file *os.File) (*regularFile, error) {
 	info, err := file.Stat()
 	if err == nil && !info.Mode().IsRegular() {
-		err = notRegular(path, info)
+		err = notRegular(file.Name(), info)
 	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
@@ -52,6 +65,10 @@ func (f *regularFile) Read(buffer []byte) (int, error) {
 		return 0, err
 	}
 	return f.file.Read(buffer)
+}
+
+func (f *regularFile) Seek(offset int64, whence int) (int64, error) {
+	return f.file.Seek(offset, whence)
 }
 
 func (f *regularFile) Close() error {
@@ -74,6 +91,10 @@ func Read(ctx context.Context, path string, limit int64) (string, error) {
 		return "", err
 	}
 	defer file.Close()
+	return readAll(file, path, limit)
+}
+
+func readAll(file io.Reader, path string, limit int64) (string, error) {
 	// The stated size is no guide: the kernel's files give 0 or a page.
 	content, err := io.ReadAll(io.LimitReader(file, limit+1))
 	if err != nil {

@@ -13,10 +13,10 @@ import (
 	"time"
 )
 
-// removable refuses the root directory under any name, and a path that ends in
+// Removable refuses the root directory under any name, and a path that ends in
 // a dot or two. It returns the path without final separators, which would make
 // a link stand for its target.
-func removable(path string) (string, error) {
+func Removable(path string) (string, error) {
 	path = trimSeparators(path)
 	if !filepath.IsAbs(path) {
 		return "", fmt.Errorf("the path %.200q is not absolute", path)
@@ -35,7 +35,7 @@ func removable(path string) (string, error) {
 // Remove deletes a file, a link or a whole directory, and reports whether there
 // was one. It follows no link at or under path.
 func Remove(ctx context.Context, path string) (bool, error) {
-	path, err := removable(path)
+	path, err := Removable(path)
 	if err != nil {
 		return false, err
 	}
@@ -124,7 +124,7 @@ type Pruned struct {
 
 // Apply removes the directory at path if it is empty.
 func (p Prune) Apply(ctx context.Context, path string) (Pruned, error) {
-	path, err := removable(path)
+	path, err := Removable(path)
 	if err != nil {
 		return Pruned{}, err
 	}

@@ -102,7 +102,7 @@ func (r Replace) Apply(ctx context.Context, path string) (Change, error) {
 	if strings.ContainsRune(before, 0) {
 		return Change{}, fmt.Errorf("%s holds NUL bytes, so it is binary or UTF-16, and cannot be edited as text", path)
 	}
-	after, err := r.edit(ctx, before)
+	after, err := r.Edit(ctx, before)
 	if errors.Is(err, pyregexp.ErrTooLong) {
 		err = tooLarge("the new content of "+path, r.Limit)
 	}
@@ -118,7 +118,8 @@ func (r Replace) Apply(ctx context.Context, path string) (Change, error) {
 	return change, Rewrite(ctx, path, after)
 }
 
-func (r Replace) edit(ctx context.Context, content string) (string, error) {
+// Edit returns content with the replacements made.
+func (r Replace) Edit(ctx context.Context, content string) (string, error) {
 	pattern, err := pyregexp.Compile(r.Pattern, r.Flags)
 	if err != nil {
 		return "", err
@@ -151,8 +152,8 @@ func (r Replace) fallBack(content string) string {
 	if line == "" {
 		line = r.With
 	}
-	ending := lineEnding(content)
-	line = joinLines([]string{line}, ending)
+	ending := LineEnding(content)
+	line = JoinLines([]string{line}, ending)
 	body := strings.TrimPrefix(content, byteOrderMark)
 	lastEnding := ""
 	if body != "" && !strings.HasSuffix(body, "\n") {

@@ -127,14 +127,16 @@ func (r replacement) prepare(temp *os.File) error {
 	}
 	// These come last, since a write clears set-id bits and capabilities.
 	if r.withAttributes {
-		if err := copyAttributes(temp, r.modelPath); err != nil {
+		if err := copyAttributes(temp, r.modelPath, mode); err != nil {
 			return err
 		}
 	}
 	return errors.Join(temp.Chmod(mode), temp.Sync())
 }
 
-func tempBeside(path string) string { return Join(Dirname(path), ".tmp-"+rand.Text()) }
+func tempName() string { return ".tmp-" + rand.Text() }
+
+func tempBeside(path string) string { return Join(Dirname(path), tempName()) }
 
 // writeError names the file that the user knows, not the temporary one.
 func writeError(path string, err error) error {

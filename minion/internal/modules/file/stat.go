@@ -23,6 +23,17 @@ type Owner struct {
 	UID, GID string
 }
 
+// numbers gives -1, which means no change, for an empty id.
+func (o Owner) numbers() (uid, gid int) {
+	number := func(id string) int {
+		if parsed, err := strconv.ParseUint(id, 10, 32); err == nil {
+			return int(parsed)
+		}
+		return -1
+	}
+	return number(o.UID), number(o.GID)
+}
+
 // LookupOwner finds the ids for a user and a group, either of which may be empty.
 func LookupOwner(ctx context.Context, users *accounts.Directory, user, group string) (owner Owner, err error) {
 	if user != "" {

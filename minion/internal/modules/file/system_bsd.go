@@ -14,4 +14,7 @@ func timesOf(info fs.FileInfo) (accessed, changed time.Time) {
 }
 
 // copyAttributes has work to do only on Linux.
-func copyAttributes(*os.File, string) error { return nil }
+func copyAttributes(*os.File, string, fs.FileMode) error { return nil }
+
+// startWriting has work to do only on Linux.
+func startWriting(*os.File) {}

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,8 +12,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxAttribute is the kernel's bound on an extended attribute and on their list.
-const maxAttribute = 64 << 10
+const (
+	// maxAttribute is the kernel's bound on an extended attribute and on their list.
+	maxAttribute = 64 << 10
+	accessList   = "system.posix_acl_access"
+)
 
 func timesOf(info fs.FileInfo) (accessed, changed time.Time) {
 	stat := rawStat(info)
@@ -20,8 +24,8 @@ func timesOf(info fs.FileInfo) (accessed, changed time.Time) {
 }
 
 // copyAttributes copies extended attributes, which hold ACLs, capabilities and
-// SELinux labels.
-func copyAttributes(to *os.File, from string) error {
+// SELinux labels. mode is the one that the file is about to get.
+func copyAttributes(to *os.File, from string, mode fs.FileMode) error {
 	buffer := make([]byte, maxAttribute)
 	size, err := unix.Listxattr(from, buffer)
 	if errors.Is(err, unix.ENOTSUP) {
@@ -30,12 +34,15 @@ func copyAttributes(to *os.File, from string) error {
 		return fmt.Errorf("list extended attributes: %w", err)
 	}
 	// The new file may have inherited an ACL that the old one did not have.
-	_ = unix.Fremovexattr(int(to.Fd()), "system.posix_acl_access")
+	_ = unix.Fremovexattr(int(to.Fd()), accessList)
 	for name := range strings.SplitSeq(string(buffer[:size]), "\x00") {
 		if name == "" || name == "security.ima" || name == "security.evm" { // Those sign the old content.
 			continue
 		}
 		size, err := unix.Getxattr(from, name, buffer)
+		if err == nil && name == accessList {
+			limitAccessList(buffer[:size], mode)
+		}
 		if err == nil {
 			err = unix.Fsetxattr(int(to.Fd()), name, buffer[:size], 0)
 		}
@@ -44,4 +51,23 @@ func copyAttributes(to *os.File, from string) error {
 		}
 	}
 	return nil
+}
+
+// limitAccessList does to an ACL what chmod would. Setting the list sets the mode
+// too, and the old mode may be wider than the new content allows.
+func limitAccessList(list []byte, mode fs.FileMode) {
+	const headerSize, entrySize, maskTag, otherTag = 4, 8, 0x10, 0x20
+	for at := headerSize; at+entrySize <= len(list); at += entrySize {
+		switch binary.LittleEndian.Uint16(list[at:]) {
+		case maskTag:
+			binary.LittleEndian.PutUint16(list[at+2:], uint16(mode>>3&7))
+		case otherTag:
+			binary.LittleEndian.PutUint16(list[at+2:], uint16(mode&7))
+		}
+	}
+}
+
+// startWriting sends a file's content on its way to the disk, so that a later sync is short.
+func startWriting(file *os.File) {
+	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE) // That sync reports any fault.
 }

@@ -25,19 +25,11 @@ func nodeOf(info fs.FileInfo) node {
 	return node{uint64(stat.Dev), stat.Ino, uint64(stat.Nlink)} //nolint:unconvert // The types differ between systems.
 }
 
-func ownerOf(_ string, info fs.FileInfo) (Owner, error) {
-	stat := rawStat(info)
-	return Owner{strconv.FormatUint(uint64(stat.Uid), 10), strconv.FormatUint(uint64(stat.Gid), 10)}, nil
-}
+func ownerOf(_ string, info fs.FileInfo) (Owner, error) { return unixOwner(info), nil }
 
-func (o Owner) numbers() (uid, gid int) {
-	number := func(id string) int {
-		if parsed, err := strconv.ParseUint(id, 10, 32); err == nil {
-			return int(parsed)
-		}
-		return -1
-	}
-	return number(o.UID), number(o.GID)
+func unixOwner(info fs.FileInfo) Owner {
+	stat := rawStat(info)
+	return Owner{strconv.FormatUint(uint64(stat.Uid), 10), strconv.FormatUint(uint64(stat.Gid), 10)}
 }
 
 // Chown changes the owner of what path leads to, or of a link that leads nowhere.

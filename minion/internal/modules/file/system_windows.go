@@ -94,7 +94,13 @@ func copyOwner(to *os.File, from string, _ fs.FileInfo) error {
 func copyLinkOwner(string, fs.FileInfo) error { return nil }
 
 // copyAttributes has work to do only on Linux.
-func copyAttributes(*os.File, string) error { return nil }
+func copyAttributes(*os.File, string, fs.FileMode) error { return nil }
+
+// startWriting has work to do only on Linux.
+func startWriting(*os.File) {}
+
+// unixOwner gives no owner, since Windows has access lists instead.
+func unixOwner(fs.FileInfo) Owner { return Owner{} }
 
 // mayAccess goes by the read-only attribute alone, as Python does.
 func mayAccess(path string, mode byte) error {

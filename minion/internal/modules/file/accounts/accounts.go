@@ -32,6 +32,7 @@ type Directory struct {
 const (
 	nameField = 0
 	idField   = 2
+	gidField  = 3
 	homeField = 5
 )
 
@@ -77,6 +78,14 @@ func (d *Directory) Home(ctx context.Context, name string) (string, error) {
 		return home, nil
 	}
 	return "", fmt.Errorf("the user %.80q is not known on this host", name)
+}
+
+// PrimaryGroup returns the id of the primary group of the user with an id, or nothing if there is no such user.
+func (d *Directory) PrimaryGroup(ctx context.Context, id string) string {
+	if found, err := user.LookupId(id); err == nil {
+		return found.Gid
+	}
+	return d.getent(ctx, "passwd", id, gidField)
 }
 
 // UserName returns the name for a user's id, or the id if it has none.

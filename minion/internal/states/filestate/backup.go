@@ -1,0 +1,54 @@
+package filestate
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"brine/minion/internal/modules/file"
+)
+
+// backUp keeps the content that is about to be replaced, under the name that Salt would give it.
+func (t *task) backUp(ctx context.Context, place *file.Place) error {
+	kind := t.optional("backup")
+	if kind != "" && kind != "minion" && kind != "both" {
+		t.warn(fmt.Sprintf("backup: %.40s makes no backup of a whole file; use backup: minion", kind))
+		return nil
+	} else if kind == "" || !place.IsFile() {
+		return nil
+	}
+	now := time.Now()
+	path, clock := place.Path, "15:04:05"
+	if isWindows {
+		path, clock = strings.ReplaceAll(path, ":", "_"), "15-04-05"
+	}
+	stamp := fmt.Sprintf("_%s_%s_%06d_%d", now.Format("Mon_Jan_02"), now.Format(clock), now.Nanosecond()/1000, now.Year())
+	backup, err := t.batch.Locate(filepath.Join(t.StateDir, "file_backup", path+stamp), false)
+	if err != nil {
+		return err
+	}
+	defer backup.Close()
+	var private file.Rights
+	if !isWindows {
+		private.Mode = new(fs.FileMode(0o700))
+	}
+	if err := backup.MakeParents(private); err != nil {
+		return err
+	}
+	return copyAsBackup(ctx, place, backup)
+}
+
+func copyAsBackup(ctx context.Context, place, backup *file.Place) error {
+	from, err := place.Open(ctx)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	if err := backup.Install(ctx, file.Content{From: from, Like: place}); err != nil {
+		return fmt.Errorf("%w; set backup to False to go without one", err)
+	}
+	return nil
+}
