@@ -19,6 +19,7 @@ import (
 	"brine/minion/internal/modules/grainsmod"
 	hostmod "brine/minion/internal/modules/host"
 	"brine/minion/internal/modules/keymod"
+	"brine/minion/internal/modules/pillarmod"
 	"brine/minion/internal/modules/pkg"
 	"brine/minion/internal/modules/saltutil"
 	"brine/minion/internal/modules/service"
@@ -81,14 +82,29 @@ func (h *host) register(d *daemon) {
 	all.Add(func() functions { return file.Functions(file.Options{MaxOutput: maxOutput}) }, "file")
 	all.Add(hostmod.Functions, "status", "disk", "network", "ps", "system")
 
-	scopes := &scope.Opener{}
+	scopes := sync.OnceValue(func() *scope.Opener { return h.newScopes(d, fileClient) })
+	all.Add(func() functions { return pillarmod.Functions(scopes()) }, "pillar", "saltutil")
 	all.Add(func() functions {
-		return statemod.Functions(statemod.Options{Scopes: scopes, States: stateFunctions, StateDir: h.stateDir, MaxOutput: maxOutput})
+		return statemod.Functions(statemod.Options{Scopes: scopes(), States: stateFunctions, StateDir: h.stateDir, MaxOutput: maxOutput})
 	}, "state")
+	// Last, since it leaves out the names that are taken by now.
+	taken := *all
+	all.Add(func() functions { return scopes().TemplateFunctions(&taken) }, scope.Modules()...)
 }
 
 func stateFunctions() []state.Function {
 	return slices.Concat(filestate.Functions(), hoststate.Functions(), toolstate.Functions())
+}
+
+func (h *host) newScopes(d *daemon, fileClient func() *files.Client) *scope.Opener {
+	options := scope.Options{
+		ID: string(h.id), Config: h.config.Load, Grains: h.grains.All, Functions: &h.functions,
+		Files: fileClient, StateDir: h.stateDir, Log: h.log,
+	}
+	if d.uplink != nil {
+		options.Master = files.Remote(d.uplink)
+	}
+	return scope.New(options)
 }
 
 // newFileClient reads the master's file_roots or, without a daemon, the minion's own.

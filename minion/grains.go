@@ -5,12 +5,13 @@ import (
 
 	"brine/internal/value"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/scope"
 	"brine/proto"
 )
 
 // packGrains returns nil for grains that cannot be sent. The master then keeps the last ones.
 func (d *daemon) packGrains() []byte {
-	packed, err := value.Pack(d.grains.All())
+	packed, err := value.Pack(scope.Minion(string(d.id), d.grains.All(), d.config.Load(), "", "").Declare())
 	if err == nil {
 		err = proto.CheckGrains(packed)
 	}

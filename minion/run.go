@@ -86,7 +86,10 @@ func (d *daemon) reload() error {
 		"kill_grace":    next.KillGrace != first.KillGrace,
 	})
 	zerolog.SetGlobalLevel(next.LogLevel)
-	d.config.Store(&next)
+	if last := d.config.Swap(&next); last.SaltEnv != next.SaltEnv || last.PillarEnv != next.PillarEnv || last.PillarEnvFromSaltEnv != next.PillarEnvFromSaltEnv {
+		// They travel with the grains.
+		go d.sendGrains(d.ctx)
+	}
 	d.grains.SetStatic(next.Grains)
 	d.pool.SetMaxJobs(next.MaxJobs)
 	return nil

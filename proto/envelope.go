@@ -32,6 +32,9 @@ const (
 	kindStagedWrite Kind = 38
 	kindFileEnvs    Kind = 39
 
+	kindPillarRequest Kind = 40
+	kindPillar        Kind = 41
+
 	kindJob       Kind = 64
 	kindMasterKey Kind = 65
 	kindCancel    Kind = 66
@@ -95,6 +98,10 @@ func newMessage(kind Kind) Message {
 		return &StagedRead{}
 	case kindStagedWrite:
 		return &StagedWrite{}
+	case kindPillarRequest:
+		return &PillarRequest{}
+	case kindPillar:
+		return &Pillar{}
 	default:
 		return nil
 	}

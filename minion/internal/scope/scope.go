@@ -3,13 +3,30 @@
 package scope
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
 
+	"github.com/rs/zerolog"
+
+	"brine/internal/config"
+	"brine/internal/pillar"
 	"brine/internal/render"
 	"brine/internal/value"
+	"brine/minion/internal/files"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/source"
+	"brine/proto"
+)
+
+// Folders in the state folder.
+const (
+	downloadDir = "downloads"
+	// scratchDir is the cachedir of opts. Trees write there, so it is apart from the keys.
+	scratchDir = "cache"
 )
 
 // Request says what a scope is for.
@@ -22,12 +39,99 @@ type Request struct {
 	FreshPillar, NoPillar bool
 }
 
+// Options are what scopes need from the minion.
+type Options struct {
+	ID     string
+	Config func() *config.Minion
+	// Grains returns the same map until the grains change.
+	Grains    func() *value.Map
+	Functions *registry.Registry
+	Files     func() *files.Client
+	// Master is nil under `minion call --local`.
+	Master   files.Server
+	StateDir string
+	Log      zerolog.Logger
+}
+
 // Opener makes scopes. It is safe for any number of goroutines.
-type Opener struct{}
+type Opener struct {
+	Options
+	templates render.Cache
+	// kept is the minion's copy of its pillar. It is never written to disk.
+	kept     atomic.Pointer[rendering]
+	fetching chan struct{}
+
+	mu          sync.Mutex
+	subscribers []func()
+}
+
+// New asks nothing of the master until a scope needs the pillar.
+func New(options Options) *Opener {
+	return &Opener{Options: options, fetching: make(chan struct{}, 1)}
+}
 
 // Open returns a scope whose Host runs functions within call's job. Opts has the
 // settings in force, among them saltenv (None unless set), state_top, test and failhard.
 // The caller closes the sources, which are the scope's Files.
 func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request) (*render.Scope, *source.Sources, error) {
-	return nil, nil, errors.New("scope: not written yet")
+	settings := o.Config()
+	minion := Minion(o.ID, o.Grains(), settings, request.Env, request.PillarEnv)
+	scope := &render.Scope{
+		ID: o.ID, Grains: minion.Grains.Clone(), Pillar: value.NewMap(), Env: cmp.Or(minion.SaltEnv, files.DefaultEnv),
+		Opts:       o.opts(settings, call).Set("saltenv", pillar.OrNone(minion.SaltEnv)).Set("pillarenv", pillar.OrNone(minion.PillarEnv)),
+		Nodegroups: settings.Nodegroups, Cache: &o.templates, Log: o.Log,
+	}
+	var packed *proto.Pillar
+	var err error
+	if !request.NoPillar {
+		if packed, err = o.pillar(ctx, call, request); err == nil {
+			scope.Pillar, err = unpackPillar(packed, request.Pillar)
+		}
+	} else if last := o.kept.Load(); last != nil {
+		packed = last.Pillar
+	}
+	if err == nil && packed != nil && o.Master != nil {
+		err = takeSettings(scope, packed.Settings)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if request.FreshPillar {
+		// Few trees use the folder, and one that does reports its lack.
+		_ = os.Mkdir(filepath.Join(o.StateDir, scratchDir), 0o700)
+	}
+	sources := source.New(o.Files(), filepath.Join(o.StateDir, downloadDir))
+	scope.Files, scope.Host = sources, &host{o, call, scope}
+	return scope, sources, nil
+}
+
+func (o *Opener) opts(settings *config.Minion, call *registry.Call) *value.Map {
+	cli, client := "salt-minion", "remote"
+	if o.Master == nil {
+		cli, client = "salt-call", "local"
+	} else if call.Job.Origin != "" {
+		cli = "salt-call"
+	}
+	return settings.Opts().Set("id", value.Text(o.ID)).Set("cachedir", value.TextOrBytes(filepath.Join(o.StateDir, scratchDir))).
+		Set("__cli", value.Text(cli)).Set("file_client", value.Text(client))
+}
+
+// takeSettings puts the master's settings for state runs in the place of the minion's.
+func takeSettings(scope *render.Scope, packed []byte) error {
+	settings, err := unpackMap(packed)
+	if err != nil {
+		return err
+	}
+	for name, setting := range settings.All() {
+		if own, _ := scope.Opts.Lookup(name); name != value.Text("failhard") || !value.Truthy(own) {
+			scope.Opts.Put(name, setting)
+		}
+	}
+	scope.Nodegroups = map[string]value.Value{}
+	defined, _ := settings.Get("nodegroups")
+	groups, _ := defined.(*value.Map)
+	for name, definition := range groups.All() {
+		scope.Nodegroups[value.Str(name)] = definition
+	}
+	return nil
 }

@@ -1,0 +1,78 @@
+package scope
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+
+	"brine/internal/render"
+	"brine/internal/value"
+	"brine/minion/internal/registry"
+)
+
+// maxCallDepth bounds the functions that call one another through templates and states.
+const maxCallDepth = 16
+
+type depthKey struct{}
+
+// host runs the minion's functions as a part of one job. It implements render.Host.
+type host struct {
+	*Opener
+	call *registry.Call
+	// scope, if set, is given the changes that functions make to the grains.
+	scope *render.Scope
+}
+
+func (h *host) Has(name string) bool { return h.Functions.Get(name) != nil }
+
+func (h *host) Call(ctx context.Context, name string, args []value.Value, keywords *value.Map) (result value.Value, retcode int, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			h.Log.Error().Str("fun", name).Str("panic", fmt.Sprint(cause)).Str("stack", string(debug.Stack())).Msg("a function panicked")
+			result, retcode, err = nil, 1, fmt.Errorf("%s failed on a fault in Brine; the minion's log has the details", name)
+		}
+	}()
+	function := h.Functions.Get(name)
+	if function == nil {
+		return nil, 1, h.Functions.Unknown(name)
+	}
+	depth, _ := ctx.Value(depthKey{}).(int)
+	if depth == maxCallDepth {
+		return nil, 1, fmt.Errorf("functions call one another more than %d deep, at %s", maxCallDepth, name)
+	}
+	// Without Live: what a template reads with cmd.run may be a secret.
+	call := &registry.Call{Job: h.call.Job, Tree: h.call.Tree}
+	if call.Args, err = function.BindValues(args, keywords); err != nil {
+		return nil, 1, err
+	}
+	defer h.passOnGrains(h.Grains())
+	if result, err = function.Run(context.WithValue(ctx, depthKey{}, depth+1), call); err != nil {
+		return nil, max(call.Retcode, 1), err
+	}
+	if call.TimedOut && call.Retcode == 0 {
+		call.Retcode = 1
+	}
+	if result == nil {
+		result = value.None{}
+	}
+	// A function may return a map that the minion goes on using, and a template may change what it gets.
+	return value.Clone(result), call.Retcode, nil
+}
+
+// passOnGrains changes the scope's map in place, since a template at work holds it.
+func (h *host) passOnGrains(before *value.Map) {
+	now := h.Grains()
+	if h.scope == nil || now == before {
+		return
+	}
+	for name := range before.All() {
+		if _, found := now.Lookup(name); !found {
+			h.scope.Grains.Delete(name)
+		}
+	}
+	for name, grain := range now.All() {
+		if old, found := before.Lookup(name); !found || !value.Equal(old, grain) {
+			h.scope.Grains.Put(name, value.Clone(grain))
+		}
+	}
+}
