@@ -3,6 +3,7 @@ package jobs
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -19,6 +20,8 @@ type Call struct {
 	// Words are the arguments as they were typed. The minion binds them,
 	// because only it knows the function's parameters.
 	Words []string `msgpack:"words,omitempty"`
+	// Forms has a Form for each of the first words. The rest are Typed.
+	Forms string `msgpack:"forms,omitempty"`
 }
 
 // Validate checks a call against the limits.
@@ -38,7 +41,7 @@ func (c Call) Validate() error {
 	if size := c.Size(); size > MaxWordBytes {
 		return fmt.Errorf("a job's arguments may take %d bytes, and these take %d: send the data as a file", MaxWordBytes, size)
 	}
-	return nil
+	return c.validateForms()
 }
 
 // Size returns the bytes in the words.
@@ -70,9 +73,9 @@ func (c Call) Redacted() []string {
 
 func isSecretKeyword(name string) bool {
 	switch name {
-	case "env", "stdin", "password", "pillar", "token":
+	case "env", "stdin", "pillar":
 		return true
 	default:
-		return false
+		return slices.ContainsFunc([]string{"password", "passwd", "_pass", "secret", "token"}, func(end string) bool { return strings.HasSuffix(name, end) })
 	}
 }

@@ -12,21 +12,22 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 
 	"brine/crypto"
 	"brine/internal/config"
 	"brine/internal/fileroots"
-	"brine/internal/localsock"
 	"brine/internal/logging"
 	"brine/internal/statedir"
 	"brine/internal/version"
+	"brine/master/internal/audit"
 	"brine/master/internal/backup"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
-	"brine/master/internal/httpapi"
+	"brine/master/internal/gate"
 	"brine/master/internal/store"
 	"brine/master/internal/transfers"
 	"brine/transport"
@@ -49,8 +50,11 @@ type daemon struct {
 	dispatcher *dispatch.Dispatcher
 	stage      *transfers.Stage
 	backups    *backup.Source
+	audit      *audit.Log
+	gate       *gate.Gate
 
-	requests, publish, operators net.Listener
+	requests, publish net.Listener
+	operators         operatorPorts
 	// closers undo open, last first.
 	closers []func() error
 }
@@ -84,6 +88,8 @@ func (d *daemon) openState(settings *config.Master) error {
 	} else if taken != "" {
 		d.log.Warn().Str("taken", taken).Msg("starting from a backup: " + backup.Warning)
 	}
+	d.audit = audit.New(d.store, logging.Throttled(d.log))
+	d.gate = gate.New(d.store, d.audit)
 	d.fleet, err = fleet.Load(fleet.Config{
 		Store: d.store, Events: &d.events, Sessions: &d.sessions, Log: d.log,
 		KeyFile: filepath.Join(settings.StateDir(), backup.KeyFile),
@@ -119,8 +125,7 @@ func (d *daemon) listen(settings *config.Master) (err error) {
 	if d.requests, err = d.listenTCP(settings.Interface, settings.RetPort, "ret_port"); err != nil {
 		return err
 	}
-	d.operators, err = localsock.Listen(settings.SocketPath())
-	return err
+	return d.listenForOperators(settings)
 }
 
 func (d *daemon) listenTCP(host string, port int, setting string) (net.Listener, error) {
@@ -129,12 +134,16 @@ func (d *daemon) listenTCP(host string, port int, setting string) (net.Listener,
 	if err != nil {
 		return nil, fmt.Errorf("%w: stop whatever has the port (salt-master uses the same ones), or change interface or %s", err, setting)
 	}
+	d.closeLater(listener)
+	return listener, nil
+}
+
+func (d *daemon) closeLater(listener net.Listener) {
 	d.closers = append(d.closers, func() error {
 		// Serving has usually closed it already.
 		_ = listener.Close()
 		return nil
 	})
-	return listener, nil
 }
 
 // serve runs until ctx ends. The parts stop from the outside in, so that the
@@ -146,6 +155,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	innerParts.Go(func() { d.dispatcher.Run(inner) })
 	innerParts.Go(func() { d.fleet.Run(inner) })
 	innerParts.Go(func() { d.stage.Run(inner) })
+	innerParts.Go(func() { d.audit.Run(inner, func() time.Duration { return d.config.Load().KeepAudit }) })
 	defer innerParts.Wait()
 	defer stopInner()
 
@@ -165,11 +175,7 @@ func (d *daemon) serve(ctx context.Context) error {
 
 	d.log.Info().Str("version", version.Release).Stringer("requests", d.requests.Addr()).Stringer("publish", d.publish.Addr()).
 		Str("socket", settings.SocketPath()).Stringer("finger", d.fleet.Keyring()[0].Fingerprint()).Msg("master is ready")
-	server := &httpapi.Server{
-		Fleet: d.fleet, Dispatcher: d.dispatcher, Store: d.store, Transfers: d.stage, Backups: d.backups,
-		Events: &d.events, Config: d.config.Load, Log: d.log,
-	}
-	return server.Serve(outer, d.operators)
+	return d.serveOperators(outer, d.newCalls())
 }
 
 func (d *daemon) close() error {

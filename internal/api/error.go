@@ -10,14 +10,16 @@ type Code string
 
 // The kinds of error.
 const (
-	CodeInvalid     Code = "invalid"
-	CodeDenied      Code = "denied"
-	CodeNotFound    Code = "not_found"
-	CodeNoMatch     Code = "no_match"
-	CodeConflict    Code = "conflict"
-	CodeStopping    Code = "stopping"
-	CodeUnavailable Code = "unavailable"
-	CodeInternal    Code = "internal"
+	CodeInvalid         Code = "invalid"
+	CodeUnauthenticated Code = "unauthenticated"
+	CodeTooMany         Code = "too_many"
+	CodeDenied          Code = "denied"
+	CodeNotFound        Code = "not_found"
+	CodeNoMatch         Code = "no_match"
+	CodeConflict        Code = "conflict"
+	CodeStopping        Code = "stopping"
+	CodeUnavailable     Code = "unavailable"
+	CodeInternal        Code = "internal"
 )
 
 // Error is the body of every answer whose status is not 200.
@@ -38,6 +40,10 @@ func (e *Error) Status() int {
 	switch e.Code {
 	case CodeInvalid:
 		return http.StatusBadRequest
+	case CodeUnauthenticated:
+		return http.StatusUnauthorized
+	case CodeTooMany:
+		return http.StatusTooManyRequests
 	case CodeDenied:
 		return http.StatusForbidden
 	case CodeNotFound:

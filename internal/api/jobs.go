@@ -30,8 +30,17 @@ type Selection struct {
 	Subset *int `json:"subset,omitempty"`
 }
 
+// PreviewRequest asks who would get a job.
+type PreviewRequest struct {
+	Selection
+	// Function, if set, is checked against the caller's rights.
+	Function string `json:"fun,omitempty"`
+}
+
 // Preview is what a Selection takes.
 type Preview struct {
+	// Denied counts the minions that are left out, because the caller may not see them or run the function there.
+	Denied  int             `json:"denied,omitempty"`
 	Minions []jobs.MinionID `json:"minions"`
 	// Missing lists the ids that it names although they have no accepted key.
 	Missing []string `json:"missing"`
@@ -50,6 +59,8 @@ type Submission struct {
 	Selection
 	Function string   `json:"fun"`
 	Words    []string `json:"arg,omitempty"`
+	// Forms is jobs.Call's, for callers inside the master.
+	Forms string `json:"-"`
 	// Timeout is the master's `timeout` setting if absent.
 	Timeout        *Seconds `json:"timeout,omitempty"`
 	DeliverWithin  Seconds  `json:"deliver_within,omitempty"`

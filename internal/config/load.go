@@ -147,7 +147,7 @@ func apply(row key, given setting) error {
 	if err == nil {
 		return nil
 	}
-	if inner, ok := errors.AsType[*entryError](err); ok {
+	for inner, ok := errors.AsType[*entryError](err); ok; inner, ok = errors.AsType[*entryError](inner.cause) {
 		given.line = inner.key.Line
 	}
 	return fmt.Errorf("%s: %s %w", given.place, row.name, err)

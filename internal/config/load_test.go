@@ -74,7 +74,7 @@ func TestEveryMasterKey(t *testing.T) {
 			Dir: dir, RootDir: rooted(dir, "/opt/brine"), LogLevel: zerolog.WarnLevel,
 			Interface: "127.0.0.1", PublishPort: 14505, RetPort: 14506, AutoAccept: true,
 			Timeout: 2500 * time.Millisecond, SessionLifetime: 12 * time.Hour, HeartbeatInterval: 500 * time.Millisecond,
-			LostAfter: 90 * time.Second, KeepJobs: day, MaxJobStoreSize: 1e9, MaxPendingKeys: 5000, MaxUnauthenticated: 1000,
+			LostAfter: 90 * time.Second, KeepJobs: day, MaxJobStoreSize: 1e9, MaxPendingKeys: 5000, API: API{TLS: true}, TokenExpire: 12 * time.Hour, KeepAudit: 400 * day, MaxUnauthenticated: 1000,
 			Nodegroups: map[string]value.Value{"web": value.Text("web* or G@site:Zürich"), "old": value.TextList([]string{"007", "db1"})},
 			FileRoots: []FileRoot{
 				{"prod", []string{rooted(dir, "/srv/prod"), rooted(dir, "/srv/common")}},

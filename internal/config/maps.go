@@ -23,6 +23,8 @@ type entryError struct {
 	cause error
 }
 
+func (e *entryError) Unwrap() error { return e.cause }
+
 func (e *entryError) Error() string { return fmt.Sprintf("entry %.80q %v", e.key.Text, e.cause) }
 
 func defaultFileRoots(root string) []FileRoot {

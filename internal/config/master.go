@@ -41,12 +41,21 @@ type Master struct {
 	Nodegroups map[string]value.Value
 	FileRoots  []FileRoot
 	States
+
+	API   API
+	Roles map[string]Role
+	// GroupRoles has the roles of the members of each Unix group, on the local socket.
+	GroupRoles  map[string][]string
+	TokenExpire time.Duration
+	// KeepAudit is 0 for no limit.
+	KeepAudit time.Duration
+
 	// Overlaps are the parts of FileRoots that are not served, since they hold pillar.
 	Overlaps []Overlap
 }
 
 func (m *Master) keys() []key {
-	return append(m.States.keys(m.Dir), []key{
+	return slices.Concat(m.States.keys(m.Dir), m.accessKeys(), []key{
 		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
 		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
 		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
@@ -66,7 +75,7 @@ func (m *Master) keys() []key {
 		newKey("max_unauthenticated_connections", &m.MaxUnauthenticated, 32768, integer(1, maxCount)),
 		newMapKey("nodegroups", &m.Nodegroups, map[string]value.Value{}, nodegroups),
 		newMapKey("file_roots", &m.FileRoots, nil, fileRoots(m.Dir)),
-	}...)
+	})
 }
 
 // DefaultMaster returns the configuration of a master that has no files.
@@ -92,6 +101,9 @@ func LoadMaster(dir string) (Master, []Warning, error) {
 	if master.RetPort != 0 && master.RetPort == master.PublishPort {
 		return Master{}, files.warnings, fmt.Errorf("%s: publish_port and ret_port are both %d; they must differ",
 			files.placeOf("ret_port", "publish_port"), master.RetPort)
+	}
+	if err := master.checkAccess(&files); err != nil {
+		return Master{}, files.warnings, err
 	}
 	if master.FileRoots == nil {
 		master.FileRoots = defaultFileRoots(master.RootDir)

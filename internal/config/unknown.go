@@ -34,7 +34,9 @@ func withoutEffect(name string) string {
 	case "open_mode":
 		return "keys are always checked"
 	case "publisher_acl", "publisher_acl_blacklist", "client_acl", "client_acl_blacklist", "sudo_acl", "external_auth":
-		return "it neither grants nor limits access, and whoever can use the master's socket can run every function"
+		return "it neither grants nor limits access; use roles, with group_roles or `ctl user add`"
+	case "rest_cherrypy", "rest_tornado", "netapi_enable_clients":
+		return "the master serves Salt's routes itself, once api has listen, such as {listen: '0.0.0.0:8000'}"
 	case "autosign_file", "autosign_grains_dir", "autosign_grains", "autosign_timeout":
 		return "no key is accepted by it; use a join token from `ctl key token`"
 	case "autoreject_file":

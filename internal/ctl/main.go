@@ -158,7 +158,7 @@ func (a *app) withStatus(err error) error {
 	switch refusal.Code {
 	case api.CodeInvalid:
 		status = cli.Usage
-	case api.CodeDenied:
+	case api.CodeDenied, api.CodeUnauthenticated, api.CodeTooMany:
 		status = cli.Denied
 	case api.CodeNoMatch, api.CodeNotFound:
 		status = cli.NoMatch

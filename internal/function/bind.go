@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"brine/internal/suggest"
 	"brine/internal/value"
+	"brine/jobs"
 )
 
 // MaxArguments bounds the arguments of one call.
@@ -23,15 +25,44 @@ type argument struct {
 // Bind matches an operator's words to the parameters. A Text parameter gets its
 // word unchanged, and name=value is a keyword only if the function takes that
 // name. An error ends with the usage and never quotes a value, which may be a secret.
-func (s *Spec) Bind(words []string) (Args, error) {
-	if len(words) > MaxArguments {
+func (s *Spec) Bind(words []string) (Args, error) { return s.BindCall(jobs.Call{Words: words}) }
+
+// BindCall is Bind for a job, whose words may be of any form.
+func (s *Spec) BindCall(call jobs.Call) (Args, error) {
+	if len(call.Words) > MaxArguments {
 		return Args{}, s.usageError(errTooMany())
 	}
-	arguments, err := s.sortWords(words)
+	arguments, err := readForms(call)
+	if err == nil {
+		err = s.sortWords(arguments)
+	}
 	if err != nil {
 		return Args{}, s.usageError(err)
 	}
+	for i, arg := range arguments {
+		if call.Form(i) == jobs.Quoted && arg.name == "" {
+			arguments[i].typed = value.TextOrBytes(arg.word)
+		}
+	}
 	return s.bind(arguments)
+}
+
+func readForms(call jobs.Call) (arguments []argument, err error) {
+	arguments = make([]argument, len(call.Words))
+	for i, word := range call.Words {
+		switch arg := &arguments[i]; call.Form(i) {
+		case jobs.Keyword:
+			arg.name, word, _ = strings.Cut(word, "=")
+			fallthrough
+		case jobs.Positional:
+			if arg.typed, err = value.ParseJSON([]byte(word)); err != nil {
+				return nil, fmt.Errorf("argument %d is not JSON", i+1)
+			}
+		default:
+			arg.word = word
+		}
+	}
+	return arguments, nil
 }
 
 // BindValues is Bind for callers that have typed values. Text is read as a word

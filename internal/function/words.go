@@ -18,12 +18,10 @@ type stray struct {
 }
 
 // sortWords decides which words are keywords.
-func (s *Spec) sortWords(words []string) ([]argument, error) {
-	arguments := make([]argument, len(words))
-	strays := make([]*stray, len(words))
-	for i, whole := range words {
-		arguments[i] = argument{word: whole}
-		switch name, word, isPair := cutName(whole); {
+func (s *Spec) sortWords(arguments []argument) error {
+	strays := make([]*stray, len(arguments))
+	for i, arg := range arguments {
+		switch name, word, isPair := cutName(arg.word); {
 		case !isPair:
 		case s.param(name) != nil || s.namesRest(name):
 			arguments[i] = argument{name: name, word: word}
@@ -44,13 +42,13 @@ func (s *Spec) sortWords(words []string) ([]argument, error) {
 			arguments[i] = argument{name: stray.name, word: stray.word}
 			continue
 		case stray.mistyped || spare <= 0 || !s.takesStray(position):
-			return nil, s.strayError(stray, i, position)
+			return s.strayError(stray, i, position)
 		default:
 			spare--
 		}
 		position++
 	}
-	return arguments, nil
+	return nil
 }
 
 func cutName(whole string) (name, word string, isPair bool) {

@@ -8,4 +8,6 @@ type Caller struct {
 	Name string
 	// Privileged is set for root, an administrator, and the daemon's own user.
 	Privileged bool
+	// Groups are the ids of the process's groups, on Unix.
+	Groups []uint32
 }

@@ -45,6 +45,14 @@ func Listen(path string) (net.Listener, error) {
 	return listener, nil
 }
 
+// Share is an error if the pipe is to be shared: Windows has no Unix groups to go by.
+func Share(_ string, shared bool) error {
+	if shared {
+		return errors.New("group_roles works only on Unix: use `ctl login`")
+	}
+	return nil
+}
+
 // Dial connects to the daemon that listens at path.
 func Dial(ctx context.Context, path string) (net.Conn, error) {
 	conn, err := winio.DialPipeContext(ctx, pipeName(path))

@@ -50,6 +50,16 @@ func Listen(path string) (net.Listener, error) {
 	return listener{socket, path}, nil
 }
 
+// Share lets every user connect to the socket at path, or again only its owner.
+// The other files of its folder stay private by their own modes.
+func Share(path string, shared bool) error {
+	socket, folder := fs.FileMode(0o600), fs.FileMode(0o700)
+	if shared {
+		socket, folder = 0o666, 0o711
+	}
+	return errors.Join(os.Chmod(path, socket), os.Chmod(filepath.Dir(path), folder))
+}
+
 // Dial connects to the daemon that listens at path.
 func Dial(ctx context.Context, path string) (net.Conn, error) {
 	address, done, err := shorten(path)
@@ -90,11 +100,12 @@ func Identify(conn net.Conn) (Caller, error) {
 		return Caller{}, err
 	}
 	var uid int
+	var groups []uint32
 	var uidErr error
-	if err := raw.Control(func(fd uintptr) { uid, uidErr = peerUID(int(fd)) }); err != nil || uidErr != nil {
+	if err := raw.Control(func(fd uintptr) { uid, groups, uidErr = peer(int(fd)) }); err != nil || uidErr != nil {
 		return Caller{}, errors.Join(err, uidErr)
 	}
-	caller := Caller{Name: strconv.Itoa(uid), Privileged: uid == 0 || uid == os.Geteuid()}
+	caller := Caller{Name: strconv.Itoa(uid), Privileged: uid == 0 || uid == os.Geteuid(), Groups: groups}
 	if account, err := user.LookupId(caller.Name); err == nil {
 		caller.Name = account.Username
 	}

@@ -20,7 +20,7 @@ import (
 
 // Warning is what an operator must know after a restore.
 const Warning = "keys that were deleted since the backup are back, and those accepted since are gone: check `ctl key list`. " +
-	"Open targets are now lost, rollouts are stopped, and join tokens are dropped"
+	"Open targets are now lost, rollouts are stopped, and join tokens and API tokens are dropped. Users and their passwords are as they were then"
 
 const whyLost = "The job may have run: the master was restored from a backup that was taken while it was open. A late answer will replace this."
 
@@ -142,6 +142,14 @@ func Settle(stored *store.Bolt) (taken string, err error) {
 	}
 	for _, token := range fleet.Tokens {
 		batch.DeleteTokens = append(batch.DeleteTokens, token.Hash)
+	}
+	// Any of them may have been revoked since.
+	apiTokens, err := stored.Rows(store.AccessTokens, "")
+	if err != nil {
+		return "", err
+	}
+	for _, token := range apiTokens {
+		batch.Rows = append(batch.Rows, store.Row{Table: token.Table, Key: token.Key})
 	}
 	if err := stored.Commit(batch); err != nil {
 		return "", err

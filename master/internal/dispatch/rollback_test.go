@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"brine/jobs"
+	"brine/master/internal/store"
 	"brine/proto"
 )
 
@@ -22,7 +23,7 @@ func TestAJobThatCannotBeStoredIsNeverSent(t *testing.T) {
 			a := m.attach("a")
 			job.IdempotencyKey = "key"
 			m.disk.full.Store(true)
-			_, err := m.Submit(job, ids("a b"))
+			_, err := m.Submit(job, ids("a b"), store.Audit{})
 			m.wantRefused(err)
 			m.disk.full.Store(false)
 			pass(time.Minute)

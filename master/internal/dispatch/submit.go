@@ -16,7 +16,8 @@ var ErrKeyReused = errors.New("that idempotency key was used for a different job
 
 // Submit gives the job an id, stores it for the given minions, and publishes it
 // to those that are connected. For a repeated idempotency key it returns the first job.
-func (d *Dispatcher) Submit(job jobs.Job, minions []jobs.MinionID) (stored *jobs.Job, err error) {
+// The audit record is completed, and committed with the job.
+func (d *Dispatcher) Submit(job jobs.Job, minions []jobs.MinionID, audit store.Audit) (stored *jobs.Job, err error) {
 	if len(minions) == 0 {
 		return nil, errors.New("a job needs a target")
 	}
@@ -33,6 +34,8 @@ func (d *Dispatcher) Submit(job jobs.Job, minions []jobs.MinionID) (stored *jobs
 		}
 		t.submitted[job.IdempotencyKey] = stored
 		open := t.add(stored)
+		audit.Time, audit.Job, audit.Minions = t.now, job.Key.String(), minions
+		t.batch.Audit = append(t.batch.Audit, audit)
 		t.after = append(t.after, func() { t.announceNew(stored, minions) })
 		if job.Rollout != nil {
 			t.beginRollout(open, minions)
@@ -47,6 +50,16 @@ func (d *Dispatcher) Submit(job jobs.Job, minions []jobs.MinionID) (stored *jobs
 		return nil
 	})
 	return stored, err
+}
+
+// NewID returns an id that no job has, for work that the master does itself.
+func (d *Dispatcher) NewID() (id jobs.ID, err error) {
+	err = d.await(func(t *turn) error {
+		d.lastID = jobs.NextID(d.lastID, t.now)
+		id = d.lastID
+		return nil
+	})
+	return id, err
 }
 
 // Submitted returns the job that has job's idempotency key, or nil if there is none.
@@ -71,7 +84,7 @@ func (t *turn) earlier(job *jobs.Job) (*jobs.Job, error) {
 	}
 	if first.User != job.User || first.Target != job.Target || first.TargetType != job.TargetType ||
 		first.Call.Function != job.Call.Function || !slices.Equal(first.Call.Words, job.Call.Words) ||
-		first.DeliverWithin != job.DeliverWithin || !reflect.DeepEqual(first.Rollout, job.Rollout) {
+		first.Call.Forms != job.Call.Forms || first.DeliverWithin != job.DeliverWithin || !reflect.DeepEqual(first.Rollout, job.Rollout) {
 		return nil, ErrKeyReused
 	}
 	return first, nil

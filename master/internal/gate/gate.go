@@ -1,30 +1,74 @@
-// Package gate decides who may use the master's API. Every handler needs a
-// Principal, and only this package can make one that is valid.
+// Package gate decides who a caller is, and what they may do. Every operator's
+// call needs a Principal, and only this package can make one that has any right.
 package gate
 
 import (
 	"context"
+	"errors"
 	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"brine/internal/api"
+	"brine/internal/config"
 	"brine/internal/localsock"
+	"brine/master/internal/audit"
+	"brine/master/internal/store"
 )
 
-// Principal is an operator who has passed the gate.
-type Principal interface {
-	// Name is for logs, events and the job's record.
-	Name() string
-	passed()
+const (
+	// Cookie carries a session for clients that cannot set a header. It is honoured for GET only.
+	Cookie = "session_id"
+	// recheckInterval is how long a stream can outlast its caller's rights.
+	recheckInterval = time.Second
+)
+
+var errRightsChanged = errors.New("the caller's rights have changed")
+
+// Gate is safe for any number of goroutines.
+type Gate struct {
+	store    store.Store
+	users    store.Table[user]
+	tokens   store.Table[token]
+	audit    *audit.Log
+	policy   atomic.Pointer[policy]
+	lifetime atomic.Int64
+	logins   *logins
+	issued   atomic.Int64
+	// changing makes each change to an account read what the last one wrote.
+	changing sync.Mutex
 }
 
-type localUser string
+// New returns a gate that lets nobody in until it is configured.
+func New(kept store.Store, log *audit.Log) *Gate {
+	g := &Gate{
+		store: kept, audit: log, logins: newLogins(),
+		users: store.Table[user]{Store: kept, Name: store.Users}, tokens: store.Table[token]{Store: kept, Name: store.AccessTokens},
+	}
+	g.policy.Store(&policy{})
+	return g
+}
 
-func (u localUser) Name() string { return string(u) }
-func (localUser) passed()        {}
+// Configure puts a configuration's roles in force. It returns the groups that this host does not have.
+func (g *Gate) Configure(settings *config.Master) (unknownGroups []string, err error) {
+	next, unknownGroups, err := compile(settings)
+	if err != nil {
+		return nil, err
+	}
+	if !next.sameAs(g.policy.Load()) {
+		g.policy.Store(next)
+	}
+	g.lifetime.Store(int64(settings.TokenExpire))
+	return unknownGroups, nil
+}
 
 type callerKey struct{}
 
-// Identify records who made a connection, for the requests that come over it.
+// Identify records who made a connection to the local socket, for the requests that come over it.
 func Identify(ctx context.Context, conn net.Conn) context.Context {
 	caller, err := localsock.Identify(conn)
 	if err != nil {
@@ -33,15 +77,106 @@ func Identify(ctx context.Context, conn net.Conn) context.Context {
 	return context.WithValue(ctx, callerKey{}, caller)
 }
 
-// Admit lets in root and the master's own user, and nobody else.
-func Admit(ctx context.Context) (Principal, error) {
-	caller, known := ctx.Value(callerKey{}).(localsock.Caller)
-	switch {
-	case !known:
-		return nil, api.Errorf(api.CodeDenied, "the master cannot tell who you are")
-	case !caller.Privileged:
-		return nil, api.Errorf(api.CodeDenied, "%s may not use the master: run this as root or as the master's user", caller.Name)
-	default:
-		return localUser(caller.Name), nil
+// Address returns where a request came from, or "" for the local socket.
+func Address(request *http.Request) string {
+	host, _, _ := net.SplitHostPort(request.RemoteAddr)
+	return host
+}
+
+// Attempt is the start of the record of a request whose caller is not known. It has
+// the route and not the URL, which may hold a secret.
+func Attempt(request *http.Request) store.Audit {
+	return store.Audit{Action: "request", Subject: request.Pattern, Address: Address(request)}
+}
+
+// Admit recognises the caller of a request: by a token in its headers, or else by
+// who is at the other end of the local socket.
+func (g *Gate) Admit(request *http.Request) (Principal, error) {
+	if secret := tokenOf(request); secret != "" {
+		return g.AdmitToken(request, secret)
 	}
+	attempt := Attempt(request)
+	caller, local := request.Context().Value(callerKey{}).(localsock.Caller)
+	if !local {
+		return Principal{}, g.audit.Refuse(attempt, audit.NoCredentials,
+			api.Errorf(api.CodeUnauthenticated, "log in first, and send the token as `Authorization: Bearer TOKEN` or `X-Auth-Token: TOKEN`"))
+	}
+	policy, roles := g.policy.Load(), []string{config.AdminRole}
+	if !caller.Privileged {
+		roles = policy.rolesOf(caller.Groups)
+	}
+	if len(roles) == 0 {
+		attempt.User, attempt.Via = caller.Name, viaSocket
+		return Principal{}, g.audit.Refuse(attempt, audit.NoRole, api.Errorf(api.CodeDenied,
+			"%s may not use the master: run this as root or as the master's user, or join a group in its group_roles", caller.Name))
+	}
+	p := policy.principal(caller.Name, viaSocket, roles)
+	p.permanent = caller.Privileged
+	return p, nil
+}
+
+func tokenOf(request *http.Request) string {
+	if scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(secret)
+	}
+	if secret := request.Header.Get("X-Auth-Token"); secret != "" {
+		return secret
+	}
+	// A browser sends the cookie whichever page asks it to, so it must never change anything.
+	if cookie, err := request.Cookie(Cookie); err == nil && (request.Method == http.MethodGet || request.Method == http.MethodHead) {
+		return cookie.Value
+	}
+	return ""
+}
+
+// Automation returns the principal of a part of the master that acts by itself, under a configured role.
+func (g *Gate) Automation(name, role string) Principal {
+	return g.policy.Load().principal(name, viaMaster, []string{role})
+}
+
+// Watch returns a context that ends once p's token is revoked or has expired, or its
+// rights have changed. A call that lasts, such as a stream, runs under it.
+func (g *Gate) Watch(ctx context.Context, p Principal) (context.Context, context.CancelFunc) {
+	if p.permanent {
+		return ctx, func() {}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		tick := time.NewTicker(recheckInterval)
+		defer tick.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick.C:
+				if !g.stillHolds(p) {
+					cancel(errRightsChanged)
+				}
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
+func (g *Gate) stillHolds(p Principal) bool {
+	if p.policy != g.policy.Load() {
+		return false
+	}
+	if p.account == nil {
+		return true
+	}
+	if p.token != nil {
+		if _, err := g.validToken(p.token.Hash); err != nil {
+			return false
+		}
+	}
+	now, err := g.users.Get(p.name)
+	return err == nil && now.ID == p.account.ID && slices.Equal(now.Roles, p.account.Roles)
+}
+
+// Deny records that p lacks the right to an action, and returns the error to give them.
+func (g *Gate) Deny(p Principal, attempt store.Audit, format string, args ...any) error {
+	refusal := api.Errorf(api.CodeDenied, format, args...)
+	refusal.Message = p.name + " may not " + refusal.Message + ": ask an administrator for a role that allows it"
+	return g.audit.Refuse(p.Sign(attempt), audit.NotAllowed, refusal)
 }

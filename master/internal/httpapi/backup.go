@@ -26,14 +26,11 @@ func (s *Server) backUp(c *call) error {
 	c.writer.Header().Set("Content-Type", "application/x-tar")
 	c.writer.Header().Set("Connection", "close")
 	out := &download{writer: c.writer}
-	err := s.Backups.Write(out)
+	err := s.Calls.Backup(c.operator, out)
 	if err != nil && out.begun {
 		s.Log.Error().Err(err).Msg("a backup failed")
 		// Only a broken connection tells the client that what it has is not whole.
 		panic(http.ErrAbortHandler)
-	}
-	if err == nil {
-		s.Log.Info().Str("user", c.operator.Name()).Msg("an operator took a backup")
 	}
 	return err
 }

@@ -1,29 +1,28 @@
 package httpapi
 
 import (
-	"context"
-
 	"brine/internal/api"
 	"brine/internal/value"
+	"brine/master/internal/operator"
 )
 
 func (s *Server) streamEvents(c *call) error {
-	reader, out := s.Events.Follow(), openStream[api.Event](c)
+	listener, err := s.Calls.Listen(c.operator)
+	if err != nil {
+		return err
+	}
+	out := openStream[api.Event](c)
 	defer out.close()
 	// The first line tells the client that it will miss nothing from here on.
 	out.send(&api.Event{})
 	for out.flush() && c.Context().Err() == nil {
-		ctx, cancel := context.WithTimeout(c.Context(), api.StreamHeartbeat)
-		events, missed, err := reader.Read(ctx)
-		cancel()
-		if err != nil {
+		quiet := true
+		listener.Next(c.Context(), func(event operator.Event) {
+			out.send(&api.Event{Tag: event.Tag, Data: value.AppendJSON(nil, event.Data, -1)})
+			quiet = false
+		})
+		if quiet {
 			out.send(&api.Event{})
-		}
-		if missed > 0 {
-			out.send(&api.Event{Tag: api.GapTag, Data: value.AppendJSON(nil, value.NewMap().Set("missed", value.Int(missed)), -1)})
-		}
-		for _, event := range events {
-			out.send(&api.Event{Tag: event.Tag, Data: value.AppendJSON(nil, event.Data(), -1)})
 		}
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"brine/internal/api"
+	"brine/master/internal/gate"
 )
 
 func writeJSON[Body any](writer http.ResponseWriter, status int, body Body) {
@@ -30,17 +31,30 @@ func answer[Reply any](handle func(*call) (Reply, error)) func(*call) error {
 	}
 }
 
-// exchange adapts a handler that has one. A field that the master does not know
+// show adapts a call that takes nothing but its caller.
+func show[Reply any](handle func(gate.Principal) (Reply, error)) func(*call) error {
+	return answer(func(c *call) (Reply, error) { return handle(c.operator) })
+}
+
+// act adapts a handler that has nothing to say.
+func act(handle func(*call) error) func(*call) error {
+	return answer(func(c *call) (api.Empty, error) { return api.Empty{}, handle(c) })
+}
+
+// pass adapts a call that takes its caller and the request's body.
+func pass[Request, Reply any](handle func(gate.Principal, *Request) (Reply, error)) func(*call) error {
+	return exchange(func(c *call, request *Request) (Reply, error) { return handle(c.operator, request) })
+}
+
+// exchange adapts a handler that has a request body. A field that the master does not know
 // is an error: ignoring a newer client's limit on a job would widen the job.
 func exchange[Request, Reply any](handle func(*call, *Request) (Reply, error)) func(*call) error {
 	return answer(func(c *call) (reply Reply, err error) {
-		control := http.NewResponseController(c.writer)
-		_ = control.SetReadDeadline(time.Now().Add(bodyTimeout))
 		var request Request
 		if err := decodeStrictly(http.MaxBytesReader(c.writer, c.Body, maxBody), &request); err != nil {
 			return reply, api.Errorf(api.CodeInvalid, "the request is not the JSON that this route takes, of at most %d bytes: %v", maxBody, err)
 		}
-		_ = control.SetReadDeadline(time.Time{})
+		_ = http.NewResponseController(c.writer).SetReadDeadline(time.Time{})
 		return handle(c, &request)
 	})
 }

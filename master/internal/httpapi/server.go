@@ -1,4 +1,4 @@
-// Package httpapi serves the operators' API, /v1.
+// Package httpapi serves the operators' API, /v1, on the local socket and over the network.
 package httpapi
 
 import (
@@ -7,24 +7,23 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"brine/internal/api"
-	"brine/internal/config"
-	"brine/master/internal/backup"
-	"brine/master/internal/dispatch"
-	"brine/master/internal/events"
-	"brine/master/internal/fleet"
+	"brine/master/internal/audit"
 	"brine/master/internal/gate"
-	"brine/master/internal/store"
-	"brine/master/internal/transfers"
+	"brine/master/internal/operator"
 )
 
 const (
 	// maxBody holds the largest job with every byte escaped, or a change to 100,000 keys.
-	maxBody       = 32 << 20
+	maxBody = 32 << 20
+	// maxLoginBody is all that a stranger can have the master hold.
+	maxLoginBody  = 16 << 10
+	maxHeader     = 64 << 10
 	headerTimeout = 10 * time.Second
 	bodyTimeout   = time.Minute
 	idleTimeout   = time.Minute
@@ -33,14 +32,11 @@ const (
 
 // Server holds what the handlers use.
 type Server struct {
-	Fleet      *fleet.Fleet
-	Dispatcher *dispatch.Dispatcher
-	Store      store.Store
-	Transfers  *transfers.Stage
-	Backups    *backup.Source
-	Events     *events.Bus
-	// Config returns the configuration in force.
-	Config func() *config.Master
+	Calls *operator.Service
+	Gate  *gate.Gate
+	Audit *audit.Log
+	// Others has the handlers of the paths outside /v1, by pattern. Each passes the gate by itself.
+	Others map[string]http.Handler
 	Log    zerolog.Logger
 }
 
@@ -51,59 +47,44 @@ type call struct {
 	writer   http.ResponseWriter
 }
 
-type route struct {
-	pattern string
-	handle  func(*call) error
-}
-
-// routes is the whole API.
-func (s *Server) routes() []route {
-	return []route{
-		{"POST /v1/jobs", exchange(s.submit)},
-		{"GET /v1/jobs", answer(s.listJobs)},
-		{"GET /v1/jobs/{jid}", answer(s.getJob)},
-		{"GET /v1/jobs/{jid}/targets", s.streamTargets},
-		{"POST /v1/jobs/{jid}/cancel", answer(s.cancel)},
-		{"POST /v1/jobs/{jid}/retry", exchange(s.retry)},
-		{"POST /v1/preview", exchange(s.preview)},
-		{"POST /v1/runners", exchange(s.run)},
-		{"POST /v1/transfers", answer(s.createTransfer)},
-		{"GET /v1/transfers/{id}", answer(s.getTransfer)},
-		{"DELETE /v1/transfers/{id}", answer(s.deleteTransfer)},
-		{"GET /v1/transfers/{id}/files/{minion}", s.sendStagedFile},
-		{"DELETE /v1/transfers/{id}/files/{minion}", answer(s.dropStagedFile)},
-		{"GET /v1/events", s.streamEvents},
-		{"GET /v1/backup", s.backUp},
-		{"GET /v1/minions", answer(s.listMinions)},
-		{"GET /v1/keys", answer(s.listKeys)},
-		{"POST /v1/keys/accept", exchange(s.changeKeys(fleet.Accept))},
-		{"POST /v1/keys/reject", exchange(s.changeKeys(fleet.Reject))},
-		{"POST /v1/keys/delete", exchange(s.changeKeys(fleet.Delete))},
-		{"GET /v1/join-tokens", answer(s.listTokens)},
-		{"POST /v1/join-tokens", exchange(s.issueToken)},
-		{"DELETE /v1/join-tokens/{name}", answer(s.revokeToken)},
-		{"GET /v1/master-keys", answer(s.listMasterKeys)},
-		{"POST /v1/master-keys/rotate", answer(s.rotate)},
-		{"POST /v1/master-keys/retire", exchange(s.retire)},
-		{"/", func(c *call) error {
-			return api.Errorf(api.CodeNotFound, "the master has no route %s %.200q: it may be older than this client", c.Method, c.URL.Path)
-		}},
+// Handler returns all the routes.
+func (s *Server) Handler() http.Handler {
+	mux := http.NewServeMux()
+	for _, route := range append(s.routes(), route{"/v1/", unknownRoute}) {
+		mux.Handle(route.pattern, s.gated(route.handle))
 	}
+	for pattern, handler := range s.Others {
+		mux.Handle(pattern, handler)
+	}
+	sameSite := http.NewCrossOriginProtection()
+	return http.HandlerFunc(func(writer http.ResponseWriter, request *http.Request) {
+		header := writer.Header()
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Cache-Control", "no-store")
+		header.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
+		if request.ContentLength != 0 {
+			// Also for a body that nobody wants, which is read before the answer is sent.
+			_ = http.NewResponseController(writer).SetReadDeadline(time.Now().Add(bodyTimeout))
+		}
+		if sameSite.Check(request) != nil {
+			s.fail(writer, request, s.Audit.Refuse(gate.Attempt(request), audit.CrossSite,
+				api.Errorf(api.CodeDenied, "a page of another site may not call the master: serve it from the same origin")))
+			return
+		}
+		mux.ServeHTTP(writer, request)
+	})
 }
 
 // Serve answers on listener until ctx ends.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	mux := http.NewServeMux()
-	for _, route := range s.routes() {
-		mux.Handle(route.pattern, s.gated(route.handle))
-	}
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler, faults zerolog.Logger) error {
 	server := &http.Server{
-		Handler:           mux,
+		Handler:           handler,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ConnContext:       gate.Identify,
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,
-		ErrorLog:          log.New(s.Log, "", 0),
+		MaxHeaderBytes:    maxHeader,
+		ErrorLog:          log.New(faultWriter{faults}, "", 0),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -123,38 +104,40 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return nil
 }
 
+type faultWriter struct{ log zerolog.Logger }
+
+func (w faultWriter) Write(line []byte) (int, error) {
+	w.log.Warn().Str("reason", strings.TrimSpace(string(line))).Msg("an API connection failed")
+	return len(line), nil
+}
+
 func (s *Server) gated(handle func(*call) error) http.HandlerFunc {
 	return func(writer http.ResponseWriter, request *http.Request) {
-		operator, err := gate.Admit(request.Context())
-		if err == nil {
-			err = handle(&call{Request: request, operator: operator, writer: writer})
+		c := &call{Request: request, writer: writer}
+		var err error
+		if request.Pattern == loginPattern {
+			request.Body = http.MaxBytesReader(writer, request.Body, maxLoginBody)
+		} else if c.operator, err = s.Gate.Admit(request); err == nil {
+			ctx, stop := s.Gate.Watch(request.Context(), c.operator)
+			defer stop()
+			c.Request = request.WithContext(ctx)
 		}
 		if err == nil {
-			return
+			err = handle(c)
 		}
-		failure := classify(err)
-		if failure.Code == api.CodeDenied || failure.Code == api.CodeInternal {
-			s.Log.Warn().Err(err).Str("route", request.Pattern).Msg("an API call failed")
+		if err != nil {
+			s.fail(writer, request, err)
 		}
-		writeJSON(writer, failure.Status(), failure)
 	}
 }
 
-func classify(err error) *api.Error {
-	code := api.CodeInternal
-	var known *api.Error
+func (s *Server) fail(writer http.ResponseWriter, request *http.Request, err error) {
+	failure := operator.Classify(err)
 	switch {
-	case errors.As(err, &known):
-		return known
-	case errors.Is(err, store.ErrNotFound), errors.Is(err, fleet.ErrNoToken), errors.Is(err, transfers.ErrNotFound):
-		code = api.CodeNotFound
-	case errors.Is(err, fleet.ErrKeyChanged), errors.Is(err, fleet.ErrMasterKey),
-		errors.Is(err, fleet.ErrTooManyTokens), errors.Is(err, dispatch.ErrKeyReused), errors.Is(err, transfers.ErrFull):
-		code = api.CodeConflict
-	case errors.Is(err, dispatch.ErrStopped):
-		code = api.CodeStopping
-	case errors.As(err, new(*dispatch.StoreError)):
-		code = api.CodeUnavailable
+	case failure.Code == api.CodeInternal && request.Context().Err() == nil:
+		s.Log.Warn().Err(err).Str("route", request.Pattern).Msg("an API call failed")
+	case failure.Code == api.CodeUnauthenticated:
+		writer.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	return &api.Error{Code: code, Message: err.Error()}
+	writeJSON(writer, failure.Status(), failure)
 }

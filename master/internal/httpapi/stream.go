@@ -13,10 +13,11 @@ const stalledReader = 10 * time.Minute
 
 // stream writes lines of JSON. After the first failure it writes nothing.
 type stream[Line any] struct {
-	control *http.ResponseController
-	buffer  *bufio.Writer
-	encoder *json.Encoder
-	failed  bool
+	control  *http.ResponseController
+	buffer   *bufio.Writer
+	encoder  *json.Encoder
+	extended time.Time
+	failed   bool
 }
 
 func openStream[Line any](c *call) *stream[Line] {
@@ -24,13 +25,18 @@ func openStream[Line any](c *call) *stream[Line] {
 	s := &stream[Line]{control: http.NewResponseController(c.writer), buffer: bufio.NewWriterSize(c.writer, 32<<10)}
 	s.encoder = json.NewEncoder(s.buffer)
 	s.encoder.SetEscapeHTML(false)
-	s.extend()
 	return s
 }
 
-func (s *stream[Line]) extend() { _ = s.control.SetWriteDeadline(time.Now().Add(stalledReader)) }
+func (s *stream[Line]) extend() {
+	if now := time.Now(); now.Sub(s.extended) > time.Second {
+		s.extended = now
+		_ = s.control.SetWriteDeadline(now.Add(stalledReader))
+	}
+}
 
 func (s *stream[Line]) send(line *Line) {
+	s.extend()
 	s.failed = s.failed || s.encoder.Encode(line) != nil
 }
 

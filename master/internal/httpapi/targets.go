@@ -1,117 +1,79 @@
 package httpapi
 
 import (
+	"errors"
 	"slices"
 	"time"
 
 	"brine/internal/api"
 	"brine/jobs"
+	"brine/master/internal/dispatch"
+	"brine/master/internal/operator"
 	"brine/master/internal/store"
 )
 
 const partSize = 48 << 10
 
+var errClientGone = errors.New("the client has gone")
+
 // targetStream sends the targets of one job, each when its state changes.
 type targetStream struct {
 	*stream[api.Update]
-	store  store.Store
-	job    jobs.Key
-	sent   map[jobs.MinionID]jobs.State
-	open   int
-	window time.Duration
 	// endedOnly leaves out the targets that are open.
 	endedOnly bool
 }
 
 func (s *Server) streamTargets(c *call) error {
-	summary, err := s.findJob(c.PathValue("jid"))
-	if err != nil {
-		return err
+	parameters := c.URL.Query()
+	out := &targetStream{endedOnly: parameters.Get("ended") == "true"}
+	viewer := operator.Viewer{Wait: parameters.Get("wait") == "true", Target: out.sendTarget, Pause: out.pause}
+	viewer.Begin = func(job *api.Job, minions []jobs.MinionID) {
+		out.stream = openStream[api.Update](c)
+		out.send(&api.Update{Job: job, Minions: minions})
 	}
-	// Watching begins before reading, so that no change falls between the two.
-	watcher := s.Dispatcher.Watch(summary.Job.Key)
-	defer watcher.Close()
-	minions, err := s.Store.Minions(summary.Job.Key)
-	if err != nil {
-		return err
-	}
-	out := &targetStream{stream: openStream[api.Update](c), store: s.Store, job: summary.Job.Key, sent: make(map[jobs.MinionID]jobs.State, len(minions))}
-	defer out.close()
-	out.window, out.endedOnly = summary.Job.Window(), c.URL.Query().Get("ended") == "true"
-	out.send(&api.Update{Job: describe(summary), Minions: minions})
-
-	wait := c.URL.Query().Get("wait") == "true"
-	if c.URL.Query().Get("follow") == "true" {
-		s.Dispatcher.Follow(watcher, minions)
-	}
-	heartbeat := time.NewTicker(api.StreamHeartbeat)
-	defer heartbeat.Stop()
-	for changed := minions; ; changed = watcher.Take() {
-		for _, piece := range watcher.TakeOutput() {
+	if parameters.Get("follow") == "true" {
+		viewer.Output = func(piece dispatch.Piece) {
 			out.send(&api.Update{Output: &api.Output{ID: piece.Minion, Offset: piece.Offset, Data: piece.Data}})
 		}
-		if err := out.sendTargets(changed); err != nil {
-			s.Log.Error().Err(err).Stringer("jid", out.job).Msg("cannot read a job")
-			out.send(&api.Update{Error: classify(err)})
-			return nil
-		}
-		if !wait || out.open == 0 {
-			out.send(&api.Update{End: true})
-			return nil
-		}
-		if !out.flush() {
-			return nil
-		}
-		select {
-		case <-watcher.Wake():
-		case <-heartbeat.C:
-			out.send(&api.Update{})
-		case <-c.Context().Done():
-			return nil
-		}
 	}
-}
-
-func (t *targetStream) sendTargets(minions []jobs.MinionID) error {
-	for len(minions) > 0 && !t.failed {
-		targets, err := t.store.Targets(t.job, minions)
-		if err != nil {
-			return err
-		}
-		minions = minions[len(targets):]
-		t.extend()
-		for _, target := range targets {
-			if err := t.sendTarget(target); err != nil {
-				return err
-			}
-		}
+	err := s.Calls.Watch(c.Context(), c.operator, c.PathValue("jid"), viewer)
+	if out.stream == nil {
+		return err
+	}
+	defer out.close()
+	if err == nil {
+		out.send(&api.Update{End: true})
+	} else if !out.failed && c.Context().Err() == nil {
+		s.Log.Error().Err(err).Str("jid", c.PathValue("jid")).Msg("cannot read a job")
+		out.send(&api.Update{Error: operator.Classify(err)})
 	}
 	return nil
 }
 
-func (t *targetStream) sendTarget(target store.Target) error {
-	state, last := target.Delivery.State, t.sent[target.Minion]
-	if state == last {
+func (t *targetStream) pause(quiet bool) error {
+	if quiet {
+		t.send(&api.Update{})
+	}
+	if !t.flush() {
+		return errClientGone
+	}
+	return nil
+}
+
+func (t *targetStream) sendTarget(target store.Target, age time.Duration) error {
+	answer := &api.Answer{ID: target.Minion, State: target.Delivery.State, Age: api.SecondsOf(age)}
+	switch {
+	case t.failed:
+		return errClientGone
+	case !answer.State.Open():
+		if err := answer.SetResult(target.Retcode, target.Return, target.Truncated); err != nil {
+			return err
+		}
+	case t.endedOnly:
 		return nil
-	}
-	t.sent[target.Minion] = state
-	if last.Open() {
-		t.open--
-	}
-	answer := &api.Answer{ID: target.Minion, State: state}
-	if state.Open() {
-		if t.open++; t.endedOnly {
-			return nil
-		}
-		if target.Delivery.InFlight() {
-			answer.Age = api.SecondsOf(max(t.window-time.Until(target.Delivery.StartBy), 0))
-		}
-	} else if err := answer.SetResult(target.Retcode, target.Return, target.Truncated); err != nil {
-		return err
 	}
 	if len(answer.Exact) > api.MaxInline {
 		for part := range slices.Chunk(answer.Exact, partSize) {
-			t.extend()
 			t.send(&api.Update{Part: part})
 		}
 		answer.Exact = nil

@@ -22,25 +22,15 @@ func (r pacedReader) Read(into []byte) (int, error) {
 
 func (s *Server) createTransfer(c *call) (api.Transfer, error) {
 	control := http.NewResponseController(c.writer)
-	id, hash, err := s.Transfers.Create(pacedReader{c.Body, control.SetReadDeadline})
-	if err != nil {
-		return api.Transfer{}, err
+	transfer, err := s.Calls.Stage(c.operator, pacedReader{c.Body, control.SetReadDeadline})
+	if err == nil {
+		_ = control.SetReadDeadline(time.Time{})
 	}
-	_ = control.SetReadDeadline(time.Time{})
-	return api.Transfer{ID: id, SHA256: hash.String()}, nil
-}
-
-func (s *Server) getTransfer(c *call) (api.Transfer, error) {
-	moved, err := s.Transfers.Moved(c.PathValue("id"))
-	return api.Transfer{ID: c.PathValue("id"), Moved: moved}, err
-}
-
-func (s *Server) deleteTransfer(c *call) (api.Empty, error) {
-	return api.Empty{}, s.Transfers.Delete(c.PathValue("id"))
+	return transfer, err
 }
 
 func (s *Server) sendStagedFile(c *call) error {
-	file, err := s.Transfers.Open(c.PathValue("id"), jobs.MinionID(c.PathValue("minion")))
+	file, err := s.Calls.StagedFile(c.operator, c.PathValue("id"), jobs.MinionID(c.PathValue("minion")))
 	if err != nil {
 		return err
 	}
@@ -51,8 +41,4 @@ func (s *Server) sendStagedFile(c *call) error {
 	_, _ = io.Copy(c.writer, pacedReader{file, control.SetWriteDeadline})
 	_ = control.SetWriteDeadline(time.Time{})
 	return nil
-}
-
-func (s *Server) dropStagedFile(c *call) (api.Empty, error) {
-	return api.Empty{}, s.Transfers.Drop(c.PathValue("id"), jobs.MinionID(c.PathValue("minion")))
 }

@@ -18,7 +18,7 @@ import (
 // Runners holds what the functions use.
 type Runners struct {
 	Fleet *fleet.Fleet
-	Store store.Store
+	Store store.JobReader
 	// Match returns the accepted minions that a selection takes, and the ids that it names in vain.
 	Match func(api.Selection) (selected []jobs.MinionID, missing []string, err error)
 	// FindJob takes a job's id as an operator types it.
@@ -49,7 +49,7 @@ func (r *Runners) Run(call jobs.Call) (value.Value, error) {
 		if names = append(names, spec.Name); spec.Name != call.Function {
 			continue
 		}
-		args, err := spec.Bind(call.Words)
+		args, err := spec.BindCall(call)
 		if err != nil {
 			return nil, api.Errorf(api.CodeInvalid, "%v", err)
 		}

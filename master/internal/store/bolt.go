@@ -28,6 +28,8 @@ const (
 	idempotencyBucket = "idempotency" // key: number
 	targetsBucket     = "targets"     // number, minion id: targetRecord
 	returnsBucket     = "returns"     // number, minion id: a blob
+	rowsBucket        = "rows"        // table, a zero byte, key: Row.Data
+	auditBucket       = "audit"       // Audit.Number: storedAudit
 
 	lastIDKey = "last_job_id" // in boltdb.MetaBucket
 	bytesKey  = "job_bytes"   // in boltdb.MetaBucket: the sum of Tally.Bytes
@@ -42,7 +44,7 @@ type Bolt struct {
 func OpenBolt(path string) (*Bolt, error) {
 	db, err := boltdb.Open(path, boltdb.Schema{Format: boltFormat, Buckets: []string{
 		keysBucket, minionsBucket, grainsBucket, tokensBucket, jobsBucket, talliesBucket,
-		unsettledBucket, numbersBucket, idempotencyBucket, targetsBucket, returnsBucket,
+		unsettledBucket, numbersBucket, idempotencyBucket, targetsBucket, returnsBucket, rowsBucket, auditBucket,
 	}})
 	if errors.Is(err, boltdb.ErrDamaged) {
 		return nil, fmt.Errorf("%w. Restore it from a backup, or move it away to start with no keys and no jobs", err)
@@ -63,7 +65,10 @@ func (b *Bolt) Commit(batch *Batch) error {
 		if err := t.writeFleet(batch); err != nil {
 			return err
 		}
-		return t.writeJobs(batch)
+		if err := t.writeJobs(batch); err != nil {
+			return err
+		}
+		return t.writeRows(batch)
 	})
 }
 

@@ -1,6 +1,10 @@
 package store
 
-import "errors"
+import (
+	"errors"
+
+	"brine/internal/boltdb"
+)
 
 // Fleet implements Store.
 func (b *Bolt) Fleet() (Fleet, error) {
@@ -29,6 +33,7 @@ func (t boltTx) writeFleet(batch *Batch) error {
 		for _, bucket := range []string{keysBucket, minionsBucket, grainsBucket} {
 			errs = append(errs, t.bucket(bucket).Delete([]byte(id)))
 		}
+		errs = append(errs, boltdb.DeletePrefix(t.bucket(rowsBucket), rowKey(Mine, OwnedBy(id))))
 	}
 	errs = append(errs,
 		putAll(t, keysBucket, batch.Keys, func(key *Key) []byte { return []byte(key.ID) }),

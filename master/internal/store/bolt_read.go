@@ -168,6 +168,20 @@ func (b *Bolt) Delivery(key jobs.Key, minion jobs.MinionID) (jobs.Delivery, erro
 	})
 }
 
+// Deliveries implements Store.
+func (b *Bolt) Deliveries(key jobs.Key) (map[jobs.MinionID]jobs.Delivery, error) {
+	return view(b, func(t boltTx) (map[jobs.MinionID]jobs.Delivery, error) { return t.deliveries(t.number(key)) })
+}
+
+func (t boltTx) deliveries(number []byte) (map[jobs.MinionID]jobs.Delivery, error) {
+	all := map[jobs.MinionID]jobs.Delivery{}
+	return all, t.eachTarget(number, func(minion jobs.MinionID, data []byte) error {
+		record, err := t.decodeTarget(data)
+		all[minion] = record.Delivery
+		return err
+	})
+}
+
 // Unsettled implements Store.
 func (b *Bolt) Unsettled() ([]OpenJob, error) {
 	return view(b, func(t boltTx) (open []OpenJob, err error) {
@@ -176,13 +190,9 @@ func (b *Bolt) Unsettled() ([]OpenJob, error) {
 			if err != nil {
 				return err
 			}
-			job := OpenJob{Job: summary.Job, Deliveries: map[jobs.MinionID]jobs.Delivery{}}
-			open = append(open, job)
-			return t.eachTarget(number, func(minion jobs.MinionID, data []byte) error {
-				record, err := t.decodeTarget(data)
-				job.Deliveries[minion] = record.Delivery
-				return err
-			})
+			deliveries, err := t.deliveries(number)
+			open = append(open, OpenJob{Job: summary.Job, Deliveries: deliveries})
+			return err
 		})
 		return open, err
 	})

@@ -10,11 +10,13 @@ import (
 	"brine/proto"
 )
 
-// ErrNotFound means that the store has no such job or target.
+// ErrNotFound means that the store has no such job, target or row.
 var ErrNotFound = errors.New("not found")
 
 // Store is safe for any number of goroutines.
 type Store interface {
+	JobReader
+
 	// Commit applies all of a batch or none of it, and returns once that is durable.
 	Commit(batch *Batch) error
 
@@ -24,10 +26,33 @@ type Store interface {
 	// LastJobID returns the greatest id that the master has given out, even if
 	// that job has since been pruned.
 	LastJobID() (jobs.ID, error)
-	// Job returns one job.
-	Job(key jobs.Key) (Summary, error)
 	// JobByIdempotencyKey returns the job that was submitted with that key.
 	JobByIdempotencyKey(key string) (Summary, error)
+	// Delivery returns the state of one target, without its result.
+	Delivery(key jobs.Key, minion jobs.MinionID) (jobs.Delivery, error)
+	// Deliveries is Delivery for every target of a job.
+	Deliveries(key jobs.Key) (map[jobs.MinionID]jobs.Delivery, error)
+	// Prune deletes a bounded number of old jobs, and returns them.
+	Prune(retention Retention) ([]jobs.Key, error)
+
+	// Row returns the data of one row.
+	Row(table TableName, key string) ([]byte, error)
+	// Rows returns the rows whose keys start with prefix, in the order of their bytes.
+	Rows(table TableName, prefix string) ([]Row, error)
+
+	// Audit returns up to limit records with numbers below before, newest first.
+	// To bound memory it may stop early, but not before the first.
+	Audit(before int64, limit int) ([]Audit, error)
+	// PruneAudit deletes a bounded number of the oldest records, as far as they are older than cutoff.
+	PruneAudit(cutoff time.Time) (pruned int, err error)
+
+	Close() error
+}
+
+// JobReader is the part of a Store that operators read jobs through.
+type JobReader interface {
+	// Job returns one job.
+	Job(key jobs.Key) (Summary, error)
 	// Origins returns the jobs that have an id, the master's own first.
 	Origins(id jobs.ID) ([]jobs.Key, error)
 	// Jobs visits jobs, newest first.
@@ -37,14 +62,8 @@ type Store interface {
 	// Targets returns the given targets of a job, in that order. To bound memory
 	// it may stop early, but it returns at least the first.
 	Targets(key jobs.Key, minions []jobs.MinionID) ([]Target, error)
-	// Delivery returns the state of one target, without its result.
-	Delivery(key jobs.Key, minion jobs.MinionID) (jobs.Delivery, error)
 	// Unsettled returns each job that has an unsettled delivery, oldest first.
 	Unsettled() ([]OpenJob, error)
-	// Prune deletes a bounded number of old jobs, and returns them.
-	Prune(retention Retention) ([]jobs.Key, error)
-
-	Close() error
 }
 
 // Batch is a set of changes. They apply in the order of the fields.
@@ -61,6 +80,9 @@ type Batch struct {
 
 	Jobs    []*jobs.Job
 	Targets []Target
+
+	Rows  []Row
+	Audit []Audit
 }
 
 // Fleet is the part of the store that a master keeps in memory.

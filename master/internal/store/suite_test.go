@@ -17,6 +17,8 @@ func runSuite(t *testing.T, create func(*testing.T) (open func() (Store, error))
 		"the fleet is kept":           theFleetIsKept,
 		"jobs are kept":               jobsAreKept,
 		"what is missing":             whatIsMissing,
+		"rows":                        rowsAreKept,
+		"audit":                       auditIsAppendedAndPrunedFromTheOldest,
 		"origins":                     jobsAreKeyedByOrigin,
 		"tallies":                     talliesFollowTheTargets,
 		"listing":                     listingPages,

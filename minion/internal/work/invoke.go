@@ -29,7 +29,7 @@ func Invoke(ctx context.Context, functions *registry.Registry, request jobs.Call
 		return Verdict(jobs.Failed, functions.Unknown(request.Function).Error())
 	}
 	var err error
-	if call.Args, err = function.Bind(request.Words); err != nil {
+	if call.Args, err = function.BindCall(request); err != nil {
 		return Verdict(jobs.Failed, err.Error())
 	}
 	returned, err := function.Run(ctx, call)

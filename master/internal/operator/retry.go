@@ -1,4 +1,4 @@
-package httpapi
+package operator
 
 import (
 	"cmp"
@@ -7,17 +7,19 @@ import (
 	"brine/internal/api"
 	"brine/internal/target"
 	"brine/jobs"
+	"brine/master/internal/audit"
+	"brine/master/internal/gate"
 	"brine/master/internal/store"
 	"brine/proto"
 )
 
-// retry makes the new job here, because only the master has the old one's secrets.
-func (s *Server) retry(c *call, request *api.Retry) (*api.Receipt, error) {
-	summary, err := s.findJob(c.PathValue("jid"))
+// Retry runs a job again where it has not succeeded. Only the master has the old one's secrets.
+func (s *Service) Retry(p gate.Principal, jid string, request *api.Retry) (*api.Receipt, error) {
+	summary, attempt, err := s.controlledJob(p, "job.retry", jid)
 	switch {
 	case err != nil:
 		return nil, err
-	case summary.Job.Key.Origin != "":
+	case summary.Job.Key.Origin != "" || summary.Job.TargetType == targetMaster:
 		return nil, api.Errorf(api.CodeInvalid, "the master did not start job %s and lacks its full arguments: type the command again", summary.Job.Key)
 	case summary.Job.Call.Function == proto.ReceiveFunction || summary.Job.Call.Function == proto.SendFunction:
 		return nil, api.Errorf(api.CodeInvalid, "the files of a copy are not kept: run `ctl cp` again, with -L for the minions that lack them")
@@ -36,10 +38,11 @@ func (s *Server) retry(c *call, request *api.Retry) (*api.Receipt, error) {
 		return nil, api.Errorf(api.CodeNoMatch, "nothing was sent: job %s has succeeded, or is still open, on every target, counting its retries", summary.Job.Key)
 	}
 	job := *summary.Job
+	attempt.Detail = "a retry of " + job.Key.String()
 	job.Retries = cmp.Or(job.Retries, job.Key.ID)
-	job.User, job.IdempotencyKey = c.operator.Name(), request.IdempotencyKey
+	job.User, job.IdempotencyKey = p.Name(), request.IdempotencyKey
 	job.Target, job.TargetType = joinIDs(minions), string(target.List)
-	stored, err := s.Dispatcher.Submit(job, minions)
+	stored, err := s.Dispatcher.Submit(job, minions, audit.Complete(p.Sign(attempt), api.Allowed))
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +55,7 @@ func (s *Server) retry(c *call, request *api.Retry) (*api.Receipt, error) {
 
 // attempts returns a job and the retries that came after it, newest first. The
 // one that a repeated request has made is left out, so that it is made the same again.
-func (s *Server) attempts(job *jobs.Job, idempotencyKey string) (keys []jobs.Key, err error) {
+func (s *Service) attempts(job *jobs.Job, idempotencyKey string) (keys []jobs.Key, err error) {
 	first := cmp.Or(job.Retries, job.Key.ID)
 	err = s.Store.Jobs(store.Query{Limit: 1, Visit: func(other store.Summary) bool {
 		repeated := idempotencyKey != "" && other.Job.IdempotencyKey == idempotencyKey
@@ -65,7 +68,7 @@ func (s *Server) attempts(job *jobs.Job, idempotencyKey string) (keys []jobs.Key
 }
 
 // unsuccessful goes by the newest attempt on each target.
-func (s *Server) unsuccessful(job *jobs.Job, request *api.Retry) (minions, lost []jobs.MinionID, err error) {
+func (s *Service) unsuccessful(job *jobs.Job, request *api.Retry) (minions, lost []jobs.MinionID, err error) {
 	attempts, err := s.attempts(job, request.IdempotencyKey)
 	if err != nil {
 		return nil, nil, err

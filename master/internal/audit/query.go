@@ -1,0 +1,67 @@
+package audit
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"brine/internal/api"
+	"brine/internal/glob"
+	"brine/jobs"
+	"brine/master/internal/store"
+)
+
+const (
+	readStride = 256
+	// scanTime and pageIDs bound one page, however few records match and however large they are.
+	scanTime = 2 * time.Second
+	pageIDs  = 200_000
+)
+
+// Query selects records. A field that is empty takes all.
+type Query struct {
+	Limit  int
+	Before int64
+	Since  time.Time
+	// User, Action and Minion are globs.
+	User, Action, Minion string
+	Outcome              string
+}
+
+func (q *Query) takes(record *store.Audit) bool {
+	matches := func(pattern, text string) bool { return pattern == "" || glob.Match(pattern, text) }
+	return matches(q.User, record.User) && matches(q.Action, record.Action) && (q.Outcome == "" || q.Outcome == record.Outcome) &&
+		(q.Minion == "" || slices.ContainsFunc(record.Minions, func(id jobs.MinionID) bool { return matches(q.Minion, string(id)) }))
+}
+
+// Read returns the newest records that a query takes.
+func (l *Log) Read(query Query) (api.AuditPage, error) {
+	page, ids := api.AuditPage{Records: []api.AuditRecord{}, Before: cmp.Or(query.Before, math.MaxInt64)}, 0
+	for start := time.Now(); time.Since(start) < scanTime; {
+		records, err := l.store.Audit(page.Before, readStride)
+		if err != nil || len(records) == 0 {
+			return api.AuditPage{Records: page.Records}, err
+		}
+		for _, record := range records {
+			if record.Time.Before(query.Since) {
+				return api.AuditPage{Records: page.Records}, nil
+			}
+			if page.Before = record.Number; query.takes(&record) {
+				page.Records, ids = append(page.Records, describe(&record)), ids+len(record.Minions)
+			}
+			if len(page.Records) == query.Limit || ids > pageIDs {
+				return page, nil
+			}
+		}
+	}
+	return page, nil
+}
+
+func describe(record *store.Audit) api.AuditRecord {
+	return api.AuditRecord{
+		Number: record.Number, Time: record.Time.UTC(), User: record.User, Via: record.Via, Address: record.Address,
+		Action: record.Action, Outcome: record.Outcome, Subject: record.Subject, Words: record.Words, Target: record.Target,
+		JID: record.Job, Minions: record.Minions, Reason: record.Reason, Detail: record.Detail,
+	}
+}

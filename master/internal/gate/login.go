@@ -1,0 +1,72 @@
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+
+	"brine/internal/api"
+	"brine/master/internal/audit"
+	"brine/master/internal/store"
+)
+
+// AdmitPassword recognises a user for one request. Failures are rate-limited.
+func (g *Gate) AdmitPassword(request *http.Request, name, password string) (Principal, error) {
+	attempt := store.Audit{Action: "login", Via: viaPassword, Address: Address(request)}
+	account, err := user{}, store.ErrNotFound
+	if checkUserName(name) == nil {
+		account, err = g.users.Get(name)
+	} else {
+		name = ""
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return Principal{}, err
+	}
+	// A name that no account has is not recorded: it may be a password in the wrong field.
+	attempt.User = account.Name
+	matches, err := g.logins.try(request.Context(), name, attempt.Address, func() bool {
+		return len(password) <= maxPassword && cmp.Or(account.Password, unmatchable()).matches(password)
+	})
+	if limited, ok := errors.AsType[*api.Error](err); ok {
+		return Principal{}, g.audit.Refuse(attempt, audit.RateLimited, limited)
+	}
+	if err != nil {
+		return Principal{}, err
+	}
+	if !matches {
+		return Principal{}, g.audit.Refuse(attempt, audit.BadPassword, api.Errorf(api.CodeUnauthenticated, "the user name or the password is wrong"))
+	}
+	return g.principalOf(&account, viaPassword, request), nil
+}
+
+func (g *Gate) principalOf(account *user, via string, request *http.Request) Principal {
+	p := g.policy.Load().principal(account.Name, via, account.Roles)
+	p.account, p.address = account, Address(request)
+	return p
+}
+
+// Login checks a password and starts a session.
+func (g *Gate) Login(request *http.Request, login api.Login) (Principal, api.AccessToken, error) {
+	p, err := g.AdmitPassword(request, login.Username, login.Password)
+	if err != nil {
+		return Principal{}, api.AccessToken{}, err
+	}
+	session, err := g.issue(p, "login", p.account, token{Kind: api.KindSession}, g.sessionLifetime())
+	return p, session, err
+}
+
+// Logout revokes the token that the caller showed.
+func (g *Gate) Logout(p Principal) error {
+	if p.token == nil {
+		return api.Errorf(api.CodeInvalid, "there is no session to end: this call came without a token")
+	}
+	return g.commit(p, store.Audit{Action: "logout", Subject: p.token.name()}, g.tokens.Delete(p.token.Hash))
+}
+
+// commit stores changes to accounts together with their record.
+func (g *Gate) commit(p Principal, record store.Audit, rows ...store.Row) error {
+	if err := g.store.Commit(&store.Batch{Rows: rows, Audit: []store.Audit{audit.Complete(p.Sign(record), api.Allowed)}}); err != nil {
+		return api.Errorf(api.CodeUnavailable, "nothing was changed, because the master cannot write to its store: %v", err)
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package gate
+
+import (
+	"slices"
+
+	"brine/internal/api"
+	"brine/internal/config"
+	"brine/jobs"
+	"brine/master/internal/store"
+)
+
+// How a principal was recognised. A token's name follows its kind.
+const (
+	viaSocket   = "socket"
+	viaPassword = "password"
+	viaMaster   = "master"
+)
+
+// Principal is a caller who has passed the gate. The zero value may do nothing.
+type Principal struct {
+	name, via, address string
+	roles              []*role
+	roleNames          []string
+
+	policy *policy
+	// account is nil unless the caller is a user of the API, and token unless they showed one.
+	account *user
+	token   *token
+	// permanent marks root and the master's own user, whose rights nothing changes.
+	permanent bool
+}
+
+// Name is for logs, events and the job's record.
+func (p Principal) Name() string { return p.name }
+
+// Sign puts the caller's name to a record.
+func (p Principal) Sign(record store.Audit) store.Audit {
+	record.User, record.Via, record.Address = p.name, p.via, p.address
+	return record
+}
+
+// Identity describes the caller to themselves.
+func (p Principal) Identity() api.Identity {
+	identity := api.Identity{User: p.name, Via: p.via, Roles: append([]string{}, p.roleNames...), Run: []api.Grant{}, Runners: []string{}, Keys: []string{}}
+	for _, r := range p.roles {
+		for _, grant := range r.Run {
+			identity.Run = append(identity.Run, api.Grant(grant))
+		}
+		identity.Runners = append(identity.Runners, r.Runners...)
+	}
+	for _, operation := range []KeyOperation{ListKeys, "accept", "reject", "delete", JoinTokens} {
+		if p.MayOnKeys(operation) {
+			identity.Keys = append(identity.Keys, string(operation))
+		}
+	}
+	return identity
+}
+
+// IsAdmin reports whether the caller may do everything.
+func (p Principal) IsAdmin() bool { return slices.Contains(p.roleNames, config.AdminRole) }
+
+// Reach is a set of minions, by their ids.
+type Reach struct {
+	grants []grant
+}
+
+// Nowhere reports whether no minion could ever be in it.
+func (r Reach) Nowhere() bool { return len(r.grants) == 0 }
+
+// Everywhere reports whether every minion is in it.
+func (r Reach) Everywhere() bool { return slices.ContainsFunc(r.grants, grant.everywhere) }
+
+// Has reports whether a minion is in it.
+func (r Reach) Has(id jobs.MinionID) bool {
+	return slices.ContainsFunc(r.grants, func(g grant) bool { return g.covers(id) })
+}
+
+// Split divides ids into those that are in it and the others.
+func (r Reach) Split(ids []jobs.MinionID) (within, beyond []jobs.MinionID) {
+	if r.Everywhere() {
+		return ids, nil
+	}
+	for _, id := range ids {
+		if r.Has(id) {
+			within = append(within, id)
+		} else {
+			beyond = append(beyond, id)
+		}
+	}
+	return within, beyond
+}
+
+func (r *Reach) add(grants []grant, function string) {
+	for _, g := range grants {
+		if allows(g.Functions, function) {
+			r.grants = append(r.grants, g)
+		}
+	}
+}
+
+// Runs returns where the caller may run a function.
+func (p Principal) Runs(function string) (reach Reach) {
+	for _, r := range p.roles {
+		reach.add(r.run, function)
+	}
+	return reach
+}
+
+// Reads returns where the caller may see the jobs of a function.
+func (p Principal) Reads(function string) (reach Reach) {
+	for _, r := range p.roles {
+		reach.add(r.read, function)
+	}
+	return reach
+}
+
+// Sees returns the minions whose presence and grains the caller may see: those that a role names.
+func (p Principal) Sees() (reach Reach) {
+	for _, r := range p.roles {
+		reach.grants = append(reach.grants, r.read...)
+	}
+	return reach
+}
+
+// KeyOperation is an entry of a role's keys. The others are the words of fleet.Action.
+type KeyOperation string
+
+// The operations that change no key.
+const (
+	ListKeys   KeyOperation = "list"
+	JoinTokens KeyOperation = "token"
+)
+
+// MayOnKeys reports whether the caller may do that. Whoever may change keys may list them.
+func (p Principal) MayOnKeys(operation KeyOperation) bool {
+	return slices.ContainsFunc(p.roles, func(r *role) bool {
+		return allows(r.Keys, string(operation)) || operation == ListKeys && len(r.Keys) > 0
+	})
+}
+
+// MayUseRunner reports whether the caller may run a function on the master.
+func (p Principal) MayUseRunner(function string) bool {
+	return slices.ContainsFunc(p.roles, func(r *role) bool { return allows(r.Runners, function) })
+}
+
+// MayHear reports whether the caller may read events with a tag that no other right governs.
+func (p Principal) MayHear(tag string) bool {
+	return slices.ContainsFunc(p.roles, func(r *role) bool { return allows(r.Events, tag) })
+}
+
+// HearsAnything reports whether any event could be the caller's to read.
+func (p Principal) HearsAnything() bool {
+	return slices.ContainsFunc(p.roles, func(r *role) bool { return len(r.read)+len(r.Keys)+len(r.Events) > 0 })
+}
+
+// MayHook reports whether the caller may post to the hook of that name.
+func (p Principal) MayHook(name string) bool {
+	return slices.ContainsFunc(p.roles, func(r *role) bool { return allows(r.Hooks, name) })
+}
+
+// MayReadAudit reports whether the caller may read the audit log.
+func (p Principal) MayReadAudit() bool {
+	return slices.ContainsFunc(p.roles, func(r *role) bool { return r.Audit })
+}
+
+// MayReadMetrics reports whether the caller may read the master's metrics.
+func (p Principal) MayReadMetrics() bool {
+	return slices.ContainsFunc(p.roles, func(r *role) bool { return r.Metrics })
+}

@@ -1,0 +1,142 @@
+package operator
+
+import (
+	"errors"
+
+	"brine/internal/api"
+	"brine/jobs"
+	"brine/master/internal/audit"
+	"brine/master/internal/gate"
+	"brine/master/internal/store"
+)
+
+// maxShownTarget and maxShownWords keep one huge job from swelling a listing.
+const (
+	maxShownTarget = 1 << 10
+	maxShownWords  = 4 << 10
+)
+
+func describe(summary store.Summary) *api.Job {
+	job := summary.Job
+	return &api.Job{
+		JID: job.Key.ID, Origin: job.Key.Origin,
+		Function: job.Call.Function, Words: job.Call.Redacted(),
+		Target: job.Target, TargetType: job.TargetType,
+		User: job.User, Created: job.Created.UTC(),
+		Done: summary.Done(), States: summary.States,
+	}
+}
+
+// JobQuery selects jobs for a listing.
+type JobQuery struct {
+	Limit int
+	// Before, if set, starts the listing after that job.
+	Before string
+	// Active leaves out the jobs that are done, and Minion those that do not have that target.
+	Active bool
+	Minion jobs.MinionID
+}
+
+// Jobs lists the jobs that p may read, newest first.
+func (s *Service) Jobs(p gate.Principal, request JobQuery) ([]*api.Job, error) {
+	if sees := p.Sees(); sees.Nowhere() || request.Minion != "" && !sees.Has(request.Minion) {
+		return nil, s.Gate.Deny(p, store.Audit{Action: "job.list", Target: string(request.Minion)}, "list those jobs")
+	}
+	listed := []*api.Job{}
+	query := store.Query{Limit: request.Limit, Unsettled: request.Active, Visit: func(summary store.Summary) bool {
+		if request.Active && summary.Done() {
+			return false
+		}
+		job := describe(summary)
+		job.Target, job.Words = audit.Clip(job.Target, maxShownTarget), audit.ClipWords(job.Words, maxShownWords)
+		listed = append(listed, job)
+		return true
+	}}
+	if request.Before != "" {
+		before, err := s.findJob(p, request.Before)
+		if err != nil {
+			return nil, err
+		}
+		query.Before = before.Job.Key
+	}
+	if request.Minion == "" {
+		err := s.jobsFor(p).Jobs(query)
+		return listed, err
+	}
+	// Each job's states are then that minion's alone.
+	err := filterJobs(s.jobsFor(p), query, func(summary store.Summary) (store.Summary, error) {
+		if !p.Reads(summary.Job.Call.Function).Has(request.Minion) {
+			return summary, store.ErrNotFound
+		}
+		delivery, err := s.Store.Delivery(summary.Job.Key, request.Minion)
+		summary.States = map[jobs.State]int{delivery.State: 1}
+		return summary, err
+	})
+	return listed, err
+}
+
+// Job describes one job.
+func (s *Service) Job(p gate.Principal, jid string) (*api.Job, error) {
+	summary, err := s.findJob(p, jid)
+	if err != nil {
+		return nil, err
+	}
+	return describe(summary), nil
+}
+
+// findJob takes JID or JID@ORIGIN. A bare id means the master's own job, or else
+// the only one that has it.
+func (s *Service) findJob(p gate.Principal, text string) (store.Summary, error) {
+	key, err := jobs.ParseKey(text)
+	if err != nil {
+		return store.Summary{}, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	reader := s.jobsFor(p)
+	summary, err := reader.Job(key)
+	if !errors.Is(err, store.ErrNotFound) {
+		return summary, err
+	}
+	if _, err := s.Store.Job(key); err == nil || p.Sees().Nowhere() {
+		return summary, s.Gate.Deny(p, store.Audit{Action: "job.read", Job: key.String()}, "read job %s", key)
+	}
+	others, err := reader.Origins(key.ID)
+	switch {
+	case err != nil:
+		return summary, err
+	case key.Origin != "" || len(others) == 0:
+		return summary, api.Errorf(api.CodeNotFound, "there is no job %s: see `ctl job list` for those that are kept", key)
+	case len(others) > 1:
+		return summary, api.Errorf(api.CodeInvalid, "%d minions have a job %s: name one, as in %s", len(others), key.ID, others[0])
+	default:
+		return reader.Job(others[0])
+	}
+}
+
+// controlledJob returns a job, whole, if p could have started it.
+func (s *Service) controlledJob(p gate.Principal, action, jid string) (summary store.Summary, attempt store.Audit, err error) {
+	if summary, err = s.findJob(p, jid); err == nil {
+		summary, err = s.Store.Job(summary.Job.Key)
+	}
+	if err != nil {
+		return summary, attempt, err
+	}
+	attempt = auditOf(action, summary.Job)
+	attempt.Job = summary.Job.Key.String()
+	if attempt.Minions, err = s.Store.Minions(summary.Job.Key); err != nil {
+		return summary, attempt, err
+	}
+	return summary, attempt, s.authorise(p, attempt, attempt.Minions)
+}
+
+// Cancel stops a job on every target where it has not ended.
+func (s *Service) Cancel(p gate.Principal, jid string) (cancelled api.Cancellation, err error) {
+	summary, attempt, err := s.controlledJob(p, "job.cancel", jid)
+	if err != nil {
+		return cancelled, err
+	}
+	err = s.Audit.Do(p.Sign(attempt), func() (err error) {
+		cancelled.Targets, err = s.Dispatcher.Cancel(summary.Job.Key)
+		return err
+	})
+	return cancelled, err
+}

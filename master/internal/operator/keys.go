@@ -1,0 +1,119 @@
+package operator
+
+import (
+	"slices"
+
+	"brine/internal/api"
+	"brine/internal/glob"
+	"brine/jobs"
+	"brine/master/internal/fleet"
+	"brine/master/internal/gate"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// Keys lists the minions' keys.
+func (s *Service) Keys(p gate.Principal) ([]api.Key, error) {
+	if !p.MayOnKeys(gate.ListKeys) {
+		return nil, s.Gate.Deny(p, store.Audit{Action: "key.list"}, "list keys")
+	}
+	keys := []api.Key{}
+	for _, key := range s.Fleet.Keys() {
+		keys = append(keys, api.Key{
+			KeyRef: api.KeyRef{ID: key.ID, Finger: key.Key.Fingerprint().String()},
+			State:  string(key.State), Address: key.Address, Since: key.Since.UTC(),
+		})
+	}
+	return keys, nil
+}
+
+// ChangeKeys applies an action to all of the keys, or to none.
+func (s *Service) ChangeKeys(p gate.Principal, action fleet.Action, request *api.KeyChange) (changed api.KeysChanged, err error) {
+	record := store.Audit{Action: "key." + string(action)}
+	refs := make([]fleet.KeyRef, len(request.Keys))
+	for i, key := range request.Keys {
+		if refs[i].ID, err = jobs.ParseMinionID(string(key.ID)); err == nil {
+			refs[i].Finger, err = proto.ParseFingerprint(key.Finger)
+		}
+		if err != nil {
+			return changed, api.Errorf(api.CodeInvalid, "%v", err)
+		}
+		record.Minions, record.Words = append(record.Minions, key.ID), append(record.Words, refs[i].Finger.String())
+	}
+	if !p.MayOnKeys(gate.KeyOperation(action)) {
+		return changed, s.Gate.Deny(p, record, "%s keys", action)
+	}
+	if action == fleet.Accept && !p.MayOnKeys(gate.KeyOperation(fleet.Delete)) && s.replacesAKey(refs) {
+		return changed, s.Gate.Deny(p, record, "accept a denied key, which deletes the one that has its id")
+	}
+	var withdrawn []jobs.MinionID
+	err = s.Audit.Do(p.Sign(record), func() (err error) {
+		withdrawn, err = s.Fleet.ChangeKeys(action, refs, p.Name())
+		return err
+	})
+	if len(withdrawn) > 0 {
+		// If this fails, the dispatcher's next sweep does the same.
+		_ = s.Dispatcher.Withdraw(withdrawn)
+	}
+	if err == nil && action == fleet.Delete {
+		changed.Warning = s.wayBackIn(withdrawn)
+	}
+	return changed, err
+}
+
+func (s *Service) replacesAKey(refs []fleet.KeyRef) bool {
+	return slices.ContainsFunc(s.Fleet.Keys(), func(key fleet.KeyInfo) bool {
+		return key.State == store.Denied && slices.Contains(refs, fleet.KeyRef{ID: key.ID, Finger: key.Key.Fingerprint()})
+	})
+}
+
+func (s *Service) wayBackIn(deleted []jobs.MinionID) string {
+	if len(deleted) > 0 && s.Config().AutoAccept {
+		return "auto_accept is on, so a minion that is still running is accepted again at once: to keep it out, use `ctl key reject --include-accepted`"
+	}
+	for _, token := range s.Fleet.Tokens() {
+		if slices.ContainsFunc(deleted, func(id jobs.MinionID) bool { return glob.Match(token.Pattern, string(id)) }) {
+			return "a host that has the join token " + fleet.TokenName(token) + " can still join with a new key: see `ctl key token list`"
+		}
+	}
+	return ""
+}
+
+// MasterKeys lists the master's own keys, newest first.
+func (s *Service) MasterKeys(p gate.Principal) (keys []api.MasterKey, err error) {
+	if !p.MayOnKeys(gate.ListKeys) {
+		return nil, s.Gate.Deny(p, store.Audit{Action: "master_key.list"}, "list keys")
+	}
+	for i, key := range s.Fleet.MasterKeys() {
+		keys = append(keys, api.MasterKey{
+			Finger: key.Finger.String(), Current: i == 0,
+			NeededBy: append([]jobs.MinionID{}, key.NeededBy...), JoinTokens: key.Tokens,
+		})
+	}
+	return keys, nil
+}
+
+// Rotate gives the master a new key.
+func (s *Service) Rotate(p gate.Principal) ([]api.MasterKey, error) {
+	record := store.Audit{Action: "master_key.rotate"}
+	if !p.IsAdmin() {
+		return nil, s.Gate.Deny(p, record, "change the master's keys")
+	}
+	if err := s.Audit.Do(p.Sign(record), func() error { return s.Fleet.Rotate(p.Name()) }); err != nil {
+		return nil, err
+	}
+	return s.MasterKeys(p)
+}
+
+// Retire destroys one of the master's old keys.
+func (s *Service) Retire(p gate.Principal, request *api.Retirement) (api.Empty, error) {
+	record := store.Audit{Action: "master_key.retire", Subject: request.Finger}
+	if !p.IsAdmin() {
+		return api.Empty{}, s.Gate.Deny(p, record, "change the master's keys")
+	}
+	finger, err := proto.ParseFingerprint(request.Finger)
+	if err != nil {
+		return api.Empty{}, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	return api.Empty{}, s.Audit.Do(p.Sign(record), func() error { return s.Fleet.Retire(finger, request.Force, p.Name()) })
+}

@@ -1,0 +1,85 @@
+// Package operator has every call that an operator can make. Each takes a
+// gate.Principal, checks its rights and writes the audit log, so the local socket,
+// HTTPS, Salt's routes and the reactor cannot differ in what they allow.
+package operator
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/api"
+	"brine/internal/config"
+	"brine/master/internal/audit"
+	"brine/master/internal/backup"
+	"brine/master/internal/dispatch"
+	"brine/master/internal/events"
+	"brine/master/internal/fleet"
+	"brine/master/internal/gate"
+	"brine/master/internal/store"
+	"brine/master/internal/transfers"
+)
+
+// Service holds what the calls work on. It is safe for any number of goroutines.
+type Service struct {
+	Gate       *gate.Gate
+	Audit      *audit.Log
+	Fleet      *fleet.Fleet
+	Dispatcher *dispatch.Dispatcher
+	Store      store.Store
+	Transfers  *transfers.Stage
+	Backups    *backup.Source
+	Events     *events.Bus
+	// Config returns the configuration in force.
+	Config func() *config.Master
+	Log    zerolog.Logger
+}
+
+// Classify gives any error of a call the code that callers go by.
+func Classify(err error) *api.Error {
+	code := api.CodeInternal
+	var known *api.Error
+	switch {
+	case errors.As(err, &known):
+		return known
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, fleet.ErrNoToken), errors.Is(err, transfers.ErrNotFound):
+		code = api.CodeNotFound
+	case errors.Is(err, fleet.ErrKeyChanged), errors.Is(err, fleet.ErrMasterKey),
+		errors.Is(err, fleet.ErrTooManyTokens), errors.Is(err, dispatch.ErrKeyReused), errors.Is(err, transfers.ErrFull):
+		code = api.CodeConflict
+	case errors.Is(err, dispatch.ErrStopped):
+		code = api.CodeStopping
+	case errors.As(err, new(*dispatch.StoreError)):
+		code = api.CodeUnavailable
+	}
+	return &api.Error{Code: code, Message: err.Error()}
+}
+
+// ReadAudit returns a page of the audit log.
+func (s *Service) ReadAudit(p gate.Principal, query audit.Query) (api.AuditPage, error) {
+	if !p.MayReadAudit() {
+		return api.AuditPage{}, s.Gate.Deny(p, store.Audit{Action: "audit.read"}, "read the audit log")
+	}
+	return s.Audit.Read(query)
+}
+
+func joinIDs[ID ~string](ids []ID) string {
+	var list strings.Builder
+	for i, id := range ids {
+		if i > 0 {
+			list.WriteByte(',')
+		}
+		list.WriteString(string(id))
+	}
+	return list.String()
+}
+
+func nameSome[ID ~string](ids []ID) string {
+	const most = 20
+	if len(ids) > most {
+		return fmt.Sprintf("%.2000s and %d more", joinIDs(ids[:most]), len(ids)-most)
+	}
+	return fmt.Sprintf("%.2000s", joinIDs(ids))
+}

@@ -1,0 +1,76 @@
+package operator
+
+import (
+	"strings"
+	"time"
+
+	"brine/internal/api"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/gate"
+	"brine/master/internal/runners"
+	"brine/master/internal/store"
+)
+
+const (
+	// targetMaster is the target type of work that the master did itself, and MasterID stands for its one target.
+	targetMaster = "master"
+	// MasterID is where the result of such work is found.
+	MasterID jobs.MinionID = "brine_master"
+)
+
+// Run calls a runner, which sees only the minions and jobs that p may.
+func (s *Service) Run(p gate.Principal, call jobs.Call) (returned value.Value, err error) {
+	if err := call.Validate(); err != nil {
+		return nil, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	record := store.Audit{Action: "runner.run", Subject: call.Function, Words: call.Redacted()}
+	if !p.MayUseRunner(call.Function) {
+		return nil, s.Gate.Deny(p, record, "use the runner %s", call.Function)
+	}
+	run := func() (err error) {
+		returned, err = s.runnersFor(p).Run(call)
+		return err
+	}
+	// Dashboards ask these every few seconds, and they tell no more than the listings do.
+	if module, _, _ := strings.Cut(call.Function, "."); module == "jobs" || module == "manage" || module == "cache" {
+		err = run()
+	} else {
+		err = s.Audit.Do(p.Sign(record), run)
+	}
+	return returned, err
+}
+
+func (s *Service) runnersFor(p gate.Principal) *runners.Runners {
+	return &runners.Runners{
+		Fleet: s.Fleet, Store: s.jobsFor(p),
+		Match: func(selection api.Selection) ([]jobs.MinionID, []string, error) {
+			found, err := s.matchWithin(p, p.Sees(), selection)
+			return found.Minions, found.Missing, err
+		},
+		FindJob: func(jid string) (store.Summary, error) { return s.findJob(p, jid) },
+	}
+}
+
+// NewID returns an id that no job has.
+func (s *Service) NewID() (jobs.ID, error) { return s.Dispatcher.NewID() }
+
+// Keep stores the result of work that the master did for p as a job, which only p and administrators can read.
+func (s *Service) Keep(p gate.Principal, call jobs.Call, returned value.Value, succeeded bool) (jobs.ID, error) {
+	id, err := s.NewID()
+	if err != nil {
+		return "", err
+	}
+	job := &jobs.Job{
+		Key: jobs.Key{ID: id}, Call: jobs.Call{Function: call.Function, Words: call.Redacted()},
+		Target: string(MasterID), TargetType: targetMaster, User: p.Name(), Created: time.Now(),
+	}
+	result := store.Target{Job: job.Key, Minion: MasterID, Delivery: jobs.Delivery{State: jobs.Succeeded}}
+	if !succeeded {
+		result.Delivery.State, result.Retcode = jobs.Failed, 1
+	}
+	if result.Return, err = value.Pack(returned); err != nil {
+		return "", err
+	}
+	return id, s.Store.Commit(&store.Batch{Jobs: []*jobs.Job{job}, Targets: []store.Target{result}})
+}

@@ -1,0 +1,133 @@
+package operator
+
+import (
+	"cmp"
+	"slices"
+
+	"brine/internal/api"
+	"brine/internal/target"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/fleet"
+	"brine/master/internal/gate"
+	"brine/master/internal/store"
+)
+
+// match returns the accepted minions that a target takes, whatever p may do with them,
+// and the ids that it names although they have no accepted key.
+func (s *Service) match(p gate.Principal, selection api.Selection) (selected []jobs.MinionID, missing []string, err error) {
+	if selection.Subset != nil && *selection.Subset < 1 {
+		return nil, nil, api.Errorf(api.CodeInvalid, "a subset has at least one minion")
+	}
+	kind := cmp.Or(target.Kind(selection.TargetType), target.Glob)
+	selector, err := target.Parse(kind, selection.Target, target.Options{Delimiter: selection.Delimiter, Nodegroups: s.Config().Nodegroups})
+	if err != nil {
+		return nil, nil, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	// By what matches, a pillar can be read a letter at a time.
+	if selector.NeedsPillar() && !p.Reads("pillar.items").Everywhere() {
+		return nil, nil, s.Gate.Deny(p, store.Audit{Action: "target.match"}, "target by pillar, which takes the right to pillar.items on '*'")
+	}
+	if selected, missing, err = s.Fleet.Resolve(selector); err != nil {
+		return nil, nil, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	return selected, missing, nil
+}
+
+// matchWithin is match for a caller who only looks. It leaves out, and counts, what is beyond reach.
+func (s *Service) matchWithin(p gate.Principal, reach gate.Reach, selection api.Selection) (api.Preview, error) {
+	selected, missing, err := s.match(p, selection)
+	within, beyond := reach.Split(selected)
+	if selection.Subset != nil && err == nil {
+		within = s.Fleet.Sample(within, *selection.Subset)
+	}
+	return api.Preview{Minions: append([]jobs.MinionID{}, within...), Missing: append([]string{}, missing...), Denied: len(beyond)}, err
+}
+
+// resolve returns the targets of a new job. An id without a key is among them,
+// so that the job names it and does not succeed.
+func (s *Service) resolve(p gate.Principal, attempt store.Audit, selection api.Selection) ([]jobs.MinionID, error) {
+	minions, missing, err := s.match(p, selection)
+	if err != nil {
+		return nil, err
+	}
+	var keyless []jobs.MinionID
+	for _, name := range missing {
+		id, err := jobs.ParseMinionID(name)
+		if err != nil && len(minions) > 0 {
+			return nil, api.Errorf(api.CodeInvalid, "a list takes exact ids, so nothing was sent: %v", err)
+		} else if err == nil {
+			keyless = append(keyless, id)
+		}
+	}
+	// Before a subset is drawn, or luck would decide.
+	switch err := s.authorise(p, attempt, slices.Concat(minions, keyless)); {
+	case err != nil:
+		return nil, err
+	case len(minions) == 0 && len(missing) > 0:
+		return nil, api.Errorf(api.CodeNoMatch, "no minion matches, so nothing was sent: there is no accepted key for %s", nameSome(missing))
+	case len(minions) == 0:
+		return nil, api.Errorf(api.CodeNoMatch, "no accepted minion matches %.200q, so nothing was sent: see `ctl key list`", selection.Target)
+	case selection.Subset != nil:
+		minions = s.Fleet.Sample(minions, *selection.Subset)
+	}
+	minions = append(minions, keyless...)
+	slices.Sort(minions)
+	return minions, nil
+}
+
+func (s *Service) seen(p gate.Principal) (gate.Reach, error) {
+	reach := p.Sees()
+	if reach.Nowhere() {
+		return reach, s.Gate.Deny(p, store.Audit{Action: "minion.list"}, "see minions")
+	}
+	return reach, nil
+}
+
+// Preview returns who would get a job.
+func (s *Service) Preview(p gate.Principal, request *api.PreviewRequest) (api.Preview, error) {
+	reach, err := s.seen(p)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	if request.Function != "" {
+		reach = p.Runs(request.Function)
+	}
+	return s.matchWithin(p, reach, request.Selection)
+}
+
+// Minions says how each accepted minion stands, of those that p may see.
+func (s *Service) Minions(p gate.Principal) ([]api.Minion, error) {
+	reach, err := s.seen(p)
+	if err != nil {
+		return nil, err
+	}
+	minions := []api.Minion{}
+	for _, status := range s.Fleet.Statuses() {
+		if !reach.Has(status.ID) {
+			continue
+		}
+		minion := api.Minion{ID: status.ID, Connected: status.Connected, Version: status.Version, Address: status.Address, SignIns: status.SignIns}
+		if !status.LastSeen.IsZero() {
+			minion.LastSeen = new(status.LastSeen.UTC())
+		}
+		if status.Conflict != nil {
+			minion.Conflict = &api.Conflict{Address: status.Conflict.Address, Time: status.Conflict.Time.UTC()}
+		}
+		minions = append(minions, minion)
+	}
+	return minions, nil
+}
+
+// Grains returns the grains that a minion last sent.
+func (s *Service) Grains(p gate.Principal, id jobs.MinionID) (*value.Map, error) {
+	if !p.Sees().Has(id) {
+		return nil, s.Gate.Deny(p, store.Audit{Action: "minion.read", Target: string(id)}, "see that minion")
+	}
+	all := s.Fleet.Grains()
+	at, found := slices.BinarySearchFunc(all, id, func(grains store.Grains, id jobs.MinionID) int { return cmp.Compare(grains.ID, id) })
+	if !found {
+		return nil, api.Errorf(api.CodeNotFound, "there is no accepted key for %.300q", id)
+	}
+	return cmp.Or(fleet.UnpackGrains(all[at].Packed), value.NewMap()), nil
+}

@@ -1,0 +1,128 @@
+package operator
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"brine/internal/api"
+	"brine/internal/target"
+	"brine/jobs"
+	"brine/master/internal/audit"
+	"brine/master/internal/gate"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// Submit starts a job, if p may run it on every minion that its target takes.
+func (s *Service) Submit(p gate.Principal, request *api.Submission) (*api.Receipt, error) {
+	job, err := s.checkSubmission(p, request)
+	if err != nil {
+		return nil, err
+	}
+	attempt := auditOf("job.run", &job)
+	if err := s.authorise(p, attempt, nil); err != nil {
+		return nil, err
+	}
+	// A repeat is answered even if its target no longer matches anything.
+	stored, err := s.Dispatcher.Submitted(&job)
+	if err != nil {
+		return nil, err
+	}
+	if stored == nil {
+		minions, err := s.resolve(p, attempt, request.Selection)
+		if err != nil {
+			return nil, err
+		}
+		if stored, err = s.Dispatcher.Submit(job, minions, audit.Complete(p.Sign(attempt), api.Allowed)); err != nil {
+			return nil, err
+		}
+	}
+	return s.receipt(stored.Key)
+}
+
+func auditOf(action string, job *jobs.Job) store.Audit {
+	return store.Audit{Action: action, Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.Target}
+}
+
+// authorise refuses an attempt unless p may run its function on all of the minions, and on some.
+func (s *Service) authorise(p gate.Principal, attempt store.Audit, minions []jobs.MinionID) error {
+	reach := p.Runs(attempt.Subject)
+	if reach.Nowhere() {
+		return s.Gate.Deny(p, attempt, "run %s", attempt.Subject)
+	}
+	if _, attempt.Minions = reach.Split(minions); len(attempt.Minions) == 0 {
+		return nil
+	}
+	where := fmt.Sprintf("%d of the %d targets", len(attempt.Minions), len(minions))
+	if seen, _ := p.Sees().Split(attempt.Minions); len(seen) == len(attempt.Minions) {
+		where = nameSome(seen)
+	}
+	return s.Gate.Deny(p, attempt, "run %s on %s, so nothing was sent", attempt.Subject, where)
+}
+
+func (s *Service) receipt(key jobs.Key) (*api.Receipt, error) {
+	summary, err := s.Store.Job(key)
+	if err != nil {
+		return nil, err
+	}
+	minions, err := s.Store.Minions(key)
+	return &api.Receipt{JID: key.ID, Minions: minions, Expired: summary.States[jobs.Expired]}, err
+}
+
+func (s *Service) checkSubmission(p gate.Principal, request *api.Submission) (jobs.Job, error) {
+	job := jobs.Job{
+		Call:           jobs.Call{Function: request.Function, Words: request.Words, Forms: request.Forms},
+		Target:         request.Target,
+		TargetType:     cmp.Or(request.TargetType, string(target.Glob)),
+		User:           p.Name(),
+		Timeout:        s.Config().Timeout,
+		IdempotencyKey: request.IdempotencyKey,
+	}
+	err := job.Call.Validate()
+	if err != nil {
+		return job, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	if err := checkIdempotencyKey(job.IdempotencyKey); err != nil {
+		return job, err
+	}
+	if job.Rollout, err = checkRollout(request.Rollout); err != nil {
+		return job, err
+	}
+	if request.Timeout != nil {
+		if job.Timeout, err = checkWait("timeout", *request.Timeout); err != nil {
+			return job, err
+		}
+	}
+	job.DeliverWithin, err = checkWait("deliver_within", request.DeliverWithin)
+	return job, err
+}
+
+func checkIdempotencyKey(key string) error {
+	if len(key) > proto.MaxLabel {
+		return api.Errorf(api.CodeInvalid, "an idempotency key has at most %d bytes", proto.MaxLabel)
+	}
+	return nil
+}
+
+func checkRollout(request *api.Rollout) (*jobs.Rollout, error) {
+	if request == nil {
+		return nil, nil
+	}
+	wait, err := checkWait("the wait of a rollout", request.Wait)
+	if err != nil {
+		return nil, err
+	}
+	rollout := &jobs.Rollout{Size: request.Size, Wait: wait, Canary: request.Canary, MaxFailures: request.MaxFailures}
+	if err := rollout.Validate(); err != nil {
+		return nil, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	return rollout, nil
+}
+
+func checkWait(name string, seconds api.Seconds) (time.Duration, error) {
+	if seconds < 0 || seconds > api.SecondsOf(jobs.MaxWait) {
+		return 0, api.Errorf(api.CodeInvalid, "%s must be between 0 and %d days", name, jobs.MaxWait/(24*time.Hour))
+	}
+	return seconds.Duration(), nil
+}

@@ -1,0 +1,82 @@
+package store
+
+import (
+	"fmt"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"brine/jobs"
+)
+
+// TableName names a set of small records that are read by key or by prefix.
+type TableName string
+
+// The tables.
+const (
+	Users        TableName = "users"
+	AccessTokens TableName = "access_tokens"
+	// Mine has keys that start with OwnedBy, and loses them with the minion's key.
+	Mine TableName = "mine"
+)
+
+// MaxRowKey bounds the key of a row, in bytes.
+const MaxRowKey = 1 << 10
+
+// OwnedBy returns the start of the keys of a minion's rows. No id has a slash.
+func OwnedBy(id jobs.MinionID) string { return string(id) + "/" }
+
+// Row is one record of a table. In a Batch, one without Data is a deletion.
+type Row struct {
+	Table TableName
+	Key   string
+	Data  []byte
+}
+
+// Table reads and writes the rows of one table as records. It keeps nothing in
+// memory, so masters that share a store always agree.
+type Table[Record any] struct {
+	Store Store
+	Name  TableName
+}
+
+// Get returns a record, or ErrNotFound.
+func (t Table[Record]) Get(key string) (record Record, err error) {
+	data, err := t.Store.Row(t.Name, key)
+	if err != nil {
+		return record, err
+	}
+	return t.decode(Row{Key: key, Data: data})
+}
+
+// All returns the records whose keys start with prefix, in the order of the keys.
+func (t Table[Record]) All(prefix string) ([]Record, error) {
+	rows, err := t.Store.Rows(t.Name, prefix)
+	records := make([]Record, len(rows))
+	for i := 0; i < len(rows) && err == nil; i++ {
+		records[i], err = t.decode(rows[i])
+	}
+	return records, err
+}
+
+func (t Table[Record]) decode(row Row) (record Record, err error) {
+	if err := msgpack.Unmarshal(row.Data, &record); err != nil {
+		return record, fmt.Errorf("the store's record %.80q in %s is damaged: %w", row.Key, t.Name, err)
+	}
+	return record, nil
+}
+
+// Put returns the change that stores a record.
+func (t Table[Record]) Put(key string, record *Record) Row {
+	return Row{Table: t.Name, Key: key, Data: marshal(record)}
+}
+
+// Delete returns the change that removes a record, if there is one.
+func (t Table[Record]) Delete(key string) Row { return Row{Table: t.Name, Key: key} }
+
+func marshal[Record any](record *Record) []byte {
+	data, err := msgpack.Marshal(record)
+	if err != nil {
+		panic(fmt.Sprintf("a %T cannot be stored: %v", record, err))
+	}
+	return data
+}

@@ -1,0 +1,94 @@
+package master
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net"
+	"net/http"
+	"sync/atomic"
+
+	"golang.org/x/net/netutil"
+	"golang.org/x/sync/errgroup"
+
+	"brine/internal/api"
+	"brine/internal/config"
+	"brine/internal/localsock"
+	"brine/internal/logging"
+	"brine/master/internal/httpapi"
+	"brine/master/internal/operator"
+)
+
+// maxConnections, on each listener, keeps operators from using up the descriptors that minions need.
+const maxConnections = 2048
+
+// operatorPorts is where operators reach the master.
+type operatorPorts struct {
+	socket net.Listener
+	// network is nil while the API is off.
+	network     net.Listener
+	certificate atomic.Pointer[tls.Certificate]
+}
+
+func (d *daemon) listenForOperators(settings *config.Master) (err error) {
+	ports := &d.operators
+	if ports.socket, err = localsock.Listen(settings.SocketPath()); err != nil {
+		return err
+	}
+	if err := d.configureAccess(settings); err != nil || settings.API.Listen == "" {
+		return err
+	}
+	if ports.network, err = net.Listen("tcp", settings.API.Listen); err != nil {
+		return fmt.Errorf("%w: stop whatever has the port, or change listen in api", err)
+	}
+	d.closeLater(ports.network)
+	ports.network = netutil.LimitListener(ports.network, maxConnections)
+	line, scheme := d.log.Info(), "http://"
+	if settings.API.TLS {
+		ports.network = tls.NewListener(ports.network, &tls.Config{
+			MinVersion: tls.VersionTLS12, NextProtos: []string{"h2", "http/1.1"},
+			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return ports.certificate.Load(), nil },
+		})
+		line, scheme = line.Str("finger", api.CertificateFinger(ports.certificate.Load().Leaf)), "https://"
+	}
+	line.Str("url", scheme+ports.network.Addr().String()).Msg("the API is listening")
+	return nil
+}
+
+// configureAccess applies the roles and the certificate, at the start and on a reload.
+func (d *daemon) configureAccess(settings *config.Master) error {
+	if first := d.first.API; first.Listen != "" && first.TLS {
+		certificate, err := httpapi.Certificate(settings.API, d.first.StateDir())
+		if err != nil {
+			return err
+		}
+		d.operators.certificate.Store(certificate)
+	}
+	unknownGroups, err := d.gate.Configure(settings)
+	if err != nil {
+		return err
+	}
+	for _, group := range unknownGroups {
+		d.log.Warn().Str("group", group).Msg("group_roles names a group that is not in /etc/group: give its number instead")
+	}
+	return localsock.Share(d.first.SocketPath(), len(settings.GroupRoles) > 0)
+}
+
+func (d *daemon) newCalls() *operator.Service {
+	return &operator.Service{
+		Gate: d.gate, Audit: d.audit, Fleet: d.fleet, Dispatcher: d.dispatcher, Store: d.store, Transfers: d.stage,
+		Backups: d.backups, Events: &d.events, Config: d.config.Load, Log: d.log,
+	}
+}
+
+func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service) error {
+	others := map[string]http.Handler{}
+	handler := (&httpapi.Server{Calls: calls, Gate: d.gate, Audit: d.audit, Others: others, Log: d.log}).Handler()
+	servers, ctx := errgroup.WithContext(ctx)
+	for _, listener := range []net.Listener{d.operators.socket, d.operators.network} {
+		if listener != nil {
+			servers.Go(func() error { return httpapi.Serve(ctx, listener, handler, logging.Throttled(d.log)) })
+		}
+	}
+	return servers.Wait()
+}
