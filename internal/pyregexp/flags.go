@@ -17,7 +17,9 @@ const (
 	Multiline  Flags = 8
 	DotAll     Flags = 16
 	Verbose    Flags = 64
-	// ascii is always in force.
+	// Unicode extends \w, \d and \s beyond ASCII, as in a pattern for Python's str.
+	Unicode Flags = 32
+	// ascii is in force without Unicode.
 	ascii Flags = 256
 )
 

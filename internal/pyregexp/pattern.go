@@ -54,6 +54,9 @@ func translate(source string, flags Flags) string {
 	for source != "" {
 		atom := source[:atomLength(source)]
 		source = source[len(atom):]
+		if flags&Unicode != 0 {
+			atom = widen(atom)
+		}
 		switch {
 		case atom == `\Z`:
 			out.WriteString(`\z`)

@@ -61,3 +61,10 @@ func (c *Cache) add(key cacheKey, template *jinja.Template) {
 	c.templates[key] = template
 	c.size += len(key.source)
 }
+
+func (s *Scope) cache() *Cache {
+	if s.Cache == nil {
+		s.Cache = &Cache{}
+	}
+	return s.Cache
+}

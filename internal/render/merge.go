@@ -3,7 +3,6 @@ package render
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"brine/internal/value"
 )
@@ -22,6 +21,8 @@ func Merge(base, over *value.Map, strategy MergeStrategy, mergeLists bool) (*val
 	return new(walk).merge(base, over, strategy, mergeLists)
 }
 
+var errTooManyItems = fmt.Errorf("the data has more than %d items", value.MaxItems)
+
 // walk bounds the work on values that a template made, which may hold
 // themselves or share parts many times over.
 type walk struct {
@@ -30,7 +31,7 @@ type walk struct {
 
 func (w *walk) enter(depth, items int) error {
 	if w.items += items; w.items > value.MaxItems {
-		return fmt.Errorf("the data has more than %d items", value.MaxItems)
+		return errTooManyItems
 	}
 	if depth >= value.MaxDepth {
 		return fmt.Errorf("lists and maps are nested more than %d deep, or one holds itself", value.MaxDepth)
@@ -147,29 +148,15 @@ func (w *walk) update(dest, over *value.Map, mergeLists bool, depth int) error {
 
 // extended returns a copy of list, and after it the items of more that it lacks.
 func (w *walk) extended(list, more *value.List, depth int) (*value.List, error) {
-	// The copy is a tree within the limits, which bounds each comparison with it.
 	merged, err := w.copyList(list, depth)
 	if err != nil {
 		return nil, err
 	}
-	scalars, others := map[value.Value]bool{}, []value.Value(nil)
-	for _, item := range merged.Items {
-		if value.IsScalar(item) {
-			scalars[item] = true
-		} else {
-			others = append(others, item)
-		}
-	}
+	known := newSet(merged.Items...)
 	for _, item := range more.Items {
-		var known bool
-		if value.IsScalar(item) {
-			known = scalars[item]
-		} else {
-			known = slices.ContainsFunc(others, func(other value.Value) bool { return value.Equal(other, item) })
-		}
-		if !known {
+		if !known.has(item) {
 			merged.Items = append(merged.Items, item)
 		}
 	}
-	return merged, nil
+	return merged, known.err
 }

@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"brine/internal/jinja"
@@ -17,10 +18,26 @@ func (*functionTable) TypeName() string { return "table of functions" }
 
 // Member gives a function for 'x.y', and a module for x.
 func (t *functionTable) Member(name string) (value.Value, bool) {
+	if name == "get" {
+		return jinja.Func(t.get), true
+	}
 	if !strings.Contains(name, ".") {
 		return &module{t.scope, name}, true
 	}
 	return t.scope.templateFunction(name), t.scope.Has(name)
+}
+
+func (t *functionTable) get(_ context.Context, args []value.Value, _ *value.Map) (value.Value, error) {
+	if len(args) != 1 && len(args) != 2 {
+		return nil, errors.New("salt.get takes the name of a function, and perhaps a default")
+	}
+	if name, _ := args[0].(value.Text); t.scope.Has(string(name)) {
+		return t.scope.templateFunction(string(name)), nil
+	}
+	if len(args) == 2 {
+		return args[1], nil
+	}
+	return value.None{}, nil
 }
 
 // module is the salt.x of salt.x.y.

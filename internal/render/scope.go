@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"brine/internal/jinja"
 	"brine/internal/value"
 )
 
@@ -46,6 +47,8 @@ type Scope struct {
 	// MaxYAMLMarks, if set, lowers yamlvalue.MaxMarks for each document, and with it the memory that one can take.
 	MaxYAMLMarks int
 
+	// filters and tests are bound to this scope on first use.
+	filters, tests map[string]jinja.Func
 	// ordered has the maps that are OrderedDicts in Salt, whose keys the yaml filter does not sort.
 	ordered map[*value.Map]bool
 	// nesting counts the renders that are under way, one inside the other.

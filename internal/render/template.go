@@ -26,15 +26,16 @@ func (s *Scope) evaluate(ctx context.Context, file File, text string, isSLS bool
 	if err != nil {
 		return jinja.Output{}, file.fault(0, err)
 	}
-	if s.Cache == nil {
-		s.Cache = &Cache{}
-	}
-	template, err := s.Cache.parse(file.Path, text, syntax)
+	template, err := s.cache().parse(file.Path, text, syntax)
 	if err != nil {
 		return jinja.Output{}, file.templateFault(err)
 	}
 	all := s.variables(file, variables)
+	if s.filters == nil {
+		s.filters, s.tests = s.bindAll(allFilters()), s.bindAll(allTests())
+	}
 	environment := jinja.Environment{
+		Filters: s.filters, Tests: s.tests,
 		Load: (&loader{scope: s, env: file.Env, syntax: syntax}).load,
 		// Salt makes every variable global, so a template that is imported without context sees them too.
 		Globals:  all,
@@ -80,7 +81,7 @@ func (l *loader) load(ctx context.Context, name, from string) (*jinja.Template, 
 	if err != nil {
 		return nil, err
 	}
-	template, err := l.scope.Cache.parse(path, text, l.syntax)
+	template, err := l.scope.cache().parse(path, text, l.syntax)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"brine/internal/jinja"
+	"brine/internal/target"
 	"brine/internal/value"
 )
 
@@ -23,7 +24,16 @@ func (s *Scope) variables(file File, own *value.Map) *value.Map {
 		Set("slsdotpath", value.Text(strings.ReplaceAll(folder, "/", "."))).
 		Set("slscolonpath", value.Text(strings.ReplaceAll(folder, "/", ":"))).
 		Set("tplpath", value.Text(file.Path)).
-		Set("raise", jinja.Func(raise))
+		Set("raise", jinja.Func(raise)).Set("odict", jinja.Func(s.orderedMap)).Set("ifelse", jinja.Func(s.ifElse))
+	all.Set("show_full_context", jinja.Func(func(context.Context, []value.Value, *value.Map) (value.Value, error) {
+		data := value.NewMap()
+		for name, item := range all.All() {
+			if isModel(item) {
+				data.Put(name, item)
+			}
+		}
+		return data, nil
+	}))
 	setTemplateVariables(all, file.Path)
 	for name, item := range own.All() {
 		all.Put(name, item)
@@ -47,9 +57,40 @@ func raise(_ context.Context, args []value.Value, keywords *value.Map) (value.Va
 	} else if !named {
 		return nil, errors.New("raise takes one argument, the message")
 	}
-	message, err := jinja.Plain(message)
+	text, err := printed(message)
 	if err != nil {
 		return nil, err
 	}
-	return nil, fmt.Errorf("%.2000s", value.Str(message))
+	return nil, fmt.Errorf("%.2000s", text)
+}
+
+func (s *Scope) orderedMap(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
+	made, err := s.evaluateExpression(ctx, "dict(*args, **keywords)", value.NewMap().Set("args", value.NewList(args...)).Set("keywords", keywords))
+	if m, isMap := made.(*value.Map); isMap {
+		s.markOrdered(m)
+	}
+	return made, err
+}
+
+// ifElse takes pairs of a target, or a boolean, and its answer, and last the answer for no match.
+func (s *Scope) ifElse(_ context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
+	id, hasID := keywords.Get("minion_id")
+	if len(args)%2 == 0 || keywords.Len() > 1 || keywords.Len() == 1 && !hasID {
+		return nil, errors.New("ifelse takes pairs of a target and an answer, then the answer for no match, and of keywords only minion_id")
+	}
+	minion, _ := id.(value.Text)
+	for ; len(args) > 1; args = args[2:] {
+		matched, isBool := args[0].(value.Bool)
+		if !isBool {
+			selected, err := s.matches(target.Compound, args[0], string(minion), "")
+			if err != nil {
+				return nil, err
+			}
+			matched = value.Bool(selected)
+		}
+		if matched {
+			return args[1], nil
+		}
+	}
+	return args[0], nil
 }
