@@ -95,6 +95,10 @@ func (r *reader) warn(arg *argument, format string, args ...any) {
 
 // claims reports whether the function has its own word on an argument.
 func (r *reader) claims(name string) bool {
+	// In module.run's older syntax, the name is the function and these are among its arguments.
+	if r.Module == "module" && (name == "saltenv" || name == "runas") {
+		return !slices.ContainsFunc(r.arguments, func(arg argument) bool { return strings.Contains(arg.name, ".") })
+	}
 	return slices.ContainsFunc(r.spec.Options, func(p function.Param) bool { return p.Name == name }) ||
 		slices.ContainsFunc(r.spec.Unsupported, func(u statespec.Unsupported) bool { return u.Name == name })
 }

@@ -35,8 +35,8 @@ type argument struct {
 	// references are the items of a requisite, and names those of `names`.
 	references []reference
 	names      []namedItem
-	// adopted is set if it came by `use`.
-	adopted bool
+	// adopted is set if it came by `use`, and extended if its value is a list of its own.
+	adopted, extended bool
 }
 
 type namedItem struct {
@@ -141,16 +141,12 @@ func (p parser) block(d *declaration, key string, entry yamlvalue.Entry) {
 		p.malformed(entry.Key, "the id %.200q has two %.80s states: give each an id of its own", d.id, b.module)
 		return
 	}
-	if len(entry.Item.Items) > MaxArguments {
-		p.malformed(entry.Key, "a state has at most %d arguments", MaxArguments)
-		return
-	}
 	b.functionAt = -1
 	for _, item := range entry.Item.Items {
 		word, isText := item.Value.(value.Text)
 		switch {
 		case !isText:
-			b.arguments = append(b.arguments, p.arguments(item)...)
+			b.arguments = p.appendArguments(b.arguments, item)
 		case b.function != "" || strings.ContainsAny(string(word), " :"):
 			// The item is not quoted, as it may hold a secret.
 			p.malformed(item, "this item of %.80s is neither its one function nor an argument: write NAME: VALUE, with a space after the colon", key)
@@ -164,12 +160,17 @@ func (p parser) block(d *declaration, key string, entry yamlvalue.Entry) {
 	d.blocks = append(d.blocks, b)
 }
 
-// arguments reads one item of a state's list. An empty one, which templates leave, has none.
-func (p parser) arguments(item *yamlvalue.Node) (list arguments) {
+// appendArguments reads one item of a state's list. An empty one, which templates leave, has none.
+func (p parser) appendArguments(list arguments, item *yamlvalue.Node) arguments {
 	if _, isMap := item.Value.(*value.Map); !isMap && value.Truthy(item.Value) {
 		p.malformed(item, "an argument must be NAME: VALUE, and this is %s", item.Value.TypeName())
 	}
 	for _, entry := range item.Entries {
+		if len(list) > MaxArguments {
+			break
+		} else if len(list) == MaxArguments {
+			p.malformed(entry.Key, "a state has at most %d arguments", MaxArguments)
+		}
 		arg := argument{name: spelling(entry.Key), value: entry.Item.Value, place: p.place(entry.Key)}
 		if arg.name == "names" {
 			arg.names = p.names(entry.Item)
@@ -194,7 +195,7 @@ func (p parser) names(list *yamlvalue.Node) (names []namedItem) {
 		case len(item.Entries) == 1:
 			named.name = spelling(item.Entries[0].Key)
 			for _, override := range p.list(item.Entries[0].Item, "what follows a name") {
-				named.overrides = append(named.overrides, p.arguments(override)...)
+				named.overrides = p.appendArguments(named.overrides, override)
 			}
 		default:
 			p.malformed(item, "each item of names must be a name, or a name with a list of arguments indented under it")

@@ -136,8 +136,13 @@ func (b *block) merge(arg argument) {
 		return
 	}
 	if requisite, reversed, found := requisiteNamed(arg.name); found && !reversed && requisite != use {
-		arg.value = value.NewList(slices.Concat(itemsOf(old.value), itemsOf(arg.value))...)
-		arg.references = slices.Concat(old.references, arg.references)
+		// An alias may share the list that was written.
+		if !old.extended {
+			old.value, old.extended = value.NewList(slices.Clone(itemsOf(old.value))...), true
+		}
+		old.value = value.NewList(append(itemsOf(old.value), itemsOf(arg.value)...)...)
+		old.references = append(old.references, arg.references...)
+		return
 	}
 	*old = arg
 }
