@@ -50,6 +50,15 @@ func (p *Place) with(wanted Rights) (Owner, fs.FileMode) {
 	return owner, mode
 }
 
+// CopiedRights returns the rights for a copy of what is there, which is to have another owner.
+func (p *Place) CopiedRights(owner Owner) Rights {
+	if isWindows {
+		return Rights{}
+	}
+	_, mode := p.with(Rights{Owner: owner})
+	return Rights{owner, &mode}
+}
+
 // SetRights changes the owner and mode of what is there. At no time is it
 // open to someone whom neither the old rights nor the new allow.
 func (p *Place) SetRights(wanted Rights) error {

@@ -3,7 +3,6 @@ package filestate
 import (
 	"context"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"strings"
 	"time"
@@ -31,11 +30,7 @@ func (t *task) backUp(ctx context.Context, place *file.Place) error {
 		return err
 	}
 	defer backup.Close()
-	var private file.Rights
-	if !isWindows {
-		private.Mode = new(fs.FileMode(0o700))
-	}
-	if err := backup.MakeParents(private); err != nil {
+	if err := backup.MakeParents(privateDirectory()); err != nil {
 		return err
 	}
 	return copyAsBackup(ctx, place, backup)

@@ -17,6 +17,8 @@ import (
 func Functions() []state.Function {
 	return []state.Function{
 		managedFunction(), directoryFunction(), symlinkFunction(), absentFunction(),
+		replaceFunction(), appendFunction(), prependFunction(), recurseFunction(), blockreplaceFunction(),
+		commentFunction(), uncommentFunction(), copyFunction(), renameFunction(), serializeFunction(),
 		existsFunction(), missingFunction(), touchFunction(),
 	}
 }

@@ -44,6 +44,13 @@ func (r rights) parents(mode *fs.FileMode) file.Rights {
 	return file.Rights{Owner: r.Owner, Mode: mode}
 }
 
+func privateDirectory() file.Rights {
+	if isWindows {
+		return file.Rights{}
+	}
+	return file.Rights{Mode: new(fs.FileMode(0o700))}
+}
+
 // describe adds the rights that a file lacks to changes.
 func (r rights) describe(changes *value.Map, lacking file.Rights) *value.Map {
 	if lacking.Owner.UID != "" {
