@@ -15,7 +15,7 @@ import (
 )
 
 // MaxSize bounds what is written, in bytes. Nesting is bounded by value.MaxDepth.
-const MaxSize = 64 << 20
+const MaxSize = 32 << 20
 
 var (
 	errTooLarge = fmt.Errorf("the result is larger than %d MiB", MaxSize>>20)
