@@ -37,9 +37,9 @@ func parseID(text string) (ID, bool) {
 	return ID(id), err == nil
 }
 
-// checkNames refuses what a tool would read as an option, an id or several
+// CheckNames refuses what a tool would read as an option, an id or several
 // names. The tools apply their own, narrower rules to new names.
-func checkNames(kind string, names ...string) error {
+func CheckNames(kind string, names ...string) error {
 	if len(names) > maxNames {
 		return fmt.Errorf("a call takes at most %d %ss", maxNames, kind)
 	}

@@ -61,8 +61,8 @@ func refreshParam() function.Param {
 	return flag("refresh", "Has no effect, as nothing is cached.")
 }
 
-// idArgument returns nil for an id that was not given.
-func idArgument(args function.Args, name string) (*ID, error) {
+// IDArgument returns nil for an id that was not given.
+func IDArgument(args function.Args, name string) (*ID, error) {
 	if !args.Has(name) {
 		return nil, nil
 	}

@@ -14,7 +14,7 @@ func (m module) groupFunctions() []registry.Function {
 	return []registry.Function{
 		m.change("group.add", "Add a group.",
 			func(ctx context.Context, host *Host, args function.Args) error {
-				gid, err := idArgument(args, "gid")
+				gid, err := IDArgument(args, "gid")
 				if err != nil {
 					return err
 				}
@@ -31,7 +31,7 @@ func (m module) groupFunctions() []registry.Function {
 
 		m.change("group.chgid", "Change a group's gid. Its files keep the old one.",
 			func(ctx context.Context, host *Host, args function.Args) error {
-				gid, err := idArgument(args, "gid")
+				gid, err := IDArgument(args, "gid")
 				if err != nil {
 					return err
 				}

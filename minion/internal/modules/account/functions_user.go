@@ -43,7 +43,7 @@ func (m module) userFunctions() []registry.Function {
 
 		m.change("user.chuid", "Change a user's uid.",
 			func(ctx context.Context, host *Host, args function.Args) error {
-				uid, err := idArgument(args, "uid")
+				uid, err := IDArgument(args, "uid")
 				if err != nil {
 					return err
 				}
@@ -80,7 +80,7 @@ func (m module) userFunctions() []registry.Function {
 }
 
 func addUser(ctx context.Context, host *Host, args function.Args) error {
-	uid, err := idArgument(args, "uid")
+	uid, err := IDArgument(args, "uid")
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ type NewGroup struct {
 
 // AddGroup adds a group.
 func (h *Host) AddGroup(ctx context.Context, group NewGroup) error {
-	if err := checkNames("group", group.Name); err != nil {
+	if err := CheckNames("group", group.Name); err != nil {
 		return err
 	}
 	if h.freeBSD && group.System && group.GID == nil {
@@ -87,7 +87,7 @@ func (h *Host) SetMembers(ctx context.Context, name string, users []string) erro
 
 // groupFor finds the group whose members are to change, and checks their names.
 func (h *Host) groupFor(ctx context.Context, name string, users ...string) (Group, error) {
-	if err := checkNames("user", users...); err != nil {
+	if err := CheckNames("user", users...); err != nil {
 		return Group{}, err
 	}
 	return h.Group(ctx, name)

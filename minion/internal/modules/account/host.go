@@ -48,20 +48,26 @@ func open(system string, tree *proc.Tree, root string) (*Host, error) {
 
 // edit runs one of the shadow tools on an account, or pw's command of the same name.
 func (h *Host) edit(ctx context.Context, tool, name string, flags ...string) error {
-	argv := slices.Concat([]string{tool}, flagIfSet("--root", h.root), flags, []string{name})
+	argv, err := h.command(tool, name, flags...)
+	if err == nil {
+		_, err = h.tree.Output(ctx, argv...)
+	}
+	return err
+}
+
+// command leaves out a name that is empty.
+func (h *Host) command(tool, name string, flags ...string) ([]string, error) {
+	argv := slices.Concat([]string{tool}, flagIfSet("--root", h.root), flags, flagIf(name != "", name))
 	if h.freeBSD {
 		argv = slices.Concat([]string{"pw"}, flagIfSet("-R", h.root), []string{tool, "-n", name}, flags)
 	}
 	program, err := h.lookPath(argv[0])
 	if err != nil && !h.freeBSD {
-		return fmt.Errorf("%s is not installed, and BusyBox's commands cannot stand in for it; "+
+		return nil, fmt.Errorf("%s is not installed, and BusyBox's commands cannot stand in for it; "+
 			"install the package shadow (passwd on Debian, shadow-utils on Red Hat)", tool)
 	}
-	if err == nil {
-		argv[0] = program
-		_, err = h.tree.Output(ctx, argv...)
-	}
-	return err
+	argv[0] = program
+	return argv, err
 }
 
 // unsupported is the error for an argument that only the other system's tools have.

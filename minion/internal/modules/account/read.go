@@ -83,7 +83,7 @@ func (h *Host) Groups(ctx context.Context) ([]Group, error) {
 
 // User finds a user by name.
 func (h *Host) User(ctx context.Context, name string) (User, error) {
-	if err := checkNames("user", name); err != nil {
+	if err := CheckNames("user", name); err != nil {
 		return User{}, err
 	}
 	text, err := h.entries(ctx, "passwd", name)
@@ -95,7 +95,7 @@ func (h *Host) User(ctx context.Context, name string) (User, error) {
 
 // Group finds a group by name.
 func (h *Host) Group(ctx context.Context, name string) (Group, error) {
-	if err := checkNames("group", name); err != nil {
+	if err := CheckNames("group", name); err != nil {
 		return Group{}, err
 	}
 	return h.groupByKey(ctx, name)

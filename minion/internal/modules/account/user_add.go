@@ -31,7 +31,7 @@ type NewUser struct {
 
 // AddUser adds a user, with its groups and comment, in one step.
 func (h *Host) AddUser(ctx context.Context, user NewUser) error {
-	if err := user.check(); err != nil {
+	if err := user.Check(); err != nil {
 		return err
 	}
 	// Otherwise useradd would try to make that group again.
@@ -59,16 +59,17 @@ func (h *Host) AddUser(ctx context.Context, user NewUser) error {
 	)...)
 }
 
-func (u NewUser) check() error {
-	errs := []error{checkNames("user", u.Name), checkNames("group", u.Groups...), u.Comment.check(), checkShell(u.Shell)}
+// Check refuses what would break an account, or mislead a tool.
+func (u NewUser) Check() error {
+	errs := []error{CheckNames("user", u.Name), CheckNames("group", u.Groups...), u.Comment.check(), checkShell(u.Shell)}
 	if _, isID := parseID(u.Group); !isID && u.Group != "" {
-		errs = append(errs, checkNames("group", u.Group))
+		errs = append(errs, CheckNames("group", u.Group))
 	}
 	if u.Home != "" {
 		errs = append(errs, checkPath("home", u.Home))
 	}
 	if u.LoginClass != "" {
-		errs = append(errs, checkNames("login class", u.LoginClass))
+		errs = append(errs, CheckNames("login class", u.LoginClass))
 	}
 	if u.Group != "" && u.UserGroup != nil && *u.UserGroup {
 		errs = append(errs, errors.New("gid and usergroup=True both choose the primary group; give one"))

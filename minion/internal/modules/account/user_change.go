@@ -82,14 +82,14 @@ func (h *Host) EditComment(ctx context.Context, name string, edit func(*Comment)
 // SetGroups makes these a user's only groups, besides the primary one.
 func (h *Host) SetGroups(ctx context.Context, name string, groups []string) error {
 	return h.changeUser(ctx, name, func(User) ([]string, error) {
-		return []string{"-G", strings.Join(groups, ",")}, checkNames("group", groups...)
+		return []string{"-G", strings.Join(groups, ",")}, CheckNames("group", groups...)
 	})
 }
 
 // AddToGroups adds a user to groups, and leaves it in those that it has.
 func (h *Host) AddToGroups(ctx context.Context, name string, groups []string) error {
 	return h.changeUser(ctx, name, func(User) ([]string, error) {
-		if err := checkNames("group", groups...); err != nil || len(groups) == 0 {
+		if err := CheckNames("group", groups...); err != nil || len(groups) == 0 {
 			return nil, err
 		}
 		if !h.freeBSD {

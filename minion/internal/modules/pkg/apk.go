@@ -56,10 +56,10 @@ func (k apk) install(ctx context.Context, steps []step, options Options) error {
 	for _, step := range steps {
 		spec := cmp.Or(step.File, step.Name)
 		// apk keeps the constraint for good, so a range must not become one version.
-		if rule, _ := parseConstraint(step.Version); rule.operator == "=" {
+		if rules, _ := parseConstraints(step.Version); len(rules) == 1 && rules[0].operator != "=" && rules[0].operator != "<>" {
+			spec += rules[0].operator + rules[0].version
+		} else if len(rules) > 0 {
 			spec += "=" + step.exact
-		} else {
-			spec += rule.operator + rule.version
 		}
 		specs = append(specs, spec)
 		if step.current != "" {

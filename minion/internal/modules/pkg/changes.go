@@ -49,7 +49,7 @@ type operation struct {
 
 // perform runs an operation in its turn. It returns the changes also with an error.
 func (m *Manager) perform(ctx context.Context, op operation) (Changes, error) {
-	if err := errors.Join(checkTargets(op.targets), m.check(op.options)); err != nil {
+	if err := errors.Join(CheckTargets(op.targets), m.check(op.options)); err != nil {
 		return nil, err
 	}
 	endTurn, err := takeTurn(ctx)
@@ -67,12 +67,12 @@ func (m *Manager) perform(ctx context.Context, op operation) (Changes, error) {
 	if err := m.backend.awaitLock(ctx, op.options); err != nil {
 		return nil, err
 	}
-	before, err := m.backend.records(ctx)
+	before, err := m.records(ctx)
 	if err != nil {
 		return nil, err
 	}
 	runErr := op.run(before)
-	after, err := m.backend.records(ctx)
+	after, err := m.readRecords(ctx)
 	if err != nil {
 		return nil, errors.Join(runErr, fmt.Errorf("cannot tell which packages changed; see pkg.list_pkgs: %w", err))
 	}

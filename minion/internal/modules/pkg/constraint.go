@@ -7,32 +7,58 @@ import (
 	"strings"
 )
 
-const versionPunctuation = "+-._:~^,"
+const (
+	versionPunctuation = "+-._:~^,"
+	operatorSigns      = "<=>!"
+)
 
-// constraint is a parsed Target.Version. The zero value allows every version.
+// constraint is one condition of a Target.Version.
 type constraint struct {
-	// operator is =, <, <=, > or >=. With =, version may hold *.
+	// operator has the orderSigns that it allows. With = and <>, version may hold *.
 	operator, version string
 }
 
-func parseConstraint(text string) (constraint, error) {
+// parseConstraints returns nothing for a text that allows every version.
+func parseConstraints(text string) ([]constraint, error) {
 	if text == "" || text == "latest" || text == "*" {
-		return constraint{}, nil
+		return nil, nil
 	}
-	version := strings.TrimLeft(text, "<=>")
-	parsed := constraint{operator: text[:len(text)-len(version)], version: strings.TrimSpace(version)}
-	valid := false
-	switch parsed.operator {
+	var conditions []string
+	for i, part := range strings.Split(text, ",") {
+		// FreeBSD writes an epoch after a comma.
+		if i > 0 && strings.IndexAny(strings.TrimSpace(part), operatorSigns) != 0 {
+			conditions[len(conditions)-1] += "," + part
+		} else {
+			conditions = append(conditions, strings.TrimSpace(part))
+		}
+	}
+	rules := make([]constraint, len(conditions))
+	for i, condition := range conditions {
+		var valid bool
+		if rules[i], valid = parseConstraint(condition); !valid {
+			return nil, fmt.Errorf("%.80q is not a version; write it as 1.2-3, 1.2*, >=1.2 or '>=1.2,<2'", text)
+		}
+	}
+	return rules, nil
+}
+
+func parseConstraint(text string) (rule constraint, valid bool) {
+	version := strings.TrimLeft(text, operatorSigns)
+	rule = constraint{operator: text[:len(text)-len(version)], version: strings.TrimSpace(version)}
+	switch rule.operator {
 	case "", "=", "==":
-		parsed.operator = "="
-		valid = isWord(strings.ReplaceAll(parsed.version, "*", "0"), versionPunctuation)
+		rule.operator = "="
+	case "!=", "<>":
+		rule.operator = "<>"
+	case "<<", ">>":
+		rule.operator = rule.operator[:1]
+		fallthrough
 	case "<", "<=", ">", ">=":
-		valid = isWord(parsed.version, versionPunctuation)
+		return rule, isWord(rule.version, versionPunctuation)
+	default:
+		return rule, false
 	}
-	if !valid {
-		return constraint{}, fmt.Errorf("%.80q is not a version; write it as 1.2-3, 1.2* or >=1.2", text)
-	}
-	return parsed, nil
+	return rule, isWord(strings.ReplaceAll(rule.version, "*", "0"), versionPunctuation)
 }
 
 // Compare returns -1, 0 or 1 as version a is older than b, the same or newer.
@@ -51,10 +77,16 @@ func (m *Manager) Compare(ctx context.Context, a, b string, ignoreEpoch bool) (i
 
 // Satisfies reports whether a version is one that wanted, a Target.Version, allows.
 func (m *Manager) Satisfies(ctx context.Context, version, wanted string, ignoreEpoch bool) (bool, error) {
-	rule, err := parseConstraint(wanted)
-	if err != nil || rule == (constraint{}) {
-		return err == nil, err
+	rules, err := parseConstraints(wanted)
+	for _, rule := range rules {
+		if meets, err := m.meets(ctx, version, rule, ignoreEpoch); err != nil || !meets {
+			return false, err
+		}
 	}
+	return err == nil, err
+}
+
+func (m *Manager) meets(ctx context.Context, version string, rule constraint, ignoreEpoch bool) (bool, error) {
 	if _, isRPM := m.backend.(dnf); isRPM {
 		// As in dnf itself, the parts that are left out match anything.
 		ignoreEpoch = ignoreEpoch || !strings.Contains(rule.version, ":")
@@ -66,7 +98,8 @@ func (m *Manager) Satisfies(ctx context.Context, version, wanted string, ignoreE
 		if ignoreEpoch {
 			rule.version, version = splitVersion(rule.version).withoutEpoch(), splitVersion(version).withoutEpoch()
 		}
-		return path.Match(rule.version, version)
+		matches, err := path.Match(rule.version, version)
+		return matches == (rule.operator == "="), err
 	}
 	order, err := m.Compare(ctx, version, rule.version, ignoreEpoch)
 	return err == nil && strings.Contains(rule.operator, orderSigns[order+1:order+2]), err

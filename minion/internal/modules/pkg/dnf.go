@@ -49,7 +49,7 @@ func (dnf) compare(_ context.Context, a, b string, ignoreEpoch bool) (int, error
 }
 
 func (d dnf) records(ctx context.Context) ([]record, error) {
-	output, err := d.tree.Output(ctx, "rpm", "-qa", "--queryformat", `%{NAME}.%{ARCH} %{EPOCHNUM}:%{VERSION}-%{RELEASE}\n`)
+	output, err := d.tree.Output(ctx, "rpm", "-qa", rpmRecordFormat)
 	return d.parseRecords(output), err
 }
 
@@ -81,7 +81,7 @@ func (d dnf) query(ctx context.Context, options Options, arguments ...string) (m
 			return nil, err
 		}
 	}
-	output, err := d.read(ctx, options, slices.Concat([]string{"-q"}, dnfFlags(options), arguments)...)
+	output, err := d.read(ctx, options, slices.Concat([]string{"-q"}, dnfFlags(options), flagsIf(options.CacheOnly, "--cacheonly"), arguments)...)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,9 @@ import (
 // dnfQueryFormat ends in a line break, which dnf 4 would add and dnf 5 would not.
 const dnfQueryFormat = "--queryformat=%{name}.%{arch} %{epoch}:%{version}-%{release}\n"
 
+// rpmRecordFormat makes rpm write what parseRecords reads.
+const rpmRecordFormat = `--queryformat=%{NAME}.%{ARCH} %{EPOCHNUM}:%{VERSION}-%{RELEASE}\n`
+
 // parseRecords reads lines of the form "name.arch version", and sorts them.
 func (d dnf) parseRecords(output string) []record {
 	var records []record

@@ -17,7 +17,7 @@ func Functions() []registry.Function { return functions(Open) }
 func functions(open func(context.Context, *proc.Tree, io.Writer) (*Manager, error)) []registry.Function {
 	define := func(spec function.Spec, run func(context.Context, request) (value.Value, error)) registry.Function {
 		return registry.Function{Spec: spec, Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
-			options, err := readOptions(call.Args, spec.Options)
+			options, err := ReadOptions(call.Args, spec.Options)
 			if err != nil {
 				return nil, err
 			}
@@ -29,45 +29,18 @@ func functions(open func(context.Context, *proc.Tree, io.Writer) (*Manager, erro
 		}}
 	}
 	type params = []function.Param
-	flag := func(name, help string) function.Param {
-		return function.Param{Name: name, Type: function.Bool, Help: help}
-	}
-	flagOn := func(name, help string) function.Param {
-		return function.Param{Name: name, Type: function.Bool, Default: value.Bool(true), Help: help}
-	}
 	const refreshHelp = "Fetch the repositories' indexes first."
 	var (
-		name        = params{{Name: "name", Type: function.List, Pairs: true, Help: "A package, or several with commas between."}}
-		pkgs        = function.Param{Name: "pkgs", Type: function.List, Help: "Packages in place of name, as [vim, {nginx: 1.22*}]."}
-		version     = function.Param{Name: "version", Help: "The version of name: 1.2-3, a pattern such as 1.2*, or a comparison such as >=1.2."}
-		ignoreEpoch = flag("ignore_epoch", "Leave epochs out when versions are compared.")
-		asList      = flag("versions_as_list", "Give each package's versions as a list, not joined by commas.")
-		force       = flag("force", "FreeBSD: pass -f to pkg.")
-		lockTimeout = function.Param{
-			Name: "lock_timeout", Type: function.Int, Default: value.Int(DefaultLockTimeout.Seconds()),
-			Help: "Seconds to wait for another program that has the package manager's lock.",
-		}
-		repositories = params{
-			{Name: "fromrepo", Help: "The release to prefer (apt), or the only repository to use (dnf, FreeBSD)."},
-			{Name: "repo", Help: "Another name for fromrepo."},
-			{Name: "enablerepo", Type: function.List, Help: "dnf: repositories to turn on for this call."},
-			{Name: "disablerepo", Type: function.List, Help: "dnf: repositories to turn off for this call."},
-			{Name: "disableexcludes", Help: "dnf: whose excludes to set aside: all, main or a repository."},
-			{Name: "setopt", Type: function.List, Help: "dnf: settings, each as name=value."},
-			{Name: "cache_valid_time", Type: function.Int, Help: "apt: skip the refresh if the indexes changed within this many seconds."},
-			lockTimeout,
-		}
-		transaction = params{
-			flag("skip_verify", "apt, dnf, apk: accept packages without a trusted signature."),
-			flagOn("install_recommends", "Also install what the packages recommend."),
+		name                      = params{{Name: "name", Type: function.List, Pairs: true, Help: "A package, or several with commas between."}}
+		pkgs                      = function.Param{Name: "pkgs", Type: function.List, Help: "Packages in place of name, as [vim, {nginx: 1.22*}]."}
+		version                   = function.Param{Name: "version", Help: "The version of name: 1.2-3, a pattern such as 1.2*, or a comparison such as >=1.2."}
+		ignoreEpoch               = flag("ignore_epoch", "Leave epochs out when versions are compared.")
+		asList                    = flag("versions_as_list", "Give each package's versions as a list, not joined by commas.")
+		repositories, transaction = RepositoryParams(), append(TransactionParams(),
 			flag("downloadonly", "apt, dnf, FreeBSD: download the packages and install nothing."),
 			flag("download_only", "Another name for downloadonly."),
-			flag("allow_downgrades", "apt: allow downgrades that no version asks for."),
-			flag("force_conf_new", "apt: replace configuration files that were edited."),
-			flag("force_yes", "apt: allow downgrades and changes to held packages."),
-			force,
-		}
-		removal = params{pkgs, version, ignoreEpoch, force, lockTimeout}
+		)
+		removal = append(params{pkgs, version, ignoreEpoch}, RemovalParams()...)
 	)
 
 	return []registry.Function{
@@ -125,7 +98,7 @@ func functions(open func(context.Context, *proc.Tree, io.Writer) (*Manager, erro
 		}, listUpgrades),
 		define(function.Spec{
 			Name: "pkg.refresh_db", Help: "Fetch the repositories' indexes. On apt, return for each True (fetched), None (unchanged) or False.",
-			Options: slices.Concat(params{flag("failhard", "Fail if any index cannot be fetched."), force}, repositories),
+			Options: slices.Concat(params{flag("failhard", "Fail if any index cannot be fetched."), forceParam()}, repositories),
 		}, refreshDatabase),
 		define(function.Spec{
 			Name: "pkg.version_cmp", Help: "Return -1, 0 or 1 as the first version is older, the same or newer, by this host's rules.",

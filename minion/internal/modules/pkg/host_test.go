@@ -29,7 +29,7 @@ func (h host) try(ctx context.Context, name string, words ...string) (value.Valu
 	all := Functions()
 	if h.program != "" {
 		all = functions(func(ctx context.Context, tree *proc.Tree, live io.Writer) (*Manager, error) {
-			return open(ctx, tool{program: h.program, tree: tree, live: live})
+			return OpenProgram(ctx, h.program, tree, live)
 		})
 	}
 	function := all[slices.IndexFunc(all, func(f registry.Function) bool { return f.Name == "pkg."+name })]

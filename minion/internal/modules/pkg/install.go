@@ -50,12 +50,12 @@ func (m *Manager) plan(ctx context.Context, targets []Target, installed Inventor
 			return nil, err
 		}
 		next := step{Target: target, current: current}
-		if rule, _ := parseConstraint(target.Version); rule == (constraint{}) || target.File != "" {
+		if rules, _ := parseConstraints(target.Version); len(rules) == 0 || target.File != "" {
 			next.Version = ""
 			steps = append(steps, next)
 			continue
 		}
-		allowed, err := m.matching(ctx, versions, target.Version, options.IgnoreEpoch)
+		allowed, err := m.matching(ctx, versions, target.Version, options.IgnoreEpoch || target.IgnoreEpoch)
 		switch {
 		case err != nil:
 			return nil, err
@@ -83,7 +83,7 @@ func (m *Manager) plan(ctx context.Context, targets []Target, installed Inventor
 // resolve chooses the version to install: the candidate if it is allowed, so
 // that apt's priorities count, and otherwise the newest that is.
 func (m *Manager) resolve(ctx context.Context, next *step, offered offer, options Options) error {
-	allowed, err := m.matching(ctx, offered.versions, next.Version, options.IgnoreEpoch)
+	allowed, err := m.matching(ctx, offered.versions, next.Version, options.IgnoreEpoch || next.IgnoreEpoch)
 	switch {
 	case err != nil:
 		return err
@@ -113,7 +113,7 @@ func (m *Manager) verifySteps(ctx context.Context, steps []step, installed Inven
 		if step.Version == "" {
 			continue
 		}
-		allowed, err := m.matching(ctx, versions, step.Version, options.IgnoreEpoch)
+		allowed, err := m.matching(ctx, versions, step.Version, options.IgnoreEpoch || step.IgnoreEpoch)
 		if err != nil {
 			return err
 		}

@@ -45,6 +45,9 @@ type offer struct {
 type Manager struct {
 	program string
 	backend backend
+	// database has globs for the files that change when a package does.
+	database []string
+	listing  listing
 }
 
 // Open finds the host's package manager. Its processes join tree, and the
@@ -54,11 +57,13 @@ func Open(ctx context.Context, tree *proc.Tree, live io.Writer) (*Manager, error
 	if err != nil {
 		return nil, err
 	}
-	return open(ctx, tool{program: program, tree: tree, live: live})
+	return OpenProgram(ctx, program, tree, live)
 }
 
-func open(ctx context.Context, tool tool) (*Manager, error) {
-	manager := &Manager{program: tool.program}
+// OpenProgram is Open for one of apt-get, dnf, yum, apk and pkg.
+func OpenProgram(ctx context.Context, program string, tree *proc.Tree, live io.Writer) (*Manager, error) {
+	tool := tool{program: program, tree: tree, live: live}
+	manager := &Manager{program: program, database: databaseOf(program)}
 	var err error
 	switch tool.program {
 	case "apt-get":
@@ -97,6 +102,9 @@ func detect() (program string, err error) {
 	}
 	return "", errors.New("the pkg functions need apt, dnf, yum or apk, and this host uses none of them; run its package manager with cmd.run")
 }
+
+// Program returns the name that OpenProgram takes.
+func (m *Manager) Program() string { return m.program }
 
 // Key returns the name under which Installed and Changes list a package. It
 // has no suffix for the host's own architecture.

@@ -27,6 +27,8 @@ type Options struct {
 	Refresh bool
 	// CacheValidTime skips a refresh if the indexes are younger than this.
 	CacheValidTime time.Duration
+	// CacheOnly keeps a query from fetching indexes that have expired, as dnf would.
+	CacheOnly bool
 	// FailHard fails a refresh in which any index could not be fetched.
 	FailHard bool
 
@@ -55,28 +57,38 @@ type Options struct {
 	Force bool
 }
 
-// check refuses options that are malformed, or beyond this manager.
-func (m *Manager) check(o Options) error {
+// Applicable returns the options without those that this manager cannot act on, and their names as arguments.
+func (m *Manager) Applicable(o Options) (kept Options, dropped []string) {
 	for _, option := range []struct {
 		name  string
 		given bool
+		drop  func()
 	}{
-		{"cache_valid_time", o.CacheValidTime != 0},
-		{"fromrepo", o.FromRepo != ""},
-		{"enablerepo", len(o.EnableRepo) > 0},
-		{"disablerepo", len(o.DisableRepo) > 0},
-		{"disableexcludes", o.DisableExcludes != ""},
-		{"setopt", len(o.SetOpt) > 0},
-		{"skip_verify", o.SkipVerify},
-		{"downloadonly", o.DownloadOnly},
-		{"allow_downgrades", o.AllowDowngrades},
-		{"force_conf_new", o.ForceConfNew},
-		{"force_yes", o.ForceYes},
-		{"force", o.Force},
+		{"cache_valid_time", o.CacheValidTime != 0, func() { o.CacheValidTime = 0 }},
+		{"fromrepo", o.FromRepo != "", func() { o.FromRepo = "" }},
+		{"enablerepo", len(o.EnableRepo) > 0, func() { o.EnableRepo = nil }},
+		{"disablerepo", len(o.DisableRepo) > 0, func() { o.DisableRepo = nil }},
+		{"disableexcludes", o.DisableExcludes != "", func() { o.DisableExcludes = "" }},
+		{"setopt", len(o.SetOpt) > 0, func() { o.SetOpt = nil }},
+		{"skip_verify", o.SkipVerify, func() { o.SkipVerify = false }},
+		{"downloadonly", o.DownloadOnly, func() { o.DownloadOnly = false }},
+		{"allow_downgrades", o.AllowDowngrades, func() { o.AllowDowngrades = false }},
+		{"force_conf_new", o.ForceConfNew, func() { o.ForceConfNew = false }},
+		{"force_yes", o.ForceYes, func() { o.ForceYes = false }},
+		{"force", o.Force, func() { o.Force = false }},
 	} {
 		if option.given && !slices.Contains(m.backend.honours(), option.name) {
-			return fmt.Errorf("%s is not supported with %s; leave it out for this host", option.name, m.program)
+			option.drop()
+			dropped = append(dropped, option.name)
 		}
+	}
+	return o, dropped
+}
+
+// check refuses options that are malformed, or beyond this manager.
+func (m *Manager) check(o Options) error {
+	if _, dropped := m.Applicable(o); len(dropped) > 0 {
+		return fmt.Errorf("%s is not supported with %s; leave it out for this host", dropped[0], m.program)
 	}
 	for _, setting := range slices.Concat([]string{o.FromRepo, o.DisableExcludes}, o.EnableRepo, o.DisableRepo, o.SetOpt) {
 		if len(setting) > maxSettingLength || strings.HasPrefix(setting, "-") || strings.ContainsFunc(setting, unicode.IsControl) {

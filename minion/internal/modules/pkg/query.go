@@ -34,21 +34,21 @@ func inState(records []record, state string) Inventory {
 
 // Installed lists the packages that are fully installed.
 func (m *Manager) Installed(ctx context.Context) (Inventory, error) {
-	records, err := m.backend.records(ctx)
+	records, err := m.records(ctx)
 	return inState(records, ""), err
 }
 
 // Removed lists the packages of which only configuration files are left. Only
 // dpkg keeps track of those.
 func (m *Manager) Removed(ctx context.Context) (Inventory, error) {
-	records, err := m.backend.records(ctx)
+	records, err := m.records(ctx)
 	return inState(records, configOnly), err
 }
 
 // Candidates returns, for each name, the version that a plain install would
 // choose, or "" if no repository has the package.
 func (m *Manager) Candidates(ctx context.Context, names []string, options Options) (map[string]string, error) {
-	if err := checkTargets(named(names)); err != nil {
+	if err := CheckTargets(named(names)); err != nil {
 		return nil, err
 	}
 	if err := m.prepareQuery(ctx, options); err != nil || len(names) == 0 {

@@ -3,6 +3,7 @@ package pkg
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -15,6 +16,16 @@ func (m *Manager) Remove(ctx context.Context, targets []Target, options Options)
 // Purge is Remove, and also deletes configuration files where the manager can.
 func (m *Manager) Purge(ctx context.Context, targets []Target, options Options) (Changes, error) {
 	return m.uninstall(ctx, targets, true, options)
+}
+
+// Removable returns the sorted names of the packages that Remove or Purge would act on.
+func (m *Manager) Removable(ctx context.Context, targets []Target, purge bool, options Options) ([]string, error) {
+	records, err := m.records(ctx)
+	if err != nil {
+		return nil, err
+	}
+	found, err := m.present(ctx, targets, records, purge, options)
+	return slices.Compact(slices.Sorted(slices.Values(namesOf(found)))), err
 }
 
 func (m *Manager) uninstall(ctx context.Context, targets []Target, purge bool, options Options) (Changes, error) {
@@ -46,7 +57,7 @@ func (m *Manager) present(ctx context.Context, targets []Target, records []recor
 			if record.name != name || (record.state == configOnly && !withConfigOnly) {
 				continue
 			}
-			matches, err := m.Satisfies(ctx, record.version, target.Version, options.IgnoreEpoch)
+			matches, err := m.Satisfies(ctx, record.version, target.Version, options.IgnoreEpoch || target.IgnoreEpoch)
 			if err != nil {
 				return nil, err
 			}

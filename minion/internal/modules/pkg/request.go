@@ -18,8 +18,8 @@ type request struct {
 	options Options
 }
 
-// readOptions fills in the Options that a function declares.
-func readOptions(args function.Args, declared []function.Param) (Options, error) {
+// ReadOptions fills in the Options that a function declares.
+func ReadOptions(args function.Args, declared []function.Param) (Options, error) {
 	given := func(name string) value.Value {
 		if slices.ContainsFunc(declared, func(param function.Param) bool { return param.Name == name }) {
 			return args.Value(name)

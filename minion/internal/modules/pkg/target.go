@@ -23,6 +23,8 @@ type Target struct {
 	// Version is empty or "latest" for any version. Otherwise it is a version,
 	// a pattern such as 1.2*, or a comparison such as >=1.2.
 	Version string
+	// IgnoreEpoch is Options.IgnoreEpoch for this package alone.
+	IgnoreEpoch bool
 	// File is the absolute path of a package file to install.
 	File string
 }
@@ -75,7 +77,8 @@ func ParseSources(items []value.Value) ([]Target, error) {
 	return targets, nil
 }
 
-func checkTargets(targets []Target) error {
+// CheckTargets refuses what no manager can be asked for.
+func CheckTargets(targets []Target) error {
 	if len(targets) > maxTargets {
 		return fmt.Errorf("a call takes at most %d packages; split it", maxTargets)
 	}
@@ -83,7 +86,7 @@ func checkTargets(targets []Target) error {
 		if err := checkName(target.Name); err != nil {
 			return err
 		}
-		if _, err := parseConstraint(target.Version); err != nil {
+		if _, err := parseConstraints(target.Version); err != nil {
 			return err
 		}
 		if target.File == "" {

@@ -86,7 +86,7 @@ func FuzzVersions(f *testing.F) {
 				t.Errorf("%q and %q have no order", a, b)
 			}
 		}
-		if rule, err := parseConstraint(b); err == nil && (strings.HasPrefix(rule.version, "-") || strings.ContainsAny(rule.version, " \n/[")) {
+		if rule, valid := parseConstraint(b); valid && (strings.HasPrefix(rule.version, "-") || strings.ContainsAny(rule.version, " \n/[")) {
 			t.Errorf("accepted %q", b)
 		}
 	})

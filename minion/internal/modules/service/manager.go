@@ -41,6 +41,13 @@ type Manager interface {
 	StopSelf(ctx context.Context, name Name) error
 }
 
+// Masker is a Manager whose services can be masked.
+type Masker interface {
+	// Masks says which of a service's masks is in force.
+	Masks(ctx context.Context, name Name) (Unmask, error)
+	Lift(ctx context.Context, name Name, masks Unmask) error
+}
+
 // Scope points a Manager at something other than the host's own services.
 type Scope struct {
 	// Root is a folder that holds another system's systemd units.
@@ -58,6 +65,8 @@ const (
 	Stop    Action = "stop"
 	Restart Action = "restart"
 	Reload  Action = "reload"
+	// ForceReload restarts a service that cannot reload. Only Linux has it.
+	ForceReload Action = "force-reload"
 )
 
 // Request is an action with its options.

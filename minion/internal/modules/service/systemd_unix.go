@@ -53,20 +53,28 @@ func isTemplate(name Name) bool {
 
 func (s systemd) scripts() sysvinit { return sysvinit{s.tools, s.root + "/etc"} }
 
-// prepare lifts masks, and has systemd read a unit or script that is new or changed.
-func (s systemd) prepare(ctx context.Context, name Name, unmask Unmask) error {
-	if unmask.Lasting {
+func (s systemd) Masks(ctx context.Context, name Name) (Unmask, error) {
+	_, stdout, err := s.test(ctx, s.systemctl("is-enabled", name.text)...)
+	word := strings.TrimSpace(stdout)
+	return Unmask{Lasting: word == "masked", Runtime: word == "masked-runtime"}, err
+}
+
+func (s systemd) Lift(ctx context.Context, name Name, masks Unmask) error {
+	if masks.Lasting {
 		if err := s.change(ctx, 0, s.systemctl("unmask", name.text)...); err != nil {
 			return err
 		}
 	}
-	if unmask.Runtime {
-		if err := s.change(ctx, 0, s.systemctl("unmask", "--runtime", name.text)...); err != nil {
-			return err
-		}
+	if masks.Runtime {
+		return s.change(ctx, 0, s.systemctl("unmask", "--runtime", name.text)...)
 	}
-	if s.root != "" {
-		return nil
+	return nil
+}
+
+// prepare lifts masks, and has systemd read a unit or script that is new or changed.
+func (s systemd) prepare(ctx context.Context, name Name, unmask Unmask) error {
+	if err := s.Lift(ctx, name, unmask); err != nil || s.root != "" {
+		return err
 	}
 	unit, err := s.show(ctx, name)
 	unknown := unit["LoadState"] == "not-found"
