@@ -21,10 +21,18 @@ const (
 	cryptAlphabet = "./0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 )
 
+// CheckPassword refuses a plain password that no login could use. The error does not quote it.
+func CheckPassword(password string) error {
+	if len(password) > maxPasswordLength || strings.Contains(password, "\x00") {
+		return fmt.Errorf("a password has at most %d bytes, and no zero byte", maxPasswordLength)
+	}
+	return nil
+}
+
 // HashPassword returns current if that is a SHA-512 crypt hash of the password, or else a new one.
 func HashPassword(password, current string) (string, error) {
-	if len(password) > maxPasswordLength || strings.Contains(password, "\x00") {
-		return "", fmt.Errorf("a password has at most %d bytes, and no zero byte", maxPasswordLength)
+	if err := CheckPassword(password); err != nil {
+		return "", err
 	}
 	if isHashOf(current, password) {
 		return current, nil

@@ -2,12 +2,16 @@ package pkg
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"brine/minion/internal/proc"
 )
+
+// ErrNoHolds is in the error of Held on a host that cannot hold packages.
+var ErrNoHolds = errors.New("packages cannot be held")
 
 // holder is a backend that can keep a package at its version.
 type holder interface {
@@ -19,7 +23,7 @@ func (m *Manager) holder() (holder, error) {
 	if backend, can := m.backend.(holder); can {
 		return backend, nil
 	}
-	return nil, fmt.Errorf("holds are not supported with %s; leave out hold and update_holds for this host", m.program)
+	return nil, fmt.Errorf("%w with %s; leave out hold for this host", ErrNoHolds, m.program)
 }
 
 // Held returns the keys of the packages that are held.
@@ -71,10 +75,10 @@ func (a apt) setHeld(ctx context.Context, names []string, held bool, options Opt
 
 func (d dnf) held(ctx context.Context, options Options) ([]string, error) {
 	output, err := d.run(ctx, options, proc.Command{Argv: []string{"-q", "--disablerepo=*", "versionlock", "list"}, Env: []string{"LC_ALL=C"}})
-	if err != nil {
-		return nil, fmt.Errorf("cannot list the holds, which need %s's versionlock plugin: %w", d.program, err)
+	if exitedWith(err, 1) {
+		return nil, fmt.Errorf("%w without %s's versionlock plugin: %w", ErrNoHolds, d.program, err)
 	}
-	return parseVersionLocks(output), nil
+	return parseVersionLocks(output), err
 }
 
 func (d dnf) setHeld(ctx context.Context, names []string, held bool, options Options) error {

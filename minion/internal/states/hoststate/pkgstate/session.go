@@ -1,0 +1,45 @@
+package pkgstate
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"brine/minion/internal/modules/pkg"
+	"brine/minion/internal/proc"
+	"brine/minion/internal/state"
+)
+
+// Opener finds the package manager, as pkg.Open does.
+type Opener func(ctx context.Context, tree *proc.Tree, live io.Writer) (*pkg.Manager, error)
+
+// Session is what the package states of one run share. Its Manager remembers what is installed.
+type Session struct {
+	*pkg.Manager
+	// refreshed says that the indexes were fetched, and outdated that a repository changed since.
+	refreshed, outdated bool
+}
+
+// Session returns the run's session.
+func (open Opener) Session(ctx context.Context, run *state.Run) (session *Session, err error) {
+	if session = state.Shared[Session](run); session.Manager == nil {
+		session.Manager, err = open(ctx, run.Tree, run.Live)
+	}
+	return session, err
+}
+
+// Outdate has the next state that needs the indexes fetch them again.
+func (s *Session) Outdate() { s.refreshed, s.outdated = false, true }
+
+// FetchIndexes counts as the run's refresh even if it fails, so that one dead
+// repository does not fail every state, each after a time limit.
+func (s *Session) FetchIndexes(ctx context.Context, options pkg.Options) error {
+	if s.outdated {
+		options.CacheValidTime = 0
+	}
+	s.refreshed, s.outdated = true, false
+	if _, err := s.Refresh(ctx, options); err != nil {
+		return fmt.Errorf("cannot fetch the repositories' indexes (refresh: False goes on without): %w", err)
+	}
+	return nil
+}
