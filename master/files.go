@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"brine/internal/fileroots"
+	"brine/master/internal/pillars"
 	"brine/master/internal/transfers"
 	"brine/proto"
 	"brine/transport"
@@ -43,12 +44,12 @@ func (p places) tryTake() bool {
 
 // fileService answers the minions' file requests.
 type fileService struct {
-	roots                 *fileroots.Server
+	roots                 pillars.FileServer
 	stage                 *transfers.Stage
 	turns, spares, writes places
 }
 
-func newFileService(roots *fileroots.Server, stage *transfers.Stage) *fileService {
+func newFileService(roots pillars.FileServer, stage *transfers.Stage) *fileService {
 	return &fileService{
 		roots: roots, stage: stage,
 		turns: make(places, fileTurns), spares: make(places, spareReplies), writes: make(places, waitingWrites),
@@ -172,6 +173,6 @@ func (q *fileQueue) answer(ctx context.Context, request proto.Message) (proto.Me
 	case *proto.StagedWrite:
 		return q.stage.Write(q.link.Session().Minion, request)
 	default:
-		return q.roots.Answer(ctx, request)
+		return q.roots(ctx, request)
 	}
 }

@@ -88,6 +88,8 @@ func (c *conversation) handle(request *transport.Request) {
 		c.acknowledge(request)(nil)
 	case *proto.FileEnvs, *proto.FileStat, *proto.FileList, *proto.FileRead, *proto.StagedRead, *proto.StagedWrite:
 		c.fileRequests.add(request)
+	case *proto.PillarRequest:
+		c.Pillars.Answer(c.link, request, message)
 	default:
 		c.refuse(request, proto.CodeForbidden, fmt.Errorf("a minion cannot send a %T here", message))
 	}

@@ -28,6 +28,7 @@ import (
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
+	"brine/master/internal/pillars"
 	"brine/master/internal/store"
 	"brine/master/internal/transfers"
 	"brine/transport"
@@ -91,7 +92,7 @@ func (d *daemon) openState(settings *config.Master) error {
 	d.audit = audit.New(d.store, logging.Throttled(d.log))
 	d.gate = gate.New(d.store, d.audit)
 	d.fleet, err = fleet.Load(fleet.Config{
-		Store: d.store, Events: &d.events, Sessions: &d.sessions, Log: d.log,
+		Store: d.store, Events: &d.events, Sessions: &d.sessions, Pillars: pillars.New(d.config.Load, d.log), Log: d.log,
 		KeyFile: filepath.Join(settings.StateDir(), backup.KeyFile),
 	}, fleetPolicy(settings))
 	if err != nil {
@@ -159,7 +160,8 @@ func (d *daemon) serve(ctx context.Context) error {
 	defer innerParts.Wait()
 	defer stopInner()
 
-	files := newFileService(fileroots.New(func() []config.FileRoot { return d.config.Load().FileRoots }), d.stage)
+	roots := fileroots.New(func() []config.FileRoot { return d.config.Load().FileRoots })
+	files := newFileService(d.fleet.Pillars.Shield(roots.Answer), d.stage)
 	outer, stopOuter := context.WithCancel(ctx)
 	var minionPorts sync.WaitGroup
 	minionPorts.Go(func() {

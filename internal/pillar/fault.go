@@ -3,6 +3,8 @@ package pillar
 import (
 	"errors"
 	"fmt"
+	"strings"
+	"unicode"
 
 	"brine/internal/render"
 	"brine/internal/top"
@@ -21,14 +23,43 @@ func errTooLarge() error {
 // Summary returns what a minion may know of an error of Render: the place, and the cause
 // only if that cannot quote a template, which may have handled other minions' secrets.
 func Summary(err error) string {
-	cause := "a fault in the file"
-	if open, ok := errors.AsType[openError](err); ok {
-		cause = open.Error()
-	} else if missing, ok := errors.AsType[*top.MissingError](err); ok {
-		cause = missing.Error()
-	}
+	return describe(err, func(error) string { return "a fault in the file" })
+}
+
+// WithoutValues returns an error of Render for the master's log: its cause has lost all that is quoted, and every number.
+func WithoutValues(err error) string {
+	return describe(err, func(cause error) string {
+		text := cause.Error()
+		// From the first mark to the last, since a value may hold such marks itself.
+		const opening, closing = "\"'`[{(", "\"'`]})"
+		if start := strings.IndexAny(text, opening); start >= 0 {
+			rest := ""
+			if end := strings.LastIndexAny(text, closing); end > start && !strings.Contains(text[start:], "...") {
+				rest = text[end+1:]
+			}
+			text = text[:start] + "..." + rest
+		}
+		words := strings.Fields(text)
+		for i, word := range words {
+			if strings.ContainsFunc(word, unicode.IsDigit) {
+				words[i] = "..."
+			}
+		}
+		return strings.Join(words, " ")
+	})
+}
+
+// describe gives the place and the cause, which hide rewrites unless it is known to quote nothing.
+func describe(err error, hide func(cause error) string) string {
+	place := ""
 	if fault, ok := errors.AsType[*render.Error](err); ok {
-		return fault.Place.String() + ": " + cause
+		place, err = fault.Place.String()+": ", fault.Cause
 	}
-	return cause
+	if open, ok := errors.AsType[openError](err); ok {
+		return place + open.Error()
+	}
+	if missing, ok := errors.AsType[*top.MissingError](err); ok {
+		return place + missing.Error()
+	}
+	return place + hide(err)
 }

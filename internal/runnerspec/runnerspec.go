@@ -18,6 +18,17 @@ func All() []function.Spec {
 		{Name: "timeout", Type: function.Number, Default: value.Int(5), Help: "How many seconds a connected minion has to show that it is alive, at most 20."},
 		{Name: "gather_job_timeout", Type: function.Number, Help: "Accepted for scripts written for Salt; there is no second wait."},
 	}
+	ofPillar := func(name, help string) function.Spec {
+		return function.Spec{
+			Name: name, Help: help,
+			Params: []function.Param{
+				{Name: "minion", Type: function.Text, Default: value.Text("*"), Help: "One id, which need not have a key."},
+				{Name: "saltenv", Type: function.Text, Help: "In place of the minion's saltenv."},
+			},
+			Options:  []function.Param{{Name: "pillarenv", Type: function.Text, Help: "In place of the minion's pillarenv."}},
+			Keywords: &function.Param{Name: "grain", Type: function.Any, Help: "Grains to lay over those that the minion last sent."},
+		}
+	}
 	return []function.Spec{
 		{Name: "cache.grains", Help: "Return the grains that minions last sent, also for those that are down.", Params: selection},
 		{Name: "jobs.active", Help: "List the jobs that have open targets."},
@@ -36,5 +47,7 @@ func All() []function.Spec {
 		{Name: "manage.status", Help: "List the accepted minions that answer, and those that do not.", Params: selection, Options: probing},
 		{Name: "manage.up", Help: "List the accepted minions that answer.", Params: selection, Options: probing},
 		{Name: "manage.versions", Help: "Compare the minions' versions with the master's.", Params: selection},
+		ofPillar("pillar.show_pillar", "Render a minion's pillar on the master, and return it or the whole cause of its fault."),
+		ofPillar("pillar.show_top", "List the pillar files that the top files give to a minion."),
 	}
 }

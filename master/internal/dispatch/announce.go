@@ -57,7 +57,9 @@ func (d *Dispatcher) announceEnd(job *jobs.Job, target store.Target, fromMinion 
 			jid = job.Key.String()
 		}
 	}
-	if len(target.Return) > maxEventReturn {
+	if module, _, _ := strings.Cut(job.Call.Function, "."); target.Delivery.State == jobs.Succeeded && (module == "pillar" || module == "config") {
+		target.Return = value.PackText(fmt.Sprintf("The result may hold pillar, which no event carries: see `ctl job show %s`.", job.Key))
+	} else if len(target.Return) > maxEventReturn {
 		target.Return = value.PackText(fmt.Sprintf("The result has %d bytes, too many for an event: see `ctl job show %s`.", len(target.Return), job.Key))
 	}
 	d.Events.Publish("salt/job/"+jid+word+string(target.Minion), job.Call.Size()+len(target.Return), func() *value.Map {

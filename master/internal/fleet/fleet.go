@@ -16,6 +16,7 @@ import (
 	"brine/internal/keyfile"
 	"brine/jobs"
 	"brine/master/internal/events"
+	"brine/master/internal/pillars"
 	"brine/master/internal/store"
 	"brine/transport"
 )
@@ -25,6 +26,7 @@ type Config struct {
 	Store    store.Store
 	Events   *events.Bus
 	Sessions *crypto.SessionTable
+	Pillars  *pillars.Service
 	// KeyFile holds the master's own keys.
 	KeyFile string
 	Log     zerolog.Logger

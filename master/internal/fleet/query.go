@@ -98,18 +98,25 @@ func (f *Fleet) Sample(minions []jobs.MinionID, count int) []jobs.MinionID {
 // Resolve returns the accepted minions that a target selects, sorted, and the
 // ids that it names although they have no accepted key.
 func (f *Fleet) Resolve(selector *target.Target) (selected []jobs.MinionID, missing []string, err error) {
+	var undecided []store.Grains
 	for _, candidate := range f.Grains() {
-		minion := target.Minion{ID: string(candidate.ID)}
-		if selector.NeedsGrains() {
-			minion.Grains = UnpackGrains(candidate.Packed)
+		matches, settled, err := selector.Settle(asTarget(candidate, selector, nil))
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case matches:
+			selected = append(selected, candidate.ID)
+		case !settled && selector.NeedsPillar():
+			undecided = append(undecided, candidate)
 		}
-		matches, err := selector.Match(minion)
+	}
+	if len(undecided) > 0 {
+		more, err := f.selectByPillar(selector, undecided)
 		if err != nil {
 			return nil, nil, err
 		}
-		if matches {
-			selected = append(selected, candidate.ID)
-		}
+		selected = append(selected, more...)
+		slices.Sort(selected)
 	}
 	for _, name := range selector.Named() {
 		if accepted, _ := f.Standing(jobs.MinionID(name)); !accepted {
@@ -118,6 +125,28 @@ func (f *Fleet) Resolve(selector *target.Target) (selected []jobs.MinionID, miss
 	}
 	slices.Sort(missing)
 	return selected, slices.Compact(missing), nil
+}
+
+func (f *Fleet) selectByPillar(selector *target.Target, candidates []store.Grains) (selected []jobs.MinionID, err error) {
+	matches := make([]bool, len(candidates))
+	err = f.Pillars.Visit(candidates, func(at int, pillar *value.Map) (err error) {
+		matches[at], err = selector.Match(asTarget(candidates[at], selector, pillar))
+		return err
+	})
+	for at, candidate := range candidates {
+		if matches[at] {
+			selected = append(selected, candidate.ID)
+		}
+	}
+	return selected, err
+}
+
+func asTarget(candidate store.Grains, selector *target.Target, pillar *value.Map) target.Minion {
+	minion := target.Minion{ID: string(candidate.ID), Pillar: pillar}
+	if selector.NeedsGrains() {
+		minion.Grains = UnpackGrains(candidate.Packed)
+	}
+	return minion
 }
 
 // Grains returns every accepted minion, by id, with the grains that it last sent, if any.

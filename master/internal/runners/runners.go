@@ -27,15 +27,17 @@ type Runners struct {
 
 func (r *Runners) implementation(name string) func(function.Args) (value.Value, error) {
 	return map[string]func(function.Args) (value.Value, error){
-		"cache.grains":    r.cachedGrains,
-		"jobs.active":     r.activeJobs,
-		"jobs.list_job":   r.listJob,
-		"jobs.list_jobs":  r.listJobs,
-		"jobs.lookup_jid": r.lookupJob,
-		"manage.down":     r.presence("down"),
-		"manage.status":   r.presence(""),
-		"manage.up":       r.presence("up"),
-		"manage.versions": r.versions,
+		"cache.grains":       r.cachedGrains,
+		"jobs.active":        r.activeJobs,
+		"jobs.list_job":      r.listJob,
+		"jobs.list_jobs":     r.listJobs,
+		"jobs.lookup_jid":    r.lookupJob,
+		"manage.down":        r.presence("down"),
+		"manage.status":      r.presence(""),
+		"manage.up":          r.presence("up"),
+		"manage.versions":    r.versions,
+		"pillar.show_pillar": r.showPillar,
+		"pillar.show_top":    r.showPillarTop,
 	}[name]
 }
 

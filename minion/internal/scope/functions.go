@@ -10,7 +10,7 @@ import (
 
 // Modules returns the modules of TemplateFunctions.
 func Modules() []string {
-	return []string{"pillar", "config", "grains", "slsutil", "defaults", "match", "log", "file", "cp"}
+	return []string{"pillar", "config", "grains", "slsutil", "defaults", "match", "log", "file", "cp", "hashutil"}
 }
 
 // TemplateFunctions lets jobs run the functions of templates, except those that taken has.

@@ -1,0 +1,2 @@
+// Package pillar tests pillar with real masters and minions.
+package pillar
