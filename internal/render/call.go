@@ -60,7 +60,7 @@ func (s *Scope) Call(ctx context.Context, name string, args []value.Value, keywo
 		return s.callHost(ctx, name, args, keywords)
 	}
 	if result, err = s.callOwn(ctx, own, args, keywords); err == nil {
-		result, err = jinja.Plain(result)
+		result, err = jinja.PlainContext(ctx, result)
 	}
 	return result, 0, err
 }
@@ -81,7 +81,7 @@ func (s *Scope) callOwn(ctx context.Context, own *Function, args []value.Value, 
 		if isModel(v) {
 			return v
 		}
-		plain, err := jinja.Plain(v)
+		plain, err := jinja.PlainContext(ctx, v)
 		if err != nil {
 			unusable = fmt.Errorf("%s: %w", own.Name, err)
 			return v

@@ -13,20 +13,28 @@ import (
 
 func listFilters() filterTable {
 	table := tableOf(
-		onValue("unique", onItems(func(items []value.Value, _ function.Args) (value.Value, error) { return unique(items) })),
-		combine("union", func(a, b []value.Value) (value.Value, error) { return unique(slices.Concat(a, b)) }),
-		combine("intersect", func(a, b []value.Value) (value.Value, error) { return uniqueAmong(a, b, true) }),
-		combine("difference", func(a, b []value.Value) (value.Value, error) { return uniqueAmong(a, b, false) }),
+		onValue("unique", onItems(func(ctx context.Context, items []value.Value, _ function.Args) (value.Value, error) {
+			return unique(ctx, items)
+		})),
+		combine("union", func(ctx context.Context, a, b []value.Value) (value.Value, error) {
+			return unique(ctx, slices.Concat(a, b))
+		}),
+		combine("intersect", func(ctx context.Context, a, b []value.Value) (value.Value, error) {
+			return uniqueAmong(ctx, a, b, true)
+		}),
+		combine("difference", func(ctx context.Context, a, b []value.Value) (value.Value, error) {
+			return uniqueAmong(ctx, a, b, false)
+		}),
 		combine("symmetric_difference", symmetricDifference),
 		onValue("compare_lists", onItems(compareLists), required("new", function.Any, "")),
-		onValue("exactly_one_true", onItems(func(items []value.Value, _ function.Args) (value.Value, error) {
-			return value.Bool(countTrue(items) == 1), nil
+		onValue("exactly_one_true", onItems(func(ctx context.Context, items []value.Value, _ function.Args) (value.Value, error) {
+			return exactlyTrue(ctx, items, 1)
 		})),
-		onValue("exactly_n_true", onItems(func(items []value.Value, args function.Args) (value.Value, error) {
-			return value.Bool(countTrue(items) == args.Int("amount")), nil
+		onValue("exactly_n_true", onItems(func(ctx context.Context, items []value.Value, args function.Args) (value.Value, error) {
+			return exactlyTrue(ctx, items, args.Int("amount"))
 		}), optional("amount", function.Int, value.Int(1), "")),
 		onValue("flatten", onItems(flatten), optional("levels", function.Int, nil, ""), flag("preserve_nulls", false, "")),
-		onText("substring_in_list", pure(substringInList), required("list_to_search", function.Any, "")),
+		onText("substring_in_list", substringInList, required("list_to_search", function.Any, "")),
 		zipper("zip", false), zipper("zip_longest", true),
 	)
 	table["is_list"] = raw(isList)
@@ -45,68 +53,68 @@ func isList(subject value.Value) value.Value {
 	return value.Bool(is)
 }
 
-func onItems(run func(items []value.Value, args function.Args) (value.Value, error)) runFunc {
-	return pure(func(args function.Args) (value.Value, error) {
-		items, err := itemsOf(args.Value("value"))
+func onItems(run func(ctx context.Context, items []value.Value, args function.Args) (value.Value, error)) runFunc {
+	return func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
+		items, err := jinja.Items(ctx, args.Value("value"))
 		if err != nil {
 			return nil, err
 		}
-		return run(items, args)
-	})
+		return run(ctx, items, args)
+	}
 }
 
-func combine(name string, run func(a, b []value.Value) (value.Value, error)) Function {
-	return onValue(name, onItems(func(a []value.Value, args function.Args) (value.Value, error) {
-		b, err := itemsOf(args.Value("lst2"))
+func combine(name string, run func(ctx context.Context, a, b []value.Value) (value.Value, error)) Function {
+	return onValue(name, onItems(func(ctx context.Context, a []value.Value, args function.Args) (value.Value, error) {
+		b, err := jinja.Items(ctx, args.Value("lst2"))
 		if err != nil {
 			return nil, err
 		}
-		return run(a, b)
+		return run(ctx, a, b)
 	}), required("lst2", function.Any, ""))
 }
 
-func unique(items []value.Value) (value.Value, error) {
-	seen := newSet()
+func unique(ctx context.Context, items []value.Value) (value.Value, error) {
+	seen := newSet(ctx)
 	kept := slices.DeleteFunc(slices.Clone(items), func(item value.Value) bool { return !seen.add(item) })
 	return value.NewList(kept...), seen.err
 }
 
 // among returns the items that others has, or else those that it lacks.
-func among(items, others []value.Value, present bool) ([]value.Value, error) {
-	known := newSet(others...)
+func among(ctx context.Context, items, others []value.Value, present bool) ([]value.Value, error) {
+	known := newSet(ctx, others...)
 	kept := slices.DeleteFunc(slices.Clone(items), func(item value.Value) bool { return known.has(item) != present })
 	return kept, known.err
 }
 
-func uniqueAmong(items, others []value.Value, present bool) (value.Value, error) {
-	kept, err := among(items, others, present)
+func uniqueAmong(ctx context.Context, items, others []value.Value, present bool) (value.Value, error) {
+	kept, err := among(ctx, items, others, present)
 	if err != nil {
 		return nil, err
 	}
-	return unique(kept)
+	return unique(ctx, kept)
 }
 
-func differences(a, b []value.Value) (onlyA, onlyB []value.Value, err error) {
-	if onlyA, err = among(a, b, false); err == nil {
-		onlyB, err = among(b, a, false)
+func differences(ctx context.Context, a, b []value.Value) (onlyA, onlyB []value.Value, err error) {
+	if onlyA, err = among(ctx, a, b, false); err == nil {
+		onlyB, err = among(ctx, b, a, false)
 	}
 	return onlyA, onlyB, err
 }
 
-func symmetricDifference(a, b []value.Value) (value.Value, error) {
-	onlyA, onlyB, err := differences(a, b)
+func symmetricDifference(ctx context.Context, a, b []value.Value) (value.Value, error) {
+	onlyA, onlyB, err := differences(ctx, a, b)
 	if err != nil {
 		return nil, err
 	}
-	return unique(slices.Concat(onlyA, onlyB))
+	return unique(ctx, slices.Concat(onlyA, onlyB))
 }
 
-func compareLists(before []value.Value, args function.Args) (value.Value, error) {
-	after, err := itemsOf(args.Value("new"))
+func compareLists(ctx context.Context, before []value.Value, args function.Args) (value.Value, error) {
+	after, err := jinja.Items(ctx, args.Value("new"))
 	if err != nil {
 		return nil, err
 	}
-	removed, added, err := differences(before, after)
+	removed, added, err := differences(ctx, before, after)
 	changes := value.NewMap()
 	if len(added) > 0 {
 		changes.Set("new", value.NewList(added...))
@@ -117,18 +125,21 @@ func compareLists(before []value.Value, args function.Args) (value.Value, error)
 	return changes, err
 }
 
-func countTrue(items []value.Value) int64 {
-	var count int64
+func exactlyTrue(ctx context.Context, items []value.Value, wanted int64) (value.Value, error) {
 	for _, item := range items {
-		if plain, err := jinja.Plain(item); err == nil && value.Truthy(plain) {
-			count++
+		isTrue, err := jinja.Truthy(ctx, item)
+		if err != nil {
+			return nil, err
+		}
+		if isTrue {
+			wanted--
 		}
 	}
-	return count
+	return value.Bool(wanted == 0), nil
 }
 
-func flatten(items []value.Value, args function.Args) (value.Value, error) {
-	var w walk
+func flatten(ctx context.Context, items []value.Value, args function.Args) (value.Value, error) {
+	w := newWalk(ctx)
 	flat, keepNulls, levels := value.NewList(), args.Bool("preserve_nulls"), int64(value.MaxDepth)
 	if args.Has("levels") {
 		levels = args.Int("levels")
@@ -143,7 +154,7 @@ func flatten(items []value.Value, args function.Args) (value.Value, error) {
 				flat.Items = append(flat.Items, item)
 			default:
 				var inner []value.Value
-				if inner, err = itemsOf(item); err == nil {
+				if inner, err = jinja.Items(ctx, item); err == nil {
 					err = add(inner, depth+1)
 				}
 			}
@@ -153,8 +164,8 @@ func flatten(items []value.Value, args function.Args) (value.Value, error) {
 	return flat, add(items, 0)
 }
 
-func substringInList(args function.Args) (value.Value, error) {
-	items, err := itemsOf(args.Value("list_to_search"))
+func substringInList(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
+	items, err := jinja.Items(ctx, args.Value("list_to_search"))
 	return value.Bool(slices.ContainsFunc(items, func(item value.Value) bool {
 		text, isText := item.(value.Text)
 		return isText && strings.Contains(string(text), args.Text("value"))
@@ -163,10 +174,10 @@ func substringInList(args function.Args) (value.Value, error) {
 
 // zipper stops at the end of the shortest list, or else fills up to the longest.
 func zipper(name string, longest bool) Function {
-	zip := onValue(name, func(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
+	zip := onValue(name, func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
 		var columns [][]value.Value
 		for _, given := range append([]value.Value{args.Value("value")}, args.Rest()...) {
-			items, err := itemsOf(given)
+			items, err := jinja.Items(ctx, given)
 			if err != nil {
 				return nil, err
 			}
@@ -177,8 +188,8 @@ func zipper(name string, longest bool) Function {
 		if longest {
 			length = len(slices.MaxFunc(columns, byLength))
 		}
-		if length*len(columns) > value.MaxItems {
-			return nil, errTooManyItems
+		if err := newWalk(ctx).enter(0, length*len(columns)); err != nil {
+			return nil, err
 		}
 		rows := make([]value.Value, length)
 		for i := range rows {
@@ -188,10 +199,7 @@ func zipper(name string, longest bool) Function {
 					row[at] = column[i]
 				}
 			}
-			var err error
-			if rows[i], err = s.tuple(ctx, row); err != nil {
-				return nil, err
-			}
+			rows[i] = jinja.NewTuple(row...)
 		}
 		return value.NewList(rows...), nil
 	}).withRest("others", "", optional("fillvalue", function.Any, nil, ""))

@@ -7,16 +7,19 @@ import (
 	"strings"
 
 	"brine/internal/function"
+	"brine/internal/jinja"
 	"brine/internal/value"
 )
 
 func mapFilters() filterTable {
 	return tableOf(
 		onValue("traverse", pure(traverse), required("key", function.Any, ""), optional("default", function.Any, nil, ""), delimiterParam()),
-		onValue("compare_dicts", pure(compareMaps), required("new", function.Any, "")),
-		atKey("set_dict_key_value", func(_, given value.Value) (value.Value, error) { return given, nil }),
+		onValue("compare_dicts", compareMaps, required("new", function.Any, "")),
+		atKey("set_dict_key_value", func(_ context.Context, _, given value.Value) (value.Value, error) { return given, nil }),
 		atKey("update_dict_key_value", updateEntry),
-		atKey("append_dict_key_value", func(old, given value.Value) (value.Value, error) { return extendEntry(old, value.NewList(given)) }),
+		atKey("append_dict_key_value", func(ctx context.Context, old, given value.Value) (value.Value, error) {
+			return extendEntry(ctx, old, value.NewList(given))
+		}),
 		atKey("extend_dict_key_value", extendEntry),
 	)
 }
@@ -44,7 +47,7 @@ func traverse(args function.Args) (value.Value, error) {
 	return item, nil
 }
 
-func compareMaps(args function.Args) (value.Value, error) {
+func compareMaps(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
 	before, err := looseMap(args, "value")
 	if err != nil {
 		return nil, err
@@ -63,12 +66,12 @@ func compareMaps(args function.Args) (value.Value, error) {
 		case !exists:
 			changes.Put(key, value.NewMap().Set("new", value.Text("")).Set("old", was))
 		default:
-			same := newSet(was)
-			if !same.has(is) {
-				changes.Put(key, value.NewMap().Set("old", was).Set("new", is))
+			same, err := jinja.Equal(ctx, was, is)
+			if err != nil {
+				return nil, err
 			}
-			if same.err != nil {
-				return nil, same.err
+			if !same {
+				changes.Put(key, value.NewMap().Set("old", was).Set("new", is))
 			}
 		}
 	}
@@ -77,8 +80,8 @@ func compareMaps(args function.Args) (value.Value, error) {
 
 // atKey makes a filter that changes a map in place at a path, and makes the maps on the way.
 // change gets None if nothing is there.
-func atKey(name string, change func(old, given value.Value) (value.Value, error)) Function {
-	return define(name, "", func(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
+func atKey(name string, change func(ctx context.Context, old, given value.Value) (value.Value, error)) Function {
+	return define(name, "", func(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
 		steps := strings.SplitN(args.Text("keys"), args.Text("delimiter"), value.MaxDepth+1)
 		if len(steps) > value.MaxDepth || args.Text("delimiter") == "" {
 			return nil, fmt.Errorf("keys has at most %d steps, and delimiter cannot be empty", value.MaxDepth)
@@ -95,7 +98,7 @@ func atKey(name string, change func(old, given value.Value) (value.Value, error)
 			}
 			parent = child
 		}
-		item, err := change(entryOrNone(parent, value.Text(last)), args.Value("value"))
+		item, err := change(ctx, entryOrNone(parent, value.Text(last)), args.Value("value"))
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +108,7 @@ func atKey(name string, change func(old, given value.Value) (value.Value, error)
 		delimiterParam(), flag("ordered_dict", false, ""))
 }
 
-func updateEntry(old, given value.Value) (value.Value, error) {
+func updateEntry(ctx context.Context, old, given value.Value) (value.Value, error) {
 	if old == (value.None{}) {
 		old = value.NewMap()
 	}
@@ -115,10 +118,10 @@ func updateEntry(old, given value.Value) (value.Value, error) {
 		return nil, fmt.Errorf("both must be maps, but the key holds %s and the value is %s", old.TypeName(), given.TypeName())
 	}
 	replaceEntries(dest, over)
-	return dest, nil
+	return dest, newWalk(ctx).enter(0, over.Len())
 }
 
-func extendEntry(old, given value.Value) (value.Value, error) {
+func extendEntry(ctx context.Context, old, given value.Value) (value.Value, error) {
 	if old == (value.None{}) {
 		old = value.NewList()
 	}
@@ -126,7 +129,7 @@ func extendEntry(old, given value.Value) (value.Value, error) {
 	if !isList {
 		return nil, fmt.Errorf("the key must hold a list, not %s", old.TypeName())
 	}
-	items, err := itemsOf(given)
+	items, err := jinja.Items(ctx, given)
 	if len(list.Items)+len(items) > value.MaxItems {
 		return nil, errTooManyItems
 	}

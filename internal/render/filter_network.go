@@ -1,6 +1,7 @@
 package render
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -23,18 +24,18 @@ func networkFilters() filterTable {
 		}), options)
 	}
 	only := func(name string, version int64) Function {
-		return onValue(name, pure(func(args function.Args) (value.Value, error) {
-			return mapAddresses(args, version, func(a address) (value.Value, error) { return value.Text(a.String()), nil })
-		}), options)
+		return onValue(name, func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
+			return mapAddresses(ctx, args, version, func(a address) (value.Value, error) { return value.Text(a.String()), nil })
+		}, options)
 	}
 	each := func(name string, describe func(address) (value.Value, error)) Function {
-		return onValue(name, pure(func(args function.Args) (value.Value, error) {
-			result, err := mapAddresses(args, args.Int("version"), describe)
+		return onValue(name, func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
+			result, err := mapAddresses(ctx, args, args.Int("version"), describe)
 			if list, isList := result.(*value.List); isList && len(list.Items) == 0 {
 				return value.None{}, err
 			}
 			return result, err
-		}), options, optional("version", function.Int, nil, ""))
+		}, options, optional("version", function.Int, nil, ""))
 	}
 	return tableOf(
 		is("is_ip", 0), is("is_ipv4", 4), is("is_ipv6", 6),
@@ -73,7 +74,7 @@ func selectAddresses(candidates []value.Value, version int64, args function.Args
 }
 
 // mapAddresses gives a list for a list, and otherwise one answer or None.
-func mapAddresses(args function.Args, version int64, describe func(address) (value.Value, error)) (value.Value, error) {
+func mapAddresses(ctx context.Context, args function.Args, version int64, describe func(address) (value.Value, error)) (value.Value, error) {
 	candidates, isList := args.Value("value").(*value.List)
 	if !isList {
 		candidates = value.NewList(args.Value("value"))
@@ -82,7 +83,7 @@ func mapAddresses(args function.Args, version int64, describe func(address) (val
 	if err != nil {
 		return nil, err
 	}
-	var w walk
+	w := newWalk(ctx)
 	answers := make([]value.Value, len(found))
 	for i, a := range found {
 		answers[i], err = describe(a)

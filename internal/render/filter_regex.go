@@ -3,10 +3,9 @@ package render
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"brine/internal/function"
-	"brine/internal/pydump"
+	"brine/internal/jinja"
 	"brine/internal/pyregexp"
 	"brine/internal/value"
 )
@@ -60,7 +59,7 @@ func findMatch(args function.Args) (*pyregexp.Match, error) {
 
 // regexGroups gives a tuple of the groups, which is empty and so false for a pattern that has none, or None.
 func regexGroups(atStart bool) runFunc {
-	return func(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
+	return func(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {
 		match, err := findMatch(args)
 		if match == nil || atStart && !match.AtStart {
 			return value.None{}, err
@@ -71,16 +70,8 @@ func regexGroups(atStart bool) runFunc {
 				groups[i] = value.TextOrBytes(group.Text)
 			}
 		}
-		return s.tuple(ctx, groups)
+		return jinja.NewTuple(groups...), nil
 	}
-}
-
-func (s *Scope) tuple(ctx context.Context, items []value.Value) (value.Value, error) {
-	var source strings.Builder
-	for i := range items {
-		fmt.Fprintf(&source, "items[%d],", i)
-	}
-	return s.evaluateExpression(ctx, "("+source.String()+")", value.NewMap().Set("items", value.NewList(items...)))
 }
 
 func regexReplace(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
@@ -92,6 +83,6 @@ func regexReplace(ctx context.Context, _ *Scope, args function.Args) (value.Valu
 	if err != nil {
 		return nil, err
 	}
-	text, _, err := pattern.Replace(ctx, args.Text("value"), pyregexp.Substitution{With: with, MaxLength: pydump.MaxSize})
+	text, _, err := pattern.Replace(ctx, args.Text("value"), pyregexp.Substitution{With: with, MaxLength: jinja.MaxText})
 	return value.TextOrBytes(text), err
 }

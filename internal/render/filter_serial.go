@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"brine/internal/function"
+	"brine/internal/jinja"
 	"brine/internal/pydump"
 	"brine/internal/value"
 )
@@ -17,10 +18,10 @@ func serialFilters() filterTable {
 		return optional("flow_style", function.Any, value.Bool(fallback), "")
 	}
 	quoted := func(name string, quote func(string) string) Function {
-		return onValue(name, pure(func(args function.Args) (value.Value, error) {
-			text, err := printed(args.Value("value"))
+		return onValue(name, func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
+			text, err := jinja.Str(ctx, args.Value("value"))
 			return value.Text(quote(text)), err
-		}))
+		})
 	}
 	table := tableOf(
 		onValue("yaml", toYAML, flowStyle(true)),
@@ -39,8 +40,8 @@ func serialFilters() filterTable {
 }
 
 func load(format Format) runFunc {
-	return func(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
-		return s.deserialize(format, args.Text("value"))
+	return func(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
+		return s.deserialize(ctx, format, args.Text("value"))
 	}
 }
 

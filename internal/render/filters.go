@@ -3,7 +3,6 @@ package render
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -64,10 +63,8 @@ func tableOf(functions ...Function) filterTable {
 	table := filterTable{}
 	for _, own := range functions {
 		table[own.Name] = func(ctx context.Context, s *Scope, args []value.Value, keywords *value.Map) (value.Value, error) {
-			if !isModel(args[0]) {
-				if _, err := jinja.Plain(args[0]); err != nil {
-					return nil, err
-				}
+			if err := jinja.Defined(args[0]); err != nil {
+				return nil, err
 			}
 			return s.callOwn(ctx, &own, args, keywords)
 		}
@@ -123,32 +120,5 @@ func expression(source string) filter {
 	return func(ctx context.Context, s *Scope, args []value.Value, keywords *value.Map) (value.Value, error) {
 		variables := value.NewMap().Set("value", args[0]).Set("args", value.NewList(args[1:]...)).Set("keywords", keywords)
 		return s.evaluateExpression(ctx, source, variables)
-	}
-}
-
-// itemsOf returns what a loop over v gives.
-func itemsOf(v value.Value) ([]value.Value, error) {
-	if !isModel(v) {
-		var err error
-		if v, err = jinja.Plain(v); err != nil {
-			return nil, err
-		}
-	}
-	switch v := v.(type) {
-	case *value.List:
-		return v.Items, nil
-	case *value.Map:
-		return keysOf(v).Items, nil
-	case value.Text:
-		if len(v) > value.MaxItems {
-			return nil, errTooManyItems
-		}
-		var chars []value.Value
-		for _, char := range v {
-			chars = append(chars, value.Text(char))
-		}
-		return chars, nil
-	default:
-		return nil, fmt.Errorf("a list is needed, not %s", v.TypeName())
 	}
 }

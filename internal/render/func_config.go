@@ -41,14 +41,14 @@ func (s *Scope) configSources(args function.Args) []*value.Map {
 	return sources
 }
 
-func configGet(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
+func configGet(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
 	sources := s.configSources(args)
 	if args.Has("merge") {
 		strategy := MergeStrategy("recurse")
 		if args.Value("merge") == value.Text("overwrite") {
 			strategy = "overwrite"
 		}
-		merged, err := mergeSources(sources, args, strategy, s.flagOption("pillar_merge_lists"))
+		merged, err := mergeSources(ctx, sources, args, strategy, s.flagOption("pillar_merge_lists"))
 		if err != nil {
 			return nil, err
 		}
@@ -67,13 +67,13 @@ func configGet(_ context.Context, s *Scope, args function.Args) (value.Value, er
 }
 
 // mergeSources merges only the top key that the call reads.
-func mergeSources(sources []*value.Map, args function.Args, strategy MergeStrategy, mergeLists bool) (*value.Map, error) {
+func mergeSources(ctx context.Context, sources []*value.Map, args function.Args, strategy MergeStrategy, mergeLists bool) (*value.Map, error) {
 	top, _, _ := strings.Cut(args.Text("key"), args.Text("delimiter"))
 	merged := value.NewMap()
 	for _, source := range slices.Backward(sources) {
 		if item, found := value.Child(source, top); found {
 			var err error
-			if merged, err = new(walk).merge(merged, value.NewMap().Set(top, item), strategy, mergeLists); err != nil {
+			if merged, err = newWalk(ctx).merge(merged, value.NewMap().Set(top, item), strategy, mergeLists); err != nil {
 				return nil, err
 			}
 		}

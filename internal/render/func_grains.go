@@ -6,6 +6,7 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/glob"
+	"brine/internal/jinja"
 	"brine/internal/value"
 )
 
@@ -41,21 +42,21 @@ func grainsHasValue(_ context.Context, s *Scope, args function.Args) (value.Valu
 	return value.Bool(found), nil
 }
 
-func grainsEquals(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
+func grainsEquals(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
 	grain, found := value.Traverse(s.Grains, args.Text("key"), "")
 	if !found {
 		grain = value.Text("")
 	}
-	have, err := printed(grain)
+	have, err := jinja.Str(ctx, grain)
 	if err != nil {
 		return nil, err
 	}
-	want, err := printed(args.Value("value"))
+	want, err := jinja.Str(ctx, args.Value("value"))
 	return value.Bool(have == want), err
 }
 
-func grainsFilterBy(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
-	return filterBy(s.Grains, args.Text("grain"), args)
+func grainsFilterBy(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
+	return filterBy(ctx, s.Grains, args.Text("grain"), args)
 }
 
 func filterByParams(selector function.Param) []function.Param {
@@ -70,9 +71,9 @@ func filterByParams(selector function.Param) []function.Param {
 
 // filterBy returns the very entry of lookup_dict unless there is a base, and
 // merge changes it in place. Formulas lean on both.
-func filterBy(data *value.Map, path string, args function.Args) (value.Value, error) {
+func filterBy(ctx context.Context, data *value.Map, path string, args function.Args) (value.Value, error) {
 	entries := args.Map("lookup_dict")
-	picked, err := pickEntry(entries, data, path)
+	picked, err := pickEntry(ctx, entries, data, path)
 	if err != nil {
 		return nil, err
 	}
@@ -80,14 +81,14 @@ func filterBy(data *value.Map, path string, args function.Args) (value.Value, er
 		picked = entryOrNone(entries, args.Value("default"))
 	}
 	if value.Truthy(args.Value("base")) {
-		if picked, err = overBase(entryOrNone(entries, args.Value("base")), picked); err != nil {
+		if picked, err = overBase(ctx, entryOrNone(entries, args.Value("base")), picked); err != nil {
 			return nil, err
 		}
 	}
-	return withMerge(picked, args, false)
+	return withMerge(ctx, picked, args, false)
 }
 
-func pickEntry(entries, data *value.Map, path string) (value.Value, error) {
+func pickEntry(ctx context.Context, entries, data *value.Map, path string) (value.Value, error) {
 	var candidates []value.Value
 	if selector, found := value.Traverse(data, path, ""); found {
 		candidates = []value.Value{selector}
@@ -96,7 +97,7 @@ func pickEntry(entries, data *value.Map, path string) (value.Value, error) {
 		}
 	}
 	for _, candidate := range candidates {
-		text, err := printed(candidate)
+		text, err := jinja.Str(ctx, candidate)
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +123,7 @@ func entryOrNone(entries *value.Map, key value.Value) value.Value {
 	return value.None{}
 }
 
-func overBase(base, picked value.Value) (value.Value, error) {
+func overBase(ctx context.Context, base, picked value.Value) (value.Value, error) {
 	if picked == (value.None{}) {
 		return base, nil
 	}
@@ -134,11 +135,11 @@ func overBase(base, picked value.Value) (value.Value, error) {
 	if !isMap {
 		return nil, fmt.Errorf("the base is a map, so the entry that was picked must be one too, not %s", picked.TypeName())
 	}
-	return new(walk).merge(baseMap, over, "recurse", false)
+	return newWalk(ctx).merge(baseMap, over, "recurse", false)
 }
 
 // withMerge lays a copy of the parameter merge over picked, in place.
-func withMerge(picked value.Value, args function.Args, mergeLists bool) (value.Value, error) {
+func withMerge(ctx context.Context, picked value.Value, args function.Args, mergeLists bool) (value.Value, error) {
 	over, err := looseMap(args, "merge")
 	switch {
 	case err != nil || over.Len() == 0:
@@ -150,8 +151,8 @@ func withMerge(picked value.Value, args function.Args, mergeLists bool) (value.V
 	if !isMap {
 		return nil, fmt.Errorf("merge needs the entry that was picked to be a map, not %s", picked.TypeName())
 	}
-	if over, err = new(walk).copyMap(over, 0); err != nil {
+	if over, err = newWalk(ctx).copyMap(over, 0); err != nil {
 		return nil, err
 	}
-	return dest, new(walk).update(dest, over, mergeLists, 0)
+	return dest, newWalk(ctx).update(dest, over, mergeLists, 0)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/function"
+	"brine/internal/jinja"
 	"brine/internal/value"
 )
 
@@ -15,12 +16,12 @@ const maxLogged = 16 << 10
 
 func logFunctions() []Function {
 	at := func(name string, level zerolog.Level) Function {
-		run := func(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
+		run := func(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
 			event := s.Log.WithLevel(level)
 			if !event.Enabled() {
 				return value.Bool(true), nil
 			}
-			text, err := printed(args.Value("message"))
+			text, err := jinja.Str(ctx, args.Value("message"))
 			if err != nil {
 				// The log's level must not decide whether a template renders.
 				text = err.Error()

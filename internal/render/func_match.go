@@ -43,18 +43,18 @@ func matchFunctions() []Function {
 }
 
 func matchOne(kind target.Kind, extra []function.Param) runFunc {
-	return func(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
+	return func(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
 		given := map[string]string{}
 		for _, param := range extra {
 			given[param.Name] = args.Text(param.Name)
 		}
-		matched, err := s.matches(kind, args.Value("tgt"), given["minion_id"], given["delimiter"])
+		matched, err := s.matches(ctx, kind, args.Value("tgt"), given["minion_id"], given["delimiter"])
 		return value.Bool(matched), err
 	}
 }
 
 // matches takes a list only as the ids of a list target.
-func (s *Scope) matches(kind target.Kind, expression value.Value, id, delimiter string) (bool, error) {
+func (s *Scope) matches(ctx context.Context, kind target.Kind, expression value.Value, id, delimiter string) (bool, error) {
 	parts := []value.Value{expression}
 	if list, isList := expression.(*value.List); isList && kind == target.List {
 		parts = list.Items
@@ -78,10 +78,10 @@ func (s *Scope) matches(kind target.Kind, expression value.Value, id, delimiter 
 	// Matching trusts its data to be within the limits, and a template may have changed it.
 	minion := target.Minion{ID: cmp.Or(id, s.ID)}
 	if parsed.NeedsGrains() {
-		minion.Grains, err = plainMap(s.Grains)
+		minion.Grains, err = plainMap(ctx, s.Grains)
 	}
 	if parsed.NeedsPillar() && err == nil {
-		minion.Pillar, err = plainMap(s.Pillar)
+		minion.Pillar, err = plainMap(ctx, s.Pillar)
 	}
 	if err != nil {
 		return false, err
@@ -89,22 +89,22 @@ func (s *Scope) matches(kind target.Kind, expression value.Value, id, delimiter 
 	return parsed.Match(minion)
 }
 
-func matchFilterBy(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
+func matchFilterBy(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
 	entries := args.Map("lookup")
 	for key, item := range entries.All() {
-		matched, err := s.matches(target.Kind(args.Text("tgt_type")), key, args.Text("minion_id"), "")
+		matched, err := s.matches(ctx, target.Kind(args.Text("tgt_type")), key, args.Text("minion_id"), "")
 		// The default's key need not be a valid target.
 		if err != nil && key != args.Value("default") {
 			return nil, err
 		}
 		if matched {
-			return withMerge(item, args, args.Bool("merge_lists"))
+			return withMerge(ctx, item, args, args.Bool("merge_lists"))
 		}
 	}
 	return entryOrNone(entries, args.Value("default")), nil
 }
 
-func matchSearchBy(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
+func matchSearchBy(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
 	keys := value.NewList()
 	for key, item := range args.Map("lookup").All() {
 		targets, isList := item.(*value.List)
@@ -112,7 +112,7 @@ func matchSearchBy(_ context.Context, s *Scope, args function.Args) (value.Value
 			return nil, fmt.Errorf("each entry of lookup must be a list of targets, not %s", item.TypeName())
 		}
 		for _, expression := range targets.Items {
-			matched, err := s.matches(target.Kind(args.Text("tgt_type")), expression, args.Text("minion_id"), "")
+			matched, err := s.matches(ctx, target.Kind(args.Text("tgt_type")), expression, args.Text("minion_id"), "")
 			if err != nil {
 				return nil, err
 			}

@@ -37,12 +37,12 @@ func mergeFunctions() []Function {
 	}
 }
 
-func slsutilMerge(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {
-	return new(walk).merge(args.Map("obj_a"), args.Map("obj_b"), MergeStrategy(args.Text("strategy")), args.Bool("merge_lists"))
+func slsutilMerge(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
+	return newWalk(ctx).merge(args.Map("obj_a"), args.Map("obj_b"), MergeStrategy(args.Text("strategy")), args.Bool("merge_lists"))
 }
 
-func slsutilMergeAll(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {
-	var w walk
+func slsutilMergeAll(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
+	w := newWalk(ctx)
 	merged := value.NewMap()
 	for i, item := range args.List("lst") {
 		over, isMap := item.(*value.Map)
@@ -57,29 +57,29 @@ func slsutilMergeAll(_ context.Context, _ *Scope, args function.Args) (value.Val
 	return merged, nil
 }
 
-func slsutilUpdate(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {
+func slsutilUpdate(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
 	dest := args.Map("dest")
 	if !args.Bool("recursive_update") {
 		replaceEntries(dest, args.Map("upd"))
 		return dest, nil
 	}
-	return dest, new(walk).update(dest, args.Map("upd"), args.Bool("merge_lists"), 0)
+	return dest, newWalk(ctx).update(dest, args.Map("upd"), args.Bool("merge_lists"), 0)
 }
 
-func defaultsMerge(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {
-	dest, over, err := defaultsOperands(args, "src")
+func defaultsMerge(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
+	dest, over, err := defaultsOperands(ctx, args, "src")
 	if err != nil {
 		return nil, err
 	}
-	return dest, new(walk).update(dest, over, args.Bool("merge_lists"), 0)
+	return dest, newWalk(ctx).update(dest, over, args.Bool("merge_lists"), 0)
 }
 
-func defaultsUpdate(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {
-	dest, defaults, err := defaultsOperands(args, "defaults")
+func defaultsUpdate(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
+	dest, defaults, err := defaultsOperands(ctx, args, "defaults")
 	if err != nil {
 		return nil, err
 	}
-	var w walk
+	w := newWalk(ctx)
 	for key, item := range dest.All() {
 		own, err := mapOrNone(item, "each entry of dest", args)
 		if err == nil {
@@ -94,12 +94,12 @@ func defaultsUpdate(_ context.Context, _ *Scope, args function.Args) (value.Valu
 }
 
 // defaultsOperands returns the map to change, and the other one.
-func defaultsOperands(args function.Args, otherName string) (dest, other *value.Map, err error) {
+func defaultsOperands(ctx context.Context, args function.Args, otherName string) (dest, other *value.Map, err error) {
 	if args.Value("dest") == (value.None{}) && args.Bool("in_place") {
 		return nil, nil, errors.New("dest is None, which cannot change in place; add in_place=False and use the result")
 	}
 	if dest, err = mapOrNone(args.Value("dest"), "dest", args); err == nil && !args.Bool("in_place") {
-		dest, err = new(walk).copyMap(dest, 0)
+		dest, err = newWalk(ctx).copyMap(dest, 0)
 	}
 	if err == nil {
 		other, err = mapOrNone(args.Value(otherName), otherName, args)
@@ -117,6 +117,6 @@ func mapOrNone(v value.Value, name string, args function.Args) (*value.Map, erro
 	return nil, fmt.Errorf("%s must be a map, not %s", name, v.TypeName())
 }
 
-func defaultsDeepCopy(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {
-	return new(walk).copy(args.Value("source"), 0)
+func defaultsDeepCopy(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
+	return newWalk(ctx).copy(args.Value("source"), 0)
 }

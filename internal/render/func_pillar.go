@@ -71,7 +71,7 @@ func pillarGet(ctx context.Context, s *Scope, args function.Args) (value.Value, 
 	case !found && !args.Has("default") && s.flagOption("pillar_raise_on_missing"):
 		return nil, fmt.Errorf("the pillar has no %.200q, and pillar_raise_on_missing is set; give a default", args.Text("key"))
 	case !found && args.Bool("merge"):
-		return new(walk).copy(args.Value("default"), 0)
+		return newWalk(ctx).copy(args.Value("default"), 0)
 	case !found:
 		return args.Value("default"), nil
 	case !args.Bool("merge"):
@@ -81,11 +81,11 @@ func pillarGet(ctx context.Context, s *Scope, args function.Args) (value.Value, 
 	case *value.Map:
 		if over, isMap := item.(*value.Map); isMap {
 			mergeLists := args.Bool("merge_nested_lists") || !args.Has("merge_nested_lists") && s.flagOption("pillar_merge_lists")
-			return new(walk).merge(fallback, over, "recurse", mergeLists)
+			return newWalk(ctx).merge(fallback, over, "recurse", mergeLists)
 		}
 	case *value.List:
 		if more, isList := item.(*value.List); isList {
-			return new(walk).extended(fallback, more, 0)
+			return newWalk(ctx).extended(fallback, more, 0)
 		}
 	}
 	return item, nil
@@ -101,7 +101,7 @@ func pillarItems(ctx context.Context, s *Scope, args function.Args) (value.Value
 	if err != nil || len(args.Rest()) > 0 {
 		return lookupEach(pillar, args), err
 	}
-	return new(walk).copy(pillar, 0)
+	return newWalk(ctx).copy(pillar, 0)
 }
 
 func pillarList(_ context.Context, s *Scope, _ function.Args) (value.Value, error) {
@@ -130,6 +130,6 @@ func pillarRaw(_ context.Context, s *Scope, args function.Args) (value.Value, er
 	return value.NewMap(), nil
 }
 
-func pillarFilterBy(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
-	return filterBy(s.Pillar, args.Text("pillar"), args)
+func pillarFilterBy(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
+	return filterBy(ctx, s.Pillar, args.Text("pillar"), args)
 }

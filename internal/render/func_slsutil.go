@@ -52,8 +52,12 @@ func slsutilRenderer(ctx context.Context, s *Scope, args function.Args) (value.V
 		return nil, err
 	}
 	data := document.Root.Value
+	var onMap func(*value.Map)
 	if format == FormatYAML {
-		s.keepOrder(data, 0)
+		onMap = s.markOrdered
+	}
+	if err := newWalk(ctx).visit(data, 0, onMap); err != nil {
+		return nil, err
 	}
 	if data == (value.None{}) || format == FormatYAML && !value.Truthy(data) {
 		return value.NewMap(), nil
@@ -66,8 +70,8 @@ func slsutilSerialize(_ context.Context, _ *Scope, args function.Args) (value.Va
 	return value.TextOrBytes(text), err
 }
 
-func slsutilDeserialize(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
-	return s.deserialize(Format(args.Text("serializer")), args.Text("stream_or_string"))
+func slsutilDeserialize(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
+	return s.deserialize(ctx, Format(args.Text("serializer")), args.Text("stream_or_string"))
 }
 
 func slsutilBoolstr(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {

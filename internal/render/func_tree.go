@@ -164,6 +164,9 @@ func defaultsGet(ctx context.Context, s *Scope, args function.Args) (value.Value
 			return nil, err
 		}
 		defaults := document.Root.Value
+		if err := newWalk(ctx).visit(defaults, 0, nil); err != nil {
+			return nil, err
+		}
 		if !value.Truthy(defaults) {
 			defaults = value.NewMap()
 		}

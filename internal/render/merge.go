@@ -2,6 +2,7 @@ package render
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"brine/internal/value"
@@ -13,80 +14,12 @@ type MergeStrategy string
 // Merge lays over on base, and changes neither. The result shares nothing with them.
 // As in Salt, the strategy none is recurse without mergeLists: to drop base is the caller's part.
 func Merge(base, over *value.Map, strategy MergeStrategy, mergeLists bool) (*value.Map, error) {
-	var w walk
-	over, err := w.copyMap(over, 0)
+	ctx := context.Background()
+	over, err := newWalk(ctx).copyMap(over, 0)
 	if err != nil {
 		return nil, err
 	}
-	return new(walk).merge(base, over, strategy, mergeLists)
-}
-
-var errTooManyItems = fmt.Errorf("the data has more than %d items", value.MaxItems)
-
-// walk bounds the work on values that a template made, which may hold
-// themselves or share parts many times over.
-type walk struct {
-	items int
-}
-
-func (w *walk) enter(depth, items int) error {
-	if w.items += items; w.items > value.MaxItems {
-		return errTooManyItems
-	}
-	if depth >= value.MaxDepth {
-		return fmt.Errorf("lists and maps are nested more than %d deep, or one holds itself", value.MaxDepth)
-	}
-	return nil
-}
-
-func isModel(v value.Value) bool {
-	switch v.(type) {
-	case *value.List, *value.Map:
-		return true
-	default:
-		return value.IsScalar(v)
-	}
-}
-
-// copy is value.Clone within the limits. Unlike jinja.Plain, it lets macros and undefined values through.
-func (w *walk) copy(v value.Value, depth int) (value.Value, error) {
-	switch v := v.(type) {
-	case *value.List:
-		return w.copyList(v, depth)
-	case *value.Map:
-		return w.copyMap(v, depth)
-	default:
-		return v, nil
-	}
-}
-
-func (w *walk) copyList(list *value.List, depth int) (*value.List, error) {
-	err := w.enter(depth, len(list.Items))
-	if err != nil {
-		return nil, err
-	}
-	items := make([]value.Value, len(list.Items))
-	for i, item := range list.Items {
-		if items[i], err = w.copy(item, depth+1); err != nil {
-			return nil, err
-		}
-	}
-	return value.NewList(items...), nil
-}
-
-func (w *walk) copyMap(m *value.Map, depth int) (*value.Map, error) {
-	if err := w.enter(depth, m.Len()); err != nil {
-		return nil, err
-	}
-	copied := value.NewMap()
-	for key, item := range m.All() {
-		item, err := w.copy(item, depth+1)
-		if err != nil {
-			return nil, err
-		}
-		copied.Put(key, item)
-	}
-	return copied, nil
+	return newWalk(ctx).merge(base, over, strategy, mergeLists)
 }
 
 // merge lays over on a copy of base. The result shares parts with over.
@@ -152,7 +85,7 @@ func (w *walk) extended(list, more *value.List, depth int) (*value.List, error) 
 	if err != nil {
 		return nil, err
 	}
-	known := newSet(merged.Items...)
+	known := newSet(w.ctx, merged.Items...)
 	for _, item := range more.Items {
 		if !known.has(item) {
 			merged.Items = append(merged.Items, item)

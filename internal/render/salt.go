@@ -57,11 +57,11 @@ func (s *Scope) templateFunction(name string) jinja.Func {
 		if own := s.ownFunction(name); own != nil {
 			return s.callOwn(ctx, own, args, keywords)
 		}
-		plainArgs, err := jinja.Plain(value.NewList(args...))
+		plainArgs, err := jinja.PlainContext(ctx, value.NewList(args...))
 		if err != nil {
 			return nil, err
 		}
-		plainKeywords, err := plainMap(keywords)
+		plainKeywords, err := plainMap(ctx, keywords)
 		if err != nil {
 			return nil, err
 		}
@@ -70,8 +70,8 @@ func (s *Scope) templateFunction(name string) jinja.Func {
 	}
 }
 
-func plainMap(m *value.Map) (*value.Map, error) {
-	plain, err := jinja.Plain(m)
+func plainMap(ctx context.Context, m *value.Map) (*value.Map, error) {
+	plain, err := jinja.PlainContext(ctx, m)
 	copied, _ := plain.(*value.Map)
 	return copied, err
 }

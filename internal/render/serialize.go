@@ -1,10 +1,10 @@
 package render
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
-	"brine/internal/jinja"
 	"brine/internal/pydump"
 	"brine/internal/value"
 	"brine/internal/yamlvalue"
@@ -32,28 +32,23 @@ func Serialize(format string, v value.Value, options *value.Map) (string, error)
 	}
 }
 
-func (s *Scope) deserialize(format Format, text string) (value.Value, error) {
+func (s *Scope) deserialize(ctx context.Context, format Format, text string) (value.Value, error) {
 	switch format {
 	case FormatYAML:
 		root, err := yamlvalue.Parser{MaxMarks: s.MaxYAMLMarks}.ParseTree(text)
 		if err != nil {
 			return nil, err
 		}
-		return root.Value, nil
+		return root.Value, newWalk(ctx).visit(root.Value, 0, nil)
 	case FormatJSON:
-		return value.ParseJSON([]byte(text))
+		data, err := value.ParseJSON([]byte(text))
+		if err != nil {
+			return nil, err
+		}
+		return data, newWalk(ctx).visit(data, 0, nil)
 	default:
 		return nil, unknownSerializer(string(format))
 	}
-}
-
-// printed returns v as a template prints it.
-func printed(v value.Value) (string, error) {
-	plain, err := jinja.Plain(v)
-	if err != nil {
-		return "", err
-	}
-	return value.Str(plain), nil
 }
 
 func unknownSerializer(format string) error {

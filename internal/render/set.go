@@ -1,14 +1,17 @@
 package render
 
 import (
+	"context"
 	"math"
 
+	"brine/internal/jinja"
 	"brine/internal/pydump"
 	"brine/internal/value"
 )
 
 // set tells equal values apart in constant time. As in Python, 1, 1.0 and True are one.
 type set struct {
+	ctx     context.Context
 	members map[setKey]bool
 	// err is the first failure, such as a list that holds itself.
 	err error
@@ -20,8 +23,8 @@ type setKey struct {
 	spelling string
 }
 
-func newSet(items ...value.Value) *set {
-	s := &set{members: make(map[setKey]bool, len(items))}
+func newSet(ctx context.Context, items ...value.Value) *set {
+	s := &set{ctx: ctx, members: make(map[setKey]bool, len(items))}
 	for _, item := range items {
 		s.add(item)
 	}
@@ -58,8 +61,11 @@ func (s *set) key(item value.Value) setKey {
 	}
 	var spelling string
 	// A copy shares no parts, so it gets no anchors.
-	if item, s.err = new(walk).copy(item, 0); s.err == nil {
+	if item, s.err = newWalk(s.ctx).copy(item, 0); s.err == nil {
 		spelling, s.err = pydump.YAML(item, pydump.YAMLOptions{Layout: pydump.Flow, Width: -1})
+	}
+	if s.err == nil {
+		s.err = jinja.Charge(s.ctx, len(spelling), len(spelling))
 	}
 	return setKey{spelling: spelling}
 }

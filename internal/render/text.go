@@ -23,7 +23,10 @@ func (s *Scope) Text(ctx context.Context, file File, source []byte, variables *v
 		}
 		return "", err
 	}
-	s.keepOrder(variables, 0)
+	// Salt reads the maps of an SLS, such as a state's context, as ordered.
+	if err := newWalk(ctx).visit(variables, 0, s.markOrdered); err != nil {
+		return "", file.fault(0, err)
+	}
 	output, err := s.evaluate(ctx, file, text, false, variables)
 	if err != nil {
 		return "", err
@@ -49,24 +52,6 @@ func withFinalNewline(output, source string) string {
 		return output + "\n"
 	}
 	return output
-}
-
-// keepOrder notes the maps in v as ordered. Salt reads those of an SLS that way.
-func (s *Scope) keepOrder(v value.Value, depth int) {
-	if depth > value.MaxDepth {
-		return
-	}
-	switch v := v.(type) {
-	case *value.List:
-		for _, item := range v.Items {
-			s.keepOrder(item, depth+1)
-		}
-	case *value.Map:
-		s.markOrdered(v)
-		for _, item := range v.All() {
-			s.keepOrder(item, depth+1)
-		}
-	}
 }
 
 func (s *Scope) markOrdered(m *value.Map) {

@@ -50,14 +50,14 @@ func setTemplateVariables(variables *value.Map, file string) *value.Map {
 		Set("tpldot", value.Text(strings.ReplaceAll(folder, "/", ".")))
 }
 
-func raise(_ context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
+func raise(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
 	message, named := keywords.Get("msg")
 	if len(args) == 1 {
 		message = args[0]
 	} else if !named {
 		return nil, errors.New("raise takes one argument, the message")
 	}
-	text, err := printed(message)
+	text, err := jinja.Str(ctx, message)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func raise(_ context.Context, args []value.Value, keywords *value.Map) (value.Va
 }
 
 func (s *Scope) orderedMap(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
-	made, err := s.evaluateExpression(ctx, "dict(*args, **keywords)", value.NewMap().Set("args", value.NewList(args...)).Set("keywords", keywords))
+	made, err := jinja.Dict(ctx, args, keywords)
 	if m, isMap := made.(*value.Map); isMap {
 		s.markOrdered(m)
 	}
@@ -73,7 +73,7 @@ func (s *Scope) orderedMap(ctx context.Context, args []value.Value, keywords *va
 }
 
 // ifElse takes pairs of a target, or a boolean, and its answer, and last the answer for no match.
-func (s *Scope) ifElse(_ context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
+func (s *Scope) ifElse(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
 	id, hasID := keywords.Get("minion_id")
 	if len(args)%2 == 0 || keywords.Len() > 1 || keywords.Len() == 1 && !hasID {
 		return nil, errors.New("ifelse takes pairs of a target and an answer, then the answer for no match, and of keywords only minion_id")
@@ -82,7 +82,7 @@ func (s *Scope) ifElse(_ context.Context, args []value.Value, keywords *value.Ma
 	for ; len(args) > 1; args = args[2:] {
 		matched, isBool := args[0].(value.Bool)
 		if !isBool {
-			selected, err := s.matches(target.Compound, args[0], string(minion), "")
+			selected, err := s.matches(ctx, target.Compound, args[0], string(minion), "")
 			if err != nil {
 				return nil, err
 			}
