@@ -5,14 +5,20 @@ import (
 	"slices"
 
 	"brine/minion/internal/state"
+	"brine/minion/internal/states/toolstate/archivestate"
 	"brine/minion/internal/states/toolstate/cmdstate"
+	"brine/minion/internal/states/toolstate/cronstate"
+	"brine/minion/internal/states/toolstate/gitstate"
 	"brine/minion/internal/states/toolstate/modulestate"
+	"brine/minion/internal/states/toolstate/pipstate"
+	"brine/minion/internal/states/toolstate/sshstate"
 	"brine/minion/internal/states/toolstate/teststate"
 )
 
 // Functions returns the package's state functions.
 func Functions() []state.Function {
 	return slices.Concat(
-		teststate.Functions(), cmdstate.Functions(), modulestate.Functions(),
+		teststate.Functions(), cmdstate.Functions(), modulestate.Functions(), archivestate.Functions(),
+		gitstate.Functions(), cronstate.Functions(), sshstate.Functions(), pipstate.Functions(),
 	)
 }

@@ -3,10 +3,7 @@ package cmdstate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strings"
 
 	"brine/internal/function"
@@ -15,10 +12,8 @@ import (
 	"brine/minion/internal/modules/cmd"
 	"brine/minion/internal/source"
 	"brine/minion/internal/state"
+	"brine/minion/internal/states/toolstate/tool"
 )
-
-// maxTemplateSize bounds a script that is rendered, which is held in memory.
-const maxTemplateSize = 16 << 20
 
 func scriptParams() []function.Param {
 	return []function.Param{
@@ -37,8 +32,8 @@ func runScript(ctx context.Context, call *state.Call) (state.Result, error) {
 	result, err := apply(call, func(prepared *cmd.Prepared, name string) (cmd.Outcome, error) {
 		first, rest, _ := strings.Cut(name, " ")
 		script := cmd.Script{Source: cmp.Or(call.Text("source"), first), Arguments: cmp.Or(call.Text("args"), rest)}
-		if strings.HasPrefix(script.Source, "http://") && !call.Has("source_hash") {
-			warnings = append(warnings, "Whoever is on the way to an http:// server can change the script: use https://, or give source_hash")
+		if !call.Has("source_hash") {
+			warnings = tool.WarnOfHTTP(script.Source)
 		}
 		file, err := call.Sources.Find(ctx, source.Request{
 			Source: script.Source, Env: environment(call), Hash: call.Text("source_hash"), SkipVerify: !call.Has("source_hash"),
@@ -50,10 +45,11 @@ func runScript(ctx context.Context, call *state.Call) (state.Result, error) {
 			return cmd.Outcome{}, fmt.Errorf("cannot fetch the script: %w", err)
 		}
 		if call.Has("template") {
-			if script.Path, err = renderScript(ctx, call, file, script.Path); err != nil {
+			var loans tool.Loans
+			defer loans.Close()
+			if script.Path, err = renderScript(ctx, call, file, &loans); err != nil {
 				return cmd.Outcome{}, err
 			}
-			defer os.Remove(script.Path)
 		}
 		return prepared.RunScript(ctx, script)
 	})
@@ -61,9 +57,9 @@ func runScript(ctx context.Context, call *state.Call) (state.Result, error) {
 	return result, err
 }
 
-// renderScript returns the path of a private file, which the caller removes.
-func renderScript(ctx context.Context, call *state.Call, file *source.File, local string) (string, error) {
-	template, err := readTemplate(local)
+// renderScript returns the path of a private file.
+func renderScript(ctx context.Context, call *state.Call, file *source.File, loans *tool.Loans) (string, error) {
+	template, err := tool.ReadFound(ctx, file)
 	if err != nil {
 		return "", err
 	}
@@ -78,27 +74,5 @@ func renderScript(ctx context.Context, call *state.Call, file *source.File, loca
 	if err != nil {
 		return "", err
 	}
-	rendered, err := os.CreateTemp("", "brine-rendered-*")
-	if err != nil {
-		return "", err
-	}
-	_, err = rendered.WriteString(text)
-	if err = errors.Join(err, rendered.Close()); err != nil {
-		os.Remove(rendered.Name())
-		return "", err
-	}
-	return rendered.Name(), nil
-}
-
-func readTemplate(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	template, err := io.ReadAll(io.LimitReader(file, maxTemplateSize+1))
-	if len(template) > maxTemplateSize {
-		return nil, fmt.Errorf("a script that is a template has at most %d bytes", maxTemplateSize)
-	}
-	return template, err
+	return loans.Lend(ctx, call, "", []byte(text))
 }

@@ -1,0 +1,132 @@
+package archivestate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+
+	"brine/minion/internal/modules/file/accounts"
+	"brine/minion/internal/state"
+	"brine/minion/internal/states/toolstate/safepath"
+	"brine/minion/internal/states/toolstate/unpack"
+)
+
+// maxOwnerNames bounds the look-ups for one archive, each of which may start a program.
+const maxOwnerNames = 1000
+
+type lookup func(ctx context.Context, name string) (string, error)
+
+func (find lookup) number(ctx context.Context, name string) (int, error) {
+	id, err := find(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(id)
+}
+
+func findOwner(ctx context.Context, call *state.Call) (owner safepath.Owner, err error) {
+	owner = safepath.Unchanged()
+	directory, user, group := &accounts.Directory{Tree: call.Tree}, call.Text("user"), call.Text("group")
+	if runtime.GOOS == "windows" && user+group != "" {
+		return owner, errors.New("user and group are not supported on Windows")
+	}
+	if user != "" {
+		owner.UID, err = lookup(directory.UserID).number(ctx, user)
+	}
+	if group != "" && err == nil {
+		owner.GID, err = lookup(directory.GroupID).number(ctx, group)
+	}
+	return owner, err
+}
+
+// resolver gives entries their owners as tar does for root: by name if this host knows it, or else by number.
+func (j *job) resolver(ctx context.Context) func(unpack.Owner) safepath.Owner {
+	if os.Geteuid() != 0 || j.noSameOwner {
+		return nil
+	}
+	directory, known := &accounts.Directory{Tree: j.call.Tree}, map[unpack.Owner]safepath.Owner{}
+	return func(packed unpack.Owner) safepath.Owner {
+		if owner, found := known[packed]; found {
+			return owner
+		}
+		owner := safepath.Owner{UID: packed.UID, GID: packed.GID}
+		if j.numericOwner || len(known) >= maxOwnerNames {
+			return owner
+		}
+		if id, err := lookup(directory.UserID).number(ctx, packed.User); err == nil {
+			owner.UID = id
+		}
+		if id, err := lookup(directory.GroupID).number(ctx, packed.Group); err == nil {
+			owner.GID = id
+		}
+		known[packed] = owner
+		return owner
+	}
+}
+
+// enforceOwner follows no link. A file that also has a name elsewhere is left alone, as a user may have linked it in.
+func (j *job) enforceOwner(ctx context.Context) (changed bool, err error) {
+	if j.owner == safepath.Unchanged() {
+		return false, nil
+	}
+	seen := map[safepath.Node]uint64{}
+	give := func(name string, info fs.FileInfo) error {
+		now, node := safepath.OwnerOf(info), safepath.NodeOf(info)
+		if (j.owner.UID == -1 || j.owner.UID == now.UID) && (j.owner.GID == -1 || j.owner.GID == now.GID) {
+			return nil
+		}
+		if !info.IsDir() && node.Links > 1 {
+			if seen[node]++; seen[node] < node.Links {
+				return nil
+			}
+		}
+		if changed = true; j.call.Test {
+			return nil
+		}
+		return j.target.Lchown(name, j.owner.UID, j.owner.GID)
+	}
+
+	tops := j.topLevel()
+	if j.owned != "" {
+		tops = []string{j.owned}
+	} else if info, err := j.target.Lstat("."); err == nil && j.record.Listing.Dotted {
+		if err := give(".", info); err != nil {
+			return changed, err
+		}
+	}
+	for _, top := range tops {
+		if err := walk(ctx, j.target, top, give); err != nil {
+			return changed, fmt.Errorf("cannot set the owner of %s: %w", filepath.Join(j.folder, top), err)
+		}
+	}
+	return changed, nil
+}
+
+// walk is not fs.WalkDir, which follows a link at the top and refuses names that are not UTF-8.
+func walk(ctx context.Context, root *os.Root, name string, visit func(string, fs.FileInfo) error) error {
+	info, err := root.Lstat(name)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(ctx.Err(), visit(name, info)); err != nil || !info.IsDir() {
+		return err
+	}
+	folder, err := root.Open(name + "/.")
+	if err != nil {
+		return err
+	}
+	children, err := folder.Readdirnames(0)
+	folder.Close()
+	for _, child := range children {
+		// A running program may remove its files meanwhile.
+		if err := walk(ctx, root, filepath.Join(name, child), visit); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return err
+}

@@ -1,0 +1,56 @@
+package archivestate
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"brine/internal/atomicfile"
+	"brine/minion/internal/state"
+	"brine/minion/internal/states/toolstate/unpack"
+)
+
+// recordFormat changes when an older record would be misread.
+const recordFormat = 1
+
+// record is what the minion remembers of one state. With it, a run that
+// finds all in place neither fetches the archive nor reads it.
+type record struct {
+	Format int
+	// Extracted identifies the archive whose files are in the folder.
+	Extracted string
+	// Unfinished says that an extraction began and did not end.
+	Unfinished bool
+	// Listed identifies the archive and the options that Listing is for.
+	Listed  string
+	Listing unpack.Listing
+}
+
+func recordPath(call *state.Call) string {
+	return filepath.Join(call.StateDir, "archives", fmt.Sprintf("%x", sha256.Sum256([]byte(call.ID+"\x00"+call.Name))))
+}
+
+// loadRecord takes a record that it cannot read for none, since all but Unfinished can be found out again.
+func loadRecord(call *state.Call) (r record) {
+	data, err := os.ReadFile(recordPath(call))
+	if err != nil || msgpack.Unmarshal(data, &r) != nil || r.Format != recordFormat {
+		return record{}
+	}
+	return r
+}
+
+func (r record) save(call *state.Call) error {
+	r.Format = recordFormat
+	data, err := msgpack.Marshal(r)
+	if err != nil {
+		return err
+	}
+	path := recordPath(call)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, data, 0o600)
+}

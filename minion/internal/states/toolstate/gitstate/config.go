@@ -1,0 +1,132 @@
+package gitstate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"brine/internal/value"
+	"brine/minion/internal/state"
+	"brine/minion/internal/states/toolstate/tool"
+)
+
+// configTool returns `git config` for the file that a call means. lack is what keeps that file from existing.
+func configTool(ctx context.Context, call *state.Call) (config git, lack, err error) {
+	config = newGit(call)
+	lack = config.Missing(ctx)
+	if call.Bool("global") {
+		config.Argv = append(config.Argv, "config", "--global")
+		return config, lack, nil
+	}
+	repo := call.Text("repo")
+	if !filepath.IsAbs(repo) {
+		return config, nil, errors.New("give repo as an absolute path, or global: True")
+	}
+	if _, err := os.Stat(repo); err != nil {
+		lack = err
+	}
+	config.Dir, config.Argv = repo, append(config.Argv, "config", "--local")
+	return config, lack, nil
+}
+
+// nullEnded splits the output of --null.
+func nullEnded(output string) []string {
+	items := strings.Split(output, "\x00")
+	return items[:len(items)-1]
+}
+
+// shown hides the passwords of URLs, which settings often hold.
+func shown(values []string) value.Value {
+	if len(values) == 0 {
+		return value.None{}
+	}
+	list := value.NewList()
+	for _, text := range values {
+		list.Items = append(list.Items, value.TextOrBytes(tool.Redact(text)))
+	}
+	return list
+}
+
+func setConfig(ctx context.Context, call *state.Call) (state.Result, error) {
+	wanted := call.Texts("multivar")
+	if call.Has("value") == (len(wanted) > 0) {
+		return state.Result{}, errors.New("give either value or multivar")
+	} else if call.Has("value") {
+		wanted = []string{call.Text("value")}
+	}
+	config, lack, err := configTool(ctx, call)
+	if err != nil {
+		return state.Result{}, err
+	} else if lack != nil {
+		return tool.Lacking(call, lack)
+	}
+	output, _, err := config.Ask(ctx, "--null", "--get-all", "--", call.Name)
+	if err != nil {
+		return state.Result{}, err
+	}
+	before := nullEnded(output)
+	change := value.NewMap().Set("old", shown(before)).Set("new", shown(wanted))
+	switch {
+	case slices.Equal(before, wanted):
+		return state.Unchanged("The key has that value"), nil
+	case call.Test:
+		return state.WouldChange(change, "The key would be set"), nil
+	}
+	action := "--replace-all"
+	for _, text := range wanted {
+		if _, err := config.Output(ctx, action, "--", call.Name, text); err != nil {
+			return state.Result{}, err
+		}
+		action = "--add"
+	}
+	return state.Changed(value.NewMap().Set(call.Name, change), "The key was set"), nil
+}
+
+func unsetConfig(ctx context.Context, call *state.Call) (state.Result, error) {
+	config, lack, err := configTool(ctx, call)
+	if err != nil {
+		return state.Result{}, err
+	} else if lack != nil {
+		return state.Unchanged("There are no settings: " + lack.Error()), ctx.Err()
+	}
+	var filter []string
+	if call.Has("value_regex") {
+		filter = []string{call.Text("value_regex")}
+	}
+	pattern := "^" + strings.TrimSuffix(strings.TrimPrefix(call.Name, "^"), "$") + "$"
+	output, _, err := config.Ask(ctx, append([]string{"--null", "--get-regexp", "--", pattern}, filter...)...)
+	if err != nil {
+		return state.Result{}, err
+	}
+	var keys []string
+	values := map[string][]string{}
+	for _, item := range nullEnded(output) {
+		key, text, _ := strings.Cut(item, "\n")
+		if values[key] = append(values[key], text); len(values[key]) == 1 {
+			keys = append(keys, key)
+		} else if !call.Bool("all") {
+			return state.Result{}, fmt.Errorf("%s has several values that match: set all: True to remove them all", tool.Redact(key))
+		}
+	}
+	if len(keys) == 0 {
+		return state.Unchanged("No key matches"), nil
+	}
+
+	result := state.Changed(value.NewMap(), "The values were removed")
+	if call.Test {
+		result = state.WouldChange(result.Changes, "The values would be removed")
+	}
+	for _, key := range keys {
+		if !call.Test {
+			if _, err := config.Output(ctx, append([]string{"--unset-all", "--", key}, filter...)...); err != nil {
+				return result, err
+			}
+		}
+		result.Changes.Put(value.TextOrBytes(tool.Redact(key)), shown(values[key]))
+	}
+	return result, nil
+}

@@ -1,0 +1,142 @@
+package sshstate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"brine/internal/atomicfile"
+	"brine/minion/internal/proc"
+	"brine/minion/internal/state"
+	"brine/minion/internal/states/toolstate/safepath"
+	"brine/minion/internal/states/toolstate/tool"
+)
+
+// keyFile is a file of keys, in a folder that its user may control.
+type keyFile struct {
+	path  string
+	lines []string
+	// account is nil for the system's file.
+	account *proc.Account
+	owner   safepath.Owner
+	mode    fs.FileMode
+}
+
+// openKeyFile reads the file that config names for the call's user. One that is missing is empty.
+func openKeyFile(ctx context.Context, call *state.Call, config string) (_ *keyFile, err error) {
+	f := &keyFile{path: config, owner: safepath.Unchanged(), mode: 0o644}
+	if user := call.Text("user"); user != "" {
+		if f.account, err = call.Tree.LookupUser(ctx, user); err != nil {
+			return nil, err
+		}
+		if f.path, err = expand(config, f.account); err != nil {
+			return nil, err
+		}
+		f.owner, f.mode = safepath.Owner{UID: int(f.account.UID), GID: int(f.account.GID)}, 0o600
+	}
+	if !filepath.IsAbs(f.path) {
+		return nil, errors.New("without a user, config must be an absolute path")
+	}
+	if err := f.read(true); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return f, nil
+}
+
+func expand(config string, account *proc.Account) (string, error) {
+	if strings.Contains(strings.NewReplacer("%%", "", "%h", "", "%u", "").Replace(config), "%") {
+		return "", errors.New("config may hold %h, %u and %%, and no other %")
+	}
+	path := strings.NewReplacer("%%", "%", "%h", account.Home, "%u", account.Name).Replace(config)
+	if !filepath.IsAbs(path) {
+		return filepath.Join(account.Home, path), nil
+	}
+	return filepath.Clean(path), nil
+}
+
+// read follows one link, and only one that the minion's own user made.
+func (f *keyFile) read(mayFollow bool) error {
+	folder, err := safepath.Open(filepath.Dir(f.path))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	name := filepath.Base(f.path)
+	entry, err := folder.Lstat(name)
+	switch {
+	case err != nil:
+		return err
+	case entry.Mode()&fs.ModeSymlink != 0 && mayFollow && safepath.OwnerOf(entry).UID == os.Geteuid():
+		target, err := folder.Readlink(name)
+		if err != nil {
+			return err
+		}
+		if now, err := folder.Lstat(name); err != nil || !os.SameFile(entry, now) || safepath.OwnerOf(now) != safepath.OwnerOf(entry) {
+			return fmt.Errorf("%s was replaced while it was read", f.path)
+		}
+		if f.path = target; !filepath.IsAbs(target) {
+			f.path = filepath.Join(folder.Name(), target)
+		}
+		return f.read(false)
+	case !entry.Mode().IsRegular():
+		return fmt.Errorf("%s is a link, or is otherwise not a regular file: remove it, or name the real file as config", f.path)
+	}
+
+	// Without blocking, in case a FIFO has just taken its place.
+	file, err := folder.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	if opened, err := file.Stat(); err != nil || !os.SameFile(entry, opened) {
+		file.Close()
+		return fmt.Errorf("%s was replaced while it was read", f.path)
+	}
+	data, err := tool.ReadAll(file)
+	for line := range strings.Lines(string(data)) {
+		f.lines = append(f.lines, strings.TrimSuffix(line, "\n"))
+	}
+	f.owner, f.mode = safepath.OwnerOf(entry), entry.Mode().Perm()
+	return err
+}
+
+// makeFolder gives a new folder to the user only if it is for that user alone.
+func (f *keyFile) makeFolder() (*os.Root, error) {
+	path := filepath.Dir(f.path)
+	if f.account != nil {
+		owner := safepath.Owner{UID: int(f.account.UID), GID: int(f.account.GID)}
+		if rest, err := filepath.Rel(f.account.Home, path); err == nil && filepath.IsLocal(rest) && f.account.Home != "/" {
+			if _, err := os.Stat(f.account.Home); err != nil {
+				return nil, fmt.Errorf("the home of %s is missing: create it first: %w", f.account.Name, err)
+			}
+			return safepath.Make(path, 0o700, owner)
+		}
+	}
+	return safepath.Make(path, 0o755, safepath.Unchanged())
+}
+
+func (f *keyFile) save(ctx context.Context, tree *proc.Tree) error {
+	folder, err := f.makeFolder()
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if os.Geteuid() != 0 {
+		f.owner = safepath.Unchanged()
+	}
+	err = safepath.ReplaceFile(folder, filepath.Base(f.path), func(file *os.File) error {
+		_, err := file.WriteString(strings.Join(append(slices.Clone(f.lines), ""), "\n"))
+		return errors.Join(err, f.owner.Give(file), file.Chmod(f.mode), file.Sync())
+	})
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", f.path, err)
+	}
+	// Under SELinux, sshd reads only files with the right label. Elsewhere there is no such program.
+	_, _ = tree.Output(ctx, "restorecon", filepath.Dir(f.path), f.path)
+	return atomicfile.SyncDir(folder.Name())
+}
