@@ -192,7 +192,7 @@ func Move(ctx context.Context, src, dst string) error {
 	if !IsLink(src) && within(dst, src) {
 		return fmt.Errorf("cannot move %s onto or into itself", src)
 	}
-	if err := (Copy{moving: true}).entry(ctx, src, trimSeparators(dst)); err != nil {
+	if err := (Copy{moving: true}).entry(ctx, src, TrimSeparators(dst)); err != nil {
 		return err
 	}
 	_, err = Remove(ctx, src)

@@ -17,7 +17,7 @@ func MakeDirectory(path string, settings NewDirectory) error {
 	if isWindows && settings.Mode != nil {
 		return errNoModes
 	}
-	path = trimSeparators(path)
+	path = TrimSeparators(path)
 	if err := requireDirectory(path); !isMissing(err) || Dirname(path) == path {
 		return err
 	}

@@ -77,11 +77,11 @@ func Basename(path string) string {
 // Dirname returns what comes before the last separator, which may be nothing.
 func Dirname(path string) string {
 	dir, _ := filepath.Split(path)
-	return trimSeparators(dir)
+	return TrimSeparators(dir)
 }
 
-// trimSeparators drops the separators at the end of a path that is not a root.
-func trimSeparators(path string) string {
+// TrimSeparators drops the separators at the end of a path that is not a root.
+func TrimSeparators(path string) string {
 	if trimmed := strings.TrimRight(path, separators()); len(trimmed) > len(filepath.VolumeName(path)) {
 		return trimmed
 	}
@@ -114,7 +114,7 @@ func Realpath(path string) (string, error) {
 
 func realpath(path string, linksLeft *int) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
-	dir, name := filepath.Split(trimSeparators(path))
+	dir, name := filepath.Split(TrimSeparators(path))
 	if !errors.Is(err, fs.ErrNotExist) || dir == "" || name == "" {
 		return resolved, err
 	}

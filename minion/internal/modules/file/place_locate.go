@@ -32,7 +32,7 @@ func (b *Batch) Locate(path string, follow bool) (*Place, error) {
 // A link in /proc may lead into another mount namespace, where its text does not.
 func leadsTo(path string, place *Place) bool {
 	if place.IsLink() {
-		given, err := os.Lstat(trimSeparators(path))
+		given, err := os.Lstat(TrimSeparators(path))
 		return err == nil && os.SameFile(given, place.Info)
 	}
 	if given, err := os.Stat(path); err == nil || place.Info != nil {
@@ -42,7 +42,7 @@ func leadsTo(path string, place *Place) bool {
 		if IsLink(path) {
 			return true // It leads nowhere, so there is nothing to compare.
 		}
-		path = Dirname(trimSeparators(path))
+		path = Dirname(TrimSeparators(path))
 	}
 	given, givenErr := os.Stat(path)
 	found, foundErr := os.Stat(place.base)

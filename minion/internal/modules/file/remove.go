@@ -17,7 +17,7 @@ import (
 // a dot or two. It returns the path without final separators, which would make
 // a link stand for its target.
 func Removable(path string) (string, error) {
-	path = trimSeparators(path)
+	path = TrimSeparators(path)
 	if !filepath.IsAbs(path) {
 		return "", fmt.Errorf("the path %.200q is not absolute", path)
 	}

@@ -99,7 +99,7 @@ func Glob(ctx context.Context, pattern string) ([]string, error) {
 	if _, err := os.Lstat(pattern); err == nil {
 		return []string{pattern}, nil
 	}
-	dir, last := filepath.Split(trimSeparators(pattern))
+	dir, last := filepath.Split(TrimSeparators(pattern))
 	if last == "" || !strings.ContainsAny(pattern, "*?[") {
 		return nil, nil
 	}

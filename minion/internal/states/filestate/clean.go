@@ -87,7 +87,7 @@ func (t *task) clean(ctx context.Context, dir *file.Place, managed []string) ([]
 		if err != nil {
 			continue // It is no path, so it is not here.
 		}
-		tree, isKnown := t.trees[path]
+		tree, isKnown := t.trees[file.TrimSeparators(path)]
 		isKnown = isKnown && required.Function == "file.recurse"
 		if c.keep(path, !isKnown); isKnown {
 			for _, path := range tree {

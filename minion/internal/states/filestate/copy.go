@@ -48,23 +48,33 @@ func runCopy(ctx context.Context, t *task) (state.Result, error) {
 	if to.Info != nil && !t.Bool("force") {
 		return state.Unchanged(path + " exists, and force is not set"), nil
 	}
-	changed, err := t.copy(ctx, from, to)
+	wanted, err := t.copyRights(ctx, from)
+	if err != nil {
+		return state.Result{}, err
+	}
+	changed, err := t.copy(ctx, from, to, wanted)
 	switch {
 	case !changed:
 		return state.Unchanged(path + " is a copy of " + origin), err
 	case t.Test:
 		return state.WouldChange(nil, origin+" would be copied to "+path), err
 	default:
-		return state.Changed(change(path, origin), "Copied "+origin+" to "+path), err
+		changes := change(path, origin)
+		if !t.Bool("preserve") {
+			notable := unlikeOurs(wanted.Rights)
+			notable.Mode = from.Lacks(notable).Mode
+			wanted.describe(changes, notable)
+		}
+		return state.Changed(changes, "Copied "+origin+" to "+path), err
 	}
 }
 
 func (t *task) copyRights(ctx context.Context, from *file.Place) (wanted rights, err error) {
 	if t.Bool("preserve") {
-		wanted.Owner, wanted.Mode = from.Owner(), new(from.Mode())
 		if isWindows {
 			return wanted, notOnWindows("preserve")
 		}
+		wanted.Rights = from.CopiedRights(from.Owner())
 		return wanted, nil
 	}
 	if wanted, err = t.owner(ctx); err != nil {
@@ -75,10 +85,9 @@ func (t *task) copyRights(ctx context.Context, from *file.Place) (wanted rights,
 	return wanted.withMode(cmp.Or(mode, from.CopiedRights(wanted.Owner).Mode)), err
 }
 
-func (t *task) copy(ctx context.Context, from, to *file.Place) (changed bool, err error) {
-	wanted, rightsErr := t.copyRights(ctx, from)
+func (t *task) copy(ctx context.Context, from, to *file.Place, wanted rights) (changed bool, err error) {
 	dirMode, modeErr := t.mode("dir_mode")
-	if err := cmp.Or(apart(from, to), rightsErr, modeErr); err != nil {
+	if err := cmp.Or(apart(from, to), modeErr); err != nil {
 		return false, err
 	}
 	m := &mirror{ctx: ctx, test: t.Test}

@@ -35,7 +35,7 @@ func (t *task) diff(before, after string) string {
 	case max(len(before), len(after)) > maxCompared:
 		return largeDiff
 	}
-	diff := strings.ToValidUTF8(file.Change{Before: before, After: after}.Diff(), "\uFFFD")
+	diff := strings.ToValidUTF8(withShortRanges(file.Change{Before: before, After: after}.Diff()), "\uFFFD")
 	if len(diff) > maxDiff {
 		return largeDiff
 	}
@@ -44,6 +44,18 @@ func (t *task) diff(before, after string) string {
 	}
 	t.diffBytes += int64(len(diff))
 	return diff
+}
+
+// withShortRanges leaves out the length of a range of one line, as diff and Salt do.
+func withShortRanges(diff string) string {
+	var out strings.Builder
+	for line := range strings.Lines(diff) {
+		if strings.HasPrefix(line, "@@") {
+			line = strings.ReplaceAll(line, ",1 ", " ")
+		}
+		out.WriteString(line)
+	}
+	return out.String()
 }
 
 // isBinary takes text in an 8-bit encoding for text, if most of it is ASCII.

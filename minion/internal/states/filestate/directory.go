@@ -71,6 +71,7 @@ type wantedDirectory struct {
 }
 
 func runDirectory(ctx context.Context, t *task) (state.Result, error) {
+	t.path = file.TrimSeparators(t.path)
 	wanted, err := t.wantedDirectory(ctx)
 	if err != nil {
 		return state.Result{}, err

@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
-	"strconv"
 
 	"brine/internal/value"
 	"brine/minion/internal/modules/file"
@@ -90,17 +88,11 @@ func (t *task) describeFile(ctx context.Context, place *file.Place, path string,
 	case t.Test:
 		return change("newfile", path), nil
 	}
-	changes, lacking := change("diff", "New file"), wanted.Rights
+	changes := change("diff", "New file")
 	if wanted.content == nil {
 		changes = change("new", fmt.Sprintf("file %s created", path))
 	}
-	if lacking.Owner.UID == strconv.Itoa(os.Geteuid()) {
-		lacking.Owner.UID = ""
-	}
-	if lacking.Owner.GID == strconv.Itoa(os.Getegid()) {
-		lacking.Owner.GID = ""
-	}
-	return wanted.describe(changes, lacking), nil
+	return wanted.describe(changes, unlikeOurs(wanted.Rights)), nil
 }
 
 func (t *task) diffWith(ctx context.Context, place *file.Place, next *content) (string, error) {

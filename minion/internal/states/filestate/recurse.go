@@ -14,6 +14,7 @@ import (
 	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/files"
+	"brine/minion/internal/modules/file"
 	"brine/minion/internal/source"
 	"brine/minion/internal/state"
 )
@@ -54,6 +55,7 @@ type tree struct {
 }
 
 func runRecurse(ctx context.Context, t *task) (state.Result, error) {
+	t.path = file.TrimSeparators(t.path)
 	owner, ownerErr := t.owner(ctx)
 	dirMode, dirErr := t.mode("dir_mode")
 	fileMode, keepMode, fileErr := t.modeOrKeep("file_mode")

@@ -65,6 +65,17 @@ func (r rights) describe(changes *value.Map, lacking file.Rights) *value.Map {
 	return changes
 }
 
+// unlikeOurs leaves out the owner that a new file has anyway.
+func unlikeOurs(rights file.Rights) file.Rights {
+	if rights.Owner.UID == strconv.Itoa(os.Geteuid()) {
+		rights.Owner.UID = ""
+	}
+	if rights.Owner.GID == strconv.Itoa(os.Getegid()) {
+		rights.Owner.GID = ""
+	}
+	return rights
+}
+
 func nameOrNumber(account string) value.Value {
 	if number, err := strconv.ParseUint(account, 10, 32); err == nil {
 		return value.Int(number)
@@ -144,15 +155,11 @@ func (t *task) accountID(ctx context.Context, who account, lookUp func(context.C
 	id, err := lookUp(ctx, who.name)
 	if err != nil && t.Test {
 		t.warn(err.Error())
-		id = noSuchID
-	} else if err != nil {
-		return "", err
-	}
-	// A test within a real run, for prereq, must not hide an account that is made later.
-	if id != noSuchID {
+		return noSuchID, nil
+	} else if err == nil {
 		t.accounts.ids[who] = id
 	}
-	return id, nil
+	return id, err
 }
 
 type account struct {

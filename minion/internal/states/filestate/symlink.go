@@ -49,7 +49,7 @@ func runSymlink(ctx context.Context, t *task) (state.Result, error) {
 		if err != nil {
 			return state.Result{}, err
 		} else if filepath.Clean(current) == filepath.Clean(target) {
-			return t.keepLinkOwner(place, wanted, link)
+			return t.keepLinkOwner(ctx, place, wanted, link)
 		}
 		pending = change("change", t.path)
 	} else if place.Info != nil {
@@ -93,13 +93,18 @@ func (t *task) linkOwner(ctx context.Context, place *file.Place) (rights, error)
 	return t.withDefaultOwner(ctx, wanted), nil
 }
 
-func (t *task) keepLinkOwner(place *file.Place, wanted rights, link string) (state.Result, error) {
+// keepLinkOwner's changes name the old owner in a test run, as Salt's do.
+func (t *task) keepLinkOwner(ctx context.Context, place *file.Place, wanted rights, link string) (state.Result, error) {
 	changes, err := t.enforce(place, wanted)
 	if err != nil || changes.Len() == 0 {
 		return state.Unchanged("The link " + link + " is in the correct state"), err
 	}
 	owner := wanted.user + ":" + wanted.group
-	return t.changed(change("ownership", owner), "Gave the link "+link+" to "+owner, "The link "+link+" would be given to "+owner), nil
+	if t.Test {
+		old := t.users.UserName(ctx, place.Owner().UID) + ":" + t.users.GroupName(ctx, place.Owner().GID)
+		return state.WouldChange(change("ownership", old), "The link "+link+" would be given to "+owner), nil
+	}
+	return state.Changed(change("ownership", owner), "Gave the link "+link+" to "+owner), nil
 }
 
 // makeWayForLink leaves nothing at a place that a link cannot be renamed over.
