@@ -52,7 +52,8 @@ func Hash(ctx context.Context, path, form string) (string, error) {
 		return "", err
 	}
 	defer from.Close()
-	if _, err := io.Copy(digest, from); err != nil {
+	// A state run hashes hundreds of small files, for which io.Copy's buffer would be most of the work.
+	if _, err := io.CopyBuffer(digest, from, make([]byte, min(from.info.Size()+512, 32<<10))); err != nil {
 		return "", err
 	}
 	return hex.EncodeToString(digest.Sum(nil)), nil
