@@ -1,0 +1,2 @@
+// Package states applies state trees with the real programs, without a master and through one.
+package states
