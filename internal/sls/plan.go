@@ -8,7 +8,7 @@ import (
 	"brine/internal/statespec"
 )
 
-// maxCycleShown bounds the states of a cycle that its message names.
+// maxCycleShown bounds the cycles that are reported, and the states that each message names.
 const maxCycleShown = 20
 
 // Step is one turn of a run.
@@ -21,7 +21,7 @@ type Step struct {
 // Plan checks the given chunks and all that they depend on, and returns the steps that run
 // them, each after those that it needs. If a finding is fatal, the steps must not be run.
 func Plan(chunks []*Chunk, specs []*statespec.Spec) ([]Step, []Finding) {
-	p := &planner{checker: newChecker(specs), states: map[*Chunk]*State{}, marks: map[Step]mark{}}
+	p := &planner{checker: newChecker(specs), states: map[*Chunk]*State{}, marks: map[Step]mark{}, cyclic: map[*Chunk]bool{}}
 	for _, chunk := range chunks {
 		p.visit(Step{State: p.state(chunk)})
 	}
@@ -40,8 +40,9 @@ type planner struct {
 	// path has the links that led to the step at hand.
 	path  []Link
 	steps []Step
-	// cycles counts those that were reported.
+	// cycles counts those that were reported, and cyclic has their states.
 	cycles int
+	cyclic map[*Chunk]bool
 }
 
 func (p *planner) state(chunk *Chunk) *State {
@@ -85,8 +86,12 @@ func (s Step) Needs() []Link {
 
 func (p *planner) reportCycle(start *Chunk, cycle []Link) {
 	// States that all need each other form more cycles than anyone would read.
-	if p.cycles++; p.cycles > maxCycleShown {
+	if p.cycles == maxCycleShown || p.cyclic[start] {
 		return
+	}
+	p.cycles++
+	for _, link := range cycle {
+		p.cyclic[link.Target] = true
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%q", start)
