@@ -1,16 +1,22 @@
 // Package jinja is the Jinja2 template language over the shared value model.
+//
+// It follows Jinja2 3.1 in a sandbox, with strict undefined values and the do and
+// loopcontrols extensions. Package syntax parses, package python gives values their
+// behaviour and counts the work, package filters has the built-in filters and tests,
+// and this one evaluates.
 package jinja
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"brine/internal/jinja/python"
+	"brine/internal/jinja/syntax"
 	"brine/internal/value"
 )
 
-var errPending = errors.New("jinja: not written yet")
+// MaxSource is the length in bytes of the longest template.
+const MaxSource = syntax.MaxSource
 
 // Syntax holds the settings that change how a template is read.
 type Syntax struct {
@@ -18,10 +24,20 @@ type Syntax struct {
 }
 
 // Template is parsed once, and may then be rendered by many goroutines.
-type Template struct{}
+type Template struct {
+	name string
+	size int
+	tree *syntax.Tree
+}
 
 // Parse reads a template. Every error is an *Error.
-func Parse(name, source string, syntax Syntax) (*Template, error) { return nil, errPending }
+func Parse(name, source string, settings Syntax) (*Template, error) {
+	tree, fault := syntax.Parse(source, syntax.Options(settings))
+	if fault != nil {
+		return nil, &Error{name, fault.Line, fault}
+	}
+	return &Template{name, len(source), tree}, nil
+}
 
 // Func is a function, a filter or a test that the host provides. A filter or a
 // test gets its subject first. Lists and maps arrive as the template holds them,
@@ -31,7 +47,7 @@ func Parse(name, source string, syntax Syntax) (*Template, error) { return nil, 
 type Func = python.Func
 
 // Object is a value whose members the host makes on demand, for x.name,
-// x['name'] and 'name' in x.
+// x['name'] and 'name' in x. If it has the method Names() []string, an error suggests the nearest.
 type Object interface {
 	value.Value
 	Member(name string) (value.Value, bool)
@@ -40,30 +56,32 @@ type Object interface {
 // Environment is what templates can reach, beyond Jinja's own filters, tests and globals.
 type Environment struct {
 	// Load finds the template that the template named from asks for. If there
-	// is none, the error is fs.ErrNotExist.
+	// is none, the error is fs.ErrNotExist. Within a Render, a Template's name stands for it.
 	Load func(ctx context.Context, name, from string) (*Template, error)
 	// Filters and Tests add to the built-in ones, or replace them. The tags
 	// import_X and load_X, for yaml, json and text, use the filter load_X.
 	Filters, Tests map[string]Func
 	// Globals are seen by every template, also one imported without context.
 	Globals *value.Map
-	// Imported, if set, gives the variables that differ inside an imported template.
+	// Imported, if set, gives the variables that differ inside an imported template,
+	// by the name that it was parsed with. As in Salt, one that is imported or included
+	// with context does not get them: it sees those of the template that asked for it.
 	Imported func(name string) *value.Map
 }
 
 // Render evaluates a template. A Render within a Func, under the ctx that the
-// Func was given, counts against the limits of the outer one.
+// Func was given, counts against the limits of the outer one. Every error is an *Error.
 func (e *Environment) Render(ctx context.Context, template *Template, variables *value.Map) (Output, error) {
-	return Output{}, errPending
+	r := &renderer{Meter: python.MeterOf(ctx), env: e, out: &writer{}, at: place{template, 1}}
+	err := r.Try(ctx, func() {
+		r.Enter()
+		r.run(template, &layer{variables, r.globals()})
+	})
+	if err != nil {
+		return Output{}, r.locate(err)
+	}
+	return r.out.output(), nil
 }
-
-// Output is a rendered template.
-type Output struct {
-	Text string
-}
-
-// Origin returns the template and line that wrote a line of Text. Lines count from 1.
-func (o Output) Origin(line int) (template string, templateLine int) { return "", line }
 
 // Error is a fault at a line of a template.
 type Error struct {
@@ -74,28 +92,3 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("%s:%d: %v", e.Template, e.Line, e.Cause) }
 func (e *Error) Unwrap() error { return e.Cause }
-
-// UseKind says what a Use names.
-type UseKind int
-
-// The kinds of use.
-const (
-	// UseFilter and UseTest leave out the built-in ones.
-	UseFilter UseKind = iota
-	UseTest
-	// UseTemplate is a template that is imported, included or extended by a constant name.
-	UseTemplate
-	// UseMember is a path of constant members from a variable, such as "salt.pillar.get" for
-	// both salt['pillar.get'] and salt.pillar.get.
-	UseMember
-)
-
-// Use is something that a template refers to, in any of its branches.
-type Use struct {
-	Kind UseKind
-	Name string
-	Line int
-}
-
-// Uses lists what a template refers to, without evaluating it.
-func (t *Template) Uses() []Use { return nil }

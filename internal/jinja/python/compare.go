@@ -13,9 +13,14 @@ import (
 const unordered = 2
 
 // Same is Python's "is".
-func Same(a, b value.Value) (same bool) {
-	// Go cannot compare two of the host's functions.
-	defer func() { same = recover() == nil && same }()
+func (m *Meter) Same(a, b value.Value) bool {
+	m.Scan(surface(a) / 16)
+	// Go cannot compare some of the host's types, such as functions.
+	defer func() {
+		if recover() != nil {
+			m.Step(hostCallSteps)
+		}
+	}()
 	return a == b
 }
 
@@ -54,8 +59,7 @@ func (m *Meter) Equal(a, b value.Value) bool {
 	if isSet(a) && isSet(b) {
 		return m.compareSets(a.(*View), b.(*View)) == 0
 	}
-	m.Step(50)
-	return Same(a, b)
+	return m.Same(a, b)
 }
 
 func (m *Meter) equalTexts(a, b string) bool {
