@@ -48,11 +48,17 @@ func (r *report) add(path string, changes *value.Map) {
 	if changes.Len() == 0 {
 		return
 	} else if r.changes.Len() >= maxListed {
-		r.unlisted++
-		r.changes.Set("unlisted", value.Int(r.unlisted))
+		r.leaveOut(1)
 		return
 	}
 	r.changes.Put(value.TextOrBytes(path), changes)
+}
+
+func (r *report) leaveOut(count int) {
+	if count > 0 {
+		r.unlisted += count
+		r.changes.Set("unlisted", value.Int(r.unlisted))
+	}
 }
 
 // merge adds changes that belong to no one path.

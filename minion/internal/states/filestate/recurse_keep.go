@@ -54,6 +54,7 @@ func (r *tree) keep(ctx context.Context) error {
 	removed, err := r.clean(ctx, top, managed)
 	if len(removed) > 0 {
 		r.changes.Set("removed", pathList(removed))
+		r.leaveOut(len(removed) - maxListed)
 	}
 	return err
 }
