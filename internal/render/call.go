@@ -75,31 +75,21 @@ func (s *Scope) ownFunction(name string) *Function {
 
 // callOwn passes lists and maps as they are, so that a function can change them in place.
 func (s *Scope) callOwn(ctx context.Context, own *Function, args []value.Value, keywords *value.Map) (value.Value, error) {
-	// An undefined value does no harm as a default that goes unused, so it counts only if binding fails.
-	var unusable error
-	settle := func(v value.Value) value.Value {
-		if isModel(v) {
-			return v
-		}
-		plain, err := jinja.PlainContext(ctx, v)
-		if err != nil {
-			unusable = fmt.Errorf("%s: %w", own.Name, err)
-			return v
-		}
-		return plain
-	}
-	settled := make([]value.Value, len(args))
+	settled, named := make([]value.Value, len(args)), value.NewMap()
+	var err error
 	for i, arg := range args {
-		settled[i] = settle(arg)
+		if settled[i], err = settle(ctx, arg, i < len(own.Params) && own.Params[i].Name == "default"); err != nil {
+			return nil, err
+		}
 	}
-	named := value.NewMap()
 	for name, arg := range keywords.All() {
-		named.Put(name, settle(arg))
+		if arg, err = settle(ctx, arg, name == value.Text("default")); err != nil {
+			return nil, err
+		}
+		named.Put(name, arg)
 	}
 	bound, err := own.BindValues(settled, named)
-	if err != nil && unusable != nil {
-		return nil, unusable
-	} else if err != nil {
+	if err != nil {
 		return nil, err
 	}
 	result, err := own.Run(ctx, s, bound)
@@ -107,6 +97,14 @@ func (s *Scope) callOwn(ctx context.Context, own *Function, args []value.Value, 
 		return nil, fmt.Errorf("%s: %w", own.Name, err)
 	}
 	return result, nil
+}
+
+// settle makes a list of a tuple and its like. A default stays as it is: it may go unused, and so may be undefined.
+func settle(ctx context.Context, arg value.Value, isDefault bool) (value.Value, error) {
+	if isDefault || isModel(arg) {
+		return arg, nil
+	}
+	return jinja.PlainContext(ctx, arg)
 }
 
 func (s *Scope) callHost(ctx context.Context, name string, args []value.Value, keywords *value.Map) (value.Value, int, error) {

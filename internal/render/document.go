@@ -42,7 +42,7 @@ func (s *Scope) Document(ctx context.Context, file File, variables *value.Map) (
 	if err != nil {
 		return nil, file.fault(0, err)
 	}
-	document, format, err := s.document(ctx, file, source, s.textOption("renderer"), variables)
+	document, format, err := s.document(ctx, file, source, defaultRenderers, variables)
 	if err == nil && format == FormatText {
 		return nil, file.fault(1, errors.New("jinja alone gives text, not data; write #!jinja|yaml"))
 	}

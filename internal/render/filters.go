@@ -58,14 +58,11 @@ func (s *Scope) bindAll(table filterTable) map[string]jinja.Func {
 	return bound
 }
 
-// tableOf makes filters of functions. Their subject is never undefined, and a tuple arrives as a list.
+// tableOf makes filters of functions. A tuple arrives as a list.
 func tableOf(functions ...Function) filterTable {
 	table := filterTable{}
 	for _, own := range functions {
 		table[own.Name] = func(ctx context.Context, s *Scope, args []value.Value, keywords *value.Map) (value.Value, error) {
-			if err := jinja.Defined(args[0]); err != nil {
-				return nil, err
-			}
 			return s.callOwn(ctx, &own, args, keywords)
 		}
 	}

@@ -78,6 +78,9 @@ func filterBy(ctx context.Context, data *value.Map, path string, args function.A
 		return nil, err
 	}
 	if picked == (value.None{}) {
+		if err := jinja.Defined(args.Value("default")); err != nil {
+			return nil, err
+		}
 		picked = entryOrNone(entries, args.Value("default"))
 	}
 	if value.Truthy(args.Value("base")) {

@@ -133,3 +133,8 @@ func pillarRaw(_ context.Context, s *Scope, args function.Args) (value.Value, er
 func pillarFilterBy(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
 	return filterBy(ctx, s.Pillar, args.Text("pillar"), args)
 }
+
+func (s *Scope) flagOption(name string) bool {
+	setting, _ := s.Opts.Get(name)
+	return value.Truthy(setting)
+}

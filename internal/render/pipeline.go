@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-
-	"brine/internal/value"
 )
 
 // Format is the language of a rendered file.
@@ -66,16 +64,4 @@ func parsePipeline(renderers string) (Pipeline, error) {
 		return Pipeline{}, fmt.Errorf("the renderers %.80q are out of order; name jinja at most once, and then yaml or json", renderers)
 	}
 	return pipeline, nil
-}
-
-// textOption returns a setting of Opts, or "" if it is not text.
-func (s *Scope) textOption(name string) string {
-	setting, _ := s.Opts.Get(name)
-	text, _ := setting.(value.Text)
-	return string(text)
-}
-
-func (s *Scope) flagOption(name string) bool {
-	setting, _ := s.Opts.Get(name)
-	return value.Truthy(setting)
 }
