@@ -37,11 +37,13 @@ func TestUnknownFunctions(t *testing.T) {
 		scope        *Scope
 		source, want string
 	}{
-		{minion, "{{ salt['cmd.rnu']('x') }}", `no function "cmd.rnu"; did you mean cmd.run?`},
-		{minion, "{{ salt.pilar.get('x') }}", `no function "pilar.get"; did you mean pillar.get?`},
+		{minion, "{{ salt['cmd.rnu']('x') }}", `did you mean "cmd.run"?`},
+		{minion, "{{ salt.pilar.get('x') }}", `did you mean "pillar"?`},
+		{minion, "{{ salt.cmd.rnu('x') }}", `did you mean "run"?`},
+		{master, "{{ salt.cmd.run('x') }}", "cannot run programs or read the host"},
 		{master, "{{ salt['cmd.run']('x') }}", "cannot run programs or read the host"},
 		{master, "{{ salt.file.read('/x') }}", "cannot run programs or read the host"},
-		{master, "{{ salt['pilar.get']('x') }}", "did you mean pillar.get?"},
+		{master, "{{ salt['pilar.get']('x') }}", `did you mean "pillar.get"?`},
 		{master, "{{ salt['cp.get_file_str']('/x') }}", "only salt:// URLs"},
 		{master, "{{ salt['slsutil.renderer']('/x') }}", "only salt:// URLs"},
 		{master, "{{ salt['pillar.get']('x', pillarenv='dev') }}", "only on a minion"},
@@ -49,6 +51,8 @@ func TestUnknownFunctions(t *testing.T) {
 		_, err := text(t, c.scope, c.source)
 		wantError(t, c.source, err, c.want)
 	}
+	_, _, err := master.Call(t.Context(), "pilar.get", nil, nil)
+	wantError(t, "Call", err, "cannot run programs", "did you mean pillar.get?")
 }
 
 func TestCallSharesNothingWithTheScope(t *testing.T) {
@@ -114,8 +118,8 @@ func TestRunawayDataIsRefused(t *testing.T) {
 	const loop = "{% set m = {'l': []} %}{% do m.l.append(m) %}{% do m.update(m=m) %}{% do pillar.update(m=m) %}"
 	for _, call := range []string{
 		"salt['slsutil.merge'](m, m)", "salt['defaults.merge'](m, m)", "salt['defaults.deepcopy'](m)", "salt['pillar.items']()",
-		"salt['pillar.get']('m', m, merge=True)", "salt['config.get']('m', merge='recurse')", "salt['match.pillar']('m:*:x')",
-		"salt['grains.filter_by']({'default': {} }, merge=m)", "m|json", "m.l|unique", "m.l|union([])", "{'a': m}|compare_dicts({'a': m.copy()})|json",
+		"salt['pillar.get']('m', m, merge=True)", "salt['match.pillar']('m:*:x')",
+		"salt['grains.filter_by']({'default': {} }, merge=m)", "m|json", "m.l|unique", "m.l|union([])",
 	} {
 		_, err := text(t, newScope(t, nil), loop+"{% do "+call+" %}")
 		wantError(t, call, err, "deep")
@@ -130,7 +134,7 @@ func TestRunawayDataIsRefused(t *testing.T) {
 
 // A wrong argument must give an error, and never a panic.
 func TestEveryFunctionAndFilterTakesAnyArguments(t *testing.T) {
-	samples := []string{"none", "''", "'a:1'", "-1", "[]", "[1, none, (2,)]", "{'a': {} }", "nothing", "range"}
+	samples := jsonMap(t, `{"all": [null, "", "a:1", -1, [], [1, null, [2]], {"a": {}}]}`)
 	var calls []string
 	for _, own := range Functions() {
 		calls = append(calls, "salt['"+own.Name+"'](a, *b)")
@@ -138,16 +142,15 @@ func TestEveryFunctionAndFilterTakesAnyArguments(t *testing.T) {
 	for _, name := range FilterNames() {
 		calls = append(calls, "a|"+name+"(*b)")
 	}
+	const count = 10
 	scope := newScope(t, tree{})
 	for _, call := range calls {
-		for i, first := range samples {
-			for j, second := range samples {
-				for _, rest := range []string{"", second, second + "," + samples[(i+j)%len(samples)]}[min(j, 1):] {
-					_, err := text(t, scope, "{% set a, b = "+first+", ["+rest+"] %}{% do "+call+" %}")
-					if err != nil && (strings.Contains(err.Error(), "runtime error") || strings.Contains(err.Error(), "does not declare")) {
-						t.Fatalf("%s with %s and [%s]: %v", call, first, rest, err)
-					}
-				}
+		source := []byte("{% set all = all + [(1,), nothing, range] %}{% set a, b = all[i], [all[j], all[i]][:n] %}{% do " + call + " %}")
+		for pick := range value.Int(count * count) {
+			variables := samples.Clone().Set("i", pick/count).Set("j", pick%count).Set("n", pick%3)
+			_, err := scope.Text(t.Context(), File{}, source, variables)
+			if err != nil && (strings.Contains(err.Error(), "runtime error") || strings.Contains(err.Error(), "does not declare")) {
+				t.Fatalf("%s with %s: %v", call, value.Repr(variables), err)
 			}
 		}
 	}

@@ -60,8 +60,8 @@ func (s *Scope) document(ctx context.Context, file File, source []byte, renderer
 	if err != nil {
 		return nil, "", file.fault(1, err)
 	}
-	if pipeline.Format == FormatJSON {
-		// To YAML the line is a comment, but JSON has none.
+	if pipeline.Format != FormatText {
+		// JSON has no comments, and in YAML a tag such as {%- would pull the next line into this one.
 		text = rest
 	}
 	document := &Document{File: file}

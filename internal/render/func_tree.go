@@ -44,9 +44,6 @@ func listPaths(folders bool) runFunc {
 		prefix := strings.Trim(args.Text("prefix"), "/")
 		found, err := s.Files.List(ctx, s.envOr(args.Text("saltenv")), prefix)
 		var paths []string
-		if folders && prefix == "" {
-			paths = []string{"."}
-		}
 		for _, entry := range found {
 			if name, isFolder := strings.CutSuffix(entry, "/"); isFolder == folders {
 				paths = append(paths, name)

@@ -20,7 +20,7 @@ func TestLocate(t *testing.T) {
 	}
 }
 
-func TestNames(t *testing.T) {
+func TestNamesMatchAGlob(t *testing.T) {
 	scope := newScope(t, tree{"a.sls": "", "a/init.sls": "", "a/b.sls": "", "a/map.jinja": "", "ab/c/init.sls": "", "init.sls": ""})
 	for pattern, want := range map[string]string{"*": "a a.b ab.c init", "a.*": "a.b", "a*": "a a.b ab.c", "a": "a", "[x]": ""} {
 		if names, err := scope.Names(t.Context(), "", pattern); strings.Join(names, " ") != want || err != nil {

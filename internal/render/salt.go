@@ -3,6 +3,8 @@ package render
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"brine/internal/jinja"
@@ -14,7 +16,20 @@ type functionTable struct {
 	scope *Scope
 }
 
-func (*functionTable) TypeName() string { return "table of functions" }
+func (t *functionTable) TypeName() string { return t.scope.kindOfFunctions() }
+
+// kindOfFunctions is a part of Jinja's message about a function that is not there.
+func (s *Scope) kindOfFunctions() string {
+	if s.Host == nil {
+		return "functions on the master, where templates cannot run programs or read the host"
+	}
+	return "functions"
+}
+
+// Names gives Jinja something to suggest.
+func (t *functionTable) Names() []string {
+	return append(t.scope.functionNames(), slices.Sorted(maps.Keys(t.scope.modules))...)
+}
 
 // Member gives a function for 'x.y', and a module for x.
 func (t *functionTable) Member(name string) (value.Value, bool) {
@@ -22,9 +37,23 @@ func (t *functionTable) Member(name string) (value.Value, bool) {
 		return jinja.Func(t.get), true
 	}
 	if !strings.Contains(name, ".") {
-		return &module{t.scope, name}, true
+		return &module{t.scope, name}, t.scope.mayHaveModule(name)
 	}
 	return t.scope.templateFunction(name), t.scope.Has(name)
+}
+
+func (s *Scope) mayHaveModule(name string) bool {
+	if _, lists := s.Host.(Lister); s.Host != nil && !lists {
+		return true
+	}
+	if s.modules == nil {
+		s.modules = map[string]bool{}
+		for _, function := range s.functionNames() {
+			module, _, _ := strings.Cut(function, ".")
+			s.modules[module] = true
+		}
+	}
+	return s.modules[name]
 }
 
 func (t *functionTable) get(_ context.Context, args []value.Value, _ *value.Map) (value.Value, error) {
@@ -46,7 +75,18 @@ type module struct {
 	name  string
 }
 
-func (*module) TypeName() string { return "module of functions" }
+func (m *module) TypeName() string { return m.scope.kindOfFunctions() }
+
+// Names gives Jinja something to suggest.
+func (m *module) Names() []string {
+	var names []string
+	for _, name := range m.scope.functionNames() {
+		if short, inModule := strings.CutPrefix(name, m.name+"."); inModule {
+			names = append(names, short)
+		}
+	}
+	return names
+}
 
 func (m *module) Member(name string) (value.Value, bool) {
 	return m.scope.templateFunction(m.name + "." + name), m.scope.Has(m.name + "." + name)

@@ -49,6 +49,8 @@ type Scope struct {
 
 	// filters and tests are bound to this scope on first use.
 	filters, tests map[string]jinja.Func
+	// modules has the x of every function x.y, from the first salt.x on.
+	modules map[string]bool
 	// ordered has the maps that are OrderedDicts in Salt, whose keys the yaml filter does not sort.
 	ordered map[*value.Map]bool
 	// nesting counts the renders that are under way, one inside the other.

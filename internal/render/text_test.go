@@ -16,6 +16,7 @@ func TestTextKeepsTheFilesForm(t *testing.T) {
 		"a\n{{ 'b\\r\\n' }}c":           "a\nb\r\nc",
 		byteOrderMark + "{{ 1 }}":       byteOrderMark + "1",
 		"\x89PNG\r\n\x00{{\xff":         "\x89PNG\r\n\x00{{\xff",
+		utf16LE("a{{ 1 }}\r\n"):         utf16LE("a1\r\n"),
 		"caf\xe9\r":                     "caf\xe9\r",
 		"{{ tpldir }} {{ tplfile }}":    "dir dir/t.j2",
 	} {
@@ -57,7 +58,7 @@ func TestJinjaSettings(t *testing.T) {
 	}
 	scope := newScope(t, nil)
 	scope.Opts = jsonMap(t, `{"jinja_env": {"line_statement_prefix": "%"}}`)
-	_, err := text(t, scope, "")
+	_, err := text(t, scope, "{{ 1 }}")
 	wantError(t, "a prefix", err, "line_statement_prefix")
 }
 
