@@ -1,4 +1,4 @@
-// Package catalog describes the minion's functions to ctl, which cannot link
+// Package catalog describes the minion's functions and states to ctl, which cannot link
 // them. `make generate` writes it from the minion's registry, and a test fails
 // if it is out of date.
 package catalog

@@ -49,7 +49,7 @@ func Main(argv []string) int {
 		root, a.typed = rename(a.publishCommand(), name), name
 		if !namesMinion(args) {
 			root.AddCommand(a.keyCommand(), a.jobCommand(), a.statusCommand(), a.eventsCommand(),
-				a.runnerCommand(), a.docCommand(), a.copyCommand(), a.backupCommand())
+				a.runnerCommand(), a.docCommand(), a.copyCommand(), a.backupCommand(), a.lintCommand())
 		} else {
 			root.CompletionOptions.DisableDefaultCmd = true
 		}

@@ -48,8 +48,10 @@ func main() {
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
 	go func() { b.Fatalf("%v", <-interrupts) }()
 
-	groups := []string{"fleet", "latency", "endure", "swarm", "million"}
-	runs := map[string]func(){"fleet": b.compareFleets, "latency": b.latencies, "endure": b.memoryAfterJobs, "swarm": b.swarm, "million": b.million}
+	groups := []string{"fleet", "states", "latency", "endure", "swarm", "million"}
+	runs := map[string]func(){
+		"fleet": b.compareFleets, "states": b.states, "latency": b.latencies, "endure": b.memoryAfterJobs, "swarm": b.swarm, "million": b.million,
+	}
 	for _, name := range flag.Args() {
 		if !slices.Contains(groups, name) {
 			b.Fatalf("there are no measurements named %q: choose from %q", name, groups)
