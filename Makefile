@@ -8,8 +8,9 @@ build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/... ./test/swarm
 
 # RACE=1 adds the race detector, to the daemons that the tests start too. It needs a C compiler.
+# Go would reuse the results of tests whose daemons have changed, hence -count.
 test:
-	CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(if $(RACE),-race) -timeout 20m ./...
+	CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(if $(RACE),-race) -count=1 -timeout 20m ./...
 
 demo: build
 	@CGO_ENABLED=0 $(GO) build -trimpath -o bin/demo ./test/demo

@@ -167,11 +167,9 @@ func (q *fileQueue) answer(ctx context.Context, request proto.Message) (proto.Me
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	switch request := request.(type) {
-	case *proto.StagedRead:
-		return q.stage.Read(q.link.Session().Minion, request)
-	case *proto.StagedWrite:
-		return q.stage.Write(q.link.Session().Minion, request)
+	switch request.(type) {
+	case *proto.StagedRead, *proto.StagedWrite:
+		return q.stage.Answer(ctx, q.link.Session().Minion, request)
 	default:
 		return q.roots(ctx, request)
 	}

@@ -71,12 +71,16 @@ func (d *daemon) reload(dir string) error {
 	if err := d.configureAccess(&next); err != nil {
 		return err
 	}
+	if err := d.fleet.ReloadKeyring(); err != nil {
+		return err
+	}
 	first := &d.first
 	process.LogFixed(d.log, map[string]bool{
 		"root_dir":                        next.RootDir != first.RootDir,
 		"log_file":                        next.LogFile != first.LogFile,
 		"api: listen":                     next.API.Listen != first.API.Listen,
 		"api: tls":                        next.API.TLS != first.API.TLS,
+		"master_key_file":                 next.KeyFile() != first.KeyFile(),
 		"interface":                       next.Interface != first.Interface,
 		"publish_port":                    next.PublishPort != first.PublishPort,
 		"ret_port":                        next.RetPort != first.RetPort,

@@ -24,6 +24,7 @@ import (
 	"brine/internal/version"
 	"brine/master/internal/audit"
 	"brine/master/internal/backup"
+	"brine/master/internal/cluster"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
@@ -53,6 +54,8 @@ type daemon struct {
 	backups    *backup.Source
 	audit      *audit.Log
 	gate       *gate.Gate
+	// node is nil for a master that is alone.
+	node *cluster.Node
 
 	requests, publish net.Listener
 	operators         operatorPorts
@@ -79,34 +82,29 @@ func (d *daemon) openState(settings *config.Master) error {
 		return err
 	}
 	d.closers = append(d.closers, lock.Release)
-	bolt, err := store.OpenBolt(filepath.Join(settings.StateDir(), backup.StoreFile))
-	if err != nil {
+	if err := d.openStore(settings); err != nil {
 		return err
 	}
-	d.store, d.closers = bolt, append(d.closers, bolt.Close)
-	if taken, err := backup.Settle(bolt); err != nil {
+	if err := d.joinCluster(settings); err != nil {
 		return err
-	} else if taken != "" {
-		d.log.Warn().Str("taken", taken).Msg("starting from a backup: " + backup.Warning)
 	}
 	d.audit = audit.New(d.store, logging.Throttled(d.log))
 	d.gate = gate.New(d.store, d.audit)
 	d.fleet, err = fleet.Load(fleet.Config{
 		Store: d.store, Events: &d.events, Sessions: &d.sessions, Pillars: pillars.New(d.config.Load, d.log), Log: d.log,
-		KeyFile: filepath.Join(settings.StateDir(), backup.KeyFile),
+		KeyFile: settings.KeyFile(), Node: d.node,
 	}, fleetPolicy(settings))
 	if err != nil {
 		return err
 	}
-	d.backups = backup.NewSource(settings.StateDir(), bolt, d.fleet.Keyring)
 	d.stage, err = transfers.Load(transfers.Config{
-		Dir: filepath.Join(settings.StateDir(), stageDir), Limit: transfers.MaxStaged, Store: d.store, Log: d.log,
+		Dir: filepath.Join(settings.StateDir(), stageDir), Limit: transfers.MaxStaged, Store: d.store, Node: d.node, Log: d.log,
 	})
 	if err != nil {
 		return err
 	}
 	d.dispatcher, err = dispatch.Load(dispatch.Config{
-		Store: d.store, Events: &d.events, Standing: d.fleet.Standing, Log: logging.Throttled(d.log),
+		Store: d.store, Events: &d.events, Standing: d.fleet.Standing, Cluster: d.dispatchCluster(), Log: logging.Throttled(d.log),
 	}, dispatchPolicy(settings))
 	return err
 }
@@ -149,20 +147,29 @@ func (d *daemon) closeLater(listener net.Listener) {
 
 // serve runs until ctx ends. The parts stop from the outside in, so that the
 // last results and departures are stored.
-func (d *daemon) serve(ctx context.Context) error {
+func (d *daemon) serve(ctx context.Context) (err error) {
 	settings := &d.first
+	outer, stopOuter := context.WithCancel(ctx)
+	defer stopOuter()
 	inner, stopInner := context.WithCancel(context.WithoutCancel(ctx))
 	var innerParts sync.WaitGroup
 	innerParts.Go(func() { d.dispatcher.Run(inner) })
 	innerParts.Go(func() { d.fleet.Run(inner) })
 	innerParts.Go(func() { d.stage.Run(inner) })
 	innerParts.Go(func() { d.audit.Run(inner, func() time.Duration { return d.config.Load().KeepAudit }) })
+	var clusterErr error
+	if d.node != nil {
+		innerParts.Go(func() {
+			clusterErr = d.runCluster(inner)
+			stopOuter()
+		})
+	}
+	defer func() { err = errors.Join(err, clusterErr) }()
 	defer innerParts.Wait()
 	defer stopInner()
 
 	roots := fileroots.New(func() []config.FileRoot { return d.config.Load().FileRoots })
 	files := newFileService(d.fleet.Pillars.Shield(roots.Answer), d.stage)
-	outer, stopOuter := context.WithCancel(ctx)
 	var minionPorts sync.WaitGroup
 	minionPorts.Go(func() {
 		transport.Serve(outer, transport.ServerConfig{

@@ -42,8 +42,8 @@ func (l *MinionLink) LastHeard() time.Time {
 	return l.requests.opened.Add(time.Duration(l.requests.lastHeard.Load()))
 }
 
-// Follows reports whether the process behind l is the one that had other last.
-func (l *MinionLink) Follows(other *MinionLink) bool { return l.previous == other.id }
+// Previous is the id of the link that the process behind l had last.
+func (l *MinionLink) Previous() proto.LinkID { return l.previous }
 
 // Probe reports whether the minion is alive and answers in time.
 func (l *MinionLink) Probe(timeout time.Duration) bool { return l.requests.probe(timeout) }

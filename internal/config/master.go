@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -25,6 +26,9 @@ type Master struct {
 	// A port of 0 stands for any free one.
 	PublishPort int
 	RetPort     int
+
+	// keyFile is "" for the one in the state folder.
+	keyFile string
 
 	AutoAccept        bool
 	Timeout           time.Duration
@@ -63,6 +67,7 @@ func (m *Master) keys() []key {
 		newKey("ipv6", new(bool), false, boolean),
 		newKey("publish_port", &m.PublishPort, 4505, integer(0, maxPort)),
 		newKey("ret_port", &m.RetPort, 4506, integer(0, maxPort)),
+		newKey("master_key_file", &m.keyFile, "", rootPath(m.Dir)),
 		newKey("auto_accept", &m.AutoAccept, false, boolean),
 		newKey("timeout", &m.Timeout, 5*time.Second, duration(0, maxDuration)),
 		newKey("session_lifetime", &m.SessionLifetime, day, duration(time.Second, maxDuration)),
@@ -122,6 +127,9 @@ func LoadMaster(dir string) (Master, []Warning, error) {
 
 // StateDir returns the folder for the master's keys, jobs and socket.
 func (m Master) StateDir() string { return stateDir(m.RootDir, "master") }
+
+// KeyFile returns the file with the master's private keys.
+func (m Master) KeyFile() string { return cmp.Or(m.keyFile, filepath.Join(m.StateDir(), "master.key")) }
 
 // SocketPath returns the Unix socket on which the master serves ctl.
 func (m Master) SocketPath() string { return filepath.Join(m.StateDir(), "master.sock") }

@@ -88,7 +88,7 @@ func TestNewLinksCostNoSignInAndNameTheLastOne(t *testing.T) {
 		}
 		end()
 		last := link
-		if link = mastertest.Next(t, master.Links); !link.Follows(last.MinionLink) || link.Hello.First || len(master.Applicants) > 0 {
+		if link = mastertest.Next(t, master.Links); link.Previous() != last.ID() || link.Hello.First || len(master.Applicants) > 0 {
 			t.Errorf("greeted with %+v after %d more sign-ins", link.Hello, len(master.Applicants))
 		}
 	}

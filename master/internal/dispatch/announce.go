@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"brine/internal/value"
@@ -14,7 +15,14 @@ import (
 // maxEventReturn is the largest return value that an event carries. The store has the rest.
 const maxEventReturn = 1 << 20
 
-func (d *Dispatcher) announceNew(job *jobs.Job, minions []jobs.MinionID) {
+// announcer is events.Bus.Publish, or repeat.
+type announcer func(tag string, payload int, build func() *value.Map)
+
+func (d *Dispatcher) repeat(tag string, payload int, build func() *value.Map) {
+	d.Events.Repeat(tag, time.Now(), payload, build)
+}
+
+func (d *Dispatcher) announceNew(announce announcer, job *jobs.Job, minions []jobs.MinionID) {
 	const idSize = 16
 	// Only a list can name an id that has no key.
 	var missing []jobs.MinionID
@@ -27,7 +35,7 @@ func (d *Dispatcher) announceNew(job *jobs.Job, minions []jobs.MinionID) {
 			return !accepted
 		})
 	}
-	d.Events.Publish("salt/job/"+string(job.Key.ID)+"/new", job.Call.Size()+idSize*len(minions), func() *value.Map {
+	announce("salt/job/"+string(job.Key.ID)+"/new", job.Call.Size()+idSize*len(minions), func() *value.Map {
 		target := value.TextOrBytes(job.Target)
 		if job.TargetType == "list" {
 			target = value.TextList(strings.FieldsFunc(job.Target, func(char rune) bool { return char == ',' || unicode.IsSpace(char) }))
@@ -46,7 +54,7 @@ func (d *Dispatcher) announceNew(job *jobs.Job, minions []jobs.MinionID) {
 
 // announceEnd uses Salt's "ret" only for what the minion itself said, so that
 // there is at most one for each target.
-func (d *Dispatcher) announceEnd(job *jobs.Job, target store.Target, fromMinion bool) {
+func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store.Target, fromMinion bool) {
 	jid, word := string(job.Key.ID), "/noret/"
 	if fromMinion {
 		word = "/ret/"
@@ -59,11 +67,10 @@ func (d *Dispatcher) announceEnd(job *jobs.Job, target store.Target, fromMinion 
 	}
 	if module, _, _ := strings.Cut(job.Call.Function, "."); target.Delivery.State == jobs.Succeeded && (module == "pillar" || module == "config") {
 		target.Return = value.PackText(fmt.Sprintf("The result may hold pillar, which no event carries: see `ctl job show %s`.", job.Key))
-	} else if len(target.Return) > maxEventReturn {
-		target.Return = value.PackText(fmt.Sprintf("The result has %d bytes, too many for an event: see `ctl job show %s`.", len(target.Return), job.Key))
 	}
-	d.Events.Publish("salt/job/"+jid+word+string(target.Minion), job.Call.Size()+len(target.Return), func() *value.Map {
-		returned, err := value.Unpack(target.Return)
+	target.Return = eventReturn(job, target.Return)
+	announce("salt/job/"+jid+word+string(target.Minion), job.Call.Size()+len(target.Return), func() *value.Map {
+		returned, err := value.Unpack(d.returnOf(job, target))
 		if err != nil {
 			returned = value.None{}
 		}
@@ -79,4 +86,21 @@ func (d *Dispatcher) announceEnd(job *jobs.Job, target store.Target, fromMinion 
 			Set("fun_args", value.TextList(job.Call.Redacted())).
 			Set("user", value.TextOrBytes(job.User))
 	})
+}
+
+func eventReturn(job *jobs.Job, packed []byte) []byte {
+	if len(packed) > maxEventReturn {
+		return value.PackText(fmt.Sprintf("The result has %d bytes, too many for an event: see `ctl job show %s`.", len(packed), job.Key))
+	}
+	return packed
+}
+
+// returnOf reads from the store what another master's entry did not carry.
+func (d *Dispatcher) returnOf(job *jobs.Job, target store.Target) []byte {
+	if len(target.Return) == 0 {
+		if stored, err := d.Store.Targets(job.Key, []jobs.MinionID{target.Minion}); err == nil {
+			return eventReturn(job, stored[0].Return)
+		}
+	}
+	return target.Return
 }

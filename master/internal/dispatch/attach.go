@@ -23,6 +23,9 @@ func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, don
 		if m.link != nil {
 			m.heard = t.now
 		}
+		if t.shared != nil {
+			t.takeLease(id, m, link, hello.Journal)
+		}
 		t.undo = append(t.undo, func() { m.link = nil })
 		m.link, m.journal = link, hello.Journal
 
@@ -62,11 +65,11 @@ func (t *turn) settle(job *openJob, id jobs.MinionID, knowledge jobs.Knowledge, 
 	}
 	switch {
 	case delivery.Cancel:
-		t.publishCancel(job, delivery, link)
+		t.publishCancel(job, id, delivery, link)
 	case publish:
-		t.publish(job, delivery, link)
+		t.publish(job, id, delivery, link)
 	case delivery.InFlight():
-		t.publishFollow(job, link)
+		t.publishFollow(job, id, link)
 	}
 }
 
@@ -77,7 +80,9 @@ func (d *Dispatcher) Detach(id jobs.MinionID, link Link, heard time.Time) {
 		if m == nil || m.link != link {
 			return nil
 		}
-		m.link, m.heard = nil, heard
+		if m.link, m.heard = nil, heard; t.shared != nil {
+			t.shared.departed[id] = heard
+		}
 		if len(m.jobs) == 0 {
 			delete(t.minions, id)
 		} else {

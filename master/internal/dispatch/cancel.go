@@ -38,12 +38,12 @@ func (t *turn) cancel(job *openJob, id jobs.MinionID, delivery jobs.Delivery) {
 	default:
 		t.set(job, id, delivery)
 		if link := t.minion(id).link; link != nil {
-			t.publishCancel(job, delivery, link)
+			t.publishCancel(job, id, delivery, link)
 		}
 	}
 }
 
-func (t *turn) publishCancel(job *openJob, delivery jobs.Delivery, link Link) {
+func (t *turn) publishCancel(job *openJob, id jobs.MinionID, delivery jobs.Delivery, link Link) {
 	message := proto.Encode(&proto.Cancel{Job: job.Key, Function: job.Call.Function, StartBy: delivery.StartBy.UnixNano()})
-	t.after = append(t.after, func() { link.Publish(message) })
+	t.send(id, link, message)
 }

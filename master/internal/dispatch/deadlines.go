@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -24,6 +25,10 @@ func (d *Dispatcher) sweepBy(deadline time.Time) {
 	}
 }
 
+func (d *Dispatcher) sweepDue(now time.Time) bool {
+	return !d.sweepAt.IsZero() && !now.Before(d.sweepAt)
+}
+
 // sweep ends the deliveries that have waited too long for a minion that is away.
 func (t *turn) sweep() {
 	t.sweepAt = time.Time{}
@@ -32,6 +37,9 @@ func (t *turn) sweep() {
 			continue
 		}
 		accepted, _ := t.Standing(id)
+		if m.heard.Before(t.started) {
+			m.heard = t.started
+		}
 		for job := range m.jobs {
 			if accepted {
 				t.checkDeadline(job, id, m.heard.Add(t.policy.LostAfter))
@@ -69,10 +77,11 @@ func (d *Dispatcher) prune() {
 		retention.Cutoff, grace = now.Add(-d.policy.KeepJobs), min(grace, d.policy.KeepJobs)
 	}
 	retention.Keep = func(job store.Summary) bool {
-		return now.Sub(job.Changed).Abs() < grace || d.watchers.has(job.Job.Key)
+		// The other masters of a cluster have every unsettled job in memory, and would not learn that it is gone.
+		return now.Sub(job.Changed).Abs() < grace || d.watchers.has(job.Job.Key) || d.shared != nil && job.Unsettled > 0
 	}
 	pruned, err := d.Store.Prune(retention)
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrUnavailable) {
 		d.Log.Error().Err(err).Msg("cannot prune old jobs")
 	}
 	for _, key := range pruned {

@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/jobs"
+	"brine/master/internal/cluster"
 	"brine/master/internal/events"
 	"brine/master/internal/store"
 	"brine/proto"
@@ -29,6 +30,8 @@ type Link interface {
 	Publish(message proto.Encoded)
 	// Context ends with the link.
 	Context() context.Context
+	Close(reason error)
+	ID() proto.LinkID
 }
 
 // Config is what a Dispatcher needs.
@@ -37,7 +40,9 @@ type Config struct {
 	Events *events.Bus
 	// Standing is fleet.Fleet's.
 	Standing func(jobs.MinionID) (accepted, returning bool)
-	Log      zerolog.Logger
+	// Cluster is nil for a master that is alone.
+	Cluster *Cluster
+	Log     zerolog.Logger
 }
 
 // Policy is the part of the configuration that can change while the master runs.
@@ -59,6 +64,7 @@ type Dispatcher struct {
 	// inbox is bounded by its senders: each link and each API call has only so much in flight.
 	inbox   []step
 	stopped bool
+	survey  cluster.Survey
 
 	// The rest belongs to the goroutine of Run.
 	policy   Policy
@@ -70,6 +76,7 @@ type Dispatcher struct {
 	// sweepAt is the earliest deadline of any delivery, or zero.
 	sweepAt time.Time
 	pruneAt time.Time
+	shared  *shared
 }
 
 // step is one piece of work for a turn.
@@ -107,9 +114,16 @@ func Load(config Config, policy Policy) (*Dispatcher, error) {
 		rollouts: map[*openJob]struct{}{},
 	}
 	d.sweepAt, d.pruneAt = d.started, d.started.Add(time.Second)
-	unsettled, err := config.Store.Unsettled()
+	if config.Cluster != nil {
+		return d, d.join()
+	}
+	return d, d.load()
+}
+
+func (d *Dispatcher) load() error {
+	unsettled, err := d.Store.Unsettled()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, stored := range unsettled {
 		job := d.adopt(stored.Job)
@@ -122,8 +136,8 @@ func Load(config Config, policy Policy) (*Dispatcher, error) {
 			}
 		}
 	}
-	d.lastID, err = config.Store.LastJobID()
-	return d, err
+	d.lastID, err = d.Store.LastJobID()
+	return err
 }
 
 // SetPolicy applies a reloaded configuration.
@@ -144,8 +158,13 @@ func (d *Dispatcher) Ping() {
 func (d *Dispatcher) Run(ctx context.Context) {
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
+	var hints <-chan struct{}
+	if d.shared != nil {
+		hints = d.shared.log.Hints()
+	}
 	for ctx.Err() == nil {
 		select {
+		case <-hints:
 		case <-ctx.Done():
 		case <-d.wake:
 		case <-alarm.C:
@@ -158,7 +177,11 @@ func (d *Dispatcher) Run(ctx context.Context) {
 		if !d.sweepAt.IsZero() && d.sweepAt.Before(next) {
 			next = d.sweepAt
 		}
-		alarm.Reset(time.Until(next))
+		wait := time.Until(next)
+		if d.shared != nil {
+			wait = min(wait, cluster.PollInterval)
+		}
+		alarm.Reset(wait)
 	}
 	d.runTurn(d.takeSteps(true))
 }
@@ -222,8 +245,18 @@ func (d *Dispatcher) untrack(job *openJob, id jobs.MinionID) {
 	}
 	if m := d.minions[id]; m != nil {
 		delete(m.jobs, job)
-		if m.link == nil && len(m.jobs) == 0 {
-			delete(d.minions, id)
-		}
+		d.forgetIfIdle(id)
+	}
+}
+
+func (d *Dispatcher) untrackIfSettled(job *openJob, id jobs.MinionID) {
+	if delivery, tracked := job.deliveries[id]; tracked && !delivery.Unsettled() {
+		d.untrack(job, id)
+	}
+}
+
+func (d *Dispatcher) forgetIfIdle(id jobs.MinionID) {
+	if m := d.minions[id]; m != nil && m.link == nil && len(m.jobs) == 0 {
+		delete(d.minions, id)
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/cluster/clustertest"
 	"brine/master/internal/events"
 	"brine/master/internal/store"
 	"brine/proto"
@@ -50,6 +51,9 @@ type master struct {
 	bus    events.Bus
 	reader *events.Reader
 	stop   func()
+	// client is set for one of a cluster.
+	client *clustertest.Client
+	name   string
 	// standings has "returning" or "deleted" for a minion that is not simply accepted.
 	standings sync.Map
 }
@@ -72,7 +76,8 @@ func onMaster(t *testing.T, test func(m *master)) {
 }
 
 func (m *master) start() {
-	dispatcher, err := Load(Config{Store: m.disk, Events: &m.bus, Standing: func(id jobs.MinionID) (accepted, returning bool) {
+	shared := m.joinCluster()
+	dispatcher, err := Load(Config{Store: m.disk, Cluster: shared, Events: &m.bus, Standing: func(id jobs.MinionID) (accepted, returning bool) {
 		standing, _ := m.standings.Load(string(id))
 		return standing != "deleted", standing == "returning"
 	}}, Policy{LostAfter: lostAfter, MaxStoreSize: 1 << 30})
@@ -80,6 +85,9 @@ func (m *master) start() {
 	ctx, cancel := context.WithCancel(m.t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { dispatcher.Run(ctx) })
+	if shared != nil {
+		running.Go(func() { runNode(ctx, dispatcher) })
+	}
 	m.Dispatcher, m.stop = dispatcher, func() {
 		cancel()
 		running.Wait()
@@ -212,6 +220,9 @@ type link struct {
 }
 
 func (l *link) Context() context.Context { return l.ctx }
+
+func (l *link) Close(error)      { l.cut() }
+func (l *link) ID() proto.LinkID { return proto.LinkID{} }
 
 func (l *link) Publish(encoded proto.Encoded) {
 	_, message, err := proto.Decode(append([]byte{byte(encoded.Kind), 0, 0, 0, 0}, encoded.Body...))

@@ -50,6 +50,17 @@ func (r *rollout) recount(from, to jobs.Delivery) {
 	}
 }
 
+// countChange follows one change of a delivery, and reports whether its place in a rollout now rests.
+func (j *openJob) countChange(from, to jobs.Delivery, now time.Time) (rests bool) {
+	j.rollout.recount(from, to)
+	if rests = j.rollout != nil && j.Rollout.Wait > 0 && from.InFlight() && !to.State.Open() && to.State != jobs.Expired; rests {
+		j.rollout.rests = append(j.rollout.rests, now.Add(j.Rollout.Wait))
+	}
+	return rests
+}
+
+func (r *rollout) dropLastRest() { r.rests = r.rests[:max(len(r.rests)-1, 0)] }
+
 func (t *turn) advanceRollouts() {
 	for job := range t.rollouts {
 		if job.rollout.Waiting > 0 {

@@ -26,8 +26,7 @@ func (d *Dispatcher) Submit(job jobs.Job, minions []jobs.MinionID, audit store.A
 		if stored, err = t.earlier(&job); stored != nil || err != nil {
 			return err
 		}
-		d.lastID = jobs.NextID(d.lastID, t.now)
-		job.Key, job.Created = jobs.Key{ID: d.lastID}, t.now
+		job.Key, job.Created = jobs.Key{ID: t.nextID()}, t.now
 		stored = &job
 		if t.submitted == nil {
 			t.submitted = map[string]*jobs.Job{}
@@ -36,7 +35,7 @@ func (d *Dispatcher) Submit(job jobs.Job, minions []jobs.MinionID, audit store.A
 		open := t.add(stored)
 		audit.Time, audit.Job, audit.Minions = t.now, job.Key.String(), minions
 		t.batch.Audit = append(t.batch.Audit, audit)
-		t.after = append(t.after, func() { t.announceNew(stored, minions) })
+		t.after = append(t.after, func() { t.announceNew(t.Events.Publish, stored, minions) })
 		if job.Rollout != nil {
 			t.beginRollout(open, minions)
 		}
@@ -55,11 +54,16 @@ func (d *Dispatcher) Submit(job jobs.Job, minions []jobs.MinionID, audit store.A
 // NewID returns an id that no job has, for work that the master does itself.
 func (d *Dispatcher) NewID() (id jobs.ID, err error) {
 	err = d.await(func(t *turn) error {
-		d.lastID = jobs.NextID(d.lastID, t.now)
-		id = d.lastID
+		id = t.nextID()
 		return nil
 	})
 	return id, err
+}
+
+func (t *turn) nextID() jobs.ID {
+	t.lastID = jobs.NextID(t.lastID, t.now)
+	t.entry.LastID = t.lastID
+	return t.lastID
 }
 
 // Submitted returns the job that has job's idempotency key, or nil if there is none.
@@ -110,7 +114,7 @@ func (t *turn) release(job *openJob, id jobs.MinionID) {
 	switch delivery := job.Release(presence, m.journal, t.now); delivery.State {
 	case jobs.Sent:
 		t.set(job, id, delivery)
-		t.publish(job, delivery, m.link)
+		t.publish(job, id, delivery, m.link)
 	case jobs.Queued:
 		// A rollout goes on by itself after a restart, and must not pass over the
 		// healthy minions that are still waiting out their backoff.

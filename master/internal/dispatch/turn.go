@@ -1,12 +1,14 @@
 package dispatch
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/cluster"
 	"brine/master/internal/store"
 	"brine/proto"
 )
@@ -20,6 +22,9 @@ type StoreError struct {
 }
 
 func (e *StoreError) Error() string {
+	if errors.Is(e.Cause, store.ErrUncertain) {
+		return fmt.Sprintf("%v: look at `ctl job list` before you repeat it", e.Cause)
+	}
 	return fmt.Sprintf("the master cannot write to its store, so nothing was changed or sent: %v", e.Cause)
 }
 
@@ -38,6 +43,10 @@ type turn struct {
 	submitted map[string]*jobs.Job
 	// encoded saves encoding a job once for each target.
 	encoded map[publication]proto.Encoded
+
+	// held and entry are for a cluster.
+	held  *cluster.Turn[entry]
+	entry entry
 }
 
 // change goes with the member of batch.Targets that has the same index.
@@ -52,16 +61,30 @@ type change struct {
 type publication struct {
 	job     *openJob
 	startBy int64
+	follow  bool
 }
 
 func (d *Dispatcher) runTurn(steps []step) {
 	t := &turn{Dispatcher: d, now: time.Now()}
+	if d.shared != nil {
+		if len(steps) == 0 && !d.hasChores(t.now) {
+			// The node reports a database that is away.
+			_ = d.shared.log.CatchUp()
+			return
+		}
+		if err := t.begin(); err != nil {
+			t.refuse(steps, &StoreError{err})
+			return
+		}
+		defer t.held.Abandon()
+		t.endDeadLeases()
+	}
 	errs := make([]error, len(steps))
 	for i, step := range steps {
 		errs[i] = step.apply(t)
 	}
 	// After the steps, so that a minion that is back in time is not given up on.
-	if !d.sweepAt.IsZero() && !t.now.Before(d.sweepAt) {
+	if d.sweepDue(t.now) {
 		t.sweep()
 	}
 	t.advanceRollouts()
@@ -78,13 +101,37 @@ func (d *Dispatcher) runTurn(steps []step) {
 	}
 }
 
-func (t *turn) commit() error {
-	if len(t.changes) > 0 {
-		if err := t.Store.Commit(&t.batch); err != nil {
-			t.Log.Error().Err(err).Msg("cannot write to the store; minions keep their results until that works")
-			t.rollBack()
-			return &StoreError{err}
+// refuse takes only the steps that nobody waits for, which change nothing that is stored.
+func (t *turn) refuse(steps []step, err error) {
+	for _, step := range steps {
+		if step.done != nil {
+			step.done(err)
+		} else {
+			_ = step.apply(t)
 		}
+	}
+}
+
+func (t *turn) write() error {
+	if t.held == nil {
+		if len(t.changes) == 0 {
+			return nil
+		}
+		return t.Store.Commit(&t.batch)
+	}
+	t.giveUpLeases()
+	t.renewFollows()
+	if t.describeChanges(); t.entry.isEmpty() {
+		return nil
+	}
+	return t.held.Commit(&t.batch, &t.entry)
+}
+
+func (t *turn) commit() error {
+	if err := t.write(); err != nil {
+		t.Log.Error().Err(err).Msg("cannot write to the store; minions keep their results until that works")
+		t.rollBack()
+		return &StoreError{err}
 	}
 	for _, effect := range t.after {
 		effect()
@@ -93,17 +140,11 @@ func (t *turn) commit() error {
 	for i, change := range t.changes {
 		target := &t.batch.Targets[i]
 		if !target.Delivery.State.Open() && target.Delivery.State != change.before.State {
-			t.announceEnd(change.job.Job, *target, change.fromMinion)
+			t.announceEnd(t.Events.Publish, change.job.Job, *target, change.fromMinion)
 		}
 		t.untrackIfSettled(change.job, target.Minion)
 	}
 	return nil
-}
-
-func (t *turn) untrackIfSettled(job *openJob, id jobs.MinionID) {
-	if delivery, tracked := job.deliveries[id]; tracked && !delivery.Unsettled() {
-		t.untrack(job, id)
-	}
 }
 
 func (t *turn) rollBack() {
@@ -143,11 +184,8 @@ func (t *turn) record(job *openJob, target store.Target, fromMinion bool) {
 	t.changes = append(t.changes, change{job: job, before: before, fromMinion: fromMinion})
 	t.batch.Targets = append(t.batch.Targets, target)
 	t.track(job, target.Minion, target.Delivery)
-	job.rollout.recount(before, target.Delivery)
-	if state := target.Delivery.State; job.rollout != nil && job.Rollout.Wait > 0 && before.InFlight() && !state.Open() && state != jobs.Expired {
-		rests := job.rollout.rests
-		t.undo = append(t.undo, func() { job.rollout.rests = rests })
-		job.rollout.rests = append(job.rollout.rests, t.now.Add(job.Rollout.Wait))
+	if job.countChange(before, target.Delivery, t.now) {
+		t.undo = append(t.undo, job.rollout.dropLastRest)
 	}
 }
 
@@ -158,8 +196,8 @@ func (t *turn) add(job *jobs.Job) *openJob {
 }
 
 // publish sends a job over a link, once this turn is committed.
-func (t *turn) publish(job *openJob, delivery jobs.Delivery, link Link) {
-	key := publication{job, delivery.StartBy.UnixNano()}
+func (t *turn) publish(job *openJob, id jobs.MinionID, delivery jobs.Delivery, link Link) {
+	key := publication{job: job, startBy: delivery.StartBy.UnixNano()}
 	message, done := t.encoded[key]
 	if !done {
 		published := &proto.Job{
@@ -169,12 +207,16 @@ func (t *turn) publish(job *openJob, delivery jobs.Delivery, link Link) {
 		if len(job.Target) <= proto.MaxLabel {
 			published.Target = job.Target
 		}
-		if t.encoded == nil {
-			t.encoded = map[publication]proto.Encoded{}
-		}
-		message = proto.Encode(published)
-		t.encoded[key] = message
+		message = t.encode(key, published)
 	}
-	t.after = append(t.after, func() { link.Publish(message) })
-	t.publishFollow(job, link)
+	t.send(id, link, message)
+	t.publishFollow(job, id, link)
+}
+
+func (t *turn) encode(key publication, message proto.Message) proto.Encoded {
+	if t.encoded == nil {
+		t.encoded = map[publication]proto.Encoded{}
+	}
+	t.encoded[key] = proto.Encode(message)
+	return t.encoded[key]
 }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"brine/jobs"
 	"brine/master/internal/store"
@@ -28,6 +29,8 @@ type Watcher struct {
 type watchers struct {
 	mu    sync.Mutex
 	byJob map[jobs.Key][]*Watcher
+	// elsewhere has the jobs that are followed on other masters, and until when.
+	elsewhere map[jobs.Key]time.Time
 }
 
 // Watch reports every change that is committed from now on. The caller must Close it.
@@ -80,6 +83,17 @@ func (all *watchers) notify(targets []store.Target) {
 			watcher.changed[targets[i].Minion] = struct{}{}
 			watcher.signal()
 		}
+	}
+}
+
+func (all *watchers) notifyEach(job jobs.Key, minions []jobs.MinionID) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	for _, watcher := range all.byJob[job] {
+		for _, id := range minions {
+			watcher.changed[id] = struct{}{}
+		}
+		watcher.signal()
 	}
 }
 

@@ -26,6 +26,8 @@ const (
 type Event struct {
 	Tag  string
 	Time time.Time
+	// Elsewhere marks one that happened on another master of the cluster, which alone reacts to it.
+	Elsewhere bool
 
 	build func() *value.Map
 	size  int
@@ -50,7 +52,15 @@ type Bus struct {
 // Publish never blocks. Most events have no reader, so the fields are made on
 // demand by build, which holds on to about payload bytes.
 func (b *Bus) Publish(tag string, payload int, build func() *value.Map) {
-	event := Event{Tag: tag, Time: time.Now(), build: build, size: baseSize + payload}
+	b.add(Event{Tag: tag, Time: time.Now(), build: build, size: baseSize + payload})
+}
+
+// Repeat is Publish for an event of another master.
+func (b *Bus) Repeat(tag string, happened time.Time, payload int, build func() *value.Map) {
+	b.add(Event{Tag: tag, Time: happened, Elsewhere: true, build: build, size: baseSize + payload})
+}
+
+func (b *Bus) add(event Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.history = append(b.history, event)

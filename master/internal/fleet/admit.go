@@ -26,19 +26,20 @@ type admission struct {
 
 // Admit decides a sign-in. It implements part of transport.Authority.
 func (f *Fleet) Admit(applicant *crypto.Applicant, address string) (*proto.Refusal, <-chan struct{}) {
+	if f.cutOff() {
+		// The minion keeps the session that it has, so an outage causes no sign-ins.
+		return proto.Refuse(proto.CodeUnavailable, store.ErrUnavailable.Error()), nil
+	}
 	f.deciding.RLock()
 	defer f.deciding.RUnlock()
 	defer f.lockID(applicant.ID)()
 
-	f.mu.Lock()
-	outcome := f.judge(applicant, store.Claim{Key: applicant.Key, Address: address, Since: time.Now(), MasterKey: applicant.MasterKey})
-	f.mu.Unlock()
-
+	outcome, err := f.decide(applicant, store.Claim{Key: applicant.Key, Address: address, Since: time.Now(), MasterKey: applicant.MasterKey})
+	if err != nil {
+		f.Log.Error().Err(err).Str("minion", string(applicant.ID)).Msg("cannot store a minion's key")
+		return proto.Refuse(proto.CodeUnavailable, "the master cannot write to its store"), nil
+	}
 	if outcome.key != nil {
-		if err := f.commitAdmission(outcome); err != nil {
-			f.Log.Error().Err(err).Str("minion", string(applicant.ID)).Msg("cannot store a minion's key")
-			return proto.Refuse(proto.CodeUnavailable, "the master cannot write to its store"), nil
-		}
 		f.Log.Info().Str("minion", string(applicant.ID)).Str("address", address).Str("act", outcome.act).
 			Stringer("finger", applicant.Key.Fingerprint()).Bool("join_token", outcome.token != nil).Msg("a minion presented a new key")
 	}
@@ -48,18 +49,25 @@ func (f *Fleet) Admit(applicant *crypto.Applicant, address string) (*proto.Refus
 	defer f.mu.Unlock()
 	m := f.members[applicant.ID]
 	switch {
+	case m == nil && (outcome.refusal == nil || outcome.refusal.Code == proto.CodePending):
+		return proto.Refuse(proto.CodeUnavailable, "another master has just deleted this key"), nil
 	case outcome.refusal == nil:
 		m.expected = time.Now()
 	case outcome.refusal.Code == proto.CodePending:
 		if m.decided == nil {
 			m.decided = make(chan struct{})
 		}
-		return outcome.refusal, m.decided
+		decided := m.decided
+		if m.key.State != store.Pending {
+			// By another master, just now.
+			m.wake()
+		}
+		return outcome.refusal, decided
 	}
 	return outcome.refusal, nil
 }
 
-// judge holds mu. It takes a token's use, or a place among the pending, at once.
+// judge holds mu, and changes nothing.
 func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission {
 	var held store.Key
 	if m := f.members[applicant.ID]; m != nil {
@@ -77,7 +85,7 @@ func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission 
 	}
 
 	// A token outranks a pending key, which anyone could have put there.
-	token, tokenFault := f.spendToken(applicant)
+	token, tokenFault := f.usableToken(applicant)
 	switch {
 	case token != nil || f.policy.AutoAccept && (sameKey || held.State == ""):
 		key := &store.Key{ID: applicant.ID, State: store.Accepted, Claim: claim}
@@ -95,7 +103,6 @@ func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission 
 		"%srun `ctl key accept %s` on the master", tokenFault, applicant.ID))}
 	if !sameKey {
 		outcome.key = &store.Key{ID: applicant.ID, State: store.Pending, Claim: claim}
-		f.pending++
 	}
 	return outcome
 }
@@ -110,24 +117,34 @@ func deny(held store.Key, claim store.Claim) admission {
 	return outcome
 }
 
-func (f *Fleet) commitAdmission(outcome admission) error {
-	batch := &store.Batch{Keys: []store.Key{*outcome.key}}
-	if outcome.token != nil {
-		batch.SpendTokens = []store.TokenHash{outcome.token.Hash}
-	}
-	err := f.Store.Commit(batch)
-
+// decide needs no commit for a key that is known. Any other is judged again in its turn.
+func (f *Fleet) decide(applicant *crypto.Applicant, claim store.Claim) (outcome admission, err error) {
 	f.mu.Lock()
-	defer f.mu.Unlock()
-	if outcome.act == "pend" {
-		f.pending-- // setKey counts it for good
+	outcome = f.judge(applicant, claim)
+	f.mu.Unlock()
+	if outcome.key == nil {
+		return outcome, nil
 	}
-	if err == nil {
-		f.setKey(*outcome.key)
-	} else if outcome.token != nil {
-		outcome.token.UsesLeft++
+	// A token's use, or a place among the pending, is held against the others in the same commit.
+	hold := func(count int) {
+		if outcome.token != nil {
+			outcome.token.UsesLeft -= count
+		} else if outcome.act == "pend" {
+			f.pending += count
+		}
 	}
-	return err
+	err = f.commit(&change{settle: func(error) { hold(-1) }, plan: func() (*store.Batch, error) {
+		if outcome = f.judge(applicant, claim); outcome.key == nil {
+			return nil, nil
+		}
+		hold(+1)
+		batch := &store.Batch{Keys: []store.Key{*outcome.key}}
+		if outcome.token != nil {
+			batch.SpendTokens = []store.TokenHash{outcome.token.Hash}
+		}
+		return batch, nil
+	}})
+	return outcome, err
 }
 
 func (f *Fleet) announceSignIn(id jobs.MinionID, key crypto.PublicKey, act string) {

@@ -1,11 +1,10 @@
 // Package fleet knows the minions: whose keys are accepted, and who is connected.
 //
-// Locks are taken in this order: Fleet.deciding, a minion's turn (lockID), Fleet.mu.
+// Locks are taken in this order: Fleet.deciding, a minion's turn (lockID), committer.turn, Fleet.mu.
 // Only mu is never held across a commit.
 package fleet
 
 import (
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,8 +12,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/crypto"
-	"brine/internal/keyfile"
 	"brine/jobs"
+	"brine/master/internal/cluster"
 	"brine/master/internal/events"
 	"brine/master/internal/pillars"
 	"brine/master/internal/store"
@@ -29,7 +28,9 @@ type Config struct {
 	Pillars  *pillars.Service
 	// KeyFile holds the master's own keys.
 	KeyFile string
-	Log     zerolog.Logger
+	// Node is nil for a master that is alone.
+	Node *cluster.Node
+	Log  zerolog.Logger
 }
 
 // Policy is the part of the configuration that can change while the master runs.
@@ -42,8 +43,9 @@ type Policy struct {
 // Fleet is safe for any number of goroutines.
 type Fleet struct {
 	Config
-	started time.Time
-	keyring atomic.Pointer[crypto.Keyring]
+	// keyring starts with the key that minions are to pin, and filed is in the order of KeyFile.
+	keyring, filed atomic.Pointer[crypto.Keyring]
+	committer
 
 	// deciding is held exclusively by an operator's change, and shared by sign-ins,
 	// so that thousands of those can share one commit.
@@ -61,6 +63,8 @@ type Fleet struct {
 	// busy has the ids that a sign-in is deciding, each with a channel that is closed after.
 	busy    map[jobs.MinionID]chan struct{}
 	unsaved map[*member]struct{}
+	// elsewhere has the minions whose links other masters hold.
+	elsewhere map[jobs.MinionID]*store.Lease
 }
 
 // member is a minion id that has a key. Fleet.mu guards it.
@@ -82,47 +86,29 @@ type member struct {
 
 // Load reads the fleet from the store, and the master's keys from their file.
 func Load(config Config, policy Policy) (*Fleet, error) {
-	stored, err := config.Store.Fleet()
-	if err != nil {
-		return nil, err
-	}
-	load := keyfile.LoadOrCreate
-	if len(stored.Keys) > 0 {
-		// A new key would lock out every minion that has pinned the old one.
-		load = keyfile.Load
-	}
-	keyring, err := load(config.KeyFile)
-	if err != nil {
-		return nil, fmt.Errorf("the master's key: %w. Minions have pinned it: restore the file, or move the store away too and enrol them again", err)
-	}
 	f := &Fleet{
 		Config:        config,
-		started:       time.Now(),
 		unsavedSignal: make(chan struct{}, 1),
 		policy:        policy,
 		members:       map[jobs.MinionID]*member{},
 		tokens:        map[store.TokenHash]*store.Token{},
 		busy:          map[jobs.MinionID]chan struct{}{},
 		unsaved:       map[*member]struct{}{},
+		elsewhere:     map[jobs.MinionID]*store.Lease{},
 	}
-	f.keyring.Store(&keyring)
-	for _, key := range stored.Keys {
-		f.setKey(key).expected = f.started
+	if f.Node != nil {
+		return f, f.join()
 	}
-	for _, known := range stored.Minions {
-		if m := f.members[known.ID]; m != nil {
-			m.known = known
-		}
+	return f, f.load()
+}
+
+func (f *Fleet) load() error {
+	stored, err := f.Store.Fleet()
+	if err != nil {
+		return err
 	}
-	for _, grains := range stored.Grains {
-		if m := f.members[grains.ID]; m != nil {
-			m.grains = grains.Packed
-		}
-	}
-	for _, token := range stored.Tokens {
-		f.tokens[token.Hash] = &token
-	}
-	return f, nil
+	f.applyEntry(&entry{Keys: stored.Keys, Minions: stored.Minions, Grains: stored.Grains, Tokens: stored.Tokens})
+	return f.loadKeyring(len(stored.Keys) > 0)
 }
 
 // SetPolicy applies a reloaded configuration, also to the minions that are waiting.

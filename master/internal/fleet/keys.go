@@ -60,32 +60,13 @@ type KeyRef struct {
 func (f *Fleet) ChangeKeys(action Action, refs []KeyRef, user string) (withdrawn []jobs.MinionID, err error) {
 	f.deciding.Lock()
 	defer f.deciding.Unlock()
-	batch, withdrawn, err := f.planChange(action, refs)
+	err = f.commit(&change{plan: func() (batch *store.Batch, err error) {
+		batch, withdrawn, err = f.planChange(action, refs)
+		return batch, err
+	}})
 	if err != nil {
 		return nil, err
 	}
-	if err := f.Store.Commit(batch); err != nil {
-		return nil, err
-	}
-
-	f.mu.Lock()
-	for _, id := range withdrawn {
-		if link := f.members[id].link; link != nil {
-			link.Close(errKeyWithdrawn)
-		}
-		f.Sessions.Drop(id)
-	}
-	for _, id := range batch.DeleteKeys {
-		f.removeKey(id)
-	}
-	for _, key := range batch.Keys {
-		f.setKey(key)
-	}
-	for _, token := range batch.Tokens {
-		f.tokens[token.Hash] = &token
-	}
-	f.mu.Unlock()
-
 	for _, ref := range refs {
 		f.Log.Info().Str("minion", string(ref.ID)).Str("act", string(action)).Str("user", user).
 			Stringer("finger", ref.Finger).Msg("an operator changed a key")
@@ -98,8 +79,6 @@ func (f *Fleet) ChangeKeys(action Action, refs []KeyRef, user string) (withdrawn
 }
 
 func (f *Fleet) planChange(action Action, refs []KeyRef) (batch *store.Batch, withdrawn []jobs.MinionID, err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	planned := map[jobs.MinionID]store.Key{}
 	for _, ref := range refs {
 		m := f.members[ref.ID]
@@ -114,7 +93,7 @@ func (f *Fleet) planChange(action Action, refs []KeyRef) (batch *store.Batch, wi
 		if !again {
 			key = m.key
 		}
-		planned[ref.ID] = change(key, action, isRival)
+		planned[ref.ID] = changed(key, action, isRival)
 	}
 	batch = &store.Batch{}
 	for id, key := range planned {
@@ -135,8 +114,8 @@ func (f *Fleet) planChange(action Action, refs []KeyRef) (batch *store.Batch, wi
 	return batch, withdrawn, nil
 }
 
-// change returns the key after an action. It has no state if it is deleted.
-func change(key store.Key, action Action, onRival bool) store.Key {
+// changed returns the key after an action. It has no state if it is deleted.
+func changed(key store.Key, action Action, onRival bool) store.Key {
 	switch {
 	case onRival && action == Accept:
 		return store.Key{ID: key.ID, State: store.Accepted, Claim: *key.Rival}

@@ -61,7 +61,8 @@ func (m *member) pinned() proto.Fingerprint {
 }
 
 // Rotate makes a new key and tells the connected minions. The others hear of it
-// when they next attach, for as long as their old key is not retired.
+// when they next attach, for as long as their old key is not retired. In a cluster
+// they are told once every master has the new file.
 func (f *Fleet) Rotate(user string) error {
 	f.deciding.Lock()
 	defer f.deciding.Unlock()
@@ -72,18 +73,10 @@ func (f *Fleet) Rotate(user string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.saveKeyring(append(crypto.Keyring{identity}, f.Keyring()...)); err != nil {
+	if err := f.saveKeyring(append(crypto.Keyring{identity}, *f.filed.Load()...)); err != nil {
 		return err
 	}
 	f.Log.Info().Stringer("finger", identity.Fingerprint()).Str("user", user).Msg("an operator rotated the master's key")
-	announcement := proto.Encode(&proto.MasterKey{Fingerprint: identity.Fingerprint()})
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, m := range f.members {
-		if m.link != nil {
-			m.link.Publish(announcement)
-		}
-	}
 	return nil
 }
 
@@ -102,7 +95,7 @@ func (f *Fleet) Retire(finger proto.Fingerprint, force bool, user string) error 
 		return fmt.Errorf("%d minions and %d join tokens still need that key: let them connect, or add --force to lock them out; %w",
 			len(keys[at].NeededBy), keys[at].Tokens, ErrMasterKey)
 	}
-	if err := f.saveKeyring(slices.Delete(slices.Clone(f.Keyring()), at, at+1)); err != nil {
+	if err := f.saveKeyring(slices.DeleteFunc(slices.Clone(*f.filed.Load()), func(old *crypto.Identity) bool { return old.Fingerprint() == finger })); err != nil {
 		return err
 	}
 	f.Log.Info().Stringer("finger", finger).Str("user", user).Msg("an operator retired a master key")
@@ -113,6 +106,5 @@ func (f *Fleet) saveKeyring(ring crypto.Keyring) error {
 	if err := keyfile.Save(f.KeyFile, ring); err != nil {
 		return err
 	}
-	f.keyring.Store(&ring)
-	return nil
+	return f.useKeyring(ring, f.Keyring()[0].Fingerprint())
 }

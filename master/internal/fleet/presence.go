@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"brine/internal/value"
+	"brine/jobs"
 	"brine/master/internal/store"
 	"brine/proto"
 	"brine/transport"
@@ -22,6 +23,12 @@ type Conflict struct {
 
 // Attach makes link the minion's one link, or refuses it.
 func (f *Fleet) Attach(link *transport.MinionLink) *proto.Refusal {
+	if f.cutOff() {
+		return proto.Refuse(proto.CodeUnavailable, store.ErrUnavailable.Error())
+	}
+	if holder, alive := f.aliveElsewhere(link); alive {
+		return f.refuseClone(link, holder)
+	}
 	var dead *transport.MinionLink
 	for {
 		rival, refusal := f.tryAttach(link, dead)
@@ -29,7 +36,7 @@ func (f *Fleet) Attach(link *transport.MinionLink) *proto.Refusal {
 			return refusal
 		}
 		if rival.Probe(proto.ProbeTimeout) {
-			return f.refuseClone(link, rival)
+			return f.refuseClone(link, rival.Address())
 		}
 		dead = rival
 	}
@@ -46,7 +53,7 @@ func (f *Fleet) tryAttach(link, dead *transport.MinionLink) (rival *transport.Mi
 		return nil, proto.Refuse(proto.CodeUnknownSession, "the key of this session is no longer accepted")
 	}
 	if old := m.link; old != nil {
-		if old != dead && !link.Follows(old) && old.Context().Err() == nil {
+		if old != dead && link.Previous() != old.ID() && old.Context().Err() == nil {
 			return old, nil
 		}
 		old.Close(errReplaced)
@@ -56,8 +63,24 @@ func (f *Fleet) tryAttach(link, dead *transport.MinionLink) (rival *transport.Mi
 	return nil, nil
 }
 
-func (f *Fleet) refuseClone(link, rival *transport.MinionLink) *proto.Refusal {
-	id, address, holder := link.Session().Minion, link.Address(), rival.Address()
+// aliveElsewhere probes, through its master, a link that another process has with the same key.
+func (f *Fleet) aliveElsewhere(link *transport.MinionLink) (address string, alive bool) {
+	id := link.Session().Minion
+	f.mu.Lock()
+	lease := f.elsewhere[id]
+	if m := f.members[id]; m != nil {
+		address = m.known.Address
+	}
+	f.mu.Unlock()
+	answers := []bool{false}
+	if lease != nil && lease.Link != link.Previous() {
+		f.probeElsewhere([]jobs.MinionID{id}, proto.ProbeTimeout, answers)
+	}
+	return address, answers[0]
+}
+
+func (f *Fleet) refuseClone(link *transport.MinionLink, holder string) *proto.Refusal {
+	id, address := link.Session().Minion, link.Address()
 	f.mu.Lock()
 	if m := f.members[id]; m != nil {
 		m.conflict = &Conflict{Address: address, Time: time.Now()}

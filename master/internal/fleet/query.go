@@ -28,14 +28,19 @@ func (f *Fleet) Statuses() []Status {
 	defer f.mu.Unlock()
 	statuses := make([]Status, 0, len(f.members))
 	for _, m := range f.acceptedMembers() {
-		status := Status{Minion: m.known, Connected: m.greeted, SignIns: f.Sessions.SignIns(m.key.ID), Conflict: m.conflict}
+		status := Status{Minion: m.known, Connected: f.connected(m), SignIns: f.Sessions.SignIns(m.key.ID), Conflict: m.conflict}
 		if m.greeted {
 			status.LastSeen = m.link.LastHeard()
+		} else if status.Connected {
+			// Its master would have ended the lease, had it missed its heartbeats.
+			status.LastSeen = time.Now()
 		}
 		statuses = append(statuses, status)
 	}
 	return statuses
 }
+
+func (f *Fleet) connected(m *member) bool { return m.greeted || f.elsewhere[m.key.ID] != nil }
 
 func (f *Fleet) acceptedMembers() []*member {
 	if f.accepted == nil {
@@ -59,11 +64,10 @@ func (f *Fleet) Standing(id jobs.MinionID) (accepted, returning bool) {
 	if m == nil || m.key.State != store.Accepted {
 		return false, false
 	}
-	return true, m.link != nil || time.Since(m.expected) < jobs.ReturnWindow
+	return true, m.link != nil || time.Since(m.expected) < jobs.ReturnWindow || f.Node != nil && time.Since(f.Node.Steady()) < jobs.ReturnWindow
 }
 
-// Probe reports, for each minion, whether it answers on its link in time.
-func (f *Fleet) Probe(minions []jobs.MinionID, timeout time.Duration) []bool {
+func (f *Fleet) probeHere(minions []jobs.MinionID, timeout time.Duration) []bool {
 	alive := make([]bool, len(minions))
 	var probes sync.WaitGroup
 	f.mu.Lock()
@@ -83,7 +87,7 @@ func (f *Fleet) Sample(minions []jobs.MinionID, count int) []jobs.MinionID {
 	var connected, away []jobs.MinionID
 	f.mu.Lock()
 	for _, at := range rand.Perm(len(minions)) {
-		if m := f.members[minions[at]]; m != nil && m.greeted {
+		if m := f.members[minions[at]]; m != nil && f.connected(m) {
 			connected = append(connected, minions[at])
 		} else {
 			away = append(away, minions[at])

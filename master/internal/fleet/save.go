@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"brine/master/internal/store"
@@ -13,7 +14,7 @@ import (
 const (
 	// savePause lets the minions of a storm share a commit.
 	savePause = 250 * time.Millisecond
-	saveRetry = 10 * time.Second
+	saveRetry = 2 * time.Second
 	// seenInterval bounds how stale "last seen" is after a crash of the master.
 	seenInterval = 5 * time.Minute
 )
@@ -32,6 +33,11 @@ func (f *Fleet) Run(ctx context.Context) {
 	seen := time.NewTicker(seenInterval)
 	defer seen.Stop()
 	defer f.save()
+	if f.log != nil {
+		var following sync.WaitGroup
+		following.Go(func() { f.follow(ctx) })
+		defer following.Wait()
+	}
 	for {
 		select {
 		case <-ctx.Done():
@@ -67,11 +73,13 @@ func (f *Fleet) save() bool {
 	// Or a deletion could slip in, and this write would bring the minion back.
 	f.deciding.RLock()
 	defer f.deciding.RUnlock()
-	batch, members := f.takeUnsaved()
-	if len(members) == 0 {
-		return true
-	}
-	err := f.Store.Commit(batch)
+	var members []*member
+	err := f.commit(&change{
+		plan: func() (batch *store.Batch, _ error) {
+			batch, members = f.takeUnsaved()
+			return batch, nil
+		},
+	})
 	if err == nil {
 		return true
 	}
@@ -80,16 +88,23 @@ func (f *Fleet) save() bool {
 	defer f.mu.Unlock()
 	for _, m := range members {
 		m.grainsUnsaved = m.grains != nil
+	}
+	for _, m := range slices.AppendSeq(members, maps.Keys(f.unsaved)) {
 		f.markUnsaved(m)
 	}
 	return false
 }
 
+// takeUnsaved holds mu.
 func (f *Fleet) takeUnsaved() (*store.Batch, []*member) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+	// Another master may have newer news of a minion that has moved there.
+	maps.DeleteFunc(f.unsaved, func(m *member, _ struct{}) bool {
+		return f.members[m.key.ID] != m || m.link == nil && f.elsewhere[m.key.ID] != nil
+	})
 	members := slices.SortedFunc(maps.Keys(f.unsaved), func(a, b *member) int { return cmp.Compare(a.key.ID, b.key.ID) })
-	clear(f.unsaved)
+	if clear(f.unsaved); len(members) == 0 {
+		return nil, nil
+	}
 	batch := &store.Batch{}
 	for _, m := range members {
 		batch.Minions = append(batch.Minions, m.known)

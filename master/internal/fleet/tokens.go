@@ -37,19 +37,18 @@ func (f *Fleet) IssueToken(pattern string, uses int, lifetime time.Duration) (se
 	defer f.deciding.Unlock()
 	now, made := time.Now(), crypto.NewJoinToken(f.Keyring()[0].Fingerprint())
 	token = store.Token{Hash: sha256.Sum256(made.Secret), Pattern: pattern, Expires: now.Add(lifetime), UsesLeft: uses, MasterKey: made.Master}
-	batch := &store.Batch{Tokens: []store.Token{token}}
-	f.mu.Lock()
-	for hash, old := range f.tokens {
-		if !usable(old, now) {
-			batch.DeleteTokens = append(batch.DeleteTokens, hash)
+	return made.Encode(), token, f.commit(&change{plan: func() (*store.Batch, error) {
+		batch := &store.Batch{Tokens: []store.Token{token}}
+		for hash, old := range f.tokens {
+			if !usable(old, now) {
+				batch.DeleteTokens = append(batch.DeleteTokens, hash)
+			}
 		}
-	}
-	valid := len(f.tokens) - len(batch.DeleteTokens)
-	f.mu.Unlock()
-	if valid >= MaxTokens {
-		return "", store.Token{}, ErrTooManyTokens
-	}
-	return made.Encode(), token, f.commitTokens(batch)
+		if len(f.tokens)-len(batch.DeleteTokens) >= MaxTokens {
+			return nil, ErrTooManyTokens
+		}
+		return batch, nil
+	}})
 }
 
 // Tokens lists the valid join tokens, those that expire first at the front.
@@ -70,27 +69,14 @@ func (f *Fleet) Tokens() []store.Token {
 func (f *Fleet) RevokeToken(name string) error {
 	f.deciding.Lock()
 	defer f.deciding.Unlock()
-	for _, token := range f.Tokens() {
-		if TokenName(token) == name {
-			return f.commitTokens(&store.Batch{DeleteTokens: []store.TokenHash{token.Hash}})
+	return f.commit(&change{plan: func() (*store.Batch, error) {
+		for hash, token := range f.tokens {
+			if TokenName(*token) == name && usable(token, time.Now()) {
+				return &store.Batch{DeleteTokens: []store.TokenHash{hash}}, nil
+			}
 		}
-	}
-	return ErrNoToken
-}
-
-func (f *Fleet) commitTokens(batch *store.Batch) error {
-	if err := f.Store.Commit(batch); err != nil {
-		return err
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, token := range batch.Tokens {
-		f.tokens[token.Hash] = &token
-	}
-	for _, hash := range batch.DeleteTokens {
-		delete(f.tokens, hash)
-	}
-	return nil
+		return nil, ErrNoToken
+	}})
 }
 
 // barFromTokens keeps a withdrawn key from coming straight back by the token
@@ -113,9 +99,9 @@ func (f *Fleet) barFromTokens(withdrawn []jobs.MinionID) []store.Token {
 	return slices.Collect(maps.Values(changed))
 }
 
-// spendToken holds mu. If the applicant's token is no good, fault says why, as
+// usableToken holds mu. If the applicant's token is no good, fault says why, as
 // the start of a sentence.
-func (f *Fleet) spendToken(applicant *crypto.Applicant) (token *store.Token, fault string) {
+func (f *Fleet) usableToken(applicant *crypto.Applicant) (token *store.Token, fault string) {
 	if len(applicant.Token) == 0 {
 		return nil, ""
 	}
@@ -132,6 +118,5 @@ func (f *Fleet) spendToken(applicant *crypto.Applicant) (token *store.Token, fau
 	case !glob.Match(token.Pattern, string(applicant.ID)):
 		return nil, "the join token is not for this id; "
 	}
-	token.UsesLeft--
 	return token, ""
 }

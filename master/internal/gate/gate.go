@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -39,8 +38,6 @@ type Gate struct {
 	lifetime atomic.Int64
 	logins   *logins
 	issued   atomic.Int64
-	// changing makes each change to an account read what the last one wrote.
-	changing sync.Mutex
 }
 
 // New returns a gate that lets nobody in until it is configured.

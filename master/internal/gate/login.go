@@ -63,6 +63,15 @@ func (g *Gate) Logout(p Principal) error {
 	return g.commit(p, store.Audit{Action: "logout", Subject: p.token.name()}, g.tokens.Delete(p.token.Hash))
 }
 
+// exclusively makes each change to an account read what the last one wrote.
+func exclusively[Result any](g *Gate, change func() (Result, error)) (result Result, err error) {
+	err = g.store.Exclusively("accounts", func() (err error) {
+		result, err = change()
+		return err
+	})
+	return result, err
+}
+
 // commit stores changes to accounts together with their record.
 func (g *Gate) commit(p Principal, record store.Audit, rows ...store.Row) error {
 	if err := g.store.Commit(&store.Batch{Rows: rows, Audit: []store.Audit{audit.Complete(p.Sign(record), api.Allowed)}}); err != nil {

@@ -150,8 +150,10 @@ func (g *Gate) IssueToken(p Principal, request api.AccessTokenRequest) (api.Acce
 	case request.Lifetime <= 0 || request.Lifetime > api.SecondsOf(maxLifetime):
 		return api.AccessToken{}, api.Errorf(api.CodeInvalid, "a token must expire after more than no time and at most ten years")
 	}
-	g.changing.Lock()
-	defer g.changing.Unlock()
+	return exclusively(g, func() (api.AccessToken, error) { return g.issueAPIToken(p, request) })
+}
+
+func (g *Gate) issueAPIToken(p Principal, request api.AccessTokenRequest) (api.AccessToken, error) {
 	owner, err := g.findUser(request.User)
 	if err != nil {
 		return api.AccessToken{}, err

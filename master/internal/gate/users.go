@@ -96,8 +96,10 @@ func (g *Gate) AddUser(p Principal, request api.NewUser) (_ api.User, err error)
 	if err != nil {
 		return api.User{}, err
 	}
-	g.changing.Lock()
-	defer g.changing.Unlock()
+	return exclusively(g, func() (api.User, error) { return g.storeNewUser(p, record, account) })
+}
+
+func (g *Gate) storeNewUser(p Principal, record store.Audit, account user) (api.User, error) {
 	switch all, err := g.store.Rows(store.Users, ""); {
 	case err != nil:
 		return api.User{}, err
@@ -124,8 +126,10 @@ func (g *Gate) ChangeUser(p Principal, request *http.Request, name string, chang
 	if change.Roles == nil && change.Password == "" {
 		return api.User{}, api.Errorf(api.CodeInvalid, "give new roles or a new password")
 	}
-	g.changing.Lock()
-	defer g.changing.Unlock()
+	return exclusively(g, func() (api.User, error) { return g.storeChange(p, record, name, change) })
+}
+
+func (g *Gate) storeChange(p Principal, record store.Audit, name string, change api.UserChange) (api.User, error) {
 	account, err := g.findUser(name)
 	if err == nil && change.Roles != nil {
 		account.Roles, err = g.checkRoles(change.Roles)
@@ -150,16 +154,17 @@ func (g *Gate) DeleteUser(p Principal, name string) error {
 	if !p.IsAdmin() {
 		return g.Deny(p, record, "delete users")
 	}
-	g.changing.Lock()
-	defer g.changing.Unlock()
-	if _, err := g.findUser(name); err != nil {
-		return err
-	}
-	rows, err := g.deleteTokens(func(t token) bool { return t.User == name })
-	if err != nil {
-		return err
-	}
-	return g.commit(p, record, append(rows, g.users.Delete(name))...)
+	_, err := exclusively(g, func() (api.Empty, error) {
+		if _, err := g.findUser(name); err != nil {
+			return api.Empty{}, err
+		}
+		rows, err := g.deleteTokens(func(t token) bool { return t.User == name })
+		if err != nil {
+			return api.Empty{}, err
+		}
+		return api.Empty{}, g.commit(p, record, append(rows, g.users.Delete(name))...)
+	})
+	return err
 }
 
 func (g *Gate) deleteTokens(which func(token) bool) (deletions []store.Row, err error) {

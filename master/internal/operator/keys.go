@@ -17,6 +17,8 @@ func (s *Service) Keys(p gate.Principal) ([]api.Key, error) {
 	if !p.MayOnKeys(gate.ListKeys) {
 		return nil, s.Gate.Deny(p, store.Audit{Action: "key.list"}, "list keys")
 	}
+	// Without the database, what was last known is still worth showing.
+	_ = s.Fleet.Sync()
 	keys := []api.Key{}
 	for _, key := range s.Fleet.Keys() {
 		keys = append(keys, api.Key{

@@ -28,6 +28,9 @@ func (s *Service) match(p gate.Principal, selection api.Selection) (selected []j
 	if selector.NeedsPillar() && !p.Reads("pillar.items").Everywhere() {
 		return nil, nil, s.Gate.Deny(p, store.Audit{Action: "target.match"}, "target by pillar, which takes the right to pillar.items on '*'")
 	}
+	if err := s.Fleet.Sync(); err != nil {
+		return nil, nil, err
+	}
 	if selected, missing, err = s.Fleet.Resolve(selector); err != nil {
 		return nil, nil, api.Errorf(api.CodeInvalid, "%v", err)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/vmihailenco/msgpack/v5"
 	bolt "go.etcd.io/bbolt"
@@ -38,6 +39,8 @@ const (
 // Bolt is a Store in one file.
 type Bolt struct {
 	db *boltdb.DB
+	// locks has a *sync.Mutex for each name.
+	locks sync.Map
 }
 
 // OpenBolt opens the store at path, and creates it if there is none.
@@ -52,11 +55,19 @@ func OpenBolt(path string) (*Bolt, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Bolt{db}, nil
+	return &Bolt{db: db}, nil
 }
 
 // Close implements Store.
 func (b *Bolt) Close() error { return b.db.Close() }
+
+// Exclusively implements Store.
+func (b *Bolt) Exclusively(name string, change func() error) error {
+	lock, _ := b.locks.LoadOrStore(name, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
+	return change()
+}
 
 // Commit implements Store.
 func (b *Bolt) Commit(batch *Batch) error {

@@ -17,6 +17,11 @@ const (
 	AccessTokens TableName = "access_tokens"
 	// Mine has keys that start with OwnedBy, and loses them with the minion's key.
 	Mine TableName = "mine"
+
+	// These are a cluster's own.
+	Masters  TableName = "masters"
+	Leases   TableName = "leases"
+	Settings TableName = "settings"
 )
 
 // MaxRowKey bounds the key of a row, in bytes.

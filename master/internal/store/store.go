@@ -46,6 +46,9 @@ type Store interface {
 	// PruneAudit deletes a bounded number of the oldest records, as far as they are older than cutoff.
 	PruneAudit(cutoff time.Time) (pruned int, err error)
 
+	// Exclusively runs change while no other master, and no other goroutine, is in a call with that name.
+	Exclusively(name string, change func() error) error
+
 	Close() error
 }
 

@@ -22,6 +22,9 @@ const (
 // Load takes up the transfers that the last run left.
 func Load(config Config) (*Stage, error) {
 	s := &Stage{config: config, byID: map[string]*transfer{}, byJob: map[jobs.ID]*transfer{}}
+	if config.Node != nil {
+		stagedTopic.Handle(config.Node, s.answerOtherMaster)
+	}
 	folders, err := os.ReadDir(config.Dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err

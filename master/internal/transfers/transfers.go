@@ -21,6 +21,7 @@ import (
 
 	"brine/internal/atomicfile"
 	"brine/jobs"
+	"brine/master/internal/cluster"
 	"brine/master/internal/store"
 	"brine/proto"
 )
@@ -51,7 +52,9 @@ type Config struct {
 	Dir   string
 	Limit int64
 	Store store.Store
-	Log   zerolog.Logger
+	// Node is nil for a master that is alone.
+	Node *cluster.Node
+	Log  zerolog.Logger
 }
 
 // Stage is safe for any number of goroutines.

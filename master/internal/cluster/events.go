@@ -1,0 +1,47 @@
+package cluster
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"brine/internal/value"
+	"brine/master/internal/events"
+)
+
+type sharedEvent struct {
+	Tag    string    `msgpack:"tag"`
+	Time   time.Time `msgpack:"time"`
+	Packed []byte    `msgpack:"data"`
+}
+
+const eventTopic Topic[sharedEvent, NoAnswer] = "event"
+
+// ShareEvents gives the other masters this one's events, and takes theirs, until ctx ends.
+// Those of jobs are left out: each master makes them from the stream of jobs.
+func (n *Node) ShareEvents(ctx context.Context, bus *events.Bus, reader *events.Reader) {
+	eventTopic.Handle(n, func(event *sharedEvent) NoAnswer {
+		bus.Repeat(event.Tag, event.Time, len(event.Packed), func() *value.Map {
+			unpacked, _ := value.Unpack(event.Packed)
+			if data, ok := unpacked.(*value.Map); ok {
+				return data
+			}
+			return value.NewMap()
+		})
+		return NoAnswer{}
+	})
+	for {
+		batch, _, err := reader.Read(ctx)
+		if err != nil {
+			return
+		}
+		for _, event := range batch {
+			if event.Elsewhere || strings.HasPrefix(event.Tag, "salt/job/") {
+				continue
+			}
+			if packed, err := value.Pack(event.Data()); err == nil {
+				eventTopic.Tell(n, &sharedEvent{Tag: event.Tag, Time: event.Time, Packed: packed})
+			}
+		}
+	}
+}

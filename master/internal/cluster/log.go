@@ -1,0 +1,99 @@
+// Package cluster lets masters that share a store act as one.
+//
+// There is no leader and no consensus here. Each master keeps the same state in
+// memory, and changes it only in a turn: it takes the database's lock on a stream,
+// applies what the others have appended, decides, and commits the tables and one new
+// entry together. So the cluster decides as a single master would, and a master that
+// stalls or dies can have decided nothing that the others do not see.
+package cluster
+
+import (
+	"fmt"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"brine/master/internal/store"
+)
+
+// Log is one master's place in a stream. One goroutine uses it at a time.
+type Log[Entry any] struct {
+	node   *Node
+	stream store.Stream
+	apply  func(*Entry)
+	last   int64
+}
+
+// OpenLog calls load, which reads the tables, while nobody can change them. apply is given each later entry of another master.
+func OpenLog[Entry any](node *Node, stream store.Stream, load func() error, apply func(*Entry)) (*Log[Entry], error) {
+	turn, err := node.store.Begin(stream)
+	if err != nil {
+		return nil, err
+	}
+	defer turn.Abandon()
+	return &Log[Entry]{node: node, stream: stream, apply: apply, last: turn.Last()}, load()
+}
+
+// Hints receives when there may be something to catch up with.
+func (l *Log[Entry]) Hints() <-chan struct{} { return l.node.store.Hints(l.stream) }
+
+// CatchUp applies the entries that are new.
+func (l *Log[Entry]) CatchUp() error {
+	for {
+		if more, err := l.readOn(); !more || err != nil {
+			return err
+		}
+	}
+}
+
+func (l *Log[Entry]) readOn() (more bool, err error) {
+	entries, err := l.node.store.Entries(l.stream, l.last)
+	for _, stored := range entries {
+		var entry Entry
+		if err := msgpack.Unmarshal(stored.Data, &entry); err != nil {
+			return false, l.node.check(fmt.Errorf("%w: entry %d of %s cannot be read: %w", store.ErrBehind, stored.Number, l.stream, err))
+		}
+		l.apply(&entry)
+		l.last = stored.Number
+	}
+	return len(entries) > 0, l.node.check(err)
+}
+
+// Turn is the right to append one entry.
+type Turn[Entry any] struct {
+	store.Turn
+	log *Log[Entry]
+}
+
+// Begin returns once this master is up to date, and no other can append.
+func (l *Log[Entry]) Begin() (*Turn[Entry], error) {
+	turn, err := l.node.store.Begin(l.stream)
+	if err != nil {
+		return nil, err
+	}
+	for l.last != turn.Last() {
+		more, err := l.readOn()
+		if err == nil && !more {
+			err = l.node.check(store.ErrBehind)
+		}
+		if err != nil {
+			turn.Abandon()
+			return nil, err
+		}
+	}
+	return &Turn[Entry]{turn, l}, nil
+}
+
+// Commit stores a batch and the entry that tells the others of it. After an error the caller
+// undoes the change in memory; if it was committed after all, it comes back as another master's would.
+func (t *Turn[Entry]) Commit(batch *store.Batch, entry *Entry) error {
+	data, err := msgpack.Marshal(entry)
+	if err != nil {
+		t.Abandon()
+		return err
+	}
+	if err := t.Turn.Commit(batch, data); err != nil {
+		return err
+	}
+	t.log.last++
+	return nil
+}

@@ -1,0 +1,251 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/version"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+const (
+	// PollInterval is how long a lost hint can delay a change.
+	PollInterval = 250 * time.Millisecond
+	beatInterval = time.Second
+	// leaseTime is how long a master may miss its beats before the others take its minions from it.
+	leaseTime = 8 * time.Second
+	// isolationTime is how long a master that cannot reach the database keeps its minions.
+	// It outlasts an ordinary restart of the database, which then costs no reconnection.
+	isolationTime = 20 * time.Second
+	// keepEntries is how long a master may stall and still catch up.
+	keepEntries  = 10 * time.Minute
+	trimInterval = time.Minute
+	maxSkew      = time.Second
+)
+
+// Member is a running master.
+type Member struct {
+	// ID is new at each start, and Name stays.
+	ID      string `msgpack:"id"`
+	Name    string `msgpack:"name"`
+	Version string `msgpack:"version"`
+	// Keys are those in its key file, newest first.
+	Keys []proto.Fingerprint `msgpack:"keys"`
+	// Beat counts up. The others time its changes on their own clocks.
+	Beat int64 `msgpack:"beat"`
+}
+
+// Survey is the masters that were alive at some time after Began.
+type Survey struct {
+	Began   time.Time
+	Members []Member
+}
+
+// Has reports whether a master was alive.
+func (s Survey) Has(id string) bool {
+	return slices.ContainsFunc(s.Members, func(member Member) bool { return member.ID == id })
+}
+
+// Hooks are how a Node reaches the rest of its master. None may block for long.
+type Hooks struct {
+	Keys     func() []proto.Fingerprint
+	Surveyed func(Survey)
+	// Isolated is called at each beat, once the database has been out of reach for too long.
+	Isolated func()
+}
+
+// Node is this master, as a member of the cluster. It is safe for any number of goroutines.
+type Node struct {
+	store   store.Shared
+	members store.Table[Member]
+	log     zerolog.Logger
+	post    post
+	fatal   chan error
+
+	id string
+	// self and changed belong to the goroutine that beats.
+	self    Member
+	changed map[string]sighting
+
+	mu     sync.Mutex
+	survey Survey
+	// steady is when the present run of good beats began, or zero, and reached the last of them.
+	steady, reached time.Time
+}
+
+type sighting struct {
+	beat int64
+	at   time.Time
+}
+
+// Join enters a master, in the place of any earlier one of that name, which is so known to be dead.
+func Join(shared store.Shared, name string, log zerolog.Logger) (*Node, error) {
+	n := &Node{
+		store: shared, members: store.Table[Member]{Store: shared, Name: store.Masters}, log: log,
+		id: rand.Text(), fatal: make(chan error, 1), post: newPost(),
+	}
+	n.self = Member{ID: n.id, Name: name, Version: version.Release}
+	earlier, err := n.members.All("")
+	if err != nil {
+		return nil, err
+	}
+	batch := &store.Batch{}
+	for _, member := range earlier {
+		if member.Name == name {
+			batch.Rows = append(batch.Rows, n.members.Delete(member.ID))
+		}
+	}
+	if err := shared.Commit(batch); err != nil {
+		return nil, err
+	}
+	_, err = n.beat()
+	return n, err
+}
+
+// ID is this master's Member.ID.
+func (n *Node) ID() string { return n.id }
+
+// Members returns the masters that are alive, this one too.
+func (n *Node) Members() []Member {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.survey.Members
+}
+
+// Steady returns since when the database has answered, or zero if it does not.
+func (n *Node) Steady() time.Time {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.steady
+}
+
+// check ends Run on an error that only a new start can mend.
+func (n *Node) check(err error) error {
+	if errors.Is(err, store.ErrBehind) {
+		select {
+		case n.fatal <- err:
+		default:
+		}
+	}
+	return err
+}
+
+// Run keeps this master's lease and carries its mail, until ctx ends or the master must start again.
+func (n *Node) Run(ctx context.Context, hooks Hooks) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var carriers sync.WaitGroup
+	carriers.Go(func() { n.sendMail(ctx) })
+	carriers.Go(func() { n.receiveMail(ctx) })
+	carriers.Go(func() { n.tidy(ctx) })
+	defer carriers.Wait()
+	defer cancel()
+	tick := time.NewTicker(beatInterval)
+	defer tick.Stop()
+	for {
+		n.self.Keys = hooks.Keys()
+		if survey, err := n.beat(); err == nil {
+			hooks.Surveyed(survey)
+		} else if n.missedBeat(err) > isolationTime {
+			hooks.Isolated()
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case err := <-n.fatal:
+			return err
+		case <-tick.C:
+		}
+	}
+}
+
+// Leave tells the others at once that this master has stopped. Run has returned.
+func (n *Node) Leave() {
+	// If this fails, the lease runs out.
+	_ = n.store.Commit(&store.Batch{Rows: []store.Row{n.members.Delete(n.id)}})
+}
+
+func (n *Node) missedBeat(err error) time.Duration {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !n.steady.IsZero() {
+		n.log.Error().Err(err).Msg("new work is refused until the database is back; minions keep their results")
+	}
+	// The others could not beat either, so their time starts again.
+	n.steady, n.changed = time.Time{}, nil
+	return time.Since(n.reached)
+}
+
+func (n *Node) beat() (Survey, error) {
+	n.self.Beat++
+	if err := n.store.Commit(&store.Batch{Rows: []store.Row{n.members.Put(n.id, &n.self)}}); err != nil {
+		return Survey{}, err
+	}
+	survey := Survey{Began: time.Now()}
+	listed, err := n.members.All("")
+	if err != nil {
+		return Survey{}, err
+	}
+	changed, dead := map[string]sighting{}, &store.Batch{}
+	for _, member := range listed {
+		seen := n.changed[member.ID]
+		if seen.beat != member.Beat {
+			seen = sighting{member.Beat, time.Now()}
+		}
+		if changed[member.ID] = seen; survey.Began.Sub(seen.at) < leaseTime {
+			survey.Members = append(survey.Members, member)
+		} else {
+			n.log.Warn().Str("master", member.Name).Msg("another master has stopped answering")
+			dead.Rows = append(dead.Rows, n.members.Delete(member.ID))
+		}
+	}
+	if n.changed = changed; len(dead.Rows) > 0 {
+		if err := n.store.Commit(dead); err != nil {
+			return Survey{}, err
+		}
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.steady.IsZero() {
+		if !n.reached.IsZero() {
+			n.log.Info().Msg("the database is back")
+		}
+		n.steady = time.Now()
+	}
+	n.survey, n.reached = survey, time.Now()
+	return survey, nil
+}
+
+func (n *Node) tidy(ctx context.Context) {
+	tick := time.NewTicker(trimInterval)
+	defer tick.Stop()
+	for {
+		n.checkClock()
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		// After an outage every entry is old, and the others may not have read the last ones yet.
+		if steady := n.Steady(); !steady.IsZero() && time.Since(steady) > trimInterval {
+			if err := n.store.Trim(keepEntries); err != nil {
+				n.log.Error().Err(err).Msg("cannot trim the cluster's streams")
+			}
+		}
+	}
+}
+
+// checkClock warns, since a job's start-by time is set by one master's clock and read by another's.
+func (n *Node) checkClock() {
+	before := time.Now()
+	theirs, err := n.store.Now()
+	if err == nil && (theirs.Before(before.Add(-maxSkew)) || theirs.After(time.Now().Add(maxSkew))) {
+		n.log.Warn().Stringer("ahead_by", before.Sub(theirs)).Msg("this clock differs from the database's, so jobs may expire early or late: run NTP on both")
+	}
+}

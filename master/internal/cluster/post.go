@@ -1,0 +1,222 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"brine/master/internal/store"
+)
+
+const (
+	// maxUnsent bounds the letters that wait for the database. More are dropped.
+	maxUnsent      = 32 << 20
+	letterOverhead = 64
+	// maxAnswering bounds the questions that are being answered. More go unanswered.
+	maxAnswering = 4096
+)
+
+var errFull = errors.New("too much waits to be sent to the other masters")
+
+// Topic is a kind of letter between masters: news, or a question with its answer.
+// Letters can be lost, so nothing that must happen depends on one.
+type Topic[Body, Answer any] string
+
+// NoAnswer is the Answer of a Topic for news.
+type NoAnswer struct{}
+
+type letter struct {
+	From  string `msgpack:"from"`
+	Topic string `msgpack:"topic,omitempty"`
+	// Question pairs one with its answer, which has no topic. It is 0 for news.
+	Question int64              `msgpack:"question,omitempty"`
+	Body     msgpack.RawMessage `msgpack:"body"`
+}
+
+// everyone is the address of all the other masters.
+const everyone = ""
+
+type post struct {
+	wake, answering chan struct{}
+
+	mu       sync.Mutex
+	handlers map[string]func(msgpack.RawMessage) ([]byte, error)
+	unsent   map[string][]letter
+	size     int
+	asked    int64
+	waiting  map[int64]chan msgpack.RawMessage
+}
+
+func newPost() post {
+	return post{
+		wake: make(chan struct{}, 1), answering: make(chan struct{}, maxAnswering),
+		handlers: map[string]func(msgpack.RawMessage) ([]byte, error){}, unsent: map[string][]letter{}, waiting: map[int64]chan msgpack.RawMessage{},
+	}
+}
+
+// Handle sets what takes the topic's letters. News comes in order, so handle must not block for it.
+func (t Topic[Body, Answer]) Handle(n *Node, handle func(*Body) Answer) {
+	n.post.mu.Lock()
+	defer n.post.mu.Unlock()
+	n.post.handlers[string(t)] = func(data msgpack.RawMessage) ([]byte, error) {
+		var body Body
+		if err := msgpack.Unmarshal(data, &body); err != nil {
+			return nil, err
+		}
+		return msgpack.Marshal(handle(&body))
+	}
+}
+
+// Tell sends news to the other masters, and reports whether it was queued. It never blocks.
+func (t Topic[Body, Answer]) Tell(n *Node, body *Body) bool {
+	data, err := msgpack.Marshal(body)
+	return err == nil && n.post.queue(everyone, letter{From: n.id, Topic: string(t), Body: data}) == nil
+}
+
+// Ask puts a question to one master, and waits for the answer until ctx ends.
+func (t Topic[Body, Answer]) Ask(ctx context.Context, n *Node, master string, body *Body) (answer Answer, err error) {
+	data, err := msgpack.Marshal(body)
+	if err != nil {
+		return answer, err
+	}
+	p, answered := &n.post, make(chan msgpack.RawMessage, 1)
+	p.mu.Lock()
+	p.asked++
+	question := p.asked
+	p.waiting[question] = answered
+	p.mu.Unlock()
+	defer func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.waiting, question)
+	}()
+	if err := p.queue(master, letter{From: n.id, Topic: string(t), Question: question, Body: data}); err != nil {
+		return answer, err
+	}
+	select {
+	case data := <-answered:
+		err = msgpack.Unmarshal(data, &answer)
+		return answer, err
+	case <-ctx.Done():
+		return answer, context.Cause(ctx)
+	}
+}
+
+func (p *post) queue(to string, sent letter) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.size > maxUnsent {
+		return errFull
+	}
+	p.unsent[to], p.size = append(p.unsent[to], sent), p.size+len(sent.Body)+letterOverhead
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+func (p *post) takeUnsent() map[string][]letter {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	unsent := p.unsent
+	p.unsent, p.size = map[string][]letter{}, 0
+	return unsent
+}
+
+// Others returns the ids of the other masters that are alive.
+func (n *Node) Others() (ids []string) {
+	for _, member := range n.Members() {
+		if member.ID != n.id {
+			ids = append(ids, member.ID)
+		}
+	}
+	return ids
+}
+
+func (n *Node) sendMail(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-n.post.wake:
+		}
+		for to, letters := range n.post.takeUnsent() {
+			masters := []string{to}
+			if to == everyone {
+				masters = n.everyoneElse()
+			}
+			if data, err := msgpack.Marshal(letters); err == nil && len(masters) > 0 {
+				// The beat reports a database that is away.
+				_ = n.store.Send(masters, data)
+			}
+		}
+	}
+}
+
+// everyoneElse reads the table, so that a master hears news from the moment that it joins.
+func (n *Node) everyoneElse() (ids []string) {
+	members, _ := n.members.All("")
+	for _, member := range members {
+		if member.ID != n.id {
+			ids = append(ids, member.ID)
+		}
+	}
+	return ids
+}
+
+func (n *Node) receiveMail(ctx context.Context) {
+	poll := time.NewTicker(PollInterval)
+	defer poll.Stop()
+	for ctx.Err() == nil {
+		bundles, _ := n.store.Receive(n.id)
+		for _, bundle := range bundles {
+			var letters []letter
+			if err := msgpack.Unmarshal(bundle, &letters); err != nil {
+				n.log.Error().Err(err).Msg("cannot read another master's mail")
+			}
+			for _, received := range letters {
+				n.deliver(received)
+			}
+		}
+		if len(bundles) == 0 {
+			select {
+			case <-ctx.Done():
+			case <-n.store.Hints(store.Mailbox):
+			case <-poll.C:
+			}
+		}
+	}
+}
+
+// deliver passes over a topic that only a newer master knows.
+func (n *Node) deliver(received letter) {
+	p := &n.post
+	p.mu.Lock()
+	handle, answered := p.handlers[received.Topic], p.waiting[received.Question]
+	p.mu.Unlock()
+	switch {
+	case received.Topic == "":
+		select {
+		case answered <- received.Body:
+		default:
+		}
+	case handle == nil:
+	case received.Question == 0:
+		_, _ = handle(received.Body)
+	default:
+		select {
+		case p.answering <- struct{}{}:
+			go func() {
+				defer func() { <-p.answering }()
+				if answer, err := handle(received.Body); err == nil {
+					_ = p.queue(received.From, letter{From: n.id, Question: received.Question, Body: answer})
+				}
+			}()
+		default:
+		}
+	}
+}

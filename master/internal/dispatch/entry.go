@@ -1,0 +1,201 @@
+package dispatch
+
+import (
+	"slices"
+	"time"
+
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// maxCarriedReturn is the largest return value that an entry carries. The events of larger ones read the store.
+const maxCarriedReturn = 256
+
+// entry is one turn, as the other masters of a cluster learn of it.
+type entry struct {
+	LastID  jobs.ID       `msgpack:"last_id,omitempty"`
+	Leases  []store.Lease `msgpack:"leases,omitempty"`
+	Jobs    []*jobs.Job   `msgpack:"jobs,omitempty"`
+	Changes []run         `msgpack:"changes,omitempty"`
+	Mail    []*mail       `msgpack:"mail,omitempty"`
+	// Followed has the jobs whose live output is wanted for another followTime.
+	Followed []jobs.Key `msgpack:"followed,omitempty"`
+}
+
+// run is the same change to several targets of a job, which is how most come.
+type run struct {
+	Job     jobs.Key        `msgpack:"job"`
+	Minions []jobs.MinionID `msgpack:"minions"`
+	// Journals has each minion's, unless none has one.
+	Journals   []jobs.JournalID `msgpack:"journals,omitempty"`
+	Transition transition       `msgpack:"transition"`
+}
+
+// transition is what a run's targets have in common.
+type transition struct {
+	From       standing `msgpack:"from"`
+	To         standing `msgpack:"to"`
+	FromMinion bool     `msgpack:"from_minion,omitempty"`
+	Retcode    int      `msgpack:"retcode,omitempty"`
+	Return     string   `msgpack:"return,omitempty"`
+}
+
+// standing is a jobs.Delivery without its journal.
+type standing struct {
+	State   jobs.State `msgpack:"state,omitempty"`
+	StartBy int64      `msgpack:"start_by,omitempty"`
+	Started bool       `msgpack:"started,omitempty"`
+	Cancel  bool       `msgpack:"cancel,omitempty"`
+}
+
+func standingOf(delivery jobs.Delivery) standing {
+	s := standing{State: delivery.State, Started: delivery.Started, Cancel: delivery.Cancel}
+	if !delivery.StartBy.IsZero() {
+		s.StartBy = delivery.StartBy.UnixNano()
+	}
+	return s
+}
+
+func (s standing) delivery() jobs.Delivery {
+	delivery := jobs.Delivery{State: s.State, Started: s.Started, Cancel: s.Cancel}
+	if s.StartBy != 0 {
+		delivery.StartBy = time.Unix(0, s.StartBy)
+	}
+	return delivery
+}
+
+// mail is a message for minions, which each master publishes on the links that it holds. The
+// sender's own are listed too, for a commit that seems to fail and then comes back.
+type mail struct {
+	Kind    proto.Kind      `msgpack:"kind"`
+	Body    []byte          `msgpack:"body"`
+	Minions []jobs.MinionID `msgpack:"minions"`
+}
+
+func (e *entry) isEmpty() bool {
+	return e.LastID == "" && len(e.Leases)+len(e.Changes)+len(e.Mail)+len(e.Followed) == 0
+}
+
+// send publishes a message to a minion, once this turn is committed.
+func (t *turn) send(id jobs.MinionID, link Link, message proto.Encoded) {
+	if isLocal(link) {
+		t.after = append(t.after, func() { link.Publish(message) })
+	}
+	if t.shared == nil {
+		return
+	}
+	// A job and its follow may alternate. Going further back could change the order for one minion.
+	for _, recent := range t.entry.Mail[max(len(t.entry.Mail)-2, 0):] {
+		if &recent.Body[0] == &message.Body[0] && !t.mailedSince(recent, id) {
+			recent.Minions = append(recent.Minions, id)
+			return
+		}
+	}
+	t.entry.Mail = append(t.entry.Mail, &mail{Kind: message.Kind, Body: message.Body, Minions: []jobs.MinionID{id}})
+}
+
+func (t *turn) mailedSince(earlier *mail, id jobs.MinionID) bool {
+	last := t.entry.Mail[len(t.entry.Mail)-1]
+	return last != earlier && last.Minions[len(last.Minions)-1] == id
+}
+
+func (t *turn) describeChanges() {
+	t.entry.Jobs = t.batch.Jobs
+	for i, change := range t.changes {
+		target := &t.batch.Targets[i]
+		made := transition{From: standingOf(change.before), To: standingOf(target.Delivery), FromMinion: change.fromMinion, Retcode: target.Retcode}
+		if len(target.Return) <= maxCarriedReturn {
+			made.Return = string(target.Return)
+		}
+		if runs := t.entry.Changes; len(runs) == 0 || runs[len(runs)-1].Job != target.Job || runs[len(runs)-1].Transition != made {
+			t.entry.Changes = append(runs, run{Job: target.Job, Transition: made})
+		}
+		last := &t.entry.Changes[len(t.entry.Changes)-1]
+		if journal := target.Delivery.Journal; journal != "" {
+			last.Journals = append(append(last.Journals, make([]jobs.JournalID, len(last.Minions)-len(last.Journals))...), journal)
+		}
+		last.Minions = append(last.Minions, target.Minion)
+	}
+}
+
+// applyEntry makes another master's turn in memory, and does this master's part of what follows from it.
+func (d *Dispatcher) applyEntry(e *entry) {
+	now := time.Now()
+	d.lastID = max(d.lastID, e.LastID)
+	for i := range e.Leases {
+		d.applyLease(&e.Leases[i], now)
+	}
+	for _, job := range e.Jobs {
+		d.applyJob(job, e)
+	}
+	changed := make([]*openJob, len(e.Changes))
+	for i := range e.Changes {
+		changed[i] = d.applyRun(&e.Changes[i], now)
+	}
+	for i, job := range changed {
+		for _, id := range e.Changes[i].Minions {
+			if job != nil {
+				d.untrackIfSettled(job, id)
+			}
+		}
+	}
+	d.watchers.followElsewhere(e.Followed, now)
+	for _, sent := range e.Mail {
+		for _, id := range sent.Minions {
+			if m := d.minions[id]; m != nil && m.link != nil {
+				m.link.Publish(proto.Encoded{Kind: sent.Kind, Body: sent.Body})
+			}
+		}
+	}
+}
+
+func (d *Dispatcher) applyJob(job *jobs.Job, e *entry) {
+	open := d.adopt(job)
+	if job.Key.Origin != "" {
+		return
+	}
+	var minions []jobs.MinionID
+	for _, change := range e.Changes {
+		if change.Job == job.Key && change.Transition.From.State == "" {
+			minions = append(minions, change.Minions...)
+		}
+	}
+	slices.Sort(minions)
+	if job.Rollout != nil {
+		d.beginRollout(open, minions)
+	}
+	d.announceNew(d.repeat, job, minions)
+}
+
+func (d *Dispatcher) applyRun(change *run, now time.Time) *openJob {
+	d.watchers.notifyEach(change.Job, change.Minions)
+	job := d.open[change.Job]
+	if job == nil {
+		// A late answer for a job that was settled. It leaves nothing open, so only its event depends on this.
+		summary, err := d.Store.Job(change.Job)
+		if err != nil {
+			return nil
+		}
+		job = d.adopt(summary.Job)
+	}
+	made := change.Transition
+	before, returned := made.From.delivery(), []byte(made.Return)
+	for i, id := range change.Minions {
+		target := store.Target{Job: job.Key, Minion: id, Delivery: made.To.delivery(), Retcode: made.Retcode, Return: returned}
+		if i < len(change.Journals) {
+			target.Delivery.Journal = change.Journals[i]
+		}
+		d.track(job, id, target.Delivery)
+		if job.countChange(before, target.Delivery, now) {
+			d.sweepBy(now.Add(job.Rollout.Wait))
+		}
+		if state := made.To.State; !state.Open() && state != before.State {
+			d.announceEnd(d.repeat, job.Job, target, made.FromMinion)
+		}
+	}
+	if made.To.State == jobs.Queued && made.To.StartBy != 0 {
+		d.sweepBy(made.To.delivery().StartBy)
+	}
+	return job
+}

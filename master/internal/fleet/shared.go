@@ -1,0 +1,116 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"brine/jobs"
+	"brine/master/internal/cluster"
+	"brine/master/internal/store"
+)
+
+// probeSlack is the time that a probe gets to travel between two masters.
+const probeSlack = time.Second
+
+var errIsolated = errors.New("the master cannot reach its database, and another may")
+
+type probe struct {
+	Minions []jobs.MinionID `msgpack:"minions"`
+	Timeout time.Duration   `msgpack:"timeout"`
+}
+
+const probeTopic cluster.Topic[probe, []bool] = "probe"
+
+func (f *Fleet) join() (err error) {
+	probeTopic.Handle(f.Node, func(asked *probe) []bool { return f.probeHere(asked.Minions, asked.Timeout) })
+	f.log, err = cluster.OpenLog(f.Node, store.FleetStream, f.load, f.applyEntry)
+	return err
+}
+
+// follow keeps up with the other masters until ctx ends.
+func (f *Fleet) follow(ctx context.Context) {
+	poll := time.NewTicker(cluster.PollInterval)
+	defer poll.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-f.log.Hints():
+		case <-poll.C:
+		}
+		// The node reports a database that is away.
+		_ = f.Sync()
+	}
+}
+
+// Leased records which other master has a minion's link, or with nil that none has.
+func (f *Fleet) Leased(id jobs.MinionID, lease *store.Lease) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if lease != nil {
+		f.elsewhere[id] = lease
+	} else if f.elsewhere[id] != nil {
+		delete(f.elsewhere, id)
+		if m := f.members[id]; m != nil {
+			m.expected = time.Now()
+		}
+	}
+}
+
+// Isolate closes every link, so that the minions try another master.
+func (f *Fleet) Isolate() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, m := range f.members {
+		if m.link != nil {
+			m.link.Close(errIsolated)
+		}
+	}
+}
+
+// cutOff reports whether this master is one of a cluster, and cannot reach the database.
+func (f *Fleet) cutOff() bool { return f.Node != nil && f.Node.Steady().IsZero() }
+
+// probeElsewhere sets alive for the minions that answer through the masters that hold them.
+func (f *Fleet) probeElsewhere(minions []jobs.MinionID, timeout time.Duration, alive []bool) {
+	places := map[string][]int{}
+	f.mu.Lock()
+	for i, id := range minions {
+		if lease := f.elsewhere[id]; lease != nil {
+			places[lease.Master] = append(places[lease.Master], i)
+		}
+	}
+	f.mu.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), timeout+probeSlack)
+	defer cancel()
+	var asking sync.WaitGroup
+	for master, indexes := range places {
+		asking.Go(func() {
+			asked := &probe{Timeout: timeout}
+			for _, i := range indexes {
+				asked.Minions = append(asked.Minions, minions[i])
+			}
+			if answers, err := probeTopic.Ask(ctx, f.Node, master, asked); err == nil && len(answers) == len(indexes) {
+				for at, i := range indexes {
+					alive[i] = answers[at]
+				}
+			}
+		})
+	}
+	asking.Wait()
+}
+
+// Probe reports, for each minion, whether it answers on its link in time.
+func (f *Fleet) Probe(minions []jobs.MinionID, timeout time.Duration) []bool {
+	elsewhere := make([]bool, len(minions))
+	var asking sync.WaitGroup
+	asking.Go(func() { f.probeElsewhere(minions, timeout, elsewhere) })
+	alive := f.probeHere(minions, timeout)
+	asking.Wait()
+	for i := range alive {
+		alive[i] = alive[i] || elsewhere[i]
+	}
+	return alive
+}
