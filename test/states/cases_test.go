@@ -41,7 +41,7 @@ type recordedFile struct{ Type, Mode, Content, Target string }
 
 // refusals has a part of each fault that refuses a tree. Salt runs cycle and missing-requisite in part.
 var refusals = map[string][]string{
-	"cycle":                     {`main.sls:10: requisites form a cycle, so remove one: "test: rock" needs "test: paper" (require, main.sls:10), which needs "test: scissors"`},
+	"cycle":                     {`main.sls:9: requisites form a cycle, so remove one: "test: rock" needs "test: paper" (require, main.sls:9), which needs "test: scissors"`},
 	"cycle-pair":                {`main.sls:4: requisites form a cycle, so remove one: "test: hen" needs "test: egg"`},
 	"duplicate-id-across-files": {"is also declared at main.sls:"},
 	"duplicate-id-one-file":     {"main.sls:"},

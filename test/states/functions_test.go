@@ -31,7 +31,7 @@ func TestFunctionsThatRun(t *testing.T) {
 	}{
 		{"app= part+ tool-dev-0-False= 0", []string{"state.apply"}},
 		{"app= part? tool-dev-1-True= 0", []string{"state.highstate", "test=True", "pillar={v: 1}"}},
-		{"tool-dev-0-False= 0", []string{"state.highstate", "saltenv=dev"}},
+		{"app= part+ 0", []string{"state.highstate", "saltenv=base"}},
 		{"tool-dev-0-False= 0", []string{"state.sls", "tools", "saltenv=dev"}},
 		{"tool-dev-0-False= app= part+ 0", []string{"state.apply", "mixed,app"}},
 		{"app= part? 0", []string{"state.test", "app", "test=False"}},

@@ -33,7 +33,10 @@ type host struct {
 
 func newHost(t *testing.T, config ...string) *host {
 	t.Helper()
-	h := &host{t: t, dir: t.TempDir(), files: t.TempDir(), pillars: t.TempDir(), root: t.TempDir()}
+	// t.TempDir would put the test's name, commas and all, into YAML.
+	folders := &rig.Standalone{}
+	t.Cleanup(folders.Close)
+	h := &host{t: t, dir: folders.TempDir(), files: folders.TempDir(), pillars: folders.TempDir(), root: folders.TempDir()}
 	rig.WriteFile(t, filepath.Join(h.pillars, "top.sls"), "base: {'*': [data]}")
 	rig.WriteFile(t, filepath.Join(h.pillars, "data.sls"), "root: "+h.root)
 	rig.WriteFile(t, filepath.Join(h.dir, "minion"), strings.Join(append([]string{

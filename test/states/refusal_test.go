@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"brine/test/rig"
 )
@@ -103,9 +102,7 @@ func TestRunawayFilesAreRefusedQuickly(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := newHost(t)
 			h.serve("main.sls", text)
-			started := time.Now()
 			got := h.call("state.apply", "main")
-			t.Log(time.Since(started), got.faults)
 			if got.status != 1 || len(got.faults) != 1 || !strings.HasPrefix(got.faults[0], "main.sls") {
 				t.Errorf("got status %d and %.500s", got.status, got.raw)
 			}
