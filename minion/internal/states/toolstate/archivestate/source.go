@@ -2,8 +2,10 @@ package archivestate
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"brine/internal/value"
@@ -41,7 +43,7 @@ func findSource(ctx context.Context, call *state.Call) (*source.File, error) {
 // by its URL, or every run would have to fetch it.
 func (j *job) identify(ctx context.Context) (string, error) {
 	if j.source.Path == "" && j.call.Bool("skip_verify") && !j.call.Bool("source_hash_update") {
-		return j.source.Shown, nil
+		return fmt.Sprintf("url=%x", sha256.Sum256([]byte(j.call.Text("source")))), nil
 	}
 	return j.source.Digest(ctx)
 }
@@ -54,6 +56,14 @@ func (j *job) list(ctx context.Context, afresh bool) (err error) {
 	}
 	if j.archive.Path, err = j.source.Local(ctx); err != nil {
 		return err
+	}
+	if onHost := j.source.Env == "" && j.source.Path != ""; !onHost && (!j.call.Bool("keep_source") || !j.call.Bool("keep")) {
+		// Not at once, as another state of the run may want it. The cache does without a file that has gone.
+		copied := j.archive.Path
+		j.call.AfterRun(func() error {
+			_ = os.Remove(copied)
+			return nil
+		})
 	}
 	if j.record.Listing, err = j.archive.List(ctx); err != nil {
 		return fmt.Errorf("cannot extract %s: %w", j.source.Shown, err)

@@ -3,6 +3,7 @@
 package cmdstate
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -83,6 +84,21 @@ func TestOnlyARealRunOrAReactionRuns(t *testing.T) {
 	bed.React("cmd.wait", arguments, false)
 	if _, err := os.Stat(filepath.Join(folder, "ran")); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestLiveOutput(t *testing.T) {
+	var live strings.Builder
+	watched := Functions()[0]
+	watched.Run = func(ctx context.Context, call *state.Call) (state.Result, error) {
+		call.Live = &live
+		return runCommand(ctx, call)
+	}
+	bed := statetest.New(t, []state.Function{watched})
+	bed.Apply("cmd.run", "name: echo shown")
+	bed.Apply("cmd.run", "{name: echo hush, hide_output: True}")
+	if live.String() != "shown\n" {
+		t.Errorf("a watcher saw %q", live.String())
 	}
 }
 

@@ -67,6 +67,10 @@ func (g *git) authenticate(ctx context.Context, call *state.Call, loans *tool.Lo
 	}
 
 	ssh := "ssh -o BatchMode=yes -o IdentitiesOnly=yes -o StrictHostKeyChecking=accept-new"
+	if call.Test {
+		// ssh checks a host's key against every file, and saves a new one in the first.
+		ssh += ` -o 'UserKnownHostsFile=` + os.DevNull + ` ~/.ssh/known_hosts'`
+	}
 	for i, identity := range call.Texts("identity") {
 		path, err := identityPath(ctx, call, identity, loans)
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/state"
+	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tool"
 )
 
@@ -49,7 +50,7 @@ func managed(ctx context.Context, call *state.Call) (state.Result, error) {
 	if o.isEmpty() {
 		return result, nil
 	}
-	if lack := o.missing(ctx); lack != nil {
+	if lack := o.missing(ctx); lack != nil && call.Test {
 		return tool.Lacking(call, lack)
 	}
 	have, err := o.list(ctx)
@@ -114,6 +115,9 @@ func (o *order) create(ctx context.Context, clearing bool) (err error) {
 	// The next run would take half a virtualenv for a whole one.
 	if errors.Is(before, fs.ErrNotExist) {
 		err = errors.Join(err, os.RemoveAll(folder))
+	} else if made, failure := safepath.Open(folder); failure == nil && !clearing {
+		_ = made.Remove(pythonIn(".")) // It may not have come that far.
+		made.Close()
 	}
 	// venv explains on stdout that a system's package is missing.
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok && len(exit.Result.Stderr.Data) == 0 {

@@ -7,11 +7,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 
-	"brine/internal/atomicfile"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/state"
 	"brine/minion/internal/states/toolstate/safepath"
@@ -138,5 +138,12 @@ func (f *keyFile) save(ctx context.Context, tree *proc.Tree) error {
 	}
 	// Under SELinux, sshd reads only files with the right label. Elsewhere there is no such program.
 	_, _ = tree.Output(ctx, "restorecon", filepath.Dir(f.path), f.path)
-	return atomicfile.SyncDir(folder.Name())
+	if runtime.GOOS == "windows" { // It cannot sync a folder.
+		return nil
+	}
+	listing, err := folder.Open(".")
+	if err != nil {
+		return err
+	}
+	return errors.Join(listing.Sync(), listing.Close())
 }

@@ -1,0 +1,89 @@
+//go:build unix
+
+package pipstate
+
+import (
+	"archive/zip"
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"brine/internal/value"
+	"brine/minion/internal/state/statetest"
+	"brine/minion/internal/states/toolstate/tooltest"
+)
+
+func writeWheel(t *testing.T, folder, name, version string) {
+	var packed bytes.Buffer
+	writer, info := zip.NewWriter(&packed), name+"-"+version+".dist-info/"
+	for path, content := range map[string]string{
+		name + ".py":      "",
+		info + "METADATA": "Metadata-Version: 2.1\nName: " + name + "\nVersion: " + version + "\n",
+		info + "WHEEL":    "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+		info + "RECORD":   name + ".py,,\n" + info + "METADATA,,\n" + info + "WHEEL,,\n" + info + "RECORD,,\n",
+	} {
+		file, err := writer.Create(path)
+		tooltest.Must(t, err)
+		fmt.Fprint(file, content)
+	}
+	tooltest.Must(t, writer.Close())
+	tooltest.Write(t, filepath.Join(folder, name+"-"+version+"-py3-none-any.whl"), packed.String())
+}
+
+// One virtualenv serves all, and few runs are repeated, as each start of pip takes a good part of a second.
+func TestWithARealPip(t *testing.T) {
+	const python = "/usr/bin/python3"
+	if testing.Short() || exec.Command(python, "-c", "import ensurepip, venv").Run() != nil {
+		t.Skip("this is slow, and needs a Python with venv")
+	}
+	bed, wheels, venv := statetest.New(t, Functions()), t.TempDir(), filepath.Join(t.TempDir(), "venv")
+	writeWheel(t, wheels, "my_tool", "1.0")
+	writeWheel(t, wheels, "my_tool", "2.0")
+	writeWheel(t, wheels, "other", "1.0")
+	offline := ", no_index: True, find_links: " + wheels + ", env_vars: {PIP_CONFIG_FILE: /dev/null, PIP_NO_CACHE_DIR: 1, PIP_NO_COMPILE: 0}}"
+	inside := func(arguments string) string { return "{bin_env: " + venv + ", " + arguments + offline }
+
+	tooltest.Pends(t, bed.Test("pip.installed", inside("name: my-tool")))
+	made := bed.Converge("virtualenv.managed", "{name: "+venv+", venv_bin: venv, python: "+python+", pip_pkgs: ['My.Tool<2']"+offline)
+	if changes := value.Repr(made.Changes); !strings.HasPrefix(changes, "{'new': 'Python 3.") || !strings.HasSuffix(changes, "tool==1.0'], 'old': ''}}") {
+		t.Errorf("got %s", changes)
+	}
+	tooltest.Changes(t, bed.Test("pip.installed", inside("name: my-tool<2, upgrade: True")), "{}")
+	tooltest.Pends(t, bed.Test("pip.installed", inside("name: my-tool, upgrade: True")))
+	tooltest.Changes(t, bed.Apply("pip.installed", inside("name: my-tool, upgrade: True")), "{'my_tool==2.0': 'Installed'}")
+	tooltest.Changes(t, bed.Apply("pip.installed", inside("name: my-tool, force_reinstall: True")), "{'my_tool==2.0': 'Installed'}")
+	tooltest.Fails(t, bed.Apply("pip.installed", inside("name: id, pkgs: [my-tool, other==3]")), "other==3")
+
+	bed.Serve("requirements.txt", "# ours\nother==1.0  # pinned\n")
+	tooltest.Changes(t, bed.Converge("pip.installed", inside("name: id, requirements: 'salt://requirements.txt'")), "{'other==1.0': 'Installed', 'requirements': True}")
+	tooltest.Changes(t, bed.Converge("pip.removed", "{name: Other, bin_env: "+venv+"/bin/pip}"), "{'other': 'Removed'}")
+}
+
+func TestWhatPipIsGiven(t *testing.T) {
+	bed, log := statetest.New(t, Functions()), filepath.Join(t.TempDir(), "log")
+	tooltest.StandIn(t, "pip-stand-in", `[ $1 = list ] && exec echo []; echo "$* $PIP_INDEX_URL $A" > `+log+`; echo "cannot reach $PIP_INDEX_URL" >&2; exit 1`)
+	got := bed.Apply("pip.installed", `{name: a, pip_bin: pip-stand-in, index_url: "https://me:hush@example.test/", no_deps: True, proxy: False,
+		trusted_host: [a, b], extra_args: [--user, {--retries: 1}], env_vars: {A: 1}}`)
+	tooltest.Fails(t, got, "cannot reach https://<redacted>@example.test/")
+	tooltest.Holds(t, log, "install --trusted-host=a --trusted-host=b --no-deps --user --retries 1 -- a https://me:hush@example.test/ 1\n")
+	tooltest.Changes(t, bed.Apply("pip.installed", "{name: id, pkgs: [], pip_bin: pip-stand-in}"), "{}")
+}
+
+func TestHalfAVirtualenvIsRemoved(t *testing.T) {
+	bed, top := statetest.New(t, Functions()), t.TempDir()
+	venv, log := filepath.Join(top, "venv"), filepath.Join(top, "log")
+	tooltest.StandIn(t, "virtualenv", `echo "$*" > `+log+`; mkdir -p `+venv+`/bin; touch `+venv+`/bin/python; echo ensurepip is missing; exit 1`)
+	tooltest.Fails(t, bed.Apply("virtualenv.managed", "{name: "+venv+", python: python3, system_site_packages: True}"), "ensurepip is missing")
+	tooltest.Holds(t, log, "--python=python3 --system-site-packages "+venv+"\n")
+	tooltest.Lacks(t, venv)
+
+	tooltest.Must(t, os.Mkdir(venv, 0o755))
+	tooltest.Write(t, filepath.Join(venv, "mine"), "mine")
+	tooltest.Fails(t, bed.Apply("virtualenv.managed", "name: "+venv), "ensurepip is missing")
+	tooltest.Holds(t, filepath.Join(venv, "mine"), "mine")
+	tooltest.Lacks(t, pythonIn(venv))
+}
