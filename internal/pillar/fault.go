@@ -29,7 +29,8 @@ func Summary(err error) string {
 // WithoutValues returns an error of Render for the master's log: its cause has lost all that is quoted, and every number.
 func WithoutValues(err error) string {
 	return describe(err, func(cause error) string {
-		text := cause.Error()
+		// Later lines are excerpts.
+		text, _, _ := strings.Cut(cause.Error(), "\n")
 		// From the first mark to the last, since a value may hold such marks itself.
 		const opening, closing = "\"'`[{(", "\"'`]})"
 		if start := strings.IndexAny(text, opening); start >= 0 {

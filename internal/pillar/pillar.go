@@ -5,6 +5,7 @@ package pillar
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -20,8 +21,12 @@ import (
 	"brine/proto"
 )
 
-// timeLimit bounds the rendering of one pillar.
-const timeLimit = 30 * time.Second
+const (
+	// timeLimit bounds the rendering of one pillar.
+	timeLimit = 30 * time.Second
+	// maxYAMLMarks bounds the memory for parsing one file, into which a template may have put a minion's grains.
+	maxYAMLMarks = 250_000
+)
 
 // Options say what pillars are made from. Nothing here is changed.
 type Options struct {
@@ -65,12 +70,12 @@ func (t *Tree) Render(ctx context.Context, minion Minion) ([]byte, error) {
 	defer cancel()
 	scope, entries, err := t.match(ctx, minion)
 	if err != nil {
-		return nil, err
+		return nil, withCause(ctx, err)
 	}
 	b := &builder{Tree: t, scope: scope, own: map[fileKey]*value.Map{}, open: map[fileKey]bool{}}
 	pillar, err := b.build(ctx, entries)
 	if err != nil {
-		return nil, err
+		return nil, withCause(ctx, err)
 	}
 	packed, err := value.Pack(pillar)
 	if err != nil || len(packed) > proto.MaxPillar {
@@ -84,11 +89,19 @@ func (t *Tree) Top(ctx context.Context, minion Minion) ([]top.Entry, error) {
 	ctx, cancel := withTimeLimit(ctx)
 	defer cancel()
 	_, entries, err := t.match(ctx, minion)
-	return entries, err
+	return entries, withCause(ctx, err)
 }
 
 func withTimeLimit(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeoutCause(ctx, timeLimit, openError(fmt.Sprintf("it takes more than %v", timeLimit)))
+}
+
+// withCause says why a template was stopped.
+func withCause(ctx context.Context, err error) error {
+	if fault, ok := errors.AsType[*render.Error](err); ok && ctx.Err() != nil {
+		return &render.Error{Place: fault.Place, Cause: context.Cause(ctx)}
+	}
+	return err
 }
 
 func (t *Tree) match(ctx context.Context, minion Minion) (*render.Scope, []top.Entry, error) {
@@ -125,6 +138,7 @@ func (t *Tree) newScope(minion Minion, pillarEnv string) *render.Scope {
 		ID: minion.ID, Grains: clone(minion.Grains).Set("id", id), Pillar: clone(t.Base),
 		Opts: clone(t.Opts).Set("id", id).Set("saltenv", OrNone(minion.SaltEnv)).Set("pillarenv", OrNone(pillarEnv)),
 		Env:  cmp.Or(pillarEnv, "base"), Nodegroups: t.Nodegroups, Files: t.files, Host: t.Host, Cache: t.Cache, Log: t.Log,
+		MaxYAMLMarks: maxYAMLMarks,
 	}
 }
 

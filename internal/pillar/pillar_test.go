@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"brine/internal/config"
 	"brine/internal/pillar"
@@ -54,7 +55,7 @@ const topA = "base: {'*': [a]}"
 func TestMerging(t *testing.T) {
 	dir := files{
 		"base/top.sls":    "base:\n  'web*': [order: 2, late]\n  '*': [a, 'g.*']\n  web1: [ignore_missing: true, gone]\n",
-		"base/a/init.sls": "include: [.b, c: {key: 'x:y', defaults: {n: 5}}]\nm: {l: [1], a: a}",
+		"base/a/init.sls": "include: [.b, c: {key: 'x:y', defaults: {n: 5}}]\nm: {l: [1], a: a}\nx: {y: {n: 0}}",
 		"base/a/b.sls":    "include: [a]\nm: {l: [2], a: b, b: b}",
 		"more/c.sls":      "n: {{ n }}",
 		"base/g/1.sls":    "g: 1",
@@ -64,11 +65,11 @@ func TestMerging(t *testing.T) {
 		"dev/top.sls":     "dev: {'*': [d]}",
 		"dev/d.sls":       "d: {{ saltenv }}",
 	}.write(t, t.TempDir())
-	const rest = ", 'x': {'y': {'n': 5}}, 'g': 'late'"
+	const rest = ", 'x': {'y': {'n': 0}}, 'g': 'late'"
 	for setting, want := range map[string]string{
 		"":                                   "{'m': {'l': [3], 'a': 'a', 'b': 'b'}" + rest + ", 'd': 'dev'}",
 		"pillar_merge_lists: true":           "{'m': {'l': [1, 2, 3], 'a': 'a', 'b': 'b'}" + rest + ", 'd': 'dev'}",
-		"pillar_includes_override_sls: true": "{'m': {'l': [3], 'a': 'b', 'b': 'b'}" + rest + ", 'd': 'dev'}",
+		"pillar_includes_override_sls: true": "{'m': {'l': [3], 'a': 'a', 'b': 'b'}, 'x': {'y': {'n': 5}}, 'g': 'late', 'd': 'dev'}",
 		"pillarenv: dev":                     "{'d': 'dev'}",
 		"pillar_source_merging_strategy: overwrite": "{'m': {'l': [3]}" + rest + ", 'd': 'dev'}",
 		"pillar_source_merging_strategy: none":      "{'m': {'l': [3], 'a': 'a', 'b': 'b'}" + rest + "}",
@@ -125,6 +126,16 @@ func TestFaults(t *testing.T) {
 	}
 }
 
+func TestRenderingEndsWithItsContext(t *testing.T) {
+	tree := open(t, files{"base/top.sls": topA, "base/a.sls": "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}"}.write(t, t.TempDir()))
+	late := errors.New("too late")
+	ctx, cancel := context.WithTimeoutCause(t.Context(), 20*time.Millisecond, late)
+	defer cancel()
+	if _, err := tree.Render(ctx, pillar.Minion{ID: "web1"}); !errors.Is(err, late) {
+		t.Error(err)
+	}
+}
+
 func TestALinkThatCannotBeFollowedIsAFault(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("links need a privilege")
@@ -168,7 +179,7 @@ func TestStampSeesEveryChangeThatCounts(t *testing.T) {
 func TestTheLogHasCausesWithoutValues(t *testing.T) {
 	for _, fault := range []string{
 		`{{ {}[s] }}`, `{{ raise(s) }}`, `{{ [].index(s) }}`, `{{ {}.pop(s) }}`, `{{ s + 1 }}`, `{{ s|nothing }}`, `{{ '%d' % s }}`,
-		`{{ ('{' ~ s ~ '}').format() }}`, `{{ s|load_json }}`, `{{ 'a'|regex_search('(' ~ s) }}`, `{{ salt[s]() }}`, `{% include s %}`,
+		`{{ ('{' ~ s ~ '}').format() }}`, `{{ s|load_json }}`, `{{ 'a'|regex_search('((' ~ s) }}`, `{{ salt[s]() }}`, `{% include s %}`,
 		`{{ salt['match.compound'](s) }}`, `{{ {}[s * 500] }}`, `{{ {}[77777] }}`, `{{ [][77777] }}`, `{{ salt['pillar.keys'](s) }}`,
 		"a: *{{ s }}", "a: !hunter x", "include: [....hunter]", `{{ 'a'.encode(s) }}`, `{{ [1]|map(s)|list }}`, `{{ 'a'|int(**{s: 1}) }}`,
 	} {

@@ -53,6 +53,24 @@ func TestTheCopyAndWhatRenewsIt(t *testing.T) {
 	s.gives("5", "web1", "pillar.get", "n")
 }
 
+func TestStateRunsHaveAFreshPillarAndTheMastersSettings(t *testing.T) {
+	s := newSite(t, files{
+		"base/main.sls": "base: {'*': [a]}", "base/a.sls": "role: {{ grains.get('role', 'none') }}",
+		"srv/salt/main.sls": "base:\n  'N@webs and I@role:app': [app]",
+		"srv/salt/app.sls": "{% set text %}\n{{ pillar.role }}-{{ pillar.get('x') }}-{{ opts.__cli }}{% endset %}\n" +
+			"out:\n  file.managed: [name: {{ opts.cachedir }}/out, contents: '{{ text }}']",
+	}, "state_top: main.sls", "nodegroups: {webs: 'web*'}", "jinja_sls_env: {trim_blocks: true}")
+	out := s.minion("web1").State("cache/out")
+	s.gives(`"none"`, "web1", "pillar.get", "role")
+	s.MustCtl("web1", "grains.setval", "role", "app")
+	s.MustCtl("web1", "state.apply", "pillar={x: 1}")
+	s.write(files{"base/a.sls": "role: {{ undefined }}"})
+	s.refuses(1, "a.sls:1", "web1", "state.apply", "app", "pillar={role: other}")
+	if got := strings.Join(rig.Lines(out), "|"); got != "app-1-salt-minion" {
+		t.Error(got)
+	}
+}
+
 func TestEnvironments(t *testing.T) {
 	s := newSite(t, files{
 		"base/top.sls": "base: {'*': [a]}", "base/a.sls": "tier: prod\nbase: 1",
