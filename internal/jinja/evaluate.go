@@ -78,31 +78,7 @@ func (r *renderer) member(f *frame, node *syntax.Member) value.Value {
 	if found != nil {
 		return found
 	}
-	return r.Missing(owner, key, func() string { return describe(node.Owner) })
-}
-
-// describe names the value of a node in a message, or returns "".
-func describe(node syntax.Node) string {
-	switch node := node.(type) {
-	case *syntax.Name:
-		return node.Name
-	case *syntax.Call:
-		if callee := describe(node.Callee); callee != "" {
-			return callee + "(...)"
-		}
-	case *syntax.Member:
-		owner := describe(node.Owner)
-		switch key, constant := constantText(node.Key); {
-		case owner == "":
-		case node.Dotted:
-			return owner + "." + key
-		case constant:
-			return fmt.Sprintf("%s[%s]", owner, python.Quote(key))
-		default:
-			return owner + "[...]"
-		}
-	}
-	return ""
+	return r.Missing(owner, key, func() (string, string) { return describe(node.Owner), describeKey(node.Key) })
 }
 
 func (r *renderer) slice(f *frame, node *syntax.Slice) value.Value {
@@ -178,67 +154,4 @@ func (r *renderer) conditional(f *frame, node *syntax.Conditional) value.Value {
 	})
 	blank.Lenient = true
 	return blank
-}
-
-// arguments evaluates those of a call or a filter.
-func (r *renderer) arguments(f *frame, node *syntax.Arguments) *python.Call {
-	r.Step(2)
-	c := &python.Call{Meter: r.Meter, Library: r, Escaping: f.escaping, Args: r.evaluateAll(f, node.Positional)}
-	if node.MorePositional != nil {
-		more := r.Items(r.operand(f, node.MorePositional))
-		r.GrowList(len(c.Args), len(more))
-		c.Args = append(c.Args, more...)
-	}
-	for _, keyword := range node.Keywords {
-		addKeyword(c, keyword.Name, r.evaluate(f, keyword.Value))
-	}
-	if node.MoreKeywords != nil {
-		more := r.operand(f, node.MoreKeywords)
-		entries, ok := more.(*value.Map)
-		if !ok {
-			c.Name = "**"
-			c.Mistyped("the value", "a map", more)
-		}
-		for name, v := range entries.All() {
-			addKeyword(c, name, v)
-		}
-	}
-	return c
-}
-
-func addKeyword(c *python.Call, name, v value.Value) {
-	if c.Keywords == nil {
-		c.Keywords = value.NewMap()
-	}
-	text, ok := name.(value.Text)
-	if !ok {
-		python.Fail("the name of a keyword argument must be text, not %s", name.TypeName())
-	}
-	if c.Lookup(c.Keywords, name) != nil {
-		python.Fail("the argument %s is given twice", python.Quote(string(text)))
-	}
-	c.Put(c.Keywords, name, v)
-}
-
-// call evaluates f(a). body, if set, is the caller that a call block passes.
-func (r *renderer) call(f *frame, node *syntax.Call, body *macro) value.Value {
-	callee := r.evaluate(f, node.Callee)
-	c := r.arguments(f, &node.Arguments)
-	r.mark(f, node)
-	if body != nil {
-		addKeyword(c, value.Text("caller"), body)
-	}
-	if _, callable := callee.(python.Callable); !callable {
-		if c.Name = describe(node.Callee); c.Name == "" {
-			c.Name = "the value"
-		}
-	}
-	return c.Invoke(callee)
-}
-
-func (r *renderer) filter(f *frame, node *syntax.Filter, subject value.Value) value.Value {
-	c := r.arguments(f, &node.Arguments)
-	r.mark(f, node)
-	c.Name, c.Self = node.Name, subject
-	return r.mustFind(node).Call(c)
 }

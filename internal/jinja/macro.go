@@ -15,7 +15,7 @@ type macro struct {
 }
 
 func (r *renderer) newMacro(f *frame, node *syntax.Macro) *macro {
-	r.Allocate(markBytes)
+	r.AllocateObject(0)
 	return &macro{node, f}
 }
 

@@ -15,8 +15,9 @@ const (
 	maxTemplateName = 4096
 	// loadSteps is the cost of asking the host for a template, which may mean a round trip.
 	loadSteps = 2000
-	// treeBytes is the memory that a byte of source is charged for.
-	treeBytes = 4
+	// A template that is loaded is charged for each token, as if it were parsed for this render.
+	tokenSteps = 8
+	tokenBytes = 64
 )
 
 type request struct{ name, from string }
@@ -88,7 +89,7 @@ func (r *renderer) find(name value.Value) *Template {
 	case err != nil:
 		python.Fail("cannot load the template %s: %w", python.Quote(text), err)
 	default:
-		r.Charge(template.size/4, python.Product(template.size, treeBytes))
+		r.Charge(template.tree.Tokens*tokenSteps, template.size+template.tree.Tokens*tokenBytes)
 	}
 	if r.loaded == nil {
 		r.loaded = map[request]*Template{}

@@ -106,7 +106,7 @@ func isInternal(err error) bool {
 }
 
 func TestRendersAsJinja2Does(t *testing.T) {
-	for _, file := range []string{"jinja.json"} {
+	for _, file := range []string{"jinja.json", "language.json"} {
 		for _, c := range readCases(t, file) {
 			output, err := c.render(t)
 			switch _, located := errors.AsType[*jinja.Error](err); {

@@ -22,6 +22,9 @@ func (m *Meter) Attribute(v, key value.Value) value.Value {
 	case Object:
 		m.Step(4)
 		if member, found := v.Member(name); found {
+			if _, made := member.(*Function); made {
+				m.AllocateObject(2)
+			}
 			return member
 		}
 	case *Tuple:

@@ -145,7 +145,8 @@ func takeOut(c *Call, at int) value.Value {
 	}
 	item := list.Items[at]
 	c.Scan(len(list.Items) - at)
-	list.Items = slices.Delete(list.Items, at, at+1)
+	// Unlike slices.Delete, this leaves no nil for a caller of Items to find.
+	list.Items = append(list.Items[:at], list.Items[at+1:]...)
 	return item
 }
 
@@ -183,7 +184,7 @@ func dictMethods() Table {
 				return item
 			}
 			if c.Arg("default") == nil {
-				Need(c.Missing(entries, c.Arg("key"), nil))
+				Fail("pop: the map has no such key; give a default as the second argument")
 			}
 			return c.Arg("default")
 		}),

@@ -1,16 +1,10 @@
 package python
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
-	"brine/internal/suggest"
 	"brine/internal/value"
 )
-
-// maxCandidates bounds the names that are searched for a suggestion.
-const maxCandidates = 2000
 
 // Tuple is a sequence that cannot change.
 type Tuple struct {
@@ -48,14 +42,6 @@ type Generator struct{ next Next }
 // Markup is text that needs no more escaping for HTML.
 type Markup string
 
-// Undefined stands for a variable or a member that is not there. Almost any use of it is a fault.
-type Undefined struct {
-	// Lenient marks the result of an inline if without an else, which is empty and false.
-	Lenient bool
-	// Explain is called only for a fault, since most undefined values are merely tested.
-	Explain func() string
-}
-
 // Object is a value with named members.
 type Object interface {
 	value.Value
@@ -79,12 +65,6 @@ func (*Generator) TypeName() string { return "generator" }
 
 // TypeName implements value.Value.
 func (Markup) TypeName() string { return "text" }
-
-// TypeName implements value.Value.
-func (*Undefined) TypeName() string { return "undefined" }
-
-// Err says what is undefined.
-func (u *Undefined) Err() error { return errors.New(u.Explain()) }
 
 // NewList returns a list that owns items.
 func (m *Meter) NewList(items []value.Value) *value.List {
@@ -125,84 +105,6 @@ func NewRange(start, stop, step int64) *Range {
 }
 
 func (r *Range) at(index int) value.Value { return value.Int(r.Start + int64(index)*r.Step) }
-
-// NewUndefined returns a value whose use fails with what explain says.
-func (m *Meter) NewUndefined(explain func() string) *Undefined {
-	m.AllocateObject(0)
-	return &Undefined{Explain: explain}
-}
-
-// Missing stands for a key that owner lacks. describe, which may be nil, gives owner's name, or "".
-func (m *Meter) Missing(owner, key value.Value, describe func() string) *Undefined {
-	if undefined, ok := key.(*Undefined); ok {
-		return undefined
-	}
-	return m.NewUndefined(func() string {
-		name := "the " + owner.TypeName()
-		if describe != nil && describe() != "" {
-			name = fmt.Sprintf("%s (%s)", describe(), owner.TypeName())
-		}
-		noun := "attribute"
-		if _, ok := owner.(*value.Map); ok {
-			noun = "key"
-		}
-		if text, ok := AsText(key); ok {
-			return fmt.Sprintf("%s has no %s %s%s", name, noun, Quote(text), Hint(text, namesOf(owner)))
-		}
-		if index, ok := key.(value.Int); ok {
-			return fmt.Sprintf("%s has no item %d", name, index)
-		}
-		return fmt.Sprintf("%s has no item for a key of type %s", name, key.TypeName())
-	})
-}
-
-func namesOf(owner value.Value) []string {
-	var names []string
-	switch owner := owner.(type) {
-	case Named:
-		return owner.Names()
-	case *value.Map:
-		names = TextKeys(owner)
-	}
-	return append(names, SortedNames(methodsOf(owner))...)
-}
-
-// TextKeys returns the keys of a map that are text.
-func TextKeys(entries *value.Map) []string {
-	var names []string
-	for key := range entries.All() {
-		if name, ok := key.(value.Text); ok {
-			names = append(names, string(name))
-		}
-	}
-	return names
-}
-
-// Hint returns the end of a message that suggests a known name, or "".
-func Hint(name string, known []string) string {
-	if nearest, ok := suggest.Nearest(name, known[:min(len(known), maxCandidates)]); ok && nearest != name {
-		return "; did you mean " + Quote(nearest) + "?"
-	}
-	return ""
-}
-
-// Need fails if a value is undefined. It comes before a complaint about types, which would hide the cause.
-func Need(values ...value.Value) {
-	for _, v := range values {
-		if undefined, ok := v.(*Undefined); ok {
-			Throw(undefined.Err())
-		}
-	}
-}
-
-// isBlank reports whether v is a lenient Undefined, and fails on any other.
-func isBlank(v value.Value) bool {
-	undefined, ok := v.(*Undefined)
-	if ok && !undefined.Lenient {
-		Throw(undefined.Err())
-	}
-	return ok
-}
 
 // AsText reads Text or Markup.
 func AsText(v value.Value) (string, bool) {

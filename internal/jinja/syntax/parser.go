@@ -71,6 +71,7 @@ func Parse(source string, options Options) (tree *Tree, fault *Error) {
 		checkHeight(statement, 0)
 	}
 	newScope(&p.tree.Body, nil, "self").finish()
+	p.tree.Tokens = p.lexer.count
 	return p.tree, nil
 }
 

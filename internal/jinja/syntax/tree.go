@@ -17,6 +17,8 @@ type Tree struct {
 	// Body has the one parameter self.
 	Body   Body
 	Blocks []*Block
+	// Tokens measures the work of parsing it, and its size.
+	Tokens int
 }
 
 // Expressions.
