@@ -9,6 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/jinja"
+	"brine/internal/jinja/python"
 	"brine/internal/value"
 )
 
@@ -149,7 +150,7 @@ func TestEveryFunctionAndFilterTakesAnyArguments(t *testing.T) {
 		for pick := range value.Int(count * count) {
 			variables := samples.Clone().Set("i", pick/count).Set("j", pick%count).Set("n", pick%3)
 			_, err := scope.Text(t.Context(), File{}, source, variables)
-			if err != nil && (strings.Contains(err.Error(), "runtime error") || strings.Contains(err.Error(), "does not declare")) {
+			if errors.Is(err, python.ErrInternal) {
 				t.Fatalf("%s with %s: %v", call, value.Repr(variables), err)
 			}
 		}

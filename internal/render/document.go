@@ -35,14 +35,15 @@ func (d *Document) placeOf(line int) Place {
 }
 
 // Document reads a file and passes it through its renderers: jinja and yaml, unless
-// its first line names others. variables may be nil. Every fault of the file is an *Error.
+// its first line or the renderer of Opts names others. variables may be nil. Every fault of the file is an *Error.
 func (s *Scope) Document(ctx context.Context, file File, variables *value.Map) (*Document, error) {
 	file.Env = s.envOr(file.Env)
 	source, err := s.Files.Read(ctx, file.Env, file.Path)
 	if err != nil {
 		return nil, file.fault(0, err)
 	}
-	document, format, err := s.document(ctx, file, source, defaultRenderers, variables)
+	renderers, _ := entryOrNone(s.Opts, value.Text("renderer")).(value.Text)
+	document, format, err := s.document(ctx, file, source, string(renderers), variables)
 	if err == nil && format == FormatText {
 		return nil, file.fault(1, errors.New("jinja alone gives text, not data; write #!jinja|yaml"))
 	}

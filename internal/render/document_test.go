@@ -105,6 +105,14 @@ func TestTheScopeBoundsYAML(t *testing.T) {
 	}
 }
 
+func TestOptsNameTheRenderers(t *testing.T) {
+	scope := newScope(t, tree{})
+	scope.Opts.Set("renderer", value.Text("yaml"))
+	if got, err := document(t, scope, "'{{ 1 }}'"); err != nil || got.Root.Value != value.Text("{{ 1 }}") {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestShebang(t *testing.T) {
 	for source, want := range map[string]Pipeline{"a: 1": {true, FormatYAML}, "#!json\n": {false, FormatJSON}, "#!jinja": {true, FormatText}} {
 		if got, err := Shebang(source); got != want || err != nil {
