@@ -37,8 +37,7 @@ func (t *tree) scan(ctx context.Context, file *source, declarations []outline.De
 			}
 			document, lines := standIn(declaration.ID, function, state)
 			place := func(in render.Place) render.Place { return at(file.path, lines[min(max(in.Line-1, 0), len(lines)-1)]) }
-			scope := &render.Scope{Env: baseEnv, Files: oneFile{t.files, document}, Opts: value.NewMap().Set("renderer", value.Text("yaml"))}
-			chunks, _ := sls.Compile(ctx, scope, sls.Named(baseEnv, "scanned"))
+			chunks, _ := sls.Compile(ctx, yamlScope(oneFile{t.files, document}), sls.Named(baseEnv, "scanned"))
 			steps, findings := sls.Plan(chunks, loose)
 			for _, finding := range findings {
 				t.add(place(finding.Place), errorIf(finding.Fatal), "%v", finding.Cause)

@@ -40,7 +40,8 @@ func (t *tree) checkStates(ctx context.Context, slsFiles []*source) {
 			t.scan(ctx, file, c.declared[file.path], loose)
 		}
 	}
-	runs := c.compile(ctx, slsFiles)
+	runs, varying := c.compile(ctx, slsFiles)
+	c.checkSkeletons(ctx, varying)
 	c.collectNames(runs)
 	missing := c.missingTargets(ctx)
 	for _, run := range runs {
@@ -63,7 +64,8 @@ func (t *tree) checkStates(ctx context.Context, slsFiles []*source) {
 }
 
 // compile starts from the files that no other includes, since a part may lean on its siblings.
-func (c *stateCheck) compile(ctx context.Context, slsFiles []*source) (runs []run) {
+// varying has the files that are in no fixed run.
+func (c *stateCheck) compile(ctx context.Context, slsFiles []*source) (runs []run, varying []*source) {
 	included := map[string]int{}
 	for _, file := range slsFiles {
 		for _, other := range c.checkIncludes(ctx, file) {
@@ -72,7 +74,7 @@ func (c *stateCheck) compile(ctx context.Context, slsFiles []*source) (runs []ru
 	}
 	depth := func(file *source) int { return strings.Count(file.file().SLS, ".") }
 	slices.SortStableFunc(slsFiles, func(a, b *source) int { return cmp.Or(included[a.path]-included[b.path], depth(a)-depth(b)) })
-	done := map[string]bool{}
+	done, settled := map[string]bool{}, map[string]bool{}
 	for _, file := range slsFiles {
 		// A dot in its path, or another file of the same name, leaves it with no name of its own.
 		if found, _ := c.scope().Locate(ctx, baseEnv, file.file().SLS); done[file.path] || file.document == nil || found.Path != file.path {
@@ -89,9 +91,12 @@ func (c *stateCheck) compile(ctx context.Context, slsFiles []*source) (runs []ru
 			read := c.sources[path]
 			next.fixed = next.fixed && read != nil && (read.fixed || !read.isSLS())
 		}
+		for _, path := range c.reads {
+			settled[path] = settled[path] || next.fixed
+		}
 		runs = append(runs, next)
 	}
-	return runs
+	return runs, slices.DeleteFunc(slices.Clone(slsFiles), func(file *source) bool { return settled[file.path] || file.unreadable })
 }
 
 // judge reports a finding of a run as an error only if no grain and no pillar could mend it.
@@ -119,12 +124,8 @@ func (c *stateCheck) judge(run run, finding sls.Finding, missing map[render.Plac
 		if run.fixed && !certain {
 			finding.Fatal = false
 		}
-	case sls.Cycle:
-		certain = run.fixed || c.isSteady(place) && c.hasSteadyCycle(run.chunks)
-	case sls.DuplicateID:
-		certain = run.fixed || c.isSteady(place) && slices.ContainsFunc(run.chunks, func(first *sls.Chunk) bool {
-			return first.ID == c.declarationAt(place).ID && c.isSteady(first.Place)
-		})
+	case sls.Cycle, sls.DuplicateID:
+		certain = run.fixed
 	case sls.Malformed, sls.UnknownFunction, sls.BadArgument:
 		certain = c.isLiteral(place)
 	}
@@ -135,43 +136,12 @@ func (c *stateCheck) isFixed(place render.Place) bool {
 	return c.sources[place.Path] != nil && c.sources[place.Path].fixed
 }
 
-// declarationAt returns the last declaration that starts at or before a place, or else an uncertain one.
-func (c *stateCheck) declarationAt(place render.Place) outline.Declaration {
-	for _, declaration := range slices.Backward(c.declared[place.Path]) {
-		if declaration.Number <= place.Line {
-			return declaration
-		}
-	}
-	return outline.Declaration{Line: &outline.Line{Conditional: true}}
-}
-
 // isLiteral reports whether the declaration at a place is the same on every minion.
 func (c *stateCheck) isLiteral(place render.Place) bool {
-	return c.isFixed(place) || c.declarationAt(place).IsWhollyCertain()
-}
-
-// isSteady is isLiteral for the id and the requisites alone.
-func (c *stateCheck) isSteady(place render.Place) bool {
-	declaration := c.declarationAt(place)
-	steady := declaration.IsCertain()
-	for _, state := range declaration.States {
-		steady = steady && !slices.ContainsFunc(state.Arguments, func(a outline.Argument) bool { return a.IsRequisite() && !a.IsWhollyCertain() })
-	}
-	return steady || c.isFixed(place)
-}
-
-func (c *stateCheck) hasSteadyCycle(chunks []*sls.Chunk) bool {
-	// onPath is false for a chunk that has been left again.
-	onPath := map[*sls.Chunk]bool{}
-	var leadsBack func(*sls.Chunk) bool
-	leadsBack = func(chunk *sls.Chunk) bool {
-		if isOnPath, seen := onPath[chunk]; seen || !c.isSteady(chunk.Place) {
-			return isOnPath
+	for _, declaration := range slices.Backward(c.declared[place.Path]) {
+		if declaration.Number <= place.Line && !c.isFixed(place) {
+			return declaration.IsWhollyCertain()
 		}
-		onPath[chunk] = true
-		found := slices.ContainsFunc(chunk.Links, func(link sls.Link) bool { return link.Requisite != sls.Prereq && leadsBack(link.Target) })
-		onPath[chunk] = false
-		return found
 	}
-	return slices.ContainsFunc(chunks, leadsBack)
+	return c.isFixed(place)
 }

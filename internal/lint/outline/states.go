@@ -21,6 +21,8 @@ type State struct {
 	// Either may have a Hole, and Function is empty if the state names none.
 	Module, Function string
 	Arguments        []Argument
+	// Conditional is set inside if, for and macro.
+	Conditional bool
 }
 
 // Argument is an item of a state's list.
@@ -69,7 +71,7 @@ func (l *Line) declaration(extends bool) Declaration {
 	}
 	for _, child := range l.Children {
 		key, word, _ := child.Pair()
-		state := State{Number: child.Number}
+		state := State{Number: child.Number, Conditional: child.Conditional}
 		state.Module, state.Function, _ = strings.Cut(key, ".")
 		for _, item := range child.Items() {
 			switch name, word, hasColon := item.Pair(); {
@@ -79,7 +81,7 @@ func (l *Line) declaration(extends bool) Declaration {
 				state.Function = name
 			case !strings.Contains(key, ".") && isName(name):
 				// Each branch may name a function of its own.
-				d.States = append(d.States, State{Number: child.Number, Module: state.Module, Function: name})
+				d.States = append(d.States, State{Number: child.Number, Module: state.Module, Function: name, Conditional: true})
 			}
 		}
 		if !child.IsItem() && (word == "" || IsOpen(word)) && isName(state.Module) && (state.Function == "" || isName(state.Function)) {
