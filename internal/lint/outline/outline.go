@@ -17,17 +17,24 @@ type Outline struct {
 // Read takes any text. It stops at a tag that has no end.
 func Read(template string) *Outline {
 	lines, tags := flatten(template)
+	indented := map[int]bool{}
+	for _, tag := range tags {
+		indented[tag.Line] = indented[tag.Line] || tag.Mentions("indent")
+	}
 	root := &Line{indent: -1}
 	open := []*Line{root}
 	for _, line := range lines {
 		if strings.HasPrefix(line.Text, "#") || line.Text == "---" {
 			continue
 		}
-		// A macro indents its own output, so where its call stands says nothing.
+		// A macro indents its own output, so it may go on with the last state, or start another.
 		if strings.Trim(line.Text, Hole+" ") == "" && line.indent == 0 {
-			last := open[len(open)-1]
-			last.Children = append(last.Children, line)
-			continue
+			if last := open[len(open)-1]; last != root {
+				last.Children = append(last.Children, &Line{Number: line.Number, Text: Hole})
+			}
+			if indented[line.Number] {
+				continue
+			}
 		}
 		for !open[len(open)-1].holds(line) || len(open) > value.MaxDepth {
 			open = open[:len(open)-1]

@@ -37,6 +37,7 @@ func TestDeclarations(t *testing.T) {
 		"a:\n  b.c:\n    - d: {{ {'e': {'f': '}}'}}\n | g }}\n    - h: |\n        i.j:\n":        "2 a b.c 3:d=? 5:h=i.j:\n",
 		"a:\n  b.c:\n    - d:\n{{ e | indent(8) }}\n    - f:\n      - {{ g }}\n      - h":        "2 a b.c 3:d=? 5:f=['?', 'h']",
 		"a:\n  b.c:\n    - d: '{% raw %}{{ e }}{% endraw %}'\n    - f: 1":                        "2 a b.c 3:d=? 4:f=1",
+		"a:\n  b.c:\n    - d: 1\n{{ state(e) }}\n    - require: [a]":                             "2 a b.c 3:d=?",
 		"include:\n  - a.b\nextend:\n  c:\n    d:\n      - e: 1":                                 "5 c d. 6:e=1",
 		"a:\n  b.c\n{{ unfinished\nd:\n  e.f":                                                    "2 a b.c",
 	} {
