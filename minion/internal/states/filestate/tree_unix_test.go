@@ -3,12 +3,14 @@
 package filestate
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"brine/minion/internal/state"
+	"brine/minion/internal/state/statetest"
 )
 
 func TestDirectoriesAndLinks(t *testing.T) {
@@ -160,4 +162,24 @@ func TestRecurse(t *testing.T) {
 	b.converge("recurse", `{name: "@/e", source: "salt://t", dir_mode: 750, file_mode: 640}`)
 	b.hasMode("0750", "e", "e/s", "e/s/u")
 	b.hasMode("0640", "e/a", "e/s/u/b.txt")
+}
+
+func TestCleanKeepsOnlyTheFilesOfARequiredRecurse(t *testing.T) {
+	b := newBed(t, disk{"d/t/junk": "", "d/junk": ""})
+	// The bed gives each state its own run, so this one brings the state that it requires.
+	both, recurse := directoryFunction(), recurseFunction()
+	both.Run = func(ctx context.Context, call *state.Call) (_ state.Result, err error) {
+		first := *call
+		first.Name = b.at("d/t") + "/"
+		first.Args, err = recurse.BindValues(nil, b.yaml(`{name: "@/d/t/", source: "salt://t/s"}`))
+		b.must(err)
+		_, err = recurse.Run(ctx, &first)
+		b.must(err)
+		call.RequiredFiles = []state.RequiredFile{{Function: recurse.Name, Name: first.Name}}
+		return directoryFunction().Run(ctx, call)
+	}
+	b.Bed = statetest.New(t, []state.Function{both})
+	serveTree(b)
+	b.converge("directory", `{name: "@/d", clean: true}`)
+	b.holds(disk{"d/t/u/b.txt": "b"})
 }
