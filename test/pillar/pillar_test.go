@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 
+	"brine/jobs"
 	"brine/test/rig"
 )
 
@@ -187,7 +188,11 @@ func TestExtPillarRefusesRatherThanGivingAPart(t *testing.T) {
 func TestLargePillar(t *testing.T) {
 	s := newSite(t, files{"base/top.sls": "base: {'*': [a]}", "base/a.sls": "a: " + strings.Repeat("x", 6<<20) + "\nb: 1"})
 	s.minion("web1")
-	s.gives(`["a","b"]`, "web1", "pillar.ls")
+	for _, jid := range []string{s.Async("web1", "pillar.ls"), s.Async("web1", "pillar.ls"), s.Async("web1", "pillar.ls")} {
+		if got := compact(t, string(s.AwaitState(jid, "web1", jobs.Succeeded).Return)); got != `["a","b"]` {
+			t.Error(got)
+		}
+	}
 	s.write(files{"base/top.sls": "base: {'*': [b]}", "base/b.sls": "include: [a: {key: x}, a: {key: y}, a: {key: z}]"})
 	s.refuses(1, "over the limit of 16 MiB", "web1", "pillar.ls")
 }

@@ -63,7 +63,8 @@ func (o *Opener) pillar(ctx context.Context, call *registry.Call, request Reques
 		}
 	}
 	settings := o.Config()
-	fresh, err := rendering{minion: Minion(o.ID, o.Grains(), settings, request.Env, request.PillarEnv)}, error(nil)
+	fresh := rendering{minion: Minion(o.ID, o.Grains(), settings, request.Env, request.PillarEnv)}
+	var err error
 	if o.Master != nil {
 		fresh.Pillar, err = o.fetch(ctx, fresh.minion)
 	} else {
