@@ -124,12 +124,9 @@ func (p Parser) ParseTree(text string) (*Node, error) {
 	if err := checkCharacters(text); err != nil {
 		return nil, err
 	}
-	loader, err := yaml.NewLoader(strings.NewReader(text))
-	if err != nil {
-		return nil, &Error{Problem: err.Error()}
-	}
 	var document, second yaml.Node
-	if err := loader.Load(&document); errors.Is(err, io.EOF) {
+	loader, err := load(text, &document)
+	if errors.Is(err, io.EOF) {
 		return &Node{Line: 1, Column: 1, Value: value.None{}, Plain: true}, nil
 	} else if err != nil {
 		return nil, p.syntaxError(err, text)
@@ -140,6 +137,25 @@ func (p Parser) ParseTree(text string) (*Node, error) {
 		return nil, p.syntaxError(err, text)
 	}
 	return (&builder{Parser: p}).build(document.Content[0], 0)
+}
+
+// load reads the first document.
+func load(text string, document *yaml.Node) (*yaml.Loader, error) {
+	for line, read := 0, 0; ; read += len(text) {
+		loader, err := loadOnce(text, document)
+		var isMended bool
+		if text, line, isMended = indentFlow(text, err, line); !isMended || read > maxReread {
+			return loader, err
+		}
+	}
+}
+
+func loadOnce(text string, document *yaml.Node) (*yaml.Loader, error) {
+	loader, err := yaml.NewLoader(strings.NewReader(text))
+	if err == nil {
+		err = loader.Load(document)
+	}
+	return loader, err
 }
 
 func errorAt(source *yaml.Node, format string, args ...any) *Error {
