@@ -128,7 +128,7 @@ func parts(name string) []string {
 func (a Archive) localName(name string) (string, error) {
 	steps := parts(name)
 	if strings.HasPrefix(name, "/") || slices.Contains(steps, "..") {
-		return "", fmt.Errorf("%.200q could lead out of the target folder: pack the archive with relative names, without ..", name)
+		return "", fmt.Errorf("%.200q could lead out of the target folder: pack the archive with relative names, without .. in them", name)
 	}
 	if len(steps) <= a.Strip {
 		return "", nil
