@@ -142,7 +142,7 @@ func (b *builder) document(ctx context.Context, file render.File, defaults *valu
 		return document.(*render.Document), nil
 	}
 	b.scope.Env = file.Env
-	document, err := b.scope.Document(ctx, file, clone(defaults))
+	document, err := b.scope.Document(ctx, file, variables(defaults))
 	if err == nil && b.files.isStatic(file.Env, file.Path) {
 		b.documents.Store(key, document)
 	}

@@ -1,13 +1,16 @@
 package pillar
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"unicode"
 
+	"brine/internal/jinja"
 	"brine/internal/render"
 	"brine/internal/top"
+	"brine/internal/value"
 	"brine/proto"
 )
 
@@ -15,6 +18,26 @@ import (
 type openError string
 
 func (e openError) Error() string { return string(e) }
+
+// raisedError is a template's own message, in which values cannot be told from words.
+type raisedError string
+
+func (e raisedError) Error() string { return string(e) }
+
+// variables returns a copy of defaults, with a raise whose errors can be recognised.
+func variables(defaults *value.Map) *value.Map {
+	return clone(defaults).Set("raise", jinja.Func(func(_ context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
+		message, _ := keywords.Get("msg")
+		if len(args) > 0 {
+			message = args[0]
+		}
+		text, isText := message.(value.Text)
+		if !isText {
+			return nil, errors.New("raise takes one argument, a text")
+		}
+		return nil, raisedError(fmt.Sprintf("%.2000s", text))
+	}))
+}
 
 func errTooLarge() error {
 	return openError(fmt.Sprintf("it is over the limit of %d MiB; serve large data from file_roots", proto.MaxPillar>>20))
@@ -29,6 +52,13 @@ func Summary(err error) string {
 // WithoutValues returns an error of Render for the master's log: its cause has lost all that is quoted, and every number.
 func WithoutValues(err error) string {
 	return describe(err, func(cause error) string {
+		if errors.As(cause, new(raisedError)) {
+			return "the template called raise"
+		}
+		if strings.HasPrefix(cause.Error(), "slsutil.renderer") {
+			// That template has the usual raise.
+			return "slsutil.renderer failed"
+		}
 		// Later lines are excerpts.
 		text, _, _ := strings.Cut(cause.Error(), "\n")
 		// From the first mark to the last, since a value may hold such marks itself.

@@ -173,7 +173,7 @@ func (t *Tree) table(ctx context.Context, scope *render.Scope, envs []string, on
 	scope.Files = files
 	defer func() { scope.Files = t.files }()
 	name, _ := t.Opts.Get("state_top")
-	table, err := top.ReadPillar(ctx, scope, value.Str(name), envs, only)
+	table, err := top.ReadPillar(ctx, scope, value.Str(name), envs, only, variables(nil))
 	if err == nil && !files.dynamic {
 		t.tables.Store(key, table)
 	}

@@ -181,7 +181,7 @@ func TestTheLogHasCausesWithoutValues(t *testing.T) {
 		`{{ {}[s] }}`, `{{ raise(s) }}`, `{{ [].index(s) }}`, `{{ {}.pop(s) }}`, `{{ s + 1 }}`, `{{ s|nothing }}`, `{{ '%d' % s }}`,
 		`{{ ('{' ~ s ~ '}').format() }}`, `{{ s|load_json }}`, `{{ 'a'|regex_search('((' ~ s) }}`, `{{ salt[s]() }}`, `{% include s %}`,
 		`{{ salt['match.compound'](s) }}`, `{{ {}[s * 500] }}`, `{{ {}[77777] }}`, `{{ [][77777] }}`, `{{ salt['pillar.keys'](s) }}`,
-		"a: *{{ s }}", "a: !hunter x", "include: [....hunter]", `{{ 'a'.encode(s) }}`, `{{ [1]|map(s)|list }}`, `{{ 'a'|int(**{s: 1}) }}`,
+		`{{ salt.slsutil.renderer(string='{{ raise(s) }}', s=s) }}`, "a: *{{ s }}", "a: !hunter x", "include: [....hunter]", `{{ 'a'.encode(s) }}`, `{{ [1]|map(s)|list }}`, `{{ 'a'|int(**{s: 1}) }}`,
 	} {
 		tree := open(t, files{"base/top.sls": topA, "base/a.sls": `{% set s = "hunter ' hunter \" hunter) hunter" %}` + "\n" + fault}.write(t, t.TempDir()))
 		_, err := tree.Render(t.Context(), pillar.Minion{ID: "web1"})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"brine/internal/render"
+	"brine/internal/value"
 )
 
 // maxFiles bounds the top files of one environment.
@@ -18,7 +19,7 @@ const maxFiles = 10_000
 // An environment without a top file is absent.
 type tops map[string][]Section
 
-func read(ctx context.Context, scope *render.Scope, name string, envs []string) (tops, error) {
+func read(ctx context.Context, scope *render.Scope, name string, envs []string, variables *value.Map) (tops, error) {
 	all := tops{}
 	for _, env := range envs {
 		if _, err := scope.Files.Read(ctx, env, name); errors.Is(err, fs.ErrNotExist) {
@@ -26,7 +27,7 @@ func read(ctx context.Context, scope *render.Scope, name string, envs []string) 
 		} else if err != nil {
 			return nil, &render.Error{Place: render.Place{Env: env, Path: name}, Cause: err}
 		}
-		sections, err := readWithIncludes(ctx, scope, render.File{Env: env, Path: name})
+		sections, err := readWithIncludes(ctx, scope, render.File{Env: env, Path: name}, variables)
 		if err != nil {
 			return nil, notAbsence(err)
 		}
@@ -46,10 +47,10 @@ func notAbsence(err error) error {
 	return errors.New(err.Error())
 }
 
-func readWithIncludes(ctx context.Context, scope *render.Scope, first render.File) (sections []Section, err error) {
+func readWithIncludes(ctx context.Context, scope *render.Scope, first render.File, variables *value.Map) (sections []Section, err error) {
 	queue, seen := []render.File{first}, map[string]bool{first.Path: true}
 	for ; len(queue) > 0; queue = queue[1:] {
-		document, err := scope.Document(ctx, queue[0], nil)
+		document, err := scope.Document(ctx, queue[0], variables)
 		if err != nil {
 			return nil, err
 		}

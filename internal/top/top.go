@@ -38,7 +38,7 @@ func Match(ctx context.Context, scope *render.Scope, name, env string) ([]Entry,
 	}
 	name = strings.TrimPrefix(strings.TrimPrefix(name, "salt://"), "/")
 	envs := stateEnvs(scope, known, env)
-	all, err := read(ctx, scope, name, envs)
+	all, err := read(ctx, scope, name, envs, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -129,9 +129,9 @@ func checkEnvs(rule Rule, allowed func(env string) bool, format string) error {
 
 // ReadPillar renders the pillar's top files in envs, all of whose sections count unless only names
 // an environment. Without a top file the table is empty. Every error is a *render.Error.
-func ReadPillar(ctx context.Context, scope *render.Scope, name string, envs []string, only string) (*Table, error) {
+func ReadPillar(ctx context.Context, scope *render.Scope, name string, envs []string, only string, variables *value.Map) (*Table, error) {
 	envs = baseFirst(envs)
-	all, err := read(ctx, scope, name, envs)
+	all, err := read(ctx, scope, name, envs, variables)
 	if err != nil {
 		return nil, err
 	}
