@@ -81,6 +81,85 @@ check_the_same_holds_when_service_start_runs_init_scripts() {
 	(hide_systemd && each_service service.stop False)
 }
 
+check_a_test_run_of_states_changes_nothing() {
+	dpkg --purge icinga2-bin icinga2-common
+	rm -rf /etc/icinga2 /etc/apt/sources.list
+	mkdir -p /srv/salt
+	cp states/* /srv/salt
+	for file in /opt/debs/*.deb; do
+		dpkg-deb --field "$file"
+		printf 'Filename: ./%s\nSize: %s\nSHA256: %s\n\n' "${file##*/}" "$(stat -c %s "$file")" "$(sha256sum <"$file" | cut -c1-64)"
+	done >/opt/debs/Packages
+	snapshot() { find /etc /var/lib/apt /var/lib/dpkg -printf '%p %T@\n' | sort | sha256sum; }
+	before=$(snapshot)
+	applies icinga2 "repository package config service" test=True
+	same "$(snapshot)" "$before"
+}
+
+check_states_install_icinga2_and_bring_it_up() {
+	not test -e /usr/sbin/icinga2
+	applies icinga2 "repository package config service"
+	package_is icinga2 "installed $(dpkg-deb --field /opt/debs/icinga2_*.deb Version)"
+	systemctl is-enabled icinga2
+	systemctl is-active icinga2
+	icinga_knows first
+}
+
+icinga_knows() { icinga2 object list --type Host --name "$1" | grep "Object '$1'"; }
+
+check_a_second_run_changes_nothing() {
+	daemon=$(pid_of icinga2)
+	applies icinga2 ""
+	applies icinga2 "" test=True
+	same "$(pid_of icinga2)" "$daemon"
+}
+
+check_a_watched_change_restarts_icinga2_even_as_it_is_enabled() {
+	daemon=$(pid_of icinga2)
+	applies icinga2 "config service" 'pillar={host: second}'
+	replaced icinga2 "$daemon"
+	icinga_knows second
+	applies icinga2 "" 'pillar={host: second}'
+
+	daemon=$(pid_of icinga2)
+	systemctl disable icinga2
+	applies icinga2 "config service" 'pillar={host: third}'
+	replaced icinga2 "$daemon"
+	systemctl is-enabled icinga2
+}
+
+check_a_watched_change_that_breaks_icinga2_fails_the_run() {
+	fails_with "cannot restart icinga2" ctl box state.apply icinga2 'pillar={host: a"b}'
+	systemctl reset-failed icinga2
+	applies icinga2 "config service"
+	systemctl disable --now icinga2
+}
+
+check_a_watch_on_the_minions_own_service_restarts_it_after_the_run() {
+	minion=$(pid_of brine-minion)
+	renew_the_binary
+	applies own "setting brine-minion later" 'pillar={setting: "grains: {rack: one}"}'
+	eventually runs_the_installed_binary brine-minion "$minion"
+	eventually answers
+	same "$(job grains.get rack)" one
+
+	renew_the_binary
+	contains "$(brine-minion call state.apply own 'pillar={setting: "grains: {rack: two}"}')" "will restart"
+	eventually runs_the_installed_binary brine-minion "$minion"
+	eventually answers
+
+	fails_with master_port ctl box state.apply own 'pillar={setting: "master_port: none"}'
+	answers
+	same "$(pid_of brine-minion)" "$minion"
+}
+
+check_a_state_stops_the_minion_only_after_the_run() {
+	applies stop "brine-minion later"
+	eventually is_stopped brine-minion
+	systemctl start brine-minion
+	eventually answers
+}
+
 check_cancel_kills_a_setsid_child_that_ignores_TERM() {
 	minion=$(pid_of brine-minion)
 	jid=$(submit cmd.run 'setsid --fork env -i sh -c '\''trap "" TERM; echo $$ >/run/stubborn; exec sleep 600'\''; sleep 600')
@@ -96,9 +175,7 @@ check_cancel_kills_a_setsid_child_that_ignores_TERM() {
 # restarts_in_place FUNCTION [ARGUMENT]
 restarts_in_place() {
 	minion=$(pid_of brine-minion)
-	# A fresh copy of the binary tells a new process from the old one.
-	cp -p /usr/bin/brine-minion /usr/bin/brine-minion.copy
-	mv /usr/bin/brine-minion.copy /usr/bin/brine-minion
+	renew_the_binary
 	not runs_the_installed_binary brine-minion "$minion"
 	job "$@"
 	answers
@@ -162,8 +239,7 @@ check_an_upgrade_that_crashes_is_put_back_inside_the_unit() {
 
 check_service_stop_of_the_minion_answers_and_then_stops_it() {
 	same "$(job service.stop brine-minion)" True
-	is_stopped() { same "$(property brine-minion ActiveState)" inactive; }
-	eventually is_stopped
+	eventually is_stopped brine-minion
 	systemctl start brine-minion
 	eventually answers
 }

@@ -43,9 +43,12 @@ promptly() {
 property() { systemctl show --value --property="$2" "$1"; }
 pid_of() { property "$1" MainPID; }
 replaced() { systemctl is-active "$1" && not same "$(pid_of "$1")" "$2"; }
+is_stopped() { same "$(property "$1" ActiveState)" inactive; }
 alive() { [[ $(ps -o stat= -p "$1") == [^Z]* ]]; }
 gone() { not alive "$1"; }
 runs_the_installed_binary() { [[ /proc/$2/exe -ef /usr/bin/$1 ]]; }
+# A fresh copy of the binary tells a new process from the old one.
+renew_the_binary() { cp -p /usr/bin/brine-minion /usr/bin/brine-minion.copy && mv /usr/bin/brine-minion.copy /usr/bin/brine-minion; }
 only_process_is() { same "$(pgrep -x "$1")" "$2"; }
 no_zombies() { not pgrep --runstates Z; }
 package_is() { same "$(dpkg-query --show --showformat='${db:Status-Status} ${Version}' "$1")" "$2"; }
@@ -62,6 +65,17 @@ talker_can_write() {
 hide_systemd() {
 	mv /run/systemd/system /run/systemd/hidden
 	trap 'mv /run/systemd/hidden /run/systemd/system' EXIT
+}
+
+# applies SLS CHANGED [ARGUMENT...] wants a run that succeeds, in which these ids and no others have changes.
+applies() {
+	ctl --out=json box state.apply "$1" "${@:3}" >result.json || { cat result.json && false; }
+	same "$(changed_ids <result.json)" "$2"
+}
+# shellcheck disable=SC2016 # for PHP, the box's only reader of JSON
+changed_ids() {
+	php -r '$states = json_decode(stream_get_contents(STDIN), true)["box"];
+		echo implode(" ", array_column(array_filter($states, fn($state) => $state["changes"]), "__id__"));'
 }
 
 # setting DAEMON LINE holds for one check.

@@ -33,6 +33,10 @@ func (u *unit) running(ctx context.Context) error {
 	if err == nil && u.call.Has("enable") && !u.call.Bool("enable") {
 		err = u.setBoot(ctx, false)
 	}
+	// The engine has only a state without changes react, but to enable a service does not make it read its new files.
+	if err == nil && running && u.result.Changes.Len() > 0 && len(u.call.Triggers) > 0 {
+		return u.react(ctx)
+	}
 	return err
 }
 

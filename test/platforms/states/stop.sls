@@ -1,0 +1,6 @@
+brine-minion:
+  service.dead
+
+later:
+  cmd.run:
+    - name: sleep 2
