@@ -85,15 +85,21 @@ func (h *host) register(d *daemon) {
 	scopes := sync.OnceValue(func() *scope.Opener { return h.newScopes(d, fileClient) })
 	all.Add(func() functions { return pillarmod.Functions(scopes()) }, "pillar", "saltutil")
 	all.Add(func() functions {
-		return statemod.Functions(statemod.Options{Scopes: scopes(), States: stateFunctions, StateDir: h.stateDir, MaxOutput: maxOutput})
+		states := stateFunctions
+		if d.restarter != nil {
+			states = func() []state.Function { return statesWith(hoststate.DaemonFunctions(d.restarter.RestartLater)) }
+		}
+		return statemod.Functions(statemod.Options{Scopes: scopes(), States: states, StateDir: h.stateDir, MaxOutput: maxOutput})
 	}, "state")
 	// Last, since it leaves out the names that are taken by now.
 	taken := *all
 	all.Add(func() functions { return scopes().TemplateFunctions(&taken) }, scope.Modules()...)
 }
 
-func stateFunctions() []state.Function {
-	return slices.Concat(filestate.Functions(), hoststate.Functions(), toolstate.Functions())
+func stateFunctions() []state.Function { return statesWith(hoststate.Functions()) }
+
+func statesWith(hostStates []state.Function) []state.Function {
+	return slices.Concat(filestate.Functions(), hostStates, toolstate.Functions())
 }
 
 func (h *host) newScopes(d *daemon, fileClient func() *files.Client) *scope.Opener {

@@ -188,6 +188,15 @@ func (r *Restarter) WhenIdle() {
 	}()
 }
 
+// RestartLater is WhenIdle for a job that has more to do. It checks first, so that the job can report a refusal.
+func (r *Restarter) RestartLater(ctx context.Context, tree *proc.Tree) error {
+	if err := r.check(ctx, tree, r.Program.Path); err != nil {
+		return err
+	}
+	r.WhenIdle()
+	return nil
+}
+
 func (r *Restarter) restartIdle() error {
 	defer r.busy.Store(false)
 	defer r.thaw()

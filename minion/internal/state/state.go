@@ -64,7 +64,7 @@ type Call struct {
 	Test bool
 	// RequiredFiles are the file.* states that it requires, also by require_in. The engine sets them.
 	RequiredFiles []RequiredFile
-	// Triggers are the watched states that changed, each as "MODULE: ID". The engine sets them for React.
+	// Triggers are the watched states that changed, each as "MODULE: ID". The engine sets them for Run and React.
 	Triggers []string
 }
 
