@@ -11,7 +11,7 @@ package:
 
 config:
   file.managed:
-    - name: /etc/icinga2/conf.d/brine.conf
+    - name: /etc/icinga2/conf.d/managed.conf
     - makedirs: True
     - contents: |
         object Host "{{ pillar.get('host', 'first') }}" { check_command = "dummy" }

@@ -89,7 +89,9 @@ func TestServices(t *testing.T) {
 	write := func(settings string) {
 		b.sh("printf '[Unit]\nStartLimitIntervalSec=0\n[Service]\n" + settings + "\n[Install]\nWantedBy=multi-user.target\n' >" + path)
 	}
-	t.Cleanup(func() { b.sh("systemctl disable --now tiny; rm " + path + "; systemctl daemon-reload; systemctl reset-failed") })
+	t.Cleanup(func() {
+		b.sh("systemctl disable --now tiny; rm " + path + "; systemctl daemon-reload; systemctl reset-failed")
+	})
 	const command = "ps -o args= -p $(systemctl show --value -p MainPID tiny)"
 
 	b.Predicts(b.Test(running, "name: tiny"), up)

@@ -119,7 +119,11 @@ func (r *request) place(lists []*sourceList, wanted entry) *value.Map {
 	if r.call.Text("file") != "" {
 		editable = lists[:1]
 	}
-	candidates := overlapping(editable, wanted)
+	// To disable some of a line's components must not take the others along.
+	candidates := slices.DeleteFunc(overlapping(editable, wanted), func(p placed) bool {
+		_, hasMore := p.less(wanted)
+		return hasMore && wanted.disabled && !p.disabled
+	})
 	if len(candidates) > 0 {
 		old := candidates[max(0, slices.IndexFunc(candidates, func(p placed) bool { return !p.disabled }))]
 		wanted.comment = cmp.Or(wanted.comment, old.comment)

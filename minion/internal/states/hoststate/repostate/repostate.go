@@ -113,7 +113,7 @@ func (r *request) enabled() (bool, error) {
 	if r.call.Has("enabled") && r.call.Has("disabled") {
 		return false, errors.New("give enabled or disabled, not both")
 	}
-	return r.call.Bool("enabled") || !(r.call.Has("enabled") || r.call.Bool("disabled")), nil
+	return r.call.Bool("enabled") || (!r.call.Has("enabled") && !r.call.Bool("disabled")), nil
 }
 
 func (r *request) finish(ctx context.Context, err error) (state.Result, error) {

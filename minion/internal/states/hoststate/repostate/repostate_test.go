@@ -48,6 +48,7 @@ func TestAnEntryIsAddedChangedAndRemoved(t *testing.T) {
 	h.Gives(h.Converge(managed, named+"comps: main,contrib\narchitectures: amd64,arm64\ncomments: ['# why']\nrefresh: False"),
 		"{'comps': {'new': ['main', 'contrib'], 'old': ['main']}, 'architectures': {'new': ['amd64', 'arm64'], 'old': []}, 'line': {'new': '"+wider+"', 'old': '"+plain+"'}}")
 	h.Gives(h.Apply(managed, "name: deb [ arch=arm64,amd64 ] http://example.com/debian stable contrib main"), "{}")
+	h.Converge(managed, named+"refresh: False")
 	h.Converge(managed, named+"disabled: True\nrefresh_db: False")
 	h.Holds(list, "# "+plain+" # why\n")
 	h.Ran()
@@ -79,6 +80,10 @@ func TestDisablingReachesEveryCopy(t *testing.T) {
 	h.Converge(managed, "name: "+plain+"\nenabled: False")
 	h.Holds("etc/apt/sources.list", "# "+plain+"\n# "+plain+"\n")
 	h.Holds("etc/apt/sources.list.d/copy.list", "deb http://example.com/debian stable contrib\n")
+
+	h.Write("etc/apt/sources.list", plain+" non-free\n")
+	h.Converge(managed, "name: deb http://example.com/debian stable non-free\ndisabled: True")
+	h.Holds("etc/apt/sources.list", plain+"\n# deb http://example.com/debian stable non-free\n")
 }
 
 func TestBadEntriesAndFailedRefreshes(t *testing.T) {
