@@ -88,15 +88,14 @@ func ParseTree(text string) (*Node, error) { return Parser{}.ParseTree(text) }
 
 // Parser reads documents with settings of its own. The zero value is ParseTree's.
 type Parser struct {
-	// MaxMarks replaces the constant, to bound the memory that a document takes.
+	// MaxMarks replaces the constant, to bound the memory that a document takes: up to about 1.2 KB a mark.
 	// It also bounds the keys and values that aliases copy.
 	MaxMarks int
 	// NameLine, if set, words a line that a Problem refers to, for text that a template wrote.
 	NameLine func(line int) string
 }
 
-// Marks counts what MaxMarks bounds. Parsing takes up to about 1.2 KB for each.
-func Marks(text string) int {
+func countMarks(text string) int {
 	count := 0
 	for _, mark := range marks {
 		count += strings.Count(text, string(mark))
@@ -118,7 +117,7 @@ func (p Parser) ParseTree(text string) (*Node, error) {
 	if len(text) > MaxSize {
 		return nil, &Error{Problem: fmt.Sprintf("the YAML is larger than %d MiB; split it", MaxSize>>20)}
 	}
-	if Marks(text) > p.maxMarks() {
+	if countMarks(text) > p.maxMarks() {
 		return nil, &Error{Problem: fmt.Sprintf("the YAML is too large: it has more than %d of the marks , : - ? [ {; split it", p.maxMarks())}
 	}
 	if err := checkCharacters(text); err != nil {
