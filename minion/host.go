@@ -23,7 +23,6 @@ import (
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
 	"brine/proto"
-	"brine/transport"
 )
 
 // host is what running a function needs, with or without a daemon.
@@ -48,7 +47,7 @@ func openHost(settings config.Minion, log zerolog.Logger) (h *host, err error) {
 		return nil, err
 	}
 	h.grains, err = grains.Open(grains.Options{
-		ID: string(h.id), Master: settings.Master, Version: version.Release,
+		ID: string(h.id), Master: settings.Master(), Version: version.Release,
 		Static: settings.Grains, File: filepath.Join(h.stateDir, grainsFile),
 	})
 	h.runner = proc.NewRunner(proc.Options{KillGrace: settings.KillGrace, Log: log})
@@ -93,7 +92,7 @@ func (h *host) enrolment(unwelcome func()) (*uplink.Uplink, error) {
 
 func (h *host) newUplink(identity *crypto.Identity, unwelcome func()) (*uplink.Uplink, error) {
 	return uplink.New(uplink.Config{
-		Client: transport.Client{Address: h.first.MasterAddress()}, ID: h.id, Identity: identity,
+		Addresses: h.first.MasterAddresses(), ID: h.id, Identity: identity,
 		PinFile: filepath.Join(h.stateDir, pinFile), MasterFinger: h.first.MasterFinger, JoinToken: h.first.JoinToken,
 		Unwelcome: unwelcome, Log: h.log,
 	})
@@ -101,7 +100,7 @@ func (h *host) newUplink(identity *crypto.Identity, unwelcome func()) (*uplink.U
 
 // inspect returns who a daemon would start as, or what would stop it, without changing anything.
 func (h *host) inspect() (lifecycle.Identity, error) {
-	identity := lifecycle.Identity{ID: string(h.id), StateDir: h.stateDir, Master: h.first.Master}
+	identity := lifecycle.Identity{ID: string(h.id), StateDir: h.stateDir, Master: h.first.Master()}
 	ring, err := keyfile.Load(filepath.Join(h.stateDir, keyFile))
 	if err == nil {
 		identity.Key = ring[0].Fingerprint().String()

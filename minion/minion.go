@@ -150,7 +150,7 @@ func Open(ctx context.Context, settings config.Minion, log zerolog.Logger) (serv
 }
 
 func (d *daemon) identity() lifecycle.Identity {
-	identity := lifecycle.Identity{ID: string(d.id), StateDir: d.stateDir, Key: d.key.String(), Master: d.first.Master}
+	identity := lifecycle.Identity{ID: string(d.id), StateDir: d.stateDir, Key: d.key.String(), Master: d.first.Master()}
 	if d.uplink.Connected() {
 		identity.MasterKey = d.uplink.MasterKey().String()
 	}

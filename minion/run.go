@@ -80,7 +80,7 @@ func (d *daemon) reload() error {
 		"root_dir":      next.RootDir != first.RootDir,
 		"log_file":      next.LogFile != first.LogFile,
 		"id":            next.ID != first.ID,
-		"master":        next.MasterAddress() != first.MasterAddress(),
+		"master":        !slices.Equal(next.MasterAddresses(), first.MasterAddresses()),
 		"master_finger": next.MasterFinger != first.MasterFinger,
 		"join_token":    next.JoinToken != first.JoinToken,
 		"kill_grace":    next.KillGrace != first.KillGrace,

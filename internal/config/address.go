@@ -1,7 +1,8 @@
 package config
 
 import (
-	"errors"
+	"cmp"
+	"fmt"
 	"net"
 	"net/netip"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 const (
 	maxPort     = 65535
 	maxHostName = 253
+	maxMasters  = 64
 )
 
 func listenHost(node *yamlvalue.Node) (string, error) {
@@ -27,18 +29,32 @@ func listenHost(node *yamlvalue.Node) (string, error) {
 	return host, nil
 }
 
-func masterAddress(node *yamlvalue.Node) (string, error) {
-	if len(node.Items) > 1 {
-		return "", errors.New("must name one master: a minion cannot use several")
+// masterAddresses reads one address or a list, as they are written.
+func masterAddresses(node *yamlvalue.Node) (addresses []string, err error) {
+	items := node.Items
+	if len(items) == 0 {
+		items = []*yamlvalue.Node{node}
 	}
-	address := addressText(node)
-	if _, _, ok := splitAddress(address); !ok {
-		if len(node.Items) == 1 {
-			node = node.Items[0]
+	if len(items) > maxMasters {
+		return nil, fmt.Errorf("must name at most %d masters", maxMasters)
+	}
+	for _, item := range items {
+		address := addressText(item)
+		if _, _, ok := splitAddress(address); !ok {
+			return nil, mustBe(item, "a host name, an IP address, HOST:PORT or '[IPV6]:PORT'")
 		}
-		return "", mustBe(node, "a host name, an IP address, HOST:PORT or '[IPV6]:PORT'")
+		addresses = append(addresses, address)
 	}
-	return address, nil
+	return addresses, nil
+}
+
+// withPorts returns addresses in the form that net.Dial takes, with fallback for those that have no port.
+func withPorts(addresses []string, fallback int) (dialable []string) {
+	for _, address := range addresses {
+		host, port, _ := splitAddress(address)
+		dialable = append(dialable, net.JoinHostPort(host, strconv.Itoa(cmp.Or(port, fallback))))
+	}
+	return dialable
 }
 
 // addressText also takes a list of one, which is what YAML makes of [fd00::1].

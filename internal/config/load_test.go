@@ -92,7 +92,7 @@ func TestEveryMinionKey(t *testing.T) {
 		got.States = States{}
 		equal(t, got, Minion{
 			Dir: dir, RootDir: rooted(dir, "/opt/brine"), LogLevel: zerolog.DebugLevel,
-			ID: "web01", Master: "127.0.0.1", MasterPort: 14506, MasterFinger: strings.Repeat("ab:", 31) + "ab", JoinToken: "abc.123",
+			ID: "web01", Masters: []string{"127.0.0.1"}, MasterPort: 14506, MasterFinger: strings.Repeat("ab:", 31) + "ab", JoinToken: "abc.123",
 			Grains: value.NewMap().Set("site", value.Text("Zürich")).Set("rack", value.Int(12)).
 				Set("roles", value.TextList([]string{"web", "cache"})),
 			MaxJobs: 8, MaxOutputSize: mib, KillGrace: 1500 * time.Millisecond, RestartWait: 2 * time.Minute,
@@ -107,7 +107,7 @@ func TestMissingFilesGiveTheDefaults(t *testing.T) {
 	t.Setenv(dirVariable, files{"master": "# nothing yet\n"}.write(t))
 	equal(t, mustLoad(t, LoadMaster, ""), DefaultMaster())
 	equal(t, mustLoad(t, LoadMinion, ""), DefaultMinion())
-	equal(t, DefaultMinion().MasterAddress(), "salt:4506")
+	equal(t, DefaultMinion().MasterAddresses(), []string{"salt:4506"})
 	if DefaultMinion().Grains == nil {
 		t.Error("Grains is nil")
 	}
@@ -176,7 +176,7 @@ func TestErrorsNameFileLineAndFix(t *testing.T) {
 		{"master", "timeout: 1\ntimeout: 2", `line 2: "timeout": this key is also on line 1`},
 		{"master", "\n# Z\xfcrich", "line 2: the text is not UTF-8"},
 		{"minion", "id: a/b", "line 1: id is not valid"},
-		{"minion", "master: [a, b]", "line 1: master must name one master"},
+		{"minion", "master: [a, 'b:0']", "line 1: master must be a host name"},
 		{"minion", "master: tcp://a", "line 1: master must be a host name"},
 		{"minion", "master: 127.0.0.256", "line 1: master must be a host name"},
 		{"minion", "master: a:0", "line 1: master must be a host name"},

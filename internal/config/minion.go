@@ -3,9 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,9 +29,8 @@ type Minion struct {
 
 	// ID is a valid minion id, or "" if the daemon is to pick one.
 	ID string
-	// Master is a host name or an IP address without brackets. A port that was
-	// written after it is in MasterPort.
-	Master     string
+	// Masters are as they were written, and MasterPort is for those without a port.
+	Masters    []string
 	MasterPort int
 	// MasterFinger is in lower case with colons, or "".
 	MasterFinger string
@@ -61,7 +58,7 @@ func (m *Minion) keys() []key {
 		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
 		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
 		newKey("id", &m.ID, "", minionID),
-		newKey("master", &m.Master, "salt", masterAddress),
+		newKey("master", &m.Masters, []string{"salt"}, masterAddresses),
 		newKey("master_port", &m.MasterPort, 4506, integer(1, maxPort)),
 		newKey("ipv6", new(bool), false, boolean),
 		newKey("master_finger", &m.MasterFinger, "", fingerprint),
@@ -106,12 +103,6 @@ func LoadMinion(dir string) (Minion, []Warning, error) {
 	if err := errors.Join(minion.readGrainsFile(), minion.readIDFile()); err != nil {
 		return Minion{}, files.warnings, err
 	}
-	if host, port, ok := splitAddress(minion.Master); ok {
-		minion.Master = host
-		if port != 0 {
-			minion.MasterPort = port
-		}
-	}
 	if minion.FileRoots == nil {
 		minion.FileRoots = defaultFileRoots(minion.RootDir)
 	}
@@ -119,9 +110,13 @@ func LoadMinion(dir string) (Minion, []Warning, error) {
 	return minion, files.warnings, nil
 }
 
-// MasterAddress returns the master's request port in the form that net.Dial takes.
-func (m Minion) MasterAddress() string {
-	return net.JoinHostPort(m.Master, strconv.Itoa(m.MasterPort))
+// MasterAddresses returns the masters' request ports in the form that net.Dial takes.
+func (m Minion) MasterAddresses() []string { return withPorts(m.Masters, m.MasterPort) }
+
+// Master returns the host of the first master, without brackets.
+func (m Minion) Master() string {
+	host, _, _ := splitAddress(m.Masters[0])
+	return host
 }
 
 // StateDir returns the folder for the minion's keys, journal and socket.

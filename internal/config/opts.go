@@ -89,7 +89,7 @@ func (m *Minion) Opts() *value.Map {
 	return overlay(opts, m.opts(m.FileRoots, m.Nodegroups)).
 		Set("file_roots", rootsValue(m.FileRoots)).Set("pillar_roots", rootsValue(m.PillarRoots)).
 		Set("root_dir", value.TextOrBytes(m.RootDir)).Set("config_dir", value.TextOrBytes(m.Dir)).
-		Set("master", value.Text(m.Master)).Set("master_port", value.Int(m.MasterPort)).
+		Set("master", value.Text(m.Master())).Set("master_port", value.Int(m.MasterPort)).
 		Set("test", value.Bool(m.test)).Set("state_queue", value.Bool(m.stateQueue)).
 		Set("__role", value.Text("minion"))
 }

@@ -63,7 +63,9 @@ func withoutEffect(name string) string {
 		return "every accepted minion can connect"
 	case "job_cache", "master_job_cache", "ext_job_cache", "event_return":
 		return "every job and result is kept in the master's own store, and nowhere else"
-	case "file_client", "master_type":
+	case "master_type", "random_master", "master_shuffle", "master_failback", "master_alive_interval":
+		return "a minion uses one of its masters at a time, chosen at random, and fails over by itself"
+	case "file_client":
 		return "the daemon connects to the host that the master key names; use `minion call --local` to work without one"
 	case "source_address", "source_interface_name", "source_ret_port", "source_publish_port":
 		return "the system chooses the address and port that the minion connects from"

@@ -3,6 +3,7 @@ package config
 import (
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -32,8 +33,9 @@ func TestAddresses(t *testing.T) {
 		"localhost": "localhost:9", "localhost.:1": "localhost.:1", "[localhost]": "localhost:9",
 		"127.0.0.1:1": "127.0.0.1:1", "::1": "[::1]:9", "'[::1]'": "[::1]:9", "[::1]": "[::1]:9",
 		"'[::1]:1'": "[::1]:1", "::1%lo": "[::1%lo]:9", "\n  - 127.0.0.1": "127.0.0.1:9",
+		"[one, 'two:1', '[::1]:2']": "one:9 two:1 [::1]:2",
 	} {
-		equal(t, minionWith(t, "master_port: 9\nmaster: "+written).MasterAddress(), want)
+		equal(t, minionWith(t, "master_port: 9\nmaster: "+written).MasterAddresses(), strings.Fields(want))
 	}
 	for written, want := range map[string]string{"''": "", "'::'": "::", "'[::1]'": "::1", "[::1]": "::1", "localhost": "localhost"} {
 		equal(t, masterWith(t, "interface: "+written).Interface, want)

@@ -32,11 +32,12 @@ func (u *Uplink) Run(ctx context.Context, party Party) {
 	var lastFault string
 	for welcomed := false; ctx.Err() == nil; {
 		link, err := u.attach(ctx, previous, party)
+		worked := false
 		if err == nil {
 			previous = link.ID()
 			stop := context.AfterFunc(ctx, func() { link.Close(errStopping) })
 			if err = u.greet(link, party, !welcomed); err == nil {
-				welcomed, lastFault = true, ""
+				welcomed, worked, lastFault = true, true, ""
 				since := time.Now()
 				u.tend(ctx, link)
 				if time.Since(since) > steadyAfter {
@@ -54,6 +55,9 @@ func (u *Uplink) Run(ctx context.Context, party Party) {
 		if fault := classify(err); fault != lastFault || time.Since(warned) > repeatWarning {
 			lastFault, warned = fault, time.Now()
 			u.log.Warn().Err(err).Msg("no link to the master; trying again")
+		}
+		if worthMoving(err, worked) {
+			u.chooseNext()
 		}
 		sleep(ctx, retry.next())
 	}
@@ -80,14 +84,14 @@ func (u *Uplink) attach(ctx context.Context, previous proto.LinkID, party Party)
 			party.Receive(message)
 		}
 	}
-	link, err := u.config.Client.Attach(ctx, session, previous, receive)
+	link, err := u.client().Attach(ctx, session, previous, receive)
 	if refusal := (*proto.Refusal)(nil); !errors.As(err, &refusal) || refusal.Code != proto.CodeUnknownSession {
 		return link, err
 	}
 	if session, err = u.sessions.Replace(ctx, session); err != nil {
 		return nil, err
 	}
-	return u.config.Client.Attach(ctx, session, previous, receive)
+	return u.client().Attach(ctx, session, previous, receive)
 }
 
 func (u *Uplink) greet(link *transport.MasterLink, party Party, first bool) error {
@@ -135,6 +139,8 @@ func (u *Uplink) tend(ctx context.Context, link *transport.MasterLink) {
 			// settled by the next greeting, as after any other break. The sign-in is
 			// not tied to the link, lest one that the master has counted be thrown away.
 			attempt, cancel := context.WithTimeout(ctx, proto.MaxHandshakeWait+proto.HandshakeTimeout)
+			// A renewal costs a sign-in anyway, so it is when a fleet spreads out again after a failover.
+			chosen := u.chooseAtRandom()
 			_, err := u.sessions.Replace(attempt, link.Session())
 			cancel()
 			if err == nil {
@@ -142,6 +148,7 @@ func (u *Uplink) tend(ctx context.Context, link *transport.MasterLink) {
 				return
 			}
 			u.log.Warn().Err(err).Msg("cannot renew the session yet")
+			u.chosen.Store(chosen)
 			renewal.Reset(retry.next())
 		}
 	}

@@ -40,7 +40,7 @@ func (u *Uplink) follow(link *transport.MasterLink, key proto.Fingerprint) {
 
 func (u *Uplink) signIn(ctx context.Context) (*crypto.Session, error) {
 	var lastReason string
-	session, err := u.config.Client.SignIn(ctx, crypto.Credentials{
+	session, err := u.client().SignIn(ctx, crypto.Credentials{
 		ID:        u.config.ID,
 		Identity:  u.config.Identity,
 		MasterKey: u.trust.key(),

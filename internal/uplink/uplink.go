@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -20,9 +21,10 @@ import (
 
 // Config is what an Uplink needs.
 type Config struct {
-	Client   transport.Client
-	ID       jobs.MinionID
-	Identity *crypto.Identity
+	// Addresses are the request ports of a master, or of the masters of one cluster.
+	Addresses []string
+	ID        jobs.MinionID
+	Identity  *crypto.Identity
 	// PinFile is where the master's key is remembered.
 	PinFile                 string
 	MasterFinger, JoinToken string
@@ -48,6 +50,8 @@ type Uplink struct {
 	trust    *trust
 	sessions *crypto.SessionCache
 	clock    clock
+	// chosen is the index of the address in use.
+	chosen atomic.Int32
 	// announced holds a master key that is yet to be pinned.
 	announced chan proto.Fingerprint
 
@@ -68,12 +72,13 @@ func New(config Config) (*Uplink, error) {
 	}
 	u := &Uplink{
 		config:    config,
-		log:       config.Log.With().Str("master", config.Client.Address).Logger(),
 		trust:     trust,
 		clock:     clock{measuring: make(chan struct{}, 1)},
 		announced: make(chan proto.Fingerprint, 1),
 		linked:    make(chan struct{}),
 	}
+	u.log = config.Log.Hook(zerolog.HookFunc(func(line *zerolog.Event, _ zerolog.Level, _ string) { line.Str("master", u.client().Address) }))
+	u.chooseAtRandom()
 	u.sessions = crypto.NewSessionCache(u.signIn)
 	return u, nil
 }

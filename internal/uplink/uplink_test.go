@@ -13,7 +13,6 @@ import (
 
 	"brine/internal/uplink/mastertest"
 	"brine/proto"
-	"brine/transport"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -28,7 +27,7 @@ func (party) Receive(proto.Message) {}
 
 func configFor(t *testing.T, master *mastertest.Master) Config {
 	return Config{
-		Client: transport.Client{Address: master.Address}, ID: "web1", Identity: mastertest.NewKey(t),
+		Addresses: []string{master.Address}, ID: "web1", Identity: mastertest.NewKey(t),
 		PinFile: filepath.Join(t.TempDir(), "pin"), Log: zerolog.Nop(),
 	}
 }

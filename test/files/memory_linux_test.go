@@ -20,7 +20,6 @@ import (
 	"brine/jobs"
 	"brine/proto"
 	"brine/test/rig"
-	"brine/transport"
 )
 
 const memoryLimit = 64_000_000
@@ -110,7 +109,7 @@ func (s *site) attach(id jobs.MinionID, deaf *atomic.Bool) *uplink.Uplink {
 	ring, err := keyfile.LoadOrCreate(filepath.Join(dir, "key"))
 	must(t, err)
 	link, err := uplink.New(uplink.Config{
-		Client: transport.Client{Address: listener.Addr().String()}, ID: id, Identity: ring[0],
+		Addresses: []string{listener.Addr().String()}, ID: id, Identity: ring[0],
 		PinFile: filepath.Join(dir, "pin"), Log: zerolog.Nop(),
 	})
 	must(t, err)

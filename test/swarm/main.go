@@ -18,7 +18,9 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/rs/zerolog"
@@ -43,7 +45,7 @@ type options struct {
 
 func main() {
 	var o options
-	flag.StringVar(&o.master, "master", "", "the master's request port, as `HOST:PORT`")
+	flag.StringVar(&o.master, "master", "", "the master's request port, as `HOST:PORT`; or those of a cluster, with commas between")
 	flag.IntVar(&o.count, "n", 100, "how many minions")
 	flag.StringVar(&o.prefix, "prefix", "swarm", "what their `ID`s begin with")
 	flag.StringVar(&o.dir, "dir", "", "keep their keys and journals in `DIR`, and not in a temporary folder")
@@ -70,18 +72,21 @@ func main() {
 
 func (o options) settings() (config.Minion, error) {
 	settings := config.DefaultMinion()
-	host, port, err := net.SplitHostPort(o.master)
-	if err == nil {
-		settings.MasterPort, err = strconv.Atoi(port)
+	settings.Masters, settings.JoinToken = strings.Split(o.master, ","), o.token
+	lacksPort := func(address string) bool {
+		host, port, err := net.SplitHostPort(address)
+		if err == nil {
+			_, err = strconv.ParseUint(port, 10, 16)
+		}
+		return err != nil || host == ""
 	}
 	switch {
-	case err != nil || host == "" || flag.NArg() > 0:
+	case slices.ContainsFunc(settings.Masters, lacksPort) || flag.NArg() > 0:
 		return settings, errors.New("usage: swarm -master HOST:PORT -n N -prefix ID")
 	case o.count < 1 || o.count > maxMinions:
 		return settings, fmt.Errorf("-n must be from 1 to %d", maxMinions)
 	}
-	settings.Master, settings.JoinToken = host, o.token
-	_, err = jobs.ParseMinionID(o.prefix + strconv.Itoa(o.count))
+	_, err := jobs.ParseMinionID(o.prefix + strconv.Itoa(o.count))
 	return settings, err
 }
 

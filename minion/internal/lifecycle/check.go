@@ -82,7 +82,7 @@ func (i Identity) comesBackAs(next Identity) error {
 		return fmt.Errorf("its id would be %s, and not %s", next.ID, i.ID)
 	case next.Key != i.Key:
 		return errors.New("its key has been removed or replaced")
-	case next.Master != i.Master && next.Master == config.DefaultMinion().Master:
+	case next.Master != i.Master && next.Master == config.DefaultMinion().Master():
 		return fmt.Errorf("its configuration no longer names the master %s", i.Master)
 	case next.Master == i.Master && i.MasterKey != "" && next.MasterKey != "" && next.MasterKey != i.MasterKey:
 		return errors.New("it would not trust the master that it is attached to: see master_finger")
