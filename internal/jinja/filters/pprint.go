@@ -89,14 +89,14 @@ func (p *prettyPrinter) print(v value.Value, column, after int) {
 	}
 }
 
-func (p *prettyPrinter) column(open string, items []value.Value, end string, column, after int, print func(value.Value, int, int)) {
+func (p *prettyPrinter) column(open string, items []value.Value, end string, column, after int, write func(value.Value, int, int)) {
 	p.text.Add(open)
 	for i, item := range items {
 		if i == len(items)-1 {
-			print(item, column+1, after+len(end))
+			write(item, column+1, after+len(end))
 			break
 		}
-		print(item, column+1, 1)
+		write(item, column+1, 1)
 		p.text.Add(",\n", p.Repeat(" ", column+1))
 	}
 	p.text.Add(end)

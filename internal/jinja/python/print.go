@@ -113,14 +113,14 @@ func (p *printer) literal(text string, v value.Value) {
 	p.Add(value.Repr(v))
 }
 
-func (p *printer) once(container value.Value, again string, print func()) {
+func (p *printer) once(container value.Value, again string, write func()) {
 	p.meter.Step(1 + len(p.around)/4)
 	if slices.Contains(p.around, container) {
 		p.Add(again)
 		return
 	}
 	p.around = append(p.around, container)
-	print()
+	write()
 	p.around = p.around[:len(p.around)-1]
 }
 
