@@ -80,7 +80,7 @@ func (l *loader) readFile(path string) error {
 		here := setting{place{path, entry.Key.Line}, entry.Item}
 		at := slices.IndexFunc(l.keys, func(row key) bool { return row.name == entry.Key.Text })
 		if at < 0 {
-			if !asksForNothing(entry.Key.Text, entry.Item.Value) {
+			if !asksForNothing(entry.Key.Text, entry.Item.Value) && !isForSaltGUI(entry.Key.Text) {
 				l.warn(here.place, l.explainUnknown(entry.Key.Text))
 			}
 			l.record(key{name: entry.Key.Text, isMap: isMap(entry.Item)}, here)
