@@ -49,7 +49,7 @@ func (t *tree) add(place render.Place, severity Severity, format string, args ..
 // addRendered is add for what rendering has shown, which is often what the template has.
 func (t *tree) addRendered(place render.Place, fatal, certain bool, message string) {
 	switch {
-	case t.said[[2]string{place.Path, message}] && !(fatal && certain), t.reported[place] == Error && !certain:
+	case t.said[[2]string{place.Path, message}] && (!fatal || !certain), t.reported[place] == Error && !certain:
 	case fatal && !certain:
 		t.add(place, Warning, "with lint's grains and pillar, %s", message)
 	default:

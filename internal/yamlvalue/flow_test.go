@@ -16,7 +16,7 @@ func TestAFlowCollectionMayGoOnLeftOfItsKey(t *testing.T) {
 		"a: b\n c: d\ne: [f]":          "line 2: invalid YAML: mapping values",
 		"a:\n    b: {\nc: 1}\nd: e: f": "line 4: invalid YAML: mapping values",
 	} {
-		got := ""
+		var got string
 		if parsed, err := yamlvalue.Parse(text); err != nil {
 			got = err.Error()
 		} else {
