@@ -143,7 +143,7 @@ func TestSlots(t *testing.T) {
 		`a.b('open)`:                            "a slot must have the form",
 		`a.b() and more`:                        "a slot must have the form",
 	} {
-		got := ""
+		var got string
 		if filled, err := sls.Fill(t.Context(), newScope(nil), value.NewList(value.Text("__slot__:salt:"+slot))); err != nil {
 			got = err.Error()
 		} else {

@@ -127,6 +127,7 @@ func TestCallsThatCannotBeMeantAreRefused(t *testing.T) {
 		`there is no SLS "absent"`: {"state.apply", "main,absent"},
 		`there is no id "b"`:       {"state.sls_id", "b", "main"},
 		"is not a state function":  {"state.single", "nop", "x"},
+		"did you mean test?":       {"state.single", "cmd.run", "echo ran >> log", "cwd=" + h.root, "Test=True"},
 		"frozen is disabled":       {"state.apply", "frozen"},
 		"file.absent is disabled":  {"state.single", "file.absent", h.root},
 	} {

@@ -72,6 +72,12 @@ func planData(ctx context.Context, s *session, data *value.Map) ([]*sls.Chunk, [
 }
 
 func planSingle(ctx context.Context, s *session) ([]*sls.Chunk, []sls.Finding, error) {
+	// As an unknown argument it would be only a warning, after the change had been made.
+	for key := range s.Keywords().All() {
+		if strings.EqualFold(value.Str(key), "test") {
+			return nil, nil, fmt.Errorf("there is no argument %q; did you mean test?", value.Str(key))
+		}
+	}
 	return planOne(ctx, s, s.Text("fun"), s.Text("name"), s.Keywords().Set("name", value.Text(s.Text("name"))))
 }
 
