@@ -39,6 +39,13 @@ const (
 	kindMasterKey Kind = 65
 	kindCancel    Kind = 66
 	kindFollow    Kind = 67
+
+	kindRoster      Kind = 80
+	kindRosterTaken Kind = 81
+	kindRelay       Kind = 82
+	kindSiteStarted Kind = 83
+	kindSiteReports Kind = 84
+	kindSiteOutput  Kind = 85
 )
 
 // Message is a body that travels on an attached link.
@@ -102,6 +109,18 @@ func newMessage(kind Kind) Message {
 		return &PillarRequest{}
 	case kindPillar:
 		return &Pillar{}
+	case kindRoster:
+		return &Roster{}
+	case kindRosterTaken:
+		return &RosterTaken{}
+	case kindRelay:
+		return &Relay{}
+	case kindSiteStarted:
+		return &SiteStarted{}
+	case kindSiteReports:
+		return &SiteReports{}
+	case kindSiteOutput:
+		return &SiteOutput{}
 	default:
 		return nil
 	}

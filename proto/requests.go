@@ -30,6 +30,8 @@ type Hello struct {
 	Held []Held `msgpack:"held,omitempty"`
 	// Grains is a packed map.
 	Grains []byte `msgpack:"grains,omitempty"`
+	// Syndic is set by a master that relays for its own minions, whose journal Journal then is.
+	Syndic bool `msgpack:"syndic,omitempty"`
 }
 
 // Held is one job in a Hello.

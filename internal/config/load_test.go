@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/value"
+	"brine/jobs"
 )
 
 type files map[string]string
@@ -71,7 +72,8 @@ func TestEveryMasterKey(t *testing.T) {
 		got := mustLoad(t, LoadMaster, dir)
 		got.States = States{}
 		equal(t, got, Master{
-			Dir: dir, RootDir: rooted(dir, "/opt/brine"), LogLevel: zerolog.WarnLevel,
+			Syndic: Syndic{Allow: map[jobs.MinionID][]string{}, MasterPort: 4506},
+			Dir:    dir, RootDir: rooted(dir, "/opt/brine"), LogLevel: zerolog.WarnLevel,
 			Interface: "127.0.0.1", PublishPort: 14505, RetPort: 14506, AutoAccept: true,
 			Timeout: 2500 * time.Millisecond, SessionLifetime: 12 * time.Hour, HeartbeatInterval: 500 * time.Millisecond,
 			LostAfter: 90 * time.Second, KeepJobs: day, MaxJobStoreSize: 1e9, MaxPendingKeys: 5000, API: API{TLS: true}, TokenExpire: 12 * time.Hour, KeepAudit: 400 * day, MaxUnauthenticated: 1000,

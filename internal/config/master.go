@@ -45,6 +45,7 @@ type Master struct {
 	Nodegroups map[string]value.Value
 	FileRoots  []FileRoot
 	States
+	Syndic Syndic
 
 	API   API
 	Roles map[string]Role
@@ -59,7 +60,7 @@ type Master struct {
 }
 
 func (m *Master) keys() []key {
-	return slices.Concat(m.States.keys(m.Dir), m.accessKeys(), []key{
+	return slices.Concat(m.States.keys(m.Dir), m.accessKeys(), m.Syndic.keys(), []key{
 		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
 		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
 		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
@@ -108,6 +109,9 @@ func LoadMaster(dir string) (Master, []Warning, error) {
 			files.placeOf("ret_port", "publish_port"), master.RetPort)
 	}
 	if err := master.checkAccess(&files); err != nil {
+		return Master{}, files.warnings, err
+	}
+	if err := master.Syndic.check(&files); err != nil {
 		return Master{}, files.warnings, err
 	}
 	if master.FileRoots == nil {
