@@ -28,6 +28,7 @@ soak:
 # Rewrites what is made from the table of functions: docs/functions.md and ctl's catalog.
 generate:
 	CGO_ENABLED=0 $(GO) test ./minion -run TestReferenceIsCurrent -update
+	CGO_ENABLED=0 $(GO) test ./master/internal/httpapi -run TestOpenAPIIsCurrent -update
 
 lint:
 	$(GO) vet ./...

@@ -56,6 +56,10 @@ func newFileService(roots pillars.FileServer, stage *transfers.Stage) *fileServi
 	}
 }
 
+func (s *fileService) depths() map[string]int {
+	return map[string]int{"file_readers": len(s.turns), "file_writes": len(s.writes)}
+}
+
 // fileQueue has the file requests of one link. A goroutine serves it while it has any.
 type fileQueue struct {
 	*fileService

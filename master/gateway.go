@@ -7,8 +7,10 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"brine/crypto"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/fleet"
+	"brine/master/internal/metrics"
 	"brine/proto"
 	"brine/transport"
 )
@@ -18,6 +20,7 @@ type gateway struct {
 	*fleet.Fleet
 	dispatcher *dispatch.Dispatcher
 	files      *fileService
+	counters   *metrics.Counters
 	// noisy is for what a stranger or one bad minion can cause at will.
 	log, noisy zerolog.Logger
 }
@@ -30,8 +33,15 @@ type conversation struct {
 	fileRequests fileQueue
 }
 
+func (g *gateway) Admit(applicant *crypto.Applicant, address string) (*proto.Refusal, <-chan struct{}) {
+	refusal, decided := g.Fleet.Admit(applicant, address)
+	g.counters.SignedIn(refusal)
+	return refusal, decided
+}
+
 func (g *gateway) Attach(link *transport.MinionLink) (func(*transport.Request), *proto.Refusal) {
 	if refusal := g.Fleet.Attach(link); refusal != nil {
+		g.counters.RefusedMinion(refusal.Code)
 		return nil, refusal
 	}
 	return (&conversation{gateway: g, link: link, fileRequests: fileQueue{fileService: g.files, link: link}}).handle, nil
@@ -51,6 +61,7 @@ func (g *gateway) Detach(link *transport.MinionLink, reason error) {
 }
 
 func (g *gateway) Dropped(address string, reason error) {
+	g.counters.RefusedMinion("unauthenticated")
 	g.noisy.Warn().Str("address", address).Str("reason", reason.Error()).Msg("dropped an unauthenticated connection")
 }
 
@@ -122,6 +133,7 @@ func (c *conversation) acknowledge(request *transport.Request) func(error) {
 }
 
 func (c *conversation) refuse(request *transport.Request, code proto.Code, reason error) {
+	c.counters.RefusedMinion(code)
 	c.noisy.Warn().Str("minion", string(c.link.Session().Minion)).Str("reason", reason.Error()).Msg("refused a minion's request")
 	request.Reply(proto.Encode(proto.Refuse(code, reason.Error())))
 }

@@ -29,6 +29,7 @@ import (
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
+	"brine/master/internal/metrics"
 	"brine/master/internal/pillars"
 	"brine/master/internal/store"
 	"brine/master/internal/transfers"
@@ -54,6 +55,7 @@ type daemon struct {
 	backups    *backup.Source
 	audit      *audit.Log
 	gate       *gate.Gate
+	counters   *metrics.Counters
 	// node is nil for a master that is alone.
 	node *cluster.Node
 
@@ -64,7 +66,7 @@ type daemon struct {
 }
 
 func open(settings config.Master, log zerolog.Logger) (*daemon, error) {
-	d := &daemon{first: settings, log: log}
+	d := &daemon{counters: metrics.NewCounters(), first: settings, log: log}
 	d.config.Store(&settings)
 	err := d.openState(&settings)
 	if err == nil {
@@ -104,7 +106,7 @@ func (d *daemon) openState(settings *config.Master) error {
 		return err
 	}
 	d.dispatcher, err = dispatch.Load(dispatch.Config{
-		Store: d.store, Events: &d.events, Standing: d.fleet.Standing, Cluster: d.dispatchCluster(), Log: logging.Throttled(d.log),
+		Store: d.store, Events: &d.events, Standing: d.fleet.Standing, Observer: d.counters, Cluster: d.dispatchCluster(), Log: logging.Throttled(d.log),
 	}, dispatchPolicy(settings))
 	return err
 }
@@ -174,7 +176,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	minionPorts.Go(func() {
 		transport.Serve(outer, transport.ServerConfig{
 			Requests: d.requests, Publish: d.publish, Sessions: &d.sessions,
-			Authority:       &gateway{Fleet: d.fleet, dispatcher: d.dispatcher, files: files, log: d.log, noisy: logging.Throttled(d.log)},
+			Authority:       &gateway{Fleet: d.fleet, dispatcher: d.dispatcher, files: files, counters: d.counters, log: d.log, noisy: logging.Throttled(d.log)},
 			SessionLifetime: settings.SessionLifetime, Heartbeat: settings.HeartbeatInterval,
 			MaxUnauthenticated: settings.MaxUnauthenticated,
 		})
@@ -184,7 +186,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 
 	d.log.Info().Str("version", version.Release).Stringer("requests", d.requests.Addr()).Stringer("publish", d.publish.Addr()).
 		Str("socket", settings.SocketPath()).Stringer("finger", d.fleet.Keyring()[0].Fingerprint()).Msg("master is ready")
-	return d.serveOperators(outer, d.newCalls())
+	return d.serveOperators(outer, d.newCalls(), files)
 }
 
 func (d *daemon) close() error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/net/netutil"
@@ -16,6 +17,7 @@ import (
 	"brine/internal/localsock"
 	"brine/internal/logging"
 	"brine/master/internal/httpapi"
+	"brine/master/internal/metrics"
 	"brine/master/internal/operator"
 )
 
@@ -81,9 +83,15 @@ func (d *daemon) newCalls() *operator.Service {
 	}
 }
 
-func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service) error {
+func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service, files *fileService) error {
 	others := map[string]http.Handler{}
-	handler := (&httpapi.Server{Calls: calls, Gate: d.gate, Audit: d.audit, Others: others, Log: d.log}).Handler()
+	handler := (&httpapi.Server{
+		Calls: calls, Gate: d.gate, Audit: d.audit, Others: others, Log: d.log,
+		Healthy: func() bool { return d.dispatcher.Healthy() && (d.node == nil || !d.node.Steady().IsZero()) },
+		Metrics: sync.OnceValue(func() http.Handler {
+			return metrics.Handler(d.counters, &metrics.Sources{Fleet: d.fleet, Dispatcher: d.dispatcher, Audit: d.audit, Node: d.node, Queues: files.depths})
+		}),
+	}).Handler()
 	servers, ctx := errgroup.WithContext(ctx)
 	for _, listener := range []net.Listener{d.operators.socket, d.operators.network} {
 		if listener != nil {

@@ -6,6 +6,11 @@ import (
 	"brine/jobs"
 )
 
+// Health is the answer of a master that can take work.
+type Health struct {
+	Status string `json:"status"`
+}
+
 // Login asks for a session.
 type Login struct {
 	Username string `json:"username"`

@@ -37,8 +37,9 @@ func (e *UnreachableError) Unwrap() error { return e.Cause }
 
 // Client calls one master.
 type Client struct {
-	address   string
-	transport *http.Transport
+	// base is what comes before a route in a URL.
+	address, base, token string
+	transport            *http.Transport
 }
 
 // NewClient returns a client of the master that listens on a local socket.
@@ -47,13 +48,13 @@ func NewClient(socketPath string) *Client {
 		conn, err := localsock.Dial(ctx, socketPath)
 		switch {
 		case errors.Is(err, fs.ErrPermission):
-			return nil, Errorf(CodeDenied, "you may not use the master's socket, %s: run this as root or as the master's user", socketPath)
+			return nil, Errorf(CodeDenied, "you may not use the master's socket, %s: run this as root or as the master's user, or use `ctl login`", socketPath)
 		case err != nil:
 			return nil, &UnreachableError{Address: socketPath, Cause: err, Dialing: true}
 		}
 		return conn, nil
 	}
-	return &Client{address: socketPath, transport: &http.Transport{DialContext: dial, DisableCompression: true}}
+	return &Client{address: socketPath, base: "http://master", transport: &http.Transport{DialContext: dial, DisableCompression: true}}
 }
 
 // Close drops the idle connections.
@@ -135,13 +136,16 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	content.ctx, content.cancel = context.WithCancelCause(ctx)
 	content.watchdog = time.AfterFunc(silenceLimit, func() { content.cancel(errSilent) })
 	defer content.watchdog.Stop()
-	request, err := http.NewRequestWithContext(content.ctx, method, "http://master"+path, body(content.watchdog))
+	request, err := http.NewRequestWithContext(content.ctx, method, c.base+path, body(content.watchdog))
 	if err != nil {
 		content.cancel(nil)
 		return nil, err
 	}
 	if contentType != "" {
 		request.Header.Set("Content-Type", contentType)
+	}
+	if c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	response, err := c.transport.RoundTrip(request) //nolint:bodyclose // content owns the body
 	if err != nil {
@@ -155,6 +159,10 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	defer content.Close()
 	var failure Error
 	if err := json.NewDecoder(content).Decode(&failure); err != nil || failure.Message == "" {
+		if status := response.StatusCode; status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout {
+			// From a proxy whose master is away.
+			return nil, &UnreachableError{Address: c.address, Cause: errors.New(response.Status)}
+		}
 		return nil, Errorf(CodeInternal, "the master answered %s", response.Status)
 	}
 	return nil, &failure
@@ -186,6 +194,9 @@ func (b *watchedBody) Close() {
 }
 
 func (b *watchedBody) explain(err error) error {
+	if unknown, ok := untrusted(err); ok {
+		return unknown
+	}
 	cause := context.Cause(b.ctx)
 	switch {
 	case errors.As(err, new(*UnreachableError)) || errors.As(err, new(*Error)):

@@ -2,7 +2,9 @@ package config
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"brine/internal/yamlvalue"
@@ -11,7 +13,23 @@ import (
 // MasterSocket returns the socket of the master whose configuration is in dir.
 func MasterSocket(dir string) (string, error) {
 	root, err := locateRoot(dir, "master")
-	return Master{RootDir: root}.SocketPath(), err
+	socket := Master{RootDir: root}.SocketPath()
+	if dir == "" && os.Getenv(dirVariable) == "" && err == nil && !exists(socket) {
+		// A user who runs no master of their own means the system's, by way of group_roles.
+		systemDir, systemRoot := defaultFolders(runtime.GOOS, 0)
+		if configured, err := locateRoot(systemDir, "master"); err == nil {
+			systemRoot = configured
+		}
+		if system := (Master{RootDir: systemRoot}).SocketPath(); exists(system) {
+			return system, nil
+		}
+	}
+	return socket, err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
 }
 
 // MinionSocket returns the socket of the minion whose configuration is in dir.

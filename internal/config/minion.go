@@ -180,7 +180,7 @@ func fingerprint(node *yamlvalue.Node) (string, error) {
 	parsed, err := proto.ParseFingerprint(digits)
 	if err != nil {
 		// Not quoted, in case a join token was pasted here.
-		return "", errors.New("must be the master's whole fingerprint, 32 pairs of hexadecimal digits, as `ctl key finger --master` shows it")
+		return "", errors.New("must be the master's whole fingerprint, 32 pairs of hexadecimal digits, as `ctl key finger --of-master` shows it")
 	}
 	return parsed.String(), nil
 }

@@ -106,7 +106,7 @@ func (a *app) keyFingerCommand() *cobra.Command {
 		RunE: a.action(func(patterns []string) error {
 			switch {
 			case master && len(patterns) > 0:
-				return cli.Errorf(cli.Usage, "--master takes no glob")
+				return cli.Errorf(cli.Usage, "--of-master takes no glob")
 			case master:
 				return a.printMasterFinger()
 			case len(patterns) == 0:
@@ -116,7 +116,7 @@ func (a *app) keyFingerCommand() *cobra.Command {
 			}
 		}),
 	}
-	command.Flags().BoolVar(&master, "master", false, "print only the master's fingerprint, for a minion's master_finger")
+	command.Flags().BoolVar(&master, "of-master", false, "print only the master's fingerprint, for a minion's master_finger")
 	return command
 }
 

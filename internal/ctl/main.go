@@ -2,6 +2,7 @@
 package ctl
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -22,12 +23,15 @@ import (
 // app is the flags that every command has, and what they lead to.
 type app struct {
 	dir         string
+	master      string
+	trust       trustFlags
 	outputFlags cli.OutputFlags
 
 	// These are set for a command's run.
 	ctx    context.Context
 	client *api.Client
 	out    cli.Output
+	stdin  *bufio.Reader
 	// typed is how to call this program again on the same master.
 	typed string
 }
@@ -49,7 +53,8 @@ func Main(argv []string) int {
 		root, a.typed = rename(a.publishCommand(), name), name
 		if !namesMinion(args) {
 			root.AddCommand(a.keyCommand(), a.jobCommand(), a.statusCommand(), a.eventsCommand(),
-				a.runnerCommand(), a.docCommand(), a.copyCommand(), a.backupCommand(), a.lintCommand())
+				a.runnerCommand(), a.docCommand(), a.copyCommand(), a.backupCommand(), a.lintCommand(),
+				a.loginCommand(), a.logoutCommand(), a.whoamiCommand(), a.userCommand(), a.accessTokenCommand(), a.auditCommand())
 		} else {
 			root.CompletionOptions.DisableDefaultCmd = true
 		}
@@ -67,6 +72,10 @@ func rename(command *cobra.Command, name string) *cobra.Command {
 func (a *app) addCommonFlags(root *cobra.Command) {
 	cli.AddConfigFlag(root, &a.dir)
 	a.outputFlags.Add(root)
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.master, "master", "", "use the master at `URL`, once logged in")
+	flags.StringVar(&a.trust.authorities, "cacert", "", "trust the certificates in `FILE` for that master")
+	flags.StringVar(&a.trust.finger, "cert-finger", "", "trust only the certificate with this `FINGERPRINT` for that master")
 }
 
 // namesMinion reports whether a flag such as -L makes the first word a target,
@@ -98,14 +107,21 @@ func namesMinion(args []string) bool {
 
 // action adapts the body of a command that talks to the master.
 func (a *app) action(run func(args []string) error) func(*cobra.Command, []string) error {
-	return func(_ *cobra.Command, args []string) (err error) {
-		if a.out, err = a.outputFlags.Open(); err != nil {
-			return err
-		}
+	return a.standalone(func(args []string) error {
 		if err := a.connect(); err != nil {
 			return err
 		}
 		defer a.client.Close()
+		return run(args)
+	})
+}
+
+// standalone is action for a command that makes its own client.
+func (a *app) standalone(run func(args []string) error) func(*cobra.Command, []string) error {
+	return func(_ *cobra.Command, args []string) (err error) {
+		if a.out, err = a.outputFlags.Open(); err != nil {
+			return err
+		}
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		// A second Ctrl-C is obeyed at once, wherever the first found us.
@@ -119,6 +135,11 @@ func (a *app) action(run func(args []string) error) func(*cobra.Command, []strin
 }
 
 func (a *app) connect() error {
+	if address, err := a.remoteAddress(); err != nil {
+		return err
+	} else if address != "" {
+		return a.connectRemotely(address)
+	}
 	socket, err := config.MasterSocket(a.dir)
 	if errors.Is(err, fs.ErrPermission) {
 		return cli.Errorf(cli.Denied, "%w: run this as root or as the master's user", err)
@@ -149,8 +170,10 @@ func (a *app) withStatus(err error) error {
 		return err
 	case a.ctx.Err() != nil:
 		return cli.Errorf(cli.Interrupted, "interrupted")
+	case errors.As(err, new(*api.UntrustedError)):
+		return cli.Errorf(cli.Unreachable, "%w\nIf the master logged that fingerprint at its start, log in with --cert-finger and that; or give its certificate with --cacert.", err)
 	case errors.As(err, &unreachable):
-		return cli.Errorf(cli.Unreachable, "%w\nStart the master, or name its configuration folder with -c.", err)
+		return cli.Errorf(cli.Unreachable, "%w\nStart the master, or name its configuration folder with -c or its URL with --master.", err)
 	case !errors.As(err, &refusal):
 		return err
 	}

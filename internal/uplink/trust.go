@@ -81,7 +81,7 @@ func readPin(path string) ([]proto.Fingerprint, error) {
 	chain := parsePin(data)
 	if len(chain) == 0 {
 		// Going on would trust whichever master answers next.
-		return nil, fmt.Errorf("%s is damaged: delete it, and set master_finger to what `ctl key finger --master` prints", path)
+		return nil, fmt.Errorf("%s is damaged: delete it, and set master_finger to what `ctl key finger --of-master` prints", path)
 	}
 	return chain, nil
 }
@@ -147,7 +147,7 @@ func (t *trust) pin(key proto.Fingerprint) (changed bool, err error) {
 
 // advise says what to do about a master with another key.
 func (t *trust) advise(wrong *crypto.WrongMasterError) error {
-	const check = "If the master's key was replaced on purpose, confirm it there with `ctl key finger --master`, then "
+	const check = "If the master's key was replaced on purpose, confirm it there with `ctl key finger --of-master`, then "
 	const otherwise = " and restart the minion. If not, another host is answering at this address"
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -155,7 +155,7 @@ func (t *trust) advise(wrong *crypto.WrongMasterError) error {
 	case slices.Contains(t.chain, wrong.Met):
 		// Naming that key in master_finger would change nothing: it leads to the newer one.
 		return fmt.Errorf("%w, which replaced it. If the master was restored from a backup, confirm its key there with "+
-			"`ctl key finger --master`, then put it in master_finger, delete %s,%s", wrong, t.path, otherwise)
+			"`ctl key finger --of-master`, then put it in master_finger, delete %s,%s", wrong, t.path, otherwise)
 	case !t.configured.IsZero():
 		return fmt.Errorf("%w. %sput it in master_finger%s", wrong, check, otherwise)
 	case !t.saved:

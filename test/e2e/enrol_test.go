@@ -20,7 +20,7 @@ func keyIDs(fleet *rig.Fleet, field string) string {
 }
 
 func masterFinger(fleet *rig.Fleet) string {
-	return strings.TrimSpace(fleet.MustCtl("key", "finger", "--master"))
+	return strings.TrimSpace(fleet.MustCtl("key", "finger", "--of-master"))
 }
 
 func TestPendingMinionGetsNoJobUntilAccepted(t *testing.T) {
@@ -113,7 +113,7 @@ func TestMasterWithAnotherKeyIsRefusedWithAdvice(t *testing.T) {
 
 	pinned.AwaitLog("delete " + pinned.State("master.finger"))
 	configured.AwaitLog("put it in master_finger")
-	contains(t, pinned.Log(), old, current, "ctl key finger --master")
+	contains(t, pinned.Log(), old, current, "ctl key finger --of-master")
 	equal(t, "what the impostor learned", fleet.KeyState("web1")+fleet.KeyState("web2"), "")
 
 	pinned.Stop()
@@ -206,7 +206,7 @@ func TestOfflineMinionFollowsRotationsOfTheMasterKey(t *testing.T) {
 	equal(t, "sign-ins", fleet.Status("online").SignIns, 1)
 
 	expect(t, fleet.Ctl("key", "retire", "-y"), 1, "  offline", "--force")
-	equal(t, "the number of keys", len(rig.Decode[[]api.MasterKey](t, fleet.MustCtl("key", "finger", "--master", "--out=json"))), 3)
+	equal(t, "the number of keys", len(rig.Decode[[]api.MasterKey](t, fleet.MustCtl("key", "finger", "--of-master", "--out=json"))), 3)
 
 	offline.Start()
 	rig.Until(t, "no minion needs an old key", func() bool { return fleet.Ctl("key", "retire", "-y").Status == 0 })

@@ -166,7 +166,7 @@ func (d *Daemon) Kill() {
 func Environment() []string {
 	environment := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains([]string{"NOTIFY_SOCKET", "WATCHDOG_USEC", "INVOCATION_ID", "NO_COLOR", "BRINE_CONFIG_DIR", "HTTPS_PROXY", "https_proxy"}, name)
+		return slices.Contains([]string{"NOTIFY_SOCKET", "WATCHDOG_USEC", "INVOCATION_ID", "NO_COLOR", "BRINE_CONFIG_DIR", "BRINE_MASTER", "BRINE_TOKEN", "HTTPS_PROXY", "https_proxy"}, name)
 	})
 	// The race detector otherwise keeps every process alive for a second.
 	return append(environment, "GORACE=atexit_sleep_ms=0")

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -40,6 +41,8 @@ type Config struct {
 	Events *events.Bus
 	// Standing is fleet.Fleet's.
 	Standing func(jobs.MinionID) (accepted, returning bool)
+	// Observer may be nil.
+	Observer Observer
 	// Cluster is nil for a master that is alone.
 	Cluster *Cluster
 	Log     zerolog.Logger
@@ -59,6 +62,8 @@ type Dispatcher struct {
 	Config
 	watchers watchers
 	wake     chan struct{}
+	// failed is when the last commit failed, in Unix nanoseconds, or 0 if it did not.
+	failed atomic.Int64
 
 	inboxMu sync.Mutex
 	// inbox is bounded by its senders: each link and each API call has only so much in flight.

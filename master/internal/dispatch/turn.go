@@ -117,14 +117,14 @@ func (t *turn) write() error {
 		if len(t.changes) == 0 {
 			return nil
 		}
-		return t.Store.Commit(&t.batch)
+		return t.observe(func() error { return t.Store.Commit(&t.batch) })
 	}
 	t.giveUpLeases()
 	t.renewFollows()
 	if t.describeChanges(); t.entry.isEmpty() {
 		return nil
 	}
-	return t.held.Commit(&t.batch, &t.entry)
+	return t.observe(func() error { return t.held.Commit(&t.batch, &t.entry) })
 }
 
 func (t *turn) commit() error {
@@ -141,6 +141,7 @@ func (t *turn) commit() error {
 		target := &t.batch.Targets[i]
 		if !target.Delivery.State.Open() && target.Delivery.State != change.before.State {
 			t.announceEnd(t.Events.Publish, change.job.Job, *target, change.fromMinion)
+			t.observeEnd(change, target.Delivery.State)
 		}
 		t.untrackIfSettled(change.job, target.Minion)
 	}

@@ -23,7 +23,7 @@ func (d *download) Write(data []byte) (int, error) {
 }
 
 func (s *Server) backUp(c *call) error {
-	c.writer.Header().Set("Content-Type", "application/x-tar")
+	c.writer.Header().Set("Content-Type", tarMedia)
 	c.writer.Header().Set("Connection", "close")
 	out := &download{writer: c.writer}
 	err := s.Calls.Backup(c.operator, out)

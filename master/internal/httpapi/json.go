@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 	"strings"
 	"time"
 
@@ -14,41 +15,73 @@ import (
 )
 
 func writeJSON[Body any](writer http.ResponseWriter, status int, body Body) {
-	writer.Header().Set("Content-Type", "application/json")
+	writer.Header().Set("Content-Type", jsonMedia)
 	writer.WriteHeader(status)
 	// A failure here means that the client has gone.
 	_ = json.NewEncoder(writer).Encode(body)
 }
 
+// The media types of bodies.
+const (
+	jsonMedia   = "application/json"
+	streamMedia = "application/x-ndjson"
+	bytesMedia  = "application/octet-stream"
+	tarMedia    = "application/x-tar"
+)
+
+// handler serves a route, and says what it takes and gives, for the OpenAPI file.
+type handler struct {
+	serve          func(*call) error
+	request, reply body
+}
+
+type body struct {
+	media string
+	// schema is nil unless it is JSON.
+	schema reflect.Type
+}
+
+func jsonOf[Body any]() body { return body{jsonMedia, reflect.TypeFor[Body]()} }
+
+// streams adapts a handler that writes lines.
+func streams[Line any](serve func(*call) error) handler {
+	return handler{serve: serve, reply: body{streamMedia, reflect.TypeFor[Line]()}}
+}
+
+// sends adapts a handler that writes something other than JSON.
+func sends(media string, serve func(*call) error) handler {
+	return handler{serve: serve, reply: body{media: media}}
+}
+
 // answer adapts a handler that has no request body.
-func answer[Reply any](handle func(*call) (Reply, error)) func(*call) error {
-	return func(c *call) error {
+func answer[Reply any](handle func(*call) (Reply, error)) handler {
+	return handler{reply: jsonOf[Reply](), serve: func(c *call) error {
 		reply, err := handle(c)
 		if err == nil {
 			writeJSON(c.writer, http.StatusOK, reply)
 		}
 		return err
-	}
+	}}
 }
 
 // show adapts a call that takes nothing but its caller.
-func show[Reply any](handle func(gate.Principal) (Reply, error)) func(*call) error {
+func show[Reply any](handle func(gate.Principal) (Reply, error)) handler {
 	return answer(func(c *call) (Reply, error) { return handle(c.operator) })
 }
 
 // act adapts a handler that has nothing to say.
-func act(handle func(*call) error) func(*call) error {
+func act(handle func(*call) error) handler {
 	return answer(func(c *call) (api.Empty, error) { return api.Empty{}, handle(c) })
 }
 
 // pass adapts a call that takes its caller and the request's body.
-func pass[Request, Reply any](handle func(gate.Principal, *Request) (Reply, error)) func(*call) error {
+func pass[Request, Reply any](handle func(gate.Principal, *Request) (Reply, error)) handler {
 	return exchange(func(c *call, request *Request) (Reply, error) { return handle(c.operator, request) })
 }
 
 // exchange adapts a handler that has a request body. A field that the master does not know
 // is an error: ignoring a newer client's limit on a job would widen the job.
-func exchange[Request, Reply any](handle func(*call, *Request) (Reply, error)) func(*call) error {
+func exchange[Request, Reply any](handle func(*call, *Request) (Reply, error)) handler {
 	return answer(func(c *call) (reply Reply, err error) {
 		var request Request
 		if err := decodeStrictly(http.MaxBytesReader(c.writer, c.Body, maxBody), &request); err != nil {
@@ -56,7 +89,12 @@ func exchange[Request, Reply any](handle func(*call, *Request) (Reply, error)) f
 		}
 		_ = http.NewResponseController(c.writer).SetReadDeadline(time.Time{})
 		return handle(c, &request)
-	})
+	}).taking(jsonOf[Request]())
+}
+
+func (h handler) taking(request body) handler {
+	h.request = request
+	return h
 }
 
 func decodeStrictly[Request any](body io.Reader, into *Request) error {

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"encoding/json"
+	"slices"
 
 	"brine/internal/api"
 	"brine/internal/value"
@@ -11,66 +12,113 @@ import (
 )
 
 type route struct {
-	pattern string
-	handle  func(*call) error
+	pattern, help string
+	handler
+	query []parameter
+	// public marks a route that is not behind the gate.
+	public bool
 }
 
-// loginPattern is the one route that needs no credentials besides its body.
-const loginPattern = "POST /v1/login"
+// parameter is one of a URL's query. kind is a type of JSON Schema.
+type parameter struct{ name, kind, help string }
 
-// routes is the whole of /v1.
+func at(pattern, help string, serve handler, query ...parameter) route {
+	return route{pattern: pattern, help: help, handler: serve, query: query}
+}
+
+func public(r route) route {
+	r.public = true
+	return r
+}
+
+// routes is the whole API.
 func (s *Server) routes() []route {
+	return slices.Concat(s.jobRoutes(), s.fleetRoutes(), s.transferRoutes(), s.accessRoutes(), []route{
+		at("GET /v1/backup", "Take a backup.", sends(tarMedia, s.backUp)),
+		public(at("GET /healthz", "Learn whether the master can take work.", answer(s.health))),
+		at("GET /metrics", "Read the metrics, as Prometheus does.", sends("text/plain", s.metrics)),
+	})
+}
+
+var limit = parameter{"limit", "integer", "How many: 50 by default, at most 10,000."}
+
+func (s *Server) jobRoutes() []route {
 	calls := s.Calls
 	return []route{
-		{loginPattern, exchange(s.login)},
-		{"POST /v1/logout", act(func(c *call) error { return s.Gate.Logout(c.operator) })},
-		{"GET /v1/whoami", show(func(p gate.Principal) (api.Identity, error) { return p.Identity(), nil })},
-		{"GET /v1/users", show(s.Gate.Users)},
-		{"POST /v1/users", exchange(func(c *call, user *api.NewUser) (api.User, error) { return s.Gate.AddUser(c.operator, *user) })},
-		{"POST /v1/users/{name}", exchange(func(c *call, change *api.UserChange) (api.User, error) {
-			return s.Gate.ChangeUser(c.operator, c.Request, c.PathValue("name"), *change)
-		})},
-		{"DELETE /v1/users/{name}", act(func(c *call) error { return s.Gate.DeleteUser(c.operator, c.PathValue("name")) })},
-		{"GET /v1/tokens", show(s.Gate.Tokens)},
-		{"POST /v1/tokens", exchange(func(c *call, request *api.AccessTokenRequest) (api.AccessToken, error) {
-			return s.Gate.IssueToken(c.operator, *request)
-		})},
-		{"DELETE /v1/tokens/{name}", act(func(c *call) error { return s.Gate.RevokeToken(c.operator, c.PathValue("name")) })},
-		{"GET /v1/audit", answer(s.readAudit)},
-
-		{"POST /v1/jobs", pass(calls.Submit)},
-		{"GET /v1/jobs", answer(s.listJobs)},
-		{"GET /v1/jobs/{jid}", answer(func(c *call) (*api.Job, error) { return calls.Job(c.operator, c.PathValue("jid")) })},
-		{"GET /v1/jobs/{jid}/targets", s.streamTargets},
-		{"POST /v1/jobs/{jid}/cancel", answer(func(c *call) (api.Cancellation, error) { return calls.Cancel(c.operator, c.PathValue("jid")) })},
-		{"POST /v1/jobs/{jid}/retry", exchange(func(c *call, request *api.Retry) (*api.Receipt, error) {
+		at("POST /v1/jobs", "Start a job. It is stored before it is sent.", pass(calls.Submit)),
+		at("GET /v1/jobs", "List jobs, newest first.", answer(s.listJobs), limit,
+			parameter{"before", "string", "Start after this job."},
+			parameter{"active", "boolean", "Leave out the jobs that are done."},
+			parameter{"minion", "string", "Only the jobs with this target, each with that target's state alone."}),
+		at("GET /v1/jobs/{jid}", "Describe a job.", answer(func(c *call) (*api.Job, error) { return calls.Job(c.operator, c.PathValue("jid")) })),
+		at("GET /v1/jobs/{jid}/targets", "Read a job's targets: first job and minions, then a target for each change, then end or error.", streams[api.Update](s.streamTargets),
+			parameter{"wait", "boolean", "Go on until no target is open."},
+			parameter{"follow", "boolean", "Add live output."},
+			parameter{"ended", "boolean", "Leave out the targets that are open."}),
+		at("POST /v1/jobs/{jid}/cancel", "Stop a job wherever it has not ended.", answer(func(c *call) (api.Cancellation, error) {
+			return calls.Cancel(c.operator, c.PathValue("jid"))
+		})),
+		at("POST /v1/jobs/{jid}/retry", "Run a job again where it has not succeeded.", exchange(func(c *call, request *api.Retry) (*api.Receipt, error) {
 			return calls.Retry(c.operator, c.PathValue("jid"), request)
-		})},
-		{"POST /v1/preview", pass(calls.Preview)},
-		{"POST /v1/runners", exchange(s.run)},
-		{"GET /v1/events", s.streamEvents},
-		{"GET /v1/minions", show(calls.Minions)},
-		{"GET /v1/minions/{id}/grains", answer(s.grains)},
+		})),
+		at("POST /v1/preview", "Learn who would get a job.", pass(calls.Preview)),
+		at("POST /v1/runners", "Run a function on the master.", exchange(s.run)),
+		at("GET /v1/events", "Read events.", streams[api.Event](s.streamEvents)),
+	}
+}
 
-		{"POST /v1/transfers", answer(s.createTransfer)},
-		{"GET /v1/transfers/{id}", answer(func(c *call) (api.Transfer, error) { return calls.Transfer(c.operator, c.PathValue("id")) })},
-		{"DELETE /v1/transfers/{id}", act(func(c *call) error { return calls.DeleteTransfer(c.operator, c.PathValue("id")) })},
-		{"GET /v1/transfers/{id}/files/{minion}", s.sendStagedFile},
-		{"DELETE /v1/transfers/{id}/files/{minion}", act(func(c *call) error {
+func (s *Server) fleetRoutes() []route {
+	calls := s.Calls
+	return []route{
+		at("GET /v1/minions", "List the accepted minions, and how they stand.", show(calls.Minions)),
+		at("GET /v1/minions/{id}/grains", "Read the grains that a minion last sent.", answer(s.grains)),
+		at("GET /v1/keys", "List the minions' keys.", show(calls.Keys)),
+		at("POST /v1/keys/accept", "Accept all of these keys, or none.", s.changeKeys(fleet.Accept)),
+		at("POST /v1/keys/reject", "Reject all of these keys, or none.", s.changeKeys(fleet.Reject)),
+		at("POST /v1/keys/delete", "Delete all of these keys, or none.", s.changeKeys(fleet.Delete)),
+		at("GET /v1/join-tokens", "List the valid join tokens.", show(calls.JoinTokens)),
+		at("POST /v1/join-tokens", "Make a join token.", pass(calls.IssueJoinToken)),
+		at("DELETE /v1/join-tokens/{name}", "Revoke a join token.", act(func(c *call) error { return calls.RevokeJoinToken(c.operator, c.PathValue("name")) })),
+		at("GET /v1/master-keys", "List the master's keys, and who needs the old ones.", show(calls.MasterKeys)),
+		at("POST /v1/master-keys/rotate", "Give the master a new key.", show(calls.Rotate)),
+		at("POST /v1/master-keys/retire", "Destroy an old key of the master.", pass(calls.Retire)),
+	}
+}
+
+func (s *Server) transferRoutes() []route {
+	calls := s.Calls
+	return []route{
+		at("POST /v1/transfers", "Stage what a copy is to send.", answer(s.createTransfer).taking(body{media: bytesMedia})),
+		at("GET /v1/transfers/{id}", "Learn how far a copy has come.", answer(func(c *call) (api.Transfer, error) { return calls.Transfer(c.operator, c.PathValue("id")) })),
+		at("DELETE /v1/transfers/{id}", "Remove a copy's files.", act(func(c *call) error { return calls.DeleteTransfer(c.operator, c.PathValue("id")) })),
+		at("GET /v1/transfers/{id}/files/{minion}", "Read the file that a minion has sent.", sends(bytesMedia, s.sendStagedFile)),
+		at("DELETE /v1/transfers/{id}/files/{minion}", "Remove the file that a minion has sent.", act(func(c *call) error {
 			return calls.DropStagedFile(c.operator, c.PathValue("id"), jobs.MinionID(c.PathValue("minion")))
-		})},
-		{"GET /v1/backup", s.backUp},
+		})),
+	}
+}
 
-		{"GET /v1/keys", show(calls.Keys)},
-		{"POST /v1/keys/accept", s.changeKeys(fleet.Accept)},
-		{"POST /v1/keys/reject", s.changeKeys(fleet.Reject)},
-		{"POST /v1/keys/delete", s.changeKeys(fleet.Delete)},
-		{"GET /v1/join-tokens", show(calls.JoinTokens)},
-		{"POST /v1/join-tokens", pass(calls.IssueJoinToken)},
-		{"DELETE /v1/join-tokens/{name}", act(func(c *call) error { return calls.RevokeJoinToken(c.operator, c.PathValue("name")) })},
-		{"GET /v1/master-keys", show(calls.MasterKeys)},
-		{"POST /v1/master-keys/rotate", show(calls.Rotate)},
-		{"POST /v1/master-keys/retire", pass(calls.Retire)},
+func (s *Server) accessRoutes() []route {
+	return []route{
+		public(at("POST /v1/login", "Start a session.", exchange(s.login))),
+		at("POST /v1/logout", "Revoke the token of this call.", act(func(c *call) error { return s.Gate.Logout(c.operator) })),
+		at("GET /v1/whoami", "Describe the caller.", show(func(p gate.Principal) (api.Identity, error) { return p.Identity(), nil })),
+		at("GET /v1/users", "List the users.", show(s.Gate.Users)),
+		at("POST /v1/users", "Add a user.", exchange(func(c *call, user *api.NewUser) (api.User, error) { return s.Gate.AddUser(c.operator, *user) })),
+		at("POST /v1/users/{name}", "Change a user's roles or password.", exchange(func(c *call, change *api.UserChange) (api.User, error) {
+			return s.Gate.ChangeUser(c.operator, c.Request, c.PathValue("name"), *change)
+		})),
+		at("DELETE /v1/users/{name}", "Delete a user.", act(func(c *call) error { return s.Gate.DeleteUser(c.operator, c.PathValue("name")) })),
+		at("GET /v1/tokens", "List the caller's tokens, or for an administrator everyone's.", show(s.Gate.Tokens)),
+		at("POST /v1/tokens", "Make an API token.", exchange(func(c *call, request *api.AccessTokenRequest) (api.AccessToken, error) {
+			return s.Gate.IssueToken(c.operator, *request)
+		})),
+		at("DELETE /v1/tokens/{name}", "Revoke a token.", act(func(c *call) error { return s.Gate.RevokeToken(c.operator, c.PathValue("name")) })),
+		at("GET /v1/audit", "Read the audit log, newest first.", answer(s.readAudit), limit,
+			parameter{"before", "integer", "The last page's before."},
+			parameter{"since", "string", "A time in RFC 3339."},
+			parameter{"user", "string", "A glob."}, parameter{"action", "string", "A glob."}, parameter{"minion", "string", "A glob."},
+			parameter{"outcome", "string", "allowed, refused or failed."}),
 	}
 }
 
@@ -83,7 +131,7 @@ func (s *Server) login(c *call, request *api.Login) (api.AccessToken, error) {
 	return session, err
 }
 
-func (s *Server) changeKeys(action fleet.Action) func(*call) error {
+func (s *Server) changeKeys(action fleet.Action) handler {
 	return exchange(func(c *call, request *api.KeyChange) (api.KeysChanged, error) {
 		return s.Calls.ChangeKeys(c.operator, action, request)
 	})

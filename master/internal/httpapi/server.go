@@ -32,9 +32,11 @@ const (
 
 // Server holds what the handlers use.
 type Server struct {
-	Calls *operator.Service
-	Gate  *gate.Gate
-	Audit *audit.Log
+	Calls   *operator.Service
+	Gate    *gate.Gate
+	Audit   *audit.Log
+	Healthy func() bool
+	Metrics func() http.Handler
 	// Others has the handlers of the paths outside /v1, by pattern. Each passes the gate by itself.
 	Others map[string]http.Handler
 	Log    zerolog.Logger
@@ -50,8 +52,8 @@ type call struct {
 // Handler returns all the routes.
 func (s *Server) Handler() http.Handler {
 	mux := http.NewServeMux()
-	for _, route := range append(s.routes(), route{"/v1/", unknownRoute}) {
-		mux.Handle(route.pattern, s.gated(route.handle))
+	for _, route := range append(s.routes(), at("/v1/", "", act(unknownRoute))) {
+		mux.Handle(route.pattern, s.gated(route))
 	}
 	for pattern, handler := range s.Others {
 		mux.Handle(pattern, handler)
@@ -111,11 +113,11 @@ func (w faultWriter) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-func (s *Server) gated(handle func(*call) error) http.HandlerFunc {
+func (s *Server) gated(route route) http.HandlerFunc {
 	return func(writer http.ResponseWriter, request *http.Request) {
 		c := &call{Request: request, writer: writer}
 		var err error
-		if request.Pattern == loginPattern {
+		if route.public {
 			request.Body = http.MaxBytesReader(writer, request.Body, maxLoginBody)
 		} else if c.operator, err = s.Gate.Admit(request); err == nil {
 			ctx, stop := s.Gate.Watch(request.Context(), c.operator)
@@ -123,7 +125,7 @@ func (s *Server) gated(handle func(*call) error) http.HandlerFunc {
 			c.Request = request.WithContext(ctx)
 		}
 		if err == nil {
-			err = handle(c)
+			err = route.serve(c)
 		}
 		if err != nil {
 			s.fail(writer, request, err)

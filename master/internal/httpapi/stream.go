@@ -21,7 +21,7 @@ type stream[Line any] struct {
 }
 
 func openStream[Line any](c *call) *stream[Line] {
-	c.writer.Header().Set("Content-Type", "application/x-ndjson")
+	c.writer.Header().Set("Content-Type", streamMedia)
 	s := &stream[Line]{control: http.NewResponseController(c.writer), buffer: bufio.NewWriterSize(c.writer, 32<<10)}
 	s.encoder = json.NewEncoder(s.buffer)
 	s.encoder.SetEscapeHTML(false)

@@ -36,7 +36,7 @@ func (s *Server) sendStagedFile(c *call) error {
 	}
 	defer file.Close()
 	control := http.NewResponseController(c.writer)
-	c.writer.Header().Set("Content-Type", "application/octet-stream")
+	c.writer.Header().Set("Content-Type", bytesMedia)
 	// The client checks the hash, and so notices a body that ends early.
 	_, _ = io.Copy(c.writer, pacedReader{file, control.SetWriteDeadline})
 	_ = control.SetWriteDeadline(time.Time{})
