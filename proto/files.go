@@ -52,6 +52,8 @@ type FileEntry struct {
 	Size  int64       `msgpack:"size,omitempty"`
 	Mode  fs.FileMode `msgpack:"mode,omitempty"`
 	Hash  Digest      `msgpack:"hash"`
+	// Link is a symbolic link's target, with slashes, in a listing of links.
+	Link string `msgpack:"link,omitempty"`
 }
 
 // IsDir reports whether the entry is a folder.
@@ -71,6 +73,8 @@ type FileList struct {
 	After string `msgpack:"after,omitempty"`
 	// Describe asks for more than the paths.
 	Describe bool `msgpack:"describe,omitempty"`
+	// Links lists the symbolic links alone, and follows none.
+	Links bool `msgpack:"links,omitempty"`
 	// Quick leaves undescribed the files that would be slow to hash.
 	Quick bool `msgpack:"quick,omitempty"`
 	// Paths, if there are any, replace Prefix and After: the page has those that are

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -106,8 +107,11 @@ func (w *walk) visit(folder string) error {
 	slices.Sort(paths)
 	for _, child := range slices.Compact(paths) {
 		entry := proto.FileEntry{Path: child}
-		if child > w.After && strings.HasPrefix(child, w.Prefix) {
-			if w.room -= len(child) + proto.FileEntrySize; w.room < 0 {
+		if w.Links && !entry.IsDir() {
+			entry.Link = w.linkTarget(child)
+		}
+		if child > w.After && strings.HasPrefix(child, w.Prefix) && w.Links == (entry.Link != "") {
+			if w.room -= len(child) + len(entry.Link) + proto.FileEntrySize; w.room < 0 {
 				w.page.More = true
 				return nil
 			}
@@ -147,8 +151,12 @@ func (w *walk) children(root *os.Root, folder string) (paths []string, err error
 			if !wanted || proto.CheckFilePath(child) != nil {
 				continue
 			}
+			if w.Links && entry.Type() == fs.ModeSymlink && strings.HasPrefix(child, w.Prefix) {
+				paths = append(paths, child)
+				continue
+			}
 			switch kind := w.kindOf(root, child, entry); {
-			case kind.IsRegular():
+			case kind.IsRegular() && !w.Links:
 				paths = append(paths, child)
 			case kind.IsDir():
 				paths = append(paths, child+"/")
@@ -156,6 +164,17 @@ func (w *walk) children(root *os.Root, folder string) (paths []string, err error
 		}
 	}
 	return nil, fmt.Errorf("the folder %q has more than %d entries: split it", folder, maxFolderEntries)
+}
+
+// linkTarget goes by the first root that has the path. It is "" if that is no link.
+func (w *walk) linkTarget(child string) string {
+	for _, root := range w.roots {
+		if _, err := root.Lstat(child); err == nil {
+			target, _ := root.Readlink(child)
+			return filepath.ToSlash(target)
+		}
+	}
+	return ""
 }
 
 // kindOf looks through a link, unless that leaves the root or goes round in a circle.

@@ -31,7 +31,7 @@ func TestFunctions(t *testing.T) {
 	equal(t, s.call("cp.get_file_str", "salt://app/conf/a?saltenv=dev", "base"), "dev")
 	equal(t, s.call("cp.list_master"), `["app/conf.sh","app/conf/a","app/conf/sub/b"]`)
 	equal(t, s.call("cp.list_master", "prefix=app/conf/s"), `["app/conf/sub/b"]`)
-	equal(t, s.call("cp.list_master_dirs"), `[".","app","app/conf","app/conf/empty","app/conf/sub"]`)
+	equal(t, s.call("cp.list_master_dirs"), `["app","app/conf","app/conf/empty","app/conf/sub"]`)
 	equal(t, s.call("cp.hash_file", "salt://app/conf/a"), fmt.Sprintf(`{"hsum":%q,"hash_type":"sha256"}`, hashOf(t, s.first+"/app/conf/a")))
 
 	equal(t, s.call("cp.is_cached", "salt://app/conf.sh"), "")

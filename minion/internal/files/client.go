@@ -137,6 +137,11 @@ func (c *Client) Tree(ctx context.Context, env, prefix string) ([]File, error) {
 	return c.list(ctx, proto.FileList{Env: env, Prefix: prefix, Describe: true})
 }
 
+// Links returns the symbolic links whose paths start with prefix, sorted, with their targets.
+func (c *Client) Links(ctx context.Context, env, prefix string) ([]File, error) {
+	return c.list(ctx, proto.FileList{Env: env, Prefix: prefix, Links: true})
+}
+
 func (c *Client) list(ctx context.Context, request proto.FileList) (found []File, err error) {
 	if len(request.Prefix) > proto.MaxFilePath {
 		return nil, fmt.Errorf("a prefix has at most %d bytes", proto.MaxFilePath)

@@ -25,6 +25,9 @@ type host struct {
 
 func (h *host) Has(name string) bool { return h.Functions.Get(name) != nil }
 
+// Names implements render.Lister.
+func (h *host) Names() []string { return h.Functions.Names() }
+
 func (h *host) Call(ctx context.Context, name string, args []value.Value, keywords *value.Map) (result value.Value, retcode int, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -200,3 +200,8 @@ func (s *Sources) Close() {
 func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
+
+// Links returns the file server's symbolic links whose paths start with prefix.
+func (s *Sources) Links(ctx context.Context, env, prefix string) ([]files.File, error) {
+	return s.client.Links(ctx, env, prefix)
+}

@@ -112,9 +112,6 @@ func (m module) list(ctx context.Context, call *registry.Call, folders bool) (va
 	prefix := strings.Trim(call.Text("prefix"), "/")
 	found, err := m.Files.List(ctx, call.Text("saltenv"), prefix)
 	var paths []string
-	if folders && prefix == "" {
-		paths = []string{"."}
-	}
 	for _, entry := range found {
 		if entry.IsDir() == folders {
 			paths = append(paths, strings.TrimSuffix(entry.Path, "/"))

@@ -30,11 +30,11 @@ func recurseFunction() state.Function {
 		typed("maxdepth", function.Int, "How many levels of folders to enter."),
 		off("clean", "Remove all that neither the source nor a required file state has."),
 		off("makedirs", "Has no effect, as missing directories are always created."),
-		text("sym_mode", "Has no effect, as no links are made."),
-		off("force_symlinks", "Has no effect, as no links are made."),
+		off("keep_symlinks", "Make the links that stay inside the source, and not copies of what they lead to."),
+		off("force_symlinks", "Let such a link replace a file or a directory."),
+		text("sym_mode", "Has no effect, as a link has no mode."),
 	}, ownerParams(), sourcedParams(), variableParams(), writeParams(), showParams())
 	f.Unsupported = append(sourcedArguments(),
-		statespec.Unsupported{Name: "keep_symlinks", Harmless: value.Bool(false), Instead: "remove it to get copies of what the links lead to, or make them with file.symlink"},
 		statespec.Unsupported{Name: "mode", Instead: "give file_mode and dir_mode"},
 	)
 	return withTemplateKeywords(f)
@@ -44,6 +44,9 @@ func recurseFunction() state.Function {
 type tree struct {
 	*task
 	files map[string]*source.File
+	// links has each one's target, and owned their owner.
+	links map[string]string
+	owned rights
 	// dirs has true for those whose rights are kept. As in Salt, one that only leads to others is just created.
 	dirs      map[string]bool
 	dirRights rights
@@ -63,7 +66,7 @@ func runRecurse(ctx context.Context, t *task) (state.Result, error) {
 		return state.Result{}, err
 	}
 	r := &tree{
-		task: t, files: map[string]*source.File{}, dirs: map[string]bool{".": false}, dirRights: owner.withMode(dirMode), keepMode: keepMode,
+		task: t, links: map[string]string{}, owned: owner, files: map[string]*source.File{}, dirs: map[string]bool{".": false}, dirRights: owner.withMode(dirMode), keepMode: keepMode,
 		each: wantedFile{rights: owner.withMode(fileMode), replace: t.Bool("replace"), checks: t.texts("check_cmd")}, report: report{changes: value.NewMap()},
 	}
 	if err := r.list(ctx); err != nil {
@@ -76,19 +79,26 @@ func runRecurse(ctx context.Context, t *task) (state.Result, error) {
 	return t.changed(r.changes, fmt.Sprintf("Directory %s updated", t.path), fmt.Sprintf("Directory %s would be changed", t.path)), err
 }
 
-// findFolder returns what is in the first of the sources that exists, and the start of its paths.
-func (t *task) findFolder(ctx context.Context) (entries []*source.File, prefix string, err error) {
+// folder is one of the file server. prefix is the start of its entries' paths.
+type folder struct {
+	env, prefix string
+	entries     []*source.File
+}
+
+// findFolder returns the first of the sources that exists.
+func (t *task) findFolder(ctx context.Context) (found folder, err error) {
 	err = errors.New("source is empty: give a salt:// folder")
-	for _, folder := range t.texts("source") {
-		url, urlErr := files.ParseURL(folder, t.File.Env)
+	for _, each := range t.texts("source") {
+		url, urlErr := files.ParseURL(each, t.File.Env)
 		if urlErr != nil {
-			return nil, "", fmt.Errorf("%s is not a salt:// folder: give one, or use file.copy for a local directory", source.Shown(folder))
+			return found, fmt.Errorf("%s is not a salt:// folder: give one, or use file.copy for a local directory", source.Shown(each))
 		}
-		if entries, err = t.Sources.Tree(ctx, folder, t.File.Env); !errors.Is(err, fs.ErrNotExist) {
-			return entries, strings.TrimPrefix(url.Path+"/", "/"), err
+		if found.entries, err = t.Sources.Tree(ctx, each, t.File.Env); !errors.Is(err, fs.ErrNotExist) {
+			found.env, found.prefix = url.Env, strings.TrimPrefix(url.Path+"/", "/")
+			return found, err
 		}
 	}
-	return nil, "", err
+	return found, err
 }
 
 // list chooses the files and directories to keep.
@@ -98,33 +108,48 @@ func (r *tree) list(ctx context.Context) error {
 	if err := cmp.Or(includeErr, excludeErr); err != nil {
 		return err
 	}
-	entries, prefix, err := r.findFolder(ctx)
+	wanted := func(relative string) (bool, error) {
+		isIncluded, includeErr := included.match(relative)
+		isExcluded, excludeErr := excluded.match(relative)
+		if err := cmp.Or(includeErr, excludeErr); err != nil || isExcluded || !isIncluded && value.Truthy(r.Value("include_pat")) ||
+			r.Has("maxdepth") && int64(strings.Count(relative, "/")) > r.Int("maxdepth") {
+			return false, err
+		}
+		if _, err := filepath.Localize(relative); err != nil {
+			return false, fmt.Errorf("%.200q cannot be the name of a file on this minion: rename it, or add it to exclude_pat", relative)
+		}
+		return true, nil
+	}
+	found, err := r.findFolder(ctx)
 	if err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		relative, isDir := strings.CutSuffix(strings.TrimPrefix(entry.Path, prefix), "/")
-		isIncluded, includeErr := included.match(relative)
-		isExcluded, excludeErr := excluded.match(relative)
-		if err := cmp.Or(includeErr, excludeErr); err != nil {
-			return err
-		}
-		if isExcluded || !isIncluded && value.Truthy(r.Value("include_pat")) || isDir && !r.Bool("include_empty") ||
-			r.Has("maxdepth") && int64(strings.Count(relative, "/")) > r.Int("maxdepth") {
+	for _, entry := range found.entries {
+		relative, isDir := strings.CutSuffix(strings.TrimPrefix(entry.Path, found.prefix), "/")
+		if isDir && !r.Bool("include_empty") {
 			continue
 		}
-		if _, err := filepath.Localize(relative); err != nil {
-			return fmt.Errorf("%.200q cannot be the name of a file on this minion: rename it, or add it to exclude_pat", relative)
+		if taken, err := wanted(relative); err != nil {
+			return err
+		} else if !taken {
+			continue
 		}
 		if !isDir {
 			r.files[relative], relative = entry, path.Dir(relative)
 		}
-		for r.dirs[relative] = true; relative != "."; {
-			relative = path.Dir(relative)
-			if _, listed := r.dirs[relative]; !listed {
-				r.dirs[relative] = false
-			}
-		}
+		r.addDirectory(relative)
+	}
+	if r.Bool("keep_symlinks") {
+		return r.chooseLinks(ctx, found, wanted)
 	}
 	return nil
+}
+
+func (r *tree) addDirectory(relative string) {
+	for r.dirs[relative] = true; relative != "."; {
+		relative = path.Dir(relative)
+		if _, listed := r.dirs[relative]; !listed {
+			r.dirs[relative] = false
+		}
+	}
 }

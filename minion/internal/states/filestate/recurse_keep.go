@@ -25,7 +25,7 @@ func under(dir, relative string) string {
 
 func (r *tree) keep(ctx context.Context) error {
 	// Sorted, each directory comes before its content.
-	names := slices.AppendSeq(slices.Collect(maps.Keys(r.dirs)), maps.Keys(r.files))
+	names := slices.AppendSeq(slices.AppendSeq(slices.Collect(maps.Keys(r.dirs)), maps.Keys(r.files)), maps.Keys(r.links))
 	names = slices.DeleteFunc(names, func(name string) bool { return name == "." })
 	slices.Sort(names)
 	managed := make([]string, len(names))
@@ -80,6 +80,9 @@ func (r *tree) keepAll(ctx context.Context, names []string) error {
 
 // keepEntry also reports whether the content of a directory can now be looked at.
 func (r *tree) keepEntry(ctx context.Context, name string) (reachable bool, err error) {
+	if r.links[name] != "" {
+		return false, r.keepLink(ctx, name)
+	}
 	found, shown := r.files[name], under(r.path, name)
 	place, err := r.locate(name)
 	if err != nil {

@@ -183,3 +183,28 @@ func TestCleanKeepsOnlyTheFilesOfARequiredRecurse(t *testing.T) {
 	b.converge("directory", `{name: "@/d", clean: true}`)
 	b.holds(disk{"d/t/u/b.txt": "b"})
 }
+
+func TestRecurseKeepsLinks(t *testing.T) {
+	bed, dir := statetest.New(t, Functions()), t.TempDir()
+	bed.Serve("tree/sub/file", "inside")
+	bed.Serve("shared", "outside")
+	for name, target := range map[string]string{"folder": "sub", "sub/near": "file", "dangling": "none", "out": "../shared", "absolute": "/etc"} {
+		if err := os.Symlink(target, filepath.Join(bed.Roots, "tree", name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	arguments := "{name: " + dir + ", source: 'salt://tree', clean: true"
+	bed.Converge("file.recurse", arguments+"}")
+	if result := bed.Apply("file.recurse", arguments+", keep_symlinks: true}"); !strings.Contains(result.Comment, "force_symlinks") {
+		t.Errorf("a link took the place of a copy: %s", result.Comment)
+	}
+	bed.Converge("file.recurse", arguments+", keep_symlinks: true, force_symlinks: true}")
+	for name, want := range map[string]string{"folder": "sub", "sub/near": "file", "dangling": "none", "out": "", "absolute": ""} {
+		if got, _ := os.Readlink(filepath.Join(dir, name)); got != want {
+			t.Errorf("%s leads to %q, want %q", name, got, want)
+		}
+	}
+	if got, _ := os.ReadFile(filepath.Join(dir, "out")); string(got) != "outside" {
+		t.Errorf("a link that leaves the source was copied as %q", got)
+	}
+}
