@@ -19,7 +19,9 @@ const (
 	CodeConflict        Code = "conflict"
 	CodeStopping        Code = "stopping"
 	CodeUnavailable     Code = "unavailable"
-	CodeInternal        Code = "internal"
+	// CodeUncertain means that the change may have been made.
+	CodeUncertain Code = "uncertain"
+	CodeInternal  Code = "internal"
 )
 
 // Error is the body of every answer whose status is not 200.
@@ -52,7 +54,7 @@ func (e *Error) Status() int {
 		return http.StatusUnprocessableEntity
 	case CodeConflict:
 		return http.StatusConflict
-	case CodeStopping, CodeUnavailable:
+	case CodeStopping, CodeUnavailable, CodeUncertain:
 		return http.StatusServiceUnavailable
 	default:
 		return http.StatusInternalServerError

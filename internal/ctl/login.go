@@ -164,7 +164,7 @@ func (a *app) logoutCommand() *cobra.Command {
 				return cli.Errorf(cli.Usage, "name the master with --master, and unset %s: `ctl token revoke` ends an API token", tokenVariable)
 			}
 			_, err := api.Post[api.Empty](a.ctx, a.client, "/v1/logout", api.Empty{})
-			if refusal, refused := errors.AsType[*api.Error](err); err != nil && (!refused || refusal.Code != api.CodeUnauthenticated) {
+			if err != nil && !hasCode(err, api.CodeUnauthenticated) {
 				return err
 			}
 			kept, err := readLogins()

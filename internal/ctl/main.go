@@ -185,7 +185,7 @@ func (a *app) withStatus(err error) error {
 		status = cli.Denied
 	case api.CodeNoMatch, api.CodeNotFound:
 		status = cli.NoMatch
-	case api.CodeStopping, api.CodeUnavailable:
+	case api.CodeStopping, api.CodeUnavailable, api.CodeUncertain:
 		status = cli.Unreachable
 	}
 	return &cli.Error{Status: status, Cause: err}

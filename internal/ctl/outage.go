@@ -2,6 +2,7 @@ package ctl
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"brine/internal/api"
@@ -14,15 +15,19 @@ const (
 	outageRetry = 200 * time.Millisecond
 )
 
-// outage is a time during which the master does not answer.
+// outage is a time during which the master, or its database, does not answer.
 type outage struct {
 	*app
 	since time.Time
 }
 
 func isOutage(err error) bool {
-	var refusal *api.Error
-	return errors.As(err, new(*api.UnreachableError)) || errors.As(err, &refusal) && refusal.Code == api.CodeStopping
+	return errors.As(err, new(*api.UnreachableError)) || hasCode(err, api.CodeStopping, api.CodeUnavailable, api.CodeUncertain)
+}
+
+func hasCode(err error, codes ...api.Code) bool {
+	refusal, refused := errors.AsType[*api.Error](err)
+	return refused && slices.Contains(codes, refusal.Code)
 }
 
 // endure reports whether err is an outage that is worth another try, after a pause.

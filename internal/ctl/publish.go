@@ -150,7 +150,7 @@ func postOnce[Request any](a *app, path string, request Request) (receipt *api.R
 		return err
 	}
 	err = post()
-	if unreachable := (*api.UnreachableError)(nil); errors.As(err, &unreachable) && unreachable.Dialing {
+	if unreachable := (*api.UnreachableError)(nil); errors.As(err, &unreachable) && unreachable.Dialing || hasCode(err, api.CodeUnavailable) {
 		return nil, err
 	}
 	for outage := (outage{app: a}); outage.endure(err); {

@@ -54,7 +54,8 @@ func (b *bench) swarm() {
 		b.Close()
 	}
 
-	s := b.newBrine()
+	apiAddress := fmt.Sprint("127.0.0.1:", rig.FreePort(b))
+	s := b.newBrine("api: {listen: '" + apiAddress + "'}")
 	empty := b.memoryOf(s.masterPID())
 	pings, running := map[int]time.Duration{}, 0
 	for _, size := range []int{small, large} {
@@ -71,20 +72,28 @@ func (b *bench) swarm() {
 	loaded := b.memoryOf(s.masterPID())
 	row(fmt.Sprintf("Master with %d, after those pings", large), loaded.String(), "",
 		fmt.Sprintf("%.0f KB a minion", (loaded.rss-empty.rss)*(1<<20)/1000/float64(large)), "64 KB")
-	s.restartUnder(large)
+	s.restartUnder(large, "https://"+apiAddress)
 }
 
 // restartUnder kills the master, and keeps asking the new one for its jobs until every minion is back.
-func (s *brineSystem) restartUnder(minions int) {
-	var slowest time.Duration
+func (s *brineSystem) restartUnder(minions int, url string) {
+	s.run("user", "add", "bench", "--role", "viewer", "--no-password")
+	token := strings.TrimSpace(s.run("token", "create", "--user", "bench"))
+	remotely := []string{"env", "BRINE_TOKEN=" + token, s.fleet.Program("ctl"), "--master", url, "--cacert", s.fleet.Master.State("api.crt"), "job", "list"}
+	var slowest, slowestRemotely time.Duration
 	back := timed(func() {
 		s.fleet.Master.Kill()
 		s.fleet.Master.Start()
 		s.await("every minion is back", 500*time.Millisecond, func() bool {
 			slowest = max(slowest, timed(func() { s.run("job", "list") }))
+			slowestRemotely = max(slowestRemotely, timed(func() {
+				if result := rig.Run(s, remotely...); result.Status != 0 {
+					s.Fatalf("the API did not answer: %s", result.Stderr)
+				}
+			}))
 			return connected(s.fleet) == minions
 		})
 	})
 	s.pingAll(minions)
-	row(fmt.Sprintf("kill -9 of the master until %d are back", minions), show(back), "slowest `ctl job list` "+show(slowest), "", "30 s")
+	row(fmt.Sprintf("kill -9 of the master until %d are back", minions), show(back), "slowest `ctl job list` "+show(slowest)+", over HTTPS "+show(slowestRemotely), "", "30 s")
 }

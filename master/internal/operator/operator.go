@@ -51,7 +51,9 @@ func Classify(err error) *api.Error {
 		code = api.CodeConflict
 	case errors.Is(err, dispatch.ErrStopped):
 		code = api.CodeStopping
-	case errors.As(err, new(*dispatch.StoreError)), errors.Is(err, store.ErrUnavailable), errors.Is(err, store.ErrUncertain):
+	case errors.Is(err, store.ErrUncertain):
+		code = api.CodeUncertain
+	case errors.As(err, new(*dispatch.StoreError)), errors.Is(err, store.ErrUnavailable):
 		code = api.CodeUnavailable
 	}
 	return &api.Error{Code: code, Message: err.Error()}

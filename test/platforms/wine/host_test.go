@@ -31,12 +31,12 @@ type host struct {
 
 var hostsMade atomic.Int64
 
-func newHost(t *testing.T) *host {
+func newHost(t *testing.T, masterConfig ...string) *host {
 	t.Helper()
 	name := fmt.Sprintf("brine test %d", hostsMade.Add(1))
 	dir := filepath.Join(driveC, "Program Files", name)
 	h := &host{
-		Fleet: rig.New(t, bin, "auto_accept: true"), t: t, service: strings.ReplaceAll(name, " ", "-"),
+		Fleet: rig.New(t, bin, append(masterConfig, "auto_accept: true")...), t: t, service: strings.ReplaceAll(name, " ", "-"),
 		dir: dir, binary: dir + "/minion.exe", conf: dir + "/my conf", state: dir + "/my conf/var/lib/brine/minion",
 	}
 	h.configure("127.0.0.1")

@@ -83,6 +83,7 @@ func build() error {
 	return errors.Join(
 		rig.Build(bin+"/", oldRelease, "brine/cmd/master", "brine/cmd/ctl"),
 		forWindows("minion.exe", oldRelease, "brine/cmd/minion"),
+		forWindows("ctl.exe", oldRelease, "brine/cmd/ctl"),
 		forWindows("newer.exe", newRelease, "brine/cmd/minion"),
 		forWindows("actor.exe", newRelease, "./testdata/actor"),
 	)
