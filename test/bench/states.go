@@ -17,10 +17,12 @@ const (
 	hop = 50 * time.Millisecond
 )
 
-// stateTree is an SLS named bench, whose states each copy a small file of their own.
+// stateTree is an SLS named bench, whose states each write a small file.
 type stateTree struct {
 	*bench
 	root, target string
+	// inline puts the content in the SLS, where otherwise each state has a source of its own.
+	inline bool
 }
 
 // stateTimes is what applying the tree took on one system.
@@ -28,25 +30,28 @@ type stateTimes struct {
 	first, unchanged time.Duration
 }
 
-func (b *bench) newStateTree() *stateTree {
-	s := &stateTree{bench: b, root: b.TempDir(), target: b.TempDir()}
-	rig.WriteFile(b, filepath.Join(s.root, "bench.sls"), fmt.Sprintf(`{%% for n in range(%d) %%}
+// renew gives the states content that no cache has, and removes their targets.
+func (s *stateTree) renew() (contents []string) {
+	token := rand.Text()
+	argument := "source: salt://files/{{ n }}.conf"
+	if s.inline {
+		argument = "contents: setting{{ n }} = " + token
+	}
+	rig.WriteFile(s, filepath.Join(s.root, "bench.sls"), fmt.Sprintf(`{%% for n in range(%d) %%}
 %s/{{ n }}.conf:
   file.managed:
-    - source: salt://files/{{ n }}.conf
+    - %s
     - mode: '0640'
 {%% endfor %%}
-`, stateCount, s.target))
-	return s
-}
-
-// renew gives the sources content that no cache has, and removes their copies.
-func (s *stateTree) renew() (contents []string) {
+`, stateCount, s.target, argument))
 	for n := range stateCount {
-		name := fmt.Sprintf("%d.conf", n)
-		contents = append(contents, strings.Repeat("setting = "+rand.Text()+"\n", 25))
-		rig.WriteFile(s, filepath.Join(s.root, "files", name), contents[n])
-		_ = os.Remove(filepath.Join(s.target, name)) // A copy that stays is found out by its content.
+		name, content := fmt.Sprintf("%d.conf", n), fmt.Sprintf("setting%d = %s\n", n, token)
+		if !s.inline {
+			content = strings.Repeat(content, 25)
+			rig.WriteFile(s, filepath.Join(s.root, "files", name), content)
+		}
+		contents = append(contents, content)
+		_ = os.Remove(filepath.Join(s.target, name)) // One that stays is found out by its content.
 	}
 	// A file server hashes a file anew for as long as its time could hide a change.
 	time.Sleep(2500 * time.Millisecond)
@@ -113,12 +118,14 @@ func (s *stateTree) roundTrips() float64 {
 }
 
 func (b *bench) states() {
-	s := b.newStateTree()
+	inline := &stateTree{bench: b, root: b.TempDir(), target: b.TempDir(), inline: true}
+	s := &stateTree{bench: b, root: b.TempDir(), target: b.TempDir()}
+	plain := inline.locally(31, filepath.Join(b.bin, "minion"), "call")
 	local, remote := s.locally(31, filepath.Join(b.bin, "minion"), "call"), s.throughMaster(31, b.startBrine)
 	trips := s.roundTrips()
-	var saltLocal, saltRemote stateTimes
+	var saltPlain, saltLocal, saltRemote stateTimes
 	if b.withSalt {
-		saltLocal, saltRemote = s.locally(5, "salt-call"), s.throughMaster(5, b.startSalt)
+		saltPlain, saltLocal, saltRemote = inline.locally(5, "salt-call"), s.locally(5, "salt-call"), s.throughMaster(5, b.startSalt)
 	}
 	rows := func(how string, ours, theirs stateTimes, firstGoal, unchangedGoal string) {
 		var beside, ratio [2]string
@@ -131,7 +138,8 @@ func (b *bench) states() {
 		row(fmt.Sprintf("%d `file.managed` %s, first run", stateCount, how), show(ours.first), beside[0], ratio[0], firstGoal)
 		row("The same, unchanged", show(ours.unchanged), beside[1], ratio[1], unchangedGoal)
 	}
-	rows("with `--local`", local, saltLocal, "8 times", "30 times its first run")
-	rows("through a master", remote, saltRemote, "", "")
+	rows("with `contents`, `--local`", plain, saltPlain, "8 times", "30 times its first run")
+	rows("with `source`, `--local`", local, saltLocal, "8 times", "30 times its first run")
+	rows("with `source`, through a master", remote, saltRemote, "", "")
 	row("Round trips of that, with the job's own", fmt.Sprintf("%.1f", trips), "", "", "A few")
 }
