@@ -11,6 +11,7 @@ import (
 	"brine/master/internal/dispatch"
 	"brine/master/internal/fleet"
 	"brine/master/internal/metrics"
+	"brine/master/internal/syndic"
 	"brine/proto"
 	"brine/transport"
 )
@@ -31,6 +32,8 @@ type conversation struct {
 	link         *transport.MinionLink
 	greeted      bool
 	fileRequests fileQueue
+	// syndic is nil for a minion.
+	syndic *syndic.Session
 }
 
 func (g *gateway) Admit(applicant *crypto.Applicant, address string) (*proto.Refusal, <-chan struct{}) {
@@ -70,12 +73,20 @@ func (g *gateway) Dropped(address string, reason error) {
 func (c *conversation) handle(request *transport.Request) {
 	id := c.link.Session().Minion
 	if hello, ok := request.Message.(*proto.Hello); ok && !c.greeted {
+		if hello.Syndic || c.IsSyndic(id) {
+			c.greetSyndic(request, hello)
+			return
+		}
 		c.greeted = true
 		c.welcome(request, hello)
 		return
 	}
 	if !c.greeted {
 		c.refuse(request, proto.CodeForbidden, errors.New("a link begins with a hello"))
+		return
+	}
+	if c.syndic != nil {
+		c.handleSyndic(request)
 		return
 	}
 	switch message := request.Message.(type) {

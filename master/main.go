@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
@@ -81,6 +82,10 @@ func (d *daemon) reload(dir string) error {
 		"api: listen":                     next.API.Listen != first.API.Listen,
 		"api: tls":                        next.API.TLS != first.API.TLS,
 		"master_key_file":                 next.KeyFile() != first.KeyFile(),
+		"syndic_master":                   !slices.Equal(next.Syndic.Addresses(), first.Syndic.Addresses()),
+		"id":                              next.Syndic.ID != first.Syndic.ID,
+		"syndic_finger":                   next.Syndic.Finger != first.Syndic.Finger,
+		"syndic_join_token":               next.Syndic.JoinToken != first.Syndic.JoinToken,
 		"interface":                       next.Interface != first.Interface,
 		"publish_port":                    next.PublishPort != first.PublishPort,
 		"ret_port":                        next.RetPort != first.RetPort,
@@ -91,6 +96,7 @@ func (d *daemon) reload(dir string) error {
 	zerolog.SetGlobalLevel(next.LogLevel)
 	d.config.Store(&next)
 	d.fleet.SetPolicy(fleetPolicy(&next))
+	err = d.disownForbidden()
 	d.dispatcher.SetPolicy(dispatchPolicy(&next))
-	return nil
+	return err
 }

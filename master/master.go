@@ -32,6 +32,7 @@ import (
 	"brine/master/internal/metrics"
 	"brine/master/internal/pillars"
 	"brine/master/internal/store"
+	"brine/master/internal/syndic"
 	"brine/master/internal/transfers"
 	"brine/transport"
 )
@@ -58,6 +59,8 @@ type daemon struct {
 	counters   *metrics.Counters
 	// node is nil for a master that is alone.
 	node *cluster.Node
+	// site is nil unless this master is a syndic.
+	site *syndic.Site
 
 	requests, publish net.Listener
 	operators         operatorPorts
@@ -69,6 +72,9 @@ func open(settings config.Master, log zerolog.Logger) (*daemon, error) {
 	d := &daemon{counters: metrics.NewCounters(), first: settings, log: log}
 	d.config.Store(&settings)
 	err := d.openState(&settings)
+	if err == nil {
+		err = errors.Join(d.disownForbidden(), d.openSite(&settings))
+	}
 	if err == nil {
 		err = d.listen(&settings)
 	}
@@ -112,7 +118,10 @@ func (d *daemon) openState(settings *config.Master) error {
 }
 
 func fleetPolicy(settings *config.Master) fleet.Policy {
-	return fleet.Policy{AutoAccept: settings.AutoAccept, MaxPending: settings.MaxPendingKeys}
+	return fleet.Policy{
+		AutoAccept: settings.AutoAccept, MaxPending: settings.MaxPendingKeys,
+		OrderMasters: settings.Syndic.OrderMasters, Allow: settings.Syndic.Allow,
+	}
 }
 
 func dispatchPolicy(settings *config.Master) dispatch.Policy {
@@ -181,6 +190,9 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 			MaxUnauthenticated: settings.MaxUnauthenticated,
 		})
 	})
+	if d.site != nil {
+		minionPorts.Go(func() { d.site.Run(outer) })
+	}
 	defer minionPorts.Wait()
 	defer stopOuter()
 

@@ -22,6 +22,8 @@ type Roster struct {
 // SiteMinion is how one minion stands at its syndic.
 type SiteMinion struct {
 	ID jobs.MinionID `msgpack:"id"`
+	// Key tells a host from one that was later accepted under its id.
+	Key Fingerprint `msgpack:"key"`
 	// Gone says that the syndic no longer has an accepted key for it.
 	Gone      bool `msgpack:"gone,omitempty"`
 	Connected bool `msgpack:"connected,omitempty"`

@@ -17,6 +17,20 @@ type Minion struct {
 	// SignIns counts since the master started.
 	SignIns  int       `json:"sign_ins"`
 	Conflict *Conflict `json:"conflict,omitempty"`
+	// Via is the syndic that the minion is behind.
+	Via jobs.MinionID `json:"via,omitempty"`
+	// Clash is another host that asked this master for the id of such a minion, and was denied.
+	Clash *Conflict `json:"clash,omitempty"`
+	// Syndic is set for a syndic, which is no target.
+	Syndic *Syndic `json:"syndic,omitempty"`
+}
+
+// Syndic counts the minions that a syndic last offered in vain.
+type Syndic struct {
+	NotAllowed int `json:"not_allowed"`
+	Clashes    int `json:"clashes"`
+	// Notice names the first of them, and says what to do. It is for those who may see every minion.
+	Notice string `json:"notice,omitempty"`
 }
 
 // Conflict is the last time that a second process with a minion's key was refused.

@@ -43,6 +43,14 @@ func statusRow(minion api.Minion) []string {
 	if conflict := minion.Conflict; conflict != nil {
 		address += fmt.Sprintf(" (conflict: refused %s at %s)", conflict.Address, localTime(conflict.Time))
 	}
+	switch {
+	case minion.Syndic != nil:
+		address += " (a syndic)"
+	case minion.Clash != nil:
+		address += fmt.Sprintf(" via %s (clash: denied %s at %s)", minion.Via, minion.Clash.Address, localTime(minion.Clash.Time))
+	case minion.Via != "":
+		address += " via " + string(minion.Via)
+	}
 	return []string{string(minion.ID), connected, seen, minion.Version, strconv.Itoa(minion.SignIns), address}
 }
 
@@ -50,17 +58,34 @@ func noteFleet(minions []api.Minion, wanted bool) {
 	if !wanted {
 		return
 	}
-	connected := 0
-	var cloned []jobs.MinionID
+	accepted, connected := 0, 0
+	var cloned, clashing []jobs.MinionID
+	var notices []string
 	for _, minion := range minions {
-		if minion.Connected {
-			connected++
+		switch {
+		case minion.Syndic != nil:
+			notices = append(notices, minion.Syndic.Notice)
+		case minion.Connected:
+			accepted, connected = accepted+1, connected+1
+		default:
+			accepted++
+		}
+		if minion.Clash != nil {
+			clashing = append(clashing, minion.ID)
 		}
 		if minion.Conflict != nil {
 			cloned = append(cloned, minion.ID)
 		}
 	}
-	cli.Notef("%d of %d accepted minions are connected.", connected, len(minions))
+	cli.Notef("%d of %d accepted minions are connected.", connected, accepted)
+	for _, notice := range notices {
+		if notice != "" {
+			cli.Notef("%s", notice)
+		}
+	}
+	if len(clashing) > 0 {
+		cli.Notef("Clash of ids: another host has asked this master for %s, which a syndic has. Give it its own id, and delete the denied key.", nameSome(clashing))
+	}
 	if len(cloned) > 0 {
 		cli.Notef("A second process has used the key of %s. Give each clone its own id, and delete its state folder.", nameSome(cloned))
 	}

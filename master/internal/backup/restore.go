@@ -130,7 +130,8 @@ func Settle(stored *store.Bolt) (taken string, err error) {
 	if err != nil {
 		return "", err
 	}
-	batch := &store.Batch{}
+	// A syndic may have run jobs since, so its upper master must not send those again.
+	batch := &store.Batch{Rows: []store.Row{{Table: store.Syndic, Key: store.SyndicJournal}}}
 	for _, job := range open {
 		for id, delivery := range job.Deliveries {
 			if delivery.Unsettled() {

@@ -11,6 +11,9 @@ import (
 	"brine/proto"
 )
 
+// NoJournal is the journal of a link that takes no jobs, which is a syndic's own.
+const NoJournal jobs.JournalID = "none"
+
 // Attach settles every open job with a minion that has said hello, and makes
 // link the way to it. done is called once that is committed.
 func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, done func(error)) {

@@ -45,7 +45,9 @@ type Config struct {
 	Observer Observer
 	// Cluster is nil for a master that is alone.
 	Cluster *Cluster
-	Log     zerolog.Logger
+	// OwnJob, if set, is told of each job that a minion began by itself. Its note is committed with the result.
+	OwnJob func(jobs.Key) (note store.Row, committed func())
+	Log    zerolog.Logger
 }
 
 // Policy is the part of the configuration that can change while the master runs.

@@ -100,9 +100,14 @@ func (t *turn) takeUnasked(id jobs.MinionID, report *proto.Report, targetType st
 	}
 	job := t.add(&jobs.Job{Key: key, Call: report.Call, Target: string(id), TargetType: targetType, Created: t.now})
 	t.recordResult(job, id, report.Result)
+	if t.OwnJob != nil && targetType == TargetLocal {
+		note, committed := t.OwnJob(key)
+		t.batch.Rows, t.after = append(t.batch.Rows, note), append(t.after, committed)
+	}
 	return nil
 }
 
+// recordResult takes jobs.Lost for a syndic's verdict, since no minion says that.
 func (t *turn) recordResult(job *openJob, id jobs.MinionID, result jobs.Result) {
 	t.record(job, store.Target{
 		Minion:    id,
@@ -110,5 +115,5 @@ func (t *turn) recordResult(job *openJob, id jobs.MinionID, result jobs.Result) 
 		Retcode:   result.Retcode,
 		Return:    result.Return,
 		Truncated: result.Truncated,
-	}, true)
+	}, result.State != jobs.Lost)
 }

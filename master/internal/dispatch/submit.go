@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
+	"time"
 
 	"brine/jobs"
 	"brine/master/internal/store"
@@ -87,8 +87,7 @@ func (t *turn) earlier(job *jobs.Job) (*jobs.Job, error) {
 		first = summary.Job
 	}
 	if first.User != job.User || first.Target != job.Target || first.TargetType != job.TargetType ||
-		first.Call.Function != job.Call.Function || !slices.Equal(first.Call.Words, job.Call.Words) ||
-		first.Call.Forms != job.Call.Forms || first.DeliverWithin != job.DeliverWithin || !reflect.DeepEqual(first.Rollout, job.Rollout) {
+		!sameCall(first.Call, job.Call) || first.DeliverWithin != job.DeliverWithin || !reflect.DeepEqual(first.Rollout, job.Rollout) {
 		return nil, ErrKeyReused
 	}
 	return first, nil
@@ -96,8 +95,12 @@ func (t *turn) earlier(job *jobs.Job) (*jobs.Job, error) {
 
 // release makes the first attempt to deliver a job to one target.
 func (t *turn) release(job *openJob, id jobs.MinionID) {
+	t.releaseUntil(job, id, t.now.Add(job.Window()))
+}
+
+func (t *turn) releaseUntil(job *openJob, id jobs.MinionID, startBy time.Time) {
 	m, presence := t.minion(id), jobs.Connected
-	if m.link == nil || m.link.Context().Err() != nil {
+	if m.link == nil || m.link.Context().Err() != nil || m.journal == NoJournal {
 		accepted, returning := t.Standing(id)
 		if !accepted {
 			t.conclude(job, id, jobs.Delivery{State: jobs.Expired}, whyNoKey)
@@ -111,7 +114,11 @@ func (t *turn) release(job *openJob, id jobs.MinionID) {
 		t.conclude(job, id, jobs.Delivery{State: jobs.Expired}, fmt.Sprintf(whyBacklog, proto.MaxOpenJobs))
 		return
 	}
-	switch delivery := job.Release(presence, m.journal, t.now); delivery.State {
+	delivery := job.Release(presence, m.journal, t.now)
+	if delivery.State.Open() {
+		delivery.StartBy = startBy
+	}
+	switch delivery.State {
 	case jobs.Sent:
 		t.set(job, id, delivery)
 		t.publish(job, id, delivery, m.link)

@@ -7,6 +7,7 @@ const (
 	whyNoKey       = "The job did not run: no minion with this id has an accepted key."
 	whyBacklog     = "The job did not run: the minion already has %d open jobs."
 	whySkipped     = "The job did not run: the rollout stopped before this minion's turn, because %s."
+	whyOtherJob    = "The job did not run: the syndic has cancelled it, or has another job with its id."
 	whyCancelled   = "The job was cancelled before it was sent."
 	whyUnreachable = "The job may have run: it was sent, and then the minion could not be reached for %v. A late answer will replace this."
 	whyWiped       = "The job may have run: it was sent, and the minion has since lost its journal."

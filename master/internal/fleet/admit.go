@@ -43,6 +43,9 @@ func (f *Fleet) Admit(applicant *crypto.Applicant, address string) (*proto.Refus
 		f.Log.Info().Str("minion", string(applicant.ID)).Str("address", address).Str("act", outcome.act).
 			Stringer("finger", applicant.Key.Fingerprint()).Bool("join_token", outcome.token != nil).Msg("a minion presented a new key")
 	}
+	if outcome.key != nil && outcome.key.Via != "" {
+		f.AnnounceClash(applicant.ID, "")
+	}
 	f.announceSignIn(applicant.ID, applicant.Key, outcome.act)
 
 	f.mu.Lock()
@@ -73,7 +76,7 @@ func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission 
 	if m := f.members[applicant.ID]; m != nil {
 		held = m.key
 	}
-	sameKey := held.State != "" && held.Claim.Key == claim.Key
+	sameKey := held.State != "" && held.Via == "" && held.Claim.Key == claim.Key
 	switch {
 	case sameKey && held.State == store.Accepted:
 		return admission{act: "accept"}
@@ -110,6 +113,10 @@ func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission 
 func deny(held store.Key, claim store.Claim) admission {
 	outcome := admission{act: "denied", refusal: proto.Refuse(proto.CodeDenied, fmt.Sprintf(
 		"the master has another key for the id %[1]s; give this minion its own id or, if it replaces that host, run `ctl key delete %[1]s` there", held.ID))}
+	if held.Via != "" {
+		outcome.refusal = proto.Refuse(proto.CodeDenied, fmt.Sprintf(
+			"the master has the id %s from the syndic %s; give this minion its own id or, if it has moved, delete its key at that syndic", held.ID, held.Via))
+	}
 	if rival := held.Rival; rival == nil || rival.Key != claim.Key && claim.Since.Sub(rival.Since).Abs() > rivalInterval {
 		held.Rival = &claim
 		outcome.key = &held

@@ -118,6 +118,9 @@ func (f *Fleet) applyKeys(e *entry) {
 	for _, id := range e.DeleteKeys {
 		if m := f.members[id]; m != nil && m.link != nil {
 			m.link.Close(errKeyWithdrawn)
+		} else if m != nil && m.relay != nil {
+			// The syndic attaches again, and learns what has become of the id.
+			m.relay.Close(errKeyWithdrawn)
 		}
 		f.Sessions.Drop(id)
 		f.removeKey(id)
@@ -144,12 +147,12 @@ func (f *Fleet) applyEntry(e *entry) {
 	defer f.mu.Unlock()
 	f.applyKeys(e)
 	for _, known := range e.Minions {
-		if m := f.members[known.ID]; m != nil && !m.greeted {
+		if m := f.members[known.ID]; m != nil && !m.isHere() {
 			m.known = known
 		}
 	}
 	for _, grains := range e.Grains {
-		if m := f.members[grains.ID]; m != nil && !m.greeted {
+		if m := f.members[grains.ID]; m != nil && !m.isHere() {
 			m.grains, m.grainsUnsaved = grains.Packed, false
 		}
 	}

@@ -38,6 +38,9 @@ type Policy struct {
 	AutoAccept bool
 	// MaxPending caps the keys that wait for an operator.
 	MaxPending int
+	// OrderMasters admits syndics, and Allow has the globs of the ids that each may speak for.
+	OrderMasters bool
+	Allow        map[jobs.MinionID][]string
 }
 
 // Fleet is safe for any number of goroutines.
@@ -65,6 +68,7 @@ type Fleet struct {
 	unsaved map[*member]struct{}
 	// elsewhere has the minions whose links other masters hold.
 	elsewhere map[jobs.MinionID]*store.Lease
+	changed   func(id jobs.MinionID, started bool)
 }
 
 // member is a minion id that has a key. Fleet.mu guards it.
@@ -79,6 +83,8 @@ type member struct {
 
 	link    *transport.MinionLink
 	greeted bool
+	// relay is the link of the minion's syndic, while that leads to it.
+	relay *transport.MinionLink
 	// expected is the last time that the minion was seen coming or going.
 	expected time.Time
 	conflict *Conflict
@@ -95,6 +101,7 @@ func Load(config Config, policy Policy) (*Fleet, error) {
 		busy:          map[jobs.MinionID]chan struct{}{},
 		unsaved:       map[*member]struct{}{},
 		elsewhere:     map[jobs.MinionID]*store.Lease{},
+		changed:       func(jobs.MinionID, bool) {},
 	}
 	if f.Node != nil {
 		return f, f.join()
@@ -120,6 +127,7 @@ func (f *Fleet) SetPolicy(policy Policy) {
 			m.wake()
 		}
 	}
+	f.reviewSyndics(policy)
 	f.policy = policy
 }
 
@@ -138,6 +146,7 @@ func (f *Fleet) setKey(key store.Key) *member {
 		}
 	}
 	m.key = key
+	f.changed(key.ID, false)
 	return m
 }
 
@@ -147,6 +156,7 @@ func (f *Fleet) removeKey(id jobs.MinionID) {
 		f.uncount(m)
 		delete(f.members, id)
 		delete(f.unsaved, m)
+		f.changed(id, false)
 	}
 }
 

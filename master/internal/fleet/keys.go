@@ -24,12 +24,14 @@ type KeyInfo struct {
 	store.Claim
 }
 
-// Keys lists every key, by id.
+// Keys lists every key, by id. A syndic's minions have theirs at the syndic.
 func (f *Fleet) Keys() []KeyInfo {
 	f.mu.Lock()
 	keys := make([]KeyInfo, 0, len(f.members))
 	for id, m := range f.members {
-		keys = append(keys, KeyInfo{id, m.key.State, m.key.Claim})
+		if m.key.Via == "" {
+			keys = append(keys, KeyInfo{id, m.key.State, m.key.Claim})
+		}
 		if m.key.Rival != nil {
 			keys = append(keys, KeyInfo{id, store.Denied, *m.key.Rival})
 		}
@@ -83,7 +85,7 @@ func (f *Fleet) planChange(action Action, refs []KeyRef) (batch *store.Batch, wi
 	for _, ref := range refs {
 		m := f.members[ref.ID]
 		isRival := m != nil && m.key.Rival != nil && m.key.Rival.Key.Fingerprint() == ref.Finger
-		if !isRival && (m == nil || m.key.Claim.Key.Fingerprint() != ref.Finger) {
+		if !isRival && (m == nil || m.key.Via != "" || m.key.Claim.Key.Fingerprint() != ref.Finger) {
 			return nil, nil, fmt.Errorf("%s has no key with the fingerprint %s: %w", ref.ID, ref.Finger, ErrKeyChanged)
 		}
 		key, again := planned[ref.ID]
@@ -109,6 +111,14 @@ func (f *Fleet) planChange(action Action, refs []KeyRef) (batch *store.Batch, wi
 			batch.Keys = append(batch.Keys, key)
 		}
 	}
+	// A syndic's minions go with its key, except one whose id a key of its own takes over.
+	syndics := slices.DeleteFunc(slices.Clone(withdrawn), func(id jobs.MinionID) bool { return f.members[id].key.Site == nil })
+	orphans := f.siteMinions(func(key *store.Key) bool {
+		next, decided := planned[key.ID]
+		return slices.Contains(syndics, key.Via) && (!decided || next.Via != "")
+	})
+	batch.Keys = slices.DeleteFunc(batch.Keys, func(key store.Key) bool { return key.Via != "" && slices.Contains(orphans, key.ID) })
+	batch.DeleteKeys, withdrawn = append(batch.DeleteKeys, orphans...), append(withdrawn, orphans...)
 	slices.SortFunc(batch.Keys, func(a, b store.Key) int { return cmp.Compare(a.ID, b.ID) })
 	batch.Tokens = f.barFromTokens(withdrawn)
 	return batch, withdrawn, nil

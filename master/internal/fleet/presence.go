@@ -102,14 +102,19 @@ func (f *Fleet) Greeted(link *transport.MinionLink, hello *proto.Hello) {
 		m.greeted = true
 		m.known = store.Minion{ID: id, Version: hello.Version, Address: link.Address(), LastSeen: time.Now(), MasterKey: hello.MasterKey}
 		m.setGrains(hello.Grains)
+		f.changed(id, hello.First)
 	})
 	if hello.First {
-		tag := "salt/minion/" + string(id) + "/start"
-		f.Events.Publish(tag, len(id), func() *value.Map {
-			return value.NewMap().Set("id", value.Text(id)).Set("cmd", value.Text("_minion_event")).
-				Set("pretag", value.None{}).Set("data", value.Text("Minion "+id+" started")).Set("tag", value.Text(tag))
-		})
+		f.announceStart(id)
 	}
+}
+
+func (f *Fleet) announceStart(id jobs.MinionID) {
+	tag := "salt/minion/" + string(id) + "/start"
+	f.Events.Publish(tag, len(id), func() *value.Map {
+		return value.NewMap().Set("id", value.Text(id)).Set("cmd", value.Text("_minion_event")).
+			Set("pretag", value.None{}).Set("data", value.Text("Minion "+id+" started")).Set("tag", value.Text(tag))
+	})
 }
 
 func (m *member) setGrains(packed []byte) {
@@ -141,6 +146,7 @@ func (f *Fleet) update(link *transport.MinionLink, change func(*member)) {
 	defer f.mu.Unlock()
 	if m := f.members[link.Session().Minion]; m != nil && m.link == link {
 		change(m)
+		f.changed(m.key.ID, false)
 		f.markUnsaved(m)
 	}
 }

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/store"
+	"brine/transport"
 )
 
 // Status is how an accepted minion stands.
@@ -20,15 +22,20 @@ type Status struct {
 	// SignIns counts since the master started.
 	SignIns  int
 	Conflict *Conflict
+	// Via, Site and Rival are those of store.Key.
+	Via   jobs.MinionID
+	Site  *store.Site
+	Rival *store.Claim
 }
 
-// Statuses describes every accepted minion, by id.
+// Statuses describes every accepted minion and syndic, by id.
 func (f *Fleet) Statuses() []Status {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	statuses := make([]Status, 0, len(f.members))
 	for _, m := range f.acceptedMembers() {
 		status := Status{Minion: m.known, Connected: f.connected(m), SignIns: f.Sessions.SignIns(m.key.ID), Conflict: m.conflict}
+		status.Via, status.Site, status.Rival = m.key.Via, m.key.Site, m.key.Rival
 		if m.greeted {
 			status.LastSeen = m.link.LastHeard()
 		} else if status.Connected {
@@ -40,7 +47,7 @@ func (f *Fleet) Statuses() []Status {
 	return statuses
 }
 
-func (f *Fleet) connected(m *member) bool { return m.greeted || f.elsewhere[m.key.ID] != nil }
+func (f *Fleet) connected(m *member) bool { return m.isHere() || f.elsewhere[m.key.ID] != nil }
 
 func (f *Fleet) acceptedMembers() []*member {
 	if f.accepted == nil {
@@ -61,23 +68,33 @@ func (f *Fleet) Standing(id jobs.MinionID) (accepted, returning bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m := f.members[id]
-	if m == nil || m.key.State != store.Accepted {
+	if m == nil || !m.isTarget() {
 		return false, false
 	}
-	return true, m.link != nil || time.Since(m.expected) < jobs.ReturnWindow || f.Node != nil && time.Since(f.Node.Steady()) < jobs.ReturnWindow
+	return true, m.link != nil || m.relay != nil || time.Since(m.expected) < jobs.ReturnWindow || f.Node != nil && time.Since(f.Node.Steady()) < jobs.ReturnWindow
 }
 
 func (f *Fleet) probeHere(minions []jobs.MinionID, timeout time.Duration) []bool {
 	alive := make([]bool, len(minions))
 	var probes sync.WaitGroup
+	// A syndic answers for the minions that are connected to it.
+	places := map[*transport.MinionLink][]int{}
 	f.mu.Lock()
 	for i, id := range minions {
-		if m := f.members[id]; m != nil && m.greeted {
-			link := m.link
-			probes.Go(func() { alive[i] = link.Probe(timeout) })
+		if m := f.members[id]; m != nil && m.isHere() {
+			link := cmp.Or(m.relay, m.link)
+			places[link] = append(places[link], i)
 		}
 	}
 	f.mu.Unlock()
+	for link, indexes := range places {
+		probes.Go(func() {
+			answered := link.Probe(timeout)
+			for _, i := range indexes {
+				alive[i] = answered
+			}
+		})
+	}
 	probes.Wait()
 	return alive
 }
@@ -111,6 +128,9 @@ func (f *Fleet) Resolve(selector *target.Target) (selected []jobs.MinionID, miss
 		case matches:
 			selected = append(selected, candidate.ID)
 		case !settled && selector.NeedsPillar():
+			if err := f.CheckOwnPillar(candidate.ID); err != nil {
+				return nil, nil, fmt.Errorf("%w: leave that site out by id or grain, as in -C 'web* and I@tier:gold', or run this at the site", err)
+			}
 			undecided = append(undecided, candidate)
 		}
 	}
@@ -158,9 +178,11 @@ func (f *Fleet) Grains() []store.Grains {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	members := f.acceptedMembers()
-	all := make([]store.Grains, len(members))
-	for i, m := range members {
-		all[i] = store.Grains{ID: m.key.ID, Packed: m.grains}
+	all := make([]store.Grains, 0, len(members))
+	for _, m := range members {
+		if m.isTarget() {
+			all = append(all, store.Grains{ID: m.key.ID, Packed: m.grains})
+		}
 	}
 	return all
 }

@@ -62,8 +62,8 @@ func (f *Fleet) touchConnected() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, m := range f.members {
-		if m.greeted {
-			m.known.LastSeen = m.link.LastHeard()
+		if m.isHere() {
+			m.known.LastSeen = cmp.Or(m.relay, m.link).LastHeard()
 			f.markUnsaved(m)
 		}
 	}
@@ -99,7 +99,7 @@ func (f *Fleet) save() bool {
 func (f *Fleet) takeUnsaved() (*store.Batch, []*member) {
 	// Another master may have newer news of a minion that has moved there.
 	maps.DeleteFunc(f.unsaved, func(m *member, _ struct{}) bool {
-		return f.members[m.key.ID] != m || m.link == nil && f.elsewhere[m.key.ID] != nil
+		return f.members[m.key.ID] != m || m.link == nil && m.relay == nil && f.elsewhere[m.key.ID] != nil
 	})
 	members := slices.SortedFunc(maps.Keys(f.unsaved), func(a, b *member) int { return cmp.Compare(a.key.ID, b.key.ID) })
 	if clear(f.unsaved); len(members) == 0 {

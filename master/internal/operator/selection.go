@@ -11,6 +11,7 @@ import (
 	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
+	"brine/master/internal/syndic"
 )
 
 // match returns the accepted minions that a target takes, whatever p may do with them,
@@ -116,6 +117,15 @@ func (s *Service) Minions(p gate.Principal) ([]api.Minion, error) {
 		}
 		if status.Conflict != nil {
 			minion.Conflict = &api.Conflict{Address: status.Conflict.Address, Time: status.Conflict.Time.UTC()}
+		}
+		if minion.Via = status.Via; status.Via != "" && status.Rival != nil {
+			minion.Clash = &api.Conflict{Address: status.Rival.Address, Time: status.Rival.Since.UTC()}
+		}
+		if site := status.Site; site != nil {
+			minion.Syndic = &api.Syndic{NotAllowed: site.NotAllowed.Count, Clashes: site.Clashes.Count}
+			if reach.Everywhere() {
+				minion.Syndic.Notice = syndic.Notice(status.ID, site)
+			}
 		}
 		minions = append(minions, minion)
 	}

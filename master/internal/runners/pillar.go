@@ -7,6 +7,7 @@ import (
 	"brine/internal/function"
 	"brine/internal/pillar"
 	"brine/internal/value"
+	"brine/jobs"
 	"brine/master/internal/fleet"
 )
 
@@ -26,6 +27,9 @@ func (r *Runners) pillarMinion(args function.Args) pillar.Minion {
 }
 
 func (r *Runners) showPillar(args function.Args) (value.Value, error) {
+	if err := r.Fleet.CheckOwnPillar(jobs.MinionID(args.Text("minion"))); err != nil {
+		return nil, api.Errorf(api.CodeInvalid, "%v: run this at the site", err)
+	}
 	data, err := r.Fleet.Pillars.Show(r.pillarMinion(args))
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "cannot render the pillar: %v", err)
@@ -34,6 +38,9 @@ func (r *Runners) showPillar(args function.Args) (value.Value, error) {
 }
 
 func (r *Runners) showPillarTop(args function.Args) (value.Value, error) {
+	if err := r.Fleet.CheckOwnPillar(jobs.MinionID(args.Text("minion"))); err != nil {
+		return nil, api.Errorf(api.CodeInvalid, "%v: run this at the site", err)
+	}
 	entries, err := r.Fleet.Pillars.Top(r.pillarMinion(args))
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "cannot read the pillar's top file: %v", err)

@@ -17,12 +17,17 @@ const (
 	AccessTokens TableName = "access_tokens"
 	// Mine has keys that start with OwnedBy, and loses them with the minion's key.
 	Mine TableName = "mine"
+	// Syndic has what a syndic owes to its upper master, and the row SyndicJournal.
+	Syndic TableName = "syndic"
 
 	// These are a cluster's own.
 	Masters  TableName = "masters"
 	Leases   TableName = "leases"
 	Settings TableName = "settings"
 )
+
+// SyndicJournal is the row with the id by which an upper master knows that this store has every job that it was sent.
+const SyndicJournal = "journal"
 
 // MaxRowKey bounds the key of a row, in bytes.
 const MaxRowKey = 1 << 10

@@ -117,6 +117,23 @@ type Key struct {
 	Token *TokenHash `msgpack:"token,omitempty"`
 	// Rival is the latest other key that asked for this id.
 	Rival *Claim `msgpack:"rival,omitempty"`
+	// Via is the syndic of a minion that has no key here, and so none in Claim. ViaKey is its key there.
+	Via    jobs.MinionID     `msgpack:"via,omitempty"`
+	ViaKey proto.Fingerprint `msgpack:"via_key,omitempty"`
+	// Site is set if the key is a syndic's.
+	Site *Site `msgpack:"site,omitempty"`
+}
+
+// Site has the minions that a syndic last offered in vain.
+type Site struct {
+	NotAllowed Sample `msgpack:"not_allowed"`
+	Clashes    Sample `msgpack:"clashes"`
+}
+
+// Sample is a number of minions, and the first of their ids.
+type Sample struct {
+	Count int             `msgpack:"count"`
+	Some  []jobs.MinionID `msgpack:"some,omitempty"`
 }
 
 // Claim is a key, and where and when it first asked for an id.

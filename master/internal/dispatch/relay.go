@@ -1,0 +1,120 @@
+package dispatch
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"brine/jobs"
+	"brine/master/internal/store"
+)
+
+// Order is an upper master's job, for some of a syndic's minions. Others may follow.
+type Order struct {
+	// Job has the upper master's key, which it keeps if that is free, and an idempotency key.
+	Job     jobs.Job
+	Minions []jobs.MinionID
+	// StartBy is on this master's clock.
+	StartBy time.Time
+	// Refused, if set, is the state of targets that must not run the job, and Why their result.
+	Refused jobs.State
+	Why     string
+	// Audit, and the row that Note returns, are committed with the targets.
+	Audit store.Audit
+	Note  func(jobs.Key) store.Row
+}
+
+// Relay stores and publishes a job for those of the minions that have not had it, and
+// returns its key here. Calls for one job must not overlap.
+func (d *Dispatcher) Relay(order Order) (key jobs.Key, err error) {
+	err = d.await(func(t *turn) error {
+		stored, fresh, err := t.lookUp(&order)
+		if err != nil {
+			return err
+		}
+		if stored != nil && len(fresh) == 0 {
+			key = stored.Key
+			return nil
+		}
+		job, err := t.openRelayed(stored, &order)
+		if err != nil {
+			return err
+		}
+		key = job.Key
+		audit := order.Audit
+		audit.Time, audit.Job, audit.Minions = t.now, key.String(), fresh
+		t.batch.Audit, t.batch.Rows = append(t.batch.Audit, audit), append(t.batch.Rows, order.Note(key))
+		if order.Refused == "" && !sameCall(job.Call, order.Job.Call) {
+			order.Refused, order.Why = jobs.Expired, whyOtherJob
+		}
+		for _, id := range fresh {
+			if order.Refused != "" {
+				t.conclude(job, id, jobs.Delivery{State: order.Refused}, order.Why)
+			} else {
+				t.releaseUntil(job, id, order.StartBy)
+			}
+		}
+		return nil
+	})
+	return key, err
+}
+
+// lookUp returns the job that an earlier order stored, if any, and the minions that are new to it.
+func (t *turn) lookUp(order *Order) (stored *jobs.Job, fresh []jobs.MinionID, err error) {
+	summary, err := t.Store.JobByIdempotencyKey(order.Job.IdempotencyKey)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, order.Minions, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	for _, id := range order.Minions {
+		if _, err := t.Store.Delivery(summary.Job.Key, id); errors.Is(err, store.ErrNotFound) {
+			fresh = append(fresh, id)
+		} else if err != nil {
+			return nil, nil, err
+		}
+	}
+	return summary.Job, fresh, nil
+}
+
+func (t *turn) openRelayed(stored *jobs.Job, order *Order) (*openJob, error) {
+	if stored != nil {
+		if job := t.open[stored.Key]; job != nil {
+			return job, nil
+		}
+		return t.adopt(stored), nil
+	}
+	job := order.Job
+	switch _, err := t.Store.Job(job.Key); {
+	case err == nil || t.open[job.Key] != nil:
+		job.Key.ID = t.nextID()
+	case !errors.Is(err, store.ErrNotFound):
+		return nil, err
+	}
+	job.Created, t.lastID = t.now, max(t.lastID, job.Key.ID)
+	t.after = append(t.after, func() { t.announceNew(t.Events.Publish, &job, order.Minions) })
+	return t.add(&job), nil
+}
+
+func sameCall(a, b jobs.Call) bool {
+	return a.Function == b.Function && a.Forms == b.Forms && slices.Equal(a.Words, b.Words)
+}
+
+// FollowMore is Follow for a watcher that gains targets. Only those send their output anew.
+func (d *Dispatcher) FollowMore(watcher *Watcher, targets []jobs.MinionID) {
+	d.watchers.mu.Lock()
+	watcher.follows = slices.Concat(watcher.follows, targets)
+	slices.Sort(watcher.follows)
+	watcher.follows = slices.Compact(watcher.follows)
+	d.watchers.mu.Unlock()
+	d.post(func(t *turn) error {
+		if job := t.open[watcher.job]; job != nil {
+			for _, id := range targets {
+				if m := t.minions[id]; m != nil && m.link != nil && job.deliveries[id].InFlight() {
+					t.publishFollow(job, id, m.link)
+				}
+			}
+		}
+		return nil
+	}, nil)
+}

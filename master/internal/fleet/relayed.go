@@ -1,0 +1,83 @@
+package fleet
+
+import (
+	"fmt"
+	"time"
+
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+	"brine/transport"
+)
+
+// Relayed records what link's syndic says of one of its minions.
+func (f *Fleet) Relayed(link *transport.MinionLink, news *proto.SiteMinion) {
+	f.mu.Lock()
+	syndic, m := f.members[link.Session().Minion], f.members[news.ID]
+	current := syndic != nil && syndic.link == link && m != nil && m.key.Via == syndic.key.ID
+	if current {
+		m.known.Version, m.known.Address = news.Version, news.Address
+		switch {
+		case news.Connected:
+			m.relay, m.known.LastSeen = link, time.Now()
+		case m.relay != nil:
+			m.relay, m.expected, m.known.LastSeen = nil, time.Now(), time.Now()
+		case news.LastSeen != 0:
+			m.known.LastSeen = time.Unix(0, news.LastSeen)
+		}
+		m.setGrains(news.Grains)
+		f.markUnsaved(m)
+	}
+	f.mu.Unlock()
+	if current && news.Started {
+		f.announceStart(news.ID)
+	}
+}
+
+// Unrelayed records that a syndic's link no longer leads to a minion.
+func (f *Fleet) Unrelayed(link *transport.MinionLink, id jobs.MinionID, heard time.Time) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if m := f.members[id]; m != nil && m.relay == link {
+		m.relay, m.expected, m.known.LastSeen = nil, time.Now(), heard
+		f.markUnsaved(m)
+	}
+}
+
+// CheckOwnPillar refuses a minion whose pillar is not this master's to render.
+func (f *Fleet) CheckOwnPillar(id jobs.MinionID) error {
+	if syndic := f.SyndicOf(id); syndic != "" {
+		return fmt.Errorf("%s has its pillar from the syndic %s, and this master cannot see it", id, syndic)
+	}
+	return nil
+}
+
+// OnChange has changed called, which must not block or use the Fleet, whenever a
+// minion's key, presence or grains may have changed. started marks a new process.
+func (f *Fleet) OnChange(changed func(id jobs.MinionID, started bool)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.changed = changed
+}
+
+// Describe returns how a minion stands, as a syndic tells it.
+func (f *Fleet) Describe(id jobs.MinionID) proto.SiteMinion {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	m := f.members[id]
+	if m == nil || !m.isTarget() {
+		return proto.SiteMinion{ID: id, Gone: true}
+	}
+	news := proto.SiteMinion{
+		ID: id, Key: m.key.Claim.Key.Fingerprint(), Connected: m.greeted, Version: m.known.Version, Address: m.known.Address, Grains: m.grains,
+	}
+	if !m.known.LastSeen.IsZero() {
+		news.LastSeen = m.known.LastSeen.UnixNano()
+	}
+	return news
+}
+
+func (m *member) isTarget() bool { return m.key.State == store.Accepted && m.key.Site == nil }
+
+// isHere reports whether this master is the one that hears from the minion.
+func (m *member) isHere() bool { return m.greeted || m.relay != nil }

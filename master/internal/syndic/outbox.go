@@ -1,0 +1,118 @@
+package syndic
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"brine/jobs"
+	"brine/proto"
+)
+
+const (
+	// linger lets the targets of one job share a message.
+	linger = time.Millisecond
+	// idBytes bounds the ids in a small message, so that it stays one record, which nothing overtakes.
+	idBytes = proto.ChunkSize / 2
+	// smallBody is the largest message that is told from others by its content.
+	smallBody = 1 << 10
+)
+
+// outbox turns the messages for many minions into few for their syndic.
+type outbox struct {
+	publish func(proto.Encoded)
+
+	// flushing keeps one flush from overtaking another.
+	flushing sync.Mutex
+	mu       sync.Mutex
+	waiting  map[sameness]*parcel
+}
+
+// sameness is equal for copies of one message.
+type sameness struct {
+	kind    proto.Kind
+	content string
+	start   *byte
+}
+
+type parcel struct {
+	message proto.Encoded
+	minions []jobs.MinionID
+}
+
+func (o *outbox) add(id jobs.MinionID, message proto.Encoded) {
+	key := sameness{kind: message.Kind}
+	if len(message.Body) <= smallBody {
+		key.content = string(message.Body)
+	} else {
+		key.start = &message.Body[0]
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.waiting == nil {
+		o.waiting = map[sameness]*parcel{}
+		time.AfterFunc(linger, o.flush)
+	}
+	if o.waiting[key] == nil {
+		o.waiting[key] = &parcel{message: message}
+	}
+	o.waiting[key].minions = append(o.waiting[key].minions, id)
+}
+
+func (o *outbox) flush() {
+	o.flushing.Lock()
+	defer o.flushing.Unlock()
+	o.mu.Lock()
+	waiting := o.waiting
+	o.waiting = nil
+	o.mu.Unlock()
+
+	var relays []*proto.Relay
+	for _, each := range waiting {
+		relays = append(relays, each.relays()...)
+	}
+	// Jobs go in the order of their submission, and before whatever else is said of them.
+	slices.SortStableFunc(relays, func(a, b *proto.Relay) int {
+		switch {
+		case a.Job != nil && b.Job != nil:
+			return cmp.Compare(a.Job.Key.ID, b.Job.Key.ID)
+		case a.Job != nil:
+			return -1
+		case b.Job != nil:
+			return +1
+		default:
+			return 0
+		}
+	})
+	for _, relay := range relays {
+		o.publish(proto.Encode(relay))
+	}
+}
+
+func (p *parcel) relays() (relays []*proto.Relay) {
+	envelope := p.message.Envelope(0)
+	_, message, _ := proto.Decode(append(envelope[:], p.message.Body...))
+	var model proto.Relay
+	switch message := message.(type) {
+	case *proto.Job:
+		model.Job = message
+	case *proto.Cancel:
+		model.Cancel = message
+	case *proto.Follow:
+		model.Follow = message
+	default:
+		return nil
+	}
+	const idOverhead = 16
+	room := 0
+	for _, id := range p.minions {
+		if room <= 0 {
+			// A large job is repeated as seldom as the limit on fields allows.
+			relays, room = append(relays, new(model)), max(idBytes, len(p.message.Body)/2)
+		}
+		last := relays[len(relays)-1]
+		last.Minions, room = append(last.Minions, id), room-len(id)-idOverhead
+	}
+	return relays
+}

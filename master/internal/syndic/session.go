@@ -1,0 +1,180 @@
+// Package syndic has both ends of the link between a site's master and the one above it.
+//
+// At the top, a Session makes each of the site's minions a member of the fleet, with a
+// link of its own that leads through the syndic's, so the dispatcher treats it as any other.
+// At the site, a Site is those minions' journal: it stores each job as one of its own
+// before it runs it, and owes the result until the top has acknowledged it.
+package syndic
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/rs/zerolog"
+
+	"brine/jobs"
+	"brine/master/internal/dispatch"
+	"brine/master/internal/fleet"
+	"brine/proto"
+	"brine/transport"
+)
+
+var errNoRoster = errors.New("the syndic has yet to list its minions")
+
+// Top is what the upper master's end needs.
+type Top struct {
+	Fleet      *fleet.Fleet
+	Dispatcher *dispatch.Dispatcher
+	// Log is throttled, since a syndic can cause its lines at will.
+	Log zerolog.Logger
+}
+
+// Session serves one link of a syndic.
+type Session struct {
+	Top
+	link    *transport.MinionLink
+	id      jobs.MinionID
+	journal jobs.JournalID
+	outbox  *outbox
+	// listed is set once the whole roster is in.
+	listed atomic.Bool
+
+	// mu is held while a roster is taken in.
+	mu sync.Mutex
+	// offered is nil before the first page.
+	offered map[jobs.MinionID]fleet.Adoption
+	routes  map[jobs.MinionID]*route
+	leftOut leftOut
+}
+
+// Open begins a session with a syndic that has said hello. It may block on the store.
+func (t Top) Open(link *transport.MinionLink, hello *proto.Hello) (*Session, error) {
+	if err := t.Fleet.MarkSyndic(link); err != nil {
+		return nil, err
+	}
+	s := &Session{
+		Top: t, link: link, id: link.Session().Minion, journal: hello.Journal,
+		outbox: &outbox{publish: link.Publish}, routes: map[jobs.MinionID]*route{},
+	}
+	// Until now it looked like a minion, so a job may be waiting for it.
+	if err := t.Dispatcher.Withdraw([]jobs.MinionID{s.id}); err != nil {
+		return nil, err
+	}
+	go s.tend()
+	return s, nil
+}
+
+// Handle answers a request that only a syndic makes, and reports whether this is one. It does not block.
+func (s *Session) Handle(request *transport.Request) bool {
+	switch message := request.Message.(type) {
+	case *proto.Roster:
+		go func() {
+			notice, err := s.takeRoster(message)
+			if err != nil {
+				// The next link begins the list again.
+				s.link.Close(err)
+			}
+			reply(request, &proto.RosterTaken{Notice: notice}, err)
+		}()
+	case *proto.SiteStarted:
+		all := newTally(request)
+		for _, id := range message.Minions {
+			if s.speaksFor(id) {
+				s.Dispatcher.Started(id, message.Job, all.add())
+			}
+		}
+		all.done(nil)
+	case *proto.SiteReports:
+		s.takeReports(request, message.Reports)
+	case *proto.SiteOutput:
+		if s.speaksFor(message.Minion) && s.Dispatcher.Output(message.Minion, &message.Output) {
+			reply(request, &proto.Ack{}, nil)
+		} else {
+			reply(request, proto.Refuse(proto.CodeNotFound, "nobody is following that job"), nil)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (s *Session) speaksFor(id jobs.MinionID) bool { return s.Fleet.SyndicOf(id) == s.id }
+
+// takeReports acknowledges also what it will never take, so that the syndic stops sending it.
+func (s *Session) takeReports(request *transport.Request, reports []proto.SiteReport) {
+	if !s.listed.Load() {
+		reply(request, nil, errNoRoster)
+		return
+	}
+	all := newTally(request)
+	for i := range reports {
+		id, report := reports[i].Minion, &reports[i].Report
+		if !s.speaksFor(id) {
+			s.logDropped(id, report.Job, fmt.Errorf("%s does not speak for that minion", s.id))
+			continue
+		}
+		done := all.add()
+		s.Dispatcher.Report(id, s.link, report, func(err error) {
+			if errors.Is(err, dispatch.ErrNotTarget) {
+				s.logDropped(id, report.Job, err)
+				err = nil
+			}
+			done(err)
+		})
+	}
+	all.done(nil)
+}
+
+func (s *Session) logDropped(id jobs.MinionID, job jobs.Key, reason error) {
+	s.Log.Warn().Str("syndic", string(s.id)).Str("minion", string(id)).Stringer("jid", job).
+		Str("reason", reason.Error()).Msg("dropped a result from a syndic")
+}
+
+func reply(request *transport.Request, answer proto.Message, err error) {
+	if err != nil {
+		answer = proto.Refuse(proto.CodeUnavailable, "the upper master cannot store that now")
+	}
+	request.Reply(proto.Encode(answer))
+}
+
+// tally acknowledges a request once each of its parts, and its maker, has called done.
+type tally struct {
+	request *transport.Request
+	left    atomic.Int64
+	failure atomic.Pointer[error]
+}
+
+func newTally(request *transport.Request) *tally {
+	t := &tally{request: request}
+	t.failure.Store(new(error))
+	t.left.Store(1)
+	return t
+}
+
+func (t *tally) add() (done func(error)) {
+	t.left.Add(1)
+	return t.done
+}
+
+func (t *tally) done(err error) {
+	if err != nil {
+		t.failure.Store(&err)
+	}
+	if t.left.Add(-1) == 0 {
+		reply(t.request, &proto.Ack{}, *t.failure.Load())
+	}
+}
+
+// route is the dispatch.Link of one minion behind a syndic.
+type route struct {
+	session *Session
+	minion  jobs.MinionID
+}
+
+func (r *route) Publish(message proto.Encoded) { r.session.outbox.add(r.minion, message) }
+func (r *route) Context() context.Context      { return r.session.link.Context() }
+func (r *route) Close(reason error)            { r.session.link.Close(reason) }
+func (r *route) ID() proto.LinkID              { return r.session.link.ID() }

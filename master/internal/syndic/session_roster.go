@@ -1,0 +1,218 @@
+package syndic
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"brine/jobs"
+	"brine/master/internal/fleet"
+	"brine/master/internal/store"
+	"brine/proto"
+	"brine/transport"
+)
+
+const (
+	// clashInterval is how soon a syndic gets an id that its holder has given up.
+	clashInterval = time.Second
+	// maxNamed bounds the ids that are stored and shown for each reason that minions are left out.
+	maxNamed = 20
+)
+
+var (
+	errIDFree       = errors.New("an id that the syndic was refused has become free")
+	errTooMany      = fmt.Errorf("the syndic has more than %d minions", proto.MaxSiteMinions)
+	errOutOfContext = errors.New("the syndic went on with a list that it began on another link")
+)
+
+// leftOut is the offered minions that are not members.
+type leftOut struct {
+	// stale is set when the rest must be worked out again.
+	stale   bool
+	clashes []jobs.MinionID
+	site    store.Site
+}
+
+func (s *Session) takeRoster(roster *proto.Roster) (notice string, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if roster.First {
+		s.offered, s.leftOut.stale = map[jobs.MinionID]fleet.Adoption{}, true
+	}
+	switch {
+	case s.link.Context().Err() != nil:
+		return "", context.Cause(s.link.Context())
+	case s.offered == nil:
+		return "", errOutOfContext
+	}
+	present := slices.DeleteFunc(slices.Clone(roster.Minions), func(news proto.SiteMinion) bool { return news.Gone })
+	adopted, err := s.adopt(present)
+	if err == nil {
+		err = s.connect(adopted)
+	}
+	if err != nil {
+		return "", err
+	}
+	for _, news := range roster.Minions {
+		if news.Gone {
+			s.leftOut.stale = s.leftOut.stale || s.offered[news.ID] != fleet.Adopted
+			delete(s.offered, news.ID)
+		}
+	}
+	if !roster.Last && !s.listed.Load() {
+		return "", nil
+	}
+	if roster.Last || len(present) < len(roster.Minions) {
+		if err := s.disown(s.isAdopted); err != nil {
+			return "", err
+		}
+	}
+	if err := s.countLeftOut(); err != nil {
+		return "", err
+	}
+	s.listed.Store(true)
+	return Notice(s.id, &s.leftOut.site), nil
+}
+
+// adopt returns the minions that are members.
+func (s *Session) adopt(present []proto.SiteMinion) (adopted []*proto.SiteMinion, err error) {
+	count := len(s.offered)
+	for _, news := range present {
+		if _, known := s.offered[news.ID]; !known {
+			count++
+		}
+	}
+	if count > proto.MaxSiteMinions {
+		return nil, errTooMany
+	}
+	// A new host is given none of the jobs that waited for the one that had its id.
+	if replaced := s.Fleet.Replaced(s.id, present); len(replaced) > 0 {
+		if err := s.disown(func(id jobs.MinionID) bool { return !replaced[id] }); err != nil {
+			return nil, err
+		}
+	}
+	answers, err := s.Fleet.Adopt(s.link, present)
+	if err != nil {
+		return nil, err
+	}
+	for i := range present {
+		id := present[i].ID
+		before := s.offered[id]
+		s.offered[id], s.leftOut.stale = answers[i], s.leftOut.stale || answers[i] != before
+		switch {
+		case answers[i] == fleet.Adopted && before == fleet.Clashes:
+			// Its grains came, and were dropped, while another had the id.
+			return nil, errIDFree
+		case answers[i] == fleet.Adopted:
+			adopted = append(adopted, &present[i])
+		case answers[i] == fleet.Clashes && before != fleet.Clashes:
+			s.Fleet.AnnounceClash(id, s.id)
+		}
+	}
+	return adopted, nil
+}
+
+// connect settles the jobs of each minion that has come, as if it had attached here.
+func (s *Session) connect(minions []*proto.SiteMinion) error {
+	var attaching sync.WaitGroup
+	errs := make([]error, len(minions))
+	for i, news := range minions {
+		switch way := s.routes[news.ID]; {
+		case news.Connected && way == nil:
+			s.routes[news.ID] = &route{s, news.ID}
+			attaching.Add(1)
+			s.Dispatcher.Attach(news.ID, s.routes[news.ID], &proto.Hello{Journal: s.journal, Held: news.Held}, func(err error) {
+				errs[i] = err
+				attaching.Done()
+			})
+		case !news.Connected && way != nil:
+			s.disconnect(way, time.Now())
+		}
+	}
+	attaching.Wait()
+	for i, news := range minions {
+		if errs[i] != nil {
+			return errs[i]
+		}
+		s.Fleet.Relayed(s.link, news)
+	}
+	return nil
+}
+
+func (s *Session) disconnect(way *route, heard time.Time) {
+	delete(s.routes, way.minion)
+	s.Fleet.Unrelayed(s.link, way.minion, heard)
+	s.Dispatcher.Detach(way.minion, way, heard)
+}
+
+func (s *Session) isAdopted(id jobs.MinionID) bool {
+	answer, offered := s.offered[id]
+	return offered && answer == fleet.Adopted
+}
+
+// disown deletes the syndic's other members, and ends their jobs.
+func (s *Session) disown(keep func(jobs.MinionID) bool) error {
+	for id, way := range s.routes {
+		if !keep(id) {
+			s.disconnect(way, time.Now())
+		}
+	}
+	gone, err := s.Fleet.Disown(s.link, keep)
+	if err != nil || len(gone) == 0 {
+		return err
+	}
+	return s.Dispatcher.Withdraw(gone)
+}
+
+func (s *Session) countLeftOut() error {
+	if !s.leftOut.stale {
+		return nil
+	}
+	byAnswer := map[fleet.Adoption][]jobs.MinionID{}
+	for _, id := range slices.Sorted(maps.Keys(s.offered)) {
+		byAnswer[s.offered[id]] = append(byAnswer[s.offered[id]], id)
+	}
+	s.leftOut = leftOut{
+		clashes: byAnswer[fleet.Clashes],
+		site:    store.Site{NotAllowed: sample(byAnswer[fleet.NotAllowed]), Clashes: sample(byAnswer[fleet.Clashes])},
+	}
+	if notice := Notice(s.id, &s.leftOut.site); notice != "" {
+		s.Log.Warn().Str("syndic", string(s.id)).Str("reason", notice).Msg("some of a syndic's minions are left out")
+	}
+	return s.Fleet.SetSite(s.link, s.leftOut.site)
+}
+
+func sample(ids []jobs.MinionID) store.Sample {
+	return store.Sample{Count: len(ids), Some: slices.Clone(ids[:min(len(ids), maxNamed)])}
+}
+
+// tend watches the ids that clash while the link lasts, and then lets go of the minions.
+func (s *Session) tend() {
+	ticker := time.NewTicker(clashInterval)
+	defer ticker.Stop()
+	ctx := s.link.Context()
+	for ctx.Err() == nil {
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+			s.mu.Lock()
+			if s.Fleet.WouldAdopt(s.id, s.leftOut.clashes) {
+				s.link.Close(errIDFree)
+			}
+			s.mu.Unlock()
+		}
+	}
+	heard := time.Now()
+	if errors.Is(context.Cause(ctx), transport.ErrSilent) {
+		heard = s.link.LastHeard()
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, way := range s.routes {
+		s.disconnect(way, heard)
+	}
+}

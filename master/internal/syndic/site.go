@@ -1,0 +1,190 @@
+package syndic
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/uplink"
+	"brine/internal/version"
+	"brine/jobs"
+	"brine/master/internal/dispatch"
+	"brine/master/internal/fleet"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+const (
+	// retryPause follows a fault that only time can cure, such as a full disk.
+	retryPause = time.Second
+	// maxLoads bounds the pages of results that are in memory at once.
+	maxLoads = 8
+)
+
+// Config is what a Site needs.
+type Config struct {
+	Uplink     *uplink.Uplink
+	Store      store.Store
+	Fleet      *fleet.Fleet
+	Dispatcher *dispatch.Dispatcher
+	Log        zerolog.Logger
+}
+
+// Site is a syndic's end of the link. It implements uplink.Party.
+//
+// Locks are taken in this order: booking or telling, the fleet's, mu.
+type Site struct {
+	Config
+	journal jobs.JournalID
+	debts   store.Table[debt]
+	inbox   chan *proto.Relay
+	loads   chan struct{}
+	// news and ownJobs wake the goroutines that send the roster, and the minions' own jobs.
+	news, ownJobs signal
+	tasks         sync.WaitGroup
+
+	// booking is held while an errand's debt is stored or deleted.
+	booking sync.Mutex
+	// telling keeps word that a job has started from overtaking a roster that lacks the job,
+	// which the top would take for a minion that has lost it.
+	telling sync.RWMutex
+
+	mu sync.Mutex
+	// errands are by the upper master's key.
+	errands map[jobs.Key]*errand
+	// changed has the minions that the top is yet to hear of, with true for a new process.
+	changed map[jobs.MinionID]bool
+	// relist is set when the whole roster is to be sent.
+	relist bool
+}
+
+// debt is the stored mark of a job with results that the top may lack. After a
+// restart all of its results are sent again, and the top keeps the first copy.
+type debt struct {
+	Upper jobs.Key `msgpack:"upper"`
+	Local jobs.Key `msgpack:"local"`
+}
+
+// The starts of the keys of debts: for the upper master's jobs, and for those that minions began.
+const (
+	orderedPrefix = "ordered/"
+	ownPrefix     = "own/"
+)
+
+// Load takes up what the site owes. It must come before the dispatcher runs, which might prune that.
+func Load(config Config) (*Site, error) {
+	s := &Site{
+		Config: config, debts: store.Table[debt]{Store: config.Store, Name: store.Syndic},
+		inbox: make(chan *proto.Relay, proto.MaxQueued), loads: make(chan struct{}, maxLoads),
+		news: newSignal(), ownJobs: newSignal(),
+		errands: map[jobs.Key]*errand{}, changed: map[jobs.MinionID]bool{},
+	}
+	if err := s.loadJournal(); err != nil {
+		return nil, err
+	}
+	debts, err := s.debts.All(orderedPrefix)
+	if err != nil {
+		return nil, err
+	}
+	for _, owing := range debts {
+		minions, err := s.Store.Minions(owing.Local)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return nil, err
+		}
+		s.owe(owing, minions)
+	}
+	s.Fleet.OnChange(s.noteChange)
+	s.Dispatcher.OwnJob = s.noteOwnJob
+	return s, nil
+}
+
+func (s *Site) loadJournal() (err error) {
+	journals := store.Table[jobs.JournalID]{Store: s.Store, Name: store.Syndic}
+	if s.journal, err = journals.Get(store.SyndicJournal); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	s.journal = jobs.JournalID(rand.Text())
+	return s.Store.Commit(&store.Batch{Rows: []store.Row{journals.Put(store.SyndicJournal, &s.journal)}})
+}
+
+// Run relays until ctx ends.
+func (s *Site) Run(ctx context.Context) {
+	s.mu.Lock()
+	for _, job := range s.errands {
+		s.tasks.Go(func() { s.runErrand(ctx, job) })
+	}
+	s.mu.Unlock()
+	s.tasks.Go(func() { s.takeOrders(ctx) })
+	s.tasks.Go(func() { s.sendRosters(ctx) })
+	s.tasks.Go(func() { s.sendOwnJobs(ctx) })
+	s.Uplink.Run(ctx, s)
+	s.tasks.Wait()
+}
+
+// Hello implements uplink.Party.
+func (s *Site) Hello() *proto.Hello {
+	return &proto.Hello{Version: version.Release, Journal: s.journal, Syndic: true}
+}
+
+// Welcomed implements uplink.Party.
+func (s *Site) Welcomed(*proto.Hello) { s.listAgain() }
+
+// Receive implements uplink.Party.
+func (s *Site) Receive(message proto.Message) {
+	relay, ok := message.(*proto.Relay)
+	if !ok {
+		return
+	}
+	select {
+	case s.inbox <- relay:
+	default:
+		// The next link brings again whatever is dropped here.
+		s.Uplink.Reattach()
+	}
+}
+
+// persist repeats an attempt until it works, and reports whether it did before ctx ended.
+func (s *Site) persist(ctx context.Context, what string, attempt func() error) bool {
+	for ctx.Err() == nil {
+		err := attempt()
+		if err == nil {
+			return true
+		}
+		if ctx.Err() == nil {
+			s.Log.Error().Err(err).Msg("cannot " + what + " yet")
+		}
+		pause(ctx)
+	}
+	return false
+}
+
+func pause(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(retryPause):
+	}
+}
+
+// signal wakes one goroutine, and remembers one call.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}
+
+func (s signal) await(ctx context.Context) bool {
+	select {
+	case <-s:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,196 @@
+package syndic
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/dispatch"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// errand is one of the upper master's jobs, for as long as it has results that the top
+// has not acknowledged. Its watcher keeps retention off the job meanwhile.
+type errand struct {
+	debt
+	watcher *dispatch.Watcher
+	added   signal
+	// ended is closed when nothing is owed.
+	ended chan struct{}
+
+	// The rest is guarded by Site.mu.
+	// owed has the minions whose results the top lacks, with true for those that have started.
+	owed map[jobs.MinionID]bool
+	// unread has the minions that may have changed before the watcher knew of them.
+	unread map[jobs.MinionID]struct{}
+	live   *live
+}
+
+// owe adds minions to a job's errand, and returns that if it is new.
+func (s *Site) owe(owing debt, minions []jobs.MinionID) (created *errand) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	job := s.errands[owing.Upper]
+	if job == nil {
+		job = &errand{
+			debt: owing, watcher: s.Dispatcher.Watch(owing.Local), added: newSignal(), ended: make(chan struct{}),
+			owed: map[jobs.MinionID]bool{}, unread: map[jobs.MinionID]struct{}{},
+		}
+		s.errands[owing.Upper], created = job, job
+	}
+	for _, id := range minions {
+		if _, known := job.owed[id]; !known {
+			job.owed[id] = false
+		}
+		job.unread[id] = struct{}{}
+	}
+	job.added.raise()
+	return created
+}
+
+func (s *Site) runErrand(ctx context.Context, job *errand) {
+	defer job.watcher.Close()
+	defer close(job.ended)
+	for {
+		select {
+		case <-job.added:
+		case <-job.watcher.Wake():
+		case <-ctx.Done():
+			return
+		}
+		for minions := s.takeChanged(job); len(minions) > 0; {
+			if !s.persist(ctx, "pass results to the upper master", func() error {
+				told, err := s.tellPage(ctx, job, minions)
+				minions = minions[told:]
+				return err
+			}) {
+				return
+			}
+		}
+		if s.closeIfPaid(job) {
+			return
+		}
+	}
+}
+
+func (s *Site) takeChanged(job *errand) []jobs.MinionID {
+	changed := job.watcher.Take()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	changed = slices.DeleteFunc(slices.AppendSeq(changed, maps.Keys(job.unread)), func(id jobs.MinionID) bool {
+		_, owed := job.owed[id]
+		return !owed
+	})
+	clear(job.unread)
+	slices.Sort(changed)
+	return slices.Compact(changed)
+}
+
+// tellPage tells the top how the first of the minions stand, and returns how many those are.
+// It leaves out a lost target that may yet answer: the top has seen the minion go, and judges that itself.
+func (s *Site) tellPage(ctx context.Context, job *errand, minions []jobs.MinionID) (told int, err error) {
+	release, err := s.awaitRoom(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer release()
+	function, targets, err := s.readPage(job.Local, minions)
+	if err != nil {
+		return 0, err
+	}
+	var started []jobs.MinionID
+	var ended proto.SiteReports
+	for i := range targets {
+		switch target := &targets[i]; {
+		case !target.Delivery.Unsettled():
+			ended.Reports = append(ended.Reports, reportOf(job.Upper, jobs.Call{Function: function}, target))
+		case target.Delivery.Started:
+			started = append(started, target.Minion)
+		}
+	}
+	s.tellStarted(ctx, job, started)
+	if len(ended.Reports) > 0 {
+		if _, err := s.Uplink.Call(ctx, &ended); err != nil {
+			return 0, err
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, report := range ended.Reports {
+		delete(job.owed, report.Minion)
+	}
+	return len(targets), nil
+}
+
+// awaitRoom returns when results may be read into memory, which is not while the top is away.
+func (s *Site) awaitRoom(ctx context.Context) (release func(), err error) {
+	if err := s.Uplink.Attached(ctx); err != nil {
+		return nil, err
+	}
+	select {
+	case s.loads <- struct{}{}:
+		return func() { <-s.loads }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func (s *Site) readPage(key jobs.Key, minions []jobs.MinionID) (function string, targets []store.Target, err error) {
+	summary, err := s.Store.Job(key)
+	if errors.Is(err, store.ErrNotFound) {
+		forgotten := store.Target{Minion: minions[0], Delivery: jobs.Delivery{State: jobs.Lost}, Retcode: 1, Return: value.PackText(whyForgotten)}
+		return "unknown", []store.Target{forgotten}, nil
+	} else if err != nil {
+		return "", nil, err
+	}
+	targets, err = s.Store.Targets(key, minions)
+	return summary.Job.Call.Function, targets, err
+}
+
+func reportOf(key jobs.Key, call jobs.Call, target *store.Target) proto.SiteReport {
+	return proto.SiteReport{Minion: target.Minion, Report: proto.Report{Job: key, Call: call, Result: jobs.Result{
+		State: target.Delivery.State, Retcode: target.Retcode, Return: target.Return, Truncated: target.Truncated,
+	}}}
+}
+
+func (s *Site) tellStarted(ctx context.Context, job *errand, minions []jobs.MinionID) {
+	if len(minions) == 0 {
+		return
+	}
+	s.mu.Lock()
+	for _, id := range minions {
+		job.owed[id] = true
+	}
+	s.mu.Unlock()
+	s.telling.RLock()
+	defer s.telling.RUnlock()
+	// If this is lost, the next roster or the result says the same.
+	_, _ = s.Uplink.CallOnce(ctx, &proto.SiteStarted{Job: job.Upper, Minions: minions})
+}
+
+func (s *Site) closeIfPaid(job *errand) bool {
+	if !s.isPaid(job) {
+		return false
+	}
+	s.booking.Lock()
+	defer s.booking.Unlock()
+	if !s.isPaid(job) {
+		return false
+	}
+	// A debt that stays costs only a second copy of the results, after the next start.
+	_ = s.Store.Commit(&store.Batch{Rows: []store.Row{s.debts.Delete(orderedPrefix + job.Upper.String())}})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.errands, job.Upper)
+	return true
+}
+
+func (s *Site) isPaid(job *errand) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(job.owed) == 0
+}

@@ -1,0 +1,68 @@
+package syndic
+
+import (
+	"context"
+	"errors"
+
+	"brine/jobs"
+	"brine/master/internal/dispatch"
+	"brine/proto"
+)
+
+// live passes on the output of an errand. It has its own goroutine, so that no result waits for it.
+type live struct {
+	watcher *dispatch.Watcher
+	// asked counts the top's requests for each minion, until it says that nobody is watching. Site.mu guards it.
+	asked map[jobs.MinionID]int
+}
+
+func (s *Site) follow(ctx context.Context, upper jobs.Key, minions []jobs.MinionID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	job := s.errands[upper]
+	if job == nil {
+		return
+	}
+	if job.live == nil {
+		job.live = &live{watcher: s.Dispatcher.Watch(job.Local), asked: map[jobs.MinionID]int{}}
+		s.tasks.Go(func() { s.sendOutput(ctx, job) })
+	}
+	for _, id := range minions {
+		job.live.asked[id]++
+	}
+	s.Dispatcher.FollowMore(job.live.watcher, minions)
+}
+
+func (s *Site) sendOutput(ctx context.Context, job *errand) {
+	watcher := job.live.watcher
+	defer watcher.Close()
+	for {
+		select {
+		case <-job.ended:
+			return
+		case <-watcher.Wake():
+		}
+		for _, piece := range watcher.TakeOutput() {
+			s.sendPiece(ctx, job, piece)
+		}
+	}
+}
+
+// sendPiece tries once: after a break the top asks for the output again.
+func (s *Site) sendPiece(ctx context.Context, job *errand, piece dispatch.Piece) {
+	s.mu.Lock()
+	asked := job.live.asked[piece.Minion]
+	_, owed := job.owed[piece.Minion]
+	s.mu.Unlock()
+	if asked == 0 || !owed {
+		return
+	}
+	_, err := s.Uplink.CallOnce(ctx, &proto.SiteOutput{
+		Minion: piece.Minion, Output: proto.Output{Job: job.Upper, Offset: piece.Offset, Data: piece.Data},
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if refusal, ok := errors.AsType[*proto.Refusal](err); ok && refusal.Code == proto.CodeNotFound && job.live.asked[piece.Minion] == asked {
+		delete(job.live.asked, piece.Minion)
+	}
+}

@@ -1,0 +1,105 @@
+package syndic
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"brine/internal/api"
+	"brine/jobs"
+	"brine/master/internal/audit"
+	"brine/master/internal/dispatch"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// userPrefix keeps the top's users apart from the site's own. No name that `ctl user add` takes has a colon.
+const userPrefix = "syndic:"
+
+// What a target's result says when the syndic has to speak for the minion.
+const (
+	whyLate      = "The job did not run: it reached the syndic after its start-by time."
+	whyCancelled = "The job was cancelled before it started."
+	whyNoCopy    = "The job did not run: `ctl cp` does not reach through a syndic. Run it on the site's master."
+	whyForgotten = "The job may have run: the syndic no longer has its result."
+)
+
+// takeOrders works through the top's messages in their order.
+func (s *Site) takeOrders(ctx context.Context) {
+	for {
+		var relay *proto.Relay
+		select {
+		case relay = <-s.inbox:
+		case <-ctx.Done():
+			return
+		}
+		slices.Sort(relay.Minions)
+		switch minions := slices.Compact(relay.Minions); {
+		case len(minions) == 0:
+		case relay.Job != nil:
+			s.persist(ctx, "take a job from the upper master", func() error { return s.takeJob(ctx, relay.Job, minions) })
+		case relay.Cancel != nil:
+			s.persist(ctx, "cancel a job for the upper master", func() error { return s.cancel(ctx, relay.Cancel, minions) })
+		case relay.Follow != nil:
+			s.follow(ctx, relay.Follow.Job, minions)
+		}
+	}
+}
+
+func (s *Site) takeJob(ctx context.Context, job *proto.Job, minions []jobs.MinionID) error {
+	inTime, err := s.Uplink.InTime(ctx, job, false)
+	if err != nil {
+		return err
+	}
+	now, left := time.Now(), s.Uplink.Left(job.StartBy)
+	order := dispatch.Order{Minions: minions, StartBy: now.Add(left), Job: jobs.Job{
+		Key: job.Key, Call: job.Call, User: job.User, Target: cmp.Or(job.Target, "..."), TargetType: job.TargetType, Timeout: max(left, 0),
+	}}
+	if job.Strict {
+		order.Job.DeliverWithin = max(left, time.Nanosecond)
+	}
+	switch function := job.Call.Function; {
+	case !inTime:
+		order.Refused, order.Why = jobs.Expired, whyLate
+	case function == proto.ReceiveFunction || function == proto.SendFunction:
+		order.Refused, order.Why = jobs.Expired, whyNoCopy
+	}
+	_, err = s.book(ctx, "job.run", order)
+	return err
+}
+
+// cancel stores the job as cancelled for the minions that never got it, so that a late copy does not run.
+func (s *Site) cancel(ctx context.Context, request *proto.Cancel, minions []jobs.MinionID) error {
+	local, err := s.book(ctx, "job.cancel", dispatch.Order{
+		Job:     jobs.Job{Key: request.Job, Call: jobs.Call{Function: request.Function}, Target: "..."},
+		Minions: minions, Refused: jobs.Cancelled, Why: whyCancelled,
+	})
+	if err == nil {
+		_, err = s.Dispatcher.Cancel(local)
+	}
+	return err
+}
+
+// book stores an order with its debt, and sees to it that an errand pays that.
+func (s *Site) book(ctx context.Context, action string, order dispatch.Order) (local jobs.Key, err error) {
+	job := &order.Job
+	upper := job.Key
+	job.Key, job.User = jobs.Key{ID: upper.ID}, audit.Clip(userPrefix+job.User, proto.MaxLabel-len("..."))
+	job.IdempotencyKey = string(s.journal) + "/" + upper.String()
+	order.Audit = audit.Complete(store.Audit{
+		User: job.User, Via: "syndic", Action: action, Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.Target,
+	}, api.Allowed)
+	order.Note = func(local jobs.Key) store.Row {
+		return s.debts.Put(orderedPrefix+upper.String(), &debt{Upper: upper, Local: local})
+	}
+	s.booking.Lock()
+	defer s.booking.Unlock()
+	if local, err = s.Dispatcher.Relay(order); err != nil {
+		return local, err
+	}
+	if created := s.owe(debt{Upper: upper, Local: local}, order.Minions); created != nil {
+		s.tasks.Go(func() { s.runErrand(ctx, created) })
+	}
+	return local, nil
+}
