@@ -2,7 +2,7 @@ GO ?= go
 VERSION ?= 0.1.0-dev
 LDFLAGS = -s -w -X brine/internal/version.Release=$(VERSION)
 
-.PHONY: build test demo bench soak generate lint cross fuzz test-platforms clean
+.PHONY: build test test-console demo bench soak generate lint cross fuzz test-platforms clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/... ./test/swarm
@@ -11,6 +11,10 @@ build:
 # Go would reuse the results of tests whose daemons have changed, hence -count.
 test:
 	CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(if $(RACE),-race) -count=1 -timeout 20m ./...
+
+# Needs chromium on the PATH. SHOTS=DIR keeps screenshots there.
+test-console:
+	CGO_ENABLED=0 $(GO) test -tags console -count=1 -v ./test/console $(if $(SHOTS),-shots $(abspath $(SHOTS)))
 
 demo: build
 	@CGO_ENABLED=0 $(GO) build -trimpath -o bin/demo ./test/demo
@@ -32,7 +36,7 @@ generate:
 
 lint:
 	$(GO) vet ./...
-	golangci-lint run --build-tags box,wine ./...
+	golangci-lint run --build-tags box,wine,console ./...
 	GOOS=windows golangci-lint run ./...
 
 cross:

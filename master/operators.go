@@ -16,6 +16,7 @@ import (
 	"brine/internal/config"
 	"brine/internal/localsock"
 	"brine/internal/logging"
+	"brine/master/internal/console"
 	"brine/master/internal/httpapi"
 	"brine/master/internal/metrics"
 	"brine/master/internal/operator"
@@ -85,6 +86,7 @@ func (d *daemon) newCalls() *operator.Service {
 
 func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service, files *fileService) error {
 	others := map[string]http.Handler{}
+	others[console.Pattern] = console.Handler()
 	handler := (&httpapi.Server{
 		Calls: calls, Gate: d.gate, Audit: d.audit, Others: others, Log: d.log,
 		Healthy: func() bool { return d.dispatcher.Healthy() && (d.node == nil || !d.node.Steady().IsZero()) },

@@ -1,8 +1,9 @@
-// Command demo runs a master and three minions in a temporary folder, and a few jobs on them.
+// Command demo runs a master and three minions in a temporary folder, a few jobs on them, and the console.
 package main
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"os/signal"
@@ -10,7 +11,9 @@ import (
 	"strings"
 	"syscall"
 
+	"brine/internal/api"
 	"brine/internal/cli"
+	"brine/internal/config"
 	"brine/test/rig"
 )
 
@@ -27,11 +30,15 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
 
-	fleet := rig.New(t, bin)
+	listen := fmt.Sprintf("127.0.0.1:%d", rig.FreePort(t))
+	fleet := rig.New(t, bin, "api: {listen: '"+listen+"', tls: false}")
+	writeStates(fleet)
 	fleet.Master.Start()
 	ids := []string{"web1", "web2", "db1"}
 	for _, id := range ids {
-		fleet.NewMinion(id, "grains: {role: "+strings.TrimRight(id, "12")+"}").Start()
+		minion := fleet.NewMinion(id)
+		giveSettings(fleet, minion)
+		minion.Start()
 	}
 	fmt.Printf("A master on %s and three minions are running in %s.\n", fleet.Address(), fleet.Dir)
 	for _, id := range ids {
@@ -41,7 +48,14 @@ func main() {
 	show(fleet, "key", "accept", "-y", "*")
 	show(fleet, "*", "test.ping")
 	show(fleet, "web*", "cmd.run", "uname -sm")
+	show(fleet, "*", "state.apply", "app")
 	show(fleet, "status")
+
+	user := api.NewUser{Name: "demo", Roles: []string{config.AdminRole}, Password: rand.Text()}
+	if _, err := api.Post[api.User](ctx, fleet.Client(), "/v1/users", user); err != nil {
+		t.Fatalf("cannot add the console's user: %v", err)
+	}
+	fmt.Printf("\nThe console is at http://%s/console/\n  user      %s\n  password  %s\n", listen, user.Name, user.Password)
 
 	if cli.IsTerminal(os.Stdin) && cli.IsTerminal(os.Stdout) {
 		fmt.Printf(suggestions, fleet.Master.Dir, bin)

@@ -1,0 +1,29 @@
+// Arguments, as a POSIX shell splits them. Nothing is expanded.
+
+export function splitWords(line) {
+  const piece = /(\s+|\\\n)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|([^\s'"\\|&;<>]+)/sy;
+  const words = [];
+  for (let at = 0, inWord = false; at < line.length; at = piece.lastIndex) {
+    const found = piece.exec(line);
+    if (!found) throw new Error(`The arguments cannot be split at column ${at + 1}: ${fault(line[at])}.`);
+    const [, space, single, double, escaped, plain] = found;
+    if (space) {
+      inWord &&= space === "\\\n";
+      continue;
+    }
+    if (!inWord) words.push("");
+    inWord = true;
+    words[words.length - 1] += single ?? double?.replace(/\\([$`"\\])/g, "$1") ?? escaped ?? plain;
+  }
+  return words;
+}
+
+function fault(char) {
+  if (char === "\\") return "nothing follows the backslash";
+  if (char === "'" || char === '"') return `the ${char} is not closed`;
+  return `a shell would not pass on a bare ${char}, so put the whole command in quotes`;
+}
+
+export function joinWords(words) {
+  return words.map((word) => (/^[\w@%+=:,./*-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}
