@@ -248,6 +248,8 @@ components:
       properties:
         address:
           type: string
+        clash:
+          $ref: '#/components/schemas/Conflict'
         conflict:
           $ref: '#/components/schemas/Conflict'
         connected:
@@ -261,7 +263,11 @@ components:
           - type: 'null'
         sign_ins:
           type: integer
+        syndic:
+          $ref: '#/components/schemas/Syndic'
         version:
+          type: string
+        via:
           type: string
       type: object
     NewUser:
@@ -384,6 +390,15 @@ components:
           type: string
         timeout:
           type: number
+      type: object
+    Syndic:
+      properties:
+        clashes:
+          type: integer
+        not_allowed:
+          type: integer
+        notice:
+          type: string
       type: object
     Token:
       properties:
