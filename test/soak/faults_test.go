@@ -20,6 +20,7 @@ type fault struct {
 // victim suffers one fault at a time. They are dealt from a shuffled deck, so
 // that even a short run has every kind.
 type victim struct {
+	label        string
 	random       *rand.Rand
 	faults, deck []fault
 	longestCalm  time.Duration

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"brine/internal/api"
@@ -22,7 +24,9 @@ const (
 
 // operator submits random jobs, as a careful client would.
 type operator struct {
-	client  *api.Client
+	clients []*api.Client
+	// calls picks the client, so that a repeat goes to another master.
+	calls   atomic.Int64
 	random  *rand.Rand
 	minions []string
 	ledger  *ledger
@@ -30,12 +34,12 @@ type operator struct {
 	errands sync.WaitGroup
 }
 
-// persist repeats a call for as long as the master is away.
+// persist repeats a call for as long as the master, or its database, is away.
 func persist(ctx context.Context, call func() error) error {
 	for {
 		err := call()
 		refusal, refused := errors.AsType[*api.Error](err)
-		if !errors.As(err, new(*api.UnreachableError)) && (!refused || refusal.Code != api.CodeStopping) {
+		if !errors.As(err, new(*api.UnreachableError)) && (!refused || !slices.Contains([]api.Code{api.CodeStopping, api.CodeUnavailable, api.CodeUncertain}, refusal.Code)) {
 			return err
 		}
 		if ctx.Err() != nil {
@@ -44,6 +48,8 @@ func persist(ctx context.Context, call func() error) error {
 		time.Sleep(retryPause)
 	}
 }
+
+func (o *operator) client() *api.Client { return o.clients[int(o.calls.Add(1))%len(o.clients)] }
 
 func (o *operator) chance(percent int) bool { return o.random.IntN(100) < percent }
 
@@ -107,7 +113,7 @@ func (o *operator) later(errand func()) {
 
 func (o *operator) submit(ctx context.Context, job api.Submission) (jid jobs.ID) {
 	err := persist(ctx, func() (err error) {
-		jid, err = submit(ctx, o.client, job)
+		jid, err = submit(ctx, o.client(), job)
 		return err
 	})
 	if err != nil {
@@ -118,7 +124,7 @@ func (o *operator) submit(ctx context.Context, job api.Submission) (jid jobs.ID)
 
 func (o *operator) cancel(ctx context.Context, jid jobs.ID) {
 	err := persist(ctx, func() error {
-		_, err := api.Post[api.Cancellation](ctx, o.client, "/v1/jobs/"+string(jid)+"/cancel", api.Empty{})
+		_, err := api.Post[api.Cancellation](ctx, o.client(), "/v1/jobs/"+string(jid)+"/cancel", api.Empty{})
 		return err
 	})
 	if err != nil {

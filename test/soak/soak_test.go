@@ -35,37 +35,74 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	if *long {
 		size = scale{minions: 20, jobs: 10_000, pause: 20 * time.Millisecond, calm: 12 * time.Second}
 	}
-	chosen := cmp.Or(*seed, rand.Uint64())
-	t.Logf("-seed %d", chosen)
-	source := rand.New(rand.NewPCG(chosen, 0))
-	fork := func() *rand.Rand { return rand.New(rand.NewPCG(source.Uint64(), 0)) }
-
-	fleet := rig.New(t, bin, "auto_accept: true", "heartbeat_interval: 400ms", "lost_after: 1s")
+	fleet := rig.New(t, bin, quickToLose...)
 	fleet.Master.Start()
-	master := &victim{random: fork(), faults: processFaults(fleet.Master, longestFault/2), longestCalm: size.calm}
-	victims, book := []*victim{master}, newLedger()
-	user := &operator{client: fleet.Client(), random: fork(), ledger: book}
-	defer user.client.Close()
-	var minions []*rig.Daemon
+	run := newTrial(t, size, fleet)
+	run.afflict("master ", processFaults(fleet.Master, longestFault/2), size.calm)
 	for i := range size.minions {
 		relay, err := fleet.NewRelay(fmt.Sprint("127.0.0.", 10+i))
 		if err != nil {
 			t.Skipf("this system has too few loopback addresses: %v", err)
 		}
-		minion := newMinion(fleet, fmt.Sprint("web", i), relay.Config(), "log_level: debug", "process_count_max: 4")
-		minions, user.minions = append(minions, minion), append(user.minions, minion.Name)
-		victims = append(victims,
-			&victim{random: fork(), faults: processFaults(minion, longestFault), longestCalm: size.calm},
-			&victim{random: fork(), faults: linkFaults(relay, longestFault), longestCalm: 2 * size.calm})
+		run.addMinion(fleet, fmt.Sprint("web", i), relay.Config())
+		run.afflict("", linkFaults(relay, longestFault), 2*size.calm)
 	}
-	fleet.Enrol(minions...)
+	run.endure()
+}
+
+var quickToLose = []string{"auto_accept: true", "heartbeat_interval: 400ms", "lost_after: 1s"}
+
+// trial is a fleet, and what is to go wrong with it.
+type trial struct {
+	t      *testing.T
+	size   scale
+	source *rand.Rand
+	// masters are those that the operator uses, at random.
+	masters []*rig.Fleet
+	minions []*rig.Daemon
+	victims []*victim
+}
+
+func newTrial(t *testing.T, size scale, masters ...*rig.Fleet) *trial {
+	chosen := cmp.Or(*seed, rand.Uint64())
+	t.Logf("-seed %d", chosen)
+	return &trial{t: t, size: size, masters: masters, source: rand.New(rand.NewPCG(chosen, 0))}
+}
+
+func (r *trial) fork() *rand.Rand { return rand.New(rand.NewPCG(r.source.Uint64(), 0)) }
+
+func (r *trial) afflict(label string, faults []fault, calm time.Duration) {
+	r.victims = append(r.victims, &victim{label: label, random: r.fork(), faults: faults, longestCalm: calm})
+}
+
+func (r *trial) addMinion(fleet *rig.Fleet, id string, config ...string) {
+	minion := newMinion(fleet, id, append(config, "log_level: debug", "process_count_max: 4")...)
+	minion.Start()
+	r.minions = append(r.minions, minion)
+	r.afflict("", processFaults(minion, longestFault), r.size.calm)
+}
+
+// endure runs jobs under the faults, and checks every promise.
+func (r *trial) endure() {
+	t, size, fleet, minions, book := r.t, r.size, r.masters[0], r.minions, newLedger()
+	user := &operator{random: r.fork(), ledger: book}
+	for _, master := range r.masters {
+		client := master.Client()
+		defer client.Close()
+		user.clients = append(user.clients, client)
+	}
+	for _, minion := range minions {
+		fleet.AwaitConnected(minion.Name, true)
+		user.minions = append(user.minions, minion.Name)
+	}
+	client := user.clients[0]
 
 	ctx, stop := context.WithCancel(t.Context())
 	var parts sync.WaitGroup
 	defer parts.Wait()
 	defer stop()
-	parts.Go(func() { book.poll(ctx, user.client) })
-	parts.Go(func() { book.listen(ctx, user.client) })
+	parts.Go(func() { book.poll(ctx, client) })
+	parts.Go(func() { book.listen(ctx, client) })
 	began, submitted := time.Now(), make(chan struct{})
 	parts.Go(func() {
 		defer close(submitted)
@@ -73,7 +110,7 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 			return count >= size.jobs && (len(book.missingStates()) == 0 || time.Since(began) > rig.Patience)
 		})
 	})
-	faults := torment(victims, submitted)
+	faults := torment(r.victims, submitted)
 
 	// No journal was wiped, so even what is lost must be answered in the end.
 	for deadline := time.Now().Add(rig.Patience); len(book.unsettledJobs()) > 0; time.Sleep(retryPause) {
@@ -84,13 +121,16 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	}
 	stop()
 	parts.Wait()
-	book.read(t.Context(), user.client, slices.Sorted(maps.Keys(book.jobs)))
+	book.read(t.Context(), client, slices.Sorted(maps.Keys(book.jobs)))
 
-	checkListing(t, user.client, book)
+	checkListing(t, client, book)
 	runs, journalled := 0, 0
 	for _, minion := range minions {
 		runs += checkRuns(minion, book)
-		journalled += checkJournalled(minion, book)
+		// A site's minions know their jobs by the site's ids.
+		if strings.HasPrefix(minion.Name, "web") {
+			journalled += checkJournalled(minion, book)
+		}
 	}
 	if count := len(book.breaches); count > 0 {
 		t.Errorf("%d promises were broken, the last of them:\n%s", count, strings.Join(book.breaches[max(0, count-20):], "\n"))
@@ -108,7 +148,7 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	t.Logf("faults: %v", faults)
 }
 
-// torment deals faults until done, heals them, and returns how many there were. The master is the first victim.
+// torment deals faults until done, heals them, and returns how many there were.
 func torment(victims []*victim, done <-chan struct{}) map[string]int {
 	counts := map[string]int{}
 	tick := time.NewTicker(10 * time.Millisecond)
@@ -122,11 +162,9 @@ func torment(victims []*victim, done <-chan struct{}) map[string]int {
 			return counts
 		case <-tick.C:
 		}
-		for i, v := range victims {
-			if name := v.step(time.Now()); name != "" && i == 0 {
-				counts["master "+name]++
-			} else if name != "" {
-				counts[name]++
+		for _, v := range victims {
+			if name := v.step(time.Now()); name != "" {
+				counts[v.label+name]++
 			}
 		}
 	}
