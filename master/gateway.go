@@ -9,6 +9,7 @@ import (
 
 	"brine/crypto"
 	"brine/master/internal/dispatch"
+	"brine/master/internal/events"
 	"brine/master/internal/fleet"
 	"brine/master/internal/metrics"
 	"brine/master/internal/syndic"
@@ -21,6 +22,7 @@ type gateway struct {
 	*fleet.Fleet
 	dispatcher *dispatch.Dispatcher
 	files      *fileService
+	intake     *events.Intake
 	counters   *metrics.Counters
 	// noisy is for what a stranger or one bad minion can cause at will.
 	log, noisy zerolog.Logger
@@ -110,6 +112,8 @@ func (c *conversation) handle(request *transport.Request) {
 		c.acknowledge(request)(nil)
 	case *proto.FileEnvs, *proto.FileStat, *proto.FileList, *proto.FileRead, *proto.StagedRead, *proto.StagedWrite:
 		c.fileRequests.add(request)
+	case *proto.Event:
+		c.intake.Take(id, message, func(reply proto.Message) { request.Reply(proto.Encode(reply)) })
 	case *proto.PillarRequest:
 		c.Pillars.Answer(c.link, request, message)
 	default:

@@ -181,11 +181,12 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 
 	roots := fileroots.New(func() []config.FileRoot { return d.config.Load().FileRoots })
 	files := newFileService(d.fleet.Pillars.Shield(roots.Answer), d.stage)
+	intake := events.NewIntake(&d.events, d.store, logging.Throttled(d.log))
 	var minionPorts sync.WaitGroup
 	minionPorts.Go(func() {
 		transport.Serve(outer, transport.ServerConfig{
 			Requests: d.requests, Publish: d.publish, Sessions: &d.sessions,
-			Authority:       &gateway{Fleet: d.fleet, dispatcher: d.dispatcher, files: files, counters: d.counters, log: d.log, noisy: logging.Throttled(d.log)},
+			Authority:       &gateway{Fleet: d.fleet, dispatcher: d.dispatcher, files: files, intake: intake, counters: d.counters, log: d.log, noisy: logging.Throttled(d.log)},
 			SessionLifetime: settings.SessionLifetime, Heartbeat: settings.HeartbeatInterval,
 			MaxUnauthenticated: settings.MaxUnauthenticated,
 		})

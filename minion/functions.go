@@ -15,6 +15,7 @@ import (
 	"brine/minion/internal/modules/account"
 	"brine/minion/internal/modules/cmd"
 	"brine/minion/internal/modules/cp"
+	"brine/minion/internal/modules/eventmod"
 	"brine/minion/internal/modules/file"
 	"brine/minion/internal/modules/grainsmod"
 	hostmod "brine/minion/internal/modules/host"
@@ -84,12 +85,14 @@ func (h *host) register(d *daemon) {
 
 	scopes := sync.OnceValue(func() *scope.Opener { return h.newScopes(d, fileClient) })
 	all.Add(func() functions { return pillarmod.Functions(scopes()) }, "pillar", "saltutil")
+	events := eventmod.Sender{Spool: d.events}
+	all.Add(func() functions { return events.Functions(scopes()) }, "event")
 	all.Add(func() functions {
 		states := stateFunctions
 		if d.restarter != nil {
 			states = func() []state.Function { return statesWith(hoststate.DaemonFunctions(d.restarter.RestartLater)) }
 		}
-		return statemod.Functions(statemod.Options{Scopes: scopes(), States: states, StateDir: h.stateDir, MaxOutput: maxOutput})
+		return statemod.Functions(statemod.Options{Fire: events.StateResult, Scopes: scopes(), States: states, StateDir: h.stateDir, MaxOutput: maxOutput})
 	}, "state")
 	// Last, since it leaves out the names that are taken by now.
 	taken := *all

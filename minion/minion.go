@@ -20,6 +20,7 @@ import (
 	"brine/minion/internal/control"
 	"brine/minion/internal/journal"
 	"brine/minion/internal/lifecycle"
+	"brine/minion/internal/spool"
 	"brine/minion/internal/work"
 	"brine/proto"
 )
@@ -31,6 +32,7 @@ const (
 	pinFile     = "master.finger"
 	journalFile = "journal.db"
 	grainsFile  = "grains"
+	eventsDir   = "events"
 )
 
 // errRestart ends a run of the daemon that another process is to follow.
@@ -45,6 +47,7 @@ type daemon struct {
 	// uplink owns the session that every job shares.
 	uplink    *uplink.Uplink
 	pool      *work.Pool
+	events    *spool.Spool
 	restarter *lifecycle.Restarter
 	listener  net.Listener
 	// sendingGrains keeps older grains from overtaking newer ones.
@@ -90,6 +93,7 @@ func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Rest
 		restarter.Life, restarter.Identity = d.ctx, d.identity
 		restarter.Expect(entries)
 	}
+	d.events = spool.New(filepath.Join(d.stateDir, eventsDir), log)
 	d.register(d)
 	d.pool.Recover(entries, restarter.Complete)
 	return d, nil
@@ -102,6 +106,7 @@ func (d *daemon) serve() error {
 	linkCtx, dropLink := context.WithCancel(context.WithoutCancel(d.ctx))
 	var parts sync.WaitGroup
 	parts.Go(func() { d.uplink.Run(linkCtx, d) })
+	parts.Go(func() { d.events.Run(linkCtx, d.uplink.Call) })
 	if d.listener != nil {
 		parts.Go(func() { control.Serve(d.listener, d.answer) })
 	}

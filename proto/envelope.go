@@ -35,6 +35,9 @@ const (
 	kindPillarRequest Kind = 40
 	kindPillar        Kind = 41
 
+	kindEvent      Kind = 44
+	kindEventLater Kind = 45
+
 	kindJob       Kind = 64
 	kindMasterKey Kind = 65
 	kindCancel    Kind = 66
@@ -105,6 +108,10 @@ func newMessage(kind Kind) Message {
 		return &StagedRead{}
 	case kindStagedWrite:
 		return &StagedWrite{}
+	case kindEvent:
+		return &Event{}
+	case kindEventLater:
+		return &EventLater{}
 	case kindPillarRequest:
 		return &PillarRequest{}
 	case kindPillar:

@@ -55,6 +55,9 @@ var messages = []struct {
 	}, "\x87\xa7version\xa1v\xa5first\xc3\xaamaster_key" + packedFinger + "\xa7journal\xa1j\xa9continues\x91\xa1i" +
 		"\xa4held\x91\x82\xa3job" + packedKey + "\xa7started\xc3\xa6grains\xc4\x01\x80"},
 	{17, &Welcome{Now: 1 << 60, MasterKey: finger}, "\x82\xa3now\xcf\x10\x00\x00\x00\x00\x00\x00\x00\xaamaster_key" + packedFinger},
+	{44, &Event{ID: EventID([]byte("0123456789abcdef")), Tag: "t", Data: []byte{0x80}, Job: "j", OfState: true},
+		"\x85\xa2id\xc4\x100123456789abcdef\xa3tag\xa1t\xa4data\xc4\x01\x80\xa3job\xa1j\xa8of_state\xc3"},
+	{45, &EventLater{Wait: 5}, "\x81\xa4wait\x05"},
 	{40, &PillarRequest{SaltEnv: "s", PillarEnv: "p", Grains: []byte{0x80}}, "\x83\xa7saltenv\xa1s\xa9pillarenv\xa1p\xa6grains\xc4\x01\x80"},
 	{41, &Pillar{Data: []byte{0x80}, Settings: []byte{0x80}, Merging: "m", MergeLists: true},
 		"\x84\xa4data\xc4\x01\x80\xa8settings\xc4\x01\x80\xa7merging\xa1m\xabmerge_lists\xc3"},

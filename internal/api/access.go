@@ -107,6 +107,8 @@ type AuditRecord struct {
 	Minions []jobs.MinionID `json:"minions,omitempty"`
 	Reason  string          `json:"reason,omitempty"`
 	Detail  string          `json:"detail,omitempty"`
+	// Cause names the event and the file behind a reaction.
+	Cause string `json:"cause,omitempty"`
 }
 
 // AuditPage is some records, newest first.

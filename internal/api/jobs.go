@@ -189,7 +189,7 @@ type Event struct {
 	Data json.RawMessage `json:"data,omitempty"`
 }
 
-// GapTag marks the place where a slow reader missed events. Its data has "missed".
+// GapTag marks a place where a reader missed events. Its data has a "reason", and for a slow reader "missed".
 const GapTag = "salt/events/gap"
 
 // StreamHeartbeat is the longest that a stream stays silent.

@@ -85,6 +85,6 @@ func auditRow(record api.AuditRecord) []string {
 	return []string{
 		localTime(record.Time), cmp.Or(record.User, "-"), cmp.Or(record.Address, record.Via), record.Action, record.Outcome,
 		shorten(strings.Join(append([]string{record.Subject}, record.Words...), " "), 60), shorten(minions, 40),
-		shorten(strings.TrimSpace(record.JID+" "+cmp.Or(record.Reason, record.Detail)), 80),
+		shorten(strings.TrimSpace(record.JID+" "+cmp.Or(record.Reason, record.Detail, record.Cause)), 80),
 	}
 }

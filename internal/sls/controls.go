@@ -33,6 +33,8 @@ type Controls struct {
 	Test, ReloadGrains, ReloadPillar bool
 	// Env, unless empty, replaces the environment of the state's file.
 	Env string
+	// FireEvent, unless empty, ends the tag of an event that carries the state's result.
+	FireEvent string
 }
 
 // Retry repeats a state until its result is Until.
@@ -46,7 +48,7 @@ type Retry struct {
 func commonArguments() []string {
 	return append(requisiteNames[:Prerequired:Prerequired], "listen", "use", "require_in", "watch_in", "prereq_in", "onfail_in",
 		"onchanges_in", "listen_in", "use_in", "names", "order", "onlyif", "unless", "creates", "check_cmd", "retry", "failhard",
-		"onfail_stop", "reload_modules", "reload_grains", "reload_pillar", "saltenv")
+		"onfail_stop", "reload_modules", "reload_grains", "reload_pillar", "saltenv", "fire_event")
 }
 
 // control reads an argument, and reports whether it is one that every state takes.
@@ -91,7 +93,9 @@ func (r *reader) control(arg *argument) bool {
 		if r.Module != "test" {
 			r.unsupported(arg, "set a mode, or use cmd.run")
 		}
-	case "runas_password", "fire_event", "provider", "beacon":
+	case "fire_event":
+		r.FireEvent = r.eventName(arg)
+	case "runas_password", "provider", "beacon":
 		r.unsupported(arg, "remove it")
 	default:
 		return false
@@ -103,6 +107,20 @@ func (r *reader) unsupported(arg *argument, instead string) {
 	if !isNone(arg.value) && arg.value != value.Bool(false) {
 		r.refuse(arg, "Brine's %s does not support the argument %s: %s", r.spec.Name, arg.name, instead)
 	}
+}
+
+func (r *reader) eventName(arg *argument) string {
+	switch given := arg.value.(type) {
+	case value.Text:
+		return string(given)
+	case value.Bool, value.None:
+		if value.Truthy(given) {
+			return r.Name
+		}
+	default:
+		r.refuse(arg, "fire_event must be true, or text for the end of the event's tag")
+	}
+	return ""
 }
 
 func (r *reader) flag(arg *argument) bool {

@@ -26,7 +26,7 @@ d:
   cmd.run:
     - use_vt: true
     - timeout: hunter2
-    - fire_event: true
+    - provider: other
 e: {test.nop: [unless: [fun: no.such]]}
 f: {test.nop: [comment: "__slot__:salt:broken("]}
 g: {test.nop: [retry: {attempts: many}]}
@@ -47,7 +47,7 @@ extend: {ghost: {test: [comment: x]}}`)
 		"main.sls:7: there is no state function file.manged; did you mean file.managed?",
 		"main.sls:10: Brine's cmd.run does not support the argument use_vt",
 		"main.sls:11: cmd.run: timeout must be a number",
-		"main.sls:12: Brine's cmd.run does not support the argument fire_event",
+		"main.sls:12: Brine's cmd.run does not support the argument provider",
 		`main.sls:13: there is no function "no.such"`,
 		"main.sls:14: a slot must have the form",
 		"main.sls:15: retry's attempts must be a number",

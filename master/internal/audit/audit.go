@@ -66,7 +66,7 @@ func New(kept store.Store, log zerolog.Logger) *Log {
 func Complete(record store.Audit, outcome string) store.Audit {
 	record.Time, record.Outcome = time.Now(), outcome
 	record.Subject, record.Target, record.Detail = Clip(record.Subject, maxText), Clip(record.Target, maxText), Clip(record.Detail, maxText)
-	record.Words = ClipWords(record.Words, maxWords)
+	record.Words, record.Cause = ClipWords(record.Words, maxWords), Clip(record.Cause, maxText)
 	return record
 }
 

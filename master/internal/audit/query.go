@@ -62,6 +62,6 @@ func describe(record *store.Audit) api.AuditRecord {
 	return api.AuditRecord{
 		Number: record.Number, Time: record.Time.UTC(), User: record.User, Via: record.Via, Address: record.Address,
 		Action: record.Action, Outcome: record.Outcome, Subject: record.Subject, Words: record.Words, Target: record.Target,
-		JID: record.Job, Minions: record.Minions, Reason: record.Reason, Detail: record.Detail,
+		JID: record.Job, Minions: record.Minions, Reason: record.Reason, Detail: record.Detail, Cause: record.Cause,
 	}
 }

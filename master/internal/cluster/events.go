@@ -6,13 +6,15 @@ import (
 	"time"
 
 	"brine/internal/value"
+	"brine/jobs"
 	"brine/master/internal/events"
 )
 
 type sharedEvent struct {
-	Tag    string    `msgpack:"tag"`
-	Time   time.Time `msgpack:"time"`
-	Packed []byte    `msgpack:"data"`
+	Tag    string        `msgpack:"tag"`
+	Time   time.Time     `msgpack:"time"`
+	Packed []byte        `msgpack:"data"`
+	Sender jobs.MinionID `msgpack:"sender,omitempty"`
 }
 
 const eventTopic Topic[sharedEvent, NoAnswer] = "event"
@@ -21,7 +23,7 @@ const eventTopic Topic[sharedEvent, NoAnswer] = "event"
 // Those of jobs are left out: each master makes them from the stream of jobs.
 func (n *Node) ShareEvents(ctx context.Context, bus *events.Bus, reader *events.Reader) {
 	eventTopic.Handle(n, func(event *sharedEvent) NoAnswer {
-		bus.Repeat(event.Tag, event.Time, len(event.Packed), func() *value.Map {
+		bus.RepeatFrom(event.Sender, event.Tag, event.Time, len(event.Packed), func() *value.Map {
 			unpacked, _ := value.Unpack(event.Packed)
 			if data, ok := unpacked.(*value.Map); ok {
 				return data
@@ -40,7 +42,7 @@ func (n *Node) ShareEvents(ctx context.Context, bus *events.Bus, reader *events.
 				continue
 			}
 			if packed, err := value.Pack(event.Data()); err == nil {
-				eventTopic.Tell(n, &sharedEvent{Tag: event.Tag, Time: event.Time, Packed: packed})
+				eventTopic.Tell(n, &sharedEvent{Tag: event.Tag, Time: event.Time, Packed: packed, Sender: event.Sender})
 			}
 		}
 	}

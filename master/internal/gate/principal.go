@@ -19,6 +19,7 @@ const (
 // Principal is a caller who has passed the gate. The zero value may do nothing.
 type Principal struct {
 	name, via, address string
+	cause              string
 	roles              []*role
 	roleNames          []string
 
@@ -35,8 +36,14 @@ func (p Principal) Name() string { return p.name }
 
 // Sign puts the caller's name to a record.
 func (p Principal) Sign(record store.Audit) store.Audit {
-	record.User, record.Via, record.Address = p.name, p.via, p.address
+	record.User, record.Via, record.Address, record.Cause = p.name, p.via, p.address, p.cause
 	return record
+}
+
+// Because returns the same caller, whose records say why it acts.
+func (p Principal) Because(cause string) Principal {
+	p.cause = cause
+	return p
 }
 
 // Identity describes the caller to themselves.

@@ -1,13 +1,23 @@
 package httpapi
 
 import (
+	"time"
+
 	"brine/internal/api"
 	"brine/internal/value"
 	"brine/master/internal/operator"
 )
 
 func (s *Server) streamEvents(c *call) error {
-	listener, err := s.Calls.Listen(c.operator)
+	parameters := c.URL.Query()
+	filter := operator.EventFilter{Match: parameters["match"]}
+	if text := parameters.Get("since"); text != "" {
+		var err error
+		if filter.Since, err = time.Parse(time.RFC3339, text); err != nil {
+			return api.Errorf(api.CodeInvalid, "since must be a time such as 2031-04-05T06:07:08Z")
+		}
+	}
+	listener, err := s.Calls.ListenFor(c.operator, filter)
 	if err != nil {
 		return err
 	}

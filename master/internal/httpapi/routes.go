@@ -63,7 +63,9 @@ func (s *Server) jobRoutes() []route {
 		})),
 		at("POST /v1/preview", "Learn who would get a job.", pass(calls.Preview)),
 		at("POST /v1/runners", "Run a function on the master.", exchange(s.run)),
-		at("GET /v1/events", "Read events.", streams[api.Event](s.streamEvents)),
+		at("GET /v1/events", "Read events.", streams[api.Event](s.streamEvents),
+			parameter{"match", "string", "Only tags that fit this glob. It may be repeated."},
+			parameter{"since", "string", "Start with the events from this time on, in RFC 3339."}),
 	}
 }
 

@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"brine/internal/api"
+	"brine/internal/glob"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/events"
@@ -19,31 +21,75 @@ type Event struct {
 	Data *value.Map
 }
 
+// Limits on an EventFilter.
+const (
+	maxTagGlobs = 32
+	maxTagGlob  = 1 << 10
+)
+
+// EventFilter chooses events. The zero value takes all, from now on.
+type EventFilter struct {
+	// Match, unless empty, has globs of which a tag must fit one.
+	Match []string
+	// Since, if set, starts with the events that the master still has from that time on.
+	Since time.Time
+}
+
+func (f EventFilter) takes(event events.Event) bool {
+	return !event.Time.Before(f.Since) &&
+		(len(f.Match) == 0 || slices.ContainsFunc(f.Match, func(pattern string) bool { return glob.Match(pattern, event.Tag) }))
+}
+
 // Listener is one goroutine's place on the event bus.
 type Listener struct {
 	reader *events.Reader
 	p      gate.Principal
+	filter EventFilter
+	// shortfall is the data of a gap before the first event, until that has been told.
+	shortfall *value.Map
 }
 
 // Listen returns a listener to the events from now on.
-func (s *Service) Listen(p gate.Principal) (*Listener, error) {
+func (s *Service) Listen(p gate.Principal) (*Listener, error) { return s.ListenFor(p, EventFilter{}) }
+
+// ListenFor returns a listener to some events. It is told of every gap, whatever the filter.
+func (s *Service) ListenFor(p gate.Principal, filter EventFilter) (*Listener, error) {
 	if !p.HearsAnything() {
 		return nil, s.Gate.Deny(p, store.Audit{Action: "event.read"}, "read events")
 	}
-	return &Listener{reader: s.Events.Follow(), p: p}, nil
+	if len(filter.Match) > maxTagGlobs || slices.ContainsFunc(filter.Match, func(pattern string) bool { return pattern == "" || len(pattern) > maxTagGlob }) {
+		return nil, api.Errorf(api.CodeInvalid, "match takes up to %d globs of 1 to %d bytes, such as 'salt/job/*'", maxTagGlobs, maxTagGlob)
+	}
+	listener := &Listener{reader: s.Events.Follow(), p: p, filter: filter}
+	if !filter.Since.IsZero() {
+		var complete time.Time
+		if listener.reader, complete = s.Events.Replay(filter.Since); !filter.Since.After(complete) {
+			listener.shortfall = value.NewMap().Set("reason", value.Text("history")).
+				Set("complete_since", value.Text(complete.UTC().Format(time.RFC3339Nano)))
+		}
+	}
+	return listener, nil
 }
 
 // Next waits for events and passes each on, after one with api.GapTag if some were
 // missed. It passes none if none was for this listener, or ctx or api.StreamHeartbeat ended the wait.
 func (l *Listener) Next(ctx context.Context, each func(Event)) {
+	if shortfall := l.shortfall; shortfall != nil {
+		l.shortfall = nil
+		each(Event{api.GapTag, shortfall})
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, api.StreamHeartbeat)
 	defer cancel()
 	for passed := false; !passed && ctx.Err() == nil; {
 		batch, missed, _ := l.reader.Read(ctx)
 		if passed = missed > 0; passed {
-			each(Event{api.GapTag, value.NewMap().Set("missed", value.Int(missed))})
+			each(Event{api.GapTag, value.NewMap().Set("reason", value.Text("slow")).Set("missed", value.Int(missed))})
 		}
 		for _, event := range batch {
+			if !l.filter.takes(event) {
+				continue
+			}
 			if data := event.Data(); l.p.IsAdmin() || l.hears(event.Tag, data) {
 				each(Event{event.Tag, data})
 				passed = true
@@ -66,6 +112,8 @@ func (l *Listener) hears(tag string, data *value.Map) bool {
 		return narrowAnnouncement(data, l.p.Reads(textOf(data, "fun")))
 	case strings.HasPrefix(tag, "salt/job/"):
 		return l.p.Reads(textOf(data, "fun")).Has(id)
+	case strings.HasPrefix(tag, events.StatePrefix):
+		return l.p.Reads("state.apply").Has(id)
 	case strings.HasPrefix(tag, "salt/minion/"):
 		return l.p.Sees().Has(id)
 	case tag == "salt/auth" || tag == "salt/key":

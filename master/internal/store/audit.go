@@ -33,6 +33,8 @@ type Audit struct {
 	// Reason is a word for why it was refused, and Detail a sentence.
 	Reason string `msgpack:"reason,omitempty"`
 	Detail string `msgpack:"detail,omitempty"`
+	// Cause is what made the master act by itself, such as an event.
+	Cause string `msgpack:"cause,omitempty"`
 }
 
 // plainIDs is the longest list of ids, in bytes, that is not worth compressing.

@@ -19,6 +19,8 @@ const (
 	Mine TableName = "mine"
 	// Syndic has what a syndic owes to its upper master, and the row SyndicJournal.
 	Syndic TableName = "syndic"
+	// EventMarks names the last event that each minion sent.
+	EventMarks TableName = "event_marks"
 
 	// These are a cluster's own.
 	Masters  TableName = "masters"

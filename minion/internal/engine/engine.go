@@ -38,6 +38,8 @@ type Options struct {
 	Reload func(ctx context.Context, grains, pillar bool) error
 	// Progress may be nil.
 	Progress *Progress
+	// Fire, if set, sends the result of a state that has fire_event.
+	Fire func(name string, result *value.Map) error
 }
 
 // Report is the end of a run.
@@ -124,13 +126,14 @@ func (e *engine) step(ctx context.Context, step sls.Step) {
 	}
 	result.Warnings = slices.Concat(step.Warnings, result.Warnings)
 	e.done[step.Chunk] = result
-	e.record(step.Chunk, result)
+	e.fire(ctx, step.State, result, e.record(step.Chunk, result))
 	e.noteFailure(step.State, result)
 }
 
-func (e *engine) record(chunk *sls.Chunk, result *outcome) {
-	e.results.add(chunk, result)
+func (e *engine) record(chunk *sls.Chunk, result *outcome) (entry *value.Map) {
+	entry = e.results.add(chunk, result)
 	e.Progress.ended(chunk, result)
+	return entry
 }
 
 func (e *engine) apply(ctx context.Context, step sls.Step) *outcome {

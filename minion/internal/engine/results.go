@@ -84,7 +84,7 @@ func (r *results) report() *Report {
 	return &Report{States: r.states, Failed: r.failures > 0, Truncated: r.truncated}
 }
 
-func (r *results) add(chunk *sls.Chunk, o *outcome) {
+func (r *results) add(chunk *sls.Chunk, o *outcome) *value.Map {
 	if o.started.IsZero() {
 		o.started = time.Now()
 	}
@@ -119,6 +119,7 @@ func (r *results) add(chunk *sls.Chunk, o *outcome) {
 		entry.Set("warnings", warnings)
 	}
 	r.states.Put(text(strings.Join([]string{chunk.Module, chunk.ID, chunk.Name, chunk.Function}, "_|-")), entry)
+	return entry
 }
 
 func text(s string) value.Text { return value.Text(strings.ToValidUTF8(s, "\uFFFD")) }

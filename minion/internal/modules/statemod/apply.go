@@ -94,7 +94,8 @@ func (m *module) run(ctx context.Context, s *session, r request, progress *engin
 	}
 	options := engine.Options{
 		Library: m.library(), Test: s.test, FailHard: s.flag("failhard", "failhard"), Reload: s.reload, Progress: progress,
-		Run: &state.Run{Scope: s.scope, Sources: s.sources, Tree: s.Tree, Live: s.Live, StateDir: m.StateDir, MaxOutput: m.MaxOutput()},
+		Run:  &state.Run{Scope: s.scope, Sources: s.sources, Tree: s.Tree, Live: s.Live, StateDir: m.StateDir, MaxOutput: m.MaxOutput()},
+		Fire: func(name string, result *value.Map) error { return m.Fire(s.Job.ID, name, result) },
 	}
 	s.scope.Opts.Set("failhard", value.Bool(options.FailHard))
 	if sls.HasFault(findings) {

@@ -8,6 +8,7 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
+	"brine/jobs"
 	"brine/minion/internal/engine"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
@@ -21,6 +22,8 @@ type Options struct {
 	States    func() []state.Function
 	StateDir  string
 	MaxOutput func() int64
+	// Fire sends the result of a state that has fire_event.
+	Fire func(job jobs.ID, name string, result *value.Map) error
 }
 
 // Salt's return codes.

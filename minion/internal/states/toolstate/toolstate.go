@@ -8,6 +8,7 @@ import (
 	"brine/minion/internal/states/toolstate/archivestate"
 	"brine/minion/internal/states/toolstate/cmdstate"
 	"brine/minion/internal/states/toolstate/cronstate"
+	"brine/minion/internal/states/toolstate/eventstate"
 	"brine/minion/internal/states/toolstate/gitstate"
 	"brine/minion/internal/states/toolstate/modulestate"
 	"brine/minion/internal/states/toolstate/pipstate"
@@ -19,6 +20,6 @@ import (
 func Functions() []state.Function {
 	return slices.Concat(
 		teststate.Functions(), cmdstate.Functions(), modulestate.Functions(), archivestate.Functions(),
-		gitstate.Functions(), cronstate.Functions(), sshstate.Functions(), pipstate.Functions(),
+		gitstate.Functions(), cronstate.Functions(), sshstate.Functions(), pipstate.Functions(), eventstate.Functions(),
 	)
 }

@@ -1,0 +1,133 @@
+package events
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/time/rate"
+
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// One minion's rate. An event counts once more for each costlyBytes of data.
+const (
+	sendRate    = 10
+	sendBurst   = 200
+	costlyBytes = 8 << 10
+	// busyWait is for a resend that overtakes the first copy.
+	busyWait = 100 * time.Millisecond
+)
+
+// StatePrefix starts the tag of an event that a state's fire_event sends.
+const StatePrefix = "salt/state_result/"
+
+// mark names the last event of a minion that was published. It is in the store, so that a
+// resend is known after a restart, and on another master of the cluster.
+type mark struct {
+	ID proto.EventID `msgpack:"id"`
+}
+
+// Intake publishes the events that minions send. It is safe for any number of goroutines.
+type Intake struct {
+	bus   *Bus
+	marks store.Table[mark]
+	log   zerolog.Logger
+
+	mu      sync.Mutex
+	senders map[jobs.MinionID]*sender
+}
+
+type sender struct {
+	allowance *rate.Limiter
+	// busy is held while an event is taken, and guards doubtful.
+	busy sync.Mutex
+	// doubtful is an event that was not published, although its mark may have been stored.
+	doubtful *proto.EventID
+}
+
+// NewIntake returns an intake whose log is for what one minion can cause at will.
+func NewIntake(bus *Bus, kept store.Store, log zerolog.Logger) *Intake {
+	return &Intake{bus: bus, marks: store.Table[mark]{Store: kept, Name: store.EventMarks}, log: log, senders: map[jobs.MinionID]*sender{}}
+}
+
+// Take never blocks. It calls reply once, perhaps later. id is that of the session.
+func (in *Intake) Take(id jobs.MinionID, event *proto.Event, reply func(proto.Message)) {
+	if err := event.Check(); err != nil {
+		in.log.Warn().Str("minion", string(id)).Str("reason", err.Error()).Msg("refused a minion's event")
+		reply(proto.Refuse(proto.CodeForbidden, err.Error()))
+		return
+	}
+	from := in.sender(id)
+	if !from.busy.TryLock() {
+		reply(&proto.EventLater{Wait: busyWait})
+		return
+	}
+	cost := 1 + len(event.Data)/costlyBytes
+	if !from.allowance.AllowN(time.Now(), cost) {
+		from.busy.Unlock()
+		reply(&proto.EventLater{Wait: time.Duration(cost) * time.Second / sendRate})
+		return
+	}
+	go func() {
+		err := in.publishOnce(id, from, event)
+		from.busy.Unlock()
+		if err != nil {
+			in.log.Error().Str("minion", string(id)).Err(err).Msg("cannot note a minion's event, so it has to wait")
+			reply(proto.Refuse(proto.CodeUnavailable, "the master cannot store that now"))
+			return
+		}
+		reply(&proto.Ack{})
+	}()
+}
+
+func (in *Intake) sender(id jobs.MinionID) *sender {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.senders[id] == nil {
+		in.senders[id] = &sender{allowance: rate.NewLimiter(sendRate, sendBurst)}
+	}
+	return in.senders[id]
+}
+
+func (in *Intake) publishOnce(id jobs.MinionID, from *sender, event *proto.Event) error {
+	key := store.OwnedBy(id)
+	switch last, err := in.marks.Get(key); {
+	case errors.Is(err, store.ErrNotFound):
+	case err != nil:
+		return err
+	case last.ID == event.ID && (from.doubtful == nil || *from.doubtful != event.ID):
+		return nil
+	}
+	if err := in.marks.Store.Commit(&store.Batch{Rows: []store.Row{in.marks.Put(key, &mark{event.ID})}}); err != nil {
+		from.doubtful = new(event.ID)
+		return err
+	}
+	from.doubtful = nil
+	in.bus.add(stamp(id, event))
+	return nil
+}
+
+// stamp gives an event Salt's shape, in which a minion chooses only the tag and what is under "data".
+func stamp(id jobs.MinionID, event *proto.Event) Event {
+	tag := event.Tag
+	if event.OfState {
+		tag = StatePrefix + string(event.Job) + "/" + string(id) + "/" + tag
+	}
+	return Event{Tag: tag, Time: time.Now(), Sender: id, size: baseSize + len(tag) + len(event.Data), build: func() *value.Map {
+		data, err := value.Unpack(event.Data)
+		if err != nil {
+			data = value.None{}
+		}
+		fields := value.NewMap().Set("id", value.Text(id)).Set("cmd", value.Text("_minion_event")).
+			Set("pretag", value.None{}).Set("data", data).Set("tag", value.Text(tag))
+		if event.Job != "" {
+			fields.Set("jid", value.Text(event.Job))
+		}
+		return fields
+	}}
+}

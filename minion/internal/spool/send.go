@@ -1,0 +1,73 @@
+package spool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"brine/proto"
+)
+
+// retryWait follows a fault that only an operator can mend, and bounds the wait that a master asks for.
+const retryWait = 30 * time.Second
+
+// Master sends a request until it is answered, as uplink.Uplink.Call does.
+type Master func(context.Context, proto.Message) (proto.Message, error)
+
+// Run sends the events in order, one at a time, until ctx ends.
+func (s *Spool) Run(ctx context.Context, master Master) {
+	for ctx.Err() == nil {
+		oldest, found, err := s.oldest()
+		if found {
+			err = s.send(ctx, master, oldest)
+		}
+		switch {
+		case err != nil && ctx.Err() == nil:
+			s.log.Error().Err(err).Msg("cannot send the spooled events")
+			pause(ctx, retryWait)
+		case !found:
+			select {
+			case <-s.added:
+			case <-ctx.Done():
+			}
+		}
+	}
+}
+
+func (s *Spool) send(ctx context.Context, master Master, oldest entry) error {
+	path := s.path(oldest.number)
+	data, err := os.ReadFile(path)
+	var event proto.Event
+	switch {
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case len(data) > 0 && data[0] > format:
+		return fmt.Errorf("%s has format %d, which only a newer Brine reads: upgrade, or delete it", path, data[0])
+	case len(data) == 0 || data[0] != format || proto.Unmarshal(data[1:], &event) != nil:
+		s.log.Error().Str("file", path).Msg("a spooled event is damaged or gone, and is lost")
+		return s.remove(oldest)
+	}
+	for {
+		reply, err := master(ctx, &event)
+		if later, isLater := reply.(*proto.EventLater); isLater {
+			pause(ctx, min(later.Wait, retryWait))
+			continue
+		}
+		if refusal, refused := errors.AsType[*proto.Refusal](err); refused && refusal.Code == proto.CodeForbidden {
+			s.log.Error().Str("tag", event.Tag).Str("reason", refusal.Reason).Msg("the master refused an event")
+		} else if err != nil {
+			return err
+		}
+		return s.remove(oldest)
+	}
+}
+
+func pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+}

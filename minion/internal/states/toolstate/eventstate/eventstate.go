@@ -1,0 +1,50 @@
+// Package eventstate has the event.* states, which send events to the master.
+package eventstate
+
+import (
+	"context"
+
+	"brine/internal/function"
+	"brine/internal/statespec"
+	"brine/internal/value"
+	"brine/minion/internal/state"
+	"brine/minion/internal/states/toolstate/declare"
+)
+
+// Functions returns the package's state functions.
+func Functions() []state.Function {
+	spec := func(name, help string) statespec.Spec {
+		spec := declare.Spec(name, help, "The event's tag.", []function.Param{
+			{Name: "data", Type: function.Map, Help: "The event's data."},
+			{Name: "with_grains", Type: function.Any, Help: "Add the grains: true for all, or a list of names."},
+			{Name: "with_pillar", Type: function.Any, Help: "Add the pillar: true for all, or a list of keys."},
+			declare.FlagOn("show_changed", "Report the event as a change."),
+		}, append(declare.Refused(nil, "preload"), declare.Refused(value.Bool(false), "with_env")...)...)
+		spec.Keywords = &function.Param{Name: "kwargs", Type: function.Any, Help: "More data."}
+		return spec
+	}
+	wait := func(context.Context, *state.Call) (state.Result, error) { return state.Unchanged(""), nil }
+	return []state.Function{
+		{Spec: spec("event.send", "Send an event to the master."), Run: send},
+		{Spec: spec("event.fire_master", "The same as event.send."), Run: send},
+		{Spec: spec("event.wait", "Send an event if a watched state changes."), Run: wait, React: send},
+	}
+}
+
+func send(ctx context.Context, call *state.Call) (state.Result, error) {
+	var changes *value.Map
+	if call.Bool("show_changed") {
+		changes = value.NewMap().Set("tag", value.Text(call.Name)).Set("data", call.Value("data"))
+	}
+	if call.Test {
+		return state.WouldChange(changes, "The event would be sent"), nil
+	}
+	keywords := call.Keywords().Clone()
+	for _, name := range []string{"data", "with_grains", "with_pillar"} {
+		keywords.Set(name, call.Value(name))
+	}
+	if _, _, err := call.Scope.Call(ctx, "event.send", []value.Value{value.Text(call.Name)}, keywords); err != nil {
+		return state.Result{}, err
+	}
+	return state.Changed(changes, "The event was sent"), nil
+}
