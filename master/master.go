@@ -112,7 +112,8 @@ func (d *daemon) openState(settings *config.Master) error {
 		return err
 	}
 	d.dispatcher, err = dispatch.Load(dispatch.Config{
-		Store: d.store, Events: &d.events, Standing: d.fleet.Standing, Observer: d.counters, Cluster: d.dispatchCluster(), Log: logging.Throttled(d.log),
+		Store: d.store, Events: &d.events, Standing: d.fleet.Standing, SyndicOf: d.fleet.SyndicOf,
+		Observer: d.counters, Cluster: d.dispatchCluster(), Log: logging.Throttled(d.log),
 	}, dispatchPolicy(settings))
 	return err
 }

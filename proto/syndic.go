@@ -46,6 +46,7 @@ type RosterTaken struct {
 }
 
 // Relay is a published message for some of a syndic's minions. It has one of Job, Cancel and Follow.
+// A Cancel holds for the whole site. Only the minions that it names are answered for if the job never came.
 type Relay struct {
 	Minions []jobs.MinionID `msgpack:"minions"`
 	Job     *Job            `msgpack:"job,omitempty"`

@@ -3,14 +3,11 @@
 package syndic
 
 import (
-	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"brine/internal/api"
 	"brine/jobs"
 	"brine/test/rig"
 )
@@ -41,10 +38,7 @@ func TestJobsWorkAsOnTheTopsOwnMinions(t *testing.T) {
 		}
 		site.AwaitState(jid, "paris-1", jobs.Failed)
 		contains(t, site.MustCtl("job", "list"), jid, "syndic:")
-		client := site.Client()
-		defer client.Close()
-		audit, err := api.Get[json.RawMessage](t.Context(), client, "/v1/audit")
-		contains(t, fmt.Sprint(string(audit), err), jid, "syndic:")
+		contains(t, site.MustCtl("audit", "--out=json"), jid, "syndic:")
 	})
 
 	t.Run("files and pillar are the site's", func(t *testing.T) {

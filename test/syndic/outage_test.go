@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -113,4 +114,31 @@ func TestAJobIsLostWithTheJournalThatHadIt(t *testing.T) {
 	top.AwaitState(jid, "paris-1", jobs.Lost)
 	top.AwaitConnected("paris-1", true)
 	gate.expectRuns(2)
+}
+
+func TestACancelReachesTheSiteBeforeAMinionThatIsAway(t *testing.T) {
+	t.Parallel()
+	top := startTop(t, rig.OrderMasters("paris")...)
+	site, minions := startSite(top, "paris", []string{"paris-1"})
+	for i, siteIsAway := range []bool{false, true} {
+		gate := newGate(t)
+		minions["paris-1"].Signal(syscall.SIGSTOP)
+		jid := top.Async("paris-1", "cmd.run", gate.command(), "--deliver-within", "1h")
+		rig.Until(t, "the site has the job", func() bool { return site.Ctl("job", "show", jid).Status == 0 })
+		minions["paris-1"].Kill()
+		top.AwaitConnected("paris-1", false)
+		if siteIsAway {
+			site.Master.Kill()
+			top.AwaitConnected("paris", false)
+		}
+		top.MustCtl("job", "cancel", jid)
+		if siteIsAway {
+			site.Master.Start()
+		}
+		rig.Until(t, "the site has the cancel", func() bool { return strings.Count(site.MustCtl("audit", "--out=json"), "job.cancel") > i })
+		minions["paris-1"].Start()
+		top.AwaitState(jid, "paris-1", jobs.Cancelled)
+		top.AwaitConnected("paris-1", true)
+		gate.expectRuns(0)
+	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // NoJournal is the journal of a link that takes no jobs, which is a syndic's own.
-const NoJournal jobs.JournalID = "none"
+const NoJournal jobs.JournalID = "no journal"
 
 // Attach settles every open job with a minion that has said hello, and makes
 // link the way to it. done is called once that is committed.
@@ -31,6 +31,9 @@ func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, don
 		}
 		t.undo = append(t.undo, func() { m.link = nil })
 		m.link, m.journal = link, hello.Journal
+		if hello.Journal == NoJournal {
+			t.repeatCancels(id)
+		}
 
 		started := make(map[jobs.Key]bool, len(hello.Held))
 		for _, held := range hello.Held {

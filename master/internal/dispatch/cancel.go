@@ -21,6 +21,9 @@ func (d *Dispatcher) Cancel(key jobs.Key) (targets int, err error) {
 				t.cancel(job, id, delivery)
 			}
 		}
+		for syndic := range t.syndicsToCancel(job) {
+			t.cancelAtSite(job, syndic)
+		}
 		return nil
 	})
 	return targets, err
@@ -46,4 +49,33 @@ func (t *turn) cancel(job *openJob, id jobs.MinionID, delivery jobs.Delivery) {
 func (t *turn) publishCancel(job *openJob, id jobs.MinionID, delivery jobs.Delivery, link Link) {
 	message := proto.Encode(&proto.Cancel{Job: job.Key, Function: job.Call.Function, StartBy: delivery.StartBy.UnixNano()})
 	t.send(id, link, message)
+}
+
+// syndicsToCancel returns the syndics that have a cancelled job for a minion that is away.
+// They must be told now, or they would send it the job when it returns.
+func (t *turn) syndicsToCancel(job *openJob) map[jobs.MinionID]bool {
+	syndics := map[jobs.MinionID]bool{}
+	for id, delivery := range job.deliveries {
+		if !delivery.Cancel || t.SyndicOf == nil {
+			continue
+		}
+		if link := t.minion(id).link; link == nil || link.Context().Err() != nil {
+			syndics[t.SyndicOf(id)] = true
+		}
+	}
+	return syndics
+}
+
+func (t *turn) cancelAtSite(job *openJob, syndic jobs.MinionID) {
+	if m := t.minions[syndic]; m != nil && m.link != nil {
+		t.send(syndic, m.link, proto.Encode(&proto.Relay{Cancel: &proto.Cancel{Job: job.Key, Function: job.Call.Function}}))
+	}
+}
+
+func (t *turn) repeatCancels(syndic jobs.MinionID) {
+	for _, job := range t.open {
+		if t.syndicsToCancel(job)[syndic] {
+			t.cancelAtSite(job, syndic)
+		}
+	}
 }

@@ -43,6 +43,8 @@ type Config struct {
 	Standing func(jobs.MinionID) (accepted, returning bool)
 	// Observer may be nil.
 	Observer Observer
+	// SyndicOf is fleet.Fleet's too. Without it no minion is behind a syndic.
+	SyndicOf func(jobs.MinionID) jobs.MinionID
 	// Cluster is nil for a master that is alone.
 	Cluster *Cluster
 	// OwnJob, if set, is told of each job that a minion began by itself. Its note is committed with the result.

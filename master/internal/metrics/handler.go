@@ -59,7 +59,7 @@ func byLabel[Label ~string, Number int | int64](s scrape, kind prometheus.ValueT
 func (s *Sources) Collect(into chan<- prometheus.Metric) {
 	out, connected := scrape(into), 0
 	for _, status := range s.Fleet.Statuses() {
-		if status.Connected {
+		if status.Connected && status.Site == nil {
 			connected++
 		}
 	}

@@ -90,7 +90,7 @@ func (s *Service) connectedMinions(p gate.Principal, _ function.Args) (value.Val
 	minions, err := s.Minions(p)
 	connected := value.NewList()
 	for _, minion := range minions {
-		if minion.Connected {
+		if minion.Connected && minion.Syndic == nil {
 			connected.Items = append(connected.Items, value.Text(minion.ID))
 		}
 	}

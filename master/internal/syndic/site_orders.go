@@ -15,7 +15,9 @@ import (
 )
 
 // userPrefix keeps the top's users apart from the site's own. No name that `ctl user add` takes has a colon.
-const userPrefix = "syndic:"
+const userPrefix = auditVia + ":"
+
+const auditVia = "syndic"
 
 // What a target's result says when the syndic has to speak for the minion.
 const (
@@ -36,11 +38,11 @@ func (s *Site) takeOrders(ctx context.Context) {
 		}
 		slices.Sort(relay.Minions)
 		switch minions := slices.Compact(relay.Minions); {
+		case relay.Cancel != nil:
+			s.persist(ctx, "cancel a job for the upper master", func() error { return s.cancel(ctx, relay.Cancel, minions) })
 		case len(minions) == 0:
 		case relay.Job != nil:
 			s.persist(ctx, "take a job from the upper master", func() error { return s.takeJob(ctx, relay.Job, minions) })
-		case relay.Cancel != nil:
-			s.persist(ctx, "cancel a job for the upper master", func() error { return s.cancel(ctx, relay.Cancel, minions) })
 		case relay.Follow != nil:
 			s.follow(ctx, relay.Follow.Job, minions)
 		}
@@ -65,41 +67,52 @@ func (s *Site) takeJob(ctx context.Context, job *proto.Job, minions []jobs.Minio
 	case function == proto.ReceiveFunction || function == proto.SendFunction:
 		order.Refused, order.Why = jobs.Expired, whyNoCopy
 	}
-	_, err = s.book(ctx, "job.run", order)
-	return err
+	return s.book(ctx, order)
 }
 
 // cancel stores the job as cancelled for the minions that never got it, so that a late copy does not run.
 func (s *Site) cancel(ctx context.Context, request *proto.Cancel, minions []jobs.MinionID) error {
-	local, err := s.book(ctx, "job.cancel", dispatch.Order{
-		Job:     jobs.Job{Key: request.Job, Call: jobs.Call{Function: request.Function}, Target: "..."},
-		Minions: minions, Refused: jobs.Cancelled, Why: whyCancelled,
-	})
-	if err == nil {
-		_, err = s.Dispatcher.Cancel(local)
+	if len(minions) > 0 {
+		if err := s.book(ctx, dispatch.Order{
+			Job:     jobs.Job{Key: request.Job, Call: jobs.Call{Function: request.Function}, Target: "..."},
+			Minions: minions, Refused: jobs.Cancelled, Why: whyCancelled,
+		}); err != nil {
+			return err
+		}
 	}
-	return err
+	s.mu.Lock()
+	job := s.errands[request.Job]
+	s.mu.Unlock()
+	if job == nil {
+		return nil
+	}
+	if targets, err := s.Dispatcher.Cancel(job.Local); targets == 0 || err != nil {
+		return err
+	}
+	record := store.Audit{User: userPrefix, Via: auditVia, Action: "job.cancel", Subject: request.Function, Job: job.Local.String()}
+	return s.Store.Commit(&store.Batch{Audit: []store.Audit{audit.Complete(record, api.Allowed)}})
 }
 
 // book stores an order with its debt, and sees to it that an errand pays that.
-func (s *Site) book(ctx context.Context, action string, order dispatch.Order) (local jobs.Key, err error) {
+func (s *Site) book(ctx context.Context, order dispatch.Order) error {
 	job := &order.Job
 	upper := job.Key
 	job.Key, job.User = jobs.Key{ID: upper.ID}, audit.Clip(userPrefix+job.User, proto.MaxLabel-len("..."))
 	job.IdempotencyKey = string(s.journal) + "/" + upper.String()
 	order.Audit = audit.Complete(store.Audit{
-		User: job.User, Via: "syndic", Action: action, Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.Target,
+		User: job.User, Via: auditVia, Action: "job.run", Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.Target,
 	}, api.Allowed)
 	order.Note = func(local jobs.Key) store.Row {
 		return s.debts.Put(orderedPrefix+upper.String(), &debt{Upper: upper, Local: local})
 	}
 	s.booking.Lock()
 	defer s.booking.Unlock()
-	if local, err = s.Dispatcher.Relay(order); err != nil {
-		return local, err
+	local, err := s.Dispatcher.Relay(order)
+	if err != nil {
+		return err
 	}
 	if created := s.owe(debt{Upper: upper, Local: local}, order.Minions); created != nil {
 		s.tasks.Go(func() { s.runErrand(ctx, created) })
 	}
-	return local, nil
+	return nil
 }
