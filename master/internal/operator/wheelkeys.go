@@ -95,7 +95,7 @@ func (s *Service) listKeysInState(p gate.Principal, args function.Args) (value.V
 // keyMatch is the keys that a caller has named.
 type keyMatch struct {
 	globs []string
-	// ids has the state that each must be in, or "" for any.
+	// ids has exact names. One without a state takes a key in any.
 	ids map[keyName]bool
 }
 
