@@ -20,6 +20,7 @@ import (
 	"brine/master/internal/httpapi"
 	"brine/master/internal/metrics"
 	"brine/master/internal/operator"
+	"brine/master/internal/saltapi"
 )
 
 // maxConnections, on each listener, keeps operators from using up the descriptors that minions need.
@@ -87,6 +88,7 @@ func (d *daemon) newCalls() *operator.Service {
 func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service, files *fileService) error {
 	others := map[string]http.Handler{}
 	others[console.Pattern] = console.Handler()
+	others["/"] = saltapi.New(calls)
 	handler := (&httpapi.Server{
 		Calls: calls, Gate: d.gate, Audit: d.audit, Others: others, Log: d.log,
 		Healthy: func() bool { return d.dispatcher.Healthy() && (d.node == nil || !d.node.Steady().IsZero()) },

@@ -93,6 +93,8 @@ type Parser struct {
 	MaxMarks int
 	// NameLine, if set, words a line that a Problem refers to, for text that a template wrote.
 	NameLine func(line int) string
+	// ReadOnce refuses a flow collection that goes on left of its key. Mending each takes another reading of the text.
+	ReadOnce bool
 }
 
 func countMarks(text string) int {
@@ -124,7 +126,7 @@ func (p Parser) ParseTree(text string) (*Node, error) {
 		return nil, err
 	}
 	var document, second yaml.Node
-	loader, err := load(text, &document)
+	loader, err := p.load(text, &document)
 	if errors.Is(err, io.EOF) {
 		return &Node{Line: 1, Column: 1, Value: value.None{}, Plain: true}, nil
 	} else if err != nil {
@@ -139,9 +141,12 @@ func (p Parser) ParseTree(text string) (*Node, error) {
 }
 
 // load reads the first document.
-func load(text string, document *yaml.Node) (*yaml.Loader, error) {
+func (p Parser) load(text string, document *yaml.Node) (*yaml.Loader, error) {
 	for line, read := 0, 0; ; read += len(text) {
 		loader, err := loadOnce(text, document)
+		if p.ReadOnce {
+			return loader, err
+		}
 		var isMended bool
 		if text, line, isMended = indentFlow(text, err, line); !isMended || read > maxReread {
 			return loader, err

@@ -99,7 +99,7 @@ func (c *call) decodeBody() (decoded value.Value, err error) {
 	case yamlFormat:
 		name = "YAML"
 		var tree *yamlvalue.Node
-		if tree, err = (yamlvalue.Parser{MaxMarks: c.limit.marks}).ParseTree(string(c.body)); err == nil {
+		if tree, err = (yamlvalue.Parser{MaxMarks: c.limit.marks, ReadOnce: true}).ParseTree(string(c.body)); err == nil {
 			decoded = tree.Value
 		}
 	default:

@@ -94,12 +94,13 @@ func (c *call) runJob(ctx context.Context, j *job, into *reply) error {
 		if state != jobs.Succeeded {
 			failure := value.NewMap().Set("id", id).Set("jid", value.Text(receipt.JID)).Set("state", value.Text(state)).Set("retcode", value.Int(target.Retcode))
 			if failed.Put(id, failure); neverAnswered(state) {
-				// Salt's clients know a silent minion by false, and would take a sentence for a true answer to test.ping.
 				failure.Set("reason", returned)
-				returned = value.Bool(false)
 			}
 		}
-		if j.fullReturn {
+		if neverAnswered(state) {
+			// Salt's clients know a silent minion by false, and would take a sentence for a true answer to test.ping.
+			returned = value.Bool(false)
+		} else if j.fullReturn {
 			returned = value.NewMap().Set("ret", returned).Set("retcode", value.Int(target.Retcode)).Set("jid", value.Text(receipt.JID))
 		}
 		results.Put(id, returned)
