@@ -23,10 +23,13 @@ func (b *Bolt) CopyTo(path string) error {
 	if err != nil {
 		return err
 	}
-	err = copied.db.Write(func(tx *bolt.Tx) error {
+	return errors.Join(copied.markBackup(taken), copied.Close())
+}
+
+func (b *Bolt) markBackup(taken time.Time) error {
+	return b.db.Write(func(tx *bolt.Tx) error {
 		return tx.Bucket([]byte(boltdb.MetaBucket)).Put([]byte(backupKey), []byte(taken.UTC().Format(time.RFC3339)))
 	})
-	return errors.Join(err, copied.Close())
 }
 
 // BackupTaken returns when this store was copied, or "" if it is no backup or a master has taken it up.

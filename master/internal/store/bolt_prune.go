@@ -44,19 +44,18 @@ func (b *Bolt) Prune(retention Retention) ([]jobs.Key, error) {
 
 func (t boltTx) chooseVictims(retention Retention) ([]victim, error) {
 	var victims []victim
-	excess, freed := t.totalBytes()-retention.MaxBytes, int64(0)
+	total, freed := t.totalBytes(), int64(0)
 	cursor := t.bucket(talliesBucket).Cursor()
 	for number, _ := cursor.First(); number != nil && freed < pruneBytes; number, _ = cursor.Next() {
 		summary, err := t.summary(number)
 		if err != nil {
 			return nil, err
 		}
-		tooLarge := freed < excess
-		if !tooLarge && !summary.Job.Created.Before(retention.Cutoff) {
+		prune, more := retention.judge(summary, total-freed)
+		if !more {
 			break
 		}
-		if (tooLarge || summary.Changed.Before(retention.Cutoff)) && summary.Done() &&
-			(retention.Keep == nil || !retention.Keep(summary)) {
+		if prune {
 			victims = append(victims, victim{slices.Clone(number), summary})
 			freed += summary.Bytes
 		}

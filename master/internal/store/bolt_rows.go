@@ -28,6 +28,11 @@ func (t boltTx) writeRows(batch *Batch) error {
 	audit.FillPercent = appendFill
 	for i := range batch.Audit {
 		number, err := audit.NextSequence()
+		if batch.copied != nil {
+			last := number - 1
+			number = uint64(batch.Audit[i].Number)
+			errs = append(errs, audit.SetSequence(max(last, number)))
+		}
 		errs = append(errs, err, audit.Put(binary.BigEndian.AppendUint64(nil, number), batch.Audit[i].encode()))
 	}
 	return errors.Join(errs...)
@@ -51,6 +56,18 @@ func (b *Bolt) Rows(table TableName, prefix string) ([]Row, error) {
 			rows = append(rows, Row{Table: table, Key: string(key[len(table)+1:]), Data: slices.Clone(data)})
 		}
 		return rows, nil
+	})
+}
+
+func (b *Bolt) tables() ([]TableName, error) {
+	return view(b, func(t boltTx) (tables []TableName, err error) {
+		cursor := t.bucket(rowsBucket).Cursor()
+		for key, _ := cursor.First(); key != nil; {
+			table, _, _ := bytes.Cut(key, []byte{0})
+			tables = append(tables, TableName(table))
+			key, _ = cursor.Seek([]byte(string(table) + "\x01"))
+		}
+		return tables, nil
 	})
 }
 

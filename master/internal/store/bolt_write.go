@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -71,10 +70,14 @@ func (t boltTx) writeJobs(batch *Batch) error {
 			return err
 		}
 	}
-	for _, change := range changes {
+	for key, change := range changes {
+		change.Changed = batch.changed(key.String())
 		if err := t.writeTally(change); err != nil {
 			return err
 		}
+	}
+	if batch.copied != nil && batch.copied.lastID > t.lastJobID() {
+		return t.bucket(boltdb.MetaBucket).Put([]byte(lastIDKey), []byte(batch.copied.lastID))
 	}
 	return nil
 }
@@ -127,7 +130,6 @@ func (t boltTx) writeTarget(targets *bolt.Bucket, change *tallyChange, target *T
 }
 
 func (t boltTx) writeTally(change *tallyChange) error {
-	change.Changed = time.Now()
 	_, err := put(t.bucket(talliesBucket), change.number, &change.Tally)
 	switch was, is := change.before.Unsettled > 0, change.Unsettled > 0; {
 	case is && !was:

@@ -81,3 +81,12 @@ type Retention struct {
 	// Keep spares a job.
 	Keep func(Summary) bool
 }
+
+// judge is given the jobs from the oldest, and the size of all that are left. more is false once no later one can be due.
+func (r Retention) judge(job Summary, total int64) (prune, more bool) {
+	tooLarge := total > r.MaxBytes
+	if !tooLarge && !job.Job.Created.Before(r.Cutoff) {
+		return false, false
+	}
+	return (tooLarge || job.Changed.Before(r.Cutoff)) && job.Done() && (r.Keep == nil || !r.Keep(job)), true
+}

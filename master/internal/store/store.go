@@ -86,6 +86,9 @@ type Batch struct {
 
 	Rows  []Row
 	Audit []Audit
+
+	// copied is set for a part of another store.
+	copied *provenance
 }
 
 // Fleet is the part of the store that a master keeps in memory.

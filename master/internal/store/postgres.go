@@ -1,0 +1,161 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	// stallTime is how long a master may be silent in a transaction before it loses that and its locks.
+	stallTime = 5 * time.Second
+	// silenceTime is how long a call waits for the database to make any progress.
+	silenceTime = 10 * time.Second
+	connectTime = 5 * time.Second
+	// A lock is waited for in several tries, between which stalled holders are evicted.
+	lockTry      = 2 * time.Second
+	lockPatience = 20 * time.Second
+	// closeTime keeps a frozen database from holding up a master that stops.
+	closeTime = time.Second
+)
+
+// Each kind of work has its own connections, so that none waits for another that waits for it.
+// With the one that listens, a master has at most 16.
+const readConnections, writeConnections, holdConnections = 6, 5, 4
+
+// Postgres is a Shared store in a PostgreSQL database.
+type Postgres struct {
+	reads, writes, holds *pgxpool.Pool
+	// pinned, if set, is the transaction that all reads go through.
+	pinned *session
+
+	// alive ends with Close.
+	alive context.Context
+	stop  context.CancelFunc
+	// self tells this store's own notifications from those of others.
+	self      string
+	hints     map[Stream]chan struct{}
+	listening sync.WaitGroup
+	// silent is set while the server does not even refuse connections. Calls then fail at once.
+	silent atomic.Pointer[error]
+	// locks has a *sync.Mutex for each name.
+	locks sync.Map
+}
+
+// OpenPostgres connects to a database, and makes or updates its tables.
+// If the error is ErrUnavailable, a later try may succeed. No error has the URL's password.
+func OpenPostgres(url string) (*Postgres, error) {
+	p, err := newPostgres(url)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := p.subscribe()
+	if err == nil {
+		p.listening.Go(func() { p.listen(listener) })
+		err = p.write(upgradeSchema)
+	}
+	if err != nil {
+		return nil, errors.Join(explainRefusal(err), p.Close())
+	}
+	return p, nil
+}
+
+// explainRefusal marks the errors that waiting does not mend.
+func explainRefusal(err error) error {
+	switch refusal := serverError(err); refusal.Code {
+	case codeBadLogin, codeBadPassword, codeNoDatabase, codeNoPrivilege, codeNoSchema:
+		return fmt.Errorf("PostgreSQL refuses the master: %s. `store` must name a database and a user that owns it", refusal.Message)
+	}
+	return err
+}
+
+func newPostgres(url string) (*Postgres, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser's message quotes the URL.
+		return nil, errors.New("PostgreSQL's client cannot use `store`: check the URL's parameters, the files that they name, and the PG* variables")
+	}
+	milliseconds := func(limit time.Duration) string { return strconv.FormatInt(limit.Milliseconds(), 10) }
+	maps.Copy(config.ConnConfig.RuntimeParams, map[string]string{
+		"application_name":                    "brine",
+		"synchronous_commit":                  "on",
+		"default_transaction_isolation":       "read committed",
+		"idle_in_transaction_session_timeout": milliseconds(stallTime),
+		"lock_timeout":                        milliseconds(lockTry),
+		"statement_timeout":                   milliseconds(time.Minute),
+		"tcp_keepalives_idle":                 "30",
+		// Every query has its index. A plan made while a table was small must not outlive that.
+		"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off",
+	})
+	config.ConnConfig.ConnectTimeout = connectTime
+	if config.ConnConfig.ValidateConnect == nil {
+		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	}
+	// A stale connection is found out by use, and the call is made again.
+	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return false }
+	config.MinConns, config.MaxConnIdleTime = 0, 5*time.Minute
+
+	p := &Postgres{self: rand.Text(), hints: map[Stream]chan struct{}{}}
+	p.alive, p.stop = context.WithCancel(context.Background())
+	for _, stream := range []Stream{FleetStream, JobStream, Mailbox} {
+		p.hints[stream] = make(chan struct{}, 1)
+	}
+	for pool, size := range map[**pgxpool.Pool]int32{&p.reads: readConnections, &p.writes: writeConnections, &p.holds: holdConnections} {
+		sized := config.Copy()
+		sized.MaxConns = size
+		if *pool, err = pgxpool.NewWithConfig(p.alive, sized); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// Close implements Store.
+func (p *Postgres) Close() error {
+	p.stop()
+	closed := make(chan struct{})
+	go func() {
+		defer close(closed)
+		p.listening.Wait()
+		for _, pool := range []*pgxpool.Pool{p.reads, p.writes, p.holds} {
+			pool.Close()
+		}
+	}()
+	select {
+	case <-closed:
+	case <-time.After(closeTime):
+	}
+	return nil
+}
+
+// Commit implements Store.
+func (p *Postgres) Commit(batch *Batch) error {
+	return p.write(func(s *session) error { return s.apply(batch) })
+}
+
+// Exclusively implements Store. A master that stalls in change loses the lock.
+func (p *Postgres) Exclusively(name string, change func() error) error {
+	lock, _ := p.locks.LoadOrStore(name, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
+	held, err := p.hold("exclusively/"+name, func(*session) {})
+	if err != nil {
+		return err
+	}
+	defer held.Abandon()
+	return change()
+}
+
+// Now implements Shared.
+func (p *Postgres) Now() (time.Time, error) {
+	return read(p, func(s *session, now *time.Time) { s.get(now, `SELECT clock_timestamp()`) })
+}
