@@ -2,7 +2,7 @@ GO ?= go
 VERSION ?= 0.1.0-dev
 LDFLAGS = -s -w -X brine/internal/version.Release=$(VERSION)
 
-.PHONY: build test test-console demo bench soak generate lint cross fuzz test-platforms clean
+.PHONY: build test test-console test-cluster demo bench soak generate lint cross fuzz test-platforms clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/... ./test/swarm
@@ -36,7 +36,7 @@ generate:
 
 lint:
 	$(GO) vet ./...
-	golangci-lint run --build-tags box,wine,console ./...
+	golangci-lint run --build-tags box,wine,console,cluster ./...
 	GOOS=windows golangci-lint run ./...
 
 cross:
@@ -49,6 +49,10 @@ FUZZTIME ?= 10s
 fuzz:
 	$(GO) test -list '^Fuzz' ./... | awk '/^Fuzz/ { names[n++] = $$1 } /^ok/ { for (i = 0; i < n; i++) print $$2, names[i]; n = 0 }' | \
 		while read -r package name; do $(GO) test $$package -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) || exit 1; done
+
+# Needs PostgreSQL's programs. The tests start servers of their own, in temporary folders.
+test-cluster:
+	CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(if $(RACE),-race) -tags cluster -count=1 -parallel 4 -timeout 20m ./master/internal/store ./test/cluster
 
 # Needs root on Debian: it installs a systemd container and Wine.
 test-platforms:

@@ -39,7 +39,7 @@ func Main(args []string) int {
 			return err
 		},
 	})
-	root.AddCommand(restoreCommand(&dir))
+	root.AddCommand(restoreCommand(&dir), migrateCommand(&dir))
 	return cli.Run(root, args)
 }
 
@@ -54,8 +54,8 @@ func run(dir string) error {
 		return cli.ReportConfig(warnings, err)
 	}
 	process.LogWarnings(log, warnings)
-	d, err := open(settings, log)
-	if err != nil {
+	d, err := openPatiently(self.Context, settings, log)
+	if d == nil {
 		return err
 	}
 	go self.Supervise(self.Context, log, process.Hooks{Reload: func() error { return d.reload(dir) }, Alive: d.dispatcher.Ping})
@@ -86,6 +86,7 @@ func (d *daemon) reload(dir string) error {
 		"id":                              next.Syndic.ID != first.Syndic.ID,
 		"syndic_finger":                   next.Syndic.Finger != first.Syndic.Finger,
 		"syndic_join_token":               next.Syndic.JoinToken != first.Syndic.JoinToken,
+		"store":                           next.Store != first.Store,
 		"interface":                       next.Interface != first.Interface,
 		"publish_port":                    next.PublishPort != first.PublishPort,
 		"ret_port":                        next.RetPort != first.RetPort,

@@ -34,9 +34,13 @@ func restoreCommand(dir *string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			taken, err := backup.Restore(archive, settings.StateDir(), force)
+			taken, err := backup.Restore(archive, settings.StateDir(), settings.KeyFile(), force)
 			if err == nil {
-				cli.Notef("Restored the backup of %s. Start the master.\nWarning: %s.", taken, backup.Warning)
+				next := "Start the master"
+				if settings.Store != "" {
+					next = "Run `master migrate` to move it to the database, which must be empty"
+				}
+				cli.Notef("Restored the backup of %s. %s.\nWarning: %s.", taken, next, backup.Warning)
 			}
 			return errors.Join(err, lock.Release())
 		},

@@ -29,6 +29,8 @@ type Master struct {
 
 	// keyFile is "" for the one in the state folder.
 	keyFile string
+	// Store is the URL of a PostgreSQL database, which is a secret, or "" for bbolt.
+	Store string
 
 	AutoAccept        bool
 	Timeout           time.Duration
@@ -69,6 +71,7 @@ func (m *Master) keys() []key {
 		newKey("publish_port", &m.PublishPort, 4505, integer(0, maxPort)),
 		newKey("ret_port", &m.RetPort, 4506, integer(0, maxPort)),
 		newKey("master_key_file", &m.keyFile, "", rootPath(m.Dir)),
+		newKey("store", &m.Store, "", storeURL),
 		newKey("auto_accept", &m.AutoAccept, false, boolean),
 		newKey("timeout", &m.Timeout, 5*time.Second, duration(0, maxDuration)),
 		newKey("session_lifetime", &m.SessionLifetime, day, duration(time.Second, maxDuration)),

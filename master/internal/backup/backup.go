@@ -13,7 +13,6 @@ import (
 
 	"brine/crypto"
 	"brine/internal/api"
-	"brine/master/internal/store"
 )
 
 // The files of a backup, named as in the state folder.
@@ -24,16 +23,21 @@ const (
 
 const draftFile = "backup.tmp"
 
+// Copier is a store that can write itself to a new bbolt file.
+type Copier interface {
+	CopyTo(path string) error
+}
+
 // Source makes the backups of one master, one at a time.
 type Source struct {
-	store   *store.Bolt
+	store   Copier
 	keyring func() crypto.Keyring
 	draft   string
 	turn    chan struct{}
 }
 
 // NewSource returns the source for the master whose state is in dir.
-func NewSource(dir string, stored *store.Bolt, keyring func() crypto.Keyring) *Source {
+func NewSource(dir string, stored Copier, keyring func() crypto.Keyring) *Source {
 	s := &Source{store: stored, keyring: keyring, draft: filepath.Join(dir, draftFile), turn: make(chan struct{}, 1)}
 	// A crash may have left one, which is as large as the store.
 	_ = os.Remove(s.draft)

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"archive/tar"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -24,15 +25,9 @@ const Warning = "keys that were deleted since the backup are back, and those acc
 
 const whyLost = "The job may have run: the master was restored from a backup that was taken while it was open. A late answer will replace this."
 
-// Restore unpacks a backup into a state folder that the caller has locked. It
-// checks the backup first. With force, the files there are kept under other names.
-func Restore(from io.Reader, dir string, force bool) (taken string, err error) {
-	names := []string{KeyFile, StoreFile}
-	for _, name := range names {
-		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil && !force {
-			return "", fmt.Errorf("%s already has a master's %s: add --force to set it aside", dir, name)
-		}
-	}
+// Restore unpacks a backup into a state folder that the caller has locked, with the key at keyPath.
+// It checks the backup first. With force, the files there are kept under other names.
+func Restore(from io.Reader, dir, keyPath string, force bool) (taken string, err error) {
 	scratch, err := os.MkdirTemp(dir, "restore-")
 	if err != nil {
 		return "", err
@@ -44,20 +39,42 @@ func Restore(from io.Reader, dir string, force bool) (taken string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("nothing was changed, because this is not a whole backup from `ctl backup`: %w", err)
 	}
-	return taken, swap(scratch, dir, names)
+	key, err := os.ReadFile(filepath.Join(scratch, KeyFile))
+	if err != nil {
+		return "", err
+	}
+	files := []replacement{{filepath.Join(scratch, StoreFile), filepath.Join(dir, StoreFile)}}
+	// The right key may be there already, in a folder that the master cannot write.
+	if present, _ := os.ReadFile(keyPath); !bytes.Equal(present, key) {
+		files = append(files, replacement{keyPath + ".restored", keyPath})
+	}
+	for _, file := range files {
+		if _, err := os.Lstat(file.path); err == nil && !force {
+			return "", fmt.Errorf("%s already has a master's %s: add --force to set it aside", filepath.Dir(file.path), filepath.Base(file.path))
+		}
+	}
+	if len(files) > 1 {
+		// It is drafted beside its place, which may be on another disk.
+		if err := atomicfile.Write(files[1].draft, key, 0o600); err != nil {
+			return "", fmt.Errorf("nothing was changed, because master_key_file cannot be written: %w", err)
+		}
+		defer os.Remove(files[1].draft)
+	}
+	return taken, swap(files)
 }
 
-// swap moves all the named files from scratch into dir, or on a failure none:
+type replacement struct{ draft, path string }
+
+// swap moves all the drafts to their paths, or on a failure none:
 // a key and a store from different times would lock minions out.
-func swap(scratch, dir string, names []string) (err error) {
+func swap(files []replacement) (err error) {
 	aside := time.Now().UTC().Format(".before-20060102T150405.000")
 	var moves [][2]string
-	for _, name := range names {
-		path := filepath.Join(dir, name)
-		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
-			moves = append(moves, [2]string{path, path + aside})
+	for _, file := range files {
+		if _, err := os.Lstat(file.path); !errors.Is(err, fs.ErrNotExist) {
+			moves = append(moves, [2]string{file.path, file.path + aside})
 		}
-		moves = append(moves, [2]string{filepath.Join(scratch, name), path})
+		moves = append(moves, [2]string{file.draft, file.path})
 	}
 	for done, move := range moves {
 		if err = os.Rename(move[0], move[1]); err != nil {
@@ -67,7 +84,10 @@ func swap(scratch, dir string, names []string) (err error) {
 			return err
 		}
 	}
-	return atomicfile.SyncDir(dir)
+	for _, file := range files {
+		err = errors.Join(err, atomicfile.SyncDir(filepath.Dir(file.path)))
+	}
+	return err
 }
 
 func unpack(archive *tar.Reader, dir string) error {

@@ -16,7 +16,9 @@ func TestFailedSwapLeavesTheOldKeyWithTheOldStore(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if swap(scratch, dir, []string{KeyFile, StoreFile}) == nil {
+	if swap([]replacement{
+		{filepath.Join(scratch, KeyFile), filepath.Join(dir, KeyFile)}, {filepath.Join(scratch, StoreFile), filepath.Join(dir, StoreFile)},
+	}) == nil {
 		t.Fatal("the swap succeeded")
 	}
 	for _, name := range []string{KeyFile, StoreFile} {

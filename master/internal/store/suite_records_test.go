@@ -65,6 +65,7 @@ func jobsAreKept(s *subject) {
 	s.add(1, inState(1, "a", jobs.Lost))
 	s.reopen()
 	check(s.Unsettled())(s, []OpenJob{{Job: job, Deliveries: deliveries}})
+	check(s.Deliveries(job.Key))(s, deliveries)
 	check(s.Minions(job.Key))(s, []jobs.MinionID{"a", "b", "c"})
 	check(s.JobByIdempotencyKey("key2"))(s, s.summary(2))
 	check(s.LastJobID())(s, job.Key.ID)
@@ -75,7 +76,7 @@ func whatIsMissing(s *subject) {
 	check(s.list(Query{Limit: 1}), nil)(s, nil)
 	s.add(1, inState(1, "ab", jobs.Sent))
 	for i, missing := range []bool{
-		notFound(s.Job(jobKey(2))), notFound(s.Minions(jobKey(2))),
+		notFound(s.Job(jobKey(2))), notFound(s.Minions(jobKey(2))), notFound(s.Deliveries(jobKey(2))),
 		notFound(s.JobByIdempotencyKey("key")), notFound(s.JobByIdempotencyKey("")),
 		notFound(s.Delivery(jobKey(2), "ab")), notFound(s.Delivery(jobKey(1), "a")),
 		notFound(s.Targets(jobKey(2), []jobs.MinionID{"ab"})), notFound(s.Targets(jobKey(1), []jobs.MinionID{"a"})),

@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"brine/jobs"
@@ -67,4 +68,38 @@ func auditIsAppendedAndPrunedFromTheOldest(s *subject) {
 	if !reflect.DeepEqual(got, want[1:]) {
 		s.t.Errorf("read %d records, which differ from the %d kept", len(got), len(want)-1)
 	}
+}
+
+func anyBytesAreKeptAndSortedAsBytes(s *subject) {
+	keys := []string{"\x00", "%", "B", "a", "a\x00", "a\xff", "a\xff\xff", "b", "\xff"}
+	var rows []Row
+	for _, key := range keys {
+		rows = append(rows, Row{Table: Users, Key: key, Data: []byte(key)})
+	}
+	job := newJob(1)
+	job.IdempotencyKey = "\x00\xff'"
+	s.commit(&Batch{Rows: rows, Jobs: []*jobs.Job{job}, Targets: []Target{result(1, "a", 1), result(1, "B", 1), result(1, "_", 1)}})
+	check(s.Rows(Users, ""))(s, rows)
+	check(s.Rows(Users, "a\xff"))(s, rows[5:7])
+	check(s.Rows(Users, "%"))(s, rows[1:2])
+	check(s.JobByIdempotencyKey(job.IdempotencyKey))(s, s.summary(1))
+	check(s.Minions(job.Key))(s, []jobs.MinionID{"B", "_", "a"})
+}
+
+func exclusionHolds(s *subject) {
+	inside, refusal := 0, errors.New("refused")
+	var callers sync.WaitGroup
+	for range 20 {
+		callers.Go(func() {
+			check(s.Exclusively("a", func() error {
+				inside++
+				defer func() { inside-- }()
+				// Another name is free, and so is the store.
+				check(s.Exclusively("b", func() error { return s.Commit(&Batch{Audit: []Audit{{}}}) }), nil)(s, nil)
+				check(inside, nil)(s, 1)
+				return refusal
+			}), nil)(s, refusal)
+		})
+	}
+	callers.Wait()
 }

@@ -19,6 +19,8 @@ func runSuite(t *testing.T, create func(*testing.T) (open func() (Store, error))
 		"what is missing":             whatIsMissing,
 		"rows":                        rowsAreKept,
 		"audit":                       auditIsAppendedAndPrunedFromTheOldest,
+		"any bytes":                   anyBytesAreKeptAndSortedAsBytes,
+		"exclusively":                 exclusionHolds,
 		"origins":                     jobsAreKeyedByOrigin,
 		"tallies":                     talliesFollowTheTargets,
 		"listing":                     listingPages,
