@@ -3,6 +3,7 @@ package master
 import (
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -12,6 +13,7 @@ import (
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
 	"brine/master/internal/metrics"
+	"brine/master/internal/mine"
 	"brine/master/internal/syndic"
 	"brine/proto"
 	"brine/transport"
@@ -23,6 +25,7 @@ type gateway struct {
 	dispatcher *dispatch.Dispatcher
 	files      *fileService
 	intake     *events.Intake
+	mine       *mine.Service
 	counters   *metrics.Counters
 	// noisy is for what a stranger or one bad minion can cause at will.
 	log, noisy zerolog.Logger
@@ -34,6 +37,8 @@ type conversation struct {
 	link         *transport.MinionLink
 	greeted      bool
 	fileRequests fileQueue
+	// heldStart publishes the start event, if that waits for the mine.
+	heldStart atomic.Pointer[func()]
 	// syndic is nil for a minion.
 	syndic *syndic.Session
 }
@@ -116,6 +121,10 @@ func (c *conversation) handle(request *transport.Request) {
 		c.intake.Take(id, message, func(reply proto.Message) { request.Reply(proto.Encode(reply)) })
 	case *proto.PillarRequest:
 		c.Pillars.Answer(c.link, request, message)
+	case *proto.MineWrite:
+		c.mine.Write(c.link, request, message, c.releaseStart)
+	case *proto.MineGet:
+		c.mine.Get(c.link, request, message)
 	default:
 		c.refuse(request, proto.CodeForbidden, fmt.Errorf("a minion cannot send a %T here", message))
 	}
@@ -128,7 +137,7 @@ func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
 			c.acknowledge(request)(err)
 			return
 		}
-		c.Greeted(c.link, hello)
+		c.greet(hello)
 		request.Reply(proto.Encode(&proto.Welcome{Now: time.Now().UnixNano(), MasterKey: c.Keyring()[0].Fingerprint()}))
 		c.log.Info().Str("minion", string(id)).Str("address", c.link.Address()).Str("version", hello.Version).Msg("minion attached")
 	})

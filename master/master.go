@@ -30,6 +30,7 @@ import (
 	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
 	"brine/master/internal/metrics"
+	"brine/master/internal/mine"
 	"brine/master/internal/pillars"
 	"brine/master/internal/store"
 	"brine/master/internal/syndic"
@@ -183,11 +184,12 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	roots := fileroots.New(func() []config.FileRoot { return d.config.Load().FileRoots })
 	files := newFileService(d.fleet.Pillars.Shield(roots.Answer), d.stage)
 	intake := events.NewIntake(&d.events, d.store, logging.Throttled(d.log))
+	mined := mine.New(mine.Config{Store: d.store, Fleet: d.fleet, Events: &d.events, Settings: d.config.Load, Log: logging.Throttled(d.log)})
 	var minionPorts sync.WaitGroup
 	minionPorts.Go(func() {
 		transport.Serve(outer, transport.ServerConfig{
 			Requests: d.requests, Publish: d.publish, Sessions: &d.sessions,
-			Authority:       &gateway{Fleet: d.fleet, dispatcher: d.dispatcher, files: files, intake: intake, counters: d.counters, log: d.log, noisy: logging.Throttled(d.log)},
+			Authority:       &gateway{Fleet: d.fleet, dispatcher: d.dispatcher, files: files, intake: intake, mine: mined, counters: d.counters, log: d.log, noisy: logging.Throttled(d.log)},
 			SessionLifetime: settings.SessionLifetime, Heartbeat: settings.HeartbeatInterval,
 			MaxUnauthenticated: settings.MaxUnauthenticated,
 		})

@@ -85,6 +85,7 @@ func (h *host) register(d *daemon) {
 
 	scopes := sync.OnceValue(func() *scope.Opener { return h.newScopes(d, fileClient) })
 	all.Add(func() functions { return pillarmod.Functions(scopes()) }, "pillar", "saltutil")
+	h.registerMine(d, scopes)
 	events := eventmod.Sender{Spool: d.events}
 	all.Add(func() functions { return events.Functions(scopes()) }, "event")
 	all.Add(func() functions {

@@ -20,6 +20,7 @@ import (
 	"brine/minion/internal/control"
 	"brine/minion/internal/journal"
 	"brine/minion/internal/lifecycle"
+	"brine/minion/internal/modules/minemod"
 	"brine/minion/internal/spool"
 	"brine/minion/internal/work"
 	"brine/proto"
@@ -50,6 +51,7 @@ type daemon struct {
 	events    *spool.Spool
 	restarter *lifecycle.Restarter
 	listener  net.Listener
+	mine      *minemod.Updater
 	// sendingGrains keeps older grains from overtaking newer ones.
 	sendingGrains sync.Mutex
 
@@ -120,6 +122,7 @@ func (d *daemon) serve() error {
 		cancel()
 	}
 	d.pool.Close(cause != nil || d.restarter.HandedOver())
+	d.mine.Wait()
 	dropLink()
 	if d.listener != nil {
 		_ = d.listener.Close()
@@ -164,13 +167,16 @@ func (d *daemon) identity() lifecycle.Identity {
 
 // Hello implements uplink.Party.
 func (d *daemon) Hello() *proto.Hello {
-	hello := &proto.Hello{Version: version.Release, Held: d.pool.Held(), Grains: d.packGrains()}
+	hello := &proto.Hello{Version: version.Release, Held: d.pool.Held(), Grains: d.packGrains(), MineFollows: d.mine.Configured()}
 	hello.Journal, hello.Continues = d.journal.Identity()
 	return hello
 }
 
 // Welcomed implements uplink.Party.
-func (d *daemon) Welcomed(hello *proto.Hello) { d.journal.Committed(hello.Journal) }
+func (d *daemon) Welcomed(hello *proto.Hello) {
+	d.journal.Committed(hello.Journal)
+	d.mine.Poke()
+}
 
 // Receive implements uplink.Party. It is the closed table of what a master may publish.
 func (d *daemon) Receive(message proto.Message) {

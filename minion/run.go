@@ -92,5 +92,6 @@ func (d *daemon) reload() error {
 	}
 	d.grains.SetStatic(next.Grains)
 	d.pool.SetMaxJobs(next.MaxJobs)
+	d.mine.Poke()
 	return nil
 }

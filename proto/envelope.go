@@ -37,6 +37,9 @@ const (
 
 	kindEvent      Kind = 44
 	kindEventLater Kind = 45
+	kindMineWrite  Kind = 46
+	kindMineGet    Kind = 47
+	kindMinePage   Kind = 48
 
 	kindJob       Kind = 64
 	kindMasterKey Kind = 65
@@ -116,6 +119,12 @@ func newMessage(kind Kind) Message {
 		return &PillarRequest{}
 	case kindPillar:
 		return &Pillar{}
+	case kindMineWrite:
+		return &MineWrite{}
+	case kindMineGet:
+		return &MineGet{}
+	case kindMinePage:
+		return &MinePage{}
 	case kindRoster:
 		return &Roster{}
 	case kindRosterTaken:

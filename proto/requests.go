@@ -32,6 +32,8 @@ type Hello struct {
 	Grains []byte `msgpack:"grains,omitempty"`
 	// Syndic is set by a master that relays for its own minions, whose journal Journal then is.
 	Syndic bool `msgpack:"syndic,omitempty"`
+	// MineFollows asks the master to hold the start event until the first MineWrite.
+	MineFollows bool `msgpack:"mine_follows,omitempty"`
 }
 
 // Held is one job in a Hello.

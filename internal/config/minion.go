@@ -44,6 +44,7 @@ type Minion struct {
 	RestartWait    time.Duration
 	RestartCommand []string
 	FileRoots      []FileRoot
+	Mine           Mine
 
 	States
 	// Nodegroups and Pillar, which may be nil, count only without a master.
@@ -74,6 +75,9 @@ func (m *Minion) keys() []key {
 		newKey("saltenv", &m.SaltEnv, "", envName),
 		newKey("test", &m.test, false, boolean),
 		newKey("state_queue", &m.stateQueue, false, boolean),
+		newKey("mine_enabled", &m.Mine.Enabled, true, boolean),
+		newMapKey("mine_functions", &m.Mine.Functions, nil, pillarData),
+		newKey("mine_interval", &m.Mine.Interval, time.Hour, minutes),
 		newMapKey("nodegroups", &m.Nodegroups, nil, nodegroups),
 		newMapKey("pillar", &m.Pillar, nil, pillarData),
 	}...)

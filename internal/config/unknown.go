@@ -85,6 +85,8 @@ func withoutEffect(name string) string {
 		return "a pillar is always that of the files as they are now"
 	case "pillar_safe_render_error":
 		return "a minion is told only the file and line of a fault; `ctl run pillar.show_pillar ID` shows the rest"
+	case "mine_get":
+		return "every minion can read every entry of the mine that has no allow_tgt"
 	case "state_auto_order":
 		return "states run in the order in which they are written"
 	default:

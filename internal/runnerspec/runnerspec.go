@@ -31,6 +31,7 @@ func All() []function.Spec {
 	}
 	return []function.Spec{
 		{Name: "cache.grains", Help: "Return the grains that minions last sent, also for those that are down.", Params: selection},
+		{Name: "cache.mine", Help: "Return all of the minions' entries in the mine.", Params: selection},
 		{Name: "jobs.active", Help: "List the jobs that have open targets."},
 		{Name: "jobs.list_job", Help: "Describe a job, with the result of each target that has one.", Params: []function.Param{jid}},
 		{Name: "jobs.list_jobs", Help: "List stored jobs, oldest first.", Options: []function.Param{
@@ -47,6 +48,12 @@ func All() []function.Spec {
 		{Name: "manage.status", Help: "List the accepted minions that answer, and those that do not.", Params: selection, Options: probing},
 		{Name: "manage.up", Help: "List the accepted minions that answer.", Params: selection, Options: probing},
 		{Name: "manage.versions", Help: "Compare the minions' versions with the master's.", Params: selection},
+		{Name: "mine.get", Help: "Return the entries that minions have put in the mine.", Params: []function.Param{
+			{Name: "tgt", Type: function.Text, Required: true, Help: "Whose entries."},
+			{Name: "fun", Type: function.Any, Required: true, Help: "The entry's name. With a list, or commas, the result is by name and then by minion."},
+			selection[1],
+		}},
+		{Name: "mine.status", Help: "Show each entry of the mine with its age in seconds, its size and who may read it.", Params: selection},
 		ofPillar("pillar.show_pillar", "Render a minion's pillar on the master, and return it or the whole cause of its fault."),
 		ofPillar("pillar.show_top", "List the pillar files that the top files give to a minion."),
 	}

@@ -97,16 +97,24 @@ func (f *Fleet) refuseClone(link *transport.MinionLink, holder string) *proto.Re
 
 // Greeted records a minion's Hello. From now on it counts as connected.
 func (f *Fleet) Greeted(link *transport.MinionLink, hello *proto.Hello) {
-	id := link.Session().Minion
+	id, started := link.Session().Minion, hello.First && !hello.MineFollows
 	f.update(link, func(m *member) {
 		m.greeted = true
 		m.known = store.Minion{ID: id, Version: hello.Version, Address: link.Address(), LastSeen: time.Now(), MasterKey: hello.MasterKey}
 		m.setGrains(hello.Grains)
-		f.changed(id, hello.First)
+		f.changed(id, started)
 	})
-	if hello.First {
+	if started {
 		f.announceStart(id)
 	}
+}
+
+// AnnounceStart publishes the start event that Greeted left out, since the minion's mine was to follow.
+func (f *Fleet) AnnounceStart(id jobs.MinionID) {
+	f.mu.Lock()
+	f.changed(id, true)
+	f.mu.Unlock()
+	f.announceStart(id)
 }
 
 func (f *Fleet) announceStart(id jobs.MinionID) {

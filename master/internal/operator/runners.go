@@ -8,6 +8,7 @@ import (
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/gate"
+	"brine/master/internal/mine"
 	"brine/master/internal/runners"
 	"brine/master/internal/store"
 )
@@ -44,6 +45,7 @@ func (s *Service) Run(p gate.Principal, call jobs.Call) (returned value.Value, e
 func (s *Service) runnersFor(p gate.Principal) *runners.Runners {
 	return &runners.Runners{
 		Fleet: s.Fleet, Store: s.jobsFor(p),
+		Mine: runners.Mine{Entries: mine.Table(s.Store), Reach: p.Reads("mine.get"), Restricted: p.Runs("mine.get").Everywhere()},
 		Match: func(selection api.Selection) ([]jobs.MinionID, []string, error) {
 			found, err := s.matchWithin(p, p.Sees(), selection)
 			return found.Minions, found.Missing, err

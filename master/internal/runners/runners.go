@@ -19,6 +19,7 @@ import (
 type Runners struct {
 	Fleet *fleet.Fleet
 	Store store.JobReader
+	Mine  Mine
 	// Match returns the accepted minions that a selection takes, and the ids that it names in vain.
 	Match func(api.Selection) (selected []jobs.MinionID, missing []string, err error)
 	// FindJob takes a job's id as an operator types it.
@@ -28,6 +29,7 @@ type Runners struct {
 func (r *Runners) implementation(name string) func(function.Args) (value.Value, error) {
 	return map[string]func(function.Args) (value.Value, error){
 		"cache.grains":       r.cachedGrains,
+		"cache.mine":         r.cachedMine,
 		"jobs.active":        r.activeJobs,
 		"jobs.list_job":      r.listJob,
 		"jobs.list_jobs":     r.listJobs,
@@ -36,6 +38,8 @@ func (r *Runners) implementation(name string) func(function.Args) (value.Value, 
 		"manage.status":      r.presence(""),
 		"manage.up":          r.presence("up"),
 		"manage.versions":    r.versions,
+		"mine.get":           r.mineGet,
+		"mine.status":        r.mineStatus,
 		"pillar.show_pillar": r.showPillar,
 		"pillar.show_top":    r.showPillarTop,
 	}[name]

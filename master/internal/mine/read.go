@@ -1,0 +1,132 @@
+package mine
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"brine/internal/target"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/fleet"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// A page ends with the minion that takes it past one of these. The time lets other readers have their turn.
+const (
+	pageBytes = 512 << 10
+	pageItems = 8192
+	pageTime  = time.Second
+)
+
+func (s *Service) page(asker jobs.MinionID, asked *proto.MineGet) (*proto.MinePage, error) {
+	selector, err := s.parse(asked.TargetType, asked.Target)
+	if err != nil {
+		return nil, fault("%v", err)
+	}
+	if selector.NeedsPillar() {
+		return nil, fault("a minion cannot target by pillar in mine.get, since what matches would give away other minions' pillar: target by id, nodegroup or grain")
+	}
+	if err := s.Fleet.Sync(); err != nil {
+		return nil, err
+	}
+	candidates := s.Fleet.Grains()
+	who := reader{Service: s, grains: store.Grains{ID: asker}, verdicts: map[[2]string]bool{}}
+	if at := slices.IndexFunc(candidates, func(each store.Grains) bool { return each.ID == asker }); at >= 0 {
+		who.grains = candidates[at]
+	}
+	page, began := &proto.MinePage{}, time.Now()
+	for _, candidate := range candidates {
+		if string(candidate.ID) <= asked.After {
+			continue
+		}
+		if matches, err := selector.Match(asMinion(candidate, selector)); err != nil {
+			return nil, fault("%v", err)
+		} else if matches {
+			if err := who.read(candidate.ID, asked.Names, page); err != nil {
+				return nil, err
+			}
+		}
+		if who.size > pageBytes || len(page.Items) > pageItems || time.Since(began) > pageTime {
+			page.Next = string(candidate.ID)
+			break
+		}
+	}
+	return page, nil
+}
+
+func asMinion(grains store.Grains, selector *target.Target) target.Minion {
+	minion := target.Minion{ID: string(grains.ID)}
+	if selector.NeedsGrains() {
+		minion.Grains = fleet.UnpackGrains(grains.Packed)
+	}
+	return minion
+}
+
+// reader is the minion that one page is for.
+type reader struct {
+	*Service
+	grains store.Grains
+	// pillar is rendered when an allow_tgt first needs it.
+	pillar *value.Map
+	// verdicts are by the type and text of an allow_tgt, which many minions share.
+	verdicts map[[2]string]bool
+	size     int
+}
+
+func (r *reader) read(owner jobs.MinionID, names []string, page *proto.MinePage) error {
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		entry, err := r.table.Get(store.OwnedBy(owner) + name)
+		if errors.Is(err, store.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if allowed, err := r.mayRead(owner, &entry.Offer); err != nil {
+			return err
+		} else if allowed {
+			page.Items = append(page.Items, proto.MineItem{Minion: owner, Name: name, Data: entry.Offer.Data})
+			r.size += len(owner) + len(name) + len(entry.Offer.Data)
+		}
+	}
+	return nil
+}
+
+// mayRead denies an entry whose allow_tgt has stopped working. An error would let one minion fail everybody's reads.
+func (r *reader) mayRead(owner jobs.MinionID, offer *proto.MineEntry) (bool, error) {
+	key := [2]string{offer.AllowType, offer.Allow}
+	allowed, known := r.verdicts[key]
+	if known || offer.Allow == "" {
+		return allowed || !known, nil
+	}
+	selector, err := r.parse(offer.AllowType, offer.Allow)
+	if err == nil {
+		minion := asMinion(r.grains, selector)
+		if selector.NeedsPillar() {
+			if minion.Pillar, err = r.ownPillar(); err != nil {
+				return false, err
+			}
+		}
+		allowed, err = selector.Match(minion)
+	}
+	if err != nil {
+		r.Log.Warn().Err(err).Str("minion", string(owner)).Str("entry", offer.Name).Msg("an entry of the mine is hidden, since its allow_tgt fails")
+	}
+	r.verdicts[key] = allowed && err == nil
+	return r.verdicts[key], nil
+}
+
+func (r *reader) ownPillar() (*value.Map, error) {
+	if r.pillar != nil {
+		return r.pillar, nil
+	}
+	err := r.Fleet.Pillars.Visit([]store.Grains{r.grains}, func(_ int, pillar *value.Map) error {
+		r.pillar = pillar
+		return nil
+	})
+	if err != nil || r.pillar == nil {
+		return nil, fault("an entry's allow_tgt goes by pillar, and this minion's pillar cannot be rendered: see pillar.items")
+	}
+	return r.pillar, nil
+}

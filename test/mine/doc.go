@@ -1,0 +1,2 @@
+// Package mine tests the mine on real fleets.
+package mine
