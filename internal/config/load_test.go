@@ -98,6 +98,7 @@ func TestEveryMinionKey(t *testing.T) {
 			Grains: value.NewMap().Set("site", value.Text("Zürich")).Set("rack", value.Int(12)).
 				Set("roles", value.TextList([]string{"web", "cache"})),
 			MaxJobs: 8, MaxOutputSize: mib, KillGrace: 1500 * time.Millisecond, RestartWait: 2 * time.Minute,
+			Mine:           Mine{Functions: value.NewMap().Set("test.ping", value.NewList()), Interval: 90 * time.Second},
 			RestartCommand: []string{"systemctl", "restart", "brine-minion"},
 			FileRoots:      []FileRoot{{"base", []string{rooted(dir, "/srv/local")}}},
 		})
