@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -27,6 +28,7 @@ func TestConsole(t *testing.T) {
 	t.Run("login", s.login)
 	t.Run("fleet", func(t *testing.T) { s.fleet(t, web2) })
 	t.Run("minions' text stays text", s.textStaysText)
+	t.Run("the policy is enforced", s.policy)
 	t.Run("run", s.run)
 	t.Run("states", s.states)
 	t.Run("live output and cancel", s.liveOutput)
@@ -118,6 +120,31 @@ func (s *site) textStaysText(t *testing.T) {
 
 	p.visit("minion?id=nobody")
 	p.reads(".error", `there is no accepted key for "nobody"`)
+}
+
+// policy also shows that the other tests would hear of a violation.
+func (s *site) policy(t *testing.T) {
+	var complaints sync.Map
+	p := openTabWith(t, s.url+"/console/", func(complaint string) {
+		for _, word := range []string{"TrustedHTML", "style-src"} {
+			if strings.Contains(complaint, word) {
+				complaints.Store(word, true)
+			}
+		}
+	})
+	got := evaluate[string](p, `() => {
+		document.body.setAttribute("style", "display: none");
+		try { document.body.innerHTML = "<b>markup</b>" } catch (error) { return error.name + " " + getComputedStyle(document.body).display }
+		return "parsed";
+	}`)
+	if got != "TypeError block" {
+		t.Errorf("markup and an inline style gave %q", got)
+	}
+	p.until("the browser has logged both", func() bool {
+		_, script := complaints.Load("TrustedHTML")
+		_, style := complaints.Load("style-src")
+		return script && style
+	})
 }
 
 func (s *site) history(t *testing.T) {

@@ -124,6 +124,10 @@ func (s *site) largeResults(t *testing.T) {
 	p.click("button", "Show more")
 	p.reads(".line:nth-child(400)", "400")
 
+	jid := s.Async("web1", "cmd.run_all", "seq 1500000")
+	p.visit("job?jid=" + jid)
+	p.sees(".note", "more than the console holds", "ctl job show "+jid)
+
 	p.visit("job?jid=" + s.Async("web1", "cmd.run", `printf '\377\376'`))
 	p.reads(".value", "2 bytes ff fe")
 }

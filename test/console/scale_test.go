@@ -5,6 +5,7 @@ package console_test
 import (
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -31,13 +32,18 @@ func cannedFleet(t *testing.T, s *site) *site {
 	if err != nil {
 		t.Fatal(err)
 	}
-	now := time.Now().UTC()
-	var minions []api.Minion
+	now, random := time.Date(2031, 4, 5, 6, 7, 8, 0, time.UTC), rand.New(rand.NewPCG(1, 2))
+	type minion struct {
+		api.Minion
+		Syndic string `json:"syndic"`
+	}
+	var minions []minion
 	var ids []jobs.MinionID
 	for i := range largeFleet {
-		ids = append(ids, jobs.MinionID(fmt.Sprintf("web%d.%s", i+1, []string{"ams", "fra", "lon"}[i%3])))
-		minions = append(minions, api.Minion{ID: ids[i], Connected: i*i%997 > 8 && i/60 != 70, LastSeen: &now,
-			Version: "1.0.0", Address: fmt.Sprintf("10.4.%d.%d:41000", i/250, i%250+1)})
+		city := []string{"ams", "fra", "lon"}[i%3]
+		ids = append(ids, jobs.MinionID(fmt.Sprintf("web%d.%s", i+1, city)))
+		minions = append(minions, minion{api.Minion{ID: ids[i], Connected: random.IntN(200) > 0 && i/60 != 70, LastSeen: &now,
+			Version: "1.0.0", Address: fmt.Sprintf("10.4.%d.%d:41000", i/250, i%250+1)}, "hub." + city})
 	}
 	job := func(r *http.Request) *api.Job {
 		function := map[string]string{"1": "state.apply", "2": "grains.get"}[r.PathValue("jid")]
@@ -111,6 +117,7 @@ func TestLargeFleet(t *testing.T) {
 		p.visit("fleet")
 		p.reads(".total", "9,000 minions")
 	})
+	p.sees("tbody tr:first-child", "web1.ams", "hub.ams")
 	p.fitsNarrowWindow("large-fleet")
 	timed("scroll to its end", func() {
 		evaluate[int](p, `() => document.querySelector(".virtual").scrollTop = 1e6`)
@@ -131,7 +138,9 @@ func TestLargeFleet(t *testing.T) {
 		p.count(".group", 3)
 	})
 	p.fitsNarrowWindow("large-job")
-	p.do(chromedp.EmulateViewport(1280, 1000))
+	p.do(chromedp.EmulateViewport(1280, 1040))
+	p.click("summary", "expired")
+	p.click("h2", "Answers")
 	p.shoot("overview", "light")
 	timed("show different answers", func() {
 		p.visit("job?jid=2")

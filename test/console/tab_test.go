@@ -29,6 +29,11 @@ type tab struct {
 // openTab fails the test on any exception, violated policy or other error in the browser's log.
 func openTab(t *testing.T, url string) *tab {
 	t.Helper()
+	return openTabWith(t, url, func(complaint string) { t.Errorf("the browser logged: %s", complaint) })
+}
+
+func openTabWith(t *testing.T, url string, complain func(string)) *tab {
+	t.Helper()
 	ctx, closeTab := chromedp.NewContext(browser)
 	p := &tab{t, ctx}
 	if err := chromedp.Do(ctx); err != nil {
@@ -44,7 +49,7 @@ func openTab(t *testing.T, url string) *tab {
 			// The browser also logs each refusal that a test asks for.
 			isCall := strings.Contains(message.URL, "/v1/") && strings.HasPrefix(message.Text, "Failed to load resource")
 			if !isCall && (message.Type == chromedp.ConsoleException || message.Type == "error" || message.Type == "warning") {
-				t.Errorf("the browser logged: %s (%s:%d)", message.Text, message.URL, message.Line+1)
+				complain(fmt.Sprintf("%s (%s:%d)", message.Text, message.URL, message.Line+1))
 			}
 		}
 	}()
@@ -183,21 +188,21 @@ func (p *tab) fitsNarrowWindow(name string) {
 	p.shoot(name, "light")
 	p.shoot(name, "dark")
 	p.do(chromedp.EmulateViewport(390, 800))
-	p.until("the page fits a narrow window", func() bool { return evaluate[bool](p, `() => document.documentElement.scrollWidth <= innerWidth`) })
+	p.until("the page fits a narrow window", func() bool { return evaluate[bool](p, `() => document.documentElement.scrollWidth <= document.documentElement.clientWidth`) })
 	p.shoot(name+"-narrow", "light")
 	p.do(chromedp.EmulateViewport(1280, 800))
 }
 
 func (p *tab) shoot(name, scheme string) {
 	p.t.Helper()
-	if *shots == "" {
-		return
-	}
 	media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
 	if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, media); err != nil {
 		p.t.Fatal(err)
 	}
 	evaluate[float64](p, `async () => { scrollTo(0, 0); await new Promise(requestAnimationFrame); return new Promise(requestAnimationFrame) }`)
+	if *shots == "" {
+		return
+	}
 	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
 	if err == nil {
 		err = os.WriteFile(filepath.Join(*shots, name+"-"+scheme+".png"), picture, 0o644)

@@ -24,6 +24,9 @@ function fault(char) {
   return `a shell would not pass on a bare ${char}, so put the whole command in quotes`;
 }
 
-export function joinWords(words) {
-  return words.map((word) => (/^[\w@%+=:,./*-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+function quoted(word) {
+  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
+  return word.includes("'") ? `"${word.replace(/[$`"\\]/g, "\\$&")}"` : `'${word}'`;
 }
+
+export const joinWords = (words) => words.map(quoted).join(" ");

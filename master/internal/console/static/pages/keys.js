@@ -12,7 +12,7 @@ const nameOf = (key) => `${key.id} ${key.finger}`;
 function keyTable(label, corner, lead) {
   const body = el("tbody");
   const node = el("table.keys", { "aria-label": label }, el("thead", el("tr", el("th.lead", corner),
-    el("th.minion", "Minion"), el("th", "Fingerprint"), el("th.wide.when", "From"), el("th.wide.when", "Since"))), body);
+    el("th", "Minion"), el("th.finger", "Fingerprint"), el("th.wide.from", "From"), el("th.wide.when", "Since"))), body);
   const show = keyed(body, (key) => `${key.state} ${nameOf(key)}`, (key) => el("tr", el("td", lead(key)), el("td.id", key.id),
     el("td.id", key.finger), el("td.wide", key.address), el("td.wide.muted", moment(key.since))));
   return { node, show };

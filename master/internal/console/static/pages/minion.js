@@ -31,7 +31,7 @@ export function minionPage(main, parameters, signal) {
   const content = el("div", { hidden: true }, status, el("div.columns",
     el("section.panel", el("div.bar", el("h2", "Grains"), search), grainList),
     el("section.panel.flush", el("div.bar", el("h2", "Recent jobs")), jobs.node)));
-  let [grains, grainsText, statusText, fleetSize] = ["", "", "", 0];
+  let [grains, grainsText, statusText, fleetSize] = [new Map(), "", "", 0];
 
   function drawGrains() {
     const found = [...grains].filter(([name]) => name.toLowerCase().includes(search.value.toLowerCase()));

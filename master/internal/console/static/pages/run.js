@@ -19,7 +19,8 @@ function planView(plan, preview, away, signal) {
       const receipt = await post("jobs", submission);
       if (!signal.aborted) location.hash = address("job", { jid: receipt.jid });
     } catch (error) {
-      report(error.status ? error : new Error(`${error.message} The job may have started. Press the button again to find out: it will not run twice.`));
+      const unsure = error.passing && error.status !== 401;
+      report(unsure ? new Error(`${error.message}\nThe job may have started. Press the button again to find out: it will not run twice.`) : error);
       send.disabled = false;
     }
   }, ".primary");

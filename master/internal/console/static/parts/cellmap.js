@@ -4,16 +4,18 @@ import { el, fill } from "./dom.js";
 import { badge, toneOf } from "./states.js";
 
 const HEIGHT = 250;
-const [MIN_PITCH, MAX_PITCH] = [6, 22];
+const [MIN_PITCH, MAX_PITCH] = [4, 22];
 // Up to this many rows of cells have room for their ids.
 const LABELLED_ROWS = 5;
 const LABELLED = { width: 132, height: 32 };
-const HINT = "Point at a cell, or use the arrow keys. A click or Enter picks it.";
+const HINT = "Pick a cell with the mouse, or the arrow keys and Enter.";
 
 function layOut(count, width) {
   const wide = Math.max(Math.floor(width / LABELLED.width), 1);
   if (count <= wide * LABELLED_ROWS) return { columns: wide, width: Math.floor(width / wide), height: LABELLED.height, labelled: true };
-  const pitch = Math.min(Math.max(Math.floor(Math.sqrt((width * HEIGHT) / count)), MIN_PITCH), MAX_PITCH);
+  const fitting = Math.sqrt((width * HEIGHT) / count);
+  // Below 6 pixels the shapes blur, so the map grows a little taller first.
+  const pitch = Math.min(Math.max(Math.floor(fitting), fitting < MIN_PITCH + 1 ? MIN_PITCH : 6), MAX_PITCH);
   return { columns: Math.max(Math.floor(width / pitch), 1), width: pitch, height: pitch };
 }
 
@@ -33,10 +35,10 @@ function drawMark(pen, tone, x, y, size) {
     pen.lineTo(x, y + size);
     return pen.fill();
   }
-  pen.lineWidth = Math.max(size / 4, 1.5);
-  for (const [from, to] of [[1, size - 1], [size - 1, 1]]) {
-    pen.moveTo(x + from, y + 1);
-    pen.lineTo(x + to, y + size - 1);
+  pen.lineWidth = Math.max(size / 4, 2.2);
+  for (const [from, to] of [[0.5, size - 0.5], [size - 0.5, 0.5]]) {
+    pen.moveTo(x + from, y + 0.5);
+    pen.lineTo(x + to, y + size - 0.5);
   }
   pen.stroke();
 }
@@ -77,7 +79,7 @@ export function cellMap(signal, onPick) {
       if (tone !== inked) pen.fillStyle = pen.strokeStyle = colours.get((inked = tone));
       if (!grid.labelled) {
         // What is well recedes, so that the rest stands out.
-        pen.globalAlpha = tone === "good" ? 0.55 : 1;
+        pen.globalAlpha = tone === "good" ? 0.4 : 1;
         return drawMark(pen, tone, x, y, grid.width - gap);
       }
       pen.globalAlpha = 0.13;

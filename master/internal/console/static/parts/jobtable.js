@@ -12,14 +12,14 @@ export const targetOf = (job) => [clipped(job.tgt, 300), job.tgt_type !== "glob"
 export function jobTable(forOneMinion) {
   const body = el("tbody");
   const none = empty("No jobs.");
-  const titles = [["Function", ""], !forOneMinion && ["Target", ".wide"], ["State", ".outcome"], ["User", ".wide.user"], ["Started", ".when.medium"]];
+  const titles = [["Function", ""], !forOneMinion && ["Target", ".wide.target"], ["State", ".outcome"], !forOneMinion && ["User", ".wide.user"], ["Started", ".when.medium"]];
   const table = el("table", { "aria-label": "Jobs" },
     el("thead", el("tr", titles.filter(Boolean).map(([title, style]) => el(`th${style}`, { scope: "col" }, title)))), body);
   const showRows = keyed(body, (job) => jobKey(job) + JSON.stringify(job.states), (job) => el("tr",
     el("td.id", el("a", { href: address("job", { jid: jobKey(job) }) }, job.fun), el("span.muted", ` ${clipped(joinWords(job.arg ?? []), 200)}`)),
     !forOneMinion && el("td.id.wide", targetOf(job)),
     el("td", forOneMinion ? badge(Object.keys(job.states)[0]) : el("div.standing", progressBar(job.states), badges(job.states))),
-    el("td.wide", job.user), el("td.muted.medium", moment(job.created))));
+    !forOneMinion && el("td.wide", job.user), el("td.muted.medium", moment(job.created))));
   none.hidden = true;
   return {
     node: el(`div.jobs${forOneMinion ? ".own" : ""}`, table, none),

@@ -10,6 +10,9 @@ const MAX_LINE = 2000;
 const isNested = (value) => (value instanceof Map ? value.size > 0 : Array.isArray(value) && value.length > 0);
 const isBlock = (value) => value instanceof Uint8Array || (typeof value === "string" && (value.length > MAX_LINE || value.includes("\n")));
 
+// Such a list, as of a processor's flags, reads better on one line.
+const isWordList = (value) => Array.isArray(value) && value.length <= 300 && value.every((item) => typeof item === "string" && /^[\w.:/-]{1,40}$/.test(item));
+
 function scalarText(value) {
   if (value === null) return "None";
   if (typeof value === "boolean") return value ? "True" : "False";
@@ -19,11 +22,12 @@ function scalarText(value) {
 }
 
 function diffKind(line) {
-  if (/^(@@|--- |\+\+\+ |---$|\+\+\+$)/.test(line)) return "hunk";
-  return { "+": "added", "-": "removed" }[line[0]] ?? "context";
+  return { "+": "added", "-": "removed", "@": "hunk" }[line[0]] ?? "context";
 }
 
 function* textLines(text, depth, isDiff) {
+  // A diff's first two lines name no file.
+  if (isDiff) text = text.replace(/^--- ?\n\+\+\+ ?\n/, "");
   for (let at = 0, end; at < text.length; at = end + 1) {
     end = text.indexOf("\n", at);
     if (end < 0) end = text.length;
@@ -42,6 +46,10 @@ function* byteLines(bytes, depth) {
 }
 
 function* linesOf(value, depth, diffs, label = "") {
+  if (label && isNested(value) && isWordList(value)) {
+    yield { depth, label, kind: "text", text: `[${value.join(", ")}]` };
+    return;
+  }
   if (!isNested(value) && !isBlock(value)) {
     yield { depth, label, kind: typeof value === "string" && value ? "text" : "literal", text: scalarText(value) };
     return;
