@@ -27,3 +27,13 @@ func TestAFlowCollectionMayGoOnLeftOfItsKey(t *testing.T) {
 		}
 	}
 }
+
+func TestReadOnceMendsNothing(t *testing.T) {
+	const text = "a:\n  b: [\n1]\n"
+	if _, err := (yamlvalue.Parser{}).ParseTree(text); err != nil {
+		t.Error(err)
+	}
+	if _, err := (yamlvalue.Parser{ReadOnce: true}).ParseTree(text); err == nil {
+		t.Error("the text was mended")
+	}
+}

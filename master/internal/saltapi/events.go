@@ -7,11 +7,26 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"brine/internal/output"
 	"brine/internal/value"
 	"brine/master/internal/operator"
 )
+
+// holdResults is how old a result's event must be. Salt's clients drop one that comes before the
+// answer that gave them its jid, and a minion can be quicker than that answer.
+const holdResults = 250 * time.Millisecond
+
+func timeToHold(event operator.Event) time.Duration {
+	stamp, _ := event.Data.Get("_stamp")
+	text, _ := stamp.(value.Text)
+	happened, err := time.Parse(stampLayout, string(text))
+	if wait := time.Until(happened.Add(holdResults)); err == nil && wait <= holdResults && strings.Contains(event.Tag, "/ret") {
+		return wait
+	}
+	return 0
+}
 
 func (c *call) streamEvents() error {
 	listener, err := c.calls.Listen(c.operator)
@@ -29,6 +44,9 @@ func (c *call) streamEvents() error {
 	for out.Flush() == nil && paced.flush() == nil && ctx.Err() == nil && c.request.Method != http.MethodHead {
 		quiet := true
 		listener.Next(ctx, func(event operator.Event) {
+			if wait := timeToHold(event); wait > 0 && out.Flush() == nil && paced.flush() == nil {
+				time.Sleep(wait)
+			}
 			if quiet = false; ctx.Err() == nil {
 				data := value.NewMap().Set("data", event.Data).Set("tag", value.TextOrBytes(event.Tag))
 				_, _ = fmt.Fprintf(out, "tag: %s\ndata: %s\n\n", output.EscapeLine(event.Tag), value.AppendJSON(nil, data, -1))
