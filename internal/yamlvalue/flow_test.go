@@ -29,7 +29,7 @@ func TestAFlowCollectionMayGoOnLeftOfItsKey(t *testing.T) {
 }
 
 func TestReadOnceMendsNothing(t *testing.T) {
-	const text = "a:\n  b: [\n1]\n"
+	const text = "a:\n    b: {c: 1,\nd: 2}\n"
 	if _, err := (yamlvalue.Parser{}).ParseTree(text); err != nil {
 		t.Error(err)
 	}

@@ -17,7 +17,7 @@ type stream struct {
 
 func (s *site) listen(t *testing.T, user, query string) stream {
 	t.Helper()
-	response := s.open(t, user, "GET /events"+query, "", "Accept: text/event-stream") //nolint:bodyclose // at the end of the test
+	response := s.open(t, user, "GET /events"+query, "", "Accept: text/event-stream")
 	t.Cleanup(func() { _ = response.Body.Close() })
 	events := stream{t, bufio.NewReader(response.Body)}
 	if first := events.line(); first != "retry: 400\n" || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
