@@ -11,13 +11,15 @@ import (
 )
 
 func (s *site) pepper(t *testing.T) {
-	if _, err := exec.LookPath("pepper"); err != nil {
+	// Debian renames the command.
+	program, err := exec.LookPath("salt-pepper")
+	if err != nil {
 		t.Skip("pepper is not installed: it is in Debian's salt-pepper")
 	}
 	run := func(words string) rig.Result {
 		return rig.Run(t, append([]string{
 			"env", "HOME=" + t.TempDir(), "SSL_CERT_FILE=" + s.Master.State("api.crt"), "no_proxy=*",
-			"SALTAPI_URL=" + s.url, "SALTAPI_USER=ops", "SALTAPI_PASS=" + password, "SALTAPI_EAUTH=pam", "pepper",
+			"SALTAPI_URL=" + s.url, "SALTAPI_USER=ops", "SALTAPI_PASS=" + password, "SALTAPI_EAUTH=pam", program,
 		}, strings.Fields(words)...)...)
 	}
 	for words, want := range map[string]string{
@@ -32,6 +34,9 @@ func (s *site) pepper(t *testing.T) {
 			t.Fatalf("pepper %s: %+v", words, got)
 		}
 		answer{t: t, request: words, status: 200, body: got.Stdout}.is(want)
+	}
+	if got := run("nothing* test.ping"); got.Status == 0 {
+		t.Errorf("a target that matches nothing: %+v", got)
 	}
 	if got := run("--client=wheel key.list_all"); got.Status != 0 || !strings.Contains(got.Stdout, "minions_pre") {
 		t.Errorf("the keys: %+v", got)
