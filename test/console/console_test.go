@@ -252,3 +252,17 @@ func (s *site) lostConnection(t *testing.T) {
 	p.reads(".value", "begun ended")
 	p.reads("#offline, .error")
 }
+
+func TestSyndics(t *testing.T) {
+	s := newSite(t, rig.OrderMasters("paris")...)
+	paris := s.NewSite("paris", "auto_accept: true")
+	s.EnrolSite(paris)
+	paris.Enrol(paris.NewMinion("paris-web1"), paris.NewMinion("stray"))
+	p := s.open(t, "ann", "fleet")
+	p.reads("tbody a", "paris-web1")
+	p.sees(".syndics", "paris connected", "stray")
+	p.reads("tbody td:nth-child(5)", "paris")
+	p.fitsNarrowWindow("syndics")
+	p.click("tbody a", "")
+	p.sees(".facts", "Syndic paris")
+}

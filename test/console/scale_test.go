@@ -33,17 +33,13 @@ func cannedFleet(t *testing.T, s *site) *site {
 		t.Fatal(err)
 	}
 	now, random := time.Date(2031, 4, 5, 6, 7, 8, 0, time.UTC), rand.New(rand.NewPCG(1, 2))
-	type minion struct {
-		api.Minion
-		Syndic string `json:"syndic"`
-	}
-	var minions []minion
+	var minions []api.Minion
 	var ids []jobs.MinionID
 	for i := range largeFleet {
 		city := []string{"ams", "fra", "lon"}[i%3]
 		ids = append(ids, jobs.MinionID(fmt.Sprintf("web%d.%s", i+1, city)))
-		minions = append(minions, minion{api.Minion{ID: ids[i], Connected: random.IntN(200) > 0 && i/60 != 70, LastSeen: &now,
-			Version: "1.0.0", Address: fmt.Sprintf("10.4.%d.%d:41000", i/250, i%250+1)}, "hub." + city})
+		minions = append(minions, api.Minion{ID: ids[i], Connected: random.IntN(200) > 0 && i/60 != 70, LastSeen: &now,
+			Version: "1.0.0", Address: fmt.Sprintf("10.4.%d.%d:41000", i/250, i%250+1), Via: jobs.MinionID("hub." + city)})
 	}
 	job := func(r *http.Request) *api.Job {
 		function := map[string]string{"1": "state.apply", "2": "grains.get"}[r.PathValue("jid")]

@@ -18,9 +18,16 @@ function columns(withSyndic) {
       cell: (minion) => (minion.connected ? "now" : minion.last_seen && moment(minion.last_seen)),
     },
     { title: "Address", style: ".wide", text: (minion) => minion.address },
-    withSyndic && { title: "Syndic", style: ".wide", text: (minion) => minion.syndic ?? "" },
+    withSyndic && { title: "Syndic", style: ".wide", text: (minion) => minion.via ?? "" },
     { title: "Version", style: ".wide", text: (minion) => minion.version },
   ].filter(Boolean);
+}
+
+// A syndic is no target, so it stands apart from the minions.
+function syndicsView(syndics) {
+  return syndics.length > 0 && el("section.panel.syndics",
+    syndics.map(({ syndic }) => syndic.notice && el("p.note", syndic.notice)),
+    el("div.badges", el("h2", "Syndics"), syndics.map((one) => el("span", el("span.id", one.id), " ", badge(presenceOf(one))))));
 }
 
 export function fleetPage(main, parameters, signal) {
@@ -29,6 +36,7 @@ export function fleetPage(main, parameters, signal) {
   const target = input({ name: "filter", type: "search", "aria-label": "Target", placeholder: `Filter by target, as in ${TARGET_EXAMPLE}`, value: parameters.get("tgt") });
   const run = el("a.button", { hidden: !mayRunAnything() });
   const [total, listing, nothing] = [el("span.total.muted", { role: "status" }, "Loading…"), el("div"), empty()];
+  const syndics = el("div");
   const legend = stateFilter(draw);
   const map = cellMap(signal, (id) => (location.hash = address("minion", { id })));
   const results = el("div", { hidden: true }, el("section.panel", el("div.bar", legend.node), map.node, nothing), el("section.panel.flush", listing));
@@ -40,7 +48,7 @@ export function fleetPage(main, parameters, signal) {
     if (!minions) return;
     const taken = matched ? minions.filter((minion) => matched.has(minion.id)) : minions;
     const shown = taken.filter((minion) => !legend.chosen || presenceOf(minion) === legend.chosen);
-    const withSyndic = minions.some((minion) => minion.syndic);
+    const withSyndic = minions.some((minion) => minion.via);
     if (withSyndic !== hasSyndic) fill(listing, (table = virtualTable("Minions", columns((hasSyndic = withSyndic)))).node);
     results.hidden = false;
     nothing.hidden = shown.length > 0;
@@ -78,11 +86,13 @@ export function fleetPage(main, parameters, signal) {
     clearTimeout(typing);
     typing = setTimeout(() => signal.aborted || filter(), TYPING_PAUSE);
   });
-  fill(main, heading("Fleet", total), form(filter, el("div.toolbar", target, run)), targetProblem, problem, results);
+  fill(main, heading("Fleet", total), form(filter, el("div.toolbar", target, run)), targetProblem, problem, syndics, results);
 
   // No event tells of a disconnection, and the events carry every job's results: asking is cheaper.
   poll(signal, () => 2000 + minions.length / 2, async () => {
-    minions = (await get("minions", signal)).sort((a, b) => natural(a.id, b.id));
+    const accepted = (await get("minions", signal)).sort((a, b) => natural(a.id, b.id));
+    minions = accepted.filter((one) => !one.syndic);
+    fill(syndics, syndicsView(accepted.filter((one) => one.syndic)));
     if (target.ariaInvalid === "true") draw();
     else await filter();
   }, report);

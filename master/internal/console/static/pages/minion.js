@@ -8,17 +8,19 @@ import { badge, presenceOf } from "../parts/states.js";
 import { valueView } from "../parts/valueview.js";
 
 const RECENT_JOBS = 20;
+const GRAIN_LINES = 1000;
 
 function standing(minion) {
   return [
     facts([
-      ["State", badge(presenceOf({ ...minion, conflict: null }))],
+      ["State", badge(presenceOf({ ...minion, conflict: null, clash: null }))],
       minion.last_seen && ["Last seen", minion.connected ? "now" : moment(minion.last_seen)],
-      minion.address && ["Address", minion.address], minion.syndic && ["Syndic", minion.syndic],
+      minion.address && ["Address", minion.address], minion.via && ["Syndic", minion.via],
       minion.version && ["Version", minion.version], ["Sign-ins", number(minion.sign_ins)],
     ]),
     minion.conflict && el("p.note", `A second process with this minion's key was refused, from ${minion.conflict.address} at `,
       moment(minion.conflict.time), ". The host may have been cloned."),
+    minion.clash && el("p.note", `Another host asked for this id and was denied, from ${minion.clash.address} at `, moment(minion.clash.time), "."),
   ];
 }
 
@@ -35,7 +37,7 @@ export function minionPage(main, parameters, signal) {
 
   function drawGrains() {
     const found = [...grains].filter(([name]) => name.toLowerCase().includes(search.value.toLowerCase()));
-    fill(grainList, found.length ? valueView(new Map(found.sort(([a], [b]) => natural(a, b)))) : empty("No grains."));
+    fill(grainList, found.length ? valueView(new Map(found.sort(([a], [b]) => natural(a, b))), { pageLines: GRAIN_LINES }) : empty("No grains."));
   }
 
   fill(main, heading(id, mayRunAnything() && el("a.button.end", { href: address("run", { tgt: `L@${id}` }) }, "Run on this minion…")), problem, content);

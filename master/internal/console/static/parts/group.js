@@ -24,7 +24,7 @@ function stateView(state) {
       el("span.muted.id", clipped(state.function, MAX_NAME), state.name !== state.id && ` ${clipped(state.name, MAX_NAME)}`)),
     state.comment && el("div.comment", valueView(state.comment)),
     state.warnings && valueView(new Map([["warnings", state.warnings]])),
-    state.changes && el("div.changes", valueView(state.changes, true)));
+    state.changes && el("div.changes", valueView(state.changes, { diffs: true })));
 }
 
 function stateList(states) {

@@ -18,7 +18,7 @@ export const wordFor = (state) => state.replace("_", " ");
 export const badge = (state, count) => el(`span.badge.${toneOf(state)}`, count !== undefined && el("b", `${number(count)} `), wordFor(state));
 
 export function presenceOf(minion) {
-  if (minion.connected) return minion.conflict ? "conflict" : "connected";
+  if (minion.connected) return minion.conflict || minion.clash ? "conflict" : "connected";
   return minion.last_seen ? "disconnected" : "never seen";
 }
 

@@ -84,7 +84,7 @@ function save(text) {
 }
 
 // With diffs, the text under a key "diff" is coloured as one.
-export function valueView(value, diffs = false) {
+export function valueView(value, { diffs = false, pageLines = PAGE_LINES } = {}) {
   function* nodes() {
     for (const { depth, label, kind, text } of linesOf(value, 0, diffs)) {
       const line = el(`div.line.${kind}`, label && el("span.label", label), text);
@@ -92,5 +92,5 @@ export function valueView(value, diffs = false) {
       yield line;
     }
   }
-  return paged(el("div.value"), nodes(), PAGE_LINES, typeof value === "string" && button("Save all of it", () => save(value)));
+  return paged(el("div.value"), nodes(), pageLines, typeof value === "string" && button("Save all of it", () => save(value)));
 }
