@@ -86,7 +86,7 @@ poll(new AbortController().signal, () => IDENTITY_INTERVAL, async () => {
     const identity = await get("whoami");
     if (session.token === token) admit(identity);
   } catch (error) {
-    if (error.passing) return;
+    if (error.passing || error.status === 500) return;
     session.token = null;
     askForLogin(error.message);
   }
