@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -77,7 +79,7 @@ func (b *bench) million() {
 	const minions, results = 1000, 1_000_000
 	// The limit holds a million and little more.
 	s := b.newBrine("max_job_store_size: 100MiB")
-	s.addSwarm("s", minions, minions)
+	s.addSwarm("s", minions, minions, s.fleet.Address())
 	oldest := s.fleet.Async("*", "test.ping")
 	ping := api.Submission{Selection: api.Selection{Target: "*"}, Function: "test.ping", Timeout: new(api.Seconds(60))}
 	s.runMany(results/minions, ping)

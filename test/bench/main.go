@@ -1,3 +1,5 @@
+//go:build unix
+
 // Command bench measures Brine as whole processes, with durability and
 // encryption on, beside bare TCP and, if it is on the PATH, Salt. It needs Linux.
 // docs/performance.md describes each measurement.
@@ -48,9 +50,10 @@ func main() {
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
 	go func() { b.Fatalf("%v", <-interrupts) }()
 
-	groups := []string{"fleet", "states", "latency", "endure", "swarm", "million"}
+	groups := []string{"fleet", "states", "latency", "endure", "swarm", "cluster", "million"}
 	runs := map[string]func(){
 		"fleet": b.compareFleets, "states": b.states, "latency": b.latencies, "endure": b.memoryAfterJobs, "swarm": b.swarm, "million": b.million,
+		"cluster": b.cluster,
 	}
 	for _, name := range flag.Args() {
 		if !slices.Contains(groups, name) {

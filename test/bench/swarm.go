@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -15,8 +17,8 @@ import (
 const betweenRounds = 300 * time.Millisecond
 
 // addSwarm starts simulated minions, and waits until total are connected.
-func (s *brineSystem) addSwarm(prefix string, count, total int) {
-	swarm := rig.Begin(s, "", s.fleet.Program("swarm"), "-master", s.fleet.Address(),
+func (s *brineSystem) addSwarm(prefix string, count, total int, masters string) {
+	swarm := rig.Begin(s, "", s.fleet.Program("swarm"), "-master", masters,
 		"-n", strconv.Itoa(count), "-prefix", prefix, "-dir", filepath.Join(s.fleet.Dir, prefix))
 	s.Cleanup(func() {
 		swarm.Signal(syscall.SIGTERM)
@@ -59,7 +61,7 @@ func (b *bench) swarm() {
 	empty := b.memoryOf(s.masterPID())
 	pings, running := map[int]time.Duration{}, 0
 	for _, size := range []int{small, large} {
-		s.addSwarm(fmt.Sprintf("s%d-", size), size-running, size)
+		s.addSwarm(fmt.Sprintf("s%d-", size), size-running, size, s.fleet.Address())
 		running = size
 		time.Sleep(settle)
 		pings[size] = median(15, spaced(func() time.Duration { return s.pingAll(size) }))
