@@ -90,7 +90,8 @@ func cannedRun(answer *api.Answer, i int, connected bool) {
 		diff := `{"diff": "@@ -1,3 +1,3 @@\n user www-data;\n-worker_processes 4;\n+worker_processes auto;\n pid /run/nginx.pid;\n"}`
 		run = fmt.Appendf(run, state, "file", "/etc/nginx/nginx.conf", "managed", true, "File /etc/nginx/nginx.conf updated", diff, 10, i)
 	}
-	answer.Return = append(run[:len(run)-1], '}')
+	run[len(run)-1] = '}'
+	answer.Return = run
 }
 
 func TestLargeFleet(t *testing.T) {

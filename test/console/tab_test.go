@@ -188,7 +188,9 @@ func (p *tab) fitsNarrowWindow(name string) {
 	p.shoot(name, "light")
 	p.shoot(name, "dark")
 	p.do(chromedp.EmulateViewport(390, 800))
-	p.until("the page fits a narrow window", func() bool { return evaluate[bool](p, `() => document.documentElement.scrollWidth <= document.documentElement.clientWidth`) })
+	p.until("the page fits a narrow window", func() bool {
+		return evaluate[bool](p, `() => document.documentElement.scrollWidth <= document.documentElement.clientWidth`)
+	})
 	p.shoot(name+"-narrow", "light")
 	p.do(chromedp.EmulateViewport(1280, 800))
 }
