@@ -52,7 +52,7 @@ fuzz:
 
 # Needs PostgreSQL's programs. The tests start servers of their own, in temporary folders.
 test-cluster:
-	CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(if $(RACE),-race) -tags cluster -count=1 -parallel 4 -timeout 20m ./master/internal/store ./test/cluster
+	CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(if $(RACE),-race) -tags cluster -count=1 -parallel 4 -timeout 20m ./master/internal/store ./test/cluster ./test/syndic
 	CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(if $(RACE),-race) -tags cluster -count=1 -timeout 20m ./test/soak -run InACluster
 
 # Needs root on Debian: it installs a systemd container and Wine.

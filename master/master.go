@@ -184,6 +184,9 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	roots := fileroots.New(func() []config.FileRoot { return d.config.Load().FileRoots })
 	files := newFileService(d.fleet.Pillars.Shield(roots.Answer), d.stage)
 	intake := events.NewIntake(&d.events, d.store, logging.Throttled(d.log))
+	if d.site != nil {
+		intake.Forward = d.site.Forward
+	}
 	mined := mine.New(mine.Config{Store: d.store, Fleet: d.fleet, Events: &d.events, Settings: d.config.Load, Log: logging.Throttled(d.log)})
 	var minionPorts sync.WaitGroup
 	minionPorts.Go(func() {

@@ -68,7 +68,7 @@ func (c *conversation) greetSyndic(request *transport.Request, hello *proto.Hell
 		c.refuse(request, proto.CodeForbidden, errors.New("this key is a syndic's: to use it for a minion, delete it and accept it again"))
 		return
 	}
-	session, err := syndic.Top{Fleet: c.Fleet, Dispatcher: c.dispatcher, Log: c.noisy}.Open(c.link, hello)
+	session, err := syndic.Top{Fleet: c.Fleet, Dispatcher: c.dispatcher, Intake: c.intake, Log: c.noisy}.Open(c.link, hello)
 	switch {
 	case errors.Is(err, fleet.ErrNoSyndics):
 		c.refuse(request, proto.CodeForbidden, err)

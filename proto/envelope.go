@@ -52,6 +52,7 @@ const (
 	kindSiteStarted Kind = 83
 	kindSiteReports Kind = 84
 	kindSiteOutput  Kind = 85
+	kindSiteEvent   Kind = 86
 )
 
 // Message is a body that travels on an attached link.
@@ -137,6 +138,8 @@ func newMessage(kind Kind) Message {
 		return &SiteReports{}
 	case kindSiteOutput:
 		return &SiteOutput{}
+	case kindSiteEvent:
+		return &SiteEvent{}
 	default:
 		return nil
 	}

@@ -77,6 +77,15 @@ type SiteOutput struct {
 	Output Output        `msgpack:"output"`
 }
 
+// SiteEvent is the Event of one of a syndic's minions, and is answered alike.
+type SiteEvent struct {
+	Minion jobs.MinionID `msgpack:"minion"`
+	Event  Event         `msgpack:"event"`
+}
+
+// Kind implements Message.
+func (*SiteEvent) Kind() Kind { return kindSiteEvent }
+
 // Kind implements Message.
 func (*Roster) Kind() Kind { return kindRoster }
 
@@ -157,3 +166,5 @@ func (s *SiteReports) validate() error {
 }
 
 func (s *SiteOutput) validate() error { return errors.Join(checkIDs(s.Minion), s.Output.validate()) }
+
+func (s *SiteEvent) validate() error { return errors.Join(checkIDs(s.Minion), s.Event.validate()) }

@@ -94,6 +94,19 @@ func TestJobsWorkAsOnTheTopsOwnMinions(t *testing.T) {
 		rig.Until(t, "the top lists it", func() bool { return strings.Contains(top.MustCtl("job", "list"), "@paris-1") })
 	})
 
+	t.Run("a minion's event", func(t *testing.T) {
+		events := top.BeginCtl("events", "--out=jsonl")
+		rig.Until(t, "the top has the event", func() bool {
+			site.MustCtl("paris-1", "event.send", "myco/done")
+			return strings.Contains(events.Stdout(), "myco/done")
+		})
+		for line := range strings.Lines(events.Stdout()) {
+			if strings.Contains(line, "myco/done") {
+				contains(t, strings.ReplaceAll(line, " ", ""), `"id":"paris-1"`)
+			}
+		}
+	})
+
 	t.Run("a minion that is away", func(t *testing.T) {
 		events := top.BeginCtl("events", "--out=jsonl")
 		minions["paris-2"].Stop()

@@ -109,7 +109,7 @@ func (t *turn) describeChanges() {
 			made.Return = string(target.Return)
 		}
 		if runs := t.entry.Changes; len(runs) == 0 || runs[len(runs)-1].Job != target.Job || runs[len(runs)-1].Transition != made {
-			t.entry.Changes = append(runs, run{Job: target.Job, Transition: made})
+			t.entry.Changes = append(t.entry.Changes, run{Job: target.Job, Transition: made})
 		}
 		last := &t.entry.Changes[len(t.entry.Changes)-1]
 		if journal := target.Delivery.Journal; journal != "" {

@@ -34,6 +34,9 @@ type mark struct {
 
 // Intake publishes the events that minions send. It is safe for any number of goroutines.
 type Intake struct {
+	// Forward, if set, is given each event that is published. It must not block.
+	Forward func(jobs.MinionID, *proto.Event)
+
 	bus   *Bus
 	marks store.Table[mark]
 	log   zerolog.Logger
@@ -109,6 +112,9 @@ func (in *Intake) publishOnce(id jobs.MinionID, from *sender, event *proto.Event
 	}
 	from.doubtful = nil
 	in.bus.add(stamp(id, event))
+	if in.Forward != nil {
+		in.Forward(id, event)
+	}
 	return nil
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"brine/jobs"
 	"brine/master/internal/dispatch"
+	"brine/master/internal/events"
 	"brine/master/internal/fleet"
 	"brine/proto"
 	"brine/transport"
@@ -28,6 +29,7 @@ var errNoRoster = errors.New("the syndic has yet to list its minions")
 type Top struct {
 	Fleet      *fleet.Fleet
 	Dispatcher *dispatch.Dispatcher
+	Intake     *events.Intake
 	// Log is throttled, since a syndic can cause its lines at will.
 	Log zerolog.Logger
 }
@@ -89,6 +91,8 @@ func (s *Session) Handle(request *transport.Request) bool {
 		all.done(nil)
 	case *proto.SiteReports:
 		s.takeReports(request, message.Reports)
+	case *proto.SiteEvent:
+		s.takeEvent(request, message)
 	case *proto.SiteOutput:
 		if s.speaksFor(message.Minion) && s.Dispatcher.Output(message.Minion, &message.Output) {
 			reply(request, &proto.Ack{}, nil)
@@ -102,6 +106,17 @@ func (s *Session) Handle(request *transport.Request) bool {
 }
 
 func (s *Session) speaksFor(id jobs.MinionID) bool { return s.Fleet.SyndicOf(id) == s.id }
+
+func (s *Session) takeEvent(request *transport.Request, sent *proto.SiteEvent) {
+	switch {
+	case !s.listed.Load():
+		reply(request, nil, errNoRoster)
+	case !s.speaksFor(sent.Minion):
+		reply(request, proto.Refuse(proto.CodeForbidden, "this syndic does not speak for that minion"), nil)
+	default:
+		s.Intake.Take(sent.Minion, &sent.Event, func(answer proto.Message) { reply(request, answer, nil) })
+	}
+}
 
 // takeReports acknowledges also what it will never take, so that the syndic stops sending it.
 func (s *Session) takeReports(request *transport.Request, reports []proto.SiteReport) {

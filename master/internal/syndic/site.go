@@ -43,9 +43,9 @@ type Site struct {
 	debts   store.Table[debt]
 	inbox   chan *proto.Relay
 	loads   chan struct{}
-	// news and ownJobs wake the goroutines that send the roster, and the minions' own jobs.
-	news, ownJobs signal
-	tasks         sync.WaitGroup
+	// These wake the goroutines that send the roster, the minions' own jobs, and their events.
+	news, ownJobs, eventNews signal
+	tasks                    sync.WaitGroup
 
 	// booking is held while an errand's debt is stored or deleted.
 	booking sync.Mutex
@@ -60,6 +60,12 @@ type Site struct {
 	changed map[jobs.MinionID]bool
 	// relist is set when the whole roster is to be sent.
 	relist bool
+	// told is closed once the top has heard of what is now in changed.
+	told chan struct{}
+	// events has the minions with events for the top, and newSenders those of them that have no goroutine yet.
+	events     map[jobs.MinionID]*eventQueue
+	newSenders []jobs.MinionID
+	eventBytes int
 }
 
 // debt is the stored mark of a job with results that the top may lack. After a
@@ -80,7 +86,8 @@ func Load(config Config) (*Site, error) {
 	s := &Site{
 		Config: config, debts: store.Table[debt]{Store: config.Store, Name: store.Syndic},
 		inbox: make(chan *proto.Relay, proto.MaxQueued), loads: make(chan struct{}, maxLoads),
-		news: newSignal(), ownJobs: newSignal(),
+		news: newSignal(), ownJobs: newSignal(), eventNews: newSignal(),
+		told: make(chan struct{}), events: map[jobs.MinionID]*eventQueue{},
 		errands: map[jobs.Key]*errand{}, changed: map[jobs.MinionID]bool{},
 	}
 	if err := s.loadJournal(); err != nil {
@@ -121,6 +128,7 @@ func (s *Site) Run(ctx context.Context) {
 	s.tasks.Go(func() { s.takeOrders(ctx) })
 	s.tasks.Go(func() { s.sendRosters(ctx) })
 	s.tasks.Go(func() { s.sendOwnJobs(ctx) })
+	s.tasks.Go(func() { s.sendEvents(ctx) })
 	s.Uplink.Run(ctx, s)
 	s.tasks.Wait()
 }
@@ -157,15 +165,15 @@ func (s *Site) persist(ctx context.Context, what string, attempt func() error) b
 		if ctx.Err() == nil {
 			s.Log.Error().Err(err).Msg("cannot " + what + " yet")
 		}
-		pause(ctx)
+		pauseFor(ctx, retryPause)
 	}
 	return false
 }
 
-func pause(ctx context.Context) {
+func pauseFor(ctx context.Context, wait time.Duration) {
 	select {
 	case <-ctx.Done():
-	case <-time.After(retryPause):
+	case <-time.After(wait):
 	}
 }
 

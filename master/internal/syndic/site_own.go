@@ -20,7 +20,7 @@ func (s *Site) sendOwnJobs(ctx context.Context) {
 	for s.ownJobs.raise(); s.ownJobs.await(ctx) && s.Uplink.Attached(ctx) == nil; {
 		s.persist(ctx, "pass the minions' own jobs to the upper master", func() error {
 			debts, err := s.debts.All(ownPrefix)
-			for len(debts) > 0 && err == nil {
+			for len(debts) > 0 && err == nil && s.awaitRoster(ctx) {
 				debts, err = s.sendOwnPage(ctx, debts)
 			}
 			return err

@@ -46,21 +46,41 @@ func (s *Site) listAgain() {
 	s.news.raise()
 }
 
+// awaitRoster returns once the top knows every minion that there is now, and so will listen to it.
+func (s *Site) awaitRoster(ctx context.Context) bool {
+	s.mu.Lock()
+	told := s.told
+	s.mu.Unlock()
+	s.news.raise()
+	select {
+	case <-told:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
 func (s *Site) sendRosters(ctx context.Context) {
 	sender := rosterSender{Site: s}
+	var waiting []chan struct{}
 	for s.news.await(ctx) && s.Uplink.Attached(ctx) == nil {
 		s.mu.Lock()
 		whole, changed := s.relist, s.changed
 		s.relist, s.changed = false, map[jobs.MinionID]bool{}
+		waiting, s.told = append(waiting, s.told), make(chan struct{})
 		s.mu.Unlock()
-		if err := sender.send(ctx, whole, changed); err != nil {
+		if err := sender.send(ctx, whole, changed); err == nil {
+			for _, told := range waiting {
+				close(told)
+			}
+			waiting = nil
+		} else {
 			s.Log.Debug().Err(err).Msg("cannot list the minions to the upper master")
 			for id, started := range changed {
 				s.noteChange(id, started)
 			}
 			s.listAgain()
 			if !errors.Is(err, transport.ErrLinkDown) {
-				pause(ctx)
+				pauseFor(ctx, retryPause)
 			}
 		}
 	}
