@@ -76,6 +76,8 @@ type KeysChanged struct {
 type MasterKey struct {
 	Finger  string `json:"finger"`
 	Current bool   `json:"current"`
+	// Upcoming is set for a new key of a cluster, until every master has it.
+	Upcoming bool `json:"upcoming,omitempty"`
 	// NeededBy and JoinTokens say who knows an old key only.
 	NeededBy   []jobs.MinionID `json:"needed_by"`
 	JoinTokens int             `json:"join_tokens"`

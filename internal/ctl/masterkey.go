@@ -40,6 +40,13 @@ func (a *app) rotateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if len(keys) > 1 && keys[1].Upcoming {
+				cli.Notef("This master has a new key: copy its master_key_file to the others, and reload them. Minions are told once all have it.")
+				if a.forPeople() {
+					keys = keys[1:]
+				}
+				return a.printCurrentKey(keys)
+			}
 			cli.Notef("The master has a new key. Use it in master_finger from now on. The old one works until `%s key retire`.", a.typed)
 			return a.printCurrentKey(keys)
 		}),
@@ -88,6 +95,8 @@ func (a *app) oldMasterKeys(named []string) ([]api.MasterKey, error) {
 			return nil, &cli.Error{Status: cli.Usage, Cause: err}
 		}
 		keys = slices.DeleteFunc(keys, func(key api.MasterKey) bool { return key.Finger != finger.String() })
+	} else {
+		keys = slices.DeleteFunc(keys, func(key api.MasterKey) bool { return key.Upcoming })
 	}
 	if len(keys) == 0 {
 		return nil, cli.Errorf(cli.NoMatch, "the master has no such old key: its current one can be retired only after `%s key rotate`", a.typed)

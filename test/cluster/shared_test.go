@@ -47,7 +47,13 @@ func jobsAreShared(t *testing.T, url string) {
 	for _, events := range listeners {
 		for _, tag := range []string{"job/" + jid + "/new", "job/" + jid + "/ret/a1", "job/" + jid + "/ret/b1", "minion/a1/start", "minion/b1/start"} {
 			awaitOutput(t, events, `"salt/`+tag+`"`)
-			equal(t, "events with "+tag, strings.Count(events.Stdout(), `{"tag":"salt/`+tag+`"`), 1)
+			count := 0
+			for line := range strings.Lines(events.Stdout()) {
+				if strings.HasSuffix(line, "\n") && rig.Decode[struct{ Tag string }](t, line).Tag == "salt/"+tag {
+					count++
+				}
+			}
+			equal(t, "events with "+tag, count, 1)
 		}
 	}
 
@@ -78,7 +84,7 @@ func accountsAreShared(t *testing.T, url string) {
 	}
 	expect(t, asAnn("job", "list"), 0)
 	expect(t, asAnn("key", "rotate"), 77)
-	p.a.MustCtl("user", "delete", "-y", "ann")
+	p.a.MustCtl("user", "delete", "ann")
 	expect(t, asAnn("job", "list"), 77)
 	for _, master := range p.Masters {
 		contains(t, master.MustCtl("audit", "--out=json"), "user.add", "token.create", "key.rotate", "refused")
@@ -138,7 +144,7 @@ func mastersShareOneKeyFile(t *testing.T, url string) {
 
 	a1, b1 := p.enrol()
 	current := func(master *rig.Fleet) string {
-		return rig.Decode[[]api.MasterKey](t, master.MustCtl("key", "finger", "--master", "--out=json"))[0].Finger
+		return rig.Decode[[]api.MasterKey](t, master.MustCtl("key", "finger", "--of-master", "--out=json"))[0].Finger
 	}
 	old := current(p.a)
 	newest := strings.TrimSpace(expect(t, p.a.Ctl("key", "rotate"), 0, "copy").Stdout)

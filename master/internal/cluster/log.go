@@ -30,7 +30,15 @@ func OpenLog[Entry any](node *Node, stream store.Stream, load func() error, appl
 		return nil, err
 	}
 	defer turn.Abandon()
-	return &Log[Entry]{node: node, stream: stream, apply: apply, last: turn.Last()}, load()
+	if err := load(); err != nil {
+		return nil, err
+	}
+	// After a stall, the tables may have been read with later entries already in them.
+	later, err := node.store.Entries(stream, turn.Last())
+	if err == nil && len(later) > 0 {
+		err = fmt.Errorf("%w: it lost its turn while it read %s", store.ErrUnavailable, stream)
+	}
+	return &Log[Entry]{node: node, stream: stream, apply: apply, last: turn.Last()}, err
 }
 
 // Hints receives when there may be something to catch up with.

@@ -24,19 +24,22 @@ type MasterKey struct {
 	// NeededBy and Tokens are empty for the newest key.
 	NeededBy []jobs.MinionID
 	Tokens   int
+	// Upcoming is set for a key that is newer than the one in force, since another master of the cluster lacks it.
+	Upcoming bool
 }
 
 // Keyring returns the master's keys. It implements part of transport.Authority.
 func (f *Fleet) Keyring() crypto.Keyring { return *f.keyring.Load() }
 
-// MasterKeys lists the master's keys, newest first.
+// MasterKeys lists the master's keys: the one in force, and then the others, newest first.
 func (f *Fleet) MasterKeys() []MasterKey {
-	ring, tokens := f.Keyring(), f.Tokens()
+	ring, filed, tokens := f.Keyring(), *f.filed.Load(), f.Tokens()
 	keys := []MasterKey{{Finger: ring[0].Fingerprint()}}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, identity := range ring[1:] {
 		key := MasterKey{Finger: identity.Fingerprint()}
+		key.Upcoming = indexOf(filed, key.Finger) < indexOf(filed, keys[0].Finger)
 		for id, m := range f.members {
 			if m.key.State != store.Rejected && m.pinned() == key.Finger {
 				key.NeededBy = append(key.NeededBy, id)

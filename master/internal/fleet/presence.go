@@ -81,11 +81,10 @@ func (f *Fleet) aliveElsewhere(link *transport.MinionLink) (address string, aliv
 
 func (f *Fleet) refuseClone(link *transport.MinionLink, holder string) *proto.Refusal {
 	id, address := link.Session().Minion, link.Address()
-	f.mu.Lock()
-	if m := f.members[id]; m != nil {
-		m.conflict = &Conflict{Address: address, Time: time.Now()}
+	seen := &clone{Minion: id, Address: address}
+	if f.noteClone(seen); f.Node != nil {
+		cloneTopic.Tell(f.Node, seen)
 	}
-	f.mu.Unlock()
 	f.Log.Warn().Str("minion", string(id)).Str("address", address).Str("connected_from", holder).
 		Msg("refused a second process with this minion's key")
 	f.Events.Publish("salt/minion/"+string(id)+"/conflict", len(id), func() *value.Map {

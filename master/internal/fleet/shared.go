@@ -23,7 +23,25 @@ type probe struct {
 
 const probeTopic cluster.Topic[probe, []bool] = "probe"
 
+// clone is a second process with a minion's key, which one master has refused and all show.
+type clone struct {
+	Minion  jobs.MinionID `msgpack:"minion"`
+	Address string        `msgpack:"address"`
+}
+
+const cloneTopic cluster.Topic[clone, cluster.NoAnswer] = "clone"
+
+func (f *Fleet) noteClone(seen *clone) cluster.NoAnswer {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if m := f.members[seen.Minion]; m != nil {
+		m.conflict = &Conflict{Address: seen.Address, Time: time.Now()}
+	}
+	return cluster.NoAnswer{}
+}
+
 func (f *Fleet) join() (err error) {
+	cloneTopic.Handle(f.Node, f.noteClone)
 	probeTopic.Handle(f.Node, func(asked *probe) []bool { return f.probeHere(asked.Minions, asked.Timeout) })
 	f.log, err = cluster.OpenLog(f.Node, store.FleetStream, f.load, f.applyEntry)
 	return err

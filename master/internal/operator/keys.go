@@ -88,7 +88,7 @@ func (s *Service) MasterKeys(p gate.Principal) (keys []api.MasterKey, err error)
 	}
 	for i, key := range s.Fleet.MasterKeys() {
 		keys = append(keys, api.MasterKey{
-			Finger: key.Finger.String(), Current: i == 0,
+			Finger: key.Finger.String(), Current: i == 0, Upcoming: key.Upcoming,
 			NeededBy: append([]jobs.MinionID{}, key.NeededBy...), JoinTokens: key.Tokens,
 		})
 	}

@@ -5,8 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -84,18 +82,7 @@ func newPostgres(url string) (*Postgres, error) {
 		// The parser's message quotes the URL.
 		return nil, errors.New("PostgreSQL's client cannot use `store`: check the URL's parameters, the files that they name, and the PG* variables")
 	}
-	milliseconds := func(limit time.Duration) string { return strconv.FormatInt(limit.Milliseconds(), 10) }
-	maps.Copy(config.ConnConfig.RuntimeParams, map[string]string{
-		"application_name":                    "brine",
-		"synchronous_commit":                  "on",
-		"default_transaction_isolation":       "read committed",
-		"idle_in_transaction_session_timeout": milliseconds(stallTime),
-		"lock_timeout":                        milliseconds(lockTry),
-		"statement_timeout":                   milliseconds(time.Minute),
-		"tcp_keepalives_idle":                 "30",
-		// Every query has its index. A plan made while a table was small must not outlive that.
-		"enable_seqscan": "off", "enable_bitmapscan": "off", "jit": "off",
-	})
+	config.ConnConfig.RuntimeParams["application_name"], config.ConnConfig.AfterConnect = "brine", configure
 	config.ConnConfig.ConnectTimeout = connectTime
 	if config.ConnConfig.ValidateConnect == nil {
 		config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
@@ -117,6 +104,17 @@ func newPostgres(url string) (*Postgres, error) {
 		}
 	}
 	return p, nil
+}
+
+// configure overrides the server's defaults. It uses statements, since a pooler drops the parameters of a start.
+// Every query has its index, and a plan made while a table was small must not go without.
+func configure(ctx context.Context, conn *pgconn.PgConn) error {
+	ctx, cancel := context.WithTimeout(ctx, connectTime)
+	defer cancel()
+	return conn.Exec(ctx, fmt.Sprintf(`
+		SET synchronous_commit = on; SET default_transaction_isolation = 'read committed';
+		SET idle_in_transaction_session_timeout = %d; SET lock_timeout = %d; SET statement_timeout = '1min'; SET tcp_keepalives_idle = 30;
+		SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off`, stallTime.Milliseconds(), lockTry.Milliseconds())).Close()
 }
 
 // Close implements Store.

@@ -118,9 +118,7 @@ func TestPostgresIsLostDuringACommit(t *testing.T) {
 	}
 }
 
-func TestOnlyAStalledMasterLosesItsTurn(t *testing.T) {
-	t.Parallel()
-	server := rig.NewPostgres(t)
+func onlyAStalledMasterLosesItsTurn(t *testing.T, server *rig.Postgres) {
 	for name, midway := range map[string]bool{"between round trips": false, "within one": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -30,16 +30,26 @@ func postgresSubject(t *testing.T, url string) *subject {
 
 func TestPostgres(t *testing.T) {
 	t.Parallel()
-	server := rig.NewPostgres(t)
+	server := rig.NewPostgres(t, "synchronous_commit=off")
 	runSuite(t, func(*testing.T) func() (Store, error) {
 		url := server.NewDatabase()
 		return func() (Store, error) { return OpenPostgres(url) }
 	})
+	for name, test := range map[string]func(*testing.T, *rig.Postgres){
+		"opening":              openingIsSafeAndSaysWhyNot,
+		"commits beside turns": commitsBesideTurnsAllCount,
+		"trim and prune":       oneMasterTrimsAndPrunes,
+		"copies":               aStoreGoesToPostgresAndBack,
+		"stalls":               onlyAStalledMasterLosesItsTurn,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, server)
+		})
+	}
 }
 
-func TestPostgresAtItsStart(t *testing.T) {
-	t.Parallel()
-	server := rig.NewPostgres(t, "synchronous_commit=off")
+func openingIsSafeAndSaysWhyNot(t *testing.T, server *rig.Postgres) {
 	url := server.NewDatabase()
 	var masters sync.WaitGroup
 	for range 4 {
@@ -64,10 +74,8 @@ func TestPostgresAtItsStart(t *testing.T) {
 	}
 }
 
-func TestPostgresCommitsBesideTurns(t *testing.T) {
-	t.Parallel()
+func commitsBesideTurnsAllCount(t *testing.T, server *rig.Postgres) {
 	const writers, rounds = 8, 25
-	server := rig.NewPostgres(t)
 	url := server.NewDatabase()
 	s, masters := postgresSubject(t, url), []*Postgres{connect(t, url), connect(t, url)}
 	s.commit(&Batch{Jobs: []*jobs.Job{newJob(0), newJob(1)}, Tokens: []Token{{UsesLeft: writers * rounds}}})
@@ -104,9 +112,8 @@ func TestPostgresCommitsBesideTurns(t *testing.T) {
 	check(server.SQL(url, `SELECT sum(change) FROM brine_sizes`), nil)(s, fmt.Sprint(s.summary(0).Bytes+s.summary(1).Bytes))
 }
 
-func TestPostgresTrimsAndPrunesOnOneMaster(t *testing.T) {
-	t.Parallel()
-	url := rig.NewPostgres(t).NewDatabase()
+func oneMasterTrimsAndPrunes(t *testing.T, server *rig.Postgres) {
+	url := server.NewDatabase()
 	s, p := postgresSubject(t, url), connect(t, url)
 	for range 3 {
 		turn, err := p.Begin(JobStream)
@@ -147,9 +154,8 @@ func fill(s *subject) {
 	s.add(2, result(2, "a", 1))
 }
 
-func TestAStoreGoesToPostgresAndBack(t *testing.T) {
-	t.Parallel()
-	server, path := rig.NewPostgres(t), filepath.Join(t.TempDir(), "copy.db")
+func aStoreGoesToPostgresAndBack(t *testing.T, server *rig.Postgres) {
+	path := filepath.Join(t.TempDir(), "copy.db")
 	url, from := server.NewDatabase(), openSubject(t, newBolt(t))
 	fill(from)
 	refused := func(why string) {
@@ -162,7 +168,7 @@ func TestAStoreGoesToPostgresAndBack(t *testing.T) {
 	refused("stop every master")
 	must(t, running.Close())
 	rig.Until(t, "the master's connections have ended", func() bool {
-		return server.SQL(url, `SELECT count(*) FROM pg_stat_activity WHERE application_name = 'brine'`) == "0"
+		return server.SQL(url, `SELECT count(*) FROM pg_stat_activity WHERE application_name = 'brine' AND datname = current_database()`) == "0"
 	})
 	server.SQL(url, `CREATE FUNCTION spoil() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.data = overlay(NEW.data PLACING ''x'' FROM 9); RETURN NEW; END';
 		CREATE TRIGGER spoil BEFORE INSERT ON brine_pieces FOR EACH ROW EXECUTE FUNCTION spoil()`)
