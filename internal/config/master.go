@@ -47,6 +47,7 @@ type Master struct {
 	Nodegroups map[string]value.Value
 	FileRoots  []FileRoot
 	States
+	Reactor
 	Syndic Syndic
 
 	API   API
@@ -62,7 +63,7 @@ type Master struct {
 }
 
 func (m *Master) keys() []key {
-	return slices.Concat(m.States.keys(m.Dir), m.accessKeys(), m.Syndic.keys(), []key{
+	return slices.Concat(m.States.keys(m.Dir), m.accessKeys(), m.Reactor.keys(m.Dir), m.Syndic.keys(), []key{
 		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
 		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
 		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
@@ -115,6 +116,9 @@ func LoadMaster(dir string) (Master, []Warning, error) {
 		return Master{}, files.warnings, err
 	}
 	if err := master.Syndic.check(&files); err != nil {
+		return Master{}, files.warnings, err
+	}
+	if err := master.checkReactor(&files); err != nil {
 		return Master{}, files.warnings, err
 	}
 	if master.FileRoots == nil {

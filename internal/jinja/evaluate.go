@@ -14,7 +14,7 @@ func (r *renderer) evaluate(f *frame, node syntax.Node) value.Value {
 	r.Step(1)
 	switch node := node.(type) {
 	case *syntax.Const:
-		return node.Value
+		return r.literal(node.Value)
 	case *syntax.Name:
 		if v := f.get(node.Ref); v != nil {
 			return v

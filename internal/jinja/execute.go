@@ -33,6 +33,7 @@ func (r *renderer) statement(f *frame, node syntax.Node) flow {
 	switch node := node.(type) {
 	case *syntax.Text:
 		if !muted {
+			r.keepTrue(node.Text)
 			r.out.write(r.Meter, node.Text, mark{place: r.at, literal: true})
 		}
 	case *syntax.Print:
@@ -89,7 +90,7 @@ func (r *renderer) statement(f *frame, node syntax.Node) flow {
 
 // print writes a value. Lines that a macro has just made keep their origin in it.
 func (r *renderer) print(v value.Value, escaping bool, origin place) {
-	text := r.Show(v, escaping)
+	text := r.cover(v, r.Show(v, escaping))
 	if captured := r.captured; captured.marks != nil {
 		r.captured = Output{}
 		r.Scan(len(captured.Text))

@@ -67,6 +67,8 @@ type Environment struct {
 	// by the name that it was parsed with. As in Salt, one that is imported or included
 	// with context does not get them: it sees those of the template that asked for it.
 	Imported func(name string) *value.Map
+	// Veil, if set, keeps values out of the output.
+	Veil *Veil
 }
 
 // Render evaluates a template. A Render within a Func, under the ctx that the

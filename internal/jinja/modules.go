@@ -157,7 +157,7 @@ func (r *renderer) include(f *frame, node *syntax.Include) {
 		r.leave()
 	default:
 		output := r.sharedModule(template, "included").output
-		r.out.write(r.Meter, output.Text, output.marks...)
+		r.out.write(r.Meter, r.cover(value.Text(output.Text), output.Text), output.marks...)
 	}
 }
 

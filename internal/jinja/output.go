@@ -46,8 +46,10 @@ func (m mark) at(line int) mark {
 }
 
 type writer struct {
-	text  strings.Builder
-	marks []mark
+	text strings.Builder
+	// unveiled is the true text, under a Veil.
+	unveiled strings.Builder
+	marks    []mark
 	// line is the line being written, from 0, and started says that it has more than spaces.
 	line    int
 	started bool

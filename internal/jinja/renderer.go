@@ -60,8 +60,9 @@ func (r *renderer) capture(render func()) Output {
 	outer := r.out
 	r.out = &writer{}
 	render()
-	r.captured, r.out = r.out.output(), outer
-	return r.captured
+	inner := r.out
+	r.captured, r.out = inner.output(), outer
+	return r.unveil(inner)
 }
 
 // parseFault is the fault of a template that was asked for, which has its own place.

@@ -73,6 +73,10 @@ func (s *Scope) document(ctx context.Context, file File, source []byte, renderer
 		}
 		document.output, text = &output, withFinalNewline(output.Text, text)
 	}
+	if seal := s.sealing(0); seal != nil && pipeline.Format != FormatText && seal.In(text) {
+		// A stand-in without quotes is no JSON, but JSON is YAML.
+		text, pipeline.Format = seal.withoutBlanks(text), FormatYAML
+	}
 	switch pipeline.Format {
 	case FormatYAML:
 		err = document.readYAML(text, s.MaxYAMLMarks)

@@ -55,6 +55,8 @@ type Scope struct {
 	ordered map[*value.Map]bool
 	// nesting counts the renders that are under way, one inside the other.
 	nesting int
+	// seal is set during Sealed.
+	seal *seal
 }
 
 // File names a template.

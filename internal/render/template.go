@@ -41,6 +41,9 @@ func (s *Scope) evaluate(ctx context.Context, file File, text string, isSLS bool
 		Globals:  all,
 		Imported: func(name string) *value.Map { return setTemplateVariables(value.NewMap(), name) },
 	}
+	if seal := s.sealing(1); seal != nil {
+		seal.apply(&environment, s)
+	}
 	output, err := environment.Render(ctx, template, all)
 	if err != nil {
 		return jinja.Output{}, file.templateFault(err)

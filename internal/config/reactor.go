@@ -1,0 +1,121 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"brine/internal/yamlvalue"
+)
+
+// maxReactorRules bounds the globs that each event's tag is matched with.
+const maxReactorRules = 1000
+
+// ReactorRule has the reactions in some files follow the events with some tags.
+type ReactorRule struct {
+	// Tag is a glob.
+	Tag string
+	// Path is a file or a glob: under file_roots in Env, or absolute if Env is empty.
+	Env, Path string
+	// Role is empty for the master's ReactorRole.
+	Role string
+}
+
+// Reactor is what the master does by itself when events happen.
+type Reactor struct {
+	ReactorRules []ReactorRule
+	// ReactorRole is empty unless it is set.
+	ReactorRole string
+}
+
+// RoleOf returns the role that a rule's reactions run under.
+func (r *Reactor) RoleOf(rule ReactorRule) string { return cmp.Or(rule.Role, r.ReactorRole, AdminRole) }
+
+func (r *Reactor) keys(dir string) []key {
+	return []key{
+		newKey("reactor", &r.ReactorRules, nil, reactorRules(dir)),
+		newKey("reactor_role", &r.ReactorRole, "", text),
+	}
+}
+
+func reactorRules(dir string) reader[[]ReactorRule] {
+	return func(node *yamlvalue.Node) (rules []ReactorRule, err error) {
+		if !isList(node) || slices.ContainsFunc(node.Items, func(item *yamlvalue.Node) bool { return !isMap(item) }) {
+			return nil, mustBe(node, "a list of tags with their files, such as [{'salt/minion/*/start': [/srv/reactor/start.sls]}]")
+		}
+		for _, item := range node.Items {
+			for _, entry := range item.Entries {
+				more, err := reactorEntry(dir, entry)
+				if err != nil {
+					return nil, &entryError{entry.Key, err}
+				}
+				rules = append(rules, more...)
+			}
+		}
+		if len(rules) > maxReactorRules {
+			return nil, fmt.Errorf("names %d files, and the limit is %d: use globs", len(rules), maxReactorRules)
+		}
+		return rules, nil
+	}
+}
+
+// reactorEntry reads Salt's list of files, or a map that also has a role.
+func reactorEntry(dir string, entry yamlvalue.Entry) (rules []ReactorRule, err error) {
+	var files []string
+	var role string
+	if isMap(entry.Item) {
+		err = fields(entry.Item, "{role: deployer, sls: [/srv/reactor/deploy.sls]}", newKey("sls", &files, nil, words), newKey("role", &role, "", text))
+	} else {
+		files, err = words(entry.Item)
+	}
+	if err == nil && len(files) == 0 && isMap(entry.Item) {
+		err = errors.New("needs sls, the list of its files")
+	}
+	for i := 0; i < len(files) && err == nil; i++ {
+		rule := ReactorRule{Tag: entry.Key.Text, Role: role}
+		rule.Env, rule.Path, err = reactorFile(dir, files[i])
+		rules = append(rules, rule)
+	}
+	return rules, err
+}
+
+func reactorFile(dir, name string) (env, file string, err error) {
+	served, isServed := strings.CutPrefix(name, "salt://")
+	switch {
+	case isServed:
+		file, env, _ = strings.Cut(served, "?saltenv=")
+		env, file = cmp.Or(env, "base"), path.Clean(strings.TrimLeft(file, "/"))
+		if !filepath.IsLocal(file) || file == "." {
+			return "", "", fmt.Errorf("has %.200q, which is no file under file_roots", name)
+		}
+	case strings.Contains(name, "://"):
+		return "", "", fmt.Errorf("has %.200q; a reaction is a file on the master, or under salt://", name)
+	default:
+		if file, err = absolutePath(dir, name); err != nil {
+			return "", "", err
+		}
+	}
+	if _, err := path.Match(filepath.ToSlash(file), ""); err != nil {
+		return "", "", fmt.Errorf("has %.200q, which is not a valid glob", name)
+	}
+	return env, file, nil
+}
+
+func (m *Master) checkReactor(files *loader) error {
+	if m.ReactorRole != "" && !m.HasRole(m.ReactorRole) {
+		return fmt.Errorf("%s: reactor_role is %.80q, which is not in roles", files.placeOf("reactor_role"), m.ReactorRole)
+	}
+	for _, rule := range m.ReactorRules {
+		if !m.HasRole(m.RoleOf(rule)) {
+			return fmt.Errorf("%s: reactor gives %.80q the role %.80q, which is not in roles", files.placeOf("reactor"), rule.Tag, rule.Role)
+		}
+	}
+	if m.ReactorRole == "" && slices.ContainsFunc(m.ReactorRules, func(rule ReactorRule) bool { return rule.Role == "" }) {
+		files.warn(files.placeOf("reactor"), "reactions run as admin, and may do anything; set reactor_role to a role with only what they need, or to admin")
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+// Package reactor starts jobs, runners and wheel functions when events happen, as the master's
+// reactor setting says. It has no rights of its own: each reaction is an operator's call, under a role.
+package reactor
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/api"
+	"brine/internal/config"
+	"brine/internal/glob"
+	"brine/internal/render"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/events"
+	"brine/master/internal/gate"
+	"brine/master/internal/pillars"
+)
+
+// tidyInterval is how often drops are reported, and idle queues are forgotten.
+const tidyInterval = 5 * time.Second
+
+// Calls are the methods of operator.Service that reactions use.
+type Calls interface {
+	Submit(gate.Principal, *api.Submission) (*api.Receipt, error)
+	Run(gate.Principal, jobs.Call) (value.Value, error)
+	Wheel(gate.Principal, jobs.Call) (value.Value, error)
+}
+
+// Config is what a Reactor works with.
+type Config struct {
+	// Settings returns the configuration in force.
+	Settings func() *config.Master
+	Events   *events.Bus
+	Gate     *gate.Gate
+	Calls    Calls
+	// Files serves file_roots.
+	Files pillars.FileServer
+	Log   zerolog.Logger
+}
+
+// Reactor reacts to the events of one master.
+type Reactor struct {
+	Config
+	reader    *events.Reader
+	templates render.Cache
+	causes    causes
+	// rules is Run's alone.
+	rules   map[config.ReactorRule]*rule
+	working sync.WaitGroup
+}
+
+// New returns a reactor that, once it runs, serves the events from now on.
+func New(settings Config) *Reactor {
+	return &Reactor{Config: settings, reader: settings.Events.Follow(), rules: map[config.ReactorRule]*rule{}}
+}
+
+// Run serves until ctx ends.
+func (r *Reactor) Run(ctx context.Context) {
+	for ctx.Err() == nil {
+		period, cancel := context.WithTimeout(ctx, tidyInterval)
+		for period.Err() == nil {
+			batch, missed, _ := r.reader.Read(period)
+			r.sort(ctx, batch, missed)
+		}
+		cancel()
+		r.tidy()
+	}
+	r.working.Wait()
+	for _, rule := range r.rules {
+		if rule.waiting > 0 {
+			r.Log.Warn().Str("rule", rule.Tag).Int("events", rule.waiting).Msg("the master stops before it has reacted to some events")
+		}
+	}
+}
+
+// sort queues each event for the rules that take it. It never waits for a reaction.
+func (r *Reactor) sort(ctx context.Context, batch []events.Event, missed uint64) {
+	rules := r.Settings().ReactorRules
+	if missed > 0 && len(rules) > 0 {
+		r.announce(fault{kind: faultDropped, count: int(min(missed, 1<<30)), reason: "the reactor fell behind the master's events"})
+	}
+	for _, event := range batch {
+		if event.Elsewhere || strings.HasPrefix(event.Tag, ownTags) {
+			continue
+		}
+		sender := sync.OnceValue(func() string { return senderOf(event) })
+		for _, setting := range rules {
+			if !glob.Match(setting.Tag, event.Tag) {
+				continue
+			}
+			if r.rules[setting] == nil {
+				r.rules[setting] = newRule(setting)
+			}
+			rule := r.rules[setting]
+			if idle := rule.add(sender(), event); idle != nil {
+				r.working.Go(func() { r.serve(ctx, rule, idle) })
+			}
+		}
+	}
+}
+
+// senderOf names whose limits an event counts against. It is empty for an operator's or the master's own.
+func senderOf(event events.Event) string {
+	if event.Sender != "" {
+		return string(event.Sender)
+	}
+	switch parts := strings.Split(event.Tag, "/"); {
+	case len(parts) == 5 && parts[1] == "job":
+		return parts[4]
+	case len(parts) == 4 && parts[1] == "minion":
+		return parts[2]
+	case event.Tag == "salt/auth" || event.Tag == "salt/key":
+		// Anyone can knock under any id, which must not use up that minion's own limits.
+		data := event.Data()
+		return fmt.Sprintf("%s (%s)", textOf(data, "id"), textOf(data, "act"))
+	default:
+		return ""
+	}
+}
+
+func textOf(data *value.Map, key string) string {
+	item, _ := data.Get(key)
+	text, _ := item.(value.Text)
+	return string(text)
+}
+
+func (r *Reactor) tidy() {
+	for setting, rule := range r.rules {
+		unreported, idle := rule.tidy()
+		for _, each := range unreported {
+			r.announce(each)
+		}
+		if idle {
+			delete(r.rules, setting)
+		}
+	}
+}

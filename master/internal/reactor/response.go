@@ -1,0 +1,161 @@
+package reactor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"brine/internal/config"
+	"brine/internal/render"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/events"
+	"brine/master/internal/gate"
+)
+
+const (
+	// patience bounds a render, and the wait for a call before the next one starts.
+	patience = 10 * time.Second
+	// maxYAMLMarks bounds the memory of a rendered file to some 25 MiB.
+	maxYAMLMarks = 20_000
+)
+
+var errSlowRender = fmt.Errorf("rendering it took over %v", patience)
+
+// response is what one rule does about one event.
+type response struct {
+	*Reactor
+	rule  *rule
+	lane  *lane
+	event events.Event
+}
+
+func (s *response) run(ctx context.Context) {
+	settings := s.Settings()
+	// A reload may have removed the rule while the event waited.
+	if !slices.Contains(settings.ReactorRules, s.rule.ReactorRule) {
+		return
+	}
+	sources, err := s.sources(ctx, s.rule.ReactorRule)
+	if err != nil && ctx.Err() == nil {
+		s.report(faultFailed, "", err.Error())
+	}
+	for _, source := range sources {
+		var reactions []reaction
+		err := s.guarded(func() (err error) {
+			reactions, err = s.render(ctx, settings, source)
+			return err
+		})
+		if err != nil && ctx.Err() == nil {
+			s.report(faultFailed, source.name, err.Error())
+		}
+		if len(reactions) > 0 {
+			s.startAll(ctx, settings.RoleOf(s.rule.ReactorRule), source.name, reactions)
+		}
+	}
+}
+
+// guarded makes a panic the fault of one reaction.
+func (s *response) guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Log.Error().Str("panic", fmt.Sprintf("%T", cause)).Str("stack", string(debug.Stack())).Msg("a reaction panicked")
+			err = errors.New("a fault in Brine; the log of the master has the details")
+		}
+	}()
+	return work()
+}
+
+// render returns a file's reactions, and with them the faults of the others.
+func (s *response) render(ctx context.Context, settings *config.Master, from source) ([]reaction, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSlowRender)
+	defer cancel()
+	scope := &render.Scope{
+		Opts: settings.Opts(), Env: from.file.Env, Nodegroups: settings.Nodegroups,
+		Files: from.files, Cache: &s.templates, Log: s.Log, MaxYAMLMarks: maxYAMLMarks,
+	}
+	document, holes, err := scope.Sealed(ctx, from.file, value.NewMap().Set("tag", value.TextOrBytes(s.event.Tag)).Set("data", s.event.Data()))
+	if err != nil {
+		return nil, err
+	}
+	return (&reader{document, holes}).reactions()
+}
+
+func (s *response) startAll(ctx context.Context, role, file string, reactions []reaction) {
+	why := fmt.Sprintf("%s, for the event %s", file, s.event.Tag)
+	if s.event.Sender != "" {
+		why = fmt.Sprintf("%s, for %s's event %s", file, s.event.Sender, s.event.Tag)
+	}
+	p := s.Gate.Automation(gate.Reactor, role).Because(why)
+	cause := s.cause(ctx)
+	for _, each := range reactions {
+		if ctx.Err() != nil {
+			return
+		}
+		s.lane.allowance.Reserve()
+		s.rule.allowance.Reserve()
+		next := cause.extend(file + " " + each.place.String())
+		if next == nil {
+			s.report(faultLoop, file, fmt.Sprintf("%s: stopped a loop, in which the events of this reaction's jobs set it off %d times more; "+
+				"narrow the tag, or test data.fun", each.place, maxRepeats))
+			continue
+		}
+		s.start(ctx, file, each, func() error { return s.call(p, each, next) })
+	}
+}
+
+// cause returns the reactions that led to the event.
+func (s *response) cause(ctx context.Context) *chain {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	data := s.event.Data()
+	return s.causes.of(ctx, jobs.ID(textOf(data, "jid")), textOf(data, "user") == gate.Reactor)
+}
+
+// start waits for a call, but not for ever: it then goes on by itself.
+func (s *response) start(ctx context.Context, file string, each reaction, call func() error) {
+	select {
+	case s.rule.calls <- struct{}{}:
+	default:
+		s.report(faultDropped, file, fmt.Sprintf("%s: not started, since over %d slow reactions of this rule are still running", each.place, maxOverdue))
+		return
+	}
+	done := make(chan struct{})
+	go func() {
+		if err := s.guarded(call); err != nil {
+			s.report(faultFailed, file, fmt.Sprintf("%s: %s: %v", each.place, each.call.Function, err))
+		}
+		<-s.rule.calls
+		close(done)
+	}()
+	select {
+	case <-done:
+	case <-ctx.Done():
+	case <-time.After(patience):
+		s.report(faultSlow, file, fmt.Sprintf("%s: %s is still running after %v, so later reactions do not wait for it", each.place, each.call.Function, patience))
+	}
+}
+
+func (s *response) call(p gate.Principal, each reaction, cause *chain) (err error) {
+	switch each.kind {
+	case kindRunner:
+		_, err = s.Calls.Run(p, each.call)
+	case kindWheel:
+		_, err = s.Calls.Wheel(p, each.call)
+	case kindLocal:
+		var id jobs.ID
+		started := s.causes.begin(cause)
+		defer func() { started(id) }()
+		job := each.job
+		job.Function, job.Words, job.Forms = each.call.Function, each.call.Words, each.call.Forms
+		receipt, err := s.Calls.Submit(p, &job)
+		if err != nil {
+			return err
+		}
+		id = receipt.JID
+	}
+	return err
+}

@@ -1,0 +1,21 @@
+package master
+
+import (
+	"context"
+	"sync"
+
+	"brine/master/internal/pillars"
+	"brine/master/internal/reactor"
+)
+
+// startReactor has the master react to events from now on, until ctx ends or stop is called.
+func (d *daemon) startReactor(ctx context.Context, files pillars.FileServer) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	reactions := reactor.New(reactor.Config{Settings: d.config.Load, Events: &d.events, Gate: d.gate, Calls: d.newCalls(), Files: files, Log: d.log})
+	var running sync.WaitGroup
+	running.Go(func() { reactions.Run(ctx) })
+	return func() {
+		cancel()
+		running.Wait()
+	}
+}
