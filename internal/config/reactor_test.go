@@ -1,0 +1,33 @@
+package config
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestReactorSettingsAreChecked(t *testing.T) {
+	for text, want := range map[string]string{
+		"reactor: [{a: [x.sls]}]":                      "reactions run as admin",
+		"reactor: [{a: [x.sls]}]\nreactor_role: admin": "[] <nil>",
+		"reactor: [{a: {sls: x.sls, role: viewer}}]":   "[] <nil>",
+		"reactor: [{a: {sls: x.sls, role: ghost}}]":    `the role "ghost", which is not in roles`,
+		"reactor: [{a: {role: viewer}}]":               "needs sls",
+		"reactor_role: ghost":                          "not in roles",
+		"reactor: {a: [x.sls]}":                        "a list of tags",
+		"reactor: [{a: ['salt://../x.sls']}]":          "no file under file_roots",
+		"reactor: [{a: ['https://localhost/x.sls']}]":  "a file on the master",
+		"reactor: [{a: ['x[.sls']}]":                   "not a valid glob",
+	} {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, "master"), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, warnings, err := LoadMaster(dir)
+		if got := fmt.Sprint(warnings, err); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
