@@ -45,6 +45,8 @@ func (h *host) register(d *daemon) {
 	maxOutput := func() int64 { return h.config.Load().MaxOutputSize }
 	fileClient := sync.OnceValue(func() *files.Client { return h.newFileClient(d) })
 	fetch := func(ctx context.Context, source string) (string, error) { return fileClient().Fetch(ctx, source) }
+	scopes := sync.OnceValue(func() *scope.Opener { return h.newScopes(d, fileClient) })
+	h.extensions = h.openExtensions(d, fileClient, scopes)
 	all := &h.functions
 
 	all.Add(testmod.Functions, "test")
@@ -54,8 +56,9 @@ func (h *host) register(d *daemon) {
 	}, "cmd")
 	all.Add(func() functions { return cp.Functions(cp.Options{Files: fileClient(), MaxOutput: maxOutput}) }, "cp")
 	all.Add(func() functions { return saltutil.Functions(d.pool) }, "saltutil")
+	all.Add(h.extensions.Functions, "saltutil")
 	all.Add(func() functions {
-		list := grainsmod.Functions(h.grains, h.staticGrains)
+		list := h.extensions.Refreshing(grainsmod.Functions(h.grains, h.staticGrains))
 		if d.uplink == nil {
 			return list
 		}
@@ -83,7 +86,6 @@ func (h *host) register(d *daemon) {
 	all.Add(func() functions { return file.Functions(file.Options{MaxOutput: maxOutput}) }, "file")
 	all.Add(hostmod.Functions, "status", "disk", "network", "ps", "system")
 
-	scopes := sync.OnceValue(func() *scope.Opener { return h.newScopes(d, fileClient) })
 	all.Add(func() functions { return pillarmod.Functions(scopes()) }, "pillar", "saltutil")
 	h.registerMine(d, scopes)
 	events := eventmod.Sender{Spool: d.events}
@@ -93,11 +95,12 @@ func (h *host) register(d *daemon) {
 		if d.restarter != nil {
 			states = func() []state.Function { return statesWith(hoststate.DaemonFunctions(d.restarter.RestartLater)) }
 		}
-		return statemod.Functions(statemod.Options{Fire: events.StateResult, Scopes: scopes(), States: states, StateDir: h.stateDir, MaxOutput: maxOutput})
+		return statemod.Functions(statemod.Options{Fire: events.StateResult, Scopes: scopes(), Extensions: h.extensions, States: states, StateDir: h.stateDir, MaxOutput: maxOutput})
 	}, "state")
 	// Last, since it leaves out the names that are taken by now.
 	taken := *all
 	all.Add(func() functions { return scopes().TemplateFunctions(&taken) }, scope.Modules()...)
+	all.Extensions = func() registry.Extensions { return h.extensions.Current() }
 }
 
 func stateFunctions() []state.Function { return statesWith(hoststate.Functions()) }

@@ -18,6 +18,7 @@ import (
 	"brine/internal/uplink"
 	"brine/internal/version"
 	"brine/jobs"
+	"brine/minion/internal/extension"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/lifecycle"
 	"brine/minion/internal/proc"
@@ -33,11 +34,12 @@ type host struct {
 	stateDir string
 	id       jobs.MinionID
 	// key is the fingerprint of the key that the daemon enrols with.
-	key       proto.Fingerprint
-	grains    *grains.Store
-	runner    *proc.Runner
-	functions registry.Registry
-	log       zerolog.Logger
+	key        proto.Fingerprint
+	grains     *grains.Store
+	runner     *proc.Runner
+	functions  registry.Registry
+	extensions *extension.Manager
+	log        zerolog.Logger
 }
 
 func openHost(settings config.Minion, log zerolog.Logger) (h *host, err error) {

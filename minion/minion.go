@@ -112,6 +112,9 @@ func (d *daemon) serve() error {
 	if d.listener != nil {
 		parts.Go(func() { control.Serve(d.listener, d.answer) })
 	}
+	if d.extensions.HasGrains() {
+		parts.Go(d.refreshExtendedGrains)
+	}
 	d.sendGrainsUntilStopped()
 
 	cause := context.Cause(d.ctx)

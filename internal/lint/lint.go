@@ -74,9 +74,10 @@ type linter struct {
 	Options
 	report Report
 	// functions has the names that a minion can call.
-	functions []string
-	specs     []*statespec.Spec
-	cache     render.Cache
+	functions  []string
+	specs      []*statespec.Spec
+	extensions map[extension]bool
+	cache      render.Cache
 }
 
 // Run checks a tree. An error means that a folder cannot be checked at all.
@@ -98,6 +99,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.extensions = states.findExtensions()
 	states.pillar = l.samplePillar(ctx, layout.pillar, states)
 	pillar.check(ctx)
 	states.check(ctx)

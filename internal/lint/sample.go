@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/rs/zerolog"
 
@@ -76,16 +75,16 @@ func (t *tree) scope() *render.Scope {
 		Env: baseEnv, Nodegroups: t.Master.Nodegroups, Files: t.files, Cache: &t.cache, Log: zerolog.Nop(),
 	}
 	if !t.isPillar {
-		scope.Host = absentMinion(t.functions)
+		scope.Host = absentMinion(t.onMinion)
 		scope.Opts.Set("__cli", value.Text("salt-minion")).Set("__role", value.Text("minion")).Set("test", value.Bool(false))
 	}
 	return scope
 }
 
 // absentMinion knows the names of a minion's functions, and runs none.
-type absentMinion []string
+type absentMinion func(name string) bool
 
-func (m absentMinion) Has(name string) bool { return slices.Contains(m, name) && !onMaster(name) }
+func (m absentMinion) Has(name string) bool { return m(name) && !onMaster(name) }
 
 func (absentMinion) Call(_ context.Context, name string, _ []value.Value, _ *value.Map) (value.Value, int, error) {
 	return nil, 0, fmt.Errorf("%s needs a minion", name)

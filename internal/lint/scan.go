@@ -38,7 +38,7 @@ func (t *tree) scan(ctx context.Context, file *source, declarations []outline.De
 			document, lines := standIn(declaration.ID, function, state)
 			place := func(in render.Place) render.Place { return at(file.path, lines[min(max(in.Line-1, 0), len(lines)-1)]) }
 			chunks, _ := sls.Compile(ctx, yamlScope(oneFile{t.files, document}), sls.Named(baseEnv, "scanned"))
-			steps, findings := sls.Plan(chunks, loose)
+			steps, findings := sls.Plan(chunks, t.withExtensions(loose, chunks))
 			for _, finding := range findings {
 				t.add(place(finding.Place), errorIf(finding.Fatal), "%v", finding.Cause)
 			}

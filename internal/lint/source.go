@@ -159,7 +159,7 @@ func (s *source) asksFor(function string) bool {
 
 // lack says why a function cannot be called, or is empty.
 func (t *tree) lack(function string) string {
-	onMinion := slices.Contains(t.functions, function)
+	onMinion := t.onMinion(function)
 	switch {
 	case onMaster(function), onMinion && !t.isPillar:
 		return ""

@@ -84,7 +84,7 @@ func (c *stateCheck) compile(ctx context.Context, slsFiles []*source) (runs []ru
 		next := run{fixed: true}
 		var more []sls.Finding
 		next.chunks, next.findings = sls.Compile(ctx, c.scope(), sls.Named(baseEnv, file.file().SLS))
-		next.steps, more = sls.Plan(next.chunks, c.specs)
+		next.steps, more = sls.Plan(next.chunks, c.withExtensions(c.specs, next.chunks))
 		next.findings = append(next.findings, more...)
 		for _, path := range c.reads {
 			done[path] = true

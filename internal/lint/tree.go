@@ -65,8 +65,8 @@ func (t *tree) check(ctx context.Context) {
 	}
 	var slsFiles []*source
 	for _, path := range t.own() {
-		if folder, _, _ := strings.Cut(path, "/"); strings.HasPrefix(folder, "_") && folder != path && strings.HasSuffix(path, ".py") {
-			t.add(at(path, 1), Error, "Brine runs no Python, so nothing in %s is loaded: do its work with states, or with a script that cmd.script runs", folder)
+		if folder, _, _ := strings.Cut(path, "/"); strings.HasPrefix(folder, "_") && folder != path && !strings.HasSuffix(path, ".sls") {
+			t.checkSpecialFolder(path, folder)
 		} else if strings.HasSuffix(path, ".sls") {
 			slsFiles = append(slsFiles, t.source(path))
 		}

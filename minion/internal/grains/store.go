@@ -1,8 +1,8 @@
 // Package grains holds the facts that a minion states about itself.
 //
-// They come in three layers, each of which hides the grains of the same name in
-// the one before: core grains read from the host, static grains from the
-// configuration, and grains set at run time, which are kept in a file.
+// They come in four layers, each of which hides the grains of the same name in
+// the one before: those of extensions, core grains read from the host, static
+// grains from the configuration, and grains set at run time, which are kept in a file.
 package grains
 
 import (
@@ -39,11 +39,12 @@ type Store struct {
 	// all is read without the lock, so that a slow disk never delays a reader.
 	all atomic.Pointer[value.Map]
 
-	mu     sync.Mutex
-	core   *value.Map
-	name   hostName
-	static *value.Map
-	saved  *value.Map
+	mu       sync.Mutex
+	core     *value.Map
+	name     hostName
+	static   *value.Map
+	saved    *value.Map
+	extended *value.Map
 }
 
 // Open collects the core grains and reads those that were set at run time. It
@@ -117,10 +118,14 @@ func (s *Store) collect() {
 }
 
 func (s *Store) merge(static, saved *value.Map) *value.Map {
+	return s.mergeWith(s.extended, static, saved)
+}
+
+func (s *Store) mergeWith(extended, static, saved *value.Map) *value.Map {
 	all := value.NewMap().Set("id", value.TextOrBytes(s.id))
 	setText(all, "master", s.master)
 	setText(all, "brineversion", s.version)
-	for _, layer := range []*value.Map{s.core, s.name.grains(), static, saved} {
+	for _, layer := range []*value.Map{extended, s.core, s.name.grains(), static, saved} {
 		for key, item := range layer.All() {
 			if key != value.Text("id") {
 				all.Put(key, item)

@@ -47,6 +47,8 @@ type Command struct {
 	// Live gets the output of both streams as it comes, one write at a
 	// time. It must not block.
 	Live io.Writer
+	// QuietStdout keeps stdout from Live.
+	QuietStdout bool
 	// Background makes Run return once the process has started. Its output is
 	// discarded.
 	Background bool

@@ -62,7 +62,11 @@ func (r *Runner) openPipes(command Command) (_ *pipes, err error) {
 		if source, p.childEnds[fd], err = newOutputPipe(); err != nil {
 			return nil, err
 		}
-		p.outputs = append(p.outputs, r.startStream(source, cmp.Or(command.MaxOutput, DefaultMaxOutput), live))
+		watcher := live
+		if fd == 1 && command.QuietStdout {
+			watcher = io.Discard
+		}
+		p.outputs = append(p.outputs, r.startStream(source, cmp.Or(command.MaxOutput, DefaultMaxOutput), watcher))
 	}
 	return p, nil
 }

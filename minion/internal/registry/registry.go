@@ -1,4 +1,4 @@
-// Package registry is the closed table of the functions that a job can run.
+// Package registry is the table of the functions that a job can run.
 package registry
 
 import (
@@ -10,9 +10,45 @@ import (
 	"brine/internal/suggest"
 )
 
-// Registry does not change once the minion has started. The zero value is empty.
+// Registry does not change once the minion has started, except by its extensions. The zero value is empty.
 type Registry struct {
 	groups []group
+	// Extensions, if set, returns those that are installed now.
+	Extensions func() Extensions
+}
+
+// Extensions are functions that are not built in, at one time.
+type Extensions interface {
+	Functions() []Function
+	// Lack says why a module that the file server has is not installed, or is empty.
+	Lack(module string) string
+}
+
+// With returns the built-in functions together with some extensions.
+func (r *Registry) With(extensions Extensions) *Registry {
+	return &Registry{groups: r.groups, Extensions: func() Extensions { return extensions }}
+}
+
+// Frozen returns a registry that no sync changes.
+func (r *Registry) Frozen() *Registry {
+	if r.Extensions == nil {
+		return r
+	}
+	return r.With(r.Extensions())
+}
+
+func (r *Registry) added() []Function {
+	if r.Extensions == nil {
+		return nil
+	}
+	return r.Extensions().Functions()
+}
+
+func find(functions []Function, name string) *Function {
+	if at := slices.IndexFunc(functions, func(f Function) bool { return f.Name == name }); at >= 0 {
+		return &functions[at]
+	}
+	return nil
 }
 
 type group struct {
@@ -28,14 +64,21 @@ func (r *Registry) Add(list func() []Function, modules ...string) {
 
 // Get returns a function, or nil if there is none of that name.
 func (r *Registry) Get(name string) *Function {
+	if function := r.BuiltIn(name); function != nil {
+		return function
+	}
+	return find(r.added(), name)
+}
+
+// BuiltIn is Get without the extensions.
+func (r *Registry) BuiltIn(name string) *Function {
 	module, _, _ := strings.Cut(name, ".")
 	for _, group := range r.groups {
 		if !slices.Contains(group.modules, module) {
 			continue
 		}
-		functions := group.functions()
-		if at := slices.IndexFunc(functions, func(f Function) bool { return f.Name == name }); at >= 0 {
-			return &functions[at]
+		if function := find(group.functions(), name); function != nil {
+			return function
 		}
 	}
 	return nil
@@ -49,13 +92,21 @@ func (r *Registry) Names() []string {
 			names = append(names, function.Name)
 		}
 	}
+	for _, function := range r.added() {
+		names = append(names, function.Name)
+	}
 	slices.Sort(names)
-	return names
+	return slices.Compact(names)
 }
 
 // Unknown returns the error for a name that Get does not know. Scripts look for
 // its first words, which are Salt's.
 func (r *Registry) Unknown(name string) error {
+	if module, _, _ := strings.Cut(name, "."); r.Extensions != nil {
+		if lack := r.Extensions().Lack(module); lack != "" {
+			return fmt.Errorf("'%s' is not available. %s", name, lack)
+		}
+	}
 	if nearest, found := suggest.Nearest(name, r.Names()); found {
 		return fmt.Errorf("'%s' is not available. The nearest function is %s", name, nearest)
 	}

@@ -1,6 +1,7 @@
 package scope
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -21,12 +22,21 @@ type host struct {
 	call *registry.Call
 	// scope, if set, is given the changes that functions make to the grains.
 	scope *render.Scope
+	// functions, if set, stands in for the minion's.
+	functions *registry.Registry
 }
 
-func (h *host) Has(name string) bool { return h.Functions.Get(name) != nil }
+func (h *host) table() *registry.Registry { return cmp.Or(h.functions, h.Functions) }
+
+// UseExtensions gives a scope that was opened for call other extensions than the installed ones.
+func (o *Opener) UseExtensions(scope *render.Scope, call *registry.Call, extensions registry.Extensions) {
+	scope.Host = &host{Opener: o, call: call, scope: scope, functions: o.Functions.With(extensions)}
+}
+
+func (h *host) Has(name string) bool { return h.table().Get(name) != nil }
 
 // Names implements render.Lister.
-func (h *host) Names() []string { return h.Functions.Names() }
+func (h *host) Names() []string { return h.table().Names() }
 
 func (h *host) Call(ctx context.Context, name string, args []value.Value, keywords *value.Map) (result value.Value, retcode int, err error) {
 	defer func() {
@@ -35,9 +45,9 @@ func (h *host) Call(ctx context.Context, name string, args []value.Value, keywor
 			result, retcode, err = nil, 1, fmt.Errorf("%s failed on a fault in Brine; the minion's log has the details", name)
 		}
 	}()
-	function := h.Functions.Get(name)
+	function := h.table().Get(name)
 	if function == nil {
-		return nil, 1, h.Functions.Unknown(name)
+		return nil, 1, h.table().Unknown(name)
 	}
 	depth, _ := ctx.Value(depthKey{}).(int)
 	if depth == maxCallDepth {

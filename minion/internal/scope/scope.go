@@ -101,7 +101,7 @@ func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request)
 		_ = os.Mkdir(filepath.Join(o.StateDir, scratchDir), 0o700)
 	}
 	sources := source.New(o.Files(), filepath.Join(o.StateDir, downloadDir))
-	scope.Files, scope.Host = sources, &host{o, call, scope}
+	scope.Files, scope.Host = sources, &host{Opener: o, call: call, scope: scope}
 	return scope, sources, nil
 }
 

@@ -93,19 +93,20 @@ func (m *module) run(ctx context.Context, s *session, r request, progress *engin
 		}
 	}
 	options := engine.Options{
-		Library: m.library(), Test: s.test, FailHard: s.flag("failhard", "failhard"), Reload: s.reload, Progress: progress,
+		Library: m.libraryFor(s), Test: s.test, FailHard: s.flag("failhard", "failhard"), Reload: s.reload, Progress: progress,
 		Run:  &state.Run{Scope: s.scope, Sources: s.sources, Tree: s.Tree, Live: s.Live, StateDir: m.StateDir, MaxOutput: m.MaxOutput()},
 		Fire: func(name string, result *value.Map) error { return m.Fire(s.Job.ID, name, result) },
 	}
 	s.scope.Opts.Set("failhard", value.Bool(options.FailHard))
 	if sls.HasFault(findings) {
 		_, more := engine.Plan(chunks, options)
-		return nil, refuse(slices.Concat(findings, more))
+		return nil, s.withSyncFaults(refuse(slices.Concat(findings, more)))
 	}
 	report, findings := engine.Apply(ctx, chunks, options)
 	if report == nil {
-		return nil, refuse(findings)
+		return nil, s.withSyncFaults(refuse(findings))
 	}
+	s.warnOfSync(report.States)
 	if s.Truncated += report.Truncated; report.Failed {
 		s.Retcode = retcodeStateFailed
 	}

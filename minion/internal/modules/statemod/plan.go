@@ -29,6 +29,11 @@ func planNamed(ctx context.Context, s *session) ([]*sls.Chunk, []sls.Finding, er
 	if err := s.checkEnabled(s.Texts("mods")...); err != nil {
 		return nil, nil, err
 	}
+	if value.Truthy(s.Value("sync_mods")) {
+		if _, err := s.sync(ctx, s.named()); err != nil {
+			return nil, nil, err
+		}
+	}
 	return planEntries(ctx, s, s.named())
 }
 
@@ -37,6 +42,13 @@ func planTop(ctx context.Context, s *session) ([]*sls.Chunk, []sls.Finding, erro
 		return nil, nil, err
 	}
 	entries, err := s.fromTop(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	newGrains, err := s.sync(ctx, entries)
+	if newGrains && err == nil {
+		entries, err = s.fromTop(ctx)
+	}
 	if err != nil {
 		return nil, nil, err
 	} else if len(entries) == 0 {

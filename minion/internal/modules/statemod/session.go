@@ -12,6 +12,7 @@ import (
 	"brine/internal/sls"
 	"brine/internal/top"
 	"brine/internal/value"
+	"brine/minion/internal/extension"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
 	"brine/minion/internal/source"
@@ -67,11 +68,15 @@ type session struct {
 	scope   *render.Scope
 	sources *source.Sources
 	test    bool
+
+	extensions *extension.Manager
+	// synced is zero unless the run has synced.
+	synced extension.Outcome
 }
 
 // open returns a session, whose sources the caller closes. test overrules the call's argument.
 func (m *module) open(ctx context.Context, call *registry.Call, test bool) (s *session, err error) {
-	s = &session{Call: call, scopes: m.Scopes}
+	s = &session{Call: call, scopes: m.Scopes, extensions: m.Extensions}
 	s.request = scope.Request{Env: call.Text("saltenv"), PillarEnv: call.Text("pillarenv"), FreshPillar: true}
 	if call.Has("pillar") {
 		s.request.Pillar = call.Map("pillar")

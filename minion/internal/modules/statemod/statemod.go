@@ -10,6 +10,7 @@ import (
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/minion/internal/engine"
+	"brine/minion/internal/extension"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
 	"brine/minion/internal/state"
@@ -17,7 +18,8 @@ import (
 
 // Options are what the functions need from the minion.
 type Options struct {
-	Scopes *scope.Opener
+	Scopes     *scope.Opener
+	Extensions *extension.Manager
 	// States returns every state function.
 	States    func() []state.Function
 	StateDir  string
@@ -65,7 +67,8 @@ func scopeOptions() []function.Param {
 func (m *module) applyFunctions() []registry.Function {
 	options := append(scopeOptions(), function.Param{Name: "failhard", Type: function.Bool, Help: "End the run at the first state that fails."})
 	treeOptions := append(slices.Clone(options),
-		function.Param{Name: "exclude", Type: function.List, Help: "SLS names or globs to leave out, or [{id: ID}]."})
+		function.Param{Name: "exclude", Type: function.List, Help: "SLS names or globs to leave out, or [{id: ID}]."},
+		function.Param{Name: "sync_mods", Type: function.Any, Help: "If set, sync all extensions first, as a highstate always does."})
 	define := func(name, help string, params, options []function.Param, plan planner) registry.Function {
 		return registry.Function{
 			Spec: function.Spec{Name: name, Help: help, Params: params, Options: options},

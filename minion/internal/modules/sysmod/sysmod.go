@@ -14,37 +14,38 @@ import (
 
 // Functions returns the module's functions, which describe those in all.
 func Functions(all *registry.Registry) []registry.Function {
-	describe := func(name, help string, show func(names []string) value.Value) registry.Function {
+	describe := func(name, help string, show func(all *registry.Registry, names []string) value.Value) registry.Function {
 		return registry.Function{
 			Spec: function.Spec{
 				Name: name, Help: help, ReadOnly: true,
 				Rest: &function.Param{Name: "names", Type: function.Text, Help: "Modules, functions or globs. Without any, all are meant."},
 			},
 			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
+				all := all.Frozen()
 				names, err := selectNames(all, call.Rest())
 				if err != nil {
 					return nil, err
 				}
-				return show(names), nil
+				return show(all, names), nil
 			},
 		}
 	}
 	return []registry.Function{
-		describe("sys.list_functions", "List functions.", func(names []string) value.Value { return value.TextList(names) }),
-		describe("sys.list_modules", "List modules.", func(names []string) value.Value {
+		describe("sys.list_functions", "List functions.", func(_ *registry.Registry, names []string) value.Value { return value.TextList(names) }),
+		describe("sys.list_modules", "List modules.", func(_ *registry.Registry, names []string) value.Value {
 			for i, name := range names {
 				names[i], _, _ = strings.Cut(name, ".")
 			}
 			return value.TextList(slices.Compact(names))
 		}),
-		describe("sys.doc", "Describe functions and their parameters.", func(names []string) value.Value {
+		describe("sys.doc", "Describe functions and their parameters.", func(all *registry.Registry, names []string) value.Value {
 			docs := value.NewMap()
 			for _, name := range names {
 				docs.Set(name, value.Text(all.Get(name).Doc()))
 			}
 			return docs
 		}),
-		describe("sys.argspec", "List the parameters of functions, and their defaults.", func(names []string) value.Value {
+		describe("sys.argspec", "List the parameters of functions, and their defaults.", func(all *registry.Registry, names []string) value.Value {
 			specs := value.NewMap()
 			for _, name := range names {
 				specs.Set(name, argspec(&all.Get(name).Spec))

@@ -1,0 +1,2 @@
+// Package extensions tests executable extensions on real fleets.
+package extensions
