@@ -64,11 +64,17 @@ func (c Call) Redacted() []string {
 	for i, word := range c.Words {
 		shown[i] = word
 		name, _, isKeyword := strings.Cut(word, "=")
-		if isKeyword && isSecretKeyword(name) {
+		if isKeyword && (isSecretKeyword(name) || c.holdsArguments(name)) {
 			shown[i] = name + "=<hidden>"
 		}
 	}
 	return shown
+}
+
+// holdsArguments reports whether a keyword has the arguments of a function that is to be scheduled.
+func (c Call) holdsArguments(name string) bool {
+	return name == "job_args" || name == "job_kwargs" ||
+		(name == "args" || name == "kwargs") && (strings.HasPrefix(c.Function, "schedule.") || c.Function == "state.single")
 }
 
 func isSecretKeyword(name string) bool {

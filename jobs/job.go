@@ -26,6 +26,8 @@ type Job struct {
 	Retries ID `msgpack:"retries,omitempty"`
 	// IdempotencyKey lets a client repeat a submission without repeating the job.
 	IdempotencyKey string `msgpack:"idempotency_key,omitempty"`
+	// Trigger is set for a job of a minion's schedule or startup_states.
+	Trigger *Trigger `msgpack:"trigger,omitempty"`
 }
 
 // Presence is how a minion stands when a job is released to it.

@@ -132,13 +132,14 @@ func (c *conversation) handle(request *transport.Request) {
 
 func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
 	id := c.link.Session().Minion
+	spread := c.Pillars.Spread(c.Size())
 	c.dispatcher.Attach(id, c.link, hello, func(err error) {
 		if err != nil {
 			c.acknowledge(request)(err)
 			return
 		}
 		c.greet(hello)
-		request.Reply(proto.Encode(&proto.Welcome{Now: time.Now().UnixNano(), MasterKey: c.Keyring()[0].Fingerprint()}))
+		request.Reply(proto.Encode(&proto.Welcome{Now: time.Now().UnixNano(), MasterKey: c.Keyring()[0].Fingerprint(), PillarSpread: int64(spread)}))
 		c.log.Info().Str("minion", string(id)).Str("address", c.link.Address()).Str("version", hello.Version).Msg("minion attached")
 	})
 }

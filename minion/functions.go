@@ -97,6 +97,7 @@ func (h *host) register(d *daemon) {
 		}
 		return statemod.Functions(statemod.Options{Fire: events.StateResult, Scopes: scopes(), Extensions: h.extensions, States: states, StateDir: h.stateDir, MaxOutput: maxOutput})
 	}, "state")
+	h.registerSchedule(d, scopes)
 	// Last, since it leaves out the names that are taken by now.
 	taken := *all
 	all.Add(func() functions { return scopes().TemplateFunctions(&taken) }, scope.Modules()...)
@@ -117,7 +118,11 @@ func (h *host) newScopes(d *daemon, fileClient func() *files.Client) *scope.Open
 	if d.uplink != nil {
 		options.Master = files.Remote(d.uplink)
 	}
-	return scope.New(options)
+	scopes := scope.New(options)
+	if d.schedule != nil {
+		scopes.OnPillarChange(func() { d.followPillar(scopes) })
+	}
+	return scopes
 }
 
 // newFileClient reads the master's file_roots or, without a daemon, the minion's own.

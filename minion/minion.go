@@ -21,6 +21,7 @@ import (
 	"brine/minion/internal/journal"
 	"brine/minion/internal/lifecycle"
 	"brine/minion/internal/modules/minemod"
+	"brine/minion/internal/schedule"
 	"brine/minion/internal/spool"
 	"brine/minion/internal/work"
 	"brine/proto"
@@ -49,6 +50,7 @@ type daemon struct {
 	uplink    *uplink.Uplink
 	pool      *work.Pool
 	events    *spool.Spool
+	schedule  *schedule.Scheduler
 	restarter *lifecycle.Restarter
 	listener  net.Listener
 	mine      *minemod.Updater
@@ -106,6 +108,8 @@ func (d *daemon) serve() error {
 	d.log.Info().Str("version", version.Release).Str("id", string(d.id)).Msg("minion is ready")
 	// The link outlasts the jobs, to carry their last results.
 	linkCtx, dropLink := context.WithCancel(context.WithoutCancel(d.ctx))
+	// A file that cannot be read is in the log, and must not keep the minion from its master.
+	_ = d.schedule.Configure(d.first.Schedule)
 	var parts sync.WaitGroup
 	parts.Go(func() { d.uplink.Run(linkCtx, d) })
 	parts.Go(func() { d.events.Run(linkCtx, d.uplink.Call) })
@@ -116,6 +120,7 @@ func (d *daemon) serve() error {
 		parts.Go(d.refreshExtendedGrains)
 	}
 	d.sendGrainsUntilStopped()
+	d.schedule.Close()
 
 	cause := context.Cause(d.ctx)
 	if !errors.Is(cause, errRestart) {
@@ -178,6 +183,7 @@ func (d *daemon) Hello() *proto.Hello {
 // Welcomed implements uplink.Party.
 func (d *daemon) Welcomed(hello *proto.Hello) {
 	d.journal.Committed(hello.Journal)
+	d.scheduleAttached()
 	d.mine.Poke()
 }
 

@@ -92,6 +92,8 @@ func (d *daemon) reload() error {
 	}
 	d.grains.SetStatic(next.Grains)
 	d.pool.SetMaxJobs(next.MaxJobs)
+	// A file that cannot be read is in the log, and the rest of the reload stands.
+	_ = d.schedule.Configure(next.Schedule)
 	d.mine.Poke()
 	return nil
 }

@@ -48,6 +48,8 @@ type Welcome struct {
 	Now int64 `msgpack:"now"`
 	// MasterKey is the master's newest key.
 	MasterKey Fingerprint `msgpack:"master_key"`
+	// PillarSpread is the time, in nanoseconds, over which minions spread the fetches of pillar that no job waits for. It is 0 if there is no pillar.
+	PillarSpread int64 `msgpack:"pillar_spread,omitempty"`
 }
 
 // Clock asks for a Time.
@@ -70,6 +72,8 @@ type Report struct {
 	// words are left out for the master's own jobs.
 	Call   jobs.Call   `msgpack:"call"`
 	Result jobs.Result `msgpack:"result"`
+	// Trigger is set for a job of the minion's schedule or startup_states.
+	Trigger *jobs.Trigger `msgpack:"trigger,omitempty"`
 }
 
 // Pinned says that the minion has stored a newly announced master key.
@@ -158,5 +162,5 @@ func (r *Report) validate() error {
 	if r.Result.Truncated < 0 {
 		return errors.New("the count of bytes that were cut is negative")
 	}
-	return errors.Join(r.Job.Validate(), r.Call.Validate(), value.CheckPacked(r.Result.Return, value.MaxItems))
+	return errors.Join(r.Job.Validate(), r.Call.Validate(), r.Trigger.Validate(), value.CheckPacked(r.Result.Return, value.MaxItems))
 }

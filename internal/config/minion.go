@@ -47,6 +47,7 @@ type Minion struct {
 	Mine           Mine
 
 	States
+	Automatic
 	// Nodegroups and Pillar, which may be nil, count only without a master.
 	Nodegroups       map[string]value.Value
 	Pillar           *value.Map
@@ -54,7 +55,7 @@ type Minion struct {
 }
 
 func (m *Minion) keys() []key {
-	return append(m.States.keys(m.Dir), []key{
+	return append(append(m.States.keys(m.Dir), m.Automatic.keys()...), []key{
 		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
 		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
 		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
@@ -105,6 +106,9 @@ func LoadMinion(dir string) (Minion, []Warning, error) {
 		return Minion{}, files.warnings, err
 	}
 	if err := errors.Join(minion.readGrainsFile(), minion.readIDFile()); err != nil {
+		return Minion{}, files.warnings, err
+	}
+	if err := minion.check(&files); err != nil {
 		return Minion{}, files.warnings, err
 	}
 	if minion.FileRoots == nil {

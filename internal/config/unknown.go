@@ -87,6 +87,8 @@ func withoutEffect(name string) string {
 		return "a minion is told only the file and line of a fault; `ctl run pillar.show_pillar ID` shows the rest"
 	case "mine_get":
 		return "every minion can read every entry of the mine that has no allow_tgt"
+	case "schedule":
+		return "the master runs no runner on a schedule; call `ctl run` from cron or a systemd timer. Minions take a schedule from their configuration or pillar"
 	case "state_auto_order":
 		return "states run in the order in which they are written"
 	default:

@@ -111,6 +111,7 @@ func (u *Uplink) greet(link *transport.MasterLink, party Party, first bool) erro
 		return unexpected(reply, err)
 	}
 	u.clock.record(welcome.Now, asked)
+	u.pillarSpread.Store(welcome.PillarSpread)
 	party.Welcomed(hello)
 
 	u.mu.Lock()

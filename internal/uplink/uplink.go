@@ -51,7 +51,8 @@ type Uplink struct {
 	sessions *crypto.SessionCache
 	clock    clock
 	// chosen is the index of the address in use.
-	chosen atomic.Int32
+	chosen       atomic.Int32
+	pillarSpread atomic.Int64
 	// announced holds a master key that is yet to be pinned.
 	announced chan proto.Fingerprint
 
@@ -109,6 +110,11 @@ func (u *Uplink) Call(ctx context.Context, request proto.Message) (proto.Message
 			return reply, err
 		}
 	}
+}
+
+// PillarSpread returns what the last welcome said of fetching the pillar, up to an hour. It is 0 if the master has none.
+func (u *Uplink) PillarSpread() time.Duration {
+	return min(time.Duration(u.pillarSpread.Load()), time.Hour)
 }
 
 // CallOnce sends a request over the link that there is now, if there is one.

@@ -65,16 +65,16 @@ func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store
 			jid = job.Key.String()
 		}
 	}
-	if module, _, _ := strings.Cut(job.Call.Function, "."); target.Delivery.State == jobs.Succeeded && (module == "pillar" || module == "config") {
+	if module, _, _ := strings.Cut(job.Call.Function, "."); target.Delivery.State == jobs.Succeeded && (module == "pillar" || module == "config" || showsSchedule(job)) {
 		target.Return = value.PackText(fmt.Sprintf("The result may hold pillar, which no event carries: see `ctl job show %s`.", job.Key))
 	}
 	target.Return = eventReturn(job, target.Return)
-	announce("salt/job/"+jid+word+string(target.Minion), job.Call.Size()+len(target.Return), func() *value.Map {
+	announce("salt/job/"+jid+word+string(target.Minion), job.Call.Size()+len(target.Return)+metadataSize(job.Trigger), func() *value.Map {
 		returned, err := value.Unpack(d.returnOf(job, target))
 		if err != nil {
 			returned = value.None{}
 		}
-		return value.NewMap().
+		return withTrigger(job.Trigger).
 			Set("cmd", value.Text("_return")).
 			Set("id", value.Text(target.Minion)).
 			Set("success", value.Bool(target.Delivery.State == jobs.Succeeded)).

@@ -98,7 +98,10 @@ func (t *turn) takeUnasked(id jobs.MinionID, report *proto.Report, targetType st
 	if _, err := t.Store.Job(key); !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	job := t.add(&jobs.Job{Key: key, Call: report.Call, Target: string(id), TargetType: targetType, Created: t.now})
+	job := t.add(&jobs.Job{
+		Key: key, Call: report.Call, Target: string(id), TargetType: targetType, Created: t.now,
+		User: report.Trigger.User(), Trigger: report.Trigger,
+	})
 	t.recordResult(job, id, report.Result)
 	if t.OwnJob != nil && targetType == TargetLocal {
 		note, committed := t.OwnJob(key)

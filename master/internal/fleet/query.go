@@ -47,6 +47,13 @@ func (f *Fleet) Statuses() []Status {
 	return statuses
 }
 
+// Size returns how many minions have a key, in any state.
+func (f *Fleet) Size() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return len(f.members)
+}
+
 func (f *Fleet) connected(m *member) bool { return m.isHere() || f.elsewhere[m.key.ID] != nil }
 
 func (f *Fleet) acceptedMembers() []*member {

@@ -35,6 +35,9 @@ type Entry struct {
 	Waiting bool `msgpack:"waited,omitempty"`
 	// Handover marks the job that restarted the minion. The next process ends it.
 	Handover *Handover `msgpack:"handover,omitempty"`
+	// Trigger is set for a job that nobody asked for, and Size if its result is large.
+	Trigger *jobs.Trigger `msgpack:"trigger,omitempty"`
+	Size    int           `msgpack:"size,omitempty"`
 }
 
 // Handover is what the next process needs to end a job that asked for a restart.

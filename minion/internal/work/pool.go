@@ -64,6 +64,10 @@ type Pool struct {
 	tidier *time.Timer
 	// tidyAt is when tidier fires, or zero.
 	tidyAt time.Time
+	// backlog has the triggered jobs whose results wait for the master, oldest first.
+	backlog []*job
+	// dropping says that the log knows of a backlog that is full.
+	dropping bool
 }
 
 type phase int
@@ -90,9 +94,12 @@ type job struct {
 	arrived    time.Time
 	// answer, if set, gets the result too.
 	answer chan<- jobs.Result
-	live   tail
-	ctx    context.Context
-	cancel context.CancelCauseFunc
+	// trigger is set for a job that nobody asked for, and silent if the master is not to hear of it.
+	trigger *jobs.Trigger
+	silent  bool
+	live    tail
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
 
 	phase phase
 	began bool
@@ -101,6 +108,10 @@ type job struct {
 	// stopped says that an operator has asked for the job to end.
 	stopped bool
 	call    *registry.Call
+	// reporting ends when the result is no longer to be sent. size is that of a triggered job's large result.
+	reporting context.Context
+	drop      context.CancelCauseFunc
+	size      int
 }
 
 // New returns an empty pool.
@@ -132,9 +143,12 @@ func (p *Pool) recover(entry journal.Entry, complete Completer) {
 		return
 	}
 	j := p.newJob(&proto.Job{Key: entry.Key, Call: entry.Call, StartBy: entry.StartBy})
-	j.journalled, j.began = true, true
+	j.journalled, j.began, j.trigger, j.size = true, true, entry.Trigger, entry.Size
 	j.cancel(nil)
 	p.insert(j, ended)
+	if !entry.Acked {
+		p.queue(j)
+	}
 	switch {
 	case entry.Acked:
 		p.setPhase(j, acked)
@@ -169,10 +183,10 @@ func (p *Pool) newJob(spec *proto.Job) *job {
 }
 
 func (j *job) entry() journal.Entry {
-	entry := journal.Entry{Key: j.Key, Call: jobs.Call{Function: j.Call.Function}, StartBy: j.StartBy}
+	entry := journal.Entry{Key: j.Key, Call: jobs.Call{Function: j.Call.Function}, StartBy: j.StartBy, Trigger: j.trigger}
 	if j.Key.Origin != "" {
 		// Hiding a short secret can take the words over their limit, and the master would never read the result.
-		if entry.Call.Words = j.Call.Redacted(); entry.Call.Size() > jobs.MaxWordBytes {
+		if entry.Call.Words = j.shown().Call.Redacted(); entry.Call.Size() > jobs.MaxWordBytes {
 			entry.Call.Words = nil
 		}
 	}

@@ -26,10 +26,18 @@ func (p *Pool) finish(j *job, result jobs.Result) {
 	}
 	p.setPhase(j, ending)
 	began := j.began
+	if j.trigger != nil && len(result.Return) > keptInMemory {
+		j.size = len(result.Return)
+	}
 	p.mu.Unlock()
 	j.ticket.release()
 
 	store := j.journalled && began
+	if store && j.size > 0 {
+		entry := j.entry()
+		entry.Size = j.size
+		p.Journal.Note(entry)
+	}
 	if store {
 		if err := p.Journal.End(j.Key, result); err != nil {
 			p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("cannot write a result to the journal; it is kept in memory")
@@ -41,6 +49,7 @@ func (p *Pool) finish(j *job, result jobs.Result) {
 	}
 	p.mu.Lock()
 	p.setPhase(j, ended)
+	p.queue(j)
 	p.mu.Unlock()
 	p.Log.Debug().Stringer("jid", j.Key).Str("state", string(result.State)).Bool("journalled", store).Msg("job ended")
 
@@ -48,9 +57,12 @@ func (p *Pool) finish(j *job, result jobs.Result) {
 	if result.State != jobs.Interrupted {
 		j.cancel(nil)
 	}
-	if store && len(result.Return) > keptInMemory && !p.Master.Connected() {
+	switch {
+	case j.silent:
+		p.retire(j)
+	case store && len(result.Return) > keptInMemory && !p.Master.Connected():
 		go p.reportStored(j)
-	} else {
+	default:
 		go p.report(j, result)
 	}
 }
@@ -59,7 +71,10 @@ func (p *Pool) reportStored(j *job) {
 	select {
 	case p.loading <- struct{}{}:
 		defer func() { <-p.loading }()
-	case <-p.ctx.Done():
+	case <-j.reporting.Done():
+		if j.dropped() {
+			p.retire(j)
+		}
 		return
 	}
 	result, err := p.Journal.Result(j.Key)
@@ -77,18 +92,24 @@ func (p *Pool) reportStored(j *job) {
 
 // report sends a result until the master has it on disk.
 func (p *Pool) report(j *job, result jobs.Result) {
-	entry := j.entry()
-	_, err := p.Master.Call(p.ctx, &proto.Report{Job: j.Key, Call: entry.Call, Result: result})
+	_, err := p.Master.Call(j.reporting, &proto.Report{Job: j.Key, Call: j.entry().Call, Result: result, Trigger: j.trigger})
 	if refusal := (*proto.Refusal)(nil); errors.As(err, &refusal) && refusal.Code == proto.CodeForbidden {
 		p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("the master will never take this result, so it is dropped")
-	} else if err != nil {
+	} else if err != nil && !j.dropped() {
 		// The journal still has it for the next process.
 		return
 	}
+	p.retire(j)
+}
+
+// retire forgets a result that is not to be sent again.
+func (p *Pool) retire(j *job) {
+	entry := j.entry()
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.dequeue(j)
 	if j.journalled {
-		entry.Acked, entry.Call.Words = true, nil
+		entry.Acked, entry.Call.Words, entry.Trigger = true, nil, nil
 		p.Journal.Note(entry)
 	}
 	// Of a job that is over, only what recognises a second copy stays in memory.

@@ -36,8 +36,11 @@ func (p *Pool) NextOwnKey() jobs.Key {
 // master as well. If ctx ends first, the job is cancelled. It returns nil if the
 // pool closes first, as it does when the job restarts the minion.
 func (p *Pool) RunOwn(ctx context.Context, key jobs.Key, call jobs.Call, user string) *jobs.Result {
+	return p.runOwn(ctx, p.newJob(&proto.Job{Key: key, Call: call, User: user, Target: string(p.ID), TargetType: "local"}))
+}
+
+func (p *Pool) runOwn(ctx context.Context, j *job) *jobs.Result {
 	answer := make(chan jobs.Result, 1)
-	j := p.newJob(&proto.Job{Key: key, Call: call, User: user, Target: string(p.ID), TargetType: "local"})
 	j.answer = answer
 	p.take(j)
 	defer context.AfterFunc(ctx, func() { p.stop(j, syscall.SIGTERM) })()
@@ -57,6 +60,10 @@ func (p *Pool) RunOwn(ctx context.Context, key jobs.Key, call jobs.Call, user st
 func (p *Pool) take(j *job) {
 	function := p.Functions.Get(j.Call.Function)
 	j.journalled, j.urgent = function != nil && !function.ReadOnly, function != nil && function.Urgent
+	if j.trigger != nil {
+		// Nobody would ask again for a result that a restart lost.
+		j.journalled = !j.silent
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.jobs[j.Key] != nil {

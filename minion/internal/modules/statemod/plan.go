@@ -57,6 +57,15 @@ func planTop(ctx context.Context, s *session) ([]*sls.Chunk, []sls.Finding, erro
 	return planEntries(ctx, s, entries)
 }
 
+func planOtherTop(ctx context.Context, s *session) ([]*sls.Chunk, []sls.Finding, error) {
+	path := strings.TrimPrefix(s.Text("topfn"), "salt://")
+	if path == "" {
+		return nil, nil, errors.New("topfn is empty: name a top file, or use state.highstate")
+	}
+	s.scope.Opts.Set("state_top", value.Text(path))
+	return planTop(ctx, s)
+}
+
 func planEntries(ctx context.Context, s *session, entries []top.Entry) ([]*sls.Chunk, []sls.Finding, error) {
 	tree := sls.Load(ctx, s.scope, entries)
 	tree.Exclude(s.List("exclude"))

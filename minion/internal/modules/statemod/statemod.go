@@ -92,6 +92,8 @@ func (m *module) applyFunctions() []registry.Function {
 		define("state.apply", "Apply some SLS files, or without any, those that the top file gives.", optional, treeOptions, planNamedOrTop),
 		define("state.test", "Report what state.apply would change.", optional, treeOptions, planNamedOrTop),
 		define("state.highstate", "Apply the SLS files that the top file gives.", nil, treeOptions, planTop),
+		define("state.top", "Apply the SLS files that another top file gives.",
+			[]function.Param{{Name: "topfn", Required: true, Help: "The top file's path under file_roots."}}, treeOptions, planOtherTop),
 		define("state.sls", "Apply some SLS files.", named, treeOptions, planNamed),
 		define("state.sls_id", "Run the states of one id, with their requisites.", []function.Param{id, modsParam(true)}, options, planID),
 		define("state.high", "Run states that are given as data.", data("What an SLS would render to."), options, planHigh),

@@ -12,6 +12,7 @@ import (
 	"brine/minion/internal/states/toolstate/gitstate"
 	"brine/minion/internal/states/toolstate/modulestate"
 	"brine/minion/internal/states/toolstate/pipstate"
+	"brine/minion/internal/states/toolstate/schedulestate"
 	"brine/minion/internal/states/toolstate/sshstate"
 	"brine/minion/internal/states/toolstate/teststate"
 )
@@ -20,6 +21,6 @@ import (
 func Functions() []state.Function {
 	return slices.Concat(
 		teststate.Functions(), cmdstate.Functions(), modulestate.Functions(), archivestate.Functions(),
-		gitstate.Functions(), cronstate.Functions(), sshstate.Functions(), pipstate.Functions(), eventstate.Functions(),
+		gitstate.Functions(), cronstate.Functions(), sshstate.Functions(), pipstate.Functions(), schedulestate.Functions(), eventstate.Functions(),
 	)
 }

@@ -1,0 +1,31 @@
+package dispatch
+
+import (
+	"brine/internal/value"
+	"brine/jobs"
+)
+
+// withTrigger begins the data of a result's event.
+func withTrigger(trigger *jobs.Trigger) *value.Map {
+	data := value.NewMap()
+	if trigger == nil || trigger.Startup {
+		return data
+	}
+	if metadata, err := value.Unpack(trigger.Metadata); err == nil {
+		data.Set("metadata", metadata)
+	}
+	return data.Set("schedule", value.Text(trigger.Schedule))
+}
+
+func metadataSize(trigger *jobs.Trigger) int {
+	if trigger == nil {
+		return 0
+	}
+	return len(trigger.Metadata)
+}
+
+// showsSchedule reports whether a job returns entries of a schedule, which may be the pillar's.
+func showsSchedule(job *jobs.Job) bool {
+	name := job.Call.Function
+	return name == "schedule.list" || name == "schedule.is_enabled" || name == "schedule.modify"
+}

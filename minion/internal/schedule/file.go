@@ -1,0 +1,96 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"time"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"brine/internal/atomicfile"
+	"brine/internal/value"
+)
+
+const fileFormat = 1
+
+// memory is what outlasts the process.
+type memory struct {
+	Format int     `msgpack:"format"`
+	Saved  choices `msgpack:"choices"`
+	// Pillar is the packed value of the pillar's schedule key, and nothing else of the pillar.
+	Pillar   []byte               `msgpack:"pillar,omitempty"`
+	Progress map[string]*progress `msgpack:"progress,omitempty"`
+	// Starts counts, for each job that runs at a start, the starts in a row that the minion did not outlive for long.
+	Starts map[string]int `msgpack:"starts,omitempty"`
+}
+
+// choices are what operators have done with the schedule's functions.
+type choices struct {
+	// Added has packed options by name.
+	Added map[string][]byte `msgpack:"added,omitempty"`
+	// Enabled overrules the entries' own option. Under wholeSchedule it is for all.
+	Enabled map[string]bool `msgpack:"enabled,omitempty"`
+}
+
+// wholeSchedule is no entry's name.
+const wholeSchedule = ""
+
+func (c choices) clone() choices { return choices{maps.Clone(c.Added), maps.Clone(c.Enabled)} }
+
+// put makes a map only when it is needed, since most minions have no schedule.
+func put[T any](into *map[string]T, name string, item T) {
+	if *into == nil {
+		*into = map[string]T{}
+	}
+	(*into)[name] = item
+}
+
+// progress is how far an entry has come.
+type progress struct {
+	Timing string `msgpack:"timing"`
+	// Last is when the entry was last due, or else when it was first seen.
+	Last time.Time `msgpack:"last"`
+	// Ran has the last few times of a calendar, in Unix seconds. A clock that steps back meets them again.
+	Ran []int64 `msgpack:"ran,omitempty"`
+}
+
+func load(path string) (memory, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return memory{}, nil
+	} else if err != nil {
+		return memory{}, fmt.Errorf("no schedule runs until its file can be read and schedule.reload is called: %w", err)
+	}
+	var head struct {
+		Format int `msgpack:"format"`
+	}
+	var stored memory
+	switch {
+	case value.CheckPacked(data, value.MaxItems) != nil || msgpack.Unmarshal(data, &head) != nil:
+	case head.Format > fileFormat:
+		return memory{}, fmt.Errorf("no schedule runs, as %s has format %d and this version reads %d: upgrade, or remove it and call schedule.reload", path, head.Format, fileFormat)
+	case head.Format == fileFormat && msgpack.Unmarshal(data, &stored) == nil:
+		return stored, nil
+	}
+	return memory{}, fmt.Errorf("no schedule runs, as %s is damaged: restore or remove it, and call schedule.reload", path)
+}
+
+// flush writes the file if anything has changed. After a failure the schedule goes on, and the next flush tries again.
+func (s *Scheduler) flush() error {
+	if !s.dirty || s.unreadable != nil || s.closed {
+		return nil
+	}
+	s.Format = fileFormat
+	data, err := msgpack.Marshal(&s.memory)
+	if err == nil {
+		err = atomicfile.Write(s.File, data, 0o600)
+	}
+	if err != nil && !s.unwritable {
+		s.Log.Error().Err(err).Msg("cannot save the schedule; it goes on, but a restart now would forget its changes and last runs")
+	}
+	s.dirty, s.unwritable = err != nil, err != nil
+	return err
+}

@@ -1,0 +1,92 @@
+package schedule
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"brine/internal/value"
+)
+
+const (
+	// pillarPause lets a minion's first jobs go first.
+	pillarPause = time.Second
+	// A fetch that fails is repeated after firstRetry, and then twice as long each time, up to lastRetry.
+	firstRetry = 5 * time.Second
+	lastRetry  = 30 * time.Minute
+)
+
+var (
+	errPillar  = errors.New("the pillar's schedule must be a map of names to entries")
+	errEnabled = errors.New("enabled must be True or False, and no entry runs until it is")
+)
+
+// pillarWatch is the one fetch that a process makes for the schedule's sake.
+type pillarWatch struct {
+	known bool
+	// cancel is set while the fetch is to come or under way.
+	cancel func()
+}
+
+func (w *pillarWatch) stop() {
+	if w.cancel != nil {
+		w.cancel()
+		w.cancel = nil
+	}
+}
+
+// Attached has the pillar fetched at a random moment of spread, unless this process has seen it.
+// spread is 0 if the master has no pillar.
+func (s *Scheduler) Attached(spread time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed && !s.pillar.known && s.pillar.cancel == nil && (spread > 0 || s.Pillar != nil) {
+		s.fetchLater(pillarPause, spread, firstRetry)
+	}
+}
+
+func (s *Scheduler) fetchLater(pause, spread, retry time.Duration) {
+	ctx, cancel := context.WithCancel(context.Background())
+	timer := time.AfterFunc(pause+rand.N(max(pause, spread)), func() {
+		defer cancel()
+		written, err := s.FetchPillar(ctx)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		switch {
+		case ctx.Err() != nil:
+			// A newer pillar has come meanwhile, or the minion is stopping.
+		case err != nil:
+			s.Log.Warn().Err(err).Msg("cannot learn the pillar's schedule, and will try again; the entries that it had go on")
+			s.fetchLater(retry, spread, min(2*retry, lastRetry))
+		default:
+			s.takePillar(written)
+		}
+	})
+	s.pillar.cancel = func() {
+		timer.Stop()
+		cancel()
+	}
+}
+
+// SetPillar takes the schedule key of a pillar that has just arrived. It may be nil.
+func (s *Scheduler) SetPillar(written value.Value) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.takePillar(written)
+}
+
+func (s *Scheduler) takePillar(written value.Value) {
+	s.pillar.known = true
+	s.pillar.stop()
+	var packed []byte
+	if written != nil && value.Truthy(written) {
+		// It came packed.
+		packed, _ = value.Pack(written)
+	}
+	if !bytes.Equal(packed, s.Pillar) {
+		s.Pillar, s.dirty = packed, true
+		s.rebuild()
+	}
+}
