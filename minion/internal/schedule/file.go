@@ -51,11 +51,13 @@ func put[T any](into *map[string]T, name string, item T) {
 // progress is how far an entry has come.
 type progress struct {
 	Timing string `msgpack:"timing"`
-	// Last is when the entry was last due, or else when it was first seen.
-	Last time.Time `msgpack:"last"`
+	// Last is when the entry was last due, or else when it was first seen, in Unix nanoseconds.
+	Last int64 `msgpack:"last"`
 	// Ran has the last few times of a calendar, in Unix seconds. A clock that steps back meets them again.
 	Ran []int64 `msgpack:"ran,omitempty"`
 }
+
+func (p *progress) last() time.Time { return time.Unix(0, p.Last) }
 
 func load(path string) (memory, error) {
 	data, err := os.ReadFile(path)

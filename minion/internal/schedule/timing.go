@@ -89,7 +89,7 @@ func (s *Scheduler) look() time.Time {
 	if step := now.Sub(s.lookedWall) - steady.Sub(s.lookedSteady); !s.lookedWall.IsZero() && step < -time.Second {
 		for _, it := range s.items {
 			if p := s.Progress[it.name]; p != nil && it.err == nil && it.every > 0 {
-				p.Last, s.dirty = p.Last.Add(step), true
+				p.Last, s.dirty = p.Last+int64(step), true
 			}
 		}
 	}
@@ -104,13 +104,13 @@ func (s *Scheduler) next(it *item, now time.Time) (due, at time.Time) {
 	}
 	p := s.Progress[it.name]
 	if p == nil || p.Timing != it.timing {
-		p, s.dirty = &progress{Timing: it.timing, Last: now}, true
+		p, s.dirty = &progress{Timing: it.timing, Last: now.UnixNano()}, true
 		put(&s.Progress, it.name, p)
 	}
-	if p.Last.After(now) {
-		p.Last, s.dirty = now, true
+	if p.last().After(now) {
+		p.Last, s.dirty = now.UnixNano(), true
 	}
-	if due = p.Last.Add(it.every); it.calendar != nil {
+	if due = p.last().Add(it.every); it.calendar != nil {
 		if due = s.nextOfCalendar(it, p, now); due.IsZero() {
 			return due, due
 		}
@@ -128,7 +128,7 @@ func (s *Scheduler) next(it *item, now time.Time) (due, at time.Time) {
 }
 
 func (s *Scheduler) nextOfCalendar(it *item, p *progress, now time.Time) time.Time {
-	for due, logged := it.calendar(p.Last), false; ; {
+	for due, logged := it.calendar(p.last()), false; ; {
 		switch {
 		case due.IsZero():
 			return due
@@ -140,11 +140,11 @@ func (s *Scheduler) nextOfCalendar(it *item, p *progress, now time.Time) time.Ti
 			if !logged {
 				s.Log.Warn().Str("schedule", it.name).Time("due", due).Msg("a scheduled time was missed by over an hour, and is not made up")
 			}
-			p.Last, s.dirty, logged = due, true, true
+			p.Last, s.dirty, logged = due.UnixNano(), true, true
 			if oldest := now.Add(-catchUp - it.splayTo - time.Second); oldest.After(due) {
-				p.Last = oldest
+				p.Last = oldest.UnixNano()
 			}
-			due = it.calendar(p.Last)
+			due = it.calendar(p.last())
 		}
 	}
 }
@@ -152,12 +152,12 @@ func (s *Scheduler) nextOfCalendar(it *item, p *progress, now time.Time) time.Ti
 // pass moves an item beyond a run. However many times have gone by, they count as that one.
 func (s *Scheduler) pass(it *item, due, at, now time.Time) {
 	p := s.Progress[it.name]
-	p.Last, it.postponed, s.dirty = now, time.Time{}, true
+	p.Last, it.postponed, s.dirty = now.UnixNano(), time.Time{}, true
 	if it.calendar != nil {
 		p.Ran = append(p.Ran[max(0, len(p.Ran)+1-rememberedRuns):], due.Unix())
 	} else if now.Sub(at) < min(it.every/2, lookInterval) {
 		// The timer's lateness must not add up.
-		p.Last = at
+		p.Last = at.UnixNano()
 	}
 }
 
