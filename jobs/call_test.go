@@ -32,3 +32,10 @@ func TestRedactedHidesOnlySecretKeywords(t *testing.T) {
 		t.Errorf("%q became %q", call.Words, got)
 	}
 }
+
+func TestTheArgumentsOfAScheduledFunctionAreHidden(t *testing.T) {
+	call := Call{Function: "schedule.add", Words: []string{"job_args=[a]", "kwargs={b: c}", "hours=1"}}
+	if got := strings.Join(call.Redacted(), " "); got != "job_args=<hidden> kwargs=<hidden> hours=1" {
+		t.Fatal(got)
+	}
+}

@@ -118,11 +118,7 @@ func (h *host) newScopes(d *daemon, fileClient func() *files.Client) *scope.Open
 	if d.uplink != nil {
 		options.Master = files.Remote(d.uplink)
 	}
-	scopes := scope.New(options)
-	if d.schedule != nil {
-		scopes.OnPillarChange(func() { d.followPillar(scopes) })
-	}
-	return scopes
+	return scope.New(options)
 }
 
 // newFileClient reads the master's file_roots or, without a daemon, the minion's own.

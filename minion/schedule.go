@@ -18,6 +18,8 @@ const (
 	// scheduleKey is the schedule's name in the pillar, and scheduleFile in the state folder.
 	scheduleKey  = "schedule"
 	scheduleFile = "schedule"
+	// mineKey makes the schedule's fetch serve the mine too, which reads the minion's copy.
+	mineKey = "mine_functions"
 )
 
 // registerSchedule adds the schedule's functions and, if there is a daemon, gives it its scheduler.
@@ -26,8 +28,9 @@ func (h *host) registerSchedule(d *daemon, scopes func() *scope.Opener) {
 		d.schedule = schedule.New(schedule.Options{
 			ID: string(h.id), File: filepath.Join(h.stateDir, scheduleFile), Leaving: d.pool.Leaving, Check: h.checkCall, Wall: time.Now, Log: h.log,
 			Run:         func(job schedule.Job) *jobs.Result { return d.pool.RunTriggered(job.Call, job.Trigger, job.Silent) },
-			FetchPillar: func(ctx context.Context) (value.Value, error) { return scopes().PeekPillar(ctx, scheduleKey) },
+			FetchPillar: func(ctx context.Context) (value.Value, error) { return scopes().PeekPillar(ctx, scheduleKey, mineKey) },
 		})
+		scopes().OnPillarChange(func() { d.followPillar(scopes()) })
 	}
 	reload := func(ctx context.Context, call *registry.Call) error {
 		settings, _, err := h.loadConfig()
@@ -57,9 +60,7 @@ func (d *daemon) refreshPillarSchedule(ctx context.Context, call *registry.Call,
 
 // followPillar gives the scheduler its part of the pillar that the minion keeps.
 func (d *daemon) followPillar(scopes *scope.Opener) {
-	if written, err := scopes.KeptPillar(scheduleKey); err == nil {
-		d.schedule.SetPillar(written)
-	}
+	d.schedule.SetPillar(scopes.KeptPillarItem(scheduleKey))
 }
 
 func (h *host) checkCall(call jobs.Call) error {

@@ -165,3 +165,9 @@ func TestStartupStates(t *testing.T) {
 		t.Fatalf("ran %s", got)
 	}
 }
+
+func TestTheFetchAtTheStartServesTheMine(t *testing.T) {
+	f := newFleet(t, map[string]string{"pillar/top.sls": "base: {'*': [data]}", "pillar/data.sls": "mine_functions: {test.echo: [mined]}"})
+	f.Enrol(f.NewMinion("web1"))
+	rig.Until(t, "the pillar's function in the mine", func() bool { return strings.Contains(f.MustCtl("web1", "mine.get", "*", "test.echo"), "mined") })
+}
