@@ -98,7 +98,7 @@ func TestEveryMinionKey(t *testing.T) {
 			Grains: value.NewMap().Set("site", value.Text("Zürich")).Set("rack", value.Int(12)).
 				Set("roles", value.TextList([]string{"web", "cache"})),
 			MaxJobs: 8, MaxOutputSize: mib, KillGrace: 1500 * time.Millisecond, RestartWait: 2 * time.Minute,
-			Mine: Mine{Functions: value.NewMap().Set("test.ping", value.NewList()), Interval: 90 * time.Second},
+			Mine: Mine{Functions: value.NewMap().Set("test.ping", &value.List{Items: []value.Value{}}), Interval: 90 * time.Second},
 			Automatic: Automatic{
 				Schedule:      value.NewMap().Set("apply", value.NewMap().Set("function", value.Text("state.apply")).Set("hours", value.Int(1))),
 				StartupStates: "sls", SLSList: []string{"base", "web"}, TopFile: "boot.sls",
