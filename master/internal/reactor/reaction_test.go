@@ -57,13 +57,16 @@ func TestReactions(t *testing.T) {
 			"{% import_yaml 'map.yaml' as m %}{% from 'lib.sls' import run %}{{ run(m.lb) }}\n{% include 'beside.sls' %}",
 			`"db"`, "lb* m.f\ndb m.g",
 		},
-		"load block": {"{% load_yaml as m %}\nk: {{ x }}\n{% endload %}a: {runner.m.f: [m: {{ m }}]}", `"1\nn: 2"`, `runner m.f k:m={"k": "1\nn: 2"}`},
+		"inheritance": {"{% extends 'frame.sls' %}{% block k %}{{ super()|safe }}, b: {{ data.data.x }}{% endblock %}", `"]"`, `runner m.f k:a=1 k:b="]"`},
+		"own render":  {"a: {runner.m.f: [a: {{ salt.slsutil.renderer(string='k: {{ 1 + 1 }}') }}]}", `0`, `runner m.f k:a={"k": 2}`},
+		"load block":  {"{% load_yaml as m %}\nk: {{ x }}\n{% endload %}a: {runner.m.f: [m: {{ m }}]}", `"1\nn: 2"`, `runner m.f k:m={"k": "1\nn: 2"}`},
 
 		"widened":        {"a: {local.m.f: [tgt: {{ x }}]}", `"*"`, "!allow_patterns"},
 		"emptied":        {"a: {local.m.f: [tgt: '{{ x }}*']}", `""`, "!allow_patterns"},
 		"made a list":    {"a: {local.m.f: [tgt: {{ x }}]}", `["a", "b"]`, "!tgt_type: list"},
 		"longer list":    {"a: {local.m.f: [tgt: [{{ x }}], tgt_type: list]}", `"a,b"`, "!allow_patterns"},
 		"another term":   {"a: {local.m.f: [tgt: 'web* and {{ x }}', tgt_type: compound]}", `"E@."`, "!allow_patterns"},
+		"any grain":      {"a: {local.m.f: [tgt: {{ x }}, tgt_type: grain]}", `"kernel:Linux"`, "!allow_patterns"},
 		"equal literal":  {"{% set all = '*' %}a: {local.m.f: [tgt: {{ x }}]}", `"*"`, "!allow_patterns"},
 		"equal macro":    {"{% macro m() %}a: runner.m.f{% endmacro %}{% do m() %}{{ x }}", `"a: runner.m.f"`, "!must be a map"},
 		"all keys":       {"a: {wheel.key.delete: [match: {{ x }}]}", `"*"`, "!allow_patterns"},
@@ -85,6 +88,7 @@ func TestReactions(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				b := newBed(t, oneRule, "r/main.sls", head+c.file, "r/beside.sls", "b: {local.m.g: [tgt: {{ x }}]}",
+					"r/frame.sls", "a: {runner.m.f: [{% block k %}a: 1{% endblock %}]}",
 					"base/map.yaml", "lb: lb*", "base/lib.sls", "{% macro run(t) %}a: {local.m.f: [tgt: {{ t }}]}{% endmacro %}")
 				b.publish("t", parse(t, c.x))
 				calls, faults := b.take()

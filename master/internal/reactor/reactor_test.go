@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"brine/internal/api"
+	"brine/internal/config"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/events"
 )
 
 func hasPrefix(all []string, prefix string) bool {
@@ -151,4 +153,20 @@ func TestFaultsBeyondABurstAreCounted(t *testing.T) {
 			t.Errorf("the faults are %q", faults)
 		}
 	})
+}
+
+func TestACrowdedRuleKeepsRoomForQuietSendersAndIsBounded(t *testing.T) {
+	crowded := newRule(config.ReactorRule{})
+	for n := range ruleEvents {
+		crowded.add(fmt.Sprint("noisy", n%100), events.Event{})
+	}
+	if crowded.waiting != ruleEvents/2 || crowded.add("quiet", events.Event{}) == nil {
+		t.Errorf("%d events wait, or there is no room for a quiet sender", crowded.waiting)
+	}
+	for n := range ruleEvents {
+		crowded.add(fmt.Sprint(n), events.Event{})
+	}
+	if faults, _ := crowded.tidy(); crowded.waiting != ruleEvents || len(faults) != 1 || faults[0].count != ruleEvents+1 {
+		t.Errorf("%d events wait, and the faults are %v", crowded.waiting, faults)
+	}
 }

@@ -160,5 +160,5 @@ func isPlainName(text string, kind target.Kind) bool {
 	}
 	// An id may have characters that mean more in the other kinds, as in E@.+
 	return kind == "" || kind == target.Glob || kind == target.List ||
-		!strings.ContainsAny(text, "@+") && !slices.Contains([]string{"and", "or", "not"}, text)
+		!strings.ContainsAny(text, "@+:") && !slices.Contains([]string{"and", "or", "not"}, text)
 }
