@@ -16,8 +16,13 @@ func (u *Uplink) chooseAtRandom() (previous int32) {
 	return u.chosen.Swap(rand.Int32N(int32(len(u.config.Addresses))))
 }
 
-// chooseNext tries every other master before any comes again.
-func (u *Uplink) chooseNext() { u.chosen.Store((u.chosen.Load() + 1) % int32(len(u.config.Addresses))) }
+// chooseNext reports whether a round of all the masters has ended. The wait comes only then,
+// so when all are back from an outage, the one that has the session is the first to be asked.
+func (u *Uplink) chooseNext() (roundEnded bool) {
+	next := (u.chosen.Load() + 1) % int32(len(u.config.Addresses))
+	u.chosen.Store(next)
+	return next == u.home.Load()
+}
 
 // worthMoving says whether to try another master, which costs a sign-in. So a link that
 // worked and merely broke is tried again, and so is a refusal that any master would give.

@@ -2,6 +2,7 @@ package uplink
 
 import (
 	"errors"
+	"slices"
 	"testing"
 	"time"
 
@@ -11,8 +12,9 @@ import (
 func TestAMinionStaysAfterABreakAndMovesFromAMasterThatIsGone(t *testing.T) {
 	master := mastertest.Start(t, time.Hour)
 	config := configFor(t, master)
-	// Nothing listens on port 1.
-	config.Addresses = []string{"127.0.0.1:1", master.Address, "127.0.0.1:1"}
+	var gone string
+	t.Run("a master that stops", func(t *testing.T) { gone = mastertest.Start(t, time.Hour).Address })
+	config.Addresses = []string{gone, master.Address, gone}
 	u, _ := run(t, config)
 	for range 3 {
 		mastertest.Next(t, master.Links).Close(errors.New("a break"))
@@ -31,5 +33,27 @@ func TestMinionsSpreadOverTheirMasters(t *testing.T) {
 	}
 	if chosen["one:4506"] < 40 || chosen["two:4506"] < 40 {
 		t.Errorf("they chose %v", chosen)
+	}
+}
+
+func TestEveryMasterIsAskedBeforeAnyWait(t *testing.T) {
+	master, closed := mastertest.Start(t, time.Hour), mastertest.Start(t, time.Hour)
+	closed.SetKeys(master.Keyring()...)
+	closed.Closed.Store(true)
+	config := configFor(t, master)
+	// With a wait after each refusal, this would take minutes.
+	config.Addresses = append(slices.Repeat([]string{closed.Address}, 50), master.Address)
+	if u, _ := run(t, config); u.config.Addresses[u.home.Load()] != master.Address {
+		t.Error("the next round would not begin at the master that has the session")
+	}
+}
+
+func TestTheWaitComesBeforeTheMasterThatHasTheSession(t *testing.T) {
+	config := configFor(t, &mastertest.Master{})
+	config.Addresses = []string{"one:4506", "two:4506", "three:4506"}
+	u := newUplink(t, config)
+	home := u.client().Address
+	if u.chooseNext() || u.chooseNext() || !u.chooseNext() || u.client().Address != home {
+		t.Errorf("a round from %s did not end there", home)
 	}
 }

@@ -24,12 +24,17 @@ var (
 	errStopping = errors.New("the minion is stopping")
 )
 
+// warning is the last fault that was logged of one master.
+type warning struct {
+	fault string
+	at    time.Time
+}
+
 // Run keeps a link up until ctx ends.
 func (u *Uplink) Run(ctx context.Context, party Party) {
 	var retry backoff
 	var previous proto.LinkID
-	var warned time.Time
-	var lastFault string
+	warned := make([]warning, len(u.config.Addresses))
 	for welcomed := false; ctx.Err() == nil; {
 		link, err := u.attach(ctx, previous, party)
 		worked := false
@@ -37,7 +42,8 @@ func (u *Uplink) Run(ctx context.Context, party Party) {
 			previous = link.ID()
 			stop := context.AfterFunc(ctx, func() { link.Close(errStopping) })
 			if err = u.greet(link, party, !welcomed); err == nil {
-				welcomed, worked, lastFault = true, true, ""
+				welcomed, worked = true, true
+				clear(warned)
 				since := time.Now()
 				u.tend(ctx, link)
 				if time.Since(since) > steadyAfter {
@@ -52,14 +58,13 @@ func (u *Uplink) Run(ctx context.Context, party Party) {
 		if ctx.Err() != nil || errors.Is(err, errRenewed) || errors.Is(err, errReattach) {
 			continue
 		}
-		if fault := classify(err); fault != lastFault || time.Since(warned) > repeatWarning {
-			lastFault, warned = fault, time.Now()
+		if fault, last := classify(err), &warned[u.chosen.Load()]; fault != last.fault || time.Since(last.at) > repeatWarning {
+			*last = warning{fault, time.Now()}
 			u.log.Warn().Err(err).Msg("no link to the master; trying again")
 		}
-		if worthMoving(err, worked) {
-			u.chooseNext()
+		if !worthMoving(err, worked) || u.chooseNext() {
+			sleep(ctx, retry.next())
 		}
-		sleep(ctx, retry.next())
 	}
 }
 

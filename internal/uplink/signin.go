@@ -62,6 +62,7 @@ func (u *Uplink) signIn(ctx context.Context) (*crypto.Session, error) {
 		return nil, u.trust.advise(wrong)
 	}
 	if err == nil {
+		u.home.Store(u.chosen.Load())
 		u.log.Info().Msg("signed in")
 	}
 	return session, err

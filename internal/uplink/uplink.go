@@ -50,8 +50,8 @@ type Uplink struct {
 	trust    *trust
 	sessions *crypto.SessionCache
 	clock    clock
-	// chosen is the index of the address in use.
-	chosen       atomic.Int32
+	// chosen is the index of the address in use, and home that of the master that has the session.
+	chosen, home atomic.Int32
 	pillarSpread atomic.Int64
 	// announced holds a master key that is yet to be pinned.
 	announced chan proto.Fingerprint
@@ -80,6 +80,7 @@ func New(config Config) (*Uplink, error) {
 	}
 	u.log = config.Log.Hook(zerolog.HookFunc(func(line *zerolog.Event, _ zerolog.Level, _ string) { line.Str("master", u.client().Address) }))
 	u.chooseAtRandom()
+	u.home.Store(u.chosen.Load())
 	u.sessions = crypto.NewSessionCache(u.signIn)
 	return u, nil
 }

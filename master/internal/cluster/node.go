@@ -21,6 +21,8 @@ const (
 	beatInterval = time.Second
 	// leaseTime is how long a master may miss its beats before the others take its minions from it.
 	leaseTime = 8 * time.Second
+	// leaseBeats is how many of its own beats a master must make meanwhile: a database that hangs holds up everyone's.
+	leaseBeats = 4
 	// isolationTime is how long a master that cannot reach the database keeps its minions.
 	// It outlasts an ordinary restart of the database, which then costs no reconnection.
 	isolationTime = 20 * time.Second
@@ -81,8 +83,8 @@ type Node struct {
 }
 
 type sighting struct {
-	beat int64
-	at   time.Time
+	beat, ownBeat int64
+	at            time.Time
 }
 
 // Join enters a master, in the place of any earlier one of that name, which is so known to be dead.
@@ -196,9 +198,9 @@ func (n *Node) beat() (Survey, error) {
 	for _, member := range listed {
 		seen := n.changed[member.ID]
 		if seen.beat != member.Beat {
-			seen = sighting{member.Beat, time.Now()}
+			seen = sighting{member.Beat, n.self.Beat, time.Now()}
 		}
-		if changed[member.ID] = seen; survey.Began.Sub(seen.at) < leaseTime {
+		if changed[member.ID] = seen; survey.Began.Sub(seen.at) < leaseTime || n.self.Beat-seen.ownBeat < leaseBeats {
 			survey.Members = append(survey.Members, member)
 		} else {
 			n.log.Warn().Str("master", member.Name).Msg("another master has stopped answering")

@@ -30,7 +30,7 @@ func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, don
 			t.takeLease(id, m, link, hello.Journal)
 		}
 		t.undo = append(t.undo, func() { m.link = nil })
-		m.link, m.journal = link, hello.Journal
+		m.link, m.journal, m.awaited = link, hello.Journal, time.Time{}
 		if hello.Journal == NoJournal {
 			t.repeatCancels(id)
 		}

@@ -36,7 +36,7 @@ func (t *turn) sweep() {
 		if m.link != nil {
 			continue
 		}
-		accepted, _ := t.Standing(id)
+		accepted, _ := t.standing(id)
 		if m.heard.Before(t.started) {
 			m.heard = t.started
 		}

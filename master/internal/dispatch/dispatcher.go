@@ -108,7 +108,9 @@ type minion struct {
 	journal jobs.JournalID
 	// heard is when a minion without a link was last reachable.
 	heard time.Time
-	jobs  map[*openJob]struct{}
+	// awaited is how long rollouts wait for one whose master has died, which it may take a while to notice.
+	awaited time.Time
+	jobs    map[*openJob]struct{}
 }
 
 // Load takes up the jobs that were unsettled when the master last stopped.

@@ -14,11 +14,15 @@ const maxCarriedReturn = 256
 
 // entry is one turn, as the other masters of a cluster learn of it.
 type entry struct {
+	// Master made the turn.
+	Master  string        `msgpack:"master,omitempty"`
 	LastID  jobs.ID       `msgpack:"last_id,omitempty"`
 	Leases  []store.Lease `msgpack:"leases,omitempty"`
 	Jobs    []*jobs.Job   `msgpack:"jobs,omitempty"`
 	Changes []run         `msgpack:"changes,omitempty"`
 	Mail    []*mail       `msgpack:"mail,omitempty"`
+	// Orphans has the minions whose leases ended because their master died.
+	Orphans []jobs.MinionID `msgpack:"orphans,omitempty"`
 	// Followed has the jobs whose live output is wanted for another followTime.
 	Followed []jobs.Key `msgpack:"followed,omitempty"`
 }
@@ -126,12 +130,22 @@ func (d *Dispatcher) applyEntry(e *entry) {
 	for i := range e.Leases {
 		d.applyLease(&e.Leases[i], now)
 	}
+	for _, id := range e.Orphans {
+		if m := d.minions[id]; m != nil {
+			m.awaited = now.Add(d.policy.LostAfter)
+		}
+	}
+	announce := d.repeat
+	if e.Master == d.shared.Node.ID() {
+		// A commit that seemed to fail. The others leave it to this master to react.
+		announce = d.Events.Publish
+	}
 	for _, job := range e.Jobs {
-		d.applyJob(job, e)
+		d.applyJob(job, e, announce)
 	}
 	changed := make([]*openJob, len(e.Changes))
 	for i := range e.Changes {
-		changed[i] = d.applyRun(&e.Changes[i], now)
+		changed[i] = d.applyRun(&e.Changes[i], now, announce)
 	}
 	for i, job := range changed {
 		for _, id := range e.Changes[i].Minions {
@@ -150,7 +164,7 @@ func (d *Dispatcher) applyEntry(e *entry) {
 	}
 }
 
-func (d *Dispatcher) applyJob(job *jobs.Job, e *entry) {
+func (d *Dispatcher) applyJob(job *jobs.Job, e *entry, announce announcer) {
 	open := d.adopt(job)
 	if job.Key.Origin != "" {
 		return
@@ -165,10 +179,10 @@ func (d *Dispatcher) applyJob(job *jobs.Job, e *entry) {
 	if job.Rollout != nil {
 		d.beginRollout(open, minions)
 	}
-	d.announceNew(d.repeat, job, minions)
+	d.announceNew(announce, job, minions)
 }
 
-func (d *Dispatcher) applyRun(change *run, now time.Time) *openJob {
+func (d *Dispatcher) applyRun(change *run, now time.Time, announce announcer) *openJob {
 	d.watchers.notifyEach(change.Job, change.Minions)
 	job := d.open[change.Job]
 	if job == nil {
@@ -191,7 +205,7 @@ func (d *Dispatcher) applyRun(change *run, now time.Time) *openJob {
 			d.sweepBy(now.Add(job.Rollout.Wait))
 		}
 		if state := made.To.State; !state.Open() && state != before.State {
-			d.announceEnd(d.repeat, job.Job, target, made.FromMinion)
+			d.announceEnd(announce, job.Job, target, made.FromMinion)
 		}
 	}
 	if made.To.State == jobs.Queued && made.To.StartBy != 0 {

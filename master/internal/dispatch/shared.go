@@ -78,8 +78,8 @@ func (d *Dispatcher) join() (err error) {
 // begin takes the cluster's turn. Without it nothing can be committed, but steps that need no commit go on.
 func (t *turn) begin() (err error) {
 	s := t.shared
-	if t.held, err = s.log.Begin(); err == nil && (s.failing || t.sweepDue(time.Now())) {
-		// A sweep ends the jobs of minions that have no key, so it must know them all.
+	if t.held, err = s.log.Begin(); err == nil && s.failing {
+		// Keys may have been deleted meanwhile.
 		if err = s.SyncFleet(); err != nil {
 			t.held.Abandon()
 		}
@@ -93,6 +93,15 @@ func (t *turn) begin() (err error) {
 	}
 	s.failing = err != nil
 	return err
+}
+
+// standing is Standing, but says that a minion has no key only if no other master has just accepted one.
+func (t *turn) standing(id jobs.MinionID) (accepted, returning bool) {
+	if accepted, returning = t.Standing(id); accepted || t.shared == nil || t.fleetSynced {
+		return accepted, returning
+	}
+	t.fleetSynced, t.fleetErr = true, t.shared.SyncFleet()
+	return t.Standing(id)
 }
 
 // Surveyed takes the minions from the masters that have died.
@@ -129,9 +138,10 @@ func (t *turn) endDeadLeases() {
 			if m.link != Link(holder) {
 				continue
 			}
-			m.link, m.heard = nil, t.now
+			m.link, m.heard, m.awaited = nil, t.now, t.now.Add(t.policy.LostAfter)
 			t.undo = append(t.undo, func() { t.minion(id).link = holder })
 			t.setLease(store.Lease{Minion: id, Heard: t.now})
+			t.entry.Orphans = append(t.entry.Orphans, id)
 			t.after = append(t.after, func() { t.forgetIfIdle(id) })
 		}
 		t.sweepBy(t.now)
@@ -179,7 +189,7 @@ func (d *Dispatcher) applyLease(lease *store.Lease, now time.Time) {
 	if isLocal(m.link) {
 		m.link.Close(errFenced)
 	}
-	m.link, m.heard = nil, now
+	m.link, m.heard, m.awaited = nil, now, time.Time{}
 	delete(s.departed, lease.Minion)
 	switch lease.Master {
 	case s.Node.ID():

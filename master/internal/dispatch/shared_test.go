@@ -207,3 +207,73 @@ func TestARestartedMasterKnowsTheOthersMinions(t *testing.T) {
 		b.want("Job")
 	})
 }
+
+func TestOneMasterOwnsTheEventsOfACommitWhoseAnswerIsLost(t *testing.T) {
+	onCluster(t, func(one, two *master) {
+		a := one.attach("a")
+		one.client.LoseAnswer.Store(true)
+		_, _ = one.Submit(newJob(), ids("a"), store.Audit{})
+		pass(2 * time.Second)
+		a.want("Job")
+		for m, elsewhere := range map[*master]bool{one: false, two: true} {
+			if published, _, _ := m.reader.Read(t.Context()); len(published) != 1 || published[0].Elsewhere != elsewhere {
+				t.Errorf("master %s has the events %+v", m.name, published)
+			}
+		}
+	})
+}
+
+func TestARolloutWaitsForTheMinionsOfADeadMaster(t *testing.T) {
+	onCluster(t, func(one, two *master) {
+		a := two.attach("a")
+		one.attach("b")
+		one.attach("c")
+		job := two.submit(rolloutJob(jobs.Rollout{Size: "1"}), "a b c")
+		one.client.Down.Store(true)
+		pass(deathNoticed)
+		a.report(job, jobs.Succeeded)
+		// A minion takes this long to miss the heartbeats of a host that has died.
+		pass(25 * time.Second)
+		two.want(job, "succeeded queued queued")
+		b := two.attach("b")
+		b.want("Job")
+		b.report(job, jobs.Succeeded)
+		pass(lostAfter)
+		two.want(job, "succeeded succeeded expired")
+	})
+}
+
+func TestAnOutageInWhichAMasterIsIdleLosesNoMinion(t *testing.T) {
+	onCluster(t, func(one, two *master) {
+		a := one.attach("a")
+		job := one.submit(newJob(), "a")
+		a.detach()
+		pass(time.Second)
+		one.client.Down.Store(true)
+		two.client.Down.Store(true)
+		pass(lostAfter - 3*time.Second)
+		one.client.Down.Store(false)
+		two.client.Down.Store(false)
+		pass(lostAfter / 2)
+		one.want(job, "sent")
+		pass(lostAfter)
+		one.want(job, "lost")
+	})
+}
+
+func TestNoJobEndsForAKeyThatAnotherMasterHasJustAccepted(t *testing.T) {
+	onCluster(t, func(one, two *master) {
+		a := two.attach("a")
+		job := one.submit(rolloutJob(jobs.Rollout{Size: "1"}), "a b")
+		two.standings.Store("b", "deleted")
+		two.must(two.await(func(t *turn) error {
+			t.shared.SyncFleet = func() error {
+				two.standings.Store("b", "returning")
+				return nil
+			}
+			return nil
+		}))
+		a.report(job, jobs.Succeeded)
+		two.want(job, "succeeded queued")
+	})
+}

@@ -101,12 +101,12 @@ func (t *turn) release(job *openJob, id jobs.MinionID) {
 func (t *turn) releaseUntil(job *openJob, id jobs.MinionID, startBy time.Time) {
 	m, presence := t.minion(id), jobs.Connected
 	if m.link == nil || m.link.Context().Err() != nil || m.journal == NoJournal {
-		accepted, returning := t.Standing(id)
+		accepted, returning := t.standing(id)
 		if !accepted {
 			t.conclude(job, id, jobs.Delivery{State: jobs.Expired}, whyNoKey)
 			return
 		}
-		if presence = jobs.Absent; returning {
+		if presence = jobs.Absent; returning || job.Rollout != nil && t.now.Before(m.awaited) {
 			presence = jobs.Returning
 		}
 	}
@@ -127,6 +127,9 @@ func (t *turn) releaseUntil(job *openJob, id jobs.MinionID, startBy time.Time) {
 		// healthy minions that are still waiting out their backoff.
 		if back := t.started.Add(jobs.ReturnWindow); job.Rollout != nil && job.DeliverWithin == 0 && job.Created.Before(t.started) && back.After(delivery.StartBy) {
 			delivery.StartBy = back
+		}
+		if job.Rollout != nil && job.DeliverWithin == 0 && m.awaited.After(delivery.StartBy) {
+			delivery.StartBy = m.awaited
 		}
 		t.set(job, id, delivery)
 		t.sweepBy(delivery.StartBy)

@@ -47,6 +47,9 @@ type turn struct {
 	// held and entry are for a cluster.
 	held  *cluster.Turn[entry]
 	entry entry
+	// fleetErr is the outcome of syncing the fleet, and fails the turn.
+	fleetSynced bool
+	fleetErr    error
 }
 
 // change goes with the member of batch.Targets that has the same index.
@@ -69,7 +72,10 @@ func (d *Dispatcher) runTurn(steps []step) {
 	if d.shared != nil {
 		if len(steps) == 0 && !d.hasChores(t.now) {
 			// The node reports a database that is away.
-			_ = d.shared.log.CatchUp()
+			if d.shared.log.CatchUp() != nil {
+				d.shared.failing = true
+				d.sweepBy(t.now.Add(retryAfterFailure))
+			}
 			return
 		}
 		if err := t.begin(); err != nil {
@@ -119,8 +125,12 @@ func (t *turn) write() error {
 		}
 		return t.observe(func() error { return t.Store.Commit(&t.batch) })
 	}
+	if t.fleetErr != nil {
+		return t.fleetErr
+	}
 	t.giveUpLeases()
 	t.renewFollows()
+	t.entry.Master = t.shared.Node.ID()
 	if t.describeChanges(); t.entry.isEmpty() {
 		return nil
 	}

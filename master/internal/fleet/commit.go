@@ -128,6 +128,11 @@ func (f *Fleet) applyKeys(e *entry) {
 	for _, key := range e.Keys {
 		f.setKey(key)
 	}
+	for _, grains := range e.Grains {
+		if m := f.members[grains.ID]; m != nil {
+			m.storedGrains = grains.Packed
+		}
+	}
 	for _, token := range e.Tokens {
 		f.tokens[token.Hash] = &token
 	}
@@ -152,8 +157,11 @@ func (f *Fleet) applyEntry(e *entry) {
 		}
 	}
 	for _, grains := range e.Grains {
-		if m := f.members[grains.ID]; m != nil && !m.isHere() {
-			m.grains, m.grainsUnsaved = grains.Packed, false
+		if m := f.members[grains.ID]; m != nil && m.isHere() {
+			// Either the link here is stale or those grains are. The save finds out which.
+			f.markUnsaved(m)
+		} else if m != nil {
+			m.grains = grains.Packed
 		}
 	}
 }

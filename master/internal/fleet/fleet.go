@@ -77,9 +77,9 @@ type member struct {
 	// decided is closed when key changes. It is nil while nobody waits.
 	decided chan struct{}
 
-	known         store.Minion
-	grains        []byte
-	grainsUnsaved bool
+	known store.Minion
+	// grains differ from storedGrains until they are saved.
+	grains, storedGrains []byte
 
 	link    *transport.MinionLink
 	greeted bool

@@ -126,7 +126,7 @@ func (f *Fleet) announceStart(id jobs.MinionID) {
 
 func (m *member) setGrains(packed []byte) {
 	if len(packed) > 0 && !bytes.Equal(packed, m.grains) {
-		m.grains, m.grainsUnsaved = packed, true
+		m.grains = packed
 	}
 }
 

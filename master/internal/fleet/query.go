@@ -78,7 +78,7 @@ func (f *Fleet) Standing(id jobs.MinionID) (accepted, returning bool) {
 	if m == nil || !m.isTarget() {
 		return false, false
 	}
-	return true, m.link != nil || m.relay != nil || time.Since(m.expected) < jobs.ReturnWindow || f.Node != nil && time.Since(f.Node.Steady()) < jobs.ReturnWindow
+	return true, m.link != nil || m.relay != nil || time.Since(m.expected) < jobs.ReturnWindow || f.recovering()
 }
 
 func (f *Fleet) probeHere(minions []jobs.MinionID, timeout time.Duration) []bool {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"maps"
@@ -86,9 +87,6 @@ func (f *Fleet) save() bool {
 	f.Log.Error().Err(err).Msg("cannot store the minions' presence and grains")
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, m := range members {
-		m.grainsUnsaved = m.grains != nil
-	}
 	for _, m := range slices.AppendSeq(members, maps.Keys(f.unsaved)) {
 		f.markUnsaved(m)
 	}
@@ -99,7 +97,11 @@ func (f *Fleet) save() bool {
 func (f *Fleet) takeUnsaved() (*store.Batch, []*member) {
 	// Another master may have newer news of a minion that has moved there.
 	maps.DeleteFunc(f.unsaved, func(m *member, _ struct{}) bool {
-		return f.members[m.key.ID] != m || m.link == nil && m.relay == nil && f.elsewhere[m.key.ID] != nil
+		moved := m.link == nil && m.relay == nil && f.elsewhere[m.key.ID] != nil
+		if moved {
+			m.grains = m.storedGrains
+		}
+		return moved || f.members[m.key.ID] != m
 	})
 	members := slices.SortedFunc(maps.Keys(f.unsaved), func(a, b *member) int { return cmp.Compare(a.key.ID, b.key.ID) })
 	if clear(f.unsaved); len(members) == 0 {
@@ -108,8 +110,7 @@ func (f *Fleet) takeUnsaved() (*store.Batch, []*member) {
 	batch := &store.Batch{}
 	for _, m := range members {
 		batch.Minions = append(batch.Minions, m.known)
-		if m.grainsUnsaved {
-			m.grainsUnsaved = false
+		if !bytes.Equal(m.grains, m.storedGrains) {
 			batch.Grains = append(batch.Grains, store.Grains{ID: m.key.ID, Packed: m.grains})
 		}
 	}

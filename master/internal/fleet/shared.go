@@ -14,7 +14,10 @@ import (
 // probeSlack is the time that a probe gets to travel between two masters.
 const probeSlack = time.Second
 
-var errIsolated = errors.New("the master cannot reach its database, and another may")
+var (
+	errIsolated = errors.New("the master cannot reach its database, and another may")
+	errMoved    = errors.New("the minion has attached to another master")
+)
 
 type probe struct {
 	Minions []jobs.MinionID `msgpack:"minions"`
@@ -69,6 +72,10 @@ func (f *Fleet) Leased(id jobs.MinionID, lease *store.Lease) {
 	defer f.mu.Unlock()
 	if lease != nil {
 		f.elsewhere[id] = lease
+		// A hello that has waited here must not settle the jobs that the minion has since had there.
+		if m := f.members[id]; m != nil && m.link != nil && m.link.Previous() != lease.Link {
+			m.link.Close(errMoved)
+		}
 	} else if f.elsewhere[id] != nil {
 		delete(f.elsewhere, id)
 		if m := f.members[id]; m != nil {
@@ -90,6 +97,12 @@ func (f *Fleet) Isolate() {
 
 // cutOff reports whether this master is one of a cluster, and cannot reach the database.
 func (f *Fleet) cutOff() bool { return f.Node != nil && f.Node.Steady().IsZero() }
+
+// recovering reports whether minions have been turned away until a moment ago, or still are:
+// the dispatcher may have the database back before the node's next beat does.
+func (f *Fleet) recovering() bool {
+	return f.cutOff() || f.Node != nil && time.Since(f.Node.Steady()) < jobs.ReturnWindow
+}
 
 // probeElsewhere sets alive for the minions that answer through the masters that hold them.
 func (f *Fleet) probeElsewhere(minions []jobs.MinionID, timeout time.Duration, alive []bool) {
