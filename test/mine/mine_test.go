@@ -77,7 +77,6 @@ func TestMinionsShareEntries(t *testing.T) {
 	web2 := s.NewMinion("web2")
 	s.Enrol(s.NewMinion("lb"), web2, s.NewMinion("web1", "grains: {role: web}",
 		"mine_functions: {test.ping: [], broken: {mine_function: no.such}, addr: {mine_function: test.echo, text: 10.0.0.1}}"))
-	s.MustCtl("web*", "saltutil.refresh_pillar")
 	s.awaitMine(`{"web1":"10.0.0.1","web2":"10.0.0.2"}`, "*", "addr")
 
 	s.MustCtl("lb", "state.apply", "lb")
@@ -98,8 +97,8 @@ func TestMinionsShareEntries(t *testing.T) {
 	s.fails("allow_tgt", "web1", "mine.send", "test.ping", "allow_tgt=nowhere", "allow_tgt_type=nodegroup")
 
 	// The entry whose function fails keeps its value, and the others are written.
-	s.fails(`"addr" is not updated`, "web1", "mine.update", "clear=True", "mine_functions={addr: [{mine_function: cmd.run}, exit 3], test.true: []}")
-	if got := s.json("run", "cache.mine", "web1"); got != `{"web1":{"addr":"10.0.0.1","test.true":true}}` {
+	s.fails(`"addr" is not updated`, "web1", "mine.update", "clear=True", "mine_functions={addr: [{mine_function: cmd.run}, exit 3], test.true: [], test.ping: {allow_tgt: nowhere, allow_tgt_type: nodegroup}}")
+	if got := s.json("run", "cache.mine", "web1"); got != `{"web1":{"addr":"10.0.0.1","test.ping":true,"test.true":true}}` {
 		t.Errorf("cache.mine: %s", got)
 	}
 	status := rig.Decode[map[string]map[string]struct{ Age, Size *int }](t, s.json("run", "mine.status"))["web1"]["test.true"]

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 
 	"brine/internal/function"
 	"brine/internal/minequery"
@@ -98,41 +97,6 @@ func (m *Module) get(ctx context.Context, call *registry.Call) (value.Value, err
 	}
 }
 
-func (m *Module) write(ctx context.Context, request *proto.MineWrite) error {
-	if err := request.Check(); err != nil {
-		return err
-	}
-	return m.Store.Write(ctx, request)
-}
-
-func (m *Module) evaluate(ctx context.Context, call *registry.Call, d definition) (proto.MineEntry, error) {
-	opened, sources, err := m.Scopes.Open(ctx, call, scope.Request{NoPillar: true})
-	if err != nil {
-		return proto.MineEntry{}, err
-	}
-	defer sources.Close()
-	return d.evaluate(ctx, opened)
-}
-
-// gather evaluates every definition. The entry of one that fails stays as it is.
-func gather(definitions *value.Map, evaluate func(definition) (proto.MineEntry, error)) (*proto.MineWrite, error) {
-	request := &proto.MineWrite{}
-	var failures []error
-	for key, written := range definitions.All() {
-		name := value.Str(key)
-		entry, err := evaluate(define(name, written))
-		if err == nil {
-			request.Put = append(request.Put, entry)
-			continue
-		}
-		failures = append(failures, fmt.Errorf("the mine's entry %.80q is not updated: %w", name, err))
-		if proto.CheckMineNames(name) == nil {
-			request.Keep = append(request.Keep, name)
-		}
-	}
-	return request, errors.Join(failures...)
-}
-
 func (m *Module) configured(ctx context.Context, call *registry.Call) (*value.Map, error) {
 	opened, sources, err := m.Scopes.Open(ctx, call, scope.Request{})
 	if err != nil {
@@ -168,7 +132,7 @@ func (m *Module) update(ctx context.Context, call *registry.Call) (value.Value, 
 	}
 	request, failures := gather(definitions, func(d definition) (proto.MineEntry, error) { return m.evaluate(ctx, call, d) })
 	request.Clear = call.Bool("clear")
-	return value.Bool(true), errors.Join(failures, m.write(ctx, request))
+	return value.Bool(true), errors.Join(failures, m.writeEach(ctx, request))
 }
 
 func (m *Module) send(ctx context.Context, call *registry.Call) (value.Value, error) {
@@ -178,7 +142,7 @@ func (m *Module) send(ctx context.Context, call *registry.Call) (value.Value, er
 	}
 	entry, err := m.evaluate(ctx, call, d)
 	if err != nil {
-		return nil, fmt.Errorf("the mine's entry %.80q is not updated: %w", d.name, err)
+		return nil, notUpdated(d.name, err)
 	}
 	return value.Bool(true), m.write(ctx, &proto.MineWrite{Put: []proto.MineEntry{entry}})
 }

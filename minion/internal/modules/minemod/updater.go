@@ -132,5 +132,5 @@ func (u *Updater) store(definitions *value.Map) error {
 		}
 		return entry, err
 	})
-	return errors.Join(failures, u.write(u.Life, request))
+	return errors.Join(failures, u.writeEach(u.Life, request))
 }
