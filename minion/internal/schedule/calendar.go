@@ -71,7 +71,7 @@ func parseCron(text string, zone *time.Location) (calendar, error) {
 	if strings.Contains(text, "=") {
 		return nil, errors.New("cannot name a zone: use timezone")
 	}
-	parser := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom | cron.DomL | cron.DowNth)
+	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom | cron.DomL | cron.DowNth)
 	parsed, err := parser.Parse(strings.TrimSpace(text))
 	if err != nil {
 		return nil, fmt.Errorf("must have five fields, such as '*/15 * * * *': %.200s", err.Error())

@@ -83,7 +83,7 @@ func load(path string) (memory, error) {
 // flush writes the file if anything has changed. After a failure the schedule goes on, and the next flush tries again.
 func (s *Scheduler) flush() error {
 	if !s.dirty || s.unreadable != nil || s.closed {
-		return nil
+		return nil //nolint:nilerr // An unreadable file is reported elsewhere, and must not be replaced.
 	}
 	s.Format = fileFormat
 	data, err := msgpack.Marshal(&s.memory)
