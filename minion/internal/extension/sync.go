@@ -32,8 +32,8 @@ type Request struct {
 // Outcome is the end of a sync.
 type Outcome struct {
 	Set *Set
-	// Grains has all the minion's grains if the sync has changed any, and is otherwise nil.
-	Grains *value.Map
+	// NewGrains has all the minion's grains if the sync has changed any, and is otherwise nil.
+	NewGrains *value.Map
 	// Faults says what went wrong with single extensions.
 	Faults []string
 
@@ -91,7 +91,7 @@ func (s *syncing) finish(ctx context.Context, last *Set, entries []*entry, trial
 	}
 	s.Set = s.newSet(entries)
 	if fresh := grainsOf(entries); !value.Equal(fresh, grainsOf(s.Current().entries)) {
-		s.Outcome.Grains = s.Options.Grains.WithExtended(fresh)
+		s.NewGrains = s.Grains.WithExtended(fresh)
 	}
 	if trial {
 		return s.Outcome, nil
@@ -99,7 +99,7 @@ func (s *syncing) finish(ctx context.Context, last *Set, entries []*entry, trial
 	if err := s.commit(last, s.Set); err != nil {
 		return Outcome{}, err
 	}
-	if s.Outcome.Grains != nil {
+	if s.NewGrains != nil {
 		s.SendGrains(ctx)
 	}
 	for _, fault := range s.Faults {

@@ -37,10 +37,10 @@ func (s *session) sync(ctx context.Context, entries []top.Entry) (newGrains bool
 	if s.test {
 		s.scopes.UseExtensions(s.scope, s.Call, outcome.Set)
 	}
-	if outcome.Grains == nil {
+	if outcome.NewGrains == nil {
 		return false, nil
 	}
-	*s.scope.Grains = *outcome.Grains.Clone()
+	*s.scope.Grains = *outcome.NewGrains.Clone()
 	return true, s.reload(ctx, false, !s.test)
 }
 
