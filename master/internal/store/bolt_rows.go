@@ -83,7 +83,8 @@ func (t boltTx) audit(key, data []byte) (Audit, error) {
 func (b *Bolt) Audit(before int64, limit int) ([]Audit, error) {
 	return view(b, func(t boltTx) (records []Audit, err error) {
 		cursor := t.bucket(auditBucket).Cursor()
-		key, data := cursor.Seek(binary.BigEndian.AppendUint64(nil, uint64(before)))
+		var data []byte
+		key, _ := cursor.Seek(binary.BigEndian.AppendUint64(nil, uint64(before)))
 		if key == nil {
 			key, data = cursor.Last()
 		} else {

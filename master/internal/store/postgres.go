@@ -107,14 +107,14 @@ func newPostgres(url string) (*Postgres, error) {
 }
 
 // configure overrides the server's defaults. It uses statements, since a pooler drops the parameters of a start.
-// Every query has its index, and a plan made while a table was small must not go without.
+// Each query is written for one plan, on its index, which must not depend on how small a table once was.
 func configure(ctx context.Context, conn *pgconn.PgConn) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTime)
 	defer cancel()
 	return conn.Exec(ctx, fmt.Sprintf(`
 		SET synchronous_commit = on; SET default_transaction_isolation = 'read committed';
 		SET idle_in_transaction_session_timeout = %d; SET lock_timeout = %d; SET statement_timeout = '1min'; SET tcp_keepalives_idle = 30;
-		SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off`, stallTime.Milliseconds(), lockTry.Milliseconds())).Close()
+		SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off`, stallTime.Milliseconds(), lockTry.Milliseconds())).Close()
 }
 
 // Close implements Store.

@@ -176,9 +176,8 @@ func (p *Postgres) subscribe() (*pgx.Conn, error) {
 // listen feeds the hints until Close, and notices a server that has fallen silent.
 func (p *Postgres) listen(conn *pgx.Conn) {
 	for {
-		for conn != nil && p.hear(conn.PgConn()) {
-		}
 		if conn != nil {
+			p.hear(conn.PgConn())
 			ctx, cancel := context.WithTimeout(context.Background(), closeTime)
 			_ = conn.Close(ctx)
 			cancel()
@@ -207,14 +206,14 @@ func (p *Postgres) listen(conn *pgx.Conn) {
 	}
 }
 
-// hear waits a while for a notification, and reports whether the connection is still good.
-func (p *Postgres) hear(conn *pgconn.PgConn) bool {
-	quiet, cancel := context.WithTimeout(p.alive, listenQuiet)
-	defer cancel()
-	if conn.WaitForNotification(quiet) == nil {
-		return true
+// hear takes notifications for as long as the connection is good.
+func (p *Postgres) hear(conn *pgconn.PgConn) {
+	within := func(limit time.Duration, wait func(context.Context) error) bool {
+		ctx, cancel := context.WithTimeout(p.alive, limit)
+		defer cancel()
+		return wait(ctx) == nil
 	}
-	answer, cancel := context.WithTimeout(p.alive, connectTime)
-	defer cancel()
-	return conn.Ping(answer) == nil
+	for good := true; good; {
+		good = within(listenQuiet, conn.WaitForNotification) || within(connectTime, conn.Ping)
+	}
 }

@@ -80,9 +80,6 @@ func (s *session) writeJobs(batch *Batch) error {
 		return err
 	}
 	var columns targetColumns
-	var numbers []int64
-	var tallies [][]byte
-	var unsettled []bool
 	var growth int64
 	for _, name := range slices.Sorted(maps.Keys(changes)) {
 		change := changes[name]
@@ -96,12 +93,13 @@ func (s *session) writeJobs(batch *Batch) error {
 			return err
 		}
 		change.Changed = batch.changed(name)
-		numbers, tallies, unsettled = append(numbers, change.number), append(tallies, marshal(&change.Tally)), append(unsettled, change.Unsettled > 0)
+		s.do(`UPDATE brine_jobs SET tally = $2, unsettled = $3 WHERE number = $1`, change.number, marshal(&change.Tally), change.Unsettled > 0)
+		// A statement of its own costs about as much as a kilobyte does.
+		if err := s.spill(1 << 10); err != nil {
+			return err
+		}
 		growth += change.Bytes - change.bytesBefore
 	}
-	s.do(`UPDATE brine_jobs SET tally = changed.tally, unsettled = changed.unsettled
-		FROM unnest($1::bigint[], $2::bytea[], $3::boolean[]) changed (number, tally, unsettled)
-		WHERE brine_jobs.number = changed.number AND brine_jobs.number = ANY ($1)`, numbers, tallies, unsettled)
 	if growth != 0 {
 		s.do(`INSERT INTO brine_sizes VALUES ($1)`, growth)
 	}
@@ -121,6 +119,7 @@ func (s *session) lockJobs(changes map[string]*jobChange) {
 	}
 	var number int64
 	var name, data []byte
+	// Adding 0 keeps the planner from walking the whole table for the sake of its order.
 	s.each([]any{&name, &number, &data}, func() (err error) {
 		change := changes[string(name)]
 		change.Tally, err = unmarshal[Tally](data)
