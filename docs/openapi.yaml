@@ -71,6 +71,8 @@ components:
           items:
             type: string
           type: array
+        cause:
+          type: string
         detail:
           type: string
         jid:
@@ -243,6 +245,8 @@ components:
           items:
             type: string
           type: array
+        upcoming:
+          type: boolean
       type: object
     Minion:
       properties:
@@ -576,6 +580,17 @@ paths:
       summary: Take a backup.
   /v1/events:
     get:
+      parameters:
+      - description: Only tags that fit this glob. It may be repeated.
+        in: query
+        name: match
+        schema:
+          type: string
+      - description: Start with the events from this time on, in RFC 3339.
+        in: query
+        name: since
+        schema:
+          type: string
       responses:
         '200':
           content:
