@@ -1,4 +1,4 @@
-// Package filestate has the file.* states.
+// Package filestate has the file.* and ini.* states.
 package filestate
 
 import (
@@ -19,7 +19,7 @@ func Functions() []state.Function {
 		managedFunction(), directoryFunction(), symlinkFunction(), absentFunction(),
 		replaceFunction(), appendFunction(), prependFunction(), recurseFunction(), blockreplaceFunction(),
 		commentFunction(), uncommentFunction(), copyFunction(), renameFunction(), serializeFunction(),
-		existsFunction(), missingFunction(), touchFunction(),
+		existsFunction(), missingFunction(), touchFunction(), optionsPresentFunction(), optionsAbsentFunction(),
 	}
 }
 
