@@ -33,6 +33,9 @@ type Pattern struct {
 	compiled *regexp2.Regexp
 }
 
+// ErrInvalid starts the error for a pattern that cannot be read, which goes on to quote it.
+var ErrInvalid = errors.New("the pattern is not valid")
+
 // Compile parses a pattern.
 func Compile(source string, flags Flags) (*Pattern, error) {
 	if len(source) > MaxLength {
@@ -42,7 +45,7 @@ func Compile(source string, flags Flags) (*Pattern, error) {
 	compiled, err := regexp2.Compile(translate(source, flags), flags.options()|regexp2.RE2,
 		regexp2.OptionMaintainCaptureOrder(), regexp2.OptionMaxBacktrackingStackSize(maxBacktracking))
 	if err != nil {
-		return nil, fmt.Errorf(`the pattern is not valid (%.200s): put \ before a character that should stand for itself`, err.Error())
+		return nil, fmt.Errorf(`%w (%.200s): put \ before a character that should stand for itself`, ErrInvalid, err.Error())
 	}
 	compiled.MatchTimeout = TimeLimit
 	return &Pattern{compiled}, nil

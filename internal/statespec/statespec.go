@@ -83,6 +83,10 @@ func (s *Spec) nearest(name string, common []string) (string, bool) {
 	for _, option := range s.Options {
 		known = append(known, option.Name)
 	}
+	// Old trees still name a command's user so. Salt ignores it, and the command runs as root.
+	if name == "user" && slices.ContainsFunc(s.Options, func(p function.Param) bool { return p.Name == "runas" }) {
+		return "runas", true
+	}
 	return suggest.Nearest(name, known)
 }
 

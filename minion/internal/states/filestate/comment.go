@@ -51,7 +51,7 @@ func (t *task) editComments(ctx context.Context, mayBeMissing bool, editLine lin
 		pattern, err = pyregexp.Compile(`\A(?:`+t.Text("regex")+`)`, 0)
 	}
 	if err != nil {
-		return state.Result{}, err
+		return state.Result{}, t.hidePattern(err)
 	}
 	return t.edit(ctx, edit{backup: t.backupSuffix(), pending: change(t.path, "updated"), apply: func(text string) (string, error) {
 		c, found := &commenter{sign: sign, pattern: pattern}, mayBeMissing

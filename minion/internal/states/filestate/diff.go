@@ -1,9 +1,12 @@
 package filestate
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
+	"brine/internal/pyregexp"
 	"brine/minion/internal/modules/file"
 )
 
@@ -19,6 +22,14 @@ const (
 )
 
 func (t *task) hidesContent() bool { return !t.Bool("show_changes") || !t.Bool("show_diff") }
+
+// hidePattern keeps a faulty pattern, which holds a part of the content, out of an error.
+func (t *task) hidePattern(err error) error {
+	if t.hidesContent() && errors.Is(err, pyregexp.ErrInvalid) {
+		return fmt.Errorf("%w; without show_changes: False, this says why", pyregexp.ErrInvalid)
+	}
+	return err
+}
 
 // diff describes a change of content, within the room that the run's result has left.
 func (t *task) diff(before, after string) string {

@@ -151,6 +151,6 @@ func runReplace(ctx context.Context, t *task) (state.Result, error) {
 		if errors.Is(err, pyregexp.ErrTooLong) {
 			err = fmt.Errorf("%s would grow past max_output_size (%d bytes): check the pattern, or raise that setting", t.path, t.MaxOutput)
 		}
-		return after, err
+		return after, t.hidePattern(err)
 	}})
 }
