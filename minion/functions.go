@@ -52,9 +52,11 @@ func (h *host) register(d *daemon) {
 	all.Add(testmod.Functions, "test")
 	all.Add(func() functions { return sysmod.Functions(all) }, "sys")
 	all.Add(func() functions {
-		return cmd.Functions(cmd.Options{MaxOutput: maxOutput, TempDir: os.TempDir(), Fetch: fetch})
+		return cmd.Functions(cmd.Options{MaxOutput: maxOutput, TempDir: os.TempDir(), Fetch: fetch, Render: scopes().Render})
 	}, "cmd")
-	all.Add(func() functions { return cp.Functions(cp.Options{Files: fileClient(), MaxOutput: maxOutput}) }, "cp")
+	all.Add(func() functions {
+		return cp.Functions(cp.Options{Files: fileClient(), Scopes: scopes(), MaxOutput: maxOutput})
+	}, "cp")
 	all.Add(func() functions { return saltutil.Functions(d.pool) }, "saltutil")
 	all.Add(h.extensions.Functions, "saltutil")
 	all.Add(func() functions {
@@ -84,7 +86,7 @@ func (h *host) register(d *daemon) {
 	all.Add(pkg.Functions, "pkg")
 	all.Add(account.Functions, "user", "group")
 	all.Add(func() functions { return file.Functions(file.Options{MaxOutput: maxOutput}) }, "file")
-	all.Add(hostmod.Functions, "status", "disk", "network", "ps", "system")
+	all.Add(hostmod.Functions, "status", "disk", "network", "ps", "system", "environ", "alternatives", "dig")
 
 	all.Add(func() functions { return pillarmod.Functions(scopes()) }, "pillar", "saltutil")
 	h.registerMine(d, scopes)

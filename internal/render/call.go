@@ -29,7 +29,7 @@ type Function struct {
 // Functions returns pillar.get, grains.filter_by and their like.
 func Functions() []Function {
 	return slices.Concat(pillarFunctions(), grainFunctions(), configFunctions(), mergeFunctions(), slsutilFunctions(),
-		treeFunctions(), matchFunctions(), logFunctions(), hashFunctions(), pathFunctions())
+		treeFunctions(), matchFunctions(), logFunctions(), hashFunctions(), pathFunctions(), randomFunctions())
 }
 
 // table is filled on first use. It cannot be a sync.OnceValue, since some of its functions call others.

@@ -42,6 +42,11 @@ func (s *Scope) Document(ctx context.Context, file File, variables *value.Map) (
 	if err != nil {
 		return nil, file.fault(0, err)
 	}
+	return s.DocumentOf(ctx, file, source, variables)
+}
+
+// DocumentOf is Document for a source that is not among the scope's files.
+func (s *Scope) DocumentOf(ctx context.Context, file File, source []byte, variables *value.Map) (*Document, error) {
 	renderers, _ := entryOrNone(s.Opts, value.Text("renderer")).(value.Text)
 	document, format, err := s.document(ctx, file, source, string(renderers), variables)
 	if err == nil && format == FormatText {

@@ -59,6 +59,13 @@ func LoadData(ctx context.Context, scope *render.Scope, data *value.Map) *Tree {
 	return l.Tree
 }
 
+// LoadDocument is Load for an SLS that has been rendered.
+func LoadDocument(ctx context.Context, scope *render.Scope, document *render.Document) *Tree {
+	l := newLoader(scope)
+	l.document(ctx, document.File, document.Root, document.Place)
+	return l.Tree
+}
+
 func nodeOf(v value.Value) *yamlvalue.Node {
 	node := &yamlvalue.Node{Value: v}
 	switch v := v.(type) {

@@ -118,7 +118,7 @@ a: {CHANGES: [unless: [{fun: cmd.run_all, args: [echo x], get_return: stdout}]]}
 b: {CHANGES: [unless: [{fun: cmd.run_all, args: [echo x], get_return: stderr}]]}
 c: {CHANGES: [onlyif: false]}
 d: {CHANGES: [onlyif: true]}
-e: {CHANGES: [unless: [{fun: cmd.run, cmd: echo x; exit 1}]]}`},
+e: {CHANGES: [unless: [{fun: cmd.run, cmd: echo x; exit 1, python_shell: true}]]}`},
 		{name: "conditions get the state's options", want: "a+ b= 0", log: "x", main: `
 a: {CHANGES: [cwd: ROOT, env: {V: x}, onlyif: echo $V >> log]}
 b: {cmd.run: [name: exit 0, env: {V: x}, cmd_opts_exclude: [env], onlyif: test -n "$V"]}`},

@@ -29,6 +29,8 @@ type Call struct {
 	// Live takes output as it appears, for operators who are watching. Writes
 	// never block or fail. It is nil when there can be no watcher.
 	Live io.Writer
+	// Indirect says that a template, a state or another function makes the call, and not an operator.
+	Indirect bool
 
 	// Retcode fails the job unless it is 0.
 	Retcode int

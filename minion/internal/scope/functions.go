@@ -10,7 +10,7 @@ import (
 
 // Modules returns the modules of TemplateFunctions.
 func Modules() []string {
-	return []string{"pillar", "config", "grains", "slsutil", "defaults", "match", "log", "file", "cp", "hashutil"}
+	return []string{"pillar", "config", "grains", "slsutil", "defaults", "match", "log", "file", "cp", "hashutil", "random"}
 }
 
 // TemplateFunctions lets jobs run the functions of templates, except those that taken has.

@@ -54,11 +54,12 @@ func (h *host) Call(ctx context.Context, name string, args []value.Value, keywor
 		return nil, 1, fmt.Errorf("functions call one another more than %d deep, at %s", maxCallDepth, name)
 	}
 	// Without Live: what a template reads with cmd.run may be a secret.
-	call := &registry.Call{Job: h.call.Job, Tree: h.call.Tree}
+	call := &registry.Call{Job: h.call.Job, Tree: h.call.Tree, Indirect: true}
 	if call.Args, err = function.BindValues(args, keywords); err != nil {
 		return nil, 1, err
 	}
 	defer h.passOnGrains(h.Grains())
+	ctx = context.WithValue(ctx, callerKey{}, h)
 	if result, err = function.Run(context.WithValue(ctx, depthKey{}, depth+1), call); err != nil {
 		return nil, max(call.Retcode, 1), err
 	}

@@ -100,7 +100,7 @@ func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request)
 		// Few trees use the folder, and one that does reports its lack.
 		_ = os.Mkdir(filepath.Join(o.StateDir, scratchDir), 0o700)
 	}
-	sources := source.New(o.Files(), filepath.Join(o.StateDir, downloadDir))
+	sources := o.Sources()
 	scope.Files, scope.Host = sources, &host{Opener: o, call: call, scope: scope}
 	return scope, sources, nil
 }

@@ -4,8 +4,11 @@ package cmd
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"brine/internal/function"
+	"brine/internal/render"
 	"brine/internal/value"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
@@ -20,6 +23,8 @@ type Options struct {
 	// Fetch returns the path of a local copy of a URL, which stays the
 	// fetcher's. If it is nil, scripts must be local.
 	Fetch func(ctx context.Context, source string) (path string, err error)
+	// Render serves template=jinja. variables may be nil.
+	Render func(ctx context.Context, call *registry.Call, file render.File, source []byte, variables *value.Map) (string, error)
 }
 
 type module struct {
@@ -30,7 +35,7 @@ type module struct {
 func Functions(options Options) []registry.Function {
 	m := module{options}
 	// One list serves all, as it is most of what the module costs when idle.
-	shared := runOptions()
+	shared := append(runOptions(), templateOptions()...)
 	command := []function.Param{{Name: "cmd", Required: true, Help: "The command."}, cwdParam()}
 	runs := func(name, help string, report report) registry.Function {
 		return registry.Function{
@@ -44,7 +49,14 @@ func Functions(options Options) []registry.Function {
 
 	return []registry.Function{
 		runs("cmd.run", "Run a command and return its output, with stderr.", reportMerged),
-		runs("cmd.shell", "Run a command in a shell and return its output, with stderr.", reportMerged),
+		{
+			Spec: function.Spec{Name: "cmd.shell", Help: "Run a command in a shell and return its output, with stderr.", Params: command, Options: shared},
+			Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
+				// Its name asks for the shell, whoever calls it.
+				call.Indirect = false
+				return m.run(ctx, call, reportMerged)
+			},
+		},
 		runs("cmd.run_all", "Run a command and return its pid, retcode, stdout and stderr.", reportAll),
 		runs("cmd.run_stdout", "Run a command and return its stdout.", reportStdout),
 		runs("cmd.run_stderr", "Run a command and return its stderr.", reportStderr),
@@ -57,7 +69,7 @@ func Functions(options Options) []registry.Function {
 					{Name: "args", Help: "Its arguments, as they would be typed after it."},
 					cwdParam(),
 				},
-				Options: shared,
+				Options: append(variableOptions(), shared...),
 			},
 			Run: m.script,
 		},
@@ -66,6 +78,20 @@ func Functions(options Options) []registry.Function {
 			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
 				if path, err := proc.LookPath(call.Text("cmd")); err == nil {
 					return value.TextOrBytes(path), nil
+				}
+				return value.None{}, nil
+			},
+		},
+		{
+			Spec: function.Spec{
+				Name: "cmd.which_bin", Help: "Return the path of the first of some programs that is installed, or None.", ReadOnly: true,
+				Params: []function.Param{{Name: "cmds", Type: function.List, Required: true, Help: "The programs' names."}},
+			},
+			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
+				for _, name := range call.Texts("cmds") {
+					if path, err := proc.LookPath(name); err == nil {
+						return value.TextOrBytes(path), nil
+					}
 				}
 				return value.None{}, nil
 			},
@@ -85,8 +111,16 @@ func (m module) run(ctx context.Context, call *registry.Call, report report) (va
 	if err != nil {
 		return nil, err
 	}
-	result, err := request.runText(ctx, call.Text("cmd"))
-	if err != nil {
+	text := call.Text("cmd")
+	if call.Has("template") {
+		if text, err = m.render(ctx, call, "<cmd>", []byte(text), nil); err != nil {
+			return nil, err
+		}
+	}
+	result, err := request.runText(ctx, text)
+	if errors.Is(err, proc.ErrNotFound) && request.shell.bypassed {
+		return nil, fmt.Errorf("%w; if the command needs a shell, add python_shell=True", err)
+	} else if err != nil {
 		return nil, err
 	}
 	return request.conclude(result), nil
@@ -106,7 +140,7 @@ func runOptions() []function.Param {
 		{Name: "prepend_path", Help: "Folders to put before the PATH."},
 		{Name: "reset_system_locale", Type: function.Bool, Default: yes, Help: "Run in the C locale."},
 		{Name: "shell", Help: "The shell; by default the minion's SHELL or /bin/sh, and cmd.exe on Windows."},
-		{Name: "python_shell", Type: function.Bool, Default: yes, Help: "If false, split the command into words and use no shell."},
+		{Name: "python_shell", Type: function.Bool, Default: yes, Help: "If false, split the command into words and use no shell. That is the default in a template or module.run, except for cmd.shell."},
 		{Name: "runas", Help: "The user to run as."},
 		{Name: "group", Help: "The primary group to run with."},
 		{Name: "umask", Help: "The umask, in octal."},

@@ -34,7 +34,9 @@ type request struct {
 
 func (m module) newRequest(call *registry.Call, report report) (_ *request, err error) {
 	r := &request{call: call, report: report}
-	r.shell = shell{program: call.Text("shell"), bypassed: !call.Bool("python_shell"), windows: runtime.GOOS == "windows"}
+	// Trees paste grains and pillar into commands, and count on Salt's giving those no shell unless it is asked for.
+	bypassed := !call.Bool("python_shell") || call.Indirect && !call.Has("python_shell")
+	r.shell = shell{program: call.Text("shell"), bypassed: bypassed, windows: runtime.GOOS == "windows"}
 	if r.shell.program == "" {
 		r.shell.program = defaultShell()
 	}

@@ -39,8 +39,14 @@ func (m module) script(ctx context.Context, call *registry.Call) (value.Value, e
 		return nil, err
 	}
 	script := Script{Source: call.Text("source"), Arguments: call.Text("args")}
-	if script.Path, err = m.locate(ctx, script.Source); err != nil {
+	if script.Path, err = m.locate(ctx, inEnvironment(script.Source, call.Text("saltenv"))); err != nil {
 		return nil, err
+	}
+	if call.Has("template") {
+		if script.Path, err = m.renderScript(ctx, call, script); err != nil {
+			return nil, err
+		}
+		defer os.Remove(script.Path)
 	}
 	result, err := request.runScript(ctx, script, m.TempDir)
 	if err != nil {

@@ -12,12 +12,14 @@ import (
 	"brine/minion/internal/modules/file"
 	"brine/minion/internal/modules/file/accounts"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/scope"
 	"brine/proto"
 )
 
 // Options are what the functions need from the minion.
 type Options struct {
-	Files *files.Client
+	Files  *files.Client
+	Scopes *scope.Opener
 	// MaxOutput gives max_output_size, which bounds what is read into memory.
 	MaxOutput func() int64
 }
@@ -42,7 +44,15 @@ func Functions(options Options) []registry.Function {
 	define := func(name, help string, run func(context.Context, *registry.Call) (value.Value, error), params ...function.Param) registry.Function {
 		return registry.Function{Spec: function.Spec{Name: name, Help: help, Params: params}, Run: run}
 	}
+	anywhere := function.Param{Name: "path", Required: true, Help: "A salt:// or http(s) URL, or an absolute path on the minion."}
+	getTemplate := define("cp.get_template", "Render a template into a file, and return its path.", m.getTemplate, anywhere, dest,
+		function.Param{Name: "template", Default: value.Text("jinja"), Help: "jinja, the one language."}, env, makedirs)
+	getTemplate.Keywords = &function.Param{Name: "variables", Type: function.Any, Help: "Variables for the template."}
 	return []registry.Function{
+		getTemplate,
+		define("cp.get_url", "Copy a file or a download and return its path, or with dest=None return its content.", m.getURL, anywhere,
+			function.Param{Name: "dest", Type: function.Any, Default: value.Text(""), Help: "An absolute path on the minion, or None. Without it the copy is in the cache."},
+			env, makedirs, function.Param{Name: "source_hash", Help: "The file's digest, or the source of a file of digests."}),
 		define("cp.get_file", "Copy a file from the file server, and return its path.", m.getFile, slices.Concat([]function.Param{url, dest, env, makedirs}, unused)...),
 		define("cp.get_dir", "Copy a folder from the file server into dest, and list its files.", m.getDir, slices.Concat([]function.Param{url, dest, env}, unused)...),
 		define("cp.cache_file", "Fetch a file into the minion's cache, and return the copy's path.", m.cacheFile, source, env),

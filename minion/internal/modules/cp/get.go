@@ -38,15 +38,23 @@ func (m module) getFile(ctx context.Context, call *registry.Call) (value.Value, 
 	if err != nil {
 		return nil, err
 	}
+	if dest, err = destination(call, dest, source.Path); err != nil {
+		return nil, err
+	}
+	return value.TextOrBytes(dest), m.copyTo(ctx, dest, source)
+}
+
+// destination returns the path for a copy of source, which goes into dest if that is a folder.
+func destination(call *registry.Call, dest, source string) (_ string, err error) {
 	if namesFolder(dest) {
-		if dest, err = under(dest, path.Base(source.Path)); err != nil {
-			return nil, err
+		if dest, err = under(dest, path.Base(source)); err != nil {
+			return "", err
 		}
 	}
 	if _, err := os.Stat(file.Dirname(dest)); errors.Is(err, fs.ErrNotExist) && !call.Bool("makedirs") {
-		return nil, fmt.Errorf("the folder %s does not exist: create it, or add makedirs=True", file.Dirname(dest))
+		return "", fmt.Errorf("the folder %s does not exist: create it, or add makedirs=True", file.Dirname(dest))
 	}
-	return value.TextOrBytes(dest), m.copyTo(ctx, dest, source)
+	return dest, nil
 }
 
 func (m module) copyTo(ctx context.Context, dest string, source files.File) error {
@@ -57,7 +65,11 @@ func (m module) copyTo(ctx context.Context, dest string, source files.File) erro
 	if err != nil {
 		return err
 	}
-	from, err := os.Open(cached)
+	return installCopy(ctx, dest, cached)
+}
+
+func installCopy(ctx context.Context, dest, source string) error {
+	from, err := os.Open(source)
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ const (
 
 // content is a verified part of an open file.
 type content struct {
-	from         *os.File
+	from         io.ReadSeeker
 	offset, size int64
 	// perm, less the umask, is the mode of a destination that is new.
 	perm fs.FileMode

@@ -46,7 +46,15 @@ func (m module) stat(ctx context.Context, call *registry.Call) (files.File, erro
 
 func (m module) cacheFile(ctx context.Context, call *registry.Call) (value.Value, error) {
 	path, err := m.locate(ctx, call)
+	if isAnswer(call, err) {
+		return value.Bool(false), nil
+	}
 	return value.TextOrBytes(path), err
+}
+
+// isAnswer reports whether a missing file is no error: templates ask for one to learn whether it exists.
+func isAnswer(call *registry.Call, err error) bool {
+	return call.Indirect && errors.Is(err, fs.ErrNotExist)
 }
 
 // openRegular never opens a device, nor waits on a FIFO.
@@ -84,6 +92,9 @@ func (m module) hashFile(ctx context.Context, call *registry.Call) (_ value.Valu
 		var source files.File
 		source, err = m.stat(ctx, call)
 		hash = source.Hash.String()
+	}
+	if isAnswer(call, err) {
+		return value.Text(""), nil
 	}
 	return value.NewMap().Set("hsum", value.Text(hash)).Set("hash_type", value.Text("sha256")), err
 }

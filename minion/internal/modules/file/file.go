@@ -27,7 +27,7 @@ type Options struct {
 // Functions returns the module's functions.
 func Functions(options Options) []registry.Function {
 	m := module{options}
-	return slices.Concat(m.inspectFunctions(), m.contentFunctions(), m.searchFunctions(), m.manageFunctions(), nameFunctions())
+	return slices.Concat(m.inspectFunctions(), m.contentFunctions(), m.searchFunctions(), m.manageFunctions(), accountFunctions(), nameFunctions())
 }
 
 type module struct {

@@ -120,7 +120,7 @@ func TestEveryPathMustBeAbsolute(t *testing.T) {
 				words = append(words, "a")
 			}
 		}
-		if !function.ReadOnly {
+		if isAboutAccounts := strings.Contains(name, "_to_"); !function.ReadOnly && !isAboutAccounts {
 			f.fails("not absolute", name, words...)
 		}
 	}

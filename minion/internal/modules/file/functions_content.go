@@ -35,6 +35,8 @@ func (m module) contentFunctions() []registry.Function {
 			}),
 		m.define("file.contains", "Say whether a file holds a text. A missing file does not.", runContains,
 			pathParam(), required("text", "The text; white space at its ends does not count.")),
+		m.define("file.contains_regex", "Say whether a regular expression matches a line of a file. A missing file has none.", runContainsRegex,
+			pathParam(), required("regex", "A regular expression, as in Python.")),
 		m.define("file.search", "Say whether a regular expression matches anywhere in a file.", runSearch,
 			pathParam(), pattern, flags, bufsize, ifMissing, flag("multiline", "Add MULTILINE to the flags.")),
 		m.define("file.replace", "Replace the matches of a regular expression in a file, and return the diff.", runReplace,
@@ -88,6 +90,23 @@ func runContains(ctx context.Context, r request) (value.Value, error) {
 		return value.Bool(false), nil
 	}
 	return value.Bool(found), err
+}
+
+func runContainsRegex(ctx context.Context, r request) (value.Value, error) {
+	pattern, err := pyregexp.Compile(r.Text("regex"), 0)
+	if err != nil {
+		return nil, err
+	}
+	text, err := Read(ctx, r.path, r.limit)
+	if isMissing(err) {
+		return value.Bool(false), nil
+	}
+	for line := range strings.Lines(text) {
+		if found, err := pattern.Search(line); found || err != nil {
+			return value.Bool(found), err
+		}
+	}
+	return value.Bool(false), err
 }
 
 func (r request) search() (Search, error) {

@@ -25,7 +25,7 @@ const maxInterval = time.Hour
 
 // Functions returns the module's functions.
 func Functions() []registry.Function {
-	return slices.Concat(statusFunctions(), diskFunctions(), networkFunctions(), processFunctions(), resourceFunctions(), powerFunctions())
+	return slices.Concat(statusFunctions(), diskFunctions(), networkFunctions(), processFunctions(), resourceFunctions(), powerFunctions(), lookupFunctions())
 }
 
 type handler func(ctx context.Context, call *registry.Call) (value.Value, error)

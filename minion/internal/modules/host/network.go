@@ -29,17 +29,21 @@ func linkFunctions(list func() ([]link, error)) []registry.Function {
 	only := function.Param{Name: "interface", Type: function.List, Help: whichInterfaces}
 	loopback := function.Param{Name: "include_loopback", Type: function.Bool, Help: "Add loopback addresses."}
 	cidr := function.Param{Name: "cidr", Type: function.List, Help: "Keep only the addresses in these networks."}
+	kind := function.Param{Name: "type", Help: "Keep only the public or the private ones."}
+	iface := function.Param{Name: "iface", Required: true, Help: "The interface's name."}
+	networks := function.Param{Name: "cidr", Type: function.List, Required: true, Help: "One or more networks, such as 10.0.0.0/8."}
 	return []registry.Function{
 		onLinks("network.interfaces", "Return each network interface's state, hardware address and IP addresses.", reportInterfaces),
-		onLinks("network.ip_addrs", "List the host's IPv4 addresses.", reportIPv4, only, loopback, cidr,
-			function.Param{Name: "type", Help: "Keep only the public or the private ones."}),
+		onLinks("network.ip_addrs", "List the host's IPv4 addresses.", reportIPv4, only, loopback, cidr, kind),
 		onLinks("network.ip_addrs6", "List the host's IPv6 addresses.", func(links []link, call *registry.Call) (value.Value, error) {
 			return reportAddresses(links, call, netip.Addr.Is6)
 		}, only, loopback, cidr),
-		onLinks("network.hw_addr", "Return the hardware address of an interface.", reportHardware,
-			function.Param{Name: "iface", Required: true, Help: "The interface's name."}),
-		onLinks("network.in_subnet", "Say whether the host has an address in a network, loopback aside.", reportInSubnet,
-			function.Param{Name: "cidr", Type: function.List, Required: true, Help: "One or more networks, such as 10.0.0.0/8."}),
+		onLinks("network.ipaddrs", "The same as network.ip_addrs.", reportIPv4, only, loopback, cidr, kind),
+		onLinks("network.interface_ip", "Return the first IPv4 address of an interface, or '' if it has none.", reportInterfaceIP, iface),
+		readOnly("network.ip_in_subnet", "Say whether an address is in a network.", runIPInSubnet,
+			function.Param{Name: "ip_addr", Required: true, Help: "The address."}, networks),
+		onLinks("network.hw_addr", "Return the hardware address of an interface.", reportHardware, iface),
+		onLinks("network.in_subnet", "Say whether the host has an address in a network, loopback aside.", reportInSubnet, networks),
 		onLinks("network.subnets", "List the IPv4 networks that the host is on, loopback aside.", reportSubnets,
 			function.Param{Name: "interfaces", Type: function.List, Help: whichInterfaces}),
 		readOnly("network.get_hostname", "Return the host's name, as the kernel has it.", func(context.Context, *registry.Call) (value.Value, error) {
@@ -79,12 +83,35 @@ func reportAddresses(links []link, call *registry.Call, wanted func(netip.Addr) 
 	return value.TextList(slices.Compact(texts)), err
 }
 
-func reportHardware(links []link, call *registry.Call) (value.Value, error) {
-	name := call.Text("iface")
+func findLink(links []link, name string) (link, error) {
 	if at := slices.IndexFunc(links, func(l link) bool { return l.name == name }); at >= 0 {
-		return value.Text(links[at].hardware), nil
+		return links[at], nil
 	}
-	return nil, fmt.Errorf("there is no interface %.80q: network.interfaces lists them", name)
+	return link{}, fmt.Errorf("there is no interface %.80q: network.interfaces lists them", name)
+}
+
+func reportHardware(links []link, call *registry.Call) (value.Value, error) {
+	found, err := findLink(links, call.Text("iface"))
+	return value.Text(found.hardware), err
+}
+
+func reportInterfaceIP(links []link, call *registry.Call) (value.Value, error) {
+	found, err := findLink(links, call.Text("iface"))
+	for _, addr := range found.addrs {
+		if addr.Addr().Is4() {
+			return value.Text(addr.Addr().String()), nil
+		}
+	}
+	return value.Text(""), err
+}
+
+func runIPInSubnet(_ context.Context, call *registry.Call) (value.Value, error) {
+	addr, err := netip.ParseAddr(call.Text("ip_addr"))
+	if err != nil {
+		return nil, fmt.Errorf("%.80q is not an IP address", call.Text("ip_addr"))
+	}
+	networks, err := parseSubnets(call.Texts("cidr"))
+	return value.Bool(networks.contain(netip.PrefixFrom(addr, addr.BitLen()))), err
 }
 
 func reportInSubnet(links []link, call *registry.Call) (value.Value, error) {

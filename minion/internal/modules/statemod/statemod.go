@@ -100,6 +100,10 @@ func (m *module) applyFunctions() []registry.Function {
 		define("state.low", "Run one state that is given as low data, and return its result alone.",
 			data("The state's arguments, with state, fun and name."), options, planLow),
 		single,
+		define("state.template", "Apply an SLS file that is on the minion.",
+			[]function.Param{{Name: "tem", Required: true, Help: "Its absolute path; .sls may be left out."}}, options, planTemplateFile),
+		define("state.template_str", "Apply an SLS that is given as text.",
+			[]function.Param{{Name: "tem", Required: true, Help: "The text."}}, options, planTemplateText),
 		{
 			Spec: function.Spec{Name: "state.running", Help: "Describe the run that is going on, in a list that is empty if there is none.", ReadOnly: true},
 			Run: func(context.Context, *registry.Call) (value.Value, error) {
