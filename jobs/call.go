@@ -3,7 +3,6 @@ package jobs
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -55,33 +54,4 @@ func (c Call) Size() (size int) {
 func notInFunctionName(char rune) bool {
 	return char != '.' && char != '_' && char != '-' &&
 		(char < 'a' || char > 'z') && (char < 'A' || char > 'Z') && (char < '0' || char > '9')
-}
-
-// Redacted returns the words as listings and events may show them: without the
-// values of the keywords that carry secrets.
-func (c Call) Redacted() []string {
-	shown := make([]string, len(c.Words))
-	for i, word := range c.Words {
-		shown[i] = word
-		name, _, isKeyword := strings.Cut(word, "=")
-		if isKeyword && (isSecretKeyword(name) || c.holdsArguments(name)) {
-			shown[i] = name + "=<hidden>"
-		}
-	}
-	return shown
-}
-
-// holdsArguments reports whether a keyword has the arguments of a function that is to be scheduled.
-func (c Call) holdsArguments(name string) bool {
-	return name == "job_args" || name == "job_kwargs" ||
-		(name == "args" || name == "kwargs") && (strings.HasPrefix(c.Function, "schedule.") || c.Function == "state.single")
-}
-
-func isSecretKeyword(name string) bool {
-	switch name {
-	case "env", "stdin", "pillar":
-		return true
-	default:
-		return slices.ContainsFunc([]string{"password", "passwd", "_pass", "secret", "token"}, func(end string) bool { return strings.HasSuffix(name, end) })
-	}
 }

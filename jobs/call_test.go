@@ -39,3 +39,23 @@ func TestTheArgumentsOfAScheduledFunctionAreHidden(t *testing.T) {
 		t.Fatal(got)
 	}
 }
+
+func TestRedactedHidesSecretsInOtherForms(t *testing.T) {
+	for word, want := range map[string]string{
+		"DB_PASSWORD=s":  "DB_PASSWORD=<hidden>",
+		" pillar={a: s}": " pillar=<hidden>",
+		"{x: {cmd.run: [{name: a=b}, {env: [s]}]}}": "<hidden>",
+		`data={"pillar" : {"a": "s"}}`:              "data=<hidden>",
+		"names=[ls, env=s]":                         "names=<hidden>",
+		"{db_password: s":                           "<hidden>",
+		"{saltenv: base, name: env}":                "{saltenv: base, name: env}",
+		"[ -f /etc/passwd ] && a=b":                 "[ -f /etc/passwd ] && a=b",
+	} {
+		if got := (Call{Words: []string{word}}).Redacted()[0]; got != want {
+			t.Errorf("%q became %q", word, got)
+		}
+	}
+	if got := (Call{Function: "hashutil.hmac_compute", Words: []string{"text", "s"}}).Redacted(); !slices.Equal(got, []string{"text", "<hidden>"}) {
+		t.Errorf("a secret by position became %q", got)
+	}
+}
