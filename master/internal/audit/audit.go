@@ -30,31 +30,41 @@ const (
 )
 
 const (
-	// Strangers must not be able to fill the disk. Beyond a burst, their refusals are
+	// Nobody must be able to fill the disk with refusals. Beyond a burst from one source they are
 	// counted, and the counts are recorded.
-	strangerBurst    = 1000
-	strangerInterval = 10 * time.Second
-	pruneInterval    = time.Hour
+	floodBurst    = 1000
+	floodInterval = 10 * time.Second
+	pruneInterval = time.Hour
 
 	maxText  = 1 << 10
 	maxWords = 16 << 10
+	// maxRefusedIDs is for a refusal, whose ids the caller may have made up.
+	maxRefusedIDs = 100
 )
+
+// source has an allowance of its own, so that one flood hides no other refusal.
+type source struct {
+	reason Reason
+	// user is one that exists, or empty.
+	user string
+}
 
 // Log is safe for any number of goroutines.
 type Log struct {
-	store     store.Store
-	log       zerolog.Logger
-	strangers *rate.Limiter
+	store store.Store
+	log   zerolog.Logger
 
-	mu                 sync.Mutex
-	counts, unrecorded map[Reason]int64
+	mu         sync.Mutex
+	counts     map[Reason]int64
+	allowances map[source]*rate.Limiter
+	unrecorded map[source]int64
 }
 
 // New returns the log that is kept in a store.
 func New(kept store.Store, log zerolog.Logger) *Log {
 	l := &Log{
-		store: kept, log: log, strangers: rate.NewLimiter(rate.Every(strangerInterval), strangerBurst),
-		counts: map[Reason]int64{}, unrecorded: map[Reason]int64{},
+		store: kept, log: log,
+		counts: map[Reason]int64{}, allowances: map[source]*rate.Limiter{}, unrecorded: map[source]int64{},
 	}
 	for _, reason := range []Reason{NoCredentials, BadToken, BadPassword, RateLimited, NoRole, CrossSite, NotAllowed} {
 		l.counts[reason] = 0
@@ -85,18 +95,30 @@ func (l *Log) Do(record store.Audit, act func() error) error {
 
 // Refuse records a refusal, and returns it.
 func (l *Log) Refuse(record store.Audit, reason Reason, refusal *api.Error) error {
-	counted := reason != NotAllowed && !l.strangers.Allow()
-	l.mu.Lock()
-	l.counts[reason]++
-	if counted {
-		l.unrecorded[reason]++
+	if !l.count(source{reason, record.User}) {
+		return refusal
 	}
-	l.mu.Unlock()
-	if !counted {
-		record.Reason, record.Detail = string(reason), refusal.Message
-		_ = l.append(Complete(record, api.Refused))
+	record.Reason, record.Detail = string(reason), refusal.Message
+	if all := len(record.Minions); all > maxRefusedIDs {
+		record.Minions, record.Detail = record.Minions[:maxRefusedIDs], fmt.Sprintf("the first %d of %d minions: %s", maxRefusedIDs, all, record.Detail)
 	}
+	_ = l.append(Complete(record, api.Refused))
 	return refusal
+}
+
+// count reports whether a refusal gets a record of its own.
+func (l *Log) count(from source) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.counts[from.reason]++
+	if l.allowances[from] == nil {
+		l.allowances[from] = rate.NewLimiter(rate.Every(floodInterval), floodBurst)
+	}
+	allowed := l.allowances[from].Allow()
+	if !allowed {
+		l.unrecorded[from]++
+	}
+	return allowed
 }
 
 // Refusals counts by reason, since the master started.
@@ -117,7 +139,7 @@ func (l *Log) append(records ...store.Audit) error {
 
 // Run records the counts of floods, and drops records older than keep unless that is 0, until ctx ends.
 func (l *Log) Run(ctx context.Context, keep func() time.Duration) {
-	tick := time.NewTicker(strangerInterval)
+	tick := time.NewTicker(floodInterval)
 	defer tick.Stop()
 	defer l.recordCounts()
 	for pruneAt := time.Now(); ; {
@@ -142,12 +164,14 @@ func (l *Log) Run(ctx context.Context, keep func() time.Duration) {
 func (l *Log) recordCounts() {
 	var records []store.Audit
 	l.mu.Lock()
-	for reason, count := range l.unrecorded {
+	for from, count := range l.unrecorded {
 		records = append(records, Complete(store.Audit{
-			Action: "request", Reason: string(reason), Detail: fmt.Sprintf("%d more refusals, too many to record one by one", count),
+			User: from.user, Action: "request", Reason: string(from.reason),
+			Detail: fmt.Sprintf("%d more refusals, too many to record one by one", count),
 		}, api.Refused))
 	}
 	clear(l.unrecorded)
+	maps.DeleteFunc(l.allowances, func(_ source, allowance *rate.Limiter) bool { return allowance.Tokens() >= floodBurst })
 	l.mu.Unlock()
 	if len(records) > 0 {
 		_ = l.append(records...)
