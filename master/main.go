@@ -13,6 +13,7 @@ import (
 	"brine/internal/cli"
 	"brine/internal/config"
 	process "brine/internal/daemon"
+	"brine/master/internal/httpapi"
 )
 
 // Main runs the master's command line, and returns its exit status.
@@ -32,6 +33,9 @@ func Main(args []string) int {
 		Args:  cli.Arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			settings, warnings, err := config.LoadMaster(dir)
+			if given := settings.API; err == nil && given.Listen != "" && given.TLS && given.Certificate != "" {
+				_, err = httpapi.Certificate(given, settings.StateDir())
+			}
 			if err := cli.ReportConfig(warnings, err); err != nil {
 				return err
 			}
@@ -69,10 +73,11 @@ func (d *daemon) reload(dir string) error {
 		return err
 	}
 	process.LogWarnings(d.log, warnings)
-	if err := d.configureAccess(&next); err != nil {
+	// The keys first: they are not in the configuration, which must apply whole or not at all.
+	if err := d.fleet.ReloadKeyring(); err != nil {
 		return err
 	}
-	if err := d.fleet.ReloadKeyring(); err != nil {
+	if err := d.configureAccess(&next); err != nil {
 		return err
 	}
 	first := &d.first

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/net/netutil"
 	"golang.org/x/sync/errgroup"
@@ -23,9 +24,6 @@ import (
 	"brine/master/internal/saltapi"
 )
 
-// maxConnections, on each listener, keeps operators from using up the descriptors that minions need.
-const maxConnections = 2048
-
 // operatorPorts is where operators reach the master.
 type operatorPorts struct {
 	socket net.Listener
@@ -39,6 +37,7 @@ func (d *daemon) listenForOperators(settings *config.Master) (err error) {
 	if ports.socket, err = localsock.Listen(settings.SocketPath()); err != nil {
 		return err
 	}
+	d.closeLater(ports.socket)
 	if err := d.configureAccess(settings); err != nil || settings.API.Listen == "" {
 		return err
 	}
@@ -46,7 +45,7 @@ func (d *daemon) listenForOperators(settings *config.Master) (err error) {
 		return fmt.Errorf("%w: stop whatever has the port, or change listen in api", err)
 	}
 	d.closeLater(ports.network)
-	ports.network = netutil.LimitListener(ports.network, maxConnections)
+	ports.network = netutil.LimitListener(ports.network, httpapi.MaxConnections)
 	line, scheme := d.log.Info(), "http://"
 	if settings.API.TLS {
 		ports.network = tls.NewListener(ports.network, &tls.Config{
@@ -61,17 +60,22 @@ func (d *daemon) listenForOperators(settings *config.Master) (err error) {
 
 // configureAccess applies the roles and the certificate, at the start and on a reload.
 func (d *daemon) configureAccess(settings *config.Master) error {
-	if first := d.first.API; first.Listen != "" && first.TLS {
-		certificate, err := httpapi.Certificate(settings.API, d.first.StateDir())
-		if err != nil {
+	certificate := d.operators.certificate.Load()
+	// A listener stays until a restart, and keeps its certificate if the API is no longer configured.
+	if first := d.first.API; first.Listen != "" && first.TLS && settings.API.Listen != "" {
+		var err error
+		if certificate, err = httpapi.Certificate(settings.API, d.first.StateDir()); err != nil {
 			return err
 		}
-		d.operators.certificate.Store(certificate)
+		if until := certificate.Leaf.NotAfter; time.Now().After(until) {
+			d.log.Warn().Time("expired", until).Msg("the API's certificate has expired, so clients will refuse it: renew it, and reload")
+		}
 	}
 	unknownGroups, err := d.gate.Configure(settings)
 	if err != nil {
 		return err
 	}
+	d.operators.certificate.Store(certificate)
 	for _, group := range unknownGroups {
 		d.log.Warn().Str("group", group).Msg("group_roles names a group that is not in /etc/group: give its number instead")
 	}

@@ -40,6 +40,7 @@ type PreviewRequest struct {
 // Preview is what a Selection takes.
 type Preview struct {
 	// Denied counts the minions that are left out, because the caller may not see them or run the function there.
+	// For a target that goes by grains, it counts only those that they see.
 	Denied  int             `json:"denied,omitempty"`
 	Minions []jobs.MinionID `json:"minions"`
 	// Missing lists the ids that it names although they have no accepted key.

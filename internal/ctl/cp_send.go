@@ -163,7 +163,8 @@ func (c *copyJob) send(sources []string, dest string) error {
 	if err != nil {
 		return err
 	}
-	if len(preview.Minions) == 0 {
+	// If a role is in the way, the master says so, and records that.
+	if len(preview.Minions) == 0 && preview.Denied == 0 {
 		return cli.Errorf(cli.NoMatch, "no accepted minion matches %.200q, so nothing was sent: see `%s key list`", c.submission.Target, c.typed)
 	}
 	size, err := c.stage(p)

@@ -191,6 +191,9 @@ func (a *app) preview(selection api.Selection) error {
 	if err := a.out.Write(a.out.File, value.TextList(preview.Minions)); err != nil {
 		return err
 	}
+	if preview.Denied > 0 {
+		cli.Notef("Your roles leave out %d more, so a job for this target would be refused.", preview.Denied)
+	}
 	status := cli.Failed
 	if len(preview.Minions) == 0 {
 		status = cli.NoMatch

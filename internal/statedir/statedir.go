@@ -35,8 +35,11 @@ type Lock struct {
 
 // Acquire creates the folder and locks it for the daemon with the given name.
 func Acquire(dir, daemon string) (*Lock, error) {
-	if err := Create(dir); err != nil {
-		return nil, err
+	// A daemon that is running may have opened its folder to the users of its socket.
+	if _, held := Holder(dir, daemon); !held {
+		if err := Create(dir); err != nil {
+			return nil, err
+		}
 	}
 	file := lockFile(dir, daemon)
 	ctx, cancel := context.WithTimeout(context.Background(), lockWait)

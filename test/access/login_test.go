@@ -122,6 +122,9 @@ func TestUnixGroupsHaveRoles(t *testing.T) {
 		return rig.Begin(t, "", append([]string{"setpriv", "--reuid=54320", "--regid=54320", "--groups=" + groups, s.Program("ctl"), "-c", s.Master.Dir}, args...)...).Wait()
 	}
 	s.want(0, "", as("54321", "web1", "test.ping"))
+	if second := rig.Begin(t, "", s.Program("master"), "-c", s.Master.Dir).Wait(); !strings.Contains(second.Stderr, "another master") {
+		t.Errorf("a second master said %q", second.Stderr)
+	}
 	s.want(77, "may not run test.ping", as("54321", "db1", "test.ping"))
 	s.want(77, "group_roles", as("54322", "web1", "test.ping"))
 	files, _ := filepath.Glob(s.Master.State("*"))

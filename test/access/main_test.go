@@ -33,6 +33,7 @@ type site struct {
 
 const roles = `roles:
   nothing: {}
+  runner: {runners: ['*']}
   web: {run: {'web*': ['test.*', 'cmd.*', '!cmd.run_all']}, runners: ['jobs.*', 'manage.*', cache.grains]}`
 
 func newSite(t *testing.T, minions string, config ...string) *site {

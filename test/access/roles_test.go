@@ -76,6 +76,17 @@ func TestReadsAreFilteredByTheSamePolicy(t *testing.T) {
 	for _, command := range []string{"job show " + others, "job show " + pillar, "job cancel " + both, "job retry " + both, "run jobs.lookup_jid " + others, "key list", "audit"} {
 		s.want(77, "may not", ann.ctl(strings.Fields(command)...))
 	}
+	for target, want := range map[string]string{
+		"db*": `{"denied":1,"minions":[],"missing":[]}`, "db* and G@kernel:*": `{"minions":[],"missing":[]}`,
+		"L@db2": `{"denied":1,"minions":[],"missing":[]}`, "L@db9": `{"denied":1,"minions":[],"missing":[]}`,
+	} {
+		_, got := s.call(http.MethodPost, "/v1/preview", fmt.Sprintf(`{"tgt": %q, "tgt_type": "compound"}`, target), "X-Auth-Token", s.tokenFor("ann").Secret)
+		if strings.TrimSpace(got) != want {
+			t.Errorf("the preview of %s is %s", target, got)
+		}
+	}
+	s.want(0, "would be refused", ann.ctl("*", "--preview-target"))
+	s.want(77, "may not", ann.ctl("cp", "db2", s.Master.ConfigFile(), "/nowhere"))
 	viewer.must("job", "show", others)
 	s.want(77, "may not", viewer.ctl("job", "show", pillar))
 }

@@ -155,8 +155,17 @@ func (g *Gate) Watch(ctx context.Context, p Principal) (context.Context, context
 	return ctx, func() { cancel(nil) }
 }
 
+// Lapsed returns an error once a context from Watch has ended for its caller's rights.
+func Lapsed(ctx context.Context) error {
+	if errors.Is(context.Cause(ctx), errRightsChanged) {
+		return api.Errorf(api.CodeDenied, "the token has ended or the roles have changed during this call: make it again")
+	}
+	return nil
+}
+
 func (g *Gate) stillHolds(p Principal) bool {
-	if p.policy != g.policy.Load() {
+	// No configuration changes what a user who is an administrator may do.
+	if p.policy != g.policy.Load() && (p.account == nil || !p.IsAdmin()) {
 		return false
 	}
 	if p.account == nil {
@@ -168,7 +177,8 @@ func (g *Gate) stillHolds(p Principal) bool {
 		}
 	}
 	now, err := g.users.Get(p.name)
-	return err == nil && now.ID == p.account.ID && slices.Equal(now.Roles, p.account.Roles)
+	samePassword := p.token != nil || now.passwordID() == p.account.passwordID()
+	return err == nil && now.ID == p.account.ID && slices.Equal(now.Roles, p.account.Roles) && samePassword
 }
 
 // Deny records that p lacks the right to an action, and returns the error to give them.

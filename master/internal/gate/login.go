@@ -25,13 +25,21 @@ func (g *Gate) AdmitPassword(request *http.Request, name, password string) (Prin
 	// A name that no account has is not recorded: it may be a password in the wrong field.
 	attempt.User = account.Name
 	matches, err := g.logins.try(request.Context(), name, attempt.Address, func() bool {
-		return len(password) <= maxPassword && cmp.Or(account.Password, unmatchable()).matches(password)
+		return cmp.Or(account.Password, unmatchable()).matches(password)
 	})
 	if limited, ok := errors.AsType[*api.Error](err); ok {
 		return Principal{}, g.audit.Refuse(attempt, audit.RateLimited, limited)
 	}
 	if err != nil {
 		return Principal{}, err
+	}
+	// The account may have changed while this login waited its turn.
+	if matches {
+		checked := account.passwordID()
+		if account, err = g.users.Get(name); err != nil && !errors.Is(err, store.ErrNotFound) {
+			return Principal{}, err
+		}
+		matches = account.passwordID() == checked
 	}
 	if !matches {
 		return Principal{}, g.audit.Refuse(attempt, audit.BadPassword, api.Errorf(api.CodeUnauthenticated, "the user name or the password is wrong"))
@@ -51,8 +59,12 @@ func (g *Gate) Login(request *http.Request, login api.Login) (Principal, api.Acc
 	if err != nil {
 		return Principal{}, api.AccessToken{}, err
 	}
-	session, err := g.issue(p, "login", p.account, token{Kind: api.KindSession}, g.sessionLifetime())
+	session, err := g.startSession(p)
 	return p, session, err
+}
+
+func (g *Gate) startSession(p Principal) (api.AccessToken, error) {
+	return g.issue(p, "login", p.account, token{Kind: api.KindSession, PasswordID: p.account.passwordID()}, g.sessionLifetime())
 }
 
 // Logout revokes the token that the caller showed.

@@ -35,6 +35,8 @@ type token struct {
 	Label   string    `msgpack:"label,omitempty"`
 	Created time.Time `msgpack:"created"`
 	Expires time.Time `msgpack:"expires"`
+	// PasswordID ties a session to its password, since a login that is under way can outlast a change.
+	PasswordID string `msgpack:"password_id,omitempty"`
 }
 
 func hashSecret(secret string) string {
@@ -44,6 +46,10 @@ func hashSecret(secret string) string {
 
 func (t *token) name() string  { return t.Hash[:nameLength] }
 func (t *token) expired() bool { return !time.Now().Before(t.Expires) }
+
+func (t *token) belongsTo(account *user) bool {
+	return t.UserID == account.ID && (t.Kind != api.KindSession || t.PasswordID == account.passwordID())
+}
 
 func (t *token) describe() api.AccessToken {
 	return api.AccessToken{Name: t.name(), Kind: t.Kind, User: t.User, Label: t.Label, Created: t.Created.UTC(), Expires: t.Expires.UTC()}
@@ -66,7 +72,7 @@ func (g *Gate) AdmitToken(request *http.Request, secret string) (Principal, erro
 	if err == nil {
 		account, err = g.users.Get(held.User)
 	}
-	if errors.Is(err, store.ErrNotFound) || err == nil && account.ID != held.UserID {
+	if errors.Is(err, store.ErrNotFound) || err == nil && !held.belongsTo(&account) {
 		attempt := Attempt(request)
 		attempt.User = held.User
 		return Principal{}, g.audit.Refuse(attempt, audit.BadToken, api.Errorf(api.CodeUnauthenticated, "the token is unknown, revoked or expired: log in again"))

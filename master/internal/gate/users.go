@@ -2,6 +2,7 @@ package gate
 
 import (
 	"crypto/rand"
+	"encoding/hex"
 	"errors"
 	"net/http"
 	"slices"
@@ -33,6 +34,14 @@ type user struct {
 
 func (u *user) describe() api.User {
 	return api.User{Name: u.Name, Roles: u.Roles, HasPassword: u.Password != nil, Created: u.Created.UTC()}
+}
+
+// passwordID changes whenever the password is set.
+func (u *user) passwordID() string {
+	if u.Password == nil {
+		return ""
+	}
+	return hex.EncodeToString(u.Password.Salt)
 }
 
 func checkUserName(name string) error {

@@ -3,15 +3,20 @@ package httpapi
 import (
 	"net/http"
 	"time"
+
+	"brine/master/internal/gate"
 )
 
 // download passes each write straight on to a client.
 type download struct {
-	writer http.ResponseWriter
-	begun  bool
+	*call
+	begun bool
 }
 
 func (d *download) Write(data []byte) (int, error) {
+	if err := gate.Lapsed(d.Context()); err != nil {
+		return 0, err
+	}
 	control := http.NewResponseController(d.writer)
 	_ = control.SetWriteDeadline(time.Now().Add(stalledReader))
 	d.begun = true
@@ -25,7 +30,7 @@ func (d *download) Write(data []byte) (int, error) {
 func (s *Server) backUp(c *call) error {
 	c.writer.Header().Set("Content-Type", tarMedia)
 	c.writer.Header().Set("Connection", "close")
-	out := &download{writer: c.writer}
+	out := &download{call: c}
 	err := s.Calls.Backup(c.operator, out)
 	if err != nil && out.begun {
 		s.Log.Error().Err(err).Msg("a backup failed")

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -58,6 +59,7 @@ func answer[Reply any](handle func(*call) (Reply, error)) handler {
 	return handler{reply: jsonOf[Reply](), serve: func(c *call) error {
 		reply, err := handle(c)
 		if err == nil {
+			c.awaitReader()
 			writeJSON(c.writer, http.StatusOK, reply)
 		}
 		return err
@@ -84,8 +86,17 @@ func pass[Request, Reply any](handle func(gate.Principal, *Request) (Reply, erro
 func exchange[Request, Reply any](handle func(*call, *Request) (Reply, error)) handler {
 	return answer(func(c *call) (reply Reply, err error) {
 		var request Request
-		if err := decodeStrictly(http.MaxBytesReader(c.writer, c.Body, maxBody), &request); err != nil {
-			return reply, api.Errorf(api.CodeInvalid, "the request is not the JSON that this route takes, of at most %d bytes: %v", maxBody, err)
+		err = decodeStrictly(http.MaxBytesReader(c.writer, c.Body, maxBody), &request)
+		if large, ok := errors.AsType[*http.MaxBytesError](err); ok {
+			return reply, api.Errorf(api.CodeInvalid, "this route takes a body of at most %d KiB", large.Limit>>10)
+		} else if err != nil {
+			return reply, api.Errorf(api.CodeInvalid, "the request is not the JSON that this route takes: %v", err)
+		}
+		// A body can be held back until after its token has been revoked.
+		if c.admittedBy != nil {
+			if c.operator, err = c.admittedBy.Admit(c.Request); err != nil {
+				return reply, err
+			}
 		}
 		_ = http.NewResponseController(c.writer).SetReadDeadline(time.Time{})
 		return handle(c, &request)

@@ -17,6 +17,7 @@ func (s *Server) metrics(c *call) error {
 	if !c.operator.MayReadMetrics() {
 		return s.Gate.Deny(c.operator, store.Audit{Action: "metrics.read"}, "read the metrics")
 	}
+	c.awaitReader()
 	s.Metrics().ServeHTTP(c.writer, c.Request)
 	return nil
 }

@@ -27,6 +27,12 @@ const (
 	headerTimeout = 10 * time.Second
 	bodyTimeout   = time.Minute
 	idleTimeout   = time.Minute
+	// strangerTimeout is for a whole exchange, until the caller has passed the gate.
+	strangerTimeout = bodyTimeout + 30*time.Second
+	// maxStreams, maxFrame and maxUnread bound what one connection of HTTP/2 can hold.
+	maxStreams    = 32
+	maxFrame      = 16 << 10
+	maxUnread     = 256 << 10
 	shutdownGrace = 2 * time.Second
 )
 
@@ -47,6 +53,15 @@ type call struct {
 	*http.Request
 	operator gate.Principal
 	writer   http.ResponseWriter
+	// admittedBy is nil on a public route.
+	admittedBy *gate.Gate
+}
+
+// awaitReader bounds the wait for a client that does not read its answer.
+func (c *call) awaitReader() {
+	if c.admittedBy != nil {
+		_ = http.NewResponseController(c.writer).SetWriteDeadline(time.Now().Add(stalledReader))
+	}
 }
 
 // Handler returns all the routes.
@@ -69,6 +84,7 @@ func (s *Server) Handler() http.Handler {
 			_ = http.NewResponseController(writer).SetReadDeadline(time.Now().Add(bodyTimeout))
 		}
 		if sameSite.Check(request) != nil {
+			_, request.Pattern = mux.Handler(request)
 			s.fail(writer, request, s.Audit.Refuse(gate.Attempt(request), audit.CrossSite,
 				api.Errorf(api.CodeDenied, "a page of another site may not call the master: serve it from the same origin")))
 			return
@@ -79,10 +95,16 @@ func (s *Server) Handler() http.Handler {
 
 // Serve answers on listener until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler, faults zerolog.Logger) error {
+	door := &doorman{}
 	server := &http.Server{
-		Handler:           handler,
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ConnContext:       gate.Identify,
+		Handler:      door.guard(handler),
+		BaseContext:  func(net.Listener) context.Context { return ctx },
+		ConnContext:  door.opened,
+		ConnState:    door.changed,
+		WriteTimeout: strangerTimeout,
+		HTTP2: &http.HTTP2Config{
+			MaxConcurrentStreams: maxStreams, MaxReadFrameSize: maxFrame, MaxReceiveBufferPerConnection: maxUnread, WriteByteTimeout: stalledReader,
+		},
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeader,
@@ -122,12 +144,14 @@ func (s *Server) gated(route route) http.HandlerFunc {
 		} else if c.operator, err = s.Gate.Admit(request); err == nil {
 			ctx, stop := s.Gate.Watch(request.Context(), c.operator)
 			defer stop()
-			c.Request = request.WithContext(ctx)
+			c.Request, c.admittedBy = request.WithContext(ctx), s.Gate
+			_ = http.NewResponseController(writer).SetWriteDeadline(time.Time{})
 		}
 		if err == nil {
 			err = route.serve(c)
 		}
 		if err != nil {
+			c.awaitReader()
 			s.fail(writer, request, err)
 		}
 	}

@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"cmp"
+	"errors"
 	"strings"
 	"time"
 
@@ -29,17 +31,22 @@ func (s *Service) Run(p gate.Principal, call jobs.Call) (returned value.Value, e
 	if !p.MayUseRunner(call.Function) {
 		return nil, s.Gate.Deny(p, record, "use the runner %s", call.Function)
 	}
-	run := func() (err error) {
-		returned, err = s.runnersFor(p).Run(call)
-		return err
+	module, _, _ := strings.Cut(call.Function, ".")
+	if (module == "mine" || call.Function == "cache.mine") && p.Reads("mine.get").Nowhere() {
+		return nil, s.Gate.Deny(p, record, "read the mine, which takes the right to mine.get on its minions")
 	}
 	// Dashboards ask these every few seconds, and they tell no more than the listings do.
-	if module, _, _ := strings.Cut(call.Function, "."); module == "jobs" || module == "manage" || module == "cache" {
-		err = run()
-	} else {
-		err = s.Audit.Do(p.Sign(record), run)
+	if module == "jobs" || module == "manage" || module == "cache" {
+		return s.runnersFor(p).Run(call)
 	}
-	return returned, err
+	var failure error
+	err = s.Audit.Do(p.Sign(record), func() error {
+		if returned, failure = s.runnersFor(p).Run(call); failure != nil && module == "pillar" {
+			return errors.New("the reason may quote the pillar, so only the caller got it")
+		}
+		return failure
+	})
+	return returned, cmp.Or(failure, err)
 }
 
 func (s *Service) runnersFor(p gate.Principal) *runners.Runners {

@@ -14,47 +14,67 @@ import (
 	"brine/master/internal/syndic"
 )
 
-// match returns the accepted minions that a target takes, whatever p may do with them,
-// and the ids that it names although they have no accepted key.
-func (s *Service) match(p gate.Principal, selection api.Selection) (selected []jobs.MinionID, missing []string, err error) {
+// matched is what a target takes, whatever the caller may do with it.
+type matched struct {
+	selected []jobs.MinionID
+	// missing has the ids that it names although they have no accepted key.
+	missing  []string
+	byGrains bool
+}
+
+func (s *Service) match(p gate.Principal, selection api.Selection) (found matched, err error) {
 	if selection.Subset != nil && *selection.Subset < 1 {
-		return nil, nil, api.Errorf(api.CodeInvalid, "a subset has at least one minion")
+		return found, api.Errorf(api.CodeInvalid, "a subset has at least one minion")
 	}
 	kind := cmp.Or(target.Kind(selection.TargetType), target.Glob)
 	selector, err := target.Parse(kind, selection.Target, target.Options{Delimiter: selection.Delimiter, Nodegroups: s.Config().Nodegroups})
 	if err != nil {
-		return nil, nil, api.Errorf(api.CodeInvalid, "%v", err)
+		return found, api.Errorf(api.CodeInvalid, "%v", err)
 	}
 	// By what matches, a pillar can be read a letter at a time.
 	if selector.NeedsPillar() && !p.Reads("pillar.items").Everywhere() {
-		return nil, nil, s.Gate.Deny(p, store.Audit{Action: "target.match"}, "target by pillar, which takes the right to pillar.items on '*'")
+		return found, s.Gate.Deny(p, store.Audit{Action: "target.match"}, "target by pillar, which takes the right to pillar.items on '*'")
 	}
 	if err := s.Fleet.Sync(); err != nil {
-		return nil, nil, err
+		return found, err
 	}
-	if selected, missing, err = s.Fleet.Resolve(selector); err != nil {
-		return nil, nil, api.Errorf(api.CodeInvalid, "%v", err)
+	if found.selected, found.missing, err = s.Fleet.Resolve(selector); err != nil {
+		return found, api.Errorf(api.CodeInvalid, "%v", err)
 	}
-	return selected, missing, nil
+	found.byGrains = selector.NeedsGrains()
+	return found, nil
 }
 
 // matchWithin is match for a caller who only looks. It leaves out, and counts, what is beyond reach.
 func (s *Service) matchWithin(p gate.Principal, reach gate.Reach, selection api.Selection) (api.Preview, error) {
-	selected, missing, err := s.match(p, selection)
-	within, beyond := reach.Split(selected)
+	found, err := s.match(p, selection)
+	within, beyond := reach.Split(found.selected)
 	if selection.Subset != nil && err == nil {
 		within = s.Fleet.Sample(within, *selection.Subset)
 	}
-	return api.Preview{Minions: append([]jobs.MinionID{}, within...), Missing: append([]string{}, missing...), Denied: len(beyond)}, err
+	sees, missing := p.Sees(), []string{}
+	for _, name := range found.missing {
+		if sees.Has(jobs.MinionID(name)) {
+			missing = append(missing, name)
+		} else {
+			beyond = append(beyond, jobs.MinionID(name))
+		}
+	}
+	// Looking is not audited, and by the count a hidden minion's grains could be read a letter at a time.
+	if found.byGrains {
+		beyond, _ = sees.Split(beyond)
+	}
+	return api.Preview{Minions: append([]jobs.MinionID{}, within...), Missing: missing, Denied: len(beyond)}, err
 }
 
 // resolve returns the targets of a new job. An id without a key is among them,
 // so that the job names it and does not succeed.
 func (s *Service) resolve(p gate.Principal, attempt store.Audit, selection api.Selection) ([]jobs.MinionID, error) {
-	minions, missing, err := s.match(p, selection)
+	found, err := s.match(p, selection)
 	if err != nil {
 		return nil, err
 	}
+	minions, missing := found.selected, found.missing
 	var keyless []jobs.MinionID
 	for _, name := range missing {
 		id, err := jobs.ParseMinionID(name)

@@ -27,9 +27,6 @@ type Mine struct {
 func (m Mine) shows(entry *mine.Entry) bool { return entry.Offer.Allow == "" || m.Restricted }
 
 func (r *Runners) mineOwners(args function.Args) ([]jobs.MinionID, error) {
-	if r.Mine.Reach.Nowhere() {
-		return nil, api.Errorf(api.CodeDenied, "reading the mine takes a role with the right to mine.get on its minions")
-	}
 	selected, err := r.selected(args)
 	within, _ := r.Mine.Reach.Split(selected)
 	return within, err

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"brine/internal/api"
 	"brine/internal/value"
@@ -87,6 +88,8 @@ func (c *call) run(all []*fields, clientOf func(*fields) string) (*reply, error)
 	}
 	ctx, stop := c.calls.Gate.Watch(c.request.Context(), c.operator)
 	defer stop()
+	// The server's deadline is for strangers, and a job takes as long as it takes.
+	_ = http.NewResponseController(c.writer).SetWriteDeadline(time.Time{})
 	gathered := &reply{}
 	for i, each := range commands {
 		var err error

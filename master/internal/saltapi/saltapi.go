@@ -140,6 +140,12 @@ func (r route) serve(c *call) (err error) {
 	if err := c.readBody(r.limit); err != nil {
 		return err
 	}
+	// Again, since a body can be held back until after its token has been revoked.
+	if !r.Public && len(c.body) > 0 {
+		if c.operator, err = c.admit(); err != nil {
+			return err
+		}
+	}
 	return r.handle(c)
 }
 
