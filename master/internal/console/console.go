@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 
 	"brine/internal/catalog"
 )
@@ -50,12 +51,17 @@ func read(name string) ([]byte, error) {
 	if name != "functions.json" {
 		return static.ReadFile("static/" + name)
 	}
+	return encodedFunctions()
+}
+
+// encodedFunctions is shared by all requests, since any stranger can ask for it.
+var encodedFunctions = sync.OnceValues(func() ([]byte, error) {
 	functions, err := catalog.Functions()
 	if err != nil {
 		return nil, err
 	}
 	return json.Marshal(functions)
-}
+})
 
 // contentType does not ask package mime, which the host's tables can mislead:
 // a browser refuses a module of the wrong type.

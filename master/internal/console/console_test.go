@@ -71,3 +71,9 @@ func TestFilesNeedOnlyEachOtherAndParseNoMarkup(t *testing.T) {
 		t.Fatalf("found %d references: %v", references, err)
 	}
 }
+
+func TestTheFunctionsAreEncodedOnce(t *testing.T) {
+	if allocations := testing.AllocsPerRun(3, func() { _, _ = read("functions.json") }); allocations > 0 {
+		t.Errorf("each request makes %.0f allocations", allocations)
+	}
+}
