@@ -101,7 +101,7 @@ func (d *daemon) openState(settings *config.Master) error {
 	d.gate = gate.New(d.store, d.audit)
 	d.fleet, err = fleet.Load(fleet.Config{
 		Store: d.store, Events: &d.events, Sessions: &d.sessions, Pillars: pillars.New(d.config.Load, d.log), Log: d.log,
-		KeyFile: settings.KeyFile(), Node: d.node,
+		KeyFile: settings.KeyFile(), Node: d.node, KeysDeleted: func() { d.dispatcher.Sweep() },
 	}, fleetPolicy(settings))
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 // startReactor has the master react to events from now on, until ctx ends or stop is called.
 func (d *daemon) startReactor(ctx context.Context, files pillars.FileServer) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
-	reactions := reactor.New(reactor.Config{Settings: d.config.Load, Events: &d.events, Gate: d.gate, Calls: d.newCalls(), Files: files, Log: d.log})
+	reactions := reactor.New(reactor.Config{Settings: d.config.Load, Events: &d.events, Gate: d.gate, Calls: d.newCalls(), Files: files, Node: d.node, Log: d.log})
 	var running sync.WaitGroup
 	running.Go(func() { reactions.Run(ctx) })
 	return func() {

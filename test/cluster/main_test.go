@@ -27,6 +27,7 @@ func TestWithOneServer(t *testing.T) {
 		"identity": mastersShareOneKeyFile,
 		"killed":   aKilledMastersWorkIsFinished,
 		"frozen":   aFrozenMasterIsFenced,
+		"loop":     aLoopBetweenMastersIsStopped,
 		"migrate":  func(t *testing.T, url string) { aStoreIsMovedAndRestored(t, url, server.NewDatabase()) },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -127,9 +127,13 @@ func (p *post) takeUnsent() map[string][]letter {
 	return unsent
 }
 
-// Others returns the ids of the other masters that are alive.
+// Others returns the ids of the other masters. It reads the table, so that one counts from the moment that it joins.
 func (n *Node) Others() (ids []string) {
-	for _, member := range n.Members() {
+	members, err := n.members.All("")
+	if err != nil {
+		members = n.Members()
+	}
+	for _, member := range members {
 		if member.ID != n.id {
 			ids = append(ids, member.ID)
 		}
@@ -147,7 +151,7 @@ func (n *Node) sendMail(ctx context.Context) {
 		for to, letters := range n.post.takeUnsent() {
 			masters := []string{to}
 			if to == everyone {
-				masters = n.everyoneElse()
+				masters = n.Others()
 			}
 			if data, err := msgpack.Marshal(letters); err == nil && len(masters) > 0 {
 				// The beat reports a database that is away.
@@ -155,17 +159,6 @@ func (n *Node) sendMail(ctx context.Context) {
 			}
 		}
 	}
-}
-
-// everyoneElse reads the table, so that a master hears news from the moment that it joins.
-func (n *Node) everyoneElse() (ids []string) {
-	members, _ := n.members.All("")
-	for _, member := range members {
-		if member.ID != n.id {
-			ids = append(ids, member.ID)
-		}
-	}
-	return ids
 }
 
 func (n *Node) receiveMail(ctx context.Context) {

@@ -151,6 +151,9 @@ func (f *Fleet) applyEntry(e *entry) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.applyKeys(e)
+	if len(e.DeleteKeys) > 0 {
+		f.KeysDeleted()
+	}
 	for _, known := range e.Minions {
 		if m := f.members[known.ID]; m != nil && !m.isHere() {
 			m.known = known

@@ -30,7 +30,9 @@ type Config struct {
 	KeyFile string
 	// Node is nil for a master that is alone.
 	Node *cluster.Node
-	Log  zerolog.Logger
+	// KeysDeleted, which must not block, is told when the cluster's stream brings a deletion.
+	KeysDeleted func()
+	Log         zerolog.Logger
 }
 
 // Policy is the part of the configuration that can change while the master runs.

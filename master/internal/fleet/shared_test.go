@@ -161,3 +161,16 @@ func TestMinionsAreAwaitedUntilTheOutageIsWellOver(t *testing.T) {
 		wantAfter(jobs.ReturnWindow, false)
 	})
 }
+
+func TestEveryMasterSweepsAfterADeletion(t *testing.T) {
+	one, two := twoMasters(t)
+	sweeps := 0
+	one.KeysDeleted, two.KeysDeleted = func() { sweeps++ }, func() { sweeps++ }
+	one.client.LoseAnswer.Store(true)
+	if _, err := one.ChangeKeys(Delete, []KeyRef{{web1, crypto.PublicKey{}.Fingerprint()}}, "root"); !errors.Is(err, store.ErrUncertain) {
+		t.Fatal(err)
+	}
+	if must(t, errors.Join(one.Sync(), two.Sync())); sweeps != 2 {
+		t.Errorf("%d masters were told", sweeps)
+	}
+}

@@ -2,6 +2,7 @@ package reactor
 
 import (
 	"context"
+	"crypto/rand"
 	"maps"
 	"slices"
 	"sync"
@@ -22,13 +23,19 @@ const (
 type chain struct {
 	reaction string
 	before   *chain
-	repeats  *atomic.Int64
+	*origin
+}
+
+// origin is what all the chains that follow from one event share. Each master of a cluster has its own count.
+type origin struct {
+	name    string
+	repeats atomic.Int64
 }
 
 // extend returns the chain of a reaction to an event of c, which may be nil. It returns nil for a loop.
 func (c *chain) extend(reaction string) *chain {
 	if c == nil {
-		return &chain{reaction: reaction, repeats: new(atomic.Int64)}
+		return &chain{reaction: reaction, origin: &origin{name: rand.Text()}}
 	}
 	for link := c; link != nil; link = link.before {
 		if link.reaction == reaction {
@@ -38,13 +45,15 @@ func (c *chain) extend(reaction string) *chain {
 			return c
 		}
 	}
-	return &chain{reaction, c, c.repeats}
+	return &chain{reaction, c, c.origin}
 }
 
 // causes remembers the chains of the jobs that reactions started. The zero value is ready.
 type causes struct {
 	mu           sync.Mutex
 	newer, older map[jobs.ID]*chain
+	// origins and olderOrigins have those of newer and older, by name.
+	origins, olderOrigins map[string]*origin
 	// starting has a channel for each job whose id is not known yet.
 	starting map[chan struct{}]bool
 }
@@ -55,20 +64,27 @@ func (c *causes) begin(cause *chain) (started func(jobs.ID)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.starting == nil {
-		c.starting, c.newer = map[chan struct{}]bool{}, map[jobs.ID]*chain{}
+		c.starting = map[chan struct{}]bool{}
 	}
 	c.starting[done] = true
 	return func(id jobs.ID) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if len(c.newer) >= remembered {
-			c.older, c.newer = c.newer, map[jobs.ID]*chain{}
-		}
 		if id != "" {
-			c.newer[id] = cause
+			c.remember(id, cause)
 		}
 		delete(c.starting, done)
 		close(done)
+	}
+}
+
+// remember holds mu.
+func (c *causes) remember(id jobs.ID, cause *chain) {
+	if c.newer == nil || len(c.newer) >= remembered {
+		c.older, c.newer, c.olderOrigins, c.origins = c.newer, map[jobs.ID]*chain{}, c.origins, map[string]*origin{}
+	}
+	if c.newer[id] = cause; cause != nil {
+		c.origins[cause.name] = cause.origin
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"brine/internal/render"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/cluster"
 	"brine/master/internal/events"
 	"brine/master/internal/gate"
 	"brine/master/internal/pillars"
@@ -41,7 +42,9 @@ type Config struct {
 	Calls    Calls
 	// Files serves file_roots.
 	Files pillars.FileServer
-	Log   zerolog.Logger
+	// Node is nil for a master that is alone.
+	Node *cluster.Node
+	Log  zerolog.Logger
 }
 
 // Reactor reacts to the events of one master.
@@ -57,7 +60,11 @@ type Reactor struct {
 
 // New returns a reactor that, once it runs, serves the events from now on.
 func New(settings Config) *Reactor {
-	return &Reactor{Config: settings, reader: settings.Events.Follow(), rules: map[config.ReactorRule]*rule{}}
+	r := &Reactor{Config: settings, reader: settings.Events.Follow(), rules: map[config.ReactorRule]*rule{}}
+	if r.Node != nil {
+		causeTopic.Handle(r.Node, r.causes.describe)
+	}
+	return r
 }
 
 // Run serves until ctx ends.

@@ -112,7 +112,13 @@ func (s *response) cause(ctx context.Context) *chain {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	data := s.event.Data()
-	return s.causes.of(ctx, jobs.ID(textOf(data, "jid")), textOf(data, "user") == gate.Reactor)
+	id, ofReaction := jobs.ID(textOf(data, "jid")), textOf(data, "user") == gate.Reactor
+	cause := s.causes.of(ctx, id, ofReaction)
+	// An event that a minion sent from a job does not name the job's user.
+	if cause == nil && s.Node != nil && id != "" && (ofReaction || s.event.Sender != "") {
+		return s.causes.fromOthers(ctx, s.Node, id)
+	}
+	return cause
 }
 
 // start waits for a call, but not for ever: it then goes on by itself.
