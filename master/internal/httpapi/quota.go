@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// MaxConnections, on each listener, keeps operators from using up the descriptors that minions need.
+	// MaxConnections is for each listener, and keeps operators from using up the descriptors that minions need.
 	// It also bounds the requests in progress, of which HTTP/2 puts many on a connection.
 	MaxConnections = 2048
 	// maxPerPeer keeps one host, or one local user, from shutting out the others.
