@@ -39,10 +39,11 @@ type Config struct {
 // Locks are taken in this order: booking or telling, the fleet's, mu.
 type Site struct {
 	Config
-	journal jobs.JournalID
-	debts   store.Table[debt]
-	inbox   chan *proto.Relay
-	loads   chan struct{}
+	// journal is new after a restore. lineage is not, so that a job which the backup has stays one job here.
+	journal, lineage jobs.JournalID
+	debts            store.Table[debt]
+	inbox            chan *proto.Relay
+	loads            chan struct{}
 	// These wake the goroutines that send the roster, the minions' own jobs, and their events.
 	news, ownJobs, eventNews signal
 	tasks                    sync.WaitGroup
@@ -90,7 +91,11 @@ func Load(config Config) (*Site, error) {
 		told: make(chan struct{}), events: map[jobs.MinionID]*eventQueue{},
 		errands: map[jobs.Key]*errand{}, changed: map[jobs.MinionID]bool{},
 	}
-	if err := s.loadJournal(); err != nil {
+	var err error
+	if s.journal, err = s.loadID(store.SyndicJournal); err != nil {
+		return nil, err
+	}
+	if s.lineage, err = s.loadID(lineageRow); err != nil {
 		return nil, err
 	}
 	debts, err := s.debts.All(orderedPrefix)
@@ -109,13 +114,16 @@ func Load(config Config) (*Site, error) {
 	return s, nil
 }
 
-func (s *Site) loadJournal() (err error) {
-	journals := store.Table[jobs.JournalID]{Store: s.Store, Name: store.Syndic}
-	if s.journal, err = journals.Get(store.SyndicJournal); !errors.Is(err, store.ErrNotFound) {
-		return err
+const lineageRow = "lineage"
+
+// loadID makes the id if the store has none.
+func (s *Site) loadID(row string) (id jobs.JournalID, err error) {
+	ids := store.Table[jobs.JournalID]{Store: s.Store, Name: store.Syndic}
+	if id, err = ids.Get(row); !errors.Is(err, store.ErrNotFound) {
+		return id, err
 	}
-	s.journal = jobs.JournalID(rand.Text())
-	return s.Store.Commit(&store.Batch{Rows: []store.Row{journals.Put(store.SyndicJournal, &s.journal)}})
+	id = jobs.JournalID(rand.Text())
+	return id, s.Store.Commit(&store.Batch{Rows: []store.Row{ids.Put(row, &id)}})
 }
 
 // Run relays until ctx ends.

@@ -98,7 +98,7 @@ func (s *Site) book(ctx context.Context, order dispatch.Order) error {
 	job := &order.Job
 	upper := job.Key
 	job.Key, job.User = jobs.Key{ID: upper.ID}, audit.Clip(userPrefix+job.User, proto.MaxLabel-len("..."))
-	job.IdempotencyKey = string(s.journal) + "/" + upper.String()
+	job.IdempotencyKey = string(s.lineage) + "/" + upper.String()
 	order.Audit = audit.Complete(store.Audit{
 		User: job.User, Via: auditVia, Action: "job.run", Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.Target,
 	}, api.Allowed)
