@@ -76,7 +76,7 @@ type Turn[Entry any] struct {
 func (l *Log[Entry]) Begin() (*Turn[Entry], error) {
 	turn, err := l.node.store.Begin(l.stream)
 	if err != nil {
-		return nil, err
+		return nil, l.node.check(err)
 	}
 	for l.last != turn.Last() {
 		more, err := l.readOn()

@@ -47,6 +47,7 @@ type Postgres struct {
 	silent atomic.Pointer[error]
 	// locks has a *sync.Mutex for each name.
 	locks sync.Map
+	seen  landmarks
 }
 
 // OpenPostgres connects to a database, and makes or updates its tables.

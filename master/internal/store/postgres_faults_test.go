@@ -149,3 +149,24 @@ func onlyAStalledMasterLosesItsTurn(t *testing.T, server *rig.Postgres) {
 		check(s.Targets(jobKey(1), []jobs.MinionID{"a"}))(s, []Target{large})
 	})
 }
+
+func aDatabaseThatLosesCommitsIsNoticed(t *testing.T, server *rig.Postgres) {
+	url := server.NewDatabase()
+	writer, reader := connect(t, url), connect(t, url)
+	for range 2 {
+		must(t, begin(t, writer).Commit(&Batch{}, nil))
+	}
+	_, err := reader.Entries(JobStream, 0)
+	must(t, err)
+	server.SQL(url, `DELETE FROM brine_entries WHERE number = 2`)
+	// A master that never saw the lost entry gives its number to another, and goes on.
+	for unaware, added := connect(t, url), 0; added < 3; added++ {
+		for _, master := range []*Postgres{writer, reader} {
+			_, readErr := master.Entries(JobStream, 2)
+			if _, err := master.Begin(JobStream); !errors.Is(err, ErrBehind) || !errors.Is(readErr, ErrBehind) {
+				t.Fatalf("after %d new entries: %v, and %v", added, err, readErr)
+			}
+		}
+		must(t, begin(t, unaware).Commit(&Batch{}, nil))
+	}
+}

@@ -31,27 +31,40 @@ type postgresTurn struct {
 func (p *Postgres) Begin(stream Stream) (Turn, error) {
 	t := &postgresTurn{store: p, stream: stream}
 	var err error
+	var newest landmark
+	var check func() error
 	t.hold, err = p.hold("stream/"+string(stream), func(s *session) {
-		s.get(&t.last, `SELECT number FROM brine_entries WHERE stream = $1 ORDER BY number DESC LIMIT 1`, stream)
+		check = p.seen.lookFor(s, stream)
+		s.landmark(&newest, `SELECT number, at FROM brine_entries WHERE stream = $1 ORDER BY number DESC LIMIT 1`, stream)
 	})
 	if err != nil {
 		return nil, err
 	}
+	if err := check(); err != nil {
+		t.Abandon()
+		return nil, err
+	}
+	t.last = newest.number
+	p.seen.note(stream, newest)
 	return t, nil
 }
 
 func (t *postgresTurn) Last() int64 { return t.last }
 
 func (t *postgresTurn) Commit(batch *Batch, entry []byte) error {
+	var added landmark
 	err := t.commit(func(s *session) error {
 		if err := s.apply(batch); err != nil {
 			return err
 		}
-		s.do(`INSERT INTO brine_entries (stream, number, data) VALUES ($1, $2, coalesce($3, ''::bytea))`, t.stream, t.last+1, entry)
+		s.landmark(&added, `INSERT INTO brine_entries (stream, number, data) VALUES ($1, $2, coalesce($3, ''::bytea)) RETURNING number, at`,
+			t.stream, t.last+1, entry)
 		t.store.notify(s, t.stream)
 		return nil
 	})
-	if serverError(err).Code == codeLockTimeout {
+	if err == nil {
+		t.store.seen.note(t.stream, added)
+	} else if serverError(err).Code == codeLockTimeout {
 		t.store.evictStalled()
 	}
 	return err
@@ -59,17 +72,25 @@ func (t *postgresTurn) Commit(batch *Batch, entry []byte) error {
 
 // Entries implements Shared. Trim spares a stream's newest entry, so there is a row unless after is too great.
 func (p *Postgres) Entries(stream Stream, after int64) ([]Entry, error) {
+	var newest landmark
+	var check func() error
 	entries, err := read(p, func(s *session, entries *[]Entry) {
-		var entry Entry
-		s.each([]any{&entry.Number, &entry.Data}, func() error {
-			*entries = append(*entries, entry)
+		var data []byte
+		check = p.seen.lookFor(s, stream)
+		s.each([]any{&newest.number, &newest.at, &data}, func() error {
+			*entries = append(*entries, Entry{Number: newest.number, Data: data})
 			return nil
-		}, `SELECT number, data FROM (
-				SELECT number, data, sum(length(data)) OVER (ORDER BY number) - length(data) AS before FROM (
-					SELECT number, CASE WHEN number > $2 THEN data ELSE '' END AS data
+		}, `SELECT number, at, data FROM (
+				SELECT number, at, data, sum(length(data)) OVER (ORDER BY number) - length(data) AS before FROM (
+					SELECT number, at, CASE WHEN number > $2 THEN data ELSE '' END AS data
 					FROM brine_entries WHERE stream = $1 AND number >= $2 ORDER BY number LIMIT $3) page) sized
 			WHERE before < $4 ORDER BY number`, stream, after, pageEntries, tripBytes)
 	})
+	if err == nil {
+		if err = check(); err == nil {
+			p.seen.note(stream, newest)
+		}
+	}
 	switch {
 	case err != nil || len(entries) == 0 && after == 0:
 		return nil, err

@@ -40,6 +40,7 @@ func TestPostgres(t *testing.T) {
 		"commits beside turns": commitsBesideTurnsAllCount,
 		"trim and prune":       oneMasterTrimsAndPrunes,
 		"copies":               aStoreGoesToPostgresAndBack,
+		"lost commits":         aDatabaseThatLosesCommitsIsNoticed,
 		"stalls":               onlyAStalledMasterLosesItsTurn,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -14,8 +14,8 @@ var (
 	ErrUnavailable = errors.New("the master cannot reach its database")
 	// ErrUncertain means that the connection broke during a commit, which may have happened.
 	ErrUncertain = errors.New("the master lost its database during a commit, which may or may not have happened")
-	// ErrBehind means that a stream no longer has the entries that follow the given one.
-	ErrBehind = errors.New("this master has missed changes that the database no longer lists")
+	// ErrBehind means that a stream no longer has the entries that follow the given one, or has lost some that were read.
+	ErrBehind = errors.New("this master is out of step with its database")
 )
 
 // Stream is a numbered list of changes that masters append to, one master at a time.

@@ -1,0 +1,51 @@
+package store
+
+import (
+	"fmt"
+	"sync"
+	"time"
+)
+
+var errRewound = fmt.Errorf("%w, which has lost commits, as after a restore or a move to a standby that lagged", ErrBehind)
+
+// landmark tells an entry from another that was given its number after the database had lost it.
+type landmark struct {
+	number int64
+	at     time.Time
+}
+
+// landmarks has the newest entry of each stream that this master has seen. The zero value is ready.
+type landmarks struct {
+	mu     sync.Mutex
+	newest map[Stream]landmark
+}
+
+func (s *session) landmark(into *landmark, query string, args ...any) {
+	s.each([]any{&into.number, &into.at}, func() error { return nil }, query, args...)
+}
+
+func (l *landmarks) note(stream Stream, seen landmark) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.newest == nil {
+		l.newest = map[Stream]landmark{}
+	}
+	if seen.number > l.newest[stream].number {
+		l.newest[stream] = seen
+	}
+}
+
+// lookFor queues a query, after which check says whether the stream still has its landmark, or has been trimmed past it.
+func (l *landmarks) lookFor(s *session, stream Stream) (check func() error) {
+	l.mu.Lock()
+	known := l.newest[stream]
+	l.mu.Unlock()
+	var found landmark
+	s.landmark(&found, `SELECT number, at FROM brine_entries WHERE stream = $1 AND number >= $2 ORDER BY number LIMIT 1`, stream, known.number)
+	return func() error {
+		if found.number < known.number || found.number == known.number && !found.at.Equal(known.at) {
+			return errRewound
+		}
+		return nil
+	}
+}
