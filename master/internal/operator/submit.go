@@ -2,6 +2,7 @@ package operator
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -63,11 +64,17 @@ func (s *Service) authorise(p gate.Principal, attempt store.Audit, minions []job
 
 func (s *Service) receipt(key jobs.Key) (*api.Receipt, error) {
 	summary, err := s.Store.Job(key)
-	if err != nil {
+	var minions []jobs.MinionID
+	if err == nil {
+		minions, err = s.Store.Minions(key)
+	}
+	if errors.Is(err, store.ErrUnavailable) {
+		// As a refusal, this would have the caller run the job again.
+		return nil, api.Errorf(api.CodeUncertain, "job %s was made, and then %v", key, err)
+	} else if err != nil {
 		return nil, err
 	}
-	minions, err := s.Store.Minions(key)
-	return &api.Receipt{JID: key.ID, Minions: minions, Expired: summary.States[jobs.Expired]}, err
+	return &api.Receipt{JID: key.ID, Minions: minions, Expired: summary.States[jobs.Expired]}, nil
 }
 
 func (s *Service) checkSubmission(p gate.Principal, request *api.Submission) (jobs.Job, error) {
