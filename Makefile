@@ -9,8 +9,11 @@ build:
 
 # RACE=1 adds the race detector, to the daemons that the tests start too. It needs a C compiler.
 # Go would reuse the results of tests whose daemons have changed, hence -count.
+# SLOW=1 adds the tests that drive a real pip. Many tests mostly wait, hence -p.
 test:
-	CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(if $(RACE),-race) -count=1 -timeout 20m ./...
+	@export CGO_ENABLED=$(if $(RACE),1,0) BRINE_TEST_BIN=$$(mktemp -d) && trap 'rm -rf "$$BRINE_TEST_BIN"' EXIT && \
+		$(GO) build $(if $(RACE),-race) -ldflags '-s -w' -o "$$BRINE_TEST_BIN/" ./cmd/... && \
+		$(GO) test $(if $(RACE),-race,-p 4) $(if $(SLOW),,-short) -count=1 -timeout 20m ./...
 
 # Needs chromium on the PATH. SHOTS=DIR keeps screenshots there.
 test-console:

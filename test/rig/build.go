@@ -32,13 +32,21 @@ func RaceDetector() bool {
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
 
+// builtVariable names a folder with the programs, which `make test` builds once for all packages.
+const builtVariable = "BRINE_TEST_BIN"
+
 // Main is the body of a TestMain: it builds the programs into a temporary
 // folder, which it names in bin, and returns the exit status of run.
 func Main(bin *string, run func() int) int {
 	dir, err := os.MkdirTemp("", "brine-bin-")
 	if err == nil {
 		defer os.RemoveAll(dir)
-		err = Build(dir+string(os.PathSeparator), "", "brine/cmd/...")
+		if built := os.Getenv(builtVariable); built != "" {
+			// A copy, since some tests add to the folder.
+			err = os.CopyFS(dir, os.DirFS(built))
+		} else {
+			err = Build(dir+string(os.PathSeparator), "", "brine/cmd/...")
+		}
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
