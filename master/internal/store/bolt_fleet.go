@@ -33,7 +33,9 @@ func (t boltTx) writeFleet(batch *Batch) error {
 		for _, bucket := range []string{keysBucket, minionsBucket, grainsBucket} {
 			errs = append(errs, t.bucket(bucket).Delete([]byte(id)))
 		}
-		errs = append(errs, boltdb.DeletePrefix(t.bucket(rowsBucket), rowKey(Mine, OwnedBy(id))))
+		for _, table := range ownedTables() {
+			errs = append(errs, boltdb.DeletePrefix(t.bucket(rowsBucket), rowKey(table, OwnedBy(id))))
+		}
 	}
 	errs = append(errs,
 		putAll(t, keysBucket, batch.Keys, func(key *Key) []byte { return []byte(key.ID) }),

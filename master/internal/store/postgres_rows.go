@@ -43,13 +43,15 @@ func unmarshal[Record any](data []byte) (record Record, err error) {
 func (s *session) foldRows(batch *Batch) (rowChanges, error) {
 	changes := rowChanges{}
 	if len(batch.DeleteKeys) > 0 {
-		var key []byte
-		s.each([]any{&key}, func() error {
-			changes[rowName{Mine, string(key)}] = nil
-			return nil
-		}, `SELECT key FROM unnest($2::bytea[]) id, LATERAL (
+		for _, table := range ownedTables() {
+			var key []byte
+			s.each([]any{&key}, func() error {
+				changes[rowName{table, string(key)}] = nil
+				return nil
+			}, `SELECT key FROM unnest($2::bytea[]) id, LATERAL (
 				SELECT key FROM brine_rows WHERE kind = $1 AND key BETWEEN id || '/' AND id || $3::bytea OFFSET 0) owned`,
-			Mine, asBytes(batch.DeleteKeys), keysUpTo(OwnedBy("")))
+				table, asBytes(batch.DeleteKeys), keysUpTo(OwnedBy("")))
+		}
 	}
 	if len(batch.Tokens)+len(batch.SpendTokens)+len(batch.DeleteTokens) > 0 {
 		s.lock("tokens")

@@ -19,7 +19,7 @@ const (
 	Mine TableName = "mine"
 	// Syndic has what a syndic owes to its upper master, and the row SyndicJournal.
 	Syndic TableName = "syndic"
-	// EventMarks names the last event that each minion sent.
+	// EventMarks names the last event that each minion sent, under OwnedBy. It too goes with the key.
 	EventMarks TableName = "event_marks"
 
 	// These are a cluster's own.
@@ -27,6 +27,9 @@ const (
 	Leases   TableName = "leases"
 	Settings TableName = "settings"
 )
+
+// ownedTables lose a minion's rows with its key.
+func ownedTables() []TableName { return []TableName{Mine, EventMarks} }
 
 // SyndicJournal is the row with the id by which an upper master knows that this store has every job that it was sent.
 const SyndicJournal = "journal"

@@ -15,10 +15,11 @@ import (
 type note struct{ Text string }
 
 func rowsAreKept(s *subject) {
-	users, mine := Table[note]{s, Users}, Table[note]{s, Mine}
+	users, mine, marks := Table[note]{s, Users}, Table[note]{s, Mine}, Table[note]{s, EventMarks}
 	s.commit(&Batch{Rows: []Row{
 		users.Put("b", &note{"first"}), users.Put("a", &note{"a"}), users.Put("b", &note{"b"}), users.Put("gone", &note{}), users.Delete("gone"),
 		mine.Put(OwnedBy("web_")+"f", &note{"web_"}), mine.Put(OwnedBy("web1")+"f", &note{"web1"}), mine.Put(OwnedBy("web10")+"f", &note{"web10"}),
+		marks.Put(OwnedBy("web1"), &note{"web1"}), marks.Put(OwnedBy("web10"), &note{"web10"}),
 	}})
 	s.commit(&Batch{DeleteKeys: []jobs.MinionID{"web1"}})
 	s.reopen()
@@ -26,7 +27,7 @@ func rowsAreKept(s *subject) {
 		table  Table[note]
 		prefix string
 		want   []note
-	}{{users, "", []note{{"a"}, {"b"}}}, {mine, "", []note{{"web10"}, {"web_"}}}, {mine, "web_", []note{{"web_"}}}} {
+	}{{users, "", []note{{"a"}, {"b"}}}, {mine, "", []note{{"web10"}, {"web_"}}}, {mine, "web_", []note{{"web_"}}}, {marks, "", []note{{"web10"}}}} {
 		if got, err := check.table.All(check.prefix); err != nil || !slices.Equal(got, check.want) {
 			s.t.Errorf("%s from %q: %v, %v", check.table.Name, check.prefix, got, err)
 		}
