@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"brine/internal/value"
 )
 
 func TestCallLimits(t *testing.T) {
@@ -57,5 +59,18 @@ func TestRedactedHidesSecretsInOtherForms(t *testing.T) {
 	}
 	if got := (Call{Function: "hashutil.hmac_compute", Words: []string{"text", "s"}}).Redacted(); !slices.Equal(got, []string{"text", "<hidden>"}) {
 		t.Errorf("a secret by position became %q", got)
+	}
+}
+
+func TestShownArgumentsHaveTheirTypes(t *testing.T) {
+	call := Call{Function: "state.apply", Words: []string{"test=True"}}
+	call.AddValue(value.Text("nginx"))
+	for _, name := range []string{"queue", "pillar"} {
+		if err := call.AddKeyword(name, value.Bool(true)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got := string(value.AppendJSON(nil, call.Shown(), -1)); got != `["test=True", "nginx", {"queue": true, "pillar": "<hidden>"}]` {
+		t.Errorf("got %s", got)
 	}
 }

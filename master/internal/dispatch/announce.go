@@ -46,7 +46,7 @@ func (d *Dispatcher) announceNew(announce announcer, job *jobs.Job, minions []jo
 			Set("tgt", target).
 			Set("user", value.TextOrBytes(job.User)).
 			Set("fun", value.Text(job.Call.Function)).
-			Set("arg", value.TextList(job.Call.Redacted())).
+			Set("arg", job.Call.Shown()).
 			Set("minions", value.TextList(minions)).
 			Set("missing", value.TextList(missing))
 	})
@@ -83,7 +83,7 @@ func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store
 			Set("state", value.Text(target.Delivery.State)).
 			Set("jid", value.Text(jid)).
 			Set("fun", value.Text(job.Call.Function)).
-			Set("fun_args", value.TextList(job.Call.Redacted())).
+			Set("fun_args", job.Call.Shown()).
 			Set("user", value.TextOrBytes(job.User))
 	})
 }

@@ -2,7 +2,6 @@ package saltapi
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"brine/internal/api"
@@ -73,34 +72,8 @@ func (c *call) runOnMaster(work masterWork, into *reply) error {
 	case work.wheel:
 		result.Set("data", data.Set("tag", value.Text(tag)))
 	default:
-		result.Set("tag", value.Text(tag+"/ret")).Set("data", data.Set("fun_args", shownArguments(work.call)))
+		result.Set("tag", value.Text(tag+"/ret")).Set("data", data.Set("fun_args", work.call.Shown()))
 	}
 	into.results = append(into.results, result)
 	return nil
-}
-
-// shownArguments lists a call's arguments as Salt does, with the keywords in one map at the end. Secrets are hidden.
-func shownArguments(call jobs.Call) *value.List {
-	shown, keywords := value.NewList(), value.NewMap()
-	decode := func(text string) value.Value {
-		if decoded, err := value.ParseJSON([]byte(text)); err == nil {
-			return decoded
-		}
-		return value.TextOrBytes(text)
-	}
-	for i, word := range call.Redacted() {
-		switch call.Form(i) {
-		case jobs.Keyword:
-			name, text, _ := strings.Cut(word, "=")
-			keywords.Set(name, decode(text))
-		case jobs.Positional:
-			shown.Items = append(shown.Items, decode(word))
-		default:
-			shown.Items = append(shown.Items, value.TextOrBytes(word))
-		}
-	}
-	if keywords.Len() > 0 {
-		shown.Items = append(shown.Items, keywords)
-	}
-	return shown
 }
