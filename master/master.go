@@ -188,8 +188,9 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 		intake.Forward = d.site.Forward
 	}
 	mined := mine.New(mine.Config{Store: d.store, Fleet: d.fleet, Events: &d.events, Settings: d.config.Load, Log: logging.Throttled(d.log)})
-	// Before any minion can attach, so that no start is missed.
-	defer d.startReactor(outer, files.roots)()
+	// Before any minion can attach, so that no start is missed, and until the last event has been taken.
+	defer d.startReactor(files.roots)()
+	defer intake.Wait()
 	var minionPorts sync.WaitGroup
 	minionPorts.Go(func() {
 		transport.Serve(outer, transport.ServerConfig{

@@ -8,9 +8,9 @@ import (
 	"brine/master/internal/reactor"
 )
 
-// startReactor has the master react to events from now on, until ctx ends or stop is called.
-func (d *daemon) startReactor(ctx context.Context, files pillars.FileServer) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
+// startReactor has the master react to events from now on, until stop is called.
+func (d *daemon) startReactor(files pillars.FileServer) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
 	reactions := reactor.New(reactor.Config{Settings: d.config.Load, Events: &d.events, Gate: d.gate, Calls: d.newCalls(), Files: files, Node: d.node, Log: d.log})
 	var running sync.WaitGroup
 	running.Go(func() { reactions.Run(ctx) })

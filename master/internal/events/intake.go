@@ -40,6 +40,8 @@ type Intake struct {
 	bus   *Bus
 	marks store.Table[mark]
 	log   zerolog.Logger
+	// taking has the events whose marks are being stored.
+	taking sync.WaitGroup
 
 	mu      sync.Mutex
 	senders map[jobs.MinionID]*sender
@@ -76,7 +78,7 @@ func (in *Intake) Take(id jobs.MinionID, event *proto.Event, reply func(proto.Me
 		reply(&proto.EventLater{Wait: time.Duration(cost) * time.Second / sendRate})
 		return
 	}
-	go func() {
+	in.taking.Go(func() {
 		err := in.publishOnce(id, from, event)
 		from.busy.Unlock()
 		if err != nil {
@@ -85,8 +87,11 @@ func (in *Intake) Take(id jobs.MinionID, event *proto.Event, reply func(proto.Me
 			return
 		}
 		reply(&proto.Ack{})
-	}()
+	})
 }
+
+// Wait returns when, after the last Take, every event with a mark has been published.
+func (in *Intake) Wait() { in.taking.Wait() }
 
 func (in *Intake) sender(id jobs.MinionID) *sender {
 	in.mu.Lock()

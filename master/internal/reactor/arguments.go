@@ -24,6 +24,9 @@ func (r *reader) arguments(next *reaction, given *fields, idsOnly bool) error {
 	}
 	if next.kind == kindLocal && len(given.entries) > 0 {
 		key := given.entries[0].Key
+		if slices.Contains([]string{"ret", "ret_config", "ret_kwargs"}, key.Text) {
+			return r.fault(key, "Brine has no returners: remove %s, and find the result with `ctl job list`", key.Text)
+		}
 		return r.fault(key, "a local reaction has no option %.80q: put the function's arguments under args", key.Text)
 	}
 	named.entries = slices.Concat(named.entries, given.entries)

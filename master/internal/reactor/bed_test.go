@@ -31,6 +31,9 @@ type bed struct {
 	dir      string
 	bus      events.Bus
 	settings atomic.Pointer[config.Master]
+	// stop returns when the reactor has ended.
+	stop func()
+	log  strings.Builder
 	// onJob, if set, runs inside each Submit.
 	onJob func(id jobs.ID, job *api.Submission)
 
@@ -52,12 +55,17 @@ func newBed(t *testing.T, settings string, files ...string) *bed {
 		t.Fatal(err)
 	}
 	roots := fileroots.New(func() []config.FileRoot { return b.settings.Load().FileRoots })
-	reactor := New(Config{Settings: b.settings.Load, Events: &b.bus, Gate: access, Calls: b, Files: roots.Answer, Log: zerolog.Nop()})
+	reactor := New(Config{Settings: b.settings.Load, Events: &b.bus, Gate: access, Calls: b, Files: roots.Answer, Log: zerolog.New(zerolog.SyncWriter(&b.log))})
 	var running sync.WaitGroup
 	reader := b.bus.Follow()
-	running.Go(func() { reactor.Run(t.Context()) })
-	running.Go(func() { b.noteFaults(t.Context(), reader) })
-	t.Cleanup(running.Wait)
+	ctx, cancel := context.WithCancel(t.Context())
+	running.Go(func() { reactor.Run(ctx) })
+	running.Go(func() { b.noteFaults(ctx, reader) })
+	b.stop = func() {
+		cancel()
+		running.Wait()
+	}
+	t.Cleanup(b.stop)
 	return b
 }
 

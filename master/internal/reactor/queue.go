@@ -148,11 +148,11 @@ func (r *Reactor) serve(ctx context.Context, rule *rule, own *lane) {
 		case <-ctx.Done():
 			return
 		}
-		served := awaitCredit(ctx, rule.allowance)
-		if served {
+		if awaitCredit(ctx, rule.allowance) {
 			(&response{Reactor: r, rule: rule, lane: own, event: rule.first(own)}).run(ctx)
 		}
-		if <-rule.turns; !served {
+		// An event that was cut short still counts as waiting.
+		if <-rule.turns; ctx.Err() != nil {
 			return
 		}
 	}

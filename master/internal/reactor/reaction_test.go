@@ -81,6 +81,7 @@ func TestReactions(t *testing.T) {
 		"caller":         {"a: caller.cmd.run", `0`, "!use local.cmd.run"},
 		"unknown kind":   {"a: locale.cmd.run", `0`, "!no kind of reaction"},
 		"unknown option": {job("    - queue: true"), `0`, `!no option "queue"`},
+		"returner":       {job("    - ret: smtp"), `0`, "!no returners: remove ret"},
 		"no target":      {"a: local.m.f", `0`, "!needs a tgt"},
 		"program":        {"{{ salt['cmd.run']('id') }}", `0`, "!cannot run programs"},
 		"outside":        {"{% include x %}", `"../master"`, "!leads out of the tree"},

@@ -23,8 +23,12 @@ import (
 	"brine/master/internal/pillars"
 )
 
-// tidyInterval is how often drops are reported, and idle queues are forgotten.
-const tidyInterval = 5 * time.Second
+const (
+	// tidyInterval is how often drops are reported, and idle queues are forgotten.
+	tidyInterval = 5 * time.Second
+	// stopGrace is how long a master that stops goes on with the events that it has taken. Nobody will send them again.
+	stopGrace = 3 * time.Second
+)
 
 // Calls are the methods of operator.Service that reactions use.
 type Calls interface {
@@ -67,10 +71,12 @@ func New(settings Config) *Reactor {
 	return r
 }
 
-// Run serves until ctx ends.
-func (r *Reactor) Run(ctx context.Context) {
-	for ctx.Err() == nil {
-		period, cancel := context.WithTimeout(ctx, tidyInterval)
+// Run serves until stop ends, and then for stopGrace if events are left.
+func (r *Reactor) Run(stop context.Context) {
+	ctx, abandon := context.WithCancel(context.WithoutCancel(stop))
+	defer abandon()
+	for stop.Err() == nil {
+		period, cancel := context.WithTimeout(stop, tidyInterval)
 		for period.Err() == nil {
 			batch, missed, _ := r.reader.Read(period)
 			r.sort(ctx, batch, missed)
@@ -78,11 +84,30 @@ func (r *Reactor) Run(ctx context.Context) {
 		cancel()
 		r.tidy()
 	}
+	defer time.AfterFunc(stopGrace, abandon).Stop()
+	r.sortUnread(ctx, stop)
+	// The last reactions make events of their own.
+	for more := true; more; {
+		r.working.Wait()
+		more = r.sortUnread(ctx, stop) && ctx.Err() == nil
+	}
 	r.working.Wait()
+	r.tidy()
 	for _, rule := range r.rules {
 		if rule.waiting > 0 {
 			r.Log.Warn().Str("rule", rule.Tag).Int("events", rule.waiting).Msg("the master stops before it has reacted to some events")
 		}
+	}
+}
+
+// sortUnread reports whether there were any. It needs a context that has ended, so that it waits for none.
+func (r *Reactor) sortUnread(ctx, ended context.Context) (found bool) {
+	for ; ; found = true {
+		batch, missed, err := r.reader.Read(ended)
+		if err != nil {
+			return found
+		}
+		r.sort(ctx, batch, missed)
 	}
 }
 

@@ -170,3 +170,25 @@ func TestACrowdedRuleKeepsRoomForQuietSendersAndIsBounded(t *testing.T) {
 		t.Errorf("%d events wait, and the faults are %v", crowded.waiting, faults)
 	}
 }
+
+func TestAStopFinishesTheEventsThatWereTaken(t *testing.T) {
+	for _, c := range []struct {
+		events, calls int
+		log           string
+	}{{20, 20, ""}, {40, 29, `"events":11`}} {
+		synctest.Test(t, func(t *testing.T) {
+			b := newBed(t, oneRule, "r/main.sls", "a: {local.m.f: [tgt: lb]}")
+			b.onJob = func(jobs.ID, *api.Submission) { time.Sleep(101 * time.Millisecond) }
+			for range c.events {
+				b.publish("t", value.None{})
+			}
+			b.stop()
+			time.Sleep(time.Second)
+			// The call that was cut short has started, and is counted all the same.
+			calls, _ := b.take()
+			if log := b.log.String(); len(calls) != min(c.calls+1, c.events) || !strings.Contains(log, c.log) || c.log == "" && log != "" {
+				t.Errorf("%d events gave %d calls, and the log %s", c.events, len(calls), log)
+			}
+		})
+	}
+}
