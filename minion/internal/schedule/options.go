@@ -75,7 +75,12 @@ func normalise(name string, written value.Value) (*value.Map, error) {
 	for key, item := range given.All() {
 		option := value.Str(key)
 		switch unsupported := slices.Contains(Unsupported(), option); {
-		case item == value.None{}, option == "saved", unsupported && !value.Truthy(item):
+		case item == value.None{}, isBookkeeping(option), unsupported && !value.Truthy(item):
+			continue
+		case option == "fun" || option == "func":
+			if _, named := given.Get("function"); !named {
+				options.Set("function", item)
+			}
 			continue
 		case unsupported:
 			return nil, fmt.Errorf("%s is not supported: remove it", option)
@@ -93,6 +98,11 @@ func normalise(name string, written value.Value) (*value.Map, error) {
 	}
 	defaults := value.NewMap().Set("maxrunning", value.Int(1)).Set("name", value.Text(name)).Set("enabled", value.Bool(true)).Set("jid_include", value.Bool(true))
 	return withDefaults(options, defaults), nil
+}
+
+// isBookkeeping finds what Salt itself writes into an entry, as in _schedule.conf, or reads only in a call.
+func isBookkeeping(option string) bool {
+	return option == "saved" || option == "run" || option == "persist" || strings.HasPrefix(option, "_")
 }
 
 func withDefaults(options, defaults *value.Map) *value.Map {

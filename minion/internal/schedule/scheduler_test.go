@@ -54,6 +54,19 @@ func TestAWrongEntryIsReportedAndStopsNoOther(t *testing.T) {
 	}
 }
 
+func TestEntriesThatSaltWroteOrTakesAreRun(t *testing.T) {
+	for _, options := range []string{
+		"function: t.ping, enabled: true, jid_include: true, maxrunning: 1, name: a, run: true, splay: null",
+		"function: t.ping, run: false, _skip_reason: in_skip_range, persist: true",
+		"fun: t.ping", "func: t.ping",
+	} {
+		onHost(t, "a: {hours: 1, "+options+"}", func(h *host) {
+			pass(time.Hour)
+			h.want("a@1h0m0s")
+		})
+	}
+}
+
 func TestChoicesSurviveARestart(t *testing.T) {
 	onHost(t, "conf: {function: t.ping, minutes: 50}", func(h *host) {
 		h.must(h.Add("kept", yaml(t, "{function: t.ping, hours: 1}"), persist))
