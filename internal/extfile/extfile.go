@@ -31,6 +31,8 @@ var (
 	ErrNoProgram  = errors.New("it is neither a program nor a script that starts with a #! line")
 )
 
+var errWindowsText = errors.New("a byte order mark or a CRLF line end spoils its #! line: save it as plain UTF-8 with LF line ends")
+
 // Parse returns the extension that a path of the file server would be. Documents, hidden files and subfolders are none.
 func Parse(file string) (kind Kind, name string, ok bool) {
 	folder, base, _ := strings.Cut(file, "/")
@@ -51,9 +53,12 @@ func ForWindows(file string) bool {
 func Check(file string, head []byte) error {
 	has := func(word string) bool { return bytes.Contains(head, []byte(word)) }
 	begins := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
-	// Many of Salt's modules have a #! line that nothing uses.
-	if path.Ext(file) == ".py" && (!begins("#!") || !has("describe") || has("def __virtual__(") || has("__salt__[")) {
+	// Many of Salt's modules have a #! line that nothing uses, and those for clouds often describe something.
+	if path.Ext(file) == ".py" && (!begins("#!") || !has("describe") || !has("contract") || has("def __virtual__(") || has("__salt__[")) {
 		return ErrSaltModule
+	}
+	if line, _, _ := bytes.Cut(head, []byte("\n")); !ForWindows(file) && (begins("\ufeff#!") || begins("#!") && bytes.HasSuffix(line, []byte("\r"))) {
+		return errWindowsText
 	}
 	const elf, machO, machOUniversal = "\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"
 	if ForWindows(file) || path.Ext(file) != ".so" && slices.ContainsFunc([]string{"#!", elf, machO, machOUniversal}, begins) {
