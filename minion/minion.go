@@ -112,7 +112,7 @@ func (d *daemon) serve() error {
 	_ = d.schedule.Configure(d.first.Schedule)
 	var parts sync.WaitGroup
 	parts.Go(func() { d.uplink.Run(linkCtx, d) })
-	parts.Go(func() { d.events.Run(linkCtx, d.uplink.Call) })
+	d.events.Start(linkCtx, d.uplink.Call)
 	if d.listener != nil {
 		parts.Go(func() { control.Serve(d.listener, d.answer) })
 	}
@@ -132,6 +132,7 @@ func (d *daemon) serve() error {
 	d.pool.Close(cause != nil || d.restarter.HandedOver())
 	d.mine.Wait()
 	dropLink()
+	d.events.Wait()
 	if d.listener != nil {
 		_ = d.listener.Close()
 	}

@@ -17,22 +17,41 @@ const retryWait = 30 * time.Second
 // Master sends a request until it is answered, as uplink.Uplink.Call does.
 type Master func(context.Context, proto.Message) (proto.Message, error)
 
-// Run sends the events in order, one at a time, until ctx ends.
-func (s *Spool) Run(ctx context.Context, master Master) {
+// Start has the events sent in order, one at a time, until ctx ends. There is a goroutine only while some wait.
+func (s *Spool) Start(ctx context.Context, master Master) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.run = func() { s.sendAll(ctx, master) }
+	s.wake()
+}
+
+// Wait returns when, after the end of Start's context, nothing is being sent.
+func (s *Spool) Wait() {
+	s.mu.Lock()
+	s.run = nil
+	s.mu.Unlock()
+	s.running.Wait()
+}
+
+// wake needs the lock.
+func (s *Spool) wake() {
+	if s.run != nil && !s.sending {
+		s.sending = true
+		s.running.Go(s.run)
+	}
+}
+
+func (s *Spool) sendAll(ctx context.Context, master Master) {
 	for ctx.Err() == nil {
 		oldest, found, err := s.oldest()
 		if found {
 			err = s.send(ctx, master, oldest)
+		} else if err == nil {
+			return
 		}
-		switch {
-		case err != nil && ctx.Err() == nil:
+		if err != nil && ctx.Err() == nil {
 			s.log.Error().Err(err).Msg("cannot send the spooled events")
 			pause(ctx, retryWait)
-		case !found:
-			select {
-			case <-s.added:
-			case <-ctx.Done():
-			}
 		}
 	}
 }

@@ -31,12 +31,14 @@ const (
 
 // Spool is safe for any number of goroutines.
 type Spool struct {
-	dir string
-	log zerolog.Logger
-	// added wakes Run.
-	added chan struct{}
+	dir     string
+	log     zerolog.Logger
+	running sync.WaitGroup
 
 	mu sync.Mutex
+	// run is set between Start and Wait, and sending while a goroutine is in it.
+	run     func()
+	sending bool
 	// loaded is set once the folder has been read.
 	loaded  bool
 	waiting []entry
@@ -51,7 +53,7 @@ type entry struct {
 
 // New returns the spool in a folder, which is made with the first event.
 func New(dir string, log zerolog.Logger) *Spool {
-	return &Spool{dir: dir, log: log, added: make(chan struct{}, 1)}
+	return &Spool{dir: dir, log: log}
 }
 
 func (s *Spool) path(number uint64) string {
@@ -107,10 +109,7 @@ func (s *Spool) Add(event proto.Event) error {
 	}
 	s.last++
 	s.waiting, s.bytes = append(s.waiting, entry{s.last, int64(len(data))}), s.bytes+int64(len(data))
-	select {
-	case s.added <- struct{}{}:
-	default:
-	}
+	s.wake()
 	return nil
 }
 
@@ -125,11 +124,15 @@ func (s *Spool) write(number uint64, data []byte) error {
 	return atomicfile.Write(s.path(number), data, 0o600)
 }
 
+// oldest ends the sending if there is no event, under the lock, so that the next Add starts it again.
 func (s *Spool) oldest() (oldest entry, found bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.load(); err != nil || len(s.waiting) == 0 {
+	if err := s.load(); err != nil {
 		return entry{}, false, err
+	}
+	if s.sending = len(s.waiting) > 0; !s.sending {
+		return entry{}, false, nil
 	}
 	return s.waiting[0], true, nil
 }

@@ -29,7 +29,7 @@ func add(t *testing.T, s *Spool, tags ...string) {
 func drain(t *testing.T, s *Spool, answers ...proto.Message) (tags []string, ids []proto.EventID) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 	defer cancel()
-	s.Run(ctx, func(_ context.Context, request proto.Message) (proto.Message, error) {
+	s.Start(ctx, func(_ context.Context, request proto.Message) (proto.Message, error) {
 		tags, ids = append(tags, request.(*proto.Event).Tag), append(ids, request.(*proto.Event).ID)
 		if len(tags) > len(answers) {
 			return &proto.Ack{}, nil
@@ -39,7 +39,26 @@ func drain(t *testing.T, s *Spool, answers ...proto.Message) (tags []string, ids
 		}
 		return answers[len(tags)-1], nil
 	})
+	<-ctx.Done()
+	s.Wait()
 	return tags, ids
+}
+
+func TestAnEmptySpoolHasNoGoroutine(t *testing.T) {
+	// The bubble does not end while it has one.
+	synctest.Test(t, func(t *testing.T) {
+		s, sent := New(t.TempDir(), zerolog.Nop()), 0
+		s.Start(context.WithoutCancel(t.Context()), func(context.Context, proto.Message) (proto.Message, error) {
+			sent++
+			return &proto.Ack{}, nil
+		})
+		for want := 1; want <= 3; want++ {
+			add(t, s, "a")
+			if synctest.Wait(); sent != want {
+				t.Errorf("sent %d of %d", sent, want)
+			}
+		}
+	})
 }
 
 func TestEventsOutlastARestartAndGoInOrder(t *testing.T) {
