@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -117,5 +119,32 @@ func (m *Master) checkReactor(files *loader) error {
 	if m.ReactorRole == "" && slices.ContainsFunc(m.ReactorRules, func(rule ReactorRule) bool { return rule.Role == "" }) {
 		files.warn(files.placeOf("reactor"), "reactions run as admin, and may do anything; set reactor_role to a role with only what they need, or to admin")
 	}
+	for i, rule := range m.ReactorRules {
+		if reason := whyNeverPublished(rule.Tag); reason != "" && (i == 0 || m.ReactorRules[i-1].Tag != rule.Tag) {
+			files.warn(files.placeOf("reactor"), fmt.Sprintf("reactor has no effect for %.80q: %s", rule.Tag, reason))
+		}
+		if rule.Env != "" || strings.ContainsAny(rule.Path, "*?[") {
+			continue
+		}
+		if _, err := os.Stat(rule.Path); errors.Is(err, fs.ErrNotExist) {
+			files.warn(files.placeOf("reactor"), fmt.Sprintf("reactor names %.200q, which does not exist", rule.Path))
+		}
+	}
 	return nil
+}
+
+// whyNeverPublished explains a tag of Salt's for which a rule would wait in silence for ever.
+func whyNeverPublished(tag string) string {
+	rest, isMasters := strings.CutPrefix(tag, "salt/")
+	family, _, _ := strings.Cut(rest, "/")
+	switch {
+	case tag == "minion_start":
+		return "use 'salt/minion/*/start'"
+	case !isMasters || strings.ContainsAny(family, "*?["):
+		return ""
+	case slices.Contains([]string{"auth", "key", "minion", "job", "netapi", "state_result", "run", "wheel"}, family):
+		return ""
+	default:
+		return "the reactor gets no such events, and minions cannot send tags under salt/"
+	}
 }

@@ -20,10 +20,18 @@ func TestReactorSettingsAreChecked(t *testing.T) {
 		"reactor: [{a: ['salt://../x.sls']}]":          "no file under file_roots",
 		"reactor: [{a: ['https://localhost/x.sls']}]":  "a file on the master",
 		"reactor: [{a: ['x[.sls']}]":                   "not a valid glob",
+
+		"reactor: [{minion_start: x.sls}]":         "use 'salt/minion/*/start'",
+		"reactor: [{'salt/beacon/*/load': x.sls}]": "no such events",
+		"reactor: [{a: y.sls}]":                    `y.sls", which does not exist`,
+
+		"reactor_role: admin\nreactor: [{salt/auth: 'y*.sls'}, {'salt/*/x': 'salt://y.sls'}]": "[] <nil>",
 	} {
 		dir := t.TempDir()
-		if err := os.WriteFile(filepath.Join(dir, "master"), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
+		for name, content := range map[string]string{"master": text, "x.sls": ""} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+				t.Fatal(err)
+			}
 		}
 		_, warnings, err := LoadMaster(dir)
 		if got := fmt.Sprint(warnings, err); !strings.Contains(got, want) {

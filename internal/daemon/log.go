@@ -61,10 +61,10 @@ func (l *logFile) Write(line []byte) (int, error) {
 	return file.Write(line)
 }
 
-// LogWarnings logs what has no effect in the configuration.
+// LogWarnings logs what is doubtful in the configuration.
 func LogWarnings(log zerolog.Logger, warnings []config.Warning) {
 	for _, warning := range warnings {
-		log.Warn().Str("file", warning.File).Int("line", warning.Line).Str("warning", warning.Message).Msg("a setting has no effect")
+		log.Warn().Str("file", warning.File).Int("line", warning.Line).Str("warning", warning.Message).Msg("a setting needs attention")
 	}
 }
 
