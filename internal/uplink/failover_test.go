@@ -53,7 +53,9 @@ func TestTheWaitComesBeforeTheMasterThatHasTheSession(t *testing.T) {
 	config.Addresses = []string{"one:4506", "two:4506", "three:4506"}
 	u := newUplink(t, config)
 	home := u.client().Address
-	if u.chooseNext() || u.chooseNext() || !u.chooseNext() || u.client().Address != home {
-		t.Errorf("a round from %s did not end there", home)
+	for range config.Addresses {
+		if ended := u.chooseNext(); ended != (u.client().Address == home) {
+			t.Errorf("the round from %s has ended at %s: %v", home, u.client().Address, ended)
+		}
 	}
 }
