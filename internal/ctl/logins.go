@@ -38,10 +38,12 @@ func loginsPath() (string, error) {
 
 func readLogins() (logins, error) {
 	kept := logins{Format: loginsFormat, Masters: map[string]api.Remote{}}
-	// An account without a home has none.
-	path, homeErr := loginsPath()
+	path, err := loginsPath()
+	if err != nil {
+		return kept, nil //nolint:nilerr // An account without a home has no logins.
+	}
 	data, err := os.ReadFile(path)
-	if homeErr != nil || errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
 		return kept, nil
 	}
 	if err == nil && (json.Unmarshal(data, &kept) != nil || kept.Format != loginsFormat || kept.Masters == nil) {
