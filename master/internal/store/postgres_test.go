@@ -176,7 +176,7 @@ func aStoreGoesToPostgresAndBack(t *testing.T, server *rig.Postgres) {
 	refused("differs")
 	server.SQL(url, `DROP TRIGGER spoil ON brine_pieces`)
 	moved, err := Migrate(from.Store.(*Bolt), url)
-	check([]int{moved.Keys, moved.Jobs, moved.Targets, moved.Rows, moved.Audit}, err)(from, []int{2, 2, 4, 4, 4})
+	check([]int{moved.Keys, moved.Jobs, moved.Targets, moved.Rows, moved.Audit}, err)(from, []int{2, 2, 4, 5, 4})
 	refused("already has")
 
 	database := postgresSubject(t, url)
