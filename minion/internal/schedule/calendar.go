@@ -19,16 +19,22 @@ func readingAt(instant time.Time, zone *time.Location) time.Time {
 	return instant.UTC().Add(time.Duration(offset) * time.Second)
 }
 
+// offsetHoldsUntil returns a later time before which the offset does not change, or zero if it never does.
+func offsetHoldsUntil(from time.Time) time.Time {
+	_, until := from.ZoneBounds()
+	if !until.IsZero() && !until.After(from) {
+		// ZoneBounds ends a leap year a day early, where it works from a rule.
+		return from.Add(day)
+	}
+	return until
+}
+
 // reached returns when a zone's clocks first show a reading or a later one. For a reading that daylight
 // saving skips that is the moment of the change, and for one that it repeats, the first of the two.
 func reached(reading time.Time, zone *time.Location) time.Time {
 	for from := reading.Add(-day).In(zone); ; {
 		_, offset := from.Zone()
-		_, until := from.ZoneBounds()
-		if !until.IsZero() && !until.After(from) {
-			// ZoneBounds ends a leap year a day early, where it works from a rule.
-			until = from.Add(day)
-		}
+		until := offsetHoldsUntil(from)
 		switch instant := reading.Add(-time.Duration(offset) * time.Second); {
 		case instant.Before(from):
 			return from.UTC()

@@ -55,7 +55,7 @@ func TestATimeThatIsSkippedOrRepeatedRunsOnce(t *testing.T) {
 	for _, name := range zones {
 		zone := mustZone(t, name)
 		for change := time.Date(2010, 1, 1, 0, 0, 0, 0, zone); ; {
-			if _, change = change.ZoneBounds(); change.IsZero() || change.Year() > 2027 {
+			if change = offsetHoldsUntil(change); change.IsZero() || change.Year() > 2027 {
 				break
 			}
 			from, to := change.Add(-2*day), change.Add(2*day)
