@@ -1,4 +1,3 @@
 package schedule
 
-// Windows has no zone database. This adds 450 KB to the binary, and is read only when a zone is named.
-import _ "time/tzdata"
+import _ "time/tzdata" // Windows has no zone database. This adds 450 KB, and is read only when a zone is named.
