@@ -27,11 +27,11 @@ linters:
       # Imports point one way: cmd -> master, minion -> transport -> crypto -> proto -> jobs, value.
       rules:
         bottom:
-          files: ["${base-path}/jobs/**", "${base-path}/internal/value/**"]
+          files: ["${base-path}/jobs/**", "${base-path}/internal/value/**", "${base-path}/internal/secret/**"]
           list-mode: lax
-          allow: [brine/jobs, brine/internal/value]
+          allow: [brine/jobs, brine/internal/value, brine/internal/secret]
           deny:
-            - { pkg: brine/, desc: "jobs and value are at the bottom" }
+            - { pkg: brine/, desc: "jobs, value and secret are at the bottom" }
         proto:
           files: ["${base-path}/proto/**"]
           list-mode: lax

@@ -1,0 +1,73 @@
+// Package secret says which keys name a secret. It is the one such rule: for pillar, for the arguments of
+// calls, and for settings.
+//
+//	secret.Keys(nil).Names("db_password")      // true, by the default list
+//	secret.Keys{"license"}.Names("appLicense") // true, by what the setting secret_keys adds
+package secret
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Keys are the terms that name a secret besides the default ones. With none, it is the default rule.
+type Keys []string
+
+var defaultTerms = []string{
+	"password", "passwd", "pass", "passphrase", "passcode", "pwd", "pw", "psk",
+	"token", "secret", "credential", "creds", "authorization", "bearer", "keytab",
+	"privatekey", "privkey", "apikey", "secretkey", "accesskey", "authkey", "accountkey", "appkey", "clientkey",
+	"encryptkey", "encryptionkey", "licensekey", "masterkey", "sharedkey", "signingkey", "sslkey", "tlskey",
+}
+
+// ordinaryWords end in a term by chance.
+var ordinaryWords = []string{"bypass", "compass", "encompass", "overpass", "surpass", "trespass"}
+
+// Names reports whether a key names a secret: whether a term, or its plural, ends where one of the key's
+// words ends. Case and what parts the words do not count, so api_key finds apiKey, X-Api-Key and MYAPIKEYS_2.
+// A term inside a word does not count, so pass does not find passenger.
+func (k Keys) Names(key string) bool {
+	var sofar string
+	for _, word := range words(key) {
+		sofar += word
+		if slices.Contains(ordinaryWords, word) {
+			continue
+		}
+		ends := func(term string) bool {
+			return term != "" && (strings.HasSuffix(sofar, term) || strings.HasSuffix(sofar, term+"s"))
+		}
+		// A short term would be found across words by chance, as pw is in top_w.
+		inWord := func(term string) bool { return ends(term) && (len(term) > 5 || len(word) >= len(term)) }
+		added := func(term string) bool { return ends(strings.Join(words(term), "")) }
+		if slices.ContainsFunc(defaultTerms, inWord) || slices.ContainsFunc(k, added) {
+			return true
+		}
+		// Only the end matters, and a long key must not take quadratic time.
+		sofar = sofar[max(0, len(sofar)-MaxTermBytes-1):]
+	}
+	return false
+}
+
+// MaxTermBytes is the length of the longest term that Names is sure to find.
+const MaxTermBytes = 128
+
+// words returns the runs of letters and those of digits, in lower case. A capital after a small letter starts one.
+func words(key string) []string {
+	var found []string
+	var before rune
+	start := -1
+	for at, char := range key + " " {
+		inWord := unicode.IsLetter(char) || unicode.IsDigit(char)
+		parts := !inWord || unicode.IsDigit(char) != unicode.IsDigit(before) ||
+			unicode.IsUpper(char) && unicode.IsLower(before)
+		if parts && start >= 0 {
+			found, start = append(found, strings.ToLower(key[start:at])), -1
+		}
+		if inWord && start < 0 {
+			start = at
+		}
+		before = char
+	}
+	return found
+}
