@@ -17,6 +17,8 @@ type Job struct {
 	TargetType string    `msgpack:"tgt_type"`
 	User       string    `msgpack:"user"`
 	Created    time.Time `msgpack:"created"`
+	// Account owns the job. Unlike User, no other caller ever has the same. It is empty if no operator here began it.
+	Account string `msgpack:"account,omitempty"`
 	// Timeout is how long the job has to reach a target that is connected, or was just now.
 	Timeout time.Duration `msgpack:"timeout"`
 	// DeliverWithin, if set, replaces Timeout, and holds for every target.

@@ -6,6 +6,8 @@ package localsock
 type Caller struct {
 	// Name is the user's name, or the numeric id if it has none.
 	Name string
+	// ID is the user's number, on Unix.
+	ID int
 	// Privileged is set for root, an administrator, and the daemon's own user.
 	Privileged bool
 	// Groups are the ids of the process's groups, on Unix.

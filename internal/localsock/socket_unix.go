@@ -105,7 +105,7 @@ func Identify(conn net.Conn) (Caller, error) {
 	if err := raw.Control(func(fd uintptr) { uid, groups, uidErr = peer(int(fd)) }); err != nil || uidErr != nil {
 		return Caller{}, errors.Join(err, uidErr)
 	}
-	caller := Caller{Name: strconv.Itoa(uid), Privileged: uid == 0 || uid == os.Geteuid(), Groups: groups}
+	caller := Caller{Name: strconv.Itoa(uid), ID: uid, Privileged: uid == 0 || uid == os.Geteuid(), Groups: groups}
 	if account, err := user.LookupId(caller.Name); err == nil {
 		caller.Name = account.Username
 	}

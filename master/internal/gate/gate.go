@@ -5,6 +5,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"slices"
@@ -108,7 +109,8 @@ func (g *Gate) Admit(request *http.Request) (Principal, error) {
 			"%s may not use the master: run this as root or as the master's user, or join a group in its group_roles", caller.Name))
 	}
 	p := policy.principal(caller.Name, viaSocket, roles)
-	p.permanent = caller.Privileged
+	// Systems give the number of a deleted user to the next one, and people do so with the name.
+	p.owner, p.permanent = fmt.Sprintf("unix:%d:%s", caller.ID, caller.Name), caller.Privileged
 	return p, nil
 }
 
@@ -128,7 +130,9 @@ func tokenOf(request *http.Request) string {
 
 // Automation returns the principal of a part of the master that acts by itself, under a configured role.
 func (g *Gate) Automation(name, role string) Principal {
-	return g.policy.Load().principal(name, viaMaster, []string{role})
+	p := g.policy.Load().principal(name, viaMaster, []string{role})
+	p.owner = "master:" + name
+	return p
 }
 
 // Watch returns a context that ends once p's token is revoked or has expired, or its

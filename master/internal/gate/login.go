@@ -49,7 +49,7 @@ func (g *Gate) AdmitPassword(request *http.Request, name, password string) (Prin
 
 func (g *Gate) principalOf(account *user, via string, request *http.Request) Principal {
 	p := g.policy.Load().principal(account.Name, via, account.Roles)
-	p.account, p.address = account, Address(request)
+	p.account, p.owner, p.address = account, "user:"+account.ID, Address(request)
 	return p
 }
 

@@ -20,8 +20,10 @@ const (
 type Principal struct {
 	name, via, address string
 	cause              string
-	roles              []*role
-	roleNames          []string
+	// owner is what Account returns.
+	owner     string
+	roles     []*role
+	roleNames []string
 
 	policy *policy
 	// account is nil unless the caller is a user of the API, and token unless they showed one.
@@ -33,6 +35,10 @@ type Principal struct {
 
 // Name is for logs, events and the job's record.
 func (p Principal) Name() string { return p.name }
+
+// Account is what the caller owns things by. A Unix user, a user of the API, a later user of that name and a
+// part of the master may all have one name, but never one account.
+func (p Principal) Account() string { return p.owner }
 
 // Sign puts the caller's name to a record.
 func (p Principal) Sign(record store.Audit) store.Audit {

@@ -40,7 +40,7 @@ func (s *Service) Retry(p gate.Principal, jid string, request *api.Retry) (*api.
 	job := *summary.Job
 	attempt.Detail = "a retry of " + job.Key.String()
 	job.Retries = cmp.Or(job.Retries, job.Key.ID)
-	job.User, job.IdempotencyKey = p.Name(), request.IdempotencyKey
+	job.User, job.Account, job.IdempotencyKey = p.Name(), p.Account(), request.IdempotencyKey
 	job.Target, job.TargetType = joinIDs(minions), string(target.List)
 	stored, err := s.Dispatcher.Submit(job, minions, audit.Complete(p.Sign(attempt), api.Allowed))
 	if err != nil {

@@ -72,7 +72,7 @@ func (s *Service) Keep(p gate.Principal, call jobs.Call, returned value.Value, s
 	}
 	job := &jobs.Job{
 		Key: jobs.Key{ID: id}, Call: jobs.Call{Function: call.Function, Words: call.Redacted()},
-		Target: string(MasterID), TargetType: targetMaster, User: p.Name(), Created: time.Now(),
+		Target: string(MasterID), TargetType: targetMaster, User: p.Name(), Account: p.Account(), Created: time.Now(),
 	}
 	result := store.Target{Job: job.Key, Minion: MasterID, Delivery: jobs.Delivery{State: jobs.Succeeded}}
 	if !succeeded {

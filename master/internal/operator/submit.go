@@ -83,6 +83,7 @@ func (s *Service) checkSubmission(p gate.Principal, request *api.Submission) (jo
 		Target:         request.Target,
 		TargetType:     cmp.Or(request.TargetType, string(target.Glob)),
 		User:           p.Name(),
+		Account:        p.Account(),
 		Timeout:        s.Config().Timeout,
 		IdempotencyKey: request.IdempotencyKey,
 	}

@@ -34,7 +34,7 @@ func (s *Service) jobsFor(p gate.Principal) store.JobReader {
 // sight says whether a job is seen whole, or else on which targets.
 func (v view) sight(job *jobs.Job) (whole bool, reach gate.Reach) {
 	if job.TargetType == targetMaster {
-		return job.User == v.p.Name(), gate.Reach{}
+		return job.Account == v.p.Account(), gate.Reach{}
 	}
 	reach = v.p.Reads(job.Call.Function)
 	return reach.Everywhere(), reach
