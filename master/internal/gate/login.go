@@ -64,7 +64,7 @@ func (g *Gate) Login(request *http.Request, login api.Login) (Principal, api.Acc
 }
 
 func (g *Gate) startSession(p Principal) (api.AccessToken, error) {
-	return g.issue(p, "login", p.account, token{Kind: api.KindSession, PasswordID: p.account.passwordID()}, g.sessionLifetime())
+	return g.issue(g.commit, p, "login", p.account, token{Kind: api.KindSession, PasswordID: p.account.passwordID()}, g.sessionLifetime())
 }
 
 // Logout revokes the token that the caller showed.
@@ -75,18 +75,28 @@ func (g *Gate) Logout(p Principal) error {
 	return g.commit(p, store.Audit{Action: "logout", Subject: p.token.name()}, g.tokens.Delete(p.token.Hash))
 }
 
-// exclusively makes each change to an account read what the last one wrote.
-func exclusively[Result any](g *Gate, change func() (Result, error)) (result Result, err error) {
-	err = g.store.Exclusively("accounts", func() (err error) {
-		result, err = change()
+// committer stores changes to accounts together with their record.
+type committer func(p Principal, record store.Audit, rows ...store.Row) error
+
+// exclusively makes each change to an account read what the last one wrote. change must store
+// through its argument, which fails once the lock is lost, and not through Gate.commit.
+func exclusively[Result any](g *Gate, change func(committer) (Result, error)) (result Result, err error) {
+	err = g.store.Exclusively("accounts", func(locked store.Commit) (err error) {
+		result, err = change(func(p Principal, record store.Audit, rows ...store.Row) error {
+			return commitThrough(locked, p, record, rows)
+		})
 		return err
 	})
 	return result, err
 }
 
-// commit stores changes to accounts together with their record.
+// commit is the committer for changes that need no lock.
 func (g *Gate) commit(p Principal, record store.Audit, rows ...store.Row) error {
-	if err := g.store.Commit(&store.Batch{Rows: rows, Audit: []store.Audit{audit.Complete(p.Sign(record), api.Allowed)}}); err != nil {
+	return commitThrough(g.store.Commit, p, record, rows)
+}
+
+func commitThrough(commit store.Commit, p Principal, record store.Audit, rows []store.Row) error {
+	if err := commit(&store.Batch{Rows: rows, Audit: []store.Audit{audit.Complete(p.Sign(record), api.Allowed)}}); err != nil {
 		return api.Errorf(api.CodeUnavailable, "nothing was changed, because the master cannot write to its store: %v", err)
 	}
 	return nil

@@ -93,7 +93,7 @@ func (p Principal) Session() (api.AccessToken, bool) {
 	return p.token.describe(), true
 }
 
-func (g *Gate) issue(p Principal, action string, owner *user, fresh token, lifetime time.Duration) (api.AccessToken, error) {
+func (g *Gate) issue(commit committer, p Principal, action string, owner *user, fresh token, lifetime time.Duration) (api.AccessToken, error) {
 	secret := secretPrefix + rand.Text() + rand.Text()
 	fresh.Hash, fresh.User, fresh.UserID = hashSecret(secret), owner.Name, owner.ID
 	fresh.Created = time.Now()
@@ -106,7 +106,7 @@ func (g *Gate) issue(p Principal, action string, owner *user, fresh token, lifet
 		}
 		rows = append(rows, stale...)
 	}
-	if err := g.commit(p, store.Audit{Action: action, Subject: fresh.name(), Detail: "a token for " + owner.Name}, rows...); err != nil {
+	if err := commit(p, store.Audit{Action: action, Subject: fresh.name(), Detail: "a token for " + owner.Name}, rows...); err != nil {
 		return api.AccessToken{}, err
 	}
 	described := fresh.describe()
@@ -156,10 +156,10 @@ func (g *Gate) IssueToken(p Principal, request api.AccessTokenRequest) (api.Acce
 	case request.Lifetime <= 0 || request.Lifetime > api.SecondsOf(maxLifetime):
 		return api.AccessToken{}, api.Errorf(api.CodeInvalid, "a token must expire after more than no time and at most ten years")
 	}
-	return exclusively(g, func() (api.AccessToken, error) { return g.issueAPIToken(p, request) })
+	return exclusively(g, func(commit committer) (api.AccessToken, error) { return g.issueAPIToken(commit, p, request) })
 }
 
-func (g *Gate) issueAPIToken(p Principal, request api.AccessTokenRequest) (api.AccessToken, error) {
+func (g *Gate) issueAPIToken(commit committer, p Principal, request api.AccessTokenRequest) (api.AccessToken, error) {
 	owner, err := g.findUser(request.User)
 	if err != nil {
 		return api.AccessToken{}, err
@@ -171,7 +171,7 @@ func (g *Gate) issueAPIToken(p Principal, request api.AccessTokenRequest) (api.A
 	if all = slices.DeleteFunc(all, func(t token) bool { return t.User != owner.Name || t.Kind != api.KindAPI || t.expired() }); len(all) >= maxPerUser {
 		return api.AccessToken{}, api.Errorf(api.CodeConflict, "%s already has %d API tokens: revoke some", owner.Name, len(all))
 	}
-	return g.issue(p, "token.create", &owner, token{Kind: api.KindAPI, Label: request.Label}, request.Lifetime.Duration())
+	return g.issue(commit, p, "token.create", &owner, token{Kind: api.KindAPI, Label: request.Label}, request.Lifetime.Duration())
 }
 
 // Tokens lists the caller's own valid tokens, or everyone's for an administrator.

@@ -105,10 +105,10 @@ func (g *Gate) AddUser(p Principal, request api.NewUser) (_ api.User, err error)
 	if err != nil {
 		return api.User{}, err
 	}
-	return exclusively(g, func() (api.User, error) { return g.storeNewUser(p, record, account) })
+	return exclusively(g, func(commit committer) (api.User, error) { return g.storeNewUser(commit, p, record, account) })
 }
 
-func (g *Gate) storeNewUser(p Principal, record store.Audit, account user) (api.User, error) {
+func (g *Gate) storeNewUser(commit committer, p Principal, record store.Audit, account user) (api.User, error) {
 	switch all, err := g.store.Rows(store.Users, ""); {
 	case err != nil:
 		return api.User{}, err
@@ -118,7 +118,7 @@ func (g *Gate) storeNewUser(p Principal, record store.Audit, account user) (api.
 		return api.User{}, api.Errorf(api.CodeConflict, "there are already %d users: delete some", len(all))
 	}
 	record.Detail = "roles: " + strings.Join(account.Roles, ", ")
-	return account.describe(), g.commit(p, record, g.users.Put(account.Name, &account))
+	return account.describe(), commit(p, record, g.users.Put(account.Name, &account))
 }
 
 // ChangeUser gives an account other roles or another password. A new password ends its sessions.
@@ -135,10 +135,10 @@ func (g *Gate) ChangeUser(p Principal, request *http.Request, name string, chang
 	if change.Roles == nil && change.Password == "" {
 		return api.User{}, api.Errorf(api.CodeInvalid, "give new roles or a new password")
 	}
-	return exclusively(g, func() (api.User, error) { return g.storeChange(p, record, name, change) })
+	return exclusively(g, func(commit committer) (api.User, error) { return g.storeChange(commit, p, record, name, change) })
 }
 
-func (g *Gate) storeChange(p Principal, record store.Audit, name string, change api.UserChange) (api.User, error) {
+func (g *Gate) storeChange(commit committer, p Principal, record store.Audit, name string, change api.UserChange) (api.User, error) {
 	account, err := g.findUser(name)
 	if err == nil && change.Roles != nil {
 		account.Roles, err = g.checkRoles(change.Roles)
@@ -154,7 +154,7 @@ func (g *Gate) storeChange(p Principal, record store.Audit, name string, change 
 	if err != nil {
 		return api.User{}, err
 	}
-	return account.describe(), g.commit(p, record, append(rows, g.users.Put(name, &account))...)
+	return account.describe(), commit(p, record, append(rows, g.users.Put(name, &account))...)
 }
 
 // DeleteUser removes an account and its tokens.
@@ -163,7 +163,7 @@ func (g *Gate) DeleteUser(p Principal, name string) error {
 	if !p.IsAdmin() {
 		return g.Deny(p, record, "delete users")
 	}
-	_, err := exclusively(g, func() (api.Empty, error) {
+	_, err := exclusively(g, func(commit committer) (api.Empty, error) {
 		if _, err := g.findUser(name); err != nil {
 			return api.Empty{}, err
 		}
@@ -171,7 +171,7 @@ func (g *Gate) DeleteUser(p Principal, name string) error {
 		if err != nil {
 			return api.Empty{}, err
 		}
-		return api.Empty{}, g.commit(p, record, append(rows, g.users.Delete(name))...)
+		return api.Empty{}, commit(p, record, append(rows, g.users.Delete(name))...)
 	})
 	return err
 }

@@ -62,11 +62,11 @@ func OpenBolt(path string) (*Bolt, error) {
 func (b *Bolt) Close() error { return b.db.Close() }
 
 // Exclusively implements Store.
-func (b *Bolt) Exclusively(name string, change func() error) error {
+func (b *Bolt) Exclusively(name string, change func(Commit) error) error {
 	lock, _ := b.locks.LoadOrStore(name, new(sync.Mutex))
 	lock.(*sync.Mutex).Lock()
 	defer lock.(*sync.Mutex).Unlock()
-	return change()
+	return change(b.Commit)
 }
 
 // Commit implements Store.

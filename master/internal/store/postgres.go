@@ -142,7 +142,8 @@ func (p *Postgres) Commit(batch *Batch) error {
 }
 
 // Exclusively implements Store. A master that stalls in change loses the lock.
-func (p *Postgres) Exclusively(name string, change func() error) error {
+// The batch goes into the transaction that has the lock, so it is lost with it.
+func (p *Postgres) Exclusively(name string, change func(Commit) error) error {
 	lock, _ := p.locks.LoadOrStore(name, new(sync.Mutex))
 	lock.(*sync.Mutex).Lock()
 	defer lock.(*sync.Mutex).Unlock()
@@ -151,7 +152,9 @@ func (p *Postgres) Exclusively(name string, change func() error) error {
 		return err
 	}
 	defer held.Abandon()
-	return change()
+	return change(func(batch *Batch) error {
+		return held.commit(func(s *session) error { return s.apply(batch) })
+	})
 }
 
 // Now implements Shared.

@@ -45,7 +45,7 @@ func everyCallIsRefused(t *testing.T, p *Postgres, password string, within time.
 	var calling sync.WaitGroup
 	for name, call := range map[string]func() error{
 		"Commit":      func() error { return p.Commit(&Batch{Audit: []Audit{{}}}) },
-		"Exclusively": func() error { return p.Exclusively("a", func() error { return nil }) },
+		"Exclusively": func() error { return p.Exclusively("a", func(Commit) error { return nil }) },
 		"Jobs":        func() error { return p.Jobs(Query{Limit: 1}) },
 		"Begin":       func() error { _, err := p.Begin(FleetStream); return err },
 		"Job":         func() error { _, err := p.Job(jobKey(1)); return err },
@@ -168,5 +168,25 @@ func aDatabaseThatLosesCommitsIsNoticed(t *testing.T, server *rig.Postgres) {
 			}
 		}
 		must(t, begin(t, unaware).Commit(&Batch{}, nil))
+	}
+}
+
+func TestAMasterThatLostALockCannotCommitUnderIt(t *testing.T) {
+	t.Parallel()
+	server := rig.NewPostgres(t)
+	url := server.NewDatabase()
+	stalled, other := connect(t, url), connect(t, url)
+	setRole := func(role string) *Batch { return &Batch{Rows: []Row{{Table: Users, Key: "ann", Data: []byte(role)}}} }
+	err := stalled.Exclusively("accounts", func(commit Commit) error {
+		// This is what the server does to a master that stalls.
+		server.SQL(url, `SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock'`)
+		must(t, other.Exclusively("accounts", func(commit Commit) error { return commit(setRole("viewer")) }))
+		return commit(setRole("admin"))
+	})
+	if !errors.Is(err, ErrUnavailable) {
+		t.Errorf("the commit under a lost lock gave %v", err)
+	}
+	if role, err := other.Row(Users, "ann"); string(role) != "viewer" {
+		t.Errorf("the role is %q: %v", role, err)
 	}
 }

@@ -144,6 +144,6 @@ func mailComesOnceAndInOrder(t *testing.T, a, b store.Shared) {
 
 func exclusionHoldsAcrossMasters(t *testing.T, a, b store.Shared) {
 	race(t, a, b, func(master store.Shared, increment func() *store.Batch) error {
-		return master.Exclusively("count", func() error { return master.Commit(increment()) })
+		return master.Exclusively("count", func(commit store.Commit) error { return commit(increment()) })
 	})
 }

@@ -47,10 +47,14 @@ type Store interface {
 	PruneAudit(cutoff time.Time) (pruned int, err error)
 
 	// Exclusively runs change while no other master, and no other goroutine, is in a call with that name.
-	Exclusively(name string, change func() error) error
+	// change stores what it has decided through its argument, which fails if the lock was lost meanwhile.
+	Exclusively(name string, change func(Commit) error) error
 
 	Close() error
 }
+
+// Commit is Store.Commit under a lock. It ends the lock, so it can be called once.
+type Commit func(batch *Batch) error
 
 // JobReader is the part of a Store that operators read jobs through.
 type JobReader interface {

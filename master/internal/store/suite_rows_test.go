@@ -92,11 +92,11 @@ func exclusionHolds(s *subject) {
 	var callers sync.WaitGroup
 	for range 20 {
 		callers.Go(func() {
-			check(s.Exclusively("a", func() error {
+			check(s.Exclusively("a", func(Commit) error {
 				inside++
 				defer func() { inside-- }()
 				// Another name is free, and so is the store.
-				check(s.Exclusively("b", func() error { return s.Commit(&Batch{Audit: []Audit{{}}}) }), nil)(s, nil)
+				check(s.Exclusively("b", func(commit Commit) error { return commit(&Batch{Audit: []Audit{{}}}) }), nil)(s, nil)
 				check(inside, nil)(s, 1)
 				return refusal
 			}), nil)(s, refusal)
