@@ -36,7 +36,7 @@ func (d *Dispatcher) announceNew(announce announcer, job *jobs.Job, minions []jo
 		})
 	}
 	announce("salt/job/"+string(job.Key.ID)+"/new", job.Call.Size()+idSize*len(minions), func() *value.Map {
-		target := value.TextOrBytes(job.Target)
+		target := value.TextOrBytes(job.RedactedTarget())
 		if job.TargetType == "list" {
 			target = value.TextList(strings.FieldsFunc(job.Target, func(char rune) bool { return char == ',' || unicode.IsSpace(char) }))
 		}

@@ -24,7 +24,7 @@ func describe(into *value.Map, job *jobs.Job) *value.Map {
 	return into.
 		Set("Function", value.Text(job.Call.Function)).
 		Set("Arguments", value.TextList(job.Call.Redacted())).
-		Set("Target", value.TextOrBytes(job.Target)).
+		Set("Target", value.TextOrBytes(job.RedactedTarget())).
 		Set("Target-type", value.Text(job.TargetType)).
 		Set("User", value.TextOrBytes(job.User)).
 		Set("StartTime", value.Text(job.Created.UTC().Format(saltTime)))

@@ -100,7 +100,7 @@ func (s *Site) book(ctx context.Context, order dispatch.Order) error {
 	job.Key, job.User = jobs.Key{ID: upper.ID}, audit.Clip(userPrefix+job.User, proto.MaxLabel-len("..."))
 	job.IdempotencyKey = string(s.lineage) + "/" + upper.String()
 	order.Audit = audit.Complete(store.Audit{
-		User: job.User, Via: auditVia, Action: "job.run", Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.Target,
+		User: job.User, Via: auditVia, Action: "job.run", Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.RedactedTarget(),
 	}, api.Allowed)
 	order.Note = func(local jobs.Key) store.Row {
 		return s.debts.Put(orderedPrefix+upper.String(), &debt{Upper: upper, Local: local})

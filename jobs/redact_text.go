@@ -1,0 +1,98 @@
+package jobs
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// telltale is a form of text that gives a secret away, whatever its name.
+type telltale struct {
+	// clue is in every text that matches, and spares the others the pattern.
+	clue string
+	// pattern has the groups before and after the secret.
+	pattern *regexp.Regexp
+}
+
+var telltales = sync.OnceValue(func() []telltale {
+	return []telltale{
+		{"PRIVATE KEY", regexp.MustCompile(`(?s)()-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(?:-----END [A-Z0-9 ]*-----|$)()`)},
+		{"AGE-SECRET-KEY-", regexp.MustCompile(`()AGE-SECRET-KEY-\w+()`)},
+		// People leave the @ and the slash of a password unescaped.
+		{"://", regexp.MustCompile(`(://[^\s/:@\[]*:)(?:[^\s/]*|\d*[^\s\d/][^\s@]*)(@)`)},
+		// On the web, a name without a password is a token.
+		{"://", regexp.MustCompile(`((?i:https?)://)[^\s/:@]+(@)`)},
+		{"curl", regexp.MustCompile(`(\s(?:-u|--user|--proxy-user)[ =]*["']?[^\s:]*:)[^\s"']+()`)},
+		{"mysql", regexp.MustCompile(`(mysql[^|;&\n]*?\s-p)(?:'[^']*'|"[^"]*"|\S+)()`)},
+		{"sshpass", regexp.MustCompile(`(sshpass\s+-p\s*)(?:'[^']*'|"[^"]*"|\S+)()`)},
+	}
+})
+
+// scrub hides the secrets inside a text, such as a command or a URL, and leaves the rest readable.
+func (r redactor) scrub(text string) string {
+	if !strings.ContainsAny(text, ":=-") {
+		return text
+	}
+	for _, each := range telltales() {
+		if strings.Contains(text, each.clue) {
+			text = each.pattern.ReplaceAllString(text, "${1}"+Hidden+"${2}")
+		}
+	}
+	var shown strings.Builder
+	for rest := text; rest != ""; {
+		var before, name string
+		before, rest = cutWhile(rest, func(char rune) bool { return !inName(char) })
+		name, rest = cutWhile(rest, inName)
+		shown.WriteString(before)
+		shown.WriteString(name)
+		// The end of a path, as /etc/passwd, is no key.
+		if link := linkLength(name, rest); link > 0 && !strings.HasSuffix(before, "/") && r.keys.Names(name) {
+			if size := valueLength(rest[link:], strings.HasSuffix(before, "?") || before == "&"); size > 0 {
+				shown.WriteString(rest[:link] + Hidden)
+				rest = rest[link+size:]
+			}
+		}
+	}
+	return shown.String()
+}
+
+// linkLength measures what joins a name to its value in name=x, "name": x and --name x. It is 0 if nothing does.
+func linkLength(name, rest string) int {
+	after := strings.TrimLeft(strings.TrimLeft(rest, `"'\`), " \t")
+	switch {
+	case strings.HasPrefix(after, "=") && !strings.HasPrefix(rest, " "):
+		return len(rest) - len(after) + 1
+	case strings.HasPrefix(after, "="), strings.HasPrefix(after, ":") && !strings.HasPrefix(after, "://"):
+		return len(rest) - len(strings.TrimLeft(after[1:], " \t"))
+	case strings.HasPrefix(name, "-") && strings.HasPrefix(rest, " ") && !strings.HasPrefix(after, "-"):
+		return len(rest) - len(after)
+	default:
+		return 0
+	}
+}
+
+// valueLength measures the value at the start of text: a quoted one, or a word.
+func valueLength(text string, inQuery bool) int {
+	if strings.HasPrefix(text, Hidden) {
+		return len(Hidden)
+	}
+	for _, quote := range []string{`\"`, `"`, `'`} {
+		if inside, quoted := strings.CutPrefix(text, quote); quoted {
+			if end := strings.Index(inside, quote); end >= 0 {
+				return end + 2*len(quote)
+			}
+			return len(text)
+		}
+	}
+	ends := " \t\r\n"
+	if inQuery {
+		ends += "&"
+	}
+	word, rest := cutWhile(text, func(char rune) bool { return !strings.ContainsRune(ends, char) })
+	switch strings.ToLower(word) {
+	// In a header, the credentials follow their scheme.
+	case "basic", "bearer", "token":
+		rest = strings.TrimLeftFunc(strings.TrimLeft(rest, " "), func(char rune) bool { return !strings.ContainsRune(ends, char) })
+	}
+	return len(text) - len(rest)
+}
