@@ -39,8 +39,8 @@ type PreviewRequest struct {
 
 // Preview is what a Selection takes.
 type Preview struct {
-	// Denied counts the minions that are left out, because the caller may not see them or run the function there.
-	// For a target that goes by grains, it counts only those that they see.
+	// Denied counts the minions that the caller sees and may not run the function on, and the ids
+	// that the target names outside their roles.
 	Denied  int             `json:"denied,omitempty"`
 	Minions []jobs.MinionID `json:"minions"`
 	// Missing lists the ids that it names although they have no accepted key.

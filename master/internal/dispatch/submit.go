@@ -86,6 +86,9 @@ func (t *turn) earlier(job *jobs.Job) (*jobs.Job, error) {
 		}
 		first = summary.Job
 	}
+	if first.Account != "" && first.Account != job.Account {
+		return nil, ErrKeyReused
+	}
 	if first.User != job.User || first.Target != job.Target || first.TargetType != job.TargetType ||
 		!sameCall(first.Call, job.Call) || first.DeliverWithin != job.DeliverWithin || !reflect.DeepEqual(first.Rollout, job.Rollout) {
 		return nil, ErrKeyReused

@@ -24,8 +24,8 @@ type policy struct {
 
 type role struct {
 	config.Role
-	// read includes run.
-	run, read []grant
+	// read includes run, and follow includes read.
+	run, read, follow []grant
 }
 
 type grant struct {
@@ -40,8 +40,7 @@ func builtInRoles() map[string]config.Role {
 			Run: []config.Grant{{Target: "*", Functions: all}}, Runners: all, Keys: all, Events: all, Hooks: all, Audit: true, Metrics: true,
 		},
 		config.ViewerRole: {
-			// These return pillar by design.
-			Read:    []config.Grant{{Target: "*", Functions: []string{"*", "!pillar.*", "!config.*", "!slsutil.*", "!defaults.*", "!state.show_*", "!schedule.*"}}},
+			Read:    []config.Grant{{Target: "*", Functions: harmlessFunctions()}},
 			Runners: []string{"jobs.*", "manage.*", "cache.grains"}, Keys: []string{"list"}, Metrics: true,
 			// A hook has whatever a third party posted.
 			Events: []string{"*", "!salt/netapi/*"},
@@ -63,7 +62,10 @@ func compile(settings *config.Master) (compiled *policy, unknownGroups []string,
 			}
 			r.read = append(r.read, grant{each, minions})
 		}
-		r.run, p.roles[name] = r.read[:len(written.Run)], r
+		r.run, r.follow, p.roles[name] = r.read[:len(written.Run)], r.read, r
+		if name == config.ViewerRole {
+			r.follow = []grant{{Grant: config.Grant{Target: "*", Functions: []string{"*"}}}}
+		}
 	}
 	for name, roles := range settings.GroupRoles {
 		digits := name
@@ -114,6 +116,15 @@ func allows(globs []string, name string) (allowed bool) {
 		}
 	}
 	return allowed
+}
+
+// allowsFunction is allows, which also knows AnyFunction.
+func (g grant) allowsFunction(name string) bool {
+	if name != AnyFunction {
+		return allows(g.Functions, name)
+	}
+	return (slices.Contains(g.Functions, "*") || slices.Contains(g.Functions, "*.*")) &&
+		!slices.ContainsFunc(g.Functions, func(pattern string) bool { return strings.HasPrefix(pattern, "!") })
 }
 
 func (g grant) everywhere() bool { return g.Target == "*" }

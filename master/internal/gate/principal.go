@@ -40,6 +40,9 @@ func (p Principal) Name() string { return p.name }
 // part of the master may all have one name, but never one account.
 func (p Principal) Account() string { return p.owner }
 
+// Owns reports whether an account is the caller's. What has none is nobody's.
+func (p Principal) Owns(account string) bool { return account != "" && account == p.owner }
+
 // Sign puts the caller's name to a record.
 func (p Principal) Sign(record store.Audit) store.Audit {
 	record.User, record.Via, record.Address, record.Cause = p.name, p.via, p.address, p.cause
@@ -105,7 +108,7 @@ func (r Reach) Split(ids []jobs.MinionID) (within, beyond []jobs.MinionID) {
 
 func (r *Reach) add(grants []grant, function string) {
 	for _, g := range grants {
-		if allows(g.Functions, function) {
+		if g.allowsFunction(function) {
 			r.grants = append(r.grants, g)
 		}
 	}
@@ -119,12 +122,30 @@ func (p Principal) Runs(function string) (reach Reach) {
 	return reach
 }
 
-// Reads returns where the caller may see the jobs of a function.
+// Reads returns where the caller may see the arguments, results and live output of a function.
 func (p Principal) Reads(function string) (reach Reach) {
 	for _, r := range p.roles {
 		reach.add(r.read, function)
 	}
 	return reach
+}
+
+// Follows returns where the caller may see who ran a function, and how it ended.
+func (p Principal) Follows(function string) (reach Reach) {
+	for _, r := range p.roles {
+		reach.add(r.follow, function)
+	}
+	return reach
+}
+
+// WithoutViewer returns the caller with their other roles. A viewer hears of events, but
+// not what a minion or a template has put in them.
+func (p Principal) WithoutViewer() Principal {
+	if at := slices.Index(p.roleNames, config.ViewerRole); at >= 0 {
+		p.roles = slices.Delete(slices.Clone(p.roles), at, at+1)
+		p.roleNames = slices.Delete(slices.Clone(p.roleNames), at, at+1)
+	}
+	return p
 }
 
 // Sees returns the minions whose presence and grains the caller may see: those that a role names.

@@ -3,13 +3,11 @@ package operator
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"brine/internal/api"
 	"brine/internal/glob"
 	"brine/internal/value"
-	"brine/jobs"
 	"brine/master/internal/events"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
@@ -43,6 +41,7 @@ func (f EventFilter) takes(event events.Event) bool {
 // Listener is one goroutine's place on the event bus.
 type Listener struct {
 	reader *events.Reader
+	jobs   store.JobReader
 	p      gate.Principal
 	filter EventFilter
 	// shortfall is the data of a gap before the first event, until that has been told.
@@ -60,7 +59,7 @@ func (s *Service) ListenFor(p gate.Principal, filter EventFilter) (*Listener, er
 	if len(filter.Match) > maxTagGlobs || slices.ContainsFunc(filter.Match, func(pattern string) bool { return pattern == "" || len(pattern) > maxTagGlob }) {
 		return nil, api.Errorf(api.CodeInvalid, "match takes up to %d globs of 1 to %d bytes, such as 'salt/job/*'", maxTagGlobs, maxTagGlob)
 	}
-	listener := &Listener{reader: s.Events.Follow(), p: p, filter: filter}
+	listener := &Listener{reader: s.Events.Follow(), jobs: s.jobsFor(p), p: p, filter: filter}
 	if !filter.Since.IsZero() {
 		var complete time.Time
 		if listener.reader, complete = s.Events.Replay(filter.Since); !filter.Since.After(complete) {
@@ -84,9 +83,18 @@ func (l *Listener) Next(ctx context.Context, each func(Event)) {
 	for passed := false; !passed && ctx.Err() == nil; {
 		batch, missed, _ := l.reader.Read(ctx)
 		if passed = missed > 0; passed {
-			each(Event{api.GapTag, value.NewMap().Set("reason", value.Text("slow")).Set("missed", value.Int(missed))})
+			gap := value.NewMap().Set("reason", value.Text("slow"))
+			// The count includes the events of every minion.
+			if l.p.Sees().Everywhere() {
+				gap.Set("missed", value.Int(missed))
+			}
+			each(Event{api.GapTag, gap})
 		}
 		for _, event := range batch {
+			// A slow reader must not be given the rest of a batch after its rights have ended.
+			if gate.Lapsed(ctx) != nil {
+				return
+			}
 			if !l.filter.takes(event) {
 				continue
 			}
@@ -96,50 +104,4 @@ func (l *Listener) Next(ctx context.Context, each func(Event)) {
 			}
 		}
 	}
-}
-
-func textOf(data *value.Map, key string) string {
-	item, _ := data.Get(key)
-	text, _ := item.(value.Text)
-	return string(text)
-}
-
-// hears can trust the data under salt/, which only the master writes. It cuts a new job down to the listener's targets.
-func (l *Listener) hears(tag string, data *value.Map) bool {
-	id := jobs.MinionID(textOf(data, "id"))
-	switch {
-	case strings.HasPrefix(tag, "salt/job/") && id == "":
-		return narrowAnnouncement(data, l.p.Reads(textOf(data, "fun")))
-	case strings.HasPrefix(tag, "salt/job/"):
-		return l.p.Reads(textOf(data, "fun")).Has(id)
-	case strings.HasPrefix(tag, events.StatePrefix):
-		return l.p.Reads("state.apply").Has(id)
-	case strings.HasPrefix(tag, "salt/minion/"):
-		return l.p.Sees().Has(id)
-	case tag == "salt/auth" || tag == "salt/key":
-		return l.p.MayOnKeys(gate.ListKeys)
-	case strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/"):
-		return textOf(data, "user") == l.p.Name()
-	case strings.HasPrefix(tag, "salt/") || id == "":
-		return l.p.MayHear(tag)
-	default:
-		return l.p.MayHear(tag) && l.p.Sees().Has(id)
-	}
-}
-
-func narrowAnnouncement(data *value.Map, reach gate.Reach) bool {
-	var seen []value.Value
-	hidden := false
-	for _, field := range []string{"minions", "missing"} {
-		item, _ := data.Get(field)
-		if ids, ok := item.(*value.List); ok {
-			before := len(ids.Items)
-			ids.Items = slices.DeleteFunc(ids.Items, func(id value.Value) bool { return !reach.Has(jobs.MinionID(value.Str(id))) })
-			seen, hidden = append(seen, ids.Items...), hidden || len(ids.Items) < before
-		}
-	}
-	if hidden {
-		data.Set("tgt", value.NewList(seen...)).Set("tgt_type", value.Text("list"))
-	}
-	return len(seen) > 0
 }

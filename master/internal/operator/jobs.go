@@ -21,7 +21,7 @@ func describe(summary store.Summary) *api.Job {
 	return &api.Job{
 		JID: job.Key.ID, Origin: job.Key.Origin,
 		Function: job.Call.Function, Words: job.Call.Redacted(),
-		Target: job.Target, TargetType: job.TargetType,
+		Target: job.RedactedTarget(), TargetType: job.TargetType,
 		User: job.User, Created: job.Created.UTC(),
 		Done: summary.Done(), States: summary.States,
 	}
@@ -65,7 +65,7 @@ func (s *Service) Jobs(p gate.Principal, request JobQuery) ([]*api.Job, error) {
 	}
 	// Each job's states are then that minion's alone.
 	err := filterJobs(s.jobsFor(p), query, func(summary store.Summary) (store.Summary, error) {
-		if !p.Reads(summary.Job.Call.Function).Has(request.Minion) {
+		if !p.Follows(summary.Job.Call.Function).Has(request.Minion) {
 			return summary, store.ErrNotFound
 		}
 		delivery, err := s.Store.Delivery(summary.Job.Key, request.Minion)
@@ -96,14 +96,15 @@ func (s *Service) findJob(p gate.Principal, text string) (store.Summary, error) 
 	if !errors.Is(err, store.ErrNotFound) {
 		return summary, err
 	}
-	if _, err := s.Store.Job(key); err == nil || p.Sees().Nowhere() {
-		return summary, s.Gate.Deny(p, store.Audit{Action: "job.read", Job: key.String()}, "read job %s", key)
-	}
 	others, err := reader.Origins(key.ID)
-	switch {
+	switch none := key.Origin != "" || len(others) == 0; {
 	case err != nil:
 		return summary, err
-	case key.Origin != "" || len(others) == 0:
+	case none && !p.Follows(gate.AnyFunction).Everywhere():
+		// The answer is the same for a job that is out of their sight, and for one that never was.
+		attempt := store.Audit{Action: "job.read", Job: key.String()}
+		return summary, s.Gate.Deny(p, attempt, "read job %s, if there is one", key)
+	case none:
 		return summary, api.Errorf(api.CodeNotFound, "there is no job %s: see `ctl job list` for those that are kept", key)
 	case len(others) > 1:
 		return summary, api.Errorf(api.CodeInvalid, "%d minions have a job %s: name one, as in %s", len(others), key.ID, others[0])
@@ -112,30 +113,34 @@ func (s *Service) findJob(p gate.Principal, text string) (store.Summary, error) 
 	}
 }
 
-// controlledJob returns a job, whole, if p could have started it.
-func (s *Service) controlledJob(p gate.Principal, action, jid string) (summary store.Summary, attempt store.Audit, err error) {
-	if summary, err = s.findJob(p, jid); err == nil {
+// controlledJob returns a job as it is stored, if p may see it.
+func (s *Service) controlledJob(p gate.Principal, action, jid string) (job *jobs.Job, attempt store.Audit, err error) {
+	summary, err := s.findJob(p, jid)
+	if err == nil {
 		summary, err = s.Store.Job(summary.Job.Key)
 	}
 	if err != nil {
-		return summary, attempt, err
+		return nil, attempt, err
 	}
 	attempt = auditOf(action, summary.Job)
 	attempt.Job = summary.Job.Key.String()
-	if attempt.Minions, err = s.Store.Minions(summary.Job.Key); err != nil {
-		return summary, attempt, err
-	}
-	return summary, attempt, s.authorise(p, attempt, attempt.Minions)
+	return summary.Job, attempt, nil
 }
 
-// Cancel stops a job on every target where it has not ended.
+// Cancel stops a job on every target where it has not ended, if p may run its function on all of them.
 func (s *Service) Cancel(p gate.Principal, jid string) (cancelled api.Cancellation, err error) {
-	summary, attempt, err := s.controlledJob(p, "job.cancel", jid)
+	job, attempt, err := s.controlledJob(p, "job.cancel", jid)
+	if err == nil {
+		attempt.Minions, err = s.Store.Minions(job.Key)
+	}
+	if err == nil {
+		err = s.authorise(p, attempt, attempt.Minions)
+	}
 	if err != nil {
 		return cancelled, err
 	}
 	err = s.Audit.Do(p.Sign(attempt), func() (err error) {
-		cancelled.Targets, err = s.Dispatcher.Cancel(summary.Job.Key)
+		cancelled.Targets, err = s.Dispatcher.Cancel(job.Key)
 		return err
 	})
 	return cancelled, err

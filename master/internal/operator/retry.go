@@ -13,21 +13,34 @@ import (
 	"brine/proto"
 )
 
-// Retry runs a job again where it has not succeeded. Only the master has the old one's secrets.
+// Retry runs a job again where it has not succeeded, of the targets that p sees.
+// Only the master has the old one's secrets.
 func (s *Service) Retry(p gate.Principal, jid string, request *api.Retry) (*api.Receipt, error) {
-	summary, attempt, err := s.controlledJob(p, "job.retry", jid)
+	first, attempt, err := s.controlledJob(p, "job.retry", jid)
+	if err == nil {
+		attempt.Minions, err = s.Store.Minions(first.Key)
+	}
+	if err == nil && first.TargetType != targetMaster {
+		attempt.Minions, _ = p.Sees().Split(attempt.Minions)
+		err = s.authoriseCall(p, attempt, first.Call, attempt.Minions)
+	}
 	switch {
 	case err != nil:
 		return nil, err
-	case summary.Job.Key.Origin != "" || summary.Job.TargetType == targetMaster:
-		return nil, api.Errorf(api.CodeInvalid, "the master did not start job %s and lacks its full arguments: type the command again", summary.Job.Key)
-	case summary.Job.Call.Function == proto.ReceiveFunction || summary.Job.Call.Function == proto.SendFunction:
+	case first.Key.Origin != "" || first.TargetType == targetMaster:
+		return nil, api.Errorf(api.CodeInvalid, "the master did not start job %s and lacks its full arguments: type the command again", first.Key)
+	case first.Call.Function == proto.ReceiveFunction || first.Call.Function == proto.SendFunction:
 		return nil, api.Errorf(api.CodeInvalid, "the files of a copy are not kept: run `ctl cp` again, with -L for the minions that lack them")
 	}
 	if err := checkIdempotencyKey(request.IdempotencyKey); err != nil {
 		return nil, err
 	}
-	minions, lost, err := s.unsuccessful(summary.Job, request)
+	job := *first
+	job.User, job.Account, job.IdempotencyKey = p.Name(), p.Account(), request.IdempotencyKey
+	if err := s.ownKey(p, &job); err != nil {
+		return nil, err
+	}
+	minions, lost, err := s.unsuccessful(first, attempt.Minions, job.IdempotencyKey, request.Force)
 	if err != nil {
 		return nil, err
 	}
@@ -35,12 +48,10 @@ func (s *Service) Retry(p gate.Principal, jid string, request *api.Retry) (*api.
 		return nil, api.Errorf(api.CodeNoMatch, "nothing was sent: the job is lost on %s, where it may have run; add --force to run it there again", nameSome(lost))
 	}
 	if len(minions) == 0 {
-		return nil, api.Errorf(api.CodeNoMatch, "nothing was sent: job %s has succeeded, or is still open, on every target, counting its retries", summary.Job.Key)
+		return nil, api.Errorf(api.CodeNoMatch, "nothing was sent: job %s has succeeded, or is still open, on every target, counting its retries", first.Key)
 	}
-	job := *summary.Job
 	attempt.Detail = "a retry of " + job.Key.String()
 	job.Retries = cmp.Or(job.Retries, job.Key.ID)
-	job.User, job.Account, job.IdempotencyKey = p.Name(), p.Account(), request.IdempotencyKey
 	job.Target, job.TargetType = joinIDs(minions), string(target.List)
 	stored, err := s.Dispatcher.Submit(job, minions, audit.Complete(p.Sign(attempt), api.Allowed))
 	if err != nil {
@@ -68,12 +79,8 @@ func (s *Service) attempts(job *jobs.Job, idempotencyKey string) (keys []jobs.Ke
 }
 
 // unsuccessful goes by the newest attempt on each target.
-func (s *Service) unsuccessful(job *jobs.Job, request *api.Retry) (minions, lost []jobs.MinionID, err error) {
-	attempts, err := s.attempts(job, request.IdempotencyKey)
-	if err != nil {
-		return nil, nil, err
-	}
-	all, err := s.Store.Minions(job.Key)
+func (s *Service) unsuccessful(job *jobs.Job, all []jobs.MinionID, idempotencyKey string, force bool) (minions, lost []jobs.MinionID, err error) {
+	attempts, err := s.attempts(job, idempotencyKey)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -87,7 +94,7 @@ func (s *Service) unsuccessful(job *jobs.Job, request *api.Retry) (minions, lost
 		switch {
 		case err != nil:
 			return nil, nil, err
-		case delivery.State == jobs.Lost && !request.Force:
+		case delivery.State == jobs.Lost && !force:
 			lost = append(lost, id)
 		case delivery.State != jobs.Succeeded && !delivery.State.Open():
 			minions = append(minions, id)

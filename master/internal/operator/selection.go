@@ -14,12 +14,13 @@ import (
 	"brine/master/internal/syndic"
 )
 
-// matched is what a target takes, whatever the caller may do with it.
+// matched is what a target takes of the minions that the caller sees, whatever they may do there.
 type matched struct {
 	selected []jobs.MinionID
 	// missing has the ids that it names although they have no accepted key.
-	missing  []string
-	byGrains bool
+	missing []string
+	// unseen has the ids that it names although they are out of the caller's sight, with a key or not.
+	unseen []jobs.MinionID
 }
 
 func (s *Service) match(p gate.Principal, selection api.Selection) (found matched, err error) {
@@ -41,7 +42,19 @@ func (s *Service) match(p gate.Principal, selection api.Selection) (found matche
 	if found.selected, found.missing, err = s.Fleet.Resolve(selector); err != nil {
 		return found, api.Errorf(api.CodeInvalid, "%v", err)
 	}
-	found.byGrains = selector.NeedsGrains()
+	if sees := p.Sees(); !sees.Everywhere() {
+		named := selector.Named()
+		if _, err := jobs.ParseMinionID(selection.Target); err == nil && kind == target.Glob {
+			named = []string{selection.Target}
+		}
+		for _, name := range named {
+			if id := jobs.MinionID(name); !sees.Has(id) {
+				found.unseen = append(found.unseen, id)
+			}
+		}
+		found.selected, _ = sees.Split(found.selected)
+		found.missing = slices.DeleteFunc(found.missing, func(name string) bool { return !sees.Has(jobs.MinionID(name)) })
+	}
 	return found, nil
 }
 
@@ -52,24 +65,15 @@ func (s *Service) matchWithin(p gate.Principal, reach gate.Reach, selection api.
 	if selection.Subset != nil && err == nil {
 		within = s.Fleet.Sample(within, *selection.Subset)
 	}
-	sees, missing := p.Sees(), []string{}
-	for _, name := range found.missing {
-		if sees.Has(jobs.MinionID(name)) {
-			missing = append(missing, name)
-		} else {
-			beyond = append(beyond, jobs.MinionID(name))
-		}
-	}
-	// Looking is not audited, and by the count a hidden minion's grains could be read a letter at a time.
-	if found.byGrains {
-		beyond, _ = sees.Split(beyond)
-	}
-	return api.Preview{Minions: append([]jobs.MinionID{}, within...), Missing: missing, Denied: len(beyond)}, err
+	return api.Preview{
+		Minions: append([]jobs.MinionID{}, within...), Missing: append([]string{}, found.missing...),
+		Denied: len(beyond) + len(found.unseen),
+	}, err
 }
 
 // resolve returns the targets of a new job. An id without a key is among them,
 // so that the job names it and does not succeed.
-func (s *Service) resolve(p gate.Principal, attempt store.Audit, selection api.Selection) ([]jobs.MinionID, error) {
+func (s *Service) resolve(p gate.Principal, attempt store.Audit, call jobs.Call, selection api.Selection) ([]jobs.MinionID, error) {
 	found, err := s.match(p, selection)
 	if err != nil {
 		return nil, err
@@ -85,7 +89,7 @@ func (s *Service) resolve(p gate.Principal, attempt store.Audit, selection api.S
 		}
 	}
 	// Before a subset is drawn, or luck would decide.
-	switch err := s.authorise(p, attempt, slices.Concat(minions, keyless)); {
+	switch err := s.authoriseCall(p, attempt, call, slices.Concat(minions, keyless, found.unseen)); {
 	case err != nil:
 		return nil, err
 	case len(minions) == 0 && len(missing) > 0:
@@ -138,12 +142,15 @@ func (s *Service) Minions(p gate.Principal) ([]api.Minion, error) {
 		if status.Conflict != nil {
 			minion.Conflict = &api.Conflict{Address: status.Conflict.Address, Time: status.Conflict.Time.UTC()}
 		}
-		if minion.Via = status.Via; status.Via != "" && status.Rival != nil {
+		if reach.Has(status.Via) {
+			minion.Via = status.Via
+		}
+		if status.Via != "" && status.Rival != nil && reach.Everywhere() {
 			minion.Clash = &api.Conflict{Address: status.Rival.Address, Time: status.Rival.Since.UTC()}
 		}
 		if site := status.Site; site != nil {
-			minion.Syndic = &api.Syndic{NotAllowed: site.NotAllowed.Count, Clashes: site.Clashes.Count}
-			if reach.Everywhere() {
+			if minion.Syndic = new(api.Syndic); reach.Everywhere() {
+				minion.Syndic.NotAllowed, minion.Syndic.Clashes = site.NotAllowed.Count, site.Clashes.Count
 				minion.Syndic.Notice = syndic.Notice(status.ID, site)
 			}
 		}

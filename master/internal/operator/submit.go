@@ -3,7 +3,6 @@ package operator
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
 
 	"brine/internal/api"
@@ -22,7 +21,10 @@ func (s *Service) Submit(p gate.Principal, request *api.Submission) (*api.Receip
 		return nil, err
 	}
 	attempt := auditOf("job.run", &job)
-	if err := s.authorise(p, attempt, nil); err != nil {
+	if err := s.authoriseCall(p, attempt, job.Call, nil); err != nil {
+		return nil, err
+	}
+	if err := s.ownKey(p, &job); err != nil {
 		return nil, err
 	}
 	// A repeat is answered even if its target no longer matches anything.
@@ -31,7 +33,7 @@ func (s *Service) Submit(p gate.Principal, request *api.Submission) (*api.Receip
 		return nil, err
 	}
 	if stored == nil {
-		minions, err := s.resolve(p, attempt, request.Selection)
+		minions, err := s.resolve(p, attempt, job.Call, request.Selection)
 		if err != nil {
 			return nil, err
 		}
@@ -43,23 +45,7 @@ func (s *Service) Submit(p gate.Principal, request *api.Submission) (*api.Receip
 }
 
 func auditOf(action string, job *jobs.Job) store.Audit {
-	return store.Audit{Action: action, Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.Target}
-}
-
-// authorise refuses an attempt unless p may run its function on all of the minions, and on some.
-func (s *Service) authorise(p gate.Principal, attempt store.Audit, minions []jobs.MinionID) error {
-	reach := p.Runs(attempt.Subject)
-	if reach.Nowhere() {
-		return s.Gate.Deny(p, attempt, "run %s", attempt.Subject)
-	}
-	if _, attempt.Minions = reach.Split(minions); len(attempt.Minions) == 0 {
-		return nil
-	}
-	where := fmt.Sprintf("%d of the %d targets", len(attempt.Minions), len(minions))
-	if seen, _ := p.Sees().Split(attempt.Minions); len(seen) == len(attempt.Minions) {
-		where = nameSome(seen)
-	}
-	return s.Gate.Deny(p, attempt, "run %s on %s, so nothing was sent", attempt.Subject, where)
+	return store.Audit{Action: action, Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.RedactedTarget()}
 }
 
 func (s *Service) receipt(key jobs.Key) (*api.Receipt, error) {

@@ -8,11 +8,12 @@ import (
 	"brine/jobs"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
+	"brine/master/internal/transfers"
 	"brine/proto"
 )
 
-// mayCopy is only the first check: a transfer's id is known to its maker alone, and
-// nothing reaches a minion but by a job.
+// mayCopy is only the first check: nothing reaches a minion but by a job. To all but its
+// owner and administrators, a transfer does not exist.
 func (s *Service) mayCopy(p gate.Principal) error {
 	if p.Runs(proto.ReceiveFunction).Nowhere() && p.Runs(proto.SendFunction).Nowhere() {
 		return s.Gate.Deny(p, store.Audit{Action: "transfer"}, "copy files, which takes %s or %s", proto.ReceiveFunction, proto.SendFunction)
@@ -25,7 +26,7 @@ func (s *Service) Stage(p gate.Principal, payload io.Reader) (api.Transfer, erro
 	if err := s.mayCopy(p); err != nil {
 		return api.Transfer{}, err
 	}
-	id, hash, err := s.Transfers.Create(payload)
+	id, hash, err := s.Transfers.Create(ownerTag(p), payload)
 	return api.Transfer{ID: id, SHA256: hash.String()}, err
 }
 
@@ -34,13 +35,16 @@ func (s *Service) Transfer(p gate.Principal, id string) (api.Transfer, error) {
 	if err := s.mayCopy(p); err != nil {
 		return api.Transfer{}, err
 	}
+	if !mayUseTransfer(p, id) {
+		return api.Transfer{}, transfers.ErrNotFound
+	}
 	moved, err := s.Transfers.Moved(id)
 	return api.Transfer{ID: id, Moved: moved}, err
 }
 
 // DeleteTransfer removes a transfer, if there is one.
 func (s *Service) DeleteTransfer(p gate.Principal, id string) error {
-	if err := s.mayCopy(p); err != nil {
+	if err := s.mayCopy(p); err != nil || !mayUseTransfer(p, id) {
 		return err
 	}
 	return s.Transfers.Delete(id)
@@ -51,12 +55,15 @@ func (s *Service) StagedFile(p gate.Principal, id string, minion jobs.MinionID) 
 	if !p.Runs(proto.SendFunction).Has(minion) {
 		return nil, s.Gate.Deny(p, store.Audit{Action: "transfer", Target: string(minion)}, "copy files from that minion")
 	}
+	if !mayUseTransfer(p, id) {
+		return nil, transfers.ErrNotFound
+	}
 	return s.Transfers.Open(id, minion)
 }
 
 // DropStagedFile removes the file that a minion has sent, if there is one.
 func (s *Service) DropStagedFile(p gate.Principal, id string, minion jobs.MinionID) error {
-	if err := s.mayCopy(p); err != nil {
+	if err := s.mayCopy(p); err != nil || !mayUseTransfer(p, id) {
 		return err
 	}
 	return s.Transfers.Drop(id, minion)

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 
 	"brine/internal/target"
+	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
@@ -13,12 +15,12 @@ import (
 
 const (
 	filterStride = 256
-	// maxFiltered bounds the jobs whose targets one listing looks through.
-	maxFiltered = 20_000
+	// withheld stands in the place of a result for those who may only see how its job ended.
+	withheld = "Your roles do not allow you to read what this function returned."
 )
 
-// view is the job store as one principal may see it: a job has only the targets
-// where they may read its function, and one that has none does not exist.
+// view is the job store as one principal may see it. A job has only the targets where they may follow its
+// function, and one that has none does not exist. Its arguments and results need the right to read it.
 type view struct {
 	all store.Store
 	p   gate.Principal
@@ -31,28 +33,77 @@ func (s *Service) jobsFor(p gate.Principal) store.JobReader {
 	return view{s.Store, p}
 }
 
-// sight says whether a job is seen whole, or else on which targets.
-func (v view) sight(job *jobs.Job) (whole bool, reach gate.Reach) {
+// sight is what one principal may know of one job.
+type sight struct {
+	// own is set for work that the master did for them. The reaches are then empty.
+	own            bool
+	follows, reads gate.Reach
+}
+
+func (s sight) whole() bool               { return s.own || s.follows.Everywhere() }
+func (s sight) readsAll() bool            { return s.own || s.reads.Everywhere() }
+func (s sight) has(id jobs.MinionID) bool { return s.own || s.follows.Has(id) }
+
+func (v view) sight(job *jobs.Job) sight {
 	if job.TargetType == targetMaster {
-		return job.Account == v.p.Account(), gate.Reach{}
+		runner, isRunner := strings.CutPrefix(job.Call.Function, "runner.")
+		return sight{own: v.p.Owns(job.Account) && (!isRunner || v.p.MayUseRunner(runner))}
 	}
-	reach = v.p.Reads(job.Call.Function)
-	return reach.Everywhere(), reach
+	return sight{follows: v.p.Follows(job.Call.Function), reads: v.p.Reads(job.Call.Function)}
+}
+
+// shown returns a job as it may be described. targets are those that the caller follows. They
+// are needed only if that is not all, or if the caller reads the function on some minions only.
+func (v view) shown(job *jobs.Job, seen sight, targets map[jobs.MinionID]jobs.Delivery) *jobs.Job {
+	shown, ids := *job, slices.Sorted(maps.Keys(targets))
+	if !seen.readsAll() && !slices.ContainsFunc(ids, seen.reads.Has) {
+		shown.Call = jobs.Call{Function: job.Call.Function}
+		if len(job.Call.Words) > 0 {
+			shown.Call.Words = []string{jobs.Hidden}
+		}
+	}
+	switch {
+	case v.p.Owns(job.Account) || job.Key.Origin != "":
+	case !seen.whole():
+		// The target as it was typed may name other minions. To show it only when it takes none would tell that too.
+		shown.Target, shown.TargetType = joinIDs(ids), string(target.List)
+	case givesPillarAway(v.p, job.TargetType, job.Target):
+		shown.Target = jobs.Hidden
+	default:
+		shown.Target = job.RedactedTarget()
+	}
+	return &shown
+}
+
+// givesPillarAway reports whether a target, together with the minions that it took, tells p of their pillar.
+func givesPillarAway(p gate.Principal, kind, expression string) bool {
+	byPillar := strings.Contains(kind, "pillar")
+	if kind == string(target.Compound) {
+		parsed, err := target.Parse(target.Compound, expression, target.Options{})
+		// One with a nodegroup does not parse here, and its name tells nothing.
+		byPillar = err == nil && parsed.NeedsPillar() || err != nil && strings.ContainsAny(expression, "IJ")
+	}
+	return byPillar && !p.Reads("pillar.items").Everywhere()
 }
 
 func (v view) narrow(summary store.Summary) (store.Summary, error) {
-	whole, reach := v.sight(summary.Job)
-	if whole {
-		return summary, nil
-	}
-	if reach.Nowhere() {
+	job := summary.Job
+	seen := v.sight(job)
+	if !seen.own && seen.follows.Nowhere() || job.Key.Origin != "" && !seen.has(job.Key.Origin) {
 		return store.Summary{}, store.ErrNotFound
 	}
-	deliveries, err := v.all.Deliveries(summary.Job.Key)
+	if !seen.own && seen.reads.Nowhere() {
+		summary.Bytes = 0
+	}
+	if seen.whole() && (seen.readsAll() || seen.reads.Nowhere()) {
+		summary.Job = v.shown(job, seen, nil)
+		return summary, nil
+	}
+	deliveries, err := v.all.Deliveries(job.Key)
 	if err != nil {
 		return store.Summary{}, err
 	}
-	open := narrowTargets(store.OpenJob{Job: summary.Job, Deliveries: deliveries}, reach)
+	open := v.narrowTargets(store.OpenJob{Job: job, Deliveries: deliveries}, seen)
 	if len(open.Deliveries) == 0 {
 		return store.Summary{}, store.ErrNotFound
 	}
@@ -63,15 +114,9 @@ func (v view) narrow(summary store.Summary) (store.Summary, error) {
 	return summary, nil
 }
 
-func narrowTargets(job store.OpenJob, reach gate.Reach) store.OpenJob {
-	before := len(job.Deliveries)
-	maps.DeleteFunc(job.Deliveries, func(id jobs.MinionID, _ jobs.Delivery) bool { return !reach.Has(id) })
-	if len(job.Deliveries) < before {
-		// The target as it was typed may name the others.
-		shown := *job.Job
-		shown.Target, shown.TargetType = joinIDs(slices.Sorted(maps.Keys(job.Deliveries))), string(target.List)
-		job.Job = &shown
-	}
+func (v view) narrowTargets(job store.OpenJob, seen sight) store.OpenJob {
+	maps.DeleteFunc(job.Deliveries, func(id jobs.MinionID, _ jobs.Delivery) bool { return !seen.has(id) })
+	job.Job = v.shown(job.Job, seen, job.Deliveries)
 	return job
 }
 
@@ -94,8 +139,9 @@ func (v view) Origins(id jobs.ID) ([]jobs.Key, error) {
 func (v view) Jobs(query store.Query) error { return filterJobs(v.all, query, v.narrow) }
 
 // filterJobs lists the jobs that keep does not answer with ErrNotFound. Unlike Visit, keep may use the store.
+// It may look through the whole store: if it stopped sooner, other people's jobs would push the caller's out.
 func filterJobs(from store.JobReader, query store.Query, keep func(store.Summary) (store.Summary, error)) error {
-	for looked := 0; looked < maxFiltered; looked += filterStride {
+	for {
 		var page []store.Summary
 		err := from.Jobs(store.Query{Limit: filterStride, Before: query.Before, Unsettled: query.Unsettled, Visit: func(summary store.Summary) bool {
 			page = append(page, summary)
@@ -117,48 +163,48 @@ func filterJobs(from store.JobReader, query store.Query, keep func(store.Summary
 			}
 		}
 	}
-	return nil
 }
 
-func (v view) within(key jobs.Key, minions []jobs.MinionID) ([]jobs.MinionID, error) {
+func (v view) Minions(key jobs.Key) ([]jobs.MinionID, error) {
 	summary, err := v.all.Job(key)
 	if err != nil {
 		return nil, err
 	}
-	if whole, reach := v.sight(summary.Job); !whole {
-		minions, _ = reach.Split(minions)
-	}
-	return minions, nil
-}
-
-func (v view) Minions(key jobs.Key) ([]jobs.MinionID, error) {
+	seen := v.sight(summary.Job)
 	minions, err := v.all.Minions(key)
-	if err != nil {
-		return nil, err
-	}
-	return v.within(key, minions)
+	return slices.DeleteFunc(minions, func(id jobs.MinionID) bool { return !seen.has(id) }), err
 }
 
 func (v view) Targets(key jobs.Key, minions []jobs.MinionID) ([]store.Target, error) {
-	switch seen, err := v.within(key, minions); {
-	case err != nil:
+	summary, err := v.all.Job(key)
+	if err != nil {
 		return nil, err
-	case len(seen) < len(minions):
-		return nil, store.ErrNotFound
-	default:
-		return v.all.Targets(key, minions)
 	}
+	seen := v.sight(summary.Job)
+	targets, err := v.all.Targets(key, minions)
+	for i, each := range targets {
+		switch {
+		case !seen.has(each.Minion):
+			return nil, store.ErrNotFound
+		case !seen.own && !seen.reads.Has(each.Minion) && !each.Delivery.State.Open():
+			targets[i].Return, targets[i].Truncated = value.PackText(withheld), 0
+		}
+	}
+	return targets, err
 }
 
 func (v view) Unsettled() (seen []store.OpenJob, err error) {
 	all, err := v.all.Unsettled()
 	for _, job := range all {
-		if whole, reach := v.sight(job.Job); !whole {
-			job = narrowTargets(job, reach)
-		}
-		if len(job.Deliveries) > 0 {
+		if job = v.narrowTargets(job, v.sight(job.Job)); len(job.Deliveries) > 0 {
 			seen = append(seen, job)
 		}
 	}
 	return seen, err
+}
+
+// readable returns those of a job's targets whose live output p may read.
+func readable(p gate.Principal, job *jobs.Job, minions []jobs.MinionID) []jobs.MinionID {
+	within, _ := p.Reads(job.Call.Function).Split(minions)
+	return within
 }

@@ -28,7 +28,7 @@ type Viewer struct {
 
 type watch struct {
 	Viewer
-	store  store.Store
+	store  store.JobReader
 	job    *jobs.Job
 	states map[jobs.MinionID]jobs.State
 	open   int
@@ -47,7 +47,7 @@ func (s *Service) Watch(ctx context.Context, p gate.Principal, jid string, viewe
 	if err != nil {
 		return err
 	}
-	w := &watch{Viewer: viewer, store: s.Store, job: summary.Job, states: make(map[jobs.MinionID]jobs.State, len(minions))}
+	w := &watch{Viewer: viewer, store: s.jobsFor(p), job: summary.Job, states: make(map[jobs.MinionID]jobs.State, len(minions))}
 	for _, id := range minions {
 		w.states[id] = ""
 	}
@@ -55,7 +55,7 @@ func (s *Service) Watch(ctx context.Context, p gate.Principal, jid string, viewe
 		w.Begin(describe(summary), minions)
 	}
 	if w.Output != nil {
-		s.Dispatcher.Follow(watcher, minions)
+		s.Dispatcher.Follow(watcher, readable(p, summary.Job, minions))
 	}
 	heartbeat := time.NewTicker(api.StreamHeartbeat)
 	defer heartbeat.Stop()

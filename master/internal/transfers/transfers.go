@@ -90,10 +90,10 @@ func (s *Stage) newTransfer(id string) *transfer {
 }
 
 // Create opens a transfer with what its job's targets are to read, which may be nothing.
-func (s *Stage) Create(payload io.Reader) (id string, hash proto.Digest, err error) {
-	t := s.newTransfer(rand.Text())
+func (s *Stage) Create(owner string, payload io.Reader) (id string, hash proto.Digest, err error) {
+	t := s.newTransfer(owner + ownerEnd + rand.Text())
 	s.mu.Lock()
-	if len(s.byID) >= maxTransfers {
+	if !s.hasPlace(t) {
 		s.mu.Unlock()
 		return "", hash, fmt.Errorf("%w: %d transfers are open; wait for some to end", ErrFull, maxTransfers)
 	}
@@ -140,7 +140,7 @@ func (s *Stage) reserve(t *transfer, name string, size int64) error {
 	switch {
 	case s.byID[t.id] != t:
 		return ErrNotFound
-	case s.used+size > s.config.Limit:
+	case !s.hasRoom(t, size):
 		return fmt.Errorf("%w: all transfers together may take %d bytes; wait for others to end, or serve the file from file_roots", ErrFull, s.config.Limit)
 	}
 	s.used += size

@@ -33,7 +33,7 @@ func newStage(t *testing.T, limit int64) *Stage {
 // begin opens a transfer whose job is running on the minions a and b.
 func begin(t *testing.T, s *Stage, function, payload string) (string, jobs.ID) {
 	t.Helper()
-	id, _, err := s.Create(strings.NewReader(payload))
+	id, _, err := s.Create("ann", strings.NewReader(payload))
 	must(t, err)
 	last, err := s.config.Store.LastJobID()
 	must(t, err)
@@ -88,7 +88,7 @@ func TestTheLimitOutlastsARestart(t *testing.T) {
 	expect(t, "")(s.Write("a", &proto.StagedWrite{Job: job, Size: 7}))
 	s, err := Load(s.config)
 	must(t, err)
-	if _, _, err := s.Create(strings.NewReader("four")); !errors.Is(err, ErrFull) {
+	if _, _, err := s.Create("ann", strings.NewReader("four")); !errors.Is(err, ErrFull) {
 		t.Errorf("a payload over the limit gave %v", err)
 	}
 	expect(t, proto.CodeUnavailable)(s.Write("b", &proto.StagedWrite{Job: job, Size: 10}))
@@ -98,7 +98,7 @@ func TestTheLimitOutlastsARestart(t *testing.T) {
 
 func TestSweep(t *testing.T) {
 	s := newStage(t, MaxStaged)
-	_, _, err := s.Create(strings.NewReader("without a job"))
+	_, _, err := s.Create("ann", strings.NewReader("without a job"))
 	must(t, err)
 	begin(t, s, proto.ReceiveFunction, "open")
 	_, delivered := begin(t, s, proto.ReceiveFunction, "delivered")
