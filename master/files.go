@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"brine/internal/config"
 	"brine/internal/fileroots"
-	"brine/master/internal/pillars"
 	"brine/master/internal/transfers"
 	"brine/proto"
 	"brine/transport"
@@ -44,16 +44,26 @@ func (p places) tryTake() bool {
 
 // fileService answers the minions' file requests.
 type fileService struct {
-	roots                 pillars.FileServer
+	roots                 fileroots.Func
 	stage                 *transfers.Stage
 	turns, spares, writes places
 }
 
-func newFileService(roots pillars.FileServer, stage *transfers.Stage) *fileService {
+func (d *daemon) newFileService() *fileService {
+	roots := fileroots.NewHiding(func() []config.FileRoot { return d.config.Load().FileRoots }, d.hiddenFiles)
 	return &fileService{
-		roots: roots, stage: stage,
+		roots: roots.Answer, stage: d.stage,
 		turns: make(places, fileTurns), spares: make(places, spareReplies), writes: make(places, waitingWrites),
 	}
+}
+
+func (d *daemon) hiddenFiles() fileroots.Hidden {
+	settings := d.config.Load()
+	private := []string{d.first.StateDir(), d.first.KeyFile()}
+	for _, root := range settings.PillarRoots {
+		private = append(private, root.Dirs...)
+	}
+	return fileroots.Hidden{Ignore: settings.FileIgnore, Private: private}
 }
 
 func (s *fileService) depths() map[string]int {

@@ -18,7 +18,6 @@ import (
 
 	"brine/crypto"
 	"brine/internal/config"
-	"brine/internal/fileroots"
 	"brine/internal/logging"
 	"brine/internal/statedir"
 	"brine/internal/version"
@@ -181,8 +180,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	defer innerParts.Wait()
 	defer stopInner()
 
-	roots := fileroots.New(func() []config.FileRoot { return d.config.Load().FileRoots })
-	files := newFileService(d.fleet.Pillars.Shield(roots.Answer), d.stage)
+	files := d.newFileService()
 	intake := events.NewIntake(&d.events, d.store, logging.Throttled(d.log))
 	if d.site != nil {
 		intake.Forward = d.site.Forward

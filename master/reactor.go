@@ -4,12 +4,12 @@ import (
 	"context"
 	"sync"
 
-	"brine/master/internal/pillars"
+	"brine/internal/fileroots"
 	"brine/master/internal/reactor"
 )
 
 // startReactor has the master react to events from now on, until stop is called.
-func (d *daemon) startReactor(files pillars.FileServer) (stop func()) {
+func (d *daemon) startReactor(files fileroots.Func) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	reactions := reactor.New(reactor.Config{Settings: d.config.Load, Events: &d.events, Gate: d.gate, Calls: d.newCalls(), Files: files, Node: d.node, Log: d.log})
 	var running sync.WaitGroup

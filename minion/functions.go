@@ -127,7 +127,9 @@ func (h *host) newScopes(d *daemon, fileClient func() *files.Client) *scope.Open
 func (h *host) newFileClient(d *daemon) *files.Client {
 	dir := filepath.Join(h.stateDir, cacheDir)
 	if d.uplink == nil {
-		return files.NewLocal(fileroots.New(func() []config.FileRoot { return h.config.Load().FileRoots }), dir, files.CacheLimit)
+		roots := fileroots.NewHiding(func() []config.FileRoot { return h.config.Load().FileRoots },
+			func() fileroots.Hidden { return fileroots.Hidden{Ignore: h.config.Load().FileIgnore} })
+		return files.NewLocal(roots, dir, files.CacheLimit)
 	}
 	return files.New(files.Remote(d.uplink), dir, files.CacheLimit)
 }

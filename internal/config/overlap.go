@@ -4,11 +4,11 @@ import (
 	"path/filepath"
 )
 
-// Overlap is a folder of pillar_roots that lies in one of file_roots.
+// Overlap is a folder of pillar_roots that lies in one of file_roots, or around it.
 type Overlap struct {
 	// Env is the environment of file_roots.
 	Env string
-	// Prefix starts the paths that lead into Dir. It ends with a slash, or is "" if the two folders are one.
+	// Prefix starts the paths that lead into Dir. It ends with a slash, or is "" if all of them do.
 	Prefix string
 	Dir    string
 }
@@ -24,8 +24,9 @@ func overlaps(fileRoots, pillarRoots []FileRoot) (found []Overlap) {
 		for _, served := range root.Dirs {
 			served = withoutLinks(served)
 			for _, dir := range private {
+				inside, _ := filepath.Rel(dir, served)
 				switch below, err := filepath.Rel(served, dir); {
-				case below == ".":
+				case filepath.IsLocal(inside):
 					found = append(found, Overlap{root.Env, "", dir})
 				case err == nil && filepath.IsLocal(below):
 					found = append(found, Overlap{root.Env, filepath.ToSlash(below) + "/", dir})

@@ -21,6 +21,7 @@ type States struct {
 	PillarIncludesOverride bool
 	// PillarObstacle, unless "", is a key of Salt's without which every pillar would be wrong.
 	PillarObstacle string
+	FileIgnore     FileIgnore
 
 	StateOutput  string
 	StateVerbose bool
@@ -41,6 +42,8 @@ func (s *States) keys(dir string) []key {
 		newKey("pillar_merge_lists", &s.PillarMergeLists, false, boolean),
 		newKey("pillar_includes_override_sls", &s.PillarIncludesOverride, false, boolean),
 		newKey("pillarenv_from_saltenv", &s.PillarEnvFromSaltEnv, false, boolean),
+		newKey("file_ignore_glob", &s.FileIgnore.globs, nil, patternList),
+		newKey("file_ignore_regex", &s.FileIgnore.patterns, nil, regexpList),
 		newKey("state_top", &s.stateTop, "top.sls", topPath),
 		newKey("state_top_saltenv", &s.stateTopEnv, "", envName),
 		newKey("top_file_merging_strategy", &s.topMerging, "merge", oneOf("merge", "same", "merge_all")),

@@ -69,8 +69,6 @@ func withoutEffect(name string) string {
 		return "the daemon connects to the host that the master key names; use `minion call --local` to work without one"
 	case "source_address", "source_interface_name", "source_ret_port", "source_publish_port":
 		return "the system chooses the address and port that the minion connects from"
-	case "file_ignore_regex", "file_ignore_glob":
-		return "no file under file_roots is hidden from minions"
 	case "ext_pillar", "decrypt_pillar":
 		return "pillar comes from the plain files under pillar_roots alone; none is rendered, and no state runs, until this key is removed"
 	case "renderer":

@@ -1,6 +1,6 @@
 // Package fileroots answers requests for the files under file_roots: on the
 // master, and in a minion that has none. It serves regular files only, and
-// nothing outside a root. It keeps no file open between requests.
+// nothing outside a root or of version control. It keeps no file open between requests.
 package fileroots
 
 import (
@@ -21,16 +21,26 @@ import (
 // maxWalks bounds the listings at work, since each holds whole folders in memory.
 const maxWalks = 4
 
+// Func answers one request for files, as Server.Answer does.
+type Func func(ctx context.Context, request proto.Message) (proto.Message, error)
+
 // Server is safe for any number of goroutines.
 type Server struct {
 	roots  func() []config.FileRoot
+	hidden func() Hidden
 	hashes hashes
+	linked linkedFiles
 	walks  chan struct{}
 }
 
 // New returns a server of the roots that are in force at each request.
 func New(roots func() []config.FileRoot) *Server {
-	return &Server{roots: roots, walks: make(chan struct{}, maxWalks)}
+	return NewHiding(roots, func() Hidden { return Hidden{} })
+}
+
+// NewHiding is New for a server that keeps more back than version control's files.
+func NewHiding(roots func() []config.FileRoot, hidden func() Hidden) *Server {
+	return &Server{roots: roots, hidden: hidden, walks: make(chan struct{}, maxWalks)}
 }
 
 // Answer replies to a FileEnvs, a FileStat, a FileList or a FileRead. An error is a *proto.Refusal.
@@ -40,7 +50,7 @@ func (s *Server) Answer(ctx context.Context, request proto.Message) (reply proto
 		reply = s.envs()
 	case *proto.FileStat:
 		var entry proto.FileEntry
-		entry, err = s.describe(request.Env, request.Path, nil)
+		entry, err = s.describe(s.newVeil(), request.Env, request.Path, nil)
 		reply = &proto.FilePage{Entries: []proto.FileEntry{entry}}
 	case *proto.FileList:
 		reply, err = s.list(ctx, request)
@@ -71,7 +81,7 @@ func (s *Server) envs() *proto.FileEnvs {
 
 // Locate returns where on this host a file is. An error is a *proto.Refusal, or the system's.
 func (s *Server) Locate(env, path string) (string, fs.FileInfo, error) {
-	file, err := s.open(env, path)
+	file, err := s.open(s.newVeil(), env, path)
 	if err != nil {
 		return "", nil, err
 	}
@@ -101,14 +111,22 @@ func isAbsent(err error) bool {
 	return !fromSystem || errors.Is(err, fs.ErrNotExist) || errno == syscall.ENOTDIR || errno == syscall.ELOOP || errno == syscall.ENAMETOOLONG
 }
 
-// open returns the file from the first root that has it.
-func (s *Server) open(env, path string) (*os.File, error) {
+// open returns the file from the first root that has it and does not hide it.
+func (s *Server) open(veil *veil, env, path string) (*os.File, error) {
 	dirs, err := s.dirs(env)
 	if err != nil {
 		return nil, err
 	}
+	// The veil takes ".." by its letters, and the system by where a link has led.
+	if err := proto.CheckFilePath(path); err != nil {
+		return nil, proto.Refuse(proto.CodeNotFound, err.Error())
+	}
 	hint := "cp.list_master shows what is there"
 	for _, dir := range dirs {
+		if why := veil.hides(dir, path); why != "" {
+			hint = "that path is not served, since " + why
+			continue
+		}
 		file, err := openIn(dir, path)
 		switch {
 		case err == nil || !isAbsent(err):
@@ -151,7 +169,7 @@ func regular(info fs.FileInfo, err error) error {
 }
 
 func (s *Server) read(request *proto.FileRead) (*proto.FileData, error) {
-	file, err := s.open(request.Env, request.Path)
+	file, err := s.open(s.newVeil(), request.Env, request.Path)
 	if err != nil {
 		return nil, err
 	}

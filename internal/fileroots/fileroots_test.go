@@ -108,13 +108,13 @@ func TestAFileReplacedWithItsSizeAndTimeIsNoticed(t *testing.T) {
 	root := t.TempDir()
 	s := serve(root)
 	write(t, root+"/f", "old")
-	file, err := s.open("base", "f")
+	file, err := s.open(s.newVeil(), "base", "f")
 	must(t, err)
 	defer file.Close()
 	current, err := versionOf(file)
 	must(t, err)
 	s.hashes.remember(hashKey{"base", "f"}, knownHash{current, proto.Digest{1}})
-	before, err := s.describe("base", "f", nil)
+	before, err := s.describe(s.newVeil(), "base", "f", nil)
 	if must(t, err); before.Hash != (proto.Digest{1}) {
 		t.Error("an unchanged file was hashed again")
 	}
@@ -125,7 +125,7 @@ func TestAFileReplacedWithItsSizeAndTimeIsNoticed(t *testing.T) {
 	if code := codeOf(s.Answer(t.Context(), &proto.FileRead{Env: "base", Path: "f", Stamp: before.Stamp})); code != proto.CodeChanged {
 		t.Errorf("a read of the old file got %q", code)
 	}
-	if after, err := s.describe("base", "f", nil); err != nil || after.Hash != sha256.Sum256([]byte("new")) {
+	if after, err := s.describe(s.newVeil(), "base", "f", nil); err != nil || after.Hash != sha256.Sum256([]byte("new")) {
 		t.Errorf("got %v, %v", after, err)
 	}
 }

@@ -57,8 +57,8 @@ type hashes struct {
 }
 
 // describe gives only the path of a file whose hash is unknown and costs more than allowance, if that is set.
-func (s *Server) describe(env, path string, allowance *int64) (entry proto.FileEntry, err error) {
-	file, err := s.open(env, path)
+func (s *Server) describe(veil *veil, env, path string, allowance *int64) (entry proto.FileEntry, err error) {
+	file, err := s.open(veil, env, path)
 	if err != nil {
 		return entry, err
 	}

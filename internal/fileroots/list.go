@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -24,13 +25,20 @@ const maxFolderEntries = 200_000
 // paths in sorted order, and can pass over the folders of earlier pages.
 type walk struct {
 	*proto.FileList
-	roots []*os.Root
+	veil  *veil
+	roots []openedRoot
 	page  proto.FilePage
 	room  int
 }
 
+type openedRoot struct {
+	*os.Root
+	dir string
+}
+
 func (s *Server) list(ctx context.Context, request *proto.FileList) (*proto.FilePage, error) {
-	page, err := s.listPaths(ctx, request)
+	veil := s.newVeil()
+	page, err := s.listPaths(ctx, veil, request)
 	if err != nil || !request.Describe && len(request.Paths) == 0 {
 		return page, err
 	}
@@ -46,7 +54,7 @@ func (s *Server) list(ctx context.Context, request *proto.FileList) (*proto.File
 		}
 		if !entry.IsDir() {
 			// A file that cannot be read fails only those who go on to ask for it.
-			described, err := s.describe(request.Env, entry.Path, allowance)
+			described, err := s.describe(veil, request.Env, entry.Path, allowance)
 			if refusal, ok := errors.AsType[*proto.Refusal](err); ok && refusal.Code == proto.CodeNotFound {
 				continue
 			} else if err == nil {
@@ -62,7 +70,7 @@ func (s *Server) list(ctx context.Context, request *proto.FileList) (*proto.File
 	return page, nil
 }
 
-func (s *Server) listPaths(ctx context.Context, request *proto.FileList) (*proto.FilePage, error) {
+func (s *Server) listPaths(ctx context.Context, veil *veil, request *proto.FileList) (*proto.FilePage, error) {
 	dirs, err := s.dirs(request.Env)
 	if err != nil {
 		return nil, err
@@ -80,14 +88,14 @@ func (s *Server) listPaths(ctx context.Context, request *proto.FileList) (*proto
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	w := walk{FileList: request, room: proto.FileChunk}
+	w := walk{FileList: request, veil: veil, room: proto.FileChunk}
 	// On these systems a file answers to other spellings than the one that is listed.
 	w.page.Whole = runtime.GOOS != "windows" && runtime.GOOS != "darwin"
 	for _, dir := range dirs {
 		switch root, err := openRoot(dir); {
 		case err == nil:
 			defer root.Close()
-			w.roots = append(w.roots, root)
+			w.roots = append(w.roots, openedRoot{root, dir})
 		case !isAbsent(err):
 			return nil, err
 		}
@@ -96,16 +104,22 @@ func (s *Server) listPaths(ctx context.Context, request *proto.FileList) (*proto
 }
 
 func (w *walk) visit(folder string) error {
-	var paths []string
+	// holders has the roots that each path is in.
+	holders := map[string][]string{}
 	for _, root := range w.roots {
 		found, err := w.children(root, folder)
 		if err != nil {
 			return err
 		}
-		paths = append(paths, found...)
+		for _, child := range found {
+			holders[child] = append(holders[child], root.dir)
+		}
 	}
-	slices.Sort(paths)
-	for _, child := range slices.Compact(paths) {
+	for _, child := range slices.Sorted(maps.Keys(holders)) {
+		serves := func(dir string) bool { return w.veil.hides(dir, strings.TrimSuffix(child, "/")) == "" }
+		if child < w.After && !strings.HasPrefix(w.After, child) || !slices.ContainsFunc(holders[child], serves) {
+			continue
+		}
 		entry := proto.FileEntry{Path: child}
 		if w.Links && !entry.IsDir() {
 			entry.Link = w.linkTarget(child)
@@ -127,7 +141,7 @@ func (w *walk) visit(folder string) error {
 }
 
 // children returns the paths in one root's folder that have the prefix or lead to it.
-func (w *walk) children(root *os.Root, folder string) (paths []string, err error) {
+func (w *walk) children(root openedRoot, folder string) (paths []string, err error) {
 	dir, err := root.OpenFile(folder+".", os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		if isAbsent(err) {
@@ -169,7 +183,7 @@ func (w *walk) children(root *os.Root, folder string) (paths []string, err error
 // linkTarget goes by the first root that has the path. It is "" if that is no link.
 func (w *walk) linkTarget(child string) string {
 	for _, root := range w.roots {
-		if _, err := root.Lstat(child); err == nil {
+		if _, err := root.Lstat(child); err == nil && w.veil.hides(root.dir, child) == "" {
 			target, _ := root.Readlink(child)
 			return filepath.ToSlash(target)
 		}
@@ -178,7 +192,7 @@ func (w *walk) linkTarget(child string) string {
 }
 
 // kindOf looks through a link, unless that leaves the root or goes round in a circle.
-func (w *walk) kindOf(root *os.Root, child string, entry fs.DirEntry) fs.FileMode {
+func (w *walk) kindOf(root openedRoot, child string, entry fs.DirEntry) fs.FileMode {
 	if entry.Type() != fs.ModeSymlink {
 		return entry.Type()
 	}

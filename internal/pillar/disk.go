@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"brine/internal/config"
+	"brine/internal/fileroots"
 	"brine/internal/yamlvalue"
 )
 
@@ -50,6 +51,9 @@ func (d disk) read(env, path string) (content []byte, found bool, err error) {
 		return nil, false, nil
 	}
 	err = d.each(env, func(root *os.Root) (bool, error) {
+		if fileroots.InVersionControl(root.Name(), path) {
+			return false, nil
+		}
 		info, err := stat(root, path)
 		if found = info != nil && info.Mode().IsRegular(); !found {
 			return false, err
@@ -85,7 +89,7 @@ func stat(root *os.Root, path string) (fs.FileInfo, error) {
 	}
 }
 
-// list passes over hidden names, which no SLS name can spell.
+// list passes over hidden names, which no SLS name can spell, and over version control's files.
 func (d disk) list(ctx context.Context, env, prefix string) (paths []string, err error) {
 	var visit func(root *os.Root, folder string) error
 	visit = func(root *os.Root, folder string) error {
@@ -96,6 +100,9 @@ func (d disk) list(ctx context.Context, env, prefix string) (paths []string, err
 		for _, entry := range entries {
 			path, kind := folder+entry.Name(), entry.Type()
 			if strings.HasPrefix(entry.Name(), ".") || !strings.HasPrefix(path, prefix) && !strings.HasPrefix(prefix, path+"/") {
+				continue
+			}
+			if !kind.IsRegular() && fileroots.InVersionControl(root.Name(), path) {
 				continue
 			}
 			if kind == fs.ModeSymlink {

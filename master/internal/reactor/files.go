@@ -13,7 +13,6 @@ import (
 	"brine/internal/fileroots"
 	"brine/internal/jinja"
 	"brine/internal/render"
-	"brine/master/internal/pillars"
 	"brine/proto"
 )
 
@@ -87,9 +86,9 @@ func (r *Reactor) expand(ctx context.Context, rule config.ReactorRule) (names []
 }
 
 // tree implements render.Files. A file comes from the first server that has it, and listings from the last.
-type tree []pillars.FileServer
+type tree []fileroots.Func
 
-func ask[Reply proto.Message](ctx context.Context, server pillars.FileServer, request proto.Message) (typed Reply, err error) {
+func ask[Reply proto.Message](ctx context.Context, server fileroots.Func, request proto.Message) (typed Reply, err error) {
 	reply, err := server(ctx, request)
 	if refusal, refused := errors.AsType[*proto.Refusal](err); refused && refusal.Code == proto.CodeNotFound {
 		return typed, fs.ErrNotExist
@@ -131,7 +130,7 @@ func (t tree) Read(ctx context.Context, env, file string) (content []byte, err e
 	return content, err
 }
 
-func read(ctx context.Context, server pillars.FileServer, env, file string) (content []byte, err error) {
+func read(ctx context.Context, server fileroots.Func, env, file string) (content []byte, err error) {
 	page, err := ask[*proto.FilePage](ctx, server, &proto.FileStat{Env: env, Path: file})
 	switch {
 	case err != nil:

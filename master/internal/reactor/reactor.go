@@ -13,6 +13,7 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/config"
+	"brine/internal/fileroots"
 	"brine/internal/glob"
 	"brine/internal/render"
 	"brine/internal/value"
@@ -20,7 +21,6 @@ import (
 	"brine/master/internal/cluster"
 	"brine/master/internal/events"
 	"brine/master/internal/gate"
-	"brine/master/internal/pillars"
 )
 
 const (
@@ -45,7 +45,7 @@ type Config struct {
 	Gate     *gate.Gate
 	Calls    Calls
 	// Files serves file_roots.
-	Files pillars.FileServer
+	Files fileroots.Func
 	// Node is nil for a master that is alone.
 	Node *cluster.Node
 	Log  zerolog.Logger
