@@ -35,7 +35,7 @@ type Reactor struct {
 }
 
 // RoleOf returns the role that a rule's reactions run under.
-func (r *Reactor) RoleOf(rule ReactorRule) string { return cmp.Or(rule.Role, r.ReactorRole, AdminRole) }
+func (r *Reactor) RoleOf(rule ReactorRule) string { return cmp.Or(rule.Role, r.ReactorRole) }
 
 func (r *Reactor) keys(dir string) []key {
 	return []key{
@@ -112,12 +112,14 @@ func (m *Master) checkReactor(files *loader) error {
 		return fmt.Errorf("%s: reactor_role is %.80q, which is not in roles", files.placeOf("reactor_role"), m.ReactorRole)
 	}
 	for _, rule := range m.ReactorRules {
+		if m.RoleOf(rule) == "" {
+			return fmt.Errorf("%s: the reactor's rule for %.80q has no role, and any minion's event can set a rule off: "+
+				"set reactor_role to one of roles that has only what the reactions need, "+
+				"or write the rule as {role: NAME, sls: [FILE]}", files.placeOf("reactor"), rule.Tag)
+		}
 		if !m.HasRole(m.RoleOf(rule)) {
 			return fmt.Errorf("%s: reactor gives %.80q the role %.80q, which is not in roles", files.placeOf("reactor"), rule.Tag, rule.Role)
 		}
-	}
-	if m.ReactorRole == "" && slices.ContainsFunc(m.ReactorRules, func(rule ReactorRule) bool { return rule.Role == "" }) {
-		files.warn(files.placeOf("reactor"), "reactions run as admin, and may do anything; set reactor_role to a role with only what they need, or to admin")
 	}
 	for i, rule := range m.ReactorRules {
 		if reason := whyNeverPublished(rule.Tag); reason != "" && (i == 0 || m.ReactorRules[i-1].Tag != rule.Tag) {

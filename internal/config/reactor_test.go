@@ -10,7 +10,7 @@ import (
 
 func TestReactorSettingsAreChecked(t *testing.T) {
 	for text, want := range map[string]string{
-		"reactor: [{a: [x.sls]}]":                      "reactions run as admin",
+		"reactor: [{a: [x.sls]}]":                      `rule for "a" has no role`,
 		"reactor: [{a: [x.sls]}]\nreactor_role: admin": "[] <nil>",
 		"reactor: [{a: {sls: x.sls, role: viewer}}]":   "[] <nil>",
 		"reactor: [{a: {sls: x.sls, role: ghost}}]":    `the role "ghost", which is not in roles`,
@@ -21,9 +21,11 @@ func TestReactorSettingsAreChecked(t *testing.T) {
 		"reactor: [{a: ['https://localhost/x.sls']}]":  "a file on the master",
 		"reactor: [{a: ['x[.sls']}]":                   "not a valid glob",
 
-		"reactor: [{minion_start: x.sls}]":         "use 'salt/minion/*/start'",
-		"reactor: [{'salt/beacon/*/load': x.sls}]": "no such events",
-		"reactor: [{a: y.sls}]":                    `y.sls", which does not exist`,
+		"reactor: [{a: {sls: x.sls, role: viewer}}, {b: x.sls}]": `rule for "b" has no role`,
+
+		"reactor_role: viewer\nreactor: [{minion_start: x.sls}]":         "use 'salt/minion/*/start'",
+		"reactor_role: viewer\nreactor: [{'salt/beacon/*/load': x.sls}]": "no such events",
+		"reactor_role: viewer\nreactor: [{a: y.sls}]":                    `y.sls", which does not exist`,
 
 		"reactor_role: admin\nreactor: [{salt/auth: 'y*.sls'}, {'salt/*/x': 'salt://y.sls'}]": "[] <nil>",
 	} {

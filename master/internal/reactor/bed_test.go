@@ -80,6 +80,9 @@ func (b *bed) write(name, content string) {
 }
 
 func (b *bed) configure(settings string) {
+	if !strings.Contains(settings, "reactor_role:") {
+		settings += "\nreactor_role: admin"
+	}
 	b.write("master", "root_dir: .\nfile_roots: {base: [base], dev: [dev]}\n"+settings)
 	loaded, _, err := config.LoadMaster(b.dir)
 	if err != nil {
