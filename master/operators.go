@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/net/netutil"
 	"golang.org/x/sync/errgroup"
 
 	"brine/internal/api"
@@ -45,7 +44,6 @@ func (d *daemon) listenForOperators(settings *config.Master) (err error) {
 		return fmt.Errorf("%w: stop whatever has the port, or change listen in api", err)
 	}
 	d.closeLater(ports.network)
-	ports.network = netutil.LimitListener(ports.network, httpapi.MaxConnections)
 	line, scheme := d.log.Info(), "http://"
 	if settings.API.TLS {
 		ports.network = tls.NewListener(ports.network, &tls.Config{

@@ -111,7 +111,7 @@ func (g *Gate) Admit(request *http.Request) (Principal, error) {
 	p := policy.principal(caller.Name, viaSocket, roles)
 	// Systems give the number of a deleted user to the next one, and people do so with the name.
 	p.owner, p.permanent = fmt.Sprintf("unix:%d:%s", caller.ID, caller.Name), caller.Privileged
-	return p, nil
+	return seated(request, p)
 }
 
 func tokenOf(request *http.Request) string {

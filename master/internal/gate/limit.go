@@ -5,12 +5,12 @@ import (
 	"maps"
 	"net/netip"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"brine/internal/api"
+	"brine/master/internal/seats"
 )
 
 const (
@@ -43,7 +43,7 @@ func (s suspect) allowance() *rate.Limiter {
 // logins limits failed attempts. A program may log in correctly as often as it likes.
 type logins struct {
 	hashing chan struct{}
-	waiting atomic.Int32
+	waiting seats.Room
 
 	mu       sync.Mutex
 	failures map[suspect]*rate.Limiter
@@ -52,7 +52,10 @@ type logins struct {
 }
 
 func newLogins() *logins {
-	return &logins{hashing: make(chan struct{}, maxHashing), failures: map[suspect]*rate.Limiter{}, familiar: map[suspect]struct{}{}}
+	return &logins{
+		hashing: make(chan struct{}, maxHashing), waiting: seats.Room{Limit: maxWaiting},
+		failures: map[suspect]*rate.Limiter{}, familiar: map[suspect]struct{}{},
+	}
 }
 
 // network counts an IPv6 host's whole subnet as one address, since it can use any of them.
@@ -69,15 +72,16 @@ func (l *logins) try(ctx context.Context, user, address string, check func() boo
 	if err := l.admit(pair); err != nil {
 		return false, err
 	}
-	defer l.waiting.Add(-1)
-	if l.waiting.Add(1) > maxWaiting {
-		return false, api.Errorf(api.CodeTooMany, "too many logins are under way: try again in a few seconds, or use an API token")
-	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer l.waiting.Take(l.party(pair), func() {
+		cancel(api.Errorf(api.CodeTooMany, "too many logins are under way: try again in a few seconds, or use an API token"))
+	}).Leave()
 	select {
 	case l.hashing <- struct{}{}:
 		defer func() { <-l.hashing }()
 	case <-ctx.Done():
-		return false, ctx.Err()
+		return false, context.Cause(ctx)
 	}
 	// Again, or guesses that were sent all at once would all be tried.
 	if err := l.admit(pair); err != nil {
@@ -86,6 +90,16 @@ func (l *logins) try(ctx context.Context, user, address string, check func() boo
 	passed = check()
 	l.note(pair, passed)
 	return passed, nil
+}
+
+// party is whose share of the line a login takes. A user at a familiar address has their own, as behind a proxy.
+func (l *logins) party(pair suspect) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, familiar := l.familiar[pair]; familiar {
+		return pair.user + " at " + pair.address
+	}
+	return pair.address
 }
 
 // suspects needs the lock.

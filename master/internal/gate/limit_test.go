@@ -82,8 +82,35 @@ func TestGuessesSentAtOnceAreNotAllTried(t *testing.T) {
 			})
 		}
 		all.Wait()
-		if count := checked.Load(); count < 10 || count >= 10+maxHashing || l.waiting.Load() != 0 {
-			t.Errorf("%d were tried, and %d still wait", count, l.waiting.Load())
+		if count := checked.Load(); count < 10 || count >= 10+maxHashing {
+			t.Errorf("%d were tried", count)
 		}
+	})
+}
+
+func TestAFullLineHasRoomForAnotherAddress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLogins()
+		var all sync.WaitGroup
+		flood := func() {
+			for n := range maxWaiting {
+				all.Go(func() {
+					_, _ = l.try(t.Context(), fmt.Sprint("user", n), "192.0.2.1", func() bool {
+						time.Sleep(time.Second)
+						return false
+					})
+				})
+			}
+			synctest.Wait()
+		}
+		flood()
+		all.Go(func() {
+			if !tried(t, l, "ann", "198.51.100.1", true) {
+				t.Error("ann's password was not looked at")
+			}
+		})
+		synctest.Wait()
+		flood()
+		all.Wait()
 	})
 }

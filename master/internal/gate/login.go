@@ -24,7 +24,8 @@ func (g *Gate) AdmitPassword(request *http.Request, name, password string) (Prin
 	}
 	// A name that no account has is not recorded: it may be a password in the wrong field.
 	attempt.User = account.Name
-	matches, err := g.logins.try(request.Context(), name, attempt.Address, func() bool {
+	// With its id, an account inherits neither the failures nor the addresses of an earlier one.
+	matches, err := g.logins.try(request.Context(), name+"/"+account.ID, attempt.Address, func() bool {
 		return cmp.Or(account.Password, unmatchable()).matches(password)
 	})
 	if limited, ok := errors.AsType[*api.Error](err); ok {
@@ -44,7 +45,7 @@ func (g *Gate) AdmitPassword(request *http.Request, name, password string) (Prin
 	if !matches {
 		return Principal{}, g.audit.Refuse(attempt, audit.BadPassword, api.Errorf(api.CodeUnauthenticated, "the user name or the password is wrong"))
 	}
-	return g.principalOf(&account, viaPassword, request), nil
+	return seated(request, g.principalOf(&account, viaPassword, request))
 }
 
 func (g *Gate) principalOf(account *user, via string, request *http.Request) Principal {

@@ -3,7 +3,7 @@ package gate
 import (
 	"context"
 	"net"
-	"net/netip"
+	"net/http"
 
 	"brine/internal/localsock"
 )
@@ -14,8 +14,6 @@ type Peer struct {
 	Name string
 	// Privileged marks root and the master's own user on the local socket.
 	Privileged bool
-	// Proxy marks a loopback address, which may stand for many clients.
-	Proxy bool
 }
 
 // PeerOf takes a context from Identify, and the connection's remote address.
@@ -24,6 +22,22 @@ func PeerOf(ctx context.Context, remote string) Peer {
 		return Peer{Name: caller.Name, Privileged: caller.Privileged}
 	}
 	host, _, _ := net.SplitHostPort(remote)
-	address, _ := netip.ParseAddr(host)
-	return Peer{Name: network(host), Proxy: address.IsLoopback()}
+	return Peer{Name: network(host)}
+}
+
+type admissionKey struct{}
+
+// OnAdmission returns a context for a request. Each time that its caller is recognised,
+// seat is given their account, and may still turn them away with an error.
+func OnAdmission(ctx context.Context, seat func(account string) error) context.Context {
+	return context.WithValue(ctx, admissionKey{}, seat)
+}
+
+func seated(request *http.Request, p Principal) (Principal, error) {
+	if seat, counted := request.Context().Value(admissionKey{}).(func(string) error); counted {
+		if err := seat(p.owner); err != nil {
+			return Principal{}, err
+		}
+	}
+	return p, nil
 }

@@ -82,7 +82,7 @@ func (g *Gate) AdmitToken(request *http.Request, secret string) (Principal, erro
 	}
 	p := g.principalOf(&account, held.Kind+":"+held.name(), request)
 	p.token = &held
-	return p, nil
+	return seated(request, p)
 }
 
 // Session describes the token that the caller showed, if any.

@@ -95,7 +95,7 @@ func (s *Server) Handler() http.Handler {
 
 // Serve answers on listener until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler, faults zerolog.Logger) error {
-	door := &doorman{}
+	door := newDoorman()
 	server := &http.Server{
 		Handler:      door.guard(handler),
 		BaseContext:  func(net.Listener) context.Context { return ctx },
