@@ -2,6 +2,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -39,7 +40,10 @@ const (
 	maxText  = 1 << 10
 	maxWords = 16 << 10
 	// maxRefusedIDs is for a refusal, whose ids the caller may have made up.
-	maxRefusedIDs = 100
+	maxRefusedIDs   = 100
+	maxRefusedWords = 2 << 10
+	// costlyBytes of a record's text count as one more record.
+	costlyBytes = 512
 )
 
 // source has an allowance of its own, so that one flood hides no other refusal.
@@ -47,6 +51,27 @@ type source struct {
 	reason Reason
 	// user is one that exists, or empty.
 	user string
+	// local tells a Unix user from a user of the API who has that name.
+	local bool
+	// action is set in the place of reason for what was allowed.
+	action string
+	// rationed marks an action that is refused once there is no room for its record.
+	rationed bool
+}
+
+func sourceOf(record store.Audit, reason Reason) source {
+	return source{reason: reason, user: record.User, local: record.Address == ""}
+}
+
+func cost(record store.Audit) int {
+	size := len(record.Subject) + len(record.Target) + len(record.Detail)
+	for _, word := range record.Words {
+		size += len(word) + 1
+	}
+	for _, id := range record.Minions {
+		size += len(id)
+	}
+	return 1 + size/costlyBytes
 }
 
 // Log is safe for any number of goroutines.
@@ -95,26 +120,44 @@ func (l *Log) Do(record store.Audit, act func() error) error {
 
 // Refuse records a refusal, and returns it.
 func (l *Log) Refuse(record store.Audit, reason Reason, refusal *api.Error) error {
-	if !l.count(source{reason, record.User}) {
-		return refusal
-	}
-	record.Reason, record.Detail = string(reason), refusal.Message
+	record.Reason, record.Detail, record.Words = string(reason), refusal.Message, ClipWords(record.Words, maxRefusedWords)
 	if all := len(record.Minions); all > maxRefusedIDs {
 		record.Minions, record.Detail = record.Minions[:maxRefusedIDs], fmt.Sprintf("the first %d of %d minions: %s", maxRefusedIDs, all, record.Detail)
 	}
-	_ = l.append(Complete(record, api.Refused))
+	if record = Complete(record, api.Refused); l.count(sourceOf(record, reason), cost(record)) {
+		_ = l.append(record)
+	}
 	return refusal
 }
 
-// count reports whether a refusal gets a record of its own.
-func (l *Log) count(from source) bool {
+// Affords reports whether a user's own affair, such as a login, gets a record of its own. If not, it is counted.
+func (l *Log) Affords(record store.Audit) bool {
+	from := sourceOf(record, "")
+	from.action = record.Action
+	return l.count(from, cost(record))
+}
+
+// Ration is Affords for what must not be done without a record of its own. Beyond the allowance it returns refusal.
+func (l *Log) Ration(record store.Audit, refusal *api.Error) error {
+	from := sourceOf(record, "")
+	from.action, from.rationed = record.Action, true
+	if l.count(from, cost(record)) {
+		return nil
+	}
+	return refusal
+}
+
+// count reports whether there is room for a record of that cost.
+func (l *Log) count(from source, cost int) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.counts[from.reason]++
+	if from.reason != "" {
+		l.counts[from.reason]++
+	}
 	if l.allowances[from] == nil {
 		l.allowances[from] = rate.NewLimiter(rate.Every(floodInterval), floodBurst)
 	}
-	allowed := l.allowances[from].Allow()
+	allowed := l.allowances[from].AllowN(time.Now(), cost)
 	if !allowed {
 		l.unrecorded[from]++
 	}
@@ -165,10 +208,14 @@ func (l *Log) recordCounts() {
 	var records []store.Audit
 	l.mu.Lock()
 	for from, count := range l.unrecorded {
+		what, outcome := "refusals", api.Refused
+		if from.reason == "" && !from.rationed {
+			what, outcome = "of these", api.Allowed
+		}
 		records = append(records, Complete(store.Audit{
-			User: from.user, Action: "request", Reason: string(from.reason),
-			Detail: fmt.Sprintf("%d more refusals, too many to record one by one", count),
-		}, api.Refused))
+			User: from.user, Action: cmp.Or(from.action, "request"), Reason: string(from.reason),
+			Detail: fmt.Sprintf("%d more %s, too many to record one by one", count, what),
+		}, outcome))
 	}
 	clear(l.unrecorded)
 	maps.DeleteFunc(l.allowances, func(_ source, allowance *rate.Limiter) bool { return allowance.Tokens() >= floodBurst })

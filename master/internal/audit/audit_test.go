@@ -49,7 +49,7 @@ func TestAFloodIsCountedAndHidesNothingElse(t *testing.T) {
 		l, refusal := running(t, 0), api.Errorf(api.CodeDenied, "no")
 		// This spends all but two of the burst without a commit for each.
 		for range floodBurst - 2 {
-			l.count(source{NotAllowed, "ann"})
+			l.count(sourceOf(store.Audit{User: "ann"}, NotAllowed), 1)
 		}
 		for range 7 {
 			_ = l.Refuse(store.Audit{User: "ann"}, NotAllowed, refusal)
@@ -93,4 +93,25 @@ func TestOnlyAgePrunes(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestOneUserWritesLittle(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, long := running(t, 0), strings.Repeat("x", 1<<20)
+		large := store.Audit{User: "eve", Words: []string{long}, Minions: slices.Repeat([]jobs.MinionID{jobs.MinionID(long[:250])}, 100)}
+		logins := 0
+		for range 2 * floodBurst {
+			_ = l.Refuse(large, NotAllowed, api.Errorf(api.CodeDenied, "no"))
+			if l.Affords(store.Audit{User: "eve", Action: "login"}) {
+				logins++
+			}
+		}
+		if refusals := len(l.all(t, Query{})); refusals > 20 || refusals == 0 || logins != floodBurst {
+			t.Errorf("%d large refusals and %d logins have records of their own", refusals, logins)
+		}
+		time.Sleep(floodInterval)
+		if counted := l.all(t, Query{Action: "login"}); len(counted) != 1 || !strings.HasPrefix(counted[0].Detail, "1000 more") {
+			t.Errorf("the other logins are recorded as %+v", counted)
+		}
+	})
 }

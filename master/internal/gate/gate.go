@@ -172,6 +172,11 @@ func (g *Gate) stillHolds(p Principal) bool {
 	if p.policy != g.policy.Load() && (p.account == nil || !p.IsAdmin()) {
 		return false
 	}
+	return g.credentialsHold(p)
+}
+
+// credentialsHold reports whether the token or the password that p showed would still give the same roles.
+func (g *Gate) credentialsHold(p Principal) bool {
 	if p.account == nil {
 		return true
 	}
@@ -181,7 +186,7 @@ func (g *Gate) stillHolds(p Principal) bool {
 		}
 	}
 	now, err := g.users.Get(p.name)
-	samePassword := p.token != nil || now.passwordID() == p.account.passwordID()
+	samePassword := now.passwordID() == p.account.passwordID()
 	return err == nil && now.ID == p.account.ID && slices.Equal(now.Roles, p.account.Roles) && samePassword
 }
 

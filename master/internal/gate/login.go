@@ -81,10 +81,14 @@ type committer func(p Principal, record store.Audit, rows ...store.Row) error
 
 // exclusively makes each change to an account read what the last one wrote. change must store
 // through its argument, which fails once the lock is lost, and not through Gate.commit.
-func exclusively[Result any](g *Gate, change func(committer) (Result, error)) (result Result, err error) {
+func exclusively[Result any](g *Gate, p Principal, change func(committer) (Result, error)) (result Result, err error) {
 	err = g.store.Exclusively("accounts", func(locked store.Commit) (err error) {
+		// Or a call that waited here could make a token just after a new password had ended the others.
+		if !g.credentialsHold(p) {
+			return api.Errorf(api.CodeUnauthenticated, "nothing was changed, because your account changed meanwhile: log in again")
+		}
 		result, err = change(func(p Principal, record store.Audit, rows ...store.Row) error {
-			return commitThrough(locked, p, record, rows)
+			return g.commitThrough(locked, p, record, rows)
 		})
 		return err
 	})
@@ -93,11 +97,23 @@ func exclusively[Result any](g *Gate, change func(committer) (Result, error)) (r
 
 // commit is the committer for changes that need no lock.
 func (g *Gate) commit(p Principal, record store.Audit, rows ...store.Row) error {
-	return commitThrough(g.store.Commit, p, record, rows)
+	return g.commitThrough(g.store.Commit, p, record, rows)
 }
 
-func commitThrough(commit store.Commit, p Principal, record store.Audit, rows []store.Row) error {
-	if err := commit(&store.Batch{Rows: rows, Audit: []store.Audit{audit.Complete(p.Sign(record), api.Allowed)}}); err != nil {
+func (g *Gate) commitThrough(commit store.Commit, p Principal, record store.Audit, rows []store.Row) error {
+	batch := &store.Batch{Rows: rows, Audit: []store.Audit{audit.Complete(p.Sign(record), api.Allowed)}}
+	// Any user can cause these records at will, and they are kept for long.
+	switch {
+	case p.IsAdmin():
+	case record.Action == "token.create" || record.Action == "user.change":
+		err := g.audit.Ration(batch.Audit[0], api.Errorf(api.CodeTooMany, "you have made too many tokens or passwords: try again in 10 seconds"))
+		if err != nil {
+			return err
+		}
+	case !g.audit.Affords(batch.Audit[0]):
+		batch.Audit = nil
+	}
+	if err := commit(batch); err != nil {
 		return api.Errorf(api.CodeUnavailable, "nothing was changed, because the master cannot write to its store: %v", err)
 	}
 	return nil

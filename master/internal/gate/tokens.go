@@ -126,9 +126,9 @@ func (g *Gate) staleTokens() (deletions []store.Row, err error) {
 	sessions := map[string]int{}
 	for _, held := range all {
 		if held.Kind == api.KindSession {
-			sessions[held.User]++
+			sessions[held.UserID]++
 		}
-		if held.expired() || held.Kind == api.KindSession && sessions[held.User] > maxPerUser {
+		if held.expired() || held.Kind == api.KindSession && sessions[held.UserID] > maxPerUser {
 			deletions = append(deletions, g.tokens.Delete(held.Hash))
 		}
 	}
@@ -137,18 +137,29 @@ func (g *Gate) staleTokens() (deletions []store.Row, err error) {
 
 func (p Principal) is(name string) bool { return p.account != nil && p.account.Name == name }
 
+func (p Principal) holds(t token) bool { return p.account != nil && p.account.ID == t.UserID }
+
+// refuseAPIToken keeps an API token from making a credential, by which a stolen one could outlive itself.
+func (g *Gate) refuseAPIToken(p Principal, attempt store.Audit, what string) error {
+	if p.token == nil || p.token.Kind != api.KindAPI {
+		return nil
+	}
+	return g.audit.Refuse(p.Sign(attempt), audit.NotAllowed, api.Errorf(api.CodeDenied,
+		"%s may not %s with an API token: log in with a password, or use `ctl` on the master", p.name, what))
+}
+
 // IssueToken makes an API token. This is the only time that its secret is known.
 func (g *Gate) IssueToken(p Principal, request api.AccessTokenRequest) (api.AccessToken, error) {
 	if request.User == "" && p.account != nil {
 		request.User = p.name
 	}
-	// Or a stolen token could renew itself for ever.
-	byAPIToken := p.token != nil && p.token.Kind == api.KindAPI
-	switch attempt := (store.Audit{Action: "token.create", Subject: request.User}); {
+	attempt := store.Audit{Action: "token.create", Subject: request.User}
+	if err := g.refuseAPIToken(p, attempt, "make a token"); err != nil {
+		return api.AccessToken{}, err
+	}
+	switch {
 	case !p.IsAdmin() && !p.is(request.User):
 		return api.AccessToken{}, g.Deny(p, attempt, "make a token for another user")
-	case !p.IsAdmin() && byAPIToken:
-		return api.AccessToken{}, g.Deny(p, attempt, "make a token with another API token")
 	case request.User == "":
 		return api.AccessToken{}, api.Errorf(api.CodeInvalid, "name the user whom the token is for: see `ctl user list`")
 	case len(request.Label) > maxLabel:
@@ -156,7 +167,7 @@ func (g *Gate) IssueToken(p Principal, request api.AccessTokenRequest) (api.Acce
 	case request.Lifetime <= 0 || request.Lifetime > api.SecondsOf(maxLifetime):
 		return api.AccessToken{}, api.Errorf(api.CodeInvalid, "a token must expire after more than no time and at most ten years")
 	}
-	return exclusively(g, func(commit committer) (api.AccessToken, error) { return g.issueAPIToken(commit, p, request) })
+	return exclusively(g, p, func(commit committer) (api.AccessToken, error) { return g.issueAPIToken(commit, p, request) })
 }
 
 func (g *Gate) issueAPIToken(commit committer, p Principal, request api.AccessTokenRequest) (api.AccessToken, error) {
@@ -179,7 +190,7 @@ func (g *Gate) Tokens(p Principal) ([]api.AccessToken, error) {
 	all, err := g.allTokens()
 	listed := []api.AccessToken{}
 	for _, held := range all {
-		if !held.expired() && (p.IsAdmin() || p.is(held.User)) {
+		if !held.expired() && (p.IsAdmin() || p.holds(held)) {
 			listed = append(listed, held.describe())
 		}
 	}
@@ -199,7 +210,7 @@ func (g *Gate) RevokeToken(p Principal, name string) error {
 	}
 	record := store.Audit{Action: "token.revoke", Subject: name}
 	switch {
-	case !p.IsAdmin() && (len(found) == 0 || !p.is(found[0].User)):
+	case !p.IsAdmin() && (len(found) == 0 || !p.holds(found[0])):
 		return g.Deny(p, record, "revoke a token that is not theirs")
 	case len(found) == 0:
 		return api.Errorf(api.CodeNotFound, "there is no token of that name: see `ctl token list`")

@@ -100,12 +100,15 @@ func (g *Gate) AddUser(p Principal, request api.NewUser) (_ api.User, err error)
 		account.Roles, err = g.checkRoles(request.Roles)
 	}
 	if err == nil && request.Password != "" {
+		err = g.refuseAPIToken(p, record, "set a password")
+	}
+	if err == nil && request.Password != "" {
 		account.Password, err = g.hashPassword(request.Password)
 	}
 	if err != nil {
 		return api.User{}, err
 	}
-	return exclusively(g, func(commit committer) (api.User, error) { return g.storeNewUser(commit, p, record, account) })
+	return exclusively(g, p, func(commit committer) (api.User, error) { return g.storeNewUser(commit, p, record, account) })
 }
 
 func (g *Gate) storeNewUser(commit committer, p Principal, record store.Audit, account user) (api.User, error) {
@@ -121,21 +124,25 @@ func (g *Gate) storeNewUser(commit committer, p Principal, record store.Audit, a
 	return account.describe(), commit(p, record, g.users.Put(account.Name, &account))
 }
 
-// ChangeUser gives an account other roles or another password. A new password ends its sessions.
+// ChangeUser gives an account other roles or another password. A new password ends its sessions and
+// its API tokens: whoever knew the old one could have made those.
 func (g *Gate) ChangeUser(p Principal, request *http.Request, name string, change api.UserChange) (_ api.User, err error) {
 	record := store.Audit{Action: "user.change", Subject: name}
-	if !p.IsAdmin() {
-		if !p.is(name) || change.Roles != nil {
-			return api.User{}, g.Deny(p, record, "change roles, or another user")
-		}
-		if _, err := g.AdmitPassword(request, name, change.OldPassword); err != nil {
-			return api.User{}, err
-		}
+	switch {
+	case !p.IsAdmin() && (!p.is(name) || change.Roles != nil):
+		err = g.Deny(p, record, "change roles, or another user")
+	case !p.IsAdmin() || p.is(name) && change.OldPassword != "":
+		_, err = g.AdmitPassword(request, name, change.OldPassword)
+	case change.Password != "":
+		err = g.refuseAPIToken(p, record, "set a password")
+	}
+	if err != nil {
+		return api.User{}, err
 	}
 	if change.Roles == nil && change.Password == "" {
 		return api.User{}, api.Errorf(api.CodeInvalid, "give new roles or a new password")
 	}
-	return exclusively(g, func(commit committer) (api.User, error) { return g.storeChange(commit, p, record, name, change) })
+	return exclusively(g, p, func(commit committer) (api.User, error) { return g.storeChange(commit, p, record, name, change) })
 }
 
 func (g *Gate) storeChange(commit committer, p Principal, record store.Audit, name string, change api.UserChange) (api.User, error) {
@@ -148,7 +155,7 @@ func (g *Gate) storeChange(commit committer, p Principal, record store.Audit, na
 	if err == nil && change.Password != "" {
 		record.Detail += "; a new password"
 		if account.Password, err = g.hashPassword(change.Password); err == nil {
-			rows, err = g.deleteTokens(func(t token) bool { return t.User == name && t.Kind == api.KindSession })
+			rows, err = g.deleteTokens(func(t token) bool { return t.User == name })
 		}
 	}
 	if err != nil {
@@ -163,7 +170,7 @@ func (g *Gate) DeleteUser(p Principal, name string) error {
 	if !p.IsAdmin() {
 		return g.Deny(p, record, "delete users")
 	}
-	_, err := exclusively(g, func(commit committer) (api.Empty, error) {
+	_, err := exclusively(g, p, func(commit committer) (api.Empty, error) {
 		if _, err := g.findUser(name); err != nil {
 			return api.Empty{}, err
 		}
