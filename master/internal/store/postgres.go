@@ -78,10 +78,9 @@ func explainRefusal(err error) error {
 }
 
 func newPostgres(url string) (*Postgres, error) {
-	config, err := pgxpool.ParseConfig(url)
+	config, _, err := parseURL(url)
 	if err != nil {
-		// The parser's message quotes the URL.
-		return nil, errors.New("PostgreSQL's client cannot use `store`: check the URL's parameters, the files that they name, and the PG* variables")
+		return nil, err
 	}
 	config.ConnConfig.RuntimeParams["application_name"], config.ConnConfig.AfterConnect = "brine", configure
 	config.ConnConfig.ConnectTimeout = connectTime
