@@ -54,19 +54,23 @@ func fields(node *yamlvalue.Node, example string, rows ...key) error {
 		return mustBe(node, "a map, such as %s", example)
 	}
 	setDefaults(rows)
+	var faults []error
 	for _, entry := range node.Entries {
-		at := slices.IndexFunc(rows, func(row key) bool { return row.name == entry.Key.Text })
-		if at < 0 {
-			return &entryError{entry.Key, fmt.Errorf("is not one of %s", strings.Join(names(rows), ", "))}
+		var err error
+		switch at := slices.IndexFunc(rows, func(row key) bool { return row.name == entry.Key.Text }); {
+		case at < 0:
+			err = fmt.Errorf("is not one of %s", strings.Join(names(rows), ", "))
+		case entry.Key.Text == "role" && isBlank(entry.Item):
+			// The role that it would fall back to may allow more.
+			err = errors.New("is blank; name a role, or remove the line")
+		case !isNone(entry.Item):
+			err = rows[at].set(entry.Item)
 		}
-		if isNone(entry.Item) {
-			continue
-		}
-		if err := rows[at].set(entry.Item); err != nil {
-			return &entryError{entry.Key, err}
+		if err != nil {
+			faults = append(faults, &entryError{entry.Key, err})
 		}
 	}
-	return nil
+	return errors.Join(faults...)
 }
 
 func apiSettings(dir string) reader[API] {
@@ -134,12 +138,13 @@ func entries[T any](example string, read func(name string, node *yamlvalue.Node)
 			return nil, mustBe(node, "a map, such as %s", example)
 		}
 		all = map[string]T{}
+		var faults []error
 		for _, entry := range node.Entries {
 			if all[entry.Key.Text], err = read(entry.Key.Text, entry.Item); err != nil {
-				return nil, &entryError{entry.Key, err}
+				faults = append(faults, &entryError{entry.Key, err})
 			}
 		}
-		return all, nil
+		return all, errors.Join(faults...)
 	}
 }
 
@@ -209,22 +214,24 @@ func (m *Master) HasRole(name string) bool {
 
 // checkAccess checks what spans several keys.
 func (m *Master) checkAccess(files *loader) error {
+	var faults []error
 	if err := m.API.check(); err != nil {
-		return fmt.Errorf("%s: %w", files.placeOf("api"), err)
+		faults = append(faults, fmt.Errorf("%s: %w", files.placeOf("api"), err))
 	}
 	for name, role := range m.Roles {
 		for _, grant := range slices.Concat(role.Run, role.Read) {
 			if _, err := grant.Minions(m.Nodegroups); err != nil {
-				return fmt.Errorf("%s: in the role %s: %w", files.placeOf("roles"), name, err)
+				faults = append(faults, fmt.Errorf("%s: in the role %s: %w", files.placeOf("roles"), name, err))
 			}
 		}
 	}
 	for group, roles := range m.GroupRoles {
 		if at := slices.IndexFunc(roles, func(role string) bool { return !m.HasRole(role) }); at >= 0 {
-			return fmt.Errorf("%s: group_roles gives %.80q the role %.80q, which is not in roles", files.placeOf("group_roles"), group, roles[at])
+			faults = append(faults, fmt.Errorf("%s: group_roles gives %.80q the role %.80q, which is not in roles",
+				files.placeOf("group_roles"), group, roles[at]))
 		}
 	}
-	return nil
+	return errors.Join(faults...)
 }
 
 func (m *Master) accessKeys() []key {

@@ -22,9 +22,6 @@ const (
 
 // confFiles lists a folder's *.conf files in the order of their names.
 func confFiles(dir string) ([]string, error) {
-	if err := checkTrusted(dir); err != nil {
-		return nil, err
-	}
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -62,9 +59,6 @@ func readEntries(path string) ([]yamlvalue.Entry, error) {
 
 // readText returns "" for a missing file.
 func readText(path string) (string, error) {
-	if err := checkTrusted(path); err != nil {
-		return "", err
-	}
 	// Opening a named pipe would wait for ever, so look first. A link to
 	// /dev/null is a usual way to switch a file off.
 	info, err := os.Stat(path)

@@ -20,6 +20,8 @@ type Warning struct {
 	File    string
 	Line    int
 	Message string
+	// about is the key, if the warning is to go when that key is refused.
+	about string
 }
 
 func (w Warning) String() string { return fmt.Sprintf("%s: %s", place{w.File, w.Line}, w.Message) }
@@ -37,69 +39,114 @@ type setting struct {
 	node *yamlvalue.Node
 }
 
+// purpose is what the files are read for. Each has the checks of those before it.
+type purpose int
+
+const (
+	// toInspect only looks at the values.
+	toInspect purpose = iota
+	// toObey acts on them, so the files must be trusted and every guard must hold.
+	toObey
+	// toServe runs a daemon.
+	toServe
+)
+
 // loader fills in the fields behind one daemon's keys.
 type loader struct {
 	daemon, otherDaemon string
 	keys, otherKeys     []key
 
+	purpose purpose
+
 	mainFile string
+	// paths has every file that is read.
+	paths    []string
 	settings map[string]setting
 	// order has the keys of settings as the files first give them.
-	order    []string
+	order []string
+	// last has the last mention of each key in mentioned, blank ones too.
+	last      map[string]setting
+	mentioned []string
+
 	warnings []Warning
+	// faults has all that is wrong, so that one run of check names it all.
+	faults []error
+	said   map[string]bool
 }
 
-func (l *loader) load(dir string) error {
-	l.mainFile, l.settings = filepath.Join(dir, l.daemon), map[string]setting{}
+func (l *loader) load(dir string) {
+	l.mainFile, l.settings, l.last = filepath.Join(dir, l.daemon), map[string]setting{}, map[string]setting{}
+	l.said = map[string]bool{}
+	l.trust(dir)
+	l.trust(l.mainFile + ".d")
 	extra, err := confFiles(l.mainFile + ".d")
-	if err != nil {
-		return err
-	}
-	for _, path := range append([]string{l.mainFile}, extra...) {
-		if err := l.readFile(path); err != nil {
-			return err
-		}
+	l.fail(err)
+	l.paths = append([]string{l.mainFile}, extra...)
+	for _, path := range l.paths {
+		l.readFile(path)
 	}
 	setDefaults(l.keys)
 	for _, row := range l.keys {
 		if final, found := l.settings[row.name]; found {
-			if err := apply(row, final); err != nil {
-				return err
+			// A fault that one file has by itself is known already, with the right line.
+			if err := apply(row, final); len(l.faults) == 0 {
+				l.fail(err)
 			}
 		}
 	}
-	return nil
+	if l.purpose >= toObey {
+		l.checkGuards()
+	}
 }
 
-func (l *loader) readFile(path string) error {
+// trust notes a fault if another user could have written a path.
+func (l *loader) trust(path string) {
+	if l.purpose >= toObey {
+		l.fail(CheckTrusted(path))
+	}
+}
+
+// fail notes those of errs that are not nil. A folder that several files are in is named once.
+func (l *loader) fail(errs ...error) {
+	for _, err := range errs {
+		if err != nil && !l.said[err.Error()] {
+			l.said[err.Error()] = true
+			l.faults = append(l.faults, err)
+		}
+	}
+}
+
+func (l *loader) refuse(at place, why string) { l.fail(fmt.Errorf("%s: %s", at, why)) }
+
+func (l *loader) has(name string) bool {
+	return slices.ContainsFunc(l.keys, func(row key) bool { return row.name == name })
+}
+
+func (l *loader) readFile(path string) {
+	l.trust(path)
 	entries, err := readEntries(path)
-	if err != nil {
-		return err
-	}
+	l.fail(err)
 	for _, entry := range entries {
-		here := setting{place{path, entry.Key.Line}, entry.Item}
-		at := slices.IndexFunc(l.keys, func(row key) bool { return row.name == entry.Key.Text })
-		if at < 0 {
-			if !asksForNothing(entry.Key.Text, entry.Item.Value) && !isForSaltGUI(entry.Key.Text) {
-				l.warn(here.place, l.explainUnknown(entry.Key.Text))
+		name, here := entry.Key.Text, setting{place{path, entry.Key.Line}, entry.Item}
+		if _, found := l.last[name]; !found {
+			l.mentioned = append(l.mentioned, name)
+		}
+		l.last[name] = here
+		switch at := slices.IndexFunc(l.keys, func(row key) bool { return row.name == name }); {
+		case at < 0:
+			if !asksForNothing(name, entry.Item.Value) && !isForSaltGUI(name) {
+				l.warnOf(name, here.place, l.explainUnknown(name))
 			}
-			l.record(key{name: entry.Key.Text, isMap: isMap(entry.Item)}, here)
-			continue
+			l.record(key{name: name, isMap: isMap(entry.Item)}, here)
+		case !isNone(entry.Item):
+			// Checked now, while the value's lines all belong to this file.
+			l.fail(apply(l.keys[at], here))
+			l.record(l.keys[at], here)
+		case !l.keys[at].isMap:
+			// A map whose entries are all commented out is usual; another blank is not.
+			l.warnOf(name, here.place, name+" has no value and is ignored; give it one, or remove the line")
 		}
-		if isNone(entry.Item) {
-			// A map whose entries are all commented out is usual; a blank master is not.
-			if !l.keys[at].isMap {
-				l.warn(here.place, entry.Key.Text+" has no value and is ignored; give it one, or remove the line")
-			}
-			continue
-		}
-		// Checked now, while the value's lines all belong to this file.
-		if err := apply(l.keys[at], here); err != nil {
-			return err
-		}
-		l.record(l.keys[at], here)
 	}
-	return nil
 }
 
 func (l *loader) record(row key, here setting) {
@@ -128,8 +175,10 @@ func (l *loader) written() *value.Map {
 	return all
 }
 
-func (l *loader) warn(at place, message string) {
-	l.warnings = append(l.warnings, Warning{File: at.file, Line: at.line, Message: message})
+func (l *loader) warn(at place, message string) { l.warnOf("", at, message) }
+
+func (l *loader) warnOf(name string, at place, message string) {
+	l.warnings = append(l.warnings, Warning{File: at.file, Line: at.line, Message: message, about: name})
 }
 
 // placeOf returns where the first of these keys that any file has is set.
@@ -142,13 +191,33 @@ func (l *loader) placeOf(names ...string) place {
 	return place{l.mainFile, 1}
 }
 
+// apply sets a key. Its error has a line for each fault.
 func apply(row key, given setting) error {
-	err := row.set(given.node)
-	if err == nil {
-		return nil
+	var faults []error
+	for _, err := range separate(row.set(given.node)) {
+		at := given.place
+		for inner, ok := errors.AsType[*entryError](err); ok; inner, ok = errors.AsType[*entryError](inner.cause) {
+			at.line = inner.key.Line
+		}
+		faults = append(faults, fmt.Errorf("%s: %s %w", at, row.name, err))
 	}
-	for inner, ok := errors.AsType[*entryError](err); ok; inner, ok = errors.AsType[*entryError](inner.cause) {
-		given.line = inner.key.Line
+	return errors.Join(faults...)
+}
+
+// separate takes joined errors apart, also inside entries, so that each has its own path of keys.
+func separate(err error) (single []error) {
+	switch err := err.(type) { //nolint:errorlint // only the outermost layer is meant
+	case nil:
+	case *entryError:
+		for _, cause := range separate(err.cause) {
+			single = append(single, &entryError{err.key, cause})
+		}
+	case interface{ Unwrap() []error }:
+		for _, each := range err.Unwrap() {
+			single = append(single, separate(each)...)
+		}
+	default:
+		single = append(single, err)
 	}
-	return fmt.Errorf("%s: %s %w", given.place, row.name, err)
+	return single
 }

@@ -143,7 +143,7 @@ func TestIDFile(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	dir := files{
-		"minion":          "mastr: a\nbanana: 1\nuser: salt\nauto_accept: true\njoin_token=hunter2: x\ngrains: {a: 1}\nid: kept\n",
+		"minion":          "log_levl: a\nbanana: 1\nopen_mode: true\nauto_accept: true\nid=hunter2: x\ngrains: {a: 1}\nid: kept\n",
 		"minion.d/a.conf": "grains: {b: 2}\nid:\n",
 	}.write(t)
 	minion, warnings, err := LoadMinion(dir)
@@ -155,11 +155,11 @@ func TestWarnings(t *testing.T) {
 		got = append(got, filepath.ToSlash(strings.ReplaceAll(warning.String(), dir, "")))
 	}
 	equal(t, got, []string{
-		`/minion: line 1: unknown key "mastr" is only data for config.get; did you mean master?`,
+		`/minion: line 1: unknown key "log_levl" is only data for config.get; did you mean log_level?`,
 		`/minion: line 2: unknown key "banana" is only data for config.get`,
-		`/minion: line 3: Salt's user has no effect: the daemon and its jobs run as the user who starts it; set the user in the service`,
+		`/minion: line 3: Salt's open_mode has no effect: keys are always checked`,
 		`/minion: line 4: auto_accept has no effect on a minion: it is a key of the master`,
-		`/minion: line 5: unknown key "join_token=..." is only data for config.get; did you mean join_token?`,
+		`/minion: line 5: unknown key "id=..." is only data for config.get; did you mean id?`,
 		`/minion: line 6: grains has no effect here, because /minion.d/a.conf replaces it; move it into minion.d to have both`,
 		`/minion.d/a.conf: line 2: id has no value and is ignored; give it one, or remove the line`,
 	})

@@ -74,6 +74,12 @@ func readAlone(dir, daemon string, row key) error {
 		return err
 	}
 	for _, path := range append([]string{filepath.Join(dir, daemon)}, extra...) {
+		// Any user may add files on Windows. Elsewhere root must be able to find another user's daemon.
+		if runtime.GOOS == "windows" {
+			if err := CheckTrusted(path); err != nil {
+				return err
+			}
+		}
 		entries, err := readEntries(path)
 		if err != nil {
 			content, readErr := readText(path)

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,8 @@ type Master struct {
 	LogLevel zerolog.Level
 	// LogFile is "" for stderr.
 	LogFile string
+	// User is who the daemon runs as, or "" for whoever starts it.
+	User string
 
 	// Interface is a host name or an IP address without brackets, or "" for every address.
 	Interface string
@@ -31,6 +34,9 @@ type Master struct {
 	keyFile string
 	// Store is the URL of a PostgreSQL database, which is a secret, or "" for bbolt.
 	Store string
+
+	Autoreject *Autoreject
+	MineGet    *MineAccess
 
 	AutoAccept        bool
 	Timeout           time.Duration
@@ -67,6 +73,7 @@ func (m *Master) keys() []key {
 		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
 		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
 		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
+		newKey("user", &m.User, "", userName),
 		newKey("interface", &m.Interface, "", listenHost),
 		newKey("ipv6", new(bool), false, boolean),
 		newKey("publish_port", &m.PublishPort, 4505, integer(0, maxPort)),
@@ -74,6 +81,8 @@ func (m *Master) keys() []key {
 		newKey("master_key_file", &m.keyFile, "", rootPath(m.Dir)),
 		newKey("store", &m.Store, "", storeURL),
 		newKey("auto_accept", &m.AutoAccept, false, boolean),
+		newKey("autoreject_file", &m.Autoreject, nil, autorejectFile(m.Dir)),
+		newMapKey("mine_get", &m.MineGet, nil, mineAccess),
 		newKey("timeout", &m.Timeout, 5*time.Second, duration(0, maxDuration)),
 		newKey("session_lifetime", &m.SessionLifetime, day, duration(time.Second, maxDuration)),
 		newKey("heartbeat_interval", &m.HeartbeatInterval, 10*time.Second, duration(100*time.Millisecond, time.Minute)),
@@ -98,28 +107,30 @@ func DefaultMaster() Master {
 }
 
 // LoadMaster reads dir/master and dir/master.d/*.conf. An empty dir means DefaultDir.
-func LoadMaster(dir string) (Master, []Warning, error) {
+// The error has a line for each fault. What comes with it is good only for finding more.
+func LoadMaster(dir string) (Master, []Warning, error) { return loadMaster(dir, toServe) }
+
+// InspectMaster is LoadMaster for a tool that obeys nothing, and so takes anyone's files, and Salt's.
+func InspectMaster(dir string) (Master, []Warning, error) { return loadMaster(dir, toInspect) }
+
+func loadMaster(dir string, purpose purpose) (Master, []Warning, error) {
 	dir, err := resolveDir(dir)
 	if err != nil {
 		return Master{}, nil, err
 	}
 	master := Master{Dir: dir}
-	files := loader{daemon: "master", keys: master.keys(), otherDaemon: "minion", otherKeys: new(Minion).keys()}
-	if err := files.load(dir); err != nil {
-		return Master{}, files.warnings, err
+	files := loader{
+		daemon: "master", keys: master.keys(), otherDaemon: "minion", otherKeys: new(Minion).keys(), purpose: purpose,
 	}
+	files.load(dir)
 	if master.RetPort != 0 && master.RetPort == master.PublishPort {
-		return Master{}, files.warnings, fmt.Errorf("%s: publish_port and ret_port are both %d; they must differ",
-			files.placeOf("ret_port", "publish_port"), master.RetPort)
+		files.refuse(files.placeOf("ret_port", "publish_port"),
+			fmt.Sprintf("publish_port and ret_port are both %d; they must differ", master.RetPort))
 	}
-	if err := master.checkAccess(&files); err != nil {
-		return Master{}, files.warnings, err
-	}
-	if err := master.Syndic.check(&files); err != nil {
-		return Master{}, files.warnings, err
-	}
-	if err := master.checkReactor(&files); err != nil {
-		return Master{}, files.warnings, err
+	files.fail(master.checkAccess(&files), master.Syndic.check(&files), master.Autoreject.check(&files))
+	master.checkReactor(&files)
+	if len(files.faults) > 0 {
+		return master, files.warnings, errors.Join(files.faults...)
 	}
 	if master.FileRoots == nil {
 		master.FileRoots = defaultFileRoots(master.RootDir)

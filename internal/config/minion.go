@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +27,8 @@ type Minion struct {
 	LogLevel zerolog.Level
 	// LogFile is "" for stderr.
 	LogFile string
+	// User is who the daemon runs as, or "" for whoever starts it.
+	User string
 
 	// ID is a valid minion id, or "" if the daemon is to pick one.
 	ID string
@@ -45,6 +48,9 @@ type Minion struct {
 	RestartCommand []string
 	FileRoots      []FileRoot
 	Mine           Mine
+	Modules        Modules
+	// backupMode is "" or "minion". States read it from opts.
+	backupMode string
 
 	States
 	Automatic
@@ -55,10 +61,11 @@ type Minion struct {
 }
 
 func (m *Minion) keys() []key {
-	return append(append(m.States.keys(m.Dir), m.Automatic.keys()...), []key{
+	return slices.Concat(m.States.keys(m.Dir), m.Automatic.keys(), m.Modules.keys(), []key{
 		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
 		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
 		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
+		newKey("user", &m.User, "", userName),
 		newKey("id", &m.ID, "", minionID),
 		newKey("master", &m.Masters, []string{"salt"}, masterAddresses),
 		newKey("master_port", &m.MasterPort, 4506, integer(1, maxPort)),
@@ -75,13 +82,14 @@ func (m *Minion) keys() []key {
 		newKey("environment", &m.SaltEnv, "", envName),
 		newKey("saltenv", &m.SaltEnv, "", envName),
 		newKey("test", &m.test, false, boolean),
+		newKey("backup_mode", &m.backupMode, "", backupMode),
 		newKey("state_queue", &m.stateQueue, false, boolean),
 		newKey("mine_enabled", &m.Mine.Enabled, true, boolean),
 		newMapKey("mine_functions", &m.Mine.Functions, nil, pillarData),
 		newKey("mine_interval", &m.Mine.Interval, time.Hour, minutes),
 		newMapKey("nodegroups", &m.Nodegroups, nil, nodegroups),
 		newMapKey("pillar", &m.Pillar, nil, pillarData),
-	}...)
+	})
 }
 
 // DefaultMinion returns the configuration of a minion that has no files.
@@ -95,22 +103,30 @@ func DefaultMinion() Minion {
 
 // LoadMinion reads dir/minion, dir/minion.d/*.conf, dir/grains and
 // dir/minion_id. An empty dir means DefaultDir.
-func LoadMinion(dir string) (Minion, []Warning, error) {
+// The error has a line for each fault. What comes with it is good only for finding more.
+func LoadMinion(dir string) (Minion, []Warning, error) { return loadMinion(dir, toServe) }
+
+// LoadLocalMinion is LoadMinion for a call without a daemon, which may be told to have no master.
+func LoadLocalMinion(dir string) (Minion, []Warning, error) { return loadMinion(dir, toObey) }
+
+func loadMinion(dir string, purpose purpose) (Minion, []Warning, error) {
 	dir, err := resolveDir(dir)
 	if err != nil {
 		return Minion{}, nil, err
 	}
 	minion := Minion{Dir: dir}
-	files := loader{daemon: "minion", keys: minion.keys(), otherDaemon: "master", otherKeys: new(Master).keys()}
-	if err := files.load(dir); err != nil {
-		return Minion{}, files.warnings, err
+	files := loader{
+		daemon: "minion", keys: minion.keys(), otherDaemon: "master", otherKeys: new(Master).keys(), purpose: purpose,
 	}
-	if err := errors.Join(minion.readGrainsFile(), minion.readIDFile()); err != nil {
-		return Minion{}, files.warnings, err
+	files.load(dir)
+	files.trust(filepath.Join(dir, "grains"))
+	files.trust(filepath.Join(dir, "minion_id"))
+	files.fail(minion.readGrainsFile(), minion.readIDFile(), minion.check(&files))
+	if len(files.faults) > 0 {
+		return minion, files.warnings, errors.Join(files.faults...)
 	}
-	if err := minion.check(&files); err != nil {
-		return Minion{}, files.warnings, err
-	}
+	// As in Salt, where the updates are calls of that module.
+	minion.Mine.Enabled = minion.Mine.Enabled && minion.Modules.Withheld("mine.update") == nil
 	if minion.FileRoots == nil {
 		minion.FileRoots = defaultFileRoots(minion.RootDir)
 	}
@@ -191,6 +207,15 @@ func fingerprint(node *yamlvalue.Node) (string, error) {
 		return "", errors.New("must be the master's whole fingerprint, 32 pairs of hexadecimal digits, as `ctl key finger --of-master` shows it")
 	}
 	return parsed.String(), nil
+}
+
+// userName takes Salt's default, which is the system's own account, for no change of user.
+func userName(node *yamlvalue.Node) (string, error) {
+	name, err := text(node)
+	if name == "root" || name == "SYSTEM" {
+		return "", nil
+	}
+	return name, err
 }
 
 func jobLimit(node *yamlvalue.Node) (int, error) {

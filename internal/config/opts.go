@@ -91,7 +91,7 @@ func (m *Minion) Opts() *value.Map {
 		Set("root_dir", value.TextOrBytes(m.RootDir)).Set("config_dir", value.TextOrBytes(m.Dir)).
 		Set("master", value.Text(m.Master())).Set("master_port", value.Int(m.MasterPort)).
 		Set("test", value.Bool(m.test)).Set("state_queue", value.Bool(m.stateQueue)).
-		Set("__role", value.Text("minion"))
+		Set("backup_mode", value.Text(m.backupMode)).Set("__role", value.Text("minion"))
 }
 
 func suggestsSecret(name string) bool {

@@ -15,6 +15,18 @@ import (
 
 const dirVariable = "BRINE_CONFIG_DIR"
 
+// StartedByRoot is a variable that a daemon sets when it gives up root. Its default
+// folders then stay the system's, also after a restart and in its jobs.
+const StartedByRoot = "BRINE_STARTED_BY_ROOT"
+
+// folderUser returns the user whose default folders count.
+func folderUser() int {
+	if os.Getenv(StartedByRoot) != "" {
+		return 0
+	}
+	return os.Geteuid()
+}
+
 // DefaultDir returns the configuration folder for this user on this system.
 func DefaultDir() string {
 	if dir := os.Getenv(dirVariable); dir != "" {
@@ -23,7 +35,7 @@ func DefaultDir() string {
 		}
 		return dir
 	}
-	dir, _ := defaultFolders(runtime.GOOS, os.Geteuid())
+	dir, _ := defaultFolders(runtime.GOOS, folderUser())
 	return dir
 }
 
@@ -33,7 +45,7 @@ func defaultRootDir(dir string) string {
 	if systemDir, systemRoot := defaultFolders(runtime.GOOS, 0); dir == systemDir {
 		return systemRoot
 	}
-	_, root := defaultFolders(runtime.GOOS, os.Geteuid())
+	_, root := defaultFolders(runtime.GOOS, folderUser())
 	return root
 }
 

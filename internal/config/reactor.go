@@ -49,11 +49,13 @@ func reactorRules(dir string) reader[[]ReactorRule] {
 		if !isList(node) || slices.ContainsFunc(node.Items, func(item *yamlvalue.Node) bool { return !isMap(item) }) {
 			return nil, mustBe(node, "a list of tags with their files, such as [{'salt/minion/*/start': [/srv/reactor/start.sls]}]")
 		}
+		var faults []error
 		for _, item := range node.Items {
 			for _, entry := range item.Entries {
 				more, err := reactorEntry(dir, entry)
 				if err != nil {
-					return nil, &entryError{entry.Key, err}
+					faults = append(faults, &entryError{entry.Key, err})
+					continue
 				}
 				rules = append(rules, more...)
 			}
@@ -61,7 +63,7 @@ func reactorRules(dir string) reader[[]ReactorRule] {
 		if len(rules) > maxReactorRules {
 			return nil, fmt.Errorf("names %d files, and the limit is %d: use globs", len(rules), maxReactorRules)
 		}
-		return rules, nil
+		return rules, errors.Join(faults...)
 	}
 }
 
@@ -107,18 +109,19 @@ func reactorFile(dir, name string) (env, file string, err error) {
 	return env, file, nil
 }
 
-func (m *Master) checkReactor(files *loader) error {
+func (m *Master) checkReactor(files *loader) {
 	if m.ReactorRole != "" && !m.HasRole(m.ReactorRole) {
-		return fmt.Errorf("%s: reactor_role is %.80q, which is not in roles", files.placeOf("reactor_role"), m.ReactorRole)
+		files.refuse(files.placeOf("reactor_role"), fmt.Sprintf("reactor_role is %.80q, which is not in roles", m.ReactorRole))
 	}
 	for _, rule := range m.ReactorRules {
 		if m.RoleOf(rule) == "" {
-			return fmt.Errorf("%s: the reactor's rule for %.80q has no role, and any minion's event can set a rule off: "+
-				"set reactor_role to one of roles that has only what the reactions need, "+
-				"or write the rule as {role: NAME, sls: [FILE]}", files.placeOf("reactor"), rule.Tag)
-		}
-		if !m.HasRole(m.RoleOf(rule)) {
-			return fmt.Errorf("%s: reactor gives %.80q the role %.80q, which is not in roles", files.placeOf("reactor"), rule.Tag, rule.Role)
+			files.refuse(files.placeOf("reactor"), fmt.Sprintf(
+				"the reactor's rule for %.80q has no role, and any minion's event can set a rule off: "+
+					"set reactor_role to one of roles that has only what the reactions need, "+
+					"or write the rule as {role: NAME, sls: [FILE]}", rule.Tag))
+		} else if rule.Role != "" && !m.HasRole(rule.Role) {
+			files.refuse(files.placeOf("reactor"),
+				fmt.Sprintf("reactor gives %.80q the role %.80q, which is not in roles", rule.Tag, rule.Role))
 		}
 	}
 	for i, rule := range m.ReactorRules {
@@ -132,7 +135,6 @@ func (m *Master) checkReactor(files *loader) error {
 			files.warn(files.placeOf("reactor"), fmt.Sprintf("reactor names %.200q, which does not exist", rule.Path))
 		}
 	}
-	return nil
 }
 
 // whyNeverPublished explains a tag of Salt's for which a rule would wait in silence for ever.

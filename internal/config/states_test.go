@@ -22,7 +22,7 @@ func shown(opts *value.Map, paths ...string) string {
 
 func TestMinionOpts(t *testing.T) {
 	minion, _, err := LoadMinion(files{
-		"minion": "join_token: hunter2\njoin_token=hunter2: x\npillar: {a: hunter2}\nmysql.pass: mine\nenvironment: old\ntest: 'yes'\n" +
+		"minion": "join_token: hunter2\nold_join_token=hunter2: x\npillar: {a: hunter2}\nmysql.pass: mine\nenvironment: old\ntest: 'yes'\n" +
 			"pillarenv: None\njinja_trim_blocks: true\njinja_sls_env: {trim_blocks: no, newline_sequence: '\\n', line_comment_prefix: }\nstate_top: salt://a/top.sls",
 		"minion.d/a.conf": "nginx: {port: 80, user: www}",
 		"minion.d/b.conf": "nginx: {port: 81}",

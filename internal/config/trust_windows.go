@@ -15,8 +15,8 @@ func prepareDir(dir string) error {
 		}
 		return winacl.MakePrivate(dir)
 	}
-	return checkTrusted(dir)
+	return CheckTrusted(dir)
 }
 
-// checkTrusted refuses a path through which an ordinary user could configure a privileged process.
-func checkTrusted(path string) error { return winacl.Check(path) }
+// CheckTrusted refuses a path through which an ordinary user could configure a privileged process.
+func CheckTrusted(path string) error { return winacl.Check(path) }

@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"brine/internal/suggest"
 )
@@ -16,11 +15,7 @@ func (l *loader) explainUnknown(name string) string {
 	if slices.Contains(names(l.otherKeys), name) {
 		return fmt.Sprintf("%s has no effect on a %s: it is a key of the %s", name, l.daemon, l.otherDaemon)
 	}
-	// In "join_token=abc: d", the key runs on into a secret.
-	shown := name
-	if end := strings.IndexAny(name, ":= \t"); end >= 0 {
-		name, shown = name[:end], name[:end+1]+"..."
-	}
+	name, shown := cutRunOn(name)
 	if near, ok := suggest.Nearest(name, names(l.keys)); ok {
 		return fmt.Sprintf("unknown key %.80q is only data for config.get; did you mean %s?", shown, near)
 	}
@@ -39,16 +34,16 @@ func withoutEffect(name string) string {
 		return "the master serves Salt's routes itself, once api has listen, such as {listen: '0.0.0.0:8000'}"
 	case "autosign_file", "autosign_grains_dir", "autosign_grains", "autosign_timeout":
 		return "no key is accepted by it; use a join token from `ctl key token`"
-	case "autoreject_file":
-		return "no key is rejected by it, even with auto_accept; use `ctl key reject`"
-	case "user", "sudo_user", "syndic_user":
-		return "the daemon and its jobs run as the user who starts it; set the user in the service"
+	case "sudo_user", "syndic_user":
+		return "the daemon and its jobs run as the one that the key user names"
 	case "umask":
 		return "set the umask in the service"
 	case "include", "default_include":
 		return "those files are not read; move them into master.d or minion.d, with names that end in .conf"
-	case "disable_modules", "whitelist_modules", "disable_returners", "minion_blackout":
-		return "the master can run every function on this minion"
+	case "disable_returners":
+		return "there are no returners"
+	case "minion_blackout", "minion_blackout_whitelist":
+		return "it counts in the pillar and in grains"
 	case "peer", "peer_run":
 		return "a minion cannot start jobs"
 	case "verify_master_pubkey_sign", "master_sign_pubkey", "master_sign_key_name", "always_verify_signature":
@@ -83,8 +78,6 @@ func withoutEffect(name string) string {
 		return "a pillar is always that of the files as they are now"
 	case "pillar_safe_render_error":
 		return "a minion is told only the file and line of a fault; `ctl run pillar.show_pillar ID` shows the rest"
-	case "mine_get":
-		return "every minion can read every entry of the mine that has no allow_tgt"
 	case "schedule":
 		return "the master runs no runner on a schedule; call `ctl run` from cron or a systemd timer. Minions take a schedule from their configuration or pillar"
 	case "state_auto_order":

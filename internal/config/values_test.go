@@ -37,7 +37,7 @@ func TestAddresses(t *testing.T) {
 	} {
 		equal(t, minionWith(t, "master_port: 9\nmaster: "+written).MasterAddresses(), strings.Fields(want))
 	}
-	for written, want := range map[string]string{"''": "", "'::'": "::", "'[::1]'": "::1", "[::1]": "::1", "localhost": "localhost"} {
+	for written, want := range map[string]string{"'::'": "::", "'[::1]'": "::1", "[::1]": "::1", "localhost": "localhost"} {
 		equal(t, masterWith(t, "interface: "+written).Interface, want)
 	}
 }

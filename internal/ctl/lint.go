@@ -29,7 +29,7 @@ func (a *app) lintCommand() *cobra.Command {
 			}
 			// Only on request, so that a tree gets the same verdict on every machine.
 			if options.Master = config.DefaultMaster(); a.dir != "" {
-				if options.Master, _, err = config.LoadMaster(a.dir); err != nil {
+				if options.Master, _, err = config.InspectMaster(a.dir); err != nil {
 					return cli.ReportConfig(nil, err)
 				}
 			}
