@@ -27,6 +27,8 @@ type Probe struct {
 	Program       string `json:"program"`
 	Version       string `json:"version"`
 	JournalFormat int    `json:"journal_format"`
+	// Trial says that it can run from beside the minion's binary, and take that one's place once it has signed in.
+	Trial bool `json:"trial"`
 	Identity
 }
 
@@ -42,18 +44,24 @@ type Identity struct {
 
 // NewProbe describes this build, as it would start.
 func NewProbe(identity Identity) Probe {
-	return Probe{Program: programName, Version: version.Release, JournalFormat: journal.Format, Identity: identity}
+	return Probe{Program: programName, Version: version.Release, JournalFormat: journal.Format, Trial: canTry, Identity: identity}
 }
 
 // check makes sure that binary starts here, takes the configuration on disk, and would be this minion again.
 func (r *Restarter) check(ctx context.Context, tree *proc.Tree, binary string) error {
+	_, err := r.probe(ctx, tree, binary)
+	return err
+}
+
+// probe is check with the binary's answer.
+func (r *Restarter) probe(ctx context.Context, tree *proc.Tree, binary string) (Probe, error) {
 	result, err := tree.Run(ctx, proc.Command{Argv: r.Program.command(binary, "check", "--probe"), Timeout: checkTimeout, MaxOutput: maxQuoted})
 	var probe Probe
 	switch {
 	case err != nil:
 		err = fmt.Errorf("the binary does not start: %w", err)
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return probe, ctx.Err()
 	case result.Ending == proc.TimedOut:
 		err = fmt.Errorf("`%s check` did not end within %v", binary, checkTimeout)
 	case result.ExitCode != 0:
@@ -68,9 +76,9 @@ func (r *Restarter) check(ctx context.Context, tree *proc.Tree, binary string) e
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("the minion was not restarted and keeps running, because %w", err)
+		return probe, fmt.Errorf("the minion was not restarted and keeps running, because %w", err)
 	}
-	return nil
+	return probe, nil
 }
 
 // comesBackAs allows a move to another master, which an operator has to spell out.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"brine/internal/value"
 	"brine/internal/version"
@@ -15,10 +16,16 @@ import (
 // Expect notes the jobs that the previous process handed over, for Outcome.
 func (r *Restarter) Expect(entries []journal.Entry) {
 	r.outcomes = map[jobs.Key]*outcome{}
+	upgrading := false
 	for _, entry := range entries {
 		if entry.Handover != nil {
 			r.outcomes[entry.Key] = &outcome{ready: make(chan struct{})}
+			upgrading = upgrading || entry.Handover.Kind == kindUpgrade && !entry.Acked
 		}
+	}
+	if !upgrading {
+		// No job would take away a plan that is left over, and its guard would put an old binary back.
+		_, _ = removePlan(r.StateDir), os.Remove(filepath.Join(r.StateDir, undoneFile))
 	}
 }
 

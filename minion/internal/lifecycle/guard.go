@@ -28,6 +28,9 @@ const (
 	comeBack = 5 * time.Second
 )
 
+// NoStderr is a variable that is set for a minion that the guard starts by itself, and that must log to a file.
+const NoStderr = "BRINE_NO_STDERR"
+
 // upgradePlan is what the guard needs.
 type upgradePlan struct {
 	ID      string  `json:"id"`
@@ -37,9 +40,14 @@ type upgradePlan struct {
 	Binary   string        `json:"binary"`
 	Previous string        `json:"previous"`
 	Wait     time.Duration `json:"wait"`
+	// Trial is where the new binary runs until it has signed in, or "" if it is put in Binary's place at once.
+	Trial string `json:"trial,omitempty"`
 }
 
 func (p upgradePlan) restore() error {
+	if p.Trial != "" {
+		return p.dropTrial()
+	}
 	draft := sibling(p.Binary, "new")
 	if err := copyBinary(p.Previous, draft); err != nil {
 		return err
@@ -50,8 +58,12 @@ func (p upgradePlan) restore() error {
 	return atomicfile.SyncDir(filepath.Dir(p.Binary))
 }
 
-func readPlan(stateDir string) (plan upgradePlan, err error) {
-	data, err := os.ReadFile(filepath.Join(stateDir, planFile))
+func readPlan(stateDir string) (upgradePlan, error) {
+	return readPlanAt(filepath.Join(stateDir, planFile))
+}
+
+func readPlanAt(path string) (plan upgradePlan, err error) {
+	data, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(data, &plan)
 	}
@@ -128,6 +140,10 @@ func Guard(stateDir string) error {
 	}
 	if suspect != nil && suspect.Kill() == nil && plan.Program.Service != "" && poll(comeBack, back) {
 		return nil
+	}
+	if len(plan.Program.StartCommand) == 0 {
+		// Without it only the log is lost, which must not keep the minion down.
+		_ = os.Setenv(NoStderr, "1")
 	}
 	// If a supervisor starts it too, one of the two finds the state folder locked and exits.
 	return plan.Program.start(proc.NewRunner(proc.Options{}))

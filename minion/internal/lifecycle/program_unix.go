@@ -15,6 +15,9 @@ import (
 	"brine/minion/internal/proc"
 )
 
+// canTry is true where a process can run another binary and stay the one that its supervisor knows.
+const canTry = true
+
 // Replace runs the binary on disk in this process. Keeping the process id suits
 // systemd, rc.d, a container and a terminal alike. It returns only on failure.
 func (p Program) Replace(*proc.Runner) error {

@@ -14,6 +14,9 @@ import (
 	"brine/minion/internal/proc"
 )
 
+// canTry is false, since the service manager starts only the binary at the service's path.
+const canTry = false
+
 // Replace starts the binary on disk, since Windows cannot run it in this
 // process. Unless it fails, the caller must exit.
 func (p Program) Replace(runner *proc.Runner) error {

@@ -3,9 +3,9 @@ package lifecycle
 import (
 	"context"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,7 +15,6 @@ import (
 	"brine/internal/value"
 	"brine/internal/version"
 	"brine/minion/internal/journal"
-	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
 )
 
@@ -50,6 +49,9 @@ func (r *Restarter) upgrade(ctx context.Context, call *registry.Call, fetch Fetc
 	draft := sibling(binary, "new")
 	defer os.Remove(draft)
 	if err := stage(ctx, call.Text("source"), wanted, binary, draft, fetch); err != nil {
+		if errors.Is(err, fs.ErrPermission) && os.Geteuid() > 0 {
+			err = fmt.Errorf("%w; the minion's user must be able to read the source and write %s", err, filepath.Dir(binary))
+		}
 		return nil, fmt.Errorf("the minion was not upgraded: %w", err)
 	}
 	if err := r.check(ctx, call.Tree, draft); err != nil {
@@ -61,8 +63,12 @@ func (r *Restarter) upgrade(ctx context.Context, call *registry.Call, fetch Fetc
 	}
 	err = r.handOver(ctx, call, journal.Handover{Kind: kindUpgrade, SHA256: wanted}, func() error {
 		// Once more after the wait, since a job that ran meanwhile may have changed the configuration.
-		if err := r.check(ctx, call.Tree, draft); err != nil {
+		probe, err := r.probe(ctx, call.Tree, draft)
+		if err != nil {
 			return err
+		}
+		if probe.Trial {
+			plan.Trial = trialPath(binary, r.Program)
 		}
 		return r.swap(plan, draft)
 	})
@@ -88,18 +94,21 @@ func stage(ctx context.Context, source, wanted, binary, draft string, fetch Fetc
 
 // swap starts the guard first, so that the new binary is never in place without it.
 func (r *Restarter) swap(plan upgradePlan, draft string) error {
-	encoded, err := json.Marshal(plan)
+	_, _ = os.Remove(filepath.Join(r.StateDir, undoneFile)), os.Remove(filepath.Join(r.StateDir, triedFile))
+	err := copyBinary(r.Program.runningBinary(), plan.Previous)
 	if err == nil {
-		_ = os.Remove(filepath.Join(r.StateDir, undoneFile))
-		err = copyBinary(r.Program.runningBinary(), plan.Previous)
+		// After a power cut the plan must find the copy.
+		err = atomicfile.SyncDir(filepath.Dir(plan.Previous))
 	}
 	if err == nil {
-		err = atomicfile.Write(filepath.Join(r.StateDir, planFile), encoded, 0o600)
+		err = plan.write(r.StateDir)
 	}
 	if err == nil {
-		_, err = r.Runner.StartDetached(proc.Command{Argv: outsideUnit([]string{plan.Previous, "guard-upgrade", r.StateDir})})
+		err = plan.startGuard(r.Runner, r.StateDir)
 	}
-	if err == nil {
+	if err == nil && plan.Trial != "" {
+		err = plan.stageTrial(draft)
+	} else if err == nil {
 		err = install(draft, plan.Binary)
 	}
 	if err != nil {
@@ -111,13 +120,19 @@ func (r *Restarter) swap(plan upgradePlan, draft string) error {
 }
 
 func (r *Restarter) completeUpgrade(ctx context.Context, handover journal.Handover) (value.Value, error) {
-	plan, undone := filepath.Join(r.StateDir, planFile), filepath.Join(r.StateDir, undoneFile)
+	undone := filepath.Join(r.StateDir, undoneFile)
+	plan, _ := readPlan(r.StateDir)
 	if running, _ := hashFile(r.Program.runningBinary()); running != handover.SHA256 {
 		if r.Failure != nil {
 			return nil, errors.Join(fmt.Errorf("the new binary could not be started, and the minion goes on as it was: %w", r.Failure), undo(r.StateDir))
 		}
-		_, _ = os.Remove(plan), os.Remove(undone)
-		return nil, fmt.Errorf("the new binary did not sign in to the master in time, so version %s was put back", version.Release)
+		_, _ = removePlan(r.StateDir), os.Remove(undone)
+		if plan.Trial != "" {
+			// What stays is replaced by the next upgrade.
+			_ = plan.dropTrial()
+		}
+		return nil, fmt.Errorf("the new binary stopped, or did not sign in to the master in time, so version %s was put back",
+			version.Release)
 	}
 	attached := make(chan error, 1)
 	go func() { attached <- r.Attached(ctx) }()
@@ -131,6 +146,11 @@ func (r *Restarter) completeUpgrade(ctx context.Context, handover journal.Handov
 			}
 			// Whoever takes the plan away decides: this process, or the guard.
 			if removePlan(r.StateDir) == nil || !exists(undone) {
+				if plan.Trial != "" {
+					if err := plan.adoptTrial(); err != nil {
+						return nil, fmt.Errorf("the new binary runs, but its next start may be the old one's: %w", err)
+					}
+				}
 				return upgraded(handover.Version, "The minion has been upgraded."), nil
 			}
 		case <-ticker.C:

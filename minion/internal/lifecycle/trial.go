@@ -1,0 +1,129 @@
+package lifecycle
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"brine/internal/atomicfile"
+	"brine/internal/statedir"
+	"brine/minion/internal/proc"
+)
+
+// A new binary first runs on trial, from a folder beside the old one, and takes its
+// place only once it has signed in. So whatever starts the minion after a crash or a
+// power cut starts the old version, and needs no help from the new one.
+
+// triedFile, in the state folder, says that the trial of the pending plan has begun. There is only one.
+const triedFile = "upgrade.tried"
+
+// trialPath keeps the program's name, by which init scripts know the process.
+func trialPath(binary string, program Program) string {
+	return filepath.Join(sibling(binary, "trial"), filepath.Base(program.Path))
+}
+
+// stageTrial moves the draft to where it is tried.
+func (p upgradePlan) stageTrial(draft string) error {
+	if err := os.MkdirAll(filepath.Dir(p.Trial), 0o755); err != nil {
+		return err
+	}
+	return os.Rename(draft, p.Trial)
+}
+
+// adoptTrial makes the binary that was tried the minion's own.
+func (p upgradePlan) adoptTrial() error {
+	if err := install(p.Trial, p.Binary); err != nil {
+		return err
+	}
+	return errors.Join(atomicfile.SyncDir(filepath.Dir(p.Binary)), p.dropTrial())
+}
+
+func (p upgradePlan) dropTrial() error {
+	for _, path := range []string{p.Trial, filepath.Dir(p.Trial)} {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// Try runs, in this process, the binary that an upgrade has left to be tried.
+// It returns nil if there is none, and otherwise only on failure.
+func (p Program) Try(stateDir string) error {
+	plan, err := readPlan(stateDir)
+	if err != nil || !plan.awaitsTrial(stateDir) {
+		return nil //nolint:nilerr // without a plan there is nothing to try
+	}
+	if err := atomicfile.Write(filepath.Join(stateDir, triedFile), nil, 0o600); err != nil {
+		return err
+	}
+	p.Path = plan.Trial
+	return p.Replace(nil)
+}
+
+func (p upgradePlan) awaitsTrial(stateDir string) bool {
+	return p.Trial != "" && !exists(filepath.Join(stateDir, triedFile))
+}
+
+// Resume goes on with an upgrade that is under way as the daemon starts, perhaps after a reboot. It sees to it
+// that a new binary has a guard. Its error is the Restarter's Failure.
+func (p *Program) Resume(stateDir string) error {
+	pending, undone := filepath.Join(stateDir, planFile), filepath.Join(stateDir, undoneFile)
+	plan, err := readPlanAt(pending)
+	wasUndone := errors.Is(err, fs.ErrNotExist)
+	if wasUndone {
+		plan, err = readPlanAt(undone)
+	}
+	if err != nil {
+		return nil //nolint:nilerr // without a plan there is no upgrade
+	}
+	if _, held := statedir.Holder(stateDir, "minion"); held {
+		return nil
+	}
+	running, _ := hashFile(p.runningBinary())
+	previous, _ := hashFile(plan.Previous)
+	if running == previous && (wasUndone || !plan.awaitsTrial(stateDir)) {
+		// The old version is back, and will say so.
+		return nil
+	}
+	if plan.Trial != "" {
+		p.Path = plan.Program.Path
+	}
+	if wasUndone {
+		if onDisk, _ := hashFile(plan.Binary); onDisk != running {
+			return nil
+		}
+		// The guard was cut off as it put the old binary back.
+		if err := os.Rename(undone, pending); err != nil {
+			return err
+		}
+	}
+	// The guard may still be there. Two do no harm, since only one can take the plan.
+	if plan.PID != os.Getpid() {
+		plan.PID = os.Getpid()
+		err = plan.write(stateDir)
+	}
+	if err == nil {
+		err = plan.startGuard(proc.NewRunner(proc.Options{}), stateDir)
+	}
+	if err != nil {
+		return fmt.Errorf("start the guard of the upgrade: %w", err)
+	}
+	return p.Try(stateDir)
+}
+
+func (p upgradePlan) write(stateDir string) error {
+	encoded, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(filepath.Join(stateDir, planFile), encoded, 0o600)
+}
+
+func (p upgradePlan) startGuard(runner *proc.Runner, stateDir string) error {
+	_, err := runner.StartDetached(proc.Command{Argv: outsideUnit([]string{p.Previous, "guard-upgrade", stateDir})})
+	return err
+}
