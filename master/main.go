@@ -3,8 +3,6 @@ package master
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"slices"
 
 	"github.com/rs/zerolog"
@@ -13,7 +11,6 @@ import (
 	"brine/internal/cli"
 	"brine/internal/config"
 	process "brine/internal/daemon"
-	"brine/master/internal/httpapi"
 )
 
 // Main runs the master's command line, and returns its exit status.
@@ -27,29 +24,16 @@ func Main(args []string) int {
 	}
 	root.CompletionOptions.DisableDefaultCmd = true
 	cli.AddConfigFlag(root, &dir)
-	root.AddCommand(&cobra.Command{
-		Use:   "check",
-		Short: "Check the configuration, and exit",
-		Args:  cli.Arguments(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			settings, warnings, err := config.LoadMaster(dir)
-			if given := settings.API; err == nil && given.Listen != "" && given.TLS && given.Certificate != "" {
-				_, err = httpapi.Certificate(given, settings.StateDir())
-			}
-			if err := cli.ReportConfig(warnings, err); err != nil {
-				return err
-			}
-			_, err = fmt.Fprintf(os.Stdout, "The configuration in %s is good.\n", settings.Dir)
-			return err
-		},
-	})
-	root.AddCommand(restoreCommand(&dir), migrateCommand(&dir))
+	root.AddCommand(checkCommand(&dir), restoreCommand(&dir), migrateCommand(&dir))
 	return cli.Run(root, args)
 }
 
 func run(dir string) error {
 	self := process.Start(context.Background())
 	settings, warnings, err := config.LoadMaster(dir)
+	if err == nil {
+		err = ownerOf(&settings).Become()
+	}
 	if err != nil {
 		return cli.ReportConfig(warnings, err)
 	}
@@ -58,6 +42,10 @@ func run(dir string) error {
 		return cli.ReportConfig(warnings, err)
 	}
 	process.LogWarnings(log, warnings)
+	if settings.User != "" {
+		_, _, err := config.LoadMaster(dir)
+		process.LogUnreadable(log, err)
+	}
 	d, err := openPatiently(self.Context, settings, log)
 	if d == nil {
 		return err
@@ -84,6 +72,7 @@ func (d *daemon) reload(dir string) error {
 	process.LogFixed(d.log, map[string]bool{
 		"root_dir":                        next.RootDir != first.RootDir,
 		"log_file":                        next.LogFile != first.LogFile,
+		"user":                            next.User != first.User,
 		"api: listen":                     next.API.Listen != first.API.Listen,
 		"api: tls":                        next.API.TLS != first.API.TLS,
 		"master_key_file":                 next.KeyFile() != first.KeyFile(),

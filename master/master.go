@@ -120,7 +120,7 @@ func (d *daemon) openState(settings *config.Master) error {
 
 func fleetPolicy(settings *config.Master) fleet.Policy {
 	return fleet.Policy{
-		AutoAccept: settings.AutoAccept, MaxPending: settings.MaxPendingKeys,
+		AutoAccept: settings.AutoAccept, MaxPending: settings.MaxPendingKeys, Autoreject: settings.Autoreject,
 		OrderMasters: settings.Syndic.OrderMasters, Allow: settings.Syndic.Allow,
 	}
 }

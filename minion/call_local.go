@@ -64,7 +64,10 @@ func (f *localFlags) apply(settings *config.Minion) {
 }
 
 func (f *localFlags) callLocally(ctx context.Context, dir string, request jobs.Call) (jobs.Result, error) {
-	settings, warnings, err := config.LoadMinion(dir)
+	settings, warnings, err := config.LoadLocalMinion(dir)
+	if err == nil {
+		err = ownerOf(&settings).Become()
+	}
 	if err := cli.ReportConfig(warnings, err); err != nil {
 		return jobs.Result{}, err
 	}

@@ -45,7 +45,11 @@ func (h *host) register(d *daemon) {
 	maxOutput := func() int64 { return h.config.Load().MaxOutputSize }
 	fileClient := sync.OnceValue(func() *files.Client { return h.newFileClient(d) })
 	fetch := func(ctx context.Context, source string) (string, error) { return fileClient().Fetch(ctx, source) }
-	scopes := sync.OnceValue(func() *scope.Opener { return h.newScopes(d, fileClient) })
+	var master files.Server
+	scopes := sync.OnceValue(func() *scope.Opener { return h.newScopes(master, fileClient) })
+	if d.uplink != nil {
+		master = d.obeyBlackout(scopes)
+	}
 	h.extensions = h.openExtensions(d, fileClient, scopes)
 	all := &h.functions
 
@@ -104,6 +108,7 @@ func (h *host) register(d *daemon) {
 	taken := *all
 	all.Add(func() functions { return scopes().TemplateFunctions(&taken) }, scope.Modules()...)
 	all.Extensions = func() registry.Extensions { return h.extensions.Current() }
+	all.Withhold = func(name string) error { return h.config.Load().Modules.Withheld(name) }
 }
 
 func stateFunctions() []state.Function { return statesWith(hoststate.Functions()) }
@@ -112,13 +117,11 @@ func statesWith(hostStates []state.Function) []state.Function {
 	return slices.Concat(filestate.Functions(), hostStates, toolstate.Functions())
 }
 
-func (h *host) newScopes(d *daemon, fileClient func() *files.Client) *scope.Opener {
+// newScopes takes a nil master for a call without a daemon.
+func (h *host) newScopes(master files.Server, fileClient func() *files.Client) *scope.Opener {
 	options := scope.Options{
 		ID: string(h.id), Config: h.config.Load, Grains: h.grains.All, Functions: &h.functions,
-		Files: fileClient, StateDir: h.stateDir, Log: h.log,
-	}
-	if d.uplink != nil {
-		options.Master = files.Remote(d.uplink)
+		Files: fileClient, Master: master, StateDir: h.stateDir, Log: h.log,
 	}
 	return scope.New(options)
 }

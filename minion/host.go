@@ -122,5 +122,5 @@ func (h *host) loadConfig() (config.Minion, []config.Warning, error) {
 	if _, err := os.Stat(dir); err != nil && dir == config.DefaultDir() {
 		dir = ""
 	}
-	return config.LoadMinion(dir)
+	return config.LoadLocalMinion(dir)
 }

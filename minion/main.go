@@ -60,8 +60,12 @@ func checkCommand(dir *string) *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			settings, warnings, err := config.LoadMinion(*dir)
 			var identity lifecycle.Identity
-			if err == nil {
+			if err = errors.Join(err, ownerOf(&settings).Rehearse(probe)); err == nil {
 				identity, err = check(settings)
+			}
+			if probe {
+				// Whoever asks shows only so much, and that must be the refusals.
+				warnings = nil
 			}
 			if err := cli.ReportConfig(warnings, err); err != nil {
 				return err

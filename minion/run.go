@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -22,12 +23,15 @@ func runDaemon(ctx context.Context, argv []string, dir, service string) error {
 	self := process.Start(ctx)
 	proc.StartReaper()
 	settings, warnings, err := config.LoadMinion(dir)
+	if err == nil {
+		err = ownerOf(&settings).Become()
+	}
 	if err != nil {
 		return cli.ReportConfig(warnings, err)
 	}
 	logFile := settings.LogFile
-	if service != "" {
-		// A service has no stderr.
+	if service != "" || os.Getenv(lifecycle.NoStderr) != "" {
+		// A service has no stderr, nor has a minion that the guard of an upgrade has started.
 		logFile = cmp.Or(logFile, filepath.Join(settings.StateDir(), "minion.log"))
 		if err := statedir.Create(settings.StateDir()); err != nil {
 			return err
@@ -38,11 +42,18 @@ func runDaemon(ctx context.Context, argv []string, dir, service string) error {
 		return cli.ReportConfig(warnings, err)
 	}
 	process.LogWarnings(log, warnings)
+	if settings.User != "" {
+		_, _, err := config.LoadMinion(dir)
+		process.LogUnreadable(log, err)
+	}
 	program, err := lifecycle.ThisProgram(slices.Clone(argv), settings.Dir, service)
 	if err != nil {
 		return err
 	}
-	var failure error
+	failure := program.Resume(settings.StateDir())
+	if failure != nil {
+		log.Error().Err(failure).Msg("cannot go on with the upgrade")
+	}
 	for {
 		d, err := open(self.Context, settings, &lifecycle.Restarter{Program: program, Failure: failure, Log: log}, log)
 		if err != nil {
@@ -58,12 +69,19 @@ func runDaemon(ctx context.Context, argv []string, dir, service string) error {
 		}
 		settings = *d.config.Load()
 		resumeHangups := self.IgnoreHangups()
-		if failure = program.Replace(d.runner); failure == nil {
+		if failure = program.Try(d.stateDir); failure == nil {
+			failure = program.Replace(d.runner)
+		}
+		if failure == nil {
 			return nil
 		}
 		resumeHangups()
 		log.Error().Err(failure).Msg("cannot start the binary on disk, so this process goes on")
 	}
+}
+
+func ownerOf(settings *config.Minion) process.Owner {
+	return process.Owner{User: settings.User, Daemon: "minion", StateDir: settings.StateDir(), LogFile: settings.LogFile}
 }
 
 func (d *daemon) reload() error {
@@ -79,6 +97,7 @@ func (d *daemon) reload() error {
 	process.LogFixed(d.log, map[string]bool{
 		"root_dir":      next.RootDir != first.RootDir,
 		"log_file":      next.LogFile != first.LogFile,
+		"user":          next.User != first.User,
 		"id":            next.ID != first.ID,
 		"master":        !slices.Equal(next.MasterAddresses(), first.MasterAddresses()),
 		"master_finger": next.MasterFinger != first.MasterFinger,

@@ -49,7 +49,7 @@ func ownFunctions() map[string]*Function {
 }
 
 // Has reports whether Call knows a function.
-func (s *Scope) Has(name string) bool { return ownFunctions()[name] != nil || s.hostHas(name) }
+func (s *Scope) Has(name string) bool { return s.ownFunction(name) != nil || s.hostHas(name) }
 
 func (s *Scope) hostHas(name string) bool { return s.Host != nil && s.Host.Has(name) }
 
@@ -67,7 +67,7 @@ func (s *Scope) Call(ctx context.Context, name string, args []value.Value, keywo
 
 func (s *Scope) ownFunction(name string) *Function {
 	own := ownFunctions()[name]
-	if own != nil && own.hostFirst && s.hostHas(name) {
+	if own != nil && (own.hostFirst && s.hostHas(name) || s.withheld(name) != nil) {
 		return nil
 	}
 	return own
@@ -114,6 +114,19 @@ func (s *Scope) callHost(ctx context.Context, name string, args []value.Value, k
 	return s.Host.Call(ctx, name, args, keywords)
 }
 
+// Withholder is a Host whose configuration can rule functions out, those of Functions too.
+type Withholder interface {
+	// Withheld returns why a function may not be used, or nil.
+	Withheld(name string) error
+}
+
+func (s *Scope) withheld(name string) error {
+	if host, ok := s.Host.(Withholder); ok {
+		return host.Withheld(name)
+	}
+	return nil
+}
+
 // Lister is a Host that can name its functions, for the message about an unknown one.
 type Lister interface {
 	Names() []string
@@ -128,6 +141,9 @@ func (s *Scope) functionNames() []string {
 }
 
 func (s *Scope) unknownFunction(name string) error {
+	if err := s.withheld(name); err != nil {
+		return err
+	}
 	problem := fmt.Sprintf("there is no function %.80q", name)
 	if s.Host == nil {
 		problem += " here: a template that is rendered on the master cannot run programs or read the host"

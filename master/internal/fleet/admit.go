@@ -86,6 +86,9 @@ func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission 
 	case held.State == store.Accepted || held.State == store.Rejected:
 		return deny(held, claim)
 	}
+	if outcome, listed := f.autoreject(applicant, held, claim); listed {
+		return outcome
+	}
 
 	// A token outranks a pending key, which anyone could have put there.
 	token, tokenFault := f.usableToken(applicant)

@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/crypto"
+	"brine/internal/config"
 	"brine/jobs"
 	"brine/master/internal/cluster"
 	"brine/master/internal/events"
@@ -38,6 +39,7 @@ type Config struct {
 // Policy is the part of the configuration that can change while the master runs.
 type Policy struct {
 	AutoAccept bool
+	Autoreject *config.Autoreject
 	// MaxPending caps the keys that wait for an operator.
 	MaxPending int
 	// OrderMasters admits syndics, and Allow has the globs of the ids that each may speak for.

@@ -31,6 +31,10 @@ func (s *Service) page(asker jobs.MinionID, asked *proto.MineGet) (*proto.MinePa
 	if err := s.Fleet.Sync(); err != nil {
 		return nil, err
 	}
+	names := s.Settings().MineGet.Readable(string(asker), asked.Names)
+	if len(names) == 0 {
+		return &proto.MinePage{}, nil
+	}
 	candidates := s.Fleet.Grains()
 	who := reader{Service: s, grains: store.Grains{ID: asker}, verdicts: map[[2]string]bool{}}
 	if at := slices.IndexFunc(candidates, func(each store.Grains) bool { return each.ID == asker }); at >= 0 {
@@ -44,7 +48,7 @@ func (s *Service) page(asker jobs.MinionID, asked *proto.MineGet) (*proto.MinePa
 		if matches, err := selector.Match(asMinion(candidate, selector)); err != nil {
 			return nil, fault("%v", err)
 		} else if matches {
-			if err := who.read(candidate.ID, asked.Names, page); err != nil {
+			if err := who.read(candidate.ID, names, page); err != nil {
 				return nil, err
 			}
 		}

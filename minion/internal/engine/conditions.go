@@ -60,6 +60,10 @@ func (t *turn) commandHolds(ctx context.Context, argument, command string) (bool
 		return false, err
 	}
 	status, unstarted := t.exitStatus(ctx, command, options)
+	if unstarted != nil && !t.run.Scope.Has("cmd.retcode") {
+		// The module is disabled, so the state would be skipped for ever, and pass for a success.
+		return false, unstarted
+	}
 	// As in Salt, since trees guard a state by a cwd or a user that may not exist.
 	if unstarted != nil {
 		t.warnings = append(t.warnings, fmt.Sprintf("The state is skipped, because a command in %s could not start: %v", argument, unstarted))

@@ -31,6 +31,8 @@ type Call struct {
 	Live io.Writer
 	// Indirect says that a template, a state or another function makes the call, and not an operator.
 	Indirect bool
+	// OnHost says that somebody on this host has typed the call, which no blackout holds back.
+	OnHost bool
 
 	// Retcode fails the job unless it is 0.
 	Retcode int

@@ -2,6 +2,7 @@
 package registry
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +16,10 @@ type Registry struct {
 	groups []group
 	// Extensions, if set, returns those that are installed now.
 	Extensions func() Extensions
+	// Withhold, if set, returns why the configuration rules a function out, or nil. Such a function is not there.
+	Withhold func(name string) error
+	// Admit, if set, returns why a job may not run now, or nil. What a job goes on to call does not pass it.
+	Admit func(context.Context, *Function) error
 }
 
 // Extensions are functions that are not built in, at one time.
@@ -26,7 +31,20 @@ type Extensions interface {
 
 // With returns the built-in functions together with some extensions.
 func (r *Registry) With(extensions Extensions) *Registry {
-	return &Registry{groups: r.groups, Extensions: func() Extensions { return extensions }}
+	other := *r
+	other.Extensions = func() Extensions { return extensions }
+	return &other
+}
+
+// Withheld returns why a function may not be used, or nil.
+func (r *Registry) Withheld(name string) error {
+	if r.Withhold == nil {
+		return nil
+	}
+	if err := r.Withhold(name); err != nil {
+		return fmt.Errorf("'%s' is not available: %w", name, err)
+	}
+	return nil
 }
 
 // Frozen returns a registry that no sync changes.
@@ -64,13 +82,16 @@ func (r *Registry) Add(list func() []Function, modules ...string) {
 
 // Get returns a function, or nil if there is none of that name.
 func (r *Registry) Get(name string) *Function {
+	if r.Withheld(name) != nil {
+		return nil
+	}
 	if function := r.BuiltIn(name); function != nil {
 		return function
 	}
 	return find(r.added(), name)
 }
 
-// BuiltIn is Get without the extensions.
+// BuiltIn is Get without the extensions, and with what is withheld.
 func (r *Registry) BuiltIn(name string) *Function {
 	module, _, _ := strings.Cut(name, ".")
 	for _, group := range r.groups {
@@ -95,6 +116,7 @@ func (r *Registry) Names() []string {
 	for _, function := range r.added() {
 		names = append(names, function.Name)
 	}
+	names = slices.DeleteFunc(names, func(name string) bool { return r.Withheld(name) != nil })
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -102,6 +124,9 @@ func (r *Registry) Names() []string {
 // Unknown returns the error for a name that Get does not know. Scripts look for
 // its first words, which are Salt's.
 func (r *Registry) Unknown(name string) error {
+	if err := r.Withheld(name); err != nil {
+		return err
+	}
 	if module, _, _ := strings.Cut(name, "."); r.Extensions != nil {
 		if lack := r.Extensions().Lack(module); lack != "" {
 			return fmt.Errorf("'%s' is not available. %s", name, lack)

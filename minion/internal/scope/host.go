@@ -35,6 +35,9 @@ func (o *Opener) UseExtensions(scope *render.Scope, call *registry.Call, extensi
 
 func (h *host) Has(name string) bool { return h.table().Get(name) != nil }
 
+// Withheld implements render.Withholder.
+func (h *host) Withheld(name string) error { return h.table().Withheld(name) }
+
 // Names implements render.Lister.
 func (h *host) Names() []string { return h.table().Names() }
 

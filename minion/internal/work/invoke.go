@@ -28,6 +28,11 @@ func Invoke(ctx context.Context, functions *registry.Registry, request jobs.Call
 	if function == nil {
 		return Verdict(jobs.Failed, functions.Unknown(request.Function).Error())
 	}
+	if functions.Admit != nil && !call.OnHost {
+		if err := functions.Admit(ctx, function); err != nil {
+			return Verdict(jobs.Failed, err.Error())
+		}
+	}
 	var err error
 	if call.Args, err = function.BindCall(request); err != nil {
 		return Verdict(jobs.Failed, err.Error())

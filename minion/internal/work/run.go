@@ -196,6 +196,7 @@ func (p *Pool) begin(j *job) (*registry.Call, error) {
 			return false
 		}
 		j.call = &registry.Call{Tree: p.Runner.NewTree(j.Key.String()), Job: j.Key}
+		j.call.OnHost = j.answer != nil && j.trigger == nil
 		if j.journalled {
 			j.call.Live = &j.live
 		}

@@ -91,6 +91,9 @@ func (m *module) run(ctx context.Context, s *session, r request, progress *engin
 		if err := s.checkEnabled(chunk.FullFunction()); err != nil {
 			return nil, err
 		}
+		if err := m.Scopes.Config().Modules.WithheldState(chunk.FullFunction()); err != nil {
+			return nil, fmt.Errorf("nothing was run: the state %s is not available, since %w", chunk.FullFunction(), err)
+		}
 	}
 	options := engine.Options{
 		Library: m.libraryFor(s), Test: s.test, FailHard: s.flag("failhard", "failhard"), Reload: s.reload, Progress: progress,

@@ -7,12 +7,18 @@ import (
 	"strings"
 	"time"
 
+	"brine/internal/value"
 	"brine/minion/internal/modules/file"
 )
 
 // backUp keeps the content that is about to be replaced, under the name that Salt would give it.
 func (t *task) backUp(ctx context.Context, place *file.Place) error {
 	kind := t.optional("backup")
+	if t.Text("backup") == "" {
+		mode, _ := t.Scope.Opts.Get("backup_mode")
+		byDefault, _ := mode.(value.Text)
+		kind = string(byDefault)
+	}
 	if kind != "" && kind != "minion" && kind != "both" {
 		t.warn(fmt.Sprintf("backup: %.40s makes no backup of a whole file; use backup: minion", kind))
 		return nil

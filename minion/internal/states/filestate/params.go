@@ -68,7 +68,7 @@ func encodingParams() params {
 func writeParams() params {
 	return params{
 		on("create", "If false, leave a missing file missing."),
-		text("backup", "With minion, keep the old content in the minion's state folder."),
+		text("backup", "With minion, keep the old content in the minion's state folder; by default as backup_mode says."),
 	}
 }
 

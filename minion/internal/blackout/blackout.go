@@ -1,0 +1,166 @@
+// Package blackout holds back a minion's jobs while its pillar or its grains set minion_blackout.
+package blackout
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/atomicfile"
+	"brine/internal/value"
+)
+
+const (
+	switchKey    = "minion_blackout"
+	whitelistKey = "minion_blackout_whitelist"
+	// Lifter runs in every blackout.
+	Lifter = "saltutil.refresh_pillar"
+	// learnWait is how long a process's first jobs wait for the pillar. After that, the last one that it saw counts.
+	learnWait = 10 * time.Second
+)
+
+// rule is a blackout that is on. It is also the file's content.
+type rule struct {
+	Whitelist []string `json:"whitelist"`
+}
+
+func ruleIn(data *value.Map) *rule {
+	if on, found := data.Get(switchKey); !found || !value.Truthy(on) {
+		return nil
+	}
+	found := &rule{}
+	switch listed, _ := data.Get(whitelistKey); listed := listed.(type) {
+	case value.Text:
+		found.Whitelist = []string{string(listed)}
+	case *value.List:
+		for _, item := range listed.Items {
+			found.Whitelist = append(found.Whitelist, value.Str(item))
+		}
+	}
+	return found
+}
+
+func (r *rule) refuses(function string) bool {
+	return r != nil && !slices.Contains(r.Whitelist, function)
+}
+
+// Options are what a Blackout needs from the minion.
+type Options struct {
+	// File keeps the pillar's blackout over a restart, since the pillar itself is never stored.
+	File   string
+	Grains func() *value.Map
+	// Learn asks the master for the pillar, which comes to SeePillar. If the master says that it has no pillar
+	// at all, Learn asks only when told to insist. It reports whether the master was there to ask.
+	Learn func(ctx context.Context, insist bool) bool
+	Log   zerolog.Logger
+}
+
+// Blackout is safe for any number of goroutines.
+type Blackout struct {
+	Options
+	byPillar atomic.Pointer[rule]
+	// settled is set once this process has seen the pillar, or has asked for it in vain.
+	settled  atomic.Bool
+	learning sync.Mutex
+}
+
+// Open takes up the blackout that the last process was in. A file that cannot be read counts as one.
+func Open(options Options) *Blackout {
+	b := &Blackout{Options: options}
+	data, err := os.ReadFile(b.File)
+	if errors.Is(err, fs.ErrNotExist) {
+		return b
+	}
+	stored := &rule{}
+	if err == nil {
+		err = json.Unmarshal(data, stored)
+	}
+	if err != nil {
+		b.Log.Error().Err(err).Msg("cannot read the blackout's whitelist, so it is empty until the pillar arrives")
+	}
+	b.byPillar.Store(stored)
+	return b
+}
+
+// Admit returns why a job may not run now, or nil. A job that only reads never
+// costs a rendering of the pillar, unless that could end a blackout.
+func (b *Blackout) Admit(ctx context.Context, function string, readOnly bool) error {
+	if function == Lifter {
+		return nil
+	}
+	if !b.settled.Load() && (!readOnly || b.byPillar.Load() != nil) {
+		b.learn(ctx)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+	}
+	source := "pillar"
+	if !b.byPillar.Load().refuses(function) {
+		if !ruleIn(b.Grains()).refuses(function) {
+			return nil
+		}
+		source = "grains"
+	}
+	// Scripts look for the first words, which are Salt's.
+	return fmt.Errorf("Minion in blackout mode: %s did not run. To end it, set %s to False in the minion's %s "+ //nolint:staticcheck // see above
+		"and run %s; to allow a function, add it to %s there", function, switchKey, source, Lifter, whitelistKey)
+}
+
+// ByGrains reports whether the grains set a blackout.
+func (b *Blackout) ByGrains() bool { return ruleIn(b.Grains()) != nil }
+
+func (b *Blackout) learn(ctx context.Context) {
+	b.learning.Lock()
+	defer b.learning.Unlock()
+	if b.settled.Load() {
+		return
+	}
+	limited, cancel := context.WithTimeout(ctx, learnWait)
+	defer cancel()
+	if b.Learn(limited, b.byPillar.Load() != nil) && ctx.Err() == nil {
+		b.settled.Store(true)
+	}
+}
+
+// SeePillar takes the minion's own pillar, packed, each time that it arrives. Calls must not overlap.
+func (b *Blackout) SeePillar(packed []byte) {
+	defer b.settled.Store(true)
+	var next *rule
+	if bytes.Contains(packed, []byte(switchKey)) {
+		unpacked, err := value.Unpack(packed)
+		data, isMap := unpacked.(*value.Map)
+		if err != nil || !isMap {
+			return
+		}
+		next = ruleIn(data)
+	}
+	last := b.byPillar.Swap(next)
+	if (last == nil) == (next == nil) && (next == nil || slices.Equal(last.Whitelist, next.Whitelist)) {
+		return
+	}
+	b.Log.Info().Bool("on", next != nil).Msg("the pillar has changed the blackout")
+	if err := b.save(next); err != nil {
+		b.Log.Error().Err(err).Msg("cannot store the blackout; the next process will learn it from the pillar")
+	}
+}
+
+func (b *Blackout) save(next *rule) error {
+	if next == nil {
+		return os.Remove(b.File)
+	}
+	data, err := json.Marshal(next)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(b.File, data, 0o600)
+}
