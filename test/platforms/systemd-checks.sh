@@ -317,12 +317,17 @@ check_an_upgrade_leaves_a_stopped_minion_stopped() {
 	eventually answers
 }
 
-check_an_upgrade_leaves_the_master_running_if_its_config_is_bad() {
-	master=$(pid_of brine-master)
-	setting master 'log_level: loud'
-	contains "$(dpkg -i "$(deb brine-master 1.0.1)" 2>&1)" "not restarted"
-	package_is brine-master "installed 1.0.1"
-	same "$(pid_of brine-master)" "$master"
+check_an_upgrade_is_refused_before_anything_changes_if_the_config_is_bad() {
+	for daemon in master minion; do
+		pid=$(pid_of brine-$daemon)
+		setting $daemon 'verify_master_pubkey_sign: true'
+		fails_with verify_master_pubkey_sign dpkg -i "$(deb brine-$daemon 1.0.1)"
+		setting $daemon ''
+		same "$(pid_of brine-$daemon)" "$pid"
+		runs_the_installed_binary brine-$daemon "$pid"
+		not compgen -G "/usr/lib/brine-$daemon.*"
+	done
+	package_is brine-master "installed 1.0.0"
 }
 
 check_an_upgraded_master_keeps_its_keys_and_jobs() {
