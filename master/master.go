@@ -24,6 +24,7 @@ import (
 	"brine/master/internal/audit"
 	"brine/master/internal/backup"
 	"brine/master/internal/cluster"
+	"brine/master/internal/disk"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
@@ -40,6 +41,9 @@ import (
 // stageDir, in the state folder, has the files of `ctl cp`.
 const stageDir = "staged"
 
+// spoolDir, in the state folder, has the large results that are on their way.
+const spoolDir = "arriving"
+
 // daemon is a master that has its state and its ports.
 type daemon struct {
 	// first is the configuration at the start, and config the one in force.
@@ -53,6 +57,7 @@ type daemon struct {
 	fleet      *fleet.Fleet
 	dispatcher *dispatch.Dispatcher
 	stage      *transfers.Stage
+	spool      *transport.Spool
 	backups    *backup.Source
 	audit      *audit.Log
 	gate       *gate.Gate
@@ -103,6 +108,10 @@ func (d *daemon) openState(settings *config.Master) error {
 		KeyFile: settings.KeyFile(), Node: d.node, KeysDeleted: func() { d.dispatcher.Sweep() },
 	}, fleetPolicy(settings))
 	if err != nil {
+		return err
+	}
+	spare := func() int64 { return disk.Spare(settings.StateDir()) }
+	if d.spool, err = transport.OpenSpool(filepath.Join(settings.StateDir(), spoolDir), spare); err != nil {
 		return err
 	}
 	d.stage, err = transfers.Load(transfers.Config{
@@ -195,7 +204,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 			Requests: d.requests, Publish: d.publish, Sessions: &d.sessions,
 			Authority:       &gateway{Fleet: d.fleet, dispatcher: d.dispatcher, files: files, intake: intake, mine: mined, counters: d.counters, log: d.log, noisy: logging.Throttled(d.log)},
 			SessionLifetime: settings.SessionLifetime, Heartbeat: settings.HeartbeatInterval,
-			MaxUnauthenticated: settings.MaxUnauthenticated,
+			MaxUnauthenticated: settings.MaxUnauthenticated, Spool: d.spool,
 		})
 	})
 	if d.site != nil {

@@ -23,6 +23,9 @@ const (
 	kindGrains  Kind = 23
 	kindOutput  Kind = 24
 
+	kindUpload   Kind = 30
+	kindUploaded Kind = 31
+
 	kindFileStat    Kind = 32
 	kindFileList    Kind = 33
 	kindFilePage    Kind = 34
@@ -88,6 +91,10 @@ func newMessage(kind Kind) Message {
 		return &Grains{}
 	case kindOutput:
 		return &Output{}
+	case kindUpload:
+		return &Upload{}
+	case kindUploaded:
+		return &Uploaded{}
 	case kindFollow:
 		return &Follow{}
 	case kindJob:

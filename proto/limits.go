@@ -17,8 +17,7 @@ const (
 	MaxFrame = 64 << 10
 	// ChunkSize is the most that one record carries. A larger message is cut up.
 	ChunkSize = 60 << 10
-	// Window is how much of a large message may be on its way unconfirmed, and
-	// so the most that can stand before a small one.
+	// Window is how much of a large message may be on its way unconfirmed.
 	Window = 16 * ChunkSize
 	// MaxMessage bounds a whole message.
 	MaxMessage = 256 << 20
@@ -52,7 +51,7 @@ const (
 	// another process attaches with its key.
 	ProbeTimeout = 3 * time.Second
 	// MinTransferRate, in bytes a second, is the slowest that a large message may
-	// arrive, since the receiver holds memory for it meanwhile.
+	// arrive while others wait for the memory that the master holds for it.
 	MinTransferRate = 16 << 10
 )
 

@@ -157,7 +157,7 @@ func (b *bench) dial(socket zmq4.SocketType) (conn net.Conn) {
 	if socket == zmq4.Sub {
 		listener = b.Publish
 	}
-	if memory, ok := listener.(pipes); ok {
+	if memory, ok := listener.(interface{ dial() net.Conn }); ok {
 		conn = memory.dial()
 	} else {
 		conn = must(net.Dial("tcp", listener.Addr().String()))
@@ -214,7 +214,7 @@ type minion struct {
 func (b *bench) minion() minion {
 	m := minion{published: make(chan proto.Message, 100)}
 	receive := func(message proto.Message) { m.published <- message }
-	if _, ok := b.Requests.(pipes); ok {
+	if _, ok := b.Publish.(pipes); ok {
 		ends := b.manual()
 		m.MasterLink, m.master = newMasterLink(ends.master.id, ends.master.session, ends.requests, ends.publish, receive), ends.master
 	} else {

@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 
@@ -12,32 +13,58 @@ import (
 const (
 	// modestMessage is the size of the largest Hello, and of most large results.
 	modestMessage = 4 << 20
-	modestBudget  = 32 * modestMessage
-	hugeBudget    = 2 * proto.MaxMessage
+	modestBudget  = 16 * modestMessage
+	hugeBudget    = proto.MaxMessage
+	loadedBudget  = 64 << 20
 )
 
-// budget bounds the memory of the large messages from all minions. Modest ones
-// have a share of their own, since two huge ones on slow links can hold the
-// other share for hours.
+// budget bounds the memory of the large messages from all minions.
 type budget struct {
-	modest, huge *semaphore.Weighted
+	// modest and huge are for messages that arrive in memory. A huge one does so only if the spool has no room.
+	modest, huge *share
+	// loaded is for messages that are read from the spool, so no slow link ever holds it.
+	loaded *share
 }
 
 func newBudget() *budget {
-	return &budget{modest: semaphore.NewWeighted(modestBudget), huge: semaphore.NewWeighted(hugeBudget)}
+	return &budget{modest: newShare(modestBudget), huge: newShare(hugeBudget), loaded: newShare(loadedBudget)}
 }
 
-// reserve returns when size bytes are free, or ctx has ended. A nil budget has no limit.
-func (b *budget) reserve(ctx context.Context, size int64) (release func()) {
-	if b == nil {
-		return func() {}
+// arriving returns the share for a message that arrives in memory. A nil budget has the nil share.
+func (b *budget) arriving(size int64) *share {
+	switch {
+	case b == nil:
+		return nil
+	case size <= modestMessage:
+		return b.modest
+	default:
+		return b.huge
 	}
-	share := b.huge
-	if size <= modestMessage {
-		share = b.modest
-	}
-	if share.Acquire(ctx, size) != nil {
-		return func() {}
-	}
-	return sync.OnceFunc(func() { share.Release(size) })
 }
+
+// share is some bytes of memory, given out in the order of asking. The nil share has no limit.
+type share struct {
+	*semaphore.Weighted
+	size    int64
+	waiting atomic.Int32
+}
+
+func newShare(size int64) *share { return &share{Weighted: semaphore.NewWeighted(size), size: size} }
+
+// reserve returns when size bytes are free, or ctx has ended. More than there is takes all of it.
+func (s *share) reserve(ctx context.Context, size int64) (release func()) {
+	if s == nil {
+		return func() {}
+	}
+	if size = min(size, s.size); !s.TryAcquire(size) {
+		s.waiting.Add(1)
+		defer s.waiting.Add(-1)
+		if s.Acquire(ctx, size) != nil {
+			return func() {}
+		}
+	}
+	return sync.OnceFunc(func() { s.Release(size) })
+}
+
+// isWanted reports whether a message waits for memory.
+func (s *share) isWanted() bool { return s != nil && s.waiting.Load() > 0 }

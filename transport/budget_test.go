@@ -18,14 +18,12 @@ func offer(size int) string {
 }
 
 func (b *budget) isFree() bool {
-	if !b.modest.TryAcquire(modestBudget) {
-		return false
+	for _, each := range []*share{b.modest, b.huge, b.loaded} {
+		if !each.TryAcquire(each.size) {
+			return false
+		}
+		each.Release(each.size)
 	}
-	defer b.modest.Release(modestBudget)
-	if !b.huge.TryAcquire(hugeBudget) {
-		return false
-	}
-	b.huge.Release(hugeBudget)
 	return true
 }
 
@@ -93,7 +91,7 @@ func TestBudgetIsHeldUntilTheReplyEvenIfTheLinkEndsFirst(t *testing.T) {
 func TestOnlyHugeMessagesWaitWhileOthersHoldTheirShare(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := inMemory(t)
-		first, second := b.holding(proto.MaxMessage), b.holding(proto.MaxMessage)
+		holder := b.holding(proto.MaxMessage)
 		patient, impatient, bystander := b.minion(), b.minion(), b.minion()
 		patient.begin(report(modestMessage))
 		impatient.begin(report(modestMessage))
@@ -104,16 +102,14 @@ func TestOnlyHugeMessagesWaitWhileOthersHoldTheirShare(t *testing.T) {
 		b.works(bystander, report(1<<20))
 		impatient.Close(errDone)
 		b.ends(ErrClosed.Error())
-		for _, holder := range []manual{first, second} {
-			holder.master.Close(errDone)
-			b.ends(errDone.Error())
-		}
+		holder.master.Close(errDone)
+		b.ends(errDone.Error())
 		next(t, b.requests).Reply(proto.Encode(&proto.Ack{}))
 		b.budgetIsFree()
 	})
 }
 
-func TestLargeMessageMustKeepUpTheLeastRate(t *testing.T) {
+func TestLargeMessageMustKeepUpTheLeastRateOnlyWhileAnotherWaits(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := inMemory(t)
 		m := b.holding(proto.MaxMessage)
@@ -125,6 +121,8 @@ func TestLargeMessageMustKeepUpTheLeastRate(t *testing.T) {
 				}
 			}()
 		}
+		other := b.minion()
+		other.begin(report(modestMessage))
 		for range 200 {
 			_ = m.requests.frames.guard.SetWriteDeadline(time.Time{})
 			_ = m.requests.put("\x04" + strings.Repeat("x", proto.MinTransferRate))
@@ -133,8 +131,15 @@ func TestLargeMessageMustKeepUpTheLeastRate(t *testing.T) {
 		if len(b.detached) > 0 {
 			t.Fatalf("a message at the least rate ended with %v", <-b.detached)
 		}
-		m.beat(2 * time.Minute)
+		other.Close(errDone)
+		b.ends(ErrClosed.Error())
+		if m.beat(2 * time.Minute); len(b.detached) > 0 {
+			t.Fatalf("a slow message that was in nobody's way ended with %v", <-b.detached)
+		}
+		b.minion().begin(report(modestMessage))
+		m.beat(2 * time.Second)
 		b.ends(errTooSlow.Error())
+		next(t, b.requests).Reply(proto.Encode(&proto.Ack{}))
 		b.budgetIsFree()
 	})
 }
@@ -145,6 +150,7 @@ func FuzzRecords(f *testing.F) {
 	f.Add([]byte("\x05\x03\xff\xff\xff\xff\x01\x05\x01\x06\x05" + offer(modestMessage+1) + "\x02\x04a\x05" + offer(1)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p := &peer{ctx: context.Background(), heartbeat: heartbeat, budget: newBudget(), maxMessage: 2 * modestMessage}
+		p.bulk = &bulk{}
 		p.hold()
 		var chunks []byte
 		for offered := 0; len(data) > 0 && int(data[0]) < len(data); {
@@ -172,8 +178,8 @@ func FuzzRecords(f *testing.F) {
 				chunks = append(chunks, record[1:]...)
 			}
 		}
-		if p.incoming.abandon(); !p.budget.isFree() || p.credit > proto.Window {
-			t.Fatalf("the budget is still taken, or the credit of %d is past the window", p.credit)
+		if p.abandonIncoming(); !p.budget.isFree() || p.bulk.credit > proto.Window {
+			t.Fatalf("the budget is still taken, or the credit of %d is past the window", p.bulk.credit)
 		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"time"
 )
 
 // ZMTP framing, from https://rfc.zeromq.org/spec/23/.
@@ -38,6 +39,8 @@ type guard struct {
 	maxFrame int
 	// ready is set when the ZMTP handshake is over.
 	ready bool
+	// patience, if set, is how long the rest of a frame may take after each part of it.
+	patience time.Duration
 
 	batch *[]byte
 }
@@ -59,7 +62,10 @@ func (g *guard) Read(into []byte) (int, error) {
 		}
 	}
 	n, err := g.reader.Read(into[:min(len(into), g.cleared)])
-	g.cleared -= n
+	if g.cleared -= n; g.patience > 0 && n > 0 && g.cleared > 0 && g.reader.Buffered() == 0 {
+		// A slow link is not a silent one. A failure to set a deadline shows again in the read.
+		_ = g.SetReadDeadline(time.Now().Add(g.patience))
+	}
 	return n, err
 }
 

@@ -19,6 +19,8 @@ type MasterLink struct {
 	link
 	// slots has one member for each request in flight.
 	slots chan struct{}
+	// bulkSlots keeps the requests that wait for the pace from taking every slot.
+	bulkSlots chan struct{}
 
 	mu         sync.Mutex
 	lastNumber uint32
@@ -27,6 +29,7 @@ type MasterLink struct {
 
 func newMasterLink(id proto.LinkID, session *crypto.Session, requests, publish *peer, receive func(proto.Message)) *MasterLink {
 	l := &MasterLink{slots: make(chan struct{}, proto.MaxInFlight), waiting: map[uint32]chan<- proto.Message{}}
+	l.bulkSlots = make(chan struct{}, proto.MaxInFlight*3/4)
 	l.join(id, session, requests, publish)
 	requests.start(&l.readers, l.takeReply)
 	publish.start(&l.readers, func(data []byte, _ func()) error {
@@ -47,12 +50,33 @@ func (l *MasterLink) Call(ctx context.Context, request proto.Encoded) (proto.Mes
 	if size := proto.EnvelopeSize + len(request.Body); size > proto.MaxMessage {
 		return nil, fmt.Errorf("a request of %d bytes is over the limit of %d", size, proto.MaxMessage)
 	}
+	if len(request.Body) > urgentMessage {
+		if err := l.take(ctx, l.bulkSlots); err != nil {
+			return nil, err
+		}
+		defer func() { <-l.bulkSlots }()
+	}
+	if len(request.Body) > uploadAbove && request.CarriesResults() {
+		return l.upload(ctx, request)
+	}
+	return l.exchange(ctx, request)
+}
+
+func (l *MasterLink) take(ctx context.Context, slots chan<- struct{}) error {
 	select {
-	case l.slots <- struct{}{}:
+	case slots <- struct{}{}:
+		return nil
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	case <-l.ctx.Done():
-		return nil, ErrLinkDown
+		return ErrLinkDown
+	}
+}
+
+// exchange sends a request as one message.
+func (l *MasterLink) exchange(ctx context.Context, request proto.Encoded) (proto.Message, error) {
+	if err := l.take(ctx, l.slots); err != nil {
+		return nil, err
 	}
 	replies := make(chan proto.Message, 1)
 	l.requests.send(l.await(replies), request)

@@ -3,6 +3,7 @@ package transport
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +17,11 @@ type MinionLink struct {
 	link
 	previous proto.LinkID
 	inFlight atomic.Int32
+	spool    *Spool
+
+	// handling is held for each call of handle, which a request from the spool makes too.
+	handling sync.Mutex
+	handle   func(*Request)
 }
 
 // Request is a message from a minion. It must be answered exactly once.
@@ -25,11 +31,15 @@ type Request struct {
 	link    *MinionLink
 	number  uint32
 	release func()
+	// answered is set for a request that came in pieces.
+	answered func(refused bool)
 }
 
 // Reply answers the request. It may be called from any goroutine, and never blocks.
 func (r *Request) Reply(reply proto.Encoded) {
-	r.release()
+	if r.release(); r.answered != nil {
+		r.answered(reply.Kind == new(proto.Refusal).Kind())
+	}
 	r.link.inFlight.Add(-1)
 	r.link.requests.send(r.number, reply)
 }
@@ -53,13 +63,14 @@ func (l *MinionLink) Publish(message proto.Encoded) { l.publish.send(0, message)
 
 // start tells the minion that it is attached, and hands its requests to handle.
 func (l *MinionLink) start(handle func(*Request)) {
+	l.handle = handle
 	// The outbox is on hold, so a probe cannot get ahead of this.
 	if err := l.requests.cipher.Send(l.requests.frames, &proto.Attached{}); err != nil {
 		l.Close(err)
 		return
 	}
 	l.requests.start(&l.readers, func(data []byte, release func()) error {
-		err := l.takeRequest(data, release, handle)
+		err := l.takeRequest(data, release)
 		if err != nil {
 			release()
 		}
@@ -72,7 +83,7 @@ func (l *MinionLink) start(handle func(*Request)) {
 	l.requests.resume()
 }
 
-func (l *MinionLink) takeRequest(data []byte, release func(), handle func(*Request)) error {
+func (l *MinionLink) takeRequest(data []byte, release func()) error {
 	number, message, err := proto.Decode(data)
 	unknown := errors.Is(err, proto.ErrUnknownKind)
 	if err != nil && !unknown {
@@ -84,12 +95,21 @@ func (l *MinionLink) takeRequest(data []byte, release func(), handle func(*Reque
 		return fmt.Errorf("more than %d requests are in flight", proto.MaxInFlight)
 	}
 	request := &Request{Message: message, link: l, number: number, release: release}
-	if unknown {
+	switch piece, isPiece := message.(*proto.Upload); {
+	case unknown:
 		request.Reply(proto.Encode(proto.Refuse(proto.CodeUnsupported, "the master is older than this minion: upgrade it first")))
-	} else {
-		handle(request)
+	case isPiece:
+		l.takePiece(request, piece)
+	default:
+		l.pass(request)
 	}
 	return nil
+}
+
+func (l *MinionLink) pass(request *Request) {
+	l.handling.Lock()
+	defer l.handling.Unlock()
+	l.handle(request)
 }
 
 func (l *MinionLink) expireWithSession() (stop func() bool) {

@@ -59,6 +59,8 @@ type peer struct {
 	fail func(error)
 	// budget, if set, bounds the large messages being received by all peers.
 	budget *budget
+	// minion, if set, is the link whose spool takes huge messages.
+	minion *MinionLink
 	// crew, if set, does the writing. Otherwise whoever sends begins it.
 	crew *crew
 	// maxMessage bounds each of them.
@@ -82,7 +84,7 @@ type peer struct {
 }
 
 func newPeer(frames *frames, cipher *crypto.Cipher, heartbeat time.Duration) *peer {
-	frames.guard.maxFrame = proto.MaxFrame
+	frames.guard.maxFrame, frames.guard.patience = proto.MaxFrame, proto.SilenceLimit(heartbeat)
 	return &peer{frames: frames, cipher: cipher, heartbeat: heartbeat, maxMessage: proto.MaxMessage, opened: time.Now()}
 }
 
@@ -94,7 +96,7 @@ func (p *peer) start(readers *sync.WaitGroup, deliver func(message []byte, relea
 	p.mu.Unlock()
 	readers.Go(func() {
 		p.fail(p.read(deliver))
-		p.incoming.abandon()
+		p.abandonIncoming()
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.beatTimer.Stop()

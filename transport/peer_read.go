@@ -13,23 +13,25 @@ import (
 
 // assembly is the one large message that a peer is receiving.
 type assembly struct {
-	size int
-	data []byte
+	size, have int
+	// What has come is in data, or else in spooled.
+	data    []byte
+	spooled *part
 	// granted is the credit given so far.
 	granted int
 	// due is when the message would be late if no time were allowed for its bytes.
 	due time.Time
-	// reserved is closed once the memory is ours, or the wait for it has ended.
+	// reserved is closed once the room is ours, or the wait for it has ended.
 	reserved chan struct{}
 	release  func()
 }
 
-func (a *assembly) abandon() {
-	if a.size > 0 {
-		<-a.reserved
-		a.release()
+func (p *peer) abandonIncoming() {
+	if p.incoming.size > 0 {
+		<-p.incoming.reserved
+		p.incoming.release()
 	}
-	*a = assembly{}
+	p.incoming = assembly{}
 }
 
 func (p *peer) read(deliver func([]byte, func()) error) error {
@@ -59,7 +61,7 @@ func (p *peer) take(record []byte, deliver func([]byte, func()) error) error {
 	if len(record) == 0 {
 		return errors.New("an empty record")
 	}
-	if p.incoming.overdue() {
+	if p.overdue() {
 		return errTooSlow
 	}
 	switch kind, content := record[0], record[1:]; {
@@ -72,11 +74,14 @@ func (p *peer) take(record []byte, deliver func([]byte, func()) error) error {
 		return p.takeOffer(int64(binary.BigEndian.Uint32(content)))
 	case kind == recordCredit && len(content) == 4:
 		credit := int(min(binary.BigEndian.Uint32(content), proto.Window))
-		p.update(func() { p.credit = min(p.credit+credit, proto.Window) })
+		p.update(func() { p.takeCredit(credit) })
 	case kind == recordProbe:
 		p.update(func() { p.owesEcho = true })
 	case kind == recordEcho:
 		p.update(func() {
+			if p.bulk != nil {
+				p.bulk.land()
+			}
 			if p.heard != nil {
 				close(p.heard)
 				p.heard = nil
@@ -88,7 +93,7 @@ func (p *peer) take(record []byte, deliver func([]byte, func()) error) error {
 	return nil
 }
 
-// takeOffer gives the first credit once there is memory for the whole message.
+// takeOffer gives the first credit once there is room for the whole message.
 // Reading goes on meanwhile, so small messages do not wait.
 func (p *peer) takeOffer(size int64) error {
 	switch {
@@ -100,12 +105,23 @@ func (p *peer) takeOffer(size int64) error {
 	first := min(int(size), proto.Window)
 	p.incoming = assembly{size: int(size), granted: first, reserved: make(chan struct{})}
 	go func(ctx context.Context, reserved chan struct{}) {
-		p.incoming.release = p.budget.reserve(ctx, size)
+		p.incoming.spooled, p.incoming.release = p.reserve(ctx, size)
 		p.incoming.due = time.Now().Add(proto.SilenceLimit(p.heartbeat))
 		close(reserved)
 		p.update(func() { p.owedCredit += first })
 	}(p.ctx, p.incoming.reserved)
 	return nil
+}
+
+// reserve finds room for a message: in the spool if it is huge, and otherwise in memory.
+func (p *peer) reserve(ctx context.Context, size int64) (spooled *part, release func()) {
+	if p.minion != nil && size > modestMessage {
+		spool := p.minion.spool
+		if spooled, err := spool.begin(p.minion.session.Minion, size); err == nil {
+			return spooled, func() { spool.finish(spooled, true) }
+		}
+	}
+	return nil, p.budget.arriving(size).reserve(ctx, size)
 }
 
 func (a *assembly) isReserved() bool {
@@ -117,33 +133,49 @@ func (a *assembly) isReserved() bool {
 	}
 }
 
-// overdue allows time for the credit given, not for the size declared, so an
-// offer alone holds memory only briefly.
-func (a *assembly) overdue() bool {
-	return a.isReserved() && time.Since(a.due) > time.Duration(a.granted/proto.MinTransferRate)*time.Second
+// overdue reports whether a slow message holds memory that another waits for. It allows
+// time for the credit given, not for the size declared, so an offer alone holds it only briefly.
+func (p *peer) overdue() bool {
+	a := &p.incoming
+	return a.isReserved() && a.spooled == nil && p.budget.arriving(int64(a.size)).isWanted() &&
+		time.Since(a.due) > time.Duration(a.granted/proto.MinTransferRate)*time.Second
 }
 
 func (p *peer) takeChunk(chunk []byte, deliver func([]byte, func()) error) error {
 	incoming := &p.incoming
-	if !incoming.isReserved() || len(incoming.data)+len(chunk) > incoming.granted {
+	if !incoming.isReserved() || incoming.have+len(chunk) > incoming.granted {
 		return errors.New("a chunk was sent without credit")
 	}
 	if err := p.ctx.Err(); err != nil {
 		return err
 	}
-	if incoming.data == nil {
-		incoming.data = make([]byte, 0, incoming.size)
+	if err := p.keep(chunk); err != nil {
+		return err
 	}
-	incoming.data = append(incoming.data, chunk...)
-	if len(incoming.data) == incoming.size {
-		message, release := incoming.data, incoming.release
-		*incoming = assembly{}
-		return deliver(message, release)
+	if incoming.have == incoming.size {
+		whole := *incoming
+		if *incoming = (assembly{}); whole.spooled != nil {
+			p.minion.takeSpooled(whole.spooled)
+			return nil
+		}
+		return deliver(whole.data, whole.release)
 	}
 	// Credit never exceeds the message, so none is left over for the next one.
 	if more := min(len(chunk), incoming.size-incoming.granted); more > 0 {
 		incoming.granted += more
 		p.update(func() { p.owedCredit += more })
 	}
+	return nil
+}
+
+func (p *peer) keep(chunk []byte) error {
+	incoming := &p.incoming
+	if incoming.have += len(chunk); incoming.spooled != nil {
+		return p.minion.spool.write(incoming.spooled, chunk)
+	}
+	if incoming.data == nil {
+		incoming.data = make([]byte, 0, incoming.size)
+	}
+	incoming.data = append(incoming.data, chunk...)
 	return nil
 }

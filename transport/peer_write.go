@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-zeromq/zmq4"
+
 	"brine/crypto"
 	"brine/proto"
 )
@@ -22,13 +24,9 @@ func (p *peer) send(number uint32, message proto.Encoded) {
 	next := outgoing{message.Envelope(number), message.Body}
 	full := false
 	p.update(func() {
-		switch {
-		case len(p.small)+len(p.large) >= proto.MaxQueued:
-			full = true
-		case next.size() <= proto.ChunkSize:
-			p.small = append(p.small, next)
-		default:
-			p.large = append(p.large, next)
+		if full = p.length() >= proto.MaxQueued; !full {
+			// Jobs must arrive in their order, and before their cancels.
+			p.add(next, p.frames.socket == zmq4.Pub)
 		}
 	})
 	if full {
@@ -40,7 +38,7 @@ func (p *peer) send(number uint32, message proto.Encoded) {
 func (p *peer) queued() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.small) + len(p.large)
+	return p.length()
 }
 
 // update changes the outbox, and sees to it that it is written. It never blocks.

@@ -51,6 +51,8 @@ type ServerConfig struct {
 	// MaxUnauthenticated caps the connections that are not attached. Less than
 	// two counts as two, which one minion needs.
 	MaxUnauthenticated int
+	// Spool may be nil. Every message then arrives in memory, and none can be resumed.
+	Spool *Spool
 }
 
 type server struct {
@@ -85,11 +87,27 @@ func newServer(ctx context.Context, config ServerConfig) *server {
 func (s *server) run() {
 	s.tasks.Go(func() { s.accept(s.Requests, zmq4.Router) })
 	s.tasks.Go(func() { s.accept(s.Publish, zmq4.Pub) })
-	<-s.ctx.Done()
+	s.tendSpool()
 	_ = s.Requests.Close()
 	_ = s.Publish.Close()
 	s.lobby.close()
 	s.tasks.Wait()
+}
+
+// tendSpool returns when the server is to stop.
+func (s *server) tendSpool() {
+	ticker := time.NewTicker(spoolSweep)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-ticker.C:
+			if s.Spool != nil {
+				s.Spool.sweep()
+			}
+		}
+	}
 }
 
 // visitor is a connection in the lobby.

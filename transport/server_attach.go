@@ -62,7 +62,8 @@ func (s *server) attach(guest visitor, opening *proto.Opening) (kept bool, err e
 		return false, errUnpaired
 	}
 	s.lobby.leave(guest.place)
-	link := &MinionLink{previous: attach.Previous}
+	link := &MinionLink{previous: attach.Previous, spool: s.Spool}
+	attached.minion = link
 	link.join(attach.Link, session, attached, publish)
 	s.serve(link)
 	return true, nil
