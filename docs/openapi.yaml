@@ -39,6 +39,8 @@ components:
       properties:
         age:
           type: number
+        held:
+          type: string
         id:
           type: string
         retcode:

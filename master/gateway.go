@@ -103,6 +103,8 @@ func (c *conversation) handle(request *transport.Request) {
 		c.dispatcher.Started(id, message.Job, c.acknowledge(request))
 	case *proto.Report:
 		c.dispatcher.Report(id, c.link, message, c.acknowledge(request))
+	case *proto.Room:
+		c.dispatcher.Room(id, message, c.acknowledge(request))
 	case *proto.Pinned:
 		c.Pinned(c.link, message.MasterKey)
 		c.acknowledge(request)(nil)
@@ -146,7 +148,9 @@ func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
 
 func (c *conversation) acknowledge(request *transport.Request) func(error) {
 	return func(err error) {
-		switch {
+		switch refusal, refused := errors.AsType[*proto.Refusal](err); {
+		case refused:
+			request.Reply(proto.Encode(refusal))
 		case err == nil:
 			request.Reply(proto.Encode(&proto.Ack{}))
 		case errors.Is(err, dispatch.ErrNotTarget):

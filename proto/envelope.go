@@ -23,9 +23,6 @@ const (
 	kindGrains  Kind = 23
 	kindOutput  Kind = 24
 
-	kindUpload   Kind = 30
-	kindUploaded Kind = 31
-
 	kindFileStat    Kind = 32
 	kindFileList    Kind = 33
 	kindFilePage    Kind = 34
@@ -56,6 +53,10 @@ const (
 	kindSiteReports Kind = 84
 	kindSiteOutput  Kind = 85
 	kindSiteEvent   Kind = 86
+
+	kindUpload   Kind = 100
+	kindUploaded Kind = 101
+	kindRoom     Kind = 102
 )
 
 // Message is a body that travels on an attached link.
@@ -91,6 +92,8 @@ func newMessage(kind Kind) Message {
 		return &Grains{}
 	case kindOutput:
 		return &Output{}
+	case kindRoom:
+		return &Room{}
 	case kindUpload:
 		return &Upload{}
 	case kindUploaded:

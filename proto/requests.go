@@ -63,8 +63,6 @@ type Time struct {
 // Started says that a job is running. A job that ends at once sends none.
 type Started struct {
 	Job jobs.Key `msgpack:"job"`
-	// ResultSize, if set, asks whether the job's result may be sent. CodeNoRoom says not yet, and CodeNotFound never.
-	ResultSize int64 `msgpack:"result_size,omitempty"`
 }
 
 // Report carries a result. The Ack comes after the result is on disk.
@@ -76,7 +74,7 @@ type Report struct {
 	Result jobs.Result `msgpack:"result"`
 	// Trigger is set for a job of the minion's schedule or startup_states.
 	Trigger *jobs.Trigger `msgpack:"trigger,omitempty"`
-	// Asked says that the minion has asked by Started, and will again after CodeNoRoom.
+	// Asked says that the minion has asked for Room, and will again after CodeNoRoom.
 	Asked bool `msgpack:"asked,omitempty"`
 }
 

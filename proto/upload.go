@@ -5,9 +5,6 @@ import (
 	"errors"
 )
 
-// CodeNoRoom means that the master's store cannot take a result now. The minion asks again by Started.
-const CodeNoRoom Code = "no_room"
-
 // Upload is one piece of a large request. The master keeps the pieces on disk, so the request
 // outlasts its link and both processes. The reply is an Uploaded, or for the piece that completes
 // the request, the request's own reply. After CodeUnsupported the request is sent whole.

@@ -21,10 +21,10 @@ const (
 	maxSpool      = 8 << 30
 	maxSpoolOfOne = 2 * proto.MaxMessage
 	maxSpoolParts = proto.MaxInFlight
-	// A part that has not grown for spoolYields gives way to a new one. After spoolExpires it goes anyway.
+	// A part that has not grown for spoolYields gives way if room is short. After spoolExpires it goes anyway.
 	spoolYields  = 10 * time.Minute
 	spoolExpires = 7 * 24 * time.Hour
-	spoolSweep   = time.Hour
+	spoolSweep   = time.Minute
 )
 
 var (
@@ -176,7 +176,11 @@ func (s *Spool) finish(p *part, spent bool) {
 func (s *Spool) sweep() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.dropIdle(spoolExpires)
+	if s.written > 0 && s.free() < s.reserved {
+		s.dropIdle(spoolYields)
+	} else {
+		s.dropIdle(spoolExpires)
+	}
 }
 
 // dropIdle looks at most once a second, since a full spool may be asked thousands of times in one.

@@ -141,6 +141,8 @@ type Answer struct {
 	State jobs.State    `json:"state"`
 	// Age is how long ago a target that has the job was given its turn.
 	Age Seconds `json:"age,omitempty"`
+	// Held says why the result of an open target has yet to come, if the master has no room for it.
+	Held string `json:"held,omitempty"`
 	// Retcode and Return are absent while the state is open.
 	Retcode *int            `json:"retcode,omitempty"`
 	Return  json.RawMessage `json:"return,omitempty"`

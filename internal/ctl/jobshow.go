@@ -88,7 +88,7 @@ func (a *app) showJobTargets(jid string, full bool) error {
 		label := fmt.Sprintf("%s (%s)", answer.ID, answer.State)
 		switch {
 		case answer.State.Open():
-			returned = value.Text("")
+			returned = value.Text(answer.Held)
 		case answer.State == jobs.Failed && answer.Retcode != nil:
 			label = fmt.Sprintf("%s (%s, return code %d)", answer.ID, answer.State, *answer.Retcode)
 		}

@@ -39,6 +39,9 @@ func record(into *value.Map, answer *api.Answer, returned value.Value) *value.Ma
 		retcode = value.Int(*answer.Retcode)
 	}
 	into.Set("state", value.Text(answer.State)).Set("retcode", retcode).Set("return", returned)
+	if answer.Held != "" {
+		into.Set("held", value.Text(answer.Held))
+	}
 	if answer.Truncated > 0 {
 		into.Set("truncated", value.Int(answer.Truncated))
 	}

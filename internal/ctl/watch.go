@@ -156,6 +156,9 @@ func (w *watcher) takeTarget(answer *api.Answer) error {
 	w.states[answer.ID] = answer.State
 	delete(w.lost, answer.ID)
 	switch {
+	case answer.Held != "":
+		w.progress.erase()
+		cli.Notef("%s, job %s: %s", answer.ID, w.jid, answer.Held)
 	case answer.State == jobs.Lost:
 		w.lost[answer.ID] = answer
 	case !answer.State.Open():

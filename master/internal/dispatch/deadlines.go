@@ -1,23 +1,14 @@
 package dispatch
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
 	"brine/jobs"
-	"brine/master/internal/store"
 )
 
-const (
-	// sweepPause bounds how often every open delivery is looked at.
-	sweepPause    = 50 * time.Millisecond
-	pruneInterval = 5 * time.Second
-	// prunePause lets jobs through between the slices of a long pruning.
-	prunePause = 10 * time.Millisecond
-	// pruneGrace gives an operator time to read a job that alone is over the size limit.
-	pruneGrace = time.Minute
-)
+// sweepPause bounds how often every open delivery is looked at.
+const sweepPause = 50 * time.Millisecond
 
 func (d *Dispatcher) sweepBy(deadline time.Time) {
 	if d.sweepAt.IsZero() || deadline.Before(d.sweepAt) {
@@ -73,33 +64,5 @@ func (t *turn) checkDeadline(job *openJob, id jobs.MinionID, lostAt time.Time) {
 	case delivery.InFlight():
 		delivery.State = jobs.Lost
 		t.conclude(job, id, delivery, fmt.Sprintf(whyUnreachable, t.policy.LostAfter))
-	}
-}
-
-// prune runs between turns, so that no job goes while a turn is changing it.
-func (d *Dispatcher) prune() {
-	now := time.Now()
-	retention := store.Retention{MaxBytes: d.policy.MaxStoreSize}
-	grace := pruneGrace
-	if d.policy.KeepJobs > 0 {
-		retention.Cutoff, grace = now.Add(-d.policy.KeepJobs), min(grace, d.policy.KeepJobs)
-	}
-	retention.Keep = func(job store.Summary) bool {
-		// The other masters of a cluster have every unsettled job in memory, and would not learn that it is gone.
-		return now.Sub(job.Changed).Abs() < grace || d.watchers.has(job.Job.Key) || d.shared != nil && job.Unsettled > 0
-	}
-	pruned, err := d.Store.Prune(retention)
-	if err != nil && !errors.Is(err, store.ErrUnavailable) {
-		d.Log.Error().Err(err).Msg("cannot prune old jobs")
-	}
-	for _, key := range pruned {
-		if job := d.open[key]; job != nil {
-			for id := range job.deliveries {
-				d.untrack(job, id)
-			}
-		}
-	}
-	if d.pruneAt = time.Now().Add(pruneInterval); len(pruned) > 0 {
-		d.pruneAt = time.Now().Add(prunePause)
 	}
 }

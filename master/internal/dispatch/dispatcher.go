@@ -65,6 +65,7 @@ type Policy struct {
 type Dispatcher struct {
 	Config
 	watchers watchers
+	waiting  waitingResults
 	wake     chan struct{}
 	// failed is when the last commit failed, in Unix nanoseconds, or 0 if it did not.
 	failed atomic.Int64
@@ -82,6 +83,7 @@ type Dispatcher struct {
 	open     map[jobs.Key]*openJob
 	minions  map[jobs.MinionID]*minion
 	rollouts map[*openJob]struct{}
+	growth   growth
 	// sweepAt is the earliest deadline of any delivery, or zero.
 	sweepAt time.Time
 	pruneAt time.Time
@@ -181,6 +183,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 		case <-alarm.C:
 		}
 		d.runTurn(d.takeSteps(ctx.Err() != nil))
+		d.storeApart()
 		if !time.Now().Before(d.pruneAt) {
 			d.prune()
 		}
@@ -195,6 +198,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 		alarm.Reset(wait)
 	}
 	d.runTurn(d.takeSteps(true))
+	d.storeApart()
 }
 
 func (d *Dispatcher) takeSteps(last bool) []step {

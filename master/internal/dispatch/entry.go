@@ -184,6 +184,7 @@ func (d *Dispatcher) applyJob(job *jobs.Job, e *entry, announce announcer) {
 
 func (d *Dispatcher) applyRun(change *run, now time.Time, announce announcer) *openJob {
 	d.watchers.notifyEach(change.Job, change.Minions)
+	d.growth.note(change.Job)
 	job := d.open[change.Job]
 	if job == nil {
 		// A late answer for a job that was settled. It leaves nothing open, so only its event depends on this.

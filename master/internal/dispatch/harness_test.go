@@ -34,10 +34,12 @@ type disk struct {
 	store.Store
 	full    atomic.Bool
 	commits atomic.Int64
+	// room and fits limit the bytes of results, unless they are 0.
+	room, fits atomic.Int64
 }
 
 func (d *disk) Commit(batch *store.Batch) error {
-	if d.commits.Add(1); d.full.Load() {
+	if d.commits.Add(1); d.full.Load() || !d.takes(batch) {
 		return errDiskFull
 	}
 	return d.Store.Commit(batch)

@@ -36,6 +36,10 @@ func (d *Dispatcher) Relay(order Order) (key jobs.Key, err error) {
 			key = stored.Key
 			return nil
 		}
+		pruned, err := store.RemainsOf(t.Store, order.Job.IdempotencyKey)
+		if err != nil {
+			return err
+		}
 		job, err := t.openRelayed(stored, &order)
 		if err != nil {
 			return err
@@ -48,7 +52,9 @@ func (d *Dispatcher) Relay(order Order) (key jobs.Key, err error) {
 			order.Refused, order.Why = jobs.Expired, whyOtherJob
 		}
 		for _, id := range fresh {
-			if order.Refused != "" {
+			if pruned.Had(id) {
+				t.conclude(job, id, jobs.Delivery{State: jobs.Lost}, whyRelayedBefore)
+			} else if order.Refused != "" {
 				t.conclude(job, id, jobs.Delivery{State: order.Refused}, order.Why)
 			} else {
 				t.releaseUntil(job, id, order.StartBy)
@@ -62,7 +68,7 @@ func (d *Dispatcher) Relay(order Order) (key jobs.Key, err error) {
 // lookUp returns the job that an earlier order stored, if any, and the minions that are new to it.
 func (t *turn) lookUp(order *Order) (stored *jobs.Job, fresh []jobs.MinionID, err error) {
 	summary, err := t.Store.JobByIdempotencyKey(order.Job.IdempotencyKey)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) || summary.Pruned {
 		return nil, order.Minions, nil
 	} else if err != nil {
 		return nil, nil, err

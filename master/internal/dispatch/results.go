@@ -36,21 +36,23 @@ func (d *Dispatcher) Started(id jobs.MinionID, key jobs.Key, done func(error)) {
 // Report stores a minion's result, unless it is stored already. If done gets no
 // error, the result is on disk and the minion may forget it.
 func (d *Dispatcher) Report(id jobs.MinionID, link Link, report *proto.Report, done func(error)) {
-	d.post(func(t *turn) error {
-		if state := report.Result.State; (state == jobs.Expired || state == jobs.Cancelled) && link.Context().Err() != nil {
-			// A job that never started is in no journal, and may have been sent again
-			// since, to a process that takes it.
-			return context.Cause(link.Context())
-		}
-		switch report.Job.Origin {
-		case "":
-			return t.takeAnswer(id, report)
-		case id:
-			return t.takeUnasked(id, report, TargetLocal)
-		default:
-			return ErrNotTarget
-		}
-	}, done)
+	d.receive(&arrival{minion: id, link: link, report: report, done: done})
+}
+
+func (t *turn) takeResult(a *arrival) error {
+	if state := a.report.Result.State; (state == jobs.Expired || state == jobs.Cancelled) && a.link.Context().Err() != nil {
+		// A job that never started is in no journal, and may have been sent again
+		// since, to a process that takes it.
+		return context.Cause(a.link.Context())
+	}
+	switch a.report.Job.Origin {
+	case "":
+		return t.takeAnswer(a.minion, a.report)
+	case a.minion:
+		return t.takeUnasked(a.minion, a.report, TargetLocal)
+	default:
+		return ErrNotTarget
+	}
 }
 
 func (t *turn) takeAnswer(id jobs.MinionID, report *proto.Report) error {
@@ -62,6 +64,9 @@ func (t *turn) takeAnswer(id jobs.MinionID, report *proto.Report) error {
 	if !tracked {
 		summary, err := t.Store.Job(report.Job)
 		if errors.Is(err, store.ErrNotFound) && job == nil {
+			if had, err := store.HadResult(t.Store, report.Job, id); had || err != nil {
+				return err
+			}
 			return t.takeUnasked(id, report, TargetRecovered)
 		}
 		if err == nil {
@@ -96,6 +101,9 @@ func (t *turn) takeUnasked(id jobs.MinionID, report *proto.Report, targetType st
 		return nil
 	}
 	if _, err := t.Store.Job(key); !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if had, err := store.HadResult(t.Store, key, id); had || err != nil {
 		return err
 	}
 	job := t.add(&jobs.Job{

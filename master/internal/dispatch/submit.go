@@ -84,7 +84,9 @@ func (t *turn) earlier(job *jobs.Job) (*jobs.Job, error) {
 		if err != nil {
 			return nil, err
 		}
-		first = summary.Job
+		if first = summary.Job; summary.Pruned {
+			return nil, repeatOfPruned(summary, job)
+		}
 	}
 	if first.Account != "" && first.Account != job.Account {
 		return nil, ErrKeyReused

@@ -147,6 +147,7 @@ func (t *turn) commit() error {
 		effect()
 	}
 	t.watchers.notify(t.batch.Targets)
+	t.grew(t.batch.Targets)
 	for i, change := range t.changes {
 		target := &t.batch.Targets[i]
 		if !target.Delivery.State.Open() && target.Delivery.State != change.before.State {

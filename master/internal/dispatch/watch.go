@@ -20,6 +20,9 @@ type Watcher struct {
 
 	// The rest is guarded by all.mu.
 	changed map[jobs.MinionID]struct{}
+	// taken is what the last of takes calls of Take returned. Retention spares those results until the next.
+	taken map[jobs.MinionID]struct{}
+	takes int
 	// follows is the sorted targets whose output is wanted.
 	follows []jobs.MinionID
 	pieces  []Piece
@@ -53,6 +56,7 @@ func (w *Watcher) Wake() <-chan struct{} { return w.wake }
 func (w *Watcher) Take() []jobs.MinionID {
 	w.all.mu.Lock()
 	changed := w.changed
+	w.taken, w.takes = changed, w.takes+1
 	w.changed = map[jobs.MinionID]struct{}{}
 	w.all.mu.Unlock()
 	return slices.Sorted(maps.Keys(changed))

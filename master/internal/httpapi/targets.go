@@ -61,7 +61,7 @@ func (t *targetStream) pause(quiet bool) error {
 }
 
 func (t *targetStream) sendTarget(target store.Target, age time.Duration) error {
-	answer := &api.Answer{ID: target.Minion, State: target.Delivery.State, Age: api.SecondsOf(age)}
+	answer := &api.Answer{ID: target.Minion, State: target.Delivery.State, Age: api.SecondsOf(age), Held: target.Held}
 	switch {
 	case t.failed:
 		return errClientGone
@@ -69,7 +69,7 @@ func (t *targetStream) sendTarget(target store.Target, age time.Duration) error 
 		if err := answer.SetResult(target.Retcode, target.Return, target.Truncated); err != nil {
 			return err
 		}
-	case t.endedOnly:
+	case t.endedOnly && answer.Held == "":
 		return nil
 	}
 	if len(answer.Exact) > api.MaxInline {

@@ -68,6 +68,12 @@ func (s *Service) Retry(p gate.Principal, jid string, request *api.Retry) (*api.
 // one that a repeated request has made is left out, so that it is made the same again.
 func (s *Service) attempts(job *jobs.Job, idempotencyKey string) (keys []jobs.Key, err error) {
 	first := cmp.Or(job.Retries, job.Key.ID)
+	if pruned, err := store.PrunedRetry(s.Store, first); err != nil {
+		return nil, err
+	} else if pruned > job.Key.ID {
+		return nil, api.Errorf(api.CodeConflict, "nothing was sent: job %s retried this one and has been deleted, "+
+			"so where it succeeded is not known: type the command again, with -L for the minions that need it", pruned)
+	}
 	err = s.Store.Jobs(store.Query{Limit: 1, Visit: func(other store.Summary) bool {
 		repeated := idempotencyKey != "" && other.Job.IdempotencyKey == idempotencyKey
 		if other.Job.Key == job.Key || other.Job.Retries == first && !repeated {

@@ -32,6 +32,9 @@ type watch struct {
 	job    *jobs.Job
 	states map[jobs.MinionID]jobs.State
 	open   int
+	// held is the dispatcher's Held, and told has the targets that the viewer knows that of.
+	held func(jobs.Key, jobs.MinionID) string
+	told map[jobs.MinionID]bool
 }
 
 // Watch reads a job's targets at the viewer's pace. It returns a viewer's error, or ctx's.
@@ -48,6 +51,7 @@ func (s *Service) Watch(ctx context.Context, p gate.Principal, jid string, viewe
 		return err
 	}
 	w := &watch{Viewer: viewer, store: s.jobsFor(p), job: summary.Job, states: make(map[jobs.MinionID]jobs.State, len(minions))}
+	w.held, w.told = s.Dispatcher.Held, map[jobs.MinionID]bool{}
 	for _, id := range minions {
 		w.states[id] = ""
 	}
@@ -111,7 +115,12 @@ func (w *watch) read(minions []jobs.MinionID) error {
 
 func (w *watch) pass(target store.Target) error {
 	state, last := target.Delivery.State, w.states[target.Minion]
-	if state == last {
+	if state.Open() {
+		target.Held = w.held(w.job.Key, target.Minion)
+	}
+	if target.Held != "" && !w.told[target.Minion] {
+		w.told[target.Minion] = true
+	} else if state == last {
 		return nil
 	}
 	w.states[target.Minion] = state

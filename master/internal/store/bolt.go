@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/vmihailenco/msgpack/v5"
 	bolt "go.etcd.io/bbolt"
@@ -40,7 +41,10 @@ const (
 type Bolt struct {
 	db *boltdb.DB
 	// locks has a *sync.Mutex for each name.
-	locks sync.Map
+	locks  sync.Map
+	pruner pruner
+	// mapped counts the bytes of large results that were read since unmapPages.
+	mapped atomic.Int64
 }
 
 // OpenBolt opens the store at path, and creates it if there is none.

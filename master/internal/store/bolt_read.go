@@ -15,7 +15,17 @@ const (
 	pageBytes   = 1 << 20
 	// scanStride bounds the jobs that one read transaction looks at.
 	scanStride = 2048
+	// mappedBytes bounds how much of the large results that were read stays in resident memory.
+	mappedBytes = 16 << 20
 )
+
+// touched counts bytes of the file that a transaction has read through.
+func (b *Bolt) touched(t boltTx, bytes int64) {
+	if b.mapped.Add(bytes) > mappedBytes {
+		b.mapped.Store(0)
+		t.unmapPages()
+	}
+}
 
 // number returns nil for a job that is not stored.
 func (t boltTx) number(key jobs.Key) []byte {
@@ -61,7 +71,8 @@ func (b *Bolt) Job(key jobs.Key) (Summary, error) {
 
 // JobByIdempotencyKey implements Store.
 func (b *Bolt) JobByIdempotencyKey(key string) (Summary, error) {
-	return view(b, func(t boltTx) (Summary, error) { return t.summary(t.bucket(idempotencyBucket).Get([]byte(key))) })
+	job, err := view(b, func(t boltTx) (Summary, error) { return t.summary(t.bucket(idempotencyBucket).Get([]byte(key))) })
+	return orRemains(b, key, job, err)
 }
 
 // Origins implements Store.
@@ -149,6 +160,7 @@ func (b *Bolt) Targets(key jobs.Key, minions []jobs.MinionID) ([]Target, error) 
 			}
 			if record.BlobSize > 0 {
 				record.Return = boltdb.GetBlob(t.bucket(returnsBucket), name, record.BlobSize)
+				b.touched(t, int64(record.BlobSize))
 			}
 			record.Job, record.Minion = key, minion
 			targets = append(targets, record.Target)

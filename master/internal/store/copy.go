@@ -16,7 +16,7 @@ import (
 const copyBytes = 4 << 20
 
 // clusterTables describe running masters, and mean nothing in a copy.
-var clusterTables = []TableName{Masters, Leases, Settings}
+var clusterTables = []TableName{Masters, Leases, Settings, Watched}
 
 // provenance is what a store otherwise sets by itself. A batch that has one also keeps its audit's numbers.
 type provenance struct {

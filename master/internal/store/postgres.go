@@ -48,6 +48,8 @@ type Postgres struct {
 	// locks has a *sync.Mutex for each name.
 	locks sync.Map
 	seen  landmarks
+
+	pruner pruner
 }
 
 // OpenPostgres connects to a database, and makes or updates its tables.

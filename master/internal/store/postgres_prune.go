@@ -7,45 +7,64 @@ import (
 )
 
 // Prune implements Store. While another master prunes, it does nothing.
-func (p *Postgres) Prune(retention Retention) (pruned []jobs.Key, err error) {
+func (p *Postgres) Prune(retention Retention) (pruned Pruned, err error) {
+	p.pruner.note(retention.Changed)
 	err = p.write(func(s *session) error {
-		pruned = nil
+		pruned = Pruned{Bytes: retention.MaxBytes}
 		if taken, err := s.tryLock("prune"); !taken {
 			return err
 		}
-		victims, err := s.chooseVictims(retention)
-		if err != nil || victims == nil {
-			return err
-		}
-		pruned, err = s.deleteJobs(victims)
+		pruned, err = p.pruner.prune(&Postgres{pinned: s}, retention)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return Pruned{}, err
 	}
 	return pruned, nil
 }
 
-func (s *session) chooseVictims(retention Retention) (victims []storedJob, err error) {
-	var total, freed, after int64
-	s.get(&total, `WITH gone AS (DELETE FROM brine_sizes RETURNING change)
-		INSERT INTO brine_sizes SELECT coalesce(sum(change), 0) FROM gone RETURNING change`)
-	for size := 1; ; size = min(8*size, pageJobs) {
-		var page []storedJob
-		s.jobs(&page, `number > $1 ORDER BY number LIMIT $2`, after, size)
-		if err := s.flush(); err != nil || page == nil {
-			return victims, err
-		}
-		for _, job := range page {
-			prune, more := retention.judge(job.Summary, total-freed)
-			if !more || freed >= pruneBytes {
-				return victims, nil
-			}
-			if after = job.number; prune {
-				victims, freed = append(victims, job), freed+job.Bytes
-			}
-		}
+func (p *Postgres) jobBytes() (int64, error) {
+	return read(p, func(s *session, total *int64) {
+		s.get(total, `WITH gone AS (DELETE FROM brine_sizes RETURNING change)
+			INSERT INTO brine_sizes SELECT coalesce(sum(change), 0) FROM gone RETURNING change`)
+	})
+}
+
+func (p *Postgres) storedJob(key jobs.Key) (storedJob, error) { return p.job(`name = $1`, nameOf(key)) }
+
+func (p *Postgres) jobsFrom(number int64, limit int) ([]storedJob, error) {
+	return p.jobs(`number >= $1 ORDER BY number LIMIT $2`, number, limit)
+}
+
+func (p *Postgres) largeResults(job int64) ([]largeResult, error) {
+	return read(p, func(s *session, results *[]largeResult) {
+		var minion, data []byte
+		s.each([]any{&minion, &data}, func() error {
+			record, err := readTarget(data)
+			record.Minion = jobs.MinionID(minion)
+			*results = append(*results, largeResult{record.Target, record.BlobSize})
+			return err
+		}, `SELECT minion, record FROM brine_targets WHERE job = $1 AND size > $2 ORDER BY minion`, job, LargeResult)
+	})
+}
+
+func (p *Postgres) rowsAfter(table TableName, after, before string, limit int) ([]Row, error) {
+	return read(p, func(s *session, rows *[]Row) {
+		var key, data []byte
+		s.each([]any{&key, &data}, func() error {
+			*rows = append(*rows, Row{Table: table, Key: string(key), Data: data})
+			return nil
+		}, `SELECT key, data FROM brine_rows WHERE kind = $1 AND key > $2::bytea AND key < $3 ORDER BY key LIMIT $4`,
+			table, append([]byte{}, after...), []byte(before), limit)
+	})
+}
+
+// evict needs a store that is pinned to a transaction. The batch goes first, since only it waits for locks.
+func (p *Postgres) evict(batch *Batch, victims []storedJob) ([]jobs.Key, error) {
+	if err := p.pinned.apply(batch); err != nil || len(victims) == 0 {
+		return nil, err
 	}
+	return p.pinned.deleteJobs(victims)
 }
 
 // deleteJobs spares a job that has changed since it was read, or is changing.

@@ -12,13 +12,6 @@ const pageJobs = 512
 
 const jobNumber = `(SELECT number FROM brine_jobs WHERE name = $1)`
 
-// storedJob is a row of brine_jobs.
-type storedJob struct {
-	number int64
-	tally  []byte
-	Summary
-}
-
 func nameOf(key jobs.Key) []byte { return []byte(key.String()) }
 
 // jobs queues a query for the jobs that a WHERE clause, with its order and limit, selects.
@@ -59,7 +52,7 @@ func (p *Postgres) Job(key jobs.Key) (Summary, error) {
 // JobByIdempotencyKey implements Store.
 func (p *Postgres) JobByIdempotencyKey(key string) (Summary, error) {
 	job, err := p.job(`idempotency = $1 ORDER BY number + 0 DESC LIMIT 1`, []byte(key))
-	return job.Summary, err
+	return orRemains(p, key, job.Summary, err)
 }
 
 // LastJobID implements Store.

@@ -134,14 +134,15 @@ func oneMasterTrimsAndPrunes(t *testing.T, server *rig.Postgres) {
 
 	s.add(1, result(1, "a", 1))
 	s.add(2, result(2, "a", 1))
-	check(p.Prune(Retention{Keep: func(job Summary) bool {
-		check(s.Prune(Retention{}))(s, nil)
+	pruned, err := p.Prune(Retention{Keep: func(job Summary) bool {
+		check(s.prune(Retention{}), nil)(s, nil)
 		if job.Job.Key == jobKey(1) {
 			// It is read as finished, and is open again before it is deleted.
 			s.commit(&Batch{Targets: []Target{inState(1, "b", jobs.Sent)}})
 		}
 		return false
-	}}))(s, jobKeys(2))
+	}})
+	check(pruned.Jobs, err)(s, jobKeys(2))
 }
 
 // fill gives a store some of everything, with gaps that retention left.
@@ -176,7 +177,7 @@ func aStoreGoesToPostgresAndBack(t *testing.T, server *rig.Postgres) {
 	refused("differs")
 	server.SQL(url, `DROP TRIGGER spoil ON brine_pieces`)
 	moved, err := Migrate(from.Store.(*Bolt), url)
-	check([]int{moved.Keys, moved.Jobs, moved.Targets, moved.Rows, moved.Audit}, err)(from, []int{2, 2, 4, 5, 4})
+	check([]int{moved.Keys, moved.Jobs, moved.Targets, moved.Rows, moved.Audit}, err)(from, []int{2, 2, 4, 7, 4})
 	refused("already has")
 
 	database := postgresSubject(t, url)

@@ -15,12 +15,16 @@ type Target struct {
 	Retcode   int
 	Return    []byte
 	Truncated int64
+	// Held is not stored. It says why an open target's result has yet to come, for a reader who knows.
+	Held string `msgpack:"-"`
 }
 
 // Summary is a job and how it stands.
 type Summary struct {
 	Job *jobs.Job
 	Tally
+	// Pruned is set for a job of which only the id and the owner are left.
+	Pruned bool
 }
 
 // Tally sums up the targets of a job.
@@ -70,23 +74,4 @@ type Query struct {
 	Unsettled bool
 	// Visit is given each job, and reports whether it counts toward Limit. It must not block.
 	Visit func(Summary) bool
-}
-
-// Retention says which jobs to prune. A job with an open target never is.
-type Retention struct {
-	// Cutoff prunes the jobs that last changed before it.
-	Cutoff time.Time
-	// MaxBytes prunes the oldest jobs while all together are larger.
-	MaxBytes int64
-	// Keep spares a job.
-	Keep func(Summary) bool
-}
-
-// judge is given the jobs from the oldest, and the size of all that are left. more is false once no later one can be due.
-func (r Retention) judge(job Summary, total int64) (prune, more bool) {
-	tooLarge := total > r.MaxBytes
-	if !tooLarge && !job.Job.Created.Before(r.Cutoff) {
-		return false, false
-	}
-	return (tooLarge || job.Changed.Before(r.Cutoff)) && job.Done() && (r.Keep == nil || !r.Keep(job)), true
 }

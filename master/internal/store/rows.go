@@ -26,10 +26,11 @@ const (
 	Masters  TableName = "masters"
 	Leases   TableName = "leases"
 	Settings TableName = "settings"
+	Watched  TableName = "watched"
 )
 
 // ownedTables lose a minion's rows with its key.
-func ownedTables() []TableName { return []TableName{Mine, EventMarks} }
+func ownedTables() []TableName { return []TableName{Mine, prunedOwn, EventMarks} }
 
 // SyndicJournal is the row with the id by which an upper master knows that this store has every job that it was sent.
 const SyndicJournal = "journal"

@@ -26,14 +26,16 @@ type Store interface {
 	// LastJobID returns the greatest id that the master has given out, even if
 	// that job has since been pruned.
 	LastJobID() (jobs.ID, error)
-	// JobByIdempotencyKey returns the job that was submitted with that key.
+	// JobByIdempotencyKey returns the job that was submitted with that key, for a time also after it is pruned.
 	JobByIdempotencyKey(key string) (Summary, error)
 	// Delivery returns the state of one target, without its result.
 	Delivery(key jobs.Key, minion jobs.MinionID) (jobs.Delivery, error)
 	// Deliveries is Delivery for every target of a job.
 	Deliveries(key jobs.Key) (map[jobs.MinionID]jobs.Delivery, error)
-	// Prune deletes a bounded number of old jobs, and returns them.
-	Prune(retention Retention) ([]jobs.Key, error)
+	// Prune deletes a bounded number of jobs and results.
+	Prune(retention Retention) (Pruned, error)
+	// Room returns about how many more bytes of results there is room for.
+	Room() int64
 
 	// Row returns the data of one row.
 	Row(table TableName, key string) ([]byte, error)

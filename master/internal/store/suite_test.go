@@ -13,22 +13,26 @@ import (
 // runSuite tests what every Store must do. create makes an empty one, and returns how to open it.
 func runSuite(t *testing.T, create func(*testing.T) (open func() (Store, error))) {
 	for name, test := range map[string]func(*subject){
-		"a batch is atomic":           aBatchIsAtomic,
-		"the fleet is kept":           theFleetIsKept,
-		"jobs are kept":               jobsAreKept,
-		"what is missing":             whatIsMissing,
-		"rows":                        rowsAreKept,
-		"audit":                       auditIsAppendedAndPrunedFromTheOldest,
-		"any bytes":                   anyBytesAreKeptAndSortedAsBytes,
-		"exclusively":                 exclusionHolds,
-		"origins":                     jobsAreKeyedByOrigin,
-		"tallies":                     talliesFollowTheTargets,
-		"listing":                     listingPages,
-		"many and large results":      manyAndLargeResults,
-		"concurrent commits":          concurrentCommitsAllCount,
-		"retention by age":            retentionByAge,
-		"retention by size":           retentionBySize,
-		"pruning forgets all but ids": pruningForgetsAllButTheLastID,
+		"a batch is atomic":            aBatchIsAtomic,
+		"the fleet is kept":            theFleetIsKept,
+		"jobs are kept":                jobsAreKept,
+		"what is missing":              whatIsMissing,
+		"rows":                         rowsAreKept,
+		"audit":                        auditIsAppendedAndPrunedFromTheOldest,
+		"any bytes":                    anyBytesAreKeptAndSortedAsBytes,
+		"exclusively":                  exclusionHolds,
+		"origins":                      jobsAreKeyedByOrigin,
+		"tallies":                      talliesFollowTheTargets,
+		"listing":                      listingPages,
+		"many and large results":       manyAndLargeResults,
+		"concurrent commits":           concurrentCommitsAllCount,
+		"retention by age":             retentionByAge,
+		"retention by size":            retentionBySize,
+		"pruning forgets all but ids":  pruningForgetsAllButTheLastID,
+		"the largest share goes first": theLargestShareGoesFirst,
+		"minions leave half":           manyMinionsLeaveHalfToTheUsers,
+		"what is spared":               whatIsSparedCostsOthersNothing,
+		"remains":                      prunedJobsLeaveRemains,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -92,10 +96,10 @@ func (s *subject) prune(retention Retention) (all []jobs.Key) {
 	s.t.Helper()
 	for {
 		pruned, err := s.Prune(retention)
-		if must(s.t, err); len(pruned) == 0 {
+		must(s.t, err)
+		if all = append(all, pruned.Jobs...); !pruned.More {
 			return all
 		}
-		all = append(all, pruned...)
 	}
 }
 

@@ -91,6 +91,8 @@ func (s *Session) Handle(request *transport.Request) bool {
 		all.done(nil)
 	case *proto.SiteReports:
 		s.takeReports(request, message.Reports)
+	case *proto.Room:
+		s.takeRoom(request, message)
 	case *proto.SiteEvent:
 		s.takeEvent(request, message)
 	case *proto.SiteOutput:

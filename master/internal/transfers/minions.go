@@ -26,7 +26,7 @@ func (s *Stage) Read(minion jobs.MinionID, request *proto.StagedRead) (proto.Mes
 	defer file.Close()
 	chunk, err := fileroots.ReadChunk(file, request.Offset)
 	if err == nil {
-		s.count(t, len(chunk.Data))
+		s.count(t, payloadFile, len(chunk.Data))
 	}
 	return chunk, err
 }
@@ -42,7 +42,7 @@ func (s *Stage) Write(minion jobs.MinionID, request *proto.StagedWrite) (proto.M
 		return nil, err
 	}
 	_, err = file.WriteAt(request.Data, request.Offset)
-	s.count(t, len(request.Data))
+	s.count(t, fileName(minion), len(request.Data))
 	return &proto.Ack{}, errors.Join(err, file.Close())
 }
 
@@ -53,18 +53,24 @@ func (s *Stage) openUpload(t *transfer, name string, size int64) (*os.File, erro
 	defer s.mu.Unlock()
 	path := filepath.Join(t.dir, name)
 	switch reserved, begun := t.sizes[name]; {
+	case t.uploads[name] != nil && t.uploads[name].evicted:
+		return nil, proto.Refuse(proto.CodeForbidden, "the master dropped the file, as the largest, when its room for staged files was full")
 	case begun && reserved == size:
+		if t.uploads[name] == nil {
+			t.uploads[name] = &upload{began: time.Now()}
+		}
 		return os.OpenFile(path, os.O_WRONLY, 0)
 	case begun:
 		return nil, proto.Refuse(proto.CodeForbidden, "the file was begun with another size")
-	case size > s.config.Limit:
-		return nil, proto.Refuse(proto.CodeForbidden, fmt.Sprintf("the file has %d bytes, and the master stages at most %d: compress or split it", size, s.config.Limit))
+	case size > s.limit():
+		return nil, proto.Refuse(proto.CodeForbidden, fmt.Sprintf("the file has %d bytes, and the master stages at most %d: compress or split it", size, s.limit()))
 	}
 	if err := s.reserve(t, name, size); errors.Is(err, ErrFull) {
 		return nil, proto.Refuse(proto.CodeUnavailable, "the master's room for staged files is full")
 	} else if err != nil {
 		return nil, err
 	}
+	t.uploads[name] = &upload{began: time.Now()}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
@@ -76,10 +82,14 @@ func (s *Stage) openUpload(t *transfer, name string, size int64) (*os.File, erro
 	return file, nil
 }
 
-func (s *Stage) count(t *transfer, bytes int) {
+func (s *Stage) count(t *transfer, name string, bytes int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t.moved += int64(bytes)
+	if file := t.uploads[name]; file != nil {
+		// Parts that come twice must not make a file look further on than its size.
+		file.arrived = min(file.arrived+int64(bytes), t.sizes[name])
+	}
 	t.touched = time.Now()
 }
 

@@ -61,8 +61,8 @@ func (s *Stage) hasPlace(t *transfer) bool {
 
 // hasRoom is hasPlace for more bytes of a transfer.
 func (s *Stage) hasRoom(t *transfer, size int64) bool {
-	for s.used+size > s.config.Limit {
-		if !s.evictFor(t, size, (*transfer).bytes) {
+	for limit := s.limit(); s.used+size > limit; {
+		if !s.evictFile(t, size, limit) && !s.evictFor(t, size, (*transfer).bytes) {
 			return false
 		}
 	}

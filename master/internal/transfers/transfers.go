@@ -74,7 +74,9 @@ type transfer struct {
 	job      jobs.ID
 	function string
 	// sizes has the room that each file has taken.
-	sizes   map[string]int64
+	sizes map[string]int64
+	// uploads has the files that minions have begun since the master started.
+	uploads map[string]*upload
 	moved   int64
 	touched time.Time
 }
@@ -86,7 +88,10 @@ func fileName[ID ~string](id ID) string {
 }
 
 func (s *Stage) newTransfer(id string) *transfer {
-	return &transfer{id: id, dir: filepath.Join(s.config.Dir, fileName(id)), sizes: map[string]int64{}, touched: time.Now()}
+	return &transfer{
+		id: id, dir: filepath.Join(s.config.Dir, fileName(id)), touched: time.Now(),
+		sizes: map[string]int64{}, uploads: map[string]*upload{},
+	}
 }
 
 // Create opens a transfer with what its job's targets are to read, which may be nothing.
@@ -141,7 +146,7 @@ func (s *Stage) reserve(t *transfer, name string, size int64) error {
 	case s.byID[t.id] != t:
 		return ErrNotFound
 	case !s.hasRoom(t, size):
-		return fmt.Errorf("%w: all transfers together may take %d bytes; wait for others to end, or serve the file from file_roots", ErrFull, s.config.Limit)
+		return fmt.Errorf("%w: all transfers together may take %d bytes; wait for others to end, or serve the file from file_roots", ErrFull, s.limit())
 	}
 	s.used += size
 	t.sizes[name] += size
@@ -182,6 +187,7 @@ func (s *Stage) Drop(id string, minion jobs.MinionID) error {
 	}
 	s.used -= t.sizes[name]
 	delete(t.sizes, name)
+	delete(t.uploads, name)
 	s.mu.Unlock()
 	return os.RemoveAll(filepath.Join(t.dir, name))
 }

@@ -115,3 +115,25 @@ func TestSweep(t *testing.T) {
 		t.Errorf("%d bytes are counted", s.used)
 	}
 }
+
+func TestAMinionThatTakesAllTheRoomLosesOnlyItsOwnFile(t *testing.T) {
+	s := newStage(t, 100)
+	innocent, _ := begin(t, s, proto.ReceiveFunction, "kept")
+	id, job := begin(t, s, proto.SendFunction, "")
+	expect(t, "")(s.Write("a", &proto.StagedWrite{Job: job, Size: 96}))
+	expect(t, proto.CodeUnavailable)(s.Write("b", &proto.StagedWrite{Job: job, Size: 10}))
+	s.byID[id].uploads[fileName("a")].began = time.Now().Add(-2 * lagAfter)
+	expect(t, "")(s.Write("b", &proto.StagedWrite{Job: job, Size: 10}))
+	expect(t, proto.CodeForbidden)(s.Write("a", &proto.StagedWrite{Job: job, Size: 96}))
+
+	// Another operator does not wait.
+	_, job = begin(t, s, proto.SendFunction, "")
+	expect(t, "")(s.Write("a", &proto.StagedWrite{Job: job, Size: 86}))
+	_, _, err := s.Create("bob", strings.NewReader("more"))
+	must(t, err)
+	_, err = s.Moved(innocent)
+	must(t, err)
+	file, err := s.Open(id, "b")
+	must(t, err)
+	must(t, file.Close())
+}

@@ -48,6 +48,8 @@ type Pool struct {
 	slots slots
 	// loading bounds the results that are read back from the journal at once.
 	loading chan struct{}
+	// uploading does so for the large ones, which may take hours to send.
+	uploading chan struct{}
 
 	mu sync.Mutex
 	// jobs keeps each job until the master has its result and no copy of it can
@@ -118,6 +120,7 @@ type job struct {
 func New(config Config) *Pool {
 	p := &Pool{Config: config, loading: make(chan struct{}, 2), jobs: map[jobs.Key]*job{}, extended: map[jobs.Key]int64{}}
 	p.ctx, p.close = context.WithCancel(context.Background())
+	p.uploading = make(chan struct{}, 2)
 	p.slots.limit = config.MaxJobs
 	return p
 }

@@ -67,35 +67,77 @@ func (p *Pool) finish(j *job, result jobs.Result) {
 	}
 }
 
+// reportStored is report for a result in the journal, which is in memory only while it is being sent.
 func (p *Pool) reportStored(j *job) {
-	select {
-	case p.loading <- struct{}{}:
-		defer func() { <-p.loading }()
-	case <-j.reporting.Done():
-		if j.dropped() {
-			p.retire(j)
+	for slots := p.loading; ; slots = p.uploading {
+		select {
+		case slots <- struct{}{}:
+		case <-j.reporting.Done():
+			p.reported(j, j.reporting.Err())
+			return
 		}
-		return
+		result := p.storedResult(j)
+		size, err := len(result.Return), p.ctx.Err()
+		misplaced := size > proto.AskAbove && slots == p.loading
+		if err == nil && !misplaced {
+			err = p.send(j, result)
+		}
+		<-slots
+		if refusedWith(err, proto.CodeNoRoom) {
+			if err = p.awaitRoom(j, size); err == nil {
+				continue
+			}
+		}
+		if err != nil || !misplaced {
+			p.reported(j, err)
+			return
+		}
 	}
+}
+
+func (p *Pool) storedResult(j *job) jobs.Result {
 	result, err := p.Journal.Result(j.Key)
 	switch {
 	case p.ctx.Err() != nil:
-		return
 	case errors.Is(err, journal.ErrNoResult):
 		result = Verdict(jobs.Interrupted, whyInterrupted)
 	case err != nil:
 		p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("cannot read a result from the journal")
 		result = Verdict(jobs.Interrupted, fmt.Sprintf("The job ran, but the minion cannot read its result: %v", err))
 	}
-	p.report(j, result)
+	return result
 }
 
 // report sends a result until the master has it on disk.
 func (p *Pool) report(j *job, result jobs.Result) {
-	_, err := p.Master.Call(j.reporting, &proto.Report{Job: j.Key, Call: j.entry().Call, Result: result, Trigger: j.trigger})
-	if refusal := (*proto.Refusal)(nil); errors.As(err, &refusal) && refusal.Code == proto.CodeForbidden {
+	err := p.send(j, result)
+	for refusedWith(err, proto.CodeNoRoom) {
+		if err = p.awaitRoom(j, len(result.Return)); err == nil {
+			err = p.send(j, result)
+		}
+	}
+	p.reported(j, err)
+}
+
+// send asks for room first if the result is large, so that it is not sent in vain.
+func (p *Pool) send(j *job, result jobs.Result) error {
+	asks := len(result.Return) > proto.AskAbove
+	if asks {
+		if err := p.askForRoom(j, len(result.Return)); err != nil {
+			return err
+		}
+	}
+	_, err := p.Master.Call(j.reporting, &proto.Report{
+		Job: j.Key, Call: j.entry().Call, Result: result, Trigger: j.trigger, Asked: asks,
+	})
+	return err
+}
+
+// reported takes the outcome of sending a result.
+func (p *Pool) reported(j *job, err error) {
+	if refusedWith(err, proto.CodeForbidden) {
 		p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("the master will never take this result, so it is dropped")
-	} else if err != nil && !j.dropped() {
+	} else if err != nil && !j.dropped() && !refusedWith(err, proto.CodeNotFound) {
 		// The journal still has it for the next process.
 		return
 	}

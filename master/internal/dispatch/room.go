@@ -1,0 +1,225 @@
+package dispatch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+const (
+	// A large result that a commit failed on is not tried again for as long as it has waited so far, within these bounds.
+	leastHold = time.Second
+	mostHold  = 30 * time.Second
+	// heldLife is how long a result is said to wait after its minion last offered it.
+	heldLife = 2 * time.Minute
+
+	whyHeld = "The job has ended, but the master has no room for its result of %d bytes. " +
+		"The minion keeps it until there is: free some of the disk that has the job store, or cancel the job to drop the result."
+	whyDropped = "The job ran to its end. It was cancelled while the master had no room for its result of %d bytes, so that was dropped."
+)
+
+// arrival is a result on its way into the store.
+type arrival struct {
+	minion jobs.MinionID
+	link   Link
+	report *proto.Report
+	done   func(error)
+}
+
+func (a *arrival) size() int64 { return int64(len(a.report.Result.Return)) }
+
+// targetKey names one job on one minion.
+type targetKey struct {
+	job    jobs.Key
+	minion jobs.MinionID
+}
+
+// heldResult is one that its minion keeps for lack of room here.
+type heldResult struct {
+	size                    int64
+	since, offered, retryAt time.Time
+}
+
+// waitingResults are those that did not go into the store with their turn.
+type waitingResults struct {
+	// apart has those that are to have a turn of their own: the large ones, and those whose turn failed.
+	apart []*arrival
+
+	// held is kept only in memory, since the disk is full. Only the goroutine of Run changes it, and does so under mu.
+	mu   sync.Mutex
+	held map[targetKey]heldResult
+}
+
+func noRoom(size int64) error {
+	return proto.Refuse(proto.CodeNoRoom, fmt.Sprintf("the master has no room for a result of %d bytes", size))
+}
+
+// Room tells a minion whether it may send a large result. If not, done gets a *proto.Refusal.
+func (d *Dispatcher) Room(id jobs.MinionID, request *proto.Room, done func(error)) {
+	target, wanted := targetKey{request.Job, id}, true
+	d.post(func(t *turn) (err error) {
+		if !t.fits(target, request.Size, t.Store.Room()) {
+			wanted, err = false, t.turnAway(target, request.Size)
+		}
+		return err
+	}, func(err error) {
+		if err == nil && !wanted {
+			err = proto.Refuse(proto.CodeNotFound, "the master no longer waits for that result")
+		}
+		done(err)
+	})
+}
+
+// Held returns a sentence for an open target whose result the master has no room for, and otherwise "".
+func (d *Dispatcher) Held(job jobs.Key, id jobs.MinionID) string {
+	d.waiting.mu.Lock()
+	defer d.waiting.mu.Unlock()
+	if held, found := d.waiting.held[targetKey{job, id}]; found {
+		return fmt.Sprintf(whyHeld, held.size)
+	}
+	return ""
+}
+
+func (t *turn) fits(target targetKey, size, room int64) bool {
+	return size <= room && !t.now.Before(t.waiting.held[target].retryAt)
+}
+
+// isGivenUp reports whether a job was cancelled whose result has been held.
+func (t *turn) isGivenUp(target targetKey) bool {
+	_, held := t.waiting.held[target]
+	return held && t.open[target.job] != nil && t.open[target.job].deliveries[target.minion].Cancel
+}
+
+// turnAway returns the refusal for a result that does not fit, or nil if it is not wanted any more.
+func (t *turn) turnAway(target targetKey, size int64) error {
+	if job := t.open[target.job]; job != nil {
+		switch delivery := job.deliveries[target.minion]; {
+		case delivery.TakesResult() && delivery.Cancel:
+			t.conclude(job, target.minion, delivery.End(jobs.Cancelled), fmt.Sprintf(whyDropped, size))
+			return nil
+		case delivery.TakesResult():
+			t.hold(target, size, false)
+			return noRoom(size)
+		}
+	}
+	if delivery, err := t.Store.Delivery(target.job, target.minion); err == nil && !delivery.State.Open() && !delivery.TakesResult() {
+		return nil
+	}
+	return noRoom(size)
+}
+
+// hold notes that a result waits for room, and tells its watchers. failed says that a commit has found that out.
+func (d *Dispatcher) hold(target targetKey, size int64, failed bool) {
+	now := time.Now()
+	held, known := d.waiting.held[target]
+	if held.size, held.offered = size, now; !known {
+		held.since = now
+	}
+	if failed && size > proto.AskAbove {
+		held.retryAt = now.Add(min(max(now.Sub(held.since), leastHold), mostHold))
+	}
+	d.waiting.mu.Lock()
+	if d.waiting.held == nil {
+		d.waiting.held = map[targetKey]heldResult{}
+	}
+	d.waiting.held[target] = held
+	d.waiting.mu.Unlock()
+	if !known {
+		d.watchers.notifyEach(target.job, []jobs.MinionID{target.minion})
+		d.Log.Warn().Str("minion", string(target.minion)).Stringer("jid", target.job).Int64("bytes", size).
+			Msg("the store has no room for a result; the minion keeps it until there is")
+	}
+}
+
+func (d *Dispatcher) forgetHeld(now time.Time) {
+	d.waiting.mu.Lock()
+	defer d.waiting.mu.Unlock()
+	maps.DeleteFunc(d.waiting.held, func(_ targetKey, held heldResult) bool { return now.Sub(held.offered) > heldLife })
+}
+
+// isFull reports whether a turn failed on a store that is there, so that a smaller one may work.
+func isFull(err error) bool {
+	return err != nil && errors.As(err, new(*StoreError)) && !store.IsOutage(err)
+}
+
+// receive stores a small result with the next turn. A large one gets a turn apart, so that nothing else fails with it.
+func (d *Dispatcher) receive(a *arrival) {
+	large := a.size() > proto.AskAbove
+	d.post(func(t *turn) error {
+		if large {
+			return nil
+		}
+		return t.takeResult(a)
+	}, func(err error) {
+		if isFull(err) || large && err == nil {
+			d.waiting.apart = append(d.waiting.apart, a)
+		} else {
+			a.done(err)
+		}
+	})
+}
+
+// storeApart gives the results that wait for it their turn.
+func (d *Dispatcher) storeApart() {
+	arrivals := d.waiting.apart
+	if d.waiting.apart = nil; len(arrivals) > 0 {
+		slices.SortStableFunc(arrivals, func(a, b *arrival) int { return cmp.Compare(a.size(), b.size()) })
+		_ = d.storeSorted(arrivals)
+	}
+}
+
+// storeSorted stores as many as it can of some results, which are sorted by size. It returns why one did not fit.
+func (d *Dispatcher) storeSorted(arrivals []*arrival) (failure error) {
+	room := d.Store.Room()
+	steps, errs := make([]step, len(arrivals)), make([]error, len(arrivals))
+	for i, a := range arrivals {
+		steps[i].done = func(err error) { errs[i] = err }
+		steps[i].apply = func(t *turn) error {
+			target := targetKey{a.report.Job, a.minion}
+			if large := a.size() > proto.AskAbove; large && !t.fits(target, a.size(), room) || !large && t.isGivenUp(target) {
+				return t.turnAway(target, a.size())
+			}
+			room -= a.size()
+			return t.takeResult(a)
+		}
+	}
+	d.runTurn(steps)
+	if at := slices.IndexFunc(errs, isFull); at >= 0 {
+		failure = errs[at]
+	}
+	if half := len(arrivals) / 2; failure != nil && half > 0 {
+		if failure = d.storeSorted(arrivals[:half]); failure == nil {
+			return d.storeSorted(arrivals[half:])
+		}
+		// The others are no smaller.
+		for _, a := range arrivals[half:] {
+			d.answer(a, failure)
+		}
+		return failure
+	}
+	for i, a := range arrivals {
+		d.answer(a, errs[i])
+	}
+	return failure
+}
+
+func (d *Dispatcher) answer(a *arrival, err error) {
+	refusal, refused := errors.AsType[*proto.Refusal](err)
+	if isFull(err) {
+		if d.hold(targetKey{a.report.Job, a.minion}, a.size(), true); a.report.Asked {
+			err = noRoom(a.size())
+		}
+	} else if refused && !a.report.Asked {
+		// Only this makes its sender try again.
+		err = proto.Refuse(proto.CodeUnavailable, refusal.Reason)
+	}
+	a.done(err)
+}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package store
+
+// unmapPages leaves it to the system to take the file's pages back.
+func (boltTx) unmapPages() {}

@@ -1,0 +1,61 @@
+package syndic
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"brine/jobs"
+	"brine/proto"
+	"brine/transport"
+)
+
+const (
+	// askAbove is the size of a result that has its message nearly to itself.
+	askAbove = 1 << 20
+	// roomPause is how often the site asks a top that has no room for a result.
+	roomPause = 5 * time.Second
+)
+
+// withRoom returns the reports that the top can take now. It puts off the others, which hold up nothing meanwhile.
+func (s *Site) withRoom(ctx context.Context, job *errand, reports []proto.SiteReport) (kept []proto.SiteReport) {
+	for _, each := range reports {
+		var err error
+		if size := len(each.Report.Result.Return); size > askAbove {
+			_, err = s.Uplink.Call(ctx, &proto.Room{Job: job.Upper, Size: int64(size), Minion: each.Minion})
+		}
+		switch refusal, refused := errors.AsType[*proto.Refusal](err); {
+		case refused && refusal.Code == proto.CodeNoRoom:
+			time.AfterFunc(roomPause, func() { s.readAgain(job, each.Minion) })
+		case refused && refusal.Code == proto.CodeNotFound:
+			s.mu.Lock()
+			delete(job.owed, each.Minion)
+			s.mu.Unlock()
+		default:
+			kept = append(kept, each)
+		}
+	}
+	return kept
+}
+
+func (s *Site) readAgain(job *errand, id jobs.MinionID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	job.unread[id] = struct{}{}
+	job.added.raise()
+}
+
+// takeRoom answers the question of withRoom. The result of a minion that the syndic does not speak for is dropped when it comes.
+func (s *Session) takeRoom(request *transport.Request, room *proto.Room) {
+	if !s.speaksFor(room.Minion) {
+		reply(request, &proto.Ack{}, nil)
+		return
+	}
+	s.Dispatcher.Room(room.Minion, room, func(err error) {
+		if refusal, refused := errors.AsType[*proto.Refusal](err); refused {
+			reply(request, refusal, nil)
+		} else {
+			reply(request, &proto.Ack{}, err)
+		}
+	})
+}
