@@ -36,6 +36,9 @@ func (d *Dispatcher) Started(id jobs.MinionID, key jobs.Key, done func(error)) {
 // Report stores a minion's result, unless it is stored already. If done gets no
 // error, the result is on disk and the minion may forget it.
 func (d *Dispatcher) Report(id jobs.MinionID, link Link, report *proto.Report, done func(error)) {
+	if done == nil {
+		done = func(error) {}
+	}
 	d.receive(&arrival{minion: id, link: link, report: report, done: done})
 }
 
