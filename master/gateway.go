@@ -37,6 +37,7 @@ type conversation struct {
 	link         *transport.MinionLink
 	greeted      bool
 	fileRequests fileQueue
+	checkpoint   fleet.Checkpoint
 	// heldStart publishes the start event, if that waits for the mine.
 	heldStart atomic.Pointer[func()]
 	// syndic is nil for a minion.
@@ -118,11 +119,11 @@ func (c *conversation) handle(request *transport.Request) {
 		c.SetGrains(c.link, message.Packed)
 		c.acknowledge(request)(nil)
 	case *proto.FileEnvs, *proto.FileStat, *proto.FileList, *proto.FileRead, *proto.StagedRead, *proto.StagedWrite:
-		c.fileRequests.add(request)
+		c.IfStillAccepted(&c.checkpoint, c.link.Session(), request, func() { c.fileRequests.add(request) })
 	case *proto.Event:
 		c.intake.Take(id, message, func(reply proto.Message) { request.Reply(proto.Encode(reply)) })
 	case *proto.PillarRequest:
-		c.Pillars.Answer(c.link, request, message)
+		c.IfStillAccepted(&c.checkpoint, c.link.Session(), request, func() { c.Pillars.Answer(c.link, request, message) })
 	case *proto.MineWrite:
 		c.mine.Write(c.link, request, message, c.releaseStart)
 	case *proto.MineGet:

@@ -28,6 +28,7 @@ func TestWithOneServer(t *testing.T) {
 		"identity": mastersShareOneKeyFile,
 		"killed":   aKilledMastersWorkIsFinished,
 		"frozen":   aFrozenMasterIsFenced,
+		"cut off":  func(t *testing.T, url string) { aCutOffMasterServesNothingOnWhatItLastKnew(t, server, url) },
 		"loop":     aLoopBetweenMastersIsStopped,
 		"migrate":  func(t *testing.T, url string) { aStoreIsMovedAndRestored(t, url, server.NewDatabase()) },
 	} {

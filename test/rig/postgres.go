@@ -5,6 +5,7 @@ package rig
 import (
 	"crypto/rand"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -103,6 +104,20 @@ func (p *Postgres) NewDatabase() string {
 	name := fmt.Sprint("brine", p.databases.Add(1))
 	p.SQL(p.url("postgres"), "CREATE DATABASE "+name)
 	return p.url(name)
+}
+
+// NewRelay returns a network to the server that can be made to fail, and the URL of a database through it.
+func (p *Postgres) NewRelay(t T, url string) (relay *Relay, relayed string) {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	relay = newRelay(t, "127.0.0.1")
+	t.Cleanup(func() { _ = listener.Close() })
+	server := fmt.Sprint("127.0.0.1:", p.Port)
+	go relay.accept(listener, server)
+	return relay, strings.Replace(url, server, listener.Addr().String(), 1)
 }
 
 // SQL runs a statement in a database, and returns its rows as lines.

@@ -22,14 +22,19 @@ type Relay struct {
 	closed  bool
 }
 
-// NewRelay listens on host, or returns an error if this system lacks that loopback address.
-func (f *Fleet) NewRelay(host string) (*Relay, error) {
+func newRelay(t T, host string) *Relay {
 	r := &Relay{host: host, conns: map[net.Conn]struct{}{}}
-	f.T.Cleanup(func() {
+	t.Cleanup(func() {
 		r.change(func() { r.closed = true })
 		r.Cut()
 		r.Resume()
 	})
+	return r
+}
+
+// NewRelay listens on host, or returns an error if this system lacks that loopback address.
+func (f *Fleet) NewRelay(host string) (*Relay, error) {
+	r := newRelay(f.T, host)
 	for _, port := range []int{f.RetPort, f.PublishPort} {
 		listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(port)))
 		if err != nil {

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"brine/jobs"
 	"brine/master/internal/cluster"
@@ -51,6 +52,9 @@ type committer struct {
 	turn sync.Mutex
 	// log is nil outside a cluster.
 	log *cluster.Log[entry]
+	// syncs counts the times that Sync began to read the log, and syncErr, under turn, is how the last one ended.
+	syncs   atomic.Int64
+	syncErr error
 
 	queueMu sync.Mutex
 	queue   []*change
@@ -169,12 +173,18 @@ func (f *Fleet) applyEntry(e *entry) {
 	}
 }
 
-// Sync takes in what the other masters of a cluster have decided.
+// Sync takes in what the other masters of a cluster have decided before this call.
+// The callers that arrive during one reading of the database share the next.
 func (f *Fleet) Sync() error {
 	if f.log == nil {
 		return nil
 	}
+	begun := f.syncs.Load()
 	f.turn.Lock()
 	defer f.turn.Unlock()
-	return f.log.CatchUp()
+	if f.syncs.Load() == begun {
+		f.syncs.Add(1)
+		f.syncErr = f.log.CatchUp()
+	}
+	return f.syncErr
 }

@@ -7,12 +7,12 @@ import (
 
 // Holds reports whether a session's key is accepted, after every decision that is already stored.
 func (f *Fleet) Holds(session *crypto.Session) (bool, error) {
-	f.turn.Lock()
-	defer f.turn.Unlock()
-	if f.log != nil {
-		if err := f.log.CatchUp(); err != nil {
-			return false, err
-		}
+	if f.log == nil {
+		// A decision that is stored and not yet applied has the turn.
+		f.turn.Lock()
+		defer f.turn.Unlock()
+	} else if err := f.Sync(); err != nil {
+		return false, err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
