@@ -56,6 +56,7 @@ type daemon struct {
 	mine      *minemod.Updater
 	// sendingGrains keeps older grains from overtaking newer ones.
 	sendingGrains sync.Mutex
+	withdrawal    withdrawal
 
 	ctx  context.Context
 	stop context.CancelCauseFunc
@@ -75,7 +76,7 @@ func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Rest
 	if d.host, err = openHost(settings, log); err != nil {
 		return nil, err
 	}
-	if d.uplink, err = d.enrolment(func() { d.pool.DropWaiting() }); err != nil {
+	if d.uplink, err = d.enrolment(d.withdraw); err != nil {
 		return nil, err
 	}
 	var entries []journal.Entry

@@ -30,6 +30,7 @@ func (h *host) registerSchedule(d *daemon, scopes func() *scope.Opener) {
 			Run:         func(job schedule.Job) *jobs.Result { return d.pool.RunTriggered(job.Call, job.Trigger, job.Silent) },
 			FetchPillar: func(ctx context.Context) (value.Value, error) { return scopes().PeekPillar(ctx, scheduleKey, mineKey) },
 		})
+		d.withdrawal.scopes = scopes
 		scopes().OnPillarChange(func() { d.followPillar(scopes()) })
 	}
 	reload := func(ctx context.Context, call *registry.Call) error {
@@ -60,6 +61,11 @@ func (d *daemon) refreshPillarSchedule(ctx context.Context, call *registry.Call,
 
 // followPillar gives the scheduler its part of the pillar that the minion keeps.
 func (d *daemon) followPillar(scopes *scope.Opener) {
+	if d.withdrawal.told.Load() {
+		// It was on its way when the key was withdrawn.
+		scopes.DropPillar()
+		return
+	}
 	d.schedule.SetPillar(scopes.KeptPillarItem(scheduleKey))
 }
 
@@ -74,6 +80,7 @@ func (h *host) checkCall(call jobs.Call) error {
 
 // scheduleAttached starts what waits for the master. It does not block.
 func (d *daemon) scheduleAttached() {
+	d.withdrawal.told.Store(false)
 	if d.first.StartupStates != "" {
 		d.schedule.Startup(startupCall(d.first.Automatic))
 	}

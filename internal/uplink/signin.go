@@ -40,12 +40,17 @@ func (u *Uplink) follow(link *transport.MasterLink, key proto.Fingerprint) {
 
 func (u *Uplink) signIn(ctx context.Context) (*crypto.Session, error) {
 	var lastReason string
+	// Anyone on the path can forge a refusal that comes before the master has proved its key.
+	proved := false
 	session, err := u.client().SignIn(ctx, crypto.Credentials{
 		ID:        u.config.ID,
 		Identity:  u.config.Identity,
 		MasterKey: u.trust.key(),
 		Token:     u.trust.secret(),
-		Met:       u.meet,
+		Met: func(master proto.Fingerprint) error {
+			proved = true
+			return u.meet(master)
+		},
 		Pending: func(reason string) {
 			u.unwelcome()
 			if reason != lastReason {
@@ -55,7 +60,8 @@ func (u *Uplink) signIn(ctx context.Context) (*crypto.Session, error) {
 			}
 		},
 	})
-	if refusal, ok := errors.AsType[*proto.Refusal](err); ok && (refusal.Code == proto.CodeRejected || refusal.Code == proto.CodeDenied) {
+	refusal, refused := errors.AsType[*proto.Refusal](err)
+	if refused && proved && (refusal.Code == proto.CodeRejected || refusal.Code == proto.CodeDenied) {
 		u.unwelcome()
 	}
 	if wrong := (*crypto.WrongMasterError)(nil); errors.As(err, &wrong) {

@@ -28,7 +28,7 @@ type Config struct {
 	// PinFile is where the master's key is remembered.
 	PinFile                 string
 	MasterFinger, JoinToken string
-	// Unwelcome, if set, is called when the master says that this key is not accepted.
+	// Unwelcome, if set, is called when the master, having proved who it is, says that this key is not accepted.
 	Unwelcome func()
 	Log       zerolog.Logger
 }

@@ -171,3 +171,33 @@ func TestTheFetchAtTheStartServesTheMine(t *testing.T) {
 	f.Enrol(f.NewMinion("web1"))
 	rig.Until(t, "the pillar's function in the mine", func() bool { return strings.Contains(f.MustCtl("web1", "mine.get", "*", "test.echo"), "mined") })
 }
+
+func TestARejectedMinionGivesUpItsPillarUntilItIsAcceptedAgain(t *testing.T) {
+	f := newFleet(t, map[string]string{
+		"pillar/top.sls": "base: {'*': [data]}",
+		"pillar/data.sls": "word: hunter2\nschedule:\n" +
+			"  beat: {function: cmd.run, args: ['echo beat >> DIR/beat'], seconds: 1}",
+	})
+	m, beat := f.NewMinion("web1"), filepath.Join(f.Dir, "beat")
+	call := func(words ...string) *rig.Command {
+		return rig.Begin(t, "", append([]string{f.Program("minion"), "call", "-c", m.Dir}, words...)...)
+	}
+	f.Enrol(m)
+	f.MustCtl("web1", "saltutil.refresh_pillar")
+	want(t, call("schedule.list").Wait().Stdout, "beat")
+
+	f.MustCtl("key", "reject", "-y", "--include-accepted", "web1")
+	m.AwaitLog("the master has rejected this key")
+	want(t, call("schedule.list").Wait().Stdout, "!beat")
+	want(t, strings.Join(rig.Lines(m.State("schedule")), ""), "!beat")
+	// It has to wait for the master, and so gets the word that is set meanwhile.
+	asking := call("pillar.get", "word")
+	want(t, call("test.echo", "later").Wait().Stdout, "later")
+	data := filepath.Join(f.Master.Dir, "pillar/data.sls")
+	rig.WriteFile(t, data, strings.Replace(strings.Join(rig.Lines(data), "\n"), "hunter2", "rotated", 1))
+
+	runs := len(rig.Lines(beat))
+	f.MustCtl("key", "accept", "-y", "--include-rejected", "web1")
+	want(t, asking.Wait().Stdout, "rotated")
+	rig.Until(t, "the entry runs again", func() bool { return len(rig.Lines(beat)) > runs })
+}

@@ -26,6 +26,8 @@ var (
 // pillarWatch is the one fetch that a process makes for the schedule's sake.
 type pillarWatch struct {
 	known bool
+	// withdrawn is set from Withdrawn until Attached.
+	withdrawn bool
 	// cancel is set while the fetch is to come or under way.
 	cancel func()
 }
@@ -42,6 +44,7 @@ func (w *pillarWatch) stop() {
 func (s *Scheduler) Attached(spread time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.pillar.withdrawn = false
 	if !s.closed && !s.pillar.known && s.pillar.cancel == nil && (spread > 0 || s.Pillar != nil) {
 		s.fetchLater(pillarPause, spread, firstRetry)
 	}
@@ -74,19 +77,55 @@ func (s *Scheduler) fetchLater(pause, spread, retry time.Duration) {
 func (s *Scheduler) SetPillar(written value.Value) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.takePillar(written)
+	if !s.pillar.withdrawn {
+		s.takePillar(written)
+	}
+}
+
+// Withdrawn forgets the pillar's entries, also on disk, since the master no longer accepts the minion's key.
+// Runs that have begun go on. The pillar is fetched again after the next Attached.
+func (s *Scheduler) Withdrawn() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.pillar.stop()
+	s.pillar = pillarWatch{withdrawn: true}
+	s.dropPillarEntries()
+	s.rebuild()
+}
+
+// dropPillarEntries keeps the settings beside the entries, or those of other sources that they hold back would start.
+func (s *Scheduler) dropPillarEntries() {
+	if s.Pillar == nil {
+		return
+	}
+	entries, _ := unpack(s.Pillar).(*value.Map)
+	settings := value.NewMap()
+	for name, written := range entries.All() {
+		if isShared(value.Str(name)) {
+			settings.Put(name, written)
+		}
+	}
+	if s.keepPillar(settings) {
+		s.Log.Warn().Msg("the master does not accept this key, so the pillar's entries of the schedule stop until it does")
+	}
 }
 
 func (s *Scheduler) takePillar(written value.Value) {
 	s.pillar.known = true
 	s.pillar.stop()
+	if s.keepPillar(written) {
+		s.rebuild()
+	}
+}
+
+func (s *Scheduler) keepPillar(written value.Value) (changed bool) {
 	var packed []byte
 	if written != nil && value.Truthy(written) {
 		// It came packed.
 		packed, _ = value.Pack(written)
 	}
-	if !bytes.Equal(packed, s.Pillar) {
+	if changed = !bytes.Equal(packed, s.Pillar); changed {
 		s.Pillar, s.dirty = packed, true
-		s.rebuild()
 	}
+	return changed
 }

@@ -119,6 +119,9 @@ func (s *Scheduler) Configure(config *value.Map) error {
 	if s.unreadable != nil {
 		s.open()
 	}
+	if s.pillar.withdrawn {
+		s.dropPillarEntries()
+	}
 	s.config, s.deleted = config, nil
 	s.rebuild()
 	return s.unreadable
