@@ -22,7 +22,7 @@ const (
 	CodePending Code = "pending"
 	// CodeRejected means that an operator rejected the key.
 	CodeRejected Code = "rejected"
-	// CodeDenied means that the id belongs to another key.
+	// CodeDenied means that the id belongs to another key, or that no more keys can wait.
 	CodeDenied Code = "denied"
 	// CodeConflict means that another live process has the same key.
 	CodeConflict Code = "conflict"

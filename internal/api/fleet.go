@@ -59,6 +59,8 @@ type Key struct {
 	State   string    `json:"state"`
 	Address string    `json:"address"`
 	Since   time.Time `json:"since"`
+	// Contested is set if this key is not accepted, and is not the only such key that has asked for the id.
+	Contested bool `json:"contested,omitempty"`
 }
 
 // KeyChange lists the keys to accept, reject or delete.
@@ -68,7 +70,7 @@ type KeyChange struct {
 
 // KeysChanged answers a KeyChange.
 type KeysChanged struct {
-	// Warning says how a minion whose key was deleted could still get back in.
+	// Warning says how a minion whose key was deleted could still get back in, or that an accepted key had a rival.
 	Warning string `json:"warning,omitempty"`
 }
 
@@ -92,7 +94,7 @@ type Retirement struct {
 
 // TokenRequest asks for a join token.
 type TokenRequest struct {
-	// Pattern is a glob for the ids that may use it.
+	// Pattern is one or more globs, with commas between, for the ids that may use it. None may fit any id.
 	Pattern  string  `json:"id_pattern"`
 	Uses     int     `json:"uses"`
 	Lifetime Seconds `json:"expires_in"`

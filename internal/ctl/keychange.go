@@ -15,6 +15,7 @@ import (
 	"brine/internal/api"
 	"brine/internal/cli"
 	"brine/internal/output"
+	"brine/jobs"
 	"brine/proto"
 )
 
@@ -68,24 +69,82 @@ func (a *app) changeKeys(change keyChange, flags *keyFlags, patterns []string) e
 		return err
 	}
 	candidates := slices.DeleteFunc(slices.Clone(all), func(key api.Key) bool {
-		return !change.takes(key.State, flags) || flags.finger != "" && key.Finger != flags.finger
+		// A fingerprint picks either of two keys that wait for an id, whichever came first.
+		picked := flags.finger != "" && change.result == api.KeyAccepted && key.State == api.KeyDenied && isPending(key.ID, all)
+		return !change.takes(key.State, flags) && !picked || flags.finger != "" && key.Finger != flags.finger
 	})
 	keys, idle := matchKeys(candidates, patterns)
 	if len(idle) > 0 {
 		return a.explainNoKey(change, flags, idle, all, patterns)
 	}
+	if change.result != api.KeyAccepted || flags.finger != "" {
+		return a.applyChange(change, flags, keys)
+	}
+	names := strings.Split(strings.Join(patterns, ","), ",")
+	plain, contested := api.SplitContested(keys, func(id jobs.MinionID) bool { return slices.Contains(names, string(id)) })
+	// A stranger can contest any waiting id, so that must not hold up the rest.
+	if len(plain) > 0 {
+		if err := a.applyChange(change, flags, plain); err != nil {
+			return err
+		}
+	}
+	return a.explainContest(contested, all)
+}
+
+// isPending takes the keys in the order of their ids.
+func isPending(id jobs.MinionID, all []api.Key) bool {
+	at, _ := slices.BinarySearchFunc(all, id, func(key api.Key, id jobs.MinionID) int { return cmp.Compare(key.ID, id) })
+	for ; at < len(all) && all[at].ID == id; at++ {
+		if all[at].State == api.KeyPending {
+			return true
+		}
+	}
+	return false
+}
+
+// explainContest returns nil if there are no such ids.
+func (a *app) explainContest(ids []jobs.MinionID, all []api.Key) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	return cli.Errorf(cli.Failed, "more than one key claims an id, so these were not accepted:%s\n"+
+		"Run `minion call --local key.finger` on the host, and then `%s key accept %s --finger FINGERPRINT` here",
+		api.DescribeClaims(ids, all), a.typed, ids[0])
+}
+
+// refuseNewContest fails if a rival to one of the keys has come since they were listed.
+func (a *app) refuseNewContest(keys []api.Key) error {
+	all, err := a.keys()
+	if err != nil {
+		return err
+	}
+	var ids []jobs.MinionID
+	for _, now := range all {
+		if now.Contested && slices.ContainsFunc(keys, func(key api.Key) bool { return key.KeyRef == now.KeyRef }) {
+			ids = append(ids, now.ID)
+		}
+	}
+	if err := a.explainContest(ids, all); err != nil {
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
+	return nil
+}
+
+func (a *app) applyChange(change keyChange, flags *keyFlags, keys []api.Key) error {
 	request := api.KeyChange{}
 	rows := make([][]string, len(keys))
 	for i, key := range keys {
-		if change.result == api.KeyAccepted && i > 0 && keys[i-1].ID == key.ID {
-			return cli.Errorf(cli.Usage, "%s has two keys: pick one with `%s key accept --finger`", key.ID, a.typed)
-		}
 		request.Keys, rows[i] = append(request.Keys, key.KeyRef), []string{" ", string(key.ID), key.State, key.Address, key.Finger}
 	}
 	if !flags.yes {
 		cli.Notef("These keys will be %s:", change.done)
 		if err := errors.Join(output.WriteColumns(os.Stderr, nil, rows), a.confirm(change.result == api.KeyAccepted)); err != nil {
 			return err
+		}
+		if change.result == api.KeyAccepted && flags.finger == "" {
+			if err := a.refuseNewContest(keys); err != nil {
+				return err
+			}
 		}
 	}
 	changed, err := api.Post[api.KeysChanged](a.ctx, a.client, "/v1/keys/"+change.verb, request)
@@ -103,6 +162,8 @@ func (a *app) explainNoKey(change keyChange, flags *keyFlags, idle []string, all
 	others, _ := matchKeys(all, patterns)
 	for _, key := range others {
 		switch {
+		case flags.finger != "" && key.Finger == flags.finger && key.State != change.result:
+			return cli.Errorf(cli.NoMatch, "nothing was changed: that key of %s is %s, which takes --include-%[2]s", key.ID, key.State)
 		case flags.finger != "":
 			hint = fmt.Sprintf("compare the fingerprint with `%s key finger`", a.typed)
 		case key.State != change.result && !change.takes(key.State, flags) && change.takes(key.State, &keyFlags{includeAll: true}):

@@ -26,7 +26,7 @@ func aStoreIsMovedAndRestored(t *testing.T, url, secondURL string) {
 	master.Enrol(master.NewMinion("web1"))
 	master.MustCtl("user", "add", "ann", "--role", "viewer", "--no-password")
 	master.MustCtl("token", "create", "--user", "ann", "--label", "kept")
-	token := strings.TrimSpace(master.MustCtl("key", "token"))
+	token := strings.TrimSpace(master.MustCtl("key", "token", "--id", "web2"))
 	jid := master.Async("web1", "cmd.run", held.command())
 	master.AwaitState(jid, "web1", jobs.Running)
 	before := holdings(master)

@@ -116,7 +116,7 @@ func keysAreShared(t *testing.T, url string) {
 		t.Errorf("the other master closed the link after %v", took)
 	}
 
-	token := strings.TrimSpace(p.a.MustCtl("key", "token", "--uses", "1"))
+	token := strings.TrimSpace(p.a.MustCtl("key", "token", "--id", "rival?", "--uses", "1"))
 	var rivals []*rig.Daemon
 	for i := range 4 {
 		rivals = append(rivals, p.Masters[i%2].NewMinion(fmt.Sprint("rival", i), "join_token: "+token))

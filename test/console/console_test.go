@@ -206,6 +206,18 @@ func (s *site) keys(t *testing.T) {
 	if first, second := s.KeyState("new1"), s.KeyState("new2"); first != api.KeyAccepted || second != api.KeyRejected {
 		t.Errorf("the keys are %s and %s", first, second)
 	}
+
+	for _, name := range []string{"first", "second"} {
+		minion := s.NewMinion(name, "id: new3")
+		minion.Start()
+		defer minion.Stop()
+		minion.AwaitLog("ctl key accept new3")
+	}
+	p.sees(".refused", "denied new3")
+	p.click(`[aria-label="Choose new3"]`, "")
+	p.click("main button", "Accept")
+	p.sees("main", "more than one key claims an id", "--finger")
+	p.count("dialog", 0)
 }
 
 // heldCommand writes a line, and another once it is released.

@@ -24,7 +24,7 @@ func TestMasterStartsFromABackupAndRunsNothingTwice(t *testing.T) {
 	rolling, unknown := newGate(t), newGate(t)
 	rollout := fleet.Async("-L", "a,b", "cmd.run", rolling.command(), "-b", "1", "--deliver-within", "1h")
 	rolling.awaitRuns(1)
-	fleet.MustCtl("key", "token")
+	fleet.MustCtl("key", "token", "--id", "web*")
 	file := filepath.Join(t.TempDir(), "backup.tar")
 	fleet.MustCtl("backup", file)
 	if info, err := os.Stat(file); err != nil || info.Mode().Perm() != 0o600 {

@@ -146,11 +146,11 @@ func TestJoinTokenHasAPatternUsesAndAnExpiry(t *testing.T) {
 	fleet.AwaitConnected("web2", true)
 	join("web3", token).AwaitLog("used up")
 
-	brief := strings.TrimSpace(fleet.MustCtl("key", "token", "--expires", "200ms"))
+	brief := strings.TrimSpace(fleet.MustCtl("key", "token", "--id", "late", "--expires", "200ms"))
 	rig.Until(t, "the token expires", func() bool { return fleet.MustCtl("key", "token", "list", "--out=jsonl") == "" })
 	join("late", brief).AwaitLog("has expired")
 
-	revoked := rig.Decode[api.Token](t, fleet.MustCtl("key", "token", "--out=json"))
+	revoked := rig.Decode[api.Token](t, fleet.MustCtl("key", "token", "--id", "revoked", "--out=json"))
 	fleet.MustCtl("key", "token", "revoke", revoked.Name)
 	join("revoked", revoked.Secret).AwaitLog("revoked or no longer valid")
 
@@ -166,7 +166,8 @@ func TestJoinTokenHasAPatternUsesAndAnExpiry(t *testing.T) {
 
 func TestDeletedKeyDoesNotComeBackByItsToken(t *testing.T) {
 	fleet := startMaster(t)
-	minion := fleet.NewMinion("web1", "join_token: "+strings.TrimSpace(fleet.MustCtl("key", "token", "--uses", "5")), "process_count_max: 1")
+	token := strings.TrimSpace(fleet.MustCtl("key", "token", "--id", "web*", "--uses", "5"))
+	minion := fleet.NewMinion("web1", "join_token: "+token, "process_count_max: 1")
 	fleet.Enrol(minion)
 	held, never := newGate(t), newGate(t)
 	fleet.Async("web1", "cmd.run", held.command())
@@ -189,7 +190,7 @@ func TestJoinTokenIsNotShownToAnotherMaster(t *testing.T) {
 	issuer := startMaster(t)
 	other := rig.New(t, bin, "auto_accept: true")
 	other.Master.Start()
-	minion := other.NewMinion("web1", "join_token: "+strings.TrimSpace(issuer.MustCtl("key", "token")))
+	minion := other.NewMinion("web1", "join_token: "+strings.TrimSpace(issuer.MustCtl("key", "token", "--id", "web1")))
 	minion.Start()
 	minion.AwaitLog("from its join_token")
 	equal(t, "the key's state", other.KeyState("web1"), "")

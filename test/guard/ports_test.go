@@ -156,7 +156,7 @@ func TestCapsHoldAndAMinionWithATokenStillGetsIn(t *testing.T) {
 		}
 	}
 
-	fleet.NewMinion("web1", "join_token: "+strings.TrimSpace(fleet.MustCtl("key", "token"))).Start()
+	fleet.NewMinion("web1", "join_token: "+strings.TrimSpace(fleet.MustCtl("key", "token", "--id", "web1"))).Start()
 	fleet.AwaitConnected("web1", true)
 	fleet.MustCtl("web1", "test.ping")
 }

@@ -49,6 +49,7 @@ func TestSaltsRoutes(t *testing.T) {
 		}
 	})
 	t.Run("keys", s.keys)
+	t.Run("contested id", s.contestedID)
 	t.Run("secrets", s.secrets)
 }
 

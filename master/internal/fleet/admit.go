@@ -22,6 +22,8 @@ type admission struct {
 	// key is set if the stored key must change.
 	key   *store.Key
 	token *store.Token
+	// contest is set if the sign-in makes two keys wait for the id, or takes the id from one that was waiting.
+	contest bool
 }
 
 // Admit decides a sign-in. It implements part of transport.Authority.
@@ -45,6 +47,9 @@ func (f *Fleet) Admit(applicant *crypto.Applicant, address string) (*proto.Refus
 	}
 	if outcome.key != nil && outcome.key.Via != "" {
 		f.AnnounceClash(applicant.ID, "")
+	}
+	if outcome.contest {
+		f.announceContest(outcome.key)
 	}
 	f.announceSignIn(applicant.ID, applicant.Key, outcome.act)
 
@@ -90,19 +95,23 @@ func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission 
 		return outcome
 	}
 
-	// A token outranks a pending key, which anyone could have put there.
+	// A token outranks a pending key, which anyone could have put there. That key stays listed, as denied.
 	token, tokenFault := f.usableToken(applicant)
 	switch {
-	case token != nil || f.policy.AutoAccept && (sameKey || held.State == ""):
-		key := &store.Key{ID: applicant.ID, State: store.Accepted, Claim: claim}
+	case token != nil || f.policy.AutoAccept && (sameKey && held.Rival == nil || held.State == ""):
+		key := &store.Key{ID: applicant.ID, State: store.Accepted, Claim: claim, Rival: held.Rival, Crowded: held.Crowded}
 		if token != nil {
 			key.Token = &token.Hash
 		}
-		return admission{act: "accept", token: token, key: key}
+		if held.State != "" && !sameKey {
+			key.Rival = &held.Claim
+		}
+		return admission{act: "accept", token: token, key: key, contest: key.Rival != nil}
 	case held.State != "" && !sameKey:
 		return deny(held, claim)
 	case !sameKey && f.pending >= f.policy.MaxPending:
-		return admission{act: "full", refusal: proto.Refuse(proto.CodeUnavailable, fmt.Sprintf(
+		// Not unavailable, or a minion whose key was deleted would take it for an outage, and keep its pillar.
+		return admission{act: "full", refusal: proto.Refuse(proto.CodeDenied, fmt.Sprintf(
 			"%sthe master already has %d pending keys (max_pending_keys): accept or delete some, or use a join token", tokenFault, f.pending))}
 	}
 	outcome := admission{act: "pend", refusal: proto.Refuse(proto.CodePending, fmt.Sprintf(
@@ -116,14 +125,29 @@ func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission 
 func deny(held store.Key, claim store.Claim) admission {
 	outcome := admission{act: "denied", refusal: proto.Refuse(proto.CodeDenied, fmt.Sprintf(
 		"the master has another key for the id %[1]s; give this minion its own id or, if it replaces that host, run `ctl key delete %[1]s` there", held.ID))}
+	if held.State == store.Pending {
+		outcome.refusal = proto.Refuse(proto.CodeDenied, fmt.Sprintf(
+			"the master has another key for the id %[1]s, which is waiting too; if this host is %[1]s, "+
+				"run `ctl key accept %[1]s --finger %[2]s` there", held.ID, claim.Key.Fingerprint()))
+	}
 	if held.Via != "" {
 		outcome.refusal = proto.Refuse(proto.CodeDenied, fmt.Sprintf(
 			"the master has the id %s from the syndic %s; give this minion its own id or, if it has moved, delete its key at that syndic", held.ID, held.Via))
 	}
-	if rival := held.Rival; rival == nil || rival.Key != claim.Key && claim.Since.Sub(rival.Since).Abs() > rivalInterval {
+	switch rival := held.Rival; {
+	case rival == nil:
 		held.Rival = &claim
-		outcome.key = &held
+		outcome.contest = held.State == store.Pending
+	case rival.Key == claim.Key:
+		return outcome
+	case claim.Since.Sub(rival.Since).Abs() > rivalInterval:
+		held.Rival, held.Crowded = &claim, true
+	case !held.Crowded:
+		held.Crowded = true
+	default:
+		return outcome
 	}
+	outcome.key = &held
 	return outcome
 }
 

@@ -119,6 +119,7 @@ func (f *Fleet) load() error {
 		return err
 	}
 	f.applyEntry(&entry{Keys: stored.Keys, Minions: stored.Minions, Grains: stored.Grains, Tokens: stored.Tokens})
+	f.warnOfOpenTokens()
 	return f.loadKeyring(len(stored.Keys) > 0)
 }
 

@@ -22,6 +22,8 @@ type KeyInfo struct {
 	ID    jobs.MinionID
 	State store.KeyState
 	store.Claim
+	// Contested is set if this key is not accepted, and is not the only such key that has asked for the id.
+	Contested bool
 }
 
 // Keys lists every key, by id. A syndic's minions have theirs at the syndic.
@@ -30,10 +32,10 @@ func (f *Fleet) Keys() []KeyInfo {
 	keys := make([]KeyInfo, 0, len(f.members))
 	for id, m := range f.members {
 		if m.key.Via == "" {
-			keys = append(keys, KeyInfo{id, m.key.State, m.key.Claim})
+			keys = append(keys, KeyInfo{id, m.key.State, m.key.Claim, m.key.State != store.Accepted && contested(&m.key)})
 		}
 		if m.key.Rival != nil {
-			keys = append(keys, KeyInfo{id, store.Denied, *m.key.Rival})
+			keys = append(keys, KeyInfo{id, store.Denied, *m.key.Rival, contested(&m.key)})
 		}
 	}
 	f.mu.Unlock()
@@ -130,7 +132,7 @@ func changed(key store.Key, action Action, onRival bool) store.Key {
 	case onRival && action == Accept:
 		return store.Key{ID: key.ID, State: store.Accepted, Claim: *key.Rival}
 	case onRival:
-		key.Rival = nil
+		key.Rival, key.Crowded = nil, false
 	case action == Accept:
 		key.State = store.Accepted
 	case action == Reject:

@@ -174,3 +174,38 @@ func TestEveryMasterSweepsAfterADeletion(t *testing.T) {
 		t.Errorf("%d masters were told", sweeps)
 	}
 }
+
+func TestAMasterVouchesForNoKeyOnWhatItLastHeard(t *testing.T) {
+	one, two := twoMasters(t)
+	two.KeysDeleted = func() {}
+	session := &crypto.Session{Minion: web1}
+	if holds, err := two.Holds(session); !holds {
+		t.Fatalf("an accepted key does not hold: %v", err)
+	}
+	two.client.Down.Store(true)
+	_, err := one.ChangeKeys(Delete, []KeyRef{{web1, crypto.PublicKey{}.Fingerprint()}}, "root")
+	must(t, err)
+	if holds, err := two.Holds(session); holds || !errors.Is(err, store.ErrUnavailable) {
+		t.Errorf("cut off, the master says %v: %v", holds, err)
+	}
+	two.client.Down.Store(false)
+	if holds, err := two.Holds(session); holds || err != nil {
+		t.Errorf("back again, the master says %v: %v", holds, err)
+	}
+}
+
+func TestAStoredTokenForAnyIDAdmitsNobody(t *testing.T) {
+	one, _ := twoMasters(t)
+	for pattern, want := range map[string]store.KeyState{"*": store.Pending, "db*": store.Accepted} {
+		secret, _, err := one.IssueToken(pattern, 1, time.Hour)
+		must(t, err)
+		token, err := crypto.ParseJoinToken(secret)
+		must(t, err)
+		one.SetPolicy(Policy{MaxPending: 1})
+		id := jobs.MinionID("db-" + want)
+		one.Admit(&crypto.Applicant{ID: id, Key: mastertest.NewKey(t).Public(), Token: token.Secret}, "")
+		if got := one.members[id].key.State; got != want {
+			t.Errorf("with a token for %s the key is %s", pattern, got)
+		}
+	}
+}

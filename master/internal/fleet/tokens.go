@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"brine/crypto"
-	"brine/internal/glob"
 	"brine/jobs"
 	"brine/master/internal/store"
 )
@@ -115,7 +114,9 @@ func (f *Fleet) usableToken(applicant *crypto.Applicant) (token *store.Token, fa
 		return nil, "the join token has expired; "
 	case slices.Contains(token.Barred, applicant.Key):
 		return nil, "this key has used the join token before, and was deleted; "
-	case !glob.Match(token.Pattern, string(applicant.ID)):
+	case !NamesIDs(token.Pattern):
+		return nil, "the join token does not name its ids, so make a new one with `ctl key token --id GLOB`, or "
+	case !TokenCovers(token.Pattern, applicant.ID):
 		return nil, "the join token is not for this id; "
 	}
 	return token, ""

@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"brine/internal/api"
-	"brine/jobs"
 	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
 )
 
 const (
+	maxTokenPattern  = 1 << 10
 	maxTokenUses     = 1_000_000
 	maxTokenLifetime = 366 * 24 * time.Hour
 )
@@ -39,8 +39,11 @@ func (s *Service) IssueJoinToken(p gate.Principal, request *api.TokenRequest) (i
 	switch {
 	case !p.MayOnKeys(gate.JoinTokens):
 		return api.Token{}, s.Gate.Deny(p, record, "make join tokens")
-	case request.Pattern == "" || len(request.Pattern) > jobs.MaxMinionID:
-		return api.Token{}, api.Errorf(api.CodeInvalid, "the id pattern must be a glob of 1 to %d bytes, such as 'web*'", jobs.MaxMinionID)
+	case len(request.Pattern) > maxTokenPattern:
+		return api.Token{}, api.Errorf(api.CodeInvalid, "the id pattern can have at most %d bytes", maxTokenPattern)
+	case !fleet.NamesIDs(request.Pattern):
+		return api.Token{}, api.Errorf(api.CodeInvalid, "a token must name its ids, or its holder could take any free id and get "+
+			"that id's pillar: give globs that each spell out a part of the name, as in --id 'web*' or --id 'web*,lb?'")
 	case request.Uses < 1 || request.Uses > maxTokenUses:
 		return api.Token{}, api.Errorf(api.CodeInvalid, "the number of uses must be from 1 to %d", maxTokenUses)
 	case request.Lifetime <= 0 || request.Lifetime > api.SecondsOf(maxTokenLifetime):

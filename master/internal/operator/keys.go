@@ -1,10 +1,10 @@
 package operator
 
 import (
+	"fmt"
 	"slices"
 
 	"brine/internal/api"
-	"brine/internal/glob"
 	"brine/jobs"
 	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
@@ -23,7 +23,7 @@ func (s *Service) Keys(p gate.Principal) ([]api.Key, error) {
 	for _, key := range s.Fleet.Keys() {
 		keys = append(keys, api.Key{
 			KeyRef: api.KeyRef{ID: key.ID, Finger: key.Key.Fingerprint().String()},
-			State:  string(key.State), Address: key.Address, Since: key.Since.UTC(),
+			State:  string(key.State), Address: key.Address, Since: key.Since.UTC(), Contested: key.Contested,
 		})
 	}
 	return keys, nil
@@ -48,6 +48,10 @@ func (s *Service) ChangeKeys(p gate.Principal, action fleet.Action, request *api
 	if action == fleet.Accept && !p.MayOnKeys(gate.KeyOperation(fleet.Delete)) && s.replacesAKey(refs) {
 		return changed, s.Gate.Deny(p, record, "accept a denied key, which deletes the one that has its id")
 	}
+	var passedOver string
+	if action == fleet.Accept {
+		passedOver = s.passedOver(refs)
+	}
 	var withdrawn []jobs.MinionID
 	err = s.Audit.Do(p.Sign(record), func() (err error) {
 		withdrawn, err = s.Fleet.ChangeKeys(action, refs, p.Name())
@@ -59,8 +63,22 @@ func (s *Service) ChangeKeys(p gate.Principal, action fleet.Action, request *api
 	}
 	if err == nil && action == fleet.Delete {
 		changed.Warning = s.wayBackIn(withdrawn)
+	} else if err == nil {
+		changed.Warning = passedOver
 	}
 	return changed, err
+}
+
+// passedOver names a key that loses to one of the chosen. It may have come after the caller listed the keys.
+func (s *Service) passedOver(chosen []fleet.KeyRef) string {
+	for _, key := range s.Fleet.Keys() {
+		finger := key.Key.Fingerprint()
+		loses := func(ref fleet.KeyRef) bool { return ref.ID == key.ID && ref.Finger != finger }
+		if key.Contested && slices.ContainsFunc(chosen, loses) {
+			return fmt.Sprintf("another key had asked for %s too, and is denied: %s, from %s", key.ID, finger, key.Address)
+		}
+	}
+	return ""
 }
 
 func (s *Service) replacesAKey(refs []fleet.KeyRef) bool {
@@ -74,7 +92,7 @@ func (s *Service) wayBackIn(deleted []jobs.MinionID) string {
 		return "auto_accept is on, so a minion that is still running is accepted again at once: to keep it out, use `ctl key reject --include-accepted`"
 	}
 	for _, token := range s.Fleet.Tokens() {
-		if slices.ContainsFunc(deleted, func(id jobs.MinionID) bool { return glob.Match(token.Pattern, string(id)) }) {
+		if slices.ContainsFunc(deleted, func(id jobs.MinionID) bool { return fleet.TokenCovers(token.Pattern, id) }) {
 			return "a host that has the join token " + fleet.TokenName(token) + " can still join with a new key: see `ctl key token list`"
 		}
 	}

@@ -28,10 +28,11 @@ func (s *Service) wheelFunctions() []wheelFunction {
 	denied := function.Param{Name: "include_denied", Type: function.Bool}
 	rejected := function.Param{Name: "include_rejected", Type: function.Bool}
 	accepted := function.Param{Name: "include_accepted", Type: function.Bool}
+	finger := function.Param{Name: "finger", Type: function.Text}
 	return []wheelFunction{
 		{"config.values", nil, s.configValues},
-		{"key.accept", []function.Param{globs, rejected, denied}, s.changeMatching(fleet.Accept)},
-		{"key.accept_dict", []function.Param{sections, rejected, denied}, s.changeMatching(fleet.Accept)},
+		{"key.accept", []function.Param{globs, rejected, denied, finger}, s.changeMatching(fleet.Accept)},
+		{"key.accept_dict", []function.Param{sections, rejected, denied, finger}, s.changeMatching(fleet.Accept)},
 		{"key.delete", []function.Param{globs}, s.changeMatching(fleet.Delete)},
 		{"key.delete_dict", []function.Param{sections}, s.changeMatching(fleet.Delete)},
 		{"key.finger", []function.Param{globs, hash}, s.fingerKeys},

@@ -8,9 +8,11 @@ import (
 	"brine/internal/function"
 	"brine/internal/glob"
 	"brine/internal/value"
+	"brine/jobs"
 	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
+	"brine/proto"
 )
 
 // maxMatch bounds the work of comparing every key with every glob.
@@ -199,23 +201,64 @@ func (s *Service) changeMatching(action fleet.Action) func(gate.Principal, funct
 		if !p.MayOnKeys(gate.KeyOperation(action)) {
 			return nil, s.Gate.Deny(p, store.Audit{Action: "key." + string(action), Target: value.Str(args.Value("match"))}, "%s keys", action)
 		}
-		keys, err := s.matchingKeys(p, args)
+		match, err := readKeyMatch(args)
 		if err != nil {
 			return nil, err
 		}
-		change, matched := api.KeyChange{}, keyMatch{ids: map[keyName]bool{}}
-		for _, key := range keys {
+		keys, err := s.Keys(p)
+		if err != nil {
+			return nil, err
+		}
+		var chosen []api.Key
+		matched := keyMatch{ids: map[keyName]bool{}}
+		for _, key := range keysWhere(keys, match.takes) {
 			matched.ids[keyName{id: string(key.ID)}] = true
 			if appliesTo(action, store.KeyState(key.State), args) {
-				change.Keys = append(change.Keys, key.KeyRef)
+				chosen = append(chosen, key)
 			}
+		}
+		var leftOut error
+		if action == fleet.Accept {
+			chosen, leftOut = narrowAcceptance(chosen, keys, match, args)
+		}
+		var change api.KeyChange
+		for _, key := range chosen {
+			change.Keys = append(change.Keys, key.KeyRef)
 		}
 		if len(change.Keys) > 0 {
 			if _, err := s.ChangeKeys(p, action, &change); err != nil {
 				return nil, err
 			}
 		}
+		if leftOut != nil {
+			return nil, leftOut
+		}
 		keys, err = s.Keys(p)
 		return bySection(keysWhere(keys, matched.takes), keyIDs), err
 	}
+}
+
+// narrowAcceptance returns the keys to accept, and why others that match are left out.
+// A stranger can contest any waiting id, so that must not hold up the rest.
+func narrowAcceptance(chosen, all []api.Key, match keyMatch, args function.Args) ([]api.Key, error) {
+	if args.Has("finger") {
+		finger, err := proto.ParseFingerprint(args.Text("finger"))
+		if err != nil {
+			return nil, api.Errorf(api.CodeInvalid, "%v", err)
+		}
+		if chosen = keysWhere(chosen, func(key api.Key) bool { return key.Finger == finger.String() }); len(chosen) == 0 {
+			return nil, api.Errorf(api.CodeNotFound,
+				"no matching key that can be accepted has that fingerprint: see key.finger; a denied key takes include_denied")
+		}
+		return chosen, nil
+	}
+	plain, contested := api.SplitContested(chosen, func(id jobs.MinionID) bool {
+		return match.ids[keyName{id: string(id)}] || match.ids[keyName{string(id), store.Denied}]
+	})
+	if len(contested) == 0 {
+		return plain, nil
+	}
+	return plain, api.Errorf(api.CodeConflict,
+		"more than one key claims an id, so name the right one with finger=, and with include_denied=True if it is denied. "+
+			"%d other keys were accepted, and these were not:%s", len(plain), api.DescribeClaims(contested, all))
 }

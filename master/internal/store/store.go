@@ -126,6 +126,8 @@ type Key struct {
 	Token *TokenHash `msgpack:"token,omitempty"`
 	// Rival is the latest other key that asked for this id.
 	Rival *Claim `msgpack:"rival,omitempty"`
+	// Crowded is set once yet another key has asked, so that Rival is one of several.
+	Crowded bool `msgpack:"crowded,omitempty"`
 	// Via is the syndic of a minion that has no key here, and so none in Claim. ViaKey is its key there.
 	Via    jobs.MinionID     `msgpack:"via,omitempty"`
 	ViaKey proto.Fingerprint `msgpack:"via_key,omitempty"`

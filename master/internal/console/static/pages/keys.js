@@ -67,13 +67,24 @@ export function keysPage(main, parameters, signal) {
 
   async function change(action, label, style) {
     const refs = choice().map(({ id, finger }) => ({ id, finger }));
+    // Asked again after the dialog, during which a second key may have come.
+    const uncontested = () => {
+      const claims = keys.filter((key) => action === "accept" && key.contested && refs.some(({ id }) => id === key.id));
+      if (claims.length === 0) return true;
+      reportChange(new Error(`Nothing was accepted, because more than one key claims an id: ${
+        claims.map((key) => `${key.id} has the ${key.state} key ${key.finger}, from ${key.address}`).join("; ")
+      }. Leave that id out here, and run: ctl key accept ${claims[0].id} --finger FINGERPRINT`));
+      return false;
+    };
     const effect = action === "accept"
       ? ["An accepted minion gets jobs, files and its pillar. Compare each fingerprint with what ", el("code", "minion call --local key.finger"), " prints on the host."]
       : "A minion with a rejected key cannot join.";
     const body = [el("p", effect), el("dl.fingers", { tabindex: 0 }, refs.map(({ id, finger }) => [el("dt.id", id), el("dd.id", finger)]))];
-    if (!(await confirmed(`${label} ${counted(refs.length, "key")}?`, body, label, style))) return;
+    if (!uncontested() || !(await confirmed(`${label} ${counted(refs.length, "key")}?`, body, label, style))) return;
     fill(outcome);
     try {
+      await refresh();
+      if (!uncontested()) return;
       const { warning } = await post(`keys/${action}`, { keys: refs });
       chosen.clear();
       reportChange(null);

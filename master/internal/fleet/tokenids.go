@@ -1,0 +1,57 @@
+package fleet
+
+import (
+	"strings"
+	"unicode"
+
+	"brine/internal/glob"
+	"brine/jobs"
+)
+
+// NamesIDs reports whether each of a token's globs, with commas between, spells out a letter or a digit.
+// One that does not, such as * or [a-z]*, would let a host pick any free id, and with it that id's pillar.
+func NamesIDs(pattern string) bool {
+	for each := range strings.SplitSeq(pattern, ",") {
+		if !hasLiteral(each) {
+			return false
+		}
+	}
+	return true
+}
+
+func hasLiteral(pattern string) bool {
+	for at := 0; at < len(pattern); at++ {
+		switch char := rune(pattern[at]); {
+		case char == '[':
+			at += max(glob.SetLength(pattern[at:])-1, 0)
+		case unicode.IsLetter(char) || unicode.IsDigit(char):
+			return true
+		}
+	}
+	return false
+}
+
+// TokenCovers reports whether a token with that pattern is good for an id.
+func TokenCovers(pattern string, id jobs.MinionID) bool {
+	for each := range strings.SplitSeq(pattern, ",") {
+		if hasLiteral(each) && glob.Match(strings.TrimSpace(each), string(id)) {
+			return true
+		}
+	}
+	return false
+}
+
+// warnOfOpenTokens names the stored tokens that admit nobody, since they do not name their ids.
+func (f *Fleet) warnOfOpenTokens() {
+	var names []string
+	for _, token := range f.Tokens() {
+		if !NamesIDs(token.Pattern) {
+			names = append(names, TokenName(token))
+		}
+	}
+	if len(names) > 0 {
+		const shown = 10
+		f.Log.Warn().Int("tokens", len(names)).Strs("some", names[:min(len(names), shown)]).
+			Msg("join tokens for any id admit nobody: revoke them, and make new ones with `ctl key token --id GLOB`")
+	}
+}
