@@ -32,6 +32,7 @@ import (
 	"brine/master/internal/metrics"
 	"brine/master/internal/mine"
 	"brine/master/internal/pillars"
+	"brine/master/internal/revocation"
 	"brine/master/internal/store"
 	"brine/master/internal/syndic"
 	"brine/master/internal/transfers"
@@ -62,6 +63,8 @@ type daemon struct {
 	audit      *audit.Log
 	gate       *gate.Gate
 	counters   *metrics.Counters
+	// revocations is nil if its file cannot be opened.
+	revocations *revocation.Log
 	// node is nil for a master that is alone.
 	node *cluster.Node
 	// site is nil unless this master is a syndic.
@@ -95,6 +98,7 @@ func (d *daemon) openState(settings *config.Master) error {
 		return err
 	}
 	d.closers = append(d.closers, lock.Release)
+	d.openRevocations(settings)
 	if err := d.openStore(settings); err != nil {
 		return err
 	}
@@ -102,10 +106,11 @@ func (d *daemon) openState(settings *config.Master) error {
 		return err
 	}
 	d.audit = audit.New(d.store, logging.Throttled(d.log))
-	d.gate = gate.New(d.store, d.audit)
+	d.gate = gate.New(d.revocations.WatchUsers(d.store, d.node), d.audit)
 	d.fleet, err = fleet.Load(fleet.Config{
 		Store: d.store, Events: &d.events, Sessions: &d.sessions, Pillars: pillars.New(d.config.Load, d.log), Log: d.log,
-		KeyFile: settings.KeyFile(), Node: d.node, KeysDeleted: func() { d.dispatcher.Sweep() },
+		Revocations: d.revocations,
+		KeyFile:     settings.KeyFile(), Node: d.node, KeysDeleted: func() { d.dispatcher.Sweep() },
 	}, fleetPolicy(settings))
 	if err != nil {
 		return err

@@ -63,6 +63,9 @@ func (d *daemon) openStore(settings *config.Master) error {
 	}
 	d.store, d.closers = bolt, append(d.closers, bolt.Close)
 	d.backups = backup.NewSource(settings.StateDir(), bolt, keyring)
+	if _, err := backup.Revoke(bolt, d.revocations); err != nil {
+		return err
+	}
 	taken, err := backup.Settle(bolt)
 	if taken != "" && err == nil {
 		d.log.Warn().Str("taken", taken).Msg("starting from a backup: " + backup.Warning)

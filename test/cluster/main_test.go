@@ -29,6 +29,7 @@ func TestWithOneServer(t *testing.T) {
 		"killed":   aKilledMastersWorkIsFinished,
 		"frozen":   aFrozenMasterIsFenced,
 		"cut off":  func(t *testing.T, url string) { aCutOffMasterServesNothingOnWhatItLastKnew(t, server, url) },
+		"restore":  func(t *testing.T, url string) { revocationsOutlastARestore(t, server, url) },
 		"loop":     aLoopBetweenMastersIsStopped,
 		"migrate":  func(t *testing.T, url string) { aStoreIsMovedAndRestored(t, url, server.NewDatabase()) },
 	} {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -15,7 +16,7 @@ import (
 	"brine/internal/api"
 )
 
-// The files of a backup, named as in the state folder.
+// The files that every backup has, named as in the state folder.
 const (
 	KeyFile   = "master.key"
 	StoreFile = "store.db"
@@ -32,13 +33,14 @@ type Copier interface {
 type Source struct {
 	store   Copier
 	keyring func() crypto.Keyring
+	dir     string
 	draft   string
 	turn    chan struct{}
 }
 
 // NewSource returns the source for the master whose state is in dir.
 func NewSource(dir string, stored Copier, keyring func() crypto.Keyring) *Source {
-	s := &Source{store: stored, keyring: keyring, draft: filepath.Join(dir, draftFile), turn: make(chan struct{}, 1)}
+	s := &Source{store: stored, keyring: keyring, dir: dir, draft: filepath.Join(dir, draftFile), turn: make(chan struct{}, 1)}
 	// A crash may have left one, which is as large as the store.
 	_ = os.Remove(s.draft)
 	return s
@@ -74,10 +76,30 @@ func (s *Source) Write(to io.Writer) error {
 	if err := add(archive, KeyFile, int64(len(keys)), bytes.NewReader(keys)); err != nil {
 		return err
 	}
+	// The store comes last, so that a backup which is cut short is never taken for a whole one.
+	if err := s.addIdentityFiles(archive); err != nil {
+		return err
+	}
 	if err := add(archive, StoreFile, info.Size(), copied); err != nil {
 		return err
 	}
 	return archive.Close()
+}
+
+func (s *Source) addIdentityFiles(archive *tar.Writer) error {
+	for _, name := range identityFiles {
+		content, err := os.ReadFile(filepath.Join(s.dir, name))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err == nil {
+			err = add(archive, name, int64(len(content)), bytes.NewReader(content))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // copyStore keeps a client from giving up meanwhile, with headers that tar programs pass over.

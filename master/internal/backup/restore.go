@@ -12,55 +12,116 @@ import (
 	"slices"
 	"time"
 
+	"github.com/rs/zerolog"
+
 	"brine/internal/atomicfile"
 	"brine/internal/keyfile"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/revocation"
 	"brine/master/internal/store"
 )
 
 // Warning is what an operator must know after a restore.
-const Warning = "keys that were deleted since the backup are back, and those accepted since are gone: check `ctl key list`. " +
-	"Open targets are now lost, rollouts are stopped, and join tokens and API tokens are dropped. Users and their passwords are as they were then"
+const Warning = "keys that were accepted since the backup must be accepted again, and users who were added since are gone. " +
+	"Open targets are now lost, rollouts are stopped, and join tokens and API tokens are dropped"
 
 const whyLost = "The job may have run: the master was restored from a backup that was taken while it was open. A late answer will replace this."
 
-// Restore unpacks a backup into a state folder that the caller has locked, with the key at keyPath.
-// It checks the backup first. With force, the files there are kept under other names.
-func Restore(from io.Reader, dir, keyPath string, force bool) (taken string, err error) {
-	scratch, err := os.MkdirTemp(dir, "restore-")
+// Destination is the stopped master that a backup is restored to.
+type Destination struct {
+	// Dir is its state folder, which the caller has locked, and KeyFile has its own keys.
+	Dir, KeyFile string
+	// Database is nil unless its store is one.
+	Database store.Store
+	// Force lets files that are there be kept under other names.
+	Force bool
+	Log   zerolog.Logger
+}
+
+// Report says what a restore did.
+type Report struct {
+	Taken string
+	// Revoked is what the backup had, and stays withdrawn or changed.
+	Revoked revocation.Enforced
+	// Compared is set if a later state of the backup's store could be read, and Unreadable says why one could not.
+	Compared   bool
+	Unreadable error
+	// Recorded is set if the state folder had a record of revocations.
+	Recorded bool
+	// NewKey is set if every master key of the backup was retired, and no later one is left.
+	NewKey bool
+}
+
+// restoration is one call of Restore.
+type restoration struct {
+	Destination
+	Report
+	scratch string
+	// sameMaster is set if the files that are there are later ones of the backup's master, and
+	// otherStore if they go with a store that is older or another's.
+	sameMaster, otherStore bool
+}
+
+// Restore unpacks a backup for the next start, less the access that was revoked since. It checks the backup first.
+func Restore(from io.Reader, to Destination) (_ Report, err error) {
+	r := &restoration{Destination: to}
+	if r.scratch, err = os.MkdirTemp(to.Dir, "restore-"); err != nil {
+		return Report{}, err
+	}
+	defer os.RemoveAll(r.scratch)
+	if err = unpack(tar.NewReader(from), r.scratch); err == nil {
+		r.Taken, err = check(r.scratch)
+	}
 	if err != nil {
-		return "", err
+		return Report{}, fmt.Errorf("nothing was changed, because this is not a whole backup from `ctl backup`: %w", err)
 	}
-	defer os.RemoveAll(scratch)
-	if err = unpack(tar.NewReader(from), scratch); err == nil {
-		taken, err = check(scratch)
+	files := []replacement{{filepath.Join(r.scratch, StoreFile), filepath.Join(to.Dir, StoreFile)}}
+	if err := r.mayReplace(files); err != nil {
+		return Report{}, err
 	}
+	key, err := r.carryOver()
 	if err != nil {
-		return "", fmt.Errorf("nothing was changed, because this is not a whole backup from `ctl backup`: %w", err)
+		return Report{}, fmt.Errorf("nothing was changed, because revocations cannot be carried over: %w", err)
 	}
-	key, err := os.ReadFile(filepath.Join(scratch, KeyFile))
-	if err != nil {
-		return "", err
-	}
-	files := []replacement{{filepath.Join(scratch, StoreFile), filepath.Join(dir, StoreFile)}}
+	files = append(files, r.identityReplacements()...)
 	// The right key may be there already, in a folder that the master cannot write.
-	if present, _ := os.ReadFile(keyPath); !bytes.Equal(present, key) {
-		files = append(files, replacement{keyPath + ".restored", keyPath})
-	}
-	for _, file := range files {
-		if _, err := os.Lstat(file.path); err == nil && !force {
-			return "", fmt.Errorf("%s already has a master's %s: add --force to set it aside", filepath.Dir(file.path), filepath.Base(file.path))
-		}
-	}
-	if len(files) > 1 {
+	if present, _ := os.ReadFile(to.KeyFile); !bytes.Equal(present, key) {
 		// It is drafted beside its place, which may be on another disk.
-		if err := atomicfile.Write(files[1].draft, key, 0o600); err != nil {
-			return "", fmt.Errorf("nothing was changed, because master_key_file cannot be written: %w", err)
+		draft := to.KeyFile + ".restored"
+		if err := atomicfile.Write(draft, key, 0o600); err != nil {
+			return Report{}, fmt.Errorf("nothing was changed, because master_key_file cannot be written: %w", err)
 		}
-		defer os.Remove(files[1].draft)
+		defer os.Remove(draft)
+		files = append(files, replacement{draft, to.KeyFile})
 	}
-	return taken, swap(files)
+	if err := r.mayReplace(files); err != nil {
+		return Report{}, err
+	}
+	return r.Report, swap(files)
+}
+
+func (r *restoration) mayReplace(files []replacement) error {
+	for _, file := range files {
+		if _, err := os.Lstat(file.path); err == nil && !r.Force {
+			dir, name := filepath.Split(file.path)
+			return fmt.Errorf("%s already has a master's %s: add --force to set it aside", filepath.Clean(dir), name)
+		}
+	}
+	return nil
+}
+
+// identityReplacements keeps the same master's later files, which may have replaced stolen ones.
+func (r *restoration) identityReplacements() (files []replacement) {
+	for _, name := range identityFiles {
+		file := replacement{filepath.Join(r.scratch, name), filepath.Join(r.Dir, name)}
+		backedUp, err := os.ReadFile(file.draft)
+		present, _ := os.ReadFile(file.path)
+		if err == nil && !bytes.Equal(present, backedUp) && (!r.sameMaster || !isSound(present)) {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 type replacement struct{ draft, path string }
@@ -98,8 +159,13 @@ func unpack(archive *tar.Reader, dir string) error {
 			return nil
 		case err != nil:
 			return err
-		case header.Typeflag != tar.TypeReg || header.Name != KeyFile && header.Name != StoreFile:
+		case header.Typeflag != tar.TypeReg:
 			continue
+		case header.Name == StoreFile:
+		case header.Name != KeyFile && !slices.Contains(identityFiles, header.Name):
+			continue
+		case header.Size > maxIdentityFile:
+			return fmt.Errorf("its %s has %d bytes, which no key has", header.Name, header.Size)
 		}
 		file, err := os.OpenFile(filepath.Join(dir, header.Name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {

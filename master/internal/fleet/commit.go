@@ -6,6 +6,7 @@ import (
 
 	"brine/jobs"
 	"brine/master/internal/cluster"
+	"brine/master/internal/revocation"
 	"brine/master/internal/store"
 )
 
@@ -105,16 +106,19 @@ func (f *Fleet) commitGroup(group []*change) {
 		return
 	}
 	err := write(&all)
+	var words []revocation.Word
 	f.mu.Lock()
-	defer f.mu.Unlock()
 	for _, each := range planned {
 		if each.err = err; each.settle != nil {
 			each.settle(err)
 		}
 	}
 	if err == nil {
+		words = f.wordsOf(&all)
 		f.applyKeys(&all)
 	}
+	f.mu.Unlock()
+	f.Revocations.Note(words...)
 }
 
 // applyKeys holds mu. Presence and grains are left out: they are saved from memory, which may since have moved on.

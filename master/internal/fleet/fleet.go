@@ -17,6 +17,7 @@ import (
 	"brine/master/internal/cluster"
 	"brine/master/internal/events"
 	"brine/master/internal/pillars"
+	"brine/master/internal/revocation"
 	"brine/master/internal/store"
 	"brine/transport"
 )
@@ -33,6 +34,8 @@ type Config struct {
 	Node *cluster.Node
 	// KeysDeleted, which must not block, is told when the cluster's stream brings a deletion.
 	KeysDeleted func()
+	// Revocations, which may be nil, is told of the keys that are withdrawn or retired.
+	Revocations *revocation.Log
 	Log         zerolog.Logger
 }
 

@@ -8,6 +8,7 @@ import (
 	"brine/crypto"
 	"brine/internal/keyfile"
 	"brine/jobs"
+	"brine/master/internal/revocation"
 	"brine/master/internal/store"
 	"brine/proto"
 )
@@ -101,6 +102,7 @@ func (f *Fleet) Retire(finger proto.Fingerprint, force bool, user string) error 
 	if err := f.saveKeyring(slices.DeleteFunc(slices.Clone(*f.filed.Load()), func(old *crypto.Identity) bool { return old.Fingerprint() == finger })); err != nil {
 		return err
 	}
+	f.Revocations.Note(revocation.Retired(finger))
 	f.Log.Info().Stringer("finger", finger).Str("user", user).Msg("an operator retired a master key")
 	return nil
 }

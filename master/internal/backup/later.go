@@ -1,0 +1,92 @@
+package backup
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"brine/master/internal/revocation"
+	"brine/master/internal/store"
+)
+
+// access is who a store lets in.
+type access struct {
+	keys  map[string]*store.Key
+	users map[string][]byte
+	// newest is the store's last audit record, if it has one that can be read.
+	newest store.Audit
+}
+
+func readAccess(from store.Store) (*access, error) {
+	fleet, fleetErr := from.Fleet()
+	rows, rowsErr := from.Rows(store.Users, "")
+	if err := errors.Join(fleetErr, rowsErr); err != nil {
+		return nil, err
+	}
+	read := &access{keys: revocation.KeysByName(fleet), users: map[string][]byte{}}
+	for _, row := range rows {
+		read.users[row.Key] = row.Data
+	}
+	if records, err := from.Audit(math.MaxInt64, 1); err == nil && len(records) > 0 {
+		read.newest = records[0]
+	}
+	return read, nil
+}
+
+// descends reports whether the present store is the backup's at a later time. Only then does the lack of a key
+// show that it was deleted: a master that starts on an empty folder makes a store that never had it.
+func descends(present store.Store, now, then *access) bool {
+	// The last record of a backup is usually that of its own taking.
+	if records, err := present.Audit(then.newest.Number+1, 1); err == nil && len(records) > 0 {
+		return records[0].Number == then.newest.Number && records[0].Time.Equal(then.newest.Time)
+	}
+	// The log no longer goes back so far, but no two stores took in a key or a user at the same instant.
+	for name, key := range now.keys {
+		if old := then.keys[name]; old != nil && old.Claim.Since.Equal(key.Claim.Since) {
+			return true
+		}
+	}
+	for name, row := range now.users {
+		if bytes.Equal(row, then.users[name]) {
+			return true
+		}
+	}
+	return false
+}
+
+// learn notes what a later store has revoked. The log lacks whatever happened before it was begun,
+// or on another master while this one was down.
+func learn(log *revocation.Log, now, then *access, taken time.Time) error {
+	noted, err := log.Since(taken)
+	if err != nil {
+		return err
+	}
+	type subject struct {
+		kind revocation.Kind
+		name string
+	}
+	times := map[subject]time.Time{}
+	for _, word := range noted {
+		times[subject{word.Kind, word.Name}] = word.Time
+	}
+	var words []revocation.Word
+	for name, key := range now.keys {
+		word := revocation.Word{Kind: revocation.OfKey, Name: name, Key: key}
+		word.Amends = !revocation.Revokes(then.keys[name], key)
+		words = append(words, word)
+	}
+	for name := range then.keys {
+		if now.keys[name] == nil {
+			words = append(words, revocation.Word{Kind: revocation.OfKey, Name: name})
+		}
+	}
+	for name := range then.users {
+		words = append(words, revocation.Word{Kind: revocation.OfUser, Name: name, User: now.users[name]})
+	}
+	// A store that has lost its last commits is behind the log.
+	return log.Keep(slices.DeleteFunc(words, func(word revocation.Word) bool {
+		return times[subject{word.Kind, word.Name}].After(now.newest.Time)
+	}))
+}

@@ -1,0 +1,182 @@
+// Package revocation remembers, outside the store, whose access was taken away.
+//
+// A store is restored from a backup when it is lost or damaged, and so just when it cannot say what was
+// revoked since. The master therefore notes in a small file of its own the last word on each withdrawn key,
+// each user and each retired master key. Log.Enforce applies those words to a store from an earlier time.
+package revocation
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rs/zerolog"
+	"github.com/vmihailenco/msgpack/v5"
+	bolt "go.etcd.io/bbolt"
+
+	"brine/internal/boltdb"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// File is the log's name in the state folder.
+const File = "revoked.db"
+
+const (
+	format = 1
+	// keepWords bounds the file in a fleet whose ids come and go.
+	keepWords = 3 * 366 * 24 * time.Hour
+)
+
+// Kind is what a Word is about.
+type Kind string
+
+// The kinds, each of which is a bucket.
+const (
+	OfKey       Kind = "keys"
+	OfUser      Kind = "users"
+	OfMasterKey Kind = "master_keys"
+)
+
+// Word is what became of a minion's id, a user or a master key. With neither Key nor User, it is gone.
+type Word struct {
+	Kind Kind      `msgpack:"kind"`
+	Name string    `msgpack:"name"`
+	Time time.Time `msgpack:"time"`
+	// Key is the key that has the id now, and User the user's row.
+	Key  *store.Key `msgpack:"key,omitempty"`
+	User []byte     `msgpack:"user,omitempty"`
+	// Amends marks a word that takes nothing away, and so is kept only in place of an earlier one.
+	Amends bool `msgpack:"-"`
+}
+
+// Log is safe for any number of goroutines. A nil Log notes nothing.
+type Log struct {
+	db  *boltdb.DB
+	log zerolog.Logger
+}
+
+// Open opens the log in a state folder. It sets a damaged one aside, and begins anew.
+func Open(dir string, log zerolog.Logger) (*Log, error) {
+	path := filepath.Join(dir, File)
+	l, err := open(path, log)
+	if errors.Is(err, boltdb.ErrDamaged) {
+		log.Error().Err(err).Msg("starting a new record of revocations: take a backup, since an older one now lacks it")
+		if err = os.Rename(path, path+".damaged"); err == nil {
+			l, err = open(path, log)
+		}
+	}
+	return l, err
+}
+
+func open(path string, log zerolog.Logger) (*Log, error) {
+	buckets := []string{string(OfKey), string(OfUser), string(OfMasterKey)}
+	db, err := boltdb.Open(path, boltdb.Schema{Format: format, Buckets: buckets})
+	if err != nil {
+		return nil, err
+	}
+	l := &Log{db: db, log: log}
+	if err := l.prune(); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return l, nil
+}
+
+func (l *Log) prune() error {
+	old, err := l.words(func(word *Word) bool { return time.Since(word.Time) > keepWords })
+	if err != nil || len(old) == 0 {
+		return err
+	}
+	return l.db.Write(func(tx *bolt.Tx) error {
+		for _, word := range old {
+			if err := tx.Bucket([]byte(word.Kind)).Delete([]byte(word.Name)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Close closes the file.
+func (l *Log) Close() error {
+	if l == nil {
+		return nil
+	}
+	return l.db.Close()
+}
+
+func (l *Log) words(wanted func(*Word) bool) (words []Word, err error) {
+	if l == nil {
+		return nil, nil
+	}
+	err = l.db.View(func(tx *bolt.Tx) error {
+		for _, kind := range []Kind{OfKey, OfUser, OfMasterKey} {
+			err := tx.Bucket([]byte(kind)).ForEach(func(_, data []byte) error {
+				var word Word
+				if err := msgpack.Unmarshal(data, &word); err != nil {
+					return l.db.Damage(err)
+				}
+				if wanted(&word) {
+					words = append(words, word)
+				}
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return words, err
+}
+
+// Since returns the last words that are not older than a time.
+func (l *Log) Since(moment time.Time) ([]Word, error) {
+	return l.words(func(word *Word) bool { return !word.Time.Before(moment) })
+}
+
+// Note keeps words that are already in the store. A failure is only logged, since the change itself has happened.
+func (l *Log) Note(words ...Word) {
+	if l == nil || len(words) == 0 {
+		return
+	}
+	if err := l.Keep(words); err != nil {
+		l.log.Error().Err(err).Msg("cannot note a revocation outside the store: take a backup, since an older one lacks it")
+	}
+}
+
+// Keep stores each word in place of the last on the same name. One without a time is of now.
+func (l *Log) Keep(words []Word) error {
+	var news []Word
+	// The sign-ins of new minions change nothing here, and must not wait for the disk.
+	err := l.db.View(func(tx *bolt.Tx) error {
+		for _, word := range words {
+			if word.Time.IsZero() {
+				word.Time = time.Now()
+			}
+			if !word.Amends || tx.Bucket([]byte(word.Kind)).Get([]byte(word.Name)) != nil {
+				news = append(news, word)
+			}
+		}
+		return nil
+	})
+	if err != nil || len(news) == 0 {
+		return err
+	}
+	return l.db.Write(func(tx *bolt.Tx) error {
+		for _, word := range news {
+			data, err := msgpack.Marshal(&word)
+			if err != nil {
+				return err
+			}
+			if err := tx.Bucket([]byte(word.Kind)).Put([]byte(word.Name), data); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Retired is the word that one of the master's keys is destroyed.
+func Retired(finger proto.Fingerprint) Word { return Word{Kind: OfMasterKey, Name: finger.String()} }

@@ -1,0 +1,52 @@
+package revocation
+
+import (
+	"brine/master/internal/cluster"
+	"brine/master/internal/store"
+)
+
+// usersTopic brings the other masters the words on users, which unlike keys are in no stream.
+const usersTopic cluster.Topic[[]Word, cluster.NoAnswer] = "users"
+
+// watched is a store whose changes to users are noted.
+type watched struct {
+	store.Store
+	log  *Log
+	node *cluster.Node
+}
+
+// WatchUsers returns the store through which users are to be changed. node is nil for a master that is alone.
+func (l *Log) WatchUsers(kept store.Store, node *cluster.Node) store.Store {
+	if node != nil {
+		usersTopic.Handle(node, func(words *[]Word) cluster.NoAnswer {
+			l.Note(*words...)
+			return cluster.NoAnswer{}
+		})
+	}
+	return &watched{Store: kept, log: l, node: node}
+}
+
+func (w *watched) Commit(batch *store.Batch) error { return w.commit(w.Store.Commit, batch) }
+
+func (w *watched) Exclusively(name string, change func(store.Commit) error) error {
+	return w.Store.Exclusively(name, func(locked store.Commit) error {
+		return change(func(batch *store.Batch) error { return w.commit(locked, batch) })
+	})
+}
+
+func (w *watched) commit(commit store.Commit, batch *store.Batch) error {
+	if err := commit(batch); err != nil {
+		return err
+	}
+	var words []Word
+	for _, row := range batch.Rows {
+		if row.Table == store.Users {
+			words = append(words, Word{Kind: OfUser, Name: row.Key, User: row.Data})
+		}
+	}
+	w.log.Note(words...)
+	if w.node != nil && len(words) > 0 {
+		usersTopic.Tell(w.node, &words)
+	}
+	return nil
+}
