@@ -199,6 +199,8 @@ components:
       properties:
         address:
           type: string
+        contested:
+          type: boolean
         finger:
           type: string
         id:
