@@ -81,8 +81,8 @@ func explainRevocations(report *backup.Report) {
 		cli.Notef("These users stay deleted, or keep their later password and roles: %s.", firstFew(users))
 	}
 	if report.NewKey {
-		cli.Notef("Warning: the backup's master keys were all retired, and the later ones are lost, so the master has a new one. " +
-			"Put back the later master_key_file, or set master_finger on every minion.")
+		cli.Notef("Warning: the backup's master keys were all retired, and the later ones are lost, " +
+			"so the master has a new one. Put back the later master_key_file, or set master_finger on every minion.")
 	}
 	if report.Unreadable != nil {
 		cli.Notef("The present store cannot be read: %v.", report.Unreadable)
@@ -91,8 +91,9 @@ func explainRevocations(report *backup.Report) {
 	switch {
 	case report.Compared:
 	case report.Recorded:
-		cli.Notef("Warning: there is no later state of the backup's store to compare with. What %s has noted stays revoked, "+
-			"but whatever was revoked before that file was made, or while this master was down, is back: %s.", revocation.File, check)
+		cli.Notef("Warning: there is no later state of the backup's store to compare with. "+
+			"What %s has noted stays revoked, but whatever was revoked before that file was made, "+
+			"or while this master was down, is back: %s.", revocation.File, check)
 	default:
 		cli.Notef("Warning: nothing here knows what was revoked since the backup, so keys, users, passwords and roles "+
 			"that were withdrawn since are back: %s.", check)
@@ -114,4 +115,16 @@ func (d *daemon) openRevocations(settings *config.Master) {
 		d.log.Error().Err(err).Msg("revocations are not noted outside the store until the master starts again")
 	}
 	d.closers = append(d.closers, d.revocations.Close)
+}
+
+func (d *daemon) revokeAgain(stored *store.Bolt) error {
+	done, err := backup.Revoke(stored, d.revocations)
+	if err != nil {
+		return fmt.Errorf("cannot apply the revocations in %s to the store: %w", revocation.File, err)
+	}
+	if len(done.Keys)+len(done.Users) > 0 {
+		d.log.Warn().Str("keys", firstFew(done.Keys)).Str("users", firstFew(done.Users)).
+			Msg("the store is from before these were withdrawn or changed, so that was done again")
+	}
+	return nil
 }

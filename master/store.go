@@ -63,7 +63,7 @@ func (d *daemon) openStore(settings *config.Master) error {
 	}
 	d.store, d.closers = bolt, append(d.closers, bolt.Close)
 	d.backups = backup.NewSource(settings.StateDir(), bolt, keyring)
-	if _, err := backup.Revoke(bolt, d.revocations); err != nil {
+	if err := d.revokeAgain(bolt); err != nil {
 		return err
 	}
 	taken, err := backup.Settle(bolt)

@@ -70,7 +70,8 @@ func (a *app) changeKeys(change keyChange, flags *keyFlags, patterns []string) e
 	}
 	candidates := slices.DeleteFunc(slices.Clone(all), func(key api.Key) bool {
 		// A fingerprint picks either of two keys that wait for an id, whichever came first.
-		picked := flags.finger != "" && change.result == api.KeyAccepted && key.State == api.KeyDenied && isPending(key.ID, all)
+		picked := flags.finger != "" && change.result == api.KeyAccepted &&
+			key.State == api.KeyDenied && isPending(key.ID, all)
 		return !change.takes(key.State, flags) && !picked || flags.finger != "" && key.Finger != flags.finger
 	})
 	keys, idle := matchKeys(candidates, patterns)
@@ -81,7 +82,8 @@ func (a *app) changeKeys(change keyChange, flags *keyFlags, patterns []string) e
 		return a.applyChange(change, flags, keys)
 	}
 	names := strings.Split(strings.Join(patterns, ","), ",")
-	plain, contested := api.SplitContested(keys, func(id jobs.MinionID) bool { return slices.Contains(names, string(id)) })
+	named := func(id jobs.MinionID) bool { return slices.Contains(names, string(id)) }
+	plain, contested := api.SplitContested(keys, named)
 	// A stranger can contest any waiting id, so that must not hold up the rest.
 	if len(plain) > 0 {
 		if err := a.applyChange(change, flags, plain); err != nil {
@@ -163,7 +165,8 @@ func (a *app) explainNoKey(change keyChange, flags *keyFlags, idle []string, all
 	for _, key := range others {
 		switch {
 		case flags.finger != "" && key.Finger == flags.finger && key.State != change.result:
-			return cli.Errorf(cli.NoMatch, "nothing was changed: that key of %s is %s, which takes --include-%[2]s", key.ID, key.State)
+			return cli.Errorf(cli.NoMatch, "nothing was changed: that key of %s is %s, which takes --include-%[2]s",
+				key.ID, key.State)
 		case flags.finger != "":
 			hint = fmt.Sprintf("compare the fingerprint with `%s key finger`", a.typed)
 		case key.State != change.result && !change.takes(key.State, flags) && change.takes(key.State, &keyFlags{includeAll: true}):

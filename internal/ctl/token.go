@@ -15,11 +15,12 @@ func (a *app) tokenCommand() *cobra.Command {
 	var request api.TokenRequest
 	var expires string
 	command := &cobra.Command{
-		Use: "token --id GLOB", Short: "Make a join token, with which a minion is accepted without an operator", Args: cli.Arguments(0, 0),
+		Use: "token --id GLOB", Short: "Make a join token, with which a minion is accepted without an operator",
+		Args:    cli.Arguments(0, 0),
 		Example: "  ctl key token --id 'web*' --uses 20 --expires 2h",
 		RunE: a.action(func([]string) (err error) {
 			if request.Pattern == "" {
-				return cli.Errorf(cli.Usage, "a token must name the ids that may use it: add --id GLOB, as in --id 'web*'")
+				return cli.Errorf(cli.Usage, "a token must name its ids: add --id GLOB, as in --id 'web*'")
 			}
 			if request.Lifetime, err = parseWait("expires", expires); err != nil {
 				return &cli.Error{Status: cli.Usage, Cause: err}
@@ -37,7 +38,8 @@ func (a *app) tokenCommand() *cobra.Command {
 			return err
 		}),
 	}
-	command.Flags().StringVar(&request.Pattern, "id", "", "the `GLOB` that a minion's id must match, or several with commas (required)")
+	command.Flags().StringVar(&request.Pattern, "id", "",
+		"the `GLOB` that a minion's id must match, or several with commas (required)")
 	command.Flags().IntVar(&request.Uses, "uses", 1, "how many minions, `N`, may use it")
 	command.Flags().StringVar(&expires, "expires", "1h", "the `DURATION` for which it is valid")
 	command.AddCommand(&cobra.Command{

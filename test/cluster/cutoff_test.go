@@ -27,7 +27,8 @@ func aCutOffMasterServesNothingOnWhatItLastKnew(t *testing.T, server *rig.Postgr
 	b.Enrol(minion)
 	ask := func() (calls []*rig.Command) {
 		for _, words := range [][]string{{"pillar.items"}, {"cp.get_file_str", "salt://word"}} {
-			calls = append(calls, rig.Begin(t, "", append([]string{b.Program("minion"), "call", "-c", minion.Dir}, words...)...))
+			words = append([]string{b.Program("minion"), "call", "-c", minion.Dir}, words...)
+			calls = append(calls, rig.Begin(t, "", words...))
 		}
 		return calls
 	}

@@ -19,7 +19,8 @@ func claim(fleet *rig.Fleet, name, id string, config ...string) (finger string) 
 	rig.Until(fleet.T, name+" is answered", func() bool {
 		return strings.Contains(minion.Log(), "ctl key") || strings.Contains(minion.Log(), "signed in")
 	})
-	return rig.Decode[map[string]string](fleet.T, call(fleet, minion, "--local", "key.finger", "--out=json").Stdout)["local"]
+	printed := call(fleet, minion, "--local", "key.finger", "--out=json").Stdout
+	return rig.Decode[map[string]string](fleet.T, printed)["local"]
 }
 
 func TestAContestedIDTakesAFingerprint(t *testing.T) {
@@ -41,6 +42,14 @@ func TestAContestedIDTakesAFingerprint(t *testing.T) {
 	expect(t, fleet.Ctl("key", "accept", "-y", "db1", "--finger", second), 0, "another key had asked for db1", first)
 	shown := rig.Decode[map[string]map[string]string](t, fleet.MustCtl("key", "finger", "db1", "--out=json"))
 	equal(t, "the accepted key", shown["minions"]["db1"], second)
+}
+
+func TestDeletingOneClaimantKeepsTheOtherInSight(t *testing.T) {
+	fleet := startMaster(t)
+	first, second := claim(fleet, "first", "db1"), claim(fleet, "second", "db1")
+	fleet.MustCtl("key", "delete", "-y", "db1", "--finger", first)
+	shown := rig.Decode[map[string]map[string]string](t, fleet.MustCtl("key", "finger", "db1", "--out=json"))
+	equal(t, "the pending key", shown["minions_pre"]["db1"], second)
 }
 
 func TestOnlyANamedAndLoneDeniedKeyReplacesAnAcceptedOne(t *testing.T) {

@@ -27,7 +27,9 @@ func TestRevocationsOutlastARestore(t *testing.T) {
 	t.Parallel()
 	for name, befall := range map[string]func(*testing.T, *rig.Daemon){
 		"only the store knows": func(t *testing.T, master *rig.Daemon) { remove(t, master.State("revoked.db")) },
-		"the store is damaged": func(t *testing.T, master *rig.Daemon) { rig.WriteFile(t, master.State("store.db"), "damage") },
+		"the store is damaged": func(t *testing.T, master *rig.Daemon) {
+			rig.WriteFile(t, master.State("store.db"), "damage")
+		},
 		"the store is new": func(t *testing.T, master *rig.Daemon) {
 			remove(t, master.State("store.db"))
 			master.Start()
@@ -62,13 +64,31 @@ func TestRevocationsOutlastARestore(t *testing.T) {
 			befall(t, fleet.Master)
 			// The second restore is over the first one's store.
 			for range 2 {
-				expect(t, restore(fleet, file, "--force"), 0, "deleted, rejected, replaced, stranger.", "deleted, demoted.")
+				restored := restore(fleet, file, "--force")
+				expect(t, restored, 0, "deleted, rejected, replaced, stranger.", "deleted, demoted.")
 				fleet.Master.Start()
 				equal(t, "who has access", access(), want)
 				fleet.Master.Kill()
 			}
 		})
 	}
+}
+
+func TestRevocationsOutlastAnOlderCopyOfTheStore(t *testing.T) {
+	fleet, minion := startPair(t)
+	minion.Kill()
+	fleet.MustCtl("user", "add", "ann", "--role", "admin", "--no-password")
+	fleet.Master.Stop()
+	older, err := os.ReadFile(fleet.Master.State("store.db"))
+	equal(t, "the error", err, nil)
+	fleet.Master.Start()
+	fleet.MustCtl("key", "delete", "-y", "web1")
+	fleet.MustCtl("user", "delete", "ann")
+	fleet.Master.Kill()
+	rig.WriteFile(t, fleet.Master.State("store.db"), string(older))
+	fleet.Master.Start()
+	equal(t, "the key's state", fleet.KeyState("web1"), "")
+	equal(t, "the users", fleet.MustCtl("user", "list", "--out=jsonl"), "")
 }
 
 func TestARestoreOverAFreshMasterBringsEverythingBack(t *testing.T) {

@@ -28,5 +28,6 @@ func (s *site) contestedID(t *testing.T) {
 	if state := s.KeyState("twice"); state != "pending" {
 		t.Fatalf("without a fingerprint the key is %s", state)
 	}
-	s.post(t, `{"client": "wheel", "fun": "key.accept", "match": "twice", "finger": "`+first+`"}`).has(200, `"minions": ["twice"]`)
+	s.post(t, `{"client": "wheel", "fun": "key.accept", "match": "twice", "finger": "`+first+`"}`).
+		has(200, `"minions": ["twice"]`)
 }

@@ -40,7 +40,8 @@ type Source struct {
 
 // NewSource returns the source for the master whose state is in dir.
 func NewSource(dir string, stored Copier, keyring func() crypto.Keyring) *Source {
-	s := &Source{store: stored, keyring: keyring, dir: dir, draft: filepath.Join(dir, draftFile), turn: make(chan struct{}, 1)}
+	s := &Source{store: stored, keyring: keyring, dir: dir, turn: make(chan struct{}, 1)}
+	s.draft = filepath.Join(dir, draftFile)
 	// A crash may have left one, which is as large as the store.
 	_ = os.Remove(s.draft)
 	return s
@@ -120,7 +121,7 @@ func (s *Source) copyStore(archive *tar.Writer) error {
 }
 
 func add(archive *tar.Writer, name string, size int64, content io.Reader) error {
-	if err := archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: time.Now()}); err != nil {
+	if err := archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: int64(modeOf(name)), ModTime: time.Now()}); err != nil {
 		return err
 	}
 	_, err := io.Copy(archive, content)

@@ -13,15 +13,19 @@ import (
 	"brine/master/internal/store"
 )
 
-// Revoke takes from a backup that no master has started from yet the access that was revoked since it was taken.
-// It leaves any other store alone.
+// Revoke takes from a store, before a master starts on it, the access that was revoked after its time.
+// There is some if it is a backup that was unpacked by hand, an older copy, or has lost its last commit.
 func Revoke(stored *store.Bolt, log *revocation.Log) (revocation.Enforced, error) {
 	taken, err := stored.BackupTaken()
-	if taken == "" || err != nil {
+	if err != nil {
 		return revocation.Enforced{}, err
 	}
-	moment, err := time.Parse(time.RFC3339, taken)
-	if err != nil {
+	// Every revocation follows its audit record.
+	moment := newestRecord(stored).Time
+	if taken != "" {
+		moment, err = time.Parse(time.RFC3339, taken)
+	}
+	if err != nil || moment.IsZero() {
 		return revocation.Enforced{}, err
 	}
 	return log.Enforce(stored, moment)

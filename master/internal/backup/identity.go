@@ -3,6 +3,7 @@ package backup
 import (
 	"bytes"
 	"encoding/pem"
+	"io/fs"
 	"slices"
 
 	"brine/crypto"
@@ -17,6 +18,14 @@ var identityFiles = []string{"syndic.key", "syndic_master.finger", "api.key", "a
 // maxIdentityFile is far above the size of any of them, or of a file of master keys.
 const maxIdentityFile = 1 << 20
 
+// modeOf keeps every file of a backup private but the certificate, which clients may read.
+func modeOf(name string) fs.FileMode {
+	if name == "api.crt" {
+		return 0o644
+	}
+	return 0o600
+}
+
 // isSound tells one of the identityFiles from what is left of it after damage.
 func isSound(content []byte) bool {
 	if block, _ := pem.Decode(content); block != nil {
@@ -28,7 +37,7 @@ func isSound(content []byte) bool {
 }
 
 func has(ring crypto.Keyring, key *crypto.Identity) bool {
-	return slices.ContainsFunc(ring, func(other *crypto.Identity) bool { return other.Fingerprint() == key.Fingerprint() })
+	return slices.ContainsFunc(ring, func(other *crypto.Identity) bool { return other.Public() == key.Public() })
 }
 
 // mergeKeyrings returns the master's keys for after a restore: minions have followed every rotation since the backup,
@@ -41,10 +50,12 @@ func mergeKeyrings(backedUp, present crypto.Keyring, sameMaster bool, words []re
 		})
 	}
 	shared := func(key *crypto.Identity) bool { return has(backedUp, key) }
+	related := sameMaster || slices.ContainsFunc(present, shared) || slices.ContainsFunc(backedUp, retired)
 	var ring crypto.Keyring
 	switch {
 	case len(present) > 0 && shared(present[0]):
-		// The backup's newest key is the same or newer. Of the others, each file lacks those retired before it was written.
+		// The backup's newest key is the same or newer. Of the others, each file lacks those that were retired
+		// before it was written.
 		newer := slices.IndexFunc(backedUp, func(key *crypto.Identity) bool { return has(present[:1], key) })
 		ring = slices.Clone(backedUp[:newer])
 		for _, key := range present {
@@ -52,7 +63,7 @@ func mergeKeyrings(backedUp, present crypto.Keyring, sameMaster bool, words []re
 				ring = append(ring, key)
 			}
 		}
-	case len(present) > 0 && (sameMaster || slices.ContainsFunc(present, shared) || slices.ContainsFunc(backedUp, retired)):
+	case len(present) > 0 && related:
 		ring = slices.Clone(present)
 	default:
 		ring = slices.Clone(backedUp)

@@ -13,9 +13,8 @@ import (
 
 // access is who a store lets in.
 type access struct {
-	keys  map[string]*store.Key
-	users map[string][]byte
-	// newest is the store's last audit record, if it has one that can be read.
+	keys   map[string]*store.Key
+	users  map[string][]byte
 	newest store.Audit
 }
 
@@ -25,14 +24,19 @@ func readAccess(from store.Store) (*access, error) {
 	if err := errors.Join(fleetErr, rowsErr); err != nil {
 		return nil, err
 	}
-	read := &access{keys: revocation.KeysByName(fleet), users: map[string][]byte{}}
+	read := &access{keys: revocation.KeysByName(fleet), users: map[string][]byte{}, newest: newestRecord(from)}
 	for _, row := range rows {
 		read.users[row.Key] = row.Data
 	}
-	if records, err := from.Audit(math.MaxInt64, 1); err == nil && len(records) > 0 {
-		read.newest = records[0]
-	}
 	return read, nil
+}
+
+// newestRecord returns a store's last audit record, or an empty one if it has none that can be read.
+func newestRecord(from store.Store) store.Audit {
+	if records, err := from.Audit(math.MaxInt64, 1); err == nil && len(records) > 0 {
+		return records[0]
+	}
+	return store.Audit{}
 }
 
 // descends reports whether the present store is the backup's at a later time. Only then does the lack of a key

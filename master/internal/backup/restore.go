@@ -23,7 +23,8 @@ import (
 )
 
 // Warning is what an operator must know after a restore.
-const Warning = "keys that were accepted since the backup must be accepted again, and users who were added since are gone. " +
+const Warning = "keys that were accepted since the backup must be accepted again, " +
+	"and users who were added since are gone. " +
 	"Open targets are now lost, rollouts are stopped, and join tokens and API tokens are dropped"
 
 const whyLost = "The job may have run: the master was restored from a backup that was taken while it was open. A late answer will replace this."
@@ -167,7 +168,7 @@ func unpack(archive *tar.Reader, dir string) error {
 		case header.Size > maxIdentityFile:
 			return fmt.Errorf("its %s has %d bytes, which no key has", header.Name, header.Size)
 		}
-		file, err := os.OpenFile(filepath.Join(dir, header.Name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		file, err := os.OpenFile(filepath.Join(dir, header.Name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, modeOf(header.Name))
 		if err != nil {
 			return err
 		}

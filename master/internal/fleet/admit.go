@@ -99,7 +99,8 @@ func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission 
 	token, tokenFault := f.usableToken(applicant)
 	switch {
 	case token != nil || f.policy.AutoAccept && (sameKey && held.Rival == nil || held.State == ""):
-		key := &store.Key{ID: applicant.ID, State: store.Accepted, Claim: claim, Rival: held.Rival, Crowded: held.Crowded}
+		key := &store.Key{ID: applicant.ID, State: store.Accepted, Claim: claim}
+		key.Rival, key.Crowded = held.Rival, held.Crowded
 		if token != nil {
 			key.Token = &token.Hash
 		}

@@ -32,7 +32,8 @@ func (f *Fleet) Keys() []KeyInfo {
 	keys := make([]KeyInfo, 0, len(f.members))
 	for id, m := range f.members {
 		if m.key.Via == "" {
-			keys = append(keys, KeyInfo{id, m.key.State, m.key.Claim, m.key.State != store.Accepted && contested(&m.key)})
+			waits := m.key.State != store.Accepted
+			keys = append(keys, KeyInfo{id, m.key.State, m.key.Claim, waits && contested(&m.key)})
 		}
 		if m.key.Rival != nil {
 			keys = append(keys, KeyInfo{id, store.Denied, *m.key.Rival, contested(&m.key)})
@@ -102,6 +103,10 @@ func (f *Fleet) planChange(action Action, refs []KeyRef) (batch *store.Batch, wi
 	batch = &store.Batch{}
 	for id, key := range planned {
 		old := f.members[id].key
+		if key.State == "" && old.State == store.Pending && key.Rival != nil {
+			// Otherwise the deleted key would be the first to ask again, and would seem to be the only one.
+			key = store.Key{ID: id, State: store.Pending, Claim: *key.Rival}
+		}
 		withdraws := old.State == store.Accepted && (key.State != store.Accepted || key.Claim.Key != old.Claim.Key)
 		if withdraws {
 			withdrawn = append(withdrawn, id)

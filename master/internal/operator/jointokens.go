@@ -42,8 +42,9 @@ func (s *Service) IssueJoinToken(p gate.Principal, request *api.TokenRequest) (i
 	case len(request.Pattern) > maxTokenPattern:
 		return api.Token{}, api.Errorf(api.CodeInvalid, "the id pattern can have at most %d bytes", maxTokenPattern)
 	case !fleet.NamesIDs(request.Pattern):
-		return api.Token{}, api.Errorf(api.CodeInvalid, "a token must name its ids, or its holder could take any free id and get "+
-			"that id's pillar: give globs that each spell out a part of the name, as in --id 'web*' or --id 'web*,lb?'")
+		return api.Token{}, api.Errorf(api.CodeInvalid, "a token must name its ids, or its holder could take "+
+			"any free id and get that id's pillar: give globs that each spell out a part of the name, "+
+			"as in --id 'web*' or --id 'web*,lb?'")
 	case request.Uses < 1 || request.Uses > maxTokenUses:
 		return api.Token{}, api.Errorf(api.CodeInvalid, "the number of uses must be from 1 to %d", maxTokenUses)
 	case request.Lifetime <= 0 || request.Lifetime > api.SecondsOf(maxTokenLifetime):

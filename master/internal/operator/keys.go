@@ -75,7 +75,8 @@ func (s *Service) passedOver(chosen []fleet.KeyRef) string {
 		finger := key.Key.Fingerprint()
 		loses := func(ref fleet.KeyRef) bool { return ref.ID == key.ID && ref.Finger != finger }
 		if key.Contested && slices.ContainsFunc(chosen, loses) {
-			return fmt.Sprintf("another key had asked for %s too, and is denied: %s, from %s", key.ID, finger, key.Address)
+			return fmt.Sprintf("another key had asked for %s too, and is denied: %s, from %s",
+				key.ID, finger, key.Address)
 		}
 	}
 	return ""

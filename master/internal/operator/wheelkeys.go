@@ -246,9 +246,10 @@ func narrowAcceptance(chosen, all []api.Key, match keyMatch, args function.Args)
 		if err != nil {
 			return nil, api.Errorf(api.CodeInvalid, "%v", err)
 		}
-		if chosen = keysWhere(chosen, func(key api.Key) bool { return key.Finger == finger.String() }); len(chosen) == 0 {
+		chosen = keysWhere(chosen, func(key api.Key) bool { return key.Finger == finger.String() })
+		if len(chosen) == 0 {
 			return nil, api.Errorf(api.CodeNotFound,
-				"no matching key that can be accepted has that fingerprint: see key.finger; a denied key takes include_denied")
+				"no matching key has that fingerprint: see key.finger; a denied key takes include_denied")
 		}
 		return chosen, nil
 	}
@@ -259,6 +260,6 @@ func narrowAcceptance(chosen, all []api.Key, match keyMatch, args function.Args)
 		return plain, nil
 	}
 	return plain, api.Errorf(api.CodeConflict,
-		"more than one key claims an id, so name the right one with finger=, and with include_denied=True if it is denied. "+
-			"%d other keys were accepted, and these were not:%s", len(plain), api.DescribeClaims(contested, all))
+		"more than one key claims an id, so name the right one with finger=, and with include_denied=True "+
+			"if it is denied. %d other keys were accepted, and these were not:%s", len(plain), api.DescribeClaims(contested, all))
 }

@@ -33,7 +33,8 @@ func (l *Log) Enforce(earlier store.Store, moment time.Time) (done Enforced, err
 			if !Revokes(keys[word.Name], word.Key) {
 				continue
 			}
-			done.Keys, batch.DeleteKeys = append(done.Keys, word.Name), append(batch.DeleteKeys, jobs.MinionID(word.Name))
+			done.Keys = append(done.Keys, word.Name)
+			batch.DeleteKeys = append(batch.DeleteKeys, jobs.MinionID(word.Name))
 			// A syndic offers its minions again by itself.
 			if word.Key != nil && word.Key.State != store.Pending && word.Key.Via == "" {
 				batch.Keys = append(batch.Keys, *word.Key)
@@ -51,6 +52,9 @@ func (l *Log) Enforce(earlier store.Store, moment time.Time) (done Enforced, err
 		case OfMasterKey:
 			// Those are not in the store.
 		}
+	}
+	if len(done.Keys)+len(done.Users) == 0 {
+		return done, nil
 	}
 	return done, earlier.Commit(batch)
 }

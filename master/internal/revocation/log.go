@@ -142,7 +142,7 @@ func (l *Log) Note(words ...Word) {
 		return
 	}
 	if err := l.Keep(words); err != nil {
-		l.log.Error().Err(err).Msg("cannot note a revocation outside the store: take a backup, since an older one lacks it")
+		l.log.Error().Err(err).Msg("cannot note a revocation outside the store: take a new backup")
 	}
 }
 

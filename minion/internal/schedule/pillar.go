@@ -106,7 +106,7 @@ func (s *Scheduler) dropPillarEntries() {
 		}
 	}
 	if s.keepPillar(settings) {
-		s.Log.Warn().Msg("the master does not accept this key, so the pillar's entries of the schedule stop until it does")
+		s.Log.Warn().Msg("the master does not accept this key, so the pillar's schedule stops until it does")
 	}
 }
 
