@@ -6,6 +6,12 @@ import "time"
 // was sent to knows whether the job started.
 type JournalID string
 
+// Unheard stands for the journal of a minion that has not attached since the master started.
+const Unheard JournalID = "unheard"
+
+// Claim tells one minion process's request to start a job from any other's. It is random, and never 0.
+type Claim uint32
+
 // Delivery is the master's record of one job on one target.
 type Delivery struct {
 	State State
@@ -19,12 +25,22 @@ type Delivery struct {
 	Started bool
 	// Cancel is an operator's request that the minion has yet to answer.
 	Cancel bool
+	// Claim is that of the process which has leave to start the job.
+	Claim Claim
+	// Joined is set for a target that was added to its job later. It is the id that a new job would have had then.
+	Joined ID
 }
 
 // Unsettled reports whether the minion's next attach can still change d.
 func (d Delivery) Unsettled() bool {
-	return d.State.Open() || d.State == Lost && d.Journal != ""
+	return d.State.Open() || d.State == Lost && d.Journal != "" || d.Unconfirmed()
 }
+
+// Unconfirmed reports whether the verdict that the job did not run rests on a store that may have gone back in time.
+func (d Delivery) Unconfirmed() bool { return d.Journal == Unheard && !d.TakesResult() }
+
+// ClaimedByOther reports whether a process that did not make this claim has leave to start the job.
+func (d Delivery) ClaimedByOther(claim Claim) bool { return d.Claim != 0 && d.Claim != claim }
 
 // AwaitsTurn reports whether a rollout has yet to release this target.
 func (d Delivery) AwaitsTurn() bool { return d.State == Queued && d.StartBy.IsZero() }
@@ -46,26 +62,43 @@ type Knowledge struct {
 	Held bool
 	// Started says that the held job has begun.
 	Started bool
+	// Ended says that the minion's Past has the job.
+	Ended bool
+}
+
+// Ahead reports whether the minion knows more than d can explain, so that the master's store has gone back in time.
+func (d Delivery) Ahead(minion Knowledge) bool {
+	if d.TakesResult() {
+		return minion.Ended && !minion.Held
+	}
+	return minion.Ended || minion.Held
 }
 
 // Settle returns what an unsettled delivery becomes when its minion attaches,
 // and whether the job is to be published after that has been committed.
 func (d Delivery) Settle(minion Knowledge, now time.Time) (next Delivery, publish bool) {
-	switch {
+	switch ahead := d.Ahead(minion); {
 	case d.AwaitsTurn():
+		// Its word counts only at its turn, so that no minion can decide a rollout before then.
+		d.Started = d.Started || ahead
 		return d, false
-	case d.State == Queued && now.After(d.StartBy):
-		return d.End(Expired), false
-	case d.State == Queued:
-		d.State, d.Journal = Sent, minion.Journal
-		return d, true
+	case ahead && (!minion.Held || d.Unconfirmed()):
+		return d.End(Lost), false
+	case d.Unconfirmed():
+		return d.End(d.State), false
 	case minion.Held:
 		d.State, d.Journal, d.Started = Sent, minion.Journal, d.Started || minion.Started
 		if d.Started {
 			d.State = Running
 		}
 		return d, false
-	case !minion.SameJournal:
+	case d.State == Queued && now.After(d.StartBy):
+		return d.End(Expired), false
+	case d.State == Queued:
+		d.State, d.Journal = Sent, minion.Journal
+		return d, true
+	case !minion.SameJournal, d.Claim != 0:
+		// A job is in the journal before it is claimed, so one that lacks it has gone back in time, or is a copy.
 		return d.End(Lost), false
 	case d.Started:
 		// Only a read-only job can start and leave no trace in the journal.
@@ -80,5 +113,5 @@ func (d Delivery) Settle(minion Knowledge, now time.Time) (next Delivery, publis
 
 // End returns d in a final state that no attach will change.
 func (d Delivery) End(state State) Delivery {
-	return Delivery{State: state, Started: d.Started}
+	return Delivery{State: state, Started: d.Started, Claim: d.Claim}
 }

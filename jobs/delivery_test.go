@@ -42,12 +42,13 @@ func TestSettleInEveryCase(t *testing.T) {
 		for bits := range 6 {
 			minion := Knowledge{Journal: "new", SameJournal: bits%2 == 1, Held: bits >= 2, Started: bits >= 4}
 			after, publish := before.Settle(minion, now)
-			wasSent := before.State != Queued
+			// A job that a minion holds was sent, whatever a store that has gone back in time says.
+			wasSent := before.State != Queued || minion.Held && !before.AwaitsTurn()
 			for promise, broken := range map[string]bool{
 				"a job that may have run is not sent again":  publish && wasSent && (!minion.SameJournal || minion.Held || before.Started),
 				"only the minion expires what was sent":      wasSent && after.State == Expired,
 				"a late job is not sent for the first time":  publish && !wasSent && now.After(before.StartBy),
-				"a rollout alone releases its targets":       before.AwaitsTurn() && (publish || after != before),
+				"a rollout alone releases its targets":       before.AwaitsTurn() && (publish || !after.AwaitsTurn()),
 				"what is open is held or published":          after.State.Open() && !after.AwaitsTurn() && !publish && (!wasSent || !minion.Held),
 				"what is held stays open":                    wasSent && minion.Held && !after.InFlight(),
 				"what is in flight names the journal now":    (publish || after.InFlight()) && (after.Journal != "new" || !after.InFlight()),

@@ -28,6 +28,8 @@ type Job struct {
 	Retries ID `msgpack:"retries,omitempty"`
 	// IdempotencyKey lets a client repeat a submission without repeating the job.
 	IdempotencyKey string `msgpack:"idempotency_key,omitempty"`
+	// UpperRequest is the Request of a job that a syndic has from its upper master.
+	UpperRequest Request `msgpack:"upper_request,omitempty"`
 	// Trigger is set for a job of a minion's schedule or startup_states.
 	Trigger *Trigger `msgpack:"trigger,omitempty"`
 }

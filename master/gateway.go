@@ -9,6 +9,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/crypto"
+	"brine/jobs"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
@@ -101,7 +102,13 @@ func (c *conversation) handle(request *transport.Request) {
 	case *proto.Clock:
 		request.Reply(proto.Encode(&proto.Time{Now: time.Now().UnixNano()}))
 	case *proto.Started:
-		c.dispatcher.Started(id, message.Job, c.acknowledge(request))
+		if message.Claim != 0 {
+			c.dispatcher.Claim(id, message, c.acknowledge(request))
+		} else {
+			c.dispatcher.Started(id, message.Job, c.acknowledge(request))
+		}
+	case *proto.Recap:
+		c.dispatcher.Recap(id, func(horizon jobs.Horizon, err error) { c.answer(request, &proto.Recap{Horizon: horizon}, err) })
 	case *proto.Report:
 		c.dispatcher.Report(id, c.link, message, c.acknowledge(request))
 	case *proto.Room:
@@ -136,29 +143,34 @@ func (c *conversation) handle(request *transport.Request) {
 func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
 	id := c.link.Session().Minion
 	spread := c.Pillars.Spread(c.Size())
-	c.dispatcher.Attach(id, c.link, hello, func(err error) {
+	c.dispatcher.Attach(id, c.link, hello, func(horizon jobs.Horizon, err error) {
 		if err != nil {
 			c.acknowledge(request)(err)
 			return
 		}
 		c.greet(hello)
-		request.Reply(proto.Encode(&proto.Welcome{Now: time.Now().UnixNano(), MasterKey: c.Keyring()[0].Fingerprint(), PillarSpread: int64(spread)}))
+		request.Reply(proto.Encode(&proto.Welcome{
+			Now: time.Now().UnixNano(), MasterKey: c.Keyring()[0].Fingerprint(), PillarSpread: int64(spread), Horizon: &horizon,
+		}))
 		c.log.Info().Str("minion", string(id)).Str("address", c.link.Address()).Str("version", hello.Version).Msg("minion attached")
 	})
 }
 
 func (c *conversation) acknowledge(request *transport.Request) func(error) {
-	return func(err error) {
-		switch refusal, refused := errors.AsType[*proto.Refusal](err); {
-		case refused:
-			request.Reply(proto.Encode(refusal))
-		case err == nil:
-			request.Reply(proto.Encode(&proto.Ack{}))
-		case errors.Is(err, dispatch.ErrNotTarget):
-			c.refuse(request, proto.CodeForbidden, err)
-		default:
-			request.Reply(proto.Encode(proto.Refuse(proto.CodeUnavailable, "the master cannot store that now")))
-		}
+	return func(err error) { c.answer(request, &proto.Ack{}, err) }
+}
+
+// answer sends reply, or the refusal that err calls for.
+func (c *conversation) answer(request *transport.Request, reply proto.Message, err error) {
+	switch refusal, refused := errors.AsType[*proto.Refusal](err); {
+	case err == nil:
+		request.Reply(proto.Encode(reply))
+	case refused:
+		request.Reply(proto.Encode(refusal))
+	case errors.Is(err, dispatch.ErrNotTarget):
+		c.refuse(request, proto.CodeForbidden, err)
+	default:
+		request.Reply(proto.Encode(proto.Refuse(proto.CodeUnavailable, "the master cannot store that now")))
 	}
 }
 

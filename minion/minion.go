@@ -179,12 +179,16 @@ func (d *daemon) identity() lifecycle.Identity {
 func (d *daemon) Hello() *proto.Hello {
 	hello := &proto.Hello{Version: version.Release, Held: d.pool.Held(), Grains: d.packGrains(), MineFollows: d.mine.Configured()}
 	hello.Journal, hello.Continues = d.journal.Identity()
+	// After Held, so that a job which ends meanwhile is in one of the two.
+	past := d.journal.Past()
+	hello.Past = &jobs.Past{Horizon: past.Horizon, Recent: past.Recent}
 	return hello
 }
 
 // Welcomed implements uplink.Party.
-func (d *daemon) Welcomed(hello *proto.Hello) {
+func (d *daemon) Welcomed(hello *proto.Hello, welcome *proto.Welcome) {
 	d.journal.Committed(hello.Journal)
+	d.pool.Welcomed(welcome.Horizon, hello.First)
 	d.scheduleAttached()
 	d.mine.Poke()
 }

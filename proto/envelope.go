@@ -22,6 +22,7 @@ const (
 	kindPinned  Kind = 22
 	kindGrains  Kind = 23
 	kindOutput  Kind = 24
+	kindRecap   Kind = 31
 
 	kindFileStat    Kind = 32
 	kindFileList    Kind = 33
@@ -98,6 +99,8 @@ func newMessage(kind Kind) Message {
 		return &Upload{}
 	case kindUploaded:
 		return &Uploaded{}
+	case kindRecap:
+		return &Recap{}
 	case kindFollow:
 		return &Follow{}
 	case kindJob:

@@ -16,6 +16,8 @@ type Job struct {
 	// Strict makes StartBy hold also for a job that came in time and then had
 	// to wait for a free slot.
 	Strict bool `msgpack:"strict,omitempty"`
+	// Request is the same for every job that one submission could make.
+	Request jobs.Request `msgpack:"request,omitempty"`
 	// User, Target and TargetType are for display. A long target is left out.
 	User       string `msgpack:"user,omitempty"`
 	Target     string `msgpack:"tgt,omitempty"`

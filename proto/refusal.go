@@ -32,6 +32,10 @@ const (
 	CodeForbidden Code = "forbidden"
 	// CodeNotFound means that what the request is about does not exist.
 	CodeNotFound Code = "not_found"
+	// CodeLate means that a job's start-by time has passed.
+	CodeLate Code = "late"
+	// CodeCancelled means that an operator has cancelled the job.
+	CodeCancelled Code = "cancelled"
 	// CodeUnsupported means that the master does not know this kind of request.
 	CodeUnsupported Code = "unsupported"
 )

@@ -28,6 +28,8 @@ type Hello struct {
 	Continues []jobs.JournalID `msgpack:"continues,omitempty"`
 	// Held lists the master's jobs whose end the minion has yet to report.
 	Held []Held `msgpack:"held,omitempty"`
+	// Past is what it knows of those that are over.
+	Past *jobs.Past `msgpack:"past,omitempty"`
 	// Grains is a packed map.
 	Grains []byte `msgpack:"grains,omitempty"`
 	// Syndic is set by a master that relays for its own minions, whose journal Journal then is.
@@ -50,6 +52,8 @@ type Welcome struct {
 	MasterKey Fingerprint `msgpack:"master_key"`
 	// PillarSpread is the time, in nanoseconds, over which minions spread the fetches of pillar that no job waits for. It is 0 if there is no pillar.
 	PillarSpread int64 `msgpack:"pillar_spread,omitempty"`
+	// Horizon is for the minion's Past. A syndic gets only Open: the jobs that it is to list as held if it has had them.
+	Horizon *jobs.Horizon `msgpack:"horizon,omitempty"`
 }
 
 // Clock asks for a Time.
@@ -60,9 +64,17 @@ type Time struct {
 	Now int64 `msgpack:"now"`
 }
 
-// Started says that a job is running. A job that ends at once sends none.
+// Recap asks for a new horizon for the minion's Past. It is its own reply.
+type Recap struct {
+	Horizon jobs.Horizon `msgpack:"horizon"`
+}
+
+// Started says that a job has been running for a while. With a Claim, it asks for leave to start one.
 type Started struct {
-	Job jobs.Key `msgpack:"job"`
+	Job   jobs.Key   `msgpack:"job"`
+	Claim jobs.Claim `msgpack:"claim,omitempty"`
+	// By is when the claim must reach the master, on its clock and in Unix nanoseconds.
+	By int64 `msgpack:"by,omitempty"`
 }
 
 // Report carries a result. The Ack comes after the result is on disk.
@@ -76,6 +88,10 @@ type Report struct {
 	Trigger *jobs.Trigger `msgpack:"trigger,omitempty"`
 	// Asked says that the minion has asked for Room, and will again after CodeNoRoom.
 	Asked bool `msgpack:"asked,omitempty"`
+	// Claim is the one that was made for the job, if any.
+	Claim jobs.Claim `msgpack:"claim,omitempty"`
+	// Repeated says that the job is in the minion's Past, and so was not run this time.
+	Repeated bool `msgpack:"repeated,omitempty"`
 }
 
 // Pinned says that the minion has stored a newly announced master key.
@@ -115,7 +131,11 @@ func (*Report) Kind() Kind { return kindReport }
 // Kind implements Message.
 func (*Pinned) Kind() Kind { return kindPinned }
 
+// Kind implements Message.
+func (*Recap) Kind() Kind { return kindRecap }
+
 func (*Ack) validate() error       { return nil }
+func (*Recap) validate() error     { return nil }
 func (*Welcome) validate() error   { return nil }
 func (*Clock) validate() error     { return nil }
 func (*Time) validate() error      { return nil }
@@ -127,7 +147,7 @@ func (h *Hello) validate() error {
 	switch {
 	case h.Journal == "":
 		return errors.New("it names no journal")
-	case len(h.Held) > MaxHeldJobs || len(h.Continues) > MaxLabel:
+	case len(h.Held) > MaxHeldJobs || len(h.Continues) > MaxLabel || h.Past != nil && len(h.Past.Recent) > jobs.MaxRecent:
 		return errors.New("it lists too many jobs or journals")
 	}
 	for _, held := range h.Held {

@@ -141,6 +141,9 @@ func (db *DB) check(tx *bolt.Tx, schema Schema) error {
 	if info, err := os.Stat(db.path); err == nil && info.Size() < tx.Size() {
 		return db.Damage(fmt.Errorf("it has %d of its %d bytes", info.Size(), tx.Size()))
 	}
+	if err := db.checkHeaders(); err != nil {
+		return err
+	}
 	meta := tx.Bucket([]byte(MetaBucket))
 	if meta == nil {
 		return db.Damage(errors.New("it has no format version"))

@@ -39,7 +39,10 @@ func TestADamagedFileIsNamedLeftAloneAndLetGo(t *testing.T) {
 	must(t, db.Close())
 	whole, err := os.ReadFile(db.path)
 	must(t, err)
+	flipped := func(at int) []byte { return slices.Concat(whole[:at], []byte{whole[at] ^ 1}, whole[at+1:]) }
 	for name, damaged := range map[string][]byte{
+		"a bit in header 1":   flipped(40),
+		"a bit in header 2":   flipped(page + 40),
 		"empty":               {},
 		"short garbage":       []byte("garbage"),
 		"garbage":             bytes.Repeat([]byte("garbage"), page),

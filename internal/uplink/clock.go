@@ -8,12 +8,8 @@ import (
 	"brine/proto"
 )
 
-const (
-	// sampleLife is how long one reading of the master's clock is relied on.
-	sampleLife = 10 * time.Second
-	// clockTries bounds the readings for one job, when slow ones leave it in doubt.
-	clockTries = 3
-)
+// clockTries bounds the readings for one job, when slow ones leave it in doubt.
+const clockTries = 3
 
 // sample is one reading of the master's clock. It comes only from a round trip
 // that this side began: a time that the master sent unasked may have waited in
@@ -50,15 +46,13 @@ func (c *clock) record(master int64, asked time.Duration) {
 	c.sample = sample{master: master, asked: asked, answered: uptime()}
 }
 
-// InTime reports whether the master's clock has certainly not passed the job's
-// start-by time. Unless a recent reading shows that, it asks the master, and
-// waits for a link if it must. harmless lets an old reading do.
-func (u *Uplink) InTime(ctx context.Context, job *proto.Job, harmless bool) (bool, error) {
-	now, reading := uptime(), u.clock.latest()
-	_, latest := reading.bounds(now)
-	recent := harmless || now-reading.asked < sampleLife
+// InTime reports whether the master's clock has not passed the job's start-by time.
+// Unless the last reading shows that, it asks the master, and waits for a link if it must.
+// An old reading will do, since the master itself judges the claim for a job that changes anything.
+func (u *Uplink) InTime(ctx context.Context, job *proto.Job) (bool, error) {
+	_, latest := u.clock.latest().bounds(uptime())
 	// A job from the future shows that the master's clock has jumped, or that ours stood still.
-	if recent && job.SentAt <= latest+int64(time.Second) && latest <= job.StartBy {
+	if job.SentAt <= latest+int64(time.Second) && latest <= job.StartBy {
 		return true, nil
 	}
 	for range clockTries {

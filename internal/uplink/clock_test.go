@@ -23,30 +23,24 @@ func TestInTimeGoesByTheMastersClock(t *testing.T) {
 		here, there time.Duration
 		// The job's times count from the welcome, on the master's clock.
 		sent, startBy time.Duration
-		lag           time.Duration
-		harmless      bool
 		inTime        bool
 		reads         int64
 	}{
 		"a recent reading will do":             {startBy: minute, inTime: true},
-		"an old reading is renewed":            {here: hour, there: hour, sent: hour, startBy: hour + minute, inTime: true, reads: 1},
-		"an old reading does for a ping":       {here: hour, there: hour, sent: hour, startBy: hour + minute, harmless: true, inTime: true},
+		"an old reading will do":       {here: hour, there: hour, sent: hour, startBy: hour + minute, inTime: true},
 		"a job that waited out a pause":        {here: hour, there: hour, startBy: minute, reads: 1},
-		"a ping that waited out a pause":       {here: hour, there: hour, startBy: minute, harmless: true, reads: 1},
 		"a pause that stopped our clock":       {there: hour, sent: 10 * minute, startBy: 11 * minute, reads: 1},
 		"the master's clock stepped forward":   {there: hour, sent: hour, startBy: hour + minute, inTime: true, reads: 1},
 		"the master's clock stepped back":      {there: -hour, sent: -hour, startBy: minute - hour, inTime: true, reads: 1},
 		"late after the master's stepped back": {there: -hour, sent: -2 * hour, startBy: minute - 2*hour, reads: 1},
-		"a slow round trip with time to spare": {here: hour, there: hour, startBy: hour + minute, lag: 300 * time.Millisecond, inTime: true, reads: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			master, u, _ := start(t, hour)
 			welcomed := master.Now()
 			u.clock.age(test.here)
 			master.Skew.Store(int64(test.there))
-			master.Lag.Store(int64(test.lag))
 			job := &proto.Job{SentAt: welcomed + int64(test.sent), StartBy: welcomed + int64(test.startBy)}
-			inTime, err := u.InTime(t.Context(), job, test.harmless)
+			inTime, err := u.InTime(t.Context(), job)
 			if err != nil || inTime != test.inTime || master.ClockReads.Load() != test.reads {
 				t.Errorf("got %t after %d readings: %v", inTime, master.ClockReads.Load(), err)
 			}
@@ -59,8 +53,18 @@ func TestSlowRoundTripCannotMakeALateJobLookInTime(t *testing.T) {
 	u.clock.age(time.Hour)
 	master.Lag.Store(int64(200 * time.Millisecond))
 	job := &proto.Job{SentAt: master.Now(), StartBy: master.Now() + int64(100*time.Millisecond)}
-	if inTime, err := u.InTime(t.Context(), job, false); inTime || err != nil {
+	if inTime, err := u.InTime(t.Context(), job); inTime || err != nil {
 		t.Errorf("got %t, %v", inTime, err)
+	}
+}
+
+func TestWhatIsLeftGoesByAReadingFromAfterTheJobCame(t *testing.T) {
+	master, u, _ := start(t, time.Hour)
+	startBy := master.Now() + int64(time.Minute)
+	// This machine was frozen, with all its clocks.
+	master.Skew.Store(int64(time.Hour))
+	if left, err := u.Left(t.Context(), startBy, time.Now()); left > -58*time.Minute || err != nil {
+		t.Errorf("got %v, %v", left, err)
 	}
 }
 
@@ -71,7 +75,7 @@ func TestJobsThatWaitTogetherShareReadings(t *testing.T) {
 	job, verdicts := &proto.Job{SentAt: master.Now(), StartBy: master.Now() + int64(time.Minute)}, make(chan bool)
 	for range 100 {
 		go func() {
-			inTime, _ := u.InTime(t.Context(), job, false)
+			inTime, _ := u.InTime(t.Context(), job)
 			verdicts <- inTime
 		}()
 	}
@@ -93,7 +97,7 @@ func TestNothingIsCertainBeforeTheFirstReading(t *testing.T) {
 	u := newUplink(t, configFor(t, master))
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 	defer cancel()
-	inTime, err := u.InTime(ctx, &proto.Job{SentAt: master.Now(), StartBy: master.Now() + int64(time.Hour)}, true)
+	inTime, err := u.InTime(ctx, &proto.Job{SentAt: master.Now(), StartBy: master.Now() + int64(time.Hour)})
 	if inTime || !errors.Is(err, context.DeadlineExceeded) || u.Passed(1) {
 		t.Errorf("got %t, %v", inTime, err)
 	}

@@ -117,7 +117,7 @@ func (u *Uplink) greet(link *transport.MasterLink, party Party, first bool) erro
 	}
 	u.clock.record(welcome.Now, asked)
 	u.pillarSpread.Store(welcome.PillarSpread)
-	party.Welcomed(hello)
+	party.Welcomed(hello, welcome)
 
 	u.mu.Lock()
 	u.link = link

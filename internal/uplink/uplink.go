@@ -38,7 +38,7 @@ type Party interface {
 	// Hello returns the greeting for a new link.
 	Hello() *proto.Hello
 	// Welcomed is called when the master has committed that greeting.
-	Welcomed(hello *proto.Hello)
+	Welcomed(hello *proto.Hello, welcome *proto.Welcome)
 	// Receive is given each published message, and must not block.
 	Receive(message proto.Message)
 }

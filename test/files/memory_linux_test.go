@@ -73,7 +73,7 @@ func TestGigabyte(t *testing.T) {
 type mute struct{}
 
 func (mute) Hello() *proto.Hello   { return &proto.Hello{Journal: "journal"} }
-func (mute) Welcomed(*proto.Hello) {}
+func (mute) Welcomed(*proto.Hello, *proto.Welcome) {}
 func (mute) Receive(proto.Message) {}
 
 // oneWay passes on what is written to it until deaf is set, and then blocks.

@@ -28,6 +28,10 @@ type outcome struct {
 	returned string
 }
 
+func (o outcome) deniesRunning() bool {
+	return o.state == jobs.Expired || o.state == jobs.Skipped || o.state == jobs.Cancelled && strings.Contains(o.returned, "cancelled before")
+}
+
 // ledger is all that the master has said while the faults went on.
 type ledger struct {
 	mu   sync.Mutex

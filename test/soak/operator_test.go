@@ -30,6 +30,8 @@ type operator struct {
 	random  *rand.Rand
 	minions []string
 	ledger  *ledger
+	// forgetful allows for a master that goes back in time, and so forgets jobs and their keys.
+	forgetful bool
 	// errands are the cancellations and repeats that are still to come.
 	errands sync.WaitGroup
 }
@@ -92,7 +94,7 @@ func (o *operator) work(ctx context.Context, pause time.Duration, enough func(su
 		o.ledger.submitted(jid, job)
 		if o.chance(10) {
 			o.later(func() {
-				if again := o.submit(ctx, job); again != jid {
+				if again := o.submit(ctx, job); again != jid && !o.forgetful {
 					o.ledger.breach("%s became both job %s and job %s", job.IdempotencyKey, jid, again)
 				}
 			})
@@ -127,7 +129,7 @@ func (o *operator) cancel(ctx context.Context, jid jobs.ID) {
 		_, err := api.Post[api.Cancellation](ctx, o.client(), "/v1/jobs/"+string(jid)+"/cancel", api.Empty{})
 		return err
 	})
-	if err != nil {
+	if err != nil && (!o.forgetful || !isNotFound(err)) {
 		o.ledger.breach("cancel %s: %v", jid, err)
 	}
 }

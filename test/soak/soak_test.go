@@ -50,6 +50,8 @@ func TestPromisesHoldUnderRandomFaults(t *testing.T) {
 	run.endure()
 }
 
+const jobSlots = 4
+
 var quickToLose = []string{"auto_accept: true", "heartbeat_interval: 400ms", "lost_after: 1s"}
 
 // trial is a fleet, and what is to go wrong with it.
@@ -76,25 +78,31 @@ func (r *trial) afflict(label string, faults []fault, calm time.Duration) {
 }
 
 func (r *trial) addMinion(fleet *rig.Fleet, id string, config ...string) {
-	minion := newMinion(fleet, id, append(config, "log_level: debug", "process_count_max: 4")...)
+	minion := newMinion(fleet, id, append(config, "log_level: debug", fmt.Sprint("process_count_max: ", jobSlots))...)
 	minion.Start()
 	r.minions = append(r.minions, minion)
 	r.afflict("", processFaults(minion, longestFault), r.size.calm)
 }
 
-// endure runs jobs under the faults, and checks every promise.
-func (r *trial) endure() {
-	t, size, fleet, minions, book := r.t, r.size, r.masters[0], r.minions, newLedger()
+// newOperator returns once every minion is connected.
+func (r *trial) newOperator(book *ledger) *operator {
 	user := &operator{random: r.fork(), ledger: book}
 	for _, master := range r.masters {
 		client := master.Client()
-		defer client.Close()
+		r.t.Cleanup(client.Close)
 		user.clients = append(user.clients, client)
 	}
-	for _, minion := range minions {
-		fleet.AwaitConnected(minion.Name, true)
+	for _, minion := range r.minions {
+		r.masters[0].AwaitConnected(minion.Name, true)
 		user.minions = append(user.minions, minion.Name)
 	}
+	return user
+}
+
+// endure runs jobs under the faults, and checks every promise.
+func (r *trial) endure() {
+	t, size, fleet, minions, book := r.t, r.size, r.masters[0], r.minions, newLedger()
+	user := r.newOperator(book)
 	client := user.clients[0]
 
 	ctx, stop := context.WithCancel(t.Context())
@@ -206,8 +214,7 @@ func checkRuns(minion *rig.Daemon, book *ledger) (runs int) {
 		final, targeted := book.outcomes[at]
 		least, most := 0, 1
 		switch {
-		case !targeted, final.state == jobs.Expired, final.state == jobs.Skipped,
-			final.state == jobs.Cancelled && strings.Contains(final.returned, "cancelled before"):
+		case !targeted, final.deniesRunning():
 			most = 0
 		case final.state == jobs.Succeeded, final.state == jobs.Failed:
 			least = 1

@@ -16,7 +16,8 @@ const NoJournal jobs.JournalID = "no journal"
 
 // Attach settles every open job with a minion that has said hello, and makes
 // link the way to it. done is called once that is committed.
-func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, done func(error)) {
+func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, done func(jobs.Horizon, error)) {
+	var horizon jobs.Horizon
 	d.post(func(t *turn) error {
 		if link.Context().Err() != nil {
 			// A newer link may already be in place.
@@ -29,8 +30,9 @@ func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, don
 		if t.shared != nil {
 			t.takeLease(id, m, link, hello.Journal)
 		}
-		t.undo = append(t.undo, func() { m.link = nil })
-		m.link, m.journal, m.awaited = link, hello.Journal, time.Time{}
+		vouched := m.vouched
+		t.undo = append(t.undo, func() { m.link, m.vouched = nil, vouched })
+		m.link, m.journal, m.awaited, m.vouched = link, hello.Journal, time.Time{}, true
 		if hello.Journal == NoJournal {
 			t.repeatCancels(id)
 		}
@@ -39,20 +41,32 @@ func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, don
 		for _, held := range hello.Held {
 			started[held.Job] = held.Started
 		}
+		wentBack := t.missesJobs(hello.Past)
 		// Jobs that were queued arrive in the order that they were submitted.
 		for _, job := range slices.SortedFunc(maps.Keys(m.jobs), func(a, b *openJob) int { return cmp.Compare(a.Key.ID, b.Key.ID) }) {
 			delivery := job.deliveries[id]
 			knowledge := jobs.Knowledge{
 				Journal:     hello.Journal,
 				SameJournal: delivery.Journal == hello.Journal || slices.Contains(hello.Continues, delivery.Journal),
+				Ended:       hello.Past.Ended(job.Key.ID, delivery),
 			}
 			knowledge.Started, knowledge.Held = started[job.Key]
-			if delivery.Unsettled() {
-				t.settle(job, id, knowledge, link)
+			if !delivery.Unsettled() {
+				continue
 			}
+			if delivery.Ahead(knowledge) {
+				wentBack, job.wentBack = true, job.inherited
+			}
+			t.settle(job, id, knowledge, link)
+		}
+		if wentBack {
+			t.reportWentBack(id)
+		}
+		if horizon = t.horizon(id); hello.Journal == NoJournal {
+			horizon = jobs.Horizon{Open: t.inDoubtAt(id)}
 		}
 		return nil
-	}, done)
+	}, func(err error) { done(horizon, err) })
 }
 
 func (t *turn) settle(job *openJob, id jobs.MinionID, knowledge jobs.Knowledge, link Link) {
@@ -60,6 +74,14 @@ func (t *turn) settle(job *openJob, id jobs.MinionID, knowledge jobs.Knowledge, 
 	delivery, publish := before.Settle(knowledge, t.now)
 	switch {
 	case delivery == before:
+	case delivery.State == jobs.Lost && before.Ahead(knowledge):
+		t.conclude(job, id, delivery, whyWentBack)
+	case before.Unconfirmed():
+		t.confirm(job, id)
+	case delivery.State == jobs.Lost && knowledge.SameJournal:
+		t.conclude(job, id, delivery, whyCopied)
+		t.Log.Error().Str("minion", string(id)).Stringer("jid", job.Key).
+			Msg("this minion's journal has gone back in time, or is a clone's: it lacks a job that was begun, which is not sent again")
 	case delivery.State == jobs.Expired:
 		t.conclude(job, id, delivery, whyTooLate)
 	case delivery.State == jobs.Lost:
@@ -116,7 +138,11 @@ func (d *Dispatcher) Withdraw(minions []jobs.MinionID) error {
 func (t *turn) withdraw(job *openJob, id jobs.MinionID) {
 	switch delivery := job.deliveries[id]; {
 	case delivery.State == jobs.Queued:
+		// Nobody is left to confirm it.
+		t.minion(id).vouched = true
 		t.conclude(job, id, delivery.End(jobs.Expired), whyNoKey)
+	case delivery.Unconfirmed():
+		t.confirm(job, id)
 	case delivery.Unsettled():
 		t.conclude(job, id, delivery.End(jobs.Lost), whyWithdrawn)
 	}

@@ -16,7 +16,7 @@ func (d *Dispatcher) Cancel(key jobs.Key) (targets int, err error) {
 			return nil
 		}
 		for id, delivery := range job.deliveries {
-			if delivery.Unsettled() {
+			if delivery.Unsettled() && !delivery.Unconfirmed() {
 				targets++
 				t.cancel(job, id, delivery)
 			}

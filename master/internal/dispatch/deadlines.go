@@ -57,6 +57,8 @@ func (t *turn) checkDeadline(job *openJob, id jobs.MinionID, lostAt time.Time) {
 	case delivery.AwaitsTurn():
 	case delivery.State == jobs.Queued && t.now.Before(delivery.StartBy):
 		t.sweepBy(delivery.StartBy)
+	case delivery.State == jobs.Queued && t.inDoubt(job, id) && t.now.Sub(t.started) < jobs.ReturnWindow:
+		t.sweepBy(t.started.Add(jobs.ReturnWindow))
 	case delivery.State == jobs.Queued:
 		t.conclude(job, id, delivery.End(jobs.Expired), whyTooLate)
 	case delivery.InFlight() && t.now.Before(lostAt):

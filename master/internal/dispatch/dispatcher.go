@@ -87,7 +87,9 @@ type Dispatcher struct {
 	// sweepAt is the earliest deadline of any delivery, or zero.
 	sweepAt time.Time
 	pruneAt time.Time
-	shared  *shared
+	// lastInherited is the last id that the store had at the start.
+	lastInherited jobs.ID
+	shared        *shared
 }
 
 // step is one piece of work for a turn.
@@ -102,6 +104,8 @@ type openJob struct {
 	*jobs.Job
 	deliveries map[jobs.MinionID]jobs.Delivery
 	rollout    *rollout
+	// inherited is set for a job from before this master's start, and wentBack once a target has proved ahead of it.
+	inherited, wentBack bool
 }
 
 // minion is one that is connected, or has unsettled deliveries.
@@ -113,6 +117,8 @@ type minion struct {
 	// awaited is how long rollouts wait for one whose master has died, which it may take a while to notice.
 	awaited time.Time
 	jobs    map[*openJob]struct{}
+	// vouched is set once it has attached, and so has shown what it has had.
+	vouched bool
 }
 
 // Load takes up the jobs that were unsettled when the master last stopped.
@@ -140,6 +146,7 @@ func (d *Dispatcher) load() error {
 	}
 	for _, stored := range unsettled {
 		job := d.adopt(stored.Job)
+		job.inherited = true
 		if job.Rollout != nil {
 			d.resumeRollout(job, stored.Deliveries)
 		}
@@ -150,6 +157,7 @@ func (d *Dispatcher) load() error {
 		}
 	}
 	d.lastID, err = d.Store.LastJobID()
+	d.lastInherited = d.lastID
 	return err
 }
 

@@ -31,8 +31,9 @@ type entry struct {
 type run struct {
 	Job     jobs.Key        `msgpack:"job"`
 	Minions []jobs.MinionID `msgpack:"minions"`
-	// Journals has each minion's, unless none has one.
+	// Journals and Claims have each minion's, up to the last that has one.
 	Journals   []jobs.JournalID `msgpack:"journals,omitempty"`
+	Claims     []jobs.Claim     `msgpack:"claims,omitempty"`
 	Transition transition       `msgpack:"transition"`
 }
 
@@ -45,7 +46,7 @@ type transition struct {
 	Return     string   `msgpack:"return,omitempty"`
 }
 
-// standing is a jobs.Delivery without its journal.
+// standing is a jobs.Delivery without its journal and its claim.
 type standing struct {
 	State   jobs.State `msgpack:"state,omitempty"`
 	StartBy int64      `msgpack:"start_by,omitempty"`
@@ -116,11 +117,19 @@ func (t *turn) describeChanges() {
 			t.entry.Changes = append(t.entry.Changes, run{Job: target.Job, Transition: made})
 		}
 		last := &t.entry.Changes[len(t.entry.Changes)-1]
-		if journal := target.Delivery.Journal; journal != "" {
-			last.Journals = append(append(last.Journals, make([]jobs.JournalID, len(last.Minions)-len(last.Journals))...), journal)
-		}
+		last.Journals = putSparse(last.Journals, len(last.Minions), target.Delivery.Journal)
+		last.Claims = putSparse(last.Claims, len(last.Minions), target.Delivery.Claim)
 		last.Minions = append(last.Minions, target.Minion)
 	}
+}
+
+// putSparse puts an item at an index past the end of a list, unless it is zero.
+func putSparse[Item comparable](list []Item, index int, item Item) []Item {
+	var zero Item
+	if item == zero {
+		return list
+	}
+	return append(append(list, make([]Item, index-len(list))...), item)
 }
 
 // applyEntry makes another master's turn in memory, and does this master's part of what follows from it.
@@ -129,6 +138,9 @@ func (d *Dispatcher) applyEntry(e *entry) {
 	d.lastID = max(d.lastID, e.LastID)
 	for i := range e.Leases {
 		d.applyLease(&e.Leases[i], now)
+		if m := d.minions[e.Leases[i].Minion]; m != nil && e.Leases[i].Master != "" {
+			m.vouched = true
+		}
 	}
 	for _, id := range e.Orphans {
 		if m := d.minions[id]; m != nil {
@@ -200,6 +212,9 @@ func (d *Dispatcher) applyRun(change *run, now time.Time, announce announcer) *o
 		target := store.Target{Job: job.Key, Minion: id, Delivery: made.To.delivery(), Retcode: made.Retcode, Return: returned}
 		if i < len(change.Journals) {
 			target.Delivery.Journal = change.Journals[i]
+		}
+		if i < len(change.Claims) {
+			target.Delivery.Claim = change.Claims[i]
 		}
 		d.track(job, id, target.Delivery)
 		if job.countChange(before, target.Delivery, now) {

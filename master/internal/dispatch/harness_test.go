@@ -216,6 +216,8 @@ type link struct {
 	id     jobs.MinionID
 	ctx    context.Context
 	cut    context.CancelFunc
+	// horizon came with its welcome.
+	horizon jobs.Horizon
 
 	mu       sync.Mutex
 	received []string
@@ -259,7 +261,12 @@ func (m *master) tryAttach(id jobs.MinionID, hello proto.Hello) (*link, error) {
 	if hello.Journal == "" {
 		hello.Journal = "first"
 	}
-	return l, outcome(func(done func(error)) { m.Attach(id, l, &hello, done) })
+	return l, outcome(func(done func(error)) {
+		m.Attach(id, l, &hello, func(horizon jobs.Horizon, err error) {
+			l.horizon = horizon
+			done(err)
+		})
+	})
 }
 
 func (m *master) greet(id jobs.MinionID, hello proto.Hello) *link {

@@ -33,7 +33,7 @@ func (d *Dispatcher) Workload(ctx context.Context) Workload {
 		load := Workload{Jobs: len(t.open), Targets: map[jobs.State]int{jobs.Queued: 0, jobs.Sent: 0, jobs.Running: 0, jobs.Lost: 0}, Waiting: waiting}
 		for _, job := range t.open {
 			for _, delivery := range job.deliveries {
-				if delivery.Unsettled() {
+				if delivery.Unsettled() && !delivery.Unconfirmed() {
 					load.Targets[delivery.State]++
 				}
 			}

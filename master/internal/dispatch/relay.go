@@ -51,13 +51,15 @@ func (d *Dispatcher) Relay(order Order) (key jobs.Key, err error) {
 		if order.Refused == "" && !sameCall(job.Call, order.Job.Call) {
 			order.Refused, order.Why = jobs.Expired, whyOtherJob
 		}
+		// The upper master's id may be older than the minions' horizons.
+		joined := t.nextID()
 		for _, id := range fresh {
 			if pruned.Had(id) {
 				t.conclude(job, id, jobs.Delivery{State: jobs.Lost}, whyRelayedBefore)
 			} else if order.Refused != "" {
 				t.conclude(job, id, jobs.Delivery{State: order.Refused}, order.Why)
 			} else {
-				t.releaseUntil(job, id, order.StartBy)
+				t.releaseUntil(job, id, order.StartBy, joined)
 			}
 		}
 		return nil

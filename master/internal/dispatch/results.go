@@ -87,10 +87,12 @@ func (t *turn) takeAnswer(id jobs.MinionID, report *proto.Report) error {
 		}
 		t.track(job, id, delivery)
 	}
-	if delivery.State == jobs.Queued {
+	switch {
+	case delivery.State == jobs.Queued && delivery.Started:
+		return t.takeUnasked(id, report, TargetRecovered)
+	case delivery.State == jobs.Queued:
 		return ErrNotTarget
-	}
-	if delivery.TakesResult() {
+	case delivery.TakesResult() && !t.misled(job, id, report):
 		t.recordResult(job, id, report.Result)
 	}
 	return nil

@@ -77,11 +77,18 @@ func (t *turn) advance(job *openJob) {
 		r.rests = r.rests[1:]
 	}
 	stopped := job.Rollout.Stopped(r.Progress)
+	if job.wentBack {
+		// It may have been cancelled, or have failed, in the past that is lost.
+		stopped = "the master's store has gone back in time"
+	}
 	for ; r.next < len(r.line) && (stopped != "" || job.Rollout.Room(r.Progress, len(r.rests)) > 0); r.next++ {
 		switch id := r.line[r.next]; {
 		case !job.deliveries[id].AwaitsTurn():
 		case stopped != "":
 			t.conclude(job, id, jobs.Delivery{State: jobs.Skipped}, fmt.Sprintf(whySkipped, stopped))
+		case job.deliveries[id].Started:
+			t.conclude(job, id, job.deliveries[id].End(jobs.Lost), whyWentBack)
+			stopped = job.Rollout.Stopped(r.Progress)
 		default:
 			t.release(job, id)
 		}

@@ -113,7 +113,9 @@ func TestTheEndOfAnOldLinkLeavesTheNewOne(t *testing.T) {
 		old.cut()
 		current := m.attach("a")
 		old.detach()
-		if outcome(func(done func(error)) { m.Attach("a", old, &proto.Hello{Journal: "stale"}, done) }) == nil {
+		if outcome(func(done func(error)) {
+			m.Attach("a", old, &proto.Hello{Journal: "stale"}, func(_ jobs.Horizon, err error) { done(err) })
+		}) == nil {
 			m.t.Error("a link that has ended was attached")
 		}
 		m.submit(newJob(), "a")

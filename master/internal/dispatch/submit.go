@@ -100,10 +100,10 @@ func (t *turn) earlier(job *jobs.Job) (*jobs.Job, error) {
 
 // release makes the first attempt to deliver a job to one target.
 func (t *turn) release(job *openJob, id jobs.MinionID) {
-	t.releaseUntil(job, id, t.now.Add(job.Window()))
+	t.releaseUntil(job, id, t.now.Add(job.Window()), "")
 }
 
-func (t *turn) releaseUntil(job *openJob, id jobs.MinionID, startBy time.Time) {
+func (t *turn) releaseUntil(job *openJob, id jobs.MinionID, startBy time.Time, joined jobs.ID) {
 	m, presence := t.minion(id), jobs.Connected
 	if m.link == nil || m.link.Context().Err() != nil || m.journal == NoJournal {
 		accepted, returning := t.standing(id)
@@ -121,7 +121,7 @@ func (t *turn) releaseUntil(job *openJob, id jobs.MinionID, startBy time.Time) {
 	}
 	delivery := job.Release(presence, m.journal, t.now)
 	if delivery.State.Open() {
-		delivery.StartBy = startBy
+		delivery.StartBy, delivery.Joined = startBy, joined
 	}
 	switch delivery.State {
 	case jobs.Sent:

@@ -54,7 +54,8 @@ func TestDeliverWithinOutlastsARestart(t *testing.T) {
 		pass(time.Hour - time.Second)
 		m.restart()
 		m.attach("a").want("Job")
-		pass(time.Second)
+		// b has that long to show that the store has gone back in time.
+		pass(jobs.ReturnWindow)
 		m.want(job, "sent expired")
 	})
 }

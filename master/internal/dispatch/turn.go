@@ -187,6 +187,7 @@ func (t *turn) set(job *openJob, id jobs.MinionID, delivery jobs.Delivery) {
 
 // conclude gives a delivery the master's own verdict, with a sentence in place of a result.
 func (t *turn) conclude(job *openJob, id jobs.MinionID, delivery jobs.Delivery, why string) {
+	delivery, why = t.doubt(job, id, delivery, why)
 	t.record(job, store.Target{Minion: id, Delivery: delivery, Retcode: 1, Return: value.PackText(why)}, false)
 }
 
@@ -214,7 +215,7 @@ func (t *turn) publish(job *openJob, id jobs.MinionID, delivery jobs.Delivery, l
 	if !done {
 		published := &proto.Job{
 			Key: job.Key, Call: job.Call, SentAt: t.now.UnixNano(), StartBy: key.startBy,
-			Strict: job.DeliverWithin > 0, User: job.User, TargetType: job.TargetType,
+			Strict: job.DeliverWithin > 0, Request: job.Request(), User: job.User, TargetType: job.TargetType,
 		}
 		if len(job.Target) <= proto.MaxLabel {
 			published.Target = job.Target

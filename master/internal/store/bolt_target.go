@@ -15,6 +15,8 @@ import (
 //
 //	flags, start-by in Unix nanoseconds or 0, return code, truncated, blob size,
 //	the lengths of state and journal; then state, journal and the inline return value.
+//
+// The flags have the claim above claimShift. With flagJoined, that id precedes the return value.
 type targetRecord struct {
 	Target
 	// BlobSize is the size of a return value that is in returnsBucket.
@@ -24,11 +26,18 @@ type targetRecord struct {
 const (
 	flagStarted = 1 << iota
 	flagCancel
+	flagJoined
+
+	claimShift = 8
+	idLength   = 20
 )
 
 func (r *targetRecord) encode() []byte {
-	var flags, startBy int64
 	delivery := &r.Delivery
+	flags, startBy := int64(delivery.Claim)<<claimShift, int64(0)
+	if delivery.Joined != "" {
+		flags |= flagJoined
+	}
 	if delivery.Started {
 		flags |= flagStarted
 	}
@@ -44,7 +53,8 @@ func (r *targetRecord) encode() []byte {
 	} {
 		data = binary.AppendVarint(data, number)
 	}
-	return append(append(append(data, delivery.State...), delivery.Journal...), r.Return...)
+	data = append(append(data, delivery.State...), delivery.Journal...)
+	return append(append(data, delivery.Joined...), r.Return...)
 }
 
 func (t boltTx) decodeTarget(data []byte) (targetRecord, error) {
@@ -74,12 +84,19 @@ func parseTarget(data []byte) (record targetRecord, ok bool) {
 	record.Retcode, record.Truncated, record.BlobSize = int(numbers[2]), numbers[3], int(blobSize)
 	record.Delivery = jobs.Delivery{
 		State: jobs.State(data[:state]), Journal: jobs.JournalID(data[state : state+journal]),
-		Started: flags&flagStarted != 0, Cancel: flags&flagCancel != 0,
+		Started: flags&flagStarted != 0, Cancel: flags&flagCancel != 0, Claim: jobs.Claim(flags >> claimShift),
 	}
 	if startBy != 0 {
 		record.Delivery.StartBy = time.Unix(0, startBy)
 	}
-	if inline := data[state+journal:]; len(inline) > 0 {
+	inline := data[state+journal:]
+	if flags&flagJoined != 0 {
+		if len(inline) < idLength {
+			return record, false
+		}
+		record.Delivery.Joined, inline = jobs.ID(inline[:idLength]), inline[idLength:]
+	}
+	if len(inline) > 0 {
 		record.Return = slices.Clone(inline)
 	}
 	return record, true

@@ -125,7 +125,8 @@ func (s *Session) connect(minions []*proto.SiteMinion) error {
 		case news.Connected && way == nil:
 			s.routes[news.ID] = &route{s, news.ID}
 			attaching.Add(1)
-			s.Dispatcher.Attach(news.ID, s.routes[news.ID], &proto.Hello{Journal: s.journal, Held: news.Held}, func(err error) {
+			hello := &proto.Hello{Journal: s.journal, Held: news.Held}
+			s.Dispatcher.Attach(news.ID, s.routes[news.ID], hello, func(_ jobs.Horizon, err error) {
 				errs[i] = err
 				attaching.Done()
 			})

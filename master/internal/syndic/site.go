@@ -42,11 +42,13 @@ type Site struct {
 	// journal is new after a restore. lineage is not, so that a job which the backup has stays one job here.
 	journal, lineage jobs.JournalID
 	debts            store.Table[debt]
-	inbox            chan *proto.Relay
+	inbox            chan arrival
 	loads            chan struct{}
 	// These wake the goroutines that send the roster, the minions' own jobs, and their events.
 	news, ownJobs, eventNews signal
 	tasks                    sync.WaitGroup
+	// begin runs a new errand.
+	begin func(*errand)
 
 	// booking is held while an errand's debt is stored or deleted.
 	booking sync.Mutex
@@ -86,7 +88,7 @@ const (
 func Load(config Config) (*Site, error) {
 	s := &Site{
 		Config: config, debts: store.Table[debt]{Store: config.Store, Name: store.Syndic},
-		inbox: make(chan *proto.Relay, proto.MaxQueued), loads: make(chan struct{}, maxLoads),
+		inbox: make(chan arrival, proto.MaxQueued), loads: make(chan struct{}, maxLoads),
 		news: newSignal(), ownJobs: newSignal(), eventNews: newSignal(),
 		told: make(chan struct{}), events: map[jobs.MinionID]*eventQueue{},
 		errands: map[jobs.Key]*errand{}, changed: map[jobs.MinionID]bool{},
@@ -128,9 +130,10 @@ func (s *Site) loadID(row string) (id jobs.JournalID, err error) {
 
 // Run relays until ctx ends.
 func (s *Site) Run(ctx context.Context) {
+	s.begin = func(job *errand) { s.tasks.Go(func() { s.runErrand(ctx, job) }) }
 	s.mu.Lock()
 	for _, job := range s.errands {
-		s.tasks.Go(func() { s.runErrand(ctx, job) })
+		s.begin(job)
 	}
 	s.mu.Unlock()
 	s.tasks.Go(func() { s.takeOrders(ctx) })
@@ -147,7 +150,12 @@ func (s *Site) Hello() *proto.Hello {
 }
 
 // Welcomed implements uplink.Party.
-func (s *Site) Welcomed(*proto.Hello) { s.listAgain() }
+func (s *Site) Welcomed(_ *proto.Hello, welcome *proto.Welcome) {
+	if welcome.Horizon != nil {
+		s.recall(welcome.Horizon.Open)
+	}
+	s.listAgain()
+}
 
 // Receive implements uplink.Party.
 func (s *Site) Receive(message proto.Message) {
@@ -156,7 +164,7 @@ func (s *Site) Receive(message proto.Message) {
 		return
 	}
 	select {
-	case s.inbox <- relay:
+	case s.inbox <- arrival{relay, time.Now()}:
 	default:
 		// The next link brings again whatever is dropped here.
 		s.Uplink.Reattach()

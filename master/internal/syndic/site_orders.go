@@ -21,16 +21,21 @@ const auditVia = "syndic"
 
 // What a target's result says when the syndic has to speak for the minion.
 const (
-	whyLate      = "The job did not run: it reached the syndic after its start-by time."
 	whyCancelled = "The job was cancelled before it started."
 	whyNoCopy    = "The job did not run: `ctl cp` does not reach through a syndic. Run it on the site's master."
 	whyForgotten = "The job may have run: the syndic no longer has its result."
 )
 
+// arrival is a message from the top, and when it came.
+type arrival struct {
+	*proto.Relay
+	at time.Time
+}
+
 // takeOrders works through the top's messages in their order.
 func (s *Site) takeOrders(ctx context.Context) {
 	for {
-		var relay *proto.Relay
+		var relay arrival
 		select {
 		case relay = <-s.inbox:
 		case <-ctx.Done():
@@ -39,41 +44,39 @@ func (s *Site) takeOrders(ctx context.Context) {
 		slices.Sort(relay.Minions)
 		switch minions := slices.Compact(relay.Minions); {
 		case relay.Cancel != nil:
-			s.persist(ctx, "cancel a job for the upper master", func() error { return s.cancel(ctx, relay.Cancel, minions) })
+			s.persist(ctx, "cancel a job for the upper master", func() error { return s.cancel(relay.Cancel, minions) })
 		case len(minions) == 0:
 		case relay.Job != nil:
-			s.persist(ctx, "take a job from the upper master", func() error { return s.takeJob(ctx, relay.Job, minions) })
+			s.persist(ctx, "take a job from the upper master", func() error { return s.takeJob(ctx, relay.Job, minions, relay.at) })
 		case relay.Follow != nil:
 			s.follow(ctx, relay.Follow.Job, minions)
 		}
 	}
 }
 
-func (s *Site) takeJob(ctx context.Context, job *proto.Job, minions []jobs.MinionID) error {
-	inTime, err := s.Uplink.InTime(ctx, job, false)
+// takeJob passes on even a job that is late. If this store has gone back in time, only the minion knows that it ran.
+func (s *Site) takeJob(ctx context.Context, job *proto.Job, minions []jobs.MinionID, arrived time.Time) error {
+	left, err := s.Uplink.Left(ctx, job.StartBy, arrived)
 	if err != nil {
 		return err
 	}
-	now, left := time.Now(), s.Uplink.Left(job.StartBy)
-	order := dispatch.Order{Minions: minions, StartBy: now.Add(left), Job: jobs.Job{
-		Key: job.Key, Call: job.Call, User: job.User, Target: cmp.Or(job.Target, "..."), TargetType: job.TargetType, Timeout: max(left, 0),
+	order := dispatch.Order{Minions: minions, StartBy: time.Now().Add(left), Job: jobs.Job{
+		Key: job.Key, Call: job.Call, User: job.User, Target: cmp.Or(job.Target, "..."), TargetType: job.TargetType,
+		Timeout: max(left, 0), UpperRequest: job.Request,
 	}}
 	if job.Strict {
 		order.Job.DeliverWithin = max(left, time.Nanosecond)
 	}
-	switch function := job.Call.Function; {
-	case !inTime:
-		order.Refused, order.Why = jobs.Expired, whyLate
-	case function == proto.ReceiveFunction || function == proto.SendFunction:
+	if function := job.Call.Function; function == proto.ReceiveFunction || function == proto.SendFunction {
 		order.Refused, order.Why = jobs.Expired, whyNoCopy
 	}
-	return s.book(ctx, order)
+	return s.book(order)
 }
 
 // cancel stores the job as cancelled for the minions that never got it, so that a late copy does not run.
-func (s *Site) cancel(ctx context.Context, request *proto.Cancel, minions []jobs.MinionID) error {
+func (s *Site) cancel(request *proto.Cancel, minions []jobs.MinionID) error {
 	if len(minions) > 0 {
-		if err := s.book(ctx, dispatch.Order{
+		if err := s.book(dispatch.Order{
 			Job:     jobs.Job{Key: request.Job, Call: jobs.Call{Function: request.Function}, Target: "..."},
 			Minions: minions, Refused: jobs.Cancelled, Why: whyCancelled,
 		}); err != nil {
@@ -94,11 +97,11 @@ func (s *Site) cancel(ctx context.Context, request *proto.Cancel, minions []jobs
 }
 
 // book stores an order with its debt, and sees to it that an errand pays that.
-func (s *Site) book(ctx context.Context, order dispatch.Order) error {
+func (s *Site) book(order dispatch.Order) error {
 	job := &order.Job
 	upper := job.Key
 	job.Key, job.User = jobs.Key{ID: upper.ID}, audit.Clip(userPrefix+job.User, proto.MaxLabel-len("..."))
-	job.IdempotencyKey = string(s.lineage) + "/" + upper.String()
+	job.IdempotencyKey = s.idempotencyKey(upper)
 	order.Audit = audit.Complete(store.Audit{
 		User: job.User, Via: auditVia, Action: "job.run", Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.RedactedTarget(),
 	}, api.Allowed)
@@ -112,7 +115,27 @@ func (s *Site) book(ctx context.Context, order dispatch.Order) error {
 		return err
 	}
 	if created := s.owe(debt{Upper: upper, Local: local}, order.Minions); created != nil {
-		s.tasks.Go(func() { s.runErrand(ctx, created) })
+		s.begin(created)
 	}
 	return nil
+}
+
+func (s *Site) idempotencyKey(upper jobs.Key) string { return string(s.lineage) + "/" + upper.String() }
+
+// recall owes again the results of those of the top's jobs that this site has had. The
+// roster then lists them as held, which shows a top whose store has gone back in time.
+func (s *Site) recall(doubted []jobs.ID) {
+	s.booking.Lock()
+	defer s.booking.Unlock()
+	for _, id := range doubted {
+		upper := jobs.Key{ID: id}
+		stored, err := s.Store.JobByIdempotencyKey(s.idempotencyKey(upper))
+		if err != nil {
+			continue
+		}
+		minions, _ := s.Store.Minions(stored.Job.Key)
+		if created := s.owe(debt{Upper: upper, Local: stored.Job.Key}, minions); created != nil {
+			s.begin(created)
+		}
+	}
 }

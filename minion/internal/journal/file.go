@@ -22,6 +22,7 @@ const (
 
 	idKey      = "journal_id"  // in boltdb.MetaBucket
 	lastOwnKey = "last_own_id" // in boltdb.MetaBucket
+	pastKey    = "past"        // in boltdb.MetaBucket: jobs.Past
 )
 
 // ErrNoResult means that a job was entered and never ended.
@@ -37,7 +38,7 @@ func openFile(path string) (*boltdb.DB, error) {
 // cannot be repaired from afar, so a damaged file is moved aside, with an error
 // in the log, and a disk without room for a new one is no error.
 func Open(path string, log zerolog.Logger) (*Journal, []Entry, error) {
-	j := &Journal{path: path, log: log, unsaved: map[jobs.Key]*Entry{}}
+	j := &Journal{path: path, log: log, unsaved: map[jobs.Key]*Entry{}, past: &jobs.Past{}}
 	var entries []Entry
 	if _, err := os.Lstat(path); err == nil {
 		entries, err = j.load()
@@ -65,9 +66,15 @@ func (j *Journal) load() (entries []Entry, err error) {
 		return nil, err
 	}
 	var id jobs.JournalID
+	var past jobs.Past
 	err = db.View(func(tx *bolt.Tx) error {
 		meta := tx.Bucket([]byte(boltdb.MetaBucket))
 		id, j.lastOwn = jobs.JournalID(meta.Get([]byte(idKey))), jobs.ID(meta.Get([]byte(lastOwnKey)))
+		if data := meta.Get([]byte(pastKey)); data != nil {
+			if err := msgpack.Unmarshal(data, &past); err != nil {
+				return db.Damage(err)
+			}
+		}
 		return tx.Bucket([]byte(entriesBucket)).ForEach(func(_, data []byte) error {
 			var entry Entry
 			if err := msgpack.Unmarshal(data, &entry); err != nil {
@@ -80,7 +87,7 @@ func (j *Journal) load() (entries []Entry, err error) {
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
-	j.db, j.id = db, id
+	j.db, j.id, j.past, j.savedPast = db, id, &past, &past
 	return entries, nil
 }
 
@@ -90,7 +97,11 @@ func (j *Journal) file() *boltdb.DB {
 	return j.db
 }
 
-func (j *Journal) write(id jobs.JournalID, lastOwn jobs.ID, changes map[jobs.Key]*Entry) (err error) {
+func (j *Journal) write(id jobs.JournalID, lastOwn jobs.ID, past *jobs.Past, changes map[jobs.Key]*Entry) error {
+	packedPast, err := msgpack.Marshal(past)
+	if err != nil {
+		return err
+	}
 	db := j.file()
 	if db == nil {
 		if db, err = openFile(j.path); err != nil {
@@ -102,7 +113,8 @@ func (j *Journal) write(id jobs.JournalID, lastOwn jobs.ID, changes map[jobs.Key
 	}
 	return db.Write(func(tx *bolt.Tx) error {
 		meta := tx.Bucket([]byte(boltdb.MetaBucket))
-		err := errors.Join(meta.Put([]byte(idKey), []byte(id)), meta.Put([]byte(lastOwnKey), []byte(lastOwn)))
+		err := errors.Join(
+			meta.Put([]byte(idKey), []byte(id)), meta.Put([]byte(lastOwnKey), []byte(lastOwn)), meta.Put([]byte(pastKey), packedPast))
 		for key, entry := range changes {
 			err = errors.Join(err, writeEntry(tx, []byte(key.String()), entry))
 		}

@@ -28,6 +28,8 @@ type Entry struct {
 	Call jobs.Call `msgpack:"call"`
 	// StartBy is on the master's clock, in Unix nanoseconds.
 	StartBy int64 `msgpack:"start_by,omitempty"`
+	// Claim is the one that the job is started under.
+	Claim jobs.Claim `msgpack:"claim,omitempty"`
 	// Acked says that the master has the result, and only the id is still kept.
 	Acked bool `msgpack:"acked,omitempty"`
 	// Waiting marks a job that came in time but had not started when the minion
@@ -71,6 +73,9 @@ type Journal struct {
 	// unsaved has nil for an entry that is to be deleted.
 	unsaved map[jobs.Key]*Entry
 	lastOwn jobs.ID
+	// past is replaced at each change, and savedPast is the one in the file.
+	past, savedPast *jobs.Past
+	remembered      int
 }
 
 func newID() jobs.JournalID { return jobs.JournalID(rand.Text()) }
@@ -149,7 +154,7 @@ func (j *Journal) Flush() error {
 	j.flushing.Lock()
 	defer j.flushing.Unlock()
 	j.mu.Lock()
-	clean := len(j.unsaved) == 0
+	clean := len(j.unsaved) == 0 && j.past == j.savedPast
 	j.mu.Unlock()
 	if clean {
 		return nil
@@ -168,13 +173,14 @@ func (j *Journal) isSaved(key jobs.Key) bool {
 // file that has the id is always whole. The caller holds flushing.
 func (j *Journal) flush() error {
 	j.mu.Lock()
-	changes, id, lastOwn := maps.Clone(j.unsaved), j.id, j.lastOwn
+	changes, id, lastOwn, past := maps.Clone(j.unsaved), j.id, j.lastOwn, j.past
 	j.mu.Unlock()
-	if err := j.write(id, lastOwn, changes); err != nil {
+	if err := j.write(id, lastOwn, past, changes); err != nil {
 		return err
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.savedPast = past
 	maps.DeleteFunc(j.unsaved, func(key jobs.Key, entry *Entry) bool {
 		written, found := changes[key]
 		return found && written == entry

@@ -35,14 +35,19 @@ type host struct {
 
 	mu sync.Mutex
 	// back is nil while the master can be reached.
-	back       chan struct{}
-	refusal    error
-	runs       []string
-	gates      map[string]chan struct{}
-	reports    []*proto.Report
-	notices    []jobs.Key
-	output     []*proto.Output
-	reattaches int
+	back    chan struct{}
+	noLeave bool
+	refusal error
+	runs    []string
+	// claimRefusal answers claims, and horizon a Recap.
+	claimRefusal error
+	horizon      jobs.Horizon
+	claims       []*proto.Started
+	gates        map[string]chan struct{}
+	reports      []*proto.Report
+	notices      []jobs.Key
+	output       []*proto.Output
+	reattaches   int
 }
 
 // onHost runs a test in fake time, with a minion that has two slots.

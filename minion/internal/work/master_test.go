@@ -13,7 +13,12 @@ type master struct{ *host }
 
 func (m master) Call(ctx context.Context, request proto.Message) (_ proto.Message, refusal error) {
 	var back chan struct{}
-	if m.locked(func() { back = m.back }); back != nil {
+	m.locked(func() {
+		if m.noLeave || !isForLeave(request) {
+			back = m.back
+		}
+	})
+	if back != nil {
 		select {
 		case <-back:
 		case <-ctx.Done():
@@ -27,21 +32,34 @@ func (m master) Call(ctx context.Context, request proto.Message) (_ proto.Messag
 	if _, _, err := proto.Decode(append([]byte{byte(encoded.Kind), 0, 0, 0, 1}, encoded.Body...)); err != nil {
 		m.t.Errorf("the master cannot read a request: %v", err)
 	}
+	var reply proto.Message = &proto.Ack{}
 	m.locked(func() {
 		refusal = m.refusal
 		switch request := request.(type) {
+		case *proto.Recap:
+			reply = &proto.Recap{Horizon: m.horizon}
 		case *proto.Report:
 			m.reports = append(m.reports, request)
 		case *proto.Started:
-			m.notices = append(m.notices, request.Job)
+			if refusal = m.claimRefusal; request.Claim != 0 {
+				m.claims = append(m.claims, request)
+			} else {
+				m.notices = append(m.notices, request.Job)
+			}
 		case *proto.Output:
 			m.output = append(m.output, request)
 		}
 	})
-	return &proto.Ack{}, refusal
+	return reply, refusal
 }
 
-func (m master) InTime(_ context.Context, job *proto.Job, _ bool) (bool, error) {
+func isForLeave(request proto.Message) bool {
+	started, isStarted := request.(*proto.Started)
+	_, isClock := request.(*proto.Clock)
+	return isClock || isStarted && started.Claim != 0
+}
+
+func (m master) InTime(_ context.Context, job *proto.Job) (bool, error) {
 	return !m.Passed(job.StartBy), nil
 }
 
@@ -54,6 +72,13 @@ func (m master) Connected() (connected bool) {
 
 func (m master) Reattach() { m.locked(func() { m.reattaches++ }) }
 
+// cutOff is disconnect for claims too.
+func (h *host) cutOff() {
+	h.locked(func() { h.noLeave = true })
+	h.disconnect()
+}
+
+// disconnect stands for a link that breaks just after each job has got leave to start.
 func (h *host) disconnect() { h.locked(func() { h.back = make(chan struct{}) }) }
 
 func (h *host) reconnect() {

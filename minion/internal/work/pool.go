@@ -19,7 +19,7 @@ import (
 // Master is the part of uplink.Uplink that jobs use.
 type Master interface {
 	Call(ctx context.Context, request proto.Message) (proto.Message, error)
-	InTime(ctx context.Context, job *proto.Job, harmless bool) (bool, error)
+	InTime(ctx context.Context, job *proto.Job) (bool, error)
 	Passed(moment int64) bool
 	Connected() bool
 	Reattach()
@@ -94,6 +94,9 @@ type job struct {
 	journalled bool
 	urgent     bool
 	arrived    time.Time
+	claim      jobs.Claim
+	// repeated is set for a job that is in the journal's past.
+	repeated bool
 	// answer, if set, gets the result too.
 	answer chan<- jobs.Result
 	// trigger is set for a job that nobody asked for, and silent if the master is not to hear of it.
@@ -147,6 +150,7 @@ func (p *Pool) recover(entry journal.Entry, complete Completer) {
 	}
 	j := p.newJob(&proto.Job{Key: entry.Key, Call: entry.Call, StartBy: entry.StartBy})
 	j.journalled, j.began, j.trigger, j.size = true, true, entry.Trigger, entry.Size
+	j.claim = entry.Claim
 	j.cancel(nil)
 	p.insert(j, ended)
 	if !entry.Acked {
@@ -186,7 +190,7 @@ func (p *Pool) newJob(spec *proto.Job) *job {
 }
 
 func (j *job) entry() journal.Entry {
-	entry := journal.Entry{Key: j.Key, Call: jobs.Call{Function: j.Call.Function}, StartBy: j.StartBy, Trigger: j.trigger}
+	entry := journal.Entry{Key: j.Key, Call: jobs.Call{Function: j.Call.Function}, StartBy: j.StartBy, Claim: j.claim, Trigger: j.trigger}
 	if j.Key.Origin != "" {
 		// Hiding a short secret can take the words over their limit, and the master would never read the result.
 		if entry.Call.Words = j.shown().Call.Redacted(); entry.Call.Size() > jobs.MaxWordBytes {

@@ -128,7 +128,7 @@ func (p *Pool) send(j *job, result jobs.Result) error {
 		}
 	}
 	_, err := p.Master.Call(j.reporting, &proto.Report{
-		Job: j.Key, Call: j.entry().Call, Result: result, Trigger: j.trigger, Asked: asks,
+		Job: j.Key, Call: j.entry().Call, Result: result, Trigger: j.trigger, Asked: asks, Claim: j.claim, Repeated: j.repeated,
 	})
 	return err
 }
@@ -150,6 +150,9 @@ func (p *Pool) retire(j *job) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.dequeue(j)
+	if j.needsLeave() && j.began && p.Journal.Remember(j.Key.ID) {
+		go p.recap()
+	}
 	if j.journalled {
 		entry.Acked, entry.Call.Words, entry.Trigger = true, nil, nil
 		p.Journal.Note(entry)

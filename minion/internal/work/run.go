@@ -64,12 +64,16 @@ func (p *Pool) take(j *job) {
 		// Nobody would ask again for a result that a restart lost.
 		j.journalled = !j.silent
 	}
+	if j.needsLeave() {
+		j.claim = newClaim()
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.jobs[j.Key] != nil {
 		j.cancel(nil)
 		return
 	}
+	j.repeated = p.isRepeated(j)
 	if startBy, waited := p.extended[j.Key]; waited {
 		spec := *j.Job
 		j.Job, spec.StartBy = &spec, startBy
@@ -90,6 +94,8 @@ func (p *Pool) work(j *job) {
 	call, err := p.admit(j)
 	switch {
 	case errors.Is(err, errClosing):
+	case errors.Is(err, errRepeated):
+		p.finish(j, Verdict(jobs.Interrupted, whyRepeated))
 	case errors.Is(err, errCancelled):
 		p.finish(j, Verdict(jobs.Cancelled, whyCancelledEarly))
 	case err != nil:
@@ -101,6 +107,9 @@ func (p *Pool) work(j *job) {
 
 // admit returns once the job is journalled and may start.
 func (p *Pool) admit(j *job) (*registry.Call, error) {
+	if j.repeated {
+		return nil, errRepeated
+	}
 	if err := p.checkTime(j, errLate); err != nil {
 		return nil, err
 	}
@@ -108,6 +117,9 @@ func (p *Pool) admit(j *job) (*registry.Call, error) {
 	j.admitted = true
 	p.mu.Unlock()
 	if err := p.awaitSlot(j); err != nil {
+		return nil, err
+	}
+	if err := p.awaitMaster(j); err != nil {
 		return nil, err
 	}
 	call, err := p.begin(j)
@@ -126,29 +138,33 @@ func (p *Pool) admit(j *job) (*registry.Call, error) {
 	return call, context.Cause(j.ctx)
 }
 
-// enter returns once no crash can make the master send the job again.
+// enter returns once nothing can make the job start again, here or on a copy of this minion.
 func (p *Pool) enter(j *job) error {
+	if j.Request != 0 {
+		p.Journal.NoteRequest(jobs.Begun{Job: j.Key.ID, Request: j.Request})
+	}
 	known := p.Journal.Begin(j.entry())
-	if known == nil {
+	if known != nil {
+		p.Master.Reattach()
+	}
+	if !j.needsLeave() {
 		return nil
 	}
-	p.Master.Reattach()
-	if j.Key.Origin != "" {
-		return nil
+	if known != nil {
+		select {
+		case <-known:
+		case <-j.ctx.Done():
+			return context.Cause(j.ctx)
+		}
 	}
-	select {
-	case <-known:
-		return p.checkStrictTime(j, errLate)
-	case <-j.ctx.Done():
-		return context.Cause(j.ctx)
-	}
+	return p.askLeave(j)
 }
 
 func (p *Pool) checkTime(j *job, late error) error {
 	if err := context.Cause(j.ctx); err != nil || j.Key.Origin != "" {
 		return err
 	}
-	inTime, err := p.Master.InTime(j.ctx, j.Job, !j.journalled)
+	inTime, err := p.Master.InTime(j.ctx, j.Job)
 	if err == nil && !inTime {
 		return late
 	}
