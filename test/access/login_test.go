@@ -95,6 +95,10 @@ func TestTokensEnd(t *testing.T) {
 	s.want(77, "wrong", ann.begin("a guess\nanother password\n", change...).Wait())
 	s.want(0, "", ann.begin(password+"\nanother password\n", change...).Wait())
 	s.want(77, "log in again", events.Wait())
+	if status := s.statusWith(kept.Secret, "/v1/whoami"); status != http.StatusUnauthorized {
+		t.Errorf("after a new password, an API token is answered %d", status)
+	}
+	kept = s.tokenFor("ann")
 
 	s.MustCtl("user", "delete", "ann")
 	s.addUser("ann", "admin", password)

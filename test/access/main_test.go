@@ -34,6 +34,9 @@ type site struct {
 const roles = `roles:
   nothing: {}
   runner: {runners: ['*']}
+  pinger: {run: {'*': [test.ping]}}
+  relay: {run: {'*': ['schedule.*', 'mine.*', 'state.*'], 'web*': ['test.*']}}
+  copier: {run: {'*': ['cp.*']}}
   web: {run: {'web*': ['test.*', 'cmd.*', '!cmd.run_all']}, runners: ['jobs.*', 'manage.*', cache.grains]}`
 
 func newSite(t *testing.T, minions string, config ...string) *site {

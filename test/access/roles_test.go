@@ -16,7 +16,8 @@ import (
 
 func TestAJobIsRefusedWhole(t *testing.T) {
 	s := newSite(t, "web1 web2 db1")
-	ann, viewer, witness := s.loggedIn("ann", "web"), s.loggedIn("vic", "viewer"), filepath.Join(t.TempDir(), "ran")
+	// She sees db1, and may only ping it.
+	ann, viewer, witness := s.loggedIn("ann", "web,pinger"), s.loggedIn("vic", "viewer"), filepath.Join(t.TempDir(), "ran")
 	for _, target := range [][]string{{"*"}, {"-L", "web1,db1"}, {"-L", "web1,db9"}, {"*", "--subset", "1"}, {"-G", "kernel:*"}, {"-C", "not web1", "-b", "1"}} {
 		s.want(77, "nothing was sent", ann.ctl(append(target, "cmd.run", "touch "+witness)...))
 	}
@@ -73,11 +74,11 @@ func TestReadsAreFilteredByTheSamePolicy(t *testing.T) {
 			t.Errorf("%s can be seen", hidden)
 		}
 	}
-	for _, command := range []string{"job show " + others, "job show " + pillar, "job cancel " + both, "job retry " + both, "run jobs.lookup_jid " + others, "key list", "audit"} {
+	for _, command := range []string{"job show " + others, "job show " + pillar, "job cancel " + both, "run jobs.lookup_jid " + others, "key list", "audit"} {
 		s.want(77, "may not", ann.ctl(strings.Fields(command)...))
 	}
 	for target, want := range map[string]string{
-		"db*": `{"denied":1,"minions":[],"missing":[]}`, "db* and G@kernel:*": `{"minions":[],"missing":[]}`,
+		"db*": `{"minions":[],"missing":[]}`, "db* and G@kernel:*": `{"minions":[],"missing":[]}`,
 		"L@db2": `{"denied":1,"minions":[],"missing":[]}`, "L@db9": `{"denied":1,"minions":[],"missing":[]}`,
 	} {
 		_, got := s.call(http.MethodPost, "/v1/preview", fmt.Sprintf(`{"tgt": %q, "tgt_type": "compound"}`, target), "X-Auth-Token", s.tokenFor("ann").Secret)
@@ -85,10 +86,10 @@ func TestReadsAreFilteredByTheSamePolicy(t *testing.T) {
 			t.Errorf("the preview of %s is %s", target, got)
 		}
 	}
-	s.want(0, "would be refused", ann.ctl("*", "--preview-target"))
+	s.want(0, "would be refused", ann.ctl("-L", "web1,db2", "--preview-target"))
 	s.want(77, "may not", ann.ctl("cp", "db2", s.Master.ConfigFile(), "/nowhere"))
 	viewer.must("job", "show", others)
-	s.want(77, "may not", viewer.ctl("job", "show", pillar))
+	s.has(viewer.must("job", "show", pillar), "succeeded", "do not allow you to read")
 }
 
 func TestARoleCannotGoByGrains(t *testing.T) {

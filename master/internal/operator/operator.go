@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/rs/zerolog"
 
@@ -35,6 +36,9 @@ type Service struct {
 	// Config returns the configuration in force.
 	Config func() *config.Master
 	Log    zerolog.Logger
+
+	// shelves has the *shelf of each account.
+	shelves sync.Map
 }
 
 // Classify gives any error of a call the code that callers go by.

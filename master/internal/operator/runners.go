@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"strings"
-	"time"
 
 	"brine/internal/api"
 	"brine/internal/value"
@@ -63,23 +62,3 @@ func (s *Service) runnersFor(p gate.Principal) *runners.Runners {
 
 // NewID returns an id that no job has.
 func (s *Service) NewID() (jobs.ID, error) { return s.Dispatcher.NewID() }
-
-// Keep stores the result of work that the master did for p as a job, which only p and administrators can read.
-func (s *Service) Keep(p gate.Principal, call jobs.Call, returned value.Value, succeeded bool) (jobs.ID, error) {
-	id, err := s.NewID()
-	if err != nil {
-		return "", err
-	}
-	job := &jobs.Job{
-		Key: jobs.Key{ID: id}, Call: jobs.Call{Function: call.Function, Words: call.Redacted()},
-		Target: string(MasterID), TargetType: targetMaster, User: p.Name(), Account: p.Account(), Created: time.Now(),
-	}
-	result := store.Target{Job: job.Key, Minion: MasterID, Delivery: jobs.Delivery{State: jobs.Succeeded}}
-	if !succeeded {
-		result.Delivery.State, result.Retcode = jobs.Failed, 1
-	}
-	if result.Return, err = value.Pack(returned); err != nil {
-		return "", err
-	}
-	return id, s.Store.Commit(&store.Batch{Jobs: []*jobs.Job{job}, Targets: []store.Target{result}})
-}

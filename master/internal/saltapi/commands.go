@@ -29,6 +29,8 @@ type reply struct {
 	// failed names the targets that did not succeed, which Salt's results do not show.
 	failed []value.Value
 	size   int
+	// promised counts the bytes that are stored, from the first result that the reply names by its jid alone.
+	promised int
 }
 
 // hasRoom takes size bytes of the reply's allowance, if that many are left.

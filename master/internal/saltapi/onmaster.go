@@ -44,12 +44,21 @@ func (c *call) runOnMaster(work masterWork, into *reply) error {
 	if err != nil {
 		return err
 	}
-	if packed, err := value.Pack(returned); err != nil || !work.async && !into.hasRoom(len(packed)) {
+	packed, err := value.Pack(returned)
+	if err != nil || !work.async && !into.hasRoom(len(packed)) {
 		return api.Errorf(api.CodeInvalid, "%s has run, but the results take more than %d MiB: ask for less in one request", work.call.Function, maxAnswer>>20)
 	}
 	if !work.wheel && !work.async && !work.fullReturn {
 		into.results = append(into.results, returned)
 		return nil
+	}
+	// Or this result would push out one whose jid the caller has yet to get.
+	if share := operator.KeptShare(c.operator); into.promised > 0 && into.promised+len(packed) > share {
+		return api.Errorf(api.CodeTooMany, "%s has run, but the master stores at most %d MiB of results for you: ask for less in one request",
+			work.call.Function, share>>20)
+	}
+	if work.async || into.promised > 0 {
+		into.promised += len(packed)
 	}
 	kept := work.call
 	kept.Function = family + kept.Function

@@ -34,6 +34,8 @@ type Store interface {
 	Deliveries(key jobs.Key) (map[jobs.MinionID]jobs.Delivery, error)
 	// Prune deletes a bounded number of jobs and results.
 	Prune(retention Retention) (Pruned, error)
+	// Forget deletes those of the jobs that are stored and settled, and keeps no remains of them.
+	Forget(keys []jobs.Key) error
 	// Room returns about how many more bytes of results there is room for.
 	Room() int64
 

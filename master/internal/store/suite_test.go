@@ -32,6 +32,7 @@ func runSuite(t *testing.T, create func(*testing.T) (open func() (Store, error))
 		"the largest share goes first": theLargestShareGoesFirst,
 		"minions leave half":           manyMinionsLeaveHalfToTheUsers,
 		"what is spared":               whatIsSparedCostsOthersNothing,
+		"forgetting spares open jobs":  forgettingSparesOpenJobs,
 		"remains":                      prunedJobsLeaveRemains,
 	} {
 		t.Run(name, func(t *testing.T) {
