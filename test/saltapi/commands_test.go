@@ -54,7 +54,7 @@ func (s *site) jobs(t *testing.T) {
 		is(`{"return": [{"jid": "JID", "minions": ["web1", "web2"]}], "_links": {"jobs": [{"href": "/jobs/JID"}]}}`)
 
 	s.send(t, "ann", "POST /", pingWebs).is(bothWebs)
-	s.send(t, "ann", "POST /", `{"client": "local", "tgt": "*", "fun": "test.ping"}`).has(403, "nothing was sent")
+	s.send(t, "ann", "POST /", `{"client": "local", "tgt": "web1,db1", "tgt_type": "list", "fun": "test.ping"}`).has(403, "nothing was sent")
 	s.send(t, "ann", "POST /", failing+`}`).has(403, "cmd.run")
 }
 
