@@ -248,7 +248,7 @@ func (s *site) roles(t *testing.T) {
 	})
 	p.preview("*", "test.ping", "")
 	p.reads(".plan .ids .id", "web1", "web2")
-	p.sees(".plan", "Left out: 2 minions on which your roles do not allow test.ping.")
+	p.count(".plan .note", 0)
 	p.visit("job?jid=" + jid)
 	p.sees(".error", "read job "+jid)
 }

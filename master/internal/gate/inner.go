@@ -17,6 +17,9 @@ import (
 // all functions, with none taken away, allows it.
 const AnyFunction = "*"
 
+// wholeModule ends a name that stands for all the functions of a module, as AnyFunction does for all.
+const wholeModule = ".*"
+
 // maxInner bounds the calls within one call that are looked at. More count as AnyFunction.
 const maxInner = 100
 
@@ -29,7 +32,7 @@ func InnerFunctions(call jobs.Call) (names []string) {
 			continue
 		}
 		for _, inner := range find(calls[0]) {
-			if inner.Validate() != nil || len(names) == maxInner {
+			if len(names) == maxInner || !strings.HasSuffix(inner.Function, wholeModule) && inner.Validate() != nil {
 				return []string{AnyFunction}
 			}
 			names, calls = append(names, inner.Function), append(calls, inner)
@@ -197,8 +200,8 @@ func callOfMineDefinition(name string, definition value.Value) jobs.Call {
 
 var stateSpecs = sync.OnceValues(catalog.States)
 
-// callsOfState takes a state for a function of its name, so that 'pkg.*' allows pkg.installed. That holds only
-// while it has plain arguments of its own: conditions, slots, templates and some states call what they like.
+// callsOfState takes a state for all the functions of its module: the state service.enabled does more than the
+// function of that name. Conditions, slots, templates and some states can call anything.
 func callsOfState(call jobs.Call) []jobs.Call {
 	spec := function.Spec{
 		Params:   []function.Param{{Name: "fun", Required: true}, {Name: "name", Required: true}},
@@ -223,6 +226,9 @@ func callsOfState(call jobs.Call) []jobs.Call {
 		if !declared || option == "template" || option == "check_cmd" || strings.HasSuffix(option, "_pillar") {
 			return callsAnything(call)
 		}
+	}
+	if module, _, _ := strings.Cut(name, "."); name != "cmd.run" && name != "cmd.script" {
+		name = module + wholeModule
 	}
 	return []jobs.Call{{Function: name}}
 }

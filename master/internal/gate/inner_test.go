@@ -39,7 +39,7 @@ func TestInnerFunctionsAreFoundInEveryForm(t *testing.T) {
 		"mine.update|mine_functions={a: [{mine_function: b.c}, x], d.e: []}": "b.c d.e",
 		"event.send|a|with_pillar=True":                                      "pillar.items",
 		"state.apply|web":                                                    "",
-		"state.single|pkg.installed|vim|test=True|refresh=1":                 "pkg.installed",
+		"state.single|pkg.installed|vim|test=True|refresh=1":                 "pkg.*",
 		"state.single|name=id|fun=cmd.run":                                   "cmd.run",
 		"state.single|test.nop|a|unless=id":                                  "*",
 		"state.single|test.nop|__slot__:salt:cmd.run(id)":                    "*",
@@ -84,6 +84,20 @@ func TestMarksFitTheCatalog(t *testing.T) {
 		})
 		if suspect && marks()[entry.Name].calls == nil && !slices.Contains(innocent, entry.Name) {
 			t.Errorf("%s seems to run other functions, and has no mark for that", entry.Name)
+		}
+	}
+}
+
+func TestAllFunctionsTakeAGrantOfAll(t *testing.T) {
+	t.Parallel()
+	for functions, want := range map[string][2]bool{
+		"*": {true, true}, "*.*": {true, true}, "pkg.*": {true, false}, "* !cmd.*": {true, false},
+		"pkg.* !pkg.remove": {}, "* !*remove": {}, "pkg.install": {}, "pkg.?": {}, "?": {},
+	} {
+		var g grant
+		g.Functions = strings.Fields(functions)
+		if got := [2]bool{g.allowsFunction("pkg.*"), g.allowsFunction(AnyFunction)}; got != want {
+			t.Errorf("%s allows a module and everything: %v", functions, got)
 		}
 	}
 }

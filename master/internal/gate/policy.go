@@ -118,13 +118,24 @@ func allows(globs []string, name string) (allowed bool) {
 	return allowed
 }
 
-// allowsFunction is allows, which also knows AnyFunction.
+// allowsFunction is allows, which also knows AnyFunction and the names of whole modules.
 func (g grant) allowsFunction(name string) bool {
-	if name != AnyFunction {
+	module, isWhole := strings.CutSuffix(name, wholeModule)
+	if name != AnyFunction && !isWhole {
 		return allows(g.Functions, name)
 	}
-	return (slices.Contains(g.Functions, "*") || slices.Contains(g.Functions, "*.*")) &&
-		!slices.ContainsFunc(g.Functions, func(pattern string) bool { return strings.HasPrefix(pattern, "!") })
+	allowed := false
+	for _, pattern := range g.Functions {
+		pattern, takesAway := strings.CutPrefix(pattern, "!")
+		modules, functions, _ := strings.Cut(pattern, ".")
+		switch {
+		case !takesAway:
+			allowed = allowed || pattern == "*" || functions == "*" && (modules == "*" || isWhole && glob.Match(modules, module))
+		case !isWhole || modules == module || strings.ContainsAny(modules, "*?["):
+			return false
+		}
+	}
+	return allowed
 }
 
 func (g grant) everywhere() bool { return g.Target == "*" }
