@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/secret"
 	"brine/internal/value"
 )
 
@@ -94,11 +95,8 @@ func (m *Minion) Opts() *value.Map {
 		Set("backup_mode", value.Text(m.backupMode)).Set("__role", value.Text("minion"))
 }
 
-func suggestsSecret(name string) bool {
-	name = strings.ToLower(name)
-	return strings.HasSuffix(name, "key") || slices.ContainsFunc([]string{"pass", "secret", "token", "credential", "private"},
-		func(part string) bool { return strings.Contains(name, part) })
-}
+// suggestsSecret is stricter than the rule for pillar, since a template seldom needs one of these settings.
+func suggestsSecret(name string) bool { return secret.Keys{"key", "private"}.Names(name) }
 
 func withoutSecrets(setting value.Value) value.Value {
 	switch setting := setting.(type) {
