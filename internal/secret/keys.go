@@ -1,8 +1,15 @@
-// Package secret says which keys name a secret. It is the one such rule: for pillar, for the arguments of
-// calls, and for settings.
+// Package secret finds secrets and masks them.
+//
+// Keys is the one rule for which keys name a secret: in pillar, in the arguments of calls, and in settings.
 //
 //	secret.Keys(nil).Names("db_password")      // true, by the default list
 //	secret.Keys{"license"}.Names("appLicense") // true, by what the setting secret_keys adds
+//
+// Keys.Find lists the secrets in some data. A Set has them in the forms that they are printed in, whatever
+// made them secrets, and a Mask takes them out of texts, values and streams:
+//
+//	mask := secret.Mask{secret.NewSet(keys, keys.Find(pillar))}
+//	result = mask.Value(result)
 package secret
 
 import (

@@ -1,0 +1,114 @@
+package secret
+
+import (
+	"slices"
+	"strings"
+)
+
+// Hidden stands in the place of a secret.
+const Hidden = "<hidden>"
+
+var hunkHeader = lazily(`^@@ -\d+(,\d+)? \+\d+(,\d+)? @@`)
+
+// Mask hides the secrets of some sets, none of which is nil. An empty one hides nothing.
+type Mask []*Set
+
+// With returns a mask that also has a set, which may be nil.
+func (m Mask) With(set *Set) Mask {
+	if set == nil {
+		return m
+	}
+	return append(slices.Clip(m), set)
+}
+
+// Text hides the secrets in a text. If a hunk of a unified diff holds one, the lines that the hunk removes are
+// hidden too, since they hold the secret that it replaces.
+func (m Mask) Text(text string) string {
+	masked := m.plain(text)
+	if masked == text || !strings.Contains(text, "@@ -") {
+		return masked
+	}
+	var out strings.Builder
+	for text != "" {
+		var before, hunk string
+		before, hunk, text = cutHunk(text)
+		out.WriteString(m.plain(before))
+		out.WriteString(m.hunk(hunk))
+	}
+	return out.String()
+}
+
+// cutHunk parts a text around the lines of its first hunk.
+func cutHunk(text string) (before, hunk, after string) {
+	start, end := -1, 0
+	for line := range strings.Lines(text) {
+		if start >= 0 && !strings.ContainsAny(line[:1], " +-\\") {
+			break
+		}
+		if end += len(line); start < 0 && hunkHeader().MatchString(line) {
+			start = end
+		}
+	}
+	if start < 0 {
+		return text, "", ""
+	}
+	return text[:start], text[start:end], text[end:]
+}
+
+func (m Mask) hunk(hunk string) string {
+	masked := m.plain(hunk)
+	if masked == hunk {
+		return hunk
+	}
+	var out strings.Builder
+	for line := range strings.Lines(masked) {
+		if content := strings.TrimSuffix(line, "\n"); len(content) > 1 && content[0] == '-' {
+			line = "-" + Hidden + line[len(content):]
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+func (m Mask) plain(text string) string {
+	// Most texts hold no secret, and are not copied.
+	for at := range len(text) {
+		for _, set := range m {
+			if set.mayStart(text, at) && set.lengthAt(text, at) > 0 {
+				return string(m.advance([]byte(text[:at]), text, &cursor{next: at}, false))
+			}
+		}
+	}
+	return text
+}
+
+// cursor is how far a text has been searched, and where the last secret in it ends.
+type cursor struct{ next, hiddenTo int }
+
+// advance appends the masked text from the cursor on. Secrets that overlap become one. If more is to come,
+// it stops where a secret may be starting.
+func (m Mask) advance(out []byte, text string, place *cursor, more bool) []byte {
+	copied := max(place.next, place.hiddenTo)
+search:
+	for ; place.next < len(text); place.next++ {
+		at, length := place.next, 0
+		for _, set := range m {
+			if !set.mayStart(text, at) {
+				continue
+			}
+			if more && set.awaits(text[at:]) {
+				break search
+			}
+			length = max(length, set.lengthAt(text, at))
+		}
+		if length == 0 {
+			continue
+		}
+		if at >= place.hiddenTo {
+			out = append(append(out, text[copied:at]...), Hidden...)
+		}
+		place.hiddenTo = max(place.hiddenTo, at+length)
+		copied = place.hiddenTo
+	}
+	return append(out, text[copied:max(copied, place.next)]...)
+}
