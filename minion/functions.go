@@ -51,6 +51,7 @@ func (h *host) register(d *daemon) {
 		master = d.obeyBlackout(scopes)
 	}
 	h.extensions = h.openExtensions(d, fileClient, scopes)
+	d.fetchSecretsWith(scopes)
 	all := &h.functions
 
 	all.Add(testmod.Functions, "test")
@@ -94,7 +95,7 @@ func (h *host) register(d *daemon) {
 
 	all.Add(func() functions { return pillarmod.Functions(scopes()) }, "pillar", "saltutil")
 	h.registerMine(d, scopes)
-	events := eventmod.Sender{Spool: d.events}
+	events := eventmod.Sender{Spool: d.events, Secrets: h.secrets}
 	all.Add(func() functions { return events.Functions(scopes()) }, "event")
 	all.Add(func() functions {
 		states := stateFunctions
@@ -121,7 +122,7 @@ func statesWith(hostStates []state.Function) []state.Function {
 func (h *host) newScopes(master files.Server, fileClient func() *files.Client) *scope.Opener {
 	options := scope.Options{
 		ID: string(h.id), Config: h.config.Load, Grains: h.grains.All, Functions: &h.functions,
-		Files: fileClient, Master: master, StateDir: h.stateDir, Log: h.log,
+		Files: fileClient, Master: master, StateDir: h.stateDir, Secrets: h.secrets, Log: h.log,
 	}
 	return scope.New(options)
 }

@@ -23,6 +23,7 @@ import (
 	"brine/minion/internal/lifecycle"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/secrets"
 	"brine/proto"
 )
 
@@ -33,13 +34,16 @@ type host struct {
 	config   atomic.Pointer[config.Minion]
 	stateDir string
 	id       jobs.MinionID
-	// key is the fingerprint of the key that the daemon enrols with.
+	// key is the fingerprint of the key that the daemon enrols with, and storageKey follows from that key.
 	key        proto.Fingerprint
+	storageKey crypto.StorageKey
 	grains     *grains.Store
 	runner     *proc.Runner
 	functions  registry.Registry
 	extensions *extension.Manager
-	log        zerolog.Logger
+	// secrets is nil without a daemon.
+	secrets *secrets.Known
+	log     zerolog.Logger
 }
 
 func openHost(settings config.Minion, log zerolog.Logger) (h *host, err error) {
@@ -88,7 +92,7 @@ func (h *host) enrolment(unwelcome func()) (*uplink.Uplink, error) {
 			return nil, err
 		}
 	}
-	h.key = ring[0].Fingerprint()
+	h.key, h.storageKey = ring[0].Fingerprint(), ring[0].StorageKey()
 	return h.newUplink(ring[0], unwelcome)
 }
 

@@ -22,6 +22,7 @@ import (
 	"brine/minion/internal/lifecycle"
 	"brine/minion/internal/modules/minemod"
 	"brine/minion/internal/schedule"
+	"brine/minion/internal/secrets"
 	"brine/minion/internal/spool"
 	"brine/minion/internal/work"
 	"brine/proto"
@@ -65,6 +66,8 @@ type daemon struct {
 // open takes the state folder. restarter is nil for a minion that cannot restart itself.
 func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Restarter, log zerolog.Logger) (_ *daemon, err error) {
 	d := &daemon{restarter: restarter}
+	known := &secrets.Known{}
+	log = known.Logger(log)
 	if d.lock, err = statedir.Acquire(settings.StateDir(), "minion"); err != nil {
 		return nil, err
 	}
@@ -76,6 +79,7 @@ func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Rest
 	if d.host, err = openHost(settings, log); err != nil {
 		return nil, err
 	}
+	d.secrets = known
 	if d.uplink, err = d.enrolment(d.withdraw); err != nil {
 		return nil, err
 	}
@@ -90,7 +94,7 @@ func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Rest
 	d.ctx, d.stop = context.WithCancelCause(ctx)
 	d.pool = work.New(work.Config{
 		ID: d.id, Functions: &d.functions, Journal: d.journal, Master: d.uplink, Runner: d.runner,
-		MaxJobs: settings.MaxJobs, KillGrace: settings.KillGrace, Log: log,
+		MaxJobs: settings.MaxJobs, KillGrace: settings.KillGrace, Secrets: d.secrets, StorageKey: d.storageKey, Log: log,
 	})
 	if restarter != nil {
 		restarter.Config, restarter.StateDir, restarter.Runner, restarter.Pool = d.config.Load, d.stateDir, d.runner, d.pool

@@ -60,7 +60,9 @@ func (s *States) opts(roots []FileRoot, nodegroups map[string]value.Value) *valu
 }
 
 // RunOpts returns the settings that replace a minion's own in its state runs. Every minion may know them.
-func (m *Master) RunOpts() *value.Map { return m.runOpts(m.FileRoots, m.Nodegroups) }
+func (m *Master) RunOpts() *value.Map {
+	return m.runOpts(m.FileRoots, m.Nodegroups).Set(SecretKeysSetting, value.TextList(m.SecretKeys))
+}
 
 // Opts returns what pillar templates see as opts. A key that the master reads is left out
 // unless it is named here, and one that it does not read if its name suggests a secret.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/secret"
 	"brine/internal/value"
 	"brine/internal/yamlvalue"
 )
@@ -22,6 +23,7 @@ type States struct {
 	// PillarObstacle, unless "", is a key of Salt's without which every pillar would be wrong.
 	PillarObstacle string
 	FileIgnore     FileIgnore
+	SecretKeys     secret.Keys
 
 	StateOutput  string
 	StateVerbose bool
@@ -44,6 +46,7 @@ func (s *States) keys(dir string) []key {
 		newKey("pillarenv_from_saltenv", &s.PillarEnvFromSaltEnv, false, boolean),
 		newKey("file_ignore_glob", &s.FileIgnore.globs, nil, patternList),
 		newKey("file_ignore_regex", &s.FileIgnore.patterns, nil, regexpList),
+		newKey(SecretKeysSetting, &s.SecretKeys, nil, secretKeys),
 		newKey("state_top", &s.stateTop, "top.sls", topPath),
 		newKey("state_top_saltenv", &s.stateTopEnv, "", envName),
 		newKey("top_file_merging_strategy", &s.topMerging, "merge", oneOf("merge", "same", "merge_all")),

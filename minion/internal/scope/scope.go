@@ -18,6 +18,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/files"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/secrets"
 	"brine/minion/internal/source"
 	"brine/proto"
 )
@@ -50,7 +51,9 @@ type Options struct {
 	// Master is nil under `minion call --local`.
 	Master   files.Server
 	StateDir string
-	Log      zerolog.Logger
+	// Secrets, if set, is told of every pillar.
+	Secrets *secrets.Known
+	Log     zerolog.Logger
 }
 
 // Opener makes scopes. It is safe for any number of goroutines.
@@ -67,7 +70,11 @@ type Opener struct {
 
 // New asks nothing of the master until a scope needs the pillar.
 func New(options Options) *Opener {
-	return &Opener{Options: options, fetching: make(chan struct{}, 1)}
+	o := &Opener{Options: options, fetching: make(chan struct{}, 1)}
+	if o.Master != nil && o.Secrets != nil {
+		o.Master = o.learning(o.Master)
+	}
+	return o
 }
 
 // Open returns a scope whose Host runs functions within call's job. Opts has the
@@ -85,6 +92,7 @@ func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request)
 	var err error
 	if !request.NoPillar {
 		if packed, err = o.pillar(ctx, call, request); err == nil {
+			o.Secrets.Lend(call.Job, request.Pillar)
 			scope.Pillar, err = unpackPillar(packed, request.Pillar)
 		}
 	} else if last := o.kept.Load(); last != nil {

@@ -9,10 +9,12 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"brine/crypto"
 	"brine/jobs"
 	"brine/minion/internal/journal"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/secrets"
 	"brine/proto"
 )
 
@@ -32,10 +34,13 @@ type Config struct {
 	Journal   *journal.Journal
 	Master    Master
 	Runner    *proc.Runner
+	// StorageKey seals the results in the journal that hold pillar.
+	StorageKey crypto.StorageKey
 	// MaxJobs is how many jobs run at once. More wait their turn.
 	MaxJobs int
 	// KillGrace is how long a job has to end once it is told to.
 	KillGrace time.Duration
+	Secrets   *secrets.Known
 	Log       zerolog.Logger
 }
 
@@ -103,6 +108,7 @@ type job struct {
 	trigger *jobs.Trigger
 	silent  bool
 	live    tail
+	secrets *secrets.Known
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 
@@ -183,7 +189,7 @@ func (p *Pool) Held() []proto.Held {
 }
 
 func (p *Pool) newJob(spec *proto.Job) *job {
-	j := &job{Job: spec, arrived: time.Now()}
+	j := &job{Job: spec, arrived: time.Now(), secrets: p.Secrets}
 	// Not the pool's context: what a job has started outlives the minion.
 	j.ctx, j.cancel = context.WithCancelCause(context.Background())
 	return j
@@ -193,7 +199,7 @@ func (j *job) entry() journal.Entry {
 	entry := journal.Entry{Key: j.Key, Call: jobs.Call{Function: j.Call.Function}, StartBy: j.StartBy, Claim: j.claim, Trigger: j.trigger}
 	if j.Key.Origin != "" {
 		// Hiding a short secret can take the words over their limit, and the master would never read the result.
-		if entry.Call.Words = j.shown().Call.Redacted(); entry.Call.Size() > jobs.MaxWordBytes {
+		if entry.Call.Words = j.secrets.Words(j.shown().Call.Redacted()); entry.Call.Size() > jobs.MaxWordBytes {
 			entry.Call.Words = nil
 		}
 	}

@@ -39,7 +39,7 @@ func (p *Pool) finish(j *job, result jobs.Result) {
 		p.Journal.Note(entry)
 	}
 	if store {
-		if err := p.Journal.End(j.Key, result); err != nil {
+		if err := p.Journal.End(j.Key, p.forJournal(j, result)); err != nil {
 			p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("cannot write a result to the journal; it is kept in memory")
 			store = false
 		}
@@ -96,7 +96,7 @@ func (p *Pool) reportStored(j *job) {
 }
 
 func (p *Pool) storedResult(j *job) jobs.Result {
-	result, err := p.Journal.Result(j.Key)
+	result, err := p.fromJournal(j)
 	switch {
 	case p.ctx.Err() != nil:
 	case errors.Is(err, journal.ErrNoResult):

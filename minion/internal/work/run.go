@@ -7,8 +7,10 @@ import (
 	"syscall"
 	"time"
 
+	"brine/internal/secret"
 	"brine/jobs"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/secrets"
 	"brine/proto"
 )
 
@@ -116,6 +118,9 @@ func (p *Pool) admit(j *job) (*registry.Call, error) {
 	p.mu.Lock()
 	j.admitted = true
 	p.mu.Unlock()
+	if !j.urgent && secrets.NeededBy(j.Call) {
+		p.Secrets.Await(j.ctx)
+	}
 	if err := p.awaitSlot(j); err != nil {
 		return nil, err
 	}
@@ -213,9 +218,6 @@ func (p *Pool) begin(j *job) (*registry.Call, error) {
 		}
 		j.call = &registry.Call{Tree: p.Runner.NewTree(j.Key.String()), Job: j.Key}
 		j.call.OnHost = j.answer != nil && j.trigger == nil
-		if j.journalled {
-			j.call.Live = &j.live
-		}
 		j.began = true
 		p.setPhase(j, running)
 		return true
@@ -234,7 +236,7 @@ func (p *Pool) run(j *job, call *registry.Call) jobs.Result {
 		}).Stop()
 	}
 	p.Log.Debug().Stringer("jid", j.Key).Str("fun", j.Call.Function).Str("user", j.User).Msg("job started")
-	result := Invoke(j.ctx, p.Functions, j.Call, call, p.Log)
+	result := p.invokeMasked(j, call)
 
 	p.mu.Lock()
 	stopped := j.stopped
@@ -246,4 +248,18 @@ func (p *Pool) run(j *job, call *registry.Call) jobs.Result {
 	}
 	call.Tree.Close()
 	return result
+}
+
+// invokeMasked is Invoke, but nothing that comes out of the job holds a secret.
+func (p *Pool) invokeMasked(j *job, call *registry.Call) jobs.Result {
+	defer p.Secrets.Forget(j.Key)
+	mask := p.Secrets.MaskFor(j.Call)
+	if j.journalled {
+		live := &secret.Writer{To: &j.live, Mask: mask}
+		// A tail takes every write.
+		defer func() { _ = live.Flush() }()
+		call.Live = live
+	}
+	result := Invoke(j.ctx, p.Functions, j.Call, call, p.Log)
+	return secrets.Result(mask(), j.Call, result)
 }

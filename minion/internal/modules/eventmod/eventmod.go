@@ -12,6 +12,7 @@ import (
 	"brine/jobs"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
+	"brine/minion/internal/secrets"
 	"brine/minion/internal/spool"
 	"brine/proto"
 )
@@ -20,6 +21,8 @@ import (
 type Sender struct {
 	// Spool is nil under `minion call --local`.
 	Spool *spool.Spool
+	// Secrets are masked in tags and data.
+	Secrets *secrets.Known
 }
 
 // Functions returns the module's functions.
@@ -33,7 +36,7 @@ func (s Sender) Functions(scopes *scope.Opener) []registry.Function {
 				Params: []function.Param{tag, {Name: "data", Type: function.Map, Help: "The event's data."}},
 				Options: []function.Param{
 					{Name: "with_grains", Type: function.Any, Help: "Add the grains: true for all, or a list of names."},
-					{Name: "with_pillar", Type: function.Any, Help: "Add the pillar: true for all, or a list of keys. Whoever may read the event sees it."},
+					{Name: "with_pillar", Type: function.Any, Help: "Add the pillar: true for all, or a list of keys. Its secrets are masked."},
 					{Name: "with_env_opts", Type: function.Bool, Help: "Add saltenv and pillarenv."},
 					{Name: "with_env", Type: function.Any, Help: "Not supported: pass the variables as data."},
 					preload,
@@ -84,7 +87,9 @@ func (s Sender) add(event proto.Event, data value.Value) (err error) {
 	if _, err = value.Pack(value.NewList(value.NewList(data))); err != nil {
 		return err
 	}
-	if event.Data, err = value.Pack(data); err != nil {
+	mask := s.Secrets.Mask()
+	event.Tag = mask.Text(event.Tag)
+	if event.Data, err = value.Pack(mask.Value(data)); err != nil {
 		return err
 	}
 	return s.Spool.Add(event)

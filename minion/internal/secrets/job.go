@@ -1,0 +1,80 @@
+package secrets
+
+import (
+	"fmt"
+	"strings"
+
+	"brine/internal/secret"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/proto"
+)
+
+// NeededBy reports whether a job is to wait in Await. A ping returns no text, the pillar is the first thing that
+// some functions ask for anyway, and a restart must not depend on it.
+func NeededBy(call jobs.Call) bool {
+	return call.Function != "test.ping" && !call.ShowsPillar() &&
+		!strings.HasPrefix(call.Function, "state.") && !strings.HasPrefix(call.Function, "minion.")
+}
+
+// MaskFor returns what gives the mask of a job's output at any moment. That also hides the secrets among the
+// job's arguments: the values of keywords that name one, and the passwords of URLs.
+func (k *Known) MaskFor(call jobs.Call) func() secret.Mask {
+	if k == nil || len(call.Words) == 0 {
+		return k.Mask
+	}
+	k.mu.Lock()
+	keys := k.keys
+	k.mu.Unlock()
+	var values []string
+	for at, word := range call.Words {
+		values = append(values, secret.InURLs(word)...)
+		name, text, isKeyword := strings.Cut(word, "=")
+		if !isKeyword || call.Form(at) == jobs.Positional || strings.ContainsAny(name, " \n/{[") || !keys.Names(name) {
+			continue
+		}
+		given := value.TextOrBytes(text)
+		if decoded, err := value.ParseJSON([]byte(text)); err == nil && call.Form(at) == jobs.Keyword {
+			given = decoded
+		}
+		values = append(values, keys.Find(value.NewMap().Set(name, given))...)
+	}
+	own := secret.NewSet(keys, values)
+	return func() secret.Mask { return k.Mask().With(own) }
+}
+
+// Result masks a job's result, unless it is the answer to a request for the pillar.
+func Result(mask secret.Mask, call jobs.Call, result jobs.Result) jobs.Result {
+	if len(mask) == 0 || call.ShowsPillar() && result.State == jobs.Succeeded {
+		return result
+	}
+	returned, err := value.Unpack(result.Return)
+	if err == nil {
+		masked := mask.Value(returned)
+		if masked == returned {
+			return result
+		}
+		result.Return, err = value.Pack(masked)
+	}
+	if err == nil && len(result.Return) > proto.MaxReturn {
+		err = fmt.Errorf("with its secrets masked it has %d bytes, and the limit is %d", len(result.Return), proto.MaxReturn)
+	}
+	if err != nil {
+		const why = "%s ended with return code %d, but its result cannot be sent: %v"
+		result.Return = value.PackText(fmt.Sprintf(why, call.Function, result.Retcode, err))
+		if result.State == jobs.Succeeded {
+			result.State, result.Retcode = jobs.Failed, 1
+		}
+	}
+	return result
+}
+
+// Words masks the arguments that the master is told of, for a job that the minion began.
+func (k *Known) Words(words []string) []string {
+	mask := k.Mask()
+	masked := make([]string, len(words))
+	for at, word := range words {
+		masked[at] = mask.Text(word)
+	}
+	return masked
+}

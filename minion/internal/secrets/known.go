@@ -1,0 +1,167 @@
+// Package secrets is what a minion knows to be secret, and the masking of all that it stores or sends.
+//
+// Functions, templates and requisites work with the true values. The masks sit at the four ways out: a job's
+// result, its live output, events, and the log.
+package secrets
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"brine/internal/secret"
+	"brine/internal/value"
+	"brine/jobs"
+)
+
+const (
+	// Beyond these, the secrets that the latest pillar no longer has are forgotten, oldest first.
+	maxRemembered      = 10_000
+	maxRememberedBytes = 16 << 20
+
+	// fetchPatience is how long after its start a fetch of the pillar holds up jobs.
+	fetchPatience = 5 * time.Second
+	// fetchPause is how long a pillar that could not be had is not asked for again.
+	fetchPause = time.Minute
+)
+
+// Known is safe for any number of goroutines. A nil one knows no secret and learns none.
+type Known struct {
+	// HasPillar and Fetch are for Await, and are set before it is called. Fetch leads to Learn.
+	HasPillar func() bool
+	Fetch     func()
+
+	mask atomic.Pointer[secret.Mask]
+
+	mu   sync.Mutex
+	keys secret.Keys
+	// own has the secrets of the minion's pillars, and lent those of the running jobs' pillar=.
+	own  memory
+	lent map[jobs.Key]*memory
+	// learnt is set by the first pillar. Until then, fetched is closed at the end of the fetch that began at asked.
+	learnt  bool
+	asked   time.Time
+	fetched chan struct{}
+}
+
+// memory is some secrets, newest first.
+type memory struct {
+	values []string
+	set    *secret.Set
+}
+
+// add keeps the earlier ones too, since files and output still hold a secret that was replaced.
+func (m *memory) add(keys secret.Keys, values []string) {
+	var kept []string
+	seen, size := map[string]bool{}, 0
+	for at, text := range slices.Concat(values, m.values) {
+		if at >= len(values) && (len(kept) >= maxRemembered || size >= maxRememberedBytes) {
+			break
+		}
+		if !seen[text] {
+			seen[text], kept, size = true, append(kept, text), size+len(text)
+		}
+	}
+	if !slices.Equal(kept, m.values) {
+		m.values, m.set = kept, secret.NewSet(keys, kept)
+	}
+}
+
+// Learn takes the secrets of a pillar that has arrived, by the keys that are now in force.
+func (k *Known) Learn(keys secret.Keys, pillar *value.Map) {
+	if k == nil {
+		return
+	}
+	values := keys.Find(pillar)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.keys, k.learnt = keys, true
+	k.own.add(keys, values)
+	k.publish()
+}
+
+// Lend takes the secrets of a job's pillar=, until Forget.
+func (k *Known) Lend(job jobs.Key, pillar *value.Map) {
+	if k == nil || pillar.Len() == 0 {
+		return
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.lent == nil {
+		k.lent = map[jobs.Key]*memory{}
+	}
+	if k.lent[job] == nil {
+		k.lent[job] = &memory{}
+	}
+	k.lent[job].add(k.keys, k.keys.Find(pillar))
+	k.publish()
+}
+
+// Forget ends what a job has lent, so that one caller cannot garble the results of later ones.
+func (k *Known) Forget(job jobs.Key) {
+	if k == nil {
+		return
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.lent[job] != nil {
+		delete(k.lent, job)
+		k.publish()
+	}
+}
+
+// publish needs the lock.
+func (k *Known) publish() {
+	mask := secret.Mask{}.With(k.own.set)
+	for _, lent := range k.lent {
+		mask = mask.With(lent.set)
+	}
+	k.mask.Store(&mask)
+}
+
+// Mask returns what hides the secrets that are known now.
+func (k *Known) Mask() secret.Mask {
+	if k == nil || k.mask.Load() == nil {
+		return nil
+	}
+	return *k.mask.Load()
+}
+
+// Await has the pillar fetched if this process has seen none, since a job may print what an earlier process wrote.
+// A master that is slow or away holds up jobs only briefly.
+func (k *Known) Await(ctx context.Context) {
+	if k == nil || k.Fetch == nil || !k.HasPillar() {
+		return
+	}
+	fetched, patience := k.startFetch()
+	if fetched == nil {
+		return
+	}
+	select {
+	case <-fetched:
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
+}
+
+// startFetch returns nil if no fetch is under way.
+func (k *Known) startFetch() (<-chan struct{}, time.Duration) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.learnt {
+		return nil, 0
+	}
+	if k.fetched == nil && time.Since(k.asked) > fetchPause {
+		k.asked, k.fetched = time.Now(), make(chan struct{})
+		go func() {
+			k.Fetch()
+			k.mu.Lock()
+			defer k.mu.Unlock()
+			close(k.fetched)
+			k.fetched = nil
+		}()
+	}
+	return k.fetched, fetchPatience - time.Since(k.asked)
+}

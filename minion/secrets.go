@@ -1,0 +1,18 @@
+package minion
+
+import (
+	"brine/minion/internal/scope"
+)
+
+// fetchSecretsWith lets jobs have the pillar fetched for its secrets. Without a daemon nothing is stored or sent.
+func (d *daemon) fetchSecretsWith(scopes func() *scope.Opener) {
+	if d.uplink == nil {
+		return
+	}
+	d.secrets.HasPillar = func() bool { return d.uplink.PillarSpread() > 0 }
+	d.secrets.Fetch = func() {
+		if _, err := scopes().PeekPillar(d.ctx, scheduleKey, mineKey); err != nil && d.ctx.Err() == nil {
+			d.log.Warn().Err(err).Msg("cannot get the pillar, and so does not know its secrets")
+		}
+	}
+}
