@@ -33,6 +33,7 @@ import (
 	"brine/master/internal/mine"
 	"brine/master/internal/pillars"
 	"brine/master/internal/revocation"
+	"brine/master/internal/sealed"
 	"brine/master/internal/store"
 	"brine/master/internal/syndic"
 	"brine/master/internal/transfers"
@@ -65,6 +66,8 @@ type daemon struct {
 	counters   *metrics.Counters
 	// revocations is nil if its file cannot be opened.
 	revocations *revocation.Log
+	// storageKeys seal what store must not keep in the clear.
+	storageKeys *sealed.Keys
 	// node is nil for a master that is alone.
 	node *cluster.Node
 	// site is nil unless this master is a syndic.
@@ -102,6 +105,7 @@ func (d *daemon) openState(settings *config.Master) error {
 	if err := d.openStore(settings); err != nil {
 		return err
 	}
+	d.sealStore()
 	if err := d.joinCluster(settings); err != nil {
 		return err
 	}
@@ -109,8 +113,8 @@ func (d *daemon) openState(settings *config.Master) error {
 	d.gate = gate.New(d.revocations.WatchUsers(d.store, d.node), d.audit)
 	d.fleet, err = fleet.Load(fleet.Config{
 		Store: d.store, Events: &d.events, Sessions: &d.sessions, Pillars: pillars.New(d.config.Load, d.log), Log: d.log,
-		Revocations: d.revocations,
-		KeyFile:     settings.KeyFile(), Node: d.node, KeysDeleted: func() { d.dispatcher.Sweep() },
+		Revocations: d.revocations, UseKeys: d.storageKeys.Use,
+		KeyFile: settings.KeyFile(), Node: d.node, KeysDeleted: func() { d.dispatcher.Sweep() },
 	}, fleetPolicy(settings))
 	if err != nil {
 		return err

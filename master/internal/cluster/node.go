@@ -40,6 +40,8 @@ type Member struct {
 	Version string `msgpack:"version"`
 	// Keys are those in its key file, newest first.
 	Keys []proto.Fingerprint `msgpack:"keys"`
+	// Seals says that it opens what others have sealed in the store.
+	Seals bool `msgpack:"seals,omitempty"`
 	// Beat counts up. The others time its changes on their own clocks.
 	Beat int64 `msgpack:"beat"`
 }
@@ -93,7 +95,7 @@ func Join(shared store.Shared, name string, log zerolog.Logger) (*Node, error) {
 		store: shared, members: store.Table[Member]{Store: shared, Name: store.Masters}, log: log,
 		id: rand.Text(), fatal: make(chan error, 1), post: newPost(),
 	}
-	n.self = Member{ID: n.id, Name: name, Version: version.Release}
+	n.self = Member{ID: n.id, Name: name, Version: version.Release, Seals: true}
 	earlier, err := n.members.All("")
 	if err != nil {
 		return nil, err

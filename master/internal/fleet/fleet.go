@@ -30,6 +30,8 @@ type Config struct {
 	Pillars  *pillars.Service
 	// KeyFile holds the master's own keys.
 	KeyFile string
+	// UseKeys, if set, is told of the file's keys before one comes into force, and may refuse.
+	UseKeys func(filed crypto.Keyring, inForce *crypto.Identity) error
 	// Node is nil for a master that is alone.
 	Node *cluster.Node
 	// KeysDeleted, which must not block, is told when the cluster's stream brings a deletion.

@@ -66,6 +66,11 @@ func (f *Fleet) useKeyring(filed crypto.Keyring, agreed proto.Fingerprint) error
 		}
 		ring = slices.Concat(filed[at:at+1], filed[:at], filed[at+1:])
 	}
+	if f.UseKeys != nil {
+		if err := f.UseKeys(filed, ring[0]); err != nil {
+			return err
+		}
+	}
 	f.filed.Store(&filed)
 	if old := f.keyring.Swap(&ring); old != nil && (*old)[0].Fingerprint() != ring[0].Fingerprint() {
 		f.announceKey(ring[0].Fingerprint())

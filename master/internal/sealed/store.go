@@ -1,0 +1,136 @@
+// Package sealed keeps pillar and secret arguments from being stored in the clear.
+//
+// Wrap puts it between the master and its store, and the rest of the master sees only the clear form. Sealed are
+// the arguments of a job that has a secret among them, the results that hold pillar as a matter of course, those
+// of runners and wheel functions, the events that wait, and all that the masters of a cluster say of jobs.
+// Backups and migrations copy the store beneath, and so the sealed form.
+package sealed
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+
+	"brine/jobs"
+	"brine/master/internal/store"
+)
+
+const (
+	// ownWork is the target type of a runner's or wheel function's stored result, which may quote any job.
+	ownWork = "master"
+	// maxJudged bounds the jobs for which it is remembered whether their results are sealed.
+	maxJudged = 4096
+)
+
+// sealedTables have rows that are sealed.
+var sealedTables = []store.TableName{store.Reactions, store.SyndicEvents}
+
+type wrapper struct {
+	store.Store
+	keys       *Keys
+	secretKeys func() []string
+
+	mu sync.Mutex
+	// judged says whether the results of a job are sealed.
+	judged map[jobs.Key]bool
+}
+
+// Wrap returns a store that seals, and is a store.Shared if plain is. It needs Keys.Use before it is given a job.
+// secretKeys returns that setting.
+func Wrap(plain store.Store, secretKeys func() []string) (store.Store, *Keys) {
+	keys := &Keys{stored: plain}
+	w := &wrapper{Store: plain, keys: keys, secretKeys: secretKeys, judged: map[jobs.Key]bool{}}
+	if shared, isShared := plain.(store.Shared); isShared {
+		return &sharedWrapper{w, streams{inner{shared}}}, keys
+	}
+	return w, keys
+}
+
+func rowPlace(table store.TableName, key string) string { return "row " + string(table) + " " + key }
+
+func resultPlace(target *store.Target) string {
+	return "result " + target.Job.String() + " " + string(target.Minion)
+}
+
+func (w *wrapper) Commit(batch *store.Batch) error { return w.sealing(w.Store.Commit)(batch) }
+
+func (w *wrapper) Exclusively(name string, change func(store.Commit) error) error {
+	return w.Store.Exclusively(name, func(commit store.Commit) error { return change(w.sealing(commit)) })
+}
+
+func (w *wrapper) sealing(commit store.Commit) store.Commit {
+	return func(batch *store.Batch) error {
+		sealed, err := w.sealBatch(batch)
+		if err != nil {
+			return err
+		}
+		return commit(sealed)
+	}
+}
+
+// sealBatch does not change batch, which its caller goes on to use.
+func (w *wrapper) sealBatch(batch *store.Batch) (*store.Batch, error) {
+	sealed := *batch
+	sealed.Jobs, sealed.Rows = slices.Clone(batch.Jobs), slices.Clone(batch.Rows)
+	for at, job := range batch.Jobs {
+		w.judge(job)
+		var err error
+		if sealed.Jobs[at], err = w.sealJob(job); err != nil {
+			return nil, err
+		}
+	}
+	for at, row := range batch.Rows {
+		if row.Data != nil && slices.Contains(sealedTables, row.Table) {
+			sealed.Rows[at].Data = w.keys.seal(row.Data, rowPlace(row.Table, row.Key))
+		}
+	}
+	copied := false
+	for at := range batch.Targets {
+		target := &batch.Targets[at]
+		// One byte, such as a ping's, has no room for a secret.
+		if len(target.Return) <= 1 {
+			continue
+		}
+		wanted, err := w.sealsResults(target.Job)
+		if err != nil {
+			return nil, err
+		}
+		if wanted && !copied {
+			sealed.Targets, copied = slices.Clone(batch.Targets), true
+		}
+		if wanted {
+			sealed.Targets[at].Return = w.keys.seal(target.Return, resultPlace(target))
+		}
+	}
+	return &sealed, nil
+}
+
+func (w *wrapper) judge(job *jobs.Job) bool {
+	call := jobs.Call{Function: strings.TrimPrefix(job.Call.Function, callPrefix)}
+	wanted := call.MayReturnPillar() || job.TargetType == ownWork
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.judged) >= maxJudged {
+		clear(w.judged)
+	}
+	w.judged[job.Key] = wanted
+	return wanted
+}
+
+func (w *wrapper) sealsResults(key jobs.Key) (bool, error) {
+	w.mu.Lock()
+	wanted, known := w.judged[key]
+	w.mu.Unlock()
+	if known {
+		return wanted, nil
+	}
+	summary, err := w.Store.Job(key)
+	if errors.Is(err, store.ErrNotFound) {
+		// The job is in a batch so large that it was forgotten again, or else the commit will fail.
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	return w.judge(summary.Job), nil
+}
