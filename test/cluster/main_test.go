@@ -31,6 +31,8 @@ func TestWithOneServer(t *testing.T) {
 		"cut off":  func(t *testing.T, url string) { aCutOffMasterServesNothingOnWhatItLastKnew(t, server, url) },
 		"restore":  func(t *testing.T, url string) { revocationsOutlastARestore(t, server, url) },
 		"loop":     aLoopBetweenMastersIsStopped,
+		"events":   aDeadMastersEventsGetTheirReactions,
+		"secrets":  func(t *testing.T, url string) { theDatabaseHasNoSecret(t, server, url) },
 		"migrate":  func(t *testing.T, url string) { aStoreIsMovedAndRestored(t, url, server.NewDatabase()) },
 	} {
 		t.Run(name, func(t *testing.T) {

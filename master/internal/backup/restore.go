@@ -231,13 +231,15 @@ func Settle(stored *store.Bolt) (taken string, err error) {
 	for _, token := range fleet.Tokens {
 		batch.DeleteTokens = append(batch.DeleteTokens, token.Hash)
 	}
-	// Any of them may have been revoked since.
-	apiTokens, err := stored.Rows(store.AccessTokens, "")
-	if err != nil {
-		return "", err
-	}
-	for _, token := range apiTokens {
-		batch.Rows = append(batch.Rows, store.Row{Table: token.Table, Key: token.Key})
+	// Any token may have been revoked since, and any event acted on.
+	for _, table := range []store.TableName{store.AccessTokens, store.Reactions, store.SyndicEvents} {
+		rows, err := stored.Rows(table, "")
+		if err != nil {
+			return "", err
+		}
+		for _, row := range rows {
+			batch.Rows = append(batch.Rows, store.Row{Table: table, Key: row.Key})
+		}
 	}
 	if err := stored.Commit(batch); err != nil {
 		return "", err

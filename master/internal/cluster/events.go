@@ -38,7 +38,7 @@ func (n *Node) ShareEvents(ctx context.Context, bus *events.Bus, reader *events.
 			return
 		}
 		for _, event := range batch {
-			if event.Elsewhere || strings.HasPrefix(event.Tag, "salt/job/") {
+			if event.Elsewhere || strings.HasPrefix(event.Tag, events.JobPrefix) {
 				continue
 			}
 			if packed, err := value.Pack(event.Data()); err == nil {

@@ -65,7 +65,7 @@ func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store
 			jid = job.Key.String()
 		}
 	}
-	if module, _, _ := strings.Cut(job.Call.Function, "."); target.Delivery.State == jobs.Succeeded && (module == "pillar" || module == "config" || showsSchedule(job)) {
+	if target.Delivery.State == jobs.Succeeded && (job.Call.ShowsPillar() || showsSchedule(job)) {
 		target.Return = value.PackText(fmt.Sprintf("The result may hold pillar, which no event carries: see `ctl job show %s`.", job.Key))
 	}
 	target.Return = eventReturn(job, target.Return)

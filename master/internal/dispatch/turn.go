@@ -138,6 +138,7 @@ func (t *turn) write() error {
 }
 
 func (t *turn) commit() error {
+	t.keepEvents()
 	if err := t.write(); err != nil {
 		t.Log.Error().Err(err).Msg("cannot write to the store; minions keep their results until that works")
 		t.rollBack()

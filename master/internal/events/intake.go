@@ -2,6 +2,7 @@ package events
 
 import (
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -34,8 +35,9 @@ type mark struct {
 
 // Intake publishes the events that minions send. It is safe for any number of goroutines.
 type Intake struct {
-	// Forward, if set, is given each event that is published. It must not block.
-	Forward func(jobs.MinionID, *proto.Event)
+	// Forward, if set, is given each new event. Its rows are committed with the event's mark, and then
+	// it is told so. It must not block.
+	Forward func(jobs.MinionID, *proto.Event) (rows []store.Row, committed func())
 
 	bus   *Bus
 	marks store.Table[mark]
@@ -103,23 +105,34 @@ func (in *Intake) sender(id jobs.MinionID) *sender {
 }
 
 func (in *Intake) publishOnce(id jobs.MinionID, from *sender, event *proto.Event) error {
-	key := store.OwnedBy(id)
+	key, isStored := store.OwnedBy(id), false
 	switch last, err := in.marks.Get(key); {
 	case errors.Is(err, store.ErrNotFound):
 	case err != nil:
 		return err
 	case last.ID == event.ID && (from.doubtful == nil || *from.doubtful != event.ID):
 		return nil
+	default:
+		// Its rows may have been served and deleted since, and must not come back.
+		isStored = last.ID == event.ID
 	}
-	if err := in.marks.Store.Commit(&store.Batch{Rows: []store.Row{in.marks.Put(key, &mark{event.ID})}}); err != nil {
-		from.doubtful = new(event.ID)
-		return err
+	stamped := stamp(id, event)
+	stamped.ID = fmt.Sprintf("%s%x", key, event.ID[:])
+	var rows []store.Row
+	committed := func() {}
+	if in.Forward != nil {
+		rows, committed = in.Forward(id, event)
+	}
+	if !isStored {
+		rows = append(append(rows, in.bus.rows(stamped)...), in.marks.Put(key, &mark{event.ID}))
+		if err := in.marks.Store.Commit(&store.Batch{Rows: rows}); err != nil {
+			from.doubtful = new(event.ID)
+			return err
+		}
 	}
 	from.doubtful = nil
-	in.bus.add(stamp(id, event))
-	if in.Forward != nil {
-		in.Forward(id, event)
-	}
+	in.bus.add(stamped)
+	committed()
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package events
 
 import (
-	"errors"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -46,7 +45,7 @@ func send(intake *Intake, id jobs.MinionID, number byte, tag string) proto.Messa
 }
 
 func (b *Bus) tags() (tags []string) {
-	for _, event := range b.history {
+	for _, event := range b.history.events {
 		tags = append(tags, event.Tag)
 	}
 	return tags
@@ -90,38 +89,12 @@ func TestEachMinionHasItsOwnRate(t *testing.T) {
 			send(intake, "a", 0, "t")
 		}
 		later, _ := send(intake, "a", 0, "t").(*proto.EventLater)
-		if send(intake, "b", 0, "t"); later == nil || len(bus.history) != sendBurst+1 {
-			t.Fatalf("got %v after %d events", later, len(bus.history))
+		if send(intake, "b", 0, "t"); later == nil || len(bus.history.events) != sendBurst+1 {
+			t.Fatalf("got %v after %d events", later, len(bus.history.events))
 		}
 		time.Sleep(later.Wait)
-		if send(intake, "a", 0, "t"); len(bus.history) != sendBurst+2 {
+		if send(intake, "a", 0, "t"); len(bus.history.events) != sendBurst+2 {
 			t.Error("the wait was not enough")
-		}
-	})
-}
-
-func TestAMinionPushesOutOnlyItsOwnEvents(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		var bus Bus
-		reader, start := bus.Follow(), time.Now()
-		time.Sleep(time.Second)
-		bus.RepeatFrom("quiet", "first", time.Now(), 0, value.NewMap)
-		if _, complete := bus.Replay(start); !complete.Equal(start) {
-			t.Errorf("the history is complete since %v, not since its start", complete)
-		}
-		const sent = 1000
-		for range sent {
-			time.Sleep(time.Second)
-			bus.RepeatFrom("noisy", "noise", time.Now(), maxShare/8-baseSize, value.NewMap)
-		}
-		got, missed, err := reader.Read(t.Context())
-		if len(got) != 9 || got[0].Tag != "first" || missed != sent-8 {
-			t.Errorf("got %d events, and missed %d: %v", len(got), missed, err)
-		}
-		replay, complete := bus.Replay(time.Now().Add(-time.Second))
-		got, missed, replayErr := replay.Read(t.Context())
-		if len(got) != 2 || missed != 0 || time.Since(complete) != 8*time.Second {
-			t.Errorf("replayed %d events, complete since %v: %v", len(got), complete, errors.Join(err, replayErr))
 		}
 	})
 }

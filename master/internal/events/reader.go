@@ -30,10 +30,10 @@ func (b *Bus) Replay(since time.Time) (reader *Reader, complete time.Time) {
 	defer b.mu.Unlock()
 	b.begin()
 	reader = &Reader{bus: b, next: b.next}
-	if at := slices.IndexFunc(b.history, func(event Event) bool { return !event.Time.Before(since) }); at >= 0 {
-		reader.next = b.history[at].number
+	if at := slices.IndexFunc(b.history.events, func(event Event) bool { return !event.Time.Before(since) }); at >= 0 {
+		reader.next = b.history.events[at].number
 	}
-	return reader, b.complete
+	return reader, b.history.complete
 }
 
 // Read waits for events. missed counts those that were dropped before or among them.
@@ -55,7 +55,7 @@ func (r *Reader) take() (events []Event, missed uint64, grown <-chan struct{}) {
 	b := r.bus
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	unread := b.history[b.find(r.next):]
+	unread := b.history.events[b.history.find(r.next):]
 	if len(unread) == 0 {
 		if b.grown == nil {
 			b.grown = make(chan struct{})

@@ -45,18 +45,6 @@ func (s *Service) PostHook(p gate.Principal, hook Hook) error {
 		return api.Errorf(api.CodeInvalid, "the body cannot be put in an event: %v", err)
 	}
 	return s.Audit.Do(p.Sign(record), func() error {
-		s.publishPacked(strings.TrimSuffix(hookTag+"/"+hook.Name, "/"), packed)
-		return nil
-	})
-}
-
-// publishPacked takes a map that value.Pack has encoded.
-func (s *Service) publishPacked(tag string, packed []byte) {
-	s.Events.Publish(tag, len(packed), func() *value.Map {
-		unpacked, _ := value.Unpack(packed)
-		if data, isMap := unpacked.(*value.Map); isMap {
-			return data
-		}
-		return value.NewMap()
+		return s.Events.PublishKept(s.Store, strings.TrimSuffix(hookTag+"/"+hook.Name, "/"), packed)
 	})
 }

@@ -59,7 +59,10 @@ func (s *Service) AnnounceResult(p gate.Principal, tag string, jid jobs.ID, call
 		packed, err = value.Pack(data)
 	}
 	if err == nil {
-		s.publishPacked(tag, packed)
+		err = s.Events.PublishKept(s.Store, tag, packed)
+	}
+	if err != nil {
+		s.Log.Error().Err(err).Str("tag", tag).Msg("cannot publish the event of a stored result")
 	}
 }
 

@@ -30,6 +30,7 @@ type bed struct {
 	t        *testing.T
 	dir      string
 	bus      events.Bus
+	store    rowStore
 	settings atomic.Pointer[config.Master]
 	// stop returns when the reactor has ended.
 	stop func()
@@ -50,12 +51,22 @@ func newBed(t *testing.T, settings string, files ...string) *bed {
 		b.write(pair[0], pair[1])
 	}
 	b.configure(settings)
+	b.start()
+	return b
+}
+
+// start begins a reactor, which after a stop is another on the same store.
+func (b *bed) start() {
+	t := b.t
 	access := gate.New(nil, nil)
 	if _, err := access.Configure(b.settings.Load()); err != nil {
 		t.Fatal(err)
 	}
 	roots := fileroots.New(func() []config.FileRoot { return b.settings.Load().FileRoots })
-	reactor := New(Config{Settings: b.settings.Load, Events: &b.bus, Gate: access, Calls: b, Files: roots.Answer, Log: zerolog.New(zerolog.SyncWriter(&b.log))})
+	reactor := New(Config{
+		Settings: b.settings.Load, Events: &b.bus, Store: &b.store, Gate: access, Calls: b,
+		Files: roots.Answer, Log: zerolog.New(zerolog.SyncWriter(&b.log)),
+	})
 	var running sync.WaitGroup
 	reader := b.bus.Follow()
 	ctx, cancel := context.WithCancel(t.Context())
@@ -66,7 +77,6 @@ func newBed(t *testing.T, settings string, files ...string) *bed {
 		running.Wait()
 	}
 	t.Cleanup(b.stop)
-	return b
 }
 
 func (b *bed) write(name, content string) {

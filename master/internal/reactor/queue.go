@@ -71,7 +71,7 @@ func newRule(setting config.ReactorRule) *rule {
 }
 
 // add queues or drops an event. It returns the lane if nobody serves that yet.
-func (r *rule) add(sender string, event events.Event) *lane {
+func (r *rule) add(sender string, event events.Event) (idle *lane, taken bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	own := r.lanes[sender]
@@ -85,15 +85,15 @@ func (r *rule) add(sender string, event events.Event) *lane {
 	crowded := r.waiting >= ruleEvents/2 || r.bytes >= ruleBytes/2
 	if full || crowded && len(own.events) > 0 || len(own.events) >= laneEvents || own.bytes >= laneBytes {
 		r.dropped, r.lastTag, r.lastSender = r.dropped+1, event.Tag, sender
-		return nil
+		return nil, false
 	}
 	r.lanes[sender] = own
 	own.events, own.bytes = append(own.events, event), own.bytes+event.Size()
 	r.waiting, r.bytes = r.waiting+1, r.bytes+event.Size()
 	if len(own.events) > 1 {
-		return nil
+		return nil, true
 	}
-	return own
+	return own, true
 }
 
 func (r *rule) first(own *lane) events.Event {
@@ -149,7 +149,7 @@ func (r *Reactor) serve(ctx context.Context, rule *rule, own *lane) {
 			return
 		}
 		if awaitCredit(ctx, rule.allowance) {
-			(&response{Reactor: r, rule: rule, lane: own, event: rule.first(own)}).run(ctx)
+			r.respond(ctx, rule, own)
 		}
 		// An event that was cut short still counts as waiting.
 		if <-rule.turns; ctx.Err() != nil {

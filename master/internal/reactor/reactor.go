@@ -14,19 +14,20 @@ import (
 	"brine/internal/api"
 	"brine/internal/config"
 	"brine/internal/fileroots"
-	"brine/internal/glob"
+	"brine/internal/logging"
 	"brine/internal/render"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/cluster"
 	"brine/master/internal/events"
 	"brine/master/internal/gate"
+	"brine/master/internal/store"
 )
 
 const (
 	// tidyInterval is how often drops are reported, and idle queues are forgotten.
 	tidyInterval = 5 * time.Second
-	// stopGrace is how long a master that stops goes on with the events that it has taken. Nobody will send them again.
+	// stopGrace is how long a master that stops goes on with the events that wait.
 	stopGrace = 3 * time.Second
 )
 
@@ -42,6 +43,7 @@ type Config struct {
 	// Settings returns the configuration in force.
 	Settings func() *config.Master
 	Events   *events.Bus
+	Store    store.Store
 	Gate     *gate.Gate
 	Calls    Calls
 	// Files serves file_roots.
@@ -57,14 +59,21 @@ type Reactor struct {
 	reader    *events.Reader
 	templates render.Cache
 	causes    causes
+	books     books
+	noisy     zerolog.Logger
 	// rules is Run's alone.
 	rules   map[config.ReactorRule]*rule
 	working sync.WaitGroup
 }
 
-// New returns a reactor that, once it runs, serves the events from now on.
+// New returns a reactor that, once it runs, serves the events that the store has, and those from now on.
 func New(settings Config) *Reactor {
-	r := &Reactor{Config: settings, reader: settings.Events.Follow(), rules: map[config.ReactorRule]*rule{}}
+	r := &Reactor{
+		Config: settings, rules: map[config.ReactorRule]*rule{}, noisy: logging.Throttled(settings.Log),
+		books: books{held: map[string]bool{}, ended: map[string]bool{}},
+	}
+	r.Events.SetKeeper(r)
+	r.reader = r.Events.Follow()
 	if r.Node != nil {
 		causeTopic.Handle(r.Node, r.causes.describe)
 	}
@@ -75,14 +84,14 @@ func New(settings Config) *Reactor {
 func (r *Reactor) Run(stop context.Context) {
 	ctx, abandon := context.WithCancel(context.WithoutCancel(stop))
 	defer abandon()
-	for stop.Err() == nil {
-		period, cancel := context.WithTimeout(stop, tidyInterval)
-		for period.Err() == nil {
-			batch, missed, _ := r.reader.Read(period)
-			r.sort(ctx, batch, missed)
+	for tidied := time.Now(); stop.Err() == nil; {
+		r.settle()
+		r.sweepIfDue(ctx)
+		if time.Since(tidied) >= tidyInterval {
+			tidied = time.Now()
+			r.tidy()
 		}
-		cancel()
-		r.tidy()
+		r.readAWhile(ctx, stop)
 	}
 	defer time.AfterFunc(stopGrace, abandon).Stop()
 	r.sortUnread(ctx, stop)
@@ -92,49 +101,44 @@ func (r *Reactor) Run(stop context.Context) {
 		more = r.sortUnread(ctx, stop) && ctx.Err() == nil
 	}
 	r.working.Wait()
+	r.settle()
 	r.tidy()
 	for _, rule := range r.rules {
 		if rule.waiting > 0 {
-			r.Log.Warn().Str("rule", rule.Tag).Int("events", rule.waiting).Msg("the master stops before it has reacted to some events")
+			r.Log.Info().Str("rule", rule.Tag).Int("events", rule.waiting).
+				Msg("events stay in the store, for the next start or another master to react to")
 		}
 	}
+}
+
+// readAWhile queues events until the books are due. While the store fails, they wait on the bus.
+func (r *Reactor) readAWhile(ctx, stop context.Context) {
+	isIdle := func() bool { return len(r.books.held)+len(r.books.unsaved) == 0 }
+	length, wasIdle := bookInterval, isIdle()
+	if wasIdle {
+		length = tidyInterval
+	}
+	period, cancel := context.WithTimeout(stop, length)
+	defer cancel()
+	for r.admit(ctx) && period.Err() == nil {
+		batch, missed, _ := r.reader.Read(period)
+		if r.sort(batch, missed); wasIdle && !isIdle() {
+			return
+		}
+	}
+	<-period.Done()
 }
 
 // sortUnread reports whether there were any. It needs a context that has ended, so that it waits for none.
 func (r *Reactor) sortUnread(ctx, ended context.Context) (found bool) {
-	for ; ; found = true {
+	for ; r.admit(ctx); found = true {
 		batch, missed, err := r.reader.Read(ended)
 		if err != nil {
 			return found
 		}
-		r.sort(ctx, batch, missed)
+		r.sort(batch, missed)
 	}
-}
-
-// sort queues each event for the rules that take it. It never waits for a reaction.
-func (r *Reactor) sort(ctx context.Context, batch []events.Event, missed uint64) {
-	rules := r.Settings().ReactorRules
-	if missed > 0 && len(rules) > 0 {
-		r.announce(fault{kind: faultDropped, count: int(min(missed, 1<<30)), reason: "the reactor fell behind the master's events"})
-	}
-	for _, event := range batch {
-		if event.Elsewhere || strings.HasPrefix(event.Tag, ownTags) {
-			continue
-		}
-		sender := sync.OnceValue(func() string { return senderOf(event) })
-		for _, setting := range rules {
-			if !glob.Match(setting.Tag, event.Tag) {
-				continue
-			}
-			if r.rules[setting] == nil {
-				r.rules[setting] = newRule(setting)
-			}
-			rule := r.rules[setting]
-			if idle := rule.add(sender(), event); idle != nil {
-				r.working.Go(func() { r.serve(ctx, rule, idle) })
-			}
-		}
-	}
+	return false
 }
 
 // senderOf names whose limits an event counts against. It is empty for an operator's or the master's own.

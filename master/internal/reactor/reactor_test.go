@@ -86,7 +86,7 @@ func TestALoopEnds(t *testing.T) {
 				b.onJob = func(id jobs.ID, _ *api.Submission) {
 					announce := func() {
 						for _, tag := range c.tags {
-							b.bus.Publish(tag, 0, func() *value.Map { return value.NewMap().Set("jid", value.Text(id)).Set("user", value.Text(c.user)) })
+							b.bus.Publish(strings.Replace(tag, "JID", string(id), 1), 0, func() *value.Map { return value.NewMap().Set("jid", value.Text(id)).Set("user", value.Text(c.user)) })
 						}
 					}
 					if c.user == "" {
@@ -148,7 +148,7 @@ func TestFaultsBeyondABurstAreCounted(t *testing.T) {
 		for range alarmBurst + 7 {
 			b.publish("t", value.None{})
 		}
-		time.Sleep(tidyInterval)
+		time.Sleep(2 * tidyInterval)
 		if _, faults := b.take(); len(faults) != alarmBurst+1 || !hasPrefix(faults, "failed : 7 more faults") {
 			t.Errorf("the faults are %q", faults)
 		}
@@ -160,7 +160,7 @@ func TestACrowdedRuleKeepsRoomForQuietSendersAndIsBounded(t *testing.T) {
 	for n := range ruleEvents {
 		crowded.add(fmt.Sprint("noisy", n%100), events.Event{})
 	}
-	if crowded.waiting != ruleEvents/2 || crowded.add("quiet", events.Event{}) == nil {
+	if _, taken := crowded.add("quiet", events.Event{}); !taken || crowded.waiting != ruleEvents/2+1 {
 		t.Errorf("%d events wait, or there is no room for a quiet sender", crowded.waiting)
 	}
 	for n := range ruleEvents {

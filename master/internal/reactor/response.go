@@ -31,6 +31,8 @@ type response struct {
 	rule  *rule
 	lane  *lane
 	event events.Event
+
+	progress progress
 }
 
 func (s *response) run(ctx context.Context) {
@@ -91,7 +93,7 @@ func (s *response) startAll(ctx context.Context, role, file string, reactions []
 	}
 	p := s.Gate.Automation(gate.Reactor, role).Because(why)
 	cause := s.cause(ctx)
-	for _, each := range reactions {
+	for at, each := range reactions {
 		if ctx.Err() != nil {
 			return
 		}
@@ -103,7 +105,7 @@ func (s *response) startAll(ctx context.Context, role, file string, reactions []
 				"narrow the tag, or test data.fun", each.place, maxRepeats))
 			continue
 		}
-		s.start(ctx, file, each, func() error { return s.call(p, each, next) })
+		s.start(ctx, file, each, s.once(ctx, file, at, each, func(each reaction) error { return s.call(p, each, next) }))
 	}
 }
 

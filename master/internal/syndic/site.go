@@ -69,6 +69,7 @@ type Site struct {
 	events     map[jobs.MinionID]*eventQueue
 	newSenders []jobs.MinionID
 	eventBytes int
+	lastEvent  int64
 }
 
 // debt is the stored mark of a job with results that the top may lack. After a
@@ -113,7 +114,7 @@ func Load(config Config) (*Site, error) {
 	}
 	s.Fleet.OnChange(s.noteChange)
 	s.Dispatcher.OwnJob = s.noteOwnJob
-	return s, nil
+	return s, s.loadEvents()
 }
 
 const lineageRow = "lineage"

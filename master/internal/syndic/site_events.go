@@ -1,11 +1,15 @@
 package syndic
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"brine/jobs"
+	"brine/master/internal/store"
 	"brine/proto"
 )
 
@@ -23,15 +27,60 @@ type eventQueue struct {
 
 func sizeOf(event *proto.Event) int { return entryBytes + len(event.Tag) + len(event.Data) }
 
-// Forward passes on an event that a minion has sent. It does not block.
-func (s *Site) Forward(id jobs.MinionID, event *proto.Event) {
+// owedEvent is in the store from when the site takes an event until the top has it.
+type owedEvent struct {
+	// Number gives the order.
+	Number int64         `msgpack:"number"`
+	Minion jobs.MinionID `msgpack:"minion"`
+	Event  *proto.Event  `msgpack:"event"`
+}
+
+func (s *Site) owedEvents() store.Table[owedEvent] {
+	return store.Table[owedEvent]{Store: s.Store, Name: store.SyndicEvents}
+}
+
+func eventKey(id jobs.MinionID, event *proto.Event) string {
+	return fmt.Sprintf("%s%x", store.OwnedBy(id), event.ID[:])
+}
+
+// loadEvents queues those that an earlier process took.
+func (s *Site) loadEvents() error {
+	rows, err := s.Store.Rows(store.SyndicEvents, "")
+	var all []owedEvent
+	for _, row := range rows {
+		if owed, err := s.owedEvents().Get(row.Key); err == nil && owed.Event != nil {
+			all = append(all, owed)
+		} else {
+			s.Log.Error().Err(err).Msg("cannot read an event that waits for the upper master")
+		}
+	}
+	slices.SortFunc(all, func(a, b owedEvent) int { return cmp.Compare(a.Number, b.Number) })
+	for _, owed := range all {
+		s.lastEvent = owed.Number
+		s.queueEvent(owed.Minion, owed.Event)
+	}
+	return err
+}
+
+// Forward returns the row that keeps a minion's event for the top, and what passes it on once that is stored.
+// It does not block.
+func (s *Site) Forward(id jobs.MinionID, event *proto.Event) (rows []store.Row, committed func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	queue, size := s.events[id], sizeOf(event)
 	if s.eventBytes+size > maxEventBytes || queue != nil && queue.bytes+size > maxMinionEvents {
 		s.Log.Warn().Str("minion", string(id)).Msg("too many events wait for the upper master, so this one stays here")
-		return
+		return nil, func() {}
 	}
+	s.lastEvent++
+	row := s.owedEvents().Put(eventKey(id, event), &owedEvent{Number: s.lastEvent, Minion: id, Event: event})
+	return []store.Row{row}, func() { s.queueEvent(id, event) }
+}
+
+func (s *Site) queueEvent(id jobs.MinionID, event *proto.Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	queue, size := s.events[id], sizeOf(event)
 	if queue == nil {
 		queue = &eventQueue{}
 		s.events[id], s.newSenders = queue, append(s.newSenders, id)
@@ -65,6 +114,15 @@ func (s *Site) sendEventsOf(ctx context.Context, id jobs.MinionID) {
 		}
 		if refusal, ok := errors.AsType[*proto.Refusal](err); ok {
 			s.Log.Debug().Str("minion", string(id)).Str("reason", refusal.Reason).Msg("the upper master refused an event")
+		} else if err != nil {
+			pauseFor(ctx, retryPause)
+			continue
+		}
+		// The top knows again only the last event of a minion, so the next waits until this one cannot come back.
+		if err := s.Store.Commit(&store.Batch{Rows: []store.Row{s.owedEvents().Delete(eventKey(id, event))}}); err != nil {
+			s.Log.Error().Err(err).Msg("cannot note that the upper master has an event, so later ones wait")
+			pauseFor(ctx, retryPause)
+			continue
 		}
 		s.mu.Lock()
 		queue.events[0] = nil
