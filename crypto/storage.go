@@ -77,7 +77,8 @@ func (k *StorageKey) Open(sealed []byte, place string) ([]byte, error) {
 
 // SealedBy returns the ID of the StorageKey that sealed data, or "" if it is not sealed.
 func SealedBy(data []byte) string {
-	if len(data) < storageHeader || data[0] != packedBin32 || !bytes.HasPrefix(data[binHeaderSize:], []byte(storageMark)) {
+	if len(data) < storageHeader || data[0] != packedBin32 ||
+		!bytes.HasPrefix(data[binHeaderSize:], []byte(storageMark)) {
 		return ""
 	}
 	return hex.EncodeToString(data[storageHeader-storageIDSize : storageHeader])

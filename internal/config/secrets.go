@@ -20,7 +20,8 @@ func secretKeys(node *yamlvalue.Node) (secret.Keys, error) {
 		return nil, fmt.Errorf("must be a list of up to %d words, such as [license, connection_string]", maxSecretKeys)
 	}
 	for _, term := range terms {
-		if len(term) > secret.MaxTermBytes || !strings.ContainsFunc(term, unicode.IsLetter) || strings.ContainsAny(term, "*?[") {
+		if len(term) > secret.MaxTermBytes || !strings.ContainsFunc(term, unicode.IsLetter) ||
+			strings.ContainsAny(term, "*?[") {
 			return nil, fmt.Errorf("has %.40q, which is no word of up to %d bytes: write license to find app_license "+
 				"and license_file too, without a pattern", term, secret.MaxTermBytes)
 		}

@@ -54,7 +54,8 @@ func escaped(text string) []string {
 	return []string{
 		valid, inJSON, asciiJSON(inJSON), asciiJSON(strings.ReplaceAll(inside(string(forHTML)), "'", `\u0027`)),
 		inside(strconv.Quote(text)), inside(value.Repr(value.Text(valid))),
-		strings.ReplaceAll(text, "'", "''"), strings.ReplaceAll(text, "'", `'"'"'`), strings.ReplaceAll(text, "'", `'\''`),
+		strings.ReplaceAll(text, "'", "''"), strings.ReplaceAll(text, "'", `'"'"'`),
+		strings.ReplaceAll(text, "'", `'\''`),
 		inQuery, inURL, strings.ReplaceAll(inURL, "%2F", "/"), url.PathEscape(text), html.EscapeString(text),
 	}
 }

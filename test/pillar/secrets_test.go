@@ -71,6 +71,11 @@ echo {{ pillar.given_token }}: cmd.run
 	s.gives(`"one-s3cr3t"`, "a", "pillar.get", "db:password")
 	s.gives(`"1 db1"`, "a", "cmd.run", "echo 1 db1")
 	s.gives(`{"args":[],"kwargs":{"api_key":"<hidden>"}}`, "a", "test.arg", "api_key=four-s3cr3t")
+	s.MustCtl("a", "mine.send", "shared", "mine_function=pillar.get", "key=license")
+	s.gives(`{"a":"<hidden>"}`, "a", "mine.get", "a", "shared")
+	if got := s.MustCtl("run", "mine.get", "a", "shared"); !strings.Contains(got, "two-s3cr3t") {
+		t.Errorf("the mine has %s", got)
+	}
 	s.MustCtl("a", "event.send", "last", "with_pillar=True")
 	rig.Until(t, "the last event comes", func() bool { return strings.Contains(events.Stdout(), `"tag": "last"`) })
 	s.shows("the events", events.Stdout(), "/a/<hidden>", `"host": "db1"`, `"token": "<hidden>"`)

@@ -65,7 +65,7 @@ func (r *Reactor) sort(batch []events.Event, missed uint64) {
 		r.books.sweepSoon()
 		r.announce(fault{
 			kind: faultDropped, count: int(min(missed, 1<<30)),
-			reason: "the reactor fell behind the master's events; it finds those of jobs, hooks and event.send in the store",
+			reason: "the reactor fell behind; it takes the events of jobs, hooks and event.send from the store",
 		})
 	}
 	for _, event := range batch {
@@ -238,7 +238,7 @@ func (r *Reactor) adopt(commit store.Commit) (found []owedEvent, err error) {
 	if dropped > 0 && err == nil {
 		r.announce(fault{
 			kind: faultDropped, count: dropped,
-			reason: fmt.Sprintf("%d stored events got no reaction: their rule is gone, or they are too old or damaged", dropped),
+			reason: fmt.Sprintf("%d stored events got no reaction: too old, damaged, or their rule is gone", dropped),
 		})
 	}
 	return found, err

@@ -88,9 +88,12 @@ func (r *Reactor) Rows(event events.Event) (rows []store.Row) {
 	}
 	data, err := value.Pack(event.Data())
 	if err != nil {
-		r.Log.Error().Err(err).Str("tag", event.Tag).Msg("cannot store an event, so a crash now would lose its reactions")
+		r.Log.Error().Err(err).Str("tag", event.Tag).
+			Msg("cannot store an event, so a crash now would lose its reactions")
 	}
-	owed := debt{Master: r.masterID(), Name: event.Name(), Tag: event.Tag, Time: event.Time, Sender: event.Sender, Data: data}
+	owed := debt{
+		Master: r.masterID(), Name: event.Name(), Tag: event.Tag, Time: event.Time, Sender: event.Sender, Data: data,
+	}
 	for _, rule := range rules {
 		owed.Rule = ruleID(rule)
 		rows = append(rows, r.debts().Put(debtKey(rule, event), &owed))

@@ -47,7 +47,9 @@ func (s *response) leave(cutShort bool) {
 
 // once returns what makes the call of the reaction at a place in a file, unless an earlier try at this event has.
 // A job has an idempotency key for that. A runner or wheel function is noted in the store before it is called.
-func (s *response) once(ctx context.Context, file string, place int, each reaction, call func(reaction) error) func() error {
+func (s *response) once(
+	ctx context.Context, file string, place int, each reaction, call func(reaction) error,
+) func() error {
 	key := debtKey(s.rule.ReactorRule, s.event)
 	name := digest(key, file, strconv.Itoa(place))
 	return func() (err error) {

@@ -27,7 +27,7 @@ func (s *sharedWrapper) Entries(stream store.Stream, after int64) ([]store.Entry
 	for at, entry := range entries {
 		var opened bool
 		if entries[at].Data, opened = s.keys.open(entry.Data, entryPlace(entry.Number)); !opened {
-			return entries[:at], fmt.Errorf("%w: its master_key_file does not open entry %d", store.ErrBehind, entry.Number)
+			return entries[:at], fmt.Errorf("%w: none of its keys opens entry %d", store.ErrBehind, entry.Number)
 		}
 	}
 	return entries, err

@@ -2,7 +2,7 @@
 //
 // Wrap puts it between the master and its store, and the rest of the master sees only the clear form. Sealed are
 // the arguments of a job that has a secret among them, the results that hold pillar as a matter of course, those
-// of runners and wheel functions, the events that wait, and all that the masters of a cluster say of jobs.
+// of runners and wheel functions, the mine, the events that wait, and all that the masters of a cluster say of jobs.
 // Backups and migrations copy the store beneath, and so the sealed form.
 package sealed
 
@@ -24,7 +24,7 @@ const (
 )
 
 // sealedTables have rows that are sealed.
-var sealedTables = []store.TableName{store.Reactions, store.SyndicEvents}
+var sealedTables = []store.TableName{store.Mine, store.Reactions, store.SyndicEvents}
 
 type wrapper struct {
 	store.Store

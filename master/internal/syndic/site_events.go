@@ -119,7 +119,8 @@ func (s *Site) sendEventsOf(ctx context.Context, id jobs.MinionID) {
 			continue
 		}
 		// The top knows again only the last event of a minion, so the next waits until this one cannot come back.
-		if err := s.Store.Commit(&store.Batch{Rows: []store.Row{s.owedEvents().Delete(eventKey(id, event))}}); err != nil {
+		paid := s.owedEvents().Delete(eventKey(id, event))
+		if err := s.Store.Commit(&store.Batch{Rows: []store.Row{paid}}); err != nil {
 			s.Log.Error().Err(err).Msg("cannot note that the upper master has an event, so later ones wait")
 			pauseFor(ctx, retryPause)
 			continue

@@ -57,7 +57,7 @@ func Result(mask secret.Mask, call jobs.Call, result jobs.Result) jobs.Result {
 		result.Return, err = value.Pack(masked)
 	}
 	if err == nil && len(result.Return) > proto.MaxReturn {
-		err = fmt.Errorf("with its secrets masked it has %d bytes, and the limit is %d", len(result.Return), proto.MaxReturn)
+		err = fmt.Errorf("masked, it has %d bytes, and the limit is %d", len(result.Return), proto.MaxReturn)
 	}
 	if err != nil {
 		const why = "%s ended with return code %d, but its result cannot be sent: %v"
@@ -77,4 +77,21 @@ func (k *Known) Words(words []string) []string {
 		masked[at] = mask.Text(word)
 	}
 	return masked
+}
+
+// Trigger returns a schedule's trigger, which may be nil, with its metadata masked.
+func (k *Known) Trigger(trigger *jobs.Trigger) *jobs.Trigger {
+	if trigger == nil || len(trigger.Metadata) == 0 {
+		return trigger
+	}
+	masked := *trigger
+	metadata, err := value.Unpack(trigger.Metadata)
+	if err == nil {
+		masked.Metadata, err = value.Pack(k.Mask().Value(metadata))
+	}
+	// Masking may have taken it over its limit, and the master would refuse the result.
+	if err != nil || masked.Validate() != nil {
+		masked.Metadata = nil
+	}
+	return &masked
 }

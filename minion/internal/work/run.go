@@ -43,7 +43,7 @@ func (p *Pool) RunOwn(ctx context.Context, key jobs.Key, call jobs.Call, user st
 
 func (p *Pool) runOwn(ctx context.Context, j *job) *jobs.Result {
 	answer := make(chan jobs.Result, 1)
-	j.answer = answer
+	j.answer, j.trigger = answer, p.Secrets.Trigger(j.trigger)
 	p.take(j)
 	defer context.AfterFunc(ctx, func() { p.stop(j, syscall.SIGTERM) })()
 	select {
