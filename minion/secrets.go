@@ -1,8 +1,6 @@
 package minion
 
-import (
-	"brine/minion/internal/scope"
-)
+import "brine/minion/internal/scope"
 
 // fetchSecretsWith lets jobs have the pillar fetched for its secrets. Without a daemon nothing is stored or sent.
 func (d *daemon) fetchSecretsWith(scopes func() *scope.Opener) {
@@ -11,8 +9,8 @@ func (d *daemon) fetchSecretsWith(scopes func() *scope.Opener) {
 	}
 	d.secrets.HasPillar = func() bool { return d.uplink.PillarSpread() > 0 }
 	d.secrets.Fetch = func() {
-		if _, err := scopes().PeekPillar(d.ctx, scheduleKey, mineKey); err != nil && d.ctx.Err() == nil {
-			d.log.Warn().Err(err).Msg("cannot get the pillar, and so does not know its secrets")
+		if d.uplink.Attached(d.ctx) == nil {
+			d.learnPillar(d.ctx, scopes(), false)
 		}
 	}
 }

@@ -115,6 +115,8 @@ func TestSealedJobsOutliveTheMastersKey(t *testing.T) {
 	written := filepath.Join(t.TempDir(), "written")
 	waiting := s.Async("a", "cmd.run", "echo $X >"+written, "env={X: five-s3cr3t}", "--deliver-within", "1h")
 
+	early := filepath.Join(t.TempDir(), "early.tar")
+	s.MustCtl("backup", early)
 	first := strings.TrimSpace(s.MustCtl("key", "finger", "--of-master"))
 	s.MustCtl("key", "rotate")
 	s.Master.Kill()
@@ -129,13 +131,17 @@ func TestSealedJobsOutliveTheMastersKey(t *testing.T) {
 	s.MustCtl("backup", backup)
 	s.shows("the backup", s.read(backup))
 
-	restored := rig.New(t, bin)
-	if result := rig.Run(t, restored.Program("master"), "-c", restored.Master.Dir, "restore", backup); result.Status != 0 {
-		t.Fatalf("%+v", result)
-	}
-	restored.Master.Start()
-	if got := restored.MustCtl("job", "wait", shown); !strings.Contains(got, "one-s3cr3t") {
-		t.Errorf("the restored master shows %s", got)
+	// The early backup has only the retired key, which a restore does not bring back.
+	s.Master.Stop()
+	for file, restored := range map[string]*rig.Fleet{backup: rig.New(t, bin), early: s.Fleet} {
+		result := rig.Run(t, restored.Program("master"), "-c", restored.Master.Dir, "restore", "--force", file)
+		if result.Status != 0 {
+			t.Fatalf("%+v", result)
+		}
+		restored.Master.Start()
+		if got := restored.MustCtl("job", "wait", shown); !strings.Contains(got, "one-s3cr3t") {
+			t.Errorf("restored from %s, the master shows %s", file, got)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"brine/crypto"
 	"brine/internal/keyfile"
 	"brine/master/internal/revocation"
+	"brine/master/internal/sealed"
 	"brine/master/internal/store"
 )
 
@@ -59,7 +60,7 @@ func (r *restoration) carryOver() (key []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	ring, err := r.chooseKeys(words)
+	ring, err := r.chooseKeys(restored, words)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +102,7 @@ func (r *restoration) consultStores(log *revocation.Log, restored store.Store, t
 	return nil
 }
 
-func (r *restoration) chooseKeys(words []revocation.Word) (crypto.Keyring, error) {
+func (r *restoration) chooseKeys(restored store.Store, words []revocation.Word) (crypto.Keyring, error) {
 	backedUp, err := keyfile.Load(filepath.Join(r.scratch, KeyFile))
 	if err != nil {
 		return nil, err
@@ -118,5 +119,5 @@ func (r *restoration) chooseKeys(words []revocation.Word) (crypto.Keyring, error
 		}
 		ring = crypto.Keyring{fresh}
 	}
-	return ring, nil
+	return ring, sealed.HandOver(restored, backedUp, ring[0])
 }

@@ -2,6 +2,7 @@ package sealed
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"brine/crypto"
@@ -56,6 +57,12 @@ func (k *Keys) Use(filed crypto.Keyring, inForce *crypto.Identity) error {
 	defer k.mu.Unlock()
 	k.current, k.byID = &current, byID
 	return nil
+}
+
+// HandOver lets a key open all that some others do in a store, such as a backup whose keys have been retired since.
+func HandOver(stored store.Store, from crypto.Keyring, to *crypto.Identity) error {
+	others := slices.DeleteFunc(slices.Clone(from), func(key *crypto.Identity) bool { return key.Public() == to.Public() })
+	return (&Keys{stored: stored}).Use(append(crypto.Keyring{to}, others...), to)
 }
 
 // addRetired opens the kept keys, each of which may open more.
