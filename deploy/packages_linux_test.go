@@ -15,7 +15,8 @@ func beforeInstall(t *testing.T, dir string) string {
 	for _, program := range []string{"master", "minion", "ctl"} {
 		write(t, filepath.Join(dir, "bin", program), "#!/bin/sh\n"+`echo "asked to $*" >&2; [ -z "$REFUSE" ]`+"\n")
 	}
-	build := exec.Command("packages/build", "deb", filepath.Join(dir, "bin"), dir, "sh", "-c", `cp minion-before_install "$0"`, dir)
+	build := exec.Command("packages/build", "deb", filepath.Join(dir, "bin"), dir,
+		"sh", "-c", `cp minion-before_install "$0"`, dir)
 	build.Env = append(os.Environ(), "VERSION=1")
 	if printed, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, printed)

@@ -47,8 +47,8 @@ func check(ctx context.Context, settings *config.Master, probe bool) error {
 	if settings.Store != "" {
 		hosts, err := store.VerifiedByDefault(settings.Store)
 		if len(hosts) > 0 {
-			cli.Notef("store names no sslmode, so it is verify-full for %s: a server needs a certificate for that name, "+
-				"from an authority of the system's or of sslrootcert.", strings.Join(hosts, ", "))
+			cli.Notef("store names no sslmode, so it is verify-full for %s: a server needs a certificate "+
+				"for that name, from an authority of the system's or of sslrootcert.", strings.Join(hosts, ", "))
 		}
 		if probe {
 			err = store.TryVerified(ctx, settings.Store)

@@ -51,7 +51,8 @@ func (a *Autoreject) refresh() error {
 	if err != nil {
 		return err
 	}
-	if old := a.read; old != nil && os.SameFile(old, info) && old.ModTime().Equal(info.ModTime()) && old.Size() == info.Size() {
+	old := a.read
+	if old != nil && os.SameFile(old, info) && old.ModTime().Equal(info.ModTime()) && old.Size() == info.Size() {
 		return nil
 	}
 	if err := CheckTrusted(a.path); err != nil {

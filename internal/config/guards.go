@@ -47,7 +47,7 @@ func guards() []guard {
 		{name: "user", without: "the daemon would keep the rights that it starts with", fits: isOtherUser,
 			aliases: []string{"runas", "run_as_user"}},
 		{name: "interface", without: "the master would listen on every address", fits: isOneAddress},
-		{name: "backup_mode", fits: func(node *yamlvalue.Node) bool { return node.Text == "minion" || node.Text == "both" }},
+		{name: "backup_mode", fits: asksForCopies},
 		{name: "roles", fits: isMapOfMaps},
 		{name: "pillarenv", fits: isWord},
 		{name: "saltenv", fits: isWord},
@@ -82,6 +82,8 @@ func isHosts(node *yamlvalue.Node) bool {
 	return err == nil && isSet(node)
 }
 
+func asksForCopies(node *yamlvalue.Node) bool { return node.Text == "minion" || node.Text == "both" }
+
 func isOneAddress(node *yamlvalue.Node) bool {
 	address, err := netip.ParseAddr(node.Text)
 	return err == nil && !address.IsUnspecified()
@@ -113,13 +115,17 @@ func (l *loader) whyRefused(name string, node *yamlvalue.Node) string {
 	at := slices.IndexFunc(all, func(g guard) bool { return g.name == name })
 	switch {
 	case l.has(name) && at >= 0 && all[at].without != "" && isBlank(node):
-		return fmt.Sprintf("%s is blank, so %s; give it a value, or remove the line if that is meant", name, all[at].without)
+		return fmt.Sprintf("%s is blank, so %s; give it a value, or remove the line if that is meant",
+			name, all[at].without)
+	case l.has(name) && name == "backup_mode" && isNone(node):
+		return "backup_mode is blank, so no copies would be kept; write minion, or '' if that is meant"
 	case l.has(name):
 		return ""
 	case name == "include" || name == "default_include":
 		return l.whyNotIncluded(name, node)
 	case at >= 0 && all[at].fits == nil && isSet(node):
-		return fmt.Sprintf("%s would restrict nothing on a %s: move it to the files of the %s", name, l.daemon, l.otherDaemon)
+		return fmt.Sprintf("%s would restrict nothing on a %s: move it to the files of the %s",
+			name, l.daemon, l.otherDaemon)
 	case at >= 0:
 		return ""
 	}

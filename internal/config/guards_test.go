@@ -53,6 +53,7 @@ func TestAGuardThatWouldBeLostStopsTheDaemon(t *testing.T) {
 			"disable_modules: [cdm]":          "leave cmd on",
 			"disable_modules: [CMD]":          "leave cmd on",
 			"disable_modules: [cmd.run]":      "whole modules",
+			"backup_mode:":                    "backup_mode is blank",
 			"backup_mode: master":             "must be minion",
 		},
 		"master": {

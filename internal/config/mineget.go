@@ -43,7 +43,8 @@ func matchesAtStart(pattern *pyregexp.Pattern, text string) bool {
 
 func mineAccess(node *yamlvalue.Node) (*MineAccess, error) {
 	if !isMap(node) {
-		return nil, mustBe(node, "a map of regular expressions for ids to lists of them for entries, such as {'web.*': [ip]}")
+		return nil, mustBe(node,
+			"a map of regular expressions for ids to lists of them for entries, such as {'web.*': [ip]}")
 	}
 	access := &MineAccess{}
 	var faults []error

@@ -89,7 +89,8 @@ func disabledModules(node *yamlvalue.Node) ([]string, error) {
 	for _, name := range modules {
 		meant, near := suggest.Nearest(name, powerful)
 		if near && !slices.Contains(modules, meant) && !slices.Contains(saltsOwn, name) && isNearMiss(name, meant) {
-			return nil, fmt.Errorf("has %.80q, which would leave %s on; write %[2]s, beside it if both are meant", name, meant)
+			return nil, fmt.Errorf("has %.80q, which would leave %s on; write %[2]s, beside it if both are meant",
+				name, meant)
 		}
 	}
 	return modules, err
@@ -127,7 +128,7 @@ func backupMode(node *yamlvalue.Node) (string, error) {
 	if !isSet(node) {
 		return "", nil
 	}
-	if node.Text != "minion" && node.Text != "both" {
+	if !asksForCopies(node) {
 		return "", mustBe(node, "minion, or '' for no copies: the master keeps none")
 	}
 	return "minion", nil

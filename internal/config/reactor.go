@@ -111,7 +111,8 @@ func reactorFile(dir, name string) (env, file string, err error) {
 
 func (m *Master) checkReactor(files *loader) {
 	if m.ReactorRole != "" && !m.HasRole(m.ReactorRole) {
-		files.refuse(files.placeOf("reactor_role"), fmt.Sprintf("reactor_role is %.80q, which is not in roles", m.ReactorRole))
+		files.refuse(files.placeOf("reactor_role"),
+			fmt.Sprintf("reactor_role is %.80q, which is not in roles", m.ReactorRole))
 	}
 	for _, rule := range m.ReactorRules {
 		if m.RoleOf(rule) == "" {

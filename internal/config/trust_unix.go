@@ -70,13 +70,13 @@ func checkPart(path string, onTheWay bool) error {
 	case !ok:
 		return fmt.Errorf("cannot tell who owns %s", path)
 	case !isTrustedUser(int(stat.Uid)):
-		return fmt.Errorf("%s belongs to user %d, %s; see that its content is yours, and run: chown -h %d %[1]s",
+		return fmt.Errorf("%s belongs to user %d, %s; keep that elsewhere or, if all of this is yours, give it to user %d",
 			path, stat.Uid, danger, os.Geteuid())
 	case mode&fs.ModeSymlink != 0, onTheWay && mode.IsDir() && mode&fs.ModeSticky != 0:
 		return nil
 	case mode&0o002 != 0, mode&0o020 != 0 && (!isPrivateGroup(int(stat.Gid)) || hasACL(path)):
-		return fmt.Errorf("%s can be written by other users, %s; see that its content is yours, and run: chmod go-w %[1]s",
-			path, danger)
+		return fmt.Errorf("%s can be written by other users, %s; keep that elsewhere or, if all of this is yours, "+
+			"close it with chmod go-w", path, danger)
 	default:
 		return nil
 	}

@@ -15,6 +15,7 @@ type Owner struct {
 // LogUnreadable takes the error of reading the configuration again, after Become.
 func LogUnreadable(log zerolog.Logger, err error) {
 	if err != nil {
-		log.Warn().Err(err).Msg("the daemon's user cannot read the configuration, so reloads and restarts will be refused")
+		log.Warn().Err(err).
+			Msg("the daemon's user cannot read the configuration, so reloads and restarts will be refused")
 	}
 }

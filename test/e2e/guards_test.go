@@ -117,7 +117,8 @@ func TestAutorejectMineGetAndBackupMode(t *testing.T) {
 
 	for name, readable := range map[string]bool{"open": true, "closed": false} {
 		fleet.MustCtl("web1", "mine.send", name, "mine_function=test.echo", "the-value")
-		equal(t, "whether "+name+" is read", strings.Contains(fleet.MustCtl("web1", "mine.get", "*", name), "the-value"), readable)
+		got := fleet.MustCtl("web1", "mine.get", "*", name)
+		equal(t, "whether "+name+" is read", strings.Contains(got, "the-value"), readable)
 	}
 
 	dir, err := filepath.EvalSymlinks(t.TempDir())
@@ -147,7 +148,8 @@ func TestRefusedSettingsStopAStartARestartAndAReload(t *testing.T) {
 	contains(t, expect(t, fleet.Ctl("web1", "cmd.run", "true"), 1).Stdout, "disable_modules")
 
 	fleet.Master.Configure("store: postgres://brine@db.invalid/brine")
-	expect(t, rig.Run(t, fleet.Program("master"), "check", "-c", fleet.Master.Dir), 0, "sslmode", "verify-full for db.invalid")
+	checked := rig.Run(t, fleet.Program("master"), "check", "-c", fleet.Master.Dir)
+	expect(t, checked, 0, "sslmode", "verify-full for db.invalid")
 }
 
 func TestDaemonsRunAsTheirUser(t *testing.T) {
@@ -175,7 +177,8 @@ func TestDaemonsRunAsTheirUser(t *testing.T) {
 	newer := filepath.Join(fleet.Dir, "newer")
 	install(t, newMinionBinary(t), newer)
 	fleet.MustCtl("web1", "minion.upgrade", "source="+newer, "sha256="+hashOf(t, newer))
-	equal(t, "the job's ids", full(fleet, "web1", "cmd.run", "echo $(id -ru) $(id -g)")["web1"].Text(), nobody.Uid+" "+nobody.Gid)
+	ids := full(fleet, "web1", "cmd.run", "echo $(id -ru) $(id -g)")["web1"].Text()
+	equal(t, "the job's ids", ids, nobody.Uid+" "+nobody.Gid)
 	contains(t, expect(t, call(fleet, minion, "--local", "cmd.run", "id -u"), 0).Stdout, nobody.Uid)
 	expect(t, rig.Run(t, own, "check", "-c", minion.Dir), 0)
 	others := rig.Run(t, "find", minion.State(""), fleet.Master.State(""), filepath.Join(fleet.Master.Dir, "logs"),

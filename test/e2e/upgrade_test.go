@@ -86,6 +86,7 @@ func TestUpgradeThatNeverSignsInIsPutBack(t *testing.T) {
 			contains(t, expect(t, result, 1, "failed: web1").Stdout, "was put back")
 			equal(t, "the binary", hashOf(t, minion.Command[0]), older)
 			ping(t, fleet, "web1")
+			contains(t, strings.Join(rig.Lines(minion.State("minion.log")), "\n"), "minion is ready")
 			rig.Until(t, "the new process is gone", func() bool { return !minion.Running() })
 		})
 	}

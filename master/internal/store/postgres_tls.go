@@ -15,8 +15,8 @@ import (
 )
 
 // errBadURL stands for the parser's message, which quotes the URL.
-var errBadURL = errors.New(
-	"PostgreSQL's client cannot use `store`: check the URL's parameters, the files that they name, and the PG* variables")
+var errBadURL = errors.New("PostgreSQL's client cannot use `store`: " +
+	"check the URL's parameters, the files that they name, and the PG* variables")
 
 // parseURL makes verify-full the default sslmode for hosts that are reached over a network,
 // and returns those hosts. The client's own default takes any certificate, or none.
@@ -99,6 +99,6 @@ func TryVerified(ctx context.Context, address string) error {
 		return nil
 	}
 	return fmt.Errorf("store names no sslmode, so it is verify-full, and with that %w. "+
-		"Add sslrootcert=FILE to the URL if the server's certificate is from your own authority, or name another sslmode",
-		unavailable(err))
+		"Add sslrootcert=FILE to the URL if the server's certificate is from your own authority, "+
+		"or name another sslmode", unavailable(err))
 }

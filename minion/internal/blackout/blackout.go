@@ -111,8 +111,8 @@ func (b *Blackout) Admit(ctx context.Context, function string, readOnly bool) er
 		}
 		source = "grains"
 	}
-	// Scripts look for the first words, which are Salt's.
-	return fmt.Errorf("Minion in blackout mode: %s did not run. To end it, set %s to False in the minion's %s "+ //nolint:staticcheck // see above
+	//nolint:staticcheck // scripts look for the first words, which are Salt's
+	return fmt.Errorf("Minion in blackout mode: %s did not run. To end it, set %s to False in the minion's %s "+
 		"and run %s; to allow a function, add it to %s there", function, switchKey, source, Lifter, whitelistKey)
 }
 

@@ -44,7 +44,9 @@ type Identity struct {
 
 // NewProbe describes this build, as it would start.
 func NewProbe(identity Identity) Probe {
-	return Probe{Program: programName, Version: version.Release, JournalFormat: journal.Format, Trial: canTry, Identity: identity}
+	return Probe{
+		Program: programName, Version: version.Release, JournalFormat: journal.Format, Trial: canTry, Identity: identity,
+	}
 }
 
 // check makes sure that binary starts here, takes the configuration on disk, and would be this minion again.

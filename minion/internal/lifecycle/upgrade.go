@@ -50,7 +50,8 @@ func (r *Restarter) upgrade(ctx context.Context, call *registry.Call, fetch Fetc
 	defer os.Remove(draft)
 	if err := stage(ctx, call.Text("source"), wanted, binary, draft, fetch); err != nil {
 		if errors.Is(err, fs.ErrPermission) && os.Geteuid() > 0 {
-			err = fmt.Errorf("%w; the minion's user must be able to read the source and write %s", err, filepath.Dir(binary))
+			err = fmt.Errorf("%w; the minion's user must be able to read the source and write %s",
+				err, filepath.Dir(binary))
 		}
 		return nil, fmt.Errorf("the minion was not upgraded: %w", err)
 	}
@@ -131,8 +132,8 @@ func (r *Restarter) completeUpgrade(ctx context.Context, handover journal.Handov
 			// What stays is replaced by the next upgrade.
 			_ = plan.dropTrial()
 		}
-		return nil, fmt.Errorf("the new binary stopped, or did not sign in to the master in time, so version %s was put back",
-			version.Release)
+		return nil, fmt.Errorf("the new binary stopped, or did not sign in to the master in time, "+
+			"so version %s was put back", version.Release)
 	}
 	attached := make(chan error, 1)
 	go func() { attached <- r.Attached(ctx) }()
