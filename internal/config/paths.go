@@ -16,7 +16,7 @@ import (
 const dirVariable = "BRINE_CONFIG_DIR"
 
 // StartedByRoot is a variable that a daemon sets when it gives up root. Its default
-// folders then stay the system's, also after a restart and in its jobs.
+// folders then stay the system's, also after a restart.
 const StartedByRoot = "BRINE_STARTED_BY_ROOT"
 
 // folderUser returns the user whose default folders count.

@@ -175,6 +175,9 @@ func TestDaemonsRunAsTheirUser(t *testing.T) {
 	fleet.Enrol(minion)
 	fleet.MustCtl("web1", "minion.restart")
 	newer := filepath.Join(fleet.Dir, "newer")
+	// Without the variable, a new binary would look for the default root_dir under that user's home.
+	install(t, script(t, `echo "by root: $BRINE_STARTED_BY_ROOT" >&2; exit 1`), newer)
+	contains(t, fleet.Ctl("web1", "minion.upgrade", "source="+newer, "sha256="+hashOf(t, newer)).Stdout, "by root: 1")
 	install(t, newMinionBinary(t), newer)
 	fleet.MustCtl("web1", "minion.upgrade", "source="+newer, "sha256="+hashOf(t, newer))
 	ids := full(fleet, "web1", "cmd.run", "echo $(id -ru) $(id -g)")["web1"].Text()

@@ -57,7 +57,10 @@ func (r *Restarter) check(ctx context.Context, tree *proc.Tree, binary string) e
 
 // probe is check with the binary's answer.
 func (r *Restarter) probe(ctx context.Context, tree *proc.Tree, binary string) (Probe, error) {
-	result, err := tree.Run(ctx, proc.Command{Argv: r.Program.command(binary, "check", "--probe"), Timeout: checkTimeout, MaxOutput: maxQuoted})
+	result, err := tree.Run(ctx, proc.Command{
+		Argv: r.Program.command(binary, "check", "--probe"), Env: ownVariables(),
+		Timeout: checkTimeout, MaxOutput: maxQuoted,
+	})
 	var probe Probe
 	switch {
 	case err != nil:

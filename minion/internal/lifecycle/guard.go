@@ -141,10 +141,6 @@ func Guard(stateDir string) error {
 	if suspect != nil && suspect.Kill() == nil && plan.Program.Service != "" && poll(comeBack, back) {
 		return nil
 	}
-	if len(plan.Program.StartCommand) == 0 {
-		// Without it only the log is lost, which must not keep the minion down.
-		_ = os.Setenv(NoStderr, "1")
-	}
 	// If a supervisor starts it too, one of the two finds the state folder locked and exits.
 	return plan.Program.start(proc.NewRunner(proc.Options{}))
 }

@@ -52,6 +52,20 @@ func ThisProgram(args []string, configDir, windowsService string) (Program, erro
 	return program, nil
 }
 
+// ownVariables returns what another run of the minion's binary needs to find the same folders.
+// Children get none of Brine's variables unless they are named.
+func ownVariables() []string {
+	if mark := os.Getenv(config.StartedByRoot); mark != "" {
+		return []string{config.StartedByRoot + "=" + mark}
+	}
+	return nil
+}
+
+// detached returns the command that starts the minion with no service manager, and so with no standard error.
+func (p Program) detached() proc.Command {
+	return proc.Command{Argv: p.command(p.Path), Env: append(ownVariables(), NoStderr+"=1")}
+}
+
 func sameFile(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)

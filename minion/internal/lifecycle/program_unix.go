@@ -55,11 +55,11 @@ func outsideUnit(argv []string) []string {
 // start starts a minion that is not running.
 func (p Program) start(runner *proc.Runner) error {
 	if p.Service == "" {
-		argv := p.StartCommand
-		if len(argv) == 0 {
-			argv = p.command(p.Path)
+		command := proc.Command{Argv: p.StartCommand}
+		if len(command.Argv) == 0 {
+			command = p.detached()
 		}
-		_, err := runner.StartDetached(proc.Command{Argv: argv})
+		_, err := runner.StartDetached(command)
 		return err
 	}
 	tree := runner.NewTree("start")

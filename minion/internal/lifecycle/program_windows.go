@@ -42,7 +42,7 @@ func (p Program) start(runner *proc.Runner) error {
 	if p.Service != "" {
 		return restartService(p.Service)
 	}
-	_, err := runner.StartDetached(proc.Command{Argv: p.command(p.Path)})
+	_, err := runner.StartDetached(p.detached())
 	return err
 }
 

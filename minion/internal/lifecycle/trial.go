@@ -124,6 +124,7 @@ func (p upgradePlan) write(stateDir string) error {
 }
 
 func (p upgradePlan) startGuard(runner *proc.Runner, stateDir string) error {
-	_, err := runner.StartDetached(proc.Command{Argv: outsideUnit([]string{p.Previous, "guard-upgrade", stateDir})})
+	argv := outsideUnit([]string{p.Previous, "guard-upgrade", stateDir})
+	_, err := runner.StartDetached(proc.Command{Argv: argv, Env: ownVariables()})
 	return err
 }
