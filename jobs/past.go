@@ -33,8 +33,8 @@ type Past struct {
 // time makes a new job of a submission that is repeated, and the minion knows it by this.
 type Request int64
 
-// RepeatWindow is how long a Request can belong to no other job. Every store keeps a key for longer.
-const RepeatWindow = time.Hour
+// RepeatWindow is how long a Request can belong to no other job, since the store keeps every key for that long.
+const RepeatWindow = 24 * time.Hour
 
 // Begun is a job, and the request that made it.
 type Begun struct {

@@ -129,7 +129,7 @@ func (o *operator) cancel(ctx context.Context, jid jobs.ID) {
 		_, err := api.Post[api.Cancellation](ctx, o.client(), "/v1/jobs/"+string(jid)+"/cancel", api.Empty{})
 		return err
 	})
-	if err != nil && (!o.forgetful || !isNotFound(err)) {
+	if err != nil && !o.forgetful {
 		o.ledger.breach("cancel %s: %v", jid, err)
 	}
 }

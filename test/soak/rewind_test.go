@@ -4,11 +4,8 @@ package soak
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -124,19 +121,30 @@ func checkWhatTheStoreKept(t *testing.T, run *trial, user *operator) map[jobs.St
 	for _, minion := range run.minions {
 		run.masters[0].AwaitConnected(minion.Name, true)
 	}
+	var stuck jobs.ID
+	t.Cleanup(func() {
+		if t.Failed() && stuck != "" {
+			t.Logf("the last open job was %+v", run.masters[0].Job(string(stuck)))
+		}
+	})
 	rig.Until(t, "no job is open", func() bool {
 		open, err := api.Get[[]api.Job](t.Context(), client, "/v1/jobs?active=true")
+		if len(open) > 0 {
+			stuck = open[0].JID
+		}
 		return err == nil && len(open) == 0
 	})
 	counts := map[string]map[string]int{}
 	for _, minion := range run.minions {
 		counts[minion.Name] = marks(minion)
 	}
-	for _, jid := range slices.Sorted(maps.Keys(user.ledger.jobs)) {
-		targets, err := answers(t.Context(), client, jid)
-		if isNotFound(err) {
+	for _, job := range allJobs(t, client) {
+		jid := job.JID
+		if _, submitted := user.ledger.jobs[jid]; !submitted || job.Key().Origin != "" {
 			continue
-		} else if err != nil {
+		}
+		targets, err := answers(t.Context(), client, jid)
+		if err != nil {
 			t.Fatal(err)
 		}
 		for _, answer := range targets {
@@ -148,9 +156,4 @@ func checkWhatTheStoreKept(t *testing.T, run *trial, user *operator) map[jobs.St
 		}
 	}
 	return states
-}
-
-func isNotFound(err error) bool {
-	refusal, refused := errors.AsType[*api.Error](err)
-	return refused && refusal.Code == api.CodeNotFound
 }

@@ -181,28 +181,31 @@ func torment(victims []*victim, done <-chan struct{}) map[string]int {
 // checkListing finds a job that a repeated submission made twice, a result that
 // was kept apart from its job, and a tally that has drifted from its targets.
 func checkListing(t *testing.T, client *api.Client, book *ledger) {
-	listed := 0
+	listed := allJobs(t, client)
+	for _, job := range listed {
+		states := map[jobs.State]int{}
+		for minion := range strings.SplitSeq(book.jobs[job.JID].Target, ",") {
+			states[book.outcomes[target{job.JID, jobs.MinionID(minion)}].state]++
+		}
+		if !job.Done || !maps.Equal(states, job.States) {
+			book.breach("job %s is listed as %v, and its targets are %v", job.Key(), job.States, states)
+		}
+	}
+	if len(listed) != len(book.jobs) {
+		book.breach("%d jobs were submitted, and %d are stored", len(book.jobs), len(listed))
+	}
+}
+
+func allJobs(t *testing.T, client *api.Client) (all []api.Job) {
 	for path := "/v1/jobs?limit=1000"; ; {
 		page, err := api.Get[[]api.Job](t.Context(), client, path)
 		if err != nil {
 			t.Fatal(err)
 		}
 		if len(page) == 0 {
-			break
+			return all
 		}
-		for _, job := range page {
-			states := map[jobs.State]int{}
-			for minion := range strings.SplitSeq(book.jobs[job.JID].Target, ",") {
-				states[book.outcomes[target{job.JID, jobs.MinionID(minion)}].state]++
-			}
-			if !job.Done || !maps.Equal(states, job.States) {
-				book.breach("job %s is listed as %v, and its targets are %v", job.Key(), job.States, states)
-			}
-		}
-		listed, path = listed+len(page), "/v1/jobs?limit=1000&before="+page[len(page)-1].Key().String()
-	}
-	if listed != len(book.jobs) {
-		book.breach("%d jobs were submitted, and %d are stored", len(book.jobs), listed)
+		all, path = append(all, page...), "/v1/jobs?limit=1000&before="+page[len(page)-1].Key().String()
 	}
 }
 

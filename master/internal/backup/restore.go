@@ -221,7 +221,7 @@ func Settle(stored *store.Bolt) (taken string, err error) {
 	batch := &store.Batch{Rows: []store.Row{{Table: store.Syndic, Key: store.SyndicJournal}}}
 	for _, job := range open {
 		for id, delivery := range job.Deliveries {
-			if delivery.Unsettled() {
+			if delivery.Unsettled() && !delivery.Unconfirmed() {
 				batch.Targets = append(batch.Targets, store.Target{
 					Job: job.Job.Key, Minion: id, Delivery: delivery.End(jobs.Lost), Retcode: 1, Return: value.PackText(whyLost),
 				})

@@ -22,7 +22,7 @@ const (
 
 const (
 	// RemainsLast is how long after its last change, or its time for delivery, a pruned job is still known.
-	RemainsLast = 24 * time.Hour
+	RemainsLast = jobs.RepeatWindow
 	// ownRemains is as many results as a minion can have on their way.
 	ownRemains = 256
 	// retriedSuffix, after the id of a first job, names the Remains of its newest retry that was pruned.

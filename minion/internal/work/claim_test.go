@@ -57,6 +57,15 @@ func TestAJobThatComesAgainLongAfterIsNotRun(t *testing.T) {
 	})
 }
 
+func TestAJobThatComesAgainAfterItsAcknowledgementIsAnswered(t *testing.T) {
+	onHost(t, func(h *host) {
+		h.send(h.send(newSpec(1, "t.read", "a")))
+		if h.wantRuns("a"); len(h.reports) != 2 || !h.reports[1].Repeated {
+			t.Errorf("the master was told %+v", h.reports)
+		}
+	})
+}
+
 func TestASubmissionThatMadeTwoJobsRunsOnce(t *testing.T) {
 	onHost(t, func(h *host) {
 		send := func(second int, name string, request jobs.Request) {

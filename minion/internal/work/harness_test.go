@@ -211,11 +211,12 @@ func (h *host) wantRuns(names ...string) {
 	}
 }
 
+// results leaves out the answers to copies that came after the result was acknowledged.
 func (h *host) results(job jobs.Key) (results []jobs.Result) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, report := range h.reports {
-		if report.Job == job {
+		if report.Job == job && !report.Repeated {
 			results = append(results, report.Result)
 		}
 	}

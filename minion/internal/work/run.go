@@ -71,11 +71,17 @@ func (p *Pool) take(j *job) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.jobs[j.Key] != nil {
+	switch known := p.jobs[j.Key]; {
+	case known == nil:
+		j.repeated = p.isRepeated(j)
+	case known.phase == acked:
+		// A master that has gone back in time would wait for ever. Any other ignores the answer.
+		j.repeated = true
+		p.counts[acked]--
+	default:
 		j.cancel(nil)
 		return
 	}
-	j.repeated = p.isRepeated(j)
 	if startBy, waited := p.extended[j.Key]; waited {
 		spec := *j.Job
 		j.Job, spec.StartBy = &spec, startBy
