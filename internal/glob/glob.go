@@ -2,6 +2,8 @@
 package glob
 
 import (
+	"cmp"
+	"math"
 	"strings"
 	"unicode/utf8"
 )
@@ -10,32 +12,43 @@ import (
 // fnmatch: * is any text, ? any character, [a-c] one of a set and [!a-c] one
 // outside it. Case counts, nothing escapes, and an unclosed [ stands for itself.
 func Match(pattern, name string) bool {
+	matched, _ := MatchWithin(pattern, name, math.MaxInt)
+	return matched
+}
+
+// MatchWithin is Match for a pattern or a name of any size, whose product the time can reach.
+// It counts its steps, and gives up with false once they are more than limit.
+func MatchWithin(pattern, name string, limit int) (matched bool, steps int) {
 	// Only the last star is ever retried: whatever an earlier star could take,
 	// it can take too. That keeps the time polynomial.
 	var afterStar, retryName string
 	sawStar := false
-	for {
+	for steps = 1; steps <= limit; steps++ {
 		if pattern != "" && pattern[0] == '*' {
 			if pattern = pattern[1:]; pattern == "" {
-				return true
+				return true, steps
 			}
 			afterStar, retryName, sawStar = pattern, name, true
 			continue
 		}
 		if name == "" {
-			return pattern == ""
+			return pattern == "", steps
+		}
+		if pattern != "" && pattern[0] == '[' {
+			steps += cmp.Or(SetLength(pattern), len(pattern))
 		}
 		if patternSize, nameSize := matchOne(pattern, name); patternSize > 0 {
 			pattern, name = pattern[patternSize:], name[nameSize:]
 			continue
 		}
 		if !sawStar {
-			return false
+			return false, steps
 		}
 		_, size := utf8.DecodeRuneInString(retryName)
 		retryName = retryName[size:]
 		pattern, name = afterStar, retryName
 	}
+	return false, steps
 }
 
 // matchOne compares the start of pattern with the start of name, and returns

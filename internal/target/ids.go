@@ -18,18 +18,22 @@ type (
 	idList   map[string]struct{}
 )
 
-func (pattern idGlob) match(m Minion) (verdict, error) {
-	return verdictOf(glob.Match(string(pattern), m.ID)), nil
-}
-
-func (matches idRegexp) match(m Minion) (verdict, error) {
-	matched, err := matches(m.ID)
+func (pattern idGlob) match(m Minion, budget *Budget) (verdict, error) {
+	if pattern == "*" {
+		return yes, nil
+	}
+	matched, err := budget.glob(string(pattern), m.ID)
 	return verdictOf(matched), err
 }
 
-func (ids idList) match(m Minion) (verdict, error) {
+func (matches idRegexp) match(m Minion, budget *Budget) (verdict, error) {
+	matched, err := matches(m.ID, budget)
+	return verdictOf(matched), err
+}
+
+func (ids idList) match(m Minion, budget *Budget) (verdict, error) {
 	_, listed := ids[m.ID]
-	return verdictOf(listed), nil
+	return verdictOf(listed), budget.spend(visitCost)
 }
 
 // listedIDs yields what stands between commas and spaces, each with its offset.

@@ -3,6 +3,7 @@ package target
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"brine/internal/value"
 )
@@ -30,7 +31,7 @@ const anyKey = "*"
 func grainsOf(m Minion) *value.Map { return m.Grains }
 func pillarOf(m Minion) *value.Map { return m.Pillar }
 
-func parseKeyed(text, delimiter string, compile compiler, data func(Minion) *value.Map) (node, *mistake) {
+func (b *builder) parseKeyed(text, delimiter string, compile compiler, data func(Minion) *value.Map) (node, *mistake) {
 	if delimiter == "" {
 		delimiter = value.DefaultDelimiter
 	}
@@ -48,7 +49,10 @@ func parseKeyed(text, delimiter string, compile compiler, data func(Minion) *val
 	at, checked := 0, false
 	for i, key := range keys[1:] {
 		at += len(keys[i]) + len(delimiter)
-		matches, wrong := compile(text[at:])
+		matches, wrong := compile(text[at:], b.budget)
+		if b.budget.Err() != nil {
+			return nil, nil
+		}
 		// The value starts no later than the first step that does not look like
 		// a key, so the pattern must be valid from there.
 		if !checked && (i == len(keys)-2 || strings.ContainsAny(key, `()[]{}\|^$+?`)) {
@@ -62,19 +66,20 @@ func parseKeyed(text, delimiter string, compile compiler, data func(Minion) *val
 	return &keyedTerm{data: data, steps: steps}, nil
 }
 
-func (t *keyedTerm) match(m Minion) (verdict, error) {
+func (t *keyedTerm) match(m Minion, budget *Budget) (verdict, error) {
 	data := t.data(m)
 	if data == nil {
 		return unknown, nil
 	}
-	s := search{steps: t.steps}
+	s := search{steps: t.steps, budget: budget}
 	found := s.below(data, 0)
 	return verdictOf(found), s.err
 }
 
 // search looks for one term in one minion's data.
 type search struct {
-	steps []step
+	steps  []step
+	budget *Budget
 	// tried keeps a term with many wildcards from taking exponential time.
 	tried map[attempt]bool
 	err   error
@@ -85,12 +90,26 @@ type attempt struct {
 	step    int
 }
 
+// pay reports whether the search may go on.
+func (s *search) pay(cost time.Duration) bool {
+	if s.err == nil {
+		s.err = s.budget.spend(cost)
+	}
+	return s.err == nil
+}
+
 // within reports whether the steps from the given one on describe v.
 func (s *search) within(v value.Value, at int) bool {
+	if !s.pay(visitCost) {
+		return false
+	}
 	switch v := v.(type) {
 	case *value.Map:
 		return s.withinMap(v, at)
 	case *value.List:
+		if !s.pay(time.Duration(len(v.Items)) * visitCost) {
+			return false
+		}
 		for _, item := range v.Items {
 			if entries, ok := item.(*value.Map); (ok && s.withinMap(entries, at)) || s.fits(item, at) {
 				return true
@@ -103,7 +122,7 @@ func (s *search) within(v value.Value, at int) bool {
 }
 
 func (s *search) withinMap(entries *value.Map, at int) bool {
-	if entries.Len() == 0 || s.tried[attempt{entries, at}] {
+	if entries.Len() == 0 || s.tried[attempt{entries, at}] || !s.pay(time.Duration(entries.Len())*visitCost) {
 		return false
 	}
 	if s.tried == nil {
@@ -139,11 +158,15 @@ func (s *search) fits(v value.Value, at int) bool {
 	if matches == nil || s.err != nil {
 		return false
 	}
-	var matched bool
+	var text string
 	if data, isBytes := v.(value.Bytes); isBytes {
-		matched, s.err = matches(string(data))
+		text = string(data)
 	} else {
-		matched, s.err = matches(value.Str(v))
+		text = value.Str(v)
+	}
+	var matched bool
+	if s.pay(time.Duration(len(text)) * stepCost) {
+		matched, s.err = matches(text, s.budget)
 	}
 	return matched
 }

@@ -19,7 +19,7 @@ func verdictOf(matched bool) verdict {
 
 // node is a term, or an operator with its operands.
 type node interface {
-	match(m Minion) (verdict, error)
+	match(m Minion, budget *Budget) (verdict, error)
 }
 
 type (
@@ -28,10 +28,10 @@ type (
 	negation struct{ operand node }
 )
 
-func (operands allOf) match(m Minion) (verdict, error) {
+func (operands allOf) match(m Minion, budget *Budget) (verdict, error) {
 	least := yes
 	for _, operand := range operands {
-		result, err := operand.match(m)
+		result, err := operand.match(m, budget)
 		if err != nil || result == no {
 			return no, err
 		}
@@ -40,10 +40,10 @@ func (operands allOf) match(m Minion) (verdict, error) {
 	return least, nil
 }
 
-func (operands anyOf) match(m Minion) (verdict, error) {
+func (operands anyOf) match(m Minion, budget *Budget) (verdict, error) {
 	greatest := no
 	for _, operand := range operands {
-		result, err := operand.match(m)
+		result, err := operand.match(m, budget)
 		if err != nil || result == yes {
 			return result, err
 		}
@@ -52,7 +52,7 @@ func (operands anyOf) match(m Minion) (verdict, error) {
 	return greatest, nil
 }
 
-func (n negation) match(m Minion) (verdict, error) {
-	result, err := n.operand.match(m)
+func (n negation) match(m Minion, budget *Budget) (verdict, error) {
+	result, err := n.operand.match(m, budget)
 	return -result, err
 }

@@ -85,7 +85,7 @@ func TestManyWildcardsStayFast(t *testing.T) {
 func TestSlowRegexpIsAnErrorAndLeavesNothingRunning(t *testing.T) {
 	slow := strings.Repeat("a", 60) + "-"
 	minion := target.Minion{ID: slow, Grains: value.NewMap().Set("os", value.TextList([]string{slow, "a"}))}
-	for _, expr := range []string{`not E@(a|aa)+$ or *`, `not P@os:(a|aa)+$`} {
+	for _, expr := range []string{`not E@(?=a)(a|aa)+$ or *`, `not P@os:(a|aa)+$`} {
 		selected, err := parse(t, target.Compound, expr).Match(minion)
 		if selected || !errors.Is(err, regexp2.ErrMatchTimeout) {
 			t.Errorf("%s: got %v, %v", expr, selected, err)

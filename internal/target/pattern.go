@@ -4,30 +4,60 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-
-	"brine/internal/glob"
+	"time"
 
 	"github.com/dlclark/regexp2/v2"
 	"github.com/dlclark/regexp2/v2/syntax"
 )
 
 // pattern tests an id or a grain's value.
-type pattern func(text string) (bool, error)
+type pattern func(text string, budget *Budget) (bool, error)
 
 // compiler prepares the value of a grain term, in which case does not count.
-type compiler func(source string) (pattern, *mistake)
+type compiler func(source string, budget *Budget) (pattern, *mistake)
 
-func foldedGlob(source string) (pattern, *mistake) {
+func foldedGlob(source string, budget *Budget) (pattern, *mistake) {
+	budget.charge(time.Duration(len(source)) * globByteCost)
 	source = strings.ToLower(source)
-	return func(text string) (bool, error) { return glob.Match(source, strings.ToLower(text)), nil }, nil
+	return func(text string, budget *Budget) (bool, error) { return budget.glob(source, strings.ToLower(text)) }, nil
 }
 
-func foldedRegexp(source string) (pattern, *mistake) {
-	return compileRegexp(source, regexp2.IgnoreCase)
+func foldedRegexp(source string, budget *Budget) (pattern, *mistake) {
+	return compileRegexp(source, regexp2.IgnoreCase, budget)
+}
+
+// compileIDRegexp lets the backtracking engine say what is valid, and the linear one match if it can.
+func compileIDRegexp(source string, budget *Budget) (pattern, *mistake) {
+	backtracking, wrong := compileRegexp(source, regexp2.None, budget)
+	if wrong != nil {
+		return nil, wrong
+	}
+	linear, size := linearRegexp(source)
+	if linear == nil {
+		return backtracking, nil
+	}
+	budget.charge(time.Duration(size) * regexpByteCost)
+	return timed(func(id string) (bool, error) { return linear.MatchString(id), nil }), nil
+}
+
+// timed charges a match afterwards. An answer that is there stands, so a machine
+// that pauses during a call's only match does not fail the call.
+func timed(match func(text string) (bool, error)) pattern {
+	return func(text string, budget *Budget) (bool, error) {
+		if err := budget.Err(); err != nil {
+			return false, err
+		}
+		began := time.Now()
+		matched, err := match(text)
+		budget.charge(time.Since(began))
+		return matched, err
+	}
 }
 
 // compileRegexp anchors at the start only, as Python's re.match does.
-func compileRegexp(source string, options regexp2.RegexOptions) (pattern, *mistake) {
+func compileRegexp(source string, options regexp2.RegexOptions, budget *Budget) (pattern, *mistake) {
+	began := time.Now()
+	defer func() { budget.charge(max(time.Since(began), time.Duration(len(source))*regexpByteCost)) }()
 	// RE2 mode adds Python's (?P<name>) and its \Z, and takes nothing away.
 	options |= regexp2.RE2
 	// Parsed alone first, since "a)|(b" would be valid inside the anchoring group.
@@ -46,14 +76,14 @@ func compileRegexp(source string, options regexp2.RegexOptions) (pattern, *mista
 		return nil, regexpMistake(err)
 	}
 	compiled.MatchTimeout = RegexpTimeLimit
-	return func(text string) (bool, error) {
+	return timed(func(text string) (bool, error) {
 		matched, err := compiled.MatchString(text)
 		if err != nil {
 			return false, fmt.Errorf("the regular expression %s needs too much work (%w): "+
 				"simplify it, above all any repeat inside a repeat", quote(source), err)
 		}
 		return matched, nil
-	}, nil
+	}), nil
 }
 
 // openLowerBound finds "{,", a repeat to Python that regexp2 takes for text.

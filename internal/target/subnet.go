@@ -7,9 +7,13 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"time"
 
 	"brine/internal/value"
 )
+
+// addressCost is what a Budget pays for reading one address.
+const addressCost = 4 * visitCost
 
 // subnet selects the minions with an address in it, by their ipv4 or ipv6 grain.
 type subnet netip.Prefix
@@ -52,7 +56,7 @@ func netmaskLength(text string) (int, bool) {
 	return length, bits.LeadingZeros32(^mask) == length
 }
 
-func (s subnet) match(m Minion) (verdict, error) {
+func (s subnet) match(m Minion, budget *Budget) (verdict, error) {
 	if m.Grains == nil {
 		return unknown, nil
 	}
@@ -62,9 +66,12 @@ func (s subnet) match(m Minion) (verdict, error) {
 	}
 	addresses, _ := m.Grains.Get(grain)
 	if list, ok := addresses.(*value.List); ok {
+		if err := budget.spend(time.Duration(len(list.Items)) * addressCost); err != nil {
+			return no, err
+		}
 		return verdictOf(slices.ContainsFunc(list.Items, s.holds)), nil
 	}
-	return verdictOf(s.holds(addresses)), nil
+	return verdictOf(s.holds(addresses)), budget.spend(addressCost)
 }
 
 func (s subnet) holds(v value.Value) bool {

@@ -3,9 +3,13 @@
 // Parse checks the whole expression, so a mistake is an error before anything
 // runs, and never a term that is merely false and so true under "not". A Target
 // does not change, and many goroutines may match with one.
+//
+// A call that matches many minions gives Parse one Budget, which bounds all of
+// that work and ends it with the call's context.
 package target
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -42,7 +46,7 @@ const (
 	MaxDepth = 64
 	// MaxDelimiters bounds the delimiters in a grain or pillar term, its value's included.
 	MaxDelimiters = 100
-	// RegexpTimeLimit bounds one regular expression on one id or value.
+	// RegexpTimeLimit bounds one regular expression or glob on one id or value.
 	RegexpTimeLimit = 500 * time.Millisecond
 )
 
@@ -53,6 +57,8 @@ type Options struct {
 	Delimiter string
 	// Nodegroups holds each group's definition: a text or a list.
 	Nodegroups map[string]value.Value
+	// Budget pays for the parsing and for every match. If it is nil, each has a budget to itself.
+	Budget *Budget
 }
 
 // Minion is what the master knows of a minion.
@@ -70,22 +76,39 @@ type Target struct {
 	needsGrains bool
 	needsPillar bool
 	named       []string
+	budget      *Budget
 }
 
 // Parse checks an expression and prepares it for matching. Every error is a *SyntaxError.
 func Parse(kind Kind, expr string, opts Options) (*Target, error) {
-	shared := &builder{nodegroups: opts.Nodegroups, isNamed: map[string]bool{}}
+	shared := &builder{nodegroups: opts.Nodegroups, isNamed: map[string]bool{}, budget: orOwn(opts.Budget)}
 	p := &parser{builder: shared, text: expr, delimiter: opts.Delimiter}
 	root, err := p.whole(kind)
 	if err != nil {
 		return nil, err
 	}
-	return &Target{root: root, needsGrains: shared.needsGrains, needsPillar: shared.needsPillar, named: shared.named}, nil
+	return &Target{
+		root: root, needsGrains: shared.needsGrains, needsPillar: shared.needsPillar, named: shared.named, budget: opts.Budget,
+	}, nil
+}
+
+func orOwn(budget *Budget) *Budget {
+	if budget == nil {
+		return NewBudget(context.Background())
+	}
+	return budget
+}
+
+// Within returns the same target, whose matches draw on budget. It is for one that outlives a call.
+func (t *Target) Within(budget *Budget) *Target {
+	bound := *t
+	bound.budget = budget
+	return &bound
 }
 
 // Match reports whether the target selects m. A minion whose grains or pillar are
 // not known is selected only if the other terms settle it. The error
-// means that a regular expression passed its limits; give up the whole target then.
+// means that a pattern passed its limits or the budget has ended; give up the whole target then.
 func (t *Target) Match(m Minion) (bool, error) {
 	selected, _, err := t.Settle(m)
 	return selected, err
@@ -93,7 +116,7 @@ func (t *Target) Match(m Minion) (bool, error) {
 
 // Settle is Match, and also reports whether the answer stands whatever m's unknown grains or pillar are.
 func (t *Target) Settle(m Minion) (selected, settled bool, err error) {
-	result, err := t.root.match(m)
+	result, err := t.root.match(m, orOwn(t.budget))
 	if err != nil {
 		return false, false, fmt.Errorf("cannot match the target against %s: %w", m.ID, err)
 	}

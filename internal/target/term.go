@@ -5,14 +5,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/dlclark/regexp2/v2"
-
 	"brine/internal/value"
 )
 
 // builder is the state that an expression shares with the nodegroups it uses.
 type builder struct {
 	nodegroups map[string]value.Value
+	budget     *Budget
 	// openGroups are the nodegroups being read, outermost first.
 	openGroups []string
 
@@ -81,6 +80,9 @@ func (p *parser) term(t term) (node, error) {
 		return p.expand(t)
 	}
 	built, wrong := p.build(t)
+	if p.budget.Err() != nil {
+		return nil, p.fail(t.offset, "its patterns are too much work to prepare", "use fewer or shorter ones, and put ids in a list")
+	}
 	if wrong != nil {
 		return nil, p.fail(t.offset+wrong.offset, wrong.cause, wrong.fix)
 	}
@@ -94,23 +96,23 @@ func (b *builder) build(t term) (node, *mistake) {
 	case List:
 		return b.list(t.text)
 	case PCRE:
-		matches, wrong := compileRegexp(t.text, regexp2.None)
+		matches, wrong := compileIDRegexp(t.text, b.budget)
 		return idRegexp(matches), wrong
 	case Grain:
 		b.needsGrains = true
-		return parseKeyed(t.text, t.delimiter, foldedGlob, grainsOf)
+		return b.parseKeyed(t.text, t.delimiter, foldedGlob, grainsOf)
 	case GrainPCRE:
 		b.needsGrains = true
-		return parseKeyed(t.text, t.delimiter, foldedRegexp, grainsOf)
+		return b.parseKeyed(t.text, t.delimiter, foldedRegexp, grainsOf)
 	case IPCIDR:
 		b.needsGrains = true
 		return parseSubnet(t.text)
 	case Pillar:
 		b.needsPillar = true
-		return parseKeyed(t.text, t.delimiter, foldedGlob, pillarOf)
+		return b.parseKeyed(t.text, t.delimiter, foldedGlob, pillarOf)
 	case PillarPCRE:
 		b.needsPillar = true
-		return parseKeyed(t.text, t.delimiter, foldedRegexp, pillarOf)
+		return b.parseKeyed(t.text, t.delimiter, foldedRegexp, pillarOf)
 	case rangeKind:
 		return nil, &mistake{0, "targeting by range server is not supported", "select by a grain, a list or a nodegroup"}
 	default:

@@ -152,7 +152,7 @@ func newJob() jobs.Job {
 
 func (m *master) submit(job jobs.Job, minions string) jobs.Key {
 	m.t.Helper()
-	stored, err := m.Submit(job, ids(minions), store.Audit{})
+	stored, err := m.Submit(context.Background(), job, ids(minions), store.Audit{})
 	m.must(err)
 	return stored.Key
 }

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"context"
 	"errors"
 	"testing"
 	"time"
@@ -23,7 +24,7 @@ func TestAJobThatCannotBeStoredIsNeverSent(t *testing.T) {
 			a := m.attach("a")
 			job.IdempotencyKey = "key"
 			m.disk.full.Store(true)
-			_, err := m.Submit(job, ids("a b"), store.Audit{})
+			_, err := m.Submit(context.Background(), job, ids("a b"), store.Audit{})
 			m.wantRefused(err)
 			m.disk.full.Store(false)
 			pass(time.Minute)

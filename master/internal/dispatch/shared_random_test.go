@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -87,7 +88,7 @@ func (s *storm) submit(m *master) {
 	if s.IntN(2) == 0 {
 		job = rolloutJob(jobs.Rollout{Size: jobs.Amount(fmt.Sprint(stormBatch)), Wait: time.Duration(s.IntN(2)) * time.Second})
 	}
-	if stored, err := m.Submit(job, ids(stormMinions), store.Audit{}); err == nil {
+	if stored, err := m.Submit(context.Background(), job, ids(stormMinions), store.Audit{}); err == nil {
 		if s.jobs = append(s.jobs, stored.Key); job.Rollout != nil {
 			s.rollouts = append(s.rollouts, stored.Key)
 		}

@@ -152,7 +152,7 @@ func TestAnOutageOfTheDatabaseLosesNothing(t *testing.T) {
 		b.want("Job")
 		one.client.Down.Store(true)
 		two.client.Down.Store(true)
-		if _, err := one.Submit(newJob(), ids("a"), store.Audit{}); !errors.Is(err, store.ErrUnavailable) || a.tryReport(job, jobs.Succeeded, "") == nil {
+		if _, err := one.Submit(context.Background(), newJob(), ids("a"), store.Audit{}); !errors.Is(err, store.ErrUnavailable) || a.tryReport(job, jobs.Succeeded, "") == nil {
 			t.Errorf("work was taken without a database: %v", err)
 		}
 		b.detach()
@@ -175,7 +175,7 @@ func TestACommitWhoseAnswerIsLostHappensOnce(t *testing.T) {
 		job := newJob()
 		job.IdempotencyKey = "again"
 		one.client.LoseAnswer.Store(true)
-		if _, err := one.Submit(job, ids("a b"), store.Audit{}); !errors.Is(err, store.ErrUncertain) {
+		if _, err := one.Submit(context.Background(), job, ids("a b"), store.Audit{}); !errors.Is(err, store.ErrUncertain) {
 			t.Fatal(err)
 		}
 		key := one.submit(job, "a b")
@@ -212,7 +212,7 @@ func TestOneMasterOwnsTheEventsOfACommitWhoseAnswerIsLost(t *testing.T) {
 	onCluster(t, func(one, two *master) {
 		a := one.attach("a")
 		one.client.LoseAnswer.Store(true)
-		_, _ = one.Submit(newJob(), ids("a"), store.Audit{})
+		_, _ = one.Submit(context.Background(), newJob(), ids("a"), store.Audit{})
 		pass(2 * time.Second)
 		a.want("Job")
 		for m, elsewhere := range map[*master]bool{one: false, two: true} {

@@ -1,12 +1,14 @@
 package dispatch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"time"
 
 	"brine/jobs"
+	"brine/master/internal/caller"
 	"brine/master/internal/store"
 	"brine/proto"
 )
@@ -16,8 +18,9 @@ var ErrKeyReused = errors.New("that idempotency key was used for a different job
 
 // Submit gives the job an id, stores it for the given minions, and publishes it
 // to those that are connected. For a repeated idempotency key it returns the first job.
-// The audit record is completed, and committed with the job.
-func (d *Dispatcher) Submit(job jobs.Job, minions []jobs.MinionID, audit store.Audit) (stored *jobs.Job, err error) {
+// The audit record is completed, and committed with the job. If the caller has gone
+// when the job's turn comes, there is no job, and the error is caller.ErrGone.
+func (d *Dispatcher) Submit(ctx context.Context, job jobs.Job, minions []jobs.MinionID, audit store.Audit) (stored *jobs.Job, err error) {
 	if len(minions) == 0 {
 		return nil, errors.New("a job needs a target")
 	}
@@ -25,6 +28,9 @@ func (d *Dispatcher) Submit(job jobs.Job, minions []jobs.MinionID, audit store.A
 		var err error
 		if stored, err = t.earlier(&job); stored != nil || err != nil {
 			return err
+		}
+		if caller.Gone(ctx) {
+			return caller.ErrGone
 		}
 		job.Key, job.Created = jobs.Key{ID: t.nextID()}, t.now
 		stored = &job

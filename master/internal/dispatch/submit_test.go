@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -91,7 +92,7 @@ func TestIdempotencyKeyMakesOneJob(t *testing.T) {
 			m.t.Errorf("got the jobs %v", keys)
 		}
 		job.Call.Words = []string{"false"}
-		if _, err := m.Submit(job, ids("a"), store.Audit{}); !errors.Is(err, ErrKeyReused) {
+		if _, err := m.Submit(context.Background(), job, ids("a"), store.Audit{}); !errors.Is(err, ErrKeyReused) {
 			m.t.Errorf("another job under the key: %v", err)
 		}
 	})
@@ -125,7 +126,7 @@ func TestAMinionHasOnlySoManyOpenJobs(t *testing.T) {
 func TestAStoppedDispatcherRefuses(t *testing.T) {
 	onMaster(t, func(m *master) {
 		m.stop()
-		if _, err := m.Submit(newJob(), ids("a"), store.Audit{}); !errors.Is(err, ErrStopped) {
+		if _, err := m.Submit(context.Background(), newJob(), ids("a"), store.Audit{}); !errors.Is(err, ErrStopped) {
 			m.t.Errorf("got %v", err)
 		}
 	})

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -125,9 +126,13 @@ func (f *Fleet) Sample(minions []jobs.MinionID, count int) []jobs.MinionID {
 
 // Resolve returns the accepted minions that a target selects, sorted, and the
 // ids that it names although they have no accepted key.
-func (f *Fleet) Resolve(selector *target.Target) (selected []jobs.MinionID, missing []string, err error) {
+func (f *Fleet) Resolve(ctx context.Context, selector *target.Target) (selected []jobs.MinionID, missing []string, err error) {
 	var undecided []store.Grains
 	for _, candidate := range f.Grains() {
+		// Unpacking grains is work that the target's budget does not see.
+		if selector.NeedsGrains() && ctx.Err() != nil {
+			return nil, nil, context.Cause(ctx)
+		}
 		matches, settled, err := selector.Settle(asTarget(candidate, selector, nil))
 		switch {
 		case err != nil:
@@ -142,7 +147,7 @@ func (f *Fleet) Resolve(selector *target.Target) (selected []jobs.MinionID, miss
 		}
 	}
 	if len(undecided) > 0 {
-		more, err := f.selectByPillar(selector, undecided)
+		more, err := f.selectByPillar(ctx, selector, undecided)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -158,9 +163,9 @@ func (f *Fleet) Resolve(selector *target.Target) (selected []jobs.MinionID, miss
 	return selected, slices.Compact(missing), nil
 }
 
-func (f *Fleet) selectByPillar(selector *target.Target, candidates []store.Grains) (selected []jobs.MinionID, err error) {
+func (f *Fleet) selectByPillar(ctx context.Context, selector *target.Target, candidates []store.Grains) (selected []jobs.MinionID, err error) {
 	matches := make([]bool, len(candidates))
-	err = f.Pillars.Visit(candidates, func(at int, pillar *value.Map) (err error) {
+	err = f.Pillars.Visit(ctx, candidates, func(at int, pillar *value.Map) (err error) {
 		matches[at], err = selector.Match(asTarget(candidates[at], selector, pillar))
 		return err
 	})

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -79,6 +80,11 @@ func act(handle func(*call) error) handler {
 // pass adapts a call that takes its caller and the request's body.
 func pass[Request, Reply any](handle func(gate.Principal, *Request) (Reply, error)) handler {
 	return exchange(func(c *call, request *Request) (Reply, error) { return handle(c.operator, request) })
+}
+
+// passWithin is pass for a call that ends with its request.
+func passWithin[Request, Reply any](handle func(context.Context, gate.Principal, *Request) (Reply, error)) handler {
+	return exchange(func(c *call, request *Request) (Reply, error) { return handle(c.Context(), c.operator, request) })
 }
 
 // exchange adapts a handler that has a request body. A field that the master does not know

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"brine/internal/api"
+	"brine/master/internal/caller"
 	"brine/master/internal/gate"
 	"brine/master/internal/seats"
 )
@@ -68,7 +69,7 @@ func (v *visit) reseat(change func()) {
 }
 
 func (d *doorman) opened(ctx context.Context, conn net.Conn) context.Context {
-	ctx = gate.Identify(ctx, conn)
+	ctx = caller.On(gate.Identify(ctx, conn), conn)
 	peer := gate.PeerOf(ctx, conn.RemoteAddr().String())
 	if peer.Privileged {
 		return ctx

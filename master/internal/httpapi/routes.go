@@ -45,7 +45,7 @@ var limit = parameter{"limit", "integer", "How many: 50 by default, at most 10,0
 func (s *Server) jobRoutes() []route {
 	calls := s.Calls
 	return []route{
-		at("POST /v1/jobs", "Start a job. It is stored before it is sent.", pass(calls.Submit)),
+		at("POST /v1/jobs", "Start a job. It is stored before it is sent.", passWithin(calls.Submit)),
 		at("GET /v1/jobs", "List jobs, newest first.", answer(s.listJobs), limit,
 			parameter{"before", "string", "Start after this job."},
 			parameter{"active", "boolean", "Leave out the jobs that are done."},
@@ -59,9 +59,9 @@ func (s *Server) jobRoutes() []route {
 			return calls.Cancel(c.operator, c.PathValue("jid"))
 		})),
 		at("POST /v1/jobs/{jid}/retry", "Run a job again where it has not succeeded.", exchange(func(c *call, request *api.Retry) (*api.Receipt, error) {
-			return calls.Retry(c.operator, c.PathValue("jid"), request)
+			return calls.Retry(c.Context(), c.operator, c.PathValue("jid"), request)
 		})),
-		at("POST /v1/preview", "Learn who would get a job.", pass(calls.Preview)),
+		at("POST /v1/preview", "Learn who would get a job.", passWithin(calls.Preview)),
 		at("POST /v1/runners", "Run a function on the master.", exchange(s.run)),
 		at("GET /v1/events", "Read events.", streams[api.Event](s.streamEvents),
 			parameter{"match", "string", "Only tags that fit this glob. It may be repeated."},
@@ -148,7 +148,7 @@ func (s *Server) grains(c *call) (json.RawMessage, error) {
 }
 
 func (s *Server) run(c *call, request *api.RunnerCall) (*api.Answer, error) {
-	returned, err := s.Calls.Run(c.operator, jobs.Call{Function: request.Function, Words: request.Words})
+	returned, err := s.Calls.Run(c.Context(), c.operator, jobs.Call{Function: request.Function, Words: request.Words})
 	if err != nil {
 		return nil, err
 	}

@@ -94,7 +94,7 @@ func (s *Service) Write(link *transport.MinionLink, request *transport.Request, 
 		reply := busy("the link has ended")
 		if s.writes.Acquire(link.Context(), 1) == nil {
 			reply = proto.Encode(&proto.Ack{})
-			if err := s.write(link.Session(), asked); err != nil {
+			if err := s.write(link.Context(), link.Session(), asked); err != nil {
 				reply = s.refusal(id, err)
 			}
 			s.writes.Release(1)
@@ -119,7 +119,7 @@ func (s *Service) Get(link *transport.MinionLink, request *transport.Request, as
 	go func() {
 		reply := busy("the link has ended")
 		if s.reads.Acquire(ctx, 1) == nil {
-			if page, err := s.page(id, asked); err != nil {
+			if page, err := s.page(ctx, id, asked); err != nil {
 				reply = s.refusal(id, err)
 			} else {
 				reply = proto.Encode(page)

@@ -55,7 +55,7 @@ func TestThousandsOfMinionsComeInPages(t *testing.T) {
 	for asker, want := range map[jobs.MinionID]int{webID(1): 5000, webID(10): 0} {
 		request, got := &proto.MineGet{Target: "web*", TargetType: "glob", Names: []string{"key", "absent"}}, 0
 		for more := true; more; more = request.After != "" {
-			page, err := s.page(asker, request)
+			page, err := s.page(t.Context(), asker, request)
 			must(t, err)
 			encoded, received := proto.Marshal(page), &proto.MinePage{}
 			must(t, proto.Unmarshal(encoded, received))
@@ -78,7 +78,7 @@ func TestThousandsOfMinionsComeInPages(t *testing.T) {
 
 func TestAWriteAfterTheKeysDeletionLeavesNothing(t *testing.T) {
 	s := serve(t, 1)
-	err := s.write(&crypto.Session{Minion: "deleted"}, &proto.MineWrite{Put: []proto.MineEntry{{Name: "key", Data: value.PackText("x")}}})
+	err := s.write(t.Context(), &crypto.Session{Minion: "deleted"}, &proto.MineWrite{Put: []proto.MineEntry{{Name: "key", Data: value.PackText("x")}}})
 	if left, _ := s.table.All(store.OwnedBy("deleted")); err == nil || len(left) > 0 {
 		t.Errorf("got %v, and the entries %v", err, left)
 	}
@@ -88,14 +88,14 @@ func TestOnlyAChangeIsAnEvent(t *testing.T) {
 	s := serve(t, 1)
 	session, reader := &crypto.Session{Minion: webID(0)}, s.Events.Follow()
 	put := func(data []byte) error {
-		return s.write(session, &proto.MineWrite{Put: []proto.MineEntry{{Name: "load", Data: data}}})
+		return s.write(t.Context(), session, &proto.MineWrite{Put: []proto.MineEntry{{Name: "load", Data: data}}})
 	}
 	must(t, put(value.PackText("low")))
 	must(t, put(value.PackText("low")))
 	if put([]byte{0xdd, 0xff}) == nil {
 		t.Error("a value that no reader can unpack was stored")
 	}
-	must(t, s.write(session, &proto.MineWrite{Clear: true}))
+	must(t, s.write(t.Context(), session, &proto.MineWrite{Clear: true}))
 	published, _, err := reader.Read(t.Context())
 	must(t, err)
 	var got []string

@@ -1,6 +1,7 @@
 package mine
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -20,8 +21,12 @@ const (
 	pageTime  = time.Second
 )
 
-func (s *Service) page(asker jobs.MinionID, asked *proto.MineGet) (*proto.MinePage, error) {
-	selector, err := s.parse(asked.TargetType, asked.Target)
+// allowWork bounds the work on all the allow_tgt of one minion's entries, in one request.
+const allowWork = time.Second
+
+func (s *Service) page(ctx context.Context, asker jobs.MinionID, asked *proto.MineGet) (*proto.MinePage, error) {
+	budget := target.NewBudget(ctx)
+	selector, err := s.parse(asked.TargetType, asked.Target, budget)
 	if err != nil {
 		return nil, fault("%v", err)
 	}
@@ -48,11 +53,12 @@ func (s *Service) page(asker jobs.MinionID, asked *proto.MineGet) (*proto.MinePa
 		if matches, err := selector.Match(asMinion(candidate, selector)); err != nil {
 			return nil, fault("%v", err)
 		} else if matches {
-			if err := who.read(candidate.ID, names, page); err != nil {
+			if err := who.read(ctx, candidate.ID, names, page); err != nil {
 				return nil, err
 			}
 		}
-		if who.size > pageBytes || len(page.Items) > pageItems || time.Since(began) > pageTime {
+		// The target's own time ends no page, or a slow one would get a new budget with each.
+		if who.size > pageBytes || len(page.Items) > pageItems || time.Since(began)-budget.Spent() > pageTime {
 			page.Next = string(candidate.ID)
 			break
 		}
@@ -79,7 +85,9 @@ type reader struct {
 	size     int
 }
 
-func (r *reader) read(owner jobs.MinionID, names []string, page *proto.MinePage) error {
+func (r *reader) read(ctx context.Context, owner jobs.MinionID, names []string, page *proto.MinePage) error {
+	// Each owner has a budget apart, so that a costly allow_tgt hides nobody else's entries.
+	budget := target.NewBudgetOf(ctx, allowWork)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		entry, err := r.table.Get(store.OwnedBy(owner) + name)
 		if errors.Is(err, store.ErrNotFound) {
@@ -87,7 +95,7 @@ func (r *reader) read(owner jobs.MinionID, names []string, page *proto.MinePage)
 		} else if err != nil {
 			return err
 		}
-		if allowed, err := r.mayRead(owner, &entry.Offer); err != nil {
+		if allowed, err := r.mayRead(ctx, owner, &entry.Offer, budget); err != nil {
 			return err
 		} else if allowed {
 			page.Items = append(page.Items, proto.MineItem{Minion: owner, Name: name, Data: entry.Offer.Data})
@@ -98,17 +106,21 @@ func (r *reader) read(owner jobs.MinionID, names []string, page *proto.MinePage)
 }
 
 // mayRead denies an entry whose allow_tgt has stopped working. An error would let one minion fail everybody's reads.
-func (r *reader) mayRead(owner jobs.MinionID, offer *proto.MineEntry) (bool, error) {
+func (r *reader) mayRead(ctx context.Context, owner jobs.MinionID, offer *proto.MineEntry, budget *target.Budget) (bool, error) {
 	key := [2]string{offer.AllowType, offer.Allow}
 	allowed, known := r.verdicts[key]
 	if known || offer.Allow == "" {
 		return allowed || !known, nil
 	}
-	selector, err := r.parse(offer.AllowType, offer.Allow)
+	if budget.Err() != nil {
+		return false, nil //nolint:nilerr // The log has the entry that used the budget up.
+	}
+	fresh := budget.Spent() == 0
+	selector, err := r.parse(offer.AllowType, offer.Allow, budget)
 	if err == nil {
 		minion := asMinion(r.grains, selector)
 		if selector.NeedsPillar() {
-			if minion.Pillar, err = r.ownPillar(); err != nil {
+			if minion.Pillar, err = r.ownPillar(ctx); err != nil {
 				return false, err
 			}
 		}
@@ -117,15 +129,18 @@ func (r *reader) mayRead(owner jobs.MinionID, offer *proto.MineEntry) (bool, err
 	if err != nil {
 		r.Log.Warn().Err(err).Str("minion", string(owner)).Str("entry", offer.Name).Msg("an entry of the mine is hidden, since its allow_tgt fails")
 	}
-	r.verdicts[key] = allowed && err == nil
-	return r.verdicts[key], nil
+	// A text that failed on what its owner had left may work for another.
+	if allowed = allowed && err == nil; err == nil || fresh {
+		r.verdicts[key] = allowed
+	}
+	return allowed, nil
 }
 
-func (r *reader) ownPillar() (*value.Map, error) {
+func (r *reader) ownPillar(ctx context.Context) (*value.Map, error) {
 	if r.pillar != nil {
 		return r.pillar, nil
 	}
-	err := r.Fleet.Pillars.Visit([]store.Grains{r.grains}, func(_ int, pillar *value.Map) error {
+	err := r.Fleet.Pillars.Visit(ctx, []store.Grains{r.grains}, func(_ int, pillar *value.Map) error {
 		r.pillar = pillar
 		return nil
 	})

@@ -2,6 +2,7 @@ package mine
 
 import (
 	"bytes"
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -16,8 +17,8 @@ import (
 // maxValueItems bounds the items of one value, which every reader unpacks.
 const maxValueItems = 1 << 18
 
-func (s *Service) write(session *crypto.Session, asked *proto.MineWrite) error {
-	if err := s.checkOffers(asked.Put); err != nil {
+func (s *Service) write(ctx context.Context, session *crypto.Session, asked *proto.MineWrite) error {
+	if err := s.checkOffers(asked.Put, target.NewBudgetOf(ctx, allowWork)); err != nil {
 		return err
 	}
 	id, prefix := session.Minion, store.OwnedBy(session.Minion)
@@ -64,7 +65,7 @@ func (s *Service) write(session *crypto.Session, asked *proto.MineWrite) error {
 }
 
 // checkOffers keeps one minion from storing what would fail the others' reads.
-func (s *Service) checkOffers(offers []proto.MineEntry) error {
+func (s *Service) checkOffers(offers []proto.MineEntry, budget *target.Budget) error {
 	for _, offer := range offers {
 		err := value.CheckPacked(offer.Data, maxValueItems)
 		if err == nil {
@@ -76,15 +77,15 @@ func (s *Service) checkOffers(offers []proto.MineEntry) error {
 		if offer.Allow == "" {
 			continue
 		}
-		if _, err := s.parse(offer.AllowType, offer.Allow); err != nil {
+		if _, err := s.parse(offer.AllowType, offer.Allow, budget); err != nil {
 			return fault("the allow_tgt of %q: %v", offer.Name, err)
 		}
 	}
 	return nil
 }
 
-func (s *Service) parse(kind, expr string) (*target.Target, error) {
-	return target.Parse(target.Kind(kind), expr, target.Options{Nodegroups: s.Settings().Nodegroups})
+func (s *Service) parse(kind, expr string, budget *target.Budget) (*target.Target, error) {
+	return target.Parse(target.Kind(kind), expr, target.Options{Nodegroups: s.Settings().Nodegroups, Budget: budget})
 }
 
 func checkRoom(entries map[string]proto.MineEntry) error {

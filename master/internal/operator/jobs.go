@@ -42,6 +42,7 @@ func (s *Service) Jobs(p gate.Principal, request JobQuery) ([]*api.Job, error) {
 	if sees := p.Sees(); sees.Nowhere() || request.Minion != "" && !sees.Has(request.Minion) {
 		return nil, s.Gate.Deny(p, store.Audit{Action: "job.list", Target: string(request.Minion)}, "list those jobs")
 	}
+	s.awaitCommits()
 	listed := []*api.Job{}
 	query := store.Query{Limit: request.Limit, Unsettled: request.Active, Visit: func(summary store.Summary) bool {
 		if request.Active && summary.Done() {

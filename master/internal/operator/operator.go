@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 
@@ -15,6 +16,7 @@ import (
 	"brine/internal/config"
 	"brine/master/internal/audit"
 	"brine/master/internal/backup"
+	"brine/master/internal/caller"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
@@ -39,6 +41,8 @@ type Service struct {
 
 	// shelves has the *shelf of each account.
 	shelves sync.Map
+	// committing counts the new jobs that are with the dispatcher.
+	committing atomic.Int32
 }
 
 // Classify gives any error of a call the code that callers go by.
@@ -53,7 +57,7 @@ func Classify(err error) *api.Error {
 	case errors.Is(err, fleet.ErrKeyChanged), errors.Is(err, fleet.ErrMasterKey),
 		errors.Is(err, fleet.ErrTooManyTokens), errors.Is(err, dispatch.ErrKeyReused), errors.Is(err, transfers.ErrFull):
 		code = api.CodeConflict
-	case errors.Is(err, dispatch.ErrStopped):
+	case errors.Is(err, dispatch.ErrStopped), errors.Is(err, caller.ErrGone):
 		code = api.CodeStopping
 	case errors.Is(err, store.ErrUncertain):
 		code = api.CodeUncertain

@@ -2,12 +2,12 @@ package operator
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"brine/internal/api"
 	"brine/internal/target"
 	"brine/jobs"
-	"brine/master/internal/audit"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
 	"brine/proto"
@@ -15,7 +15,7 @@ import (
 
 // Retry runs a job again where it has not succeeded, of the targets that p sees.
 // Only the master has the old one's secrets.
-func (s *Service) Retry(p gate.Principal, jid string, request *api.Retry) (*api.Receipt, error) {
+func (s *Service) Retry(ctx context.Context, p gate.Principal, jid string, request *api.Retry) (*api.Receipt, error) {
 	first, attempt, err := s.controlledJob(p, "job.retry", jid)
 	if err == nil {
 		attempt.Minions, err = s.Store.Minions(first.Key)
@@ -53,7 +53,7 @@ func (s *Service) Retry(p gate.Principal, jid string, request *api.Retry) (*api.
 	attempt.Detail = "a retry of " + job.Key.String()
 	job.Retries = cmp.Or(job.Retries, job.Key.ID)
 	job.Target, job.TargetType = joinIDs(minions), string(target.List)
-	stored, err := s.Dispatcher.Submit(job, minions, audit.Complete(p.Sign(attempt), api.Allowed))
+	stored, err := s.commit(ctx, job, minions, p.Sign(attempt))
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"strings"
 
@@ -22,7 +23,7 @@ const (
 )
 
 // Run calls a runner, which sees only the minions and jobs that p may.
-func (s *Service) Run(p gate.Principal, call jobs.Call) (returned value.Value, err error) {
+func (s *Service) Run(ctx context.Context, p gate.Principal, call jobs.Call) (returned value.Value, err error) {
 	if err := call.Validate(); err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "%v", err)
 	}
@@ -36,24 +37,26 @@ func (s *Service) Run(p gate.Principal, call jobs.Call) (returned value.Value, e
 	}
 	// Dashboards ask these every few seconds, and they tell no more than the listings do.
 	if module == "jobs" || module == "manage" || module == "cache" {
-		return s.runnersFor(p).Run(call)
+		s.awaitCommits()
+		returned, err = s.runnersFor(ctx, p).Run(call)
+		return returned, unlessGivenUp(ctx, err)
 	}
 	var failure error
 	err = s.Audit.Do(p.Sign(record), func() error {
-		if returned, failure = s.runnersFor(p).Run(call); failure != nil && module == "pillar" {
+		if returned, failure = s.runnersFor(ctx, p).Run(call); failure != nil && module == "pillar" {
 			return errors.New("the reason may quote the pillar, so only the caller got it")
 		}
 		return failure
 	})
-	return returned, cmp.Or(failure, err)
+	return returned, unlessGivenUp(ctx, cmp.Or(failure, err))
 }
 
-func (s *Service) runnersFor(p gate.Principal) *runners.Runners {
+func (s *Service) runnersFor(ctx context.Context, p gate.Principal) *runners.Runners {
 	return &runners.Runners{
-		Fleet: s.Fleet, Store: s.jobsFor(p),
+		Context: ctx, Fleet: s.Fleet, Store: s.jobsFor(p),
 		Mine: runners.Mine{Entries: mine.Table(s.Store), Reach: p.Reads("mine.get"), Restricted: p.Runs("mine.get").Everywhere()},
 		Match: func(selection api.Selection) ([]jobs.MinionID, []string, error) {
-			found, err := s.matchWithin(p, p.Sees(), selection)
+			found, err := s.matchWithin(ctx, p, p.Sees(), selection)
 			return found.Minions, found.Missing, err
 		},
 		FindJob: func(jid string) (store.Summary, error) { return s.findJob(p, jid) },

@@ -2,6 +2,7 @@ package operator
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"brine/internal/api"
@@ -23,14 +24,16 @@ type matched struct {
 	unseen []jobs.MinionID
 }
 
-func (s *Service) match(p gate.Principal, selection api.Selection) (found matched, err error) {
+func (s *Service) match(ctx context.Context, p gate.Principal, selection api.Selection) (found matched, err error) {
 	if selection.Subset != nil && *selection.Subset < 1 {
 		return found, api.Errorf(api.CodeInvalid, "a subset has at least one minion")
 	}
 	kind := cmp.Or(target.Kind(selection.TargetType), target.Glob)
-	selector, err := target.Parse(kind, selection.Target, target.Options{Delimiter: selection.Delimiter, Nodegroups: s.Config().Nodegroups})
+	selector, err := target.Parse(kind, selection.Target, target.Options{
+		Delimiter: selection.Delimiter, Nodegroups: s.Config().Nodegroups, Budget: target.NewBudget(ctx),
+	})
 	if err != nil {
-		return found, api.Errorf(api.CodeInvalid, "%v", err)
+		return found, unlessGivenUp(ctx, api.Errorf(api.CodeInvalid, "%v", err))
 	}
 	// By what matches, a pillar can be read a letter at a time.
 	if selector.NeedsPillar() && !p.Reads("pillar.items").Everywhere() {
@@ -39,8 +42,8 @@ func (s *Service) match(p gate.Principal, selection api.Selection) (found matche
 	if err := s.Fleet.Sync(); err != nil {
 		return found, err
 	}
-	if found.selected, found.missing, err = s.Fleet.Resolve(selector); err != nil {
-		return found, api.Errorf(api.CodeInvalid, "%v", err)
+	if found.selected, found.missing, err = s.Fleet.Resolve(ctx, selector); err != nil {
+		return found, unlessGivenUp(ctx, api.Errorf(api.CodeInvalid, "%v", err))
 	}
 	if sees := p.Sees(); !sees.Everywhere() {
 		named := selector.Named()
@@ -59,8 +62,8 @@ func (s *Service) match(p gate.Principal, selection api.Selection) (found matche
 }
 
 // matchWithin is match for a caller who only looks. It leaves out, and counts, what is beyond reach.
-func (s *Service) matchWithin(p gate.Principal, reach gate.Reach, selection api.Selection) (api.Preview, error) {
-	found, err := s.match(p, selection)
+func (s *Service) matchWithin(ctx context.Context, p gate.Principal, reach gate.Reach, selection api.Selection) (api.Preview, error) {
+	found, err := s.match(ctx, p, selection)
 	within, beyond := reach.Split(found.selected)
 	if selection.Subset != nil && err == nil {
 		within = s.Fleet.Sample(within, *selection.Subset)
@@ -73,8 +76,8 @@ func (s *Service) matchWithin(p gate.Principal, reach gate.Reach, selection api.
 
 // resolve returns the targets of a new job. An id without a key is among them,
 // so that the job names it and does not succeed.
-func (s *Service) resolve(p gate.Principal, attempt store.Audit, call jobs.Call, selection api.Selection) ([]jobs.MinionID, error) {
-	found, err := s.match(p, selection)
+func (s *Service) resolve(ctx context.Context, p gate.Principal, attempt store.Audit, call jobs.Call, selection api.Selection) ([]jobs.MinionID, error) {
+	found, err := s.match(ctx, p, selection)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +116,7 @@ func (s *Service) seen(p gate.Principal) (gate.Reach, error) {
 }
 
 // Preview returns who would get a job.
-func (s *Service) Preview(p gate.Principal, request *api.PreviewRequest) (api.Preview, error) {
+func (s *Service) Preview(ctx context.Context, p gate.Principal, request *api.PreviewRequest) (api.Preview, error) {
 	reach, err := s.seen(p)
 	if err != nil {
 		return api.Preview{}, err
@@ -121,7 +124,7 @@ func (s *Service) Preview(p gate.Principal, request *api.PreviewRequest) (api.Pr
 	if request.Function != "" {
 		reach = p.Runs(request.Function)
 	}
-	return s.matchWithin(p, reach, request.Selection)
+	return s.matchWithin(ctx, p, reach, request.Selection)
 }
 
 // Minions says how each accepted minion stands, of those that p may see.

@@ -2,20 +2,21 @@ package operator
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 
 	"brine/internal/api"
 	"brine/internal/target"
 	"brine/jobs"
-	"brine/master/internal/audit"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
 	"brine/proto"
 )
 
 // Submit starts a job, if p may run it on every minion that its target takes.
-func (s *Service) Submit(p gate.Principal, request *api.Submission) (*api.Receipt, error) {
+// Once ctx has ended it starts none.
+func (s *Service) Submit(ctx context.Context, p gate.Principal, request *api.Submission) (*api.Receipt, error) {
 	job, err := s.checkSubmission(p, request)
 	if err != nil {
 		return nil, err
@@ -33,11 +34,11 @@ func (s *Service) Submit(p gate.Principal, request *api.Submission) (*api.Receip
 		return nil, err
 	}
 	if stored == nil {
-		minions, err := s.resolve(p, attempt, job.Call, request.Selection)
+		minions, err := s.resolve(ctx, p, attempt, job.Call, request.Selection)
 		if err != nil {
 			return nil, err
 		}
-		if stored, err = s.Dispatcher.Submit(job, minions, audit.Complete(p.Sign(attempt), api.Allowed)); err != nil {
+		if stored, err = s.commit(ctx, job, minions, p.Sign(attempt)); err != nil {
 			return nil, err
 		}
 	}

@@ -81,8 +81,7 @@ func (s *Service) explain(ctx context.Context, id jobs.MinionID, err error) erro
 }
 
 // Show returns a minion's pillar for an operator. The error may quote any pillar file.
-func (s *Service) Show(minion pillar.Minion) (data value.Value, err error) {
-	ctx := context.Background()
+func (s *Service) Show(ctx context.Context, minion pillar.Minion) (data value.Value, err error) {
 	err = s.inSlot(ctx, func() error {
 		packed, err := s.open(s.config()).Render(ctx, minion)
 		if err == nil {
@@ -94,8 +93,7 @@ func (s *Service) Show(minion pillar.Minion) (data value.Value, err error) {
 }
 
 // Top returns what the pillar's top files give to a minion. The error is as Show's.
-func (s *Service) Top(minion pillar.Minion) (entries []top.Entry, err error) {
-	ctx := context.Background()
+func (s *Service) Top(ctx context.Context, minion pillar.Minion) (entries []top.Entry, err error) {
 	err = s.inSlot(ctx, func() error {
 		entries, err = s.open(s.config()).Top(ctx, minion)
 		return err

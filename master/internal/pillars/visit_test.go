@@ -60,7 +60,7 @@ func TestVisitRendersOnlyWhatHasChanged(t *testing.T) {
 	check := func(want string, wantRenders int64) {
 		t.Helper()
 		got := make([]string, len(fleet))
-		err := service.Visit(fleet, func(at int, pillar *value.Map) error { got[at] = value.Repr(pillar); return nil })
+		err := service.Visit(t.Context(), fleet, func(at int, pillar *value.Map) error { got[at] = value.Repr(pillar); return nil })
 		if count := renders.Swap(0); err != nil || strings.Join(got, "") != want || count != wantRenders {
 			t.Errorf("got %q after %d renders, %v; want %s after %d", got, count, err, want, wantRenders)
 		}
@@ -100,7 +100,7 @@ func BenchmarkVisit9000(b *testing.B) {
 				if name == "cold" {
 					service.known = nil
 				}
-				if err := service.Visit(fleet, func(int, *value.Map) error { return nil }); err != nil {
+				if err := service.Visit(b.Context(), fleet, func(int, *value.Map) error { return nil }); err != nil {
 					b.Fatal(err)
 				}
 			}

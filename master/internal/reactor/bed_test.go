@@ -125,7 +125,7 @@ func (b *bed) note(p gate.Principal, what string, call jobs.Call) (number int) {
 	return len(b.calls)
 }
 
-func (b *bed) Submit(p gate.Principal, job *api.Submission) (*api.Receipt, error) {
+func (b *bed) Submit(_ context.Context, p gate.Principal, job *api.Submission) (*api.Receipt, error) {
 	what := strings.TrimPrefix(job.TargetType+":"+job.Target+" "+job.Function, ":")
 	id := jobs.ID(fmt.Sprintf("%020d", b.note(p, what, jobs.Call{Words: job.Words, Forms: job.Forms})))
 	b.mu.Lock()
@@ -137,7 +137,7 @@ func (b *bed) Submit(p gate.Principal, job *api.Submission) (*api.Receipt, error
 	return &api.Receipt{JID: id}, nil
 }
 
-func (b *bed) Run(p gate.Principal, call jobs.Call) (value.Value, error) {
+func (b *bed) Run(_ context.Context, p gate.Principal, call jobs.Call) (value.Value, error) {
 	b.note(p, "runner "+call.Function, call)
 	switch call.Function {
 	case "test.slow":

@@ -33,8 +33,8 @@ const (
 
 // Calls are the methods of operator.Service that reactions use.
 type Calls interface {
-	Submit(gate.Principal, *api.Submission) (*api.Receipt, error)
-	Run(gate.Principal, jobs.Call) (value.Value, error)
+	Submit(context.Context, gate.Principal, *api.Submission) (*api.Receipt, error)
+	Run(context.Context, gate.Principal, jobs.Call) (value.Value, error)
 	Wheel(gate.Principal, jobs.Call) (value.Value, error)
 }
 

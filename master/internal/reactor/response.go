@@ -105,7 +105,7 @@ func (s *response) startAll(ctx context.Context, role, file string, reactions []
 				"narrow the tag, or test data.fun", each.place, maxRepeats))
 			continue
 		}
-		s.start(ctx, file, each, s.once(ctx, file, at, each, func(each reaction) error { return s.call(p, each, next) }))
+		s.start(ctx, file, each, s.once(ctx, file, at, each, func(each reaction) error { return s.call(ctx, p, each, next) }))
 	}
 }
 
@@ -147,10 +147,10 @@ func (s *response) start(ctx context.Context, file string, each reaction, call f
 	}
 }
 
-func (s *response) call(p gate.Principal, each reaction, cause *chain) (err error) {
+func (s *response) call(ctx context.Context, p gate.Principal, each reaction, cause *chain) (err error) {
 	switch each.kind {
 	case kindRunner:
-		_, err = s.Calls.Run(p, each.call)
+		_, err = s.Calls.Run(ctx, p, each.call)
 	case kindWheel:
 		_, err = s.Calls.Wheel(p, each.call)
 	case kindLocal:
@@ -159,7 +159,7 @@ func (s *response) call(p gate.Principal, each reaction, cause *chain) (err erro
 		defer func() { started(id) }()
 		job := each.job
 		job.Function, job.Words, job.Forms = each.call.Function, each.call.Words, each.call.Forms
-		receipt, err := s.Calls.Submit(p, &job)
+		receipt, err := s.Calls.Submit(ctx, p, &job)
 		if err != nil {
 			return err
 		}

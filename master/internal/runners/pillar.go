@@ -30,7 +30,7 @@ func (r *Runners) showPillar(args function.Args) (value.Value, error) {
 	if err := r.Fleet.CheckOwnPillar(jobs.MinionID(args.Text("minion"))); err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "%v: run this at the site", err)
 	}
-	data, err := r.Fleet.Pillars.Show(r.pillarMinion(args))
+	data, err := r.Fleet.Pillars.Show(r.Context, r.pillarMinion(args))
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "cannot render the pillar: %v", err)
 	}
@@ -41,7 +41,7 @@ func (r *Runners) showPillarTop(args function.Args) (value.Value, error) {
 	if err := r.Fleet.CheckOwnPillar(jobs.MinionID(args.Text("minion"))); err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "%v: run this at the site", err)
 	}
-	entries, err := r.Fleet.Pillars.Top(r.pillarMinion(args))
+	entries, err := r.Fleet.Pillars.Top(r.Context, r.pillarMinion(args))
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "cannot read the pillar's top file: %v", err)
 	}

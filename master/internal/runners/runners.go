@@ -3,6 +3,7 @@
 package runners
 
 import (
+	"context"
 	"strings"
 
 	"brine/internal/api"
@@ -15,11 +16,13 @@ import (
 	"brine/master/internal/store"
 )
 
-// Runners holds what the functions use.
+// Runners holds what the functions use, for one call.
 type Runners struct {
-	Fleet *fleet.Fleet
-	Store store.JobReader
-	Mine  Mine
+	// Context ends when the caller has gone.
+	Context context.Context
+	Fleet   *fleet.Fleet
+	Store   store.JobReader
+	Mine    Mine
 	// Match returns the accepted minions that a selection takes, and the ids that it names in vain.
 	Match func(api.Selection) (selected []jobs.MinionID, missing []string, err error)
 	// FindJob takes a job's id as an operator types it.

@@ -75,7 +75,7 @@ func (c *call) prepareJob(from *fields, client string) (command, error) {
 }
 
 func (c *call) runJob(ctx context.Context, j *job, into *reply) error {
-	receipt, err := c.calls.Submit(c.operator, &j.Submission)
+	receipt, err := c.calls.Submit(ctx, c.operator, &j.Submission)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"brine/internal/api"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/gate"
 	"brine/master/internal/operator"
 )
 
@@ -32,11 +33,12 @@ func (c *call) prepareOnMaster(from *fields, family string, async bool) (command
 	if work.wheel {
 		check = c.calls.CheckWheel
 	}
-	return func(_ context.Context, into *reply) error { return c.runOnMaster(work, into) }, check(work.call)
+	return func(ctx context.Context, into *reply) error { return c.runOnMaster(ctx, work, into) }, check(work.call)
 }
 
-func (c *call) runOnMaster(work masterWork, into *reply) error {
-	run, family, tag := c.calls.Run, "runner.", "salt/run/"
+func (c *call) runOnMaster(ctx context.Context, work masterWork, into *reply) error {
+	run := func(p gate.Principal, call jobs.Call) (value.Value, error) { return c.calls.Run(ctx, p, call) }
+	family, tag := "runner.", "salt/run/"
 	if work.wheel {
 		run, family, tag = c.calls.Wheel, "wheel.", "salt/wheel/"
 	}
