@@ -582,6 +582,24 @@ paths:
         default:
           $ref: '#/components/responses/Error'
       summary: Take a backup.
+  /v1/calls/{name}:
+    get:
+      parameters:
+      - in: path
+        name: name
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Empty'
+          description: Done.
+        default:
+          $ref: '#/components/responses/Error'
+      summary: Learn whether the request with this Brine-Call header is being served.
   /v1/events:
     get:
       parameters:

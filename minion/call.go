@@ -27,7 +27,7 @@ const (
 )
 
 func callCommand(dir *string) *cobra.Command {
-	var local, passRetcode bool
+	var local, full, passRetcode bool
 	var flags cli.OutputFlags
 	var overrides localFlags
 	command := &cobra.Command{
@@ -54,28 +54,37 @@ func callCommand(dir *string) *cobra.Command {
 				return err
 			}
 			out.Style = out.For(call.Function, *dir, "minion")
-			return printResult(out, result, passRetcode)
+			return printResult(out, result, full, passRetcode)
 		},
 	}
 	flags.Add(command)
 	overrides.add(command.Flags())
 	cli.IgnoreLogLevel(command.Flags())
 	command.Flags().BoolVar(&local, "local", false, "run in this process, with no daemon and no master")
+	command.Flags().BoolVar(&full, "full", false, "show the state and return code with the result")
 	command.Flags().BoolVar(&passRetcode, "retcode-passthrough", false, "exit with the function's return code")
 	return command
 }
 
-func printResult(out cli.Output, result jobs.Result, passRetcode bool) error {
+func printResult(out cli.Output, result jobs.Result, full, passRetcode bool) error {
 	returned, err := value.Unpack(result.Return)
 	if err != nil {
 		return err
 	}
 	failed := result.State != jobs.Succeeded
-	if out.Format == output.JSONL {
-		err = out.Write(out.File, value.NewMap().Set("id", value.Text("local")).Set("state", value.Text(result.State)).
-			Set("retcode", value.Int(result.Retcode)).Set("return", returned))
-	} else {
-		err = out.WriteResult(out.File, "local", returned, failed)
+	record := output.Record{State: result.State, Retcode: &result.Retcode, Return: returned, Truncated: result.Truncated}
+	if out.Format.IsJSON() && !value.FitsJSON(returned) {
+		record.Exact = result.Return
+	}
+	switch {
+	case out.Format == output.JSONL:
+		err = out.Write(out.File, record.AddTo(value.NewMap().Set("id", value.Text("local")), out.Format))
+	case full:
+		err = out.WriteResult(out.File, "local", record.AddTo(value.NewMap(), out.Format), failed)
+	default:
+		if err = out.WriteResult(out.File, "local", returned, failed); record.Exact != nil {
+			cli.Notef("JSON cannot hold this result exactly, such as its bytes that are not UTF-8. --full loses nothing.")
+		}
 	}
 	if err = cmp.Or(err, out.Finish()); err != nil || !failed {
 		return err

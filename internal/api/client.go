@@ -3,7 +3,9 @@ package api
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,10 +18,8 @@ import (
 	"brine/internal/localsock"
 )
 
-// silenceLimit is how long the master may say nothing, in a call or a stream.
-const silenceLimit = 3 * StreamHeartbeat
-
-var errSilent = fmt.Errorf("it has not answered for %v", silenceLimit)
+// NoticeHeader has a line for the user that an answer has no place for, such as that a listing is not whole.
+const NoticeHeader = "Brine-Notice"
 
 // UnreachableError means that the master did not answer.
 type UnreachableError struct {
@@ -40,6 +40,10 @@ type Client struct {
 	// base is what comes before a route in a URL.
 	address, base, token string
 	transport            *http.Transport
+	// silence replaces silenceLimit in tests.
+	silence time.Duration
+	// Notice, if set, gets each NoticeHeader of the master's answers.
+	Notice func(text string)
 }
 
 // NewClient returns a client of the master that listens on a local socket.
@@ -127,16 +131,28 @@ func (c *Client) open(ctx context.Context, method, path string, body []byte) (*w
 	if body != nil {
 		contentType = "application/json"
 	}
-	return c.send(ctx, method, path, contentType, func(*time.Timer) io.Reader { return bytes.NewReader(body) })
+	return c.send(ctx, method, path, contentType, func(*watchdog) io.Reader { return bytes.NewReader(body) })
 }
 
-// send makes the body from the timer that ends the call, which a long one must put off.
-func (c *Client) send(ctx context.Context, method, path, contentType string, body func(watchdog *time.Timer) io.Reader) (*watchedBody, error) {
-	content := &watchedBody{client: c}
+func (c *Client) newRequest(ctx context.Context, method, path string, body io.Reader) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.base+path, body)
+	if err == nil && c.token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	return request, err
+}
+
+// send makes the body from the watchdog that ends the call, which a long one must put off.
+func (c *Client) send(ctx context.Context, method, path, contentType string, body func(*watchdog) io.Reader) (*watchedBody, error) {
+	content, name := &watchedBody{client: c}, rand.Text()
 	content.ctx, content.cancel = context.WithCancelCause(ctx)
-	content.watchdog = time.AfterFunc(silenceLimit, func() { content.cancel(errSilent) })
-	defer content.watchdog.Stop()
-	request, err := http.NewRequestWithContext(content.ctx, method, c.base+path, body(content.watchdog))
+	content.watchdog = &watchdog{
+		silence: cmp.Or(c.silence, silenceLimit), giveUp: content.cancel,
+		atWork: func(within time.Duration) bool { return c.atWork(name, within) },
+	}
+	content.watchdog.wait(content.watchdog.silence)
+	defer content.watchdog.rest()
+	request, err := c.newRequest(content.ctx, method, path, body(content.watchdog))
 	if err != nil {
 		content.cancel(nil)
 		return nil, err
@@ -144,9 +160,7 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	if contentType != "" {
 		request.Header.Set("Content-Type", contentType)
 	}
-	if c.token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.token)
-	}
+	request.Header.Set(CallHeader, name)
 	response, err := c.transport.RoundTrip(request) //nolint:bodyclose // content owns the body
 	if err != nil {
 		defer content.cancel(nil)
@@ -154,6 +168,11 @@ func (c *Client) send(ctx context.Context, method, path, contentType string, bod
 	}
 	content.body = response.Body
 	if response.StatusCode == http.StatusOK {
+		for _, notice := range response.Header.Values(NoticeHeader) {
+			if c.Notice != nil {
+				c.Notice(notice)
+			}
+		}
 		return content, nil
 	}
 	defer content.Close()
@@ -175,13 +194,13 @@ type watchedBody struct {
 	body     io.ReadCloser
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
-	watchdog *time.Timer
+	watchdog *watchdog
 }
 
 func (b *watchedBody) Read(into []byte) (int, error) {
-	b.watchdog.Reset(silenceLimit)
+	b.watchdog.wait(b.watchdog.silence)
 	n, err := b.body.Read(into)
-	b.watchdog.Stop()
+	b.watchdog.rest()
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = b.explain(err)
 	}
@@ -201,7 +220,7 @@ func (b *watchedBody) explain(err error) error {
 	switch {
 	case errors.As(err, new(*UnreachableError)) || errors.As(err, new(*Error)):
 		return err
-	case errors.Is(cause, errSilent):
+	case errors.As(cause, new(silentError)):
 		err = cause
 	case cause != nil:
 		return cause

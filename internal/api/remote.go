@@ -71,7 +71,9 @@ func NewRemoteClient(address string, remote Remote) (*Client, error) {
 		}
 	}
 	dial := func(ctx context.Context, network, host string) (net.Conn, error) {
-		conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, network, host)
+		// A master goes on saying that it is at work for a connection that the network has dropped.
+		probes := net.KeepAliveConfig{Enable: true, Idle: silenceLimit / 2, Interval: silenceLimit / 6, Count: 3}
+		conn, err := (&net.Dialer{Timeout: dialTimeout, KeepAliveConfig: probes}).DialContext(ctx, network, host)
 		if err != nil {
 			return nil, &UnreachableError{Address: address, Cause: err, Dialing: true}
 		}

@@ -34,8 +34,8 @@ func (t Transfer) FilePath(minion jobs.MinionID) string {
 
 // Stage opens a transfer, with the payload that its job's targets may read.
 func Stage(ctx context.Context, c *Client, payload io.Reader) (transfer Transfer, err error) {
-	content, err := c.send(ctx, http.MethodPost, "/v1/transfers", "application/octet-stream", func(watchdog *time.Timer) io.Reader {
-		return watchedUpload{payload, watchdog}
+	content, err := c.send(ctx, http.MethodPost, "/v1/transfers", "application/octet-stream", func(watch *watchdog) io.Reader {
+		return watchedUpload{payload, watch}
 	})
 	if err != nil {
 		return transfer, err
@@ -48,16 +48,16 @@ func Stage(ctx context.Context, c *Client, payload io.Reader) (transfer Transfer
 // watchedUpload takes each read as a sign that the master is taking the body.
 type watchedUpload struct {
 	io.Reader
-	watchdog *time.Timer
+	watchdog *watchdog
 }
 
 func (u watchedUpload) Read(into []byte) (int, error) {
-	u.watchdog.Stop()
+	u.watchdog.rest()
 	n, err := u.Reader.Read(into)
 	if err != nil {
-		u.watchdog.Reset(syncLimit)
+		u.watchdog.wait(syncLimit)
 	} else {
-		u.watchdog.Reset(silenceLimit)
+		u.watchdog.wait(u.watchdog.silence)
 	}
 	return n, err
 }

@@ -98,7 +98,7 @@ func (c *copyJob) start(function string, words ...string) (*api.Receipt, error) 
 	c.submission.Function, c.submission.Words, c.submission.IdempotencyKey = function, words, c.transfer.ID
 	receipt, err := postOnce(c.app, "/v1/jobs", c.submission)
 	// After any other failure the job may have been made.
-	if errors.As(err, new(*api.Error)) {
+	if errors.As(err, new(*api.Error)) || errors.Is(err, errNoJob) {
 		c.discard(c.transfer.Path())
 	}
 	return receipt, err

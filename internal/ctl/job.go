@@ -58,7 +58,7 @@ func (a *app) jobListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if len(listed) == limit && a.forPeople() {
+			if len(listed) == limit {
 				defer cli.Notef("These are the newest %d. For older ones, add --before %s.", limit, listed[limit-1].Key())
 			}
 			return printListing(a, listed, []string{"JID", "CREATED", "USER", "TARGET", "STATE", "FUNCTION"}, func(job api.Job) []string {

@@ -47,6 +47,7 @@ func (a *app) readJob(jid string, header func(*api.Job) error, each func(*api.An
 
 func (a *app) showJobDocument(jid string, full bool) error {
 	document, targets := value.NewMap(), value.NewMap()
+	var held holder
 	err := a.readJob(jid, func(job *api.Job) error {
 		document.Set("jid", value.Text(job.JID)).Set("fun", value.Text(job.Function))
 		if full {
@@ -56,11 +57,14 @@ func (a *app) showJobDocument(jid string, full bool) error {
 		// The targets decide this, as they are read a moment after the job.
 		document.Set("done", value.Bool(true)).Set("targets", targets)
 		return nil
-	}, func(answer *api.Answer, returned value.Value) error {
+	}, func(answer *api.Answer, _ value.Value) error {
 		if answer.State.Open() {
 			document.Set("done", value.Bool(false))
 		}
-		targets.Set(string(answer.ID), record(value.NewMap(), answer, returned))
+		held.hold(answer)
+		targets.Set(string(answer.ID), output.Deferred(func() value.Value {
+			return record(value.NewMap(), answer, returnOf(answer), a.out.Format)
+		}))
 		return nil
 	})
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"brine/internal/api"
 	"brine/internal/cli"
 	"brine/internal/config"
+	"brine/internal/output"
 )
 
 // app is the flags that every command has, and what they lead to.
@@ -112,6 +113,7 @@ func (a *app) action(run func(args []string) error) func(*cobra.Command, []strin
 			return err
 		}
 		defer a.client.Close()
+		a.client.Notice = func(text string) { cli.Notef("%s", output.EscapeLine(text)) }
 		return run(args)
 	})
 }

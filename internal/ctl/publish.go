@@ -142,15 +142,24 @@ func (a *app) submit(submission api.Submission) (*api.Receipt, error) {
 	return postOnce(a, "/v1/jobs", submission)
 }
 
-// postOnce repeats a request that has an idempotency key, if the master went
-// away after it may have got it.
+// errNoJob is the outcome of a request that an interrupt has stopped in time.
+var errNoJob = errors.New("interrupted; no job was made, and nothing will run")
+
+// postOnce repeats a request that has an idempotency key, if the master went away after it
+// may have got it. If it is interrupted too late to stop the job, it returns the receipt.
 func postOnce[Request any](a *app, path string, request Request) (receipt *api.Receipt, err error) {
 	post := func() (err error) {
-		receipt, err = api.Post[*api.Receipt](a.ctx, a.client, path, request)
+		receipt, err = api.PostToOutcome[*api.Receipt](a.ctx, a.client, path, request)
 		return err
 	}
 	err = post()
-	if unreachable := (*api.UnreachableError)(nil); errors.As(err, &unreachable) && unreachable.Dialing || hasCode(err, api.CodeUnavailable) {
+	unreachable, _ := errors.AsType[*api.UnreachableError](err)
+	unsent := errors.Is(err, api.ErrNotSent) || unreachable != nil && unreachable.Dialing
+	refused := errors.As(err, new(*api.Error)) && !hasCode(err, api.CodeUncertain, api.CodeInternal)
+	switch {
+	case a.ctx.Err() != nil && (unsent || refused):
+		return nil, &cli.Error{Status: cli.Interrupted, Cause: errNoJob}
+	case unsent || hasCode(err, api.CodeUnavailable):
 		return nil, err
 	}
 	for outage := (outage{app: a}); outage.endure(err); {
@@ -158,7 +167,8 @@ func postOnce[Request any](a *app, path string, request Request) (receipt *api.R
 	}
 	switch {
 	case a.ctx.Err() != nil && err != nil:
-		return nil, cli.Errorf(cli.Interrupted, "interrupted; `%s job list` shows whether the job was made", a.typed)
+		return nil, cli.Errorf(cli.Interrupted, "interrupted, and the master has not said whether it made the job.\n"+
+			"See `%s job list`, once the master answers, before you run it again.", a.typed)
 	case isOutage(err):
 		return nil, cli.Errorf(cli.Unreachable, "%w\nThe job may have been made: see `%s job list` before you run it again.", err, a.typed)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"brine/internal/api"
+	"brine/internal/cli"
 	"brine/internal/output"
 	"brine/internal/value"
 	"brine/jobs"
@@ -19,34 +20,20 @@ type results struct {
 	to    io.Writer
 	flags *watchFlags
 
-	held   []*result
-	groups map[[sha256.Size]byte]*result
+	holder
+	held []*result
+	// altered has the minions whose answers were printed without what JSON cannot hold.
+	altered []jobs.MinionID
+	groups  map[[sha256.Size]byte]*result
 }
 
 // result is the answer of one minion or, with --group, of several.
 type result struct {
-	answer   *api.Answer
-	returned value.Value
-	minions  []jobs.MinionID
+	answer  *api.Answer
+	minions []jobs.MinionID
 }
 
 func (r *result) failed() bool { return r.answer.State != jobs.Succeeded }
-
-// record adds what --full shows of an answer to a map.
-func record(into *value.Map, answer *api.Answer, returned value.Value) *value.Map {
-	var retcode value.Value = value.None{}
-	if answer.Retcode != nil {
-		retcode = value.Int(*answer.Retcode)
-	}
-	into.Set("state", value.Text(answer.State)).Set("retcode", retcode).Set("return", returned)
-	if answer.Held != "" {
-		into.Set("held", value.Text(answer.Held))
-	}
-	if answer.Truncated > 0 {
-		into.Set("truncated", value.Int(answer.Truncated))
-	}
-	return into
-}
 
 // styleFor returns the style for the results of a function.
 func (a *app) styleFor(function string) output.Style { return a.out.For(function, a.dir, "master") }
@@ -56,11 +43,12 @@ func groupKey(answer *api.Answer, returned value.Value) [sha256.Size]byte {
 	if lasting, isRun := output.WithoutTimes(returned); isRun {
 		return sha256.Sum256(fmt.Appendf(nil, "states %s %d %s", answer.State, *answer.Retcode, value.Repr(lasting)))
 	}
-	return sha256.Sum256(fmt.Appendf(nil, "%s %d %s %s", answer.State, *answer.Retcode, answer.Return, answer.Exact))
+	plain, exact := sha256.Sum256(answer.Return), sha256.Sum256(answer.Exact)
+	return sha256.Sum256(fmt.Appendf(nil, "%s %d %x %x", answer.State, *answer.Retcode, plain, exact))
 }
 
 func (r *results) add(answer *api.Answer, returned value.Value) error {
-	next := &result{answer: answer, returned: returned, minions: []jobs.MinionID{answer.ID}}
+	next := &result{answer: answer, minions: []jobs.MinionID{answer.ID}}
 	if r.flags.group {
 		key := groupKey(answer, returned)
 		if same := r.groups[key]; same != nil {
@@ -72,18 +60,21 @@ func (r *results) add(answer *api.Answer, returned value.Value) error {
 		}
 		r.groups[key] = next
 	} else if r.style.Format.Streams() && !r.flags.static {
-		return r.print(next)
+		return r.print(next, returned)
 	}
-	answer.Return, answer.Exact = nil, nil
+	r.hold(answer)
 	r.held = append(r.held, next)
 	return nil
 }
 
-func (r *results) shown(result *result) value.Value {
+func (r *results) shown(result *result, returned value.Value) value.Value {
 	if r.flags.full {
-		return record(value.NewMap(), result.answer, result.returned)
+		return record(value.NewMap(), result.answer, returned, r.style.Format)
 	}
-	return result.returned
+	if r.style.Format == output.JSON && losesInJSON(result.answer, returned) {
+		r.altered = append(r.altered, result.minions...)
+	}
+	return returned
 }
 
 func (r *results) label(result *result) string {
@@ -93,11 +84,12 @@ func (r *results) label(result *result) string {
 	return fmt.Sprintf("%d minions (%s)", len(result.minions), nameSome(result.minions))
 }
 
-func (r *results) print(result *result) error {
+func (r *results) print(result *result, returned value.Value) error {
 	if r.style.Format == output.JSONL {
-		return r.style.Write(r.to, record(value.NewMap().Set("id", value.Text(result.answer.ID)), result.answer, result.returned))
+		line := value.NewMap().Set("id", value.Text(result.answer.ID))
+		return r.style.Write(r.to, record(line, result.answer, returned, output.JSONL))
 	}
-	return r.style.WriteResult(r.to, r.label(result), r.shown(result), result.failed())
+	return r.style.WriteResult(r.to, r.label(result), r.shown(result, returned), result.failed())
 }
 
 func (r *results) close() error {
@@ -115,12 +107,19 @@ func (r *results) close() error {
 	if !format.Streams() {
 		document := value.NewMap()
 		for _, result := range r.held {
-			document.Set(r.label(result), r.shown(result))
+			document.Set(r.label(result), output.Deferred(func() value.Value {
+				return r.shown(result, returnOf(result.answer))
+			}))
 		}
-		return r.style.Write(r.to, document)
+		err := r.style.Write(r.to, document)
+		if len(r.altered) > 0 {
+			cli.Notef("JSON cannot hold exactly what %s returned, such as bytes that are not UTF-8. --full loses nothing.",
+				nameSome(r.altered))
+		}
+		return err
 	}
 	for _, result := range r.held {
-		if err := r.print(result); err != nil {
+		if err := r.print(result, returnOf(result.answer)); err != nil {
 			return err
 		}
 	}
@@ -131,7 +130,10 @@ func (r *results) close() error {
 func (r *results) printGroupsAsData() error {
 	groups := value.NewList()
 	for _, result := range r.held {
-		groups.Items = append(groups.Items, record(value.NewMap().Set("minions", value.TextList(result.minions)), result.answer, result.returned))
+		groups.Items = append(groups.Items, output.Deferred(func() value.Value {
+			group := value.NewMap().Set("minions", value.TextList(result.minions))
+			return record(group, result.answer, returnOf(result.answer), r.style.Format)
+		}))
 	}
 	return writeRecords(r.style, r.to, groups)
 }

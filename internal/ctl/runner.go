@@ -25,6 +25,9 @@ func (a *app) runnerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if a.out.Format.IsJSON() && losesInJSON(&answer, returned) {
+				cli.Notef("JSON cannot hold this result exactly, such as its bytes that are not UTF-8. --out=yaml loses nothing.")
+			}
 			if args[0] == "jobs.lookup_jid" && output.HasStateRun(returned) {
 				return a.styleFor("state.apply").Write(a.out.File, returned)
 			}

@@ -107,10 +107,6 @@ func (p printer) document(v value.Value) error {
 	return nil
 }
 
-func (p printer) json(v value.Value, indent int) {
-	_, _ = p.out.Write(append(value.AppendJSON(p.out.AvailableBuffer(), v, indent), '\n'))
-}
-
 func (p printer) bytes(v value.Value) {
 	text, isText := textOf(v)
 	switch {

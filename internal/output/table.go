@@ -25,7 +25,7 @@ func (p printer) table(v value.Value) {
 	case *value.Map:
 		labels = []string{labelColumn}
 		for _, e := range sortedEntries(v) {
-			labels, answers = append(labels, show(e.key)), append(answers, e.item)
+			labels, answers = append(labels, show(e.key)), append(answers, built(e.item))
 		}
 	case *value.List:
 		answers = v.Items

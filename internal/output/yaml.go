@@ -46,7 +46,7 @@ func (y *yamlWriter) block(v value.Value, indent int) {
 				y.newLine(indent)
 			}
 			y.write("- ")
-			if isFilledCollection(item) {
+			if item = built(item); isFilledCollection(item) {
 				y.write(strings.Repeat(" ", y.step-2))
 			}
 			y.block(item, indent+y.step)
@@ -69,6 +69,7 @@ func (y *yamlWriter) blockEntry(e entry, indent int) {
 		y.write(key)
 	}
 	y.write(":")
+	e.item = built(e.item)
 	_, isList := e.item.(*value.List)
 	switch {
 	case !isFilledCollection(e.item):
@@ -84,7 +85,7 @@ func (y *yamlWriter) blockEntry(e entry, indent int) {
 }
 
 func (y *yamlWriter) flow(v value.Value) {
-	switch v := v.(type) {
+	switch v := built(v).(type) {
 	case *value.List:
 		y.write("[")
 		for i, item := range v.Items {

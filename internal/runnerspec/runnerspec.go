@@ -39,7 +39,7 @@ func All() []function.Spec {
 			{Name: "search_target", Type: function.List, Help: "Globs for the target as it was typed."},
 			{Name: "start_time", Type: function.Text, Help: "Leave out earlier jobs. A UTC time, such as 2031-04-05 06:07."},
 			{Name: "end_time", Type: function.Text, Help: "Leave out later jobs."},
-			{Name: "limit", Type: function.Int, Default: value.Int(10_000), Help: "Keep only this many of the newest, at most 100000."},
+			{Name: "limit", Type: function.Int, Default: value.Int(100_000), Help: "Keep only this many of the newest, at most 100000."},
 		}},
 		{Name: "jobs.lookup_jid", Help: "Return a job's result for each target that has ended.", Params: []function.Param{jid}, Options: []function.Param{
 			{Name: "missing", Type: function.Bool, Default: value.Bool(false), Help: "Name the open targets too."},

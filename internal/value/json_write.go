@@ -45,7 +45,7 @@ func appendJSON(dst []byte, v Value, indent, depth int) []byte {
 		dst = append(dst, '{')
 		for i := range v.Len() {
 			dst = appendJSONSeparator(dst, i, indent, depth+1)
-			dst = append(appendJSONKey(dst, v.entries[i].key), ": "...)
+			dst = append(AppendJSONKey(dst, v.entries[i].key), ": "...)
 			dst = appendJSON(dst, v.entries[i].item, indent, depth+1)
 		}
 		if v.Len() > 0 {
@@ -78,7 +78,8 @@ func appendJSONLine(dst []byte, indent, depth int) []byte {
 	return dst
 }
 
-func appendJSONKey(dst []byte, key Value) []byte {
+// AppendJSONKey appends the key of a map, which JSON takes only as text.
+func AppendJSONKey(dst []byte, key Value) []byte {
 	start := len(dst)
 	dst = appendJSON(dst, key, -1, 0)
 	if dst[start] == '"' {

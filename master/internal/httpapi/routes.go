@@ -35,6 +35,7 @@ func public(r route) route {
 func (s *Server) routes() []route {
 	return slices.Concat(s.jobRoutes(), s.fleetRoutes(), s.transferRoutes(), s.accessRoutes(), []route{
 		at("GET /v1/backup", "Take a backup.", sends(tarMedia, s.backUp)),
+		at("GET /v1/calls/{name}", "Learn whether the request with this Brine-Call header is being served.", act(s.showCall)),
 		public(at("GET /healthz", "Learn whether the master can take work.", answer(s.health))),
 		at("GET /metrics", "Read the metrics, as Prometheus does.", sends("text/plain", s.metrics)),
 	})

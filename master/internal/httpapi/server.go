@@ -8,12 +8,14 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"brine/internal/api"
 	"brine/master/internal/audit"
+	"brine/master/internal/caller"
 	"brine/master/internal/gate"
 	"brine/master/internal/operator"
 )
@@ -46,6 +48,9 @@ type Server struct {
 	// Others has the handlers of the paths outside /v1, by pattern. Each passes the gate by itself.
 	Others map[string]http.Handler
 	Log    zerolog.Logger
+
+	// inProgress has the requests that have a name, by that name.
+	inProgress sync.Map
 }
 
 // call is one request that has passed the gate.
@@ -89,7 +94,8 @@ func (s *Server) Handler() http.Handler {
 				api.Errorf(api.CodeDenied, "a page of another site may not call the master: serve it from the same origin")))
 			return
 		}
-		mux.ServeHTTP(writer, request)
+		notify := func(notice string) { header.Add(api.NoticeHeader, notice) }
+		mux.ServeHTTP(writer, request.WithContext(caller.WithNotices(request.Context(), notify)))
 	})
 }
 
@@ -138,6 +144,7 @@ func (w faultWriter) Write(line []byte) (int, error) {
 func (s *Server) gated(route route) http.HandlerFunc {
 	return func(writer http.ResponseWriter, request *http.Request) {
 		c := &call{Request: request, writer: writer}
+		defer s.serving(c)()
 		var err error
 		if route.public {
 			request.Body = http.MaxBytesReader(writer, request.Body, maxLoginBody)

@@ -1,15 +1,17 @@
 package runners
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
 
 	"brine/internal/api"
 	"brine/internal/function"
-	"brine/internal/glob"
+	"brine/internal/target"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/caller"
 	"brine/master/internal/store"
 )
 
@@ -44,21 +46,30 @@ func (r *Runners) listJobs(args function.Args) (value.Value, error) {
 		return nil, err
 	}
 	functions, targets := args.Texts("search_function"), args.Texts("search_target")
+	budget := target.NewBudget(r.Context)
 	var found []*jobs.Job
-	size := 0
-	err = r.Store.Jobs(store.Query{Limit: int(limit), Visit: func(summary store.Summary) bool {
+	size, cut := 0, false
+	// One more than the limit shows whether any is left out.
+	err = r.Store.Jobs(store.Query{Limit: int(limit) + 1, Visit: func(summary store.Summary) bool {
 		job := summary.Job
-		wanted := matchesAny(functions, job.Call.Function) && matchesAny(targets, job.Target) &&
-			!job.Created.Before(from) && (until.IsZero() || !job.Created.After(until))
+		if cut || budget.Err() != nil {
+			return true
+		}
+		wanted := !job.Created.Before(from) && (until.IsZero() || !job.Created.After(until)) &&
+			matchesAny(budget, functions, job.Call.Function) && matchesAny(budget, targets, job.Target)
 		if wanted {
-			if size += len(job.Target) + job.Call.Size(); size <= maxAnswer {
+			size += len(job.Target) + job.Call.Size()
+			if cut = size > maxAnswer || len(found) == int(limit); !cut {
 				found = append(found, job)
 			}
 		}
 		return wanted
 	}})
-	if size > maxAnswer {
-		return nil, api.Errorf(api.CodeInvalid, "those jobs take more than %d bytes: give a lower limit", maxAnswer)
+	if err := budget.Err(); err != nil {
+		return nil, api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	if cut {
+		caller.Notify(r.Context, fmt.Sprintf("These are the newest %d jobs. For older ones, give end_time.", len(found)))
 	}
 	listing := value.NewMap()
 	for _, job := range slices.Backward(found) {
@@ -67,8 +78,8 @@ func (r *Runners) listJobs(args function.Args) (value.Value, error) {
 	return listing, err
 }
 
-func matchesAny(globs []string, text string) bool {
-	return len(globs) == 0 || slices.ContainsFunc(globs, func(pattern string) bool { return glob.Match(pattern, text) })
+func matchesAny(budget *target.Budget, globs []string, text string) bool {
+	return len(globs) == 0 || slices.ContainsFunc(globs, func(pattern string) bool { return budget.Glob(pattern, text) })
 }
 
 func timeArgument(args function.Args, name string) (time.Time, error) {
