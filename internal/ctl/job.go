@@ -54,6 +54,8 @@ func (a *app) jobListCommand() *cobra.Command {
 		Use: "list", Short: "List jobs, newest first", Args: cli.Arguments(0, 0),
 		RunE: a.action(func([]string) error {
 			query := url.Values{"limit": {strconv.Itoa(limit)}, "before": {before}, "active": {strconv.FormatBool(active)}}
+			// The note below names the flag, which the master's does not.
+			a.client.Notice = nil
 			listed, err := api.Get[[]api.Job](a.ctx, a.client, "/v1/jobs?"+query.Encode())
 			if err != nil {
 				return err

@@ -71,7 +71,7 @@ func TestEveryRouteRefusesARoleThatLacksTheRight(t *testing.T) {
 	s := newSite(t, "web1")
 	s.addUser("nemo", "nothing", password)
 	s.addUser("other", "admin", password)
-	ownAffairs := []string{"GET /healthz", "POST /v1/login", "POST /v1/logout", "GET /v1/whoami", "GET /v1/tokens"}
+	ownAffairs := []string{"GET /healthz", "POST /v1/login", "POST /v1/logout", "GET /v1/whoami", "GET /v1/tokens", "GET /v1/calls/{name}"}
 	refused := s.walk(http.StatusForbidden, ownAffairs, "Authorization", "Bearer "+s.tokenFor("nemo").Secret)
 	if recorded := s.audit("--refused", "--user", "nemo"); len(recorded) != refused {
 		t.Errorf("%d of %d refusals are in the audit log", len(recorded), refused)

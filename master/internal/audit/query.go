@@ -2,12 +2,13 @@ package audit
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"time"
 
 	"brine/internal/api"
-	"brine/internal/glob"
+	"brine/internal/target"
 	"brine/jobs"
 	"brine/master/internal/store"
 )
@@ -29,8 +30,8 @@ type Query struct {
 	Outcome              string
 }
 
-func (q *Query) takes(record *store.Audit) bool {
-	matches := func(pattern, text string) bool { return pattern == "" || glob.Match(pattern, text) }
+func (q *Query) takes(record *store.Audit, budget *target.Budget) bool {
+	matches := func(pattern, text string) bool { return pattern == "" || budget.Glob(pattern, text) }
 	return matches(q.User, record.User) && matches(q.Action, record.Action) && (q.Outcome == "" || q.Outcome == record.Outcome) &&
 		(q.Minion == "" || slices.ContainsFunc(record.Minions, func(id jobs.MinionID) bool { return matches(q.Minion, string(id)) }))
 }
@@ -38,6 +39,7 @@ func (q *Query) takes(record *store.Audit) bool {
 // Read returns the newest records that a query takes.
 func (l *Log) Read(query Query) (api.AuditPage, error) {
 	page, ids := api.AuditPage{Records: []api.AuditRecord{}, Before: cmp.Or(query.Before, math.MaxInt64)}, 0
+	budget := target.NewBudget(context.Background())
 	for start := time.Now(); time.Since(start) < scanTime; {
 		records, err := l.store.Audit(page.Before, readStride)
 		if err != nil || len(records) == 0 {
@@ -47,8 +49,11 @@ func (l *Log) Read(query Query) (api.AuditPage, error) {
 			if record.Time.Before(query.Since) {
 				return api.AuditPage{Records: page.Records}, nil
 			}
-			if page.Before = record.Number; query.takes(&record) {
+			if page.Before = record.Number; query.takes(&record, budget) {
 				page.Records, ids = append(page.Records, describe(&record)), ids+len(record.Minions)
+			}
+			if err := budget.Err(); err != nil {
+				return api.AuditPage{}, api.Errorf(api.CodeInvalid, "%v", err)
 			}
 			if len(page.Records) == query.Limit || ids > pageIDs {
 				return page, nil

@@ -140,10 +140,10 @@ func (g grant) allowsFunction(name string) bool {
 
 func (g grant) everywhere() bool { return g.Target == "*" }
 
-func (g grant) covers(id jobs.MinionID) bool {
+func (g grant) covers(id jobs.MinionID, budget *target.Budget) bool {
 	if g.everywhere() {
 		return true
 	}
-	matches, err := g.minions.Match(target.Minion{ID: string(id)})
+	matches, err := g.minions.Within(budget).Match(target.Minion{ID: string(id)})
 	return matches && err == nil
 }

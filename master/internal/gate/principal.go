@@ -1,10 +1,12 @@
 package gate
 
 import (
+	"context"
 	"slices"
 
 	"brine/internal/api"
 	"brine/internal/config"
+	"brine/internal/target"
 	"brine/jobs"
 	"brine/master/internal/store"
 )
@@ -78,6 +80,22 @@ func (p Principal) IsAdmin() bool { return slices.Contains(p.roleNames, config.A
 // Reach is a set of minions, by their ids.
 type Reach struct {
 	grants []grant
+	// budget is for all that is asked of it. Once that is used up, no more minions are found in it.
+	budget *target.Budget
+}
+
+// Err returns an error if Has may have left out a minion, because a role's target takes too long.
+func (r Reach) Err() error {
+	if r.budget == nil || r.budget.Err() == nil {
+		return nil
+	}
+	return api.Errorf(api.CodeInternal, "an administrator has to change the target of one of your roles: %v", r.budget.Err())
+}
+
+func (r *Reach) take(g grant) {
+	if r.grants = append(r.grants, g); r.budget == nil && !g.everywhere() {
+		r.budget = target.NewBudget(context.Background())
+	}
 }
 
 // Nowhere reports whether no minion could ever be in it.
@@ -88,7 +106,7 @@ func (r Reach) Everywhere() bool { return slices.ContainsFunc(r.grants, grant.ev
 
 // Has reports whether a minion is in it.
 func (r Reach) Has(id jobs.MinionID) bool {
-	return slices.ContainsFunc(r.grants, func(g grant) bool { return g.covers(id) })
+	return slices.ContainsFunc(r.grants, func(g grant) bool { return g.covers(id, r.budget) })
 }
 
 // Split divides ids into those that are in it and the others.
@@ -109,7 +127,7 @@ func (r Reach) Split(ids []jobs.MinionID) (within, beyond []jobs.MinionID) {
 func (r *Reach) add(grants []grant, function string) {
 	for _, g := range grants {
 		if g.allowsFunction(function) {
-			r.grants = append(r.grants, g)
+			r.take(g)
 		}
 	}
 }
@@ -151,7 +169,9 @@ func (p Principal) WithoutViewer() Principal {
 // Sees returns the minions whose presence and grains the caller may see: those that a role names.
 func (p Principal) Sees() (reach Reach) {
 	for _, r := range p.roles {
-		reach.grants = append(reach.grants, r.read...)
+		for _, g := range r.read {
+			reach.take(g)
+		}
 	}
 	return reach
 }

@@ -34,7 +34,7 @@ func (s *Server) listJobs(c *call) ([]*api.Job, error) {
 		return nil, err
 	}
 	parameters := c.URL.Query()
-	return s.Calls.Jobs(c.operator, operator.JobQuery{
+	return s.Calls.Jobs(c.Context(), c.operator, operator.JobQuery{
 		Limit: int(limit), Before: parameters.Get("before"), Active: parameters.Get("active") == "true", Minion: jobs.MinionID(parameters.Get("minion")),
 	})
 }

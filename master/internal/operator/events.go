@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"brine/internal/api"
-	"brine/internal/glob"
+	"brine/internal/target"
 	"brine/internal/value"
 	"brine/master/internal/events"
 	"brine/master/internal/gate"
@@ -23,6 +23,8 @@ type Event struct {
 const (
 	maxTagGlobs = 32
 	maxTagGlob  = 1 << 10
+	// filterWork is for each event, since a stream has no end.
+	filterWork = time.Millisecond
 )
 
 // EventFilter chooses events. The zero value takes all, from now on.
@@ -33,9 +35,14 @@ type EventFilter struct {
 	Since time.Time
 }
 
-func (f EventFilter) takes(event events.Event) bool {
-	return !event.Time.Before(f.Since) &&
-		(len(f.Match) == 0 || slices.ContainsFunc(f.Match, func(pattern string) bool { return glob.Match(pattern, event.Tag) }))
+// takes fails for an event on which the globs need more than filterWork.
+func (f EventFilter) takes(event events.Event) (bool, error) {
+	if early := event.Time.Before(f.Since); early || len(f.Match) == 0 {
+		return !early, nil
+	}
+	budget := target.NewBudgetOf(context.Background(), filterWork)
+	taken := slices.ContainsFunc(f.Match, func(pattern string) bool { return budget.Glob(pattern, event.Tag) })
+	return taken, budget.Err()
 }
 
 // Listener is one goroutine's place on the event bus.
@@ -46,6 +53,8 @@ type Listener struct {
 	filter EventFilter
 	// shortfall is the data of a gap before the first event, until that has been told.
 	shortfall *value.Map
+	// overworked is set once the listener knows that it misses the events on which its globs take too long.
+	overworked bool
 }
 
 // Listen returns a listener to the events from now on.
@@ -95,7 +104,11 @@ func (l *Listener) Next(ctx context.Context, each func(Event)) {
 			if gate.Lapsed(ctx) != nil {
 				return
 			}
-			if !l.filter.takes(event) {
+			if taken, err := l.filter.takes(event); err != nil && !l.overworked {
+				l.overworked, passed = true, true
+				each(Event{api.GapTag, value.NewMap().Set("reason", value.Text("match"))})
+				continue
+			} else if !taken {
 				continue
 			}
 			if data := event.Data(); l.p.IsAdmin() || l.hears(event.Tag, data) {

@@ -1,11 +1,14 @@
 package operator
 
 import (
+	"context"
 	"errors"
+	"fmt"
 
 	"brine/internal/api"
 	"brine/jobs"
 	"brine/master/internal/audit"
+	"brine/master/internal/caller"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
 )
@@ -30,6 +33,8 @@ func describe(summary store.Summary) *api.Job {
 // JobQuery selects jobs for a listing.
 type JobQuery struct {
 	Limit int
+	// MaxBytes, unless 0, ends the listing once its targets and arguments have that many.
+	MaxBytes int
 	// Before, if set, starts the listing after that job.
 	Before string
 	// Active leaves out the jobs that are done, and Minion those that do not have that target.
@@ -38,19 +43,30 @@ type JobQuery struct {
 }
 
 // Jobs lists the jobs that p may read, newest first.
-func (s *Service) Jobs(p gate.Principal, request JobQuery) ([]*api.Job, error) {
+func (s *Service) Jobs(ctx context.Context, p gate.Principal, request JobQuery) ([]*api.Job, error) {
 	if sees := p.Sees(); sees.Nowhere() || request.Minion != "" && !sees.Has(request.Minion) {
 		return nil, s.Gate.Deny(p, store.Audit{Action: "job.list", Target: string(request.Minion)}, "list those jobs")
 	}
 	s.awaitCommits()
 	listed := []*api.Job{}
-	query := store.Query{Limit: request.Limit, Unsettled: request.Active, Visit: func(summary store.Summary) bool {
+	size := 0
+	// One more than the limit shows whether any is left out.
+	cut := false
+	defer func() {
+		if cut {
+			caller.Notify(ctx, fmt.Sprintf("These are the newest %d jobs. Older ones come before %s.", len(listed), listed[len(listed)-1].Key()))
+		}
+	}()
+	query := store.Query{Limit: request.Limit + 1, Unsettled: request.Active, Visit: func(summary store.Summary) bool {
 		if request.Active && summary.Done() {
 			return false
 		}
+		if cut = len(listed) == request.Limit || request.MaxBytes > 0 && size > request.MaxBytes; cut {
+			return true
+		}
 		job := describe(summary)
 		job.Target, job.Words = audit.Clip(job.Target, maxShownTarget), audit.ClipWords(job.Words, maxShownWords)
-		listed = append(listed, job)
+		listed, size = append(listed, job), size+len(job.Target)+jobs.Call{Words: job.Words}.Size()
 		return true
 	}}
 	if request.Before != "" {
@@ -61,11 +77,11 @@ func (s *Service) Jobs(p gate.Principal, request JobQuery) ([]*api.Job, error) {
 		query.Before = before.Job.Key
 	}
 	if request.Minion == "" {
-		err := s.jobsFor(p).Jobs(query)
+		err := s.jobsDuring(ctx, p).Jobs(query)
 		return listed, err
 	}
 	// Each job's states are then that minion's alone.
-	err := filterJobs(s.jobsFor(p), query, func(summary store.Summary) (store.Summary, error) {
+	err := filterJobs(s.jobsDuring(ctx, p), query, func(summary store.Summary) (store.Summary, error) {
 		if !p.Follows(summary.Job.Call.Function).Has(request.Minion) {
 			return summary, store.ErrNotFound
 		}

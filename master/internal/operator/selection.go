@@ -57,6 +57,7 @@ func (s *Service) match(ctx context.Context, p gate.Principal, selection api.Sel
 		}
 		found.selected, _ = sees.Split(found.selected)
 		found.missing = slices.DeleteFunc(found.missing, func(name string) bool { return !sees.Has(jobs.MinionID(name)) })
+		return found, sees.Err()
 	}
 	return found, nil
 }
@@ -159,7 +160,7 @@ func (s *Service) Minions(p gate.Principal) ([]api.Minion, error) {
 		}
 		minions = append(minions, minion)
 	}
-	return minions, nil
+	return minions, reach.Err()
 }
 
 // Grains returns the grains that a minion last sent.

@@ -1,12 +1,13 @@
 package operator
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"brine/internal/api"
 	"brine/internal/function"
-	"brine/internal/glob"
+	"brine/internal/target"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/fleet"
@@ -96,7 +97,8 @@ func (s *Service) listKeysInState(p gate.Principal, args function.Args) (value.V
 
 // keyMatch is the keys that a caller has named.
 type keyMatch struct {
-	globs []string
+	budget *target.Budget
+	globs  []string
 	// ids has exact names. One without a state takes a key in any.
 	ids map[keyName]bool
 }
@@ -108,7 +110,7 @@ type keyName struct {
 
 // readKeyMatch takes globs with commas between, or lists of exact ids by section.
 func readKeyMatch(args function.Args) (keyMatch, error) {
-	match := keyMatch{ids: map[keyName]bool{}}
+	match := keyMatch{ids: map[keyName]bool{}, budget: target.NewBudget(context.Background())}
 	sections, bySection := args.Value("match").(*value.Map)
 	if !bySection {
 		for item := range strings.SplitSeq(args.Text("match"), ",") {
@@ -138,7 +140,7 @@ func readKeyMatch(args function.Args) (keyMatch, error) {
 func (m keyMatch) takes(key api.Key) bool {
 	id := string(key.ID)
 	return m.ids[keyName{id: id}] || m.ids[keyName{id, store.KeyState(key.State)}] ||
-		slices.ContainsFunc(m.globs, func(pattern string) bool { return glob.Match(pattern, id) })
+		slices.ContainsFunc(m.globs, func(pattern string) bool { return m.budget.Glob(pattern, id) })
 }
 
 func (s *Service) matchingKeys(p gate.Principal, args function.Args) ([]api.Key, error) {
@@ -147,7 +149,10 @@ func (s *Service) matchingKeys(p gate.Principal, args function.Args) ([]api.Key,
 		return nil, err
 	}
 	keys, err := s.Keys(p)
-	return keysWhere(keys, match.takes), err
+	if keys = keysWhere(keys, match.takes); match.budget.Err() != nil {
+		return nil, api.Errorf(api.CodeInvalid, "%v", match.budget.Err())
+	}
+	return keys, err
 }
 
 func (s *Service) matchKeys(p gate.Principal, args function.Args) (value.Value, error) {

@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	maxListedJobs = 10_000
+	maxListedJobs = 100_000
 	startLayout   = "2006, Jan 02 15:04:05.000000"
 )
 
@@ -91,7 +91,7 @@ func describeJob(into *value.Map, job *api.Job) *value.Map {
 }
 
 func (c *call) listJobs() error {
-	listed, err := c.calls.Jobs(c.operator, operator.JobQuery{Limit: maxListedJobs})
+	listed, err := c.calls.Jobs(c.request.Context(), c.operator, operator.JobQuery{Limit: maxListedJobs, MaxBytes: maxAnswer})
 	if err != nil {
 		return err
 	}
