@@ -104,7 +104,7 @@ func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Rest
 	}
 	d.events = spool.New(filepath.Join(d.stateDir, eventsDir), log)
 	d.register(d)
-	d.pool.Recover(entries, restarter.Complete)
+	d.pool.Recover(d.pool.Adopt(d.runner.Recover(d.stateDir), entries), restarter.Complete)
 	return d, nil
 }
 

@@ -27,6 +27,7 @@ func (h *host) registerSchedule(d *daemon, scopes func() *scope.Opener) {
 	if d.pool != nil {
 		d.schedule = schedule.New(schedule.Options{
 			ID: string(h.id), File: filepath.Join(h.stateDir, scheduleFile), Leaving: d.pool.Leaving, Check: h.checkCall, Wall: time.Now, Log: h.log,
+			Inherited:   d.pool.Inherited,
 			Run:         func(job schedule.Job) *jobs.Result { return d.pool.RunTriggered(job.Call, job.Trigger, job.Silent) },
 			FetchPillar: func(ctx context.Context) (value.Value, error) { return scopes().PeekPillar(ctx, scheduleKey, mineKey) },
 		})

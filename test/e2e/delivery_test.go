@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"syscall"
@@ -48,6 +49,7 @@ func TestJobOfAKilledMinionIsInterruptedAndNotRunAgain(t *testing.T) {
 	held.awaitRuns(1)
 	minion.Kill()
 	minion.Start()
+	held.open()
 	contains(t, expect(t, waiting.Wait(), 1, "interrupted: web1").Stdout, "will not be run again")
 	ping(t, fleet, "web1")
 	equal(t, "runs", held.runs(), 1)
@@ -59,7 +61,7 @@ func TestJobIsNotSentAgainToAWipedJournal(t *testing.T) {
 	jid := fleet.Async("web1", "cmd.run", held.command(), "--deliver-within", "1h")
 	held.awaitRuns(1)
 	minion.Kill()
-	if err := os.Remove(minion.State("journal.db")); err != nil {
+	if err := errors.Join(os.Remove(minion.State("journal.db")), os.RemoveAll(minion.State("processes"))); err != nil {
 		t.Fatal(err)
 	}
 	minion.Start()

@@ -164,6 +164,8 @@ func TestRestartWaitsNoLongerThanRestartWait(t *testing.T) {
 	running := fleet.Async("web1", "cmd.run", held.command())
 	held.awaitRuns(1)
 	fleet.MustCtl("web1", "minion.restart")
+	fleet.AwaitState(running, "web1", jobs.Running)
+	held.open()
 	fleet.AwaitState(running, "web1", jobs.Interrupted)
 }
 

@@ -140,7 +140,7 @@ func TestTermStopsEitherDaemonInTimeAndSparesTheCommand(t *testing.T) {
 	listen(t, fleet)
 	// A daemon that is still there after 9 s gives up, and exits with 1.
 	equal(t, "the minion's exit status", minion.Stop(), 0)
-	equal(t, "the job's state", fleet.Job(jid).Targets["web1"].State, jobs.Interrupted)
+	equal(t, "the job's state", fleet.Job(jid).Targets["web1"].State, jobs.Running)
 	ticks := len(rig.Lines(pidFile + ".ticks"))
 	rig.Until(t, "the command goes on writing", func() bool { return len(rig.Lines(pidFile+".ticks")) > ticks+3 })
 	equal(t, "whether the command lives", alive(pid), true)

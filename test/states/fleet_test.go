@@ -108,16 +108,22 @@ func TestCancellingReturnsTheResultsSoFar(t *testing.T) {
 	equal(t, f.log(), "wait quick")
 }
 
-func TestAKilledMinionLeavesNoLock(t *testing.T) {
+func TestAKilledMinionsRunHoldsTheLockUntilItsCommandEnds(t *testing.T) {
 	f := newFleet(t)
 	defer f.release()
 	jid := f.hold()
 	f.minion.Kill()
-	// The state's command is still there, and must not hold the lock.
-	equal(t, decode(t, rig.Run(t, localCall(f.minion.Dir, "state.apply", "quick")...), "local").summary(), "quick+ 0")
+	local := decode(t, rig.Run(t, localCall(f.minion.Dir, "state.apply", "quick")...), "local")
+	contains(t, strings.Join(local.faults, ""), "job "+jid)
 	f.minion.Start()
+	f.AwaitConnected("web", true)
+	queued := f.Async("web", "state.apply", "quick", "queue=True", "--deliver-within", "1h")
+	f.AwaitState(queued, "web", jobs.Running)
+	contains(t, strings.Join(f.apply("quick").faults, ""), "job "+jid)
+	equal(t, f.log(), "wait")
+	f.release()
 	f.AwaitState(jid, "web", jobs.Interrupted)
-	equal(t, f.apply("quick").summary(), "quick+ 0")
+	equal(t, f.outcome(queued, jobs.Succeeded).summary(), "quick+ 0")
 }
 
 func TestTheDaemonWaitsForALocalRun(t *testing.T) {

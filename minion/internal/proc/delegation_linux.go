@@ -68,6 +68,22 @@ func removeOldCgroups() {
 	}
 }
 
+// oldCgroup takes over the cgroup that an earlier minion made for a command, if there is one.
+func oldCgroup(marker string) cgroup {
+	d := delegated()
+	if d == nil {
+		return ""
+	}
+	group := cgroup(filepath.Join(d.folder, cgroupPrefix+marker))
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !group.populated() {
+		return ""
+	}
+	d.tracked[group] = true
+	return group
+}
+
 func (d *delegation) create(name string) (cgroup, error) {
 	group := cgroup(filepath.Join(d.folder, cgroupPrefix+name))
 	d.mu.Lock()

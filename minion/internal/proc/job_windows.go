@@ -22,6 +22,8 @@ type tracking struct {
 	job windows.Handle
 	// endedBy is the signal in whose name the job was first terminated.
 	endedBy syscall.Signal
+	// known is what the next minion finds the child by.
+	known record
 }
 
 // newJobObject makes a job that its processes outlive. One that asks to leave

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // launch is a Command with everything looked up.
@@ -27,6 +28,9 @@ type launch struct {
 	// marker identifies the process and its descendants. It is empty for a
 	// process that belongs to no tree.
 	marker string
+	// background and deadline are for its record.
+	background bool
+	deadline   time.Duration
 }
 
 // prepareWithin gives up when ctx ends. The look-ups can hang on a dead file

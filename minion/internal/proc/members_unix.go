@@ -37,13 +37,14 @@ func lineageOf(children []*child, known map[int]int64) lineage {
 	reaper.gate.RLock()
 	for _, c := range children {
 		l.sessions[c.pid] = math.MaxInt64
-		if !c.running() {
-			l.sessions[c.pid] = c.reapedAt
+		if c.adopted != nil || !c.running() {
+			l.sessions[c.pid] = c.sessionOursUntil()
 		}
 	}
 	reaper.gate.RUnlock()
 	for _, c := range children {
-		l.markers[c.marker], l.since = true, min(l.since, c.startedAt)
+		l.markers[c.marker], l.markers[limitMark(c.marker)] = true, true
+		l.since = min(l.since, c.startedAt)
 		for _, pid := range c.cgroup.pids() {
 			l.inCgroup[pid] = true
 		}

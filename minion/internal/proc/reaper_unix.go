@@ -62,7 +62,9 @@ func forkChild(c *child, path string, argv []string, attributes *syscall.ProcAtt
 	catchIgnoredSignals(0) // The minion may have come to ignore one since.
 	reaper.gate.RLock()
 	defer reaper.gate.RUnlock()
-	if c.pid, err = forkExec(path, argv, attributes); err != nil {
+	unmark := markNextFork(c.marker)
+	c.pid, err = forkExec(path, argv, attributes)
+	if unmark(); err != nil {
 		return err
 	}
 	reaper.mu.Lock()
@@ -107,9 +109,9 @@ func reapOne(which int) (reaped bool) {
 }
 
 // signalGroup signals the child's process group, if the child still runs and
-// so vouches for the number.
+// so vouches for the number. Only a child of this very process does.
 func (c *child) signalGroup(signal syscall.Signal) (sent bool) {
 	reaper.gate.RLock()
 	defer reaper.gate.RUnlock()
-	return c.running() && syscall.Kill(-c.pid, signal) == nil
+	return c.adopted == nil && c.running() && syscall.Kill(-c.pid, signal) == nil
 }

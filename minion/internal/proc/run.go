@@ -18,7 +18,9 @@ import (
 func (t *Tree) Run(ctx context.Context, command Command) (Result, error) {
 	limited := ctx
 	var timeout <-chan time.Time
+	var deadline time.Duration
 	if command.Timeout > 0 {
+		deadline = systemTime() + command.Timeout
 		var cancel context.CancelFunc
 		limited, cancel = context.WithTimeout(ctx, command.Timeout)
 		defer cancel()
@@ -39,6 +41,7 @@ func (t *Tree) Run(ctx context.Context, command Command) (Result, error) {
 		return Result{}, err
 	}
 
+	launch.background, launch.deadline = command.Background, deadline
 	pipes, err := t.runner.openPipes(command)
 	if err != nil {
 		return Result{}, fmt.Errorf("cannot make pipes for %s: %w", launch.path, err)
@@ -47,6 +50,11 @@ func (t *Tree) Run(ctx context.Context, command Command) (Result, error) {
 	pipes.childEnds.close()
 	if err != nil {
 		pipes.finish()
+		if errors.Is(err, errLeft) {
+			// The job is the next process's now. An error would have it go on to its next step.
+			<-ctx.Done()
+			return unstarted, nil
+		}
 		if errors.Is(err, errStopped) {
 			return unstarted, nil
 		}
@@ -68,6 +76,7 @@ func (t *Tree) Run(ctx context.Context, command Command) (Result, error) {
 // await waits for the child to end or to be given up, and lets it go.
 func (t *Tree) await(ctx context.Context, started *child, pipes *pipes, timeout <-chan time.Time) Result {
 	defer started.letGo()
+	defer started.record.remove()
 	select {
 	case <-started.exited:
 	case <-started.stopped:

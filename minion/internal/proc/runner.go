@@ -5,6 +5,9 @@
 // holds its output, the pipe goes to a drain, a small process that discards
 // what the daemon writes and ends with it.
 //
+// The commands of a job are recorded in the state folder while they run, so that
+// after a crash or a restart the next minion can Recover them.
+//
 // A program that uses the package calls RunHelper first of all, and
 // Runner.Release before it exits or re-executes. A daemon also calls
 // StartReaper. Nothing else in such a program may wait for a child.
@@ -16,6 +19,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -33,6 +37,8 @@ type Options struct {
 type Runner struct {
 	grace time.Duration
 	log   zerolog.Logger
+	// stateDir is nil until Recover, and no records are kept.
+	stateDir atomic.Pointer[string]
 
 	mu      sync.Mutex
 	streams map[*stream]struct{}
@@ -43,9 +49,14 @@ func NewRunner(options Options) *Runner {
 	return &Runner{grace: options.KillGrace, log: options.Log}
 }
 
-// NewTree returns the tree for one job. The name appears in the log.
+// NewTree returns a tree that no later process can find. The name appears in the log.
 func (r *Runner) NewTree(name string) *Tree {
 	return &Tree{runner: r, name: name}
+}
+
+// NewJobTree returns a tree whose commands are recorded for Recover.
+func (r *Runner) NewJobTree(job Job) *Tree {
+	return &Tree{runner: r, name: job.Key, job: job}
 }
 
 // StartDetached starts a process that belongs to no job, in a session of its

@@ -21,6 +21,8 @@ type tracking struct {
 	// startedAt and reapedAt are on the processClock. reapedAt is set before
 	// the child's exited channel is closed.
 	startedAt, reapedAt int64
+	// adopted is set if the process is not a child of this one, and the reaper does not know it.
+	adopted *adopted
 }
 
 func (c *child) untrack() { c.cgroup.release() }

@@ -76,6 +76,7 @@ func (*Runner) spawnWithHandles(l *launch, handles [3]windows.Handle) (*child, e
 	}
 	closeHandle(process.Thread)
 	c.pid = int(process.ProcessId)
+	c.introduce(process.Process)
 	go c.wait(process.Process)
 	return c, nil
 }

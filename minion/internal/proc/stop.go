@@ -35,6 +35,7 @@ func (t *Tree) stopChildren(children []*child, first syscall.Signal, reason Endi
 	for _, child := range children {
 		if child.stop.CompareAndSwap(nil, own) {
 			claimed = append(claimed, child)
+			child.record.add(record{Stopping: reason, Seen: child.lastSeen()})
 		}
 		if first == syscall.SIGKILL {
 			child.stop.Load().endGrace()

@@ -24,6 +24,16 @@ func bytesToRead(fd int) int64 {
 // processClock reads the clock that process start times are on.
 func processClock() int64 { return time.Now().UnixMicro() }
 
+// systemTime is the same for every process.
+func systemTime() time.Duration { return time.Duration(time.Now().UnixNano()) }
+
+// bootID is not needed, since start times are dates here.
+func bootID() string { return "" }
+
+// A command has no second mark here.
+func limitMark(marker string) string { return marker }
+func markNextFork(string) func()     { return func() {} }
+
 func (p process) signal(signal syscall.Signal) error { return p.signalByPID(signal) }
 
 // ignoredSignals adds nothing here to what signal.Ignored knows.
@@ -44,4 +54,5 @@ func (cgroup) pids() []int     { return nil }
 func (cgroup) populated() bool { return false }
 func (cgroup) kill()           {}
 func (cgroup) release()        {}
+func oldCgroup(string) cgroup  { return "" }
 func removeOldCgroups()        {}

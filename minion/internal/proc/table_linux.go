@@ -7,7 +7,9 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,6 +24,15 @@ func processClock() int64 {
 	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) // Every kernel that runs Go has it.
 	return now.Nano() / clockTick
 }
+
+// systemTime is the same for every process, and does not step.
+func systemTime() time.Duration { return time.Duration(processClock() * clockTick) }
+
+// bootID tells this run of the system from others, in which the same pids had the same start times.
+var bootID = sync.OnceValue(func() string {
+	id, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return strings.TrimSpace(string(id))
+})
 
 func processTable() ([]process, error) {
 	// The pids in another namespace's /proc would name the wrong processes.
@@ -76,7 +87,10 @@ func parseStat(pid int, stat []byte) (process, error) {
 
 func markerOf(pid int) string {
 	environ, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ")
-	return markerIn(environ)
+	if marker := markerIn(environ); marker != "" {
+		return marker
+	}
+	return limitMarkOf(pid)
 }
 
 // signal takes hold of the process before it checks that it is the right one,

@@ -13,6 +13,7 @@ import (
 var (
 	errClosed  = errors.New("the job has ended and can start no more processes")
 	errStopped = errors.New("the job was stopped")
+	errLeft    = errors.New("the minion is stopping")
 )
 
 // Tree is every process that one job started, however indirectly. Its methods
@@ -20,17 +21,23 @@ var (
 type Tree struct {
 	runner *Runner
 	name   string
+	// job is empty if the tree keeps no records.
+	job Job
 
 	mu       sync.Mutex
 	children []*child
 	// refusal is why the tree starts no more processes, if it does not.
 	refusal error
+	// left is set by Leave.
+	left bool
 }
 
 // child is a process that we started, and the means to find its descendants.
 type child struct {
 	pid int
 	tracking
+	record     recordFile
+	background bool
 
 	// exited is closed once exitCode and signal are set.
 	exited   chan struct{}
@@ -67,10 +74,18 @@ func (t *Tree) start(launch *launch, files stdio) (*child, error) {
 	if t.refusal != nil {
 		return nil, t.refusal
 	}
+	if t.left {
+		return nil, errLeft
+	}
 	launch.marker = rand.Text()
+	kept := t.beginRecord(launch)
 	child, err := t.runner.spawn(launch, files)
 	if err != nil {
+		kept.remove()
 		return nil, err
+	}
+	if child.record, child.background = kept, launch.background; kept != "" {
+		kept.add(child.identity())
 	}
 	child.holds.Store(2)
 	t.children = append(t.children, child)

@@ -16,9 +16,13 @@ const (
 )
 
 func (s *Scheduler) room(it *item) error {
+	running := s.running[it.name]
+	if s.Inherited != nil {
+		running += s.Inherited(it.name)
+	}
 	switch {
-	case s.running[it.name] >= it.maxRunning:
-		return fmt.Errorf("%d earlier runs have not ended, which is all that maxrunning allows", s.running[it.name])
+	case running >= it.maxRunning:
+		return fmt.Errorf("%d earlier runs have not ended, which is all that maxrunning allows", running)
 	case s.runningInAll >= maxRunningInAll:
 		return fmt.Errorf("%d scheduled jobs are running, which is the limit", s.runningInAll)
 	default:

@@ -34,6 +34,8 @@ type Options struct {
 	Run func(Job) *jobs.Result
 	// Leaving reports that the minion is about to stop or restart, so that a run is better left to the next process.
 	Leaving func() bool
+	// Inherited, if set, counts the runs of an entry that the previous process began, and that go on.
+	Inherited func(name string) int
 	// Check returns why a call would fail before it began.
 	Check func(jobs.Call) error
 	// FetchPillar asks the master for the pillar's schedule key, which may be nil.

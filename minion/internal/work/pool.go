@@ -116,6 +116,8 @@ type job struct {
 	began bool
 	// admitted says that the job came in time.
 	admitted bool
+	// adopted says that the previous process started its commands.
+	adopted bool
 	// stopped says that an operator has asked for the job to end.
 	stopped bool
 	call    *registry.Call
@@ -154,9 +156,7 @@ func (p *Pool) recover(entry journal.Entry, complete Completer) {
 		p.Journal.Forget(entry.Key)
 		return
 	}
-	j := p.newJob(&proto.Job{Key: entry.Key, Call: entry.Call, StartBy: entry.StartBy})
-	j.journalled, j.began, j.trigger, j.size = true, true, entry.Trigger, entry.Size
-	j.claim = entry.Claim
+	j := p.jobOf(entry)
 	j.cancel(nil)
 	p.insert(j, ended)
 	if !entry.Acked {

@@ -9,6 +9,7 @@ import (
 
 	"brine/internal/secret"
 	"brine/jobs"
+	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/secrets"
 	"brine/proto"
@@ -222,7 +223,7 @@ func (p *Pool) begin(j *job) (*registry.Call, error) {
 		if p.frozen && j.journalled && !j.urgent || j.ctx.Err() != nil {
 			return false
 		}
-		j.call = &registry.Call{Tree: p.Runner.NewTree(j.Key.String()), Job: j.Key}
+		j.call = &registry.Call{Tree: p.Runner.NewJobTree(proc.Job{Key: j.Key.String(), Function: j.Call.Function}), Job: j.Key}
 		j.call.OnHost = j.answer != nil && j.trigger == nil
 		j.began = true
 		p.setPhase(j, running)

@@ -72,15 +72,17 @@ func (p *Pool) TakeBack(key jobs.Key) {
 	}
 }
 
-// Close ends the pool. A job that is still running is reported as interrupted,
-// and its processes are left alone. The master sends the jobs that have not started
+// Close ends the pool, and leaves all processes alone. A job that is waiting for a command stays open
+// for the next process to Adopt, and any other that is running is interrupted. The master sends the jobs that have not started
 // to the next process; with resume, the restart does not make them late.
 func (p *Pool) Close(resume bool) {
-	var cut []*job
+	var cut, left []*job
 	p.mu.Lock()
 	p.frozen = true
 	for _, j := range p.jobs {
 		switch {
+		case j.phase == running && j.call.Tree.Leave() && j.journalled:
+			left = append(left, j)
 		case j.phase == running:
 			cut = append(cut, j)
 		case j.phase == waiting && j.ctx.Err() == nil:
@@ -91,6 +93,9 @@ func (p *Pool) Close(resume bool) {
 		}
 	}
 	p.mu.Unlock()
+	for _, j := range left {
+		p.Log.Info().Stringer("jid", j.Key).Str("fun", j.Call.Function).Msg("leaving a running command to the next process")
+	}
 	for _, j := range cut {
 		p.Log.Warn().Stringer("jid", j.Key).Str("fun", j.Call.Function).Msg("leaving a job that has not ended")
 		p.finish(j, Verdict(jobs.Interrupted, whyInterrupted))
@@ -98,6 +103,7 @@ func (p *Pool) Close(resume bool) {
 	ctx, cancel := context.WithTimeout(p.ctx, lastReports)
 	defer cancel()
 	p.await(ctx, func() bool { return p.counts[ending] == 0 && (p.counts[ended] == 0 || !p.Master.Connected()) })
+	p.leave(left)
 	p.close()
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -12,6 +12,7 @@ import (
 
 	"brine/internal/statedir"
 	"brine/jobs"
+	"brine/minion/internal/proc"
 )
 
 const (
@@ -22,6 +23,7 @@ const (
 
 // runLock lets one run go on at a time, among all the processes of a minion. The
 // system drops the file's lock when its process ends, and children do not inherit it.
+// A run whose minion has died still counts for as long as its command goes on.
 type runLock struct {
 	dir string
 	// turn has this process's runs wait in the order in which they came.
@@ -36,6 +38,15 @@ func (l *runLock) file() *flock.Flock {
 
 // holderFile is apart from the lock, because Windows lets nobody read a locked file.
 func (l *runLock) holderFile() string { return filepath.Join(l.dir, "state-run.holder") }
+
+// jobFile names the job that has the lock. It outlasts a run only if the minion stops during that.
+func (l *runLock) jobFile() string { return filepath.Join(l.dir, "state-run.job") }
+
+// isLeftRunning must be asked under the file's lock.
+func (l *runLock) isLeftRunning() bool {
+	job, _ := os.ReadFile(l.jobFile())
+	return len(job) > 0 && proc.StillRuns(l.dir, string(job))
+}
 
 // acquire waits if queue is set, and otherwise refuses while another run goes on.
 func (l *runLock) acquire(ctx context.Context, function string, job jobs.Key, queue bool) (release func(), err error) {
@@ -64,7 +75,11 @@ func (l *runLock) acquire(ctx context.Context, function string, job jobs.Key, qu
 	// The text only improves a message, and a full disk must not stop a run.
 	_ = os.WriteFile(l.holderFile(), fmt.Appendf(nil, "The function %q is running as %s in process %d, since %s",
 		function, name, os.Getpid(), time.Now().Format(time.RFC3339)), 0o600)
+	if job.ID != "" {
+		_ = os.WriteFile(l.jobFile(), []byte(job.String()), 0o600)
+	}
 	return func() {
+		_ = os.Remove(l.jobFile())
 		_ = os.Remove(l.holderFile())
 		_ = file.Unlock()
 		<-l.turn
@@ -87,6 +102,13 @@ func (l *runLock) take(waiting context.Context) (*flock.Flock, error) {
 	if !locked && err == nil {
 		_, err = file.TryLockContext(waiting, lockRetry)
 	}
+	for err == nil && l.isLeftRunning() {
+		select {
+		case <-time.After(lockRetry):
+		case <-waiting.Done():
+			err = errors.Join(waiting.Err(), file.Unlock())
+		}
+	}
 	if err != nil {
 		<-l.turn
 	}
@@ -97,7 +119,7 @@ func (l *runLock) held() bool {
 	file := l.file()
 	defer file.Close()
 	free, err := file.TryRLock()
-	return !free && err == nil
+	return err == nil && (!free || l.isLeftRunning())
 }
 
 func (l *runLock) holder() string {
