@@ -32,10 +32,12 @@ func (p *pipe) buffered() (count int64) {
 	return count
 }
 
+func findCat() (string, error) { return lookPath("cat", "/bin:/usr/bin:"+os.Getenv("PATH"), "") }
+
 // startDrain gives the pipe to cat. That takes far less memory than the minion,
 // does not depend on the minion's file, and cannot be mistaken for it.
 func (r *Runner) startDrain(source *pipe) error {
-	cat, err := lookPath("cat", "/bin:/usr/bin:"+os.Getenv("PATH"), "")
+	cat, err := findCat()
 	if err != nil {
 		return err
 	}

@@ -70,6 +70,9 @@ func (t *Tree) Run(ctx context.Context, command Command) (Result, error) {
 		}()
 		return Result{PID: child.pid}, nil
 	}
+	if child.record != "" {
+		t.runner.standBy(pipes.outputs)
+	}
 	return t.await(ctx, child, pipes, timeout), nil
 }
 
