@@ -18,6 +18,8 @@ type Job struct {
 	Strict bool `msgpack:"strict,omitempty"`
 	// Request is the same for every job that one submission could make.
 	Request jobs.Request `msgpack:"request,omitempty"`
+	// Retries is the id of the first attempt, if the job is a retry. It waits for any attempt that still runs.
+	Retries jobs.ID `msgpack:"retries,omitempty"`
 	// User, Target and TargetType are for display. A long target is left out.
 	User       string `msgpack:"user,omitempty"`
 	Target     string `msgpack:"tgt,omitempty"`
@@ -52,5 +54,5 @@ func (c *Cancel) validate() error {
 func (*MasterKey) validate() error { return nil }
 
 func (j *Job) validate() error {
-	return errors.Join(j.Key.Validate(), j.Call.Validate(), checkLabels(j.User, j.Target, j.TargetType))
+	return errors.Join(j.Key.Validate(), j.Call.Validate(), checkLabels(string(j.Retries), j.User, j.Target, j.TargetType))
 }

@@ -3,8 +3,11 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"testing"
 
 	"brine/jobs"
@@ -47,6 +50,47 @@ func TestCancelAndTimeoutHoldAfterTheMinionWasKilled(t *testing.T) {
 	held.open()
 	fleet.AwaitState(finishes, "web1", jobs.Interrupted)
 	equal(t, "whether the daemon of a finished command lives", alive(daemon), true)
+}
+
+func TestCommandGoesOnWritingWhenTheMinionIsKilled(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux keeps a second reader of the output")
+	}
+	fleet, minion := startPair(t)
+	dir := t.TempDir()
+	fleet.Async("web1", "cmd.run", fmt.Sprintf(
+		"echo $$ >%[1]s/pid; while [ -d %[1]s ]; do head -c 70000 /dev/zero && echo tick >>%[1]s/ticks; sleep 0.02; done", dir))
+	awaitPID(t, dir+"/pid")
+	rig.Until(t, "the minion has started the second reader", func() bool {
+		lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", minion.PID()))
+		children := 0
+		for _, list := range lists {
+			children += len(strings.Fields(strings.Join(rig.Lines(list), " ")))
+		}
+		return children > 1 || len(rig.Lines(dir+"/ticks")) > 100
+	})
+	minion.Kill()
+	ticks := len(rig.Lines(dir + "/ticks"))
+	rig.Until(t, "the command goes on writing", func() bool { return len(rig.Lines(dir+"/ticks")) > ticks+5 })
+}
+
+func TestForcedRetryWaitsForTheAttemptThatStillRuns(t *testing.T) {
+	fleet, minion := startPair(t, quickLoss...)
+	held := newGate(t)
+	jid := fleet.Async("web1", "cmd.run", held.command(), "--deliver-within", "1h")
+	held.awaitRuns(1)
+	minion.Kill()
+	fleet.AwaitState(jid, "web1", jobs.Lost)
+	retry := rig.Decode[struct{ JID string }](t, fleet.MustCtl("job", "retry", "--force", "--async", "--out=json", jid)).JID
+	minion.Start()
+	fleet.AwaitState(jid, "web1", jobs.Running)
+	// This one is sent after the retry, and takes longer to start.
+	fleet.MustCtl("web1", "cmd.run", "true")
+	equal(t, "the retry's state", fleet.Job(retry).Targets["web1"].State, jobs.Sent)
+	equal(t, "runs", held.runs(), 1)
+	held.open()
+	fleet.AwaitState(retry, "web1", jobs.Succeeded)
+	equal(t, "runs", held.runs(), 2)
 }
 
 func TestJobStaysWithinReachThroughRestartsAndALostJournal(t *testing.T) {

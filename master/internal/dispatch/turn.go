@@ -216,7 +216,8 @@ func (t *turn) publish(job *openJob, id jobs.MinionID, delivery jobs.Delivery, l
 	if !done {
 		published := &proto.Job{
 			Key: job.Key, Call: job.Call, SentAt: t.now.UnixNano(), StartBy: key.startBy,
-			Strict: job.DeliverWithin > 0, Request: job.Request(), User: job.User, TargetType: job.TargetType,
+			Strict: job.DeliverWithin > 0, Request: job.Request(), Retries: job.Retries,
+			User: job.User, TargetType: job.TargetType,
 		}
 		if len(job.Target) <= proto.MaxLabel {
 			published.Target = job.Target

@@ -62,7 +62,7 @@ func (s *Site) takeJob(ctx context.Context, job *proto.Job, minions []jobs.Minio
 	}
 	order := dispatch.Order{Minions: minions, StartBy: time.Now().Add(left), Job: jobs.Job{
 		Key: job.Key, Call: job.Call, User: job.User, Target: cmp.Or(job.Target, "..."), TargetType: job.TargetType,
-		Timeout: max(left, 0), UpperRequest: job.Request,
+		Timeout: max(left, 0), UpperRequest: job.Request, Retries: job.Retries,
 	}}
 	if job.Strict {
 		order.Job.DeliverWithin = max(left, time.Nanosecond)

@@ -23,6 +23,10 @@ const (
 type Job struct {
 	Key      string `json:"job,omitempty"`
 	Function string `json:"fun,omitempty"`
+	// Retries is the id of the first attempt, if the job is a retry.
+	Retries string `json:"retries,omitempty"`
+	// Claim is what the master knows this start of the job by.
+	Claim uint32 `json:"claim,omitempty"`
 }
 
 // record is what another process needs to take over a command. Its file is lines of JSON that

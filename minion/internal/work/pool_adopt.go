@@ -20,6 +20,11 @@ const (
 	whyTimedOutLater  = "The command timed out. The minion had stopped while it was running, so its output is not known."
 )
 
+// record is what the next process learns of a job from its commands.
+func (j *job) record() proc.Job {
+	return proc.Job{Key: j.Key.String(), Function: j.Call.Function, Retries: string(j.Retries), Claim: uint32(j.claim)}
+}
+
 // Adopt keeps a job running for as long as the commands do that the previous process left.
 // It comes before Recover, and returns the entries that are left for that.
 func (p *Pool) Adopt(leftovers []*proc.Leftover, entries []journal.Entry) []journal.Entry {
@@ -33,7 +38,7 @@ func (p *Pool) Adopt(leftovers []*proc.Leftover, entries []journal.Entry) []jour
 		switch {
 		case at < 0 && key.Origin == "":
 			// The journal was lost or full, and the master still waits.
-			entry := journal.Entry{Key: key, Call: jobs.Call{Function: left.Function}}
+			entry := journal.Entry{Key: key, Call: jobs.Call{Function: left.Function}, Claim: jobs.Claim(left.Claim)}
 			p.Journal.Note(entry)
 			p.adopt(entry, left)
 		case at >= 0 && p.isUnfinished(entries[at]):
@@ -51,7 +56,7 @@ func (p *Pool) isUnfinished(entry journal.Entry) bool {
 
 func (p *Pool) adopt(entry journal.Entry, left *proc.Leftover) {
 	j := p.jobOf(entry)
-	j.adopted, j.admitted = true, true
+	j.adopted, j.admitted, j.Retries = true, true, jobs.ID(left.Retries)
 	j.call, j.ticket = &registry.Call{Tree: left.Tree, Job: j.Key}, p.slots.request()
 	p.mu.Lock()
 	p.insert(j, running)

@@ -9,7 +9,6 @@ import (
 
 	"brine/internal/secret"
 	"brine/jobs"
-	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/secrets"
 	"brine/proto"
@@ -220,10 +219,10 @@ func (p *Pool) awaitSlot(j *job) error {
 // minion still answers a ping, and can be asked about its jobs.
 func (p *Pool) begin(j *job) (*registry.Call, error) {
 	begun := p.await(j.ctx, func() bool {
-		if p.frozen && j.journalled && !j.urgent || j.ctx.Err() != nil {
+		if p.frozen && j.journalled && !j.urgent || j.ctx.Err() != nil || p.awaitsEarlierAttempt(j) {
 			return false
 		}
-		j.call = &registry.Call{Tree: p.Runner.NewJobTree(proc.Job{Key: j.Key.String(), Function: j.Call.Function}), Job: j.Key}
+		j.call = &registry.Call{Tree: p.Runner.NewJobTree(j.record()), Job: j.Key}
 		j.call.OnHost = j.answer != nil && j.trigger == nil
 		j.began = true
 		p.setPhase(j, running)
