@@ -3,6 +3,7 @@ package soak
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -48,6 +49,10 @@ func TestFullDiskOnTheMinion(t *testing.T) {
 
 		unsaved := overflow(2)
 		minion.Kill()
+		// The next process would take over a job whose command it found, with or without the journal.
+		if err := os.RemoveAll(minion.State("processes")); err != nil {
+			t.Fatal(err)
+		}
 		minion.Start()
 		fleet.AwaitState(before, "web1", jobs.Interrupted)
 		fleet.AwaitState(saved, "web1", jobs.Interrupted)
