@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
@@ -96,7 +97,7 @@ func TestAPrunedJobIsNeitherRunNorStoredAgain(t *testing.T) {
 		if m.storedBytes() > 0 {
 			t.Error("a result was stored a second time")
 		}
-		_, err := m.Submit(job, ids("a"), store.Audit{})
+		_, err := m.Submit(context.Background(), job, ids("a"), store.Audit{})
 		if pruned, _ := errors.AsType[*PrunedError](err); pruned == nil || pruned.Job != first.ID {
 			t.Errorf("the repeat got %v", err)
 		}
