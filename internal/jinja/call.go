@@ -59,12 +59,15 @@ func (r *renderer) call(f *frame, node *syntax.Call, body *macro) value.Value {
 	if _, callable := callee.(python.Callable); !callable {
 		c.Name = cmp.Or(describe(node.Callee), "the value")
 	}
-	return c.Invoke(callee)
+	return r.invoke(c, callee)
 }
 
 func (r *renderer) filter(f *frame, node *syntax.Filter, subject value.Value) value.Value {
 	c := r.arguments(f, &node.Arguments)
 	r.mark(f, node)
 	c.Name, c.Self = node.Name, subject
-	return r.mustFind(node).Call(c)
+	if node.IsTest {
+		return r.mustFind(node).Call(c)
+	}
+	return r.follow(node.Name, r.mustFind(node)).Call(c)
 }

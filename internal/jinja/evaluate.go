@@ -84,7 +84,11 @@ func (r *renderer) member(f *frame, node *syntax.Member) value.Value {
 func (r *renderer) slice(f *frame, node *syntax.Slice) value.Value {
 	owner, bounds := r.evaluate(f, node.Owner), r.evaluateAll(f, node.Bounds[:])
 	r.mark(f, node)
-	return r.Slice(owner, bounds[0], bounds[1], bounds[2])
+	cut := func(owner value.Value) value.Value { return r.Slice(owner, bounds[0], bounds[1], bounds[2]) }
+	if isTextOrBytes(owner) {
+		return r.transform("[:]", owner, cut)
+	}
+	return cut(owner)
 }
 
 func (r *renderer) dict(f *frame, node *syntax.Dict) value.Value {
@@ -114,7 +118,7 @@ func (r *renderer) binary(f *frame, node *syntax.Binary) value.Value {
 	}
 	right := r.evaluate(f, node.Right)
 	r.mark(f, node)
-	return r.Operate(node.Operator, left, right)
+	return r.operate(node.Operator, left, right)
 }
 
 func (r *renderer) compare(f *frame, node *syntax.Compare) bool {
@@ -135,11 +139,18 @@ func (r *renderer) concat(f *frame, node *syntax.Concat) value.Value {
 	texts, size := make([]string, len(values)), 0
 	for i, v := range values {
 		r.mark(f, node.Items[i])
-		texts[i] = r.Show(v, safe)
+		texts[i] = r.show(v, safe)
 		r.GrowText(size, len(texts[i]))
 		size += len(texts[i])
 	}
-	return python.TextOrMarkup(strings.Join(texts, ""), safe)
+	joined := python.TextOrMarkup(strings.Join(texts, ""), safe)
+	if !r.follows("~") {
+		return joined
+	}
+	for i, text := range texts {
+		values[i] = value.Text(text)
+	}
+	return r.derive("~", values, nil, func([]value.Value, *value.Map) value.Value { return joined })
 }
 
 func (r *renderer) conditional(f *frame, node *syntax.Conditional) value.Value {

@@ -90,7 +90,7 @@ func (r *renderer) statement(f *frame, node syntax.Node) flow {
 
 // print writes a value. Lines that a macro has just made keep their origin in it.
 func (r *renderer) print(v value.Value, escaping bool, origin place) {
-	text := r.cover(v, r.Show(v, escaping))
+	text := r.cover(v, r.show(v, escaping))
 	if captured := r.captured; captured.marks != nil {
 		r.captured = Output{}
 		r.Scan(len(captured.Text))

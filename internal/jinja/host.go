@@ -32,6 +32,10 @@ func Charge(ctx context.Context, steps, bytes int) error {
 	return meter.Try(ctx, func() { meter.Charge(steps, bytes) })
 }
 
+// WithBudget returns a context under which all renders and charges count together, against the limits of one
+// render. It is for one goroutine at a time.
+func WithBudget(ctx context.Context) context.Context { return python.WithMeter(ctx) }
+
 // Plain returns a deep copy of v that has only the eight types of package value:
 // a tuple, a range or a view becomes a list. Undefined, a function, a cycle and
 // a value past the limits of package value are errors.

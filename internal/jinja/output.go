@@ -12,8 +12,10 @@ const markBytes = 32
 
 // Output is a rendered template.
 type Output struct {
-	Text  string
-	marks []mark
+	Text string
+	// Unveiled is Text with the true values in the place of a Veil's stand-ins.
+	Unveiled string
+	marks    []mark
 }
 
 // Origin returns the template and line that wrote a line of Text. Lines count from 1.
@@ -47,15 +49,21 @@ func (m mark) at(line int) mark {
 
 type writer struct {
 	text strings.Builder
-	// unveiled is the true text, under a Veil.
+	// unveiled is the true text, from the moment that a stand-in is written, which sets veiled.
 	unveiled strings.Builder
+	veiled   bool
 	marks    []mark
 	// line is the line being written, from 0, and started says that it has more than spaces.
 	line    int
 	started bool
 }
 
-func (w *writer) output() Output { return Output{w.text.String(), w.marks} }
+func (w *writer) output() Output {
+	if w.veiled {
+		return Output{w.text.String(), w.unveiled.String(), w.marks}
+	}
+	return Output{w.text.String(), w.text.String(), w.marks}
+}
 
 // write adds text, with marks that count their lines from its start.
 func (w *writer) write(meter *python.Meter, text string, marks ...mark) {

@@ -92,7 +92,7 @@ func (r *renderer) locate(err error) *Error {
 
 // Filter implements python.Library.
 func (r *renderer) Filter(name string) python.Callable {
-	return lookUp(name, r.env.Filters, filters.Filters())
+	return r.follow(name, lookUp(name, r.env.Filters, filters.Filters()))
 }
 
 // Test implements python.Library.

@@ -215,11 +215,14 @@ func split(document *render.Document) (own *value.Map, includes []include, err e
 			own.Put(entry.Key.Value, entry.Item.Value)
 			continue
 		}
+		if err := document.Foreign.CheckSpelt(entry.Key.Text, "the key include"); err != nil {
+			return fail(entry.Key, openError(err.Error()))
+		}
 		if len(entry.Item.Items) == 0 && value.Truthy(entry.Item.Value) {
 			return fail(entry.Key, openError("include must be a list of SLS names"))
 		}
 		for _, node := range entry.Item.Items {
-			item, err := readInclude(document.File, node)
+			item, err := readInclude(document, node)
 			if err != nil {
 				return fail(node, err)
 			}
@@ -230,7 +233,7 @@ func split(document *render.Document) (own *value.Map, includes []include, err e
 	return own, includes, nil
 }
 
-func readInclude(from render.File, node *yamlvalue.Node) (item include, err error) {
+func readInclude(document *render.Document, node *yamlvalue.Node) (item include, err error) {
 	malformed := openError("an include must be an SLS name, or a name with key and defaults indented under it")
 	if len(node.Entries) == 1 {
 		options := node.Entries[0].Item
@@ -238,6 +241,9 @@ func readInclude(from render.File, node *yamlvalue.Node) (item include, err erro
 			return item, malformed
 		}
 		for _, option := range options.Entries {
+			if err := document.Foreign.CheckSpelt(option.Key.Text, "the option of an include"); err != nil {
+				return item, openError(err.Error())
+			}
 			defaults, isMap := option.Item.Value.(*value.Map)
 			switch name := option.Key.Text; {
 			case name == "defaults" && isMap:
@@ -253,7 +259,10 @@ func readInclude(from render.File, node *yamlvalue.Node) (item include, err erro
 	if !value.IsScalar(node.Value) || node.Text == "" {
 		return item, malformed
 	}
-	item.Env = from.Env
-	item.SLS, err = from.Include(node.Text)
+	if err := document.Foreign.CheckSLS(node.Text); err != nil {
+		return item, openError(err.Error())
+	}
+	item.Env = document.File.Env
+	item.SLS, err = document.File.Include(node.Text)
 	return item, err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/config"
+	"brine/internal/jinja"
 	"brine/internal/render"
 	"brine/internal/target"
 	"brine/internal/top"
@@ -93,6 +94,8 @@ func (t *Tree) Top(ctx context.Context, minion Minion) ([]top.Entry, error) {
 }
 
 func withTimeLimit(ctx context.Context) (context.Context, context.CancelFunc) {
+	// All the files of a pillar draw on one budget.
+	ctx = jinja.WithBudget(ctx)
 	return context.WithTimeoutCause(ctx, timeLimit, openError(fmt.Sprintf("it takes more than %v", timeLimit)))
 }
 
@@ -134,12 +137,13 @@ func (t *Tree) match(ctx context.Context, minion Minion) (*render.Scope, []top.E
 
 func (t *Tree) newScope(minion Minion, pillarEnv string) *render.Scope {
 	id := value.Text(minion.ID)
-	return &render.Scope{
+	scope := &render.Scope{
 		ID: minion.ID, Grains: clone(minion.Grains).Set("id", id), Pillar: clone(t.Base),
 		Opts: clone(t.Opts).Set("id", id).Set("saltenv", OrNone(minion.SaltEnv)).Set("pillarenv", OrNone(pillarEnv)),
 		Env:  cmp.Or(pillarEnv, "base"), Nodegroups: t.Nodegroups, Files: t.files, Host: t.Host, Cache: t.Cache, Log: t.Log,
 		MaxYAMLMarks: maxYAMLMarks,
 	}
+	return scope.DistrustMinion()
 }
 
 // OrNone returns an environment's name as opts has it.

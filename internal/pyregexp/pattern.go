@@ -51,6 +51,9 @@ func Compile(source string, flags Flags) (*Pattern, error) {
 	return &Pattern{compiled}, nil
 }
 
+// LimitTime lowers TimeLimit for this pattern. Call it before the pattern is used.
+func (p *Pattern) LimitTime(limit time.Duration) { p.compiled.MatchTimeout = min(limit, TimeLimit) }
+
 // translate rewrites what Python reads differently from regexp2.
 func translate(source string, flags Flags) string {
 	var out strings.Builder

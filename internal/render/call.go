@@ -111,7 +111,14 @@ func (s *Scope) callHost(ctx context.Context, name string, args []value.Value, k
 	if !s.hostHas(name) {
 		return nil, 0, s.unknownFunction(name)
 	}
-	return s.Host.Call(ctx, name, args, keywords)
+	if err := s.foreign.CheckCall(name, args, keywords); err != nil {
+		return nil, 1, fmt.Errorf("%s: %w", name, err)
+	}
+	result, retcode, err := s.Host.Call(ctx, name, args, keywords)
+	if name == "mine.get" {
+		result = s.Foreign().Mark(result)
+	}
+	return result, retcode, err
 }
 
 // Withholder is a Host whose configuration can rule functions out, those of Functions too.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"brine/internal/jinja"
+	"brine/internal/render/taint"
 	"brine/internal/textfile"
 	"brine/internal/value"
 	"brine/internal/yamlvalue"
@@ -17,6 +18,8 @@ import (
 type Document struct {
 	File File
 	Root *yamlvalue.Node
+	// Foreign knows which of its texts came from a less trusted party. It is nil if none did.
+	Foreign *taint.Store
 
 	// output is nil if Jinja did not run.
 	output *jinja.Output
@@ -48,7 +51,11 @@ func (s *Scope) Document(ctx context.Context, file File, variables *value.Map) (
 // DocumentOf is Document for a source that is not among the scope's files.
 func (s *Scope) DocumentOf(ctx context.Context, file File, source []byte, variables *value.Map) (*Document, error) {
 	renderers, _ := entryOrNone(s.Opts, value.Text("renderer")).(value.Text)
-	document, format, err := s.document(ctx, file, source, string(renderers), variables)
+	holes := s.newHoles()
+	if seal := s.sealing(0); seal != nil {
+		holes = seal.Holes
+	}
+	document, format, err := s.document(ctx, file, source, string(renderers), variables, holes)
 	if err == nil && format == FormatText {
 		return nil, file.fault(1, errors.New("jinja alone gives text, not data; write #!jinja|yaml"))
 	}
@@ -56,8 +63,13 @@ func (s *Scope) DocumentOf(ctx context.Context, file File, source []byte, variab
 }
 
 // document uses renderers unless the source names its own.
-func (s *Scope) document(ctx context.Context, file File, source []byte, renderers string, variables *value.Map) (*Document, Format, error) {
+func (s *Scope) document(
+	ctx context.Context, file File, source []byte, renderers string, variables *value.Map, holes *Holes,
+) (*Document, Format, error) {
 	text, err := file.decode(source)
+	if err == nil && s.nesting > 0 {
+		err = chargeParsing(ctx, len(source))
+	}
 	if err != nil {
 		return nil, "", err
 	}
@@ -72,37 +84,46 @@ func (s *Scope) document(ctx context.Context, file File, source []byte, renderer
 	}
 	document := &Document{File: file}
 	if pipeline.Jinja {
-		output, err := s.evaluate(ctx, file, text, file.SLS != "", variables)
+		output, err := s.evaluate(ctx, file, text, file.SLS != "", variables, holes)
 		if err != nil {
 			return nil, "", err
 		}
 		document.output, text = &output, withFinalNewline(output.Text, text)
 	}
-	if seal := s.sealing(0); seal != nil && pipeline.Format != FormatText && seal.In(text) {
-		// A stand-in without quotes is no JSON, but JSON is YAML.
-		text, pipeline.Format = seal.withoutBlanks(text), FormatYAML
+	if s.nesting > 0 && pipeline.Jinja {
+		if err := chargeParsing(ctx, len(text)); err != nil {
+			return nil, "", err
+		}
 	}
-	switch pipeline.Format {
-	case FormatYAML:
-		err = document.readYAML(text, s.MaxYAMLMarks)
-	case FormatJSON:
+	parser := yamlvalue.Parser{
+		MaxMarks: s.MaxYAMLMarks, NameLine: func(line int) string { return document.placeOf(line).String() },
+	}
+	switch hasHoles := holes.In(text); {
+	case pipeline.Format == FormatText:
+		document.Root = &yamlvalue.Node{Value: value.TextOrBytes(holes.Text(text))}
+	case hasHoles && s.sealing(0) != nil:
+		// A stand-in without quotes is no JSON, but JSON is YAML.
+		pipeline.Format = FormatYAML
+		document.Root, err = parser.ParseTree(holes.withoutBlanks(text))
+	case hasHoles:
+		document.Foreign = s.foreign
+		document.Root, err = holes.read(ctx, parser, pipeline.Format, text)
+	case pipeline.Format == FormatYAML:
+		document.Root, err = parser.ParseTree(text)
+	default:
 		err = document.readJSON(text)
-	case FormatText:
-		document.Root = &yamlvalue.Node{Value: value.TextOrBytes(text)}
 	}
 	if err != nil {
-		return nil, "", err
+		return nil, "", document.locate(err)
 	}
 	return document, pipeline.Format, nil
 }
 
-func (d *Document) readYAML(text string, maxMarks int) error {
-	parser := yamlvalue.Parser{MaxMarks: maxMarks, NameLine: func(line int) string { return d.placeOf(line).String() }}
-	var err error
-	d.Root, err = parser.ParseTree(text)
+// locate gives a parser's error its place in the template.
+func (d *Document) locate(err error) *Error {
 	fault, failed := errors.AsType[*yamlvalue.Error](err)
 	if !failed {
-		return err
+		return d.File.fault(0, err)
 	}
 	problem := fault.Problem
 	if fault.RepeatedKey != nil {
@@ -116,7 +137,7 @@ func (d *Document) readJSON(text string) error {
 	if strings.TrimSpace(text) != "" {
 		var err error
 		if data, err = value.ParseJSON([]byte(text)); err != nil {
-			return d.File.fault(0, err)
+			return err
 		}
 	}
 	d.Root = nodeOf(data)

@@ -3,6 +3,7 @@ package render
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"brine/internal/function"
 	"brine/internal/glob"
@@ -105,7 +106,12 @@ func pickEntry(ctx context.Context, entries, data *value.Map, path string) (valu
 			return nil, err
 		}
 		for key, item := range entries.All() {
-			if !glob.Match(value.Str(key), text) {
+			pattern := value.Str(key)
+			// Only a star makes a glob read the text more than once.
+			if err := jinja.Charge(ctx, 1+strings.Count(pattern, "*")*len(pattern)*(len(text)/16), 0); err != nil {
+				return nil, err
+			}
+			if !glob.Match(pattern, text) {
 				continue
 			}
 			if item != (value.None{}) {

@@ -71,6 +71,15 @@ func (s *Scope) matches(ctx context.Context, kind target.Kind, expression value.
 		// That is what pillar.get gives for a target that is not set.
 		return false, nil
 	}
+	matched := false
+	err := search(ctx, text, func() (err error) {
+		matched, err = s.matchesText(ctx, kind, text, id, delimiter)
+		return err
+	})
+	return matched, err
+}
+
+func (s *Scope) matchesText(ctx context.Context, kind target.Kind, text, id, delimiter string) (bool, error) {
 	parsed, err := target.Parse(kind, text, target.Options{Delimiter: delimiter, Nodegroups: s.Nodegroups})
 	if err != nil {
 		return false, err

@@ -13,6 +13,7 @@ import (
 	"math/bits"
 
 	"brine/internal/function"
+	"brine/internal/jinja"
 	"brine/internal/value"
 )
 
@@ -32,7 +33,7 @@ func randomFunctions() []Function {
 	}
 }
 
-func randomText(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {
+func randomText(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
 	alphabet := []rune(args.Text("chars"))
 	for kind, members := range map[string]string{
 		"lowercase": "abcdefghijklmnopqrstuvwxyz", "uppercase": "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "digits": "0123456789",
@@ -46,6 +47,9 @@ func randomText(_ context.Context, _ *Scope, args function.Args) (value.Value, e
 		return nil, fmt.Errorf("length must be from 0 to %d", maxRandomText)
 	} else if len(alphabet) == 0 {
 		return nil, errors.New("there are no characters to choose from: give chars, or leave one kind on")
+	}
+	if err := jinja.Charge(ctx, int(args.Int("length"))*randomSteps, 0); err != nil {
+		return nil, err
 	}
 	text := make([]rune, args.Int("length"))
 	for i := range text {

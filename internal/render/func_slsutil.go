@@ -3,9 +3,12 @@ package render
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"brine/internal/function"
+	"brine/internal/render/taint"
 	"brine/internal/value"
+	"brine/internal/yamlvalue"
 )
 
 func slsutilFunctions() []Function {
@@ -37,9 +40,13 @@ func slsutilRenderer(ctx context.Context, s *Scope, args function.Args) (value.V
 	}
 	env, _ := entryOrNone(variables, value.Text("saltenv")).(value.Text)
 	sls, _ := entryOrNone(variables, value.Text("sls")).(value.Text)
-	file, source := File{Env: s.envOr(string(env)), Path: "<string>"}, []byte(args.Text("string"))
+	holes := s.newHoles()
+	veiled, err := holes.hideFromJinja(args.Text("string"))
+	if err != nil {
+		return nil, err
+	}
+	file, source := File{Env: s.envOr(string(env)), Path: "<string>"}, []byte(veiled)
 	if args.Text("path") != "" {
-		var err error
 		if file, source, err = s.readURL(ctx, args.Text("path"), file.Env); err != nil {
 			return nil, err
 		}
@@ -47,11 +54,17 @@ func slsutilRenderer(ctx context.Context, s *Scope, args function.Args) (value.V
 		return nil, errors.New("give path or string")
 	}
 	file.SLS = string(sls)
-	document, format, err := s.document(ctx, file, source, args.Text("default_renderer"), variables)
+	document, format, err := s.document(ctx, file, source, args.Text("default_renderer"), variables, holes)
 	if err != nil {
 		return nil, err
 	}
 	data := document.Root.Value
+	if whole := holes.Whole(&yamlvalue.Node{Text: string(source), Plain: true}); whole != nil && format != FormatText {
+		// A foreign text is no template, but it may be data.
+		if parsed, err := s.deserialize(ctx, format, whole.Text); err == nil {
+			data = parsed
+		}
+	}
 	var onMap func(*value.Map)
 	if format == FormatYAML {
 		onMap = s.markOrdered
@@ -63,6 +76,29 @@ func slsutilRenderer(ctx context.Context, s *Scope, args function.Args) (value.V
 		return value.NewMap(), nil
 	}
 	return data, nil
+}
+
+// hideFromJinja is hide for the source of a template. A tag has no use for a stand-in, so there a word passes.
+func (h *Holes) hideFromJinja(source string) (string, error) {
+	if !h.foreign.Has(source) {
+		return source, nil
+	}
+	var veiled, own strings.Builder
+	for _, piece := range h.foreign.Pieces(source) {
+		inTag := piece.Origin != nil && !strings.HasSuffix(own.String(), "{") && taint.InTag(own.String())
+		switch {
+		case piece.Origin == nil:
+			own.WriteString(piece.Text)
+		case !inTag:
+			piece.Text = h.hide(piece.Text)
+			own.WriteByte(' ')
+		case !taint.IsWord(piece.Text) || strings.Contains(piece.Text, "%"):
+			return "", errors.New("text from a grain, the mine or an event would be rendered as Jinja: " +
+				"pass it as a variable")
+		}
+		veiled.WriteString(piece.Text)
+	}
+	return veiled.String(), nil
 }
 
 func slsutilSerialize(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {

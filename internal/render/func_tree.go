@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"brine/internal/function"
+	"brine/internal/jinja"
 	"brine/internal/value"
 )
 
@@ -42,7 +43,7 @@ func treeFunctions() []Function {
 func listPaths(folders bool) runFunc {
 	return func(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
 		prefix := strings.Trim(args.Text("prefix"), "/")
-		found, err := s.Files.List(ctx, s.envOr(args.Text("saltenv")), prefix)
+		found, err := s.list(ctx, args.Text("saltenv"), prefix)
 		var paths []string
 		for _, entry := range found {
 			if name, isFolder := strings.CutSuffix(entry, "/"); isFolder == folders {
@@ -56,7 +57,7 @@ func listPaths(folders bool) runFunc {
 
 func listStates(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
 	names, err := s.Names(ctx, args.Text("saltenv"), "*")
-	return value.TextList(names), err
+	return value.TextList(names), cmp.Or(err, jinja.Charge(ctx, fileSteps+stepsPerItem*len(names), 0))
 }
 
 func getFileText(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
@@ -70,6 +71,9 @@ func getFileText(ctx context.Context, s *Scope, args function.Args) (value.Value
 
 // readURL reads a salt:// URL from the scope's files, and leaves anything else to the Host.
 func (s *Scope) readURL(ctx context.Context, url, env string) (File, []byte, error) {
+	if err := cmp.Or(s.foreign.CheckPath(url), jinja.Charge(ctx, fileSteps, 0)); err != nil {
+		return File{}, nil, err
+	}
 	rest, inTree := strings.CutPrefix(url, "salt://")
 	if !inTree {
 		content, err := s.readOnHost(ctx, url)
@@ -109,7 +113,7 @@ func (s *Scope) exists(ctx context.Context, env, name string, endings ...string)
 	if err != nil || name == "." {
 		return err == nil && slices.Contains(endings, "/"), err
 	}
-	paths, err := s.Files.List(ctx, s.envOr(env), name)
+	paths, err := s.list(ctx, env, name)
 	return slices.ContainsFunc(endings, func(ending string) bool { return slices.Contains(paths, name+ending) }), err
 }
 
@@ -156,7 +160,7 @@ func defaultsGet(ctx context.Context, s *Scope, args function.Args) (value.Value
 		} else if err != nil {
 			return nil, err
 		}
-		document, _, err := s.document(ctx, file, source, string(format), nil)
+		document, _, err := s.document(ctx, file, source, string(format), nil, s.newHoles())
 		if err != nil {
 			return nil, err
 		}

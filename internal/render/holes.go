@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"brine/internal/render/taint"
 	"brine/internal/value"
 	"brine/internal/yamlvalue"
 )
@@ -19,19 +20,51 @@ type Hole struct {
 	Serialised bool
 }
 
-// Holes has the values that stand-ins replace in a sealed document. A stand-in is letters and
-// digits, so YAML takes it for a part of a scalar wherever it stands.
+// Holes has the values that stand-ins replace in a document. A stand-in is letters and digits, so YAML takes
+// it for a part of a scalar wherever it stands. Its letters have no case, so that upper and lower leave it whole.
 type Holes struct {
-	// mark is random. A stand-in is the mark, a number and endOfStandIn.
-	mark string
-	all  []Hole
+	// mark is random, and made with the first hole. A stand-in is the mark, a number and endOfStandIn.
+	mark    string
+	all     []Hole
+	foreign *taint.Store
 }
 
-const endOfStandIn = "z"
+// The letters of stand-ins are syllables of Yi.
+const (
+	firstLetter  = 0xA100
+	markLetters  = 8
+	endOfStandIn = "\uA000"
+)
 
-func newHoles() *Holes { return &Holes{mark: "Z" + rand.Text()} }
+func (s *Scope) newHoles() *Holes { return &Holes{foreign: s.Foreign()} }
+
+// Foreign knows which of the texts that Value returns came from the variables.
+func (h *Holes) Foreign() *taint.Store { return h.foreign }
+
+// hide returns text with a stand-in for each foreign piece.
+func (h *Holes) hide(text string) string {
+	if !h.foreign.Has(text) {
+		return text
+	}
+	var veiled strings.Builder
+	for _, piece := range h.foreign.Pieces(text) {
+		if piece.Origin != nil {
+			piece.Text = h.add(Hole{Text: piece.Text})
+		}
+		veiled.WriteString(piece.Text)
+	}
+	return veiled.String()
+}
 
 func (h *Holes) add(hole Hole) (standIn string) {
+	if h.mark == "" {
+		var random [markLetters]byte
+		// It never fails.
+		_, _ = rand.Read(random[:])
+		for _, number := range random {
+			h.mark += string(firstLetter + rune(number))
+		}
+	}
 	h.all = append(h.all, hole)
 	return h.mark + strconv.Itoa(len(h.all)-1) + endOfStandIn
 }
@@ -55,7 +88,7 @@ func (h *Holes) Parts(text string) iter.Seq2[string, *Hole] {
 }
 
 // In reports whether text has a stand-in.
-func (h *Holes) In(text string) bool { return strings.Contains(text, h.mark) }
+func (h *Holes) In(text string) bool { return h.mark != "" && strings.Contains(text, h.mark) }
 
 // Whole returns the hole that is all of a scalar without quotes, or nil.
 func (h *Holes) Whole(node *yamlvalue.Node) *Hole {
@@ -69,13 +102,13 @@ func (h *Holes) Whole(node *yamlvalue.Node) *Hole {
 
 // Text returns text with what was printed in the place of each stand-in.
 func (h *Holes) Text(text string) string {
-	var filled strings.Builder
+	var pieces []taint.Piece
 	for own, hole := range h.Parts(text) {
-		if filled.WriteString(own); hole != nil {
-			filled.WriteString(hole.Text)
+		if pieces = append(pieces, taint.Piece{Text: own}); hole != nil {
+			pieces = append(pieces, h.foreign.Pieces(hole.Text)...)
 		}
 	}
-	return filled.String()
+	return h.foreign.Join(pieces...)
 }
 
 // Value returns what a node means. A hole that is a whole scalar keeps its type, and any other is text.

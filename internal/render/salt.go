@@ -94,6 +94,20 @@ func (m *module) Member(name string) (value.Value, bool) {
 
 func (s *Scope) templateFunction(name string) jinja.Func {
 	return func(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
+		run := s.untracked(name)
+		if s.foreign.IsEmpty() || !makesTexts(name) {
+			return run(ctx, args, keywords)
+		}
+		return s.derive(ctx, jinja.Operation{
+			Name: name, Inputs: args, Keywords: keywords,
+			Run: func(args []value.Value, keywords *value.Map) (value.Value, error) { return run(ctx, args, keywords) },
+		}, s.ownFunction(name) != nil)
+	}
+}
+
+// untracked returns a function whose result is not marked for what it has of foreign arguments.
+func (s *Scope) untracked(name string) jinja.Func {
+	return func(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
 		if own := s.ownFunction(name); own != nil {
 			return s.callOwn(ctx, own, args, keywords)
 		}

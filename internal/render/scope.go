@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/jinja"
+	"brine/internal/render/taint"
 	"brine/internal/value"
 )
 
@@ -57,6 +58,12 @@ type Scope struct {
 	nesting int
 	// seal is set during Sealed.
 	seal *seal
+	// foreign is made on first use.
+	foreign *taint.Store
+	// unmarkedMinion is set from DistrustMinion until the grains have been marked.
+	unmarkedMinion bool
+	// logged counts the bytes that the scope's templates have written to the log.
+	logged int
 }
 
 // File names a template.

@@ -19,9 +19,9 @@ const holeBytes = 128
 // Sealed is Document for a template whose variables are not trusted. Only text that the template
 // spells reaches the YAML parser. Whatever else it prints is kept in Holes, with a stand-in in the document.
 func (s *Scope) Sealed(ctx context.Context, file File, variables *value.Map) (*Document, *Holes, error) {
-	s.seal = &seal{Holes: newHoles(), veiled: map[identity]known{}, literals: map[string]string{}}
+	s.seal = &seal{Holes: s.newHoles(), veiled: map[identity]known{}, literals: map[string]string{}}
 	defer func() { s.seal = nil }()
-	document, err := s.Document(ctx, file, variables)
+	document, err := s.Document(ctx, file, s.Foreign().Mark(variables).(*value.Map))
 	return document, s.seal.Holes, err
 }
 
@@ -54,7 +54,15 @@ func (s *Scope) sealing(depth int) *seal {
 
 // apply has an environment's output veiled.
 func (s *seal) apply(environment *jinja.Environment, scope *Scope) {
-	environment.Veil = &jinja.Veil{Literal: s.literal, Captured: s.note, Cover: s.cover}
+	inner := environment.Veil
+	environment.Veil = &jinja.Veil{
+		Literal: s.literal, Cover: s.cover, Follows: inner.Follows, Derive: s.deriving(inner),
+		Captured: func(ctx context.Context, text, veiled string) (string, error) {
+			text, err := inner.Captured(ctx, text, veiled)
+			s.note(text, veiled)
+			return text, err
+		},
+	}
 	filters := maps.Clone(environment.Filters)
 	for _, name := range []string{"json", "tojson", "yaml", "yaml_encode"} {
 		filters[name] = s.serialising(filters[name], jinja.PlainContext)
@@ -71,6 +79,31 @@ func (s *seal) apply(environment *jinja.Environment, scope *Scope) {
 	own := scope.bindAll(filterTable{"indent": expression("value|indent(*args, **keywords)"), "trim": expression("value|trim(*args, **keywords)")})
 	filters["indent"], filters["trim"] = s.indenting(own["indent"]), s.trimming(own["trim"])
 	environment.Filters = filters
+}
+
+// deriving keeps track of a filter's result when it is copied to be marked as foreign.
+func (s *seal) deriving(inner *jinja.Veil) func(context.Context, jinja.Operation) (value.Value, error) {
+	return func(ctx context.Context, operation jinja.Operation) (value.Value, error) {
+		var first value.Value
+		run := operation.Run
+		operation.Run = func(inputs []value.Value, keywords *value.Map) (value.Value, error) {
+			result, err := run(inputs, keywords)
+			if first == nil {
+				first = result
+			}
+			return result, err
+		}
+		result, err := inner.Derive(ctx, operation)
+		if veiled, found := s.lookUp(first); found && err == nil {
+			s.note(value.Str(result), veiled)
+			hole := s.Whole(&yamlvalue.Node{Text: veiled, Plain: true})
+			if hole != nil && hole.Text == value.Str(result) {
+				// The texts are equal, but only this one is marked.
+				hole.Text = value.Str(result)
+			}
+		}
+		return result, err
+	}
 }
 
 // note needs a text that shares its memory with no other.
@@ -135,6 +168,9 @@ func (s *seal) loading(run jinja.Func, scope *Scope) jinja.Func {
 		if !found || len(args)+keywords.Len() > 1 {
 			return run(ctx, args, keywords)
 		}
+		if err := chargeParsing(ctx, len(veiled)); err != nil {
+			return nil, err
+		}
 		root, err := yamlvalue.Parser{MaxMarks: scope.MaxYAMLMarks}.ParseTree(s.withoutBlanks(veiled))
 		if err != nil && !s.In(veiled) {
 			return run(ctx, args, keywords)
@@ -194,6 +230,9 @@ func (s *seal) trimming(run jinja.Func) jinja.Func {
 
 // trimEnds trims the holes with which veiled starts and ends.
 func (s *seal) trimEnds(veiled string) string {
+	if !s.In(veiled) {
+		return veiled
+	}
 	var trimmed strings.Builder
 	holes := strings.Count(veiled, s.mark)
 	last := veiled[max(strings.LastIndex(veiled, s.mark), 0):]

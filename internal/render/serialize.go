@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"brine/internal/pydump"
+	"brine/internal/render/taint"
 	"brine/internal/value"
 	"brine/internal/yamlvalue"
 )
@@ -33,6 +34,30 @@ func Serialize(format string, v value.Value, options *value.Map) (string, error)
 }
 
 func (s *Scope) deserialize(ctx context.Context, format Format, text string) (value.Value, error) {
+	if err := chargeParsing(ctx, len(text)); err != nil {
+		return nil, err
+	}
+	if !s.foreign.Has(text) {
+		return s.parse(ctx, format, text)
+	}
+	pieces := s.foreign.Pieces(strings.TrimSpace(text))
+	if len(pieces) <= 1 && (len(pieces) == 0 || pieces[0].Origin == nil || pieces[0].Origin.Kind < taint.Printed) {
+		// The template asks for the text to be read, and has no data of its own in it.
+		data, err := s.parse(ctx, format, text)
+		return s.foreign.Mark(data), err
+	}
+	if format != FormatYAML && format != FormatJSON {
+		return nil, unknownSerializer(string(format))
+	}
+	holes := s.newHoles()
+	root, err := holes.read(ctx, yamlvalue.Parser{MaxMarks: s.MaxYAMLMarks}, format, holes.hide(text))
+	if err != nil {
+		return nil, err
+	}
+	return root.Value, newWalk(ctx).visit(root.Value, 0, nil)
+}
+
+func (s *Scope) parse(ctx context.Context, format Format, text string) (value.Value, error) {
 	switch format {
 	case FormatYAML:
 		root, err := yamlvalue.Parser{MaxMarks: s.MaxYAMLMarks}.ParseTree(text)

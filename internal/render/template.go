@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +15,10 @@ import (
 // maxNesting bounds renders that start one another through slsutil.renderer.
 const maxNesting = 20
 
-// evaluate runs Jinja on decoded text. Every error is an *Error.
-func (s *Scope) evaluate(ctx context.Context, file File, text string, isSLS bool, variables *value.Map) (jinja.Output, error) {
+// evaluate runs Jinja on decoded text, and puts the foreign text of its output in holes. Every error is an *Error.
+func (s *Scope) evaluate(
+	ctx context.Context, file File, text string, isSLS bool, variables *value.Map, holes *Holes,
+) (jinja.Output, error) {
 	if s.nesting >= maxNesting {
 		return jinja.Output{}, file.fault(0, fmt.Errorf("templates render one another more than %d deep", maxNesting))
 	}
@@ -31,6 +34,7 @@ func (s *Scope) evaluate(ctx context.Context, file File, text string, isSLS bool
 		return jinja.Output{}, file.templateFault(err)
 	}
 	all := s.variables(file, variables)
+	s.markMinion()
 	if s.filters == nil {
 		s.filters, s.tests = s.bindAll(allFilters()), s.bindAll(allTests())
 	}
@@ -40,6 +44,7 @@ func (s *Scope) evaluate(ctx context.Context, file File, text string, isSLS bool
 		// Salt makes every variable global, so a template that is imported without context sees them too.
 		Globals:  all,
 		Imported: func(name string) *value.Map { return setTemplateVariables(value.NewMap(), name) },
+		Veil:     s.veil(holes),
 	}
 	if seal := s.sealing(1); seal != nil {
 		seal.apply(&environment, s)
@@ -68,7 +73,7 @@ type loader struct {
 
 func (l *loader) load(ctx context.Context, name, from string) (*jinja.Template, error) {
 	path, err := ImportPath(name, from)
-	if err != nil {
+	if err = cmp.Or(err, l.scope.foreign.CheckPath(name)); err != nil {
 		return nil, err
 	}
 	if template := l.loaded[path]; template != nil {

@@ -31,11 +31,11 @@ func (s *Scope) Text(ctx context.Context, file File, source []byte, variables *v
 	if err := newWalk(ctx).visit(variables, 0, s.markOrdered); err != nil {
 		return "", file.fault(0, err)
 	}
-	output, err := s.evaluate(ctx, file, text, false, variables)
+	output, err := s.evaluate(ctx, file, text, false, variables, s.newHoles())
 	if err != nil {
 		return "", err
 	}
-	rendered := withFinalNewline(output.Text, text)
+	rendered := withFinalNewline(output.Unveiled, text)
 	lf, crlf := encode("\n", order), encode("\r\n", order)
 	if 2*bytes.Count(source, []byte(crlf)) > bytes.Count(source, []byte(lf)) {
 		rendered = strings.ReplaceAll(strings.ReplaceAll(rendered, "\r\n", "\n"), "\n", "\r\n")

@@ -62,6 +62,7 @@ func (t *Tree) Compile() []*Chunk {
 	link(t, declared, chunks, complete)
 	chunks = slices.DeleteFunc(chunks, func(c *Chunk) bool { return c.excluded })
 	for _, chunk := range chunks {
+		t.checkForeign(chunk)
 		chunk.Low = chunk.low()
 	}
 	return chunks

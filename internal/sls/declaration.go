@@ -116,6 +116,7 @@ func (p parser) blocks(d *declaration, body *yamlvalue.Node) {
 		for _, entry := range body.Entries {
 			switch key := spelling(entry.Key); {
 			case strings.Contains(key, ".") != dotted:
+			case strings.HasPrefix(key, "__") && !p.spelt(entry.Key, "a key that starts with __"):
 			case key == "__sls__":
 				d.file.SLS = spelling(entry.Item)
 			case key == "__env__":
@@ -170,6 +171,9 @@ func (p parser) appendArguments(list arguments, item *yamlvalue.Node) arguments 
 			break
 		} else if len(list) == MaxArguments {
 			p.malformed(entry.Key, "a state has at most %d arguments", MaxArguments)
+		}
+		if !p.spelt(entry.Key, "the name of an argument") {
+			continue
 		}
 		arg := argument{name: spelling(entry.Key), value: entry.Item.Value, place: p.place(entry.Key)}
 		if arg.name == "names" {

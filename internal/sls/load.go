@@ -1,6 +1,7 @@
 package sls
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -27,19 +28,20 @@ type Tree struct {
 	exclusions   []exclusion
 	// includes has an entry for the name of every file that was read.
 	includes map[string][]string
+	// scope knows which texts are foreign.
+	scope *render.Scope
 }
 
 type loader struct {
 	*Tree
-	scope     *render.Scope
 	seen      map[render.File]bool
 	nextOrder int
 }
 
 func newLoader(scope *render.Scope) *loader {
 	return &loader{
-		Tree:  &Tree{byID: map[string]*declaration{}, includes: map[string][]string{}},
-		scope: scope, seen: map[render.File]bool{}, nextOrder: firstAutomaticOrder,
+		Tree: &Tree{byID: map[string]*declaration{}, includes: map[string][]string{}, scope: scope},
+		seen: map[render.File]bool{}, nextOrder: firstAutomaticOrder,
 	}
 }
 
@@ -149,6 +151,7 @@ func (l *loader) document(ctx context.Context, file render.File, root *yamlvalue
 		switch id, isText := entry.Key.Value.(value.Text); {
 		case !isText:
 			p.malformed(entry.Key, "the id %.80s is not text: put quotes around it", spelling(entry.Key))
+		case isKeyword(string(id)) && !p.spelt(entry.Key, "the id include, exclude or extend"):
 		case id == "include":
 			includes = p.includes(entry.Item)
 		case id == "exclude" || id == "__exclude__":
@@ -206,7 +209,7 @@ func (p parser) includes(list *yamlvalue.Node) (entries []top.Entry) {
 			continue
 		}
 		full, err := p.file.Include(spelling(name))
-		if err != nil {
+		if err = cmp.Or(err, p.scope.Foreign().CheckSLS(spelling(name))); err != nil {
 			p.malformed(item, "%w", err)
 			continue
 		}

@@ -74,6 +74,9 @@ func Parse(document *render.Document) (*File, error) {
 	if !isMapOrNone(p.Root) {
 		return nil, p.fail(p.Root, "a top file must be a map of environments, such as base")
 	}
+	if err := p.checkForeign(); err != nil {
+		return nil, err
+	}
 	for _, entry := range p.Root.Entries {
 		if entry.Key.Text != "include" {
 			rules, err := p.rules(entry.Key.Text, entry.Item)

@@ -107,7 +107,7 @@ func (b *builder) buildMap(source *yaml.Node, depth int) (*Node, error) {
 			return nil, err
 		}
 		if !key.Plain || key.Text != "<<" {
-			own = append(own, Entry{key, item})
+			own = append(own, Entry{Key: key, Item: item})
 		} else if merged, err = appendMerged(merged, item); err != nil {
 			return nil, err
 		}
@@ -131,7 +131,10 @@ func appendMerged(merged []Entry, item *Node) ([]Entry, error) {
 		if _, isMap := source.Value.(*value.Map); !isMap {
 			return nil, &Error{Line: source.Line, Column: source.Column, Problem: "<< takes a map or a list of maps"}
 		}
-		merged = append(merged, source.Entries...)
+		for _, entry := range source.Entries {
+			entry.Merged = true
+			merged = append(merged, entry)
+		}
 	}
 	return merged, nil
 }
@@ -149,8 +152,13 @@ func withoutKeysOf(merged, own []Entry) []Entry {
 
 func (b *builder) repeatedKey(entries []Entry, key *Node) *Error {
 	first := entries[slices.IndexFunc(entries, func(entry Entry) bool { return entry.Key.Value == key.Value })].Key
+	return b.RepeatedKey(first, key)
+}
+
+// RepeatedKey returns the fault of a key that is equal to an earlier one.
+func (p Parser) RepeatedKey(first, key *Node) *Error {
 	return &Error{
 		Line: key.Line, Column: key.Column, RepeatedKey: key,
-		Problem: fmt.Sprintf("this key is also on %s; keep one of the two", b.line(first.Line)),
+		Problem: fmt.Sprintf("this key is also on %s; keep one of the two", p.line(first.Line)),
 	}
 }

@@ -106,6 +106,14 @@ func float(text string) value.Value {
 func buildScalar(source *yaml.Node) (*Node, error) {
 	node := &Node{Line: source.Line, Column: source.Column, Text: source.Value, Plain: source.Style == 0}
 	switch {
+	case source.Style&yaml.SingleQuotedStyle != 0:
+		node.Style = SingleQuoted
+	case source.Style&yaml.DoubleQuotedStyle != 0:
+		node.Style = DoubleQuoted
+	case source.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+		node.Style = Block
+	}
+	switch {
 	case node.Plain:
 		node.Value = Scalar(node.Text)
 	case source.Style&yaml.TaggedStyle == 0:

@@ -42,15 +42,30 @@ type Node struct {
 	Text string
 	// Plain marks a scalar without quotes or a tag, whose type comes from its spelling.
 	Plain bool
+	// Style says how a scalar was written.
+	Style Style
 	// Items are the children of a list.
 	Items []*Node
 	// Entries are the children of a map.
 	Entries []Entry
 }
 
+// Style is a way to write a scalar.
+type Style uint8
+
+// The styles. A Block starts with | or >.
+const (
+	Unquoted Style = iota
+	SingleQuoted
+	DoubleQuoted
+	Block
+)
+
 // Entry is a key of a map, always a scalar, with its item.
 type Entry struct {
 	Key, Item *Node
+	// Merged marks one that came by <<.
+	Merged bool
 }
 
 // Error is a fault in a document.
@@ -114,13 +129,21 @@ func (p Parser) line(number int) string {
 	return fmt.Sprintf("line %d", number)
 }
 
-// ParseTree returns the tree of one document. Every error is an *Error.
-func (p Parser) ParseTree(text string) (*Node, error) {
+// CheckSize refuses a text that is too large to be parsed. The error is an *Error.
+func (p Parser) CheckSize(text string) error {
 	if len(text) > MaxSize {
-		return nil, &Error{Problem: fmt.Sprintf("the YAML is larger than %d MiB; split it", MaxSize>>20)}
+		return &Error{Problem: fmt.Sprintf("the YAML is larger than %d MiB; split it", MaxSize>>20)}
 	}
 	if countMarks(text) > p.maxMarks() {
-		return nil, &Error{Problem: fmt.Sprintf("the YAML is too large: it has more than %d of the marks , : - ? [ {; split it", p.maxMarks())}
+		return &Error{Problem: fmt.Sprintf("the YAML is too large: it has more than %d of the marks , : - ? [ {; split it", p.maxMarks())}
+	}
+	return nil
+}
+
+// ParseTree returns the tree of one document. Every error is an *Error.
+func (p Parser) ParseTree(text string) (*Node, error) {
+	if err := p.CheckSize(text); err != nil {
+		return nil, err
 	}
 	if err := checkCharacters(text); err != nil {
 		return nil, err

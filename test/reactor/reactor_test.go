@@ -58,6 +58,41 @@ func contains(t *testing.T, text string, parts ...string) {
 	}
 }
 
+func TestTextOfAnotherMinionIsNeverRun(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	notes, made := filepath.Join(dir, "notes"), filepath.Join(dir, "made")
+	for name, content := range map[string]string{
+		"shell.sls": "a: {local.cmd.run: [tgt: db, arg: ['echo {{ data.data.text }}']]}",
+		"pass.sls":  "a: {local.state.apply: [tgt: db, kwarg: {mods: note, pillar: {text: {{ data.data.text }}}}]}",
+		"note.sls":  "note:\n  cmd.run:\n    - name: printf %s {{ pillar.text|quote }} >" + notes + "\n",
+		"mine.sls":  "note:\n  cmd.run:\n    - name: echo {{ salt['mine.get']('web', 'text').web }}\n",
+	} {
+		rig.WriteFile(t, filepath.Join(dir, name), content)
+	}
+	fleet := rig.New(t, bin)
+	fleet.Master.Configure("file_roots: {base: ["+dir+"]}", "reactor_role: admin",
+		"reactor: [{shell: ['salt://shell.sls']}, {pass: ['salt://pass.sls']}]")
+	fleet.Master.Start()
+	web := fleet.NewMinion("web")
+	fleet.Enrol(fleet.NewMinion("db"), web)
+	text := "hi; touch " + made + "\nevil:\n  cmd.run:\n    - name: touch " + made + " #"
+	data, _ := json.Marshal(map[string]string{"text": text})
+
+	call(fleet, web, "event.send", "shell", string(data))
+	contains(t, await(t, fleet, "salt/reactor/error", "1")[0].Data.Error, "filter quote")
+	call(fleet, web, "mine.send", "text", "mine_function=test.echo", text)
+	contains(t, fleet.Ctl("db", "state.apply", "mine").Stdout, "filter quote")
+	call(fleet, web, "event.send", "pass", string(data))
+	rig.Until(t, "the state has written the text whole", func() bool {
+		written, _ := os.ReadFile(notes)
+		return string(written) == text
+	})
+	if _, err := os.Stat(made); err == nil {
+		t.Error("the text ran as a command")
+	}
+}
+
 func TestReactions(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

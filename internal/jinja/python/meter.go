@@ -53,6 +53,11 @@ func MeterOf(ctx context.Context) *Meter {
 	return &Meter{}
 }
 
+// WithMeter returns a context in which MeterOf always finds the same meter.
+func WithMeter(ctx context.Context) context.Context {
+	return context.WithValue(ctx, meterKey{}, MeterOf(ctx))
+}
+
 // Try runs work until it ends, fails, passes a limit or ctx is done.
 func (m *Meter) Try(ctx context.Context, work func()) (err error) {
 	outer, nesting, calls := m.ctx, m.nesting, m.calls

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"brine/internal/render"
+	"brine/internal/render/taint"
 	"brine/internal/value"
 	"brine/internal/yamlvalue"
 	"brine/jobs"
@@ -36,27 +38,86 @@ func (r *reader) arguments(next *reaction, given *fields, idsOnly bool) error {
 			err = r.checkIDs(named.entries[i].Item, "")
 		}
 	}
+	var words wordList
 	if err == nil {
-		err = r.addPositional(&next.call, positional)
+		err = r.addPositional(&words, positional)
 	}
 	for i := 0; i < len(named.entries) && err == nil; i++ {
-		err = r.addKeyword(&next.call, named.entries[i].Key, named.entries[i].Key.Text, named.entries[i].Item)
-	}
-	return err
-}
-
-func (r *reader) addKeyword(call *jobs.Call, at *yamlvalue.Node, name string, node *yamlvalue.Node) error {
-	item, err := r.holes.Value(node)
-	if err == nil {
-		err = call.AddKeyword(name, item)
+		err = r.addKeyword(&words, named.entries[i].Key, named.entries[i].Key.Text, named.entries[i].Item)
 	}
 	if err != nil {
-		return r.fault(at, "%v", err)
+		return err
+	}
+	if next.kind == kindLocal {
+		err = words.check(next.call.Function, r.holes.Foreign())
+	}
+	if err == nil {
+		err = words.addTo(&next.call)
+	}
+	if err != nil {
+		return &render.Error{Place: next.place, Cause: err}
 	}
 	return nil
 }
 
-func (r *reader) addPositional(call *jobs.Call, node *yamlvalue.Node) error {
+// word is one argument. One that is Quoted is all the file's own.
+type word struct {
+	form jobs.Form
+	name string
+	item value.Value
+}
+
+type wordList []word
+
+// check refuses a call that would run an event's text, and notes in a state run's pillar which text is the event's.
+func (words wordList) check(function string, foreign *taint.Store) error {
+	var args []value.Value
+	keywords := value.NewMap()
+	for _, each := range words {
+		switch name, rest, hasName := strings.Cut(value.Str(each.item), "="); {
+		case each.form == jobs.Keyword:
+			keywords.Set(each.name, each.item)
+		case each.form == jobs.Quoted && hasName && isName(name):
+			keywords.Set(name, value.Text(rest))
+		default:
+			args = append(args, each.item)
+		}
+	}
+	err := foreign.CheckCall(function, args, keywords)
+	for i, each := range words {
+		if each.form == jobs.Keyword && each.name == "pillar" {
+			words[i].item, _ = keywords.Get(each.name)
+		}
+	}
+	return err
+}
+
+func (words wordList) addTo(call *jobs.Call) error {
+	for _, each := range words {
+		switch each.form {
+		case jobs.Keyword:
+			if err := call.AddKeyword(each.name, each.item); err != nil {
+				return err
+			}
+		case jobs.Positional:
+			call.AddValue(each.item)
+		default:
+			call.Add(each.form, value.Str(each.item))
+		}
+	}
+	return nil
+}
+
+func (r *reader) addKeyword(words *wordList, at *yamlvalue.Node, name string, node *yamlvalue.Node) error {
+	item, err := r.holes.Value(node)
+	if err != nil {
+		return r.fault(at, "%v", err)
+	}
+	*words = append(*words, word{jobs.Keyword, name, item})
+	return nil
+}
+
+func (r *reader) addPositional(words *wordList, node *yamlvalue.Node) error {
 	if isNone(node) {
 		return nil
 	}
@@ -68,13 +129,13 @@ func (r *reader) addPositional(call *jobs.Call, node *yamlvalue.Node) error {
 	if hole := r.holes.Whole(node); hole != nil && hole.Serialised {
 		if list, spreads := hole.Value.(*value.List); spreads {
 			for _, item := range list.Items {
-				call.AddValue(item)
+				*words = append(*words, word{form: jobs.Positional, item: item})
 			}
 			return nil
 		}
 	}
 	for _, item := range items {
-		if err := r.addWord(call, item); err != nil {
+		if err := r.addWord(words, item); err != nil {
 			return err
 		}
 	}
@@ -82,12 +143,12 @@ func (r *reader) addPositional(call *jobs.Call, node *yamlvalue.Node) error {
 }
 
 // addWord makes a keyword of name=value only where the file spells the name.
-func (r *reader) addWord(call *jobs.Call, node *yamlvalue.Node) error {
+func (r *reader) addWord(words *wordList, node *yamlvalue.Node) error {
 	text, isText := node.Value.(value.Text)
 	name, rest, hasName := strings.Cut(string(text), "=")
 	switch {
 	case isText && !r.holes.In(node.Text):
-		call.Add(jobs.Quoted, string(text))
+		*words = append(*words, word{form: jobs.Quoted, item: text})
 	case hasName && isName(name) && !r.holes.In(name):
 		item := &yamlvalue.Node{Value: value.Text(rest), Text: rest, Plain: true}
 		if strings.IndexAny(rest, `[{"'`) == 0 {
@@ -95,13 +156,13 @@ func (r *reader) addWord(call *jobs.Call, node *yamlvalue.Node) error {
 				item = parsed
 			}
 		}
-		return r.addKeyword(call, node, name, item)
+		return r.addKeyword(words, node, name, item)
 	default:
 		item, err := r.holes.Value(node)
 		if err != nil {
 			return r.fault(node, "%v", err)
 		}
-		call.AddValue(item)
+		*words = append(*words, word{form: jobs.Positional, item: item})
 	}
 	return nil
 }

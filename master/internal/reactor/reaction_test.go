@@ -126,7 +126,7 @@ k: {{ x }}
 {% endload %}
 # {{ x }}
 id {{ x }}:
-  local.cmd.run:
+  local.test.arg:
     - tgt: {{ data.id }}
     - arg:
       - {{ x }}
@@ -165,7 +165,7 @@ func TestNoTextChangesTheStructureOfAReaction(t *testing.T) {
 			b.publish("t", value.Text(text))
 			bare, framed := string(value.AppendJSON(nil, value.Text(text), -1)), string(value.AppendJSON(nil, value.Text("<"+text+">"), -1))
 			b.expect(strings.Join(slices.Concat(
-				[]string{"web1 cmd.run"}, slices.Repeat([]string{"j:" + bare}, 9), slices.Repeat([]string{"j:" + framed}, 5),
+				[]string{"web1 test.arg"}, slices.Repeat([]string{"j:" + bare}, 9), slices.Repeat([]string{"j:" + framed}, 5),
 				[]string{`k:pillar={"a": ` + bare + `, "b": [` + bare + `], ` + framed + `: 1}`},
 			), " "))
 			time.Sleep(time.Second)

@@ -93,7 +93,7 @@ func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request)
 	if !request.NoPillar {
 		if packed, err = o.pillar(ctx, call, request); err == nil {
 			o.Secrets.Lend(call.Job, request.Pillar)
-			scope.Pillar, err = unpackPillar(packed, request.Pillar)
+			scope.Pillar, err = unpackPillar(packed, scope.Foreign().Unlabel(request.Pillar))
 		}
 	} else if last := o.kept.Load(); last != nil {
 		packed = last.Pillar
