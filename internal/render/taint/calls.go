@@ -179,7 +179,22 @@ func (c *checker) script(source, arguments string, options *value.Map) {
 		c.note(refuse("cannot name the script to run: write each out, in an if for each case"))
 	}
 	c.note(c.CheckPath(source))
+	// Where the script prints its variables is not known here, nor what language it is in.
+	if get(options, "template") != nil {
+		for _, name := range []string{"defaults", "context"} {
+			mapTexts(c.mapOf(get(options, name)), func(text string) string {
+				if slices.ContainsFunc(c.Pieces(text), isLoose) {
+					c.note(refuse("would be written into a script: pass it in env or stdin, or in args with the filter quote"))
+				}
+				return text
+			})
+		}
+	}
 	c.note(c.checkCommand(arguments, simpleCommand{hasProgram: true}, c.shell(options)))
+}
+
+func isLoose(piece Piece) bool {
+	return piece.Origin != nil && piece.Origin.Kind != Quoted && !isPlain(piece.Text)
 }
 
 // shell checks the options that choose what a command line runs, and reports whether its shell is one of Unix.

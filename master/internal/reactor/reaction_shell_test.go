@@ -61,6 +61,7 @@ func TestEventTextIsNeverRun(t *testing.T) {
 		{job("cmd.run", "kwarg: {cmd: id, env: {{ data.data }}}"), "a", "!a variable in env"},
 		{job("cmd.run", "kwarg: {cmd: sh, stdin: 'echo {{ x }}'}"), hostile, "!filter quote"},
 		{job("cmd.script", "arg: ['salt://s', '-n {{ x }}']"), hostile, "!filter quote"},
+		{job("cmd.script", "kwarg: {source: /s, template: jinja, context: {a: {{ x }}}}"), hostile, "!into a script"},
 		{job("cmd.script", "arg: [{{ x }}]"), "/tmp/s", "!the script"},
 		{job("state.single", "arg: [cmd.run, 'echo {{ x }}']"), hostile, "!filter quote"},
 		{job("state.single", "arg: [{{ x }}, a]"), "cmd.run", "!module of a state"},
