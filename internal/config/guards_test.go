@@ -86,7 +86,7 @@ func TestAGuardThatWouldBeLostStopsTheDaemon(t *testing.T) {
 }
 
 func TestHarmlessKeysStopNothing(t *testing.T) {
-	const both = "user: root\numask: 022\nverify_master_pubkey_sign: False\npublisher_acl: {}\nssl:\nmax_minions: 0\n" +
+	const both = "user: root\numask: 022\nverify_master_pubkey_sign: False\npublisher_acl: {ann: [test.ping]}\nssl:\nmax_minions: 0\n" +
 		"disable_modules: []\nwhitelist_modules: []\nfileserver_followsymlinks: True\nsudo_user: ''\nbackup_mode: ''\n" +
 		"users: [ann]\nusername: ann\nmysql.user: app\nrole: web\ninterfaces: [eth0]\nssl_cert: a\nmodules: [a]\n" +
 		"github_fingerprint: ab\nvault_token: a\nmaster_tries: 1\nmine_set: 0\ninclude: [absent/*, plain]\n"
@@ -102,7 +102,7 @@ func TestHarmlessKeysStopNothing(t *testing.T) {
 	if _, _, err := LoadLocalMinion(files{"minion": "file_client: local"}.write(t)); err != nil {
 		t.Error(err)
 	}
-	if _, _, err := InspectMaster(files{"master": "publisher_acl: {ann: [test.ping]}"}.write(t)); err != nil {
+	if _, _, err := InspectMaster(files{"master": "publisher_acl_blacklist: {users: [ann]}"}.write(t)); err != nil {
 		t.Error(err)
 	}
 }

@@ -27,8 +27,8 @@ func (l *loader) restrictions() (all []restriction) {
 	const useRoles = "use roles, with group_roles or `ctl user add`"
 	add(isSet, "set master_finger (on a syndic, syndic_finger) to what `ctl key finger --of-master` shows",
 		"verify_master_pubkey_sign", "always_verify_signature")
-	add(isSet, useRoles, "publisher_acl", "publisher_acl_blacklist", "client_acl", "client_acl_blacklist",
-		"sudo_acl", "external_auth", "eauth_acl_module")
+	// publisher_acl and external_auth only grant, so passing over them opens nothing.
+	add(isSet, useRoles, "publisher_acl_blacklist", "client_acl_blacklist", "sudo_acl")
 	add(lacksAClient, useRoles, "netapi_enable_clients")
 	add(isSet, "leave them out of the roles' runners and keys", "disable_runners", "disable_wheels")
 	add(isOtherUser, "set user, which the daemon and all its jobs then run as", "sudo_user", "syndic_user")
