@@ -52,8 +52,8 @@ func (c *Call) AddKeyword(name string, item value.Value) error {
 }
 
 // Shown lists the arguments as Salt does, with their types and the keywords in one map at the end.
-// Words that were typed stay words, and secrets are hidden.
-func (c Call) Shown() *value.List {
+// Words that were typed stay words, and secrets are hidden as by Redacted.
+func (c Call) Shown(added ...string) *value.List {
 	shown, keywords := value.NewList(), value.NewMap()
 	decode := func(text string) value.Value {
 		if decoded, err := value.ParseJSON([]byte(text)); err == nil {
@@ -61,7 +61,7 @@ func (c Call) Shown() *value.List {
 		}
 		return value.TextOrBytes(text)
 	}
-	for i, word := range c.Redacted() {
+	for i, word := range c.Redacted(added...) {
 		switch c.Form(i) {
 		case Keyword:
 			name, text, _ := strings.Cut(word, "=")

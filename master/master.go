@@ -131,7 +131,8 @@ func (d *daemon) openState(settings *config.Master) error {
 	}
 	d.dispatcher, err = dispatch.Load(dispatch.Config{
 		Store: d.store, Events: &d.events, Standing: d.fleet.Standing, SyndicOf: d.fleet.SyndicOf,
-		Observer: d.counters, Cluster: d.dispatchCluster(), Log: logging.Throttled(d.log),
+		SecretKeys: func() []string { return d.config.Load().SecretKeys },
+		Observer:   d.counters, Cluster: d.dispatchCluster(), Log: logging.Throttled(d.log),
 	}, dispatchPolicy(settings))
 	return err
 }

@@ -112,7 +112,7 @@ func TestARoleCannotGoByGrains(t *testing.T) {
 
 func TestSecretsStayOutOfLogsEventsAuditAndListings(t *testing.T) {
 	const marker = "marker-6f1c0a77"
-	s := newSite(t, "", "log_level: trace")
+	s := newSite(t, "", "log_level: trace", "secret_keys: [pin]")
 	rig.WriteFile(t, s.Master.Dir+"/srv/pillar/top.sls", "base: {'*': [secret]}")
 	rig.WriteFile(t, s.Master.Dir+"/srv/pillar/secret.sls", "secret: "+marker)
 	rig.WriteFile(t, s.Master.Dir+"/srv/salt/app.sls", fmt.Sprintf(`
@@ -137,6 +137,8 @@ run:
 		s.call(http.MethodPost, "/v1/jobs", fmt.Sprintf(`{"tgt": "web1", "fun": %q, "arg": ["true", "env={S: %s}"]}`, function, marker), "X-Auth-Token", token)
 	}
 	s.Ctl("web1", "cmd.run", "true", "env="+marker)
+	s.MustCtl("web1", "cmd.run", "true --pin "+marker+" https://ann:"+marker+"@host/ api_key="+marker)
+	s.MustCtl("-I", "secret:"+marker, "test.ping")
 	s.MustCtl("web1", "state.apply", "app", "pillar={other: "+marker+"}")
 	if !strings.Contains(s.MustCtl("web1", "pillar.get", "secret"), marker) {
 		t.Fatal("the function that was asked for the secret did not return it")

@@ -22,6 +22,13 @@ func (d *Dispatcher) repeat(tag string, payload int, build func() *value.Map) {
 	d.Events.Repeat(tag, time.Now(), payload, build)
 }
 
+func (d *Dispatcher) secretKeys() []string {
+	if d.SecretKeys == nil {
+		return nil
+	}
+	return d.SecretKeys()
+}
+
 func (d *Dispatcher) announceNew(announce announcer, job *jobs.Job, minions []jobs.MinionID) {
 	const idSize = 16
 	// Only a list can name an id that has no key.
@@ -36,7 +43,7 @@ func (d *Dispatcher) announceNew(announce announcer, job *jobs.Job, minions []jo
 		})
 	}
 	announce("salt/job/"+string(job.Key.ID)+"/new", job.Call.Size()+idSize*len(minions), func() *value.Map {
-		target := value.TextOrBytes(job.RedactedTarget())
+		target := value.TextOrBytes(job.RedactedTarget(d.secretKeys()...))
 		if job.TargetType == "list" {
 			target = value.TextList(strings.FieldsFunc(job.Target, func(char rune) bool { return char == ',' || unicode.IsSpace(char) }))
 		}
@@ -46,7 +53,7 @@ func (d *Dispatcher) announceNew(announce announcer, job *jobs.Job, minions []jo
 			Set("tgt", target).
 			Set("user", value.TextOrBytes(job.User)).
 			Set("fun", value.Text(job.Call.Function)).
-			Set("arg", job.Call.Shown()).
+			Set("arg", job.Call.Shown(d.secretKeys()...)).
 			Set("minions", value.TextList(minions)).
 			Set("missing", value.TextList(missing))
 	})
@@ -83,7 +90,7 @@ func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store
 			Set("state", value.Text(target.Delivery.State)).
 			Set("jid", value.Text(jid)).
 			Set("fun", value.Text(job.Call.Function)).
-			Set("fun_args", job.Call.Shown()).
+			Set("fun_args", job.Call.Shown(d.secretKeys()...)).
 			Set("user", value.TextOrBytes(job.User))
 	})
 }

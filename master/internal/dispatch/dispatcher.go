@@ -45,6 +45,8 @@ type Config struct {
 	Observer Observer
 	// SyndicOf is fleet.Fleet's too. Without it no minion is behind a syndic.
 	SyndicOf func(jobs.MinionID) jobs.MinionID
+	// SecretKeys, if set, returns the setting of that name.
+	SecretKeys func() []string
 	// Cluster is nil for a master that is alone.
 	Cluster *Cluster
 	// OwnJob, if set, is told of each job that a minion began by itself. Its note is committed with the result.

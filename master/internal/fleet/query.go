@@ -125,10 +125,15 @@ func (f *Fleet) Sample(minions []jobs.MinionID, count int) []jobs.MinionID {
 }
 
 // Resolve returns the accepted minions that a target selects, sorted, and the
-// ids that it names although they have no accepted key.
-func (f *Fleet) Resolve(ctx context.Context, selector *target.Target) (selected []jobs.MinionID, missing []string, err error) {
+// ids that it names although they have no accepted key. It tries only those that are among.
+func (f *Fleet) Resolve(
+	ctx context.Context, selector *target.Target, among func(jobs.MinionID) bool,
+) (selected []jobs.MinionID, missing []string, err error) {
 	var undecided []store.Grains
 	for _, candidate := range f.Grains() {
+		if !among(candidate.ID) {
+			continue
+		}
 		// Unpacking grains is work that the target's budget does not see.
 		if selector.NeedsGrains() && ctx.Err() != nil {
 			return nil, nil, context.Cause(ctx)

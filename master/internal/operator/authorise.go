@@ -8,6 +8,13 @@ import (
 	"brine/master/internal/store"
 )
 
+func (s *Service) auditOf(action string, job *jobs.Job) store.Audit {
+	added := s.Config().SecretKeys
+	return store.Audit{
+		Action: action, Subject: job.Call.Function, Words: job.Call.Redacted(added...), Target: job.RedactedTarget(added...),
+	}
+}
+
 // authorise refuses an attempt unless p may run its function on all of the minions, and on some.
 func (s *Service) authorise(p gate.Principal, attempt store.Audit, minions []jobs.MinionID) error {
 	reach := p.Runs(attempt.Subject)

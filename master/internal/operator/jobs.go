@@ -19,12 +19,12 @@ const (
 	maxShownWords  = 4 << 10
 )
 
-func describe(summary store.Summary) *api.Job {
-	job := summary.Job
+func (s *Service) describe(summary store.Summary) *api.Job {
+	job, added := summary.Job, s.Config().SecretKeys
 	return &api.Job{
 		JID: job.Key.ID, Origin: job.Key.Origin,
-		Function: job.Call.Function, Words: job.Call.Redacted(),
-		Target: job.RedactedTarget(), TargetType: job.TargetType,
+		Function: job.Call.Function, Words: job.Call.Redacted(added...),
+		Target: job.RedactedTarget(added...), TargetType: job.TargetType,
 		User: job.User, Created: job.Created.UTC(),
 		Done: summary.Done(), States: summary.States,
 	}
@@ -64,7 +64,7 @@ func (s *Service) Jobs(ctx context.Context, p gate.Principal, request JobQuery) 
 		if cut = len(listed) == request.Limit || request.MaxBytes > 0 && size > request.MaxBytes; cut {
 			return true
 		}
-		job := describe(summary)
+		job := s.describe(summary)
 		job.Target, job.Words = audit.Clip(job.Target, maxShownTarget), audit.ClipWords(job.Words, maxShownWords)
 		listed, size = append(listed, job), size+len(job.Target)+jobs.Call{Words: job.Words}.Size()
 		return true
@@ -98,7 +98,7 @@ func (s *Service) Job(p gate.Principal, jid string) (*api.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return describe(summary), nil
+	return s.describe(summary), nil
 }
 
 // findJob takes JID or JID@ORIGIN. A bare id means the master's own job, or else
@@ -139,7 +139,7 @@ func (s *Service) controlledJob(p gate.Principal, action, jid string) (job *jobs
 	if err != nil {
 		return nil, attempt, err
 	}
-	attempt = auditOf(action, summary.Job)
+	attempt = s.auditOf(action, summary.Job)
 	attempt.Job = summary.Job.Key.String()
 	return summary.Job, attempt, nil
 }

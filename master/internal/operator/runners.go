@@ -27,7 +27,7 @@ func (s *Service) Run(ctx context.Context, p gate.Principal, call jobs.Call) (re
 	if err := call.Validate(); err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "%v", err)
 	}
-	record := store.Audit{Action: "runner.run", Subject: call.Function, Words: call.Redacted()}
+	record := store.Audit{Action: "runner.run", Subject: call.Function, Words: call.Redacted(s.Config().SecretKeys...)}
 	if !p.MayUseRunner(call.Function) {
 		return nil, s.Gate.Deny(p, record, "use the runner %s", call.Function)
 	}
@@ -53,7 +53,7 @@ func (s *Service) Run(ctx context.Context, p gate.Principal, call jobs.Call) (re
 
 func (s *Service) runnersFor(ctx context.Context, p gate.Principal) *runners.Runners {
 	return &runners.Runners{
-		Context: ctx, Fleet: s.Fleet, Store: s.jobsDuring(ctx, p),
+		Context: ctx, Fleet: s.Fleet, Store: s.jobsDuring(ctx, p), SecretKeys: s.Config().SecretKeys,
 		Mine: runners.Mine{Entries: mine.Table(s.Store), Reach: p.Reads("mine.get"), Restricted: p.Runs("mine.get").Everywhere()},
 		Match: func(selection api.Selection) ([]jobs.MinionID, []string, error) {
 			found, err := s.matchWithin(ctx, p, p.Sees(), selection)

@@ -51,7 +51,7 @@ func CheckRunner(call jobs.Call) error {
 // AnnounceResult publishes the end of work that Keep has stored, under a tag that only p and administrators hear.
 func (s *Service) AnnounceResult(p gate.Principal, tag string, jid jobs.ID, call jobs.Call, returned value.Value) {
 	data := value.NewMap().Set("fun", value.Text(call.Function)).Set("jid", value.Text(jid)).Set("user", value.TextOrBytes(p.Name())).
-		Set("fun_args", call.Shown()).Set("success", value.Bool(true)).Set("return", returned)
+		Set("fun_args", call.Shown(s.Config().SecretKeys...)).Set("success", value.Bool(true)).Set("return", returned)
 	packed, err := value.Pack(data)
 	mayHoldPillar := strings.Contains(call.Function, "pillar") || strings.HasPrefix(call.Function, "runner.jobs.")
 	if err != nil || mayHoldPillar || len(packed) > maxAnnounced {

@@ -13,7 +13,7 @@ func (s *Service) jobsDuring(ctx context.Context, p gate.Principal) store.JobRea
 	if p.IsAdmin() {
 		return all
 	}
-	return view{all: all, p: p}
+	return view{all, p, s.Config().SecretKeys}
 }
 
 // searchedStore gives no more pages of jobs once their reader has gone.

@@ -42,10 +42,12 @@ func (s *Service) match(ctx context.Context, p gate.Principal, selection api.Sel
 	if err := s.Fleet.Sync(); err != nil {
 		return found, err
 	}
-	if found.selected, found.missing, err = s.Fleet.Resolve(ctx, selector); err != nil {
+	// A pattern is not even tried on the others: whether it ran out of time would tell of their grains.
+	sees := p.Sees()
+	if found.selected, found.missing, err = s.Fleet.Resolve(ctx, selector, sees.Has); err != nil {
 		return found, unlessGivenUp(ctx, api.Errorf(api.CodeInvalid, "%v", err))
 	}
-	if sees := p.Sees(); !sees.Everywhere() {
+	if !sees.Everywhere() {
 		named := selector.Named()
 		if _, err := jobs.ParseMinionID(selection.Target); err == nil && kind == target.Glob {
 			named = []string{selection.Target}
@@ -55,7 +57,6 @@ func (s *Service) match(ctx context.Context, p gate.Principal, selection api.Sel
 				found.unseen = append(found.unseen, id)
 			}
 		}
-		found.selected, _ = sees.Split(found.selected)
 		found.missing = slices.DeleteFunc(found.missing, func(name string) bool { return !sees.Has(jobs.MinionID(name)) })
 		return found, sees.Err()
 	}

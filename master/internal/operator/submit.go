@@ -21,7 +21,7 @@ func (s *Service) Submit(ctx context.Context, p gate.Principal, request *api.Sub
 	if err != nil {
 		return nil, err
 	}
-	attempt := auditOf("job.run", &job)
+	attempt := s.auditOf("job.run", &job)
 	if err := s.authoriseCall(p, attempt, job.Call, nil); err != nil {
 		return nil, err
 	}
@@ -43,10 +43,6 @@ func (s *Service) Submit(ctx context.Context, p gate.Principal, request *api.Sub
 		}
 	}
 	return s.receipt(stored.Key)
-}
-
-func auditOf(action string, job *jobs.Job) store.Audit {
-	return store.Audit{Action: action, Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.RedactedTarget()}
 }
 
 func (s *Service) receipt(key jobs.Key) (*api.Receipt, error) {

@@ -24,13 +24,15 @@ const (
 type view struct {
 	all store.Store
 	p   gate.Principal
+	// secretKeys is the setting of that name.
+	secretKeys []string
 }
 
 func (s *Service) jobsFor(p gate.Principal) store.JobReader {
 	if p.IsAdmin() {
 		return s.Store
 	}
-	return view{s.Store, p}
+	return view{s.Store, p, s.Config().SecretKeys}
 }
 
 // sight is what one principal may know of one job.
@@ -70,7 +72,7 @@ func (v view) shown(job *jobs.Job, seen sight, targets map[jobs.MinionID]jobs.De
 	case givesPillarAway(v.p, job.TargetType, job.Target):
 		shown.Target = jobs.Hidden
 	default:
-		shown.Target = job.RedactedTarget()
+		shown.Target = job.RedactedTarget(v.secretKeys...)
 	}
 	return &shown
 }
@@ -91,9 +93,6 @@ func (v view) narrow(summary store.Summary) (store.Summary, error) {
 	seen := v.sight(job)
 	if !seen.own && seen.follows.Nowhere() || job.Key.Origin != "" && !seen.has(job.Key.Origin) {
 		return store.Summary{}, store.ErrNotFound
-	}
-	if !seen.own && seen.reads.Nowhere() {
-		summary.Bytes = 0
 	}
 	if seen.whole() && (seen.readsAll() || seen.reads.Nowhere()) {
 		summary.Job = v.shown(job, seen, nil)

@@ -56,7 +56,7 @@ func (s *Service) Watch(ctx context.Context, p gate.Principal, jid string, viewe
 		w.states[id] = ""
 	}
 	if w.Begin != nil {
-		w.Begin(describe(summary), minions)
+		w.Begin(s.describe(summary), minions)
 	}
 	if w.Output != nil {
 		s.Dispatcher.Follow(watcher, readable(p, summary.Job, minions))

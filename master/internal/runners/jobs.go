@@ -22,11 +22,11 @@ const (
 	maxAnswer = 64 << 20
 )
 
-func describe(into *value.Map, job *jobs.Job) *value.Map {
+func (r *Runners) describe(into *value.Map, job *jobs.Job) *value.Map {
 	return into.
 		Set("Function", value.Text(job.Call.Function)).
-		Set("Arguments", value.TextList(job.Call.Redacted())).
-		Set("Target", value.TextOrBytes(job.RedactedTarget())).
+		Set("Arguments", value.TextList(job.Call.Redacted(r.SecretKeys...))).
+		Set("Target", value.TextOrBytes(job.RedactedTarget(r.SecretKeys...))).
 		Set("Target-type", value.Text(job.TargetType)).
 		Set("User", value.TextOrBytes(job.User)).
 		Set("StartTime", value.Text(job.Created.UTC().Format(saltTime)))
@@ -73,7 +73,7 @@ func (r *Runners) listJobs(args function.Args) (value.Value, error) {
 	}
 	listing := value.NewMap()
 	for _, job := range slices.Backward(found) {
-		listing.Set(job.Key.String(), describe(value.NewMap(), job))
+		listing.Set(job.Key.String(), r.describe(value.NewMap(), job))
 	}
 	return listing, err
 }
@@ -96,15 +96,17 @@ func timeArgument(args function.Args, name string) (time.Time, error) {
 
 // eachTarget visits a job's targets in order, with their return values.
 func (r *Runners) eachTarget(job store.Summary, visit func(store.Target, value.Value)) error {
-	if job.Bytes > maxAnswer {
-		return api.Errorf(api.CodeInvalid, "job %s has more than %d bytes of results: use `ctl job show`", job.Job.Key, maxAnswer)
-	}
+	// The job's own size would count the results that the caller may not read.
+	size := 0
 	minions, err := r.Store.Minions(job.Job.Key)
 	for err == nil && len(minions) > 0 {
 		var targets []store.Target
 		targets, err = r.Store.Targets(job.Job.Key, minions)
 		minions = minions[len(targets):]
 		for _, target := range targets {
+			if size += len(target.Return); size > maxAnswer {
+				return api.Errorf(api.CodeInvalid, "job %s has more than %d bytes of results: use `ctl job show`", job.Job.Key, maxAnswer)
+			}
 			var returned value.Value = value.None{}
 			if !target.Delivery.State.Open() {
 				if returned, err = value.Unpack(target.Return); err != nil {
@@ -138,7 +140,7 @@ func (r *Runners) listJob(args function.Args) (value.Value, error) {
 		return nil, err
 	}
 	minions, results := value.NewList(), value.NewMap()
-	described := describe(value.NewMap().Set("jid", value.Text(job.Job.Key.ID)), job.Job).Set("Minions", minions).Set("Result", results)
+	described := r.describe(value.NewMap().Set("jid", value.Text(job.Job.Key.ID)), job.Job).Set("Minions", minions).Set("Result", results)
 	return described, r.eachTarget(job, func(target store.Target, returned value.Value) {
 		minions.Items = append(minions.Items, value.Text(target.Minion))
 		if state := target.Delivery.State; !state.Open() {
@@ -165,7 +167,7 @@ func (r *Runners) activeJobs(function.Args) (value.Value, error) {
 			open = open || job.Deliveries[id].State.Open()
 		}
 		if open {
-			active.Set(job.Job.Key.String(), describe(value.NewMap(), job.Job).Set("Running", running).Set("Returned", returned))
+			active.Set(job.Job.Key.String(), r.describe(value.NewMap(), job.Job).Set("Running", running).Set("Returned", returned))
 		}
 	}
 	return active, err

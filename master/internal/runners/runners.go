@@ -23,6 +23,8 @@ type Runners struct {
 	Fleet   *fleet.Fleet
 	Store   store.JobReader
 	Mine    Mine
+	// SecretKeys is the setting of that name.
+	SecretKeys []string
 	// Match returns the accepted minions that a selection takes, and the ids that it names in vain.
 	Match func(api.Selection) (selected []jobs.MinionID, missing []string, err error)
 	// FindJob takes a job's id as an operator types it.

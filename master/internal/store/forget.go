@@ -10,7 +10,6 @@ import (
 
 // Forget implements Store.
 func (b *Bolt) Forget(keys []jobs.Key) error {
-	defer b.pruner.note(keys)
 	return b.db.Write(func(tx *bolt.Tx) error {
 		t := boltTx{tx, b.db}
 		for _, key := range keys {
@@ -29,7 +28,6 @@ func (b *Bolt) Forget(keys []jobs.Key) error {
 
 // Forget implements Store.
 func (p *Postgres) Forget(keys []jobs.Key) error {
-	defer p.pruner.note(keys)
 	names := make([][]byte, len(keys))
 	for i, key := range keys {
 		names[i] = nameOf(key)

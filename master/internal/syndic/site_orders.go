@@ -102,8 +102,10 @@ func (s *Site) book(order dispatch.Order) error {
 	upper := job.Key
 	job.Key, job.User = jobs.Key{ID: upper.ID}, audit.Clip(userPrefix+job.User, proto.MaxLabel-len("..."))
 	job.IdempotencyKey = s.idempotencyKey(upper)
+	added := s.Dispatcher.SecretKeys()
 	order.Audit = audit.Complete(store.Audit{
-		User: job.User, Via: auditVia, Action: "job.run", Subject: job.Call.Function, Words: job.Call.Redacted(), Target: job.RedactedTarget(),
+		User: job.User, Via: auditVia, Action: "job.run", Subject: job.Call.Function,
+		Words: job.Call.Redacted(added...), Target: job.RedactedTarget(added...),
 	}, api.Allowed)
 	order.Note = func(local jobs.Key) store.Row {
 		return s.debts.Put(orderedPrefix+upper.String(), &debt{Upper: upper, Local: local})
