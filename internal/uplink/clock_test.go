@@ -27,7 +27,7 @@ func TestInTimeGoesByTheMastersClock(t *testing.T) {
 		reads         int64
 	}{
 		"a recent reading will do":             {startBy: minute, inTime: true},
-		"an old reading will do":       {here: hour, there: hour, sent: hour, startBy: hour + minute, inTime: true},
+		"an old reading will do":               {here: hour, there: hour, sent: hour, startBy: hour + minute, inTime: true},
 		"a job that waited out a pause":        {here: hour, there: hour, startBy: minute, reads: 1},
 		"a pause that stopped our clock":       {there: hour, sent: 10 * minute, startBy: 11 * minute, reads: 1},
 		"the master's clock stepped forward":   {there: hour, sent: hour, startBy: hour + minute, inTime: true, reads: 1},

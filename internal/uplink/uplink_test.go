@@ -21,9 +21,9 @@ var errCut = errors.New("the test cut the link")
 
 type party struct{}
 
-func (party) Hello() *proto.Hello   { return &proto.Hello{Journal: "j"} }
+func (party) Hello() *proto.Hello                   { return &proto.Hello{Journal: "j"} }
 func (party) Welcomed(*proto.Hello, *proto.Welcome) {}
-func (party) Receive(proto.Message) {}
+func (party) Receive(proto.Message)                 {}
 
 func configFor(t *testing.T, master *mastertest.Master) Config {
 	return Config{

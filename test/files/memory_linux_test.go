@@ -72,9 +72,9 @@ func TestGigabyte(t *testing.T) {
 // mute is a minion that runs no jobs.
 type mute struct{}
 
-func (mute) Hello() *proto.Hello   { return &proto.Hello{Journal: "journal"} }
+func (mute) Hello() *proto.Hello                   { return &proto.Hello{Journal: "journal"} }
 func (mute) Welcomed(*proto.Hello, *proto.Welcome) {}
-func (mute) Receive(proto.Message) {}
+func (mute) Receive(proto.Message)                 {}
 
 // oneWay passes on what is written to it until deaf is set, and then blocks.
 type oneWay struct {

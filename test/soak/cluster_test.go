@@ -60,3 +60,17 @@ func TestPromisesHoldInAClusterWithSyndics(t *testing.T) {
 	run.afflict("", inTurn, size.calm/3)
 	run.endure()
 }
+
+func TestADatabaseFromItsOwnBackupRunsNoRolloutAgainInACluster(t *testing.T) {
+	server := rig.NewPostgres(t)
+	url, elsewhere := server.NewDatabase(), server.NewDatabase()
+	fleet := rig.New(t, bin, "auto_accept: true", "store: "+url)
+	fleet.Master.Start()
+	rollOutAcrossASnapshot(t, fleet, fleet, func() func() {
+		server.SQL(elsewhere, "CREATE DATABASE saved TEMPLATE brine1")
+		return func() {
+			server.SQL(elsewhere, "DROP DATABASE brine1 WITH (FORCE)")
+			server.SQL(elsewhere, "ALTER DATABASE saved RENAME TO brine1")
+		}
+	})
+}
