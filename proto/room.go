@@ -18,6 +18,8 @@ type Room struct {
 	Size int64    `msgpack:"size"`
 	// Minion is for a syndic to name one of its own.
 	Minion jobs.MinionID `msgpack:"minion,omitempty"`
+	// Held makes it no question: the syndic itself has no room for that minion's result.
+	Held bool `msgpack:"held,omitempty"`
 }
 
 // Kind implements Message.

@@ -13,21 +13,26 @@ import (
 const (
 	// modestMessage is the size of the largest Hello, and of most large results.
 	modestMessage = 4 << 20
-	modestBudget  = 16 * modestMessage
+	shortBudget   = 64 << 20
+	modestBudget  = 32 * modestMessage
 	hugeBudget    = proto.MaxMessage
 	loadedBudget  = 64 << 20
 )
 
 // budget bounds the memory of the large messages from all minions.
 type budget struct {
-	// modest and huge are for messages that arrive in memory. A huge one does so only if the spool has no room.
-	modest, huge *share
+	// short, modest and huge are for messages that arrive in memory, so that none waits for a much larger one.
+	// A huge one does so only if the spool has no room.
+	short, modest, huge *share
 	// loaded is for messages that are read from the spool, so no slow link ever holds it.
 	loaded *share
 }
 
 func newBudget() *budget {
-	return &budget{modest: newShare(modestBudget), huge: newShare(hugeBudget), loaded: newShare(loadedBudget)}
+	return &budget{
+		short: newShare(shortBudget), modest: newShare(modestBudget), huge: newShare(hugeBudget),
+		loaded: newShare(loadedBudget),
+	}
 }
 
 // arriving returns the share for a message that arrives in memory. A nil budget has the nil share.
@@ -35,6 +40,8 @@ func (b *budget) arriving(size int64) *share {
 	switch {
 	case b == nil:
 		return nil
+	case size <= proto.ChunkSize:
+		return b.short
 	case size <= modestMessage:
 		return b.modest
 	default:

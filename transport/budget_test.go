@@ -18,7 +18,7 @@ func offer(size int) string {
 }
 
 func (b *budget) isFree() bool {
-	for _, each := range []*share{b.modest, b.huge, b.loaded} {
+	for _, each := range []*share{b.short, b.modest, b.huge, b.loaded} {
 		if !each.TryAcquire(each.size) {
 			return false
 		}

@@ -61,7 +61,7 @@ func (l *MinionLink) takePiece(request *Request, piece *proto.Upload) {
 	case errors.Is(err, errBusy):
 		request.Reply(proto.Encode(proto.Refuse(proto.CodeUnavailable, err.Error())))
 	case err != nil:
-		request.Reply(proto.Encode(proto.Refuse(proto.CodeUnsupported, "the master cannot keep the pieces on its disk")))
+		request.Reply(proto.Encode(proto.Refuse(proto.CodeUnsupported, "the master has no room for the pieces")))
 	case have < piece.Size:
 		request.Reply(proto.Encode(&proto.Uploaded{Offset: have}))
 	default:

@@ -204,3 +204,23 @@ func TestResultComesWholeIfTheSpoolHasNoRoom(t *testing.T) {
 		t.Error("the spool was used")
 	}
 }
+
+func TestWholeUploadsWaitOnDiskForTheirMemory(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := inMemory(t, spoolIn(t.TempDir(), math.MaxInt64))
+		b.budget.loaded = newShare(3 * uploadAbove)
+		m := b.minion()
+		for i := range 5 {
+			m.begin(report(uploadAbove + i))
+		}
+		for _, want := range []int{2, 2, 1} {
+			if synctest.Wait(); len(b.requests) != want {
+				t.Fatalf("%d results are in memory, not %d", len(b.requests), want)
+			}
+			for range want {
+				next(t, b.requests).Reply(proto.Encode(&proto.Ack{}))
+			}
+		}
+		b.budgetIsFree()
+	})
+}

@@ -19,6 +19,7 @@ type Relay struct {
 	// flowing is nil unless the relay is silent, and is closed when that ends.
 	flowing chan struct{}
 	delay   time.Duration
+	rate    int
 	closed  bool
 }
 
@@ -81,6 +82,9 @@ func (r *Relay) Resume() {
 // Delay holds up everything that passes.
 func (r *Relay) Delay(delay time.Duration) { r.change(func() { r.delay = delay }) }
 
+// Throttle lets that many bytes a second pass each way on a connection, or with 0 any number.
+func (r *Relay) Throttle(rate int) { r.change(func() { r.rate = rate }) }
+
 func (r *Relay) change(apply func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -119,6 +123,9 @@ func (r *Relay) pass(from, to net.Conn) {
 		n, readErr := from.Read(buffer)
 		r.mu.Lock()
 		flowing, delay := r.flowing, r.delay
+		if r.rate > 0 {
+			delay += time.Duration(n) * time.Second / time.Duration(r.rate)
+		}
 		r.mu.Unlock()
 		if time.Sleep(delay); flowing != nil {
 			<-flowing

@@ -17,9 +17,11 @@ const (
 	crowdedInterval = time.Second
 	// prunePause lets jobs through between the slices of a long pruning.
 	prunePause = 10 * time.Millisecond
-	// pruneGrace gives an operator time to read a job that alone is over the size limit, or to rejoin one after a restart.
+	// pruneGrace gives an operator time to read a job that alone is over the size limit,
+	// or to rejoin one after a restart.
 	pruneGrace = time.Minute
-	// pinDelay is how long the other masters may take to learn that a job is watched, and pinLife how long they believe it.
+	// pinDelay is how long the other masters may take to learn that a job is watched,
+	// and pinLife is how long they believe it.
 	pinDelay = pruneInterval + 2*time.Second
 	pinLife  = time.Minute
 )
@@ -112,7 +114,8 @@ func (d *Dispatcher) retention(now time.Time, elsewhere map[jobs.Key]bool) store
 		Changed: slices.Collect(maps.Keys(d.growth.changed)), Written: d.growth.written,
 		Keep: func(job store.Summary) bool {
 			// The other masters of a cluster have every unsettled job in memory, and would not learn that it is gone.
-			return unseen(job.Job) || rejoined(job) || d.watchers.has(job.Job.Key) || d.shared != nil && job.Unsettled > 0
+			inMemory := d.shared != nil && job.Unsettled > 0
+			return inMemory || unseen(job.Job) || rejoined(job) || d.watchers.has(job.Job.Key)
 		},
 		Awaited: func(job store.Summary, id jobs.MinionID) bool {
 			return unseen(job.Job) || rejoined(job) || d.watchers.awaits(job.Job.Key, id)
@@ -164,7 +167,8 @@ func (d *Dispatcher) exchangePins(now time.Time) (elsewhere map[jobs.Key]bool, e
 func (all *watchers) watched() []jobs.Key {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	return slices.SortedFunc(maps.Keys(all.byJob), func(a, b jobs.Key) int { return strings.Compare(a.String(), b.String()) })
+	byName := func(a, b jobs.Key) int { return strings.Compare(a.String(), b.String()) }
+	return slices.SortedFunc(maps.Keys(all.byJob), byName)
 }
 
 // awaits reports whether a watcher may have yet to read a target.

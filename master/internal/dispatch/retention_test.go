@@ -131,3 +131,19 @@ func TestARelayedJobThatWasPrunedRunsOnlyWhereItHasNot(t *testing.T) {
 		b.want("Job")
 	})
 }
+
+func TestOneUsersOpenJobsCannotFillTheStore(t *testing.T) {
+	onMaster(t, func(m *master) {
+		m.limitStore(storeLimit)
+		job := newJob()
+		job.DeliverWithin, job.Call.Words = time.Hour, []string{strings.Repeat("x", leastAllowance/5+1)}
+		for range 4 {
+			m.submit(job, "away")
+		}
+		if _, err := m.Submit(t.Context(), job, ids("away"), store.Audit{}); err == nil {
+			t.Error("a job past the allowance was stored")
+		}
+		job.Account = "another"
+		m.submit(job, "away")
+	})
+}

@@ -15,15 +15,17 @@ import (
 )
 
 const (
-	// A large result that a commit failed on is not tried again for as long as it has waited so far, within these bounds.
+	// A large result that a commit failed on waits as long again as it has so far, within these bounds.
 	leastHold = time.Second
 	mostHold  = 30 * time.Second
 	// heldLife is how long a result is said to wait after its minion last offered it.
 	heldLife = 2 * time.Minute
 
-	whyHeld = "The job has ended, but the master has no room for its result of %d bytes. " +
-		"The minion keeps it until there is: free some of the disk that has the job store, or cancel the job to drop the result."
-	whyDropped = "The job ran to its end. It was cancelled while the master had no room for its result of %d bytes, so that was dropped."
+	whyHeld = "The job has ended, but there is no room for its result of %d bytes, which is kept until there is. " +
+		"Free some of the disk that has the job store, on the master or on the minion's syndic, " +
+		"or cancel the job to drop the result."
+	whyDropped = "The job ran to its end. " +
+		"It was cancelled while the master had no room for its result of %d bytes, so that was dropped."
 )
 
 // arrival is a result on its way into the store.
@@ -46,6 +48,8 @@ type targetKey struct {
 type heldResult struct {
 	size                    int64
 	since, offered, retryAt time.Time
+	// told is when the watchers were last woken for it. A syndic's passes it on each time.
+	told time.Time
 }
 
 // waitingResults are those that did not go into the store with their turn.
@@ -66,7 +70,9 @@ func noRoom(size int64) error {
 func (d *Dispatcher) Room(id jobs.MinionID, request *proto.Room, done func(error)) {
 	target, wanted := targetKey{request.Job, id}, true
 	d.post(func(t *turn) (err error) {
-		if !t.fits(target, request.Size, t.Store.Room()) {
+		if job := t.open[target.job]; request.Held && job != nil && job.deliveries[id].TakesResult() {
+			t.hold(target, request.Size, false)
+		} else if !request.Held && !t.fits(target, request.Size, t.Store.Room()) {
 			wanted, err = false, t.turnAway(target, request.Size)
 		}
 		return err
@@ -78,12 +84,17 @@ func (d *Dispatcher) Room(id jobs.MinionID, request *proto.Room, done func(error
 	})
 }
 
-// Held returns a sentence for an open target whose result the master has no room for, and otherwise "".
-func (d *Dispatcher) Held(job jobs.Key, id jobs.MinionID) string {
+// HeldSize returns the size of an open target's result if the master has no room for it, and otherwise 0.
+func (d *Dispatcher) HeldSize(job jobs.Key, id jobs.MinionID) int64 {
 	d.waiting.mu.Lock()
 	defer d.waiting.mu.Unlock()
-	if held, found := d.waiting.held[targetKey{job, id}]; found {
-		return fmt.Sprintf(whyHeld, held.size)
+	return d.waiting.held[targetKey{job, id}].size
+}
+
+// Held is HeldSize as a sentence for the operator, or "".
+func (d *Dispatcher) Held(job jobs.Key, id jobs.MinionID) string {
+	if size := d.HeldSize(job, id); size > 0 {
+		return fmt.Sprintf(whyHeld, size)
 	}
 	return ""
 }
@@ -110,7 +121,8 @@ func (t *turn) turnAway(target targetKey, size int64) error {
 			return noRoom(size)
 		}
 	}
-	if delivery, err := t.Store.Delivery(target.job, target.minion); err == nil && !delivery.State.Open() && !delivery.TakesResult() {
+	delivery, err := t.Store.Delivery(target.job, target.minion)
+	if err == nil && !delivery.State.Open() && !delivery.TakesResult() {
 		return nil
 	}
 	return noRoom(size)
@@ -126,14 +138,20 @@ func (d *Dispatcher) hold(target targetKey, size int64, failed bool) {
 	if failed && size > proto.AskAbove {
 		held.retryAt = now.Add(min(max(now.Sub(held.since), leastHold), mostHold))
 	}
+	tell := now.Sub(held.told) > heldLife/4
+	if tell {
+		held.told = now
+	}
 	d.waiting.mu.Lock()
 	if d.waiting.held == nil {
 		d.waiting.held = map[targetKey]heldResult{}
 	}
 	d.waiting.held[target] = held
 	d.waiting.mu.Unlock()
-	if !known {
+	if tell {
 		d.watchers.notifyEach(target.job, []jobs.MinionID{target.minion})
+	}
+	if !known {
 		d.Log.Warn().Str("minion", string(target.minion)).Stringer("jid", target.job).Int64("bytes", size).
 			Msg("the store has no room for a result; the minion keeps it until there is")
 	}
@@ -183,8 +201,8 @@ func (d *Dispatcher) storeSorted(arrivals []*arrival) (failure error) {
 	for i, a := range arrivals {
 		steps[i].done = func(err error) { errs[i] = err }
 		steps[i].apply = func(t *turn) error {
-			target := targetKey{a.report.Job, a.minion}
-			if large := a.size() > proto.AskAbove; large && !t.fits(target, a.size(), room) || !large && t.isGivenUp(target) {
+			target, large := targetKey{a.report.Job, a.minion}, a.size() > proto.AskAbove
+			if large && !t.fits(target, a.size(), room) || !large && t.isGivenUp(target) {
 				return t.turnAway(target, a.size())
 			}
 			room -= a.size()

@@ -29,7 +29,8 @@ func (d *disk) takes(batch *store.Batch) bool {
 func (m *master) wantRoom(id jobs.MinionID, job jobs.Key, size int, want proto.Code) {
 	m.t.Helper()
 	err := outcome(func(done func(error)) { m.Room(id, &proto.Room{Job: job, Size: int64(size)}, done) })
-	if refusal, refused := errors.AsType[*proto.Refusal](err); refused && refusal.Code != want || !refused && (err != nil || want != "") {
+	refusal, refused := errors.AsType[*proto.Refusal](err)
+	if refused && refusal.Code != want || !refused && (err != nil || want != "") {
 		m.t.Fatalf("%s got %v, not %q", id, err, want)
 	}
 }
@@ -76,7 +77,8 @@ func TestAResultThatDoesNotFitFailsNoOther(t *testing.T) {
 			m.disk.fits.Store(int64(tooLarge - 1))
 			m.together(func() {
 				for i, size := range []int{10, tooLarge, tooLarge / 2} {
-					m.Report(links[i].id, links[i], newReport(job, jobs.Succeeded, strings.Repeat("x", size)), func(err error) {
+					report := newReport(job, jobs.Succeeded, strings.Repeat("x", size))
+					m.Report(links[i].id, links[i], report, func(err error) {
 						if (err != nil) != (size == tooLarge) {
 							t.Errorf("a result of %d bytes got %v", size, err)
 						}

@@ -32,6 +32,9 @@ func (d *Dispatcher) Submit(ctx context.Context, job jobs.Job, minions []jobs.Mi
 		if caller.Gone(ctx) {
 			return caller.ErrGone
 		}
+		if err := t.checkAllowance(&job); err != nil {
+			return err
+		}
 		job.Key, job.Created = jobs.Key{ID: t.nextID()}, t.now
 		stored = &job
 		if t.submitted == nil {

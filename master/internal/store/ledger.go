@@ -187,7 +187,8 @@ func (q *queue) add(bytes int32) {
 }
 
 func (q *queue) find(job int64) (at int, found bool) {
-	return slices.BinarySearchFunc(q.entries, job, func(each entry, job int64) int { return cmp.Compare(each.job, job) })
+	byJob := func(each entry, job int64) int { return cmp.Compare(each.job, job) }
+	return slices.BinarySearchFunc(q.entries, job, byJob)
 }
 
 // set must not be called while entries are set aside.

@@ -226,7 +226,8 @@ func (r *pruning) chooseOld() error {
 			if r.isSpent() || !job.Job.Created.Before(r.Cutoff) {
 				return nil
 			}
-			if next = job.number + 1; !job.Changed.Before(r.Cutoff) || !job.Done() || r.Keep != nil && r.Keep(job.Summary) {
+			next = job.number + 1
+			if !job.Changed.Before(r.Cutoff) || !job.Done() || r.Keep != nil && r.Keep(job.Summary) {
 				continue
 			}
 			r.victims = append(r.victims, job)

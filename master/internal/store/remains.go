@@ -36,7 +36,8 @@ type Remains struct {
 	Account        string    `msgpack:"account,omitempty"`
 	IdempotencyKey string    `msgpack:"key,omitempty"`
 	Until          time.Time `msgpack:"until"`
-	// Unanswered has the marks of the targets that may yet answer, and Targets of all those of a relayed job. Both are sorted.
+	// Unanswered has the marks of the targets that may yet answer, and Targets of all those of a relayed job.
+	// Both are sorted.
 	Unanswered []uint64 `msgpack:"unanswered,omitempty"`
 	Targets    []uint64 `msgpack:"targets,omitempty"`
 }
@@ -81,7 +82,9 @@ func orRemains(s Store, key string, job Summary, err error) (Summary, error) {
 	} else if remains == nil {
 		return job, err
 	}
-	known := &jobs.Job{Key: jobs.Key{ID: remains.Job}, User: remains.User, Account: remains.Account, IdempotencyKey: key}
+	known := &jobs.Job{
+		Key: jobs.Key{ID: remains.Job}, User: remains.User, Account: remains.Account, IdempotencyKey: key,
+	}
 	return Summary{Job: known, Pruned: true}, nil
 }
 
@@ -151,7 +154,8 @@ func (r *pruning) remember(stored storedJob) error {
 		last = window
 	}
 	remains := &Remains{
-		Job: job.Key.ID, User: job.User, Account: job.Account, IdempotencyKey: job.IdempotencyKey, Until: last.Add(RemainsLast),
+		Job: job.Key.ID, User: job.User, Account: job.Account, IdempotencyKey: job.IdempotencyKey,
+		Until: last.Add(RemainsLast),
 	}
 	if remains.Until.Before(r.now) {
 		return nil

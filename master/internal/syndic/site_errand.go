@@ -113,6 +113,7 @@ func (s *Site) tellPage(ctx context.Context, job *errand, minions []jobs.MinionI
 		}
 	}
 	s.tellStarted(ctx, job, started)
+	s.tellHeld(ctx, job, targets)
 	if ended.Reports = s.withRoom(ctx, job, ended.Reports); len(ended.Reports) > 0 {
 		if _, err := s.Uplink.Call(ctx, &ended); err != nil {
 			return 0, err

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"brine/jobs"
+	"brine/master/internal/store"
 	"brine/proto"
 	"brine/transport"
 )
@@ -38,6 +39,20 @@ func (s *Site) withRoom(ctx context.Context, job *errand, reports []proto.SiteRe
 	return kept
 }
 
+// tellHeld tells the top which of the targets have results that this master has no room for.
+func (s *Site) tellHeld(ctx context.Context, job *errand, targets []store.Target) {
+	for i := range targets {
+		if !targets[i].Delivery.State.Open() {
+			continue
+		}
+		if size := s.Dispatcher.HeldSize(job.Local, targets[i].Minion); size > 0 {
+			// If this is lost, the dispatcher soon brings the target up again.
+			notice := &proto.Room{Job: job.Upper, Size: size, Minion: targets[i].Minion, Held: true}
+			_, _ = s.Uplink.CallOnce(ctx, notice)
+		}
+	}
+}
+
 func (s *Site) readAgain(job *errand, id jobs.MinionID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -45,7 +60,8 @@ func (s *Site) readAgain(job *errand, id jobs.MinionID) {
 	job.added.raise()
 }
 
-// takeRoom answers the question of withRoom. The result of a minion that the syndic does not speak for is dropped when it comes.
+// takeRoom answers the question of withRoom.
+// The result of a minion that the syndic does not speak for is dropped when it comes.
 func (s *Session) takeRoom(request *transport.Request, room *proto.Room) {
 	if !s.speaksFor(room.Minion) {
 		reply(request, &proto.Ack{}, nil)

@@ -48,6 +48,7 @@ type host struct {
 	notices      []jobs.Key
 	output       []*proto.Output
 	reattaches   int
+	roomRefusal  error
 }
 
 // onHost runs a test in fake time, with a minion that has two slots.

@@ -46,6 +46,8 @@ func (m master) Call(ctx context.Context, request proto.Message) (_ proto.Messag
 			} else {
 				m.notices = append(m.notices, request.Job)
 			}
+		case *proto.Room:
+			refusal = m.roomRefusal
 		case *proto.Output:
 			m.output = append(m.output, request)
 		}

@@ -26,7 +26,8 @@ func (p *Pool) askForRoom(j *job, size int) error {
 
 // awaitRoom is askForRoom for as long as the master says that it has none.
 func (p *Pool) awaitRoom(j *job, size int) error {
-	p.Log.Warn().Stringer("jid", j.Key).Int("bytes", size).Msg("the master has no room for this result; it is kept until there is")
+	p.Log.Warn().Stringer("jid", j.Key).Int("bytes", size).
+		Msg("the master has no room for this result; it is kept until there is")
 	for {
 		select {
 		case <-time.After(roomPause):
