@@ -24,6 +24,7 @@ func TestWithOneServer(t *testing.T) {
 		"jobs":     jobsAreShared,
 		"accounts": accountsAreShared,
 		"keys":     keysAreShared,
+		"shares":   aNoisyMinionLosesOnlyItsOwn,
 		"mine":     theMineIsShared,
 		"identity": mastersShareOneKeyFile,
 		"killed":   aKilledMastersWorkIsFinished,
