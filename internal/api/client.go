@@ -143,7 +143,9 @@ func (c *Client) newRequest(ctx context.Context, method, path string, body io.Re
 }
 
 // send makes the body from the watchdog that ends the call, which a long one must put off.
-func (c *Client) send(ctx context.Context, method, path, contentType string, body func(*watchdog) io.Reader) (*watchedBody, error) {
+func (c *Client) send(
+	ctx context.Context, method, path, contentType string, body func(*watchdog) io.Reader,
+) (*watchedBody, error) {
 	content, name := &watchedBody{client: c}, rand.Text()
 	content.ctx, content.cancel = context.WithCancelCause(ctx)
 	content.watchdog = &watchdog{

@@ -18,7 +18,9 @@ var ErrNotSent = errors.New("the request was not sent")
 // PostToOutcome is Post for a request whose caller has to learn whether it took effect. When ctx
 // ends, it closes only the sending half of the connection. The master takes that for the caller's
 // leaving, and still answers: with a refusal, or with the reply if it was too late to stop.
-func PostToOutcome[Reply, Request any](ctx context.Context, c *Client, path string, request Request) (reply Reply, err error) {
+func PostToOutcome[Reply, Request any](
+	ctx context.Context, c *Client, path string, request Request,
+) (reply Reply, err error) {
 	if ctx.Err() != nil {
 		return reply, ErrNotSent
 	}

@@ -88,7 +88,8 @@ func Parse(kind Kind, expr string, opts Options) (*Target, error) {
 		return nil, err
 	}
 	return &Target{
-		root: root, needsGrains: shared.needsGrains, needsPillar: shared.needsPillar, named: shared.named, budget: opts.Budget,
+		root: root, needsGrains: shared.needsGrains, needsPillar: shared.needsPillar, named: shared.named,
+		budget: opts.Budget,
 	}, nil
 }
 

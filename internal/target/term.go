@@ -81,7 +81,8 @@ func (p *parser) term(t term) (node, error) {
 	}
 	built, wrong := p.build(t)
 	if p.budget.Err() != nil {
-		return nil, p.fail(t.offset, "its patterns are too much work to prepare", "use fewer or shorter ones, and put ids in a list")
+		return nil, p.fail(t.offset, "its patterns are too much work to prepare",
+			"use fewer or shorter ones, and put ids in a list")
 	}
 	if wrong != nil {
 		return nil, p.fail(t.offset+wrong.offset, wrong.cause, wrong.fix)

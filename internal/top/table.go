@@ -1,6 +1,7 @@
 package top
 
 import (
+	"context"
 	"slices"
 
 	"brine/internal/render"
@@ -92,7 +93,7 @@ func (s *sum) table(only string, nodegroups map[string]value.Value, check func(e
 
 // Match returns a minion's entries, once each. Those of one environment stand together.
 func (t *Table) Match(minion target.Minion) ([]Entry, error) {
-	matched, err := matchRules(t.rules, minion, nil)
+	matched, err := matchRules(t.rules, minion, nil, target.NewBudget(context.Background()))
 	if err != nil {
 		return nil, err
 	}
@@ -113,16 +114,16 @@ func (t *Table) Match(minion target.Minion) ([]Entry, error) {
 	return entries, nil
 }
 
-func matchRules(rules []parsedRule, minion target.Minion, entries []Entry) ([]Entry, error) {
+func matchRules(rules []parsedRule, minion target.Minion, entries []Entry, budget *target.Budget) ([]Entry, error) {
 	for _, rule := range rules {
-		selected, err := rule.target.Match(minion)
+		selected, err := rule.target.Within(budget).Match(minion)
 		if err != nil {
 			return nil, &render.Error{Place: rule.place, Cause: err}
 		}
 		if !selected {
 			continue
 		}
-		if entries, err = matchRules(rule.subfilters, minion, append(entries, rule.entries...)); err != nil {
+		if entries, err = matchRules(rule.subfilters, minion, append(entries, rule.entries...), budget); err != nil {
 			return nil, err
 		}
 	}

@@ -20,7 +20,9 @@ var ErrKeyReused = errors.New("that idempotency key was used for a different job
 // to those that are connected. For a repeated idempotency key it returns the first job.
 // The audit record is completed, and committed with the job. If the caller has gone
 // when the job's turn comes, there is no job, and the error is caller.ErrGone.
-func (d *Dispatcher) Submit(ctx context.Context, job jobs.Job, minions []jobs.MinionID, audit store.Audit) (stored *jobs.Job, err error) {
+func (d *Dispatcher) Submit(
+	ctx context.Context, job jobs.Job, minions []jobs.MinionID, audit store.Audit,
+) (stored *jobs.Job, err error) {
 	if len(minions) == 0 {
 		return nil, errors.New("a job needs a target")
 	}

@@ -168,7 +168,9 @@ func (f *Fleet) Resolve(
 	return selected, slices.Compact(missing), nil
 }
 
-func (f *Fleet) selectByPillar(ctx context.Context, selector *target.Target, candidates []store.Grains) (selected []jobs.MinionID, err error) {
+func (f *Fleet) selectByPillar(
+	ctx context.Context, selector *target.Target, candidates []store.Grains,
+) (selected []jobs.MinionID, err error) {
 	matches := make([]bool, len(candidates))
 	err = f.Pillars.Visit(ctx, candidates, func(at int, pillar *value.Map) (err error) {
 		matches[at], err = selector.Match(asTarget(candidates[at], selector, pillar))

@@ -106,7 +106,9 @@ func (r *reader) read(ctx context.Context, owner jobs.MinionID, names []string, 
 }
 
 // mayRead denies an entry whose allow_tgt has stopped working. An error would let one minion fail everybody's reads.
-func (r *reader) mayRead(ctx context.Context, owner jobs.MinionID, offer *proto.MineEntry, budget *target.Budget) (bool, error) {
+func (r *reader) mayRead(
+	ctx context.Context, owner jobs.MinionID, offer *proto.MineEntry, budget *target.Budget,
+) (bool, error) {
 	key := [2]string{offer.AllowType, offer.Allow}
 	allowed, known := r.verdicts[key]
 	if known || offer.Allow == "" {

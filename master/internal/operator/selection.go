@@ -64,7 +64,9 @@ func (s *Service) match(ctx context.Context, p gate.Principal, selection api.Sel
 }
 
 // matchWithin is match for a caller who only looks. It leaves out, and counts, what is beyond reach.
-func (s *Service) matchWithin(ctx context.Context, p gate.Principal, reach gate.Reach, selection api.Selection) (api.Preview, error) {
+func (s *Service) matchWithin(
+	ctx context.Context, p gate.Principal, reach gate.Reach, selection api.Selection,
+) (api.Preview, error) {
 	found, err := s.match(ctx, p, selection)
 	within, beyond := reach.Split(found.selected)
 	if selection.Subset != nil && err == nil {
@@ -78,7 +80,9 @@ func (s *Service) matchWithin(ctx context.Context, p gate.Principal, reach gate.
 
 // resolve returns the targets of a new job. An id without a key is among them,
 // so that the job names it and does not succeed.
-func (s *Service) resolve(ctx context.Context, p gate.Principal, attempt store.Audit, call jobs.Call, selection api.Selection) ([]jobs.MinionID, error) {
+func (s *Service) resolve(
+	ctx context.Context, p gate.Principal, attempt store.Audit, call jobs.Call, selection api.Selection,
+) ([]jobs.MinionID, error) {
 	found, err := s.match(ctx, p, selection)
 	if err != nil {
 		return nil, err

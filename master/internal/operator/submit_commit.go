@@ -14,7 +14,9 @@ import (
 )
 
 // commit stores and sends a job, unless its caller has gone by the time that it is written.
-func (s *Service) commit(ctx context.Context, job jobs.Job, minions []jobs.MinionID, signed store.Audit) (*jobs.Job, error) {
+func (s *Service) commit(
+	ctx context.Context, job jobs.Job, minions []jobs.MinionID, signed store.Audit,
+) (*jobs.Job, error) {
 	s.committing.Add(1)
 	defer s.committing.Add(-1)
 	stored, err := s.Dispatcher.Submit(ctx, job, minions, audit.Complete(signed, api.Allowed))

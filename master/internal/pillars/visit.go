@@ -43,7 +43,9 @@ type cached struct {
 // Visit calls visit, from several goroutines, with the place of each minion and its
 // pillar as it is now. It passes over the minions whose grains are not known.
 // A pillar that cannot be rendered ends it, with an error that quotes no file.
-func (s *Service) Visit(ctx context.Context, minions []store.Grains, visit func(at int, pillar *value.Map) error) error {
+func (s *Service) Visit(
+	ctx context.Context, minions []store.Grains, visit func(at int, pillar *value.Map) error,
+) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, visitLimit,
 		fmt.Errorf("rendering the pillars for this target takes more than %v: narrow it by id or grain, as in -C 'web* and I@tier:gold'", visitLimit))
 	defer cancel()
