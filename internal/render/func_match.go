@@ -80,7 +80,9 @@ func (s *Scope) matches(ctx context.Context, kind target.Kind, expression value.
 }
 
 func (s *Scope) matchesText(ctx context.Context, kind target.Kind, text, id, delimiter string) (bool, error) {
-	parsed, err := target.Parse(kind, text, target.Options{Delimiter: delimiter, Nodegroups: s.Nodegroups})
+	parsed, err := target.Parse(kind, text, target.Options{
+		Delimiter: delimiter, Nodegroups: s.Nodegroups, Budget: target.NewBudget(ctx),
+	})
 	if err != nil {
 		return false, err
 	}

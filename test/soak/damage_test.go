@@ -73,6 +73,10 @@ func TestADamagedJournalIsSetAsideAndItsJobsAreLost(t *testing.T) {
 		jid := mustSubmit(t, client, patient(marking("web1", mark, whileMinionLives)))
 		awaitMark(t, minion, mark)
 		minion.Kill()
+		// The next process would take over a job whose command it found, with or without the journal.
+		if err := os.RemoveAll(minion.State("processes")); err != nil {
+			t.Fatal(err)
+		}
 		damaged := damage(readFile(t, path))
 		rig.WriteFile(t, path, string(damaged))
 		minion.Start()
