@@ -16,7 +16,8 @@ type telltale struct {
 
 var telltales = sync.OnceValue(func() []telltale {
 	return []telltale{
-		{"PRIVATE KEY", regexp.MustCompile(`(?s)()-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(?:-----END [A-Z0-9 ]*-----|$)()`)},
+		{"PRIVATE KEY", regexp.MustCompile(
+			`(?s)()-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(?:-----END [A-Z0-9 ]*-----|$)()`)},
 		{"AGE-SECRET-KEY-", regexp.MustCompile(`()AGE-SECRET-KEY-\w+()`)},
 		// People leave the @ and the slash of a password unescaped.
 		{"://", regexp.MustCompile(`(://[^\s/:@\[]*:)(?:[^\s/]*|\d*[^\s\d/][^\s@]*)(@)`)},
@@ -88,11 +89,12 @@ func valueLength(text string, inQuery bool) int {
 	if inQuery {
 		ends += "&"
 	}
-	word, rest := cutWhile(text, func(char rune) bool { return !strings.ContainsRune(ends, char) })
+	inValue := func(char rune) bool { return !strings.ContainsRune(ends, char) }
+	word, rest := cutWhile(text, inValue)
 	switch strings.ToLower(word) {
 	// In a header, the credentials follow their scheme.
 	case "basic", "bearer", "token":
-		rest = strings.TrimLeftFunc(strings.TrimLeft(rest, " "), func(char rune) bool { return !strings.ContainsRune(ends, char) })
+		rest = strings.TrimLeftFunc(strings.TrimLeft(rest, " "), inValue)
 	}
 	return len(text) - len(rest)
 }

@@ -24,7 +24,7 @@ func TestARoleReachesNoFurtherThroughOtherFunctions(t *testing.T) {
 		s.has(ann("POST /v1/jobs", "{"+call+"}"), "403 ", "nothing was sent")
 		s.has(ann("POST /", `{"client": "local_async", `+call+"}"), "403 ")
 	}
-	s.has(ann("POST /", `{"client": "local", "tgt": "web1", "fun": "mine.send", "kwarg": {"name": "cmd.run", "cmd": "id"}}`),
+	s.has(ann("POST /", `{"client": "local", "tgt": "web1", "fun": "mine.send", "kwarg": {"name": "cmd.run"}}`),
 		"403 ", "cmd.run through mine.send")
 	failed := s.Async("web1", "mine.send", "cmd.run", "exit 1")
 	s.AwaitState(failed, "web1", "failed")
@@ -33,7 +33,8 @@ func TestARoleReachesNoFurtherThroughOtherFunctions(t *testing.T) {
 		`"mine.send", "arg": ["test.ping"]`, `"schedule.add", "arg": ["a", "function=test.ping", "hours=1"]`,
 		`"state.single", "arg": ["test.nop", "a"]`, `"mine.update"`,
 	} {
-		if got := s.has(ann("POST /", `{"client": "local", "tgt": "web1", "fun": `+call+"}"), "200 "); strings.Contains(got, `"failed"`) {
+		got := s.has(ann("POST /", `{"client": "local", "tgt": "web1", "fun": `+call+"}"), "200 ")
+		if strings.Contains(got, `"failed"`) {
 			t.Errorf("%s gave %s", call, got)
 		}
 	}
@@ -78,7 +79,8 @@ func TestAnswersDoNotDependOnHiddenMinions(t *testing.T) {
 
 func TestWhatACallerOwnsGoesByAccount(t *testing.T) {
 	s := newSite(t, "web1")
-	const runner, ping = `{"client": "runner_async", "fun": "manage.versions"}`, `{"tgt": "web1", "fun": "test.ping", "idempotency_key": "k"}`
+	const runner = `{"client": "runner_async", "fun": "manage.versions"}`
+	const ping = `{"tgt": "web1", "fun": "test.ping", "idempotency_key": "k"}`
 	earlier := s.holder("ann", "admin")
 	result, job := jidOf(earlier("POST /", runner)), jidOf(earlier("POST /v1/jobs", ping))
 	s.MustCtl("user", "delete", "ann")
@@ -86,8 +88,9 @@ func TestWhatACallerOwnsGoesByAccount(t *testing.T) {
 	s.has(ann("GET /jobs/"+result, ""), "403 ")
 	own := jidOf(ann("POST /", runner))
 	s.has(ann("GET /jobs/"+own, ""), "200 ")
-	first := rig.Begin(t, "", "env", "BRINE_TOKEN="+s.tokenFor("ann").Secret, "XDG_CONFIG_HOME="+t.TempDir(), s.Program("ctl"),
-		"--master", s.url, "--cert-finger", s.finger, "events", "--since", "1h", "--match", "salt/run/*", "--count", "1", "--out=jsonl").Wait()
+	first := rig.Begin(t, "", "env", "BRINE_TOKEN="+s.tokenFor("ann").Secret, "XDG_CONFIG_HOME="+t.TempDir(),
+		s.Program("ctl"), "--master", s.url, "--cert-finger", s.finger,
+		"events", "--since", "1h", "--match", "salt/run/*", "--count", "1", "--out=jsonl").Wait()
 	s.has(first.Stdout, own)
 
 	second := jidOf(s.has(ann("POST /v1/jobs", ping), "200 "))
@@ -99,7 +102,7 @@ func TestWhatACallerOwnsGoesByAccount(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	local, err := api.Post[map[string]any](t.Context(), s.Client(), "/", map[string]string{"client": "runner_async", "fun": "manage.versions"})
+	local, err := api.Post[map[string]any](t.Context(), s.Client(), "/", rig.Decode[any](t, runner))
 	if err != nil {
 		t.Fatal(err)
 	}

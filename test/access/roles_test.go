@@ -138,6 +138,7 @@ run:
 	}
 	s.Ctl("web1", "cmd.run", "true", "env="+marker)
 	s.MustCtl("web1", "cmd.run", "true --pin "+marker+" https://ann:"+marker+"@host/ api_key="+marker)
+	s.MustCtl("web1", "cmd.run", "true "+strings.Repeat("x", 5000)+" api_key="+marker)
 	s.MustCtl("-I", "secret:"+marker, "test.ping")
 	s.MustCtl("web1", "state.apply", "app", "pillar={other: "+marker+"}")
 	if !strings.Contains(s.MustCtl("web1", "pillar.get", "secret"), marker) {

@@ -54,7 +54,8 @@ func TestAViewerSeesHowJobsEndedAndNoSecret(t *testing.T) {
 	rig.Until(t, "events arrive", func() bool { return s.MustCtl("web1", "test.ping") != "" && events.Stdout() != "" })
 
 	release := filepath.Join(t.TempDir(), "release")
-	running := s.Async("web1", "cmd.run", fmt.Sprintf("until [ -e %s ]; do echo %s; sleep 0.05; done; exit 3", release, marker))
+	running := s.Async("web1", "cmd.run",
+		fmt.Sprintf("until [ -e %s ]; do echo %s; sleep 0.05; done; exit 3", release, marker))
 	followed := viewer.begin("", "--master", s.url, "job", "wait", running, "--follow")
 	witness := s.BeginCtl("job", "wait", running, "--follow")
 	for _, call := range [][]string{
@@ -77,7 +78,9 @@ func TestAViewerSeesHowJobsEndedAndNoSecret(t *testing.T) {
 	})
 
 	seen += ended.Stdout + ended.Stderr + events.Stdout() + ask("GET /jobs", "") + viewer.must("run", "jobs.list_jobs")
-	for _, job := range rig.Decode[[]api.Job](t, s.has(viewer.must("job", "list", "--out=json"), "pillar.items", `"kernel"`)) {
+	listed := s.has(viewer.must("job", "list", "--out=json"), "pillar.items", `"kernel"`)
+	seen += listed
+	for _, job := range rig.Decode[[]api.Job](t, listed) {
 		jid := string(job.JID)
 		seen += s.has(ask("GET /jobs/"+jid, ""), "200 ", "web1") + ask("GET /v1/jobs/"+jid+"/targets", "") +
 			ask("POST /v1/runners", `{"fun": "jobs.list_job", "arg": ["`+jid+`"]}`)
@@ -87,7 +90,8 @@ func TestAViewerSeesHowJobsEndedAndNoSecret(t *testing.T) {
 			t.Errorf("a viewer read %.400s", line[max(0, at-200):])
 		}
 	}
-	s.has(ask("GET /v1/jobs/"+running+"/targets", ""), `"fun":"cmd.run"`, `"tgt":"web1"`, `"state":"failed"`, `"retcode":3`)
+	s.has(ask("GET /v1/jobs/"+running+"/targets", ""),
+		`"fun":"cmd.run"`, `"tgt":"web1"`, `"state":"failed"`, `"retcode":3`)
 	s.has(seen, `"return":true`)
 	if found := viewer.must("run", "jobs.list_jobs", "search_target=*marker*"); strings.Contains(found, "test.ping") {
 		t.Errorf("a search finds a target that is hidden: %s", found)

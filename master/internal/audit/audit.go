@@ -120,7 +120,8 @@ func (l *Log) Do(record store.Audit, act func() error) error {
 
 // Refuse records a refusal, and returns it.
 func (l *Log) Refuse(record store.Audit, reason Reason, refusal *api.Error) error {
-	record.Reason, record.Detail, record.Words = string(reason), refusal.Message, ClipWords(record.Words, maxRefusedWords)
+	record.Reason, record.Detail = string(reason), refusal.Message
+	record.Words = ClipWords(record.Words, maxRefusedWords)
 	if all := len(record.Minions); all > maxRefusedIDs {
 		record.Minions, record.Detail = record.Minions[:maxRefusedIDs], fmt.Sprintf("the first %d of %d minions: %s", maxRefusedIDs, all, record.Detail)
 	}

@@ -98,7 +98,8 @@ func TestOnlyAgePrunes(t *testing.T) {
 func TestOneUserWritesLittle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l, long := running(t, 0), strings.Repeat("x", 1<<20)
-		large := store.Audit{User: "eve", Words: []string{long}, Minions: slices.Repeat([]jobs.MinionID{jobs.MinionID(long[:250])}, 100)}
+		minions := slices.Repeat([]jobs.MinionID{jobs.MinionID(long[:250])}, 100)
+		large := store.Audit{User: "eve", Words: []string{long}, Minions: minions}
 		logins := 0
 		for range 2 * floodBurst {
 			_ = l.Refuse(large, NotAllowed, api.Errorf(api.CodeDenied, "no"))
@@ -110,7 +111,8 @@ func TestOneUserWritesLittle(t *testing.T) {
 			t.Errorf("%d large refusals and %d logins have records of their own", refusals, logins)
 		}
 		time.Sleep(floodInterval)
-		if counted := l.all(t, Query{Action: "login"}); len(counted) != 1 || !strings.HasPrefix(counted[0].Detail, "1000 more") {
+		counted := l.all(t, Query{Action: "login"})
+		if len(counted) != 1 || !strings.HasPrefix(counted[0].Detail, "1000 more") {
 			t.Errorf("the other logins are recorded as %+v", counted)
 		}
 	})

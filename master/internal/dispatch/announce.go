@@ -53,7 +53,7 @@ func (d *Dispatcher) announceNew(announce announcer, job *jobs.Job, minions []jo
 			Set("tgt", target).
 			Set("user", value.TextOrBytes(job.User)).
 			Set("fun", value.Text(job.Call.Function)).
-			Set("arg", job.Call.Shown(d.secretKeys()...)).
+			Set("arg", d.shownArguments(job)).
 			Set("minions", value.TextList(minions)).
 			Set("missing", value.TextList(missing))
 	})
@@ -90,7 +90,7 @@ func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store
 			Set("state", value.Text(target.Delivery.State)).
 			Set("jid", value.Text(jid)).
 			Set("fun", value.Text(job.Call.Function)).
-			Set("fun_args", job.Call.Shown(d.secretKeys()...)).
+			Set("fun_args", d.shownArguments(job)).
 			Set("user", value.TextOrBytes(job.User))
 	})
 }

@@ -66,9 +66,10 @@ type Policy struct {
 // Dispatcher is safe for any number of goroutines.
 type Dispatcher struct {
 	Config
-	watchers watchers
-	waiting  waitingResults
-	wake     chan struct{}
+	lastShown lastShown
+	watchers  watchers
+	waiting   waitingResults
+	wake      chan struct{}
 	// failed is when the last commit failed, in Unix nanoseconds, or 0 if it did not.
 	failed atomic.Int64
 

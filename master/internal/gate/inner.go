@@ -222,7 +222,7 @@ func callsOfState(call jobs.Call) []jobs.Call {
 	}
 	for key := range args.Keywords().All() {
 		option := value.Str(key)
-		declared := slices.ContainsFunc(states[at].Options, func(param function.Param) bool { return param.Name == option })
+		declared := slices.ContainsFunc(states[at].Options, func(own function.Param) bool { return own.Name == option })
 		if !declared || option == "template" || option == "check_cmd" || strings.HasSuffix(option, "_pillar") {
 			return callsAnything(call)
 		}

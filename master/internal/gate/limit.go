@@ -75,7 +75,8 @@ func (l *logins) try(ctx context.Context, user, address string, check func() boo
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer l.waiting.Take(l.party(pair), func() {
-		cancel(api.Errorf(api.CodeTooMany, "too many logins are under way: try again in a few seconds, or use an API token"))
+		cancel(api.Errorf(api.CodeTooMany,
+			"too many logins are under way: try again in a few seconds, or use an API token"))
 	}).Leave()
 	select {
 	case l.hashing <- struct{}{}:

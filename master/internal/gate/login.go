@@ -85,7 +85,8 @@ func exclusively[Result any](g *Gate, p Principal, change func(committer) (Resul
 	err = g.store.Exclusively("accounts", func(locked store.Commit) (err error) {
 		// Or a call that waited here could make a token just after a new password had ended the others.
 		if !g.credentialsHold(p) {
-			return api.Errorf(api.CodeUnauthenticated, "nothing was changed, because your account changed meanwhile: log in again")
+			return api.Errorf(api.CodeUnauthenticated,
+				"nothing was changed, because your account changed meanwhile: log in again")
 		}
 		result, err = change(func(p Principal, record store.Audit, rows ...store.Row) error {
 			return g.commitThrough(locked, p, record, rows)
@@ -106,8 +107,8 @@ func (g *Gate) commitThrough(commit store.Commit, p Principal, record store.Audi
 	switch {
 	case p.IsAdmin():
 	case record.Action == "token.create" || record.Action == "user.change":
-		err := g.audit.Ration(batch.Audit[0], api.Errorf(api.CodeTooMany, "you have made too many tokens or passwords: try again in 10 seconds"))
-		if err != nil {
+		refusal := api.Errorf(api.CodeTooMany, "you have made too many tokens or passwords: try again in 10 seconds")
+		if err := g.audit.Ration(batch.Audit[0], refusal); err != nil {
 			return err
 		}
 	case !g.audit.Affords(batch.Audit[0]):

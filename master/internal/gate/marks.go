@@ -55,5 +55,6 @@ var marks = sync.OnceValue(func() map[string]mark {
 })
 
 func harmlessFunctions() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(marks())), func(name string) bool { return !marks()[name].harmless })
+	names := slices.Sorted(maps.Keys(marks()))
+	return slices.DeleteFunc(names, func(name string) bool { return !marks()[name].harmless })
 }

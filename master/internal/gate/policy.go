@@ -130,7 +130,8 @@ func (g grant) allowsFunction(name string) bool {
 		modules, functions, _ := strings.Cut(pattern, ".")
 		switch {
 		case !takesAway:
-			allowed = allowed || pattern == "*" || functions == "*" && (modules == "*" || isWhole && glob.Match(modules, module))
+			fits := modules == "*" || isWhole && glob.Match(modules, module)
+			allowed = allowed || pattern == "*" || functions == "*" && fits
 		case !isWhole || modules == module || strings.ContainsAny(modules, "*?["):
 			return false
 		}

@@ -30,7 +30,9 @@ type doorman struct {
 
 func newDoorman() *doorman {
 	return &doorman{
-		waiting: seats.Room{Limit: maxSeats}, strangers: seats.Room{Limit: maxSeats}, calls: seats.Room{Limit: maxSeats},
+		waiting:   seats.Room{Limit: maxSeats},
+		strangers: seats.Room{Limit: maxSeats},
+		calls:     seats.Room{Limit: maxSeats},
 	}
 }
 
@@ -112,7 +114,8 @@ func (d *doorman) guard(next http.Handler) http.HandlerFunc {
 				return nil
 			}
 			if call = d.calls.Ask(account, v.evict); call == nil {
-				return api.Errorf(api.CodeUnavailable, "too many of your requests are in progress: try again when some have ended")
+				return api.Errorf(api.CodeUnavailable,
+					"too many of your requests are in progress: try again when some have ended")
 			}
 			stranger.Leave()
 			v.reseat(func() { v.holder, v.calls = account, v.calls+1 })

@@ -133,7 +133,8 @@ func TestStrangersShutNoOperatorOut(t *testing.T) {
 					t.Errorf("an operator at the same address was answered %d", status)
 				}
 				if stream.closed() || other.closed() || !first.closed() {
-					t.Errorf("closed: a stream %v, another host %v, the flood %v", stream.closed(), other.closed(), first.closed())
+					t.Errorf("closed: a stream %v, another host %v, the flood %v",
+						stream.closed(), other.closed(), first.closed())
 				}
 				// The time for a body is set by the real handler.
 				if time.Sleep(2 * strangerTimeout); name != "a slow body" && !other.closed() {

@@ -11,7 +11,8 @@ import (
 func (s *Service) auditOf(action string, job *jobs.Job) store.Audit {
 	added := s.Config().SecretKeys
 	return store.Audit{
-		Action: action, Subject: job.Call.Function, Words: job.Call.Redacted(added...), Target: job.RedactedTarget(added...),
+		Action: action, Subject: job.Call.Function,
+		Words: job.Call.Redacted(added...), Target: job.RedactedTarget(added...),
 	}
 }
 
@@ -45,7 +46,8 @@ func (s *Service) authoriseCall(p gate.Principal, attempt store.Audit, call jobs
 		}
 		what := fmt.Sprintf("%s through %s%s", inner, call.Function, where)
 		if inner == gate.AnyFunction {
-			what = fmt.Sprintf("this %s%s, which could call any function and so takes the right to '*'", call.Function, where)
+			what = fmt.Sprintf("this %s%s, which could call any function and so takes the right to '*'",
+				call.Function, where)
 		}
 		return s.Gate.Deny(p, attempt, "run %s, so nothing was sent", what)
 	}

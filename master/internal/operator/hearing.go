@@ -75,7 +75,9 @@ func (l *Listener) hearsNewJob(data *value.Map) bool {
 	for _, field := range []string{"minions", "missing"} {
 		item, _ := data.Get(field)
 		if ids, ok := item.(*value.List); ok {
-			ids.Items = slices.DeleteFunc(ids.Items, func(id value.Value) bool { return !follows.Has(jobs.MinionID(value.Str(id))) })
+			ids.Items = slices.DeleteFunc(ids.Items, func(id value.Value) bool {
+				return !follows.Has(jobs.MinionID(value.Str(id)))
+			})
 			seen = append(seen, ids.Items...)
 		}
 	}

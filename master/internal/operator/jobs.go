@@ -17,6 +17,8 @@ import (
 const (
 	maxShownTarget = 1 << 10
 	maxShownWords  = 4 << 10
+	// maxSearchedWords is far beyond that, so that no secret in what is shown has lost its end.
+	maxSearchedWords = 64 << 10
 )
 
 func (s *Service) describe(summary store.Summary) *api.Job {
@@ -64,6 +66,8 @@ func (s *Service) Jobs(ctx context.Context, p gate.Principal, request JobQuery) 
 		if cut = len(listed) == request.Limit || request.MaxBytes > 0 && size > request.MaxBytes; cut {
 			return true
 		}
+		clipped := *summary.Job
+		clipped.Call.Words, summary.Job = audit.ClipWords(clipped.Call.Words, maxSearchedWords), &clipped
 		job := s.describe(summary)
 		job.Target, job.Words = audit.Clip(job.Target, maxShownTarget), audit.ClipWords(job.Words, maxShownWords)
 		listed, size = append(listed, job), size+len(job.Target)+jobs.Call{Words: job.Words}.Size()

@@ -41,9 +41,10 @@ func (s *Service) Keep(p gate.Principal, call jobs.Call, returned value.Value, s
 	if err != nil {
 		return "", err
 	}
+	words := audit.ClipWords(call.Redacted(s.Config().SecretKeys...), maxShownWords)
 	job := &jobs.Job{
 		Key:    jobs.Key{ID: id},
-		Call:   jobs.Call{Function: call.Function, Words: audit.ClipWords(call.Redacted(s.Config().SecretKeys...), maxShownWords)},
+		Call:   jobs.Call{Function: call.Function, Words: words},
 		Target: string(MasterID), TargetType: targetMaster, User: p.Name(), Account: p.Account(), Created: time.Now(),
 	}
 	result := store.Target{Job: job.Key, Minion: MasterID, Delivery: jobs.Delivery{State: jobs.Succeeded}}

@@ -85,7 +85,9 @@ func (s *Service) attempts(job *jobs.Job, idempotencyKey string) (keys []jobs.Ke
 }
 
 // unsuccessful goes by the newest attempt on each target.
-func (s *Service) unsuccessful(job *jobs.Job, all []jobs.MinionID, idempotencyKey string, force bool) (minions, lost []jobs.MinionID, err error) {
+func (s *Service) unsuccessful(
+	job *jobs.Job, all []jobs.MinionID, idempotencyKey string, force bool,
+) (minions, lost []jobs.MinionID, err error) {
 	attempts, err := s.attempts(job, idempotencyKey)
 	if err != nil {
 		return nil, nil, err

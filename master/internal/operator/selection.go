@@ -57,7 +57,9 @@ func (s *Service) match(ctx context.Context, p gate.Principal, selection api.Sel
 				found.unseen = append(found.unseen, id)
 			}
 		}
-		found.missing = slices.DeleteFunc(found.missing, func(name string) bool { return !sees.Has(jobs.MinionID(name)) })
+		found.missing = slices.DeleteFunc(found.missing, func(name string) bool {
+			return !sees.Has(jobs.MinionID(name))
+		})
 		return found, sees.Err()
 	}
 	return found, nil

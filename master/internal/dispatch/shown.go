@@ -1,0 +1,32 @@
+package dispatch
+
+import (
+	"sync"
+
+	"brine/internal/value"
+	"brine/jobs"
+)
+
+// longArguments is the size from which it pays to remember a search for secrets.
+const longArguments = 4 << 10
+
+// lastShown has the arguments of the last long job as events show them, since each of its results repeats them.
+type lastShown struct {
+	mu        sync.Mutex
+	job       jobs.Key
+	arguments *value.List
+}
+
+// shownArguments returns a list that the caller may change.
+func (d *Dispatcher) shownArguments(job *jobs.Job) value.Value {
+	if job.Call.Size() < longArguments {
+		return job.Call.Shown(d.secretKeys()...)
+	}
+	last := &d.lastShown
+	last.mu.Lock()
+	defer last.mu.Unlock()
+	if last.job != job.Key {
+		last.job, last.arguments = job.Key, job.Call.Shown(d.secretKeys()...)
+	}
+	return value.Clone(last.arguments)
+}
