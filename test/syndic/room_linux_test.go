@@ -23,15 +23,19 @@ func limitFiles(t *testing.T, daemon *rig.Daemon, size uint64) {
 
 func TestTheWaitingCtlLearnsOfAResultThatEitherMasterHasNoRoomFor(t *testing.T) {
 	t.Parallel()
-	top := startTop(t, rig.OrderMasters("paris")...)
-	site, _ := startSite(top, "paris", []string{"paris-1"})
-	for _, full := range []*rig.Daemon{top.Master, site.Master} {
-		limitFiles(t, full, 1<<20)
-		waiting := top.BeginCtl("paris-1", "cmd.run", `head -c 2000000 /dev/zero | tr '\0' x`, "--out=bytes")
-		rig.Until(t, "ctl is told", func() bool { return strings.Contains(waiting.Stderr(), "no room for its result") })
-		limitFiles(t, full, unix.RLIM_INFINITY)
-		if result := waiting.Wait(); result.Status != 0 || len(result.Stdout) != 2000000 {
-			t.Fatalf("ctl exited with %d and %d bytes: %s", result.Status, len(result.Stdout), result.Stderr)
-		}
+	for _, where := range []string{"top", "site"} {
+		t.Run(where, func(t *testing.T) {
+			t.Parallel()
+			top := startTop(t, rig.OrderMasters("paris")...)
+			site, _ := startSite(top, "paris", []string{"paris-1"})
+			full := map[string]*rig.Daemon{"top": top.Master, "site": site.Master}[where]
+			limitFiles(t, full, 1<<20)
+			waiting := top.BeginCtl("paris-1", "cmd.run", `head -c 2000000 /dev/zero | tr '\0' x`, "--out=bytes")
+			rig.Until(t, "ctl is told", func() bool { return strings.Contains(waiting.Stderr(), "no room for its result") })
+			limitFiles(t, full, unix.RLIM_INFINITY)
+			if result := waiting.Wait(); result.Status != 0 || len(result.Stdout) != 2000000 {
+				t.Fatalf("ctl exited with %d and %d bytes: %s", result.Status, len(result.Stdout), result.Stderr)
+			}
+		})
 	}
 }
