@@ -130,6 +130,27 @@ components:
         tag:
           type: string
       type: object
+    GrainChange:
+      properties:
+        approved: {}
+        claimed: {}
+        grain:
+          type: string
+      type: object
+    GrainsApproval:
+      properties:
+        minions:
+          items:
+            $ref: '#/components/schemas/GrainsRef'
+          type: array
+      type: object
+    GrainsRef:
+      properties:
+        digest:
+          type: string
+        id:
+          type: string
+      type: object
     Grant:
       properties:
         functions:
@@ -298,6 +319,17 @@ components:
           type: string
         offset:
           type: integer
+      type: object
+    PendingGrains:
+      properties:
+        changes:
+          items:
+            $ref: '#/components/schemas/GrainChange'
+          type: array
+        digest:
+          type: string
+        id:
+          type: string
       type: object
     Preview:
       properties:
@@ -624,6 +656,38 @@ paths:
         default:
           $ref: '#/components/responses/Error'
       summary: Read events.
+  /v1/grains/approve:
+    post:
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/GrainsApproval'
+        required: true
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Empty'
+          description: Done.
+        default:
+          $ref: '#/components/responses/Error'
+      summary: Approve all of these changes of grains, or none.
+  /v1/grains/pending:
+    get:
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                items:
+                  $ref: '#/components/schemas/PendingGrains'
+                type: array
+          description: Done.
+        default:
+          $ref: '#/components/responses/Error'
+      summary: List the changes of grains that are not approved.
   /v1/jobs:
     get:
       parameters:

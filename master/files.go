@@ -8,6 +8,7 @@ import (
 
 	"brine/internal/config"
 	"brine/internal/fileroots"
+	"brine/master/internal/pillars"
 	"brine/master/internal/transfers"
 	"brine/proto"
 	"brine/transport"
@@ -46,13 +47,14 @@ func (p places) tryTake() bool {
 type fileService struct {
 	roots                 fileroots.Func
 	stage                 *transfers.Stage
+	pillars               *pillars.Service
 	turns, spares, writes places
 }
 
 func (d *daemon) newFileService() *fileService {
 	roots := fileroots.NewHiding(func() []config.FileRoot { return d.config.Load().FileRoots }, d.hiddenFiles)
 	return &fileService{
-		roots: roots.Answer, stage: d.stage,
+		roots: roots.Answer, stage: d.stage, pillars: d.fleet.Pillars,
 		turns: make(places, fileTurns), spares: make(places, spareReplies), writes: make(places, waitingWrites),
 	}
 }
@@ -181,7 +183,9 @@ func (q *fileQueue) answer(ctx context.Context, request proto.Message) (proto.Me
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	switch request.(type) {
+	switch request := request.(type) {
+	case *proto.PillarRead:
+		return q.pillars.ReadParked(q.link.Session().Minion, request)
 	case *proto.StagedRead, *proto.StagedWrite:
 		return q.stage.Answer(ctx, q.link.Session().Minion, request)
 	default:

@@ -110,7 +110,7 @@ func (c *conversation) handle(request *transport.Request) {
 	case *proto.Recap:
 		c.dispatcher.Recap(id, func(horizon jobs.Horizon, err error) { c.answer(request, &proto.Recap{Horizon: horizon}, err) })
 	case *proto.Report:
-		c.dispatcher.Report(id, c.link, message, c.acknowledge(request))
+		c.report(request, message)
 	case *proto.Room:
 		c.dispatcher.Room(id, message, c.acknowledge(request))
 	case *proto.Pinned:
@@ -123,9 +123,9 @@ func (c *conversation) handle(request *transport.Request) {
 			request.Reply(proto.Encode(proto.Refuse(proto.CodeNotFound, "nobody is following that job")))
 		}
 	case *proto.Grains:
-		c.SetGrains(c.link, message.Packed)
-		c.acknowledge(request)(nil)
-	case *proto.FileEnvs, *proto.FileStat, *proto.FileList, *proto.FileRead, *proto.StagedRead, *proto.StagedWrite:
+		c.takeGrains(request, message)
+	case *proto.FileEnvs, *proto.FileStat, *proto.FileList, *proto.FileRead, *proto.StagedRead, *proto.StagedWrite,
+		*proto.PillarRead:
 		c.IfStillAccepted(&c.checkpoint, c.link.Session(), request, func() { c.fileRequests.add(request) })
 	case *proto.Event:
 		c.intake.Take(id, message, func(reply proto.Message) { request.Reply(proto.Encode(reply)) })

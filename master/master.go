@@ -21,6 +21,8 @@ import (
 	"brine/internal/logging"
 	"brine/internal/statedir"
 	"brine/internal/version"
+	"brine/jobs"
+	"brine/master/internal/approval"
 	"brine/master/internal/audit"
 	"brine/master/internal/backup"
 	"brine/master/internal/cluster"
@@ -111,8 +113,12 @@ func (d *daemon) openState(settings *config.Master) error {
 	}
 	d.audit = audit.New(d.store, logging.Throttled(d.log))
 	d.gate = gate.New(d.revocations.WatchUsers(d.store, d.node), d.audit)
+	approvals := approval.NewBook(d.store, d.config.Load, func(id jobs.MinionID) (approval.Claims, bool) {
+		return d.fleet.Claims(id)
+	})
 	d.fleet, err = fleet.Load(fleet.Config{
-		Store: d.store, Events: &d.events, Sessions: &d.sessions, Pillars: pillars.New(d.config.Load, d.log), Log: d.log,
+		Store: d.store, Events: &d.events, Sessions: &d.sessions, Log: d.log,
+		Pillars:     pillars.New(d.config.Load, approvals, d.log),
 		Revocations: d.revocations, UseKeys: d.storageKeys.Use,
 		KeyFile: settings.KeyFile(), Node: d.node, KeysDeleted: func() { d.dispatcher.Sweep() },
 	}, fleetPolicy(settings))

@@ -122,7 +122,7 @@ func statesWith(hostStates []state.Function) []state.Function {
 func (h *host) newScopes(master files.Server, fileClient func() *files.Client) *scope.Opener {
 	options := scope.Options{
 		ID: string(h.id), Config: h.config.Load, Grains: h.grains.All, Functions: &h.functions,
-		Files: fileClient, Master: master, StateDir: h.stateDir, Secrets: h.secrets, Log: h.log,
+		Files: fileClient, Master: master, StateDir: h.stateDir, Secrets: h.secrets, Log: h.log, LateGrains: h.grains,
 	}
 	return scope.New(options)
 }

@@ -39,7 +39,7 @@ func (d *daemon) sendGrainsUntilStopped() {
 func (d *daemon) sendGrains(ctx context.Context) {
 	d.sendingGrains.Lock()
 	defer d.sendingGrains.Unlock()
-	_, _ = d.uplink.CallOnce(ctx, &proto.Grains{Packed: d.packGrains()})
+	_, _ = d.uplink.CallOnce(ctx, &proto.Grains{Packed: d.packGrains(), Late: d.grains.Late()})
 }
 
 // syncingGrains makes functions that change grains return only once the master

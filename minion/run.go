@@ -62,7 +62,7 @@ func runDaemon(ctx context.Context, argv []string, dir, service string) error {
 			}
 			return err
 		}
-		go d.grains.Resolve(d.ctx)
+		d.grains.BeginResolve(d.ctx)
 		go self.Supervise(d.ctx, log, process.Hooks{Reload: d.reload, Alive: func() { d.pool.Held() }})
 		if restart := errors.Is(d.serve(), errRestart) && self.Context.Err() == nil; !restart {
 			return nil

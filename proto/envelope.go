@@ -35,6 +35,7 @@ const (
 
 	kindPillarRequest Kind = 40
 	kindPillar        Kind = 41
+	kindPillarRead    Kind = 42
 
 	kindEvent      Kind = 44
 	kindEventLater Kind = 45
@@ -133,6 +134,8 @@ func newMessage(kind Kind) Message {
 		return &PillarRequest{}
 	case kindPillar:
 		return &Pillar{}
+	case kindPillarRead:
+		return &PillarRead{}
 	case kindMineWrite:
 		return &MineWrite{}
 	case kindMineGet:

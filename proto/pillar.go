@@ -8,8 +8,16 @@ import (
 // MaxPillar bounds a minion's packed pillar.
 const MaxPillar = 16 << 20
 
-// CodePillarFault means that the master cannot render the minion's pillar.
-const CodePillarFault Code = "pillar_fault"
+// maxParked bounds an encoded Pillar.
+const maxParked = 2*MaxPillar + 1<<10
+
+// The reasons for which only a PillarRequest is refused.
+const (
+	// CodePillarFault means that the master cannot render the minion's pillar.
+	CodePillarFault Code = "pillar_fault"
+	// CodePillarHeld means that the pillar reads a grain whose change is not approved.
+	CodePillarHeld Code = "pillar_held"
+)
 
 // PillarRequest asks for the Pillar of the session's minion.
 type PillarRequest struct {
@@ -18,6 +26,10 @@ type PillarRequest struct {
 	PillarEnv string `msgpack:"pillarenv,omitempty"`
 	// Grains is a packed map.
 	Grains []byte `msgpack:"grains"`
+	// Late is as in Grains.
+	Late []string `msgpack:"late,omitempty"`
+	// MayPark says that the minion can fetch a parked pillar.
+	MayPark bool `msgpack:"may_park,omitempty"`
 }
 
 // Pillar is a minion's pillar, with the master's settings for state runs.
@@ -28,6 +40,22 @@ type Pillar struct {
 	// Merging and MergeLists say how a job's own pillar is laid over Data.
 	Merging    string `msgpack:"merging,omitempty"`
 	MergeLists bool   `msgpack:"merge_lists,omitempty"`
+	// Ticket, if set, says that the pillar is parked: the real Pillar has Size bytes, and is fetched with PillarRead.
+	Ticket string `msgpack:"ticket,omitempty"`
+	Size   int64  `msgpack:"size,omitempty"`
+}
+
+// PillarRead asks for a FileData with one FileChunk of a parked pillar. A read at its size releases it.
+type PillarRead struct {
+	Ticket string `msgpack:"ticket"`
+	Offset int64  `msgpack:"offset"`
+}
+
+// Kind implements Message.
+func (*PillarRead) Kind() Kind { return kindPillarRead }
+
+func (r *PillarRead) validate() error {
+	return errors.Join(checkLabels(r.Ticket), checkRange(r.Offset, 0, maxParked))
 }
 
 // Kind implements Message.
@@ -47,5 +75,5 @@ func (p *Pillar) validate() error {
 	if max(len(p.Data), len(p.Settings)) > MaxPillar {
 		return fmt.Errorf("a pillar or its settings are over the limit of %d bytes", MaxPillar)
 	}
-	return checkLabels(p.Merging)
+	return errors.Join(checkLabels(p.Merging, p.Ticket), checkRange(p.Size, 0, maxParked))
 }

@@ -102,6 +102,8 @@ type Pinned struct {
 // Grains says that a minion's grains have changed.
 type Grains struct {
 	Packed []byte `msgpack:"packed"`
+	// Late names the grains that DNS or an extension gave, which the first greeting may have lacked.
+	Late []string `msgpack:"late,omitempty"`
 }
 
 // Kind implements Message.

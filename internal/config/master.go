@@ -52,6 +52,8 @@ type Master struct {
 	// Nodegroups holds a Text, or a *List of Text, for each name.
 	Nodegroups map[string]value.Value
 	FileRoots  []FileRoot
+	// ExemptGrains has globs of the grains, besides the built-in ones, whose changes need no approval.
+	ExemptGrains []string
 	States
 	Reactor
 	Syndic Syndic
@@ -92,6 +94,7 @@ func (m *Master) keys() []key {
 		newKey("max_job_store_size", &m.MaxJobStoreSize, 2*gib, size(mib, maxSize)),
 		newKey("max_pending_keys", &m.MaxPendingKeys, 20000, integer(1, maxCount)),
 		newKey("max_unauthenticated_connections", &m.MaxUnauthenticated, 32768, integer(1, maxCount)),
+		newKey("exempt_grains", &m.ExemptGrains, nil, patternList),
 		newMapKey("nodegroups", &m.Nodegroups, map[string]value.Value{}, nodegroups),
 		newMapKey("file_roots", &m.FileRoots, nil, fileRoots(m.Dir)),
 	})

@@ -53,6 +53,7 @@ func Main(argv []string) int {
 	default:
 		root, a.typed = rename(a.publishCommand(), name), name
 		if !namesMinion(args) {
+			root.AddCommand(a.grainsCommand())
 			root.AddCommand(a.keyCommand(), a.jobCommand(), a.statusCommand(), a.eventsCommand(),
 				a.runnerCommand(), a.docCommand(), a.copyCommand(), a.backupCommand(), a.lintCommand(),
 				a.loginCommand(), a.logoutCommand(), a.whoamiCommand(), a.userCommand(), a.accessTokenCommand(), a.auditCommand())

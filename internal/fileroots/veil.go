@@ -85,7 +85,8 @@ func (v *veil) hidesName(dir, path string) string {
 			return whyVersionControl
 		}
 		// Salt tries a pattern on the path under the root in a listing, and on the whole path in a read.
-		if !v.Ignore.IsEmpty() && (v.Ignore.Matches(path[:end]) || v.Ignore.Matches(filepath.ToSlash(dir)+"/"+path[:end])) {
+		if !v.Ignore.IsEmpty() &&
+			(v.Ignore.Matches(path[:end]) || v.Ignore.Matches(filepath.ToSlash(dir)+"/"+path[:end])) {
 			return whyIgnored
 		}
 	}
@@ -130,8 +131,8 @@ func (v *veil) locate(path string) spot {
 		found.real = filepath.Join(found.real, filepath.Base(path))
 	}
 	if err == nil && !found.private && len(v.private) > 0 {
-		found.private = slices.ContainsFunc(v.private, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) ||
-			v.linked.has(path, info, v.Private)
+		isSame := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
+		found.private = slices.ContainsFunc(v.private, isSame) || v.linked.has(path, info, v.Private)
 	}
 	return found
 }

@@ -12,7 +12,7 @@ import (
 	"brine/internal/top"
 )
 
-const claimedGrains = "a minion chooses its own grains, so any minion can get this pillar: select by id"
+const claimedGrains = "a minion chooses its first grains, so any new minion can get this pillar: select by id"
 
 // checkTop checks a top file, if it exists, and those that it includes.
 func (t *tree) checkTop(ctx context.Context, path string) {

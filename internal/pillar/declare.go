@@ -9,6 +9,9 @@ const (
 	pillarEnvGrain = "__pillarenv"
 )
 
+// IsDeclared reports whether a name among the stored grains is one that Declare adds.
+func IsDeclared(name string) bool { return name == saltEnvGrain || name == pillarEnvGrain }
+
 // Declare returns the grains that a minion tells its master. It does not change m's.
 func (m Minion) Declare() *value.Map {
 	if m.SaltEnv == "" && m.PillarEnv == "" {

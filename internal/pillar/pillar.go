@@ -61,15 +61,27 @@ type Minion struct {
 	ID string
 	// Grains is not changed. Its id does not count.
 	Grains *value.Map
+	// Claims, if set, has the grains that the minion reports, while Grains has the approved ones.
+	// A rendering that reads where the two differ ends with a *HeldError.
+	Claims *value.Map
 	// SaltEnv and PillarEnv are "" unless the minion or its job has chosen one.
 	SaltEnv, PillarEnv string
 }
 
 // Render returns a minion's pillar as a packed map. The error may quote any file: see Summary.
 func (t *Tree) Render(ctx context.Context, minion Minion) ([]byte, error) {
+	var reads unapprovedReads
+	packed, err := t.render(ctx, minion, &reads)
+	if held := reads.held(minion.ID); held != nil {
+		return nil, held
+	}
+	return packed, err
+}
+
+func (t *Tree) render(ctx context.Context, minion Minion, reads *unapprovedReads) ([]byte, error) {
 	ctx, cancel := withTimeLimit(ctx)
 	defer cancel()
-	scope, entries, err := t.match(ctx, minion)
+	scope, entries, err := t.match(ctx, minion, reads)
 	if err != nil {
 		return nil, withCause(ctx, err)
 	}
@@ -89,7 +101,11 @@ func (t *Tree) Render(ctx context.Context, minion Minion) ([]byte, error) {
 func (t *Tree) Top(ctx context.Context, minion Minion) ([]top.Entry, error) {
 	ctx, cancel := withTimeLimit(ctx)
 	defer cancel()
-	_, entries, err := t.match(ctx, minion)
+	var reads unapprovedReads
+	_, entries, err := t.match(ctx, minion, &reads)
+	if held := reads.held(minion.ID); held != nil {
+		return nil, held
+	}
 	return entries, withCause(ctx, err)
 }
 
@@ -107,7 +123,7 @@ func withCause(ctx context.Context, err error) error {
 	return err
 }
 
-func (t *Tree) match(ctx context.Context, minion Minion) (*render.Scope, []top.Entry, error) {
+func (t *Tree) match(ctx context.Context, minion Minion, reads *unapprovedReads) (*render.Scope, []top.Entry, error) {
 	if obstacle := t.Settings.PillarObstacle; obstacle != "" {
 		return nil, nil, openError("the configuration has " + obstacle + ", which is not supported and without which the pillar would be wrong: " +
 			"put the data in plain files under pillar_roots, and remove it")
@@ -127,6 +143,9 @@ func (t *Tree) match(ctx context.Context, minion Minion) (*render.Scope, []top.E
 		envs = []string{cmp.Or(minion.SaltEnv, "base")}
 	}
 	scope := t.newScope(minion, only)
+	if minion.Claims != nil {
+		reads.watch(scope.Grains, minion.Claims.Clone().Set("id", value.Text(minion.ID)), nil)
+	}
 	table, err := t.table(ctx, scope, envs, only)
 	if err != nil {
 		return nil, nil, err

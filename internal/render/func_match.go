@@ -88,7 +88,10 @@ func (s *Scope) matchesText(ctx context.Context, kind target.Kind, text, id, del
 	}
 	// Matching trusts its data to be within the limits, and a template may have changed it.
 	minion := target.Minion{ID: cmp.Or(id, s.ID)}
-	if parsed.NeedsGrains() {
+	if s.Grains.Watched() {
+		// A copy would count as a read of every grain.
+		minion.Grains = s.Grains
+	} else if parsed.NeedsGrains() {
 		minion.Grains, err = plainMap(ctx, s.Grains)
 	}
 	if parsed.NeedsPillar() && err == nil {

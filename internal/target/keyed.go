@@ -122,7 +122,7 @@ func (s *search) within(v value.Value, at int) bool {
 }
 
 func (s *search) withinMap(entries *value.Map, at int) bool {
-	if entries.Len() == 0 || s.tried[attempt{entries, at}] || !s.pay(time.Duration(entries.Len())*visitCost) {
+	if entries.Size() == 0 || s.tried[attempt{entries, at}] || !s.pay(time.Duration(entries.Size())*visitCost) {
 		return false
 	}
 	if s.tried == nil {

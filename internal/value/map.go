@@ -13,8 +13,30 @@ const indexFrom = 12
 // many goroutines may read one.
 type Map struct {
 	entries []entry
-	index   map[Value]int
+	// aids is nil for most maps, which keeps them small.
+	aids *aids
 }
+
+type aids struct {
+	index map[Value]int
+	watch func(key Value)
+}
+
+// Watch has note called with each key that is looked up in m, found or not, and with nil
+// when m is counted or read as a whole. A clone is not watched.
+func (m *Map) Watch(note func(key Value)) { m.needAids().watch = note }
+
+// Watched reports whether Watch has been called.
+func (m *Map) Watched() bool { return m != nil && m.aids != nil && m.aids.watch != nil }
+
+func (m *Map) needAids() *aids {
+	if m.aids == nil {
+		m.aids = &aids{}
+	}
+	return m.aids
+}
+
+func (m *Map) indexed() bool { return m.aids != nil && m.aids.index != nil }
 
 type entry struct {
 	key, item Value
@@ -38,6 +60,14 @@ func IsScalar(v Value) bool {
 
 // Len returns the number of entries.
 func (m *Map) Len() int {
+	if m.Watched() {
+		m.aids.watch(nil)
+	}
+	return m.Size()
+}
+
+// Size is Len for a caller that only weighs the map, and so does not count as reading it.
+func (m *Map) Size() int {
 	if m == nil {
 		return 0
 	}
@@ -49,6 +79,9 @@ func (m *Map) Get(key string) (Value, bool) { return m.Lookup(Text(key)) }
 
 // Lookup returns the value under a key of any type.
 func (m *Map) Lookup(key Value) (Value, bool) {
+	if m.Watched() {
+		m.aids.watch(key)
+	}
 	at := m.position(key)
 	if at < 0 {
 		return nil, false
@@ -69,8 +102,8 @@ func (m *Map) Put(key, item Value) {
 		return
 	}
 	m.entries = append(m.entries, entry{key, item})
-	if m.index != nil {
-		m.index[key] = len(m.entries) - 1
+	if m.indexed() {
+		m.aids.index[key] = len(m.entries) - 1
 	} else {
 		m.reindex()
 	}
@@ -112,22 +145,25 @@ func (m *Map) position(key Value) int {
 	if m == nil {
 		return -1
 	}
-	if m.index == nil {
+	if !m.indexed() {
 		return slices.IndexFunc(m.entries, func(e entry) bool { return e.key == key })
 	}
-	if at, found := m.index[key]; found {
+	if at, found := m.aids.index[key]; found {
 		return at
 	}
 	return -1
 }
 
 func (m *Map) reindex() {
-	m.index = nil
+	if m.indexed() {
+		m.aids.index = nil
+	}
 	if len(m.entries) < indexFrom {
 		return
 	}
-	m.index = make(map[Value]int, len(m.entries))
+	index := make(map[Value]int, len(m.entries))
 	for at, e := range m.entries {
-		m.index[e.key] = at
+		index[e.key] = at
 	}
+	m.needAids().index = index
 }

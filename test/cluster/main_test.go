@@ -26,6 +26,7 @@ func TestWithOneServer(t *testing.T) {
 		"keys":     keysAreShared,
 		"shares":   aNoisyMinionLosesOnlyItsOwn,
 		"mine":     theMineIsShared,
+		"grains":   approvedGrainsAreShared,
 		"identity": mastersShareOneKeyFile,
 		"killed":   aKilledMastersWorkIsFinished,
 		"frozen":   aFrozenMasterIsFenced,

@@ -12,13 +12,15 @@ import (
 
 func TestHiddenFilesReachNoMinionAndNoPillar(t *testing.T) {
 	s := newSite(t, files{
-		"base/top.sls": "base: {'*': [a]}", "base/a.sls": "a: 1", "base/.git/config": "url: hunter", "base/sub/b.sls": "b: 1",
+		"base/top.sls": "base: {'*': [a]}", "base/a.sls": "a: 1", "base/.git/config": "url: hunter",
+		"base/sub/b.sls":  "b: 1",
 		"srv/.git/config": "hunter", "srv/a.swp": "hunter", "srv/a": "open",
 	}, "file_roots: {base: [srv], inner: [base/sub], all: [.]}", "file_ignore_glob: '*.swp'")
 	s.minion("web1")
 	s.gives(`["a"]`, "web1", "cp.list_master")
 	for _, url := range []string{
-		"salt://.git/config", "salt://a.swp", "salt://b.sls?saltenv=inner", "salt://var/lib/brine/master/master.key?saltenv=all",
+		"salt://.git/config", "salt://a.swp", "salt://b.sls?saltenv=inner",
+		"salt://var/lib/brine/master/master.key?saltenv=all",
 	} {
 		s.refuses(1, "is not served", "web1", "cp.get_file_str", url)
 	}

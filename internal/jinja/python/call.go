@@ -106,7 +106,7 @@ func surface(v value.Value) int {
 	case *value.List:
 		return len(v.Items) * 16
 	case *value.Map:
-		return v.Len() * 16
+		return v.Size() * 16
 	}
 	return 0
 }

@@ -89,6 +89,7 @@ type member struct {
 	known store.Minion
 	// grains differ from storedGrains until they are saved.
 	grains, storedGrains []byte
+	first                firstGrains
 
 	link    *transport.MinionLink
 	greeted bool

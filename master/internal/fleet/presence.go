@@ -125,9 +125,13 @@ func (f *Fleet) announceStart(id jobs.MinionID) {
 }
 
 func (m *member) setGrains(packed []byte) {
-	if len(packed) > 0 && !bytes.Equal(packed, m.grains) {
-		m.grains = packed
+	if len(packed) == 0 || bytes.Equal(packed, m.grains) {
+		return
 	}
+	if len(m.grains) == 0 && m.key.Via == "" {
+		m.first.packed, m.first.since = packed, time.Now()
+	}
+	m.grains = packed
 }
 
 // SetGrains records a minion's new grains.

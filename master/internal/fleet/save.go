@@ -75,12 +75,15 @@ func (f *Fleet) save() bool {
 	f.deciding.RLock()
 	defer f.deciding.RUnlock()
 	var members []*member
-	err := f.commit(&change{
-		plan: func() (batch *store.Batch, _ error) {
-			batch, members = f.takeUnsaved()
-			return batch, nil
-		},
-	})
+	err := f.keepFirstGrains()
+	if err == nil {
+		err = f.commit(&change{
+			plan: func() (batch *store.Batch, _ error) {
+				batch, members = f.takeUnsaved()
+				return batch, nil
+			},
+		})
+	}
 	if err == nil {
 		return true
 	}
@@ -110,7 +113,10 @@ func (f *Fleet) takeUnsaved() (*store.Batch, []*member) {
 	batch := &store.Batch{}
 	for _, m := range members {
 		batch.Minions = append(batch.Minions, m.known)
-		if !bytes.Equal(m.grains, m.storedGrains) {
+		if m.lacksApproval() {
+			// Its grains have come since keepFirstGrains ran.
+			f.markUnsaved(m)
+		} else if !bytes.Equal(m.grains, m.storedGrains) {
 			batch.Grains = append(batch.Grains, store.Grains{ID: m.key.ID, Packed: m.grains})
 		}
 	}

@@ -75,6 +75,8 @@ func (s *Server) fleetRoutes() []route {
 	return []route{
 		at("GET /v1/minions", "List the accepted minions, and how they stand.", show(calls.Minions)),
 		at("GET /v1/minions/{id}/grains", "Read the grains that a minion last sent.", answer(s.grains)),
+		at("GET /v1/grains/pending", "List the changes of grains that are not approved.", show(calls.PendingGrains)),
+		at("POST /v1/grains/approve", "Approve all of these changes of grains, or none.", pass(calls.ApproveGrains)),
 		at("GET /v1/keys", "List the minions' keys.", show(calls.Keys)),
 		at("POST /v1/keys/accept", "Accept all of these keys, or none.", s.changeKeys(fleet.Accept)),
 		at("POST /v1/keys/reject", "Reject all of these keys, or none.", s.changeKeys(fleet.Reject)),

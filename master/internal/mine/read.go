@@ -120,7 +120,14 @@ func (r *reader) mayRead(
 	fresh := budget.Spent() == 0
 	selector, err := r.parse(offer.AllowType, offer.Allow, budget)
 	if err == nil {
-		minion := asMinion(r.grains, selector)
+		minion := target.Minion{ID: string(r.grains.ID)}
+		if selector.NeedsGrains() {
+			grains, err := r.Fleet.Pillars.Approvals.Standing(r.grains.ID)
+			if err != nil {
+				return false, err
+			}
+			minion.Grains = grains.Trusted
+		}
 		if selector.NeedsPillar() {
 			if minion.Pillar, err = r.ownPillar(ctx); err != nil {
 				return false, err

@@ -7,6 +7,7 @@ import (
 
 	"brine/internal/pillar"
 	"brine/internal/value"
+	"brine/jobs"
 	"brine/proto"
 	"brine/transport"
 )
@@ -19,39 +20,24 @@ const (
 	drainPoll  = 10 * time.Millisecond
 )
 
-func busy(reason string) proto.Encoded {
-	return proto.Encode(proto.Refuse(proto.CodeUnavailable, reason))
-}
+func busy(reason string) *proto.Refusal { return proto.Refuse(proto.CodeUnavailable, reason) }
 
 // Answer replies to a PillarRequest with the pillar of the link's session. It never blocks.
 func (s *Service) Answer(link *transport.MinionLink, request *transport.Request, asked *proto.PillarRequest) {
 	id := link.Session().Minion
 	if link.UnsentReplies() > maxBacklog {
-		request.Reply(busy("this minion has not read its earlier replies"))
+		request.Reply(proto.Encode(busy("this minion has not read its earlier replies")))
 		return
 	}
 	if _, already := s.asking.LoadOrStore(id, true); already {
-		request.Reply(busy("this minion's pillar is being rendered already"))
+		request.Reply(proto.Encode(busy("this minion's pillar is being rendered already")))
 		return
 	}
 	go func() {
 		ctx := link.Context()
-		var reply proto.Encoded
-		var held int64
-		err := s.inSlot(ctx, func() error {
-			message, err := s.render(ctx, string(id), asked)
-			if err != nil {
-				return err
-			}
-			if reply = proto.Encode(message); len(reply.Body) > proto.ChunkSize {
-				if held = int64(len(reply.Body)); !s.unsent.TryAcquire(held) {
-					reply, held = busy("the master is sending many large pillars"), 0
-				}
-			}
-			return nil
-		})
+		reply, held, err := s.prepare(ctx, id, asked)
 		if err != nil {
-			reply = proto.Encode(proto.Refuse(proto.CodePillarFault, s.explain(ctx, id, err).Error()))
+			reply = proto.Encode(s.refusal(ctx, id, err))
 		}
 		if held == 0 {
 			// First, since the next request may come as soon as the reply has left.
@@ -68,18 +54,104 @@ func (s *Service) Answer(link *transport.MinionLink, request *transport.Request,
 	}()
 }
 
-func (s *Service) render(ctx context.Context, id string, asked *proto.PillarRequest) (*proto.Pillar, error) {
-	grains := unpackMap(asked.Grains)
-	if grains == nil {
+// prepare returns the reply, and what it holds of s.unsent. A small reply never waits for a large one,
+// and a large one that finds memory full is parked on disk.
+func (s *Service) prepare(
+	ctx context.Context, id jobs.MinionID, asked *proto.PillarRequest,
+) (reply proto.Encoded, held int64, err error) {
+	s.parked.drop(id, nil)
+	for {
+		var lacking int64
+		err = s.inSlot(ctx, func() error {
+			message, err := s.render(ctx, id, asked)
+			if err != nil {
+				return err
+			}
+			reply = proto.Encode(message)
+			size := int64(len(reply.Body))
+			if size <= max(proto.ChunkSize, held) {
+				return nil
+			}
+			if s.unsent.TryAcquire(size - held) {
+				held = size
+			} else if reply = s.park(id, asked, reply.Body); reply.Body == nil {
+				lacking = size
+			}
+			return nil
+		})
+		if lacking == 0 {
+			return reply, held, err
+		}
+		// It can be kept nowhere. The next rendering waits in line until it has its room.
+		s.unsent.Release(held)
+		if s.unsent.Acquire(ctx, lacking) != nil {
+			return reply, 0, context.Cause(ctx)
+		}
+		held = lacking
+	}
+}
+
+// park returns the reply that stands for a parked pillar, or none if it cannot be parked.
+func (s *Service) park(id jobs.MinionID, asked *proto.PillarRequest, encoded []byte) proto.Encoded {
+	if !asked.MayPark {
+		return proto.Encoded{}
+	}
+	ticket, err := s.parked.put(s.config().StateDir(), id, encoded)
+	if err != nil {
+		s.noisy.Warn().Err(err).Str("minion", string(id)).
+			Msg("cannot park a large pillar, so it waits for others to be sent")
+		return proto.Encoded{}
+	}
+	return proto.Encode(&proto.Pillar{Ticket: ticket, Size: int64(len(encoded))})
+}
+
+func (s *Service) refusal(ctx context.Context, id jobs.MinionID, err error) *proto.Refusal {
+	if refusal, ok := errors.AsType[*proto.Refusal](err); ok {
+		return refusal
+	}
+	if held, ok := errors.AsType[*pillar.HeldError](err); ok {
+		s.noisy.Warn().Str("minion", string(id)).Str("reason", held.Error()).
+			Msg("a pillar waits for grains to be approved")
+		return proto.Refuse(proto.CodePillarHeld, held.Error())
+	}
+	return proto.Refuse(proto.CodePillarFault, s.explain(ctx, id, err).Error())
+}
+
+func (s *Service) render(ctx context.Context, id jobs.MinionID, asked *proto.PillarRequest) (*proto.Pillar, error) {
+	if unpackMap(asked.Grains) == nil {
 		return nil, errors.New("the grains are malformed")
 	}
+	grains, err := s.Approvals.Judge(id, asked.Grains, asked.Late)
+	if err != nil {
+		s.noisy.Error().Err(err).Str("minion", string(id)).Msg("cannot look up a minion's approved grains")
+		return nil, busy("the master cannot look up the approved grains")
+	}
 	settings := s.config()
-	data, err := s.open(settings).Render(ctx, pillar.Minion{ID: id, Grains: grains, SaltEnv: asked.SaltEnv, PillarEnv: asked.PillarEnv})
+	data, err := s.open(settings).Render(ctx, withMastersEnv(settings, pillar.Minion{
+		ID: string(id), Grains: grains.Trusted, Claims: grains.Claimed,
+		SaltEnv: asked.SaltEnv, PillarEnv: asked.PillarEnv,
+	}))
 	if err != nil {
 		return nil, err
 	}
-	forRuns, err := value.Pack(settings.RunOpts())
-	return &proto.Pillar{Data: data, Settings: forRuns, Merging: settings.PillarMerging, MergeLists: settings.PillarMergeLists}, err
+	opts := settings.RunOpts()
+	if settings.PillarEnv != "" {
+		opts.Set("pillarenv", value.Text(settings.PillarEnv))
+	}
+	forRuns, err := value.Pack(opts)
+	return &proto.Pillar{
+		Data: data, Settings: forRuns, Merging: settings.PillarMerging, MergeLists: settings.PillarMergeLists,
+	}, err
+}
+
+// TakeLate approves the late grains of a new minion. A minion has one such call at work at a time.
+func (s *Service) TakeLate(id jobs.MinionID, grains *proto.Grains) error {
+	if _, already := s.judging.LoadOrStore(id, true); already {
+		return errors.New("the minion's earlier grains are being looked at")
+	}
+	defer s.judging.Delete(id)
+	_, err := s.Approvals.Judge(id, grains.Packed, grains.Late)
+	return err
 }
 
 // unpackMap returns nil unless packed holds a map.

@@ -3,12 +3,14 @@
 package pillars
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/semaphore"
@@ -20,6 +22,7 @@ import (
 	"brine/internal/top"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/approval"
 )
 
 // minSlots keeps a few slow renders from holding up a small master's whole fleet.
@@ -27,26 +30,32 @@ const minSlots = 4
 
 // Service is safe for any number of goroutines.
 type Service struct {
+	// Approvals says which grains a pillar may go by.
+	Approvals *approval.Book
+
 	config func() *config.Master
 	// noisy is for what one bad minion can cause at will.
 	log, noisy zerolog.Logger
 	templates  render.Cache
 	// slots bounds the renders at work, and unsent the bytes of the large replies that wait.
 	slots, unsent *semaphore.Weighted
-	// asking has the ids of the minions that are being answered.
-	asking sync.Map
+	// asking has the ids of the minions that are being answered, and judging of those in TakeLate.
+	asking, judging sync.Map
+	parked          parking
 
-	// visiting lets one Visit at a time have known.
-	visiting *semaphore.Weighted
-	known    *cache
+	// visits bounds the visits at work, and visitSlots the slots that they have between them.
+	visits, visitSlots *semaphore.Weighted
+	// known is what the last visit left for the next.
+	known atomic.Pointer[cache]
 }
 
 // New returns a service of the configuration that is in force at each request.
-func New(settings func() *config.Master, log zerolog.Logger) *Service {
+func New(settings func() *config.Master, approvals *approval.Book, log zerolog.Logger) *Service {
+	slots := int64(max(minSlots, 2*runtime.GOMAXPROCS(0)))
 	return &Service{
-		config: settings, log: log, noisy: logging.Throttled(log),
-		slots:  semaphore.NewWeighted(int64(max(minSlots, 2*runtime.GOMAXPROCS(0)))),
-		unsent: semaphore.NewWeighted(maxUnsent), visiting: semaphore.NewWeighted(1),
+		Approvals: approvals, config: settings, log: log, noisy: logging.Throttled(log),
+		slots: semaphore.NewWeighted(slots), unsent: semaphore.NewWeighted(maxUnsent),
+		visits: semaphore.NewWeighted(maxVisits), visitSlots: semaphore.NewWeighted(slots / 2),
 	}
 }
 
@@ -54,6 +63,24 @@ func (s *Service) open(settings *config.Master) *pillar.Tree {
 	return pillar.Open(pillar.Options{
 		Settings: &settings.States, Opts: settings.Opts(), Nodegroups: settings.Nodegroups, Cache: &s.templates, Log: s.log,
 	})
+}
+
+// Minion returns whom a minion's pillar is rendered for, by the grains that it last sent.
+// It takes any id, so that a pillar can be tried before its minion exists.
+func (s *Service) Minion(id jobs.MinionID) (pillar.Minion, error) {
+	grains, err := s.Approvals.Standing(id)
+	if err != nil {
+		return pillar.Minion{}, err
+	}
+	minion := pillar.Declared(string(id), grains.Trusted)
+	minion.Claims = pillar.Declared(string(id), grains.Claimed).Grains
+	return withMastersEnv(s.config(), minion), nil
+}
+
+// withMastersEnv lets the master's pillarenv win over whatever environment a minion names.
+func withMastersEnv(settings *config.Master, minion pillar.Minion) pillar.Minion {
+	minion.PillarEnv = cmp.Or(settings.PillarEnv, minion.PillarEnv)
+	return minion
 }
 
 // inSlot runs work when it is its turn. A panic fails that work alone.

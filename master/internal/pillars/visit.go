@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"runtime"
 	"sync"
 	"time"
@@ -20,12 +21,18 @@ import (
 const (
 	// visitLimit bounds the time for all the pillars of one target.
 	visitLimit = 2 * time.Minute
+	// maxVisits bounds the visits at work, since each may fill a cache of its own.
+	maxVisits = 8
 	// maxCached bounds the bytes of the pillars that are kept for targets, with entrySize for each.
 	maxCached = 64 << 20
 	entrySize = 256
 )
 
+var errVisitLimit = fmt.Errorf("rendering the pillars for this target takes more than %v: "+
+	"narrow it by id or grain, as in -C 'web* and I@tier:gold'", visitLimit)
+
 // cache has pillars that hold as long as the configuration, the files and the grains do.
+// One visit fills it. After that it does not change, and later visits start from a copy.
 type cache struct {
 	settings *config.Master
 	stamp    *pillar.Stamp
@@ -36,29 +43,37 @@ type cache struct {
 }
 
 type cached struct {
-	grains [sha256.Size]byte
+	// grains has the digests of the approved grains and of the claimed ones.
+	grains [2][sha256.Size]byte
 	pillar []byte
 }
 
-// Visit calls visit, from several goroutines, with the place of each minion and its
-// pillar as it is now. It passes over the minions whose grains are not known.
-// A pillar that cannot be rendered ends it, with an error that quotes no file.
+// Visit calls visit, from several goroutines, with the place of each minion and its pillar as it is now, by its
+// approved grains. It passes over the minions whose grains are not known. It ends with ctx, or
+// at a pillar that cannot be rendered, with an error that quotes no file.
 func (s *Service) Visit(
 	ctx context.Context, minions []store.Grains, visit func(at int, pillar *value.Map) error,
 ) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, visitLimit,
-		fmt.Errorf("rendering the pillars for this target takes more than %v: narrow it by id or grain, as in -C 'web* and I@tier:gold'", visitLimit))
+	ctx, cancel := context.WithTimeoutCause(ctx, visitLimit, errVisitLimit)
 	defer cancel()
-	if s.visiting.Acquire(ctx, 1) != nil {
-		return context.Cause(ctx)
+	// Minions ask about themselves, for the mine, and must not take the operators' places.
+	if len(minions) > 1 {
+		if s.visits.Acquire(ctx, 1) != nil {
+			return context.Cause(ctx)
+		}
+		defer s.visits.Release(1)
 	}
-	defer s.visiting.Release(1)
-	settings := s.config()
-	tree := s.open(settings)
-	if s.known == nil || s.known.settings != settings || !tree.Fits(ctx, s.known.stamp) {
-		s.known, tree = &cache{settings: settings, pillars: map[jobs.MinionID]cached{}}, s.open(settings)
+	approved, err := s.Approvals.Approved(minions)
+	if err != nil {
+		return err
 	}
-	defer func() { s.known.stamp = tree.Stamp() }()
+	tree, known, last := s.openCache(ctx)
+	defer func() {
+		// A visit of one minion leaves the work of a larger one that has ended meanwhile.
+		if known.stamp = tree.Stamp(); !s.known.CompareAndSwap(last, known) && len(minions) > 1 {
+			s.known.Store(known)
+		}
+	}()
 
 	workers, working := errgroup.WithContext(ctx)
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -67,7 +82,7 @@ func (s *Service) Visit(
 			break
 		}
 		workers.Go(func() error {
-			packed, err := s.pillarOf(working, tree, minion)
+			packed, err := s.pillarOf(working, tree, known, minion, approved[at])
 			if packed == nil {
 				return err
 			}
@@ -80,27 +95,41 @@ func (s *Service) Visit(
 	return context.Cause(ctx)
 }
 
-func (s *Service) pillarOf(ctx context.Context, tree *pillar.Tree, minion store.Grains) (packed []byte, err error) {
-	digest := sha256.Sum256(minion.Packed)
-	if packed = s.known.get(minion.ID, digest); packed != nil {
+// openCache returns the files of now, and a cache that starts with the last one's pillars if they still hold.
+func (s *Service) openCache(ctx context.Context) (tree *pillar.Tree, known, last *cache) {
+	settings := s.config()
+	tree, last = s.open(settings), s.known.Load()
+	if last != nil && last.settings == settings && tree.Fits(ctx, last.stamp) {
+		return tree, &cache{settings: settings, pillars: maps.Clone(last.pillars), size: last.size}, last
+	}
+	return s.open(settings), &cache{settings: settings, pillars: map[jobs.MinionID]cached{}}, last
+}
+
+func (s *Service) pillarOf(
+	ctx context.Context, tree *pillar.Tree, known *cache, minion store.Grains, approved []byte,
+) (packed []byte, err error) {
+	digests := [2][sha256.Size]byte{sha256.Sum256(approved), sha256.Sum256(minion.Packed)}
+	if packed = known.get(minion.ID, digests); packed != nil || len(approved) == 0 || len(minion.Packed) == 0 {
 		return packed, nil
 	}
-	grains := unpackMap(minion.Packed)
-	if grains == nil {
-		return nil, nil
+	// The queue is served in order, so visits take turns, and half of the slots stay with the minions.
+	if s.visitSlots.Acquire(ctx, 1) != nil {
+		return nil, context.Cause(ctx)
 	}
+	defer s.visitSlots.Release(1)
 	err = s.inSlot(ctx, func() error {
-		packed, err = tree.Render(ctx, pillar.Declared(string(minion.ID), grains))
+		trusted := s.Approvals.Weigh(approved, minion.Packed).Trusted
+		packed, err = tree.Render(ctx, withMastersEnv(known.settings, pillar.Declared(string(minion.ID), trusted)))
 		return err
 	})
 	if err != nil {
 		return nil, s.explain(ctx, minion.ID, err)
 	}
-	s.known.put(minion.ID, cached{digest, packed})
+	known.put(minion.ID, cached{digests, packed})
 	return packed, nil
 }
 
-func (c *cache) get(id jobs.MinionID, grains [sha256.Size]byte) []byte {
+func (c *cache) get(id jobs.MinionID, grains [2][sha256.Size]byte) []byte {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if entry := c.pillars[id]; entry.grains == grains {

@@ -14,6 +14,7 @@ import (
 	"brine/internal/config"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/approval"
 	"brine/master/internal/store"
 )
 
@@ -25,16 +26,29 @@ func write(t testing.TB, dir, name, content string) {
 	}
 }
 
+// newService exempts the grain role.
 func newService(t testing.TB, dir string, log zerolog.Logger) *Service {
 	t.Helper()
-	if err := os.WriteFile(filepath.Join(dir, "master"), []byte("root_dir: ."), 0o600); err != nil {
+	written := []byte("root_dir: .\nexempt_grains: role")
+	if err := os.WriteFile(filepath.Join(dir, "master"), written, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	settings, _, err := config.LoadMaster(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return New(func() *config.Master { return &settings }, log)
+	if err := os.MkdirAll(settings.StateDir(), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	kept, err := store.OpenBolt(filepath.Join(settings.StateDir(), "store.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = kept.Close() })
+	current, first := func() *config.Master { return &settings }, minion(0, "web").Packed
+	return New(current, approval.NewBook(kept, current, func(id jobs.MinionID) (approval.Claims, bool) {
+		return approval.Claims{ID: id, First: first, Latest: first}, true
+	}), log)
 }
 
 func minion(number int, role string) store.Grains {
@@ -98,7 +112,7 @@ func BenchmarkVisit9000(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				if name == "cold" {
-					service.known = nil
+					service.known.Store(nil)
 				}
 				if err := service.Visit(b.Context(), fleet, func(int, *value.Map) error { return nil }); err != nil {
 					b.Fatal(err)

@@ -8,29 +8,33 @@ import (
 	"brine/internal/pillar"
 	"brine/internal/value"
 	"brine/jobs"
-	"brine/master/internal/fleet"
 )
 
-// pillarMinion takes any id, so that a pillar can be tried before its minion exists.
-func (r *Runners) pillarMinion(args function.Args) pillar.Minion {
-	minion := pillar.Minion{ID: args.Text("minion"), Grains: value.NewMap()}
-	for _, cached := range r.Fleet.Grains() {
-		if string(cached.ID) == minion.ID {
-			minion = pillar.Declared(minion.ID, cmp.Or(fleet.UnpackGrains(cached.Packed), minion.Grains))
-		}
+// pillarMinion lays the operator's grains and environments over the minion's.
+func (r *Runners) pillarMinion(args function.Args) (pillar.Minion, error) {
+	id := jobs.MinionID(args.Text("minion"))
+	if err := r.Fleet.CheckOwnPillar(id); err != nil {
+		return pillar.Minion{}, api.Errorf(api.CodeInvalid, "%v: run this at the site", err)
+	}
+	minion, err := r.Fleet.Pillars.Minion(id)
+	if err != nil {
+		return minion, err
 	}
 	for name, grain := range args.Keywords().All() {
 		minion.Grains.Put(name, grain)
+		minion.Claims.Put(name, grain)
 	}
-	minion.SaltEnv, minion.PillarEnv = cmp.Or(args.Text("saltenv"), minion.SaltEnv), cmp.Or(args.Text("pillarenv"), minion.PillarEnv)
-	return minion
+	minion.SaltEnv = cmp.Or(args.Text("saltenv"), minion.SaltEnv)
+	minion.PillarEnv = cmp.Or(args.Text("pillarenv"), minion.PillarEnv)
+	return minion, nil
 }
 
 func (r *Runners) showPillar(args function.Args) (value.Value, error) {
-	if err := r.Fleet.CheckOwnPillar(jobs.MinionID(args.Text("minion"))); err != nil {
-		return nil, api.Errorf(api.CodeInvalid, "%v: run this at the site", err)
+	minion, err := r.pillarMinion(args)
+	if err != nil {
+		return nil, err
 	}
-	data, err := r.Fleet.Pillars.Show(r.Context, r.pillarMinion(args))
+	data, err := r.Fleet.Pillars.Show(r.Context, minion)
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "cannot render the pillar: %v", err)
 	}
@@ -38,10 +42,11 @@ func (r *Runners) showPillar(args function.Args) (value.Value, error) {
 }
 
 func (r *Runners) showPillarTop(args function.Args) (value.Value, error) {
-	if err := r.Fleet.CheckOwnPillar(jobs.MinionID(args.Text("minion"))); err != nil {
-		return nil, api.Errorf(api.CodeInvalid, "%v: run this at the site", err)
+	minion, err := r.pillarMinion(args)
+	if err != nil {
+		return nil, err
 	}
-	entries, err := r.Fleet.Pillars.Top(r.Context, r.pillarMinion(args))
+	entries, err := r.Fleet.Pillars.Top(r.Context, minion)
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "cannot read the pillar's top file: %v", err)
 	}

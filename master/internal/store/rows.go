@@ -21,6 +21,8 @@ const (
 	Syndic TableName = "syndic"
 	// EventMarks names the last event that each minion sent, under OwnedBy. It too goes with the key.
 	EventMarks TableName = "event_marks"
+	// ApprovedGrains has one row for each minion, under OwnedBy. It too goes with the key.
+	ApprovedGrains TableName = "approved_grains"
 
 	// These are a cluster's own.
 	Masters  TableName = "masters"
@@ -30,7 +32,7 @@ const (
 )
 
 // ownedTables lose a minion's rows with its key.
-func ownedTables() []TableName { return []TableName{Mine, prunedOwn, EventMarks} }
+func ownedTables() []TableName { return []TableName{Mine, prunedOwn, EventMarks, ApprovedGrains} }
 
 // SyndicJournal is the row with the id by which an upper master knows that this store has every job that it was sent.
 const SyndicJournal = "journal"

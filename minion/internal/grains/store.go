@@ -45,6 +45,8 @@ type Store struct {
 	static   *value.Map
 	saved    *value.Map
 	extended *value.Map
+	// resolving is closed when the look-up of BeginResolve ends. It is nil if there was none.
+	resolving chan struct{}
 }
 
 // Open collects the core grains and reads those that were set at run time. It

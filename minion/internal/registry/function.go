@@ -24,6 +24,8 @@ type Call struct {
 	function.Args
 	// Job is the job that this is. It is zero under `minion call --local`.
 	Job jobs.Key
+	// Target and TargetType are how the master selected this minion. A long target is left out.
+	Target, TargetType string
 	// Tree starts and tracks every process of the job.
 	Tree *proc.Tree
 	// Live takes output as it appears, for operators who are watching. Writes

@@ -15,7 +15,7 @@ func (o *Opener) PeekPillar(ctx context.Context, key, keepFor string) (value.Val
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	minion := Minion(o.ID, o.Grains(), o.Config(), "", "")
+	minion := Minion(o.ID, o.namedGrains(ctx), o.Config(), "", "")
 	fetched, err := o.fetch(ctx, minion)
 	if err != nil {
 		return nil, err

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"brine/internal/config"
 	"brine/internal/pillar"
 	"brine/internal/render"
+	"brine/internal/target"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 	"brine/proto"
@@ -19,6 +19,10 @@ import (
 type rendering struct {
 	*proto.Pillar
 	minion pillar.Minion
+}
+
+func (r *rendering) hasEnvsOf(minion pillar.Minion) bool {
+	return r.minion.SaltEnv == minion.SaltEnv && r.minion.PillarEnv == minion.PillarEnv
 }
 
 // Minion returns whom the pillar is rendered for, given a job's own environments or "".
@@ -38,11 +42,13 @@ func (o *Opener) OnPillarChange(notify func()) {
 	o.subscribers = append(o.subscribers, notify)
 }
 
-// pillar returns the kept copy if that may serve and was rendered with the grains of now.
+// pillar returns the kept copy if that may serve, and was rendered with the grains of now or the new one is held.
 func (o *Opener) pillar(ctx context.Context, call *registry.Call, request Request) (*proto.Pillar, error) {
+	needsFresh := request.FreshPillar || o.Master != nil && selectedByPillar(call)
 	kept := func() *proto.Pillar {
 		last := o.kept.Load()
-		if request.FreshPillar || last == nil || last.minion != Minion(o.ID, o.Grains(), o.Config(), request.Env, request.PillarEnv) {
+		if needsFresh || last == nil ||
+			last.minion != Minion(o.ID, o.Grains(), o.Config(), request.Env, request.PillarEnv) {
 			return nil
 		}
 		return last.Pillar
@@ -70,10 +76,31 @@ func (o *Opener) pillar(ctx context.Context, call *registry.Call, request Reques
 	} else {
 		fresh.Pillar, err = o.renderLocally(ctx, call, settings, fresh.minion)
 	}
+	if last := o.kept.Load(); isHeld(err) && !needsFresh && last != nil && last.hasEnvsOf(fresh.minion) {
+		return last.Pillar, nil
+	}
+	if err == nil && o.Master != nil && request.PillarEnv != "" {
+		err = checkPillarEnv(fresh.Pillar, request.PillarEnv)
+	}
 	if err == nil && fresh.minion == Minion(o.ID, fresh.minion.Grains, settings, "", "") {
 		o.keep(&fresh)
 	}
 	return fresh.Pillar, err
+}
+
+// selectedByPillar reports whether the master may have rendered the pillar to find the job's
+// targets. The job must then see that pillar too, and not an older copy.
+func selectedByPillar(call *registry.Call) bool {
+	switch kind := target.Kind(call.TargetType); kind {
+	case target.Pillar, target.PillarPCRE, target.Nodegroup:
+		return true
+	case target.Compound:
+		// This fails for a nodegroup, which only the master knows, and for a target that was too long to send.
+		parsed, err := target.Parse(kind, call.Target, target.Options{})
+		return err != nil || parsed.NeedsPillar()
+	default:
+		return false
+	}
 }
 
 func (o *Opener) keep(fresh *rendering) {
@@ -86,27 +113,6 @@ func (o *Opener) keep(fresh *rendering) {
 	for _, notify := range subscribers {
 		notify()
 	}
-}
-
-func (o *Opener) fetch(ctx context.Context, minion pillar.Minion) (*proto.Pillar, error) {
-	if max(len(minion.SaltEnv), len(minion.PillarEnv)) > proto.MaxLabel {
-		return nil, fmt.Errorf("the name of an environment has at most %d bytes", proto.MaxLabel)
-	}
-	grains, err := value.Pack(minion.Grains)
-	if err = cmp.Or(err, proto.CheckGrains(grains)); err != nil {
-		return nil, fmt.Errorf("cannot ask for the pillar: %w", err)
-	}
-	reply, err := o.Master(ctx, &proto.PillarRequest{SaltEnv: minion.SaltEnv, PillarEnv: minion.PillarEnv, Grains: grains})
-	if refusal, ok := errors.AsType[*proto.Refusal](err); ok && refusal.Code == proto.CodePillarFault {
-		return nil, refusal
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot get the pillar from the master: %w", err)
-	}
-	fetched, ok := reply.(*proto.Pillar)
-	if !ok {
-		return nil, fmt.Errorf("the master replied with a %T for the pillar", reply)
-	}
-	return fetched, nil
 }
 
 func (o *Opener) renderLocally(ctx context.Context, call *registry.Call, settings *config.Minion, minion pillar.Minion) (*proto.Pillar, error) {

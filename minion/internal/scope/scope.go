@@ -45,9 +45,11 @@ type Options struct {
 	ID     string
 	Config func() *config.Minion
 	// Grains returns the same map until the grains change.
-	Grains    func() *value.Map
-	Functions *registry.Registry
-	Files     func() *files.Client
+	Grains func() *value.Map
+	// LateGrains may be nil.
+	LateGrains LateGrains
+	Functions  *registry.Registry
+	Files      func() *files.Client
 	// Master is nil under `minion call --local`.
 	Master   files.Server
 	StateDir string
@@ -82,7 +84,7 @@ func New(options Options) *Opener {
 // The caller closes the sources, which are the scope's Files.
 func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request) (*render.Scope, *source.Sources, error) {
 	settings := o.Config()
-	minion := Minion(o.ID, o.Grains(), settings, request.Env, request.PillarEnv)
+	minion := Minion(o.ID, o.namedGrains(ctx), settings, request.Env, request.PillarEnv)
 	scope := &render.Scope{
 		ID: o.ID, Grains: minion.Grains.Clone(), Pillar: value.NewMap(), Env: cmp.Or(minion.SaltEnv, files.DefaultEnv),
 		Opts:       o.opts(settings, call).Set("saltenv", pillar.OrNone(minion.SaltEnv)).Set("pillarenv", pillar.OrNone(minion.PillarEnv)),

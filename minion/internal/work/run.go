@@ -223,6 +223,7 @@ func (p *Pool) begin(j *job) (*registry.Call, error) {
 			return false
 		}
 		j.call = &registry.Call{Tree: p.Runner.NewJobTree(j.record()), Job: j.Key}
+		j.call.Target, j.call.TargetType = j.Target, j.TargetType
 		j.call.OnHost = j.answer != nil && j.trigger == nil
 		j.began = true
 		p.setPhase(j, running)

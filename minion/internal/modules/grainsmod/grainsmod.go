@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"brine/internal/function"
+	"brine/internal/grainedit"
 	"brine/internal/value"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/registry"
@@ -23,7 +24,7 @@ func Functions(store *grains.Store, reloadStatic func() (*value.Map, error)) []r
 	m := module{store, reloadStatic}
 	refresh := registry.Function{Run: m.refresh, Spec: function.Spec{
 		Name: "saltutil.refresh_grains", Help: "Read the grains again, from the host and the configuration.",
-		Options: []function.Param{refreshPillarParam()}, Urgent: true,
+		Options: []function.Param{grainedit.RefreshPillarParam()}, Urgent: true,
 	}}
 	return slices.Concat(m.readers(), m.writers(), []registry.Function{refresh})
 }
@@ -45,19 +46,25 @@ func (m module) refresh(ctx context.Context, _ *registry.Call) (value.Value, err
 	return value.Bool(true), nil
 }
 
-func pathParam() function.Param {
-	return function.Param{Name: "key", Type: function.Text, Required: true, Help: "The grain, or a path into one such as site:rack."}
-}
-
-func delimiterParam() function.Param {
-	return function.Param{
-		Name: "delimiter", Type: function.Text, Default: value.Text(value.DefaultDelimiter),
-		Help: "What separates the steps of a path.",
+func (m module) writers() (functions []registry.Function) {
+	for _, writer := range grainedit.Functions() {
+		run := func(ctx context.Context, call *registry.Call) (value.Value, error) {
+			var result grainedit.Result
+			err := m.store.Update(ctx, func(all, saved *value.Map) (err error) {
+				result, err = writer.Edit(call.Args, all, saved)
+				return err
+			})
+			if err != nil {
+				return nil, err
+			}
+			if result.Refused {
+				call.Retcode = 1
+			}
+			return result.Value, nil
+		}
+		functions = append(functions, registry.Function{Spec: writer.Spec, Run: run})
 	}
-}
-
-func refreshPillarParam() function.Param {
-	return flag("refresh_pillar", "Accepted as in Salt; it has no effect.")
+	return functions
 }
 
 func flag(name, help string) function.Param {

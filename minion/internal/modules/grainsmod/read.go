@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"brine/internal/function"
+	"brine/internal/grainedit"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 )
 
 func (m module) readers() []registry.Function {
 	fallback := function.Param{Name: "default", Type: function.Any, Default: value.Text(""), Help: "The answer for a grain that is not there."}
+	path, delimiter := grainedit.PathParam(), grainedit.DelimiterParam()
 	sanitize := flag("sanitize", "Mask the host's names and serial number.")
 	return []registry.Function{
 		{Run: m.items, Spec: function.Spec{
@@ -21,16 +23,16 @@ func (m module) readers() []registry.Function {
 		{Run: m.item, Spec: function.Spec{
 			Name: "grains.item", Help: "Return the named grains, as a map.", ReadOnly: true,
 			Rest:    &function.Param{Name: "keys", Type: function.Text, Help: "Grains, or paths into them."},
-			Options: []function.Param{fallback, delimiterParam(), sanitize},
+			Options: []function.Param{fallback, delimiter, sanitize},
 		}},
 		{Run: m.get, Spec: function.Spec{
 			Name: "grains.get", Help: "Return one grain.", ReadOnly: true,
-			Params: []function.Param{pathParam(), fallback, delimiterParam(), flag("ordered", "Accepted as in Salt; maps always keep their order.")},
+			Params: []function.Param{path, fallback, delimiter, flag("ordered", "Accepted as in Salt; maps always keep their order.")},
 		}},
 		{Run: m.ls, Spec: function.Spec{Name: "grains.ls", Help: "List the names of all grains.", ReadOnly: true}},
 		{Run: m.hasValue, Spec: function.Spec{
 			Name: "grains.has_value", Help: "Say whether a grain exists.", ReadOnly: true,
-			Params: []function.Param{pathParam()},
+			Params: []function.Param{path},
 		}},
 	}
 }

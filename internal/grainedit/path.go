@@ -1,4 +1,4 @@
-package grainsmod
+package grainedit
 
 import (
 	"cmp"

@@ -1,0 +1,34 @@
+package master
+
+import (
+	"brine/master/internal/approval"
+	"brine/proto"
+	"brine/transport"
+)
+
+// report takes a result. That of an operator's edit of grains is approved first.
+func (c *conversation) report(request *transport.Request, report *proto.Report) {
+	id, done := c.link.Session().Minion, c.acknowledge(request)
+	if !approval.Concerns(report) {
+		c.dispatcher.Report(id, c.link, report, done)
+		return
+	}
+	go func() {
+		if err := c.Pillars.Approvals.Succeeded(id, report.Job); err != nil {
+			c.noisy.Error().Err(err).Str("minion", string(id)).Msg("cannot store approved grains, so the result waits")
+			done(err)
+			return
+		}
+		c.dispatcher.Report(id, c.link, report, done)
+	}()
+}
+
+// takeGrains answers once the late grains of a new minion are approved, so that the next command can go by them.
+func (c *conversation) takeGrains(request *transport.Request, grains *proto.Grains) {
+	c.SetGrains(c.link, grains.Packed)
+	if len(grains.Late) == 0 || len(grains.Packed) == 0 {
+		c.acknowledge(request)(nil)
+		return
+	}
+	go func() { c.acknowledge(request)(c.Pillars.TakeLate(c.link.Session().Minion, grains)) }()
+}

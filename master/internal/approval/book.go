@@ -1,0 +1,221 @@
+// Package approval keeps the grains that a minion's pillar may go by.
+//
+// A minion's first grains are approved, and so are an operator's edits and the changes that an operator
+// accepts. They are in one row of the store for each minion, and nowhere in memory, so the masters of a
+// cluster agree. A minion without a row has had no change yet, and its first grains stand for it: the
+// fleet calls Keep before it stores any others.
+package approval
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"brine/internal/config"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// scanFrom is the number of minions from which one read of the table beats a read for each.
+const scanFrom = 100
+
+// Claims is what the fleet knows of a minion with an accepted key. The grains are packed.
+type Claims struct {
+	ID  jobs.MinionID
+	Key proto.Fingerprint
+	// First has the grains that count while there is no row. Since is when they came, if this master saw that.
+	First []byte
+	Since time.Time
+	// Latest has the grains that the minion last sent.
+	Latest []byte
+}
+
+// record is a minion's row.
+type record struct {
+	ID jobs.MinionID `msgpack:"id"`
+	// Key keeps a row that has outlived its key from counting for the next.
+	Key    proto.Fingerprint `msgpack:"key"`
+	Grains []byte            `msgpack:"grains"`
+	// Since is when the first grains came, or zero if they were stored before there were approvals.
+	Since time.Time `msgpack:"since"`
+	// Decided has, for a grain, when the last decision on it was made.
+	Decided map[string]time.Time `msgpack:"decided,omitempty"`
+	// Covered has, for a grain that a job has set, the packed value that it had before the first such job, if any.
+	Covered map[string][]byte `msgpack:"covered,omitempty"`
+}
+
+func firstRecord(claims Claims) *record {
+	return &record{ID: claims.ID, Key: claims.Key, Grains: claims.First, Since: claims.Since}
+}
+
+func (r *record) decide(name string, when time.Time) {
+	if r.Decided == nil {
+		r.Decided = map[string]time.Time{}
+	}
+	r.Decided[name] = when
+}
+
+// Book is safe for any number of goroutines.
+type Book struct {
+	store    store.Store
+	settings func() *config.Master
+	claims   func(jobs.MinionID) (Claims, bool)
+
+	// turn lets the revisions that arrive during one commit share the next.
+	turn    sync.Mutex
+	queueMu sync.Mutex
+	queue   []*queued
+}
+
+type queued struct {
+	revision
+	err error
+}
+
+// NewBook returns the book that is kept in a store.
+// claims reports false unless this master renders that minion's pillar.
+func NewBook(kept store.Store, settings func() *config.Master, claims func(jobs.MinionID) (Claims, bool)) *Book {
+	return &Book{store: kept, settings: settings, claims: claims}
+}
+
+func table(kept store.Store) store.Table[record] {
+	return store.Table[record]{Store: kept, Name: store.ApprovedGrains}
+}
+
+// load returns a minion's row, or else the record that its first grains make. The claims
+// must be older than the call: if there is no row now, nothing had replaced those grains then.
+func load(kept store.Store, claims Claims) (found *record, stored bool, err error) {
+	row, err := table(kept).Get(store.OwnedBy(claims.ID))
+	if errors.Is(err, store.ErrNotFound) || err == nil && row.Key != claims.Key {
+		return firstRecord(claims), false, nil
+	}
+	return &row, err == nil, err
+}
+
+// Approved returns the packed approved grains of each minion. They are nil for one that has none.
+func (b *Book) Approved(minions []store.Grains) (approved [][]byte, err error) {
+	all := make([]Claims, len(minions))
+	for i, minion := range minions {
+		all[i], _ = b.claims(minion.ID)
+	}
+	approved = make([][]byte, len(minions))
+	if len(minions) < scanFrom {
+		for i, claims := range all {
+			found, _, err := load(b.store, claims)
+			if err != nil {
+				return nil, err
+			}
+			approved[i] = found.Grains
+		}
+		return approved, nil
+	}
+	rows, err := table(b.store).All("")
+	byID := make(map[jobs.MinionID]*record, len(rows))
+	for i := range rows {
+		byID[rows[i].ID] = &rows[i]
+	}
+	for i, claims := range all {
+		approved[i] = claims.First
+		if row := byID[claims.ID]; row != nil && row.Key == claims.Key {
+			approved[i] = row.Grains
+		}
+	}
+	return approved, err
+}
+
+// revision is a change of one minion's record. edit may be nil, and reports whether it has changed anything.
+type revision struct {
+	claims Claims
+	edit   func(*record) (bool, error)
+}
+
+// revise stores all of the revisions, or none.
+func revise(kept store.Store, revisions []revision) error {
+	return kept.Exclusively("approved_grains", func(commit store.Commit) error {
+		records, dirty := map[jobs.MinionID]*record{}, map[jobs.MinionID]bool{}
+		for _, each := range revisions {
+			id := each.claims.ID
+			if records[id] == nil || records[id].Key != each.claims.Key {
+				found, stored, err := load(kept, each.claims)
+				if err != nil {
+					return err
+				}
+				records[id], dirty[id] = found, !stored
+			}
+			if each.edit != nil {
+				changed, err := each.edit(records[id])
+				if err != nil {
+					return err
+				}
+				dirty[id] = dirty[id] || changed
+			}
+		}
+		var batch store.Batch
+		for id, found := range records {
+			if dirty[id] && len(found.Grains) > 0 {
+				batch.Rows = append(batch.Rows, table(kept).Put(store.OwnedBy(id), found))
+			}
+		}
+		if len(batch.Rows) == 0 {
+			return nil
+		}
+		return commit(&batch)
+	})
+}
+
+// Keep gives each of the minions a row, unless it has one.
+func Keep(kept store.Store, minions []Claims) error {
+	revisions := make([]revision, len(minions))
+	for i, claims := range minions {
+		revisions[i].claims = claims
+	}
+	return revise(kept, revisions)
+}
+
+// amend stores an edit that cannot fail, together with those of other minions.
+func (b *Book) amend(claims Claims, edit func(*record) bool) error {
+	own := &queued{revision: revision{claims, func(r *record) (bool, error) { return edit(r), nil }}}
+	b.queueMu.Lock()
+	b.queue = append(b.queue, own)
+	b.queueMu.Unlock()
+
+	b.turn.Lock()
+	defer b.turn.Unlock()
+	b.queueMu.Lock()
+	group := b.queue
+	b.queue = nil
+	b.queueMu.Unlock()
+	if len(group) == 0 {
+		return own.err
+	}
+	revisions := make([]revision, len(group))
+	for i, each := range group {
+		revisions[i] = each.revision
+	}
+	err := revise(b.store, revisions)
+	for _, each := range group {
+		each.err = err
+	}
+	return own.err
+}
+
+// unpack takes anything but a map for no grains.
+func unpack(packed []byte) *value.Map {
+	unpacked, _ := value.Unpack(packed)
+	if grains, ok := unpacked.(*value.Map); ok {
+		return grains
+	}
+	return value.NewMap()
+}
+
+// setGrains reports false, and changes nothing, for grains that no minion could have.
+func (r *record) setGrains(grains *value.Map) bool {
+	packed, err := value.Pack(grains)
+	if err != nil || len(packed) > 2*proto.MaxGrains {
+		return false
+	}
+	r.Grains = packed
+	return true
+}

@@ -1,0 +1,116 @@
+package approval
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"brine/internal/function"
+	"brine/internal/grainedit"
+	"brine/internal/pillar"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/store"
+	"brine/proto"
+)
+
+// Concerns reports, without a look at the store, whether a result may be that of an operator's edit of grains.
+func Concerns(report *proto.Report) bool {
+	if report.Job.Origin != "" || report.Result.State != jobs.Succeeded {
+		return false
+	}
+	_, found := editOf(report.Call.Function)
+	return found
+}
+
+func editOf(name string) (edit grainedit.Function, found bool) {
+	if !strings.HasPrefix(name, "grains.") {
+		return edit, false
+	}
+	edits := grainedit.Functions()
+	at := slices.IndexFunc(edits, func(each grainedit.Function) bool { return each.Name == name })
+	if at < 0 {
+		return edit, false
+	}
+	return edits[at], true
+}
+
+// Succeeded applies an operator's edit of grains to the approved ones, when the minion says that it has made it.
+// Only the stored job counts, and not what the minion returns. The caller stores the result afterwards,
+// so whoever sees that can count on the approval.
+func (b *Book) Succeeded(id jobs.MinionID, key jobs.Key) error {
+	delivery, err := b.store.Delivery(key, id)
+	var summary store.Summary
+	if err == nil {
+		summary, err = b.store.Job(key)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	job := summary.Job
+	edit, isEdit := editOf(job.Call.Function)
+	claims, known := b.claims(id)
+	if !isEdit || !known || key.Origin != "" || delivery.State == jobs.Queued || !delivery.TakesResult() {
+		return nil
+	}
+	if args, err := edit.BindCall(job.Call); err == nil {
+		return b.amend(claims, func(r *record) bool { return r.apply(job, edit, args, claims.Latest) })
+	}
+	return nil
+}
+
+// apply leaves out an edit that does not fit the approved grains. What the minion made of it then stays pending.
+func (r *record) apply(job *jobs.Job, edit grainedit.Function, args function.Args, claimed []byte) bool {
+	grains := unpack(r.Grains)
+	edited := grains.Clone()
+	if result, err := edit.Edit(args, grains, edited); err != nil || result.Refused || len(r.Grains) == 0 {
+		return false
+	}
+	claims := unpack(claimed)
+	for _, key := range edit.Names(args, grains) {
+		name := value.Str(key)
+		// Or a minion could keep a result back, and undo a later decision with it.
+		if r.Decided[name].After(job.Created) {
+			continue
+		}
+		// Additions do not undo one another, and their results may come in any order.
+		if edit.Name != "grains.append" {
+			r.decide(name, job.Created)
+		}
+		if item, found := edited.Lookup(key); found {
+			r.cover(name, grains, key)
+			grains.Put(key, item)
+		} else if below, uncovered := r.uncover(name, claims, key); uncovered {
+			grains.Put(key, below)
+		} else {
+			grains.Delete(key)
+		}
+	}
+	return r.setGrains(grains)
+}
+
+// cover remembers what a grain was before jobs set it.
+func (r *record) cover(name string, grains *value.Map, key value.Value) {
+	if _, covered := r.Covered[name]; covered {
+		return
+	}
+	if r.Covered == nil {
+		r.Covered = map[string][]byte{}
+	}
+	r.Covered[name] = nil
+	if old, found := grains.Lookup(key); found {
+		// It came packed.
+		r.Covered[name], _ = value.Pack(old)
+	}
+}
+
+// uncover returns what a deleted grain was before jobs set it, if the minion shows just that again,
+// as it does with a core or static grain.
+func (r *record) uncover(name string, claims *value.Map, key value.Value) (value.Value, bool) {
+	below, err := value.Unpack(r.Covered[name])
+	delete(r.Covered, name)
+	shown, found := claims.Lookup(key)
+	return below, err == nil && found && pillar.SameGrain(below, shown)
+}

@@ -1,0 +1,93 @@
+package operator
+
+import (
+	"errors"
+	"slices"
+
+	"brine/internal/api"
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/master/internal/approval"
+	"brine/master/internal/gate"
+	"brine/master/internal/store"
+)
+
+// approvingFunction is the function whose right it takes to approve grains, since its own edits are approved.
+const approvingFunction = "grains.setval"
+
+// PendingGrains lists the changes of grains that are not approved, of the minions that p may see.
+func (s *Service) PendingGrains(p gate.Principal) ([]api.PendingGrains, error) {
+	reach, err := s.seen(p)
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.pendingOf(reach.Has)
+	pending := []api.PendingGrains{}
+	for _, minion := range found {
+		entry := api.PendingGrains{GrainsRef: api.GrainsRef{ID: minion.ID, Digest: minion.Digest()}}
+		for _, change := range minion.Changes {
+			entry.Changes = append(entry.Changes, describeChange(change))
+		}
+		pending = append(pending, entry)
+	}
+	return pending, err
+}
+
+func (s *Service) pendingOf(wanted func(jobs.MinionID) bool) ([]approval.Pending, error) {
+	if err := s.Fleet.Sync(); err != nil {
+		return nil, err
+	}
+	minions := slices.DeleteFunc(s.Fleet.Grains(), func(minion store.Grains) bool { return !wanted(minion.ID) })
+	return s.Fleet.Pillars.Approvals.Pending(minions)
+}
+
+func describeChange(change approval.Change) api.GrainChange {
+	described := api.GrainChange{Grain: value.Str(change.Name)}
+	if change.Approved != nil {
+		described.Approved = value.AppendJSON(nil, change.Approved, -1)
+	}
+	if change.Claimed != nil {
+		described.Claimed = value.AppendJSON(nil, change.Claimed, -1)
+	}
+	return described
+}
+
+// ApproveGrains accepts exactly the changes that the digests name, on all of the minions or on none.
+func (s *Service) ApproveGrains(p gate.Principal, request *api.GrainsApproval) (api.Empty, error) {
+	record, digests := store.Audit{Action: "grains.approve"}, map[jobs.MinionID]string{}
+	reach := p.Runs(approvingFunction)
+	if reach.Nowhere() {
+		return api.Empty{}, s.Gate.Deny(p, record, "approve grains, which takes the right to run %s", approvingFunction)
+	}
+	for _, minion := range request.Minions {
+		if _, err := jobs.ParseMinionID(string(minion.ID)); err != nil {
+			return api.Empty{}, api.Errorf(api.CodeInvalid, "%v", err)
+		}
+		record.Minions, digests[minion.ID] = append(record.Minions, minion.ID), minion.Digest
+	}
+	if len(digests) == 0 || len(digests) < len(request.Minions) {
+		return api.Empty{}, api.Errorf(api.CodeInvalid,
+			"name at least one minion, each once, with the digest that GET /v1/grains/pending gives")
+	}
+	if _, beyond := reach.Split(record.Minions); len(beyond) > 0 {
+		return api.Empty{}, s.Gate.Deny(p, record, "approve the grains of %s, which takes the right to run %s there",
+			nameSome(beyond), approvingFunction)
+	}
+	pending, err := s.pendingOf(func(id jobs.MinionID) bool { return digests[id] != "" })
+	if err != nil {
+		return api.Empty{}, err
+	}
+	// Only the names, since a value may be a secret.
+	for _, minion := range pending {
+		for _, change := range minion.Changes {
+			record.Words = append(record.Words, value.Str(change.Name))
+		}
+	}
+	slices.Sort(record.Words)
+	record.Words = slices.Compact(record.Words)
+	err = s.Audit.Do(p.Sign(record), func() error { return s.Fleet.Pillars.Approvals.Approve(digests) })
+	if errors.Is(err, approval.ErrStale) {
+		err = api.Errorf(api.CodeConflict, "%v", err)
+	}
+	return api.Empty{}, err
+}
