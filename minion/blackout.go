@@ -30,7 +30,7 @@ func (d *daemon) obeyBlackout(scopes func() *scope.Opener) files.Server {
 		}
 		return held.Admit(ctx, function.Name, function.ReadOnly)
 	}
-	remote := files.Remote(d.uplink)
+	remote := scope.Collecting(files.Remote(d.uplink))
 	return func(ctx context.Context, request proto.Message) (proto.Message, error) {
 		reply, err := remote(ctx, request)
 		if fetched, isPillar := reply.(*proto.Pillar); isPillar && err == nil && d.asksForOwnPillar(request) {

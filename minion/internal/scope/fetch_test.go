@@ -42,7 +42,7 @@ func TestAFetchOutlastsALateNameAndALostParkedPillar(t *testing.T) {
 		return nil, proto.Refuse(proto.CodeNotFound, "gone")
 	}
 	opener := New(Options{
-		ID: "m", Config: func() *config.Minion { return &config.Minion{} }, Master: master,
+		ID: "m", Config: func() *config.Minion { return &config.Minion{} }, Master: Collecting(master),
 		Grains: func() *value.Map { return name.grains }, LateGrains: name,
 	})
 	got, err := opener.PeekPillar(t.Context(), "a", "")
