@@ -28,6 +28,19 @@ func (b *Batch) note(path string) {
 	b.unsynced = append(b.unsynced, path)
 }
 
+// Add has Sync cover a directory whose entries have changed.
+func (b *Batch) Add(directory string) { b.note(directory) }
+
+// AddFile has Sync cover a file that has just been written, and will be at path by then.
+func (b *Batch) AddFile(file *os.File, path string) error {
+	if isWindows { // There a sync needs the file open for writing.
+		return syncIfAble(file)
+	}
+	startWriting(file)
+	b.note(path)
+	return nil
+}
+
 // Sync waits until the changes so far are on the disk, and returns the first failure.
 func (b *Batch) Sync() (failure error) {
 	for _, path := range b.unsynced {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"brine/minion/internal/modules/file"
 	"brine/minion/internal/states/toolstate/safepath"
 )
 
@@ -37,6 +38,7 @@ type Style struct {
 
 // Extract writes an archive that List has accepted, and returns the names of its entries. Nothing
 // outside target can change. A folder that is there already keeps its owner and its mode.
+// On success all is on the disk: later runs look only for names, and would take a short file for a whole one.
 func (a Archive) Extract(ctx context.Context, target *os.Root, style Style) (names []string, err error) {
 	e := extraction{target: target, Style: style, made: map[string]bool{".": false}}
 	err = a.each(ctx, func(m member) error {
@@ -53,15 +55,22 @@ func (a Archive) Extract(ctx context.Context, target *os.Root, style Style) (nam
 	for _, folder := range e.folders {
 		err = errors.Join(err, e.finishFolder(folder))
 	}
-	return names, err
+	if err != nil {
+		return names, err
+	}
+	for folder := range e.made {
+		e.unsynced.Add(filepath.Join(target.Name(), folder))
+	}
+	return names, e.unsynced.Sync()
 }
 
 type extraction struct {
 	Style
 	target *os.Root
 	// made has the folders that exist, and whether this extraction made each.
-	made    map[string]bool
-	folders []member
+	made     map[string]bool
+	folders  []member
+	unsynced file.Batch
 }
 
 func (e *extraction) write(m member) error {
@@ -98,7 +107,7 @@ func (e *extraction) write(m member) error {
 			if _, err := io.Copy(file, m.content); err != nil {
 				return err
 			}
-			return e.dress(file, m)
+			return errors.Join(e.dress(file, m), e.unsynced.AddFile(file, filepath.Join(e.target.Name(), name)))
 		})
 		if err != nil {
 			return err
