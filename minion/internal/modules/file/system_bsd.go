@@ -16,5 +16,8 @@ func timesOf(info fs.FileInfo) (accessed, changed time.Time) {
 // copyAttributes has work to do only on Linux.
 func copyAttributes(*os.File, string, fs.FileMode) error { return nil }
 
+// KeepAttributes has work to do only on Linux.
+func KeepAttributes(_, _ *os.File, _ fs.FileMode) error { return nil }
+
 // startWriting has work to do only on Linux.
 func startWriting(*os.File) {}

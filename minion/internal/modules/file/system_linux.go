@@ -26,8 +26,24 @@ func timesOf(info fs.FileInfo) (accessed, changed time.Time) {
 // copyAttributes copies extended attributes, which hold ACLs, capabilities and
 // SELinux labels. mode is the one that the file is about to get.
 func copyAttributes(to *os.File, from string, mode fs.FileMode) error {
+	list := func(into []byte) (int, error) { return unix.Listxattr(from, into) }
+	get := func(name string, into []byte) (int, error) { return unix.Getxattr(from, name, into) }
+	return setAttributes(to, mode, list, get)
+}
+
+// KeepAttributes gives a new file the extended attributes, and so the ACL, of the open one that it replaces.
+// mode is the one that the new file is about to get.
+func KeepAttributes(to, from *os.File, mode fs.FileMode) error {
+	list := func(into []byte) (int, error) { return unix.Flistxattr(int(from.Fd()), into) }
+	get := func(name string, into []byte) (int, error) { return unix.Fgetxattr(int(from.Fd()), name, into) }
+	return setAttributes(to, mode, list, get)
+}
+
+func setAttributes(
+	to *os.File, mode fs.FileMode, list func([]byte) (int, error), get func(string, []byte) (int, error),
+) error {
 	buffer := make([]byte, maxAttribute)
-	size, err := unix.Listxattr(from, buffer)
+	size, err := list(buffer)
 	if errors.Is(err, unix.ENOTSUP) {
 		return nil
 	} else if err != nil {
@@ -39,7 +55,7 @@ func copyAttributes(to *os.File, from string, mode fs.FileMode) error {
 		if name == "" || name == "security.ima" || name == "security.evm" { // Those sign the old content.
 			continue
 		}
-		size, err := unix.Getxattr(from, name, buffer)
+		size, err := get(name, buffer)
 		if err == nil && name == accessList {
 			limitAccessList(buffer[:size], mode)
 		}

@@ -96,6 +96,9 @@ func copyLinkOwner(string, fs.FileInfo) error { return nil }
 // copyAttributes has work to do only on Linux.
 func copyAttributes(*os.File, string, fs.FileMode) error { return nil }
 
+// KeepAttributes has work to do only on Linux.
+func KeepAttributes(_, _ *os.File, _ fs.FileMode) error { return nil }
+
 // startWriting has work to do only on Linux.
 func startWriting(*os.File) {}
 

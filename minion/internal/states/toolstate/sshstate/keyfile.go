@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"brine/minion/internal/modules/file"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/state"
 	"brine/minion/internal/states/toolstate/safepath"
@@ -26,6 +27,8 @@ type keyFile struct {
 	account *proc.Account
 	owner   safepath.Owner
 	mode    fs.FileMode
+	// old is the file that was read, if there was one.
+	old fs.FileInfo
 }
 
 // openKeyFile reads the file that config names for the call's user. One that is missing is empty.
@@ -88,21 +91,45 @@ func (f *keyFile) read(mayFollow bool) error {
 		return fmt.Errorf("%s is a link, or is otherwise not a regular file: remove it, or name the real file as config", f.path)
 	}
 
-	// Without blocking, in case a FIFO has just taken its place.
-	file, err := folder.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	f.old = entry
+	old, err := f.openOld(folder)
 	if err != nil {
+		f.old = nil
 		return err
 	}
-	if opened, err := file.Stat(); err != nil || !os.SameFile(entry, opened) {
-		file.Close()
-		return fmt.Errorf("%s was replaced while it was read", f.path)
-	}
-	data, err := tool.ReadAll(file)
+	data, err := tool.ReadAll(old)
 	for line := range strings.Lines(string(data)) {
 		f.lines = append(f.lines, strings.TrimSuffix(line, "\n"))
 	}
 	f.owner, f.mode = safepath.OwnerOf(entry), entry.Mode().Perm()
 	return err
+}
+
+// openOld opens the very file that read found.
+func (f *keyFile) openOld(folder *os.Root) (*os.File, error) {
+	// Without blocking, in case a FIFO has just taken its place.
+	old, err := folder.OpenFile(filepath.Base(f.path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	if opened, err := old.Stat(); err != nil || !os.SameFile(f.old, opened) {
+		old.Close()
+		return nil, fmt.Errorf("%s was replaced while it was read", f.path)
+	}
+	return old, nil
+}
+
+// keepAttributes keeps the ACL. Without it, the mode's middle bits would open the file to its group.
+func (f *keyFile) keepAttributes(folder *os.Root, next *os.File) error {
+	if f.old == nil {
+		return nil
+	}
+	old, err := f.openOld(folder)
+	if err != nil {
+		return err
+	}
+	defer old.Close()
+	return file.KeepAttributes(next, old, f.mode)
 }
 
 // makeFolder gives a new folder to the user only if it is for that user alone.
@@ -129,9 +156,9 @@ func (f *keyFile) save(ctx context.Context, tree *proc.Tree) error {
 	if os.Geteuid() != 0 {
 		f.owner = safepath.Unchanged()
 	}
-	err = safepath.ReplaceFile(folder, filepath.Base(f.path), func(file *os.File) error {
-		_, err := file.WriteString(strings.Join(append(slices.Clone(f.lines), ""), "\n"))
-		return errors.Join(err, f.owner.Give(file), file.Chmod(f.mode), file.Sync())
+	err = safepath.ReplaceFile(folder, filepath.Base(f.path), func(next *os.File) error {
+		_, err := next.WriteString(strings.Join(append(slices.Clone(f.lines), ""), "\n"))
+		return errors.Join(err, f.owner.Give(next), f.keepAttributes(folder, next), next.Chmod(f.mode), next.Sync())
 	})
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.path, err)
