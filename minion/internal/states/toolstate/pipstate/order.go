@@ -20,6 +20,8 @@ type order struct {
 	extra    []string
 	// upgrade and reinstall say that being installed is not enough.
 	upgrade, reinstall bool
+	// moved has the texts of the requirements whose packages were installed from elsewhere.
+	moved []string
 }
 
 func newOrder(call *state.Call, place, prefix string, packages []string) (o *order, err error) {
@@ -54,7 +56,7 @@ func (o *order) due(ctx context.Context, wanted []requirement, have inventory) [
 	return slices.DeleteFunc(slices.Clone(wanted), func(r requirement) bool {
 		installed, found := have[r.name]
 		switch {
-		case !found || o.reinstall || !r.allows(installed.Version):
+		case !found || o.reinstall || !r.allows(installed.Version) || slices.Contains(o.moved, r.text):
 			return false
 		case o.upgrade:
 			return o.call.Test && !r.direct && !o.hasNewer(ctx, r, installed.Version, o.options)
@@ -122,6 +124,9 @@ func (o *order) install(ctx context.Context, packages []requirement) (string, er
 		args = append(args, r.text)
 	}
 	output, err := o.Output(ctx, args...)
+	if err == nil {
+		err = o.replaceMoved(ctx)
+	}
 	if err != nil {
 		return "", fmt.Errorf("pip could not install: %w", err)
 	}

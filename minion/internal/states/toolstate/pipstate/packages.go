@@ -36,6 +36,7 @@ func installed(ctx context.Context, call *state.Call) (state.Result, error) {
 	} else if err != nil {
 		return state.Result{}, err
 	}
+	o.findMoved(ctx, before)
 	if call.Test {
 		if names := o.forecast(ctx, before); len(names) > 0 {
 			return pending(names), nil

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"brine/internal/value"
+	"brine/minion/internal/state"
 	"brine/minion/internal/state/statetest"
 	"brine/minion/internal/states/toolstate/tooltest"
 )
@@ -61,6 +62,18 @@ func TestWithARealPip(t *testing.T) {
 	bed.Serve("requirements.txt", "# ours\nother==1.0  # pinned\n")
 	tooltest.Changes(t, bed.Converge("pip.installed", inside("name: id, requirements: 'salt://requirements.txt'")), "{'other==1.0': 'Installed', 'requirements': True}")
 	tooltest.Changes(t, bed.Converge("pip.removed", "{name: Other, bin_env: "+venv+"/bin/pip}"), "{'other': 'Removed'}")
+
+	again := func(more string) state.Result { return bed.Apply("virtualenv.managed", "{name: "+venv+", "+more+"}") }
+	tooltest.Changes(t, again("system_site_packages: False"), "{}")
+	tooltest.Fails(t, again("system_site_packages: True"), "made with system_site_packages: false")
+	tooltest.Fails(t, again("python: /absent/python3.1"), "asks for CPython 3.1;")
+	tooltest.StandIn(t, "other-python", "echo PyPy 3.9,True")
+	tooltest.Fails(t, again("python: other-python"), "asks for PyPy 3.9")
+
+	// The version is the one that is installed, so pip by itself would do nothing.
+	fromURL := inside("name: 'my-tool @ file://" + wheels + "/my_tool-2.0-py3-none-any.whl'")
+	tooltest.Changes(t, bed.Apply("pip.installed", fromURL), "{'my_tool==2.0': 'Installed'}")
+	tooltest.Changes(t, bed.Test("pip.installed", fromURL), "{}")
 }
 
 func TestWhatPipIsGiven(t *testing.T) {

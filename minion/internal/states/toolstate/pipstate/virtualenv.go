@@ -46,6 +46,8 @@ func managed(ctx context.Context, call *state.Call) (state.Result, error) {
 		}
 		result.Changes.Set("new", o.pythonVersion(ctx))
 		result.Comment = "The virtualenv was made"
+	} else if err := o.checkExisting(ctx); err != nil {
+		return state.Result{}, fmt.Errorf("%w; to make it anew, remove it or run once with clear: True", err)
 	}
 	if o.isEmpty() {
 		return result, nil
@@ -57,6 +59,7 @@ func managed(ctx context.Context, call *state.Call) (state.Result, error) {
 	if err != nil {
 		return result, err
 	}
+	o.findMoved(ctx, have)
 	if call.Test {
 		if names := o.forecast(ctx, have); len(names) > 0 {
 			return pending(names), nil
