@@ -134,6 +134,11 @@ func TestArguments(t *testing.T) {
 	h.Fails(h.Test(installed, "name: tiny\npkg_verify: True"), "does not support")
 	h.Fails(h.Test(installed, "name: x\npkgs: [a]\nsources: [{b: /b}]"), "not both")
 	h.Warns(h.Apply(installed, "name: base\nforce_yes: True\npkg_verify: False"), "force_yes means nothing to dnf")
-	h.Warns(h.Apply("pkg.removed", "name: 'b*'"), "nothing was removed")
+	h.Warns(h.Apply("pkg.removed", "name: 'x*'"), "no installed package matches")
+	for _, name := range []string{"b*", "vim base", "base=1-1", "sysutils/base"} {
+		h.Fails(h.Apply("pkg.removed", "name: '"+name+"'"), "base would stay")
+	}
+	h.Fails(h.Apply(installed, "name: x\npkgs: [tiny]\nversion: 1.0-1"), "beside pkgs")
+	h.Fails(h.Apply("pkg.removed", "name: x\npkgs: [base]\nversion: 2-1"), "beside pkgs")
 	h.Ran()
 }

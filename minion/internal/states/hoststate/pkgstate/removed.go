@@ -2,8 +2,11 @@ package pkgstate
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"path"
 	"slices"
+	"strings"
 
 	"brine/minion/internal/modules/pkg"
 )
@@ -18,14 +21,9 @@ func removing(purge bool) func(*request, context.Context) error {
 		if err != nil {
 			return err
 		}
-		// Salt finds such a name absent, and trees pass that.
-		targets = slices.DeleteFunc(targets, func(target pkg.Target) bool {
-			err := pkg.CheckTargets([]pkg.Target{{Name: target.Name}})
-			if err != nil {
-				r.warnings = append(r.warnings, "nothing was removed for one name: "+err.Error())
-			}
-			return err != nil
-		})
+		if targets, err = r.withoutNonNames(ctx, targets, purge); err != nil {
+			return err
+		}
 		if err := pkg.CheckTargets(targets); err != nil {
 			return err
 		}
@@ -46,4 +44,46 @@ func removing(purge bool) func(*request, context.Context) error {
 		r.sayDone(done, doomed)
 		return err
 	}
+}
+
+// withoutNonNames drops what cannot be a package's name, since Salt finds that absent and trees pass it.
+// One that plainly stands for a package that is there is an error: the state would pass and leave that package.
+func (r *request) withoutNonNames(ctx context.Context, targets []pkg.Target, purge bool) (kept []pkg.Target, _ error) {
+	var present []string
+	for _, target := range targets {
+		invalid := pkg.CheckTargets([]pkg.Target{{Name: target.Name}})
+		if invalid == nil {
+			kept = append(kept, target)
+			continue
+		}
+		if present == nil {
+			var err error
+			if present, err = r.presentNames(ctx, purge); err != nil {
+				return nil, err
+			}
+		}
+		// A pattern, several names, a name with its version, or FreeBSD's origin.
+		words := strings.FieldsFunc(target.Name, func(char rune) bool { return strings.ContainsRune(" ,/<=>", char) })
+		for _, name := range present {
+			if slices.ContainsFunc(words, func(word string) bool {
+				matches, _ := path.Match(word, name) // A bad pattern matches nothing.
+				return matches
+			}) {
+				return nil, fmt.Errorf("%s would stay, because %w; list each package in pkgs", name, invalid)
+			}
+		}
+		r.warnings = append(r.warnings, "no installed package matches one name: "+invalid.Error())
+	}
+	return kept, nil
+}
+
+// presentNames lists the installed packages, and for a purge also those that have left their configuration.
+func (r *request) presentNames(ctx context.Context, purge bool) ([]string, error) {
+	installed, err := r.session.Installed(ctx)
+	names := slices.Sorted(maps.Keys(installed))
+	if err != nil || !purge {
+		return names, err
+	}
+	removed, err := r.session.Removed(ctx)
+	return append(names, slices.Sorted(maps.Keys(removed))...), err
 }

@@ -80,7 +80,7 @@ func (r *request) listed(version string) ([]pkg.Target, error) {
 		return []pkg.Target{{Name: r.call.Name, Version: version}}, nil
 	}
 	if version != "" {
-		r.warnings = append(r.warnings, "version is ignored beside pkgs; write each item as {name: version}")
+		return nil, errors.New("version cannot stand beside pkgs; write each item as {name: version}")
 	}
 	targets, err := pkg.ParsePkgs(r.call.List("pkgs"))
 	if err == nil && len(targets) == 0 {

@@ -41,7 +41,10 @@ func (r *request) aptManaged(ctx context.Context) error {
 	}
 	changes := r.place(lists, wanted)
 	// The key goes first, so that an entry is never left without it.
-	if err := r.keepKey(ctx, wanted, changes.Len() > 0); err != nil {
+	if err := r.keepKey(ctx, wanted, changes.Len() > 0 || r.keyHasMoved()); err != nil {
+		return err
+	}
+	if err := r.noteKeySource(); err != nil {
 		return err
 	}
 	if err := r.saveLists(ctx, lists); err != nil {
@@ -161,14 +164,13 @@ func (r *request) aptAbsent(ctx context.Context) error {
 }
 
 func (r *request) removeEntry(ctx context.Context) error {
-	doomed, ok := parseEntry(r.call.Name)
-	if !ok {
-		r.warn("name is no entry of the form deb URL SUITE COMPONENT, so nothing was looked for")
-		return nil
-	}
 	lists, err := r.readLists(ctx, mainList)
 	if err != nil {
 		return err
+	}
+	doomed, ok := parseEntry(r.call.Name)
+	if !ok {
+		return r.checkUnmentioned(lists)
 	}
 	found := overlapping(lists, doomed)
 	withdraw(found, doomed)
@@ -176,5 +178,21 @@ func (r *request) removeEntry(ctx context.Context) error {
 		return err
 	}
 	r.changes.Set("repo", shown(r.call.Name))
+	return nil
+}
+
+// checkUnmentioned serves a name that is no entry, as formulas give dnf's id on every system.
+// It fails if the name seems to mean an entry that is in use, which would stay.
+func (r *request) checkUnmentioned(lists []*sourceList) error {
+	const form = "name is no entry of the form deb URL SUITE COMPONENT"
+	for _, list := range lists {
+		isNamed := list.Path == r.call.Name || strings.TrimSuffix(path.Base(list.Path), ".list") == r.call.Name
+		for at, line := range list.Lines {
+			if e, ok := parseEntry(line); ok && !e.disabled && (isNamed || strings.Contains(line, r.call.Name)) {
+				return fmt.Errorf("%s, so line %d of %s would stay; give that line as name", form, at+1, list.Path)
+			}
+		}
+	}
+	r.warn("%s, and no entry mentions it", form)
 	return nil
 }

@@ -26,7 +26,7 @@ const (
 
 // keepKey gives the entry's keyring the state's keys. A key that comes from the network and has no id to be
 // checked by is fetched only for an entry that changes or a keyring that is missing, so its server is trusted seldom.
-func (r *request) keepKey(ctx context.Context, wanted entry, entryChanges bool) error {
+func (r *request) keepKey(ctx context.Context, wanted entry, isNew bool) error {
 	ids, err := r.keyIDs()
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (r *request) keepKey(ctx context.Context, wanted entry, entryChanges bool) 
 	})
 	remote := isRemote(r.call.Text("key_url"))
 	switch {
-	case byID && len(ids) == 0, remote && !entryChanges && (ring == "" || len(held) > 0):
+	case byID && len(ids) == 0, remote && !isNew && (ring == "" || len(held) > 0):
 		return nil
 	case (byID || remote) && r.call.Test:
 		r.changes.Set("key", value.Text("would be fetched"))

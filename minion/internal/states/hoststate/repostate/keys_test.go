@@ -75,6 +75,21 @@ func TestAKeyFromTheWebIsFetchedOnce(t *testing.T) {
 	h.Holds("etc/apt/trusted.gpg.d/brine-"+first+".gpg", "(none)")
 }
 
+func TestANewKeyURLIsFetched(t *testing.T) {
+	h, one, two := aptHost(t), testKey(t, "first.asc"), testKey(t, "second.gpg")
+	oldURL, _ := serve(t, one)
+	newURL, _ := serve(t, two)
+	const signed = "name: deb [signed-by=/a.gpg] http://example.com/debian stable main\nkey_url: "
+	h.Converge(managed, signed+oldURL)
+	h.Fails(h.Apply(managed, signed+"salt://missing"), "cannot get the key")
+	h.Gives(h.Converge(managed, signed+newURL), "{'key': '"+second+"'}")
+	h.Holds("a.gpg", string(keyring.Join(two)))
+
+	const unsigned = "name: deb http://example.com/other stable main"
+	h.Converge(managed, unsigned)
+	h.Gives(h.Converge(managed, unsigned+"\nkey_url: "+oldURL), "{'key': '"+first+"'}")
+}
+
 func TestABadKeyLeavesNoEntry(t *testing.T) {
 	h := aptHost(t)
 	h.Serve("page", "<html>Moved</html>")

@@ -155,3 +155,11 @@ func TestRepoFiles(t *testing.T) {
 	h.Warns(h.Test(managed, "name: new\nbaseurl: a\nkey_url: b"), "only for apt")
 	h.Ran()
 }
+
+func TestAbsentDoesNotPassOverAnEntryThatItsNameMeans(t *testing.T) {
+	h := aptHost(t)
+	h.Write("etc/apt/sources.list.d/shop.list", "# deb http://old.example/ stable main\ndeb http://new.example/ stable main\n")
+	h.Fails(h.Apply(absent, "name: shop"), "line 2 of")
+	h.Fails(h.Apply(absent, "name: http://new.example/"), "would stay")
+	h.Gives(h.Apply(absent, "name: old.example"), "{}")
+}
