@@ -1,6 +1,7 @@
 package pkg
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -108,13 +109,19 @@ func (a apt) upgrade(ctx context.Context, names []string, options Options) error
 
 func (a apt) transact(ctx context.Context, options Options, arguments ...string) error {
 	env := []string{"DEBIAN_FRONTEND=noninteractive", "APT_LISTCHANGES_FRONTEND=none", "APT_LISTBUGS_FRONTEND=none"}
+	conffiles := []string{"--force-confold", "--force-confdef"}
 	flags := []string{"-q", "-y", aptExactNames, "--option=Dpkg::Use-Pty=0", "--option=DPkg::Lock::Timeout=" + lockSeconds(options)}
 	if options.ForceConfNew {
 		env = append(env, "UCF_FORCE_CONFFNEW=1")
-		flags = append(flags, "--option=DPkg::Options::=--force-confnew")
+		conffiles = []string{"--force-confnew"}
 	} else {
 		env = append(env, "UCF_FORCE_CONFFOLD=1")
-		flags = append(flags, "--option=DPkg::Options::=--force-confold", "--option=DPkg::Options::=--force-confdef")
+	}
+	for _, flag := range conffiles {
+		flags = append(flags, "--option=DPkg::Options::="+flag)
+	}
+	if err := a.finishInterrupted(ctx, options, env, conffiles); err != nil {
+		return err
 	}
 	_, err := a.change(ctx, options, env, slices.Concat(
 		flags,
@@ -128,6 +135,34 @@ func (a apt) transact(ctx context.Context, options Options, arguments ...string)
 		arguments,
 	)...)
 	return err
+}
+
+// finishInterrupted completes a run of dpkg that was stopped, as by a cancel. Until then apt refuses every change.
+func (a apt) finishInterrupted(ctx context.Context, options Options, env, conffiles []string) error {
+	if options.DownloadOnly || !dpkgHasJournal() {
+		return nil
+	}
+	// A dpkg that is at work has a journal too.
+	if err := a.awaitLock(ctx, options); err != nil || !dpkgHasJournal() {
+		return err
+	}
+	dpkg := a.tool
+	dpkg.program = "dpkg"
+	// A package that it cannot configure is left to apt, which may be about to mend or remove it.
+	_, err := dpkg.change(ctx, options, env, append(conffiles, "--configure", "--pending")...)
+	if err != nil && dpkgHasJournal() {
+		return fmt.Errorf("cannot finish an interrupted run of dpkg: %w", err)
+	}
+	return nil
+}
+
+// dpkgHasJournal reports whether dpkg has changes that it has not yet folded into its status file.
+func dpkgHasJournal() bool {
+	database := cmp.Or(os.Getenv("DPKG_ADMINDIR"), "/var/lib/dpkg")
+	entries, _ := os.ReadDir(database + "/updates") // If it cannot be read, apt says so.
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return strings.Trim(entry.Name(), "0123456789") == ""
+	})
 }
 
 func aptRelease(options Options) []string {
