@@ -25,14 +25,18 @@ const (
 
 // environment lists what the command gets on top of the minion's variables,
 // from the weakest entry to the strongest.
-func (r *request) environment(ctx context.Context) (entries []string) {
+func (r *request) environment(ctx context.Context) (entries []string, err error) {
 	if r.call.Bool("reset_system_locale") && !r.shell.windows {
 		entries = append(entries,
 			"LANGUAGE=C", "LC_ADDRESS=C", "LC_COLLATE=C", "LC_CTYPE=C", "LC_IDENTIFICATION=C", "LC_MEASUREMENT=C",
 			"LC_MESSAGES=C", "LC_MONETARY=C", "LC_NAME=C", "LC_NUMERIC=C", "LC_PAPER=C", "LC_TELEPHONE=C", "LC_TIME=C")
 	}
 	if r.command.User != "" && !r.command.CleanEnv {
-		entries = append(entries, r.profile(ctx)...)
+		exported, err := r.profile(ctx)
+		if err != nil {
+			return nil, err
+		}
+		entries = append(entries, exported...)
 	}
 	entries = append(entries, r.variables...)
 
@@ -43,7 +47,7 @@ func (r *request) environment(ctx context.Context) (entries []string) {
 		}
 		entries = append(entries, "PATH="+folders)
 	}
-	return entries
+	return entries, nil
 }
 
 // pathIn returns the PATH that the command would get with these entries.
@@ -61,7 +65,8 @@ func (r *request) pathIn(entries []string) string {
 
 // profile returns the variables that the user has after logging in, such as a
 // PATH set up by rbenv. A broken profile gives none, and the command still runs.
-func (r *request) profile(ctx context.Context) []string {
+// A slow one is an error, or a busy host would now and then run the command with another PATH.
+func (r *request) profile(ctx context.Context) ([]string, error) {
 	login := "/bin/sh"
 	if slices.Contains([]string{"bash", "zsh", "ksh"}, filepath.Base(r.shell.program)) {
 		login = r.shell.program
@@ -77,10 +82,14 @@ func (r *request) profile(ctx context.Context) []string {
 		command.Timeout = min(command.Timeout, r.command.Timeout)
 	}
 	result, err := r.call.Tree.Run(ctx, command)
-	if err != nil || result.ExitCode != 0 || result.Stdout.Cut > 0 {
-		return nil
+	if result.Ending == proc.TimedOut {
+		return nil, fmt.Errorf("the command was not run, as the profile of %s took over %v; "+
+			"mend that, or give clean_env=True to go without it", r.command.User, command.Timeout)
 	}
-	return parseProfile(string(result.Stdout.Data))
+	if err == nil && result.ExitCode == 0 && result.Stdout.Cut == 0 {
+		return parseProfile(string(result.Stdout.Data)), nil
+	}
+	return nil, nil
 }
 
 func parseProfile(output string) (entries []string) {

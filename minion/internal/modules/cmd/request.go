@@ -80,8 +80,10 @@ func (r *request) runText(ctx context.Context, text string) (_ proc.Result, err 
 	return r.run(ctx)
 }
 
-func (r *request) run(ctx context.Context) (proc.Result, error) {
-	r.command.Env = r.environment(ctx)
+func (r *request) run(ctx context.Context) (_ proc.Result, err error) {
+	if r.command.Env, err = r.environment(ctx); err != nil {
+		return proc.Result{}, err
+	}
 	return r.call.Tree.Run(ctx, r.command)
 }
 
