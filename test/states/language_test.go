@@ -125,6 +125,13 @@ b: {cmd.run: [name: exit 0, env: {V: x}, cmd_opts_exclude: [env], onlyif: test -
 		{name: "a missing program and a missing folder are warnings", want: "a+ b= 0", says: []string{"exited with 127", "could not start"}, main: `
 a: {CHANGES: [unless: no-such-program]}
 b: {cmd.run: [name: exit 0, cwd: ROOT/absent, onlyif: exit 0]}`},
+		{name: "a condition that cannot start is no success", want: "a! b! c! d= 2", says: []string{"could not start"}, main: `
+a: {cmd.run: [name: exit 0, cwd: ROOT/absent, unless: exit 1]}
+b: {cmd.run: [name: exit 0, runas: no-such-user, unless: exit 1]}
+c: {cmd.run: [name: exit 0, shell: no-such-shell, onlyif: exit 0]}
+d: {cmd.run: [name: exit 0, runas: no-such-user, onlyif: exit 0]}`},
+		{name: "a test allows for the folder of an unless", args: []string{"test=True"}, want: "a? 0", main: `
+a: {cmd.run: [name: exit 0, cwd: ROOT/absent, unless: exit 1]}`},
 		{name: "check_cmd decides", want: "a= b! 2", main: `
 a: {FAILS: [check_cmd: [exit 0]]}
 b: {STEADY: [check_cmd: exit 1]}`},

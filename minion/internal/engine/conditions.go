@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 
@@ -60,20 +62,37 @@ func (t *turn) commandHolds(ctx context.Context, argument, command string) (bool
 		return false, err
 	}
 	status, unstarted := t.exitStatus(ctx, command, options)
-	if unstarted != nil && !t.run.Scope.Has("cmd.retcode") {
-		// The module is disabled, so the state would be skipped for ever, and pass for a success.
-		return false, unstarted
-	}
-	// As in Salt, since trees guard a state by a cwd or a user that may not exist.
-	if unstarted != nil {
-		t.warnings = append(t.warnings, fmt.Sprintf("The state is skipped, because a command in %s could not start: %v", argument, unstarted))
-		return argument == "unless", nil
+	switch {
+	case unstarted == nil:
+	case !t.run.Scope.Has("cmd.retcode"), argument == "unless" && !t.test, !t.lacksFolderOrUser(ctx, options):
+		// To skip the state would pass it for a success, though nothing has shown that it is not needed.
+		return false, fmt.Errorf("a command could not start: %w", unstarted)
+	default:
+		// Trees guard a state by onlyif with a cwd or a user that may not exist. In a test, an earlier state may make it.
+		t.warnings = append(t.warnings,
+			fmt.Sprintf("A command in %s could not start, which counts as false: %v", argument, unstarted))
+		return false, nil
 	}
 	if status == commandNotFound {
 		t.warnings = append(t.warnings, fmt.Sprintf(
 			"A command in %s exited with 127, as for a program that is not installed, which counts as false; check its spelling", argument))
 	}
 	return status == 0, nil
+}
+
+// lacksFolderOrUser reports whether a command's cwd or runas does not exist.
+func (t *turn) lacksFolderOrUser(ctx context.Context, options *value.Map) bool {
+	if folder, given := options.Get("cwd"); given && value.Truthy(folder) {
+		if _, err := os.Stat(value.Str(folder)); errors.Is(err, fs.ErrNotExist) {
+			return true
+		}
+	}
+	user, given := options.Get("runas")
+	if !given || !value.Truthy(user) {
+		return false
+	}
+	_, err := t.run.Tree.LookupUser(ctx, value.Str(user))
+	return err != nil
 }
 
 func (t *turn) exitStatus(ctx context.Context, command string, options *value.Map) (int, error) {
