@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"net"
 	"net/netip"
@@ -17,15 +18,24 @@ type link struct {
 	up, broadcasts bool
 	// addrs holds each address with the length of its network's prefix.
 	addrs []netip.Prefix
+	// details has what the system tells of the IPv4 addresses, where it can be asked.
+	details map[netip.Prefix]addressDetails
+}
+
+// addressDetails is what is set for one address. broadcast is not valid if it has none.
+type addressDetails struct {
+	label     string
+	broadcast netip.Addr
 }
 
 func systemLinks() ([]link, error) {
 	interfaces, err := net.Interfaces()
-	links := make([]link, len(interfaces))
+	links, details := make([]link, len(interfaces)), systemAddressDetails()
 	for i, system := range interfaces {
 		l := link{
 			name: system.Name, hardware: system.HardwareAddr.String(),
 			up: system.Flags&net.FlagUp != 0, broadcasts: system.Flags&net.FlagBroadcast != 0,
+			details: details[system.Index],
 		}
 		if system.Flags&net.FlagLoopback != 0 && l.hardware == "" {
 			l.hardware = "00:00:00:00:00:00"
@@ -96,13 +106,16 @@ func (l link) report() *value.Map {
 		}
 		mask, last := net.CIDRMask(prefix.Bits(), 32), prefix.Addr().As4()
 		entry.Set("netmask", value.Text(net.IP(mask).String())).Set("broadcast", value.None{})
-		if l.broadcasts && prefix.Bits() < 31 {
+		details, known := l.details[prefix]
+		if details.broadcast.IsValid() {
+			entry.Set("broadcast", value.Text(details.broadcast.String()))
+		} else if !known && l.broadcasts && prefix.Bits() < 31 {
 			for i := range last {
 				last[i] |= ^mask[i]
 			}
 			entry.Set("broadcast", value.Text(netip.AddrFrom4(last).String()))
 		}
-		inet = append(inet, entry.Set("label", value.TextOrBytes(l.name)))
+		inet = append(inet, entry.Set("label", value.TextOrBytes(cmp.Or(details.label, l.name))))
 	}
 	if inet != nil {
 		report.Set("inet", value.NewList(inet...))
