@@ -170,3 +170,19 @@ func TestAScheduledPillarIsSealedInTheJournal(t *testing.T) {
 		t.Errorf("the master got %s", got)
 	}
 }
+
+func TestTheURLsOfAStateFileLoseTheirPasswords(t *testing.T) {
+	s := newSite(t, files{"states/app.sls": `
+https://me:one-s3cr3t@git.example/a.git: test.nop
+fetch:
+  cmd.run:
+    - name: echo $FROM
+    - env: {FROM: 'ftp://me:two-s3cr3t@files.example/'}
+last:
+  test.nop: [require: [fetch]]
+`}, "file_roots: {base: [states]}")
+	s.minion("a")
+	s.shows("the run", s.MustCtl("a", "state.apply", "app", "--out=json"),
+		"test_|-https://me:<hidden>@git.example/a.git", "ftp://me:<hidden>@files.example/")
+	s.shows("one id", s.MustCtl("a", "state.sls_id", "last", "app", "--out=json"), "ftp://me:<hidden>@files.example/")
+}

@@ -89,13 +89,50 @@ func (k *Known) Lend(job jobs.Key, pillar *value.Map) {
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	k.lend(job, k.keys.Find(pillar))
+}
+
+// LendURLs takes the passwords of the URLs in a job's states, until Forget. An SLS may have them written out.
+func (k *Known) LendURLs(job jobs.Key, states []*value.Map) {
+	if k == nil {
+		return
+	}
+	var passwords []string
+	for _, state := range states {
+		passwords = appendPasswords(passwords, state)
+	}
+	if len(passwords) > 0 {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		k.lend(job, passwords)
+	}
+}
+
+func appendPasswords(found []string, data value.Value) []string {
+	switch data := data.(type) {
+	case *value.Map:
+		for key, item := range data.All() {
+			found = appendPasswords(appendPasswords(found, key), item)
+		}
+	case *value.List:
+		for _, item := range data.Items {
+			found = appendPasswords(found, item)
+		}
+	case value.Text:
+		found = append(found, secret.InURLs(string(data))...)
+	}
+	return found
+}
+
+// lend needs the lock.
+func (k *Known) lend(job jobs.Key, values []string) {
 	if k.lent == nil {
 		k.lent = map[jobs.Key]*memory{}
 	}
 	if k.lent[job] == nil {
 		k.lent[job] = &memory{}
 	}
-	k.lent[job].add(k.keys, k.keys.Find(pillar))
+	k.lent[job].add(k.keys, values)
 	k.publish()
 }
 

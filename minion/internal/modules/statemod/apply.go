@@ -87,6 +87,7 @@ func (m *module) run(ctx context.Context, s *session, r request, progress *engin
 	if err != nil {
 		return nil, err
 	}
+	m.Scopes.Secrets.LendURLs(s.Job, lowData(chunks))
 	for _, chunk := range chunks {
 		if err := s.checkEnabled(chunk.FullFunction()); err != nil {
 			return nil, err
@@ -119,6 +120,25 @@ func (m *module) run(ctx context.Context, s *session, r request, progress *engin
 		}
 	}
 	return report.States, nil
+}
+
+// lowData returns the arguments of the chunks and of all that they depend on, which state.sls_id runs too.
+func lowData(chunks []*sls.Chunk) (lows []*value.Map) {
+	seen := map[*sls.Chunk]bool{}
+	var visit func(chunk *sls.Chunk)
+	visit = func(chunk *sls.Chunk) {
+		if seen[chunk] {
+			return
+		}
+		seen[chunk], lows = true, append(lows, chunk.Low)
+		for _, link := range chunk.Links {
+			visit(link.Target)
+		}
+	}
+	for _, chunk := range chunks {
+		visit(chunk)
+	}
+	return lows
 }
 
 // checkEnabled honours the grain by which Salt's state.disable keeps a host from being changed.
