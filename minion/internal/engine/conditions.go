@@ -68,7 +68,8 @@ func (t *turn) commandHolds(ctx context.Context, argument, command string) (bool
 		// To skip the state would pass it for a success, though nothing has shown that it is not needed.
 		return false, fmt.Errorf("a command could not start: %w", unstarted)
 	default:
-		// Trees guard a state by onlyif with a cwd or a user that may not exist. In a test, an earlier state may make it.
+		// Trees guard a state by onlyif with a cwd or a user that may not exist.
+		// In a test, an earlier state may make it.
 		t.warnings = append(t.warnings,
 			fmt.Sprintf("A command in %s could not start, which counts as false: %v", argument, unstarted))
 		return false, nil

@@ -27,7 +27,8 @@ func TestAnInterruptedDpkgIsFinishedFirst(t *testing.T) {
 		"apt-get": "#!/bin/sh\ntest ! -e $DPKG_ADMINDIR/updates/0000\n",
 	} {
 		path := filepath.Join(database, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -37,7 +38,8 @@ func TestAnInterruptedDpkgIsFinishedFirst(t *testing.T) {
 	if err := manager.upgrade(t.Context(), nil, Options{}); err != nil {
 		t.Fatal(err)
 	}
-	if status, _ := os.ReadFile(filepath.Join(database, "status")); !strings.Contains(string(status), "install ok installed") {
+	status, _ := os.ReadFile(filepath.Join(database, "status"))
+	if !strings.Contains(string(status), "install ok installed") {
 		t.Errorf("the status is %q", status)
 	}
 }

@@ -158,7 +158,8 @@ func TestRepoFiles(t *testing.T) {
 
 func TestAbsentDoesNotPassOverAnEntryThatItsNameMeans(t *testing.T) {
 	h := aptHost(t)
-	h.Write("etc/apt/sources.list.d/shop.list", "# deb http://old.example/ stable main\ndeb http://new.example/ stable main\n")
+	h.Write("etc/apt/sources.list.d/shop.list",
+		"# deb http://old.example/ stable main\ndeb http://new.example/ stable main\n")
 	h.Fails(h.Apply(absent, "name: shop"), "line 2 of")
 	h.Fails(h.Apply(absent, "name: http://new.example/"), "would stay")
 	h.Gives(h.Apply(absent, "name: old.example"), "{}")

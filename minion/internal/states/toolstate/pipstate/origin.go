@@ -34,7 +34,8 @@ func (r requirement) location() *url.URL {
 // is compares all but credentials and digests, which pip does not keep in the URL.
 func (o origin) is(wanted *url.URL) bool {
 	path, revision := wanted.Path, ""
-	if at := strings.LastIndexByte(path, '@'); at >= 0 && (strings.Contains(wanted.Scheme, "+") || wanted.Scheme == "git") {
+	isRepository := strings.Contains(wanted.Scheme, "+") || wanted.Scheme == "git"
+	if at := strings.LastIndexByte(path, '@'); at >= 0 && isRepository {
 		path, revision = path[:at], path[at+1:]
 	}
 	options, _ := url.ParseQuery(wanted.Fragment) // What is not an option names no folder.
