@@ -2,7 +2,7 @@ GO ?= go
 VERSION ?= 0.1.0-dev
 LDFLAGS = -s -w -X brine/internal/version.Release=$(VERSION)
 
-.PHONY: build test test-console test-cluster demo bench soak generate lint cross fuzz test-platforms clean
+.PHONY: build test test-console test-cluster test-upgrade demo bench soak generate lint cross fuzz test-platforms clean
 
 build:
 	CGO_ENABLED=0 $(GO) build -trimpath -ldflags '$(LDFLAGS)' -o bin/ ./cmd/... ./test/swarm
@@ -39,7 +39,7 @@ generate:
 
 lint:
 	$(GO) vet ./...
-	golangci-lint run --build-tags box,wine,console,cluster ./...
+	golangci-lint run --build-tags box,wine,console,cluster,upgrade ./...
 	GOOS=windows golangci-lint run ./...
 
 cross:
@@ -57,6 +57,10 @@ fuzz:
 test-cluster:
 	CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(if $(RACE),-race) -tags cluster -count=1 -parallel 4 -timeout 20m ./master/internal/store ./test/cluster ./test/syndic
 	CGO_ENABLED=$(if $(RACE),1,0) $(GO) test $(if $(RACE),-race) -tags cluster -count=1 -timeout 20m ./test/soak -run InACluster
+
+# Needs PostgreSQL's programs, and git with the history: it builds the last release from that.
+test-upgrade:
+	CGO_ENABLED=0 $(GO) test -tags upgrade -count=1 -timeout 20m ./test/upgrade
 
 # Needs root on Debian: it installs a systemd container and Wine.
 test-platforms:
