@@ -49,7 +49,8 @@ func upgradeAndRestore(t *testing.T, server *rig.Postgres) {
 	s.fillFinishedJobs()
 	s.fillOpenJobs()
 	settled := list(s.Fleet, s.settled...)
-	passing := list(s.Fleet, "key token list", "token list", "job list -n 1000", "job show "+s.rollout)
+	passing := list(s.Fleet, "key token list", "key finger --of-master", "token list",
+		"job list -n 1000", "job show "+s.rollout)
 	audit := s.audit()
 	backup := filepath.Join(t.TempDir(), "backup.tar")
 	s.MustCtl("backup", backup)
@@ -76,6 +77,8 @@ func upgradeAndRestore(t *testing.T, server *rig.Postgres) {
 	settled.expectAt(t, restored.Fleet)
 	restored.expectAuditBeginsWith(audit)
 	restored.login()
+	keys := hashOf(t, s.Master.State("master.key"))
+	equal(t, "the hash of the master's keys", hashOf(t, restored.Master.State("master.key")), keys)
 	s.checkThatOpenJobsAreGivenUp(restored)
 }
 
@@ -99,8 +102,7 @@ func (s *oldSite) fillKeys() {
 	s.MustCtl("key", "reject", "-y", "rejected1")
 	// The minion that is away knows only the key from before.
 	s.MustCtl("key", "rotate")
-	s.settled = append(s.settled, "key list", "key finger *", "key finger --of-master",
-		"run cache.grains", "run cache.mine")
+	s.settled = append(s.settled, "key list", "key finger *", "run cache.grains", "run cache.mine")
 }
 
 func (s *oldSite) checkKeys() {

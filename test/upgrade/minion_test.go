@@ -32,10 +32,8 @@ func TestMinionOpensTheOldStateFolder(t *testing.T) {
 	call("schedule.add", "paused", "function=test.ping", "hours=1")
 	call("schedule.disable_job", "paused")
 	call("--local", "mine.send", "word", "mine_function=test.echo", "kept-here")
-	extract := newArchiveState(t)
-	call(extract...)
-	// From here on only the record can tell the state that all is in place.
-	rig.WriteFile(t, strings.TrimPrefix(extract[3], "source="), "no longer an archive")
+	app := t.TempDir()
+	call(archiveState(t, app, "first")...)
 	kept := map[string]string{}
 	for words, part := range map[string]string{
 		"grains.item shelves":                  "two",
@@ -94,7 +92,9 @@ func TestMinionOpensTheOldStateFolder(t *testing.T) {
 		}
 	}
 	equal(t, "the events", strings.Join(tags, " "), "note/1 note/2 note/3")
-	contains(t, call(extract...), `"changes": {}`)
+	// Only the record tells the state that the files in place are another archive's.
+	call(archiveState(t, app, "second")...)
+	equal(t, "the extracted file", readFile(t, filepath.Join(app, "app", "readme")), "second")
 	answer(fleet, "web1", "schedule.run_job", "nightly")
 	rig.Until(t, "the master has the minion's own jobs", func() bool {
 		listed := fleet.MustCtl("job", "list", "-n", "1000", "--out=json")
@@ -104,14 +104,14 @@ func TestMinionOpensTheOldStateFolder(t *testing.T) {
 	cutShort.expectRuns("web1")
 }
 
-// newArchiveState makes an archive, and returns the words of a state that extracts it. The fourth is its source.
-func newArchiveState(t *testing.T) []string {
+// archiveState makes an archive of app/readme, and returns the words of a state that extracts it to a folder.
+func archiveState(t *testing.T, folder, readme string) []string {
 	dir := t.TempDir()
-	rig.WriteFile(t, filepath.Join(dir, "app", "readme"), "packed")
+	rig.WriteFile(t, filepath.Join(dir, "app", "readme"), readme)
 	archive := filepath.Join(dir, "app.tar")
 	expect(t, rig.Run(t, "tar", "-cf", archive, "-C", dir, "app"), 0)
-	return []string{"state.single", "archive.extracted", dir + "/unpacked", "source=" + archive,
-		"source_hash=" + hashOf(t, archive)}
+	return []string{"state.single", "archive.extracted", folder, "source=" + archive,
+		"source_hash=" + hashOf(t, archive), "source_hash_update=True"}
 }
 
 // expectAStrangerIsRefused starts the minion with a master that would take any key, but is not the one that it pinned.
