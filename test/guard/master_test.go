@@ -43,7 +43,7 @@ func TestJobDeliveredTwiceRunsOnceAlsoAcrossARestart(t *testing.T) {
 		for len(of) > 0 {
 			request := mastertest.Next(t, master.Requests)
 			report, isResult := request.Message.(*proto.Report)
-			if isResult {
+			if isResult && !report.Repeated {
 				if report.Result.State != jobs.Succeeded {
 					t.Fatalf("%s ended as %s: %q", report.Job, report.Result.State, report.Result.Return)
 				}
