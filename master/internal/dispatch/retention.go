@@ -24,6 +24,8 @@ const (
 	// and pinLife is how long they believe it.
 	pinDelay = pruneInterval + 2*time.Second
 	pinLife  = time.Minute
+	// readerPatience is how long results wait for a watcher that takes nothing.
+	readerPatience = 30 * time.Second
 )
 
 // growth is what has happened to the store since it was last pruned.
@@ -181,4 +183,20 @@ func (all *watchers) awaits(job jobs.Key, id jobs.MinionID) bool {
 		// Until it comes back from its first Take, it may be reading the whole job.
 		return changed || taken || watcher.takes < 2
 	})
+}
+
+// isBehind reports whether a watcher that is still reading has more than a quarter of the store's limit to read.
+// That cannot be pruned, so the job's other large results wait on their minions meanwhile.
+func (d *Dispatcher) isBehind(job jobs.Key) (behind bool) {
+	d.watchers.mu.Lock()
+	defer d.watchers.mu.Unlock()
+	for _, watcher := range d.watchers.byJob[job] {
+		unread := watcher.changedBytes + watcher.takenBytes
+		if unread > d.policy.MaxStoreSize/4 && time.Since(watcher.takenAt) < readerPatience {
+			// One that has read all that it took shows that by taking again.
+			watcher.signal()
+			behind = true
+		}
+	}
+	return behind
 }

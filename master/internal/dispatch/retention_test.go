@@ -9,6 +9,7 @@ import (
 
 	"brine/jobs"
 	"brine/master/internal/store"
+	"brine/proto"
 )
 
 const storeLimit = 1 << 20
@@ -145,5 +146,29 @@ func TestOneUsersOpenJobsCannotFillTheStore(t *testing.T) {
 		}
 		job.Account = "another"
 		m.submit(job, "away")
+	})
+}
+
+func TestLargeResultsWaitForAWatcherThatIsBehindButNotForOneThatHasStalled(t *testing.T) {
+	onMaster(t, func(m *master) {
+		m.limitStore(storeLimit)
+		a, b := m.attach("a"), m.attach("b")
+		m.attach("c")
+		job, large := m.submit(newJob(), "a b c"), strings.Repeat("x", storeLimit)
+		watcher := m.Watch(job)
+		defer watcher.Close()
+		watcher.Take()
+		m.must(a.tryReport(job, jobs.Succeeded, large))
+		m.wantRoom("b", job, storeLimit, proto.CodeNoRoom)
+		if m.Held(job, "b") != "" {
+			t.Error("the operator is told of a full disk")
+		}
+		watcher.Take()
+		watcher.Take()
+		m.wantRoom("b", job, storeLimit, "")
+		m.must(b.tryReport(job, jobs.Succeeded, large))
+		m.wantRoom("c", job, storeLimit, proto.CodeNoRoom)
+		pass(readerPatience)
+		m.wantRoom("c", job, storeLimit, "")
 	})
 }

@@ -70,10 +70,15 @@ func noRoom(size int64) error {
 func (d *Dispatcher) Room(id jobs.MinionID, request *proto.Room, done func(error)) {
 	target, wanted := targetKey{request.Job, id}, true
 	d.post(func(t *turn) (err error) {
-		if job := t.open[target.job]; request.Held && job != nil && job.deliveries[id].TakesResult() {
-			t.hold(target, request.Size, false)
-		} else if !request.Held && !t.fits(target, request.Size, t.Store.Room()) {
+		switch job := t.open[target.job]; {
+		case request.Held:
+			if job != nil && job.deliveries[id].TakesResult() {
+				t.hold(target, request.Size, false)
+			}
+		case !t.fits(target, request.Size, t.Store.Room()):
 			wanted, err = false, t.turnAway(target, request.Size)
+		case t.isBehind(target.job):
+			err = noRoom(request.Size)
 		}
 		return err
 	}, func(err error) {
@@ -204,6 +209,9 @@ func (d *Dispatcher) storeSorted(arrivals []*arrival) (failure error) {
 			target, large := targetKey{a.report.Job, a.minion}, a.size() > proto.AskAbove
 			if large && !t.fits(target, a.size(), room) || !large && t.isGivenUp(target) {
 				return t.turnAway(target, a.size())
+			}
+			if a.report.Asked && t.isBehind(target.job) {
+				return noRoom(a.size())
 			}
 			room -= a.size()
 			return t.takeResult(a)

@@ -21,8 +21,11 @@ type Watcher struct {
 	// The rest is guarded by all.mu.
 	changed map[jobs.MinionID]struct{}
 	// taken is what the last of takes calls of Take returned. Retention spares those results until the next.
-	taken map[jobs.MinionID]struct{}
-	takes int
+	taken   map[jobs.MinionID]struct{}
+	takes   int
+	takenAt time.Time
+	// changedBytes and takenBytes are the sizes of the results of changed and taken.
+	changedBytes, takenBytes int64
 	// follows is the sorted targets whose output is wanted.
 	follows []jobs.MinionID
 	pieces  []Piece
@@ -57,6 +60,7 @@ func (w *Watcher) Take() []jobs.MinionID {
 	w.all.mu.Lock()
 	changed := w.changed
 	w.taken, w.takes = changed, w.takes+1
+	w.takenAt, w.takenBytes, w.changedBytes = time.Now(), w.changedBytes, 0
 	w.changed = map[jobs.MinionID]struct{}{}
 	w.all.mu.Unlock()
 	return slices.Sorted(maps.Keys(changed))
@@ -85,6 +89,7 @@ func (all *watchers) notify(targets []store.Target) {
 	for i := range targets {
 		for _, watcher := range all.byJob[targets[i].Job] {
 			watcher.changed[targets[i].Minion] = struct{}{}
+			watcher.changedBytes += int64(len(targets[i].Return))
 			watcher.signal()
 		}
 	}
