@@ -43,17 +43,26 @@ func (f *Fleet) IfStillAccepted(at *Checkpoint, session *crypto.Session, request
 
 func (f *Fleet) check(at *Checkpoint, session *crypto.Session) {
 	for group := at.take(); len(group) > 0; group = at.take() {
-		holds, err := f.Holds(session)
+		refusal := f.confirm(session)
 		for _, held := range group {
-			switch {
-			case err != nil:
-				held.request.Reply(proto.Encode(proto.Refuse(proto.CodeUnavailable, store.ErrUnavailable.Error())))
-			case !holds:
-				held.request.Reply(proto.Encode(proto.Refuse(proto.CodeForbidden, errKeyWithdrawn.Error())))
-			default:
+			if refusal != nil {
+				held.request.Reply(proto.Encode(refusal))
+			} else {
 				held.serve()
 			}
 		}
+	}
+}
+
+// confirm returns nil if the database shows that a session's key is still accepted.
+func (f *Fleet) confirm(session *crypto.Session) *proto.Refusal {
+	switch holds, err := f.Holds(session); {
+	case err != nil:
+		return proto.Refuse(proto.CodeUnavailable, store.ErrUnavailable.Error())
+	case !holds:
+		return proto.Refuse(proto.CodeForbidden, errKeyWithdrawn.Error())
+	default:
+		return nil
 	}
 }
 

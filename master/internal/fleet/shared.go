@@ -44,6 +44,9 @@ func (f *Fleet) noteClone(seen *clone) cluster.NoAnswer {
 }
 
 func (f *Fleet) join() (err error) {
+	if f.Pillars != nil {
+		f.Pillars.Confirm = f.confirm
+	}
 	cloneTopic.Handle(f.Node, f.noteClone)
 	probeTopic.Handle(f.Node, func(asked *probe) []bool { return f.probeHere(asked.Minions, asked.Timeout) })
 	f.log, err = cluster.OpenLog(f.Node, store.FleetStream, f.load, f.applyShared)

@@ -38,6 +38,10 @@ func (s *Service) Answer(link *transport.MinionLink, request *transport.Request,
 		reply, held, err := s.prepare(ctx, id, asked)
 		if err != nil {
 			reply = proto.Encode(s.refusal(ctx, id, err))
+		} else if s.Confirm != nil {
+			if refusal := s.Confirm(link.Session()); refusal != nil {
+				reply = proto.Encode(refusal)
+			}
 		}
 		if held == 0 {
 			// First, since the next request may come as soon as the reply has left.

@@ -15,6 +15,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/semaphore"
 
+	"brine/crypto"
 	"brine/internal/config"
 	"brine/internal/logging"
 	"brine/internal/pillar"
@@ -23,6 +24,7 @@ import (
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/approval"
+	"brine/proto"
 )
 
 // minSlots keeps a few slow renders from holding up a small master's whole fleet.
@@ -30,6 +32,10 @@ const minSlots = 4
 
 // Service is safe for any number of goroutines.
 type Service struct {
+	// Confirm, if set before the first request, may refuse a pillar that is rendered: it can have
+	// waited long for its turn, while another master withdrew the key.
+	Confirm func(*crypto.Session) *proto.Refusal
+
 	// Approvals says which grains a pillar may go by.
 	Approvals *approval.Book
 
