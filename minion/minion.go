@@ -95,6 +95,7 @@ func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Rest
 	d.pool = work.New(work.Config{
 		ID: d.id, Functions: &d.functions, Journal: d.journal, Master: d.uplink, Runner: d.runner,
 		MaxJobs: settings.MaxJobs, KillGrace: settings.KillGrace, Secrets: d.secrets, StorageKey: d.storageKey, Log: log,
+		NoSeal: func() bool { return lifecycle.MayGoBackToAnyVersion(d.stateDir) },
 	})
 	if restarter != nil {
 		restarter.Config, restarter.StateDir, restarter.Runner, restarter.Pool = d.config.Load, d.stateDir, d.runner, d.pool

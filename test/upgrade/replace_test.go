@@ -4,11 +4,13 @@ package upgrade
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"brine/internal/api"
 	"brine/internal/version"
 	"brine/jobs"
 	"brine/test/rig"
@@ -53,11 +55,23 @@ func TestMinionUpgradesItself(t *testing.T) {
 			equal(t, "the version", fleet.Status("web1").Version, version.Release)
 			equal(t, "the binary", hashOf(t, minion.Command[0]), hashOf(t, filepath.Join(today, "minion")))
 			equal(t, "whether it is the same process", minion.Running(), true)
+			expectTheJournalSeals(t, fleet, minion)
 			// Nothing of the old version's upgrade is left that would trouble the next start.
 			answer(fleet, "web1", "minion.restart")
 			equal(t, "the version after a restart", fleet.Status("web1").Version, version.Release)
 		})
 	}
+}
+
+// expectTheJournalSeals looks at a result that has to wait in the journal, since the master is away.
+func expectTheJournalSeals(t *testing.T, fleet *rig.Fleet, minion *rig.Daemon) {
+	const inTheResult = "Added job"
+	fleet.Master.Stop()
+	contains(t, expect(t, command(t, minion, "call", "schedule.add", "a", "function=test.ping"), 0), inTheResult)
+	journal := readFile(t, minion.State("journal.db"))
+	contains(t, journal, "schedule.add")
+	equal(t, "whether the result is in the clear", strings.Contains(journal, inTheResult), false)
+	fleet.Master.Start()
 }
 
 // The old program swaps the binaries, and its guard takes back a new one that does not attach.
@@ -67,16 +81,28 @@ func TestOldMinionComesBackFromAnUpgradeThatCannotAttach(t *testing.T) {
 	running := newGate(t)
 	runningJob := fleet.Async("web1", "cmd.run", running.command())
 	fleet.AwaitState(runningJob, "web1", jobs.Running)
-	jid := fleet.Async(append(upgrade, "wait=8")...)
+	jid := fleet.Async(append(upgrade, "wait=15")...)
 	minion.AwaitLog("letting the running jobs end")
 	fleet.Master.Stop()
 	running.open()
-	rig.Until(t, "the new version has run, and then the old", func() bool { return starts(minion) == 3 })
+	rig.Until(t, "the new version runs", func() bool { return starts(minion) == 2 })
+	// The old version has to deliver this result, which is of the kind that the new one stores encrypted.
+	printed := expect(t, command(t, minion, "call", "schedule.add", "a", "function=test.ping", "--out=json"), 0)
+	equal(t, "the starts before the call ended", starts(minion), 2)
+	rig.Until(t, "the old version runs again", func() bool { return starts(minion) == 3 })
 	fleet.Master.Start()
 
 	contains(t, fleet.AwaitState(jid, "web1", jobs.Failed).Text(), "was put back")
 	running.finish(fleet, runningJob, "web1")
 	equal(t, "the version", fleet.Status("web1").Version, lastVersion)
+	var own api.Job
+	rig.Until(t, "the master has the job from the new version", func() bool {
+		own = rig.Decode[[]api.Job](t, fleet.MustCtl("job", "list", "--out=json"))[0]
+		return own.Function == "schedule.add"
+	})
+	delivered := fleet.Job(own.Key().String()).Targets["web1"]
+	shown := rig.Answer{Return: rig.Decode[map[string]json.RawMessage](t, printed)["local"]}
+	equal(t, "its result", compact(delivered), compact(shown))
 }
 
 func TestUpgradeNamesEachRefusedSettingAndLeavesTheOldMinion(t *testing.T) {

@@ -68,6 +68,18 @@ func (p upgradePlan) awaitsTrial(stateDir string) bool {
 	return p.Trial != "" && !exists(filepath.Join(stateDir, triedFile))
 }
 
+// MayGoBackToAnyVersion reports whether an upgrade without a trial can still be undone. The version that
+// began it may be any, so what is stored meanwhile has to be in the forms that all of them read.
+func MayGoBackToAnyVersion(stateDir string) bool {
+	// The guard renames the first to the second, so in this order neither is missed.
+	for _, name := range []string{planFile, undoneFile} {
+		if plan, err := readPlanAt(filepath.Join(stateDir, name)); err == nil {
+			return plan.Trial == ""
+		}
+	}
+	return false
+}
+
 // Resume goes on with an upgrade that is under way as the daemon starts, perhaps after a reboot. It sees to it
 // that a new binary has a guard. Its error is the Restarter's Failure.
 func (p *Program) Resume(stateDir string) error {

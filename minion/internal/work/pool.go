@@ -36,6 +36,8 @@ type Config struct {
 	Runner    *proc.Runner
 	// StorageKey seals the results in the journal that hold pillar.
 	StorageKey crypto.StorageKey
+	// NoSeal, if set, reports that the journal may yet go back to a version that cannot open sealed results.
+	NoSeal func() bool
 	// MaxJobs is how many jobs run at once. More wait their turn.
 	MaxJobs int
 	// KillGrace is how long a job has to end once it is told to.

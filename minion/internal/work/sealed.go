@@ -7,7 +7,7 @@ import (
 
 // forJournal seals a result that holds pillar.
 func (p *Pool) forJournal(j *job, result jobs.Result) jobs.Result {
-	if j.Call.MayReturnPillar() {
+	if j.Call.MayReturnPillar() && (p.NoSeal == nil || !p.NoSeal()) {
 		result.Return = p.StorageKey.Seal(result.Return, j.Key.String())
 	}
 	return result
