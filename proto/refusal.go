@@ -1,6 +1,7 @@
 package proto
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -49,6 +50,12 @@ type Refusal struct {
 // Refuse returns a refusal with a reason for people.
 func Refuse(code Code, reason string) *Refusal {
 	return &Refusal{Code: code, Reason: strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "")}
+}
+
+// Refused reports whether err is a refusal with that code.
+func Refused(err error, code Code) bool {
+	refusal, refused := errors.AsType[*Refusal](err)
+	return refused && refusal.Code == code
 }
 
 func (r *Refusal) Error() string { return r.Reason }

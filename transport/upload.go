@@ -32,7 +32,7 @@ func (l *MasterLink) upload(ctx context.Context, request proto.Encoded) (proto.M
 	for size := leastPiece; ; {
 		began := time.Now()
 		reply, err := l.exchange(ctx, proto.Encode(&piece))
-		if refusal, refused := errors.AsType[*proto.Refusal](err); refused && refusal.Code == proto.CodeUnsupported {
+		if proto.Refused(err, proto.CodeUnsupported) {
 			return l.exchange(ctx, request)
 		}
 		progress, goesOn := reply.(*proto.Uploaded)

@@ -129,7 +129,9 @@ func (o *operator) cancel(ctx context.Context, jid jobs.ID) {
 		_, err := api.Post[api.Cancellation](ctx, o.client(), "/v1/jobs/"+string(jid)+"/cancel", api.Empty{})
 		return err
 	})
-	if err != nil && !o.forgetful {
+	// A job that the store has lost is not found, or only as the results that minions sent again.
+	refusal, refused := errors.AsType[*api.Error](err)
+	if forgotten := o.forgetful && refused && refusal.Code != api.CodeInternal; err != nil && !forgotten {
 		o.ledger.breach("cancel %s: %v", jid, err)
 	}
 }

@@ -101,6 +101,10 @@ func TestAJobIsLostWithTheJournalThatHadIt(t *testing.T) {
 	if err := os.Remove(minions["paris-1"].State("journal.db")); err != nil {
 		t.Fatal(err)
 	}
+	// With its record, the next process would find the command again.
+	if err := os.RemoveAll(minions["paris-1"].State("processes")); err != nil {
+		t.Fatal(err)
+	}
 	minions["paris-1"].Start()
 	contains(t, top.AwaitState(jid, "paris-1", jobs.Lost).Text(), "lost its journal")
 

@@ -90,9 +90,11 @@ type Dispatcher struct {
 	// sweepAt is the earliest deadline of any delivery, or zero.
 	sweepAt time.Time
 	pruneAt time.Time
-	// lastInherited is the last id that the store had at the start.
-	lastInherited jobs.ID
-	shared        *shared
+	// lastStored is the greatest id that is committed. Unlike lastID it holds after a restart, whatever the clock does.
+	lastStored jobs.ID
+	// lastInherited was that at the start, and firstOwn is the id of that moment. No job lies between the two.
+	lastInherited, firstOwn jobs.ID
+	shared                  *shared
 }
 
 // step is one piece of work for a turn.
@@ -160,7 +162,7 @@ func (d *Dispatcher) load() error {
 		}
 	}
 	d.lastID, err = d.Store.LastJobID()
-	d.lastInherited = d.lastID
+	d.lastStored, d.lastInherited, d.firstOwn = d.lastID, d.lastID, jobs.NextID("", d.started)
 	return err
 }
 

@@ -178,6 +178,7 @@ func (d *Dispatcher) applyEntry(e *entry) {
 
 func (d *Dispatcher) applyJob(job *jobs.Job, e *entry, announce announcer) {
 	open := d.adopt(job)
+	d.noteStored(job)
 	if job.Key.Origin != "" {
 		return
 	}

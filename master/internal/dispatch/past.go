@@ -21,7 +21,7 @@ func (d *Dispatcher) Recap(id jobs.MinionID, done func(jobs.Horizon, error)) {
 }
 
 func (t *turn) horizon(id jobs.MinionID) jobs.Horizon {
-	horizon := jobs.Horizon{Through: t.nextID()}
+	horizon := jobs.Horizon{Through: t.lastStored}
 	if m := t.minions[id]; m != nil {
 		for job := range m.jobs {
 			if job.Key.Origin == "" && job.deliveries[id].Unsettled() {
@@ -31,6 +31,12 @@ func (t *turn) horizon(id jobs.MinionID) jobs.Horizon {
 	}
 	slices.Sort(horizon.Open)
 	return horizon
+}
+
+func (d *Dispatcher) noteStored(job *jobs.Job) {
+	if job.Key.Origin == "" {
+		d.lastStored = max(d.lastStored, job.Key.ID)
+	}
 }
 
 // inDoubt reports whether a job may have reached a minion in a past that the store has lost.
@@ -61,7 +67,7 @@ func (t *turn) doubt(job *openJob, id jobs.MinionID, verdict jobs.Delivery, why 
 	case before.Started || job.wentBack && t.inDoubt(job, id):
 		return verdict.End(jobs.Lost), whyWentBack
 	case t.inDoubt(job, id):
-		verdict.Journal = jobs.Unheard
+		verdict.Journal, verdict.Joined = jobs.Unheard, before.Joined
 	}
 	return verdict, why
 }
@@ -86,7 +92,7 @@ func (t *turn) missesJobs(past *jobs.Past) bool {
 		return false
 	}
 	newest := slices.Max(past.Recent)
-	if newest <= t.lastInherited || newest >= jobs.NextID("", t.started) {
+	if newest <= t.lastInherited || newest >= t.firstOwn {
 		return false
 	}
 	_, err := t.Store.Job(jobs.Key{ID: newest})

@@ -3,6 +3,7 @@ package dispatch
 import (
 	"errors"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -145,21 +146,83 @@ func TestAMinionCannotDecideARolloutBeforeItsTurn(t *testing.T) {
 	})
 }
 
+// relay takes a job for the minion a, from a top whose clock differs by skew.
+func (m *master) relay(skew time.Duration) jobs.Key {
+	job := newJob()
+	job.Key.ID, job.IdempotencyKey, job.DeliverWithin = jobs.NextID("", time.Now().Add(skew)), "from the top", time.Minute
+	key, err := m.Relay(Order{
+		Job: job, Minions: ids("a"), StartBy: time.Now().Add(time.Minute),
+		Note: func(jobs.Key) store.Row { return store.Row{Table: store.Syndic, Key: "debt"} },
+	})
+	m.must(err)
+	return key
+}
+
+func TestAJobAfterARestartIsPastEveryHorizonWhateverTheClock(t *testing.T) {
+	onMaster(t, func(m *master) {
+		m.attach("a").report(m.relay(time.Hour), jobs.Succeeded)
+		past := &jobs.Past{Horizon: m.attach("a").horizon}
+		m.restart()
+		m.standings.Store("a", "returning")
+		m.submit(newJob(), "a")
+		m.greet("a", proto.Hello{Past: past}).want("Job")
+	})
+}
+
+func TestARelayedJobThatExpiredUnheardStaysExpired(t *testing.T) {
+	onMaster(t, func(m *master) {
+		m.submit(newJob(), "other")
+		a := m.attach("a")
+		a.detach()
+		key := m.relay(-time.Hour)
+		m.restart()
+		pass(2 * time.Minute)
+		m.greet("a", proto.Hello{Past: &jobs.Past{Horizon: a.horizon}})
+		m.want(key, "expired")
+	})
+}
+
+func TestAResultThatAWatcherKeepsIsNotPruned(t *testing.T) {
+	onMaster(t, func(m *master) {
+		a := m.attach("a")
+		job := m.submit(newJob(), "a")
+		watcher := m.Watch(job)
+		defer watcher.Close()
+		m.must(a.tryReport(job, jobs.Succeeded, strings.Repeat("x", 2<<20)))
+		watcher.Take()
+		watcher.Keep("a", 2<<20)
+		watcher.Take()
+		m.SetPolicy(Policy{LostAfter: lostAfter, MaxStoreSize: 1 << 20})
+		pass(3 * time.Minute)
+		m.wantReturn(job, "xxx")
+		watcher.Keep("a", 0)
+		pass(time.Minute)
+		m.wantReturn(job, "deleted")
+	})
+}
+
+func TestAProcessFromBeforeItsClaimGetsNoLeave(t *testing.T) {
+	onMaster(t, func(m *master) {
+		a := m.attach("a")
+		job := m.submit(newJob(), "a")
+		a.wantClaim(job, 7, "")
+		m.attach("a", proto.Held{Job: job}).wantClaim(job, 7, proto.CodeNotFound)
+		m.want(job, "lost")
+	})
+}
+
 func TestARelayedJobWithAnOldIDIsNotBehindTheHorizon(t *testing.T) {
 	onMaster(t, func(m *master) {
-		a, job := m.attach("a"), newJob()
-		job.Key.ID, job.IdempotencyKey = jobs.NextID("", time.Now().Add(-time.Hour)), "from the top"
-		key, err := m.Relay(Order{
-			Job: job, Minions: ids("a"), StartBy: time.Now().Add(time.Minute),
-			Note: func(jobs.Key) store.Row { return store.Row{Table: store.Syndic, Key: "debt"} },
-		})
-		m.must(err)
+		m.submit(newJob(), "other")
+		a := m.attach("a")
+		key := m.relay(-time.Hour)
 		m.restart()
 		a = m.greet("a", proto.Hello{Past: &jobs.Past{Horizon: a.horizon}})
 		a.want("Job")
 
 		putBack := m.snapshot()
 		a.report(key, jobs.Succeeded)
+		m.submit(newJob(), "other")
 		past := &jobs.Past{Horizon: m.attach("a").horizon}
 		putBack()
 		m.greet("a", proto.Hello{Past: past}).want("")
@@ -175,7 +238,7 @@ func TestOnlyOneProcessGetsLeaveToStart(t *testing.T) {
 		clone.wantClaim(job, 2, "")
 		// Its answer may have been lost.
 		clone.wantClaim(job, 2, "")
-		original = one.attach("a", proto.Held{Job: job})
+		original = one.attach("a", proto.Held{Job: job, Started: true})
 		original.wantClaim(job, 1, proto.CodeConflict)
 		original.report(job, jobs.Expired)
 		one.want(job, "lost")

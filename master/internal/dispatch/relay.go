@@ -52,7 +52,7 @@ func (d *Dispatcher) Relay(order Order) (key jobs.Key, err error) {
 			order.Refused, order.Why = jobs.Expired, whyOtherJob
 		}
 		// The upper master's id may be older than the minions' horizons.
-		joined := t.nextID()
+		joined := jobs.NextID(t.lastID, time.Time{})
 		for _, id := range fresh {
 			if pruned.Had(id) {
 				t.conclude(job, id, jobs.Delivery{State: jobs.Lost}, whyRelayedBefore)

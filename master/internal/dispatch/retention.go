@@ -181,7 +181,7 @@ func (all *watchers) awaits(job jobs.Key, id jobs.MinionID) bool {
 		_, changed := watcher.changed[id]
 		_, taken := watcher.taken[id]
 		// Until it comes back from its first Take, it may be reading the whole job.
-		return changed || taken || watcher.takes < 2
+		return changed || taken || watcher.kept[id] > 0 || watcher.takes < 2
 	})
 }
 
@@ -191,7 +191,7 @@ func (d *Dispatcher) isBehind(job jobs.Key) (behind bool) {
 	d.watchers.mu.Lock()
 	defer d.watchers.mu.Unlock()
 	for _, watcher := range d.watchers.byJob[job] {
-		unread := watcher.changedBytes + watcher.takenBytes
+		unread := watcher.changedBytes + watcher.takenBytes + watcher.keptBytes
 		if unread > d.policy.MaxStoreSize/4 && time.Since(watcher.takenAt) < readerPatience {
 			// One that has read all that it took shows that by taking again.
 			watcher.signal()

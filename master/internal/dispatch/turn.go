@@ -144,6 +144,9 @@ func (t *turn) commit() error {
 		t.rollBack()
 		return &StoreError{err}
 	}
+	for _, job := range t.batch.Jobs {
+		t.noteStored(job)
+	}
 	for _, effect := range t.after {
 		effect()
 	}

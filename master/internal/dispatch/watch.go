@@ -26,6 +26,9 @@ type Watcher struct {
 	takenAt time.Time
 	// changedBytes and takenBytes are the sizes of the results of changed and taken.
 	changedBytes, takenBytes int64
+	// kept has the sizes of the results that are to be read again later.
+	kept      map[jobs.MinionID]int64
+	keptBytes int64
 	// follows is the sorted targets whose output is wanted.
 	follows []jobs.MinionID
 	pieces  []Piece
@@ -64,6 +67,21 @@ func (w *Watcher) Take() []jobs.MinionID {
 	w.changed = map[jobs.MinionID]struct{}{}
 	w.all.mu.Unlock()
 	return slices.Sorted(maps.Keys(changed))
+}
+
+// Keep has retention spare a target's result of that size, until it is called with 0.
+func (w *Watcher) Keep(id jobs.MinionID, size int64) {
+	w.all.mu.Lock()
+	defer w.all.mu.Unlock()
+	w.keptBytes += size - w.kept[id]
+	if size == 0 {
+		delete(w.kept, id)
+		return
+	}
+	if w.kept == nil {
+		w.kept = map[jobs.MinionID]int64{}
+	}
+	w.kept[id] = size
 }
 
 // Close ends the watch.

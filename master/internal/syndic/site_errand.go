@@ -119,6 +119,9 @@ func (s *Site) tellPage(ctx context.Context, job *errand, minions []jobs.MinionI
 			return 0, err
 		}
 	}
+	for _, report := range ended.Reports {
+		job.watcher.Keep(report.Minion, 0)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, report := range ended.Reports {

@@ -25,10 +25,12 @@ func (s *Site) withRoom(ctx context.Context, job *errand, reports []proto.SiteRe
 		if size := len(each.Report.Result.Return); size > askAbove {
 			_, err = s.Uplink.Call(ctx, &proto.Room{Job: job.Upper, Size: int64(size), Minion: each.Minion})
 		}
-		switch refusal, refused := errors.AsType[*proto.Refusal](err); {
-		case refused && refusal.Code == proto.CodeNoRoom:
+		switch {
+		case proto.Refused(err, proto.CodeNoRoom):
+			job.watcher.Keep(each.Minion, int64(len(each.Report.Result.Return)))
 			time.AfterFunc(roomPause, func() { s.readAgain(job, each.Minion) })
-		case refused && refusal.Code == proto.CodeNotFound:
+		case proto.Refused(err, proto.CodeNotFound):
+			job.watcher.Keep(each.Minion, 0)
 			s.mu.Lock()
 			delete(job.owed, each.Minion)
 			s.mu.Unlock()

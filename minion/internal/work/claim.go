@@ -1,9 +1,9 @@
 package work
 
 import (
+	"crypto/rand"
+	"encoding/binary"
 	"errors"
-	"math"
-	"math/rand/v2"
 	"time"
 
 	"brine/jobs"
@@ -16,6 +16,7 @@ const (
 	// driftShare allows for one part in that many between the speeds of the two clocks.
 	driftShare = 1000
 
+	whyNoLeave  = "The job did not run: the minion stopped while it waited for the master's leave to start."
 	whyRepeated = "The job may have run: the minion has had it before, and its master has lost that."
 )
 
@@ -24,7 +25,12 @@ var errRepeated = errors.New("the minion has had it before")
 // needsLeave reports whether the job starts only on the master's word.
 func (j *job) needsLeave() bool { return j.journalled && j.Key.Origin == "" }
 
-func newClaim() jobs.Claim { return 1 + rand.N[jobs.Claim](math.MaxUint32) }
+// newClaim asks the kernel, since a snapshot with memory would repeat a generator of this process.
+func newClaim() jobs.Claim {
+	var random [4]byte
+	_, _ = rand.Read(random[:])
+	return jobs.Claim(max(1, binary.BigEndian.Uint32(random[:])))
+}
 
 func (p *Pool) isRepeated(j *job) bool {
 	return j.Key.Origin == "" && p.Journal.Past().Repeats(j.Key.ID, j.Request)
@@ -50,11 +56,10 @@ func (p *Pool) askLeave(j *job) error {
 			by += int64(waited + waited/driftShare)
 		}
 		_, err := p.Master.Call(j.ctx, &proto.Started{Job: j.Key, Claim: j.claim, By: by})
-		refusal, refused := errors.AsType[*proto.Refusal](err)
 		switch {
-		case refused && refusal.Code == proto.CodeCancelled:
+		case proto.Refused(err, proto.CodeCancelled):
 			return errCancelled
-		case !refused || refusal.Code != proto.CodeLate:
+		case !proto.Refused(err, proto.CodeLate):
 			return err
 		}
 	}

@@ -43,6 +43,19 @@ func TestTheWaitForASlotOrAMasterDoesNotMakeAClaimLate(t *testing.T) {
 	})
 }
 
+func TestAStopWhileTheMasterIsSilentSaysThatTheJobDidNotRun(t *testing.T) {
+	onHost(t, func(h *host) {
+		h.cutOff()
+		h.locked(func() { h.looksConnected = true })
+		job := h.send(newSpec(1, "t.echo", "a"))
+		h.shutDown(false)
+		h.start()
+		h.reconnect()
+		h.wantRuns()
+		h.wantResult(job.Key, jobs.Expired, whyNoLeave)
+	})
+}
+
 func TestAJobThatComesAgainLongAfterIsNotRun(t *testing.T) {
 	onHost(t, func(h *host) {
 		h.send(newSpec(1, "t.echo", "a"))

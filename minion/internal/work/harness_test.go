@@ -35,10 +35,11 @@ type host struct {
 
 	mu sync.Mutex
 	// back is nil while the master can be reached.
-	back    chan struct{}
-	noLeave bool
-	refusal error
-	runs    []string
+	back           chan struct{}
+	looksConnected bool
+	noLeave        bool
+	refusal        error
+	runs           []string
 	// claimRefusal answers claims, and horizon a Recap.
 	claimRefusal error
 	horizon      jobs.Horizon

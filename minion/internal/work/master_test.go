@@ -68,7 +68,7 @@ func (m master) InTime(_ context.Context, job *proto.Job) (bool, error) {
 func (master) Passed(moment int64) bool { return time.Now().UnixNano() > moment }
 
 func (m master) Connected() (connected bool) {
-	m.locked(func() { connected = m.back == nil })
+	m.locked(func() { connected = m.back == nil || m.looksConnected })
 	return connected
 }
 

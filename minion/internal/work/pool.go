@@ -116,6 +116,8 @@ type job struct {
 
 	phase phase
 	began bool
+	// claiming is set while a job that has begun waits for leave to start.
+	claiming bool
 	// admitted says that the job came in time.
 	admitted bool
 	// adopted says that the previous process started its commands.

@@ -83,7 +83,7 @@ func (p *Pool) reportStored(j *job) {
 			err = p.send(j, result)
 		}
 		<-slots
-		if refusedWith(err, proto.CodeNoRoom) {
+		if proto.Refused(err, proto.CodeNoRoom) {
 			if err = p.awaitRoom(j, size); err == nil {
 				continue
 			}
@@ -111,7 +111,7 @@ func (p *Pool) storedResult(j *job) jobs.Result {
 // report sends a result until the master has it on disk.
 func (p *Pool) report(j *job, result jobs.Result) {
 	err := p.send(j, result)
-	for refusedWith(err, proto.CodeNoRoom) {
+	for proto.Refused(err, proto.CodeNoRoom) {
 		if err = p.awaitRoom(j, len(result.Return)); err == nil {
 			err = p.send(j, result)
 		}
@@ -135,9 +135,9 @@ func (p *Pool) send(j *job, result jobs.Result) error {
 
 // reported takes the outcome of sending a result.
 func (p *Pool) reported(j *job, err error) {
-	if refusedWith(err, proto.CodeForbidden) {
+	if proto.Refused(err, proto.CodeForbidden) {
 		p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("the master will never take this result, so it is dropped")
-	} else if err != nil && !j.dropped() && !refusedWith(err, proto.CodeNotFound) {
+	} else if err != nil && !j.dropped() && !proto.Refused(err, proto.CodeNotFound) {
 		// The journal still has it for the next process.
 		return
 	}

@@ -1,7 +1,6 @@
 package work
 
 import (
-	"errors"
 	"time"
 
 	"brine/proto"
@@ -10,15 +9,10 @@ import (
 // roomPause is how often a minion asks a master that has no room for a result.
 const roomPause = 2 * time.Second
 
-func refusedWith(err error, code proto.Code) bool {
-	refusal, refused := errors.AsType[*proto.Refusal](err)
-	return refused && refusal.Code == code
-}
-
 // askForRoom returns nil if a result of that size may be sent now. A master that does not know the question takes any.
 func (p *Pool) askForRoom(j *job, size int) error {
 	_, err := p.Master.Call(j.reporting, &proto.Room{Job: j.Key, Size: int64(size)})
-	if refusedWith(err, proto.CodeUnsupported) {
+	if proto.Refused(err, proto.CodeUnsupported) {
 		return nil
 	}
 	return err
@@ -34,7 +28,7 @@ func (p *Pool) awaitRoom(j *job, size int) error {
 		case <-j.reporting.Done():
 			return j.reporting.Err()
 		}
-		if err := p.askForRoom(j, size); !refusedWith(err, proto.CodeNoRoom) {
+		if err := p.askForRoom(j, size); !proto.Refused(err, proto.CodeNoRoom) {
 			return err
 		}
 	}

@@ -66,9 +66,6 @@ func (p *Pool) take(j *job) {
 		// Nobody would ask again for a result that a restart lost.
 		j.journalled = !j.silent
 	}
-	if j.needsLeave() {
-		j.claim = newClaim()
-	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch known := p.jobs[j.Key]; {
@@ -143,9 +140,10 @@ func (p *Pool) admit(j *job) (*registry.Call, error) {
 	// The job may have been cancelled, or given up by Close, while it was being entered.
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if j.phase >= ending {
+	if j.phase >= ending || errors.Is(context.Cause(j.ctx), errClosing) {
 		return nil, errClosing
 	}
+	j.claiming = false
 	return call, context.Cause(j.ctx)
 }
 
@@ -225,7 +223,9 @@ func (p *Pool) begin(j *job) (*registry.Call, error) {
 		j.call = &registry.Call{Tree: p.Runner.NewJobTree(j.record()), Job: j.Key}
 		j.call.Target, j.call.TargetType = j.Target, j.TargetType
 		j.call.OnHost = j.answer != nil && j.trigger == nil
-		j.began = true
+		if j.began, j.claiming = true, j.needsLeave(); j.claiming {
+			j.claim = newClaim()
+		}
 		p.setPhase(j, running)
 		return true
 	})

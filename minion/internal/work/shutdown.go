@@ -76,11 +76,14 @@ func (p *Pool) TakeBack(key jobs.Key) {
 // for the next process to Adopt, and any other that is running is interrupted. The master sends the jobs that have not started
 // to the next process; with resume, the restart does not make them late.
 func (p *Pool) Close(resume bool) {
-	var cut, left []*job
+	var cut, left, unstarted []*job
 	p.mu.Lock()
 	p.frozen = true
 	for _, j := range p.jobs {
 		switch {
+		case j.phase == running && j.claiming:
+			j.cancel(errClosing)
+			unstarted = append(unstarted, j)
 		case j.phase == running && j.call.Tree.Leave() && j.journalled:
 			left = append(left, j)
 		case j.phase == running:
@@ -95,6 +98,9 @@ func (p *Pool) Close(resume bool) {
 	p.mu.Unlock()
 	for _, j := range left {
 		p.Log.Info().Stringer("jid", j.Key).Str("fun", j.Call.Function).Msg("leaving a running command to the next process")
+	}
+	for _, j := range unstarted {
+		p.finish(j, Verdict(jobs.Expired, whyNoLeave))
 	}
 	for _, j := range cut {
 		p.Log.Warn().Stringer("jid", j.Key).Str("fun", j.Call.Function).Msg("leaving a job that has not ended")
