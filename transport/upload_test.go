@@ -56,7 +56,7 @@ func (p *slowPipes) pass(to io.WriteCloser, from io.ReadCloser) {
 	}
 	to.Close()
 	from.Close()
-	for range packets { //nolint:revive // This lets the reader end.
+	for range packets { // This lets the reader end.
 	}
 }
 

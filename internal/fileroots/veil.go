@@ -34,9 +34,9 @@ type veil struct {
 
 // spot is where a path leads.
 type spot struct {
-	// real has no links in it.
-	real    string
-	private bool
+	// resolved has no links in it.
+	resolved string
+	private  bool
 }
 
 func (s *Server) newVeil() *veil {
@@ -68,12 +68,12 @@ func (v *veil) hides(dir, path string) string {
 	if found.private {
 		return whyPrivate
 	}
-	root := v.folder(dir).real
-	real, err := filepath.Rel(root, found.real)
-	if real = filepath.ToSlash(real); err != nil || real == path || !filepath.IsLocal(real) {
+	root := v.folder(dir).resolved
+	resolved, err := filepath.Rel(root, found.resolved)
+	if resolved = filepath.ToSlash(resolved); err != nil || resolved == path || !filepath.IsLocal(resolved) {
 		return ""
 	}
-	return v.hidesName(root, real)
+	return v.hidesName(root, resolved)
 }
 
 // hidesName judges a path, and each folder on the way to it, by name.
@@ -121,14 +121,14 @@ func (v *veil) folder(path string) spot {
 func (v *veil) locate(path string) spot {
 	info, err := os.Lstat(path)
 	if err == nil && info.Mode().Type() == fs.ModeSymlink {
-		if real, err := filepath.EvalSymlinks(path); err == nil && real != path {
-			return v.folder(real)
+		if resolved, err := filepath.EvalSymlinks(path); err == nil && resolved != path {
+			return v.folder(resolved)
 		}
 	}
-	found := spot{real: path}
+	found := spot{resolved: path}
 	if parent := filepath.Dir(path); parent != path {
 		found = v.folder(parent)
-		found.real = filepath.Join(found.real, filepath.Base(path))
+		found.resolved = filepath.Join(found.resolved, filepath.Base(path))
 	}
 	if err == nil && !found.private && len(v.private) > 0 {
 		isSame := func(other fs.FileInfo) bool { return os.SameFile(info, other) }

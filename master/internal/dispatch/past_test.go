@@ -232,13 +232,13 @@ func TestARelayedJobWithAnOldIDIsNotBehindTheHorizon(t *testing.T) {
 
 func TestOnlyOneProcessGetsLeaveToStart(t *testing.T) {
 	onCluster(t, func(one, two *master) {
-		original := one.attach("a")
+		one.attach("a")
 		job := one.submit(newJob(), "a")
 		clone := two.attach("a")
 		clone.wantClaim(job, 2, "")
 		// Its answer may have been lost.
 		clone.wantClaim(job, 2, "")
-		original = one.attach("a", proto.Held{Job: job, Started: true})
+		original := one.attach("a", proto.Held{Job: job, Started: true})
 		original.wantClaim(job, 1, proto.CodeConflict)
 		original.report(job, jobs.Expired)
 		one.want(job, "lost")

@@ -54,11 +54,12 @@ func (d *Dispatcher) Relay(order Order) (key jobs.Key, err error) {
 		// The upper master's id may be older than the minions' horizons.
 		joined := jobs.NextID(t.lastID, time.Time{})
 		for _, id := range fresh {
-			if pruned.Had(id) {
+			switch {
+			case pruned.Had(id):
 				t.conclude(job, id, jobs.Delivery{State: jobs.Lost}, whyRelayedBefore)
-			} else if order.Refused != "" {
+			case order.Refused != "":
 				t.conclude(job, id, jobs.Delivery{State: order.Refused}, order.Why)
-			} else {
+			default:
 				t.releaseUntil(job, id, order.StartBy, joined)
 			}
 		}

@@ -203,7 +203,7 @@ func TestAStoredTokenForAnyIDAdmitsNobody(t *testing.T) {
 		must(t, err)
 		one.SetPolicy(Policy{MaxPending: 1})
 		id := jobs.MinionID("db-" + want)
-		one.Admit(&crypto.Applicant{ID: id, Key: mastertest.NewKey(t).Public(), Token: token.Secret}, "")
+		_, _ = one.Admit(&crypto.Applicant{ID: id, Key: mastertest.NewKey(t).Public(), Token: token.Secret}, "")
 		if got := one.members[id].key.State; got != want {
 			t.Errorf("with a token for %s the key is %s", pattern, got)
 		}

@@ -27,7 +27,8 @@ func describe(ctx context.Context, python tool.Tool, program string) (kind strin
 func (o *order) checkExisting(ctx context.Context) error {
 	python, wantsShared := o.call.Text("python"), o.call.Bool("system_site_packages")
 	// In a test run the user may be missing yet.
-	if python == "" && !o.call.Has("system_site_packages") || o.call.Test && o.Missing(ctx) != nil {
+	untestable := o.call.Test && o.Missing(ctx) != nil
+	if python == "" && !o.call.Has("system_site_packages") || untestable {
 		return nil
 	}
 	kind, shared, err := describe(ctx, o.Tool, pythonIn(o.call.Name))
