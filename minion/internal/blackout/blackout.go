@@ -25,6 +25,11 @@ const (
 	whitelistKey = "minion_blackout_whitelist"
 	// Lifter runs in every blackout.
 	Lifter = "saltutil.refresh_pillar"
+
+	endInPillar = "set " + switchKey + " to False in the minion's pillar and run " + Lifter
+	endInGrains = "run `minion call grains.delkey " + switchKey + "` on the minion's host, or, if the grains in its " +
+		"configuration set it, remove it there and run " + Lifter
+
 	// learnWait is how long a process's first jobs wait for the pillar. After that, the last one that it saw counts.
 	learnWait = 10 * time.Second
 )
@@ -104,16 +109,16 @@ func (b *Blackout) Admit(ctx context.Context, function string, readOnly bool) er
 			return context.Cause(ctx)
 		}
 	}
-	source := "pillar"
+	wayOut := endInPillar
 	if !b.byPillar.Load().refuses(function) {
 		if !ruleIn(b.Grains()).refuses(function) {
 			return nil
 		}
-		source = "grains"
+		wayOut = endInGrains
 	}
 	//nolint:staticcheck // scripts look for the first words, which are Salt's
-	return fmt.Errorf("Minion in blackout mode: %s did not run. To end it, set %s to False in the minion's %s "+
-		"and run %s; to allow a function, add it to %s there", function, switchKey, source, Lifter, whitelistKey)
+	return fmt.Errorf("Minion in blackout mode: %s did not run. To end it, %s. "+
+		"To allow a function, add it to %s in the same place", function, wayOut, whitelistKey)
 }
 
 // ByGrains reports whether the grains set a blackout.
