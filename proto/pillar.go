@@ -30,6 +30,8 @@ type PillarRequest struct {
 	Late []string `msgpack:"late,omitempty"`
 	// MayPark says that the minion can fetch a parked pillar.
 	MayPark bool `msgpack:"may_park,omitempty"`
+	// ByApproved asks for the pillar that the approved grains give, which is never held.
+	ByApproved bool `msgpack:"by_approved,omitempty"`
 }
 
 // Pillar is a minion's pillar, with the master's settings for state runs.

@@ -130,6 +130,9 @@ func (s *Service) render(ctx context.Context, id jobs.MinionID, asked *proto.Pil
 		s.noisy.Error().Err(err).Str("minion", string(id)).Msg("cannot look up a minion's approved grains")
 		return nil, busy("the master cannot look up the approved grains")
 	}
+	if asked.ByApproved {
+		grains.Claimed = nil
+	}
 	settings := s.config()
 	data, err := s.open(settings).Render(ctx, withMastersEnv(settings, pillar.Minion{
 		ID: string(id), Grains: grains.Trusted, Claims: grains.Claimed,

@@ -48,6 +48,13 @@ func (o *Opener) fetch(ctx context.Context, minion pillar.Minion) (*proto.Pillar
 		request.Late = o.LateGrains.Late()
 	}
 	reply, err := o.Master(ctx, request)
+	if isHeld(err) {
+		// No job gets this one. On its way here it tells of new secrets and of a blackout, which a hold must not defeat.
+		request.ByApproved = true
+		if _, err := o.Master(ctx, request); err != nil {
+			o.Log.Warn().Err(err).Msg("cannot learn the secrets and the blackout of a pillar that is held")
+		}
+	}
 	if isHeld(err) || refusedWith(err, proto.CodePillarFault) {
 		return nil, err
 	} else if err != nil {
