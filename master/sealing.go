@@ -16,7 +16,9 @@ const membersAge = 20 * time.Millisecond
 
 // sealStore puts the seal between the master and its store. The fleet gives it its keys.
 func (d *daemon) sealStore() {
-	d.store, d.storageKeys = sealed.Wrap(d.store, func() []string { return d.config.Load().SecretKeys })
+	secretKeys := func() []string { return d.config.Load().SecretKeys }
+	d.store, d.storageKeys = sealed.Wrap(d.store, secretKeys)
+	d.backups.Seal = d.storageKeys.ForCopies(secretKeys)
 	if shared, isShared := d.store.(store.Shared); isShared {
 		d.storageKeys.Wanted = allMastersSeal(shared)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"brine/crypto"
 	"brine/internal/api"
+	"brine/master/internal/store"
 )
 
 // The files that every backup has, named as in the state folder.
@@ -26,11 +27,14 @@ const draftFile = "backup.tmp"
 
 // Copier is a store that can write itself to a new bbolt file.
 type Copier interface {
-	CopyTo(path string) error
+	CopyTo(path string, rewrite store.Rewrite) error
 }
 
 // Source makes the backups of one master, one at a time.
 type Source struct {
+	// Seal, if set before the first backup, encrypts what the store still has in the clear.
+	Seal store.Rewrite
+
 	store   Copier
 	keyring func() crypto.Keyring
 	dir     string
@@ -44,6 +48,7 @@ func NewSource(dir string, stored Copier, keyring func() crypto.Keyring) *Source
 	s.draft = filepath.Join(dir, draftFile)
 	// A crash may have left one, which is as large as the store.
 	_ = os.Remove(s.draft)
+	_ = os.Remove(s.draft + store.PagesSuffix)
 	return s
 }
 
@@ -59,7 +64,7 @@ func (s *Source) Write(to io.Writer) error {
 	defer os.Remove(s.draft)
 	archive := tar.NewWriter(to)
 	if err := s.copyStore(archive); err != nil {
-		return fmt.Errorf("copy the store, which needs as much free space again as it takes: %w", err)
+		return fmt.Errorf("copy the store, which needs up to twice its size in free space: %w", err)
 	}
 	keys, err := s.keyring().Marshal()
 	if err != nil {
@@ -106,7 +111,7 @@ func (s *Source) addIdentityFiles(archive *tar.Writer) error {
 // copyStore keeps a client from giving up meanwhile, with headers that tar programs pass over.
 func (s *Source) copyStore(archive *tar.Writer) error {
 	done := make(chan error, 1)
-	go func() { done <- s.store.CopyTo(s.draft) }()
+	go func() { done <- s.store.CopyTo(s.draft, s.Seal) }()
 	heartbeat := time.NewTicker(api.StreamHeartbeat)
 	defer heartbeat.Stop()
 	for {

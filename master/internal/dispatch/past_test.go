@@ -15,7 +15,7 @@ import (
 // snapshot copies the store, and returns what restarts the master on that copy.
 func (m *master) snapshot() (putBack func()) {
 	path := filepath.Join(m.t.TempDir(), "snapshot.db")
-	m.must(m.disk.Store.(*store.Bolt).CopyTo(path))
+	m.must(m.disk.Store.(*store.Bolt).CopyTo(path, nil))
 	return func() {
 		m.stop()
 		copied, err := store.OpenBolt(path)

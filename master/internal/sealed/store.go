@@ -3,7 +3,7 @@
 // Wrap puts it between the master and its store, and the rest of the master sees only the clear form. Sealed are
 // the arguments of a job that has a secret among them, the results that hold pillar as a matter of course, those
 // of runners and wheel functions, the mine, the events that wait, and all that the masters of a cluster say of jobs.
-// Backups and migrations copy the store beneath, and so the sealed form.
+// Backups and migrations copy the store beneath, and so the sealed form. A backup also seals what is still clear there.
 package sealed
 
 import (

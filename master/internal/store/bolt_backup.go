@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"os"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -13,17 +14,44 @@ import (
 // copy, it is seen however the copy comes to be used.
 const backupKey = "backup_taken"
 
-// CopyTo writes a consistent copy of the store to a new file, marked as a backup.
-func (b *Bolt) CopyTo(path string) error {
-	taken := time.Now()
-	if err := b.db.View(func(tx *bolt.Tx) error { return tx.CopyFile(path, 0o600) }); err != nil {
+// PagesSuffix, after the path of a copy, names a file that is there only while the copy is made.
+const PagesSuffix = ".pages"
+
+// Rewrite returns what a copy gets in the place of a batch. A nil one changes nothing.
+type Rewrite func(*Batch) (*Batch, error)
+
+// CopyTo writes a consistent copy of the store to a new file, marked as a backup. It has only the records, since
+// free pages still hold what was deleted. They come from a quick copy of the pages: a long read would hold up writes.
+func (b *Bolt) CopyTo(path string, rewrite Rewrite) error {
+	taken, pages := time.Now(), path+PagesSuffix
+	defer os.Remove(pages)
+	if err := b.db.View(func(tx *bolt.Tx) error { return tx.CopyFile(pages, 0o600) }); err != nil {
 		return err
 	}
+	snapshot, err := OpenBolt(pages)
+	if err != nil {
+		return err
+	}
+	return errors.Join(writeBackup(snapshot, path, taken, rewrite), snapshot.Close())
+}
+
+func writeBackup(from original, path string, taken time.Time, rewrite Rewrite) error {
 	copied, err := OpenBolt(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(copied.markBackup(taken), copied.Close())
+	_, err = copyStore(from, func(batch *Batch) (err error) {
+		if rewrite != nil {
+			if batch, err = rewrite(batch); err != nil {
+				return err
+			}
+		}
+		return copied.Commit(batch)
+	})
+	if err == nil {
+		err = copied.markBackup(taken)
+	}
+	return errors.Join(err, copied.Close())
 }
 
 func (b *Bolt) markBackup(taken time.Time) error {

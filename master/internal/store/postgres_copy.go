@@ -31,21 +31,14 @@ func (p *Postgres) IsEmpty() (bool, error) {
 }
 
 // CopyTo writes the store, as it is at one moment, to a new bbolt file that is marked as a backup.
-func (p *Postgres) CopyTo(path string) error {
+func (p *Postgres) CopyTo(path string, rewrite Rewrite) error {
 	taken := time.Now()
 	snapshot, err := p.pin(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`)
 	if err != nil {
 		return err
 	}
 	defer snapshot.pinned.release()
-	copied, err := OpenBolt(path)
-	if err != nil {
-		return err
-	}
-	if _, err = copyStore(snapshot, copied.Commit); err == nil {
-		err = copied.markBackup(taken)
-	}
-	return errors.Join(err, copied.Close())
+	return writeBackup(snapshot, path, taken, rewrite)
 }
 
 // Migrate copies a store to an empty database that no master uses. It reads the copy back, and commits only if the two are the same.

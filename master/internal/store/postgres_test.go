@@ -181,7 +181,7 @@ func aStoreGoesToPostgresAndBack(t *testing.T, server *rig.Postgres) {
 	refused("already has")
 
 	database := postgresSubject(t, url)
-	must(t, database.Store.(*Postgres).CopyTo(path))
+	must(t, database.Store.(*Postgres).CopyTo(path, nil))
 	audit, err := from.Audit(math.MaxInt64, 9)
 	must(t, err)
 	for _, s := range []*subject{database, openSubject(t, func() (Store, error) { return OpenBolt(path) })} {
