@@ -19,7 +19,7 @@ func (c Call) Redacted(added ...string) []string {
 	rule := redactor{keys: added}
 	shown := make([]string, len(c.Words))
 	// These take a key, and then its value.
-	setsSecret := (c.Function == "grains.setval" || c.Function == "grains.append") && len(c.Words) > 0 &&
+	setsSecret := slices.Contains([]string{"grains.setval", "grains.append", "grains.remove"}, c.Function) &&
 		slices.ContainsFunc(c.Words, rule.keys.Names)
 	for i, word := range c.Words {
 		name, text, isKeyword := strings.Cut(word, "=")

@@ -19,6 +19,7 @@ import (
 	"brine/crypto"
 	"brine/internal/config"
 	"brine/internal/logging"
+	"brine/internal/secret"
 	"brine/internal/statedir"
 	"brine/internal/version"
 	"brine/jobs"
@@ -207,6 +208,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 
 	files := d.newFileService()
 	intake := events.NewIntake(&d.events, d.store, logging.Throttled(d.log))
+	intake.SecretKeys = func() secret.Keys { return d.config.Load().SecretKeys }
 	if d.site != nil {
 		intake.Forward = d.site.Forward
 	}

@@ -79,10 +79,11 @@ func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Rest
 	if d.host, err = openHost(settings, log); err != nil {
 		return nil, err
 	}
-	d.secrets = known
+	d.secrets, known.Grains = known, d.grains.All
 	if d.uplink, err = d.enrolment(d.withdraw); err != nil {
 		return nil, err
 	}
+	known.KeepIn(filepath.Join(d.stateDir, secretsFile), d.storageKey, settings.SecretKeys, log)
 	var entries []journal.Entry
 	if d.journal, entries, err = journal.Open(filepath.Join(d.stateDir, journalFile), log); err != nil {
 		return nil, err

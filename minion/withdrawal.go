@@ -14,10 +14,11 @@ type withdrawal struct {
 }
 
 // withdraw gives up what the master gave a key that it no longer accepts: the jobs that have not started,
-// and the pillar, with the schedule and the mine functions in it.
+// and the pillar, with the schedule, the mine functions and the stored secrets from it.
 func (d *daemon) withdraw() {
 	d.withdrawal.told.Store(true)
 	d.pool.DropWaiting()
 	d.withdrawal.scopes().DropPillar()
+	d.secrets.Erase()
 	d.schedule.Withdrawn()
 }

@@ -3,12 +3,21 @@ package secret
 import (
 	"slices"
 	"strings"
+
+	"brine/internal/value"
 )
 
 // Hidden stands in the place of a secret.
 const Hidden = "<hidden>"
 
-var hunkHeader = lazily(`^@@ -\d+(,\d+)? \+\d+(,\d+)? @@`)
+// HunkStart is in every text that holds a unified diff.
+const HunkStart = "@@ -"
+
+var (
+	hunkHeader = lazily(`^@@ -\d+(,\d+)? \+\d+(,\d+)? @@`)
+	// setting finds the key and the value of a line such as password=x, "token": "x", or export PASSWORD=x.
+	setting = lazily(`^[- ][\s#;-]*(?:\w+[ \t]+)?["'$]?([\w.-]+)["']?[ \t]*(?:=>|[=:])[ \t]*(\S.*?)\s*$`)
+)
 
 // Mask hides the secrets of some sets, none of which is nil. An empty one hides nothing.
 type Mask []*Set
@@ -21,12 +30,17 @@ func (m Mask) With(set *Set) Mask {
 	return append(slices.Clip(m), set)
 }
 
+// HasSecrets is false for a mask that can change only diffs.
+func (m Mask) HasSecrets() bool {
+	return slices.ContainsFunc(m, func(set *Set) bool { return len(set.needles) > 0 })
+}
+
 // Text hides the secrets in a text. If a hunk of a unified diff holds one, the lines that the hunk removes are
-// hidden too, since they hold the secret that it replaces.
+// hidden too, since they hold the secret that it replaces. In any hunk, so is a value that the file had under a
+// key that names a secret: that may be one which was never known here.
 func (m Mask) Text(text string) string {
-	masked := m.plain(text)
-	if masked == text || !strings.Contains(text, "@@ -") {
-		return masked
+	if !strings.Contains(text, HunkStart) {
+		return m.plain(text)
 	}
 	var out strings.Builder
 	for text != "" {
@@ -57,20 +71,35 @@ func cutHunk(text string) (before, hunk, after string) {
 
 func (m Mask) hunk(hunk string) string {
 	masked := m.plain(hunk)
-	if masked == hunk {
-		return hunk
-	}
+	holdsSecret := masked != hunk
 	var out strings.Builder
 	for line := range strings.Lines(masked) {
-		if content := strings.TrimSuffix(line, "\n"); len(content) > 1 && content[0] == '-' {
+		if content := strings.TrimSuffix(line, "\n"); holdsSecret && len(content) > 1 && content[0] == '-' {
 			line = "-" + Hidden + line[len(content):]
 		}
-		out.WriteString(line)
+		out.WriteString(m.earlierSetting(line))
 	}
 	return out.String()
 }
 
+// earlierSetting hides the value in a line that a diff removes or keeps, if its key names a secret.
+func (m Mask) earlierSetting(line string) string {
+	at := setting().FindStringSubmatchIndex(line)
+	if at == nil {
+		return line
+	}
+	key, given := line[at[2]:at[3]], strings.Trim(line[at[4]:at[5]], `"',;{[|>`)
+	if isSwitch(given) || strings.Contains(line, Hidden) || saysWhere(key, value.Text(given)) ||
+		!slices.ContainsFunc(m, func(set *Set) bool { return set.keys.Names(key) }) {
+		return line
+	}
+	return line[:at[4]] + Hidden + line[at[5]:]
+}
+
 func (m Mask) plain(text string) string {
+	if !m.HasSecrets() {
+		return text
+	}
 	// Most texts hold no secret, and are not copied.
 	for at := range len(text) {
 		for _, set := range m {

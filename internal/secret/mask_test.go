@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"cmp"
 	"encoding/base64"
 	"math"
 	"slices"
@@ -130,5 +131,36 @@ func TestValue(t *testing.T) {
 	}
 	if got := mask.Value(value.Bytes("\xfffirst-one")); got != value.Bytes("\xff"+Hidden) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestADiffLosesWhatTheFileHadUnderASecretKey(t *testing.T) {
+	t.Parallel()
+	const header = "-password=outside\n@@ -1,9 +1,2 @@\n"
+	for line, want := range map[string]string{
+		"-password=old one\n":            "-password=<hidden>\n",
+		"-export DB_PASS='old'\r\n":      "-export DB_PASS=<hidden>\r\n",
+		`-  "apiKey": "old",`:            `-  "apiKey": <hidden>`,
+		"   - pin: 12\n":                 "   - pin: <hidden>\n",
+		"-host=db1\n":                    "",
+		"+token=from-the-state\n":        "",
+		"-PasswordAuthentication = no\n": "",
+		"-password_file: /etc/pw\n":      "",
+		"-secrets: {\n":                  "",
+	} {
+		if got := (Mask{Rule(Keys{"pin"})}).Text(header + line); got != header+cmp.Or(want, line) {
+			t.Errorf("%q became %q", line, got)
+		}
+	}
+}
+
+func TestHide(t *testing.T) {
+	t.Parallel()
+	given := parse(t, `{"os": "x", "token": "x", "a": [{"creds": {"n": 1, "on": true}}], "pw_file": "/p",
+		"u": "a://b:c@d"}`)
+	want := parse(t, `{"os": "x", "token": "<hidden>", "a": [{"creds": {"n": "<hidden>", "on": true}}], "pw_file": "/p",
+		"u": "<hidden>"}`)
+	if got := Keys(nil).Hide(given); !value.Equal(got, want) {
+		t.Errorf("got %s", value.Repr(got))
 	}
 }

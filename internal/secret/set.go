@@ -21,6 +21,10 @@ const (
 // switches are settings, such as PasswordAuthentication: "no".
 var switches = []string{"", "true", "false", "yes", "no", "on", "off", "none", "null"}
 
+func isSwitch(text string) bool {
+	return slices.Contains(switches, strings.ToLower(strings.TrimSpace(text)))
+}
+
 // Set is some secrets, ready to be looked for. It does not change.
 type Set struct {
 	keys Keys
@@ -30,11 +34,22 @@ type Set struct {
 	starts [256][4]uint64
 }
 
+// defaultRule is shared, since most minions need no other.
+var defaultRule Set
+
+// Rule returns a set without secrets, with which a mask still hides what a diff has under these keys.
+func Rule(keys Keys) *Set {
+	if len(keys) == 0 {
+		return &defaultRule
+	}
+	return &Set{keys: keys}
+}
+
 // NewSet returns nil if none of the secrets can be masked.
 func NewSet(keys Keys, secrets []string) *Set {
 	var needles []string
 	for _, written := range secrets {
-		if !slices.Contains(switches, strings.ToLower(strings.TrimSpace(written))) {
+		if !isSwitch(written) {
 			needles = append(needles, forms(written)...)
 		}
 	}

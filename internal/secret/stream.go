@@ -27,7 +27,7 @@ func (w *Writer) Flush() error { return w.pass(nil, false) }
 func (w *Writer) pass(data []byte, more bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if mask := w.Mask(); len(mask) > 0 || w.recent != "" {
+	if mask := w.Mask(); mask.HasSecrets() || w.recent != "" {
 		text := w.recent + string(data)
 		data = mask.advance(nil, text, &w.place, more)
 		done := max(w.place.next-lookBack, 0)

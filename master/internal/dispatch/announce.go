@@ -77,7 +77,11 @@ func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store
 	}
 	target.Return = eventReturn(job, target.Return)
 	announce("salt/job/"+jid+word+string(target.Minion), job.Call.Size()+len(target.Return)+metadataSize(job.Trigger), func() *value.Map {
-		returned, err := value.Unpack(d.returnOf(job, target))
+		packed := d.returnOf(job, target)
+		if target.Delivery.State == jobs.Succeeded {
+			packed = job.Call.WithoutSecretGrains(packed, d.secretKeys()...)
+		}
+		returned, err := value.Unpack(packed)
 		if err != nil {
 			returned = value.None{}
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/time/rate"
 
+	"brine/internal/secret"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/store"
@@ -38,6 +39,8 @@ type Intake struct {
 	// Forward, if set, is given each new event. Its rows are committed with the event's mark, and then
 	// it is told so. It must not block.
 	Forward func(jobs.MinionID, *proto.Event) (rows []store.Row, committed func())
+	// SecretKeys, if set, returns that setting.
+	SecretKeys func() secret.Keys
 
 	bus   *Bus
 	marks store.Table[mark]
@@ -116,7 +119,7 @@ func (in *Intake) publishOnce(id jobs.MinionID, from *sender, event *proto.Event
 		// Its rows may have been served and deleted since, and must not come back.
 		isStored = last.ID == event.ID
 	}
-	stamped := stamp(id, event)
+	stamped := in.stamp(id, event)
 	stamped.ID = fmt.Sprintf("%s%x", key, event.ID[:])
 	var rows []store.Row
 	committed := func() {}
@@ -137,7 +140,7 @@ func (in *Intake) publishOnce(id jobs.MinionID, from *sender, event *proto.Event
 }
 
 // stamp gives an event Salt's shape, in which a minion chooses only the tag and what is under "data".
-func stamp(id jobs.MinionID, event *proto.Event) Event {
+func (in *Intake) stamp(id jobs.MinionID, event *proto.Event) Event {
 	tag := event.Tag
 	if event.OfState {
 		tag = StatePrefix + string(event.Job) + "/" + string(id) + "/" + tag
@@ -147,6 +150,7 @@ func stamp(id jobs.MinionID, event *proto.Event) Event {
 		if err != nil {
 			data = value.None{}
 		}
+		in.hideSecretGrains(data)
 		fields := value.NewMap().Set("id", value.Text(id)).Set("cmd", value.Text("_minion_event")).
 			Set("pretag", value.None{}).Set("data", data).Set("tag", value.Text(tag))
 		if event.Job != "" {
@@ -154,4 +158,12 @@ func stamp(id jobs.MinionID, event *proto.Event) Event {
 		}
 		return fields
 	}}
+}
+
+// hideSecretGrains changes what with_grains adds. The master's secret_keys reach a minion only with a pillar.
+func (in *Intake) hideSecretGrains(data value.Value) {
+	sent, _ := data.(*value.Map)
+	if grains, found := sent.Get("grains"); found && in.SecretKeys != nil {
+		sent.Set("grains", in.SecretKeys().Hide(grains))
+	}
 }

@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -8,12 +9,28 @@ import (
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/approval"
+	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
 )
 
 // approvingFunction is the function whose right it takes to approve grains, since its own edits are approved.
 const approvingFunction = "grains.setval"
+
+// grainsFor returns what gives a minion's grains as p may see them. The secrets among them take a right
+// to read grains.items there, other than a viewer's.
+func (s *Service) grainsFor(p gate.Principal) func(store.Grains) *value.Map {
+	reach, keys := secretGrainsReach(p), s.Config().SecretKeys
+	return func(minion store.Grains) *value.Map {
+		grains := cmp.Or(fleet.UnpackGrains(minion.Packed), value.NewMap())
+		if !reach.Has(minion.ID) {
+			grains, _ = keys.Hide(grains).(*value.Map)
+		}
+		return grains
+	}
+}
+
+func secretGrainsReach(p gate.Principal) gate.Reach { return p.WithoutViewer().Reads("grains.items") }
 
 // PendingGrains lists the changes of grains that are not approved, of the minions that p may see.
 func (s *Service) PendingGrains(p gate.Principal) ([]api.PendingGrains, error) {
@@ -22,10 +39,13 @@ func (s *Service) PendingGrains(p gate.Principal) ([]api.PendingGrains, error) {
 		return nil, err
 	}
 	found, err := s.pendingOf(reach.Has)
-	pending := []api.PendingGrains{}
+	pending, inClear, keys := []api.PendingGrains{}, secretGrainsReach(p), s.Config().SecretKeys
 	for _, minion := range found {
 		entry := api.PendingGrains{GrainsRef: api.GrainsRef{ID: minion.ID, Digest: minion.Digest()}}
 		for _, change := range minion.Changes {
+			if name := value.Str(change.Name); !inClear.Has(minion.ID) {
+				change.Approved, change.Claimed = keys.HideUnder(name, change.Approved), keys.HideUnder(name, change.Claimed)
+			}
 			entry.Changes = append(entry.Changes, describeChange(change))
 		}
 		pending = append(pending, entry)

@@ -60,6 +60,7 @@ func (s *Service) runnersFor(ctx context.Context, p gate.Principal) *runners.Run
 			return found.Minions, found.Missing, err
 		},
 		FindJob: func(jid string) (store.Summary, error) { return s.findJob(p, jid) },
+		Grains:  s.grainsFor(p),
 	}
 }
 

@@ -1,7 +1,6 @@
 package operator
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 	"brine/internal/target"
 	"brine/internal/value"
 	"brine/jobs"
-	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
 )
 
@@ -50,6 +48,14 @@ func CheckRunner(call jobs.Call) error {
 
 // AnnounceResult publishes the end of work that Keep has stored, under a tag that only p and administrators hear.
 func (s *Service) AnnounceResult(p gate.Principal, tag string, jid jobs.ID, call jobs.Call, returned value.Value) {
+	if call.Function == "runner.cache.grains" {
+		byMinion, _ := returned.(*value.Map)
+		shown := value.NewMap()
+		for id, grains := range byMinion.All() {
+			shown.Put(id, s.Config().SecretKeys.Hide(grains))
+		}
+		returned = shown
+	}
 	data := value.NewMap().Set("fun", value.Text(call.Function)).Set("jid", value.Text(jid)).Set("user", value.TextOrBytes(p.Name())).
 		Set("fun_args", call.Shown(s.Config().SecretKeys...)).Set("success", value.Bool(true)).Set("return", returned)
 	packed, err := value.Pack(data)
@@ -72,10 +78,10 @@ func (s *Service) EachGrains(p gate.Principal, wanted func(jobs.MinionID) bool) 
 	if err != nil {
 		return nil, err
 	}
-	all := s.Fleet.Grains()
+	all, shown := s.Fleet.Grains(), s.grainsFor(p)
 	return func(yield func(jobs.MinionID, *value.Map) bool) {
 		for _, grains := range all {
-			if wanted(grains.ID) && reach.Has(grains.ID) && !yield(grains.ID, cmp.Or(fleet.UnpackGrains(grains.Packed), value.NewMap())) {
+			if wanted(grains.ID) && reach.Has(grains.ID) && !yield(grains.ID, shown(grains)) {
 				return
 			}
 		}

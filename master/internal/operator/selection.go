@@ -9,7 +9,6 @@ import (
 	"brine/internal/target"
 	"brine/internal/value"
 	"brine/jobs"
-	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
 	"brine/master/internal/syndic"
@@ -180,5 +179,5 @@ func (s *Service) Grains(p gate.Principal, id jobs.MinionID) (*value.Map, error)
 	if !found {
 		return nil, api.Errorf(api.CodeNotFound, "there is no accepted key for %.300q", id)
 	}
-	return cmp.Or(fleet.UnpackGrains(all[at].Packed), value.NewMap()), nil
+	return s.grainsFor(p)(all[at]), nil
 }

@@ -180,6 +180,8 @@ func (v view) Targets(key jobs.Key, minions []jobs.MinionID) ([]store.Target, er
 		return nil, err
 	}
 	seen := v.sight(summary.Job)
+	call := summary.Job.Call
+	beyondViewer := v.p.WithoutViewer().Reads(call.Function)
 	targets, err := v.all.Targets(key, minions)
 	for i, each := range targets {
 		switch {
@@ -187,6 +189,8 @@ func (v view) Targets(key jobs.Key, minions []jobs.MinionID) ([]store.Target, er
 			return nil, store.ErrNotFound
 		case !seen.own && !seen.reads.Has(each.Minion) && !each.Delivery.State.Open():
 			targets[i].Return, targets[i].Truncated = value.PackText(withheld), 0
+		case call.ShowsGrains() && each.Delivery.State == jobs.Succeeded && !beyondViewer.Has(each.Minion):
+			targets[i].Return = call.WithoutSecretGrains(each.Return, v.secretKeys...)
 		}
 	}
 	return targets, err

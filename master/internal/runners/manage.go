@@ -1,7 +1,6 @@
 package runners
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"brine/internal/value"
 	"brine/internal/version"
 	"brine/jobs"
-	"brine/master/internal/fleet"
 )
 
 // maxProbe is below the time after which a client takes the master for dead.
@@ -80,7 +78,7 @@ func (r *Runners) cachedGrains(args function.Args) (value.Value, error) {
 	all := value.NewMap()
 	for _, cached := range r.Fleet.Grains() {
 		if _, selected := slices.BinarySearch(minions, cached.ID); selected {
-			all.Set(string(cached.ID), cmp.Or(fleet.UnpackGrains(cached.Packed), value.NewMap()))
+			all.Set(string(cached.ID), r.Grains(cached))
 		}
 	}
 	return all, nil

@@ -27,6 +27,8 @@ type Runners struct {
 	SecretKeys []string
 	// Match returns the accepted minions that a selection takes, and the ids that it names in vain.
 	Match func(api.Selection) (selected []jobs.MinionID, missing []string, err error)
+	// Grains unpacks a minion's grains as the caller may see them.
+	Grains func(store.Grains) *value.Map
 	// FindJob takes a job's id as an operator types it.
 	FindJob func(jid string) (store.Summary, error)
 }

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -20,8 +21,18 @@ func NeededBy(call jobs.Call) bool {
 // MaskFor returns what gives the mask of a job's output at any moment. That also hides the secrets among the
 // job's arguments: the values of keywords that name one, and the passwords of URLs.
 func (k *Known) MaskFor(call jobs.Call) func() secret.Mask {
-	if k == nil || len(call.Words) == 0 {
+	if k == nil {
 		return k.Mask
+	}
+	// Before the job can replace one.
+	k.inGrains()
+	known := k.Mask
+	if call.ShowsGrains() {
+		// The master hides these from whoever may not have them.
+		known = k.withoutGrains
+	}
+	if len(call.Words) == 0 {
+		return known
 	}
 	k.mu.Lock()
 	keys := k.keys
@@ -40,12 +51,13 @@ func (k *Known) MaskFor(call jobs.Call) func() secret.Mask {
 		values = append(values, keys.Find(value.NewMap().Set(name, given))...)
 	}
 	own := secret.NewSet(keys, values)
-	return func() secret.Mask { return k.Mask().With(own) }
+	return func() secret.Mask { return known().With(own) }
 }
 
 // Result masks a job's result, unless it is the answer to a request for the pillar.
 func Result(mask secret.Mask, call jobs.Call, result jobs.Result) jobs.Result {
-	if len(mask) == 0 || call.ShowsPillar() && result.State == jobs.Succeeded {
+	mayChange := mask.HasSecrets() || bytes.Contains(result.Return, []byte(secret.HunkStart))
+	if !mayChange || call.ShowsPillar() && result.State == jobs.Succeeded {
 		return result
 	}
 	returned, err := value.Unpack(result.Return)

@@ -5,6 +5,7 @@
 package secrets
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -33,13 +34,21 @@ type Known struct {
 	HasPillar func() bool
 	Fetch     func()
 
+	// Grains, if set before the first job, returns the minion's grains: another map after each change.
+	Grains func() *value.Map
+
 	mask atomic.Pointer[secret.Mask]
+	// searched is the grains that ofGrains was last added to from, and grainSet is its set.
+	searched atomic.Pointer[value.Map]
+	grainSet atomic.Pointer[secret.Set]
+	file     *file
 
 	mu   sync.Mutex
 	keys secret.Keys
 	// own has the secrets of the minion's pillars, and lent those of the running jobs' pillar=.
-	own  memory
-	lent map[jobs.Key]*memory
+	own      memory
+	ofGrains memory
+	lent     map[jobs.Key]*memory
 	// learnt is set by the first pillar. Until then, fetched is closed at the end of the fetch that began at asked.
 	learnt  bool
 	asked   time.Time
@@ -49,6 +58,7 @@ type Known struct {
 // memory is some secrets, newest first.
 type memory struct {
 	values []string
+	keys   secret.Keys
 	set    *secret.Set
 }
 
@@ -64,8 +74,8 @@ func (m *memory) add(keys secret.Keys, values []string) {
 			seen[text], kept, size = true, append(kept, text), size+len(text)
 		}
 	}
-	if !slices.Equal(kept, m.values) {
-		m.values, m.set = kept, secret.NewSet(keys, kept)
+	if !slices.Equal(kept, m.values) || !slices.Equal(keys, m.keys) {
+		m.values, m.keys, m.set = kept, keys, secret.NewSet(keys, kept)
 	}
 }
 
@@ -75,9 +85,11 @@ func (k *Known) Learn(keys secret.Keys, pillar *value.Map) {
 		return
 	}
 	values := keys.Find(pillar)
+	defer k.save()
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.keys, k.learnt = keys, true
+	k.searched.Store(nil)
 	k.own.add(keys, values)
 	k.publish()
 }
@@ -151,7 +163,7 @@ func (k *Known) Forget(job jobs.Key) {
 
 // publish needs the lock.
 func (k *Known) publish() {
-	mask := secret.Mask{}.With(k.own.set)
+	mask := secret.Mask{cmp.Or(k.own.set, secret.Rule(k.keys))}
 	for _, lent := range k.lent {
 		mask = mask.With(lent.set)
 	}
@@ -160,10 +172,30 @@ func (k *Known) publish() {
 
 // Mask returns what hides the secrets that are known now.
 func (k *Known) Mask() secret.Mask {
-	if k == nil || k.mask.Load() == nil {
+	if k == nil {
 		return nil
 	}
-	return *k.mask.Load()
+	return k.withoutGrains().With(k.inGrains())
+}
+
+func (k *Known) withoutGrains() secret.Mask {
+	if mask := k.mask.Load(); mask != nil {
+		return *mask
+	}
+	return secret.Mask{secret.Rule(nil)}
+}
+
+// inGrains returns the secrets that the grains have or have had, or nil.
+func (k *Known) inGrains() *secret.Set {
+	if k.Grains != nil && k.Grains() != k.searched.Load() {
+		k.mu.Lock()
+		defer k.mu.Unlock()
+		grains := k.Grains()
+		k.ofGrains.add(k.keys, k.keys.Find(grains))
+		k.grainSet.Store(k.ofGrains.set)
+		k.searched.Store(grains)
+	}
+	return k.grainSet.Load()
 }
 
 // Await has the pillar fetched if this process has seen none, since a job may print what an earlier process wrote.
