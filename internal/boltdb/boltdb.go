@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strconv"
-	"sync"
 	"syscall"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 
 	"brine/internal/atomicfile"
+	"brine/internal/groupcommit"
 )
 
 // MetaBucket holds the format version. Callers may keep their own keys there too.
@@ -42,9 +42,7 @@ type DB struct {
 	path string
 	bolt *bolt.DB
 
-	mu       sync.Mutex
-	flushing bool
-	waiting  []*write
+	writes groupcommit.Queue[*write]
 }
 
 // Open opens the file at path, and creates it if there is none.

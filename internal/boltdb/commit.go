@@ -1,48 +1,21 @@
 package boltdb
 
 import (
-	"errors"
-
 	bolt "go.etcd.io/bbolt"
 )
 
 type write struct {
 	apply func(*bolt.Tx) error
-	done  chan error
+	err   error
 }
-
-// errLead tells a waiting writer that it is to flush the next group.
-var errLead = errors.New("lead the next flush")
 
 // Write applies a change and returns once it is on disk. Changes that arrive
 // during a flush share the next one, which begins at once; bbolt's own Batch
 // would make a lone write wait for company. apply may be called again.
 func (db *DB) Write(apply func(*bolt.Tx) error) error {
-	mine := &write{apply: apply, done: make(chan error, 1)}
-	db.mu.Lock()
-	db.waiting = append(db.waiting, mine)
-	follow := db.flushing
-	db.flushing = true
-	db.mu.Unlock()
-
-	if follow {
-		if err := <-mine.done; !errors.Is(err, errLead) {
-			return err
-		}
-	}
-	db.mu.Lock()
-	group := db.waiting
-	db.waiting = nil
-	db.mu.Unlock()
-
-	db.flush(group)
-
-	db.mu.Lock()
-	if db.flushing = len(db.waiting) > 0; db.flushing {
-		db.waiting[0].done <- errLead
-	}
-	db.mu.Unlock()
-	return <-mine.done
+	mine := &write{apply: apply}
+	db.writes.Commit(mine, db.flush)
+	return mine.err
 }
 
 func (db *DB) flush(group []*write) {
@@ -63,6 +36,6 @@ func (db *DB) flush(group []*write) {
 		return
 	}
 	for _, member := range group {
-		member.done <- err
+		member.err = err
 	}
 }

@@ -8,10 +8,10 @@ package approval
 
 import (
 	"errors"
-	"sync"
 	"time"
 
 	"brine/internal/config"
+	"brine/internal/groupcommit"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/store"
@@ -63,10 +63,7 @@ type Book struct {
 	settings func() *config.Master
 	claims   func(jobs.MinionID) (Claims, bool)
 
-	// turn lets the revisions that arrive during one commit share the next.
-	turn    sync.Mutex
-	queueMu sync.Mutex
-	queue   []*queued
+	amendments groupcommit.Queue[*queued]
 }
 
 type queued struct {
@@ -177,19 +174,11 @@ func Keep(kept store.Store, minions []Claims) error {
 // amend stores an edit that cannot fail, together with those of other minions.
 func (b *Book) amend(claims Claims, edit func(*record) bool) error {
 	own := &queued{revision: revision{claims, func(r *record) (bool, error) { return edit(r), nil }}}
-	b.queueMu.Lock()
-	b.queue = append(b.queue, own)
-	b.queueMu.Unlock()
+	b.amendments.Commit(own, b.reviseGroup)
+	return own.err
+}
 
-	b.turn.Lock()
-	defer b.turn.Unlock()
-	b.queueMu.Lock()
-	group := b.queue
-	b.queue = nil
-	b.queueMu.Unlock()
-	if len(group) == 0 {
-		return own.err
-	}
+func (b *Book) reviseGroup(group []*queued) {
 	revisions := make([]revision, len(group))
 	for i, each := range group {
 		revisions[i] = each.revision
@@ -198,7 +187,6 @@ func (b *Book) amend(claims Claims, edit func(*record) bool) error {
 	for _, each := range group {
 		each.err = err
 	}
-	return own.err
 }
 
 // unpack takes anything but a map for no grains.

@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"brine/internal/groupcommit"
 	"brine/jobs"
 	"brine/master/internal/cluster"
 	"brine/master/internal/revocation"
@@ -57,29 +58,18 @@ type committer struct {
 	syncs   atomic.Int64
 	syncErr error
 
-	queueMu sync.Mutex
-	queue   []*change
+	changes groupcommit.Queue[*change]
 }
 
 // commit decides a change, stores it and applies it.
 func (f *Fleet) commit(own *change) error {
-	f.queueMu.Lock()
-	f.queue = append(f.queue, own)
-	f.queueMu.Unlock()
-
-	f.turn.Lock()
-	defer f.turn.Unlock()
-	f.queueMu.Lock()
-	group := f.queue
-	f.queue = nil
-	f.queueMu.Unlock()
-	if len(group) > 0 {
-		f.commitGroup(group)
-	}
+	f.changes.Commit(own, f.commitGroup)
 	return own.err
 }
 
 func (f *Fleet) commitGroup(group []*change) {
+	f.turn.Lock()
+	defer f.turn.Unlock()
 	write := func(all *entry) error { return f.Store.Commit(all.batch()) }
 	if f.log != nil {
 		turn, err := f.log.Begin()
