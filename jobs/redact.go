@@ -10,7 +10,7 @@ import (
 )
 
 // Hidden stands in the place of what may not be shown.
-const Hidden = "<hidden>"
+const Hidden = secret.Hidden
 
 // Redacted returns the words as listings, events and the audit log may show them: without the values of
 // keywords that carry secrets, the maps and lists that have such a key, and the secrets that a text gives

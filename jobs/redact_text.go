@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"brine/internal/secret"
 )
 
 // telltale is a form of text that gives a secret away, whatever its name.
@@ -19,10 +21,6 @@ var telltales = sync.OnceValue(func() []telltale {
 		{"PRIVATE KEY", regexp.MustCompile(
 			`(?s)()-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(?:-----END [A-Z0-9 ]*-----|$)()`)},
 		{"AGE-SECRET-KEY-", regexp.MustCompile(`()AGE-SECRET-KEY-\w+()`)},
-		// People leave the @ and the slash of a password unescaped.
-		{"://", regexp.MustCompile(`(://[^\s/:@\[]*:)(?:[^\s/]*|\d*[^\s\d/][^\s@]*)(@)`)},
-		// On the web, a name without a password is a token.
-		{"://", regexp.MustCompile(`((?i:https?)://)[^\s/:@]+(@)`)},
 		{"curl", regexp.MustCompile(`(\s(?:-u|--user|--proxy-user)[ =]*["']?[^\s:]*:)[^\s"']+()`)},
 		{"mysql", regexp.MustCompile(`(mysql[^|;&\n]*?\s-p)(?:'[^']*'|"[^"]*"|\S+)()`)},
 		{"sshpass", regexp.MustCompile(`(sshpass\s+-p\s*)(?:'[^']*'|"[^"]*"|\S+)()`)},
@@ -34,6 +32,7 @@ func (r redactor) scrub(text string) string {
 	if !strings.ContainsAny(text, ":=-") {
 		return text
 	}
+	text = secret.HideInURLs(text)
 	for _, each := range telltales() {
 		if strings.Contains(text, each.clue) {
 			text = each.pattern.ReplaceAllString(text, "${1}"+Hidden+"${2}")

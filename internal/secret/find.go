@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,18 +9,15 @@ import (
 	"brine/internal/value"
 )
 
-// The patterns are compiled on first use, since most minions need none.
-var (
-	urlPassword = lazily(`://[^\s/:@]*:([^\s/]+)@`)
-	location    = lazily(`^(/|salt://|[A-Za-z]:\\)[^\n]*$`)
-)
+var location = lazily(`^(/|salt://|[A-Za-z]:\\)[^\n]*$`)
 
+// lazily compiles a pattern on first use, since most minions need none.
 func lazily(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // Find returns the secrets in data: each text and number under a key that names one, however deep.
-// Private keys in PEM form and the passwords of URLs count under any key.
+// Private keys in PEM form and the passwords and tokens of URLs count under any key.
 func (k Keys) Find(data value.Value) []string { return k.find(nil, data, false) }
 
 func (k Keys) find(found []string, data value.Value, isSecret bool) []string {
@@ -55,20 +51,6 @@ func saysWhere(key string, item value.Value) bool {
 	parts := words(key)
 	return len(parts) > 1 && slices.Contains([]string{"file", "path", "dir"}, parts[len(parts)-1]) &&
 		location().MatchString(string(text))
-}
-
-// InURLs returns the passwords of the URLs in a text, as they are written and decoded.
-func InURLs(text string) (found []string) {
-	if !strings.Contains(text, "://") || !strings.Contains(text, "@") {
-		return nil
-	}
-	for _, match := range urlPassword().FindAllStringSubmatch(text, -1) {
-		found = append(found, match[1])
-		if decoded, err := url.PathUnescape(match[1]); err == nil && decoded != match[1] {
-			found = append(found, decoded)
-		}
-	}
-	return found
 }
 
 func textOf(scalar value.Value) string {

@@ -131,7 +131,7 @@ func masked(given value.Value) value.Value {
 		shown := value.NewMap()
 		for key, item := range given.All() {
 			if word := value.Str(key) + "="; redact(word) != word {
-				item = value.Text("<hidden>")
+				item = value.Text(jobs.Hidden)
 			}
 			shown.Put(key, masked(item))
 		}

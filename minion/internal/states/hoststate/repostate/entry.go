@@ -1,10 +1,10 @@
 package repostate
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"brine/internal/secret"
 	"brine/internal/value"
 )
 
@@ -78,7 +78,7 @@ func (e entry) overlaps(other entry) bool {
 	share := func(a, b []string) bool {
 		return len(a) == 0 || len(b) == 0 || slices.ContainsFunc(a, func(word string) bool { return slices.Contains(b, word) })
 	}
-	place := func(uri string) string { return strings.TrimRight(replaceCredentials(uri, ""), "/") }
+	place := func(uri string) string { return strings.TrimRight(secret.ReplaceLogins(uri, ""), "/") }
 	return e.kind == other.kind && place(e.uri) == place(other.uri) && e.dist == other.dist &&
 		share(e.comps, other.comps) && share(e.architectures(), other.architectures())
 }
@@ -115,12 +115,5 @@ func (e entry) changesTo(next entry, changes *value.Map) {
 
 // shown hides the user and password of each URL.
 func shown(text string) value.Value {
-	return value.TextOrBytes(replaceCredentials(text, "<redacted>@"))
-}
-
-func replaceCredentials(text, with string) string {
-	if !strings.Contains(text, "@") {
-		return text
-	}
-	return regexp.MustCompile(`://[^/\s]*@`).ReplaceAllLiteralString(text, "://"+with)
+	return value.TextOrBytes(secret.ReplaceLogins(text, "<redacted>@"))
 }

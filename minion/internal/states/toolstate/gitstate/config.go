@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/secret"
 	"brine/internal/value"
 	"brine/minion/internal/state"
 	"brine/minion/internal/states/toolstate/tool"
@@ -46,7 +47,7 @@ func shown(values []string) value.Value {
 	}
 	list := value.NewList()
 	for _, text := range values {
-		list.Items = append(list.Items, value.TextOrBytes(tool.Redact(text)))
+		list.Items = append(list.Items, value.TextOrBytes(secret.RedactURLs(text)))
 	}
 	return list
 }
@@ -109,7 +110,8 @@ func unsetConfig(ctx context.Context, call *state.Call) (state.Result, error) {
 		if values[key] = append(values[key], text); len(values[key]) == 1 {
 			keys = append(keys, key)
 		} else if !call.Bool("all") {
-			return state.Result{}, fmt.Errorf("%s has several values that match: set all: True to remove them all", tool.Redact(key))
+			return state.Result{}, fmt.Errorf("%s has several values that match: set all: True to remove them all",
+				secret.RedactURLs(key))
 		}
 	}
 	if len(keys) == 0 {
@@ -126,7 +128,7 @@ func unsetConfig(ctx context.Context, call *state.Call) (state.Result, error) {
 				return result, err
 			}
 		}
-		result.Changes.Put(value.TextOrBytes(tool.Redact(key)), shown(values[key]))
+		result.Changes.Put(value.TextOrBytes(secret.RedactURLs(key)), shown(values[key]))
 	}
 	return result, nil
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"brine/internal/secret"
 	"brine/internal/value"
 	"brine/minion/internal/state"
 	"brine/minion/internal/states/toolstate/safepath"
@@ -143,7 +144,7 @@ func (c *clone) report(what, before, after string) {
 		if text == "" {
 			return value.None{}
 		}
-		return value.TextOrBytes(tool.Redact(text))
+		return value.TextOrBytes(secret.RedactURLs(text))
 	}
 	if before != after {
 		c.changes.Set(what, value.NewMap().Set("old", orNone(before)).Set("new", orNone(after)))
@@ -180,7 +181,7 @@ func (c *clone) create(ctx context.Context) error {
 			return errors.Join(err, emptyFolder(c.target))
 		}
 	}
-	c.changes.Set("new", value.TextOrBytes(tool.Redact(c.call.Name)+" => "+c.target))
+	c.changes.Set("new", value.TextOrBytes(secret.RedactURLs(c.call.Name)+" => "+c.target))
 	if !checksOut {
 		return nil
 	}

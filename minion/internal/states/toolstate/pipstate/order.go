@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/secret"
 	"brine/minion/internal/state"
 	"brine/minion/internal/states/toolstate/tool"
 )
@@ -81,7 +82,7 @@ func (o *order) forecast(ctx context.Context, have inventory) (names []string) {
 }
 
 func pending(names []string) state.Result {
-	return state.WouldChange(nil, "pip would install "+tool.Redact(strings.Join(names, ", ")))
+	return state.WouldChange(nil, "pip would install "+secret.RedactURLs(strings.Join(names, ", ")))
 }
 
 func (p *pip) readRequirements(ctx context.Context, name string) ([]byte, error) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/secret"
 	"brine/internal/value"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/state"
@@ -116,7 +117,7 @@ func (p *pip) list(ctx context.Context) (inventory, error) {
 // freeze tells the commit that a package came from, as list does not.
 func (p *pip) freeze(ctx context.Context) ([]string, error) {
 	output, err := p.Output(ctx, append([]string{"freeze", "--all"}, p.path()...)...)
-	lines := strings.FieldsFunc(tool.Redact(output), func(char rune) bool { return char == '\n' || char == '\r' })
+	lines := strings.FieldsFunc(secret.RedactURLs(output), func(char rune) bool { return char == '\n' || char == '\r' })
 	return slices.DeleteFunc(lines, func(line string) bool { return line[0] == '#' }), err
 }
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/internal/secret"
 )
 
 const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
@@ -40,7 +40,7 @@ func parseRequirement(text string) (requirement, error) {
 	text = strings.TrimSpace(text)
 	r := requirement{text: text}
 	if text == "" || text[0] == '-' {
-		return r, fmt.Errorf("%.80q is not a package: give pip's options as extra_args", tool.Redact(text))
+		return r, fmt.Errorf("%.80q is not a package: give pip's options as extra_args", secret.RedactURLs(text))
 	}
 	name, rest := cutName(text)
 	location, fragment, _ := strings.Cut(text, "#")

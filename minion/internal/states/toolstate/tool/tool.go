@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
+	"brine/internal/secret"
 	"brine/minion/internal/modules/file/accounts"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/state"
@@ -40,7 +40,7 @@ func (t Tool) Output(ctx context.Context, args ...string) (string, error) {
 	case err != nil:
 		return "", err
 	case result.ExitCode != 0 || result.Ending != proc.Finished:
-		result.Stderr.Data = []byte(Redact(string(result.Stderr.Data)))
+		result.Stderr.Data = []byte(secret.RedactURLs(string(result.Stderr.Data)))
 		return "", &proc.ExitError{Program: program, Result: result}
 	case result.Stdout.Cut > 0:
 		return "", fmt.Errorf("%s wrote more than %d bytes", program, proc.DefaultMaxOutput)
@@ -78,17 +78,4 @@ func Lacking(call *state.Call, lack error) (state.Result, error) {
 		return state.WouldChange(nil, "This would be applied if an earlier state provides what it lacks: "+lack.Error()), nil
 	}
 	return state.Result{}, lack
-}
-
-// Redact hides the credentials of every http and https URL in text. A name alone is hidden too, as it is often a token.
-func Redact(text string) string {
-	parts := strings.Split(text, "://")
-	for i := 1; i < len(parts); i++ {
-		authority := parts[i][:strings.IndexAny(parts[i]+"/", "/ \n")]
-		web := strings.HasSuffix(parts[i-1], "http") || strings.HasSuffix(parts[i-1], "https")
-		if at := strings.LastIndexByte(authority, '@'); at >= 0 && web {
-			parts[i] = "<redacted>" + parts[i][at:]
-		}
-	}
-	return strings.Join(parts, "://")
 }
