@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/function"
 	"brine/internal/lint/outline"
 	"brine/internal/sls"
 	"brine/internal/value"
@@ -28,7 +29,8 @@ func (t *tree) checkArguments(state *sls.State, complain complaint) {
 	}
 	language, _ := state.Arguments.Get("template")
 	name, _ := language.(value.Text)
-	if name != "" && name != "jinja" && name != "False" && name != outline.Hole && !strings.HasPrefix(string(name), "__slot__") {
+	if name != "" && name != "jinja" && name != "False" && name != outline.Hole &&
+		!strings.HasPrefix(string(name), function.SlotMark) {
 		complain("template", nil, true, fmt.Sprintf("there is no template language %.40q: Brine renders only jinja", name))
 	}
 	t.checkSources(state, name == "jinja", complain)

@@ -6,15 +6,13 @@ import (
 	"fmt"
 	"strings"
 
+	"brine/internal/function"
 	"brine/internal/render"
 	"brine/internal/value"
 )
 
-const (
-	slotMark = "__slot__:"
-	// slotDepth is how far into an argument slots are looked for: to the values of a map in a list.
-	slotDepth = 2
-)
+// slotDepth is how far into an argument slots are looked for: to the values of a map in a list.
+const slotDepth = 2
 
 var errSlotForm = errors.New("a slot must have the form __slot__:salt:module.function(argument, name=value).key ~ text")
 
@@ -28,12 +26,12 @@ type slot struct {
 }
 
 func parseSlot(text string) (*slot, error) {
-	call, ok := strings.CutPrefix(text, slotMark+"salt:")
-	function, rest, opened := strings.Cut(call, "(")
+	call, ok := strings.CutPrefix(text, function.SlotMark+"salt:")
+	name, rest, opened := strings.Cut(call, "(")
 	if !ok || !opened {
 		return nil, errSlotForm
 	}
-	s := &slot{function: strings.TrimSpace(function), keywords: value.NewMap()}
+	s := &slot{function: strings.TrimSpace(name), keywords: value.NewMap()}
 	rest, closed := s.parseArguments(rest)
 	path, suffix, _ := strings.Cut(rest, "~")
 	s.suffix = strings.TrimSpace(suffix)
@@ -113,7 +111,7 @@ func (s *slot) evaluate(ctx context.Context, scope *render.Scope) (value.Value, 
 func replaceSlots(v value.Value, depth int, replace func(text string) value.Value) value.Value {
 	switch v := v.(type) {
 	case value.Text:
-		if strings.HasPrefix(string(v), slotMark) {
+		if strings.HasPrefix(string(v), function.SlotMark) {
 			return replace(string(v))
 		}
 	case *value.List:

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"strings"
 
+	"brine/internal/function"
 	"brine/internal/value"
 )
-
-// slotMark starts an argument that is a call of a function.
-const slotMark = "__slot__:"
 
 // CheckState is CheckCall for a state, whose arguments include name. pillar, which may be nil, is for contents_pillar.
 func (s *Store) CheckState(function string, arguments, pillar *value.Map) error {
@@ -142,7 +140,7 @@ func (c *checker) slots(v value.Value) {
 			c.slots(item)
 		}
 	case value.Text:
-		if !strings.HasPrefix(string(v), slotMark) {
+		if !strings.HasPrefix(string(v), function.SlotMark) {
 			return
 		}
 		head, _, _ := strings.Cut(string(v), "(")

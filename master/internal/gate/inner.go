@@ -208,7 +208,6 @@ func callsOfState(call jobs.Call) []jobs.Call {
 		Options:  []function.Param{{Name: "test", Type: function.Any}, {Name: "queue", Type: function.Any}},
 		Keywords: freeKeywords(),
 	}
-	const slot = "__slot__"
 	args, bindErr := spec.BindCall(call)
 	states, err := stateSpecs()
 	if bindErr != nil || err != nil {
@@ -217,7 +216,8 @@ func callsOfState(call jobs.Call) []jobs.Call {
 	name := args.Text("fun")
 	at := slices.IndexFunc(states, func(state *statespec.Spec) bool { return state.Name == name })
 	if at < 0 || strings.HasPrefix(name, "module.") || name == "schedule.present" || name == "test.check_pillar" ||
-		strings.Contains(args.Text("name"), slot) || strings.Contains(value.Repr(args.Keywords()), slot) {
+		strings.Contains(args.Text("name"), function.SlotMark) ||
+		strings.Contains(value.Repr(args.Keywords()), function.SlotMark) {
 		return callsAnything(call)
 	}
 	for key := range args.Keywords().All() {
