@@ -1,36 +1,9 @@
 package taint
 
 import (
-	"path"
-	"regexp"
-	"slices"
+	"cmp"
 	"strings"
-	"sync"
 )
-
-// Programs that a command line is read for.
-var (
-	// unixShells read what the filter quote writes as one word.
-	unixShells = []string{"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"}
-	// scriptTakers run the word after an option such as -c.
-	scriptTakers = append([]string{"su", "runuser", "flock", "csh", "tcsh", "fish", "cmd", "powershell", "pwsh"}, unixShells...)
-	// rereaders give all their arguments to another shell.
-	rereaders = []string{"eval", "ssh", "watch"}
-	// leaders are followed by a program.
-	leaders = []string{
-		"!", "{", "if", "then", "else", "elif", "while", "until", "do", "time",
-		".", "source", "eval", "exec", "command", "env", "nice", "nohup", "setsid", "sudo", "doas", "xargs",
-	}
-)
-
-var (
-	scriptOption = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^(-\w*c|/c|--?command)$`) })
-	assignment   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+=`) })
-)
-
-func programName(word string) string {
-	return strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/"))), ".exe")
-}
 
 // checkCommand refuses a command line in which foreign text would be syntax, several words or the program.
 // It never adds quotes: which are right depends on the shell, and on what the command passes its words to.
@@ -41,26 +14,22 @@ func (s *Store) checkCommand(command string, start simpleCommand, unix bool) err
 	}
 	line := commandLine{level: level{simpleCommand: start}}
 	for _, piece := range s.Pieces(command) {
+		command = command[len(piece.Text):]
 		if piece.Origin == nil {
 			line.read(piece.Text)
 			continue
 		}
-		if err := line.admit(piece, unix); err != nil {
+		text := piece.Text
+		if piece.Origin.Kind == Quoted && line.quote == 0 {
+			text = text[1 : len(text)-1]
+		}
+		if err := cmp.Or(line.checkPlace(text, command), line.admit(piece, unix)); err != nil {
 			return err
 		}
-		line.word = append(line.word, piece.Text...)
+		line.add(cmp.Or(text, piece.Text))
 		line.last, line.escaped = 0, false
 	}
 	return nil
-}
-
-// simpleCommand is what is known of one program and its arguments so far.
-type simpleCommand struct {
-	hasProgram, takesScript bool
-	// account says that the word at hand follows an option such as the -u of sudo.
-	account bool
-	// script says that the word at hand is run by another shell, and reread that all further words are.
-	script, reread bool
 }
 
 // level is the command line itself, or what is inside brackets or backquotes.
@@ -71,12 +40,18 @@ type level struct {
 	quote, closer byte
 	// murky marks a level in which single quotes do not protect their content.
 	murky bool
+	// inProgram marks a level whose result decides what runs.
+	inProgram bool
+	// second follows the shell that reads the word at hand again, if one does.
+	second *commandLine
 }
 
 // commandLine follows a Unix shell through the tree's own text.
 type commandLine struct {
 	level
 	outer []level
+	// depth counts the shells that have passed this line on.
+	depth int
 	// last is the character before, if it was the tree's own.
 	last                              byte
 	escaped, comment, heredoc, inBody bool
@@ -85,13 +60,8 @@ type commandLine struct {
 func (c *commandLine) admit(piece Piece, unix bool) error {
 	text, quoted := piece.Text, piece.Origin.Kind == Quoted
 	inText := c.comment || c.inBody
-	before := strings.TrimRight(string(c.word[max(len(c.word)-64, 0):]), " \t'\"")
-	startsScript := c.script && (before == "" || strings.ContainsAny(before[len(before)-1:], ";&|(`\n"))
-	inProgram := !c.hasProgram && !c.account && !inText && c.closer != '}' && !assignment().Match(c.word)
 	nested := c.script || c.reread
 	switch {
-	case startsScript || inProgram && (len(c.word) == 0 || strings.Contains(text, "..")):
-		return refuse("cannot name the program of a command: write each command out, in an if for each case")
 	case c.last == '$' && c.quote != '\'':
 		return refuse("cannot follow $ in a command: pass it in env, or put it through the filter quote without the $")
 	case IsWord(text):
@@ -120,11 +90,11 @@ func (c *commandLine) read(text string) {
 		case c.comment && char != '\n':
 		case c.escaped:
 			if c.escaped = false; char != '\n' {
-				c.word = append(c.word, char)
+				c.add(text[i : i+1])
 			}
 			char = 0
 		case c.quote == '\'' && char != '\'':
-			c.word = append(c.word, char)
+			c.add(text[i : i+1])
 		case c.quote != 0 && char == c.quote:
 			c.quote = 0
 		default:
@@ -141,17 +111,17 @@ func (c *commandLine) readSyntax(char byte, rest string) {
 		c.escaped = true
 	case char == c.closer && c.closer != 0 && (c.quote == 0 || char == '`'):
 		c.level, c.outer = c.outer[len(c.outer)-1], c.outer[:len(c.outer)-1]
-		c.word = append(c.word, char)
+		c.add(string([]byte{char}))
 	case char == '`':
-		c.open('`', true)
+		c.open('`', true, true)
 	case char == '{' && c.last == '$':
-		c.open('}', true)
+		c.open('}', true, true)
 	case char == '(' && (c.quote == 0 || c.last == '$'):
 		// Two brackets start arithmetic, whose operands are no programs.
-		c.open(')', c.last == '(')
-		c.hasProgram = c.last == '('
+		c.open(')', c.last == '(', c.last == '$')
+		c.hasProgram, c.noOptions = c.last == '(', c.last == '('
 	case c.quote != 0:
-		c.word = append(c.word, char)
+		c.add(string([]byte{char}))
 	case char == '\'' || char == '"':
 		// $'...' has escapes of its own, which are not followed here.
 		c.quote, c.murky = char, c.murky || char == '\'' && c.last == '$'
@@ -159,31 +129,60 @@ func (c *commandLine) readSyntax(char byte, rest string) {
 		c.comment = true
 	case char == ' ' || char == '\t' || char == '<' || char == '>' || char == '&' && (c.last == '>' || c.last == '<'):
 		c.heredoc = c.heredoc || char == '<' && c.last != '<' && strings.HasPrefix(rest, "<") && !strings.HasPrefix(rest, "<<")
+		redirects := char == '<' || char == '>'
+		// The 2 of 2>log is no word.
+		if redirects && len(c.word) == 1 && '0' <= c.word[0] && c.word[0] <= '9' && !c.redirected {
+			c.word = nil
+		}
 		c.endWord()
+		c.redirected = c.redirected || redirects
 	case strings.IndexByte(";&|)\n", char) >= 0:
 		// Where a here-document ends is not looked for, so all the rest counts as its body.
 		c.inBody = c.heredoc && char == '\n'
-		c.word, c.comment, c.simpleCommand = nil, false, simpleCommand{}
+		c.word, c.comment, c.simpleCommand, c.second = nil, false, simpleCommand{}, nil
 	default:
-		c.word = append(c.word, char)
+		c.add(string([]byte{char}))
 	}
 }
 
-func (c *commandLine) open(closer byte, murky bool) {
+// open starts a level. One that expands becomes a part of the word at hand.
+func (c *commandLine) open(closer byte, murky, expands bool) {
+	starts := len(c.word) == 0 || string(c.word) == "$"
+	inProgram := c.inProgram || expands && starts && c.closer != '}' && (c.script || c.choosesProgram())
 	c.outer = append(c.outer, c.level)
-	c.level = level{closer: closer, murky: murky || c.murky, simpleCommand: simpleCommand{reread: c.reread || c.script}}
+	c.level = level{
+		closer: closer, murky: murky || c.murky, inProgram: inProgram,
+		simpleCommand: simpleCommand{reread: c.reread || c.script, noOptions: closer == '}'},
+	}
+}
+
+// add puts text at the end of the word at hand.
+func (c *commandLine) add(text string) {
+	c.word = append(c.word, text...)
+	if c.second != nil && !c.redirected && c.depth < maxShells {
+		c.second.read(text)
+	}
 }
 
 func (c *commandLine) endWord() {
 	if len(c.word) == 0 {
 		return
 	}
-	word := string(c.word)
-	name := programName(word)
-	c.script = c.takesScript && scriptOption().MatchString(word)
-	c.takesScript = c.takesScript || slices.Contains(scriptTakers, name)
-	c.reread = c.reread || !c.hasProgram && slices.Contains(rereaders, name) || name == "ssh"
-	leads := c.account || slices.Contains(leaders, name) || assignment().MatchString(word) || word[0] == '-'
-	c.hasProgram, c.account = c.hasProgram || !leads, word == "-u" || word == "-g"
+	switch {
+	case c.redirected:
+		c.redirected = false
+	case c.rereads && c.hasProgram:
+		c.add(" ")
+	default:
+		c.take(string(c.word))
+		switch {
+		case !c.passesOn():
+			c.second = nil
+		case c.rereads && c.hasProgram:
+			c.add(" ")
+		default:
+			c.second = &commandLine{depth: c.depth + 1}
+		}
+	}
 	c.word = nil
 }
