@@ -43,6 +43,19 @@ func (f Function) Names(args function.Args, all *value.Map) (names []value.Value
 	return []value.Value{keyFor(all, first)}
 }
 
+// Find returns the one of the Functions that has a name.
+func Find(name string) (edit Function, found bool) {
+	if !strings.HasPrefix(name, "grains.") {
+		return edit, false
+	}
+	for _, each := range Functions() {
+		if each.Name == name {
+			return each, true
+		}
+	}
+	return edit, false
+}
+
 // Functions returns every function that changes grains.
 func Functions() []Function {
 	name := function.Param{Name: "key", Type: function.Text, Required: true, Help: "The name of the grain."}

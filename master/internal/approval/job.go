@@ -2,8 +2,6 @@ package approval
 
 import (
 	"errors"
-	"slices"
-	"strings"
 
 	"brine/internal/function"
 	"brine/internal/grainedit"
@@ -19,23 +17,12 @@ func Concerns(report *proto.Report) bool {
 	if report.Job.Origin != "" || report.Result.State != jobs.Succeeded {
 		return false
 	}
-	_, found := editOf(report.Call.Function)
+	_, found := grainedit.Find(report.Call.Function)
 	return found
 }
 
-func editOf(name string) (edit grainedit.Function, found bool) {
-	if !strings.HasPrefix(name, "grains.") {
-		return edit, false
-	}
-	edits := grainedit.Functions()
-	at := slices.IndexFunc(edits, func(each grainedit.Function) bool { return each.Name == name })
-	if at < 0 {
-		return edit, false
-	}
-	return edits[at], true
-}
-
 // Succeeded applies an operator's edit of grains to the approved ones, when the minion says that it has made it.
+// A reaction's counts too, since the reactor starts only those that its file spells.
 // Only the stored job counts, and not what the minion returns. The caller stores the result afterwards,
 // so whoever sees that can count on the approval.
 func (b *Book) Succeeded(id jobs.MinionID, key jobs.Key) error {
@@ -50,7 +37,7 @@ func (b *Book) Succeeded(id jobs.MinionID, key jobs.Key) error {
 		return err
 	}
 	job := summary.Job
-	edit, isEdit := editOf(job.Call.Function)
+	edit, isEdit := grainedit.Find(job.Call.Function)
 	claims, known := b.claims(id)
 	if !isEdit || !known || key.Origin != "" || delivery.State == jobs.Queued || !delivery.TakesResult() {
 		return nil

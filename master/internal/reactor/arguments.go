@@ -1,10 +1,12 @@
 package reactor
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
 
+	"brine/internal/grainedit"
 	"brine/internal/render"
 	"brine/internal/render/taint"
 	"brine/internal/value"
@@ -32,6 +34,12 @@ func (r *reader) arguments(next *reaction, given *fields, idsOnly bool) error {
 		return r.fault(key, "a local reaction has no option %.80q: put the function's arguments under args", key.Text)
 	}
 	named.entries = slices.Concat(named.entries, given.entries)
+	if _, edits := grainedit.Find(next.call.Function); edits && next.kind == kindLocal {
+		all := &yamlvalue.Node{Items: []*yamlvalue.Node{positional}, Entries: named.entries}
+		if err := r.checkGrainEdit(all); err != nil {
+			return err
+		}
+	}
 	if idsOnly {
 		err = r.checkIDs(positional, "")
 		for i := 0; i < len(named.entries) && err == nil; i++ {
@@ -58,6 +66,26 @@ func (r *reader) arguments(next *reaction, given *fields, idsOnly bool) error {
 		return &render.Error{Place: next.place, Cause: err}
 	}
 	return nil
+}
+
+// checkGrainEdit refuses arguments that the file does not spell. The master approves a job's edit of grains,
+// so they would let an event choose a minion's pillar. An event's numbers bear no mark, so any printed value counts.
+func (r *reader) checkGrainEdit(node *yamlvalue.Node) error {
+	if node == nil {
+		return nil
+	}
+	if r.holes.In(node.Text) {
+		return r.fault(node, "an edit of grains cannot come from a value, or an event could choose a minion's pillar: "+
+			"write it out, in an if for each case, or set the grain in a state, whose change waits for approval")
+	}
+	var err error
+	for _, item := range node.Items {
+		err = cmp.Or(err, r.checkGrainEdit(item))
+	}
+	for _, entry := range node.Entries {
+		err = cmp.Or(err, r.checkGrainEdit(entry.Key), r.checkGrainEdit(entry.Item))
+	}
+	return err
 }
 
 // word is one argument. One that is Quoted is all the file's own.
