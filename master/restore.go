@@ -122,8 +122,8 @@ func (d *daemon) revokeAgain(stored *store.Bolt) error {
 	if err != nil {
 		return fmt.Errorf("cannot apply the revocations in %s to the store: %w", revocation.File, err)
 	}
-	if len(done.Keys)+len(done.Users) > 0 {
-		d.log.Warn().Str("keys", firstFew(done.Keys)).Str("users", firstFew(done.Users)).
+	if len(done.Keys)+len(done.Users)+done.Tokens > 0 {
+		d.log.Warn().Str("keys", firstFew(done.Keys)).Str("users", firstFew(done.Users)).Int("tokens", done.Tokens).
 			Msg("the store is from before these were withdrawn or changed, so that was done again")
 	}
 	return nil

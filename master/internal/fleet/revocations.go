@@ -22,6 +22,34 @@ func (f *Fleet) wordsOf(e *entry) []revocation.Word {
 			words = append(words, revocation.Word{Kind: revocation.OfKey, Name: name, Key: &key, Amends: amends})
 		}
 	}
+	return append(words, f.tokenWordsOf(e)...)
+}
+
+// tokenWordsOf has a word for each join token that an entry revokes, uses or bars a key from. The caller holds mu.
+func (f *Fleet) tokenWordsOf(e *entry) (words []revocation.Word) {
+	left := map[store.TokenHash]store.Token{}
+	for _, token := range e.Tokens {
+		if f.tokens[token.Hash] != nil {
+			left[token.Hash] = token
+		}
+	}
+	change := func(hashes []store.TokenHash, uses func(int) int) {
+		for _, hash := range hashes {
+			token, changed := left[hash]
+			if !changed && f.tokens[hash] == nil {
+				continue
+			} else if !changed {
+				token = *f.tokens[hash]
+			}
+			token.UsesLeft = uses(token.UsesLeft)
+			left[hash] = token
+		}
+	}
+	change(e.SpendTokens, func(uses int) int { return uses - 1 })
+	change(e.DeleteTokens, func(int) int { return 0 })
+	for _, token := range left {
+		words = append(words, revocation.JoinTokenLeft(token))
+	}
 	return words
 }
 

@@ -12,12 +12,15 @@ import (
 // Enforced names what Enforce has changed.
 type Enforced struct {
 	Keys, Users []string
+	// Tokens counts the sessions, API tokens and join tokens.
+	Tokens int
 }
 
 // Enforce takes from a store that is as it was at an earlier moment the access that was revoked since.
 // It lets in no id and no user that the store did not let in.
 func (l *Log) Enforce(earlier store.Store, moment time.Time) (done Enforced, err error) {
-	words, err := l.Since(moment)
+	// Nothing gives a token back what it has lost, so the words on those hold whatever their time.
+	words, err := l.words(func(word *Word) bool { return word.isOfToken() || !word.Time.Before(moment) })
 	if err != nil || len(words) == 0 {
 		return done, err
 	}
@@ -26,6 +29,10 @@ func (l *Log) Enforce(earlier store.Store, moment time.Time) (done Enforced, err
 		return done, err
 	}
 	keys := KeysByName(fleet)
+	joinTokens := map[store.TokenHash]*store.Token{}
+	for i, token := range fleet.Tokens {
+		joinTokens[token.Hash] = &fleet.Tokens[i]
+	}
 	batch := &store.Batch{}
 	for _, word := range words {
 		switch word.Kind {
@@ -49,11 +56,23 @@ func (l *Log) Enforce(earlier store.Store, moment time.Time) (done Enforced, err
 			}
 			done.Users = append(done.Users, word.Name)
 			batch.Rows = append(batch.Rows, store.Row{Table: store.Users, Key: word.Name, Data: word.User})
+		case OfAccessToken:
+			if _, err := earlier.Row(store.AccessTokens, word.Name); errors.Is(err, store.ErrNotFound) {
+				continue
+			} else if err != nil {
+				return done, err
+			}
+			done.Tokens++
+			batch.Rows = append(batch.Rows, store.Row{Table: store.AccessTokens, Key: word.Name})
+		case OfJoinToken:
+			if limitJoinToken(batch, joinTokens[word.Token.Hash], word.Token) {
+				done.Tokens++
+			}
 		case OfMasterKey:
 			// Those are not in the store.
 		}
 	}
-	if len(done.Keys)+len(done.Users) == 0 {
+	if len(done.Keys)+len(done.Users)+done.Tokens == 0 {
 		return done, nil
 	}
 	return done, earlier.Commit(batch)

@@ -2,13 +2,15 @@
 //
 // A store is restored from a backup when it is lost or damaged, and so just when it cannot say what was
 // revoked since. The master therefore notes in a small file of its own the last word on each withdrawn key,
-// each user and each retired master key. Log.Enforce applies those words to a store from an earlier time.
+// each user, each token that was revoked or used, and each retired master key. Log.Enforce applies those words
+// to a store from an earlier time.
 package revocation
 
 import (
 	"errors"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -27,6 +29,8 @@ const (
 	format = 1
 	// keepWords bounds the file in a fleet whose ids come and go.
 	keepWords = 3 * 366 * 24 * time.Hour
+	// pruneEvery is the number of notes after which old words are dropped, since each logout leaves one.
+	pruneEvery = 10_000
 )
 
 // Kind is what a Word is about.
@@ -37,9 +41,14 @@ const (
 	OfKey       Kind = "keys"
 	OfUser      Kind = "users"
 	OfMasterKey Kind = "master_keys"
+	// OfAccessToken is about a session or an API token.
+	OfAccessToken Kind = "access_tokens"
+	OfJoinToken   Kind = "join_tokens"
 )
 
-// Word is what became of a minion's id, a user or a master key. With neither Key nor User, it is gone.
+var kinds = []Kind{OfKey, OfUser, OfMasterKey, OfAccessToken, OfJoinToken}
+
+// Word is what became of a minion's id, a user, a token or a master key. Without Key, User or Token, it is gone.
 type Word struct {
 	Kind Kind      `msgpack:"kind"`
 	Name string    `msgpack:"name"`
@@ -47,14 +56,20 @@ type Word struct {
 	// Key is the key that has the id now, and User the user's row.
 	Key  *store.Key `msgpack:"key,omitempty"`
 	User []byte     `msgpack:"user,omitempty"`
+	// Token is what remains of a join token. Expires is when a token would have ended anyway.
+	Token   *store.Token `msgpack:"token,omitempty"`
+	Expires time.Time    `msgpack:"expires,omitempty"`
 	// Amends marks a word that takes nothing away, and so is kept only in place of an earlier one.
 	Amends bool `msgpack:"-"`
 }
 
+func (w *Word) isOfToken() bool { return w.Kind == OfAccessToken || w.Kind == OfJoinToken }
+
 // Log is safe for any number of goroutines. A nil Log notes nothing.
 type Log struct {
-	db  *boltdb.DB
-	log zerolog.Logger
+	db    *boltdb.DB
+	log   zerolog.Logger
+	notes atomic.Int64
 }
 
 // Open opens the log in a state folder. It sets a damaged one aside, and begins anew.
@@ -71,7 +86,10 @@ func Open(dir string, log zerolog.Logger) (*Log, error) {
 }
 
 func open(path string, log zerolog.Logger) (*Log, error) {
-	buckets := []string{string(OfKey), string(OfUser), string(OfMasterKey)}
+	var buckets []string
+	for _, kind := range kinds {
+		buckets = append(buckets, string(kind))
+	}
 	db, err := boltdb.Open(path, boltdb.Schema{Format: format, Buckets: buckets})
 	if err != nil {
 		return nil, err
@@ -84,7 +102,12 @@ func open(path string, log zerolog.Logger) (*Log, error) {
 }
 
 func (l *Log) prune() error {
-	old, err := l.words(func(word *Word) bool { return time.Since(word.Time) > keepWords })
+	old, err := l.words(func(word *Word) bool {
+		if word.isOfToken() {
+			return time.Now().After(word.Expires)
+		}
+		return time.Since(word.Time) > keepWords
+	})
 	if err != nil || len(old) == 0 {
 		return err
 	}
@@ -111,7 +134,7 @@ func (l *Log) words(wanted func(*Word) bool) (words []Word, err error) {
 		return nil, nil
 	}
 	err = l.db.View(func(tx *bolt.Tx) error {
-		for _, kind := range []Kind{OfKey, OfUser, OfMasterKey} {
+		for _, kind := range kinds {
 			err := tx.Bucket([]byte(kind)).ForEach(func(_, data []byte) error {
 				var word Word
 				if err := msgpack.Unmarshal(data, &word); err != nil {
@@ -143,6 +166,11 @@ func (l *Log) Note(words ...Word) {
 	}
 	if err := l.Keep(words); err != nil {
 		l.log.Error().Err(err).Msg("cannot note a revocation outside the store: take a new backup")
+	}
+	if l.notes.Add(1)%pruneEvery == 0 {
+		if err := l.prune(); err != nil {
+			l.log.Error().Err(err).Msg("cannot drop old notes of revocations")
+		}
 	}
 }
 

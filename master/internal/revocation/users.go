@@ -5,10 +5,10 @@ import (
 	"brine/master/internal/store"
 )
 
-// usersTopic brings the other masters the words on users, which unlike keys are in no stream.
+// usersTopic brings the other masters the words on users and their tokens, which unlike keys are in no stream.
 const usersTopic cluster.Topic[[]Word, cluster.NoAnswer] = "users"
 
-// watched is a store whose changes to users are noted.
+// watched is a store whose changes to users and their tokens are noted.
 type watched struct {
 	store.Store
 	log  *Log
@@ -35,10 +35,13 @@ func (w *watched) Exclusively(name string, change func(store.Commit) error) erro
 }
 
 func (w *watched) commit(commit store.Commit, batch *store.Batch) error {
+	words, err := endedTokens(w.Store, batch)
+	if err != nil {
+		return err
+	}
 	if err := commit(batch); err != nil {
 		return err
 	}
-	var words []Word
 	for _, row := range batch.Rows {
 		if row.Table == store.Users {
 			words = append(words, Word{Kind: OfUser, Name: row.Key, User: row.Data})
