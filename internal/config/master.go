@@ -65,9 +65,6 @@ type Master struct {
 	TokenExpire time.Duration
 	// KeepAudit is 0 for no limit.
 	KeepAudit time.Duration
-
-	// Overlaps are the parts of FileRoots that are not served, since they hold pillar.
-	Overlaps []Overlap
 }
 
 func (m *Master) keys() []key {
@@ -139,15 +136,11 @@ func loadMaster(dir string, purpose purpose) (Master, []Warning, error) {
 		master.FileRoots = defaultFileRoots(master.RootDir)
 	}
 	master.finish(master.RootDir, files.written())
-	master.Overlaps = overlaps(master.FileRoots, master.PillarRoots)
-	for _, overlap := range master.Overlaps {
-		files.warn(files.placeOf("pillar_roots", "file_roots"), fmt.Sprintf(
-			"%s holds pillar and lies in file_roots, so salt://%s* is not served in %s; move it out", overlap.Dir, overlap.Prefix, overlap.Env))
-	}
+	master.checkOverlaps(&files)
 	if slices.Contains(Envs(master.PillarRoots), "__env__") {
 		files.warn(files.placeOf("pillar_roots"), "__env__ in pillar_roots is not supported, so no pillar is rendered; name each environment")
 	}
-	return master, files.warnings, nil
+	return master, files.warnings, errors.Join(files.faults...)
 }
 
 // StateDir returns the folder for the master's keys, jobs and socket.

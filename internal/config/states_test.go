@@ -80,14 +80,26 @@ func TestWrongStateKeys(t *testing.T) {
 }
 
 func TestPillarInsideFileRoots(t *testing.T) {
-	master, warnings, err := LoadMaster(files{"master": "file_roots: {base: [salt], dev: [both]}\n" +
+	_, warnings, err := LoadMaster(files{"master": "file_roots: {base: [salt], dev: [both]}\n" +
 		"pillar_roots: {base: [salt/a/pillar, salt-pillar, both]}"}.write(t))
 	if err != nil || len(warnings) != 2 || !strings.Contains(warnings[0].String(), "line 2: ") {
 		t.Fatal(warnings, err)
 	}
-	var got []string
-	for _, overlap := range master.Overlaps {
-		got = append(got, overlap.Env+":"+overlap.Prefix)
+	equal(t, strings.Contains(warnings[0].Message, "salt://a/pillar/* is not served in base"), true)
+	equal(t, strings.Contains(warnings[1].Message, "nothing of it is served in dev"), true)
+}
+
+func TestAFileRootInsidePillarIsRefused(t *testing.T) {
+	dir := files{"master": "file_roots: {base: [srv/salt]}\npillar_roots: {base: [srv]}"}.write(t)
+	if _, _, err := LoadMaster(dir); !strings.Contains(fmt.Sprint(err), "salt lies inside the pillar root") {
+		t.Errorf("got %v", err)
 	}
-	equal(t, got, []string{"base:a/pillar/", "dev:"})
+	if _, warnings, err := InspectMaster(dir); err != nil || len(warnings) != 1 {
+		t.Errorf("lint got %v and %v", warnings, err)
+	}
+	root := t.TempDir()
+	dir = files{"master": fmt.Sprintf("root_dir: '%s'\npillar_roots: {base: ['%[1]s/srv']}", root)}.write(t)
+	if _, warnings, err := LoadMaster(dir); err != nil || len(warnings) != 1 {
+		t.Errorf("a default root that does not exist gave %v and %v", warnings, err)
+	}
 }

@@ -3,6 +3,7 @@
 package pillar_test
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,7 +16,11 @@ func TestHiddenFilesReachNoMinionAndNoPillar(t *testing.T) {
 		"base/top.sls": "base: {'*': [a]}", "base/a.sls": "a: 1", "base/.git/config": "url: hunter",
 		"base/sub/b.sls":  "b: 1",
 		"srv/.git/config": "hunter", "srv/a.swp": "hunter", "srv/a": "open",
-	}, "file_roots: {base: [srv], inner: [base/sub], all: [.]}", "file_ignore_glob: '*.swp'")
+	}, "file_roots: {base: [srv], inner: [later], all: [.]}", "file_ignore_glob: '*.swp'")
+	// The master would not start with a file root that is inside the pillar already.
+	if err := os.Symlink("base/sub", filepath.Join(s.Master.Dir, "later")); err != nil {
+		t.Fatal(err)
+	}
 	s.minion("web1")
 	s.gives(`["a"]`, "web1", "cp.list_master")
 	for _, url := range []string{
