@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"brine/jobs"
 	"brine/test/rig"
 )
 
@@ -103,6 +104,24 @@ echo {{ pillar.given_token }}: cmd.run
 	s.shows("the master's log", s.Master.Log())
 	s.shows("the journal", s.read(minion.State("journal.db")))
 	s.shows("the store", s.read(s.Master.State("store.db")))
+}
+
+func TestSecretsFromTheMineAndFromOtherJobsAreMasked(t *testing.T) {
+	tree := files{
+		"base/top.sls":   "base: {a: [p]}",
+		"base/p.sls":     "password: one-s3cr3t",
+		"states/app.sls": "echo {{ salt['mine.get']('a', 'join_token').a }}: cmd.run",
+	}
+	s := newSite(t, tree, "secret_keys: [pin]", "file_roots: {base: [states]}")
+	s.minion("a")
+	s.minion("b")
+	s.MustCtl("a", "mine.send", "join_token", "mine_function=pillar.get", "key=password", "allow_tgt=b")
+	s.shows("the run", s.MustCtl("b", "state.apply", "app"), "echo <hidden>")
+	s.gives(`{"a":"one-s3cr3t"}`, "b", "mine.get", "a", "join_token")
+
+	jid := s.Async("b", "cmd.run", "while kill -0 $PPID; do sleep 1; done; true --pin two-s3cr3t")
+	s.AwaitState(jid, "b", jobs.Running)
+	s.shows("the running jobs", s.MustCtl("b", "saltutil.running"), "--pin <hidden>")
 }
 
 func TestSealedJobsOutliveTheMastersKey(t *testing.T) {

@@ -81,9 +81,15 @@ func Result(mask secret.Mask, call jobs.Call, result jobs.Result) jobs.Result {
 	return result
 }
 
-// Words masks the arguments that the master is told of, for a job that the minion began.
-func (k *Known) Words(words []string) []string {
-	mask := k.Mask()
+// Words returns a call's arguments as others may see them.
+func (k *Known) Words(call jobs.Call) []string {
+	var keys secret.Keys
+	if k != nil {
+		k.mu.Lock()
+		keys = k.keys
+		k.mu.Unlock()
+	}
+	mask, words := k.Mask(), call.Redacted(keys...)
 	masked := make([]string, len(words))
 	for at, word := range words {
 		masked[at] = mask.Text(word)

@@ -94,7 +94,7 @@ func (k *Known) Learn(keys secret.Keys, pillar *value.Map) {
 	k.publish()
 }
 
-// Lend takes the secrets of a job's pillar=, until Forget.
+// Lend takes the secrets of a job's pillar=, or of what it has read from the mine, until Forget.
 func (k *Known) Lend(job jobs.Key, pillar *value.Map) {
 	if k == nil || pillar.Len() == 0 {
 		return

@@ -203,7 +203,7 @@ func (j *job) entry() journal.Entry {
 	entry := journal.Entry{Key: j.Key, Call: jobs.Call{Function: j.Call.Function}, StartBy: j.StartBy, Claim: j.claim, Trigger: j.trigger}
 	if j.Key.Origin != "" {
 		// Hiding a short secret can take the words over their limit, and the master would never read the result.
-		if entry.Call.Words = j.secrets.Words(j.shown().Call.Redacted()); entry.Call.Size() > jobs.MaxWordBytes {
+		if entry.Call.Words = j.secrets.Words(j.shown().Call); entry.Call.Size() > jobs.MaxWordBytes {
 			entry.Call.Words = nil
 		}
 	}

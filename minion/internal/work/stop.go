@@ -29,6 +29,8 @@ type Running struct {
 	*proto.Job
 	// PIDs are its direct children.
 	PIDs []int
+	// Words are its arguments, without their secrets.
+	Words []string
 }
 
 // Running lists the jobs that are running, oldest first.
@@ -38,7 +40,7 @@ func (p *Pool) Running() []Running {
 	var list []Running
 	for _, j := range p.jobs {
 		if j.phase == running || j.phase == restarting {
-			list = append(list, Running{j.shown(), j.call.Tree.PIDs()})
+			list = append(list, Running{j.shown(), j.call.Tree.PIDs(), p.Secrets.Words(j.shown().Call)})
 		}
 	}
 	slices.SortFunc(list, func(a, b Running) int { return cmp.Compare(a.Key.ID, b.Key.ID) })

@@ -92,9 +92,22 @@ func (m *Module) get(ctx context.Context, call *registry.Call) (value.Value, err
 			}
 		}
 		if request.After = page.Next; page.Next == "" {
+			m.lendSecrets(call, answer)
 			return answer.Result, nil
 		}
 	}
+}
+
+// lendSecrets has a state run mask what it reads from the mine, by the entries' names and the keys in them.
+func (m *Module) lendSecrets(call *registry.Call, answer *minequery.Answer) {
+	if !call.Indirect {
+		return
+	}
+	named := answer.Result
+	if len(answer.Names) == 1 {
+		named = value.NewMap().Set(answer.Names[0], named)
+	}
+	m.Scopes.Secrets.Lend(call.Job, named)
 }
 
 func (m *Module) configured(ctx context.Context, call *registry.Call) (*value.Map, error) {

@@ -92,7 +92,7 @@ func describe(job work.Running) *value.Map {
 	return value.NewMap().
 		Set("pid", pid).
 		Set("fun", value.Text(job.Call.Function)).
-		Set("arg", value.TextList(job.Call.Redacted())).
+		Set("arg", value.TextList(job.Words)).
 		Set("tgt", value.TextOrBytes(job.Target)).
 		Set("jid", value.Text(job.Key.ID)).
 		Set("ret", value.Text("")).
