@@ -44,6 +44,8 @@ func (d *Dispatcher) Submit(
 		}
 		t.submitted[job.IdempotencyKey] = stored
 		open := t.add(stored)
+		open.deliveries = make(map[jobs.MinionID]jobs.Delivery, len(minions))
+		t.expect(len(minions))
 		audit.Time, audit.Job, audit.Minions = t.now, job.Key.String(), minions
 		t.batch.Audit = append(t.batch.Audit, audit)
 		t.after = append(t.after, func() { t.announceNew(t.Events.Publish, stored, minions) })

@@ -85,6 +85,8 @@ func (d *Dispatcher) runTurn(steps []step) {
 		defer t.held.Abandon()
 		t.endDeadLeases()
 	}
+	// Most steps are results, which change one target each.
+	t.expect(len(steps))
 	errs := make([]error, len(steps))
 	for i, step := range steps {
 		errs[i] = step.apply(t)
@@ -182,6 +184,11 @@ func (t *turn) rollBack() {
 		t.untrackIfSettled(change.job, t.batch.Targets[i].Minion)
 	}
 	t.sweepAt = time.Now().Add(retryAfterFailure)
+}
+
+// expect makes room for more changes at once, which saves copying those of a large fleet several times.
+func (t *turn) expect(changes int) {
+	t.changes, t.batch.Targets = slices.Grow(t.changes, changes), slices.Grow(t.batch.Targets, changes)
 }
 
 // set changes a delivery that has no result.

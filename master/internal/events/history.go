@@ -71,6 +71,12 @@ func weightOf(event *Event) int { return max(event.size, minWeight) }
 
 // find returns the place of the first event with that number or a later one.
 func (h *history) find(number uint64) int {
+	// Usually no event after it has been dropped, so its place follows from the newest.
+	if last := len(h.events) - 1; last >= 0 && h.events[last].number-number <= uint64(last) {
+		if at := last - int(h.events[last].number-number); h.events[at].number == number {
+			return at
+		}
+	}
 	at, _ := slices.BinarySearchFunc(h.events, number, func(event Event, number uint64) int {
 		return cmp.Compare(event.number, number)
 	})

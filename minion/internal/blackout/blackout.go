@@ -62,7 +62,8 @@ func (r *rule) refuses(function string) bool {
 // Options are what a Blackout needs from the minion.
 type Options struct {
 	// File keeps the pillar's blackout over a restart, since the pillar itself is never stored.
-	File   string
+	File string
+	// Grains returns another map after each change.
 	Grains func() *value.Map
 	// Learn asks the master for the pillar, which comes to SeePillar. If the master says that it has no pillar
 	// at all, Learn asks only when told to insist. It reports whether the master was there to ask.
@@ -74,6 +75,8 @@ type Options struct {
 type Blackout struct {
 	Options
 	byPillar atomic.Pointer[rule]
+	// withoutRule is the last grains that set no blackout.
+	withoutRule atomic.Pointer[value.Map]
 	// settled is set once this process has seen the pillar, or has asked for it in vain.
 	settled  atomic.Bool
 	learning sync.Mutex
@@ -111,7 +114,7 @@ func (b *Blackout) Admit(ctx context.Context, function string, readOnly bool) er
 	}
 	wayOut := endInPillar
 	if !b.byPillar.Load().refuses(function) {
-		if !ruleIn(b.Grains()).refuses(function) {
+		if !b.ruleInGrains().refuses(function) {
 			return nil
 		}
 		wayOut = endInGrains
@@ -122,7 +125,20 @@ func (b *Blackout) Admit(ctx context.Context, function string, readOnly bool) er
 }
 
 // ByGrains reports whether the grains set a blackout.
-func (b *Blackout) ByGrains() bool { return ruleIn(b.Grains()) != nil }
+func (b *Blackout) ByGrains() bool { return b.ruleInGrains() != nil }
+
+// ruleInGrains looks only when the grains have changed, since every job asks.
+func (b *Blackout) ruleInGrains() *rule {
+	grains := b.Grains()
+	if grains == b.withoutRule.Load() {
+		return nil
+	}
+	found := ruleIn(grains)
+	if found == nil {
+		b.withoutRule.Store(grains)
+	}
+	return found
+}
 
 func (b *Blackout) learn(ctx context.Context) {
 	b.learning.Lock()

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"brine/internal/suggest"
 )
@@ -14,6 +15,8 @@ import (
 // Registry does not change once the minion has started, except by its extensions. The zero value is empty.
 type Registry struct {
 	groups []group
+	// last is the built-in function that was last found. A job asks for its own several times.
+	last *atomic.Pointer[Function]
 	// Extensions, if set, returns those that are installed now.
 	Extensions func() Extensions
 	// Withhold, if set, returns why the configuration rules a function out, or nil. Such a function is not there.
@@ -77,6 +80,7 @@ type group struct {
 // Add enters the functions that list returns, which belong to the named modules.
 // list is called when one of them is first wanted: most minions use few.
 func (r *Registry) Add(list func() []Function, modules ...string) {
+	r.last = new(atomic.Pointer[Function])
 	r.groups = append(r.groups, group{modules, sync.OnceValue(list)})
 }
 
@@ -93,12 +97,19 @@ func (r *Registry) Get(name string) *Function {
 
 // BuiltIn is Get without the extensions, and with what is withheld.
 func (r *Registry) BuiltIn(name string) *Function {
+	if r.last == nil {
+		return nil
+	}
+	if last := r.last.Load(); last != nil && last.Name == name {
+		return last
+	}
 	module, _, _ := strings.Cut(name, ".")
 	for _, group := range r.groups {
 		if !slices.Contains(group.modules, module) {
 			continue
 		}
 		if function := find(group.functions(), name); function != nil {
+			r.last.Store(function)
 			return function
 		}
 	}

@@ -33,7 +33,7 @@ func newClaim() jobs.Claim {
 }
 
 func (p *Pool) isRepeated(j *job) bool {
-	return j.Key.Origin == "" && p.Journal.Past().Repeats(j.Key.ID, j.Request)
+	return j.needsLeave() && p.Journal.Past().Repeats(j.Key.ID, j.Request)
 }
 
 // awaitMaster keeps a job among the waiting, which a restart hands on, while its claim could not be sent.
