@@ -107,12 +107,16 @@ func put[T any](bucket *bolt.Bucket, key []byte, record *T) (size int, err error
 	if err != nil {
 		return 0, err
 	}
+	data = boltdb.WithSum(data)
 	return len(key) + len(data), bucket.Put(key, data)
 }
 
 func decode[T any](t boltTx, data []byte) (record T, err error) {
 	if data == nil {
 		return record, ErrNotFound
+	}
+	if data, err = t.db.Checked(data); err != nil {
+		return record, err
 	}
 	if err := msgpack.Unmarshal(data, &record); err != nil {
 		return record, t.db.Damage(fmt.Errorf("a %T record: %w", record, err))

@@ -74,7 +74,11 @@ func (b *Bolt) rowsAfter(table TableName, after, before string, limit int) ([]Ro
 		end, cursor := rowKey(table, before), t.bucket(rowsBucket).Cursor()
 		key, data := cursor.Seek(rowKey(table, after+"\x00"))
 		for ; key != nil && bytes.Compare(key, end) < 0 && len(rows) < limit; key, data = cursor.Next() {
-			rows = append(rows, Row{Table: table, Key: string(key[len(table)+1:]), Data: slices.Clone(data)})
+			row, err := t.row(table, key, data)
+			if err != nil {
+				return nil, err
+			}
+			rows = append(rows, row)
 		}
 		return rows, nil
 	})

@@ -159,7 +159,11 @@ func (b *Bolt) Targets(key jobs.Key, minions []jobs.MinionID) ([]Target, error) 
 				return nil, err
 			}
 			if record.BlobSize > 0 {
-				record.Return = boltdb.GetBlob(t.bucket(returnsBucket), name, record.BlobSize)
+				blob := boltdb.GetBlob(t.bucket(returnsBucket), name, record.BlobSize)
+				if record.Return != nil && !bytes.Equal(record.Return, blobSum(blob)) {
+					return nil, t.db.Damage(boltdb.ErrBadSum)
+				}
+				record.Return = blob
 				b.touched(t, int64(record.BlobSize))
 			}
 			record.Job, record.Minion = key, minion

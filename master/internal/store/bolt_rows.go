@@ -8,6 +8,8 @@ import (
 	"time"
 
 	bolt "go.etcd.io/bbolt"
+
+	"brine/internal/boltdb"
 )
 
 // pruneAudits bounds the work of one PruneAudit.
@@ -22,7 +24,7 @@ func (t boltTx) writeRows(batch *Batch) error {
 		if row.Data == nil {
 			errs = append(errs, rows.Delete(rowKey(row.Table, row.Key)))
 		} else {
-			errs = append(errs, rows.Put(rowKey(row.Table, row.Key), row.Data))
+			errs = append(errs, rows.Put(rowKey(row.Table, row.Key), boltdb.WithSum(row.Data)))
 		}
 	}
 	audit.FillPercent = appendFill
@@ -33,7 +35,7 @@ func (t boltTx) writeRows(batch *Batch) error {
 			number = uint64(batch.Audit[i].Number)
 			errs = append(errs, audit.SetSequence(max(last, number)))
 		}
-		errs = append(errs, err, audit.Put(binary.BigEndian.AppendUint64(nil, number), batch.Audit[i].encode()))
+		errs = append(errs, err, audit.Put(binary.BigEndian.AppendUint64(nil, number), boltdb.WithSum(batch.Audit[i].encode())))
 	}
 	return errors.Join(errs...)
 }
@@ -42,7 +44,7 @@ func (t boltTx) writeRows(batch *Batch) error {
 func (b *Bolt) Row(table TableName, key string) ([]byte, error) {
 	return view(b, func(t boltTx) ([]byte, error) {
 		if data := t.bucket(rowsBucket).Get(rowKey(table, key)); data != nil {
-			return slices.Clone(data), nil
+			return t.db.Checked(slices.Clone(data))
 		}
 		return nil, ErrNotFound
 	})
@@ -53,10 +55,19 @@ func (b *Bolt) Rows(table TableName, prefix string) ([]Row, error) {
 	return view(b, func(t boltTx) (rows []Row, err error) {
 		start, cursor := rowKey(table, prefix), t.bucket(rowsBucket).Cursor()
 		for key, data := cursor.Seek(start); bytes.HasPrefix(key, start); key, data = cursor.Next() {
-			rows = append(rows, Row{Table: table, Key: string(key[len(table)+1:]), Data: slices.Clone(data)})
+			row, err := t.row(table, key, data)
+			if err != nil {
+				return nil, err
+			}
+			rows = append(rows, row)
 		}
 		return rows, nil
 	})
+}
+
+func (t boltTx) row(table TableName, key, stored []byte) (Row, error) {
+	data, err := t.db.Checked(stored)
+	return Row{Table: table, Key: string(key[len(table)+1:]), Data: slices.Clone(data)}, err
 }
 
 func (b *Bolt) tables() ([]TableName, error) {
@@ -72,6 +83,10 @@ func (b *Bolt) tables() ([]TableName, error) {
 }
 
 func (t boltTx) audit(key, data []byte) (Audit, error) {
+	data, err := t.db.Checked(data)
+	if err != nil {
+		return Audit{}, err
+	}
 	record, err := decodeAudit(int64(binary.BigEndian.Uint64(key)), data)
 	if err != nil {
 		return record, t.db.Damage(err)

@@ -3,9 +3,11 @@ package store
 import (
 	"encoding/binary"
 	"errors"
+	"hash/crc32"
 	"slices"
 	"time"
 
+	"brine/internal/boltdb"
 	"brine/jobs"
 	"brine/proto"
 )
@@ -17,6 +19,7 @@ import (
 //	the lengths of state and journal; then state, journal and the inline return value.
 //
 // The flags have the claim above claimShift. With flagJoined, that id precedes the return value.
+// In bbolt they also have a checksum above sumShift, and a blob's own stands in place of the inline value.
 type targetRecord struct {
 	Target
 	// BlobSize is the size of a return value that is in returnsBucket.
@@ -29,6 +32,8 @@ const (
 	flagJoined
 
 	claimShift = 8
+	sumShift   = 40
+	sumBits    = 22
 	idLength   = 20
 )
 
@@ -65,8 +70,28 @@ func (t boltTx) decodeTarget(data []byte) (targetRecord, error) {
 	if !ok {
 		return record, t.db.Damage(errors.New("the record of a target is malformed"))
 	}
+	if flags, width := binary.Varint(data); flags>>sumShift != 0 && flags != withSum(flags, data[width:]) {
+		return record, t.db.Damage(boltdb.ErrBadSum)
+	}
 	return record, nil
 }
+
+// encodeWithSum leaves the layout as it is, since a sum at the end would be taken for part of the return value.
+func (r *targetRecord) encodeWithSum() []byte {
+	plain := r.encode()
+	flags, width := binary.Varint(plain)
+	data := make([]byte, 0, len(plain)+binary.MaxVarintLen64)
+	return append(binary.AppendVarint(data, withSum(flags, plain[width:])), plain[width:]...)
+}
+
+// withSum returns the flags with the checksum of themselves and the rest of the record. That is never 0.
+func withSum(flags int64, rest []byte) int64 {
+	flags &= 1<<sumShift - 1
+	sum := crc32.Update(uint32(flags^flags>>32), crc32.IEEETable, rest)
+	return flags | int64(max(1, sum%(1<<sumBits)))<<sumShift
+}
+
+func blobSum(blob []byte) []byte { return binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(blob)) }
 
 func parseTarget(data []byte) (record targetRecord, ok bool) {
 	var numbers [7]int64

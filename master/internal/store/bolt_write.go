@@ -118,12 +118,12 @@ func (t boltTx) writeTarget(targets *bolt.Bucket, change *tallyChange, target *T
 	}
 	record := targetRecord{Target: *target}
 	if len(target.Return) > inlineReturn {
-		record.Return, record.BlobSize = nil, len(target.Return)
+		record.Return, record.BlobSize = blobSum(target.Return), len(target.Return)
 		if err := boltdb.PutBlob(t.bucket(returnsBucket), key, target.Return); err != nil {
 			return err
 		}
 	}
-	data := record.encode()
+	data := record.encodeWithSum()
 	change.count(target.Delivery, +1)
 	change.Bytes += int64(len(key) + len(data) + record.BlobSize + entryOverhead)
 	return targets.Put(key, data)

@@ -34,6 +34,22 @@ func openFile(path string) (*boltdb.DB, error) {
 	return boltdb.Open(path, boltdb.Schema{Format: Format, Buckets: []string{entriesBucket, resultsBucket}})
 }
 
+func pack[Record any](record *Record) ([]byte, error) {
+	data, err := msgpack.Marshal(record)
+	return boltdb.WithSum(data), err
+}
+
+func unpack[Record any](db *boltdb.DB, stored []byte, into *Record) error {
+	data, err := db.Checked(stored)
+	if err != nil {
+		return err
+	}
+	if err := msgpack.Unmarshal(data, into); err != nil {
+		return db.Damage(err)
+	}
+	return nil
+}
+
 // Open returns the journal at path and its entries. A minion that will not start
 // cannot be repaired from afar, so a damaged file is moved aside, with an error
 // in the log, and a disk without room for a new one is no error.
@@ -71,14 +87,14 @@ func (j *Journal) load() (entries []Entry, err error) {
 		meta := tx.Bucket([]byte(boltdb.MetaBucket))
 		id, j.lastOwn = jobs.JournalID(meta.Get([]byte(idKey))), jobs.ID(meta.Get([]byte(lastOwnKey)))
 		if data := meta.Get([]byte(pastKey)); data != nil {
-			if err := msgpack.Unmarshal(data, &past); err != nil {
-				return db.Damage(err)
+			if err := unpack(db, data, &past); err != nil {
+				return err
 			}
 		}
 		return tx.Bucket([]byte(entriesBucket)).ForEach(func(_, data []byte) error {
 			var entry Entry
-			if err := msgpack.Unmarshal(data, &entry); err != nil {
-				return db.Damage(err)
+			if err := unpack(db, data, &entry); err != nil {
+				return err
 			}
 			entries = append(entries, entry)
 			return nil
@@ -98,7 +114,7 @@ func (j *Journal) file() *boltdb.DB {
 }
 
 func (j *Journal) write(id jobs.JournalID, lastOwn jobs.ID, past *jobs.Past, changes map[jobs.Key]*Entry) error {
-	packedPast, err := msgpack.Marshal(past)
+	packedPast, err := pack(past)
 	if err != nil {
 		return err
 	}
@@ -131,7 +147,7 @@ func writeEntry(tx *bolt.Tx, name []byte, entry *Entry) error {
 	if entry == nil {
 		return tx.Bucket([]byte(entriesBucket)).Delete(name)
 	}
-	data, err := msgpack.Marshal(entry)
+	data, err := pack(entry)
 	if err != nil {
 		return err
 	}
@@ -151,7 +167,7 @@ func (j *Journal) End(key jobs.Key, result jobs.Result) error {
 	if db == nil {
 		return errNoFile
 	}
-	data, err := msgpack.Marshal(&result)
+	data, err := pack(&result)
 	if err != nil {
 		return err
 	}
@@ -171,8 +187,8 @@ func (j *Journal) Result(key jobs.Key) (result jobs.Result, err error) {
 		if len(data) == 0 {
 			return ErrNoResult
 		}
-		if err := msgpack.Unmarshal(data, &result); err != nil {
-			return db.Damage(fmt.Errorf("the result of %s: %w", key, err))
+		if err := unpack(db, data, &result); err != nil {
+			return fmt.Errorf("the result of %s: %w", key, err)
 		}
 		return nil
 	})

@@ -3,7 +3,6 @@ package scope
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"brine/internal/pillar"
@@ -19,12 +18,7 @@ type LateGrains interface {
 	AwaitResolve(ctx context.Context)
 }
 
-func refusedWith(err error, code proto.Code) bool {
-	refusal, ok := errors.AsType[*proto.Refusal](err)
-	return ok && refusal.Code == code
-}
-
-func isHeld(err error) bool { return refusedWith(err, proto.CodePillarHeld) }
+func isHeld(err error) bool { return proto.Refused(err, proto.CodePillarHeld) }
 
 // namedGrains returns the grains once DNS has answered. Until then a minion that has just started
 // has only its short name, with which a template would be wrong and its pillar held.
@@ -55,7 +49,7 @@ func (o *Opener) fetch(ctx context.Context, minion pillar.Minion) (*proto.Pillar
 			o.Log.Warn().Err(err).Msg("cannot learn the secrets and the blackout of a pillar that is held")
 		}
 	}
-	if isHeld(err) || refusedWith(err, proto.CodePillarFault) {
+	if isHeld(err) || proto.Refused(err, proto.CodePillarFault) {
 		return nil, err
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot get the pillar from the master: %w", err)

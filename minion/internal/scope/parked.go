@@ -33,7 +33,7 @@ func Collecting(master files.Server) files.Server {
 			if parked, ok := reply.(*proto.Pillar); ok && parked.Ticket != "" {
 				reply, err = collect(ctx, master, parked)
 			}
-			if !refusedWith(err, proto.CodeNotFound) || attempt == fetchAttempts {
+			if !proto.Refused(err, proto.CodeNotFound) || attempt == fetchAttempts {
 				return reply, err
 			}
 		}
