@@ -201,12 +201,24 @@ func TestAResultThatAWatcherKeepsIsNotPruned(t *testing.T) {
 	})
 }
 
+func TestAJobThatWasFoundAgainWithoutItsJournalCanBeCancelled(t *testing.T) {
+	onMaster(t, func(m *master) {
+		a := m.attach("a")
+		job := m.submit(newJob(), "a")
+		a.wantClaim(job, 7, "")
+		m.greet("a", proto.Hello{Journal: "new", Held: []proto.Held{{Job: job, Started: true}}}).report(job, jobs.Cancelled)
+		m.want(job, "cancelled")
+	})
+}
+
 func TestAProcessFromBeforeItsClaimGetsNoLeave(t *testing.T) {
 	onMaster(t, func(m *master) {
 		a := m.attach("a")
 		job := m.submit(newJob(), "a")
 		a.wantClaim(job, 7, "")
-		m.attach("a", proto.Held{Job: job}).wantClaim(job, 7, proto.CodeNotFound)
+		a = m.attach("a", proto.Held{Job: job})
+		a.wantClaim(job, 7, proto.CodeNotFound)
+		a.report(job, jobs.Cancelled)
 		m.want(job, "lost")
 	})
 }
