@@ -14,7 +14,7 @@ import (
 // copy, it is seen however the copy comes to be used.
 const backupKey = "backup_taken"
 
-// PagesSuffix, after the path of a copy, names a file that is there only while the copy is made.
+// PagesSuffix follows the path of a copy, to name a file that is there only while the copy is made.
 const PagesSuffix = ".pages"
 
 // Rewrite returns what a copy gets in the place of a batch. A nil one changes nothing.
