@@ -76,7 +76,7 @@ func (p *peer) write(mayWait bool) {
 		}
 		switch {
 		case err != nil:
-			p.fail(err)
+			p.fail(explain(p.ctx, err))
 			return
 		case p.rest():
 			return
