@@ -20,6 +20,9 @@ import (
 	"brine/transport"
 )
 
+// largeFleet is the number of minions from which the master delays the acknowledgements that can wait.
+const largeFleet = 256
+
 // gateway is all that a minion can reach. It implements transport.Authority.
 type gateway struct {
 	*fleet.Fleet
@@ -39,6 +42,8 @@ type conversation struct {
 	greeted      bool
 	fileRequests fileQueue
 	checkpoint   fleet.Checkpoint
+	// delaysAcks is set in a large fleet, where they would be a third of all writes.
+	delaysAcks bool
 	// heldStart publishes the start event, if that waits for the mine.
 	heldStart atomic.Pointer[func()]
 	// syndic is nil for a minion.
@@ -142,7 +147,9 @@ func (c *conversation) handle(request *transport.Request) {
 
 func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
 	id := c.link.Session().Minion
-	spread := c.Pillars.Spread(c.Size())
+	size := c.Size()
+	spread := c.Pillars.Spread(size)
+	c.delaysAcks = size >= largeFleet
 	c.dispatcher.Attach(id, c.link, hello, func(horizon jobs.Horizon, err error) {
 		if err != nil {
 			c.acknowledge(request)(err)
@@ -158,6 +165,16 @@ func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
 
 func (c *conversation) acknowledge(request *transport.Request) func(error) {
 	return func(err error) { c.answer(request, &proto.Ack{}, err) }
+}
+
+func (c *conversation) acknowledgeLater(request *transport.Request) func(error) {
+	return func(err error) {
+		if err != nil {
+			c.answer(request, nil, err)
+			return
+		}
+		request.AcknowledgeLater()
+	}
 }
 
 // answer sends reply, or the refusal that err calls for.

@@ -10,6 +10,9 @@ import (
 func (c *conversation) report(request *transport.Request, report *proto.Report) {
 	id, done := c.link.Session().Minion, c.acknowledge(request)
 	if !approval.Concerns(report) {
+		if report.Unhurried && c.delaysAcks {
+			done = c.acknowledgeLater(request)
+		}
 		c.dispatcher.Report(id, c.link, report, done)
 		return
 	}

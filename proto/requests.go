@@ -92,6 +92,8 @@ type Report struct {
 	Claim jobs.Claim `msgpack:"claim,omitempty"`
 	// Repeated says that the job is in the minion's Past, and so was not run this time.
 	Repeated bool `msgpack:"repeated,omitempty"`
+	// Unhurried says that the Ack may wait for the master's next reply or heartbeat.
+	Unhurried bool `msgpack:"unhurried,omitempty"`
 }
 
 // Pinned says that the minion has stored a newly announced master key.

@@ -63,6 +63,37 @@ func TestRepliesFindTheirRequestsInAnyOrder(t *testing.T) {
 	}
 }
 
+func TestDelayedAcksLeaveWithAReplyAHeartbeatOrWhenThereAreEnough(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := inMemory(t)
+		m := b.minion()
+		delay := func(count int) (calls []<-chan outcome) {
+			for range count {
+				calls = append(calls, m.begin(report(1)))
+				next(t, b.requests).AcknowledgeLater()
+			}
+			return calls
+		}
+		for cause, flush := range map[string]func(){
+			"a reply":     func() { b.works(m, &proto.Clock{}) },
+			"a heartbeat": func() { time.Sleep(heartbeat) },
+			"one more":    func() { delay(1) },
+		} {
+			calls := delay(maxDelayed)
+			if synctest.Wait(); len(calls[0]) > 0 {
+				t.Fatal("an acknowledgement was not delayed")
+			}
+			flush()
+			synctest.Wait()
+			for _, call := range calls {
+				if len(call) == 0 || (<-call).err != nil {
+					t.Errorf("%s did not bring an acknowledgement", cause)
+				}
+			}
+		}
+	})
+}
+
 func TestMessagesOfEverySizeArriveWholeBothWays(t *testing.T) {
 	b := onLoopback(t)
 	m := b.minion()

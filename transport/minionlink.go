@@ -37,11 +37,22 @@ type Request struct {
 
 // Reply answers the request. It may be called from any goroutine, and never blocks.
 func (r *Request) Reply(reply proto.Encoded) {
+	r.end(reply)
+	r.link.requests.send(r.number, reply)
+}
+
+// AcknowledgeLater answers with an Ack that leaves with the link's next reply or heartbeat, and so saves a write.
+func (r *Request) AcknowledgeLater() {
+	ack := proto.Encode(&proto.Ack{})
+	r.end(ack)
+	r.link.requests.delay(r.number, ack)
+}
+
+func (r *Request) end(reply proto.Encoded) {
 	if r.release(); r.answered != nil {
 		r.answered(reply.Kind == new(proto.Refusal).Kind())
 	}
 	r.link.inFlight.Add(-1)
-	r.link.requests.send(r.number, reply)
 }
 
 // Address is where the minion connected from.

@@ -31,6 +31,8 @@ type outbox struct {
 	owedCredit                    int
 
 	small []outgoing
+	// delayed messages cause no write of their own. They leave with the next one, a heartbeat at the latest.
+	delayed []outgoing
 	// bulk is nil until it is needed, which on most connections is never.
 	bulk *bulk
 }
@@ -82,6 +84,8 @@ func (b *bulk) hasRecord() bool {
 // appendRecord takes the most urgent record out of the outbox, if there is one.
 func (o *outbox) appendRecord(record []byte) []byte {
 	switch {
+	case len(o.delayed) > 0:
+		return pop(&o.delayed).appendWhole(record)
 	case o.owesEcho:
 		o.owesEcho = false
 		return append(record, recordEcho)

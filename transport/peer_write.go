@@ -14,8 +14,12 @@ import (
 	"brine/proto"
 )
 
-// flushSize is how much is collected for one write to the socket.
-const flushSize = 2 * proto.ChunkSize
+const (
+	// flushSize is how much is collected for one write to the socket.
+	flushSize = 2 * proto.ChunkSize
+	// maxDelayed is few, since the other end keeps a goroutine and a result for each reply that it awaits.
+	maxDelayed = 3
+)
 
 var recordBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
@@ -31,6 +35,19 @@ func (p *peer) send(number uint32, message proto.Encoded) {
 	})
 	if full {
 		p.fail(fmt.Errorf("%w: %d messages are waiting", errNotReading, proto.MaxQueued))
+	}
+}
+
+// delay is send for a small message that can wait for the next write.
+func (p *peer) delay(number uint32, message proto.Encoded) {
+	p.mu.Lock()
+	hasRoom := len(p.delayed) < maxDelayed
+	if hasRoom {
+		p.delayed = append(p.delayed, outgoing{message.Envelope(number), message.Body})
+	}
+	p.mu.Unlock()
+	if !hasRoom {
+		p.send(number, message)
 	}
 }
 

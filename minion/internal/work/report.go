@@ -129,6 +129,7 @@ func (p *Pool) send(j *job, result jobs.Result) error {
 	}
 	_, err := p.Master.Call(j.reporting, &proto.Report{
 		Job: j.Key, Call: j.entry().Call, Result: result, Trigger: j.trigger, Asked: asks, Claim: j.claim, Repeated: j.repeated,
+		Unhurried: !j.journalled && j.Key.Origin == "" && len(result.Return) <= keptInMemory,
 	})
 	return err
 }

@@ -7,6 +7,7 @@ import (
 
 	"brine/jobs"
 	"brine/minion/internal/journal"
+	"brine/proto"
 )
 
 const (
@@ -108,6 +109,13 @@ func (p *Pool) Close(resume bool) {
 	}
 	ctx, cancel := context.WithTimeout(p.ctx, lastReports)
 	defer cancel()
+	p.mu.Lock()
+	awaitsAcks := p.counts[ended] > 0
+	p.mu.Unlock()
+	if awaitsAcks && p.Master.Connected() {
+		// Any reply brings the acknowledgements that the master has delayed.
+		go func() { _, _ = p.Master.Call(ctx, &proto.Clock{}) }()
+	}
 	p.await(ctx, func() bool { return p.counts[ending] == 0 && (p.counts[ended] == 0 || !p.Master.Connected()) })
 	p.leave(left)
 	p.close()
