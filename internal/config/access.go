@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/target"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // The roles that every master has.

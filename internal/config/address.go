@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 const (

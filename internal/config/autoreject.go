@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"brine/internal/glob"
-	"brine/internal/pyregexp"
-	"brine/internal/yamlvalue"
+	"brine/internal/language/pyregexp"
+	"brine/internal/language/yamlvalue"
 )
 
 // Autoreject is autoreject_file: the ids whose keys are rejected unasked. Nil has none.

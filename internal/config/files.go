@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/textfile"
-	"brine/internal/yamlvalue"
 )
 
 const (

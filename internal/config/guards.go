@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // guard is a key of ours whose loss would leave a daemon more open than its files say.

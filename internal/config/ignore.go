@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"brine/internal/glob"
-	"brine/internal/pyregexp"
+	"brine/internal/language/pyregexp"
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // FileIgnore holds file_ignore_glob and file_ignore_regex. The zero value ignores nothing.

@@ -1,8 +1,8 @@
 package config
 
 import (
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // key is one row of a daemon's table. Where two keys share a field, the later row wins.

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // Warning is something in a file that has no effect.

@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"strings"
 
-	"brine/internal/yamlvalue"
+	"brine/internal/language/yamlvalue"
 )
 
 // MasterSocket returns the socket of the master whose configuration is in dir.

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // FileRoot is one environment of the file server.

@@ -3,8 +3,8 @@ package config
 import (
 	"time"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // Mine says what a minion puts in the mine unasked.

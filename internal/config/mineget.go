@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"brine/internal/pyregexp"
-	"brine/internal/yamlvalue"
+	"brine/internal/language/pyregexp"
+	"brine/internal/language/yamlvalue"
 )
 
 // MineAccess is mine_get: which minions may read which entries of the mine. Nil lets all read all.

@@ -10,8 +10,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 	"brine/jobs"
 	"brine/proto"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/suggest"
-	"brine/internal/yamlvalue"
 )
 
 // Modules says which modules a minion may run. The zero value allows all.

@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"strings"
 
-	"brine/internal/yamlvalue"
+	"brine/internal/language/yamlvalue"
 )
 
 const dirVariable = "BRINE_CONFIG_DIR"

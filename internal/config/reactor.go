@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/yamlvalue"
+	"brine/internal/language/yamlvalue"
 )
 
 // maxReactorRules bounds the globs that each event's tag is matched with.

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"brine/internal/yamlvalue"
+	"brine/internal/language/yamlvalue"
 )
 
 // restriction is a key of Salt's that can restrict, and that Brine cannot honour.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // maxCount bounds the keys that count things.

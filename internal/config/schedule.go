@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // Automatic holds the keys for what a minion runs by itself.

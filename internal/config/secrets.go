@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/secret"
-	"brine/internal/yamlvalue"
 )
 
 // SecretKeysSetting is the key that adds to the terms that name a secret. The master's goes out with each pillar.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/secret"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // States holds the keys for states and pillar, which both daemons have.

@@ -5,8 +5,8 @@ import (
 	"net/url"
 	"strings"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // storeURL returns "" for bbolt. No error quotes the value, which may have a password.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 	"brine/jobs"
 )
 

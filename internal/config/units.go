@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"brine/internal/yamlvalue"
+	"brine/internal/language/yamlvalue"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 
 	"brine/internal/cli"
 	"brine/internal/config"
-	"brine/internal/lint"
+	"brine/internal/language/lint"
+	"brine/internal/language/yamlvalue"
 	"brine/internal/output"
 	"brine/internal/textfile"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 func (a *app) lintCommand() *cobra.Command {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 var (

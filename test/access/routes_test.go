@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 // everyRoute reads the OpenAPI file, which another test holds against the master's table.

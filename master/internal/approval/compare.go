@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"brine/internal/glob"
-	"brine/internal/pillar"
+	"brine/internal/language/pillar"
 	"brine/internal/value"
 	"brine/jobs"
 )

@@ -5,7 +5,7 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/grainedit"
-	"brine/internal/pillar"
+	"brine/internal/language/pillar"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/store"

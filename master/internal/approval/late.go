@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/pillar"
+	"brine/internal/language/pillar"
 	"brine/internal/value"
 	"brine/jobs"
 )

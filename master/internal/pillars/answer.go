@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"brine/internal/pillar"
+	"brine/internal/language/pillar"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/proto"

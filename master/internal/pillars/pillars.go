@@ -17,10 +17,10 @@ import (
 
 	"brine/crypto"
 	"brine/internal/config"
+	"brine/internal/language/pillar"
+	"brine/internal/language/render"
+	"brine/internal/language/top"
 	"brine/internal/logging"
-	"brine/internal/pillar"
-	"brine/internal/render"
-	"brine/internal/top"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/approval"

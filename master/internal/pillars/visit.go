@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"brine/internal/config"
-	"brine/internal/pillar"
+	"brine/internal/language/pillar"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/store"

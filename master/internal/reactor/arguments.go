@@ -7,10 +7,10 @@ import (
 	"unicode"
 
 	"brine/internal/grainedit"
-	"brine/internal/render"
-	"brine/internal/render/taint"
+	"brine/internal/language/render"
+	"brine/internal/language/render/taint"
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 	"brine/jobs"
 )
 

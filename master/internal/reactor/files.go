@@ -11,8 +11,8 @@ import (
 
 	"brine/internal/config"
 	"brine/internal/fileroots"
-	"brine/internal/jinja"
-	"brine/internal/render"
+	"brine/internal/language/jinja"
+	"brine/internal/language/render"
 	"brine/proto"
 )
 

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"brine/internal/api"
-	"brine/internal/render"
+	"brine/internal/language/render"
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 	"brine/jobs"
 )
 

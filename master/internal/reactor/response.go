@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"brine/internal/config"
-	"brine/internal/render"
+	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/events"

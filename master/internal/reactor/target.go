@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"brine/internal/api"
+	"brine/internal/language/yamlvalue"
 	"brine/internal/target"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 	"brine/jobs"
 )
 

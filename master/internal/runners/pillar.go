@@ -5,7 +5,7 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/function"
-	"brine/internal/pillar"
+	"brine/internal/language/pillar"
 	"brine/internal/value"
 	"brine/jobs"
 )

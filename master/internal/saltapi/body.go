@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"brine/internal/api"
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 )
 
 type bodyLimit struct {

@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"brine/internal/sls"
+	"brine/internal/language/sls"
 	"brine/internal/value"
 	"brine/minion/internal/state"
 )

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"brine/internal/sls"
+	"brine/internal/language/sls"
 	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/state"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"brine/internal/sls"
+	"brine/internal/language/sls"
 	"brine/internal/value"
 )
 

@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"brine/internal/sls"
+	"brine/internal/language/sls"
 )
 
 // notifyListeners has each state react once if any that it listens to has changed. It does so

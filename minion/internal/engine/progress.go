@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"brine/internal/language/sls"
 	"brine/internal/output"
-	"brine/internal/sls"
 )
 
 // slowState is how long a state runs before watchers are told that it has started.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/sls"
+	"brine/internal/language/sls"
 	"brine/minion/internal/state"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/sls"
+	"brine/internal/language/sls"
 	"brine/internal/value"
 	"brine/minion/internal/state"
 )

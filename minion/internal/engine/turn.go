@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/sls"
+	"brine/internal/language/sls"
 	"brine/minion/internal/state"
 )
 

@@ -5,7 +5,7 @@ import (
 	"context"
 	"fmt"
 
-	"brine/internal/pillar"
+	"brine/internal/language/pillar"
 	"brine/internal/value"
 	"brine/proto"
 )

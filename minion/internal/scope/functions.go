@@ -3,7 +3,7 @@ package scope
 import (
 	"context"
 
-	"brine/internal/render"
+	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 )

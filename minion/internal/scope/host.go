@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 
-	"brine/internal/render"
+	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"brine/internal/config"
-	"brine/internal/pillar"
-	"brine/internal/render"
+	"brine/internal/language/pillar"
+	"brine/internal/language/render"
 	"brine/internal/target"
 	"brine/internal/value"
 	"brine/minion/internal/registry"

@@ -13,8 +13,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/config"
-	"brine/internal/pillar"
-	"brine/internal/render"
+	"brine/internal/language/pillar"
+	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/files"
 	"brine/minion/internal/registry"

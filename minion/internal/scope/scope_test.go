@@ -9,7 +9,7 @@ import (
 
 	"brine/internal/config"
 	"brine/internal/function"
-	"brine/internal/render"
+	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/internal/value/valuetest"
 	"brine/minion/internal/files"

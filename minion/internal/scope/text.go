@@ -5,7 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
-	"brine/internal/render"
+	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/source"

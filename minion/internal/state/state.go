@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"brine/internal/function"
-	"brine/internal/render"
+	"brine/internal/language/render"
 	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/proc"

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"brine/internal/function"
-	"brine/internal/render"
+	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/modules/file"
 	"brine/minion/internal/registry"

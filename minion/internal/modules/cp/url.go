@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"brine/internal/render"
+	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/modules/file"
 	"brine/minion/internal/registry"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
-	"brine/internal/pyregexp"
+	"brine/internal/language/pyregexp"
 )
 
 // Search is a regular expression to look for in a file.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"brine/internal/function"
-	"brine/internal/pyregexp"
+	"brine/internal/language/pyregexp"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 )

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"brine/internal/language/render"
 	"brine/internal/minequery"
-	"brine/internal/render"
 	"brine/internal/target"
 	"brine/internal/value"
 	"brine/proto"

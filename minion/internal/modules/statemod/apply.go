@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"brine/internal/glob"
-	"brine/internal/sls"
+	"brine/internal/language/sls"
 	"brine/internal/value"
 	"brine/minion/internal/engine"
 	"brine/minion/internal/registry"

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"brine/internal/extfile"
-	"brine/internal/top"
+	"brine/internal/language/top"
 	"brine/internal/value"
 	"brine/minion/internal/engine"
 	"brine/minion/internal/extension"

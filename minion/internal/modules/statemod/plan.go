@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/sls"
-	"brine/internal/top"
+	"brine/internal/language/sls"
+	"brine/internal/language/top"
 	"brine/internal/value"
 )
 

@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"strings"
 
-	"brine/internal/render"
-	"brine/internal/sls"
-	"brine/internal/top"
+	"brine/internal/language/render"
+	"brine/internal/language/sls"
+	"brine/internal/language/top"
 	"brine/internal/value"
 	"brine/minion/internal/extension"
 	"brine/minion/internal/registry"

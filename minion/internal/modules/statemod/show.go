@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"brine/internal/function"
-	"brine/internal/sls"
+	"brine/internal/language/sls"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 )

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"brine/internal/render"
-	"brine/internal/sls"
+	"brine/internal/language/render"
+	"brine/internal/language/sls"
 	"brine/minion/internal/modules/file"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"brine/internal/config"
 	"brine/internal/fileroots"
-	"brine/internal/render"
+	"brine/internal/language/render"
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 	"brine/minion/internal/files"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/source"

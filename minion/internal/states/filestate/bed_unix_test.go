@@ -6,8 +6,8 @@ import (
 	"os"
 	"testing"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 	"brine/minion/internal/modules/file"
 	"brine/minion/internal/state"
 )

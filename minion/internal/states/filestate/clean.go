@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"brine/internal/glob"
-	"brine/internal/pyregexp"
+	"brine/internal/language/pyregexp"
 	"brine/internal/value"
 	"brine/minion/internal/modules/file"
 )

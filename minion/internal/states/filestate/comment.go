@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"brine/internal/pyregexp"
+	"brine/internal/language/pyregexp"
 	"brine/minion/internal/state"
 )
 

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"strings"
 
-	"brine/internal/render"
+	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/modules/file"
 	"brine/minion/internal/source"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"brine/internal/pyregexp"
+	"brine/internal/language/pyregexp"
 	"brine/minion/internal/modules/file"
 )
 

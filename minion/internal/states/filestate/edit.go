@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"brine/internal/function"
-	"brine/internal/pyregexp"
+	"brine/internal/language/pyregexp"
 	"brine/internal/value"
 	"brine/minion/internal/modules/file"
 	"brine/minion/internal/state"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"brine/internal/render"
+	"brine/internal/language/render"
 	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/modules/file"

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"brine/internal/function"
-	"brine/internal/render"
+	"brine/internal/language/render"
+	"brine/internal/language/yamlvalue"
 	"brine/internal/statespec"
 	"brine/internal/textfile"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 	"brine/minion/internal/modules/file"
 	"brine/minion/internal/state"
 )

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"brine/internal/function"
-	"brine/internal/render"
+	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/modules/cmd"
 	"brine/minion/internal/source"

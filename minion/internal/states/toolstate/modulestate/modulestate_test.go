@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/internal/yamlvalue"
 	"brine/minion/internal/state"
 	"brine/minion/internal/state/statetest"
 )

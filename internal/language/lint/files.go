@@ -1,0 +1,131 @@
+package lint
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"brine/internal/config"
+	"brine/internal/fileroots"
+	"brine/internal/language/yamlvalue"
+	"brine/proto"
+)
+
+const (
+	baseEnv = "base"
+	// maxPaths bounds the files and folders of a tree.
+	maxPaths = 1 << 20
+)
+
+// files is the roots as the file server would serve them. It implements render.Files.
+type files struct {
+	roots []root
+	// paths is sorted, and has the folders too. owners has the root that serves each.
+	paths  []string
+	owners map[string]*root
+	// reads has what has been read since it was last emptied.
+	reads []string
+	// usesOtherEnv is set once a file of another environment has been asked for.
+	usesOtherEnv bool
+}
+
+func listFiles(ctx context.Context, roots []root) (*files, error) {
+	f := &files{roots: roots, owners: map[string]*root{}}
+	for i, root := range roots {
+		server := fileroots.New(func() []config.FileRoot { return []config.FileRoot{{Env: baseEnv, Dirs: []string{root.dir}}} })
+		request := &proto.FileList{Env: baseEnv}
+		for more := true; more; {
+			reply, err := server.Answer(ctx, request)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", root.dir, err)
+			}
+			page := reply.(*proto.FilePage)
+			for _, entry := range page.Entries {
+				if request.After = entry.Path; f.owners[entry.Path] == nil {
+					f.paths, f.owners[entry.Path] = append(f.paths, entry.Path), &roots[i]
+				}
+			}
+			if more = page.More; len(f.paths) > maxPaths {
+				return nil, fmt.Errorf("%s has more than %d files: name the folder that file_roots has", root.dir, maxPaths)
+			}
+		}
+	}
+	slices.Sort(f.paths)
+	return f, nil
+}
+
+func (f *files) has(path string) bool { return f.owners[path] != nil }
+
+// onDisk returns a path as the user would type it.
+func (f *files) onDisk(path string) string {
+	if owner := f.owners[path]; owner != nil {
+		return filepath.Join(owner.dir, filepath.FromSlash(path))
+	}
+	return path
+}
+
+// own returns the files that are to be checked.
+func (f *files) own() []string {
+	return slices.DeleteFunc(slices.Clone(f.paths), func(path string) bool { return strings.HasSuffix(path, "/") || f.owners[path].skips(path) })
+}
+
+func (f *files) Envs(context.Context) ([]string, error) { return []string{baseEnv}, nil }
+
+// Read takes every file of another environment to be there, and empty.
+func (f *files) Read(_ context.Context, env, path string) ([]byte, error) {
+	if env != baseEnv {
+		f.usesOtherEnv = true
+		return nil, nil
+	}
+	if !f.has(path) || strings.HasSuffix(path, "/") {
+		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	}
+	f.reads = append(f.reads, path)
+	return readLimited(f.onDisk(path), yamlvalue.MaxSize)
+}
+
+func readLimited(path string, limit int64) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > limit {
+		return nil, fmt.Errorf("the file is over the limit of %d MiB", limit>>20)
+	}
+	return os.ReadFile(path)
+}
+
+func (f *files) List(_ context.Context, _, prefix string) ([]string, error) {
+	return f.under(prefix), nil
+}
+
+func (f *files) under(prefix string) []string {
+	first, _ := slices.BinarySearch(f.paths, prefix)
+	end := first
+	for end < len(f.paths) && strings.HasPrefix(f.paths[end], prefix) {
+		end++
+	}
+	return f.paths[first:end:end]
+}
+
+// strayLinks returns the links that lead somewhere, but that the file server does not follow.
+func (r root) strayLinks() (links []string) {
+	inside, err := os.OpenRoot(r.dir)
+	if err != nil {
+		return nil
+	}
+	defer inside.Close()
+	// The listing has met any fault already.
+	_ = fs.WalkDir(inside.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil, entry.IsDir() && path != "." && r.skips(path+"/"):
+			return fs.SkipDir
+		case entry.Type() == fs.ModeSymlink && !r.skips(path) && exists(r.dir, path):
+			if _, err := inside.Stat(path); err != nil {
+				links = append(links, filepath.Join(r.dir, path))
+			}
+		}
+		return nil
+	})
+	return links
+}

@@ -1,0 +1,162 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"brine/internal/function"
+	"brine/internal/language/jinja"
+	"brine/internal/suggest"
+	"brine/internal/value"
+)
+
+// Function needs nothing but a Scope, so it works on the master too.
+type Function struct {
+	function.Spec
+	// UsesPillar marks a function that reads Scope.Pillar.
+	UsesPillar bool
+	// Run may return a part of the scope or of its arguments, as Salt's does.
+	Run func(ctx context.Context, scope *Scope, args function.Args) (value.Value, error)
+
+	// hostFirst marks one whose answer depends on the system, if there is a Host.
+	hostFirst bool
+}
+
+// Functions returns pillar.get, grains.filter_by and their like.
+func Functions() []Function {
+	return slices.Concat(pillarFunctions(), grainFunctions(), configFunctions(), mergeFunctions(), slsutilFunctions(),
+		treeFunctions(), matchFunctions(), logFunctions(), hashFunctions(), pathFunctions(), randomFunctions())
+}
+
+// table is filled on first use. It cannot be a sync.OnceValue, since some of its functions call others.
+var table struct {
+	once      sync.Once
+	functions map[string]*Function
+}
+
+func ownFunctions() map[string]*Function {
+	table.once.Do(func() {
+		table.functions = map[string]*Function{}
+		for _, own := range Functions() {
+			table.functions[own.Name] = &own
+		}
+	})
+	return table.functions
+}
+
+// Has reports whether Call knows a function.
+func (s *Scope) Has(name string) bool { return s.ownFunction(name) != nil || s.hostHas(name) }
+
+func (s *Scope) hostHas(name string) bool { return s.Host != nil && s.Host.Has(name) }
+
+// Call runs one of Functions, or else the Host's function. The result shares nothing with the scope.
+func (s *Scope) Call(ctx context.Context, name string, args []value.Value, keywords *value.Map) (result value.Value, retcode int, err error) {
+	own := s.ownFunction(name)
+	if own == nil {
+		return s.callHost(ctx, name, args, keywords)
+	}
+	if result, err = s.callOwn(ctx, own, args, keywords); err == nil {
+		result, err = jinja.PlainContext(ctx, result)
+	}
+	return result, 0, err
+}
+
+func (s *Scope) ownFunction(name string) *Function {
+	own := ownFunctions()[name]
+	if own != nil && (own.hostFirst && s.hostHas(name) || s.withheld(name) != nil) {
+		return nil
+	}
+	return own
+}
+
+// callOwn passes lists and maps as they are, so that a function can change them in place.
+func (s *Scope) callOwn(ctx context.Context, own *Function, args []value.Value, keywords *value.Map) (value.Value, error) {
+	settled, named := make([]value.Value, len(args)), value.NewMap()
+	var err error
+	for i, arg := range args {
+		if settled[i], err = settle(ctx, arg, i < len(own.Params) && own.Params[i].Name == "default"); err != nil {
+			return nil, err
+		}
+	}
+	for name, arg := range keywords.All() {
+		if arg, err = settle(ctx, arg, name == value.Text("default")); err != nil {
+			return nil, err
+		}
+		named.Put(name, arg)
+	}
+	bound, err := own.BindValues(settled, named)
+	if err != nil {
+		return nil, err
+	}
+	result, err := own.Run(ctx, s, bound)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", own.Name, err)
+	}
+	return result, nil
+}
+
+// settle makes a list of a tuple and its like. A default stays as it is: it may go unused, and so may be undefined.
+func settle(ctx context.Context, arg value.Value, isDefault bool) (value.Value, error) {
+	if isDefault || isModel(arg) {
+		return arg, nil
+	}
+	return jinja.PlainContext(ctx, arg)
+}
+
+func (s *Scope) callHost(ctx context.Context, name string, args []value.Value, keywords *value.Map) (value.Value, int, error) {
+	if !s.hostHas(name) {
+		return nil, 0, s.unknownFunction(name)
+	}
+	if err := s.foreign.CheckCall(name, args, keywords); err != nil {
+		return nil, 1, fmt.Errorf("%s: %w", name, err)
+	}
+	result, retcode, err := s.Host.Call(ctx, name, args, keywords)
+	if name == "mine.get" {
+		result = s.Foreign().Mark(result)
+	}
+	return result, retcode, err
+}
+
+// Withholder is a Host whose configuration can rule functions out, those of Functions too.
+type Withholder interface {
+	// Withheld returns why a function may not be used, or nil.
+	Withheld(name string) error
+}
+
+func (s *Scope) withheld(name string) error {
+	if host, ok := s.Host.(Withholder); ok {
+		return host.Withheld(name)
+	}
+	return nil
+}
+
+// Lister is a Host that can name its functions, for the message about an unknown one.
+type Lister interface {
+	Names() []string
+}
+
+func (s *Scope) functionNames() []string {
+	names := slices.Sorted(maps.Keys(ownFunctions()))
+	if lister, ok := s.Host.(Lister); ok {
+		names = append(names, lister.Names()...)
+	}
+	return names
+}
+
+func (s *Scope) unknownFunction(name string) error {
+	if err := s.withheld(name); err != nil {
+		return err
+	}
+	problem := fmt.Sprintf("there is no function %.80q", name)
+	if s.Host == nil {
+		problem += " here: a template that is rendered on the master cannot run programs or read the host"
+	}
+	if near, found := suggest.Nearest(name, s.functionNames()); found {
+		problem += "; did you mean " + near + "?"
+	}
+	return errors.New(problem)
+}

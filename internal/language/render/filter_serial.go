@@ -1,0 +1,103 @@
+package render
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"brine/internal/function"
+	"brine/internal/language/jinja"
+	"brine/internal/language/pydump"
+	"brine/internal/value"
+)
+
+func serialFilters() filterTable {
+	indent := optional("indent", function.Any, nil, "")
+	flowStyle := func(fallback bool) function.Param {
+		return optional("flow_style", function.Any, value.Bool(fallback), "")
+	}
+	quoted := func(name string, quote func(string) string) Function {
+		return onValue(name, func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
+			text, err := jinja.Str(ctx, args.Value("value"))
+			return value.Text(quote(text)), err
+		})
+	}
+	table := tableOf(
+		onValue("yaml", toYAML, flowStyle(true)),
+		onValue("dict_to_sls_yaml_params", toStateArguments, flowStyle(false)),
+		onValue("json", pure(toJSON), flag("sort_keys", true, ""), indent),
+		onValue("tojson", pure(toSafeJSON), indent).withKeywords(""),
+		onValue("yaml_encode", pure(toYAMLScalar)),
+		quoted("yaml_dquote", pydump.DoubleQuoted),
+		quoted("yaml_squote", pydump.SingleQuoted),
+		onText("load_yaml", load(FormatYAML)),
+		onText("load_json", load(FormatJSON)),
+		onValue("load_text", pure(func(args function.Args) (value.Value, error) { return args.Value("value"), nil })),
+	)
+	table["python"] = expression("value|pprint(*args, **keywords)")
+	return table
+}
+
+func load(format Format) runFunc {
+	return func(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
+		return s.deserialize(ctx, format, args.Text("value"))
+	}
+}
+
+func toYAML(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
+	return s.dumpYAML(args.Value("value"), args)
+}
+
+func toStateArguments(_ context.Context, s *Scope, args function.Args) (value.Value, error) {
+	entries, isMap := args.Value("value").(*value.Map)
+	if !isMap {
+		return nil, fmt.Errorf("a map is needed, not %s", args.Value("value").TypeName())
+	}
+	arguments := value.NewList()
+	for key, item := range entries.All() {
+		argument := value.NewMap()
+		argument.Put(key, item)
+		arguments.Items = append(arguments.Items, argument)
+	}
+	return s.dumpYAML(arguments, args)
+}
+
+func (s *Scope) dumpYAML(v value.Value, args function.Args) (value.Value, error) {
+	text, err := pydump.YAML(v, pydump.YAMLOptions{
+		Layout: pydump.LayoutOf(args.Value("flow_style")), Unicode: true,
+		KeepsOrder: func(m *value.Map) bool { return s.ordered[m] },
+	})
+	return value.Text(strings.TrimSpace(text)), err
+}
+
+func dumpJSON(options pydump.JSONOptions, args function.Args) (string, error) {
+	if err := options.Set(shallowCopy(args.Keywords()).Set("indent", args.Value("indent"))); err != nil {
+		return "", err
+	}
+	return pydump.JSON(args.Value("value"), options)
+}
+
+func toJSON(args function.Args) (value.Value, error) {
+	text, err := dumpJSON(pydump.JSONOptions{SortKeys: args.Bool("sort_keys")}, args)
+	return value.Text(text), err
+}
+
+// toSafeJSON gives JSON that can stand in HTML, and in single quotes.
+func toSafeJSON(args function.Args) (value.Value, error) {
+	text, err := dumpJSON(pydump.JSONOptions{ASCII: true}, args)
+	return value.Text(strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(text)), err
+}
+
+func toYAMLScalar(args function.Args) (value.Value, error) {
+	switch scalar := args.Value("value").(type) {
+	case value.Text:
+		return value.Text(pydump.DoubleQuoted(string(scalar))), nil
+	case value.Bytes:
+		return value.Text(pydump.Base64Lines(string(scalar))), nil
+	case *value.List, *value.Map:
+		return nil, errors.New("it takes no list or map; use the filter yaml or json")
+	default:
+		return value.Text(pydump.Spelling(scalar)), nil
+	}
+}

@@ -1,0 +1,101 @@
+// Package render turns SLS files and file templates into data and text, with
+// Salt's variables, filters and functions. It starts no program and opens no
+// file itself: a template reaches only what its Scope holds.
+package render
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/language/jinja"
+	"brine/internal/language/render/taint"
+	"brine/internal/value"
+)
+
+// Files is a tree of templates in environments. Paths have slashes.
+type Files interface {
+	// Envs returns the environments, in the configured order.
+	Envs(ctx context.Context) ([]string, error)
+	// Read returns a file's bytes. If there is none, the error is fs.ErrNotExist.
+	Read(ctx context.Context, env, path string) ([]byte, error)
+	// List returns the sorted paths that start with prefix. A folder's ends with a slash.
+	List(ctx context.Context, env, prefix string) ([]string, error)
+}
+
+// Host has the functions that need more than a Scope, such as cmd.run.
+type Host interface {
+	Has(name string) bool
+	// Call takes plain values. A return code other than 0 is no error.
+	Call(ctx context.Context, name string, args []value.Value, keywords *value.Map) (result value.Value, retcode int, err error)
+}
+
+// Scope is all that the templates of one run see, for one minion. Templates may
+// change its maps, so they are its own. One goroutine uses it at a time.
+type Scope struct {
+	ID                   string
+	Grains, Pillar, Opts *value.Map
+	// Env is the environment of a path that names none.
+	Env        string
+	Nodegroups map[string]value.Value
+	Files      Files
+	// Host is nil on the master and in lint.
+	Host Host
+	// Cache, if set, keeps parsed templates between scopes.
+	Cache *Cache
+	Log   zerolog.Logger
+	// MaxYAMLMarks, if set, lowers yamlvalue.MaxMarks for each document, and with it the memory that one can take.
+	MaxYAMLMarks int
+
+	// filters and tests are bound to this scope on first use.
+	filters, tests map[string]jinja.Func
+	// modules has the x of every function x.y, from the first salt.x on.
+	modules map[string]bool
+	// ordered has the maps that are OrderedDicts in Salt, whose keys the yaml filter does not sort.
+	ordered map[*value.Map]bool
+	// nesting counts the renders that are under way, one inside the other.
+	nesting int
+	// seal is set during Sealed.
+	seal *seal
+	// foreign is made on first use.
+	foreign *taint.Store
+	// unmarkedMinion is set from DistrustMinion until the grains have been marked.
+	unmarkedMinion bool
+	// logged counts the bytes that the scope's templates have written to the log.
+	logged int
+}
+
+// File names a template.
+type File struct {
+	Env, Path string
+	// SLS is the dotted name of the SLS that it is, or that asked for it.
+	SLS string
+}
+
+// Place is a line of a file. Line is 0 for the whole file.
+type Place struct {
+	Env, Path string
+	Line      int
+}
+
+// String returns PATH:LINE, after "ENV:" unless that is base.
+func (p Place) String() string {
+	text := p.Path
+	if p.Env != "" && p.Env != "base" {
+		text = p.Env + ":" + text
+	}
+	if p.Line > 0 {
+		text = fmt.Sprintf("%s:%d", text, p.Line)
+	}
+	return text
+}
+
+// Error is a fault at a place.
+type Error struct {
+	Place Place
+	Cause error
+}
+
+func (e *Error) Error() string { return e.Place.String() + ": " + e.Cause.Error() }
+func (e *Error) Unwrap() error { return e.Cause }

@@ -1,0 +1,111 @@
+package render
+
+import (
+	"context"
+	"fmt"
+
+	"brine/internal/language/jinja"
+	"brine/internal/value"
+)
+
+var errTooManyItems = fmt.Errorf("the data has more than %d items", value.MaxItems)
+
+// walk bounds the work on values that a template made, which may hold
+// themselves or share parts many times over.
+type walk struct {
+	ctx   context.Context
+	items int
+}
+
+func newWalk(ctx context.Context) *walk { return &walk{ctx: ctx} }
+
+// What an item of a list or map costs a render.
+const (
+	stepsPerItem = 2
+	bytesPerItem = 64
+)
+
+func (w *walk) enter(depth, items int) error {
+	if w.items += items; w.items > value.MaxItems {
+		return errTooManyItems
+	}
+	if depth >= value.MaxDepth {
+		return fmt.Errorf("lists and maps are nested more than %d deep, or one holds itself", value.MaxDepth)
+	}
+	return jinja.Charge(w.ctx, stepsPerItem*(items+1), bytesPerItem*(items+1))
+}
+
+func isModel(v value.Value) bool {
+	switch v.(type) {
+	case *value.List, *value.Map:
+		return true
+	default:
+		return value.IsScalar(v)
+	}
+}
+
+// copy is value.Clone within the limits. Unlike jinja.Plain, it lets macros and undefined values through.
+func (w *walk) copy(v value.Value, depth int) (value.Value, error) {
+	switch v := v.(type) {
+	case *value.List:
+		return w.copyList(v, depth)
+	case *value.Map:
+		return w.copyMap(v, depth)
+	default:
+		return v, nil
+	}
+}
+
+func (w *walk) copyList(list *value.List, depth int) (*value.List, error) {
+	err := w.enter(depth, len(list.Items))
+	if err != nil {
+		return nil, err
+	}
+	items := make([]value.Value, len(list.Items))
+	for i, item := range list.Items {
+		if items[i], err = w.copy(item, depth+1); err != nil {
+			return nil, err
+		}
+	}
+	return value.NewList(items...), nil
+}
+
+func (w *walk) copyMap(m *value.Map, depth int) (*value.Map, error) {
+	if err := w.enter(depth, m.Len()); err != nil {
+		return nil, err
+	}
+	copied := value.NewMap()
+	for key, item := range m.All() {
+		item, err := w.copy(item, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		copied.Put(key, item)
+	}
+	return copied, nil
+}
+
+// visit charges the render for a value that was made by other means. onMap may be nil.
+func (w *walk) visit(v value.Value, depth int, onMap func(*value.Map)) error {
+	switch v := v.(type) {
+	case *value.List:
+		err := w.enter(depth, len(v.Items))
+		for i := 0; i < len(v.Items) && err == nil; i++ {
+			err = w.visit(v.Items[i], depth+1, onMap)
+		}
+		return err
+	case *value.Map:
+		if err := w.enter(depth, v.Len()); err != nil {
+			return err
+		}
+		if onMap != nil {
+			onMap(v)
+		}
+		for _, item := range v.All() {
+			if err := w.visit(item, depth+1, onMap); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

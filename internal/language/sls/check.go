@@ -1,0 +1,176 @@
+package sls
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"brine/internal/function"
+	"brine/internal/language/render"
+	"brine/internal/statespec"
+	"brine/internal/suggest"
+	"brine/internal/value"
+)
+
+// State is a chunk that has been checked against its function.
+type State struct {
+	*Chunk
+	Controls
+	// Arguments are the function's. They are shared with other states, and may hold slots.
+	Arguments *value.Map
+	// Calls has the execution functions that its guards and slots name.
+	Calls []Call
+	// Warnings are the findings about it that are not fatal.
+	Warnings []string
+}
+
+// Call is a use of an execution function.
+type Call struct {
+	Function string
+	Place    render.Place
+}
+
+type checker struct {
+	specs map[string]*statespec.Spec
+	// names are the functions, and common the arguments that every state takes.
+	names, common []string
+	findings      []Finding
+	reported      map[string]bool
+}
+
+func newChecker(specs []*statespec.Spec) *checker {
+	c := &checker{specs: map[string]*statespec.Spec{}, common: commonArguments(), reported: map[string]bool{}}
+	for _, spec := range specs {
+		c.specs[spec.Name] = spec
+		c.names = append(c.names, spec.Name)
+	}
+	return c
+}
+
+// report leaves out repeats, which `names` and loops in templates make.
+func (c *checker) report(finding Finding) {
+	if text := finding.String(); !c.reported[text] {
+		c.reported[text] = true
+		c.findings = append(c.findings, finding)
+	}
+}
+
+// reader makes one State.
+type reader struct {
+	*State
+	spec     *statespec.Spec
+	findings []Finding
+}
+
+func (c *checker) check(chunk *Chunk) *State {
+	r := &reader{State: &State{Chunk: chunk}, spec: c.specs[chunk.FullFunction()], findings: slices.Clone(chunk.findings)}
+	if r.spec == nil {
+		r.findings = append(r.findings, c.unknownFunction(chunk))
+	} else {
+		r.sift(r.separate(), c.common)
+	}
+	for _, finding := range r.findings {
+		if c.report(finding); !finding.Fatal {
+			r.Warnings = append(r.Warnings, finding.String())
+		}
+	}
+	return r.State
+}
+
+func (c *checker) unknownFunction(chunk *Chunk) Finding {
+	name := chunk.FullFunction()
+	if nearest, found := suggest.Nearest(name, c.names); found {
+		return fault(UnknownFunction, chunk.Place, "there is no state function %.80s; did you mean %s?", name, nearest)
+	}
+	return fault(UnknownFunction, chunk.Place, "there is no state function %.80s", name)
+}
+
+func (r *reader) refuse(arg *argument, format string, args ...any) {
+	r.findings = append(r.findings, fault(BadArgument, arg.place, format, args...))
+}
+
+func (r *reader) warn(arg *argument, format string, args ...any) {
+	r.findings = append(r.findings, warning(BadArgument, arg.place, format, args...))
+}
+
+// claims reports whether the function has its own word on an argument.
+func (r *reader) claims(name string) bool {
+	// In module.run's older syntax, the name is the function and these are among its arguments.
+	if r.Module == "module" && (name == "saltenv" || name == "runas") {
+		return !slices.ContainsFunc(r.arguments, func(arg argument) bool { return strings.Contains(arg.name, ".") })
+	}
+	return slices.ContainsFunc(r.spec.Options, func(p function.Param) bool { return p.Name == name }) ||
+		slices.ContainsFunc(r.spec.Unsupported, func(u statespec.Unsupported) bool { return u.Name == name })
+}
+
+// separate reads the arguments that are the engine's, and returns the others.
+func (r *reader) separate() *value.Map {
+	others := value.NewMap().Set("name", value.Text(r.Name))
+	for at := range r.arguments {
+		arg := &r.arguments[at]
+		_, reversed, isRequisite := requisiteNamed(arg.name)
+		switch last := r.arguments.find(arg.name); {
+		case isRequisite && reversed || arg.name == "use":
+		case last != arg:
+			if !value.Equal(arg.value, last.value) {
+				r.warn(arg, "%.80s is given again below, so this one is ignored", arg.name)
+			}
+		case isRequisite || arg.name == "name" || arg.name == "order":
+		case r.claims(arg.name) || !r.control(arg):
+			others.Set(arg.name, arg.value)
+		}
+	}
+	r.takeCommandOptions(others)
+	return others
+}
+
+func (r *reader) sift(given *value.Map, common []string) {
+	var findings []statespec.Finding
+	r.Arguments, findings = r.spec.Sift(given, common)
+	for _, finding := range findings {
+		r.findings = append(r.findings, Finding{BadArgument, r.placeOf(finding.Argument), errors.New(finding.Text), finding.Fatal})
+	}
+	calls := len(r.Calls)
+	for name, item := range r.Arguments.All() {
+		r.noteSlots(item, r.placeOf(value.Str(name)))
+	}
+	// What a slot gives is known only at the state's turn.
+	if len(r.Calls) > calls {
+		return
+	}
+	if _, err := Bind(r.spec, r.Arguments); err != nil {
+		r.findings = append(r.findings, fault(BadArgument, r.placeOfUnbound(), "%w", err))
+	}
+}
+
+func (r *reader) placeOf(name string) render.Place {
+	if arg := r.arguments.find(name); arg != nil {
+		return arg.place
+	}
+	return r.Place
+}
+
+// placeOfUnbound finds the first argument that has the wrong type.
+func (r *reader) placeOfUnbound() render.Place {
+	for name, item := range r.Arguments.All() {
+		at := slices.IndexFunc(r.spec.Options, func(p function.Param) bool { return p.Name == value.Str(name) })
+		if at < 0 {
+			continue
+		}
+		alone := function.Spec{Options: r.spec.Options[at : at+1]}
+		if _, err := alone.BindValues(nil, value.NewMap().Set(value.Str(name), item)); err != nil {
+			return r.placeOf(value.Str(name))
+		}
+	}
+	return r.Place
+}
+
+// Bind binds a state's arguments. Its error lacks the usage, which describes a command line.
+func Bind(spec *statespec.Spec, arguments *value.Map) (function.Args, error) {
+	args, err := spec.BindValues(nil, arguments)
+	if err != nil {
+		text, _, _ := strings.Cut(err.Error(), "\nusage: ")
+		return args, errors.New(text)
+	}
+	return args, nil
+}
