@@ -11,7 +11,7 @@ import (
 
 	"brine/internal/cli"
 	"brine/internal/config"
-	process "brine/internal/daemon"
+	process "brine/internal/platform/daemon"
 	"brine/master/internal/httpapi"
 	"brine/master/internal/store"
 )

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"brine/internal/config"
-	"brine/internal/logging"
+	"brine/internal/platform/logging"
 	"brine/master/internal/cluster"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/store"

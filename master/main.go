@@ -10,7 +10,7 @@ import (
 
 	"brine/internal/cli"
 	"brine/internal/config"
-	process "brine/internal/daemon"
+	process "brine/internal/platform/daemon"
 )
 
 // Main runs the master's command line, and returns its exit status.

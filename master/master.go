@@ -18,9 +18,9 @@ import (
 
 	"brine/crypto"
 	"brine/internal/config"
-	"brine/internal/logging"
+	"brine/internal/platform/logging"
+	"brine/internal/platform/statedir"
 	"brine/internal/secret"
-	"brine/internal/statedir"
 	"brine/internal/version"
 	"brine/jobs"
 	"brine/master/internal/approval"

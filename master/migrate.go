@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"brine/internal/atomicfile"
 	"brine/internal/cli"
 	"brine/internal/config"
-	"brine/internal/statedir"
+	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/statedir"
 	"brine/master/internal/backup"
 	"brine/master/internal/store"
 )

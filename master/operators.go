@@ -14,8 +14,8 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/config"
-	"brine/internal/localsock"
-	"brine/internal/logging"
+	"brine/internal/platform/localsock"
+	"brine/internal/platform/logging"
 	"brine/master/internal/console"
 	"brine/master/internal/httpapi"
 	"brine/master/internal/metrics"

@@ -12,7 +12,7 @@ import (
 
 	"brine/internal/cli"
 	"brine/internal/config"
-	"brine/internal/statedir"
+	"brine/internal/platform/statedir"
 	"brine/master/internal/backup"
 	"brine/master/internal/revocation"
 	"brine/master/internal/store"

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"brine/internal/config"
-	"brine/internal/keyfile"
-	"brine/internal/logging"
+	"brine/internal/platform/keyfile"
+	"brine/internal/platform/logging"
 	"brine/internal/uplink"
 	"brine/jobs"
 	"brine/master/internal/dispatch"

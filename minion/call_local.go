@@ -13,7 +13,7 @@ import (
 
 	"brine/internal/cli"
 	"brine/internal/config"
-	"brine/internal/logging"
+	"brine/internal/platform/logging"
 	"brine/jobs"
 	"brine/minion/internal/files"
 	"brine/minion/internal/registry"

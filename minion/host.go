@@ -12,9 +12,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/crypto"
-	"brine/internal/atomicfile"
 	"brine/internal/config"
-	"brine/internal/keyfile"
+	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/keyfile"
 	"brine/internal/uplink"
 	"brine/internal/version"
 	"brine/jobs"

@@ -12,8 +12,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/config"
-	"brine/internal/localsock"
-	"brine/internal/statedir"
+	"brine/internal/platform/localsock"
+	"brine/internal/platform/statedir"
 	"brine/internal/uplink"
 	"brine/internal/version"
 	"brine/jobs"

@@ -12,8 +12,8 @@ import (
 
 	"brine/internal/cli"
 	"brine/internal/config"
-	process "brine/internal/daemon"
-	"brine/internal/statedir"
+	process "brine/internal/platform/daemon"
+	"brine/internal/platform/statedir"
 	"brine/minion/internal/lifecycle"
 	"brine/minion/internal/proc"
 )

@@ -13,9 +13,9 @@ import (
 
 	"brine/internal/cli"
 	"brine/internal/config"
-	"brine/internal/localsock"
-	"brine/internal/statedir"
-	"brine/internal/winacl"
+	"brine/internal/platform/localsock"
+	"brine/internal/platform/statedir"
+	"brine/internal/platform/winacl"
 	"brine/minion/internal/lifecycle"
 )
 

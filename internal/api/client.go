@@ -15,7 +15,7 @@ import (
 	"net/http"
 	"time"
 
-	"brine/internal/localsock"
+	"brine/internal/platform/localsock"
 )
 
 // NoticeHeader has a line for the user that an answer has no place for, such as that a listing is not whole.

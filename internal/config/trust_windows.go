@@ -3,7 +3,7 @@ package config
 import (
 	"strings"
 
-	"brine/internal/winacl"
+	"brine/internal/platform/winacl"
 )
 
 // prepareDir makes the default folders private before anything in them is read:

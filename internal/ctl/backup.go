@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"brine/internal/api"
-	"brine/internal/atomicfile"
 	"brine/internal/cli"
+	"brine/internal/platform/atomicfile"
 )
 
 func (a *app) backupCommand() *cobra.Command {

@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"brine/internal/api"
-	"brine/internal/atomicfile"
 	"brine/internal/cli"
+	"brine/internal/platform/atomicfile"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/proto"

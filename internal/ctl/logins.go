@@ -12,9 +12,9 @@ import (
 	"github.com/gofrs/flock"
 
 	"brine/internal/api"
-	"brine/internal/atomicfile"
 	"brine/internal/cli"
-	"brine/internal/statedir"
+	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/statedir"
 )
 
 // The variables that stand in for --master, and for a login.

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"brine/crypto"
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 	"brine/proto"
 )
 

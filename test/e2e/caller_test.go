@@ -16,7 +16,7 @@ import (
 	"testing"
 
 	"brine/internal/api"
-	"brine/internal/localsock"
+	"brine/internal/platform/localsock"
 	"brine/internal/value"
 	"brine/test/rig"
 )

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/statedir"
+	"brine/internal/platform/statedir"
 	"brine/internal/version"
 	"brine/jobs"
 	"brine/test/rig"

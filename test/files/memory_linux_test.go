@@ -15,7 +15,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"brine/internal/keyfile"
+	"brine/internal/platform/keyfile"
 	"brine/internal/uplink"
 	"brine/jobs"
 	"brine/proto"

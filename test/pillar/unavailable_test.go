@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"brine/crypto"
-	"brine/internal/keyfile"
+	"brine/internal/platform/keyfile"
 	"brine/test/rig"
 )
 

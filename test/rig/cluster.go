@@ -4,7 +4,7 @@ import (
 	"os"
 	"strings"
 
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 )
 
 // Cluster is masters that share a database. Each is a Fleet, whose ctl and minions use that master alone.

@@ -27,7 +27,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"brine/internal/config"
-	"brine/internal/logging"
+	"brine/internal/platform/logging"
 	"brine/jobs"
 	"brine/minion"
 )

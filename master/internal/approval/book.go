@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"brine/internal/config"
-	"brine/internal/groupcommit"
+	"brine/internal/platform/groupcommit"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/store"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"brine/crypto"
-	"brine/internal/keyfile"
+	"brine/internal/platform/keyfile"
 	"brine/master/internal/revocation"
 	"brine/master/internal/sealed"
 	"brine/master/internal/store"

@@ -14,8 +14,8 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"brine/internal/atomicfile"
-	"brine/internal/keyfile"
+	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/keyfile"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/revocation"

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"brine/internal/groupcommit"
+	"brine/internal/platform/groupcommit"
 	"brine/jobs"
 	"brine/master/internal/cluster"
 	"brine/master/internal/revocation"

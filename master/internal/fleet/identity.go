@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"brine/crypto"
-	"brine/internal/keyfile"
+	"brine/internal/platform/keyfile"
 	"brine/master/internal/cluster"
 	"brine/master/internal/store"
 	"brine/proto"

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"brine/crypto"
-	"brine/internal/keyfile"
+	"brine/internal/platform/keyfile"
 	"brine/jobs"
 	"brine/master/internal/revocation"
 	"brine/master/internal/store"

@@ -15,7 +15,7 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/config"
-	"brine/internal/localsock"
+	"brine/internal/platform/localsock"
 	"brine/master/internal/audit"
 	"brine/master/internal/store"
 )

@@ -5,7 +5,7 @@ import (
 	"net"
 	"net/http"
 
-	"brine/internal/localsock"
+	"brine/internal/platform/localsock"
 )
 
 // Peer is the other end of a connection, as far as that is known without credentials.

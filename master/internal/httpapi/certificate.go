@@ -17,8 +17,8 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/atomicfile"
 	"brine/internal/config"
+	"brine/internal/platform/atomicfile"
 )
 
 // Names in the state folder.

@@ -10,7 +10,7 @@ import (
 
 	"brine/crypto"
 	"brine/internal/config"
-	"brine/internal/keyfile"
+	"brine/internal/platform/keyfile"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/events"

@@ -20,7 +20,7 @@ import (
 	"brine/internal/language/pillar"
 	"brine/internal/language/render"
 	"brine/internal/language/top"
-	"brine/internal/logging"
+	"brine/internal/platform/logging"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/approval"

@@ -15,7 +15,7 @@ import (
 	"brine/internal/config"
 	"brine/internal/fileroots"
 	"brine/internal/language/render"
-	"brine/internal/logging"
+	"brine/internal/platform/logging"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/cluster"

@@ -17,7 +17,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	bolt "go.etcd.io/bbolt"
 
-	"brine/internal/boltdb"
+	"brine/internal/platform/boltdb"
 	"brine/master/internal/store"
 	"brine/proto"
 )

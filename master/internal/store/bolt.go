@@ -10,7 +10,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	bolt "go.etcd.io/bbolt"
 
-	"brine/internal/boltdb"
+	"brine/internal/platform/boltdb"
 )
 
 // boltFormat is the version of the layout below. Values are MessagePack maps, but for targetRecord.

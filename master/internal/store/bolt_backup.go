@@ -7,7 +7,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"brine/internal/boltdb"
+	"brine/internal/platform/boltdb"
 )
 
 // backupKey, in boltdb.MetaBucket, is when a copy was taken. Being inside the

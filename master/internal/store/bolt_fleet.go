@@ -3,7 +3,7 @@ package store
 import (
 	"errors"
 
-	"brine/internal/boltdb"
+	"brine/internal/platform/boltdb"
 )
 
 // Fleet implements Store.

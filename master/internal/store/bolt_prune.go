@@ -8,7 +8,7 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
-	"brine/internal/boltdb"
+	"brine/internal/platform/boltdb"
 	"brine/jobs"
 )
 

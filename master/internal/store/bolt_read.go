@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"brine/internal/boltdb"
+	"brine/internal/platform/boltdb"
 	"brine/jobs"
 )
 

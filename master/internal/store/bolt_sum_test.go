@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"brine/internal/boltdb"
+	"brine/internal/platform/boltdb"
 	"brine/jobs"
 )
 

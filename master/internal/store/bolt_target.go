@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/boltdb"
+	"brine/internal/platform/boltdb"
 	"brine/jobs"
 	"brine/proto"
 )

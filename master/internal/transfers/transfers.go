@@ -19,7 +19,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 	"brine/jobs"
 	"brine/master/internal/cluster"
 	"brine/master/internal/store"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"brine/internal/localsock"
+	"brine/internal/platform/localsock"
 	"brine/jobs"
 )
 

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"brine/internal/atomicfile"
 	"brine/internal/extfile"
+	"brine/internal/platform/atomicfile"
 	"brine/minion/internal/files"
 	"brine/minion/internal/proc"
 )

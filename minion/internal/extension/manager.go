@@ -18,9 +18,9 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/rs/zerolog"
 
-	"brine/internal/atomicfile"
 	"brine/internal/extfile"
-	"brine/internal/statedir"
+	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/statedir"
 	"brine/minion/internal/files"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/scope"

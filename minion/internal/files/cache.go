@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/statedir"
+	"brine/internal/platform/statedir"
 	"brine/minion/internal/modules/file"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/statedir"
+	"brine/internal/platform/statedir"
 	"brine/proto"
 )
 

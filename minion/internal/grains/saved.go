@@ -12,7 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 	"brine/internal/value"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 	bolt "go.etcd.io/bbolt"
 
-	"brine/internal/boltdb"
+	"brine/internal/platform/boltdb"
 	"brine/jobs"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"brine/internal/boltdb"
+	"brine/internal/platform/boltdb"
 	"brine/jobs"
 	"brine/proto"
 )

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"brine/internal/atomicfile"
-	"brine/internal/statedir"
+	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/statedir"
 	"brine/minion/internal/proc"
 )
 

@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"brine/internal/atomicfile"
-	"brine/internal/statedir"
+	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/statedir"
 	"brine/minion/internal/proc"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 	"brine/internal/value"
 	"brine/internal/version"
 	"brine/minion/internal/journal"

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"brine/internal/statedir"
+	"brine/internal/platform/statedir"
 )
 
 const (

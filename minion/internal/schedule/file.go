@@ -10,7 +10,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 	"brine/internal/value"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"brine/crypto"
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 	"brine/internal/secret"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 	"brine/proto"
 )
 

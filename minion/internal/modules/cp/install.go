@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 	"brine/minion/internal/modules/file"
 )
 

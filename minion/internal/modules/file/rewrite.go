@@ -10,7 +10,7 @@ import (
 	"os"
 	"syscall"
 
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 )
 
 // Rewrite gives a file new content, atomically where the system allows. The

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 
 	"brine/internal/function"
-	"brine/internal/keyfile"
+	"brine/internal/platform/keyfile"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 	"brine/proto"

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"brine/internal/atomicfile"
-	"brine/internal/statedir"
+	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/statedir"
 	"brine/internal/target"
 	"brine/jobs"
 	"brine/minion/internal/scope"

@@ -10,7 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"brine/internal/statedir"
+	"brine/internal/platform/statedir"
 	"brine/jobs"
 	"brine/minion/internal/proc"
 )

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 )
 
 // keyNote returns the file in which the minion notes this state's key_url, and what it should hold.

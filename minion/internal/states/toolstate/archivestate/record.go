@@ -8,7 +8,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 	"brine/minion/internal/state"
 	"brine/minion/internal/states/toolstate/unpack"
 )

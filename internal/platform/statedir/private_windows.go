@@ -1,6 +1,6 @@
 package statedir
 
-import "brine/internal/winacl"
+import "brine/internal/platform/winacl"
 
 // makePrivate gives the folder an access list of its own, which its files
 // inherit. Under ProgramData they would otherwise be readable by every user.

@@ -10,7 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/config"
-	"brine/internal/logging"
+	"brine/internal/platform/logging"
 )
 
 // maxLogSize is the size at which a log file is renamed to NAME.1 and begun

@@ -16,8 +16,8 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"brine/internal/atomicfile"
-	"brine/internal/groupcommit"
+	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/groupcommit"
 )
 
 // MetaBucket holds the format version. Callers may keep their own keys there too.

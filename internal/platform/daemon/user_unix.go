@@ -15,7 +15,7 @@ import (
 	"syscall"
 
 	"brine/internal/config"
-	"brine/internal/statedir"
+	"brine/internal/platform/statedir"
 )
 
 // maxDarwinGroups is all that setgroups takes on macOS.

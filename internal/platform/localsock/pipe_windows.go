@@ -13,7 +13,7 @@ import (
 	"github.com/Microsoft/go-winio"
 	"golang.org/x/sys/windows"
 
-	"brine/internal/winacl"
+	"brine/internal/platform/winacl"
 )
 
 func pipeName(path string) string {

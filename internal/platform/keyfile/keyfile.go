@@ -8,7 +8,7 @@ import (
 	"os"
 
 	"brine/crypto"
-	"brine/internal/atomicfile"
+	"brine/internal/platform/atomicfile"
 )
 
 // Load reads the keys at path.
