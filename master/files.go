@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"brine/internal/config"
-	"brine/internal/fileroots"
+	"brine/internal/filetree"
 	"brine/master/internal/pillars"
 	"brine/master/internal/transfers"
 	"brine/proto"
@@ -45,27 +45,27 @@ func (p places) tryTake() bool {
 
 // fileService answers the minions' file requests.
 type fileService struct {
-	roots                 fileroots.Func
+	roots                 filetree.Func
 	stage                 *transfers.Stage
 	pillars               *pillars.Service
 	turns, spares, writes places
 }
 
 func (d *daemon) newFileService() *fileService {
-	roots := fileroots.NewHiding(func() []config.FileRoot { return d.config.Load().FileRoots }, d.hiddenFiles)
+	roots := filetree.NewHiding(func() []config.FileRoot { return d.config.Load().FileRoots }, d.hiddenFiles)
 	return &fileService{
 		roots: roots.Answer, stage: d.stage, pillars: d.fleet.Pillars,
 		turns: make(places, fileTurns), spares: make(places, spareReplies), writes: make(places, waitingWrites),
 	}
 }
 
-func (d *daemon) hiddenFiles() fileroots.Hidden {
+func (d *daemon) hiddenFiles() filetree.Hidden {
 	settings := d.config.Load()
 	private := []string{d.first.StateDir(), d.first.KeyFile()}
 	for _, root := range settings.PillarRoots {
 		private = append(private, root.Dirs...)
 	}
-	return fileroots.Hidden{Ignore: settings.FileIgnore, Private: private}
+	return filetree.Hidden{Ignore: settings.FileIgnore, Private: private}
 }
 
 func (s *fileService) depths() map[string]int {
@@ -175,7 +175,7 @@ func (q *fileQueue) answerNext() bool {
 		<-q.writes
 	}
 	request.Reply(proto.Encode(reply))
-	fileroots.Recycle(reply)
+	filetree.Recycle(reply)
 	return true
 }
 

@@ -4,12 +4,12 @@ import (
 	"context"
 	"sync"
 
-	"brine/internal/fileroots"
+	"brine/internal/filetree"
 	"brine/master/internal/reactor"
 )
 
 // startReactor has the master react to events from now on, until stop is called.
-func (d *daemon) startReactor(files fileroots.Func) (stop func()) {
+func (d *daemon) startReactor(files filetree.Func) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	reactions := reactor.New(reactor.Config{
 		Settings: d.config.Load, Events: &d.events, Store: d.store, Gate: d.gate,

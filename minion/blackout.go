@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 
 	"brine/minion/internal/blackout"
-	"brine/minion/internal/files"
+	"brine/minion/internal/fileclient"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
 	"brine/proto"
@@ -16,7 +16,7 @@ const blackoutFile = "blackout"
 
 // obeyBlackout makes the daemon's jobs wait on minion_blackout. It returns the way to
 // the master that scopes must use, so that every pillar that arrives is looked at.
-func (d *daemon) obeyBlackout(scopes func() *scope.Opener) files.Server {
+func (d *daemon) obeyBlackout(scopes func() *scope.Opener) fileclient.Server {
 	held := blackout.Open(blackout.Options{
 		File: filepath.Join(d.stateDir, blackoutFile), Grains: d.grains.All, Log: d.log,
 		Learn: func(ctx context.Context, insist bool) bool { return d.learnPillar(ctx, scopes(), insist) },
@@ -30,7 +30,7 @@ func (d *daemon) obeyBlackout(scopes func() *scope.Opener) files.Server {
 		}
 		return held.Admit(ctx, function.Name, function.ReadOnly)
 	}
-	remote := scope.Collecting(files.Remote(d.uplink))
+	remote := scope.Collecting(fileclient.Remote(d.uplink))
 	return func(ctx context.Context, request proto.Message) (proto.Message, error) {
 		reply, err := remote(ctx, request)
 		if fetched, isPillar := reply.(*proto.Pillar); isPillar && err == nil && d.asksForOwnPillar(request) {

@@ -15,9 +15,9 @@ import (
 	"brine/internal/config"
 	"brine/internal/platform/logging"
 	"brine/jobs"
-	"brine/minion/internal/files"
+	"brine/minion/internal/fileclient"
+	"brine/minion/internal/jobrun"
 	"brine/minion/internal/registry"
-	"brine/minion/internal/work"
 )
 
 // localFlags replace parts of the configuration for one call with --local.
@@ -55,10 +55,10 @@ func (f *localFlags) check(local bool) (err error) {
 
 func (f *localFlags) apply(settings *config.Minion) {
 	if f.fileRoots != nil {
-		settings.FileRoots = []config.FileRoot{{Env: files.DefaultEnv, Dirs: f.fileRoots}}
+		settings.FileRoots = []config.FileRoot{{Env: fileclient.DefaultEnv, Dirs: f.fileRoots}}
 	}
 	if f.pillarRoots != nil {
-		settings.PillarRoots = []config.FileRoot{{Env: files.DefaultEnv, Dirs: f.pillarRoots}}
+		settings.PillarRoots = []config.FileRoot{{Env: fileclient.DefaultEnv, Dirs: f.pillarRoots}}
 	}
 	settings.ID = cmp.Or(f.id, settings.ID)
 }
@@ -80,7 +80,7 @@ func (f *localFlags) callLocally(ctx context.Context, dir string, request jobs.C
 	h.register(&daemon{})
 	call := &registry.Call{Tree: h.runner.NewTree("local")}
 	defer call.Tree.Close()
-	result := work.Invoke(ctx, &h.functions, request, call, h.log)
+	result := jobrun.Invoke(ctx, &h.functions, request, call, h.log)
 	if ctx.Err() != nil {
 		result.State, result.Retcode = jobs.Cancelled, cmp.Or(result.Retcode, 1)
 	}

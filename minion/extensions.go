@@ -7,9 +7,9 @@ import (
 
 	"brine/internal/extfile"
 	"brine/minion/internal/extension"
-	"brine/minion/internal/files"
+	"brine/minion/internal/fileclient"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/scope"
-	"brine/minion/internal/state"
 )
 
 // Names in the state folder. Local calls have their own, or their file_roots would replace the master's extensions.
@@ -18,7 +18,7 @@ const (
 	localExtensionsDir = "extensions-local"
 )
 
-func (h *host) openExtensions(d *daemon, fileClient func() *files.Client, scopes func() *scope.Opener) *extension.Manager {
+func (h *host) openExtensions(d *daemon, fileClient func() *fileclient.Client, scopes func() *scope.Opener) *extension.Manager {
 	options := extension.Options{
 		ID: string(h.id), Dir: filepath.Join(h.stateDir, localExtensionsDir), Files: fileClient, Scopes: scopes,
 		Grains: h.grains, SendGrains: func(context.Context) {}, IsBuiltIn: h.isBuiltIn,
@@ -32,7 +32,7 @@ func (h *host) openExtensions(d *daemon, fileClient func() *files.Client, scopes
 
 func (h *host) isBuiltIn(kind extfile.Kind, name string) bool {
 	if kind == extfile.States {
-		return slices.ContainsFunc(stateFunctions(), func(f state.Function) bool { return f.Name == name })
+		return slices.ContainsFunc(stateFunctions(), func(f oldstate.Function) bool { return f.Name == name })
 	}
 	return h.functions.BuiltIn(name) != nil
 }

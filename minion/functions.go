@@ -8,31 +8,31 @@ import (
 	"sync"
 
 	"brine/internal/config"
-	"brine/internal/fileroots"
+	"brine/internal/filetree"
 	"brine/internal/value"
-	"brine/minion/internal/files"
+	"brine/minion/internal/fileclient"
 	"brine/minion/internal/lifecycle"
-	"brine/minion/internal/modules/account"
-	"brine/minion/internal/modules/cmd"
-	"brine/minion/internal/modules/cp"
-	"brine/minion/internal/modules/eventmod"
-	"brine/minion/internal/modules/file"
-	"brine/minion/internal/modules/grainsmod"
-	hostmod "brine/minion/internal/modules/host"
-	"brine/minion/internal/modules/keymod"
-	"brine/minion/internal/modules/pillarmod"
-	"brine/minion/internal/modules/pkg"
-	"brine/minion/internal/modules/saltutil"
-	"brine/minion/internal/modules/service"
-	"brine/minion/internal/modules/statemod"
-	"brine/minion/internal/modules/sysmod"
-	"brine/minion/internal/modules/testmod"
+	"brine/minion/internal/module/account"
+	"brine/minion/internal/module/cmd"
+	"brine/minion/internal/module/cp"
+	"brine/minion/internal/module/event"
+	"brine/minion/internal/module/file"
+	"brine/minion/internal/module/grains"
+	hostmod "brine/minion/internal/module/host"
+	"brine/minion/internal/module/key"
+	"brine/minion/internal/module/pillar"
+	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/module/saltutil"
+	"brine/minion/internal/module/service"
+	"brine/minion/internal/module/state"
+	"brine/minion/internal/module/sys"
+	"brine/minion/internal/module/test"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
-	"brine/minion/internal/state"
-	"brine/minion/internal/states/filestate"
 	"brine/minion/internal/states/hoststate"
 	"brine/minion/internal/states/toolstate"
+	"brine/minion/internal/system/safefs"
 	"brine/proto"
 )
 
@@ -43,9 +43,9 @@ const cacheDir = "files"
 func (h *host) register(d *daemon) {
 	type functions = []registry.Function
 	maxOutput := func() int64 { return h.config.Load().MaxOutputSize }
-	fileClient := sync.OnceValue(func() *files.Client { return h.newFileClient(d) })
+	fileClient := sync.OnceValue(func() *fileclient.Client { return h.newFileClient(d) })
 	fetch := func(ctx context.Context, source string) (string, error) { return fileClient().Fetch(ctx, source) }
-	var master files.Server
+	var master fileclient.Server
 	scopes := sync.OnceValue(func() *scope.Opener { return h.newScopes(master, fileClient) })
 	if d.uplink != nil {
 		master = d.obeyBlackout(scopes)
@@ -54,8 +54,8 @@ func (h *host) register(d *daemon) {
 	d.fetchSecretsWith(scopes)
 	all := &h.functions
 
-	all.Add(testmod.Functions, "test")
-	all.Add(func() functions { return sysmod.Functions(all) }, "sys")
+	all.Add(test.Functions, "test")
+	all.Add(func() functions { return sys.Functions(all) }, "sys")
 	all.Add(func() functions {
 		return cmd.Functions(cmd.Options{MaxOutput: maxOutput, TempDir: os.TempDir(), Fetch: fetch, Render: scopes().Render})
 	}, "cmd")
@@ -65,14 +65,14 @@ func (h *host) register(d *daemon) {
 	all.Add(func() functions { return saltutil.Functions(d.pool) }, "saltutil")
 	all.Add(h.extensions.Functions, "saltutil")
 	all.Add(func() functions {
-		list := h.extensions.Refreshing(grainsmod.Functions(h.grains, h.staticGrains))
+		list := h.extensions.Refreshing(grains.Functions(h.grains, h.staticGrains))
 		if d.uplink == nil {
 			return list
 		}
 		return d.syncingGrains(list)
 	}, "grains", "saltutil")
 	all.Add(func() functions {
-		return keymod.Functions(filepath.Join(h.stateDir, keyFile), func() (proto.Fingerprint, error) {
+		return key.Functions(filepath.Join(h.stateDir, keyFile), func() (proto.Fingerprint, error) {
 			link, err := h.newUplink(nil, nil)
 			if err != nil {
 				return proto.Fingerprint{}, err
@@ -90,19 +90,19 @@ func (h *host) register(d *daemon) {
 	}, "service")
 	all.Add(pkg.Functions, "pkg")
 	all.Add(account.Functions, "user", "group")
-	all.Add(func() functions { return file.Functions(file.Options{MaxOutput: maxOutput}) }, "file")
+	all.Add(func() functions { return safefs.Functions(safefs.Options{MaxOutput: maxOutput}) }, "file")
 	all.Add(hostmod.Functions, "status", "disk", "network", "ps", "system", "environ", "alternatives", "dig")
 
-	all.Add(func() functions { return pillarmod.Functions(scopes()) }, "pillar", "saltutil")
+	all.Add(func() functions { return pillar.Functions(scopes()) }, "pillar", "saltutil")
 	h.registerMine(d, scopes)
-	events := eventmod.Sender{Spool: d.events, Secrets: h.secrets}
+	events := event.Sender{Spool: d.events, Secrets: h.secrets}
 	all.Add(func() functions { return events.Functions(scopes()) }, "event")
 	all.Add(func() functions {
 		states := stateFunctions
 		if d.restarter != nil {
-			states = func() []state.Function { return statesWith(hoststate.DaemonFunctions(d.restarter.RestartLater)) }
+			states = func() []oldstate.Function { return statesWith(hoststate.DaemonFunctions(d.restarter.RestartLater)) }
 		}
-		return statemod.Functions(statemod.Options{Fire: events.StateResult, Scopes: scopes(), Extensions: h.extensions, States: states, StateDir: h.stateDir, MaxOutput: maxOutput})
+		return state.Functions(state.Options{Fire: events.StateResult, Scopes: scopes(), Extensions: h.extensions, States: states, StateDir: h.stateDir, MaxOutput: maxOutput})
 	}, "state")
 	h.registerSchedule(d, scopes)
 	// Last, since it leaves out the names that are taken by now.
@@ -112,14 +112,14 @@ func (h *host) register(d *daemon) {
 	all.Withhold = func(name string) error { return h.config.Load().Modules.Withheld(name) }
 }
 
-func stateFunctions() []state.Function { return statesWith(hoststate.Functions()) }
+func stateFunctions() []oldstate.Function { return statesWith(hoststate.Functions()) }
 
-func statesWith(hostStates []state.Function) []state.Function {
-	return slices.Concat(filestate.Functions(), hostStates, toolstate.Functions())
+func statesWith(hostStates []oldstate.Function) []oldstate.Function {
+	return slices.Concat(file.Functions(), hostStates, toolstate.Functions())
 }
 
 // newScopes takes a nil master for a call without a daemon.
-func (h *host) newScopes(master files.Server, fileClient func() *files.Client) *scope.Opener {
+func (h *host) newScopes(master fileclient.Server, fileClient func() *fileclient.Client) *scope.Opener {
 	options := scope.Options{
 		ID: string(h.id), Config: h.config.Load, Grains: h.grains.All, Functions: &h.functions,
 		Files: fileClient, Master: master, StateDir: h.stateDir, Secrets: h.secrets, Log: h.log, LateGrains: h.grains,
@@ -128,14 +128,14 @@ func (h *host) newScopes(master files.Server, fileClient func() *files.Client) *
 }
 
 // newFileClient reads the master's file_roots or, without a daemon, the minion's own.
-func (h *host) newFileClient(d *daemon) *files.Client {
+func (h *host) newFileClient(d *daemon) *fileclient.Client {
 	dir := filepath.Join(h.stateDir, cacheDir)
 	if d.uplink == nil {
-		roots := fileroots.NewHiding(func() []config.FileRoot { return h.config.Load().FileRoots },
-			func() fileroots.Hidden { return fileroots.Hidden{Ignore: h.config.Load().FileIgnore} })
-		return files.NewLocal(roots, dir, files.CacheLimit)
+		roots := filetree.NewHiding(func() []config.FileRoot { return h.config.Load().FileRoots },
+			func() filetree.Hidden { return filetree.Hidden{Ignore: h.config.Load().FileIgnore} })
+		return fileclient.NewLocal(roots, dir, fileclient.CacheLimit)
 	}
-	return files.New(files.Remote(d.uplink), dir, files.CacheLimit)
+	return fileclient.New(fileclient.Remote(d.uplink), dir, fileclient.CacheLimit)
 }
 
 func (h *host) staticGrains() (*value.Map, error) {

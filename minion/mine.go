@@ -1,7 +1,7 @@
 package minion
 
 import (
-	"brine/minion/internal/modules/minemod"
+	"brine/minion/internal/module/mine"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
 )
@@ -9,12 +9,12 @@ import (
 func (h *host) registerMine(d *daemon, scopes func() *scope.Opener) {
 	if d.uplink == nil {
 		h.functions.Add(func() []registry.Function {
-			return (&minemod.Module{Scopes: scopes(), Store: minemod.Local{Scopes: scopes()}}).Functions()
+			return (&mine.Module{Scopes: scopes(), Store: mine.Local{Scopes: scopes()}}).Functions()
 		}, "mine")
 		return
 	}
-	d.mine = &minemod.Updater{
-		Module: minemod.Module{Scopes: scopes(), Store: minemod.Master(d.uplink.Call)},
+	d.mine = &mine.Updater{
+		Module: mine.Module{Scopes: scopes(), Store: mine.Master(d.uplink.Call)},
 		Runner: h.runner, Attached: d.uplink.Attached, Life: d.ctx,
 	}
 	scopes().OnPillarChange(d.mine.Poke)

@@ -18,13 +18,13 @@ import (
 	"brine/internal/version"
 	"brine/jobs"
 	"brine/minion/internal/control"
+	"brine/minion/internal/jobrun"
 	"brine/minion/internal/journal"
 	"brine/minion/internal/lifecycle"
-	"brine/minion/internal/modules/minemod"
+	"brine/minion/internal/module/mine"
 	"brine/minion/internal/schedule"
 	"brine/minion/internal/secrets"
 	"brine/minion/internal/spool"
-	"brine/minion/internal/work"
 	"brine/proto"
 )
 
@@ -49,12 +49,12 @@ type daemon struct {
 	journal *journal.Journal
 	// uplink owns the session that every job shares.
 	uplink    *uplink.Uplink
-	pool      *work.Pool
+	pool      *jobrun.Pool
 	events    *spool.Spool
 	schedule  *schedule.Scheduler
 	restarter *lifecycle.Restarter
 	listener  net.Listener
-	mine      *minemod.Updater
+	mine      *mine.Updater
 	// sendingGrains keeps older grains from overtaking newer ones.
 	sendingGrains sync.Mutex
 	withdrawal    withdrawal
@@ -93,7 +93,7 @@ func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Rest
 		log.Error().Err(err).Msg("`minion call` will work only with --local")
 	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
-	d.pool = work.New(work.Config{
+	d.pool = jobrun.New(jobrun.Config{
 		ID: d.id, Functions: &d.functions, Journal: d.journal, Master: d.uplink, Runner: d.runner,
 		MaxJobs: settings.MaxJobs, KillGrace: settings.KillGrace, Secrets: d.secrets, StorageKey: d.storageKey, Log: log,
 		NoSeal: func() bool { return lifecycle.MayGoBackToAnyVersion(d.stateDir) },

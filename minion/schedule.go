@@ -8,7 +8,7 @@ import (
 	"brine/internal/config"
 	"brine/internal/value"
 	"brine/jobs"
-	"brine/minion/internal/modules/schedulemod"
+	schedulemodule "brine/minion/internal/module/schedule"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/schedule"
 	"brine/minion/internal/scope"
@@ -44,7 +44,7 @@ func (h *host) registerSchedule(d *daemon, scopes func() *scope.Opener) {
 		}
 		return err
 	}
-	h.functions.Add(func() []registry.Function { return schedulemod.Functions(d.schedule, reload) }, "schedule")
+	h.functions.Add(func() []registry.Function { return schedulemodule.Functions(d.schedule, reload) }, "schedule")
 }
 
 func (d *daemon) refreshPillarSchedule(ctx context.Context, call *registry.Call, scopes *scope.Opener) error {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"brine/internal/config"
-	"brine/internal/fileroots"
+	"brine/internal/filetree"
 	"brine/internal/language/yamlvalue"
 	"brine/proto"
 )
@@ -36,7 +36,7 @@ type files struct {
 func listFiles(ctx context.Context, roots []root) (*files, error) {
 	f := &files{roots: roots, owners: map[string]*root{}}
 	for i, root := range roots {
-		server := fileroots.New(func() []config.FileRoot { return []config.FileRoot{{Env: baseEnv, Dirs: []string{root.dir}}} })
+		server := filetree.New(func() []config.FileRoot { return []config.FileRoot{{Env: baseEnv, Dirs: []string{root.dir}}} })
 		request := &proto.FileList{Env: baseEnv}
 		for more := true; more; {
 			reply, err := server.Answer(ctx, request)

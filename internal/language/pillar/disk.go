@@ -12,7 +12,7 @@ import (
 	"syscall"
 
 	"brine/internal/config"
-	"brine/internal/fileroots"
+	"brine/internal/filetree"
 	"brine/internal/language/yamlvalue"
 )
 
@@ -51,7 +51,7 @@ func (d disk) read(env, path string) (content []byte, found bool, err error) {
 		return nil, false, nil
 	}
 	err = d.each(env, func(root *os.Root) (bool, error) {
-		if fileroots.InVersionControl(root.Name(), path) {
+		if filetree.InVersionControl(root.Name(), path) {
 			return false, nil
 		}
 		info, err := stat(root, path)
@@ -102,7 +102,7 @@ func (d disk) list(ctx context.Context, env, prefix string) (paths []string, err
 			if strings.HasPrefix(entry.Name(), ".") || !strings.HasPrefix(path, prefix) && !strings.HasPrefix(prefix, path+"/") {
 				continue
 			}
-			if !kind.IsRegular() && fileroots.InVersionControl(root.Name(), path) {
+			if !kind.IsRegular() && filetree.InVersionControl(root.Name(), path) {
 				continue
 			}
 			if kind == fs.ModeSymlink {

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"brine/internal/fileroots"
+	"brine/internal/filetree"
 	"brine/jobs"
 	"brine/proto"
 )
@@ -127,7 +127,7 @@ func (s *Service) ReadParked(id jobs.MinionID, read *proto.PillarRead) (proto.Me
 		return nil, proto.Refuse(proto.CodeForbidden, "a parked pillar is read in whole chunks")
 	}
 	found.idle.Reset(parkedFor)
-	chunk, err := fileroots.ReadChunk(found.file, read.Offset)
+	chunk, err := filetree.ReadChunk(found.file, read.Offset)
 	if errors.Is(err, os.ErrClosed) {
 		return nil, gone
 	} else if err != nil {

@@ -17,7 +17,7 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/config"
-	"brine/internal/fileroots"
+	"brine/internal/filetree"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/events"
@@ -62,7 +62,7 @@ func (b *bed) start() {
 	if _, err := access.Configure(b.settings.Load()); err != nil {
 		t.Fatal(err)
 	}
-	roots := fileroots.New(func() []config.FileRoot { return b.settings.Load().FileRoots })
+	roots := filetree.New(func() []config.FileRoot { return b.settings.Load().FileRoots })
 	reactor := New(Config{
 		Settings: b.settings.Load, Events: &b.bus, Store: &b.store, Gate: access, Calls: b,
 		Files: roots.Answer, Log: zerolog.New(zerolog.SyncWriter(&b.log)),

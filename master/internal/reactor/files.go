@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"brine/internal/config"
-	"brine/internal/fileroots"
+	"brine/internal/filetree"
 	"brine/internal/language/jinja"
 	"brine/internal/language/render"
 	"brine/proto"
@@ -56,7 +56,7 @@ func (r *Reactor) sources(ctx context.Context, rule config.ReactorRule) (sources
 				err = errors.Join(err, linkErr)
 				continue
 			}
-			folder := fileroots.New(func() []config.FileRoot { return []config.FileRoot{{Env: baseEnv, Dirs: []string{filepath.Dir(file)}}} })
+			folder := filetree.New(func() []config.FileRoot { return []config.FileRoot{{Env: baseEnv, Dirs: []string{filepath.Dir(file)}}} })
 			next.file.Env, next.file.Path, next.files = baseEnv, filepath.Base(file), tree{folder.Answer, r.Files}
 		}
 		sources = append(sources, next)
@@ -86,9 +86,9 @@ func (r *Reactor) expand(ctx context.Context, rule config.ReactorRule) (names []
 }
 
 // tree implements render.Files. A file comes from the first server that has it, and listings from the last.
-type tree []fileroots.Func
+type tree []filetree.Func
 
-func ask[Reply proto.Message](ctx context.Context, server fileroots.Func, request proto.Message) (typed Reply, err error) {
+func ask[Reply proto.Message](ctx context.Context, server filetree.Func, request proto.Message) (typed Reply, err error) {
 	reply, err := server(ctx, request)
 	if refusal, refused := errors.AsType[*proto.Refusal](err); refused && refusal.Code == proto.CodeNotFound {
 		return typed, fs.ErrNotExist
@@ -130,7 +130,7 @@ func (t tree) Read(ctx context.Context, env, file string) (content []byte, err e
 	return content, err
 }
 
-func read(ctx context.Context, server fileroots.Func, env, file string) (content []byte, err error) {
+func read(ctx context.Context, server filetree.Func, env, file string) (content []byte, err error) {
 	page, err := ask[*proto.FilePage](ctx, server, &proto.FileStat{Env: env, Path: file})
 	switch {
 	case err != nil:
@@ -149,7 +149,7 @@ func read(ctx context.Context, server fileroots.Func, env, file string) (content
 			return nil, errors.New("it changed while it was read")
 		}
 		content = append(content, chunk.Data...)
-		fileroots.Recycle(chunk)
+		filetree.Recycle(chunk)
 	}
 	return content, nil
 }

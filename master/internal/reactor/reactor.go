@@ -13,7 +13,7 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/config"
-	"brine/internal/fileroots"
+	"brine/internal/filetree"
 	"brine/internal/language/render"
 	"brine/internal/platform/logging"
 	"brine/internal/value"
@@ -47,7 +47,7 @@ type Config struct {
 	Gate     *gate.Gate
 	Calls    Calls
 	// Files serves file_roots.
-	Files fileroots.Func
+	Files filetree.Func
 	// Node is nil for a master that is alone.
 	Node *cluster.Node
 	Log  zerolog.Logger

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"brine/internal/fileroots"
+	"brine/internal/filetree"
 	"brine/jobs"
 	"brine/master/internal/store"
 	"brine/proto"
@@ -24,7 +24,7 @@ func (s *Stage) Read(minion jobs.MinionID, request *proto.StagedRead) (proto.Mes
 		return nil, err
 	}
 	defer file.Close()
-	chunk, err := fileroots.ReadChunk(file, request.Offset)
+	chunk, err := filetree.ReadChunk(file, request.Offset)
 	if err == nil {
 		s.count(t, payloadFile, len(chunk.Data))
 	}

@@ -10,7 +10,7 @@ import (
 
 	"brine/internal/language/sls"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 )
 
 // commandNotFound is the exit status of a shell that cannot find a program.
@@ -125,7 +125,7 @@ func (t *turn) functionHolds(ctx context.Context, condition sls.Condition) (bool
 
 // check lets check_cmd decide the result, whatever the function said.
 func (t *turn) check(ctx context.Context, result *outcome) {
-	result.Outcome = state.Succeeded
+	result.Outcome = oldstate.Succeeded
 	verdict := "check_cmd found that the state succeeded"
 	for at, command := range t.CheckCommands {
 		options := value.NewMap()
@@ -137,7 +137,7 @@ func (t *turn) check(ctx context.Context, result *outcome) {
 			err = fmt.Errorf("its exit status was %d", status)
 		}
 		if err != nil {
-			result.Outcome, verdict = state.Failed, fmt.Sprintf("Command %d of check_cmd found that the state failed: %v", at+1, err)
+			result.Outcome, verdict = oldstate.Failed, fmt.Sprintf("Command %d of check_cmd found that the state failed: %v", at+1, err)
 			break
 		}
 	}

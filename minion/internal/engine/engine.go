@@ -9,18 +9,18 @@ import (
 	"brine/internal/language/sls"
 	"brine/internal/statespec"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 )
 
 // Library is the state functions, by name.
 type Library struct {
-	functions map[string]*state.Function
+	functions map[string]*oldstate.Function
 	specs     []*statespec.Spec
 }
 
 // NewLibrary returns a library, which any number of runs may share.
-func NewLibrary(functions []state.Function) *Library {
-	library := &Library{functions: map[string]*state.Function{}}
+func NewLibrary(functions []oldstate.Function) *Library {
+	library := &Library{functions: map[string]*oldstate.Function{}}
 	for at := range functions {
 		library.functions[functions[at].Name] = &functions[at]
 		library.specs = append(library.specs, &functions[at].Spec)
@@ -31,7 +31,7 @@ func NewLibrary(functions []state.Function) *Library {
 // Options describe one run.
 type Options struct {
 	Library *Library
-	Run     *state.Run
+	Run     *oldstate.Run
 	// Test has every state say what it would change. FailHard is for the states that do not set it.
 	Test, FailHard bool
 	// Reload brings new grains or a new pillar into the run's scope.
@@ -146,7 +146,7 @@ func (e *engine) apply(ctx context.Context, step sls.Step) *outcome {
 	result := turn.retry(ctx)
 	if (step.ReloadGrains || step.ReloadPillar) && !turn.test && ctx.Err() == nil {
 		if err := e.Reload(ctx, step.ReloadGrains, step.ReloadPillar); err != nil {
-			result.Outcome = state.Failed
+			result.Outcome = oldstate.Failed
 			result.Comment += "\nThe reload after this state failed, so later states see the old values: " + err.Error()
 		}
 	}
@@ -169,7 +169,7 @@ func (e *engine) noteFailure(s *sls.State, result *outcome) {
 	if s.FailHard != nil {
 		failHard = *s.FailHard
 	}
-	if result.Outcome != state.Failed || result.unreached || e.Test || !failHard && e.halt == nil {
+	if result.Outcome != oldstate.Failed || result.unreached || e.Test || !failHard && e.halt == nil {
 		return
 	}
 	if e.halting[s.Chunk] = true; e.halt == nil {
@@ -195,12 +195,12 @@ func (e *engine) forgiveHandled(states []*sls.State) {
 	for _, s := range states {
 		for _, link := range s.Links {
 			if soFar, seen := handled[link.Target]; s.Handles && link.Requisite.IsOnFail() {
-				handled[link.Target] = (soFar || !seen) && e.done[s.Chunk].Outcome != state.Failed && !e.done[s.Chunk].skipped
+				handled[link.Target] = (soFar || !seen) && e.done[s.Chunk].Outcome != oldstate.Failed && !e.done[s.Chunk].skipped
 			}
 		}
 	}
 	for chunk, forgiven := range handled {
-		if result := e.done[chunk]; forgiven && result.Outcome == state.Failed && !result.unreached {
+		if result := e.done[chunk]; forgiven && result.Outcome == oldstate.Failed && !result.unreached {
 			e.results.failures--
 		}
 	}

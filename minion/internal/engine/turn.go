@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"brine/internal/language/sls"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 )
 
 // turn is one state's time to run.
 type turn struct {
 	*sls.State
-	function *state.Function
-	run      *state.Run
+	function *oldstate.Function
+	run      *oldstate.Run
 	triggers []string
 	test     bool
 	// reacting is set once it is the reaction that counts, and not the function itself.
@@ -55,7 +55,7 @@ func (t *turn) retry(ctx context.Context) *outcome {
 }
 
 func (t *turn) wantsAgain(result *outcome, attempts int) bool {
-	return t.Retry != nil && !t.test && !result.guarded && attempts < t.Retry.Attempts && (result.Outcome != state.Failed) != t.Retry.Until
+	return t.Retry != nil && !t.test && !result.guarded && attempts < t.Retry.Attempts && (result.Outcome != oldstate.Failed) != t.Retry.Until
 }
 
 func pause(ctx context.Context, length time.Duration) (completed bool) {
@@ -83,7 +83,7 @@ func (t *turn) attempt(ctx context.Context) (result *outcome) {
 	case err != nil:
 		return failure("%v", err)
 	case reason != "":
-		result = &outcome{Result: state.Unchanged(reason), guarded: true}
+		result = &outcome{Result: oldstate.Unchanged(reason), guarded: true}
 	default:
 		result = t.runAndReact(ctx)
 	}
@@ -97,7 +97,7 @@ func (t *turn) attempt(ctx context.Context) (result *outcome) {
 func (t *turn) runAndReact(ctx context.Context) *outcome {
 	if !t.reacting {
 		result := t.call(ctx, t.function.Run)
-		if len(t.triggers) == 0 || t.function.React == nil || result.changed() || result.Outcome == state.Failed {
+		if len(t.triggers) == 0 || t.function.React == nil || result.changed() || result.Outcome == oldstate.Failed {
 			return result
 		}
 		if ctx.Err() != nil {
@@ -109,8 +109,8 @@ func (t *turn) runAndReact(ctx context.Context) *outcome {
 	return t.call(ctx, t.function.React)
 }
 
-func (t *turn) call(ctx context.Context, function func(context.Context, *state.Call) (state.Result, error)) *outcome {
-	call := &state.Call{Run: t.run, ID: t.ID, File: t.File, Test: t.test, RequiredFiles: requiredFiles(t.State), Triggers: t.triggers}
+func (t *turn) call(ctx context.Context, function func(context.Context, *oldstate.Call) (oldstate.Result, error)) *outcome {
+	call := &oldstate.Call{Run: t.run, ID: t.ID, File: t.File, Test: t.test, RequiredFiles: requiredFiles(t.State), Triggers: t.triggers}
 	call.File.Env = cmp.Or(t.Env, call.File.Env)
 	arguments, err := sls.Fill(ctx, t.run.Scope, t.Arguments)
 	if err == nil {
@@ -122,7 +122,7 @@ func (t *turn) call(ctx context.Context, function func(context.Context, *state.C
 	call.Name = call.Text("name")
 	result := &outcome{name: call.Name}
 	if result.Result, err = function(ctx, call); err != nil {
-		result.Outcome, result.Comment = state.Failed, err.Error()
+		result.Outcome, result.Comment = oldstate.Failed, err.Error()
 		if ctx.Err() != nil {
 			result.Comment = "Stopped, because the run was cancelled: " + result.Comment
 		}

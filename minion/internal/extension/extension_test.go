@@ -13,11 +13,11 @@ import (
 
 	"brine/internal/config"
 	"brine/internal/extfile"
-	"brine/internal/fileroots"
+	"brine/internal/filetree"
 	"brine/internal/value"
-	"brine/minion/internal/files"
+	"brine/minion/internal/fileclient"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 )
 
 func TestBadDescriptionsAreExplained(t *testing.T) {
@@ -52,7 +52,7 @@ func TestOnlyAClearAnswerSucceeds(t *testing.T) {
 		`{"result": false}`: false, `{"result": true, "changes": []}`: false, `{"result": true, "chnages": {}}`: false,
 	} {
 		answer, _ := value.ParseJSON([]byte(text))
-		if result, err := readResult(answer, false); (err == nil && result.Outcome == state.Succeeded) != want {
+		if result, err := readResult(answer, false); (err == nil && result.Outcome == oldstate.Succeeded) != want {
 			t.Errorf("%s: got %+v, %v", text, result, err)
 		}
 	}
@@ -68,10 +68,10 @@ func TestAHangFailsOnlyItsExtension(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	roots := fileroots.New(func() []config.FileRoot { return []config.FileRoot{{Env: "base", Dirs: []string{root}}} })
-	client := files.NewLocal(roots, filepath.Join(stateDir, "files"), files.CacheLimit)
+	roots := filetree.New(func() []config.FileRoot { return []config.FileRoot{{Env: "base", Dirs: []string{root}}} })
+	client := fileclient.NewLocal(roots, filepath.Join(stateDir, "files"), fileclient.CacheLimit)
 	m := Open(Options{
-		Dir: filepath.Join(stateDir, "extensions"), Files: func() *files.Client { return client },
+		Dir: filepath.Join(stateDir, "extensions"), Files: func() *fileclient.Client { return client },
 		IsBuiltIn: func(extfile.Kind, string) bool { return false }, Patience: 2 * time.Second, Log: zerolog.Nop(),
 	})
 	tree := proc.NewRunner(proc.Options{Log: zerolog.Nop()}).NewTree("sync")

@@ -13,7 +13,7 @@ import (
 
 	"brine/internal/extfile"
 	"brine/internal/platform/atomicfile"
-	"brine/minion/internal/files"
+	"brine/minion/internal/fileclient"
 	"brine/minion/internal/proc"
 )
 
@@ -25,7 +25,7 @@ type fetched struct {
 	source, path, hash string
 }
 
-func fetch(ctx context.Context, view *files.View, file files.File) (fetched, error) {
+func fetch(ctx context.Context, view *fileclient.View, file fileclient.File) (fetched, error) {
 	if file.Size > maxProgram {
 		return fetched{}, fmt.Errorf("it is over the limit of %d MiB", maxProgram>>20)
 	}

@@ -21,7 +21,7 @@ import (
 	"brine/internal/extfile"
 	"brine/internal/platform/atomicfile"
 	"brine/internal/platform/statedir"
-	"brine/minion/internal/files"
+	"brine/minion/internal/fileclient"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/scope"
 )
@@ -42,7 +42,7 @@ type Options struct {
 	ID string
 	// Dir, directly in the state folder, is made when the first extension is installed.
 	Dir    string
-	Files  func() *files.Client
+	Files  func() *fileclient.Client
 	Scopes func() *scope.Opener
 	Grains *grains.Store
 	// SendGrains tells the master of new grains.

@@ -7,8 +7,8 @@ import (
 
 	"brine/internal/extfile"
 	"brine/internal/value"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/registry"
-	"brine/minion/internal/state"
 )
 
 // entry is one version of an extension. It does not change once it is in a Set.
@@ -37,14 +37,14 @@ type Set struct {
 	entries   []*entry
 	functions func() []registry.Function
 	// States returns the state functions.
-	States func() []state.Function
+	States func() []oldstate.Function
 }
 
 func (m *Manager) newSet(entries []*entry) *Set {
 	return &Set{
 		entries:   entries,
 		functions: sync.OnceValue(func() []registry.Function { return collect(entries, extfile.Modules, m.moduleFunction) }),
-		States:    sync.OnceValue(func() []state.Function { return collect(entries, extfile.States, m.stateFunction) }),
+		States:    sync.OnceValue(func() []oldstate.Function { return collect(entries, extfile.States, m.stateFunction) }),
 	}
 }
 

@@ -9,14 +9,14 @@ import (
 	"brine/internal/function"
 	"brine/internal/statespec"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 )
 
-func (m *Manager) stateFunction(e *entry, name string) state.Function {
+func (m *Manager) stateFunction(e *entry, name string) oldstate.Function {
 	d := e.description.Functions[name]
-	f := state.Function{
+	f := oldstate.Function{
 		Spec: statespec.Spec{Spec: function.Spec{Name: e.Name + "." + name, Help: cmp.Or(d.Help, "A state of "+e.Source+"."), Options: d.params}},
-		Run: func(ctx context.Context, call *state.Call) (state.Result, error) {
+		Run: func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 			// A verb of its own, so that a program that knows nothing of tests fails instead of acting.
 			if call.Test {
 				return m.runState(ctx, call, e, "test", name)
@@ -25,9 +25,9 @@ func (m *Manager) stateFunction(e *entry, name string) state.Function {
 		},
 	}
 	if d.React {
-		f.React = func(ctx context.Context, call *state.Call) (state.Result, error) {
+		f.React = func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 			if call.Test {
-				return state.WouldChange(value.NewMap().Set("react", value.Bool(true)), "It would react to the changes that it watches"), nil
+				return oldstate.WouldChange(value.NewMap().Set("react", value.Bool(true)), "It would react to the changes that it watches"), nil
 			}
 			return m.runState(ctx, call, e, "react", name)
 		}
@@ -35,24 +35,24 @@ func (m *Manager) stateFunction(e *entry, name string) state.Function {
 	return f
 }
 
-func (m *Manager) runState(ctx context.Context, call *state.Call, e *entry, verb, name string) (state.Result, error) {
+func (m *Manager) runState(ctx context.Context, call *oldstate.Call, e *entry, verb, name string) (oldstate.Result, error) {
 	in, err := e.prepare(verb, name, call.Args)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	e.description.Functions[name].addUses(in.input, call.Scope)
 	in.input.Set("triggers", value.TextList(call.Triggers))
 	in.maxOutput, in.live = call.MaxOutput, call.Live
 	ended, err := m.run(ctx, call.Tree, e, in)
 	if err != nil {
-		return state.Result{}, e.blame(err)
+		return oldstate.Result{}, e.blame(err)
 	}
 	answer, err := parseOutput(ended)
 	if err != nil {
-		return state.Result{}, e.blame(err)
+		return oldstate.Result{}, e.blame(err)
 	}
 	result, err := readResult(answer, call.Test)
-	if result.Outcome != state.Failed {
+	if result.Outcome != oldstate.Failed {
 		err = cmp.Or(exitError(ended), err)
 	}
 	return result, e.blame(err)
@@ -60,7 +60,7 @@ func (m *Manager) runState(ctx context.Context, call *state.Call, e *entry, verb
 
 var errNoResult = errors.New(`a state answers with an object whose "result" is true or false, or null in a test`)
 
-func readResult(answer value.Value, test bool) (result state.Result, err error) {
+func readResult(answer value.Value, test bool) (result oldstate.Result, err error) {
 	fields, _ := answer.(*value.Map)
 	for key, item := range fields.All() {
 		ok := true
@@ -80,9 +80,9 @@ func readResult(answer value.Value, test bool) (result state.Result, err error) 
 	}
 	switch outcome, _ := fields.Get("result"); {
 	case outcome == value.Bool(false):
-		result.Outcome = state.Failed
+		result.Outcome = oldstate.Failed
 	case test && (outcome == value.None{} || outcome == value.Bool(true) && result.Changes.Len() > 0):
-		result.Outcome = state.Pending
+		result.Outcome = oldstate.Pending
 	case outcome != value.Bool(true):
 		err = errNoResult
 	}

@@ -11,7 +11,7 @@ import (
 
 	"brine/internal/extfile"
 	"brine/internal/value"
-	"brine/minion/internal/files"
+	"brine/minion/internal/fileclient"
 	"brine/minion/internal/proc"
 )
 
@@ -51,7 +51,7 @@ type identity struct {
 type syncing struct {
 	*Manager
 	Outcome
-	view *files.View
+	view *fileclient.View
 	tree *proc.Tree
 }
 
@@ -109,14 +109,14 @@ func (s *syncing) finish(ctx context.Context, last *Set, entries []*entry, trial
 }
 
 // list takes one round trip for each environment.
-func (s *syncing) list(ctx context.Context, request Request) (map[identity][]files.File, error) {
-	offered := map[identity][]files.File{}
+func (s *syncing) list(ctx context.Context, request Request) (map[identity][]fileclient.File, error) {
+	offered := map[identity][]fileclient.File{}
 	for _, env := range request.Envs {
 		tree, err := s.view.Tree(ctx, env, "_")
 		if err != nil {
 			return nil, fmt.Errorf("cannot list the extensions: %w", err)
 		}
-		own := map[identity][]files.File{}
+		own := map[identity][]fileclient.File{}
 		for _, file := range tree {
 			kind, name, ok := extfile.Parse(file.Path)
 			if ok && slices.Contains(request.Kinds, kind) && extfile.ForWindows(file.Path) == (runtime.GOOS == "windows") {
@@ -136,7 +136,7 @@ func isSkipped(err error) bool {
 }
 
 // choose lets a port stand beside Salt's module of the same name.
-func (s *syncing) choose(ctx context.Context, candidates []files.File) (chosen fetched, err error) {
+func (s *syncing) choose(ctx context.Context, candidates []fileclient.File) (chosen fetched, err error) {
 	for _, file := range candidates {
 		next, fault := fetch(ctx, s.view, file)
 		switch {
@@ -157,7 +157,7 @@ func (s *syncing) choose(ctx context.Context, candidates []files.File) (chosen f
 }
 
 // settle returns the entry that a name has from now on. others are those settled so far.
-func (s *syncing) settle(ctx context.Context, id identity, candidates []files.File, last *entry, allGrains bool, others []*entry) *entry {
+func (s *syncing) settle(ctx context.Context, id identity, candidates []fileclient.File, last *entry, allGrains bool, others []*entry) *entry {
 	file, err := s.choose(ctx, candidates)
 	var next *entry
 	var changed bool

@@ -9,8 +9,8 @@ import (
 	"brine/internal/value"
 	"brine/internal/version"
 	"brine/jobs"
+	"brine/minion/internal/jobrun"
 	"brine/minion/internal/journal"
-	"brine/minion/internal/work"
 )
 
 // Expect notes the jobs that the previous process handed over, for Outcome.
@@ -51,7 +51,7 @@ func (r *Restarter) Outcome(ctx context.Context, key jobs.Key) *jobs.Result {
 // Complete gives the result of a job that the previous process handed over.
 func (r *Restarter) Complete(ctx context.Context, key jobs.Key, handover journal.Handover) jobs.Result {
 	if r == nil {
-		return work.Verdict(jobs.Interrupted, errNoDaemon.Error())
+		return jobrun.Verdict(jobs.Interrupted, errNoDaemon.Error())
 	}
 	var result jobs.Result
 	returned, err := r.complete(ctx, handover)
@@ -60,7 +60,7 @@ func (r *Restarter) Complete(ctx context.Context, key jobs.Key, handover journal
 		result.Return, err = value.Pack(returned)
 	}
 	if err != nil {
-		result = work.Verdict(jobs.Failed, err.Error())
+		result = jobrun.Verdict(jobs.Failed, err.Error())
 	}
 	if expected := r.outcomes[key]; expected != nil && ctx.Err() == nil {
 		expected.result = result

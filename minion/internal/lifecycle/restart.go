@@ -19,10 +19,10 @@ import (
 	"brine/internal/value"
 	"brine/internal/version"
 	"brine/jobs"
+	"brine/minion/internal/jobrun"
 	"brine/minion/internal/journal"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
-	"brine/minion/internal/work"
 )
 
 const (
@@ -53,7 +53,7 @@ type Restarter struct {
 	// StateDir is where the daemon started, which a reload does not change.
 	StateDir string
 	Runner   *proc.Runner
-	Pool     *work.Pool
+	Pool     *jobrun.Pool
 	// Identity describes the running minion. Its MasterKey is set only while it is attached.
 	Identity func() Identity
 	// Life ends when the daemon stops.

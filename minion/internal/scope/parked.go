@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"brine/minion/internal/files"
+	"brine/minion/internal/fileclient"
 	"brine/proto"
 )
 
@@ -20,7 +20,7 @@ const (
 
 // Collecting returns master, but for fetching a parked pillar whole. It must lie below
 // whatever looks at pillars on their way, which would take a ticket for an empty one.
-func Collecting(master files.Server) files.Server {
+func Collecting(master fileclient.Server) fileclient.Server {
 	return func(ctx context.Context, request proto.Message) (proto.Message, error) {
 		asked, isForPillar := request.(*proto.PillarRequest)
 		if !isForPillar {
@@ -40,7 +40,7 @@ func Collecting(master files.Server) files.Server {
 	}
 }
 
-func collect(ctx context.Context, master files.Server, parked *proto.Pillar) (proto.Message, error) {
+func collect(ctx context.Context, master fileclient.Server, parked *proto.Pillar) (proto.Message, error) {
 	encoded := make([]byte, parked.Size)
 	readers, reading := errgroup.WithContext(ctx)
 	readers.SetLimit(parkedWindow)

@@ -16,10 +16,10 @@ import (
 	"brine/internal/language/pillar"
 	"brine/internal/language/render"
 	"brine/internal/value"
-	"brine/minion/internal/files"
+	"brine/minion/internal/fetch"
+	"brine/minion/internal/fileclient"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/secrets"
-	"brine/minion/internal/source"
 	"brine/proto"
 )
 
@@ -49,9 +49,9 @@ type Options struct {
 	// LateGrains may be nil.
 	LateGrains LateGrains
 	Functions  *registry.Registry
-	Files      func() *files.Client
+	Files      func() *fileclient.Client
 	// Master is nil under `minion call --local`.
-	Master   files.Server
+	Master   fileclient.Server
 	StateDir string
 	// Secrets, if set, is told of every pillar.
 	Secrets *secrets.Known
@@ -82,11 +82,11 @@ func New(options Options) *Opener {
 // Open returns a scope whose Host runs functions within call's job. Opts has the
 // settings in force, among them saltenv (None unless set), state_top, test and failhard.
 // The caller closes the sources, which are the scope's Files.
-func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request) (*render.Scope, *source.Sources, error) {
+func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request) (*render.Scope, *fetch.Sources, error) {
 	settings := o.Config()
 	minion := Minion(o.ID, o.namedGrains(ctx), settings, request.Env, request.PillarEnv)
 	scope := &render.Scope{
-		ID: o.ID, Grains: minion.Grains.Clone(), Pillar: value.NewMap(), Env: cmp.Or(minion.SaltEnv, files.DefaultEnv),
+		ID: o.ID, Grains: minion.Grains.Clone(), Pillar: value.NewMap(), Env: cmp.Or(minion.SaltEnv, fileclient.DefaultEnv),
 		Opts:       o.opts(settings, call).Set("saltenv", pillar.OrNone(minion.SaltEnv)).Set("pillarenv", pillar.OrNone(minion.PillarEnv)),
 		Nodegroups: settings.Nodegroups, Cache: &o.templates, Log: o.Log,
 	}

@@ -12,7 +12,7 @@ import (
 	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/internal/value/valuetest"
-	"brine/minion/internal/files"
+	"brine/minion/internal/fileclient"
 	"brine/minion/internal/registry"
 	"brine/proto"
 )
@@ -39,7 +39,7 @@ func newBed(t *testing.T, functions map[string]func(*bed) (value.Value, error)) 
 	}, "my")
 	b.Opener = New(Options{
 		ID: "web1", Config: func() *config.Minion { return &settings }, Grains: func() *value.Map { return b.grains },
-		Functions: table, Files: func() *files.Client { return files.New(nil, t.TempDir(), 0) }, StateDir: t.TempDir(),
+		Functions: table, Files: func() *fileclient.Client { return fileclient.New(nil, t.TempDir(), 0) }, StateDir: t.TempDir(),
 		Master: func(context.Context, proto.Message) (proto.Message, error) {
 			b.requests++
 			data, _ := value.Pack(valuetest.JSON(t, b.pillar))

@@ -6,12 +6,12 @@ import (
 
 	"brine/internal/config"
 	"brine/internal/value"
-	"brine/minion/internal/files"
+	"brine/minion/internal/fileclient"
 	"brine/proto"
 )
 
 // learning returns master, but for noting the secrets of each pillar before anything else can see it.
-func (o *Opener) learning(master files.Server) files.Server {
+func (o *Opener) learning(master fileclient.Server) fileclient.Server {
 	return func(ctx context.Context, request proto.Message) (proto.Message, error) {
 		reply, err := master(ctx, request)
 		if fetched, isPillar := reply.(*proto.Pillar); isPillar {

@@ -7,8 +7,8 @@ import (
 
 	"brine/internal/language/render"
 	"brine/internal/value"
+	"brine/minion/internal/fetch"
 	"brine/minion/internal/registry"
-	"brine/minion/internal/source"
 )
 
 // callerKey has the *host through which a function was called.
@@ -31,6 +31,6 @@ func (o *Opener) Render(ctx context.Context, call *registry.Call, file render.Fi
 }
 
 // Sources returns what finds files as states do. The caller closes it.
-func (o *Opener) Sources() *source.Sources {
-	return source.New(o.Files(), filepath.Join(o.StateDir, downloadDir))
+func (o *Opener) Sources() *fetch.Sources {
+	return fetch.New(o.Files(), filepath.Join(o.StateDir, downloadDir))
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/hoststate/hosttest"
 )
 
@@ -16,11 +16,11 @@ type box struct {
 	hosttest.Host
 }
 
-func inBox(t *testing.T, functions []state.Function) box {
+func inBox(t *testing.T, functions []oldstate.Function) box {
 	if os.Getenv("BRINE_IN_BOX") != "1" {
 		t.Skip("this changes the host; run it with test/beds/run-package-tests")
 	}
-	return box{hosttest.New(t, func(string) []state.Function { return functions })}
+	return box{hosttest.New(t, func(string) []oldstate.Function { return functions })}
 }
 
 // sh runs a script in the test's folder.

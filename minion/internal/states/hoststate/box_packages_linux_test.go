@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"brine/minion/internal/modules/pkg"
+	"brine/minion/internal/module/pkg"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/states/hoststate/hosttest"
 	"brine/minion/internal/states/hoststate/pkgstate"

@@ -4,10 +4,10 @@ package hoststate
 import (
 	"slices"
 
-	"brine/minion/internal/modules/account"
-	"brine/minion/internal/modules/pkg"
-	"brine/minion/internal/modules/service"
-	"brine/minion/internal/state"
+	"brine/minion/internal/module/account"
+	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/module/service"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/hoststate/accountstate"
 	"brine/minion/internal/states/hoststate/pkgstate"
 	"brine/minion/internal/states/hoststate/repostate"
@@ -16,10 +16,10 @@ import (
 )
 
 // Functions returns the package's state functions, for a process that is not the daemon.
-func Functions() []state.Function { return DaemonFunctions(nil) }
+func Functions() []oldstate.Function { return DaemonFunctions(nil) }
 
 // DaemonFunctions is Functions for the daemon, which restart restarts.
-func DaemonFunctions(restart servicestate.RestartLater) []state.Function {
+func DaemonFunctions(restart servicestate.RestartLater) []oldstate.Function {
 	const root = ""
 	return slices.Concat(
 		pkgstate.Functions(pkg.Open),

@@ -4,7 +4,7 @@ package toolstate
 import (
 	"slices"
 
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/archivestate"
 	"brine/minion/internal/states/toolstate/cmdstate"
 	"brine/minion/internal/states/toolstate/cronstate"
@@ -18,7 +18,7 @@ import (
 )
 
 // Functions returns the package's state functions.
-func Functions() []state.Function {
+func Functions() []oldstate.Function {
 	return slices.Concat(
 		teststate.Functions(), cmdstate.Functions(), modulestate.Functions(), archivestate.Functions(),
 		gitstate.Functions(), cronstate.Functions(), sshstate.Functions(), pipstate.Functions(), schedulestate.Functions(), eventstate.Functions(),

@@ -7,21 +7,21 @@ import (
 	"brine/internal/function"
 	"brine/internal/statespec"
 	"brine/internal/value"
-	"brine/minion/internal/modules/account"
+	"brine/minion/internal/module/account"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 )
 
 // Functions returns the states.
-func Functions(open func(tree *proc.Tree, root string) (*account.Host, error)) []state.Function {
-	define := func(name, help string, run func(context.Context, *account.Host, *state.Call) (state.Result, error), options ...function.Param) state.Function {
+func Functions(open func(tree *proc.Tree, root string) (*account.Host, error)) []oldstate.Function {
+	define := func(name, help string, run func(context.Context, *account.Host, *oldstate.Call) (oldstate.Result, error), options ...function.Param) oldstate.Function {
 		options = append([]function.Param{{Name: "name", Required: true, Help: "The name."}}, options...)
-		return state.Function{
+		return oldstate.Function{
 			Spec: statespec.Spec{Spec: function.Spec{Name: name, Help: help, Options: options}},
-			Run: func(ctx context.Context, call *state.Call) (state.Result, error) {
+			Run: func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 				host, err := open(call.Tree, "")
 				if err != nil {
-					return state.Result{}, err
+					return oldstate.Result{}, err
 				}
 				return run(ctx, host, call)
 			},
@@ -29,7 +29,7 @@ func Functions(open func(tree *proc.Tree, root string) (*account.Host, error)) [
 	}
 	user := define("user.present", "Keep a user, with those of its settings that are given.", userPresent, userOptions()...)
 	user.Unsupported = []statespec.Unsupported{{Name: "win_homedrive"}, {Name: "win_profile"}, {Name: "win_logonscript"}, {Name: "win_description"}}
-	return []state.Function{
+	return []oldstate.Function{
 		user,
 		define("user.absent", "Delete a user.", userAbsent,
 			flag("purge", "Also delete the home folder and mail."),

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/account"
+	"brine/minion/internal/module/account"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 	"brine/minion/internal/states/hoststate/hosttest"
 )
 
@@ -21,7 +21,7 @@ const (
 
 // newHost has tools that log their arguments and input, and then put the files in next into etc.
 func newHost(t *testing.T) hosttest.Host {
-	h := hosttest.New(t, func(dir string) []state.Function {
+	h := hosttest.New(t, func(dir string) []oldstate.Function {
 		return Functions(func(tree *proc.Tree, _ string) (*account.Host, error) { return account.Open(tree, dir) })
 	})
 	h.StandIn(`line=$(echo "$line" | sed "s| --root $2||"); log; cat >>input; if [ -d next ]; then mv next/* etc; rmdir next; fi

@@ -8,29 +8,29 @@ import (
 	"slices"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/account"
-	"brine/minion/internal/state"
+	"brine/minion/internal/module/account"
+	"brine/minion/internal/oldstate"
 )
 
-func groupPresent(ctx context.Context, host *account.Host, call *state.Call) (state.Result, error) {
+func groupPresent(ctx context.Context, host *account.Host, call *oldstate.Call) (oldstate.Result, error) {
 	gid, err := account.IDArgument(call.Args, "gid")
 	if err = cmp.Or(err, checkMembers(call)); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	before, err := host.Group(ctx, call.Name)
 	if errors.Is(err, account.ErrNotFound) {
 		return addGroup(ctx, host, call, gid)
 	} else if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	wanted := before
 	wanted.GID, wanted.Members = *cmp.Or(gid, &before.GID), wantedMembers(call, before.Members)
 	changes := difference(before.Value(), wanted.Value())
 	switch {
 	case changes.Len() == 0:
-		return state.Unchanged("Group " + call.Name + " is as described"), nil
+		return oldstate.Unchanged("Group " + call.Name + " is as described"), nil
 	case call.Test:
-		return state.WouldChange(changes, "Group "+call.Name+" would be changed"), nil
+		return oldstate.WouldChange(changes, "Group "+call.Name+" would be changed"), nil
 	}
 	err = host.SetGID(ctx, call.Name, wanted.GID, call.Bool("non_unique") && wanted.GID != before.GID)
 	if err == nil {
@@ -38,7 +38,7 @@ func groupPresent(ctx context.Context, host *account.Host, call *state.Call) (st
 	}
 	after, readErr := host.Group(ctx, call.Name)
 	if readErr != nil {
-		return state.Result{}, cmp.Or(err, readErr)
+		return oldstate.Result{}, cmp.Or(err, readErr)
 	}
 	changes = difference(before.Value(), after.Value())
 	if err == nil && (after.GID != wanted.GID || !slices.Equal(sortedSet(after.Members), sortedSet(wanted.Members))) {
@@ -48,10 +48,10 @@ func groupPresent(ctx context.Context, host *account.Host, call *state.Call) (st
 		// This entry is all that Salt gives.
 		changes.Set("Final", value.Text("All changes applied successfully"))
 	}
-	return state.Changed(changes, "Group "+call.Name+" was changed"), err
+	return oldstate.Changed(changes, "Group "+call.Name+" was changed"), err
 }
 
-func checkMembers(call *state.Call) error {
+func checkMembers(call *oldstate.Call) error {
 	added, deleted := call.Texts("addusers"), call.Texts("delusers")
 	if call.Has("members") && len(added)+len(deleted) > 0 {
 		return errors.New("members lists every member; give it or addusers and delusers, not both")
@@ -68,7 +68,7 @@ func checkMembers(call *state.Call) error {
 }
 
 // wantedMembers keeps the order of the members who stay.
-func wantedMembers(call *state.Call, current []string) []string {
+func wantedMembers(call *oldstate.Call, current []string) []string {
 	listed, deleted := call.Texts("members"), call.Texts("delusers")
 	members := slices.DeleteFunc(slices.Clone(current), func(user string) bool {
 		return slices.Contains(deleted, user) || (call.Has("members") && !slices.Contains(listed, user))
@@ -97,35 +97,35 @@ func changeMembers(ctx context.Context, host *account.Host, group string, curren
 	return errors.Join(failures...)
 }
 
-func addGroup(ctx context.Context, host *account.Host, call *state.Call, gid *account.ID) (state.Result, error) {
+func addGroup(ctx context.Context, host *account.Host, call *oldstate.Call, gid *account.ID) (oldstate.Result, error) {
 	if call.Test {
-		return state.WouldChange(value.NewMap().Set("name", value.TextOrBytes(call.Name)), "Group "+call.Name+" would be added"), nil
+		return oldstate.WouldChange(value.NewMap().Set("name", value.TextOrBytes(call.Name)), "Group "+call.Name+" would be added"), nil
 	}
 	if err := host.AddGroup(ctx, account.NewGroup{Name: call.Name, GID: gid, System: call.Bool("system"), NonUnique: call.Bool("non_unique")}); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	err := changeMembers(ctx, host, call.Name, nil, wantedMembers(call, nil))
 	group, readErr := host.Group(ctx, call.Name)
 	if readErr != nil {
-		return state.Result{}, cmp.Or(err, readErr)
+		return oldstate.Result{}, cmp.Or(err, readErr)
 	}
-	return state.Changed(group.Value(), "Group "+call.Name+" was added"), err
+	return oldstate.Changed(group.Value(), "Group "+call.Name+" was added"), err
 }
 
-func groupAbsent(ctx context.Context, host *account.Host, call *state.Call) (state.Result, error) {
+func groupAbsent(ctx context.Context, host *account.Host, call *oldstate.Call) (oldstate.Result, error) {
 	changes := value.NewMap().Set(call.Name, value.Text(""))
 	switch _, err := host.Group(ctx, call.Name); {
 	case errors.Is(err, account.ErrNotFound):
-		return state.Unchanged("There is no group " + call.Name), nil
+		return oldstate.Unchanged("There is no group " + call.Name), nil
 	case err != nil:
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	case call.Test:
-		return state.WouldChange(changes, "Group "+call.Name+" would be deleted"), nil
+		return oldstate.WouldChange(changes, "Group "+call.Name+" would be deleted"), nil
 	}
 	if err := host.DeleteGroup(ctx, call.Name); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
-	return state.Changed(changes, "Group "+call.Name+" was deleted"), nil
+	return oldstate.Changed(changes, "Group "+call.Name+" was deleted"), nil
 }
 
 func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/minion/internal/modules/account"
+	"brine/minion/internal/module/account"
 )
 
 // maxDays bounds the ageing arguments, well above the 99999 that stands for never.

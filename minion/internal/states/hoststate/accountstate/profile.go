@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/account"
+	"brine/minion/internal/module/account"
 )
 
 // redacted stands for a hash in changes, as in Salt.

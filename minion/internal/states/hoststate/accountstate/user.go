@@ -8,23 +8,23 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/account"
-	"brine/minion/internal/state"
+	"brine/minion/internal/module/account"
+	"brine/minion/internal/oldstate"
 )
 
-func userPresent(ctx context.Context, host *account.Host, call *state.Call) (state.Result, error) {
+func userPresent(ctx context.Context, host *account.Host, call *oldstate.Call) (oldstate.Result, error) {
 	wish, err := readWish(ctx, host, call)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	result, err := wish.fulfil(ctx)
 	result.Warnings = wish.warnings
 	return result, err
 }
 
-func (w *wish) fulfil(ctx context.Context) (state.Result, error) {
+func (w *wish) fulfil(ctx context.Context) (oldstate.Result, error) {
 	if missing := strings.Join(w.missingGroups, ", "); missing != "" && !w.call.Test {
-		return state.Result{}, fmt.Errorf("these groups do not exist: %s; require a group.present for each, or list it in optional_groups", missing)
+		return oldstate.Result{}, fmt.Errorf("these groups do not exist: %s; require a group.present for each, or list it in optional_groups", missing)
 	} else if missing != "" {
 		w.warn("the state will fail unless an earlier one adds these groups: " + missing)
 	}
@@ -32,21 +32,21 @@ func (w *wish) fulfil(ctx context.Context) (state.Result, error) {
 	if errors.Is(err, account.ErrNotFound) {
 		return w.add(ctx)
 	} else if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	wanted, err := w.applyTo(before)
 	if err = cmp.Or(err, w.permit(before, wanted)); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	changes := wanted.changesFrom(before)
 	switch {
 	case changes.Len() == 0:
-		return state.Unchanged("User " + w.Name + " is as described"), nil
+		return oldstate.Unchanged("User " + w.Name + " is as described"), nil
 	case w.call.Test:
-		return state.WouldChange(changes, "User "+w.Name+" would be changed"), nil
+		return oldstate.WouldChange(changes, "User "+w.Name+" would be changed"), nil
 	}
 	after, err := w.change(ctx, before, wanted)
-	return state.Changed(after.changesFrom(before), "User "+w.Name+" was changed"), err
+	return oldstate.Changed(after.changesFrom(before), "User "+w.Name+" was changed"), err
 }
 
 func (w *wish) permit(before, wanted profile) error {
@@ -59,24 +59,24 @@ func (w *wish) permit(before, wanted profile) error {
 	return nil
 }
 
-func (w *wish) add(ctx context.Context) (state.Result, error) {
+func (w *wish) add(ctx context.Context) (oldstate.Result, error) {
 	changes := value.NewMap().Set("name", value.TextOrBytes(w.Name))
 	if w.call.Test {
-		return state.WouldChange(changes, "User "+w.Name+" would be added"), nil
+		return oldstate.WouldChange(changes, "User "+w.Name+" would be added"), nil
 	}
 	if err := w.host.AddUser(ctx, w.NewUser); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	added, err := w.read(ctx)
 	if err != nil {
-		return state.Changed(changes, ""), err
+		return oldstate.Changed(changes, ""), err
 	}
 	wanted, err := w.applyTo(added)
 	after := added
 	if err == nil && wanted.changesFrom(added).Len() > 0 {
 		after, err = w.change(ctx, added, wanted)
 	}
-	return state.Changed(w.creation(added, after), "User "+w.Name+" was added"), err
+	return oldstate.Changed(w.creation(added, after), "User "+w.Name+" was added"), err
 }
 
 // creation is user.info, and what was set afterwards under the arguments' names.
@@ -115,15 +115,15 @@ func (w *wish) change(ctx context.Context, before, wanted profile) (profile, err
 	return after, err
 }
 
-func userAbsent(ctx context.Context, host *account.Host, call *state.Call) (state.Result, error) {
+func userAbsent(ctx context.Context, host *account.Host, call *oldstate.Call) (oldstate.Result, error) {
 	changes, removed := value.NewMap(), value.Text("removed")
 	switch _, err := host.User(ctx, call.Name); {
 	case errors.Is(err, account.ErrNotFound):
-		return state.Unchanged("There is no user " + call.Name), nil
+		return oldstate.Unchanged("There is no user " + call.Name), nil
 	case err != nil:
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	case call.Test:
-		return state.WouldChange(changes.Set(call.Name, removed), "User "+call.Name+" would be deleted"), nil
+		return oldstate.WouldChange(changes.Set(call.Name, removed), "User "+call.Name+" would be deleted"), nil
 	}
 	_, groupErr := host.Group(ctx, call.Name)
 	err := host.DeleteUser(ctx, call.Name, call.Bool("purge"), call.Bool("force"))
@@ -134,5 +134,5 @@ func userAbsent(ctx context.Context, host *account.Host, call *state.Call) (stat
 	if _, after := host.User(ctx, call.Name); err == nil || errors.Is(after, account.ErrNotFound) {
 		changes.Set(call.Name, removed)
 	}
-	return state.Changed(changes, "User "+call.Name+" was deleted"), err
+	return oldstate.Changed(changes, "User "+call.Name+" was deleted"), err
 }

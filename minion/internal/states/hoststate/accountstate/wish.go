@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strconv"
 
-	"brine/minion/internal/modules/account"
-	"brine/minion/internal/state"
+	"brine/minion/internal/module/account"
+	"brine/minion/internal/oldstate"
 )
 
 // wish is what a user.present asks for.
 type wish struct {
 	account.NewUser
-	call *state.Call
+	call *oldstate.Call
 	host *account.Host
 	// primary is nil unless the state names a primary group.
 	primary       *account.Group
@@ -23,7 +23,7 @@ type wish struct {
 	warnings      []string
 }
 
-func readWish(ctx context.Context, host *account.Host, call *state.Call) (*wish, error) {
+func readWish(ctx context.Context, host *account.Host, call *oldstate.Call) (*wish, error) {
 	uid, err := account.IDArgument(call.Args, "uid")
 	w := &wish{call: call, host: host, NewUser: account.NewUser{
 		Name: call.Name, UID: uid, Group: call.Text("gid"), Groups: call.Texts("groups"),

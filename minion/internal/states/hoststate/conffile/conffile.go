@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"strings"
 
-	"brine/minion/internal/modules/file"
+	"brine/minion/internal/system/safefs"
 )
 
 // MaxSize bounds a file. Hosts files that block advertisers reach tens of megabytes.
@@ -25,7 +25,7 @@ type File struct {
 
 // Read returns a file without lines if there is none.
 func Read(ctx context.Context, path string) (*File, error) {
-	content, err := file.Read(ctx, path, MaxSize)
+	content, err := safefs.Read(ctx, path, MaxSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -56,14 +56,14 @@ func (f *File) Save(ctx context.Context) error {
 // Write replaces a file atomically. One that is new, and its new folders, can be
 // read by all whatever the umask: apt reads keys as a user of its own.
 func Write(ctx context.Context, path, content string) error {
-	if file.IsFile(path) || runtime.GOOS == "windows" {
-		return file.Rewrite(ctx, path, content)
+	if safefs.IsFile(path) || runtime.GOOS == "windows" {
+		return safefs.Rewrite(ctx, path, content)
 	}
-	if err := file.MakeDirectory(file.Dirname(path), file.NewDirectory{Mode: new(fs.FileMode(0o755))}); err != nil {
+	if err := safefs.MakeDirectory(safefs.Dirname(path), safefs.NewDirectory{Mode: new(fs.FileMode(0o755))}); err != nil {
 		return err
 	}
-	if err := file.Rewrite(ctx, path, content); err != nil {
+	if err := safefs.Rewrite(ctx, path, content); err != nil {
 		return err
 	}
-	return file.SetMode(path, 0o644)
+	return safefs.SetMode(path, 0o644)
 }

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"brine/internal/value"
+	"brine/minion/internal/oldstate"
+	"brine/minion/internal/oldstate/statetest"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
-	"brine/minion/internal/state/statetest"
 )
 
 // Host is a bed with a folder of files and stand-in programs.
@@ -22,17 +22,17 @@ type Host struct {
 }
 
 // New gives functions the folder.
-func New(t *testing.T, functions func(dir string) []state.Function) Host {
+func New(t *testing.T, functions func(dir string) []oldstate.Function) Host {
 	dir := t.TempDir()
 	return Host{statetest.New(t, functions(dir)), t, dir}
 }
 
 // OneRun makes every call of the functions a state of the same run.
-func OneRun(t *testing.T, functions []state.Function) []state.Function {
-	run := &state.Run{Tree: proc.NewRunner(proc.Options{}).NewTree("run")}
+func OneRun(t *testing.T, functions []oldstate.Function) []oldstate.Function {
+	run := &oldstate.Run{Tree: proc.NewRunner(proc.Options{}).NewTree("run")}
 	t.Cleanup(run.Tree.Close)
 	for i, function := range functions {
-		functions[i].Run = func(ctx context.Context, call *state.Call) (state.Result, error) {
+		functions[i].Run = func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 			run.Scope, run.Sources, run.StateDir = call.Scope, call.Sources, call.StateDir
 			call.Run = run
 			return function.Run(ctx, call)
@@ -84,18 +84,18 @@ func (h Host) Ran(want ...string) {
 }
 
 // Gives checks that a state succeeded with these changes, in Python's notation.
-func (h Host) Gives(result state.Result, changes string) {
+func (h Host) Gives(result oldstate.Result, changes string) {
 	h.T.Helper()
-	h.check(result, state.Succeeded, changes)
+	h.check(result, oldstate.Succeeded, changes)
 }
 
 // Predicts checks that a test run found these changes to make.
-func (h Host) Predicts(result state.Result, changes string) {
+func (h Host) Predicts(result oldstate.Result, changes string) {
 	h.T.Helper()
-	h.check(result, state.Pending, changes)
+	h.check(result, oldstate.Pending, changes)
 }
 
-func (h Host) check(result state.Result, outcome state.Outcome, changes string) {
+func (h Host) check(result oldstate.Result, outcome oldstate.Outcome, changes string) {
 	h.T.Helper()
 	got := "{}"
 	if result.Changes != nil {
@@ -107,15 +107,15 @@ func (h Host) check(result state.Result, outcome state.Outcome, changes string) 
 }
 
 // Fails checks that a state failed with a comment that has this text.
-func (h Host) Fails(result state.Result, text string) {
+func (h Host) Fails(result oldstate.Result, text string) {
 	h.T.Helper()
-	if result.Outcome != state.Failed || !strings.Contains(result.Comment, text) {
+	if result.Outcome != oldstate.Failed || !strings.Contains(result.Comment, text) {
 		h.T.Errorf("got the outcome %d and %q, want a failure with %q", result.Outcome, result.Comment, text)
 	}
 }
 
 // Warns checks that a warning has this text.
-func (h Host) Warns(result state.Result, text string) {
+func (h Host) Warns(result oldstate.Result, text string) {
 	h.T.Helper()
 	if !strings.Contains(strings.Join(result.Warnings, "\n"), text) {
 		h.T.Errorf("got the warnings %q (%s), want %q", result.Warnings, result.Comment, text)

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/file"
-	"brine/minion/internal/modules/pkg"
-	"brine/minion/internal/source"
+	"brine/minion/internal/fetch"
+	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/system/safefs"
 )
 
 // installFiles installs the sources whose packages are missing, or installed in another version.
@@ -75,7 +75,7 @@ func readSources(items []value.Value) ([]pkg.Target, error) {
 // fetch replaces a target's source with a local file, and returns the version in it if the manager can tell.
 func (r *request) fetch(ctx context.Context, target *pkg.Target) (string, error) {
 	// Salt has no way to give these files a hash.
-	found, err := r.call.Sources.Find(ctx, source.Request{Source: target.File, Env: r.call.File.Env, SkipVerify: true, SkipTLSCheck: !r.call.Bool("verify_ssl")})
+	found, err := r.call.Sources.Find(ctx, fetch.Request{Source: target.File, Env: r.call.File.Env, SkipVerify: true, SkipTLSCheck: !r.call.Bool("verify_ssl")})
 	if err != nil {
 		return "", err
 	}
@@ -105,7 +105,7 @@ func (r *request) installCopies(ctx context.Context, targets []pkg.Target) error
 	for i, target := range targets {
 		if misnamed(target) {
 			targets[i].File = filepath.Join(folder, strconv.Itoa(i)+extension)
-			if err := (file.Copy{}).Apply(ctx, target.File, targets[i].File); err != nil {
+			if err := (safefs.Copy{}).Apply(ctx, target.File, targets[i].File); err != nil {
 				return err
 			}
 		}

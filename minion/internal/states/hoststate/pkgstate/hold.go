@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/minion/internal/modules/pkg"
+	"brine/minion/internal/module/pkg"
 )
 
 // whichHeld returns the keys of those of the packages that are held, or of those that are not.

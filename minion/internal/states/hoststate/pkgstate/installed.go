@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/minion/internal/modules/pkg"
+	"brine/minion/internal/module/pkg"
 )
 
 // newest is the version that stands for the repositories' choice.

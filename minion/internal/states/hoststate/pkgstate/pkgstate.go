@@ -8,27 +8,27 @@ import (
 	"brine/internal/function"
 	"brine/internal/statespec"
 	"brine/internal/value"
-	"brine/minion/internal/modules/pkg"
-	"brine/minion/internal/state"
+	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/oldstate"
 )
 
 // Functions returns the states.
-func Functions(open Opener) []state.Function {
+func Functions(open Opener) []oldstate.Function {
 	type params = []function.Param
 	flag := func(name, help string) function.Param {
 		return function.Param{Name: name, Type: function.Bool, Help: help}
 	}
-	define := func(name, help string, run func(*request, context.Context) error, unsupported []statespec.Unsupported, options ...params) state.Function {
+	define := func(name, help string, run func(*request, context.Context) error, unsupported []statespec.Unsupported, options ...params) oldstate.Function {
 		declared := append(params{
 			{Name: "name", Required: true, Help: "The package, unless there is a list."},
 			{Name: "pkgs", Type: function.List, Help: "Packages in place of name, each a name or {name: version}."},
 		}, slices.Concat(options...)...)
-		return state.Function{
+		return oldstate.Function{
 			Spec: statespec.Spec{Spec: function.Spec{Name: name, Help: help, Options: declared}, Unsupported: unsupported},
-			Run: func(ctx context.Context, call *state.Call) (state.Result, error) {
+			Run: func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 				r, err := newRequest(ctx, call, open, declared)
 				if err != nil {
-					return state.Result{}, err
+					return oldstate.Result{}, err
 				}
 				err = run(r, ctx)
 				return r.result(), err
@@ -69,7 +69,7 @@ func Functions(open Opener) []state.Function {
 	notUpgrading := append(slices.Clone(notFetching), statespec.Unsupported{Name: "sources", Instead: "use pkg.installed"})
 	notRemoving := append(slices.Clone(always), statespec.Unsupported{Name: "recurse", Harmless: no})
 
-	return []state.Function{
+	return []oldstate.Function{
 		define("pkg.installed", "Keep packages installed.", (*request).installed, notInstalling, versioned, installing, fetching),
 		define("pkg.latest", "Keep packages at the newest version that the repositories offer.", (*request).latest, notUpgrading, fetching),
 		define("pkg.removed", "Remove packages.", removing(false), notRemoving, versioned, pkg.RemovalParams()),

@@ -7,9 +7,9 @@ import (
 	"io"
 	"testing"
 
-	"brine/minion/internal/modules/pkg"
+	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 	"brine/minion/internal/states/hoststate/hosttest"
 )
 
@@ -41,7 +41,7 @@ const installed, latest = "pkg.installed", "pkg.latest"
 
 // newHost is one run on a host that has base 1-1.
 func newHost(t *testing.T) hosttest.Host {
-	h := hosttest.New(t, func(string) []state.Function {
+	h := hosttest.New(t, func(string) []oldstate.Function {
 		return hosttest.OneRun(t, Functions(func(ctx context.Context, tree *proc.Tree, live io.Writer) (*pkg.Manager, error) {
 			return pkg.OpenProgram(ctx, "dnf", tree, live)
 		}))

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/minion/internal/modules/pkg"
+	"brine/minion/internal/module/pkg"
 )
 
 func removing(purge bool) func(*request, context.Context) error {

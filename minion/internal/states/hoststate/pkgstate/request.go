@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"brine/internal/function"
-	"brine/minion/internal/modules/pkg"
-	"brine/minion/internal/state"
+	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/oldstate"
 )
 
 // maxNamesShown bounds the packages that a comment lists.
@@ -17,7 +17,7 @@ const maxNamesShown = 20
 
 // request is one state, with its result so far.
 type request struct {
-	call    *state.Call
+	call    *oldstate.Call
 	session *Session
 	options pkg.Options
 	// refreshed keeps `refresh: True` to one refresh in this state.
@@ -27,7 +27,7 @@ type request struct {
 	comments, warnings []string
 }
 
-func newRequest(ctx context.Context, call *state.Call, open Opener, declared []function.Param) (*request, error) {
+func newRequest(ctx context.Context, call *oldstate.Call, open Opener, declared []function.Param) (*request, error) {
 	options, err := pkg.ReadOptions(call.Args, declared)
 	if err != nil {
 		return nil, err
@@ -47,10 +47,10 @@ func newRequest(ctx context.Context, call *state.Call, open Opener, declared []f
 	return r, nil
 }
 
-func (r *request) result() state.Result {
-	result := state.Result{Changes: r.changes.Value(), Comment: strings.Join(r.comments, "\n"), Warnings: r.warnings}
+func (r *request) result() oldstate.Result {
+	result := oldstate.Result{Changes: r.changes.Value(), Comment: strings.Join(r.comments, "\n"), Warnings: r.warnings}
 	if r.call.Test && len(r.changes) > 0 {
-		result.Outcome = state.Pending
+		result.Outcome = oldstate.Pending
 	}
 	return result
 }

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 
-	"brine/minion/internal/modules/pkg"
+	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 )
 
 // Opener finds the package manager, as pkg.Open does.
@@ -21,8 +21,8 @@ type Session struct {
 }
 
 // Session returns the run's session.
-func (open Opener) Session(ctx context.Context, run *state.Run) (session *Session, err error) {
-	if session = state.Shared[Session](run); session.Manager == nil {
+func (open Opener) Session(ctx context.Context, run *oldstate.Run) (session *Session, err error) {
+	if session = oldstate.Shared[Session](run); session.Manager == nil {
 		session.Manager, err = open(ctx, run.Tree, run.Live)
 	}
 	return session, err

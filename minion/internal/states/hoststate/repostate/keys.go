@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/file"
 	"brine/minion/internal/states/hoststate/conffile"
 	"brine/minion/internal/states/hoststate/repostate/keyring"
+	"brine/minion/internal/system/safefs"
 )
 
 const (
@@ -133,7 +133,7 @@ func (r *request) heldKeys(ctx context.Context, ring string) (held []keyring.Key
 
 // readKeyring finds no keys in a file that is missing or is no keyring, as apt would not.
 func readKeyring(ctx context.Context, path string) ([]keyring.Key, error) {
-	data, err := file.Read(ctx, path, maxKeyringSize)
+	data, err := safefs.Read(ctx, path, maxKeyringSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read a keyring: %w", err)
 	}

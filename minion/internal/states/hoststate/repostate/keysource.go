@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/file"
-	"brine/minion/internal/source"
+	"brine/minion/internal/fetch"
 	"brine/minion/internal/states/hoststate/repostate/keyring"
+	"brine/minion/internal/system/safefs"
 )
 
 const (
@@ -88,13 +88,13 @@ func (r *request) fetchKeys(ctx context.Context, ids []string) ([]keyring.Key, e
 }
 
 func (r *request) download(ctx context.Context, location string) ([]keyring.Key, error) {
-	found, err := r.call.Sources.Find(ctx, source.Request{Source: location, Env: r.call.File.Env, SkipVerify: true})
+	found, err := r.call.Sources.Find(ctx, fetch.Request{Source: location, Env: r.call.File.Env, SkipVerify: true})
 	var path, data string
 	if err == nil {
 		path, err = found.Local(ctx)
 	}
 	if err == nil {
-		data, err = file.Read(ctx, path, maxKeyringSize)
+		data, err = safefs.Read(ctx, path, maxKeyringSize)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot get the key: %w", err)

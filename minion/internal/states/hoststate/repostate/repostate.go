@@ -10,19 +10,19 @@ import (
 	"brine/internal/function"
 	"brine/internal/statespec"
 	"brine/internal/value"
-	"brine/minion/internal/modules/pkg"
-	"brine/minion/internal/state"
+	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/hoststate/pkgstate"
 )
 
 // Functions returns the states, for the system whose files are under root. That is "" for this host.
-func Functions(open pkgstate.Opener, root string) []state.Function {
+func Functions(open pkgstate.Opener, root string) []oldstate.Function {
 	type action func(*request, context.Context) error
-	define := func(spec statespec.Spec, withApt, withDNF action) state.Function {
-		return state.Function{Spec: spec, Run: func(ctx context.Context, call *state.Call) (state.Result, error) {
+	define := func(spec statespec.Spec, withApt, withDNF action) oldstate.Function {
+		return oldstate.Function{Spec: spec, Run: func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 			session, err := open.Session(ctx, call.Run)
 			if err != nil {
-				return state.Result{}, err
+				return oldstate.Result{}, err
 			}
 			r := &request{call: call, spec: spec, session: session, root: root, changes: value.NewMap()}
 			switch session.Program() {
@@ -47,7 +47,7 @@ func Functions(open pkgstate.Opener, root string) []state.Function {
 		{Name: "strict_config", Harmless: value.Bool(true)},
 	}
 	no := value.Bool(false)
-	return []state.Function{
+	return []oldstate.Function{
 		define(statespec.Spec{
 			Spec: function.Spec{
 				Name: "pkgrepo.managed", Help: "Keep a package repository configured.", Options: slices.Concat(shared, managedOptions(), aptOptions()),
@@ -95,7 +95,7 @@ func aptOptions() []function.Param {
 
 // request is one state, with its result so far.
 type request struct {
-	call    *state.Call
+	call    *oldstate.Call
 	spec    statespec.Spec
 	session *pkgstate.Session
 	root    string
@@ -116,13 +116,13 @@ func (r *request) enabled() (bool, error) {
 	return r.call.Bool("enabled") || (!r.call.Has("enabled") && !r.call.Bool("disabled")), nil
 }
 
-func (r *request) finish(ctx context.Context, err error) (state.Result, error) {
-	result := state.Result{Changes: r.changes, Warnings: r.warnings, Comment: "The repository is as described"}
+func (r *request) finish(ctx context.Context, err error) (oldstate.Result, error) {
+	result := oldstate.Result{Changes: r.changes, Warnings: r.warnings, Comment: "The repository is as described"}
 	switch {
 	case r.changes.Len() == 0:
 		return result, err
 	case r.call.Test:
-		result.Outcome, result.Comment = state.Pending, "The repository would be changed, which the pkg states of this test run cannot take into account"
+		result.Outcome, result.Comment = oldstate.Pending, "The repository would be changed, which the pkg states of this test run cannot take into account"
 		return result, err
 	}
 	result.Comment = "The repository was changed"

@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/pkg"
+	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 	"brine/minion/internal/states/hoststate/hosttest"
 )
 
@@ -22,7 +22,7 @@ const (
 )
 
 func newHost(t *testing.T, program string) hosttest.Host {
-	h := hosttest.New(t, func(dir string) []state.Function {
+	h := hosttest.New(t, func(dir string) []oldstate.Function {
 		return Functions(func(ctx context.Context, tree *proc.Tree, live io.Writer) (*pkg.Manager, error) {
 			return pkg.OpenProgram(ctx, program, tree, live)
 		}, dir)

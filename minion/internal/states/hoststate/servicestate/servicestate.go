@@ -8,9 +8,9 @@ import (
 	"brine/internal/function"
 	"brine/internal/statespec"
 	"brine/internal/value"
-	"brine/minion/internal/modules/service"
+	"brine/minion/internal/module/service"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 )
 
 // RestartLater checks that the minion would come back, and has it restart once no job is running.
@@ -18,17 +18,17 @@ type RestartLater func(ctx context.Context, tree *proc.Tree) error
 
 // Functions returns the states. restart is nil in a process that is not the
 // daemon, to which the minion's service is one like any other.
-func Functions(detect func(*proc.Tree, service.Scope) (service.Manager, error), restart RestartLater) []state.Function {
+func Functions(detect func(*proc.Tree, service.Scope) (service.Manager, error), restart RestartLater) []oldstate.Function {
 	type params = []function.Param
-	runner := func(act func(*unit, context.Context) error) func(context.Context, *state.Call) (state.Result, error) {
-		return func(ctx context.Context, call *state.Call) (state.Result, error) {
+	runner := func(act func(*unit, context.Context) error) func(context.Context, *oldstate.Call) (oldstate.Result, error) {
+		return func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 			name, err := service.ParseName(call.Name)
 			if err != nil {
-				return state.Result{}, err
+				return oldstate.Result{}, err
 			}
 			manager, err := detect(call.Tree, service.Scope{})
 			if err != nil {
-				return state.Result{}, err
+				return oldstate.Result{}, err
 			}
 			u := &unit{call: call, manager: manager, name: name, restartLater: restart}
 			if u.installed, err = manager.Available(ctx, name); err == nil {
@@ -66,7 +66,7 @@ func Functions(detect func(*proc.Tree, service.Scope) (service.Manager, error), 
 			{Name: "full_restart", Type: function.Bool, Help: "Has no effect, since every restart is a full one."},
 		}
 	)
-	return []state.Function{
+	return []oldstate.Function{
 		{
 			Spec: spec("service.running", "Keep a service running, and restart it when a watched state changes.", control, noBlock, unmask, reaction),
 			Run:  runner((*unit).running), React: runner((*unit).react),

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"brine/minion/internal/modules/service"
+	"brine/minion/internal/module/service"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 	"brine/minion/internal/states/hoststate/hosttest"
 )
 
@@ -53,7 +53,7 @@ func (s *standIn) did(t *testing.T, want string) {
 	s.log = nil
 }
 
-func (s *standIn) functions(string) []state.Function {
+func (s *standIn) functions(string) []oldstate.Function {
 	return Functions(
 		func(*proc.Tree, service.Scope) (service.Manager, error) { return s, nil },
 		func(context.Context, *proc.Tree) error { return s.do("restart later") },
@@ -90,14 +90,14 @@ func TestReactions(t *testing.T) {
 
 func TestEnablingDoesNotSwallowAWatchedChange(t *testing.T) {
 	s := &standIn{running: true}
-	h := hosttest.New(t, func(dir string) []state.Function {
+	h := hosttest.New(t, func(dir string) []oldstate.Function {
 		function := s.functions(dir)[0]
 		run := function.Run
-		function.Run = func(ctx context.Context, call *state.Call) (state.Result, error) {
+		function.Run = func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 			call.Triggers = []string{"file: config"}
 			return run(ctx, call)
 		}
-		return []state.Function{function}
+		return []oldstate.Function{function}
 	})
 	h.Converge(running, "name: web\nenable: True")
 	s.did(t, "boot, restart")

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"runtime"
 
-	"brine/minion/internal/modules/service"
-	"brine/minion/internal/state"
+	"brine/minion/internal/module/service"
+	"brine/minion/internal/oldstate"
 )
 
 func (u *unit) running(ctx context.Context) error {
@@ -77,7 +77,7 @@ func (u *unit) restartSelf(ctx context.Context) error {
 func (u *unit) dead(ctx context.Context) error {
 	if !u.installed {
 		if u.call.Test {
-			u.result.Outcome = state.Pending
+			u.result.Outcome = oldstate.Pending
 			u.say("is not installed; if an earlier state installs it, it would be stopped")
 		} else {
 			u.say("is not installed")

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/service"
-	"brine/minion/internal/state"
+	"brine/minion/internal/module/service"
+	"brine/minion/internal/oldstate"
 )
 
 // maxWait bounds timeout and init_delay.
@@ -16,12 +16,12 @@ const maxWait = 24 * time.Hour
 
 // unit is the service of one state, with the result so far.
 type unit struct {
-	call         *state.Call
+	call         *oldstate.Call
 	manager      service.Manager
 	name         service.Name
 	installed    bool
 	restartLater RestartLater
-	result       state.Result
+	result       oldstate.Result
 }
 
 // say adds a sentence about the service to the comment.
@@ -33,7 +33,7 @@ func (u *unit) say(predicate string) {
 func (u *unit) note(up bool) {
 	u.result.Changes = value.NewMap().Set(u.name.String(), value.Bool(up))
 	if u.call.Test {
-		u.result.Outcome = state.Pending
+		u.result.Outcome = oldstate.Pending
 	}
 }
 

@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"brine/internal/value"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 )
 
 // alternativesProgram has this name on Debian and, as a link, on Red Hat.
@@ -24,7 +24,7 @@ type alternative struct {
 	priority string
 }
 
-func (s system) findAlternative(ctx context.Context, call *state.Call) (alternative, error) {
+func (s system) findAlternative(ctx context.Context, call *oldstate.Call) (alternative, error) {
 	found := alternative{group: call.Name, path: call.Text("path")}
 	if err := s.needLinux("alternatives"); err != nil {
 		return found, err
@@ -65,24 +65,24 @@ func needAbsolute(argument, path string) error {
 func (a alternative) String() string { return "The alternative " + a.path + " for " + a.group }
 
 // change runs the tool, unless this is a test run.
-func (a alternative) change(ctx context.Context, call *state.Call, changes *value.Map, done string, arguments ...string) (state.Result, error) {
+func (a alternative) change(ctx context.Context, call *oldstate.Call, changes *value.Map, done string, arguments ...string) (oldstate.Result, error) {
 	if call.Test {
-		return state.WouldChange(changes, a.String()+" would be "+done), nil
+		return oldstate.WouldChange(changes, a.String()+" would be "+done), nil
 	}
 	if _, err := call.Tree.Output(ctx, append([]string{alternativesProgram}, arguments...)...); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
-	return state.Changed(changes, a.String()+" was "+done), nil
+	return oldstate.Changed(changes, a.String()+" was "+done), nil
 }
 
-func (s system) alternativeInstall(ctx context.Context, call *state.Call) (state.Result, error) {
+func (s system) alternativeInstall(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	link, priority := call.Text("link"), strconv.FormatInt(call.Int("priority"), 10)
 	if err := needAbsolute("link", link); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	a, err := s.findAlternative(ctx, call)
 	if err != nil || a.priority == priority {
-		return state.Unchanged(a.String() + " is registered"), err
+		return oldstate.Unchanged(a.String() + " is registered"), err
 	}
 	changes := value.NewMap()
 	for _, argument := range []string{"name", "link", "path", "priority"} {
@@ -91,21 +91,21 @@ func (s system) alternativeInstall(ctx context.Context, call *state.Call) (state
 	return a.change(ctx, call, changes, "registered", "--install", link, a.group, a.path, priority)
 }
 
-func (s system) alternativeSet(ctx context.Context, call *state.Call) (state.Result, error) {
+func (s system) alternativeSet(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	a, err := s.findAlternative(ctx, call)
 	switch {
 	case err != nil || s.chosen(a.group) == a.path:
-		return state.Unchanged(a.String() + " is chosen"), err
+		return oldstate.Unchanged(a.String() + " is chosen"), err
 	case a.priority == "" && !call.Test:
-		return state.Result{}, fmt.Errorf("%s is not an alternative for %s; register it with alternatives.install", a.path, a.group)
+		return oldstate.Result{}, fmt.Errorf("%s is not an alternative for %s; register it with alternatives.install", a.path, a.group)
 	}
 	return a.change(ctx, call, value.NewMap().Set("path", value.TextOrBytes(a.path)), "chosen", "--set", a.group, a.path)
 }
 
-func (s system) alternativeRemove(ctx context.Context, call *state.Call) (state.Result, error) {
+func (s system) alternativeRemove(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	a, err := s.findAlternative(ctx, call)
 	if err != nil || a.priority == "" {
-		return state.Unchanged(a.String() + " is not registered"), err
+		return oldstate.Unchanged(a.String() + " is not registered"), err
 	}
 	changes := value.NewMap().Set("removed", value.TextOrBytes(a.path))
 	result, err := a.change(ctx, call, changes, "removed", "--remove", a.group, a.path)

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/hoststate/conffile"
 )
 
@@ -58,7 +58,7 @@ type hostsEdit struct {
 	changes   *value.Map
 }
 
-func (s system) editHosts(ctx context.Context, call *state.Call) (*hostsEdit, error) {
+func (s system) editHosts(ctx context.Context, call *oldstate.Call) (*hostsEdit, error) {
 	edit := &hostsEdit{name: call.Name, changes: value.NewMap()}
 	if edit.name == "" || len(edit.name) > maxHostName || strings.ContainsFunc(edit.name, func(c rune) bool { return c == '#' || unicode.IsSpace(c) || unicode.IsControl(c) }) {
 		return nil, fmt.Errorf("%.80q is not a host name: one has up to %d bytes, and no space or #; for several, use names", edit.name, maxHostName)
@@ -129,30 +129,30 @@ func (e *hostsEdit) remove(listed bool) {
 	e.Lines = kept
 }
 
-func (e *hostsEdit) finish(ctx context.Context, test bool) (state.Result, error) {
+func (e *hostsEdit) finish(ctx context.Context, test bool) (oldstate.Result, error) {
 	switch {
 	case e.changes.Len() == 0:
-		return state.Unchanged(e.name + " is as described in " + e.Path), nil
+		return oldstate.Unchanged(e.name + " is as described in " + e.Path), nil
 	case test:
-		return state.WouldChange(e.changes, e.name+" would be changed in "+e.Path), nil
+		return oldstate.WouldChange(e.changes, e.name+" would be changed in "+e.Path), nil
 	}
 	if err := e.Save(ctx); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
-	return state.Changed(e.changes, e.name+" was changed in "+e.Path), nil
+	return oldstate.Changed(e.changes, e.name+" was changed in "+e.Path), nil
 }
 
-func (s system) hostPresent(ctx context.Context, call *state.Call) (state.Result, error) {
+func (s system) hostPresent(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	comment := strings.TrimSpace(call.Text("comment"))
 	if strings.ContainsFunc(comment, unicode.IsControl) {
-		return state.Result{}, errors.New("comment must be one line")
+		return oldstate.Result{}, errors.New("comment must be one line")
 	}
 	edit, err := s.editHosts(ctx, call)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	if len(edit.addresses) == 0 {
-		return state.Result{}, errors.New("ip is empty; give at least one address")
+		return oldstate.Result{}, errors.New("ip is empty; give at least one address")
 	}
 	for _, address := range edit.addresses {
 		edit.add(address, comment)
@@ -169,10 +169,10 @@ func (s system) hostPresent(ctx context.Context, call *state.Call) (state.Result
 	return result, err
 }
 
-func (s system) hostAbsent(ctx context.Context, call *state.Call) (state.Result, error) {
+func (s system) hostAbsent(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	edit, err := s.editHosts(ctx, call)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	if edit.remove(true); edit.changes.Len() > 0 {
 		edit.changes = value.NewMap().Set("host", value.TextOrBytes(edit.name))

@@ -9,7 +9,7 @@ import (
 	"brine/internal/function"
 	"brine/internal/statespec"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 )
 
 // system has the files under one root.
@@ -18,10 +18,10 @@ type system struct {
 }
 
 // Functions returns the states, for the system whose files are under root. That is "" for this host.
-func Functions(root string) []state.Function {
+func Functions(root string) []oldstate.Function {
 	s := system{root}
-	define := func(name, help string, run func(context.Context, *state.Call) (state.Result, error), options ...function.Param) state.Function {
-		return state.Function{Spec: statespec.Spec{Spec: function.Spec{Name: name, Help: help, Options: options}}, Run: run}
+	define := func(name, help string, run func(context.Context, *oldstate.Call) (oldstate.Result, error), options ...function.Param) oldstate.Function {
+		return oldstate.Function{Spec: statespec.Spec{Spec: function.Spec{Name: name, Help: help, Options: options}}, Run: run}
 	}
 	required := func(name string, kind function.Type, help string) function.Param {
 		return function.Param{Name: name, Type: kind, Required: true, Help: help}
@@ -32,7 +32,7 @@ func Functions(root string) []state.Function {
 		group    = required("name", function.Text, "The group of alternatives, such as editor.")
 		path     = required("path", function.Text, "The alternative's absolute path.")
 	)
-	return []state.Function{
+	return []oldstate.Function{
 		define("sysctl.present", "Set a kernel parameter on Linux, now and at boot.", s.sysctlPresent,
 			required("name", function.Text, "The parameter, such as vm.swappiness."),
 			required("value", function.Text, "Its value."),

@@ -9,31 +9,31 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/file"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/hoststate/conffile"
+	"brine/minion/internal/system/safefs"
 )
 
 const zoneFolder = "/usr/share/zoneinfo/"
 
-func (s system) timezone(ctx context.Context, call *state.Call) (state.Result, error) {
+func (s system) timezone(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	if err := s.needLinux("timezone.system"); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	zone := call.Name
 	// In a test run, an earlier state may be about to install the zones.
-	data, _ := file.Read(ctx, s.root+zoneFolder+zone, conffile.MaxSize)
-	if !fs.ValidPath(zone) || (!strings.HasPrefix(data, "TZif") && (!call.Test || file.IsDirectory(s.root+zoneFolder))) {
-		return state.Result{}, fmt.Errorf("%s has no time zone %.80q; check the name, or install tzdata", zoneFolder, zone)
+	data, _ := safefs.Read(ctx, s.root+zoneFolder+zone, conffile.MaxSize)
+	if !fs.ValidPath(zone) || (!strings.HasPrefix(data, "TZif") && (!call.Test || safefs.IsDirectory(s.root+zoneFolder))) {
+		return oldstate.Result{}, fmt.Errorf("%s has no time zone %.80q; check the name, or install tzdata", zoneFolder, zone)
 	}
 	// Debian also keeps the name in a file.
 	named, err := conffile.Read(ctx, s.root+"/etc/timezone")
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	clock, err := conffile.Read(ctx, s.root+"/etc/adjtime")
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	link, _ := os.Readlink(s.root + "/etc/localtime")
 	relink := !strings.HasSuffix(link, zoneFolder+zone)
@@ -43,29 +43,29 @@ func (s system) timezone(ctx context.Context, call *state.Call) (state.Result, e
 	changes := value.NewMap()
 	if relink || rename {
 		if !call.Test {
-			err = file.Symlink(zoneFolder+zone, s.root+"/etc/localtime", true)
+			err = safefs.Symlink(zoneFolder+zone, s.root+"/etc/localtime", true)
 		}
 		if named.Lines = []string{zone}; err == nil && rename && !call.Test {
 			err = named.Save(ctx)
 		}
 		if err != nil {
-			return state.Result{}, err
+			return oldstate.Result{}, err
 		}
 		changes.Set("timezone", value.TextOrBytes(zone))
 	}
 	if toUTC {
 		if !call.Test {
 			if _, err := call.Tree.Output(ctx, "timedatectl", "set-local-rtc", "false"); err != nil {
-				return state.Changed(changes, ""), fmt.Errorf("cannot keep the hardware clock in UTC (utc: False leaves it): %w", err)
+				return oldstate.Changed(changes, ""), fmt.Errorf("cannot keep the hardware clock in UTC (utc: False leaves it): %w", err)
 			}
 		}
 		changes.Set("utc", value.Bool(true))
 	}
 	switch {
 	case changes.Len() == 0:
-		return state.Unchanged("The time zone is " + zone), nil
+		return oldstate.Unchanged("The time zone is " + zone), nil
 	case call.Test:
-		return state.WouldChange(changes, "The time zone would be set to "+zone), nil
+		return oldstate.WouldChange(changes, "The time zone would be set to "+zone), nil
 	}
-	return state.Changed(changes, "The time zone was set to "+zone), nil
+	return oldstate.Changed(changes, "The time zone was set to "+zone), nil
 }

@@ -7,12 +7,12 @@ import (
 	"brine/internal/function"
 	"brine/internal/statespec"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/declare"
 )
 
 // Functions returns the package's state functions.
-func Functions() []state.Function {
+func Functions() []oldstate.Function {
 	options := []function.Param{
 		{Name: "source", Type: function.Any, Required: true, Help: "The archive, or a list of which the first that exists counts."},
 		{Name: "source_hash", Help: "Its digest, or the source of a file of digests."},
@@ -45,7 +45,7 @@ func Functions() []state.Function {
 		},
 		declare.Refused(nil, "password"),
 	)
-	return []state.Function{{
+	return []oldstate.Function{{
 		Spec: declare.Spec("archive.extracted", "Keep the files of a tar or zip archive in a folder.", "The folder.", options, unsupported...),
 		Run:  extracted,
 	}}

@@ -19,8 +19,8 @@ import (
 	"testing"
 	"time"
 
-	"brine/minion/internal/state"
-	"brine/minion/internal/state/statetest"
+	"brine/minion/internal/oldstate"
+	"brine/minion/internal/oldstate/statetest"
 	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tooltest"
 	"brine/minion/internal/states/toolstate/unpack"
@@ -79,9 +79,9 @@ func newSite(t *testing.T, entries ...string) site {
 func (s site) with(more string) string {
 	return "{name: " + s.folder + ", source: 'salt://a.tgz', " + more + "}"
 }
-func (s site) at(name string) string          { return filepath.Join(s.folder, name) }
-func (s site) apply(more string) state.Result { return s.Apply("archive.extracted", s.with(more)) }
-func (s site) converge(more string) state.Result {
+func (s site) at(name string) string             { return filepath.Join(s.folder, name) }
+func (s site) apply(more string) oldstate.Result { return s.Apply("archive.extracted", s.with(more)) }
+func (s site) converge(more string) oldstate.Result {
 	s.t.Helper()
 	return s.Converge("archive.extracted", s.with(more))
 }

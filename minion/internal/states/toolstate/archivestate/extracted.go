@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/source"
-	"brine/minion/internal/state"
+	"brine/minion/internal/fetch"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tool"
 	"brine/minion/internal/states/toolstate/unpack"
@@ -22,8 +22,8 @@ import (
 // job is one call of archive.extracted.
 type job struct {
 	*settings
-	call     *state.Call
-	source   *source.File
+	call     *oldstate.Call
+	source   *fetch.File
 	identity string
 	record   record
 	owner    safepath.Owner
@@ -32,25 +32,25 @@ type job struct {
 	changes *value.Map
 }
 
-func extracted(ctx context.Context, call *state.Call) (state.Result, error) {
+func extracted(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	settings, err := newSettings(call)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	j := &job{settings: settings, call: call, record: loadRecord(call), changes: value.NewMap()}
 	if _, err := os.Stat(call.Text("if_missing")); err == nil && !j.record.Unfinished {
-		return state.Unchanged(call.Text("if_missing") + " exists"), nil
+		return oldstate.Unchanged(call.Text("if_missing") + " exists"), nil
 	}
 	if j.source, err = findSource(ctx, call); errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(call.Text("source"), "salt://") {
 		return tool.Lacking(call, err)
 	} else if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	if j.owner, err = findOwner(ctx, call); err != nil {
 		return tool.Lacking(call, err)
 	}
 	if j.target, err = safepath.Open(j.folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	defer func() {
 		if j.target != nil {
@@ -62,42 +62,42 @@ func extracted(ctx context.Context, call *state.Call) (state.Result, error) {
 	return result, err
 }
 
-func (j *job) apply(ctx context.Context) (_ state.Result, err error) {
+func (j *job) apply(ctx context.Context) (_ oldstate.Result, err error) {
 	call, before := j.call, j.record
-	pending := state.WouldChange(nil, fmt.Sprintf("%s would be extracted to %s", j.source.Shown, j.folder))
+	pending := oldstate.WouldChange(nil, fmt.Sprintf("%s would be extracted to %s", j.source.Shown, j.folder))
 	if call.Test && j.target == nil {
 		return pending, nil
 	}
 	if j.identity, err = j.identify(ctx); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	if call.Bool("skip_files_list_verify") && j.target != nil && before.Extracted == j.identity && !before.Unfinished {
-		return state.Unchanged(j.source.Shown + " has been extracted before"), nil
+		return oldstate.Unchanged(j.source.Shown + " has been extracted before"), nil
 	}
 	if err := j.list(ctx, false); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	missing, obstacles, err := j.survey()
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	updated := call.Bool("source_hash_update") && before.Extracted != "" && before.Extracted != j.identity
 	needed := missing || len(obstacles) > 0 || updated || before.Unfinished || call.Bool("overwrite")
 
-	result := state.Unchanged("All of the archive's files are there")
+	result := oldstate.Unchanged("All of the archive's files are there")
 	switch {
 	case needed && call.Test:
 		return pending, nil
 	case needed:
 		if err := j.extract(ctx); err != nil {
-			return state.Result{}, err
+			return oldstate.Result{}, err
 		}
 		result.Comment = fmt.Sprintf("%s was extracted to %s", j.source.Shown, j.folder)
 	case !call.Test && j.record.Listed != before.Listed:
 		// Files from before the first record are taken to be this archive's.
 		j.record.Extracted = cmp.Or(before.Extracted, j.identity)
 		if err := j.record.save(call); err != nil {
-			return state.Result{}, err
+			return oldstate.Result{}, err
 		}
 	}
 
@@ -106,7 +106,7 @@ func (j *job) apply(ctx context.Context) (_ state.Result, err error) {
 		j.changes.Set("updated ownership", value.Bool(true))
 	}
 	if changed && call.Test {
-		result = state.WouldChange(nil, "Some of the archive's files would get another owner")
+		result = oldstate.WouldChange(nil, "Some of the archive's files would get another owner")
 	}
 	return result, err
 }

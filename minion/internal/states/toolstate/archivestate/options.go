@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/cmd"
-	"brine/minion/internal/state"
+	"brine/minion/internal/module/cmd"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/unpack"
 )
 
@@ -35,7 +35,7 @@ type settings struct {
 	trim int
 }
 
-func newSettings(call *state.Call) (*settings, error) {
+func newSettings(call *oldstate.Call) (*settings, error) {
 	for _, name := range []string{"name", "if_missing", "enforce_ownership_on"} {
 		if call.Has(name) && !filepath.IsAbs(call.Text(name)) {
 			return nil, fmt.Errorf("%s must be an absolute path", name)

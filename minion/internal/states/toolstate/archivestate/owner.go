@@ -10,10 +10,10 @@ import (
 	"runtime"
 	"strconv"
 
-	"brine/minion/internal/modules/file/accounts"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/unpack"
+	"brine/minion/internal/system/safefs/accounts"
 )
 
 // maxOwnerNames bounds the look-ups for one archive, each of which may start a program.
@@ -29,7 +29,7 @@ func (find lookup) number(ctx context.Context, name string) (int, error) {
 	return strconv.Atoi(id)
 }
 
-func findOwner(ctx context.Context, call *state.Call) (owner safepath.Owner, err error) {
+func findOwner(ctx context.Context, call *oldstate.Call) (owner safepath.Owner, err error) {
 	owner = safepath.Unchanged()
 	directory, user, group := &accounts.Directory{Tree: call.Tree}, call.Text("user"), call.Text("group")
 	if runtime.GOOS == "windows" && user+group != "" {

@@ -9,7 +9,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"brine/internal/platform/atomicfile"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/unpack"
 )
 
@@ -29,12 +29,12 @@ type record struct {
 	Listing unpack.Listing
 }
 
-func recordPath(call *state.Call) string {
+func recordPath(call *oldstate.Call) string {
 	return filepath.Join(call.StateDir, "archives", fmt.Sprintf("%x", sha256.Sum256([]byte(call.ID+"\x00"+call.Name))))
 }
 
 // loadRecord takes a record that it cannot read for none, since all but Unfinished can be found out again.
-func loadRecord(call *state.Call) (r record) {
+func loadRecord(call *oldstate.Call) (r record) {
 	data, err := os.ReadFile(recordPath(call))
 	if err != nil || msgpack.Unmarshal(data, &r) != nil || r.Format != recordFormat {
 		return record{}
@@ -42,7 +42,7 @@ func loadRecord(call *state.Call) (r record) {
 	return r
 }
 
-func (r record) save(call *state.Call) error {
+func (r record) save(call *oldstate.Call) error {
 	r.Format = recordFormat
 	data, err := msgpack.Marshal(r)
 	if err != nil {

@@ -9,20 +9,20 @@ import (
 	"slices"
 
 	"brine/internal/value"
-	"brine/minion/internal/source"
-	"brine/minion/internal/state"
+	"brine/minion/internal/fetch"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/unpack"
 )
 
 // findSource takes a source, or a list of sources and of {SOURCE: HASH}.
-func findSource(ctx context.Context, call *state.Call) (*source.File, error) {
+func findSource(ctx context.Context, call *oldstate.Call) (*fetch.File, error) {
 	items := []value.Value{call.Value("source")}
 	if list, ok := items[0].(*value.List); ok {
 		items = list.Items
 	}
-	var requests []source.Request
+	var requests []fetch.Request
 	for _, item := range items {
-		request := source.Request{
+		request := fetch.Request{
 			Env: call.File.Env, Hash: call.Text("source_hash"), HashName: call.Text("source_hash_name"),
 			SkipVerify: call.Bool("skip_verify"), SkipTLSCheck: !call.Bool("verify_ssl"),
 		}

@@ -11,15 +11,15 @@ import (
 	"brine/internal/function"
 	"brine/internal/statespec"
 	"brine/internal/value"
-	"brine/minion/internal/modules/cmd"
+	"brine/minion/internal/module/cmd"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
-	"brine/minion/internal/state"
 	"brine/minion/internal/states/toolstate/declare"
 )
 
 // Functions returns the package's state functions.
-func Functions() []state.Function {
+func Functions() []oldstate.Function {
 	command := append(cmd.Params(),
 		function.Param{Name: "stateful", Type: function.Any, Help: "The output says whether anything changed. As [test_name: NAME], also what a test run runs."},
 		declare.Flag("ignore_timeout", "Count a timeout as a success."),
@@ -47,7 +47,7 @@ func Functions() []state.Function {
 		return declare.Spec(name, help, scriptName, script, unsupported...)
 	}
 
-	return []state.Function{
+	return []oldstate.Function{
 		{Spec: commands("cmd.run", "Run a command."), Run: runCommand, React: runCommand},
 		{Spec: commands("cmd.wait", "Run a command if a watched state changes."), Run: wait, React: runCommand},
 		{Spec: commands("cmd.watch", "The same as cmd.wait."), Run: wait, React: runCommand},
@@ -56,9 +56,11 @@ func Functions() []state.Function {
 	}
 }
 
-func wait(context.Context, *state.Call) (state.Result, error) { return state.Unchanged(""), nil }
+func wait(context.Context, *oldstate.Call) (oldstate.Result, error) {
+	return oldstate.Unchanged(""), nil
+}
 
-func runCommand(ctx context.Context, call *state.Call) (state.Result, error) {
+func runCommand(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	return apply(call, func(prepared *cmd.Prepared, text string) (_ cmd.Outcome, err error) {
 		if call.Has("template") {
 			file := call.File
@@ -72,52 +74,52 @@ func runCommand(ctx context.Context, call *state.Call) (state.Result, error) {
 }
 
 // apply is all that commands and scripts share. start gets the state's name, or its test_name.
-func apply(call *state.Call, start func(prepared *cmd.Prepared, name string) (cmd.Outcome, error)) (state.Result, error) {
+func apply(call *oldstate.Call, start func(prepared *cmd.Prepared, name string) (cmd.Outcome, error)) (oldstate.Result, error) {
 	stateful, testName, err := parseStateful(call.Value("stateful"))
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	if call.Has("template") && call.Text("template") != "jinja" {
-		return state.Result{}, errors.New("template must be jinja, the one language that Brine renders")
+		return oldstate.Result{}, errors.New("template must be jinja, the one language that Brine renders")
 	}
 	options := cmd.Options{MaxOutput: func() int64 { return call.MaxOutput }}
 	prepared, err := cmd.Prepare(options, &registry.Call{Args: call.Args, Tree: call.Tree, Live: call.Live})
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 
 	name := call.Name
 	if call.Test {
 		if testName == "" {
-			return state.WouldChange(nil, `Command "`+name+`" would be run`), nil
+			return oldstate.WouldChange(nil, `Command "`+name+`" would be run`), nil
 		}
 		name = testName
 	}
 	if folder := call.Text("cwd"); folder != "" {
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 			if call.Test {
-				return state.WouldChange(nil, fmt.Sprintf("The command would be run, if an earlier state creates %s", folder)), nil
+				return oldstate.WouldChange(nil, fmt.Sprintf("The command would be run, if an earlier state creates %s", folder)), nil
 			}
-			return state.Result{}, fmt.Errorf("cwd, %s, is not a folder: create it in a state that this one requires", folder)
+			return oldstate.Result{}, fmt.Errorf("cwd, %s, is not a folder: create it in a state that this one requires", folder)
 		}
 	}
 	outcome, err := start(prepared, name)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 
 	result := judge(call, name, outcome)
 	if stateful && outcome.Ending == proc.Finished {
 		result = interpret(result, outcome.Stdout, call.Bool("hide_output"))
 	}
-	if call.Test && result.Outcome == state.Succeeded && result.Changes.Len() > 0 {
-		result.Outcome = state.Pending
+	if call.Test && result.Outcome == oldstate.Succeeded && result.Changes.Len() > 0 {
+		result.Outcome = oldstate.Pending
 	}
 	return result, nil
 }
 
-func judge(call *state.Call, name string, outcome cmd.Outcome) state.Result {
-	result := state.Changed(outcome.Report, `Command "`+name+`" run`)
+func judge(call *oldstate.Call, name string, outcome cmd.Outcome) oldstate.Result {
+	result := oldstate.Changed(outcome.Report, `Command "`+name+`" run`)
 	switch outcome.Ending {
 	case proc.TimedOut:
 		result.Comment += fmt.Sprintf(", and stopped at its timeout of %g s", call.Number("timeout"))
@@ -129,7 +131,7 @@ func judge(call *state.Call, name string, outcome cmd.Outcome) state.Result {
 		result.Comment += ", and stopped with the job"
 	}
 	if outcome.Retcode != 0 {
-		result.Outcome = state.Failed
+		result.Outcome = oldstate.Failed
 	}
 	return result
 }

@@ -9,9 +9,9 @@ import (
 	"brine/internal/function"
 	"brine/internal/language/render"
 	"brine/internal/value"
-	"brine/minion/internal/modules/cmd"
-	"brine/minion/internal/source"
-	"brine/minion/internal/state"
+	"brine/minion/internal/fetch"
+	"brine/minion/internal/module/cmd"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/tool"
 )
 
@@ -25,9 +25,9 @@ func scriptParams() []function.Param {
 	}
 }
 
-func environment(call *state.Call) string { return cmp.Or(call.Text("saltenv"), call.File.Env) }
+func environment(call *oldstate.Call) string { return cmp.Or(call.Text("saltenv"), call.File.Env) }
 
-func runScript(ctx context.Context, call *state.Call) (state.Result, error) {
+func runScript(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	var warnings []string
 	result, err := apply(call, func(prepared *cmd.Prepared, name string) (cmd.Outcome, error) {
 		first, rest, _ := strings.Cut(name, " ")
@@ -35,7 +35,7 @@ func runScript(ctx context.Context, call *state.Call) (state.Result, error) {
 		if !call.Has("source_hash") {
 			warnings = tool.WarnOfHTTP(script.Source)
 		}
-		file, err := call.Sources.Find(ctx, source.Request{
+		file, err := call.Sources.Find(ctx, fetch.Request{
 			Source: script.Source, Env: environment(call), Hash: call.Text("source_hash"), SkipVerify: !call.Has("source_hash"),
 		})
 		if err == nil {
@@ -58,7 +58,7 @@ func runScript(ctx context.Context, call *state.Call) (state.Result, error) {
 }
 
 // renderScript returns the path of a private file.
-func renderScript(ctx context.Context, call *state.Call, file *source.File, loans *tool.Loans) (string, error) {
+func renderScript(ctx context.Context, call *oldstate.Call, file *fetch.File, loans *tool.Loans) (string, error) {
 	template, err := tool.ReadFound(ctx, file)
 	if err != nil {
 		return "", err

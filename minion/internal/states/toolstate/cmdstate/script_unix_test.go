@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"brine/internal/value"
-	"brine/minion/internal/state/statetest"
+	"brine/minion/internal/oldstate/statetest"
 	"brine/minion/internal/states/toolstate/tooltest"
 )
 

@@ -6,8 +6,8 @@ import (
 	"unicode"
 
 	"brine/internal/value"
-	"brine/minion/internal/modules/cmd"
-	"brine/minion/internal/state"
+	"brine/minion/internal/module/cmd"
+	"brine/minion/internal/oldstate"
 )
 
 var errStatefulOutput = errors.New("a stateful command must print a JSON object, or end with a line such as: changed=yes comment='what it did'")
@@ -27,24 +27,24 @@ func parseStateful(given value.Value) (stateful bool, testName string, err error
 }
 
 // interpret lets a command's output say what changed. If the output is hidden, nothing else of it is reported.
-func interpret(plain state.Result, stdout string, hidden bool) state.Result {
+func interpret(plain oldstate.Result, stdout string, hidden bool) oldstate.Result {
 	report, before, err := parseReport(strings.TrimRightFunc(stdout, unicode.IsSpace))
 	var changed bool
 	if err == nil {
 		changed, err = saysChanged(report)
 	}
 	if err != nil {
-		return state.Result{Outcome: state.Failed, Changes: plain.Changes, Comment: err.Error()}
+		return oldstate.Result{Outcome: oldstate.Failed, Changes: plain.Changes, Comment: err.Error()}
 	}
 	if hidden {
 		report, before = value.NewMap(), ""
 	}
 
-	result := state.Result{Outcome: plain.Outcome}
+	result := oldstate.Result{Outcome: plain.Outcome}
 	if comment, found := report.Get("comment"); found {
 		result.Comment = value.Str(comment)
 		report.Delete(value.Text("comment"))
-	} else if stderr, _ := plain.Changes.Get("stderr"); stdout == "" || plain.Outcome == state.Failed {
+	} else if stderr, _ := plain.Changes.Get("stderr"); stdout == "" || plain.Outcome == oldstate.Failed {
 		result.Comment = value.Str(stderr)
 	}
 	if changed {

@@ -10,14 +10,14 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 	"brine/minion/internal/states/toolstate/declare"
 	"brine/minion/internal/states/toolstate/tool"
 )
 
 // Functions returns the package's state functions.
-func Functions() []state.Function {
+func Functions() []oldstate.Function {
 	owner := function.Param{Name: "user", Default: value.Text("root"), Help: "Whose crontab it is."}
 	job := []function.Param{
 		owner,
@@ -30,7 +30,7 @@ func Functions() []state.Function {
 		job = append(job, function.Param{Name: field.name, Default: value.Text("*"), Help: "As in a crontab, or random, or LOW:HIGH for a random value in that range."})
 	}
 	variable := []function.Param{owner, {Name: "value", Help: "Its value."}}
-	return []state.Function{
+	return []oldstate.Function{
 		{Spec: declare.Spec("cron.present", "Keep a job in a crontab.", "The command.", job), Run: keeping(setJob)},
 		{Spec: declare.Spec("cron.absent", "Keep a job out of a crontab, whatever its times.", "The command.", job), Run: removing(removeJob)},
 		{Spec: declare.Spec("cron.env_present", "Keep a variable in a crontab.", "The variable.", variable), Run: keeping(setVariable)},
@@ -39,13 +39,13 @@ func Functions() []state.Function {
 }
 
 // edit changes a table in memory. It returns a word such as "added", or nothing if all is as it should be.
-type edit func(call *state.Call, table *table) (done string, err error)
+type edit func(call *oldstate.Call, table *table) (done string, err error)
 
-func keeping(change edit) func(context.Context, *state.Call) (state.Result, error) {
-	return func(ctx context.Context, call *state.Call) (state.Result, error) {
+func keeping(change edit) func(context.Context, *oldstate.Call) (oldstate.Result, error) {
+	return func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 		if lack := missing(ctx, call); lack != nil {
 			if _, err := change(call, &table{}); err != nil {
-				return state.Result{}, err
+				return oldstate.Result{}, err
 			}
 			return tool.Lacking(call, lack)
 		}
@@ -53,20 +53,20 @@ func keeping(change edit) func(context.Context, *state.Call) (state.Result, erro
 	}
 }
 
-func removing(change edit) func(context.Context, *state.Call) (state.Result, error) {
-	return func(ctx context.Context, call *state.Call) (state.Result, error) {
+func removing(change edit) func(context.Context, *oldstate.Call) (oldstate.Result, error) {
+	return func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 		if lack := missing(ctx, call); lack != nil {
-			return state.Unchanged("There is no crontab: " + lack.Error()), ctx.Err()
+			return oldstate.Unchanged("There is no crontab: " + lack.Error()), ctx.Err()
 		}
 		return apply(ctx, call, change)
 	}
 }
 
-func missing(ctx context.Context, call *state.Call) error {
+func missing(ctx context.Context, call *oldstate.Call) error {
 	return tool.Tool{Tree: call.Tree, Argv: []string{"crontab"}, User: call.Text("user")}.Missing(ctx)
 }
 
-func apply(ctx context.Context, call *state.Call, change edit) (state.Result, error) {
+func apply(ctx context.Context, call *oldstate.Call, change edit) (oldstate.Result, error) {
 	owner := call.Text("user")
 	crontab := tool.Tool{Tree: call.Tree, Argv: []string{"crontab"}, Env: []string{"LC_ALL=C"}}
 	// Only root may say -u, even of itself.
@@ -75,24 +75,24 @@ func apply(ctx context.Context, call *state.Call, change edit) (state.Result, er
 	}
 	text, err := crontab.Output(ctx, "-l")
 	if err != nil && !saysNoCrontab(err) {
-		return state.Result{}, fmt.Errorf("cannot read the crontab of %s: %w", owner, err)
+		return oldstate.Result{}, fmt.Errorf("cannot read the crontab of %s: %w", owner, err)
 	}
 	table := parseTable(text)
 	done, err := change(call, table)
 	switch {
 	case err != nil:
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	case done == "":
-		return state.Unchanged(fmt.Sprintf("The crontab of %s is as it should be", owner)), nil
+		return oldstate.Unchanged(fmt.Sprintf("The crontab of %s is as it should be", owner)), nil
 	case call.Test:
-		return state.WouldChange(nil, fmt.Sprintf("The entry would be %s in the crontab of %s", done, owner)), nil
+		return oldstate.WouldChange(nil, fmt.Sprintf("The entry would be %s in the crontab of %s", done, owner)), nil
 	}
 	crontab.Stdin = []byte(table.String())
 	if _, err := crontab.Output(ctx, "-"); err != nil {
-		return state.Result{}, fmt.Errorf("cannot write the crontab of %s: %w", owner, err)
+		return oldstate.Result{}, fmt.Errorf("cannot write the crontab of %s: %w", owner, err)
 	}
 	changes := value.NewMap().Set(owner, value.TextOrBytes(strings.TrimSpace(call.Name)))
-	return state.Changed(changes, fmt.Sprintf("The entry was %s in the crontab of %s", done, owner)), nil
+	return oldstate.Changed(changes, fmt.Sprintf("The entry was %s in the crontab of %s", done, owner)), nil
 }
 
 // saysNoCrontab tells an empty crontab from one that could not be read, which must not be overwritten.

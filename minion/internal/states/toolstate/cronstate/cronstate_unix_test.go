@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"brine/minion/internal/state/statetest"
+	"brine/minion/internal/oldstate/statetest"
 	"brine/minion/internal/states/toolstate/tooltest"
 )
 

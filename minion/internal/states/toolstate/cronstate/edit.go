@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 )
 
 const lineBreaks = "\r\n\x00"
@@ -53,7 +53,7 @@ func (f timeField) resolve(wanted, old string) (string, error) {
 }
 
 // identify returns the job that a call names, without its times.
-func identify(call *state.Call) (*job, error) {
+func identify(call *oldstate.Call) (*job, error) {
 	wanted := &job{command: strings.TrimSpace(call.Name), identifier: strings.TrimSpace(call.Text("identifier"))}
 	if call.Value("identifier") == value.Bool(false) {
 		wanted.identifier = wanted.command
@@ -76,7 +76,7 @@ func (j *job) adopts(e entry) bool {
 	return e.job != nil && e.job.identifier == "" && e.job.command == j.command
 }
 
-func (j *job) schedule(call *state.Call, old []string) error {
+func (j *job) schedule(call *oldstate.Call, old []string) error {
 	if special := call.Text("special"); special != "" {
 		if len(special) < 2 || special[0] != '@' || strings.Trim(special[1:], "abcdefghijklmnopqrstuvwxyz0123456789_") != "" {
 			return fmt.Errorf("special must be a word such as '@daily' or '@reboot', not %.40q", special)
@@ -98,7 +98,7 @@ func (j *job) schedule(call *state.Call, old []string) error {
 	return nil
 }
 
-func setJob(call *state.Call, t *table) (string, error) {
+func setJob(call *oldstate.Call, t *table) (string, error) {
 	wanted, err := identify(call)
 	if err != nil {
 		return "", err
@@ -133,7 +133,7 @@ func setJob(call *state.Call, t *table) (string, error) {
 	}
 }
 
-func removeJob(call *state.Call, t *table) (string, error) {
+func removeJob(call *oldstate.Call, t *table) (string, error) {
 	unwanted, err := identify(call)
 	if err != nil {
 		return "", err
@@ -144,7 +144,7 @@ func removeJob(call *state.Call, t *table) (string, error) {
 	}), nil
 }
 
-func setVariable(call *state.Call, t *table) (string, error) {
+func setVariable(call *oldstate.Call, t *table) (string, error) {
 	name, text := call.Name, cmp.Or(call.Text("value"), `""`)
 	switch {
 	case name == "" || strings.ContainsAny(name, "=#@ \t"+lineBreaks):
@@ -167,6 +167,6 @@ func setVariable(call *state.Call, t *table) (string, error) {
 	return done, nil
 }
 
-func removeVariable(call *state.Call, t *table) (string, error) {
+func removeVariable(call *oldstate.Call, t *table) (string, error) {
 	return t.remove(func(e entry) bool { return e.variable != "" && e.variable == strings.TrimSpace(call.Name) }), nil
 }

@@ -11,12 +11,12 @@ import (
 
 	"brine/internal/secret"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/tool"
 )
 
 // configTool returns `git config` for the file that a call means. lack is what keeps that file from existing.
-func configTool(ctx context.Context, call *state.Call) (config git, lack, err error) {
+func configTool(ctx context.Context, call *oldstate.Call) (config git, lack, err error) {
 	config = newGit(call)
 	lack = config.Missing(ctx)
 	if call.Bool("global") {
@@ -52,47 +52,47 @@ func shown(values []string) value.Value {
 	return list
 }
 
-func setConfig(ctx context.Context, call *state.Call) (state.Result, error) {
+func setConfig(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	wanted := call.Texts("multivar")
 	if call.Has("value") == (len(wanted) > 0) {
-		return state.Result{}, errors.New("give either value or multivar")
+		return oldstate.Result{}, errors.New("give either value or multivar")
 	} else if call.Has("value") {
 		wanted = []string{call.Text("value")}
 	}
 	config, lack, err := configTool(ctx, call)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	} else if lack != nil {
 		return tool.Lacking(call, lack)
 	}
 	output, _, err := config.Ask(ctx, "--null", "--get-all", "--", call.Name)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	before := nullEnded(output)
 	change := value.NewMap().Set("old", shown(before)).Set("new", shown(wanted))
 	switch {
 	case slices.Equal(before, wanted):
-		return state.Unchanged("The key has that value"), nil
+		return oldstate.Unchanged("The key has that value"), nil
 	case call.Test:
-		return state.WouldChange(change, "The key would be set"), nil
+		return oldstate.WouldChange(change, "The key would be set"), nil
 	}
 	action := "--replace-all"
 	for _, text := range wanted {
 		if _, err := config.Output(ctx, action, "--", call.Name, text); err != nil {
-			return state.Result{}, err
+			return oldstate.Result{}, err
 		}
 		action = "--add"
 	}
-	return state.Changed(value.NewMap().Set(call.Name, change), "The key was set"), nil
+	return oldstate.Changed(value.NewMap().Set(call.Name, change), "The key was set"), nil
 }
 
-func unsetConfig(ctx context.Context, call *state.Call) (state.Result, error) {
+func unsetConfig(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	config, lack, err := configTool(ctx, call)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	} else if lack != nil {
-		return state.Unchanged("There are no settings: " + lack.Error()), ctx.Err()
+		return oldstate.Unchanged("There are no settings: " + lack.Error()), ctx.Err()
 	}
 	var filter []string
 	if call.Has("value_regex") {
@@ -101,7 +101,7 @@ func unsetConfig(ctx context.Context, call *state.Call) (state.Result, error) {
 	pattern := "^" + strings.TrimSuffix(strings.TrimPrefix(call.Name, "^"), "$") + "$"
 	output, _, err := config.Ask(ctx, append([]string{"--null", "--get-regexp", "--", pattern}, filter...)...)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	var keys []string
 	values := map[string][]string{}
@@ -110,17 +110,17 @@ func unsetConfig(ctx context.Context, call *state.Call) (state.Result, error) {
 		if values[key] = append(values[key], text); len(values[key]) == 1 {
 			keys = append(keys, key)
 		} else if !call.Bool("all") {
-			return state.Result{}, fmt.Errorf("%s has several values that match: set all: True to remove them all",
+			return oldstate.Result{}, fmt.Errorf("%s has several values that match: set all: True to remove them all",
 				secret.RedactURLs(key))
 		}
 	}
 	if len(keys) == 0 {
-		return state.Unchanged("No key matches"), nil
+		return oldstate.Unchanged("No key matches"), nil
 	}
 
-	result := state.Changed(value.NewMap(), "The values were removed")
+	result := oldstate.Changed(value.NewMap(), "The values were removed")
 	if call.Test {
-		result = state.WouldChange(result.Changes, "The values would be removed")
+		result = oldstate.WouldChange(result.Changes, "The values would be removed")
 	}
 	for _, key := range keys {
 		if !call.Test {

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/tool"
 )
 
@@ -20,7 +20,7 @@ const credentialHelper = `!f() { printf 'username=%s\npassword=%s\n' "$GIT_STATE
 // git never prompts. It takes no lock that it can do without, so a test run writes nothing.
 type git struct{ tool.Tool }
 
-func newGit(call *state.Call) git {
+func newGit(call *oldstate.Call) git {
 	return git{tool.Tool{Tree: call.Tree, Argv: []string{"git"}, User: call.Text("user"), Env: []string{
 		"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never", "GIT_OPTIONAL_LOCKS=0",
 	}}}
@@ -53,7 +53,7 @@ func (g git) isAdrift(ctx context.Context) (bool, error) {
 }
 
 // authenticate gives git the call's password, for the remote's host alone, and its keys.
-func (g *git) authenticate(ctx context.Context, call *state.Call, loans *tool.Loans) error {
+func (g *git) authenticate(ctx context.Context, call *oldstate.Call, loans *tool.Loans) error {
 	if user, password := call.Text("https_user"), call.Text("https_pass"); user+password != "" {
 		remote, err := url.Parse(call.Name)
 		switch {
@@ -84,7 +84,7 @@ func (g *git) authenticate(ctx context.Context, call *state.Call, loans *tool.Lo
 	return nil
 }
 
-func identityPath(ctx context.Context, call *state.Call, identity string, loans *tool.Loans) (string, error) {
+func identityPath(ctx context.Context, call *oldstate.Call, identity string, loans *tool.Loans) (string, error) {
 	switch {
 	case strings.HasPrefix(identity, "salt://"):
 		key, err := tool.ReadSource(ctx, call, identity)

@@ -6,12 +6,12 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/declare"
 )
 
 // Functions returns the package's state functions.
-func Functions() []state.Function {
+func Functions() []oldstate.Function {
 	user := function.Param{Name: "user", Help: "The user to run git as."}
 	unsupported := slices.Concat(declare.Refused(nil, "password"), declare.Refused(value.Text("utf-8"), "output_encoding"))
 	checkout := []function.Param{
@@ -45,7 +45,7 @@ func Functions() []state.Function {
 		declare.Flag("all", "Remove several values of one key."),
 	}, place)
 
-	return []state.Function{
+	return []oldstate.Function{
 		{
 			Spec: declare.Spec("git.latest", "Keep a clone at a revision of its remote.", "The remote's URL.", checkout,
 				slices.Concat(unsupported, declare.Refused(value.Text("*"), "refspec_branch", "refspec_tag"))...),

@@ -14,8 +14,8 @@ import (
 	"testing"
 
 	"brine/internal/value"
-	"brine/minion/internal/state"
-	"brine/minion/internal/state/statetest"
+	"brine/minion/internal/oldstate"
+	"brine/minion/internal/oldstate/statetest"
 	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tooltest"
 )
@@ -59,9 +59,9 @@ func (p *pair) commit(folder, file, content string) string {
 func (p *pair) with(more string) string {
 	return "{name: '" + p.url + "', target: " + p.target + ", " + more + "}"
 }
-func (p *pair) at(name string) string          { return filepath.Join(p.target, name) }
-func (p *pair) apply(more string) state.Result { return p.Apply("git.latest", p.with(more)) }
-func (p *pair) converge(more string) state.Result {
+func (p *pair) at(name string) string             { return filepath.Join(p.target, name) }
+func (p *pair) apply(more string) oldstate.Result { return p.Apply("git.latest", p.with(more)) }
+func (p *pair) converge(more string) oldstate.Result {
 	p.t.Helper()
 	return p.Converge("git.latest", p.with(more))
 }

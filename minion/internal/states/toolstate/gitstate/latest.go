@@ -12,7 +12,7 @@ import (
 
 	"brine/internal/secret"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tool"
 )
@@ -23,7 +23,7 @@ const whenRemoteChanges = value.Text("remote-changes")
 // clone is one call of git.latest.
 type clone struct {
 	git
-	call           *state.Call
+	call           *oldstate.Call
 	target, remote string
 	bare           bool
 	offered        refs
@@ -32,13 +32,13 @@ type clone struct {
 	notes          []string
 }
 
-func latest(ctx context.Context, call *state.Call) (state.Result, error) {
+func latest(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	c := &clone{
 		git: newGit(call), call: call, target: call.Text("target"), remote: call.Text("remote"),
 		bare: call.Bool("bare") || call.Bool("mirror"), changes: value.NewMap(),
 	}
 	if err := c.checkArguments(); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	if lack := c.Missing(ctx); lack != nil {
 		return tool.Lacking(call, lack)
@@ -48,14 +48,14 @@ func latest(ctx context.Context, call *state.Call) (state.Result, error) {
 	if err := c.authenticate(ctx, call, &loans); errors.Is(err, fs.ErrNotExist) {
 		return tool.Lacking(call, err)
 	} else if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 
 	err := c.converge(ctx)
-	result, verdict := state.Result{Changes: c.changes}, " is up to date"
+	result, verdict := oldstate.Result{Changes: c.changes}, " is up to date"
 	switch {
 	case c.changes.Len() > 0 && call.Test:
-		result.Outcome, verdict = state.Pending, " would be brought up to date"
+		result.Outcome, verdict = oldstate.Pending, " would be brought up to date"
 	case c.changes.Len() > 0:
 		verdict = " was brought up to date"
 	}

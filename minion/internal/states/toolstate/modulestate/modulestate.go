@@ -9,12 +9,12 @@ import (
 	"brine/internal/function"
 	"brine/internal/statespec"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/declare"
 )
 
 // Functions returns the package's state functions.
-func Functions() []state.Function {
+func Functions() []oldstate.Function {
 	spec := func(name, help string) statespec.Spec {
 		spec := declare.Spec(name, help, "The function, in the older syntax.", nil, declare.Refused(nil, "returner")...)
 		spec.Keywords = &function.Param{
@@ -23,8 +23,8 @@ func Functions() []state.Function {
 		}
 		return spec
 	}
-	wait := func(context.Context, *state.Call) (state.Result, error) { return state.Unchanged(""), nil }
-	return []state.Function{
+	wait := func(context.Context, *oldstate.Call) (oldstate.Result, error) { return oldstate.Unchanged(""), nil }
+	return []oldstate.Function{
 		{Spec: spec("module.run", "Call functions."), Run: run, React: run},
 		{Spec: spec("module.wait", "Call functions if a watched state changes."), Run: wait, React: run},
 		{Spec: spec("module.watch", "The same as module.wait."), Run: wait, React: run},
@@ -43,7 +43,7 @@ func (i invocation) function() string {
 	return name
 }
 
-func run(ctx context.Context, call *state.Call) (state.Result, error) {
+func run(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	var calls []invocation
 	var others []string
 	for key, item := range call.Keywords().All() {
@@ -57,17 +57,17 @@ func run(ctx context.Context, call *state.Call) (state.Result, error) {
 		return runNamed(ctx, call)
 	}
 	if len(others) > 0 {
-		return state.Result{}, fmt.Errorf("%.80q stands beside the function %.80q: indent it under the function", others[0], calls[0].label)
+		return oldstate.Result{}, fmt.Errorf("%.80q stands beside the function %.80q: indent it under the function", others[0], calls[0].label)
 	}
 	var names []string
 	for _, one := range calls {
 		if !call.Scope.Has(one.function()) {
-			return state.Result{}, errUnknown(one.function())
+			return oldstate.Result{}, errUnknown(one.function())
 		}
 		names = append(names, one.function())
 	}
 	if call.Test {
-		return state.WouldChange(nil, strings.Join(names, ", ")+" would be called"), nil
+		return oldstate.WouldChange(nil, strings.Join(names, ", ")+" would be called"), nil
 	}
 	return runListed(ctx, call, calls)
 }
@@ -95,8 +95,8 @@ func newInvocation(label string, given value.Value) invocation {
 }
 
 // runListed makes every call, even after one that fails.
-func runListed(ctx context.Context, call *state.Call, calls []invocation) (state.Result, error) {
-	result := state.Result{Changes: value.NewMap()}
+func runListed(ctx context.Context, call *oldstate.Call, calls []invocation) (oldstate.Result, error) {
+	result := oldstate.Result{Changes: value.NewMap()}
 	var comments []string
 	for _, one := range calls {
 		if err := ctx.Err(); err != nil {
@@ -105,10 +105,10 @@ func runListed(ctx context.Context, call *state.Call, calls []invocation) (state
 		returned, retcode, err := call.Scope.Call(ctx, one.function(), one.args, one.keywords)
 		switch {
 		case err != nil:
-			result.Outcome = state.Failed
+			result.Outcome = oldstate.Failed
 			comments = append(comments, fmt.Sprintf("%s failed: %v", one.label, err))
 		case plainFailure(returned):
-			result.Outcome = state.Failed
+			result.Outcome = oldstate.Failed
 			comments = append(comments, fmt.Sprintf("%s failed: %.2000s", one.label, value.Str(returned)))
 		default:
 			result.Changes.Set(one.label, returned)

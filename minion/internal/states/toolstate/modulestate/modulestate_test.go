@@ -8,8 +8,8 @@ import (
 
 	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
-	"brine/minion/internal/state"
-	"brine/minion/internal/state/statetest"
+	"brine/minion/internal/oldstate"
+	"brine/minion/internal/oldstate/statetest"
 )
 
 // host records its calls. x.give returns its keyword "it".
@@ -38,29 +38,29 @@ func (h *host) Call(_ context.Context, name string, args []value.Value, keywords
 func TestRun(t *testing.T) {
 	for _, c := range []struct {
 		arguments string
-		outcome   state.Outcome
+		outcome   oldstate.Outcome
 		changes   string
 		calls     []string
 	}{
-		{"name: id, x.one: [a, {k: 1}, b], 'x.one:again': null", state.Succeeded, "{'x.one': True, 'x.one:again': True}", []string{"x.one['a', 'b']{'k': 1}", "x.one[]{}"}},
-		{"name: id, x.broken: [], x.one: []", state.Failed, "{'x.one': True}", []string{"x.broken[]{}", "x.one[]{}"}},
-		{"name: id, x.one: [], x.absent: []", state.Failed, "{}", nil},
-		{"name: id, x.one: null, stray: 1", state.Failed, "{}", nil},
-		{"name: id, x.give: [it: False]", state.Failed, "{}", []string{"x.give[]{'it': False}"}},
-		{"name: id, x.give: [it: {retcode: 2}]", state.Failed, "{}", []string{"x.give[]{'it': {'retcode': 2}}"}},
-		{"name: x.one, m_name: nginx, kwargs: {k: 1}, pkgs: [a]", state.Succeeded, "{'ret': True}", []string{"x.one[]{'name': 'nginx', 'k': 1, 'pkgs': ['a']}"}},
-		{"name: x.many, args: [a, b], path: /p, flags: [f]", state.Succeeded, "{'ret': True}", []string{"x.many['/p', 'a', 'b']{'flags': ['f']}"}},
-		{"name: x.give, it: {a: {result: False}}", state.Failed, "{'ret': {'a': {'result': False}}}", []string{"x.give[]{'it': {'a': {'result': False}}}"}},
-		{"name: x.give, it: null", state.Succeeded, "{'ret': None}", []string{"x.give[]{'it': None}"}},
-		{"name: x.absent", state.Failed, "{}", nil},
-		{"name: x.one, returner: redis", state.Failed, "{}", nil},
+		{"name: id, x.one: [a, {k: 1}, b], 'x.one:again': null", oldstate.Succeeded, "{'x.one': True, 'x.one:again': True}", []string{"x.one['a', 'b']{'k': 1}", "x.one[]{}"}},
+		{"name: id, x.broken: [], x.one: []", oldstate.Failed, "{'x.one': True}", []string{"x.broken[]{}", "x.one[]{}"}},
+		{"name: id, x.one: [], x.absent: []", oldstate.Failed, "{}", nil},
+		{"name: id, x.one: null, stray: 1", oldstate.Failed, "{}", nil},
+		{"name: id, x.give: [it: False]", oldstate.Failed, "{}", []string{"x.give[]{'it': False}"}},
+		{"name: id, x.give: [it: {retcode: 2}]", oldstate.Failed, "{}", []string{"x.give[]{'it': {'retcode': 2}}"}},
+		{"name: x.one, m_name: nginx, kwargs: {k: 1}, pkgs: [a]", oldstate.Succeeded, "{'ret': True}", []string{"x.one[]{'name': 'nginx', 'k': 1, 'pkgs': ['a']}"}},
+		{"name: x.many, args: [a, b], path: /p, flags: [f]", oldstate.Succeeded, "{'ret': True}", []string{"x.many['/p', 'a', 'b']{'flags': ['f']}"}},
+		{"name: x.give, it: {a: {result: False}}", oldstate.Failed, "{'ret': {'a': {'result': False}}}", []string{"x.give[]{'it': {'a': {'result': False}}}"}},
+		{"name: x.give, it: null", oldstate.Succeeded, "{'ret': None}", []string{"x.give[]{'it': None}"}},
+		{"name: x.absent", oldstate.Failed, "{}", nil},
+		{"name: x.one, returner: redis", oldstate.Failed, "{}", nil},
 	} {
 		bed, functions := statetest.New(t, Functions()), &host{}
 		bed.Scope.Host = functions
 		arguments := "{" + c.arguments + "}"
 		tested := bed.Test("module.run", arguments)
 		bed.Apply("module.wait", arguments)
-		if (tested.Outcome == state.Pending) != (c.calls != nil) || functions.calls != nil {
+		if (tested.Outcome == oldstate.Pending) != (c.calls != nil) || functions.calls != nil {
 			t.Errorf("%s: a test run gave %+v and called %q", arguments, tested, functions.calls)
 		}
 		got := bed.React("module.wait", arguments, false)
@@ -74,7 +74,7 @@ func TestAReturnCodeAloneIsAWarning(t *testing.T) {
 	bed := statetest.New(t, Functions())
 	bed.Scope.Host = &host{}
 	for _, arguments := range []string{"name: x.exit", "{name: id, x.exit: []}"} {
-		if got := bed.Apply("module.run", arguments); got.Outcome != state.Succeeded || len(got.Warnings) != 1 {
+		if got := bed.Apply("module.run", arguments); got.Outcome != oldstate.Succeeded || len(got.Warnings) != 1 {
 			t.Errorf("%s: got %+v", arguments, got)
 		}
 	}

@@ -7,28 +7,28 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 )
 
 // runNamed is the older syntax, in which the state's name is the function and its arguments are the function's.
-func runNamed(ctx context.Context, call *state.Call) (state.Result, error) {
+func runNamed(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	if !call.Scope.Has(call.Name) {
-		return state.Result{}, errUnknown(call.Name)
+		return oldstate.Result{}, errUnknown(call.Name)
 	}
 	if call.Test {
-		return state.WouldChange(nil, call.Name+" would be called"), nil
+		return oldstate.WouldChange(nil, call.Name+" would be called"), nil
 	}
 	one := invocation{label: call.Name, keywords: namedKeywords(call.Keywords())}
 	if err := one.spreadList(ctx, call); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	returned, retcode, err := call.Scope.Call(ctx, call.Name, one.args, one.keywords)
 	if err != nil {
-		return state.Result{}, fmt.Errorf("%s failed: %w", call.Name, err)
+		return oldstate.Result{}, fmt.Errorf("%s failed: %w", call.Name, err)
 	}
-	result := state.Changed(value.NewMap().Set("ret", returned), call.Name+" was called")
+	result := oldstate.Changed(value.NewMap().Set("ret", returned), call.Name+" was called")
 	if plainFailure(returned) || reportsFailure(returned) {
-		result.Outcome, result.Comment = state.Failed, call.Name+" was called, and reports a failure"
+		result.Outcome, result.Comment = oldstate.Failed, call.Name+" was called, and reports a failure"
 	} else {
 		result.Warnings = unheeded(call.Name, retcode)
 	}
@@ -56,7 +56,7 @@ func namedKeywords(given *value.Map) *value.Map {
 }
 
 // spreadList passes a list such as args by position, if the function takes any number of arguments.
-func (i *invocation) spreadList(ctx context.Context, call *state.Call) error {
+func (i *invocation) spreadList(ctx context.Context, call *oldstate.Call) error {
 	var lists []value.Value
 	for key, item := range i.keywords.All() {
 		if _, isList := item.(*value.List); isList {

@@ -7,7 +7,7 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 )
 
 // venvPrefix starts some arguments of virtualenv.managed that pip.installed has without it.
@@ -63,7 +63,7 @@ func installParams(prefix string) (params []function.Param) {
 
 func (o option) isVariable() bool { return !strings.HasPrefix(o.to, "-") }
 
-func (o option) values(call *state.Call) []string {
+func (o option) values(call *oldstate.Call) []string {
 	switch {
 	case o.kind == function.List:
 		return call.Texts(o.name)
@@ -74,7 +74,7 @@ func (o option) values(call *state.Call) []string {
 }
 
 // flags returns the arguments for the options that are flags.
-func flags(call *state.Call, chosen []option) (args []string) {
+func flags(call *oldstate.Call, chosen []option) (args []string) {
 	for _, o := range slices.DeleteFunc(slices.Clone(chosen), option.isVariable) {
 		for _, text := range o.values(call) {
 			if o.kind == function.Bool {
@@ -87,7 +87,7 @@ func flags(call *state.Call, chosen []option) (args []string) {
 	return args
 }
 
-func variables(call *state.Call, chosen []option) (entries []string) {
+func variables(call *oldstate.Call, chosen []option) (entries []string) {
 	for _, o := range chosen {
 		if values := o.values(call); o.isVariable() && len(values) > 0 {
 			entries = append(entries, o.to+"="+strings.Join(values, " "))
@@ -96,7 +96,7 @@ func variables(call *state.Call, chosen []option) (entries []string) {
 	return entries
 }
 
-func extraArgs(call *state.Call) (args []string, err error) {
+func extraArgs(call *oldstate.Call) (args []string, err error) {
 	for _, item := range call.List("extra_args") {
 		words := []value.Value{item}
 		if pairs, isMap := item.(*value.Map); isMap {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"brine/internal/secret"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/tool"
 )
 
@@ -25,7 +25,7 @@ type order struct {
 	moved []string
 }
 
-func newOrder(call *state.Call, place, prefix string, packages []string) (o *order, err error) {
+func newOrder(call *oldstate.Call, place, prefix string, packages []string) (o *order, err error) {
 	o = &order{
 		options: options(prefix), upgrade: call.Bool(prefix + "upgrade"),
 		reinstall: call.Bool("force_reinstall") || call.Bool(prefix+"ignore_installed"),
@@ -81,8 +81,8 @@ func (o *order) forecast(ctx context.Context, have inventory) (names []string) {
 	return append(names, o.call.Texts("editable")...)
 }
 
-func pending(names []string) state.Result {
-	return state.WouldChange(nil, "pip would install "+secret.RedactURLs(strings.Join(names, ", ")))
+func pending(names []string) oldstate.Result {
+	return oldstate.WouldChange(nil, "pip would install "+secret.RedactURLs(strings.Join(names, ", ")))
 }
 
 func (p *pip) readRequirements(ctx context.Context, name string) ([]byte, error) {

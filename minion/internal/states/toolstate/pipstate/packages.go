@@ -10,22 +10,22 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/tool"
 )
 
 const allThere = "All of the Python packages are installed"
 
-func installed(ctx context.Context, call *state.Call) (state.Result, error) {
+func installed(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	packages := call.Texts("pkgs")
 	if !call.Has("pkgs") && !call.Has("requirements") && !call.Has("editable") {
 		packages = []string{call.Name}
 	}
 	o, err := newOrder(call, cmp.Or(call.Text("bin_env"), call.Text("pip_bin")), "", packages)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	} else if o.isEmpty() {
-		return state.Unchanged("There is no package to install"), nil
+		return oldstate.Unchanged("There is no package to install"), nil
 	}
 	if lack := o.missing(ctx); lack != nil {
 		return tool.Lacking(call, lack)
@@ -34,24 +34,24 @@ func installed(ctx context.Context, call *state.Call) (state.Result, error) {
 	if lacksPip(err) {
 		return tool.Lacking(call, err)
 	} else if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	o.findMoved(ctx, before)
 	if call.Test {
 		if names := o.forecast(ctx, before); len(names) > 0 {
 			return pending(names), nil
 		}
-		return state.Unchanged(allThere), nil
+		return oldstate.Unchanged(allThere), nil
 	}
 	due := o.due(ctx, o.packages, before)
 	if len(due) == 0 && !o.isOpen() {
-		return state.Unchanged(allThere), nil
+		return oldstate.Unchanged(allThere), nil
 	}
 	changes, err := o.fulfil(ctx, due, before)
 	if changes.Len() == 0 {
-		return state.Unchanged(allThere), err
+		return oldstate.Unchanged(allThere), err
 	}
-	return state.Changed(changes, "The Python packages were installed"), err
+	return oldstate.Changed(changes, "The Python packages were installed"), err
 }
 
 // fulfil installs, and reports what is different afterwards, also if pip failed on the way.
@@ -103,38 +103,38 @@ func without(lines, others []string) []string {
 	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
 }
 
-func removed(ctx context.Context, call *state.Call) (state.Result, error) {
+func removed(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	p, err := newPip(call, call.Text("bin_env"))
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	if lack := p.missing(ctx); lack != nil {
-		return state.Unchanged("There are no Python packages: " + lack.Error()), ctx.Err()
+		return oldstate.Unchanged("There are no Python packages: " + lack.Error()), ctx.Err()
 	}
 	have, err := p.list(ctx)
 	if err != nil {
 		if lacksPip(err) {
 			return tool.Lacking(call, err)
 		}
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	names, err := p.unwanted(ctx, have)
 	switch {
 	case err != nil:
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	case len(names) == 0:
-		return state.Unchanged("The Python package is not installed"), nil
+		return oldstate.Unchanged("The Python package is not installed"), nil
 	case call.Test:
-		return state.WouldChange(nil, "pip would remove "+strings.Join(names, ", ")), nil
+		return oldstate.WouldChange(nil, "pip would remove "+strings.Join(names, ", ")), nil
 	}
 
 	chosen := slices.DeleteFunc(options(""), func(o option) bool { return !slices.Contains(removalOptions(), o.name) })
 	p.Env = append(p.Env, variables(call, chosen)...)
 	_, failure := p.Output(ctx, slices.Concat([]string{"uninstall", "--yes"}, flags(call, chosen), []string{"--"}, names)...)
 	if have, err = p.list(ctx); err != nil {
-		return state.Result{}, cmp.Or(failure, err)
+		return oldstate.Result{}, cmp.Or(failure, err)
 	}
-	result := state.Changed(value.NewMap(), "The Python package was removed")
+	result := oldstate.Changed(value.NewMap(), "The Python package was removed")
 	for _, name := range names {
 		if _, stays := have[canonical(name)]; stays {
 			err = errors.Join(err, fmt.Errorf("pip left %s, which may be the system's", name))

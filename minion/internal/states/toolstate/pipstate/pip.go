@@ -13,15 +13,15 @@ import (
 
 	"brine/internal/secret"
 	"brine/internal/value"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 	"brine/minion/internal/states/toolstate/tool"
 )
 
 // pip is the pip of one Python. It never prompts.
 type pip struct {
 	tool.Tool
-	call *state.Call
+	call *oldstate.Call
 	// target is the folder that has the packages, if that is not the Python's own.
 	target string
 }
@@ -41,7 +41,7 @@ func pythonIn(folder string) string {
 }
 
 // newPip takes a virtualenv, a Python, a pip, or nothing.
-func newPip(call *state.Call, place string) (*pip, error) {
+func newPip(call *oldstate.Call, place string) (*pip, error) {
 	p := &pip{call: call, Tool: tool.Tool{
 		Tree: call.Tree, Argv: []string{place, "-m", "pip"}, User: call.Text("user"), Dir: call.Text("cwd"),
 		Env: []string{"PIP_NO_INPUT=1", "PIP_DISABLE_PIP_VERSION_CHECK=1", "GIT_TERMINAL_PROMPT=0"},

@@ -7,12 +7,12 @@ import (
 	"brine/internal/function"
 	"brine/internal/statespec"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/declare"
 )
 
 // Functions returns the package's state functions.
-func Functions() []state.Function {
+func Functions() []oldstate.Function {
 	common := []function.Param{
 		{Name: "requirements", Type: function.List, Help: "Requirements files, as paths or salt:// URLs."},
 		{Name: "user", Help: "The user to run as."},
@@ -48,7 +48,7 @@ func Functions() []state.Function {
 	creation := slices.Concat(retired, declare.Refused(no, "distribute", "pip", "symlinks"), declare.Refused(nil, "pip_download"),
 		[]statespec.Unsupported{{Name: "upgrade", Harmless: no, Instead: "give pip_upgrade"}})
 
-	return []state.Function{
+	return []oldstate.Function{
 		{Spec: declare.Spec("pip.installed", "Keep Python packages installed.", "A requirement, such as django>=4,<5.", install, retired...), Run: installed},
 		{Spec: declare.Spec("pip.removed", "Keep a Python package out.", "The package.", remove, terminal...), Run: removed},
 		{Spec: declare.Spec("virtualenv.managed", "Keep a Python environment, with its packages.", "Its folder.", environment, creation...), Run: managed},

@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"brine/internal/value"
-	"brine/minion/internal/state"
-	"brine/minion/internal/state/statetest"
+	"brine/minion/internal/oldstate"
+	"brine/minion/internal/oldstate/statetest"
 	"brine/minion/internal/states/toolstate/tooltest"
 )
 
@@ -63,7 +63,9 @@ func TestWithARealPip(t *testing.T) {
 	tooltest.Changes(t, bed.Converge("pip.installed", inside("name: id, requirements: 'salt://requirements.txt'")), "{'other==1.0': 'Installed', 'requirements': True}")
 	tooltest.Changes(t, bed.Converge("pip.removed", "{name: Other, bin_env: "+venv+"/bin/pip}"), "{'other': 'Removed'}")
 
-	again := func(more string) state.Result { return bed.Apply("virtualenv.managed", "{name: "+venv+", "+more+"}") }
+	again := func(more string) oldstate.Result {
+		return bed.Apply("virtualenv.managed", "{name: "+venv+", "+more+"}")
+	}
 	tooltest.Changes(t, again("system_site_packages: False"), "{}")
 	tooltest.Fails(t, again("system_site_packages: True"), "made with system_site_packages: false")
 	tooltest.Fails(t, again("python: /absent/python3.1"), "asks for CPython 3.1;")

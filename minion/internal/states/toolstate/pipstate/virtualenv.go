@@ -13,28 +13,28 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tool"
 )
 
-func managed(ctx context.Context, call *state.Call) (state.Result, error) {
+func managed(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	if !filepath.IsAbs(call.Name) {
-		return state.Result{}, errors.New("name must be an absolute path")
+		return oldstate.Result{}, errors.New("name must be an absolute path")
 	}
 	python := pythonIn(call.Name)
 	o, err := newOrder(call, python, venvPrefix, call.Texts("pip_pkgs"))
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	o.Env = append(o.Env, "VIRTUAL_ENV="+call.Name)
-	result := state.Changed(value.NewMap(), "The virtualenv exists")
+	result := oldstate.Changed(value.NewMap(), "The virtualenv exists")
 	_, absent := os.Stat(python)
 
 	if absent != nil || call.Bool("clear") {
 		if call.Test {
-			return state.WouldChange(nil, "The virtualenv would be made"), nil
+			return oldstate.WouldChange(nil, "The virtualenv would be made"), nil
 		}
 		if absent == nil {
 			// One that is cleared because it is broken has nothing to list.
@@ -42,12 +42,12 @@ func managed(ctx context.Context, call *state.Call) (state.Result, error) {
 			result.Changes.Set("cleared_packages", value.TextList(packages)).Set("old", o.pythonVersion(ctx))
 		}
 		if err := o.create(ctx, absent == nil); err != nil {
-			return state.Result{}, err
+			return oldstate.Result{}, err
 		}
 		result.Changes.Set("new", o.pythonVersion(ctx))
 		result.Comment = "The virtualenv was made"
 	} else if err := o.checkExisting(ctx); err != nil {
-		return state.Result{}, fmt.Errorf("%w; to make it anew, remove it or run once with clear: True", err)
+		return oldstate.Result{}, fmt.Errorf("%w; to make it anew, remove it or run once with clear: True", err)
 	}
 	if o.isEmpty() {
 		return result, nil
@@ -129,7 +129,7 @@ func (o *order) create(ctx context.Context, clearing bool) (err error) {
 	return fmt.Errorf("cannot make the virtualenv: %w", err)
 }
 
-func creatorArgv(call *state.Call) (argv []string, err error) {
+func creatorArgv(call *oldstate.Call) (argv []string, err error) {
 	program, python := call.Text("venv_bin"), call.Text("python")
 	if configured, _ := call.Scope.Pillar.Get("venv_bin"); program == "" && configured != nil && value.Truthy(configured) {
 		program = value.Str(configured)

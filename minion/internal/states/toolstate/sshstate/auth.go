@@ -11,11 +11,11 @@ import (
 
 	"brine/internal/textfile"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/tool"
 )
 
-func authorize(ctx context.Context, call *state.Call) (state.Result, error) {
+func authorize(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	keys, label, err := wantedKeys(ctx, call)
 	if err == nil && len(keys) == 0 {
 		err = errors.New("source has no public key")
@@ -23,14 +23,14 @@ func authorize(ctx context.Context, call *state.Call) (state.Result, error) {
 	if errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(call.Text("source"), "salt://") {
 		return tool.Lacking(call, err)
 	} else if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	if lack := tool.MissingUser(ctx, call.Tree, call.Text("user")); lack != nil {
 		return tool.Lacking(call, lack)
 	}
 	file, err := openKeyFile(ctx, call, call.Text("config"))
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 
 	wanted := map[string][]key{}
@@ -74,17 +74,17 @@ func hasKey(line string, keys []key) bool {
 	return ok && slices.ContainsFunc(keys, func(k key) bool { return k.blob == parsed.blob })
 }
 
-func revoke(ctx context.Context, call *state.Call) (state.Result, error) {
+func revoke(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	keys, label, err := wantedKeys(ctx, call)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	if lack := tool.MissingUser(ctx, call.Tree, call.Text("user")); lack != nil {
-		return state.Unchanged("There are no keys: " + lack.Error()), ctx.Err()
+		return oldstate.Unchanged("There are no keys: " + lack.Error()), ctx.Err()
 	}
 	file, err := openKeyFile(ctx, call, call.Text("config"))
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	change, before := "", len(file.lines)
 	if file.lines = slices.DeleteFunc(file.lines, func(line string) bool { return hasKey(line, keys) }); len(file.lines) < before {
@@ -93,24 +93,24 @@ func revoke(ctx context.Context, call *state.Call) (state.Result, error) {
 	return conclude(ctx, call, file, label, change)
 }
 
-func conclude(ctx context.Context, call *state.Call, file *keyFile, label, change string) (result state.Result, err error) {
+func conclude(ctx context.Context, call *oldstate.Call, file *keyFile, label, change string) (result oldstate.Result, err error) {
 	switch {
 	case change == "":
-		result = state.Unchanged(file.path + " is as it should be")
+		result = oldstate.Unchanged(file.path + " is as it should be")
 	case call.Test:
-		result = state.WouldChange(nil, file.path+" would be changed")
+		result = oldstate.WouldChange(nil, file.path+" would be changed")
 	default:
 		if err := file.save(ctx, call.Tree); err != nil {
-			return state.Result{}, err
+			return oldstate.Result{}, err
 		}
-		result = state.Changed(value.NewMap().Set(label, value.Text(change)), file.path+" was changed")
+		result = oldstate.Changed(value.NewMap().Set(label, value.Text(change)), file.path+" was changed")
 	}
 	result.Warnings = tool.WarnOfHTTP(call.Text("source"))
 	return result, nil
 }
 
 // wantedKeys returns the keys that a call names, and what its changes are listed under.
-func wantedKeys(ctx context.Context, call *state.Call) (keys []key, label string, err error) {
+func wantedKeys(ctx context.Context, call *oldstate.Call) (keys []key, label string, err error) {
 	if call.Text("user") == "" {
 		return nil, "", errors.New("user is empty: name the user whose keys these are")
 	}
@@ -132,14 +132,14 @@ func wantedKeys(ctx context.Context, call *state.Call) (keys []key, label string
 	return slices.Compact(keys), label, nil
 }
 
-func options(call *state.Call) string {
+func options(call *oldstate.Call) string {
 	if _, isList := call.Value("options").(*value.List); isList {
 		return strings.Join(call.Texts("options"), ",")
 	}
 	return strings.TrimSpace(call.Text("options"))
 }
 
-func namedKey(call *state.Call) ([]key, error) {
+func namedKey(call *oldstate.Call) ([]key, error) {
 	name := strings.TrimSpace(call.Name)
 	named, whole := parseKey(name)
 	if !whole {
@@ -159,7 +159,7 @@ func namedKey(call *state.Call) ([]key, error) {
 	return []key{named}, nil
 }
 
-func readKeys(ctx context.Context, call *state.Call, source string) (keys []key, err error) {
+func readKeys(ctx context.Context, call *oldstate.Call, source string) (keys []key, err error) {
 	data, err := tool.ReadSource(ctx, call, source)
 	if err != nil {
 		return nil, err

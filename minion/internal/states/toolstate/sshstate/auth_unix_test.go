@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
-	"brine/minion/internal/state/statetest"
+	"brine/minion/internal/oldstate/statetest"
 	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tooltest"
 )

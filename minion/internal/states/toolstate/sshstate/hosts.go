@@ -11,14 +11,14 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/tool"
 )
 
 const defaultPort = 22
 
 // hostName returns the host as known_hosts names it.
-func hostName(call *state.Call) (string, error) {
+func hostName(call *oldstate.Call) (string, error) {
 	name, port := strings.ToLower(call.Name), call.Int("port")
 	switch {
 	case name == "" || name[0] == '-' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789._-:[]%") != "":
@@ -31,28 +31,28 @@ func hostName(call *state.Call) (string, error) {
 	return fmt.Sprintf("[%s]:%d", name, port), nil
 }
 
-func openKnownHosts(ctx context.Context, call *state.Call) (*keyFile, error) {
+func openKnownHosts(ctx context.Context, call *oldstate.Call) (*keyFile, error) {
 	if call.Text("user") == "" {
 		return openKeyFile(ctx, call, cmp.Or(call.Text("config"), "/etc/ssh/ssh_known_hosts"))
 	}
 	return openKeyFile(ctx, call, cmp.Or(call.Text("config"), ".ssh/known_hosts"))
 }
 
-func rememberHost(ctx context.Context, call *state.Call) (state.Result, error) {
+func rememberHost(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	host, err := hostName(call)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	given := key{prefix: host, blob: strings.TrimSpace(call.Text("key"))}
 	if given.kind = given.ownKind(call.Text("enc")); call.Has("key") && (!given.isSound() || call.Has("fingerprint")) {
-		return state.Result{}, errors.New("key must be a public key in base64, with its type as enc, and cannot go with fingerprint")
+		return oldstate.Result{}, errors.New("key must be a public key in base64, with its type as enc, and cannot go with fingerprint")
 	}
 	if lack := tool.MissingUser(ctx, call.Tree, call.Text("user")); lack != nil {
 		return tool.Lacking(call, lack)
 	}
 	file, err := openKnownHosts(ctx, call)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 
 	wanted := func(k key) bool {
@@ -66,18 +66,18 @@ func rememberHost(ctx context.Context, call *state.Call) (state.Result, error) {
 	}
 	old := file.keysOf(host)
 	if slices.ContainsFunc(old, wanted) {
-		return state.Unchanged(fmt.Sprintf("%s is in %s", host, file.path)), nil
+		return oldstate.Unchanged(fmt.Sprintf("%s is in %s", host, file.path)), nil
 	}
 	if call.Test {
-		return state.WouldChange(nil, fmt.Sprintf("The key of %s would be saved in %s", host, file.path)), nil
+		return oldstate.WouldChange(nil, fmt.Sprintf("The key of %s would be saved in %s", host, file.path)), nil
 	}
 	keys := []key{given}
 	if !call.Has("key") {
 		if keys, err = scan(ctx, call); err != nil {
-			return state.Result{}, err
+			return oldstate.Result{}, err
 		}
 		if keys = slices.DeleteFunc(keys, func(k key) bool { return !wanted(k) }); len(keys) == 0 {
-			return state.Result{}, fmt.Errorf("%s offers no key with that fingerprint or type: check them, and that it is the right host", host)
+			return oldstate.Result{}, fmt.Errorf("%s offers no key with that fingerprint or type: check them, and that it is the right host", host)
 		}
 	}
 
@@ -91,9 +91,9 @@ func rememberHost(ctx context.Context, call *state.Call) (state.Result, error) {
 		file.lines = append(file.lines, keys[i].String())
 	}
 	if err := file.save(ctx, call.Tree); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
-	return state.Changed(hostChanges(old, keys), fmt.Sprintf("The key of %s was saved in %s", host, file.path)), nil
+	return oldstate.Changed(hostChanges(old, keys), fmt.Sprintf("The key of %s was saved in %s", host, file.path)), nil
 }
 
 // family leaves out an ECDSA key's curve, which ssh-keyscan cannot ask for.
@@ -102,7 +102,7 @@ func family(kind string) string {
 	return start
 }
 
-func scan(ctx context.Context, call *state.Call) (keys []key, err error) {
+func scan(ctx context.Context, call *oldstate.Call) (keys []key, err error) {
 	args := []string{"-T", strconv.FormatInt(call.Int("timeout"), 10), "-p", strconv.FormatInt(call.Int("port"), 10)}
 	if call.Has("enc") {
 		args = append(args, "-t", fullKind(call.Text("enc")))
@@ -119,30 +119,30 @@ func scan(ctx context.Context, call *state.Call) (keys []key, err error) {
 	return keys, nil
 }
 
-func forgetHost(ctx context.Context, call *state.Call) (state.Result, error) {
+func forgetHost(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	host, err := hostName(call)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	if lack := tool.MissingUser(ctx, call.Tree, call.Text("user")); lack != nil {
-		return state.Unchanged("There are no known hosts: " + lack.Error()), ctx.Err()
+		return oldstate.Unchanged("There are no known hosts: " + lack.Error()), ctx.Err()
 	}
 	file, err := openKnownHosts(ctx, call)
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	old := file.keysOf(host)
 	switch {
 	case len(old) == 0:
-		return state.Unchanged(fmt.Sprintf("%s is not in %s", host, file.path)), nil
+		return oldstate.Unchanged(fmt.Sprintf("%s is not in %s", host, file.path)), nil
 	case call.Test:
-		return state.WouldChange(nil, fmt.Sprintf("%s would be removed from %s", host, file.path)), nil
+		return oldstate.WouldChange(nil, fmt.Sprintf("%s would be removed from %s", host, file.path)), nil
 	}
 	file.forget(host, func(key) bool { return true })
 	if err := file.save(ctx, call.Tree); err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
-	return state.Changed(hostChanges(old, nil), fmt.Sprintf("%s was removed from %s", host, file.path)), nil
+	return oldstate.Changed(hostChanges(old, nil), fmt.Sprintf("%s was removed from %s", host, file.path)), nil
 }
 
 func hostChanges(before, after []key) *value.Map {

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
 
-	"brine/minion/internal/state/statetest"
+	"brine/minion/internal/oldstate/statetest"
 	"brine/minion/internal/states/toolstate/tooltest"
 )
 

@@ -12,11 +12,11 @@ import (
 	"strings"
 	"syscall"
 
-	"brine/minion/internal/modules/file"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/system/safefs"
 )
 
 // keyFile is a file of keys, in a folder that its user may control.
@@ -32,7 +32,7 @@ type keyFile struct {
 }
 
 // openKeyFile reads the file that config names for the call's user. One that is missing is empty.
-func openKeyFile(ctx context.Context, call *state.Call, config string) (_ *keyFile, err error) {
+func openKeyFile(ctx context.Context, call *oldstate.Call, config string) (_ *keyFile, err error) {
 	f := &keyFile{path: config, owner: safepath.Unchanged(), mode: 0o644}
 	if user := call.Text("user"); user != "" {
 		if f.account, err = call.Tree.LookupUser(ctx, user); err != nil {
@@ -129,7 +129,7 @@ func (f *keyFile) keepAttributes(folder *os.Root, next *os.File) error {
 		return err
 	}
 	defer old.Close()
-	return file.KeepAttributes(next, old, f.mode)
+	return safefs.KeepAttributes(next, old, f.mode)
 }
 
 // makeFolder gives a new folder to the user only if it is for that user alone.

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"brine/minion/internal/state/statetest"
+	"brine/minion/internal/oldstate/statetest"
 	"brine/minion/internal/states/toolstate/tooltest"
 )
 

@@ -6,12 +6,12 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/declare"
 )
 
 // Functions returns the package's state functions.
-func Functions() []state.Function {
+func Functions() []oldstate.Function {
 	const keyName = "The public key, alone or as a whole line of authorized_keys. With source, any text."
 	key := []function.Param{
 		{Name: "user", Required: true, Help: "Whose keys they are."},
@@ -35,7 +35,7 @@ func Functions() []state.Function {
 		declare.FlagOn("hash_known_hosts", "Write the host's name as a hash."),
 		{Name: "timeout", Type: function.Int, Default: value.Int(5), Help: "Seconds to wait for the host."},
 	})
-	return []state.Function{
+	return []oldstate.Function{
 		{Spec: declare.Spec("ssh_auth.present", "Let a key log in as a user.", keyName, key), Run: authorize},
 		{Spec: declare.Spec("ssh_auth.absent", "Keep a key out of a user's authorized keys.", keyName, key), Run: revoke},
 		{Spec: declare.Spec("ssh_known_hosts.present", "Keep a host's key among the known ones.", "The host.", host), Run: rememberHost},

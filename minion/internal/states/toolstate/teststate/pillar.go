@@ -8,7 +8,7 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/declare"
 )
 
@@ -36,7 +36,7 @@ func pillarParams() (params []function.Param) {
 	return append(params, declare.Flag("verbose", "Also list the keys that pass."))
 }
 
-func checkPillar(_ context.Context, call *state.Call) (result state.Result, err error) {
+func checkPillar(_ context.Context, call *oldstate.Call) (result oldstate.Result, err error) {
 	var faults, passes []string
 	for _, kind := range pillarKinds() {
 		for _, key := range texts(call.Value(kind.argument)) {
@@ -54,7 +54,7 @@ func checkPillar(_ context.Context, call *state.Call) (result state.Result, err 
 		return result, errors.New("there is no key to check: give present, boolean, integer, string, listing or dictionary")
 	}
 	if len(faults) > 0 {
-		result.Outcome = state.Failed
+		result.Outcome = oldstate.Failed
 	}
 	if call.Bool("verbose") {
 		faults = append(faults, passes...)

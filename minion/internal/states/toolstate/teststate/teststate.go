@@ -11,39 +11,39 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/state"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/declare"
 )
 
 const subject = "Any text."
 
 // Functions returns the package's state functions.
-func Functions() []state.Function {
+func Functions() []oldstate.Function {
 	comment := function.Param{Name: "comment", Help: "The comment to report."}
-	fixed := func(name, help string, outcome state.Outcome, changes bool) state.Function {
-		return state.Function{
+	fixed := func(name, help string, outcome oldstate.Outcome, changes bool) oldstate.Function {
+		return oldstate.Function{
 			Spec: declare.Spec(name, help, subject, []function.Param{comment}),
-			Run: func(_ context.Context, call *state.Call) (state.Result, error) {
+			Run: func(_ context.Context, call *oldstate.Call) (oldstate.Result, error) {
 				result := pretend(call, outcome, changes)
 				if result.Comment == "" {
-					result.Comment = map[state.Outcome]string{state.Succeeded: "Success!", state.Failed: "Failure!"}[outcome]
+					result.Comment = map[oldstate.Outcome]string{oldstate.Succeeded: "Success!", oldstate.Failed: "Failure!"}[outcome]
 				}
 				return result, nil
 			},
-			React: func(_ context.Context, call *state.Call) (state.Result, error) {
+			React: func(_ context.Context, call *oldstate.Call) (oldstate.Result, error) {
 				return reaction(call, call.Text("comment")), nil
 			},
 		}
 	}
-	react := func(_ context.Context, call *state.Call) (state.Result, error) { return reaction(call, ""), nil }
+	react := func(_ context.Context, call *oldstate.Call) (oldstate.Result, error) { return reaction(call, ""), nil }
 	yes := value.Bool(true)
 
-	return []state.Function{
-		fixed("test.nop", "Do nothing, as a point for requisites.", state.Succeeded, false),
-		fixed("test.succeed_without_changes", "Succeed.", state.Succeeded, false),
-		fixed("test.succeed_with_changes", "Succeed, and report a change.", state.Succeeded, true),
-		fixed("test.fail_without_changes", "Fail.", state.Failed, false),
-		fixed("test.fail_with_changes", "Fail, and report a change.", state.Failed, true),
+	return []oldstate.Function{
+		fixed("test.nop", "Do nothing, as a point for requisites.", oldstate.Succeeded, false),
+		fixed("test.succeed_without_changes", "Succeed.", oldstate.Succeeded, false),
+		fixed("test.succeed_with_changes", "Succeed, and report a change.", oldstate.Succeeded, true),
+		fixed("test.fail_without_changes", "Fail.", oldstate.Failed, false),
+		fixed("test.fail_with_changes", "Fail, and report a change.", oldstate.Failed, true),
 		{
 			Spec: declare.Spec("test.configurable_test_state", "Report what the arguments say.", subject, []function.Param{
 				{Name: "changes", Type: function.Any, Default: yes, Help: "Whether to report a change: True, False or Random."},
@@ -57,8 +57,8 @@ func Functions() []state.Function {
 			Spec: declare.Spec("test.show_notification", "Show a text as the comment.", subject, []function.Param{
 				{Name: "text", Type: function.Any, Required: true, Help: "The text."},
 			}),
-			Run: func(_ context.Context, call *state.Call) (state.Result, error) {
-				return state.Unchanged(strings.Join(texts(call.Value("text")), "\n")), nil
+			Run: func(_ context.Context, call *oldstate.Call) (oldstate.Result, error) {
+				return oldstate.Unchanged(strings.Join(texts(call.Value("text")), "\n")), nil
 			},
 			React: react,
 		},
@@ -66,35 +66,35 @@ func Functions() []state.Function {
 	}
 }
 
-func pretend(call *state.Call, outcome state.Outcome, changes bool) state.Result {
-	result := state.Result{Outcome: outcome, Comment: call.Text("comment")}
+func pretend(call *oldstate.Call, outcome oldstate.Outcome, changes bool) oldstate.Result {
+	result := oldstate.Result{Outcome: outcome, Comment: call.Text("comment")}
 	if changes {
 		result.Changes = value.NewMap().Set("testing",
 			value.NewMap().Set("old", value.Text("Unchanged")).Set("new", value.Text("Something pretended to change")))
 		if call.Test {
-			result.Outcome = state.Pending
+			result.Outcome = oldstate.Pending
 		}
 	}
 	return result
 }
 
-func reaction(call *state.Call, comment string) state.Result {
+func reaction(call *oldstate.Call, comment string) oldstate.Result {
 	changes := value.NewMap().Set("Requisites with changes", value.TextList(call.Triggers))
-	return state.Changed(changes, cmp.Or(comment, "A watched state has changed"))
+	return oldstate.Changed(changes, cmp.Or(comment, "A watched state has changed"))
 }
 
-func configurable(_ context.Context, call *state.Call) (state.Result, error) {
+func configurable(_ context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	changes, err := choice(call, "changes")
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
 	succeeds, err := choice(call, "result")
 	if err != nil {
-		return state.Result{}, err
+		return oldstate.Result{}, err
 	}
-	outcome := state.Failed
+	outcome := oldstate.Failed
 	if succeeds || call.Test {
-		outcome = state.Succeeded
+		outcome = oldstate.Succeeded
 	}
 	result := pretend(call, outcome, changes)
 	result.Warnings = texts(call.Value("warnings"))
@@ -102,18 +102,18 @@ func configurable(_ context.Context, call *state.Call) (state.Result, error) {
 }
 
 // configurableReaction lets the arguments rule here too, so `changes: False` stays quiet.
-func configurableReaction(_ context.Context, call *state.Call) (state.Result, error) {
+func configurableReaction(_ context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	result := reaction(call, call.Text("comment"))
 	if call.Value("changes") == value.Bool(false) {
 		result.Changes = nil
 	}
 	if call.Value("result") == value.Bool(false) {
-		result.Outcome = state.Failed
+		result.Outcome = oldstate.Failed
 	}
 	return result, nil
 }
 
-func choice(call *state.Call, name string) (bool, error) {
+func choice(call *oldstate.Call, name string) (bool, error) {
 	given := call.Value(name)
 	if flag, ok := given.(value.Bool); ok {
 		return bool(flag), nil

@@ -6,27 +6,27 @@ import (
 	"testing"
 
 	"brine/internal/value"
-	"brine/minion/internal/state"
-	"brine/minion/internal/state/statetest"
+	"brine/minion/internal/oldstate"
+	"brine/minion/internal/oldstate/statetest"
 )
 
 func TestOutcomes(t *testing.T) {
 	bed := statetest.New(t, Functions())
 	for _, c := range []struct {
 		function, arguments string
-		tested, applied     state.Outcome
+		tested, applied     oldstate.Outcome
 		changes             int
 	}{
-		{"test.nop", "", state.Succeeded, state.Succeeded, 0},
-		{"test.succeed_without_changes", "", state.Succeeded, state.Succeeded, 0},
-		{"test.succeed_with_changes", "", state.Pending, state.Succeeded, 1},
-		{"test.fail_without_changes", "", state.Failed, state.Failed, 0},
-		{"test.fail_with_changes", "", state.Pending, state.Failed, 1},
-		{"test.configurable_test_state", "", state.Pending, state.Succeeded, 1},
-		{"test.configurable_test_state", "changes: False, result: False", state.Succeeded, state.Failed, 0},
-		{"test.configurable_test_state", "changes: often", state.Failed, state.Failed, 0},
-		{"test.show_notification", "text: hello", state.Succeeded, state.Succeeded, 0},
-		{"test.show_notification", "", state.Failed, state.Failed, 0},
+		{"test.nop", "", oldstate.Succeeded, oldstate.Succeeded, 0},
+		{"test.succeed_without_changes", "", oldstate.Succeeded, oldstate.Succeeded, 0},
+		{"test.succeed_with_changes", "", oldstate.Pending, oldstate.Succeeded, 1},
+		{"test.fail_without_changes", "", oldstate.Failed, oldstate.Failed, 0},
+		{"test.fail_with_changes", "", oldstate.Pending, oldstate.Failed, 1},
+		{"test.configurable_test_state", "", oldstate.Pending, oldstate.Succeeded, 1},
+		{"test.configurable_test_state", "changes: False, result: False", oldstate.Succeeded, oldstate.Failed, 0},
+		{"test.configurable_test_state", "changes: often", oldstate.Failed, oldstate.Failed, 0},
+		{"test.show_notification", "text: hello", oldstate.Succeeded, oldstate.Succeeded, 0},
+		{"test.show_notification", "", oldstate.Failed, oldstate.Failed, 0},
 	} {
 		arguments := "{name: x, " + c.arguments + "}"
 		tested, applied := bed.Test(c.function, arguments), bed.Apply(c.function, arguments)
@@ -56,11 +56,11 @@ func TestCommentsWarningsAndReactions(t *testing.T) {
 func TestCheckPillar(t *testing.T) {
 	bed := statetest.New(t, Functions())
 	bed.Scope.Pillar.Set("db", value.NewMap().Set("port", value.Int(5432)).Set("password", value.Text("hush")).Set("host", value.None{}))
-	if got := bed.Apply("test.check_pillar", "{name: x, dictionary: db, integer: ['db:port'], string: 'db:password'}"); got.Outcome != state.Succeeded {
+	if got := bed.Apply("test.check_pillar", "{name: x, dictionary: db, integer: ['db:port'], string: 'db:password'}"); got.Outcome != oldstate.Succeeded {
 		t.Errorf("got %+v", got)
 	}
 	got := bed.Apply("test.check_pillar", "{name: x, present: ['db:host', web], listing: 'db:password'}")
-	if got.Outcome != state.Failed || strings.Count(got.Comment, "\n") != 2 || strings.Contains(got.Comment, "hush") {
+	if got.Outcome != oldstate.Failed || strings.Count(got.Comment, "\n") != 2 || strings.Contains(got.Comment, "hush") {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"brine/minion/internal/source"
-	"brine/minion/internal/state"
+	"brine/minion/internal/fetch"
+	"brine/minion/internal/oldstate"
 )
 
 // MaxFileSize bounds a file that a state holds in memory: a template, or a list of keys or requirements.
@@ -26,8 +26,8 @@ func ReadAll(file *os.File) ([]byte, error) {
 }
 
 // ReadSource returns the content of a source, which needs no digest.
-func ReadSource(ctx context.Context, call *state.Call, name string) ([]byte, error) {
-	found, err := call.Sources.Find(ctx, source.Request{Source: name, Env: call.File.Env, SkipVerify: true})
+func ReadSource(ctx context.Context, call *oldstate.Call, name string) ([]byte, error) {
+	found, err := call.Sources.Find(ctx, fetch.Request{Source: name, Env: call.File.Env, SkipVerify: true})
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func ReadSource(ctx context.Context, call *state.Call, name string) ([]byte, err
 }
 
 // ReadFound returns the content of a source that has been found.
-func ReadFound(ctx context.Context, found *source.File) ([]byte, error) {
+func ReadFound(ctx context.Context, found *fetch.File) ([]byte, error) {
 	path, err := found.Local(ctx)
 	if err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func WarnOfHTTP(name string) []string {
 type Loans struct{ folders []string }
 
 // Lend returns the path of a file that only the user can read. An empty user is the minion's.
-func (l *Loans) Lend(ctx context.Context, call *state.Call, user string, content []byte) (string, error) {
+func (l *Loans) Lend(ctx context.Context, call *oldstate.Call, user string, content []byte) (string, error) {
 	folder, err := os.MkdirTemp("", "brine-loan-*")
 	if err != nil {
 		return "", err

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"brine/internal/secret"
-	"brine/minion/internal/modules/file/accounts"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
+	"brine/minion/internal/system/safefs/accounts"
 )
 
 // timeLimit bounds one run of a program. It leaves room for a large clone or a long build.
@@ -73,9 +73,9 @@ func MissingUser(ctx context.Context, tree *proc.Tree, name string) error {
 }
 
 // Lacking ends a state that lacks something. A test run trusts an earlier state to provide it.
-func Lacking(call *state.Call, lack error) (state.Result, error) {
+func Lacking(call *oldstate.Call, lack error) (oldstate.Result, error) {
 	if call.Test {
-		return state.WouldChange(nil, "This would be applied if an earlier state provides what it lacks: "+lack.Error()), nil
+		return oldstate.WouldChange(nil, "This would be applied if an earlier state provides what it lacks: "+lack.Error()), nil
 	}
-	return state.Result{}, lack
+	return oldstate.Result{}, lack
 }

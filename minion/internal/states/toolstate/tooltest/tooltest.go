@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"brine/internal/value"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/state"
 )
 
 // Need skips a test unless the programs are installed.
@@ -85,25 +85,25 @@ func Lacks(t *testing.T, path string) {
 }
 
 // Changes checks that a state succeeded with these changes, as Python prints them.
-func Changes(t *testing.T, got state.Result, want string) {
+func Changes(t *testing.T, got oldstate.Result, want string) {
 	t.Helper()
-	if changes := value.Repr(got.Changes); got.Outcome != state.Succeeded || changes != want {
+	if changes := value.Repr(got.Changes); got.Outcome != oldstate.Succeeded || changes != want {
 		t.Errorf("outcome %d (%s) with\n%s, not\n%s", got.Outcome, got.Comment, changes, want)
 	}
 }
 
 // Fails checks that a state failed, with these words in its comment.
-func Fails(t *testing.T, got state.Result, words string) {
+func Fails(t *testing.T, got oldstate.Result, words string) {
 	t.Helper()
-	if got.Outcome != state.Failed || !strings.Contains(got.Comment, words) {
+	if got.Outcome != oldstate.Failed || !strings.Contains(got.Comment, words) {
 		t.Errorf("outcome %d, and %q is wanted in: %s", got.Outcome, words, got.Comment)
 	}
 }
 
 // Pends checks that a test run found something to change.
-func Pends(t *testing.T, got state.Result) {
+func Pends(t *testing.T, got oldstate.Result) {
 	t.Helper()
-	if got.Outcome != state.Pending {
+	if got.Outcome != oldstate.Pending {
 		t.Errorf("outcome %d: %s", got.Outcome, got.Comment)
 	}
 }

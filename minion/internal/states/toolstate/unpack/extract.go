@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"brine/minion/internal/modules/file"
 	"brine/minion/internal/states/toolstate/safepath"
+	"brine/minion/internal/system/safefs"
 )
 
 const (
@@ -70,7 +70,7 @@ type extraction struct {
 	// made has the folders that exist, and whether this extraction made each.
 	made     map[string]bool
 	folders  []member
-	unsynced file.Batch
+	unsynced safefs.Batch
 }
 
 func (e *extraction) write(m member) error {

@@ -1,0 +1,74 @@
+package jobrun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+
+	"github.com/rs/zerolog"
+
+	"brine/internal/value"
+	"brine/jobs"
+	"brine/minion/internal/registry"
+	"brine/proto"
+)
+
+// Invoke binds a call's words and runs its function. Whatever the function does,
+// a panic too, comes back as a result. call has its Tree, and no arguments yet.
+func Invoke(ctx context.Context, functions *registry.Registry, request jobs.Call, call *registry.Call, log zerolog.Logger) (result jobs.Result) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			log.Error().Str("fun", request.Function).Str("panic", fmt.Sprint(cause)).Str("stack", string(debug.Stack())).Msg("a function panicked")
+			result = Verdict(jobs.Failed, fmt.Sprintf("%s failed on a fault in Brine: %v. The minion's log has the details.", request.Function, cause))
+		}
+	}()
+	function := functions.Get(request.Function)
+	if function == nil {
+		return Verdict(jobs.Failed, functions.Unknown(request.Function).Error())
+	}
+	if functions.Admit != nil && !call.OnHost {
+		if err := functions.Admit(ctx, function); err != nil {
+			return Verdict(jobs.Failed, err.Error())
+		}
+	}
+	var err error
+	if call.Args, err = function.BindCall(request); err != nil {
+		return Verdict(jobs.Failed, err.Error())
+	}
+	returned, err := function.Run(ctx, call)
+	switch {
+	case err != nil && ctx.Err() != nil && errors.Is(err, ctx.Err()):
+		returned = value.Text(context.Cause(ctx).Error())
+	case err != nil:
+		returned = value.TextOrBytes(err.Error())
+	}
+	result = jobs.Result{State: jobs.Succeeded, Retcode: call.Retcode, Truncated: call.Truncated}
+	var packErr error
+	if result.Return, packErr = value.Pack(returned); packErr == nil && len(result.Return) > proto.MaxReturn {
+		packErr = fmt.Errorf("it has %d bytes, and the limit is %d", len(result.Return), proto.MaxReturn)
+	}
+	if packErr != nil {
+		result.Return = value.PackText(fmt.Sprintf("%s ended with return code %d, but its result cannot be sent: %v", request.Function, call.Retcode, packErr))
+	}
+	switch {
+	case call.TimedOut:
+		return withState(result, jobs.TimedOut)
+	case err != nil || packErr != nil || call.Retcode != 0:
+		return withState(result, jobs.Failed)
+	default:
+		return result
+	}
+}
+
+// Verdict is a result that has a sentence in place of a return value.
+func Verdict(state jobs.State, why string) jobs.Result {
+	return jobs.Result{State: state, Retcode: 1, Return: value.PackText(why)}
+}
+
+// withState sees to it that only success has the return code 0.
+func withState(result jobs.Result, state jobs.State) jobs.Result {
+	result.State, result.Retcode = state, cmp.Or(result.Retcode, 1)
+	return result
+}

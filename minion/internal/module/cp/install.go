@@ -1,0 +1,87 @@
+package cp
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"brine/internal/platform/atomicfile"
+	"brine/minion/internal/system/safefs"
+)
+
+const (
+	folderPerm = 0o755
+	// copyStep is how much is copied between two looks for a cancel.
+	copyStep = 8 << 20
+)
+
+// content is a verified part of an open file.
+type content struct {
+	from         io.ReadSeeker
+	offset, size int64
+	// perm, less the umask, is the mode of a destination that is new.
+	perm fs.FileMode
+}
+
+func (c content) copyTo(ctx context.Context, to io.Writer) error {
+	_, err := c.from.Seek(c.offset, io.SeekStart)
+	for left := c.size; left > 0 && err == nil; left -= copyStep {
+		if err = ctx.Err(); err == nil {
+			_, err = io.CopyN(to, c.from, min(left, copyStep))
+		}
+	}
+	return err
+}
+
+// install gives dest its content at once. A file that is there keeps its owner and mode.
+func install(ctx context.Context, dest string, c content) error {
+	if _, err := os.Lstat(dest); !errors.Is(err, fs.ErrNotExist) {
+		return safefs.RewriteFrom(ctx, dest, func(to io.Writer) error { return c.copyTo(ctx, to) })
+	}
+	if err := create(ctx, dest, c); err != nil {
+		return fmt.Errorf("cannot create %s: %w", dest, err)
+	}
+	return nil
+}
+
+func create(ctx context.Context, dest string, c content) error {
+	dir := safefs.Dirname(dest)
+	if err := os.MkdirAll(dir, folderPerm); err != nil {
+		return err
+	}
+	temp, err := os.OpenFile(safefs.Join(dir, ".tmp-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, c.perm)
+	if err != nil {
+		return errors.Unwrap(err)
+	}
+	if err = c.copyTo(ctx, temp); err == nil {
+		err = temp.Sync()
+	}
+	if err = errors.Join(err, temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), dest)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name()) // The first failure is the one to report.
+		return err
+	}
+	return atomicfile.SyncDir(dir)
+}
+
+func namesFolder(dest string) bool {
+	info, err := os.Stat(dest)
+	return safefs.Basename(dest) == "" || err == nil && info.IsDir()
+}
+
+// under returns the place in dir of a path with slashes that came from another host.
+func under(dir, path string) (string, error) {
+	local, err := filepath.Localize(strings.TrimSuffix(path, "/"))
+	if err != nil {
+		return "", fmt.Errorf("%.200q cannot be the name of a file on this minion: rename it", path)
+	}
+	return safefs.Join(dir, local), nil
+}

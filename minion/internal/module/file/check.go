@@ -1,0 +1,77 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"brine/internal/value"
+	"brine/minion/internal/system/safefs"
+)
+
+// check runs check_cmd on a copy of the new content.
+func (t *task) check(ctx context.Context, path string, wanted wantedFile) error {
+	if len(wanted.checks) == 0 {
+		return nil
+	}
+	dir, ending := cmp.Or(t.Text("tmp_dir"), os.TempDir()), t.Text("tmp_ext")
+	if !filepath.IsAbs(dir) || safefs.Basename(ending) != ending {
+		return errors.New("tmp_dir must be an absolute path, and tmp_ext cannot hold a directory")
+	}
+	candidate, err := t.batch.Locate(safefs.Join(dir, "brine-"+rand.Text()+ending), false)
+	if err != nil {
+		return err
+	}
+	defer candidate.Close()
+	from, err := wanted.content.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	// It is its owner's alone, since its directory may be more open than the file's own.
+	private := safefs.Rights{Owner: wanted.Owner, Mode: new(fs.FileMode(0o600))}
+	if wanted.Mode != nil {
+		private.Mode = new(*wanted.Mode&0o700 | 0o400)
+	}
+	if err := candidate.Install(ctx, safefs.Content{From: from, Rights: private, Renewable: true}); err != nil {
+		return err
+	}
+	for _, command := range wanted.checks {
+		if err = t.runCheck(ctx, strings.TrimSpace(command)+" "+quoted(candidate.Path)); err != nil {
+			err = fmt.Errorf("%s was not changed: %w", path, err)
+			break
+		}
+	}
+	return errors.Join(err, candidate.Remove(context.WithoutCancel(ctx)))
+}
+
+func quoted(path string) string {
+	if isWindows {
+		return `"` + path + `"`
+	}
+	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+}
+
+func (t *task) runCheck(ctx context.Context, command string) error {
+	options := value.NewMap().Set("redirect_stderr", value.Bool(true)).Set("hide_output", value.Bool(t.hidesContent()))
+	result, retcode, err := t.Scope.Call(ctx, "cmd.run_all", []value.Value{value.TextOrBytes(command)}, options)
+	switch {
+	case err != nil:
+		return fmt.Errorf("check_cmd could not run: %w", err)
+	case retcode == 0:
+		return nil
+	case t.hidesContent():
+		return fmt.Errorf("check_cmd exited with %d; set show_changes to True to see its output", retcode)
+	}
+	output := ""
+	if stdout, found := value.Child(result, "stdout"); found && value.Truthy(stdout) {
+		output = "\n" + strings.ToValidUTF8(asText(stdout), "\uFFFD")
+	}
+	return fmt.Errorf("check_cmd exited with %d%s", retcode, output)
+}

@@ -1,0 +1,161 @@
+package file
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"brine/internal/language/render"
+	"brine/internal/value"
+	"brine/minion/internal/fetch"
+	"brine/minion/internal/system/safefs"
+)
+
+// maxTemplate bounds a source that is rendered, or that an edit adds to a file.
+const maxTemplate = 16 << 20
+
+// content is what a file is to hold: a source, which is fetched only if need be, or else a text.
+type content struct {
+	source *fetch.File
+	text   string
+}
+
+type textReader struct{ *strings.Reader }
+
+func (textReader) Close() error { return nil }
+
+func (c *content) open(ctx context.Context) (io.ReadSeekCloser, error) {
+	if c.source == nil {
+		return textReader{strings.NewReader(c.text)}, nil
+	}
+	path, err := c.source.Local(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return safefs.Open(ctx, path)
+}
+
+// isIn reports whether the regular file at a place has the content.
+func (c *content) isIn(ctx context.Context, place *safefs.Place) (bool, error) {
+	if c.source != nil {
+		return c.source.SameAs(ctx, place.Path)
+	}
+	held, err := head(ctx, place.Open, len(c.text))
+	return held == c.text, err
+}
+
+// head returns all of a file if it is within limit, and otherwise one byte more than that.
+func head(ctx context.Context, open func(context.Context) (io.ReadSeekCloser, error), limit int) (string, error) {
+	from, err := open(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer from.Close()
+	start, err := io.ReadAll(io.LimitReader(from, int64(limit)+1))
+	return string(start), err
+}
+
+// findSource returns the first of a state's sources that exists. An item may be {URL: HASH}.
+func (t *task) findSource(ctx context.Context, items []value.Value, request fetch.Request) (*fetch.File, error) {
+	request.Env, request.Target = t.File.Env, t.path
+	var requests []fetch.Request
+	for _, item := range items {
+		next := request
+		if pair, ok := item.(*value.Map); ok && pair.Len() == 1 {
+			for url, hash := range pair.All() {
+				if item = url; value.Truthy(hash) {
+					next.Hash = asText(hash)
+				}
+			}
+		}
+		if !value.IsScalar(item) {
+			return nil, errors.New("each source must be a path, a URL, or one URL: HASH")
+		}
+		next.Source = asText(item)
+		requests = append(requests, next)
+	}
+	if len(requests) == 1 {
+		return t.Sources.Find(ctx, requests[0])
+	}
+	return t.Sources.First(ctx, requests)
+}
+
+// isTemplated reads the argument template.
+func (t *task) isTemplated() (bool, error) {
+	switch given := t.Value("template"); {
+	case !value.Truthy(given) || given == value.Text("False"):
+		return false, nil
+	case given == value.Text("jinja"):
+		return true, nil
+	default:
+		return false, fmt.Errorf("there is no template language %.40q: Brine renders only jinja", asText(given))
+	}
+}
+
+// sourceContent returns a source's content, rendered if the state says so. A binary file is never rendered.
+func (t *task) sourceContent(ctx context.Context, found *fetch.File, variables func() *value.Map) (*content, error) {
+	plain := &content{source: found}
+	if templated, err := t.isTemplated(); err != nil || !templated {
+		return plain, err
+	}
+	template, err := head(ctx, plain.open, maxTemplate)
+	if err != nil || isBinary(template) {
+		return plain, err
+	} else if len(template) > maxTemplate {
+		return nil, fmt.Errorf("%s is over %d MiB, which is too large for a template", found.Shown, maxTemplate>>20)
+	}
+	origin := render.File{Env: found.Env, Path: found.Path, SLS: t.File.SLS}
+	if found.Env == "" {
+		origin.Env, origin.Path = t.File.Env, found.Shown
+	}
+	rendered, err := t.render(ctx, origin, template, variables())
+	return &content{text: rendered}, err
+}
+
+// render adds the state's other arguments, defaults and context to variables.
+func (t *task) render(ctx context.Context, origin render.File, template string, variables *value.Map) (string, error) {
+	for _, layer := range []*value.Map{t.Keywords(), t.Map("defaults"), t.Map("context")} {
+		for key, item := range layer.All() {
+			variables.Put(key, value.Clone(item)) // A template may change what it gets.
+		}
+	}
+	rendered, err := t.Scope.Text(ctx, origin, []byte(template), variables)
+	if err == nil || !t.hidesContent() || ctx.Err() != nil {
+		return rendered, err
+	}
+	// The cause may quote the template, or one of its values.
+	place := render.Place{Env: origin.Env, Path: origin.Path}
+	if fault, ok := errors.AsType[*render.Error](err); ok {
+		place = fault.Place
+	}
+	return "", fmt.Errorf("%s: the template failed; set show_changes to True to see why", place)
+}
+
+// sourceVariables are what the template of a managed file learns about its state.
+func sourceVariables(path string, found *fetch.File, wanted rights) *value.Map {
+	variables := change("name", path).Set("source", value.TextOrBytes(found.Shown))
+	for _, name := range []string{"user", "group", "mode", "attrs"} {
+		variables.Set(name, value.None{})
+	}
+	return wanted.describe(variables, wanted.Rights)
+}
+
+// keptMode returns the mode of a source, for `mode: keep`. A download has none.
+func keptMode(found *fetch.File) *fs.FileMode {
+	if found.Mode == 0 {
+		return nil
+	}
+	return new(found.Mode & (fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky))
+}
+
+// modeOrKeep reads a mode that may be the word keep.
+func (t *task) modeOrKeep(name string) (mode *fs.FileMode, keep bool, err error) {
+	if strings.EqualFold(t.Text(name), "keep") && !isWindows {
+		return nil, true, nil
+	}
+	mode, err = t.mode(name)
+	return mode, false, err
+}

@@ -1,0 +1,157 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"brine/internal/glob"
+	"brine/internal/language/sls"
+	"brine/internal/value"
+	"brine/minion/internal/engine"
+	"brine/minion/internal/oldstate"
+	"brine/minion/internal/registry"
+)
+
+// maxNesting bounds the runs that are started within a run, by module.run or a template.
+const maxNesting = 8
+
+var errNoStates = errors.New("there is no top file, or it gives this minion no SLS; state.show_top shows what it gives")
+
+// planner returns the chunks to run, and what is wrong with their files.
+type planner func(ctx context.Context, s *session) ([]*sls.Chunk, []sls.Finding, error)
+
+type request struct {
+	function string
+	plan     planner
+	test     bool
+}
+
+// enclosing is what a run leaves in its context for those within it, which share its lock.
+type enclosing struct {
+	depth int
+	test  bool
+}
+
+type enclosingKey struct{}
+
+func (m *module) apply(ctx context.Context, call *registry.Call, r request) (value.Value, error) {
+	result, err := m.lockAndRun(ctx, call, r)
+	if errors.Is(err, errNoStates) {
+		call.Retcode = retcodeStateFailed
+		return noStates(), nil
+	}
+	return answer(ctx, call, result, err)
+}
+
+// noStates is Salt's result for a minion that the top file leaves out.
+func noStates() value.Value {
+	return value.NewMap().Set("no_|-states_|-states_|-None", value.NewMap().Set("name", value.Text("No States")).
+		Set("changes", value.NewMap()).Set("result", value.Bool(false)).
+		Set("comment", value.Text("Nothing was run: "+errNoStates.Error())).Set("__run_num__", value.Int(0)))
+}
+
+func (m *module) lockAndRun(ctx context.Context, call *registry.Call, r request) (value.Value, error) {
+	outer, _ := ctx.Value(enclosingKey{}).(enclosing)
+	switch {
+	case outer.depth > maxNesting:
+		return nil, fmt.Errorf("state runs may be nested %d deep: see whether an SLS applies itself", maxNesting)
+	case outer.depth == 0 && call.Bool("concurrent"):
+		return nil, errors.New("concurrent=True is not supported, as one run goes on at a time: use queue=True")
+	case outer.depth == 0:
+		byDefault, _ := m.Scopes.Config().Opts().Get("state_queue")
+		queue := call.Bool("queue") || !call.Has("queue") && byDefault == value.Bool(true)
+		release, err := m.lock.acquire(ctx, r.function, call.Job, queue)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	var progress *engine.Progress
+	if call.Live != nil {
+		progress = engine.NewProgress(call.Live)
+		call.Live = progress
+	}
+	s, err := m.open(ctx, call, r.test || outer.test)
+	if err != nil {
+		return nil, err
+	}
+	defer s.sources.Close()
+	ctx = context.WithValue(ctx, enclosingKey{}, enclosing{outer.depth + 1, s.test})
+	return m.run(ctx, s, r, progress)
+}
+
+func (m *module) run(ctx context.Context, s *session, r request, progress *engine.Progress) (value.Value, error) {
+	chunks, findings, err := r.plan(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	m.Scopes.Secrets.LendURLs(s.Job, lowData(chunks))
+	for _, chunk := range chunks {
+		if err := s.checkEnabled(chunk.FullFunction()); err != nil {
+			return nil, err
+		}
+		if err := m.Scopes.Config().Modules.WithheldState(chunk.FullFunction()); err != nil {
+			return nil, fmt.Errorf("nothing was run: the state %s is not available, since %w", chunk.FullFunction(), err)
+		}
+	}
+	options := engine.Options{
+		Library: m.libraryFor(s), Test: s.test, FailHard: s.flag("failhard", "failhard"), Reload: s.reload, Progress: progress,
+		Run:  &oldstate.Run{Scope: s.scope, Sources: s.sources, Tree: s.Tree, Live: s.Live, StateDir: m.StateDir, MaxOutput: m.MaxOutput()},
+		Fire: func(name string, result *value.Map) error { return m.Fire(s.Job.ID, name, result) },
+	}
+	s.scope.Opts.Set("failhard", value.Bool(options.FailHard))
+	if sls.HasFault(findings) {
+		_, more := engine.Plan(chunks, options)
+		return nil, s.withSyncFaults(refuse(slices.Concat(findings, more)))
+	}
+	report, findings := engine.Apply(ctx, chunks, options)
+	if report == nil {
+		return nil, s.withSyncFaults(refuse(findings))
+	}
+	s.warnOfSync(report.States)
+	if s.Truncated += report.Truncated; report.Failed {
+		s.Retcode = retcodeStateFailed
+	}
+	if r.function == "state.low" {
+		for _, only := range report.States.All() {
+			return only, nil
+		}
+	}
+	return report.States, nil
+}
+
+// lowData returns the arguments of the chunks and of all that they depend on, which state.sls_id runs too.
+func lowData(chunks []*sls.Chunk) (lows []*value.Map) {
+	seen := map[*sls.Chunk]bool{}
+	var visit func(chunk *sls.Chunk)
+	visit = func(chunk *sls.Chunk) {
+		if seen[chunk] {
+			return
+		}
+		seen[chunk], lows = true, append(lows, chunk.Low)
+		for _, link := range chunk.Links {
+			visit(link.Target)
+		}
+	}
+	for _, chunk := range chunks {
+		visit(chunk)
+	}
+	return lows
+}
+
+// checkEnabled honours the grain by which Salt's state.disable keeps a host from being changed.
+func (s *session) checkEnabled(names ...string) error {
+	disabled, _ := s.scope.Grains.Get("state_runs_disabled")
+	patterns, isList := disabled.(*value.List)
+	if !isList {
+		return nil
+	}
+	for _, pattern := range patterns.Items {
+		if at := slices.IndexFunc(names, func(name string) bool { return glob.Match(value.Str(pattern), name) }); at >= 0 {
+			return fmt.Errorf("%.80s is disabled by %.80q in the grain state_runs_disabled: remove it with grains.remove", names[at], value.Str(pattern))
+		}
+	}
+	return nil
+}

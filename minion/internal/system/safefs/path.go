@@ -1,0 +1,151 @@
+package safefs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/user"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"brine/minion/internal/system/safefs/accounts"
+)
+
+const (
+	// MaxPath bounds a path, in bytes. No system allows more.
+	MaxPath = 32 << 10
+	// maxLinks bounds a chain of symbolic links.
+	maxLinks = 40
+
+	separator = string(filepath.Separator)
+	isWindows = runtime.GOOS == "windows"
+)
+
+// Resolve expands a leading ~ or ~user and checks that the path is absolute.
+// It does not clean the path, since "link/.." is not where the link is.
+func Resolve(ctx context.Context, users *accounts.Directory, path string) (string, error) {
+	if len(path) > MaxPath || strings.ContainsRune(path, 0) {
+		return "", fmt.Errorf("a path has at most %d bytes, and no NUL", MaxPath)
+	}
+	if rest, ok := strings.CutPrefix(path, "~"); ok {
+		name := rest
+		if end := strings.IndexAny(rest, separators()); end >= 0 {
+			name = rest[:end]
+		}
+		home, err := homeOf(ctx, users, name)
+		if err != nil {
+			return "", fmt.Errorf("cannot expand %.200q: %w", path, err)
+		}
+		path = home + rest[len(name):]
+	}
+	if !filepath.IsAbs(path) {
+		return "", fmt.Errorf("the path %.200q is not absolute: give it in full, or start it with ~", path)
+	}
+	return path, nil
+}
+
+func homeOf(ctx context.Context, users *accounts.Directory, name string) (string, error) {
+	if name != "" {
+		return users.Home(ctx, name)
+	}
+	if home, err := os.UserHomeDir(); err == nil {
+		return home, nil
+	}
+	current, err := user.Current() // A service often has no HOME.
+	if err != nil {
+		return "", err
+	}
+	return current.HomeDir, nil
+}
+
+func separators() string {
+	if isWindows {
+		return `\/`
+	}
+	return "/"
+}
+
+// Basename returns what follows the last separator, which may be nothing.
+func Basename(path string) string {
+	_, name := filepath.Split(path)
+	return name
+}
+
+// Dirname returns what comes before the last separator, which may be nothing.
+func Dirname(path string) string {
+	dir, _ := filepath.Split(path)
+	return TrimSeparators(dir)
+}
+
+// TrimSeparators drops the separators at the end of a path that is not a root.
+func TrimSeparators(path string) string {
+	if trimmed := strings.TrimRight(path, separators()); len(trimmed) > len(filepath.VolumeName(path)) {
+		return trimmed
+	}
+	return path
+}
+
+// Join joins paths without cleaning them. An absolute one drops those before it.
+func Join(parts ...string) string {
+	joined := ""
+	for _, part := range parts {
+		switch {
+		case joined == "" || filepath.VolumeName(part) != "":
+			joined = part
+		case part != "" && os.IsPathSeparator(part[0]):
+			joined = filepath.VolumeName(joined) + part
+		case os.IsPathSeparator(joined[len(joined)-1]):
+			joined += part
+		default:
+			joined += separator + part
+		}
+	}
+	return joined
+}
+
+// Realpath follows every symbolic link in a path, whose end need not exist.
+func Realpath(path string) (string, error) {
+	linksLeft := maxLinks
+	return realpath(path, &linksLeft)
+}
+
+func realpath(path string, linksLeft *int) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	dir, name := filepath.Split(TrimSeparators(path))
+	if !errors.Is(err, fs.ErrNotExist) || dir == "" || name == "" {
+		return resolved, err
+	}
+	if dir, err = realpath(dir, linksLeft); err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, name)
+	if target, err := os.Readlink(path); err == nil {
+		if *linksLeft--; *linksLeft < 0 {
+			return "", fmt.Errorf("%s: too many levels of symbolic links", path)
+		}
+		return realpath(Join(dir, target), linksLeft)
+	}
+	return path, nil
+}
+
+// within reports whether path is dir or lies under it, once links are followed.
+func within(path, dir string) bool {
+	outer, err := os.Stat(dir)
+	if err != nil {
+		return false
+	}
+	if resolved, err := Realpath(path); err == nil {
+		path = resolved
+	}
+	for ; ; path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, outer) {
+			return true
+		}
+		if path == filepath.Dir(path) {
+			return false
+		}
+	}
+}

@@ -1,0 +1,134 @@
+// Package safefs provides the file.* functions, and the typed operations behind
+// them for other packages to use.
+//
+// The operations take absolute paths; Resolve makes one from a user's text.
+// Those that take a context stop when it ends. None opens a FIFO or a device.
+package safefs
+
+import (
+	"context"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"brine/internal/function"
+	"brine/internal/value"
+	"brine/minion/internal/proc"
+	"brine/minion/internal/registry"
+	"brine/minion/internal/system/safefs/accounts"
+)
+
+// Options are what the functions need from the minion.
+type Options struct {
+	// MaxOutput gives max_output_size, which bounds what is read into memory.
+	MaxOutput func() int64
+}
+
+// Functions returns the module's functions.
+func Functions(options Options) []registry.Function {
+	m := module{options}
+	return slices.Concat(m.inspectFunctions(), m.contentFunctions(), m.searchFunctions(), m.manageFunctions(), accountFunctions(), nameFunctions())
+}
+
+type module struct {
+	Options
+}
+
+// request is a call whose first path has been resolved.
+type request struct {
+	*registry.Call
+	path  string
+	users *accounts.Directory
+	limit int64
+}
+
+type handler func(ctx context.Context, r request) (value.Value, error)
+
+// onPath makes a function whose parameter of the given name is a path.
+func (m module) onPath(param string, spec function.Spec, handle handler) registry.Function {
+	return registry.Function{Spec: spec, Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
+		r := request{Call: call, users: &accounts.Directory{Tree: call.Tree}, limit: proc.DefaultMaxOutput}
+		if m.MaxOutput != nil {
+			r.limit = m.MaxOutput()
+		}
+		var err error
+		if r.path, err = Resolve(ctx, r.users, call.Text(param)); err != nil {
+			return nil, err
+		}
+		result, err := handle(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		return result, nil
+	}}
+}
+
+// define makes a function whose first parameter is a path.
+func (m module) define(name, help string, handle handler, params ...function.Param) registry.Function {
+	return m.onPath(params[0].Name, function.Spec{Name: name, Help: help, Params: params}, handle)
+}
+
+func required(name, help string) function.Param {
+	return function.Param{Name: name, Required: true, Help: help}
+}
+
+func flag(name, help string) function.Param {
+	return function.Param{Name: name, Type: function.Bool, Help: help}
+}
+
+func pathParam() function.Param { return required("path", "An absolute path, which may start with ~.") }
+
+func (r request) restTexts() []string { return texts(r.Rest()) }
+
+func texts(items []value.Value) []string {
+	all := make([]string, len(items))
+	for i, item := range items {
+		if raw, ok := item.(value.Bytes); ok {
+			all[i] = string(raw)
+		} else {
+			all[i] = value.Str(item)
+		}
+	}
+	return all
+}
+
+// textList keeps the bytes of a name that is not UTF-8.
+func textList(names []string) *value.List {
+	list := value.NewList()
+	for _, name := range names {
+		list.Items = append(list.Items, value.TextOrBytes(name))
+	}
+	return list
+}
+
+// numberOrText gives an id, or a name that is only an id, as a number.
+func numberOrText(id string) value.Value {
+	if number, err := strconv.ParseUint(id, 10, 32); err == nil {
+		return value.Int(number)
+	}
+	return value.TextOrBytes(id)
+}
+
+// nameFunctions work on the text of a path, and never look at a disk.
+func nameFunctions() []registry.Function {
+	onText := func(name, help string, change func(string) string) registry.Function {
+		return registry.Function{
+			Spec: function.Spec{Name: name, Help: help, Params: []function.Param{required("path", "Any path; it need not exist.")}, ReadOnly: true},
+			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
+				return value.TextOrBytes(change(call.Text("path"))), nil
+			},
+		}
+	}
+	parts := required("parts", "The parts, in order.")
+	return []registry.Function{
+		onText("file.basename", "Return what follows the last separator of a path.", Basename),
+		onText("file.dirname", "Return what comes before the last separator of a path.", Dirname),
+		onText("file.normpath", "Return a path without its needless separators, . and .. parts.", filepath.Clean),
+		{
+			Spec: function.Spec{Name: "file.join", Help: "Join the parts of a path; an absolute part drops those before it.", Rest: &parts, ReadOnly: true},
+			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
+				return value.TextOrBytes(Join(texts(call.Rest())...)), nil
+			},
+		},
+	}
+}

@@ -1,0 +1,237 @@
+package safefs
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"brine/internal/value"
+	"brine/minion/internal/proc"
+	"brine/minion/internal/registry"
+)
+
+const testLimit = 1 << 16
+
+func TestMain(m *testing.M) {
+	if code, handled := proc.RunHelper(os.Args[1:]); handled {
+		os.Exit(code)
+	}
+	os.Exit(m.Run())
+}
+
+// folder calls functions on a temporary directory. In arguments and results,
+// @ stands for its path.
+type folder struct {
+	*testing.T
+	dir string
+	ctx context.Context
+}
+
+// newFolder takes pairs of a name and its content.
+func newFolder(t *testing.T, files ...string) folder {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	f := folder{t, dir, t.Context()}
+	f.must(err)
+	for pair := range slices.Chunk(files, 2) {
+		f.put(pair[0], pair[1])
+	}
+	return f
+}
+
+func (f folder) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f folder) at(name string) string { return filepath.Join(f.dir, name) }
+
+func (f folder) put(name, content string) {
+	f.Helper()
+	f.must(os.MkdirAll(filepath.Dir(f.at(name)), 0o755))
+	f.must(os.WriteFile(f.at(name), []byte(content), 0o644))
+}
+
+func (f folder) holds(name, want string) {
+	f.Helper()
+	if got, err := os.ReadFile(f.at(name)); string(got) != want || err != nil {
+		f.Errorf("%s holds %q, %v; want %q", name, got, err, want)
+	}
+}
+
+func (f folder) try(name string, words ...string) (value.Value, error) {
+	functions := Functions(Options{MaxOutput: func() int64 { return testLimit }})
+	function := functions[slices.IndexFunc(functions, func(f registry.Function) bool { return f.Name == "file."+name })]
+	words = slices.Clone(words)
+	for i, word := range words {
+		if strings.HasPrefix(word, "@") {
+			words[i] = f.dir + filepath.FromSlash(word[1:])
+		}
+	}
+	args, err := function.Bind(words)
+	if err != nil {
+		return nil, err
+	}
+	tree := proc.NewRunner(proc.Options{}).NewTree(f.Name())
+	defer tree.Close()
+	return function.Run(f.ctx, &registry.Call{Args: args, Tree: tree})
+}
+
+func (f folder) call(name string, words ...string) value.Value {
+	f.Helper()
+	got, err := f.try(name, words...)
+	f.must(err)
+	return got
+}
+
+func (f folder) gives(want, name string, words ...string) {
+	f.Helper()
+	got := value.Str(f.call(name, words...))
+	if isWindows {
+		got = strings.NewReplacer(`\\`, "/", `\`, "/").Replace(got)
+	}
+	if got = strings.ReplaceAll(got, filepath.ToSlash(f.dir), "@"); got != want {
+		f.Errorf("%s %q: got %q, want %q", name, words, got, want)
+	}
+}
+
+func (f folder) fails(want, name string, words ...string) {
+	f.Helper()
+	if got, err := f.try(name, words...); err == nil || !strings.Contains(err.Error(), want) {
+		f.Errorf("%s %q: got %v, %v; want an error with %q", name, words, got, err, want)
+	}
+}
+
+func TestEveryPathMustBeAbsolute(t *testing.T) {
+	f := newFolder(t, "a", "")
+	t.Chdir(f.dir)
+	for _, function := range Functions(Options{}) {
+		name := strings.TrimPrefix(function.Name, "file.")
+		if function.ReadOnly != slices.Contains([]string{"basename", "dirname", "normpath", "join"}, name) {
+			t.Errorf("%s: ReadOnly is %v", name, function.ReadOnly)
+		}
+		var words []string
+		for _, param := range function.Params {
+			if param.Required {
+				words = append(words, "a")
+			}
+		}
+		if isAboutAccounts := strings.Contains(name, "_to_"); !function.ReadOnly && !isAboutAccounts {
+			f.fails("not absolute", name, words...)
+		}
+	}
+	for _, name := range []string{"copy", "move", "rename"} {
+		f.fails("not absolute", name, "@/a", "b")
+	}
+	t.Setenv("HOME", f.dir)
+	t.Setenv("USERPROFILE", f.dir)
+	f.gives("True", "file_exists", "~/a")
+	f.gives("False", "file_exists", "")
+	f.fails("not known", "read", "~no-such-user/a")
+	f.fails("NUL", "read", "@/a\x00")
+}
+
+func TestNames(t *testing.T) {
+	f := newFolder(t)
+	for path, want := range map[string][2]string{"/a/b": {"/a", "b"}, "/a//b/": {"/a//b", ""}, "/a": {"/", "a"}, "a": {"", "a"}, "/": {"/", ""}} {
+		f.gives(want[0], "dirname", path)
+		f.gives(want[1], "basename", path)
+	}
+	f.gives("/b/../c/", "join", "a", "/b", "..", "c", "")
+	f.gives("/a/c", "normpath", "/a/./b/..//c/")
+}
+
+func TestInspecting(t *testing.T) {
+	const md5, sha256 = "900150983cd24fb0d6963f7d28e17f72", "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+	f := newFolder(t, "d/b", "abc", "d/a/c", "12345")
+	f.gives("False", "file_exists", "@/d")
+	f.gives("True", "directory_exists", "@/d")
+	f.gives("False", "is_link", "@/d")
+	f.gives("True", "access", "@/d/b", "w")
+	f.gives("False", "access", "@/none", "f")
+	f.fails("f, r, w or x", "access", "@/d", "rw")
+	f.gives("['.', '..', 'a', 'b']", "readdir", "@/d")
+	f.gives("8", "diskusage", "@/d")
+	f.gives(sha256, "get_hash", "@/d/b")
+	f.gives(md5, "get_sum", "@/d/b", "md5")
+	f.gives("True", "check_hash", "@/d/b", strings.ToUpper(md5))
+	f.gives("True", "check_hash", "@/d/b", "sha256="+sha256)
+	f.gives("False", "check_hash", "@/d/a/c", "md5:"+md5)
+	f.fails("64 hexadecimal", "check_hash", "@/d/b", "sha256:"+md5)
+	f.fails("not a known hash", "get_hash", "@/d/b", "crc")
+
+	f.gives("True", "touch", "@/d/b", "1000000000", "1500000000")
+	stats := f.call("stats", "@/d/b").(*value.Map)
+	for key, want := range map[string]string{"size": "3", "type": "file", "mtime": "1500000000.0", "target": f.at("d/b")} {
+		if got, _ := stats.Get(key); value.Str(got) != want {
+			t.Errorf("%s is %v", key, got)
+		}
+	}
+	user := value.Str(f.call("get_user", "@/d/b"))
+	f.gives("None", "chown", "@/d/b", user)
+	f.fails("not known", "chown", "@/d/b", "no-such-user")
+	if isWindows {
+		f.fails("Windows", "set_mode", "@/d/b", "644")
+	}
+}
+
+func TestReadsAreBoundedAndKeepBytes(t *testing.T) {
+	f := newFolder(t, "full", strings.Repeat("a", testLimit), "big", strings.Repeat("a", chunkSize+3)+"needle", "latin", "\xe9")
+	if got := f.call("read", "@/full"); len(got.(value.Text)) != testLimit {
+		t.Error("a file at the limit was cut")
+	}
+	if got := f.call("read", "@/latin"); got != value.Bytes("\xe9") {
+		t.Errorf("got %#v", got)
+	}
+	f.fails("max_output_size", "read", "@/big")
+	f.fails("max_output_size", "search", "@/big", "a")
+	f.fails("max_output_size", "prepend", "@/big", "a")
+	f.fails("max_output_size", "replace", "@/full", "a", "bb")
+	f.gives("True", "contains", "@/big", " needle ")
+	f.gives("False", "contains", "@/big", "needles")
+	f.gives("False", "contains", "@/none", "a")
+}
+
+func TestLongWorkStopsWithTheJob(t *testing.T) {
+	f := newFolder(t, "d/e/a", "x")
+	stopped := f
+	var cancel context.CancelFunc
+	stopped.ctx, cancel = context.WithCancel(t.Context())
+	cancel()
+	for _, words := range [][]string{
+		{"find", "@/d"}, {"diskusage", "@/d"}, {"remove", "@/d"}, {"get_hash", "@/d/e/a"},
+		{"copy", "@/d/e/a", "@/d/e/b"}, {"copy", "@/d", "@/c", "recurse=True"}, {"write", "@/d/e/a", "y"},
+	} {
+		stopped.fails("canceled", words[0], words[1:]...)
+	}
+	f.gives("['@/d/e/a']", "find", "@", "type=f")
+	f.holds("d/e/a", "x")
+}
+
+func FuzzParsers(f *testing.F) {
+	for _, seed := range []string{"0o2755", "+1.5m", "-1w2d", "*.{a,b}", "md5=00", "f,d"} {
+		f.Add(seed)
+	}
+	info, err := os.Stat(f.TempDir())
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, parse := range []func(string) (Test, error){NameTest, FoldedNameTest, TypeTest, SizeTest} {
+			if test, err := parse(text); err == nil {
+				test(info)
+			}
+		}
+		_, _ = AgeTest(text, info.ModTime())
+		_, _ = ParseChecksum(text)
+		if mode, err := ParseMode(text); err == nil {
+			if again, _ := ParseMode(FormatMode(mode)); again != mode {
+				t.Errorf("%q: %v became %v", text, mode, again)
+			}
+		}
+	})
+}

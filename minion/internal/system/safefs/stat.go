@@ -1,0 +1,182 @@
+package safefs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"brine/minion/internal/system/safefs/accounts"
+)
+
+// modeBits are the bits that chmod sets.
+const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+
+var errNoModes = errors.New("files have no Unix mode on Windows: use icacls")
+
+// Owner holds the ids of a user and a group. An empty id means no change.
+type Owner struct {
+	UID, GID string
+}
+
+// numbers gives -1, which means no change, for an empty id.
+func (o Owner) numbers() (uid, gid int) {
+	number := func(id string) int {
+		if parsed, err := strconv.ParseUint(id, 10, 32); err == nil {
+			return int(parsed)
+		}
+		return -1
+	}
+	return number(o.UID), number(o.GID)
+}
+
+// LookupOwner finds the ids for a user and a group, either of which may be empty.
+func LookupOwner(ctx context.Context, users *accounts.Directory, user, group string) (owner Owner, err error) {
+	if user != "" {
+		if owner.UID, err = users.UserID(ctx, user); err != nil {
+			return Owner{}, err
+		}
+	}
+	if group != "" {
+		owner.GID, err = users.GroupID(ctx, group)
+	}
+	return owner, err
+}
+
+// Info describes a file.
+type Info struct {
+	fs.FileInfo
+	Owner
+	Inode uint64
+	// Changed is when the inode last changed, or on Windows when it was made.
+	Accessed, Changed time.Time
+}
+
+// node places a file on its device. It is zero on Windows.
+type node struct {
+	device, inode, links uint64
+}
+
+// Stat describes a file. A link whose target is missing is described itself.
+func Stat(path string, followLinks bool) (Info, error) {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return Info{}, err
+	}
+	if followLinks {
+		if followed, err := os.Stat(path); err == nil {
+			info = followed
+		}
+	}
+	owner, err := ownerOf(path, info)
+	accessed, changed := timesOf(info)
+	return Info{FileInfo: info, Owner: owner, Inode: nodeOf(info).inode, Accessed: accessed, Changed: changed}, err
+}
+
+// IsFile reports whether path leads to a regular file.
+func IsFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// IsDirectory reports whether path leads to a directory.
+func IsDirectory(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// IsLink reports whether path is a symbolic link.
+func IsLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
+// kind is a type of file, as file.stats and file.find call it.
+type kind struct {
+	name, letter string
+}
+
+func kindOf(mode fs.FileMode) kind {
+	switch {
+	case mode.IsDir():
+		return kind{"dir", "d"}
+	case mode&fs.ModeSymlink != 0:
+		return kind{"link", "l"}
+	case mode&fs.ModeNamedPipe != 0:
+		return kind{"pipe", "p"}
+	case mode&fs.ModeSocket != 0:
+		return kind{"socket", "s"}
+	case mode&fs.ModeCharDevice != 0:
+		return kind{"char", "c"}
+	case mode&fs.ModeDevice != 0:
+		return kind{"block", "b"}
+	default:
+		return kind{"file", "f"}
+	}
+}
+
+// specialBits pairs Go's mode bits with the system's.
+func specialBits() map[fs.FileMode]uint64 {
+	return map[fs.FileMode]uint64{fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000}
+}
+
+// ParseMode reads an octal mode such as 644, 0644 or 0o2755.
+func ParseMode(text string) (fs.FileMode, error) {
+	number, err := strconv.ParseUint(strings.TrimPrefix(text, "0o"), 8, 12)
+	if err != nil {
+		return 0, fmt.Errorf("%.40q is not a mode: give it in octal, such as 0644", text)
+	}
+	mode := fs.FileMode(number) & fs.ModePerm
+	for bit, octal := range specialBits() {
+		if number&octal != 0 {
+			mode |= bit
+		}
+	}
+	return mode, nil
+}
+
+// FormatMode writes a mode as four octal digits.
+func FormatMode(mode fs.FileMode) string {
+	number := uint64(mode.Perm())
+	for bit, octal := range specialBits() {
+		if mode&bit != 0 {
+			number |= octal
+		}
+	}
+	return fmt.Sprintf("%04o", number)
+}
+
+// SetMode changes the mode of what path leads to.
+func SetMode(path string, mode fs.FileMode) error {
+	if isWindows {
+		return errNoModes
+	}
+	return os.Chmod(path, mode)
+}
+
+// Access reports whether the minion may do one thing with a path: f (find it),
+// r, w or x.
+func Access(path, mode string) (bool, error) {
+	if len(mode) != 1 || !strings.ContainsAny(mode, "frwx") {
+		return false, fmt.Errorf("%.40q is not a mode of access: use f, r, w or x", mode)
+	}
+	return mayAccess(path, mode[0]) == nil, nil
+}
+
+// Touch sets a file's times, and creates it empty if it is missing.
+func Touch(path string, accessed, modified time.Time) error {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		file, err := openRegular(context.Background(), path, os.O_WRONLY|os.O_CREATE)
+		if err != nil {
+			return err
+		}
+		if err := file.Close(); err != nil {
+			return err
+		}
+	}
+	return os.Chtimes(path, accessed, modified)
+}
