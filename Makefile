@@ -32,9 +32,9 @@ bench: build
 soak:
 	$(GO) test ./test/soak -long -v -timeout 60m
 
-# Rewrites what is made from the table of functions: docs/functions.md and ctl's catalog.
+# Rewrites what is made from the declarations: the catalog, the reference pages and openapi.yaml.
 generate:
-	CGO_ENABLED=0 $(GO) test ./minion -run TestReferenceIsCurrent -update
+	CGO_ENABLED=0 $(GO) run ./tools/generate
 	CGO_ENABLED=0 $(GO) test ./master/internal/httpapi -run TestOpenAPIIsCurrent -update
 
 lint:

@@ -4,6 +4,8 @@ import (
 	"context"
 	"path/filepath"
 
+	declared "brine/internal/function"
+
 	"brine/minion/internal/blackout"
 	"brine/minion/internal/fileclient"
 	"brine/minion/internal/registry"
@@ -28,7 +30,7 @@ func (d *daemon) obeyBlackout(scopes func() *scope.Opener) fileclient.Server {
 				return err
 			}
 		}
-		return held.Admit(ctx, function.Name, function.ReadOnly)
+		return held.Admit(ctx, function.Name, function.Is(declared.ReadOnly))
 	}
 	remote := scope.Collecting(fileclient.Remote(d.uplink))
 	return func(ctx context.Context, request proto.Message) (proto.Message, error) {

@@ -8,7 +8,7 @@ import (
 	"brine/internal/extfile"
 	"brine/minion/internal/extension"
 	"brine/minion/internal/fileclient"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module"
 	"brine/minion/internal/scope"
 )
 
@@ -32,7 +32,7 @@ func (h *host) openExtensions(d *daemon, fileClient func() *fileclient.Client, s
 
 func (h *host) isBuiltIn(kind extfile.Kind, name string) bool {
 	if kind == extfile.States {
-		return slices.ContainsFunc(stateFunctions(), func(f oldstate.Function) bool { return f.Name == name })
+		return slices.ContainsFunc(h.states(), func(f module.State) bool { return f.Name == name })
 	}
 	return h.functions.BuiltIn(name) != nil
 }

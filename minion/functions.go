@@ -2,37 +2,27 @@ package minion
 
 import (
 	"context"
-	"os"
 	"path/filepath"
-	"slices"
 	"sync"
+
+	"brine/minion/internal/module"
+	modules "brine/minion/internal/module/all"
 
 	"brine/internal/config"
 	"brine/internal/filetree"
 	"brine/internal/value"
 	"brine/minion/internal/fileclient"
 	"brine/minion/internal/lifecycle"
-	"brine/minion/internal/module/account"
-	"brine/minion/internal/module/cmd"
-	"brine/minion/internal/module/cp"
 	"brine/minion/internal/module/event"
-	"brine/minion/internal/module/file"
 	"brine/minion/internal/module/grains"
-	hostmod "brine/minion/internal/module/host"
 	"brine/minion/internal/module/key"
 	"brine/minion/internal/module/pillar"
-	"brine/minion/internal/module/pkg"
 	"brine/minion/internal/module/saltutil"
-	"brine/minion/internal/module/service"
 	"brine/minion/internal/module/state"
 	"brine/minion/internal/module/sys"
-	"brine/minion/internal/module/test"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
-	"brine/minion/internal/states/hoststate"
-	"brine/minion/internal/states/toolstate"
-	"brine/minion/internal/system/safefs"
 	"brine/proto"
 )
 
@@ -54,14 +44,23 @@ func (h *host) register(d *daemon) {
 	d.fetchSecretsWith(scopes)
 	all := &h.functions
 
-	all.Add(test.Functions, "test")
+	parts := modules.Parts{MaxOutput: maxOutput, Files: fileClient, Scopes: scopes}
+	if d.restarter != nil {
+		parts.Service.RestartSelf, parts.RestartLater = d.restarter.RestartService, d.restarter.RestartLater
+	}
+	var loaders []func() module.Module
+	for _, entry := range modules.Modules(parts) {
+		load := sync.OnceValue(entry.Load)
+		loaders = append(loaders, load)
+		all.Add(func() functions { return oldstate.ForRegistry(load().Functions) }, entry.Names...)
+	}
+	h.states = sync.OnceValue(func() (states module.States) {
+		for _, load := range loaders {
+			states = append(states, load().States...)
+		}
+		return states
+	})
 	all.Add(func() functions { return sys.Functions(all) }, "sys")
-	all.Add(func() functions {
-		return cmd.Functions(cmd.Options{MaxOutput: maxOutput, TempDir: os.TempDir(), Fetch: fetch, Render: scopes().Render})
-	}, "cmd")
-	all.Add(func() functions {
-		return cp.Functions(cp.Options{Files: fileClient(), Scopes: scopes(), MaxOutput: maxOutput})
-	}, "cp")
 	all.Add(func() functions { return saltutil.Functions(d.pool) }, "saltutil")
 	all.Add(h.extensions.Functions, "saltutil")
 	all.Add(func() functions {
@@ -81,28 +80,12 @@ func (h *host) register(d *daemon) {
 		})
 	}, "key")
 	all.Add(func() functions { return lifecycle.Functions(d.restarter, fetch) }, "minion")
-	all.Add(func() functions {
-		var options service.Options
-		if d.restarter != nil {
-			options.RestartSelf = d.restarter.RestartService
-		}
-		return service.Functions(options)
-	}, "service")
-	all.Add(pkg.Functions, "pkg")
-	all.Add(account.Functions, "user", "group")
-	all.Add(func() functions { return safefs.Functions(safefs.Options{MaxOutput: maxOutput}) }, "file")
-	all.Add(hostmod.Functions, "status", "disk", "network", "ps", "system", "environ", "alternatives", "dig")
-
 	all.Add(func() functions { return pillar.Functions(scopes()) }, "pillar", "saltutil")
 	h.registerMine(d, scopes)
 	events := event.Sender{Spool: d.events, Secrets: h.secrets}
 	all.Add(func() functions { return events.Functions(scopes()) }, "event")
 	all.Add(func() functions {
-		states := stateFunctions
-		if d.restarter != nil {
-			states = func() []oldstate.Function { return statesWith(hoststate.DaemonFunctions(d.restarter.RestartLater)) }
-		}
-		return state.Functions(state.Options{Fire: events.StateResult, Scopes: scopes(), Extensions: h.extensions, States: states, StateDir: h.stateDir, MaxOutput: maxOutput})
+		return state.Functions(state.Options{Fire: events.StateResult, Scopes: scopes(), Extensions: h.extensions, States: h.states, StateDir: h.stateDir, MaxOutput: maxOutput})
 	}, "state")
 	h.registerSchedule(d, scopes)
 	// Last, since it leaves out the names that are taken by now.
@@ -110,12 +93,6 @@ func (h *host) register(d *daemon) {
 	all.Add(func() functions { return scopes().TemplateFunctions(&taken) }, scope.Modules()...)
 	all.Extensions = func() registry.Extensions { return h.extensions.Current() }
 	all.Withhold = func(name string) error { return h.config.Load().Modules.Withheld(name) }
-}
-
-func stateFunctions() []oldstate.Function { return statesWith(hoststate.Functions()) }
-
-func statesWith(hostStates []oldstate.Function) []oldstate.Function {
-	return slices.Concat(file.Functions(), hostStates, toolstate.Functions())
 }
 
 // newScopes takes a nil master for a call without a daemon.

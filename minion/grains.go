@@ -3,6 +3,8 @@ package minion
 import (
 	"context"
 
+	declared "brine/internal/function"
+
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
@@ -46,7 +48,7 @@ func (d *daemon) sendGrains(ctx context.Context) {
 // knows, so that the operator's next command can target by them.
 func (d *daemon) syncingGrains(functions []registry.Function) []registry.Function {
 	for i, function := range functions {
-		if function.ReadOnly {
+		if function.Is(declared.ReadOnly) {
 			continue
 		}
 		functions[i].Run = func(ctx context.Context, call *registry.Call) (value.Value, error) {

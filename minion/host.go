@@ -21,6 +21,7 @@ import (
 	"brine/minion/internal/extension"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/lifecycle"
+	"brine/minion/internal/module"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/secrets"
@@ -40,6 +41,7 @@ type host struct {
 	grains     *grains.Store
 	runner     *proc.Runner
 	functions  registry.Registry
+	states     func() module.States
 	extensions *extension.Manager
 	// secrets is nil without a daemon.
 	secrets *secrets.Known

@@ -72,12 +72,12 @@ func (a *app) completeJob(command *cobra.Command, args []string, typed string) (
 		}
 		return a.completeMinion(typed)
 	}
-	functions, _ := catalog.Functions()
+	functions := catalog.Functions().Entries()
 	return completeCall(functions, args[1:], typed)
 }
 
 func completeRunner(_ *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return completeCall(catalog.Runners(), args, typed)
+	return completeCall(catalog.Runners().Entries(), args, typed)
 }
 
 // completeCall completes a function's name, or after it the names of its parameters.

@@ -19,8 +19,8 @@ func (a *app) docCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "doc [FUNCTION|MODULE|GLOB]", Short: "Describe functions; no master is needed", Args: cli.Arguments(0, 1),
 		ValidArgsFunction: func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			functions, _ := catalog.Functions()
-			return completeCall(append(functions, catalog.Runners()...), nil, typed)
+			functions := catalog.Functions().Entries()
+			return completeCall(append(functions, catalog.Runners().Entries()...), nil, typed)
 		},
 		RunE: func(_ *cobra.Command, args []string) (err error) {
 			if a.out, err = a.outputFlags.Open(); err != nil {
@@ -28,12 +28,10 @@ func (a *app) docCommand() *cobra.Command {
 			}
 			var entries []catalog.Entry
 			if !runners {
-				if entries, err = catalog.Functions(); err != nil {
-					return err
-				}
+				entries = catalog.Functions().Entries()
 			}
 			if runners || len(args) > 0 {
-				entries = append(entries, catalog.Runners()...)
+				entries = append(entries, catalog.Runners().Entries()...)
 			}
 			return a.printDocs(entries, append(args, "*")[0])
 		},

@@ -1,117 +1,123 @@
 package function
 
 import (
-	"fmt"
+	"reflect"
+	"slices"
+	"time"
 
 	"brine/internal/value"
 )
 
-// Args holds the arguments of one call. A method that takes a name gives the
-// parameter's default if the caller left it out, or else the zero value. It
-// panics if the Spec has no such parameter, which is a bug in the function.
+// Args are the arguments of one call, bound and checked. A function gets them as its own struct.
 type Args struct {
 	spec     *Spec
 	given    map[string]value.Value
 	rest     []value.Value
 	keywords *value.Map
+	// decoded points to the struct of a spec that was declared by one.
+	decoded any
 }
 
-// Has reports whether the caller gave the parameter.
-func (a Args) Has(name string) bool {
-	_, given := a.given[a.param(name).Name]
-	return given
+// Struct returns the arguments of a spec that Declare made from A.
+func Struct[A any](args Args) *A { return args.decoded.(*A) }
+
+// Read is for a caller that has bound a spec from the catalog, and needs some of the arguments. A declares those.
+func Read[A any](args Args) (*A, error) {
+	decoded, err := Declare[A](Spec{Name: args.spec.Name}).decode(args)
+	return decoded.(*A), err
 }
 
-// Value returns a parameter of any type, or None.
-func (a Args) Value(name string) value.Value {
-	param := a.param(name)
-	if given, ok := a.given[name]; ok {
-		return given
+// Named returns each parameter that was given or has a default. It is for a function whose parameters are known only
+// at run time, such as an extension's.
+func (a Args) Named() *value.Map {
+	named := value.NewMap()
+	for _, param := range slices.Concat(a.spec.Params, a.spec.Options) {
+		if item, given := a.given[param.Name]; given {
+			named.Set(param.Name, item)
+		} else if param.Default != nil {
+			named.Set(param.Name, value.Clone(param.Default))
+		}
 	}
-	if param.Default == nil {
-		return value.None{}
+	return named
+}
+
+// place says which of a call's arguments a field takes.
+type place int
+
+const (
+	named place = iota
+	leftOver
+	freeKeywords
+)
+
+// field is a member of a struct of arguments.
+type field struct {
+	index    []int
+	name     string
+	place    place
+	fallback value.Value
+}
+
+func (f field) fill(target reflect.Value, args Args) {
+	item, given := args.given[f.name]
+	switch {
+	case f.place == leftOver && len(args.rest) > 0:
+		item = value.NewList(args.rest...)
+	case f.place == freeKeywords:
+		item = args.keywords
+	case !given && f.fallback != nil:
+		// Calls run at the same time, and each may change what it gets.
+		item = value.Clone(f.fallback)
+	case !given:
+		item = value.None{}
 	}
-	// Calls run at the same time, and each may change what it gets.
-	return value.Clone(param.Default)
-}
-
-// Text returns a Text parameter.
-func (a Args) Text(name string) string {
-	given := a.Value(name)
-	if given == (value.None{}) {
-		return ""
+	if wrapper, isOptional := target.Addr().Interface().(optional); isOptional {
+		var flag *bool
+		target, flag = wrapper.fields()
+		*flag = given
 	}
-	return asText(given)
+	assign(target, item)
 }
 
-// Int returns an Int parameter.
-func (a Args) Int(name string) int64 {
-	number, _ := a.Value(name).(value.Int)
-	return int64(number)
-}
-
-// Number returns a Number parameter.
-func (a Args) Number(name string) float64 {
-	switch number := a.Value(name).(type) {
-	case value.Int:
-		return float64(number)
-	case value.Float:
-		return float64(number)
+// assign stores a value that the binder has converted to the target's type, or None.
+func assign(target reflect.Value, item value.Value) {
+	switch pointer := target.Addr().Interface().(type) {
+	case *value.Value:
+		*pointer = item
+		return
+	case **value.Map:
+		if *pointer, _ = item.(*value.Map); *pointer == nil {
+			*pointer = value.NewMap()
+		}
+		return
+	case *Sources:
+		*pointer, _ = readSources(item)
+		return
+	case *time.Duration:
+		*pointer = time.Duration(asNumber(item) * float64(time.Second))
+		return
+	}
+	if item == (value.None{}) {
+		return
+	}
+	switch target.Kind() {
+	case reflect.String:
+		target.SetString(value.AsText(item))
+	case reflect.Bool:
+		target.SetBool(item == value.Bool(true))
+	case reflect.Float64:
+		target.SetFloat(asNumber(item))
+	case reflect.Slice:
+		items := itemsOf(item)
+		target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
+		for i, each := range items {
+			if each == (value.None{}) && target.Type().Elem().Kind() == reflect.String {
+				each = value.Text("None")
+			}
+			assign(target.Index(i), each)
+		}
 	default:
-		return 0
+		whole, _ := item.(value.Int)
+		target.SetInt(int64(whole))
 	}
-}
-
-// Bool returns a Bool parameter.
-func (a Args) Bool(name string) bool { return a.Value(name) == value.Bool(true) }
-
-// List returns the items of a List parameter.
-func (a Args) List(name string) []value.Value {
-	if list, ok := a.Value(name).(*value.List); ok {
-		return list.Items
-	}
-	return nil
-}
-
-// Texts returns the items of a List parameter as text.
-func (a Args) Texts(name string) []string {
-	var texts []string
-	for _, item := range a.List(name) {
-		texts = append(texts, asText(item))
-	}
-	return texts
-}
-
-// Map returns a Map parameter. It is never nil.
-func (a Args) Map(name string) *value.Map {
-	if mapping, ok := a.Value(name).(*value.Map); ok {
-		return mapping
-	}
-	return value.NewMap()
-}
-
-// Rest returns the positional arguments that no parameter took.
-func (a Args) Rest() []value.Value { return a.rest }
-
-// Keywords returns the name=value arguments that no parameter took, in order. It is never nil.
-func (a Args) Keywords() *value.Map {
-	if a.keywords == nil {
-		return value.NewMap()
-	}
-	return a.keywords
-}
-
-func (a Args) param(name string) *Param {
-	param := a.spec.param(name)
-	if param == nil {
-		panic(fmt.Sprintf("%s reads the parameter %q, which it does not declare", a.spec.Name, name))
-	}
-	return param
-}
-
-func asText(item value.Value) string {
-	if data, ok := item.(value.Bytes); ok {
-		return string(data)
-	}
-	return value.Str(item)
 }

@@ -99,6 +99,13 @@ func (s *Spec) bind(arguments []argument) (Args, error) {
 	if missing := call.missing(); missing != nil {
 		return Args{}, s.usageError(fmt.Errorf("the argument %s is missing", missing.Name))
 	}
+	err := call.checkGroups()
+	if err == nil && s.decode != nil {
+		call.decoded, err = s.decode(call.Args)
+	}
+	if err != nil {
+		return Args{}, s.usageError(err)
+	}
 	return call.Args, nil
 }
 
@@ -124,7 +131,7 @@ func (b *binding) add(arg argument) error {
 	}
 	b.seen[arg.name] = true
 
-	param := spec.param(arg.name)
+	param := spec.Param(arg.name)
 	if param == nil {
 		return b.addKeyword(arg)
 	}
@@ -132,11 +139,17 @@ func (b *binding) add(arg argument) error {
 	if !param.Required && (param.Type != Any || param.Default == nil) && arg.isNone(param.Type) {
 		return nil
 	}
-	item, err := arg.as(param.Type)
+	if param.OrFalse && (arg.typed == value.Bool(false) || arg.typed == value.Text("False") || arg.word == "False") {
+		return nil
+	}
+	item, err := arg.of(param)
 	if err != nil {
 		return fmt.Errorf("%s %w", param.Name, err)
 	}
-	b.given[param.Name] = item
+	// Formulas write source: [] or source: '' beside contents, and mean that there is none.
+	if param.Format != FormatSources || value.Truthy(item) {
+		b.given[param.Name] = item
+	}
 	return nil
 }
 
@@ -148,7 +161,7 @@ func (b *binding) addRest(arg argument) error {
 	case rest == nil:
 		return fmt.Errorf("too many arguments: it takes at most %d by position; put quotes around one that has spaces", len(b.spec.Params))
 	}
-	item, err := arg.as(rest.Type)
+	item, err := arg.of(rest)
 	if err != nil {
 		return fmt.Errorf("item %d of %s %w", len(b.rest)+1, rest.Name, err)
 	}
@@ -157,6 +170,16 @@ func (b *binding) addRest(arg argument) error {
 }
 
 func (b *binding) addKeyword(arg argument) error {
+	if refusal := b.spec.Refusal(arg.name); refusal != nil {
+		item, err := arg.as(Any)
+		if err == nil {
+			err = refusal.check(item)
+		}
+		if err != nil {
+			return fmt.Errorf("it %w", err)
+		}
+		return nil
+	}
 	if b.spec.Keywords == nil {
 		return b.spec.unknownName(arg.name)
 	}
@@ -185,20 +208,10 @@ func (b *binding) missing() *Param {
 	}
 }
 
-// param returns the parameter or option of that name, or nil.
-func (s *Spec) param(name string) *Param {
-	for _, params := range [][]Param{s.Params, s.Options} {
-		if at := slices.IndexFunc(params, func(p Param) bool { return p.Name == name }); at >= 0 {
-			return &params[at]
-		}
-	}
-	return nil
-}
-
 // namesRest reports whether name=value adds to Rest. That is the way to pass
 // an item that would otherwise be taken for an option.
 func (s *Spec) namesRest(name string) bool {
-	return s.Rest != nil && s.Keywords == nil && s.Rest.Name == name && s.param(name) == nil
+	return s.Rest != nil && s.Keywords == nil && s.Rest.Name == name && s.Param(name) == nil
 }
 
 func (s *Spec) nearest(name string) (string, bool) {

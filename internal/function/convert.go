@@ -18,6 +18,15 @@ func (arg argument) isNone(want Type) bool {
 	return want != Text && arg.word == "None"
 }
 
+// of converts the argument to a parameter's type, and applies its rules.
+func (arg argument) of(param *Param) (value.Value, error) {
+	item, err := arg.as(param.Type)
+	if err != nil {
+		return nil, err
+	}
+	return item, param.check(item)
+}
+
 // as converts the argument. An error reads on from the parameter's name.
 func (arg argument) as(want Type) (value.Value, error) {
 	if arg.typed == nil {

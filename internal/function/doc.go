@@ -1,79 +1,54 @@
+// Package function declares what a job, a template or an operator can call, and binds arguments to it.
+//
+// A function is a Go function and a struct. The struct is the declaration: the parameters, their help, the
+// catalog and the reference page all come from its tags.
+//
+//	type sleepArgs struct {
+//		Length time.Duration `arg:"length,required" help:"How many seconds."`
+//	}
+//
+//	func sleep(ctx context.Context, call *module.Call, args *sleepArgs) (value.Value, error)
+//
+//	function.Define(function.Spec{Name: "test.sleep", Help: "Wait, and then return True.", Example: "5"}, sleep)
+//
+// # Types of field
+//
+//	string, bool, int, int64, float64    one such value
+//	[]string, []value.Value              a list, or words with commas between
+//	*value.Map                           a map; never nil
+//	value.Value                          anything; None if it is left out
+//	OneOrMore                            one value or a list, and nothing is split at commas
+//	time.Duration                        a number of seconds that is not negative
+//	Mode, Path, Source, Sources          values that are checked when they are bound, and by lint
+//	Optional[T]                          any of these, and whether the caller gave it
+//	Unsupported                          an argument of Salt's that is refused; name the field _
+//
+// An embedded struct adds its fields, so that functions can share them. The flag option on it counts for them all.
+//
+// # Tags
+//
+// arg has the name, and then these flags:
+//
+//	required    the caller must give it
+//	option      only as name=value; otherwise the fields are also taken by position, in their order
+//	rest        a slice for the positional arguments that are left over
+//	keywords    a *value.Map for every name=value that no other field takes
+//	variables   like keywords, for a state that passes them to its template
+//	pairs       a word such as nginx=1.2 may fill it by position
+//	orfalse     False leaves it out, as None does
+//	secret      listings, events and the audit log hide its value
+//	calls       with it, the caller can have any other function run, as with a template
+//
+// The other tags are:
+//
+//	help        one sentence
+//	default     the value if it is left out, written as an operator would
+//	oneof       the words that are allowed, with spaces between; for a Mode, those besides a mode
+//	min, max    the bounds of a number
+//	exclusive   the name of a group, of which the caller may give only one
+//	instead     for Unsupported, what to do in its place
+//	harmless    for Unsupported, a value that asks for nothing and so is accepted
+//
+// For a rule that no tag states, give the struct a method Check() error. It runs when the arguments are bound,
+// and so before a state run changes anything. Lint does not see it.
 package function
-
-import (
-	"fmt"
-	"slices"
-	"strings"
-	"text/tabwriter"
-
-	"brine/internal/value"
-)
-
-// String returns the word for the type in help.
-func (t Type) String() string {
-	return [...]string{Text: "text", Int: "integer", Number: "number", Bool: "boolean", List: "list", Map: "map", Any: "any"}[t]
-}
-
-// Usage returns one line that shows how to call the function.
-func (s *Spec) Usage() string {
-	parts := []string{s.Name}
-	add := func(param Param, form string) {
-		if !param.Required {
-			form = "[" + form + "]"
-		}
-		parts = append(parts, form)
-	}
-	for _, param := range s.Params {
-		add(param, strings.ToUpper(param.Name))
-	}
-	if s.Rest != nil {
-		add(*s.Rest, strings.ToUpper(s.Rest.Name)+"...")
-	}
-	for _, option := range s.Options {
-		add(option, option.Name+"="+strings.ToUpper(option.Type.String()))
-	}
-	if s.Keywords != nil {
-		add(*s.Keywords, "NAME=VALUE...")
-	}
-	return strings.Join(parts, " ")
-}
-
-// Doc returns the usage, the help and a line for each parameter, with no final newline.
-func (s *Spec) Doc() string {
-	var table strings.Builder
-	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	row := func(label string, param Param) {
-		fmt.Fprintf(columns, "  %s\t%s\t%s\n", label, param.traits(), param.Help)
-	}
-	for _, param := range s.Params {
-		row(param.Name, param)
-	}
-	if s.Rest != nil {
-		row(s.Rest.Name+"...", *s.Rest)
-	}
-	for _, option := range s.Options {
-		row(option.Name+"=", option)
-	}
-	if s.Keywords != nil {
-		row("NAME=VALUE...", *s.Keywords)
-	}
-	_ = columns.Flush() // A strings.Builder takes every write.
-
-	var rows []string
-	for line := range strings.Lines(table.String()) {
-		rows = append(rows, strings.TrimRight(line, " \n"))
-	}
-	sections := []string{s.Usage(), s.Help, strings.Join(rows, "\n")}
-	return strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), "\n\n")
-}
-
-func (p Param) traits() string {
-	switch {
-	case p.Required:
-		return p.Type.String() + ", required"
-	case p.Default != nil:
-		return p.Type.String() + ", default " + value.Repr(p.Default)
-	default:
-		return p.Type.String()
-	}
-}

@@ -1,8 +1,11 @@
-// Package function describes the functions that a job can name, and binds an
-// operator's words to their parameters.
 package function
 
-import "brine/internal/value"
+import (
+	"slices"
+	"strings"
+
+	"brine/internal/value"
+)
 
 // Type says how a parameter reads the word that is given for it.
 type Type int
@@ -27,34 +30,83 @@ const (
 
 // Param is one parameter of a function.
 type Param struct {
-	Name     string
-	Type     Type
-	Required bool
+	Name     string `json:"name"`
+	Type     Type   `json:"type,omitempty"`
+	Required bool   `json:"required,omitempty"`
 	// Pairs lets an optional parameter take a word such as nginx=1.2 by position.
 	// For any other, such a word is an option that does not exist.
-	Pairs bool
+	Pairs bool `json:"pairs,omitempty"`
+	// OrFalse lets False leave the parameter out.
+	OrFalse bool `json:"or_false,omitempty"`
+	// Secret hides the value from listings, events and the audit log.
+	Secret bool `json:"secret,omitempty"`
+	// CallsOthers says that with this parameter the caller can have any other function run.
+	CallsOthers bool `json:"calls_others,omitempty"`
+	Rules
 	// Default stands in for an optional parameter that is not given. It may be nil.
-	Default value.Value
-	Help    string
+	Default value.Value `json:"-"`
+	Help    string      `json:"help,omitempty"`
 }
 
-// Spec describes a function.
+// Refusal is an argument that Salt honours and Brine does not. It is an error, unless it asks for nothing.
+type Refusal struct {
+	Name string `json:"name"`
+	// Harmless is a value, besides None, at which Brine does as Salt does. It may be nil.
+	Harmless value.Value `json:"-"`
+	// Instead says what to do, if there is a way.
+	Instead string `json:"instead,omitempty"`
+}
+
+// Spec describes a function, a state or a runner. Define fills in the parameters.
 type Spec struct {
 	// Name has the form module.function.
-	Name string
+	Name string `json:"name"`
 	// Help is one line.
-	Help string
-	// Params may be given by position, in this order, or as name=value.
-	Params []Param
+	Help string `json:"help"`
+	// Example is what follows the name on a command line. For a state it is a YAML map of its arguments.
+	Example string `json:"example,omitempty"`
+	Traits  Traits `json:"traits,omitempty"`
+
+	// Params may be given by position, in this order, or as name=value. A state has none.
+	Params []Param `json:"params,omitempty"`
 	// Rest, if set, takes the positional arguments that are left over.
-	Rest *Param
-	// Options may be given only as name=value.
-	Options []Param
+	Rest *Param `json:"rest,omitempty"`
+	// Options may be given only as name=value. Those of a state leave out what every state takes, but for name.
+	Options []Param `json:"options,omitempty"`
 	// Keywords, if set, takes every name=value that no parameter has claimed.
-	Keywords *Param
-	// ReadOnly marks a quick function that changes nothing. Running it twice is
-	// harmless, so it skips the journal.
-	ReadOnly bool
-	// Urgent marks a function that must run even when every job slot is taken.
-	Urgent bool
+	Keywords *Param `json:"keywords,omitempty"`
+	// TemplateKeywords says that Keywords are a template's variables. They are then
+	// unknown to a state without a template, and one that looks misspelt gets a warning.
+	TemplateKeywords bool      `json:"template_keywords,omitempty"`
+	Unsupported      []Refusal `json:"unsupported,omitempty"`
+
+	// decode makes the struct that the spec was derived from. The catalog's specs have none.
+	decode func(Args) (any, error)
+}
+
+// Module returns the part of the name before the dot.
+func (s *Spec) Module() string {
+	module, _, _ := strings.Cut(s.Name, ".")
+	return module
+}
+
+// Is reports whether the function has any of the traits.
+func (s *Spec) Is(traits Traits) bool { return s.Traits&traits != 0 }
+
+// Param returns the parameter or option of that name, or nil.
+func (s *Spec) Param(name string) *Param {
+	for _, params := range [][]Param{s.Params, s.Options} {
+		if at := slices.IndexFunc(params, func(p Param) bool { return p.Name == name }); at >= 0 {
+			return &params[at]
+		}
+	}
+	return nil
+}
+
+// Refusal returns the unsupported argument of that name, or nil.
+func (s *Spec) Refusal(name string) *Refusal {
+	if at := slices.IndexFunc(s.Unsupported, func(r Refusal) bool { return r.Name == name }); at >= 0 {
+		return &s.Unsupported[at]
+	}
+	return nil
 }

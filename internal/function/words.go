@@ -23,7 +23,7 @@ func (s *Spec) sortWords(arguments []argument) error {
 	for i, arg := range arguments {
 		switch name, word, isPair := cutName(arg.word); {
 		case !isPair:
-		case s.param(name) != nil || s.namesRest(name):
+		case s.Param(name) != nil || s.namesRest(name) || s.Refusal(name) != nil:
 			arguments[i] = argument{name: name, word: word}
 		case !strings.HasPrefix(word, "="): // a==b is a comparison or a pinned version
 			_, mistyped := s.nearest(name)

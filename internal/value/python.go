@@ -44,6 +44,14 @@ func Str(v Value) string {
 	return Repr(v)
 }
 
+// AsText is Str, except that it gives the content of bytes and not their notation.
+func AsText(v Value) string {
+	if data, ok := v.(Bytes); ok {
+		return string(data)
+	}
+	return Str(v)
+}
+
 // Repr prints v as Python's repr does.
 func Repr(v Value) string { return string(appendRepr(nil, v, nil)) }
 

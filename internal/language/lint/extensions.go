@@ -10,7 +10,6 @@ import (
 	"brine/internal/extfile"
 	"brine/internal/function"
 	"brine/internal/language/sls"
-	"brine/internal/statespec"
 )
 
 // extension names one of the tree's own. Lint runs none, so it takes any function of that module on trust.
@@ -67,13 +66,12 @@ func (l *linter) extends(kind extfile.Kind, function string) bool {
 }
 
 // withExtensions adds to specs, for each chunk that names an extension's state, one that takes any argument.
-func (l *linter) withExtensions(specs []*statespec.Spec, chunks []*sls.Chunk) []*statespec.Spec {
+func (l *linter) withExtensions(specs []*function.Spec, chunks []*sls.Chunk) []*function.Spec {
 	for _, chunk := range chunks {
 		name := chunk.FullFunction()
-		if l.extends(extfile.States, name) && !slices.ContainsFunc(specs, func(spec *statespec.Spec) bool { return spec.Name == name }) {
-			specs = append(slices.Clip(specs), &statespec.Spec{Spec: function.Spec{
-				Name: name, Options: []function.Param{{Name: "name"}}, Keywords: &function.Param{Name: "arguments", Type: function.Any},
-			}})
+		if l.extends(extfile.States, name) && !slices.ContainsFunc(specs, func(spec *function.Spec) bool { return spec.Name == name }) {
+			specs = append(slices.Clip(specs), &function.Spec{
+				Name: name, Options: []function.Param{{Name: "name"}}, Keywords: &function.Param{Name: "arguments", Type: function.Any}})
 		}
 	}
 	return specs

@@ -14,8 +14,8 @@ import (
 
 	"brine/internal/catalog"
 	"brine/internal/config"
+	"brine/internal/function"
 	"brine/internal/language/render"
-	"brine/internal/statespec"
 	"brine/internal/value"
 )
 
@@ -75,7 +75,7 @@ type linter struct {
 	report Report
 	// functions has the names that a minion can call.
 	functions  []string
-	specs      []*statespec.Spec
+	specs      []*function.Spec
 	extensions map[extension]bool
 	cache      render.Cache
 }
@@ -83,11 +83,11 @@ type linter struct {
 // Run checks a tree. An error means that a folder cannot be checked at all.
 func Run(ctx context.Context, options Options) (*Report, error) {
 	l := &linter{Options: options, report: Report{Findings: []Finding{}, Scanned: []Scanned{}}}
-	l.Grains = sampleGrains(options.Grains)
-	layout, err := findLayout(options.Dirs, options.PillarDirs)
-	if err == nil {
-		err = l.readCatalog()
+	l.Grains, l.specs = sampleGrains(options.Grains), catalog.States()
+	for _, spec := range catalog.Functions() {
+		l.functions = append(l.functions, spec.Name)
 	}
+	layout, err := findLayout(options.Dirs, options.PillarDirs)
 	if err != nil {
 		return nil, err
 	}
@@ -108,18 +108,6 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	}
 	l.report.finish()
 	return &l.report, nil
-}
-
-func (l *linter) readCatalog() error {
-	functions, err := catalog.Functions()
-	if err != nil {
-		return err
-	}
-	for _, function := range functions {
-		l.functions = append(l.functions, function.Name)
-	}
-	l.specs, err = catalog.States()
-	return err
 }
 
 // finish sorts, and of two findings that say the same keeps the graver.

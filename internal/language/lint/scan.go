@@ -6,20 +6,30 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/catalog"
+
+	"brine/internal/function"
 	"brine/internal/language/lint/outline"
 	"brine/internal/language/render"
 	"brine/internal/language/sls"
-	"brine/internal/statespec"
 	"brine/internal/value"
 )
 
-// looseSpecs require no argument, since a macro or another branch may give it.
-func looseSpecs(specs []*statespec.Spec) (loose []*statespec.Spec) {
+// holedArguments are passed to the compiler even if only Jinja can tell their values.
+func holedArguments() []string { return []string{"name", "template", "onlyif", "unless", "check_cmd"} }
+
+// looseSpecs require no argument, since a macro or another branch may give it. They let two arguments
+// that exclude each other stand together, since each may be in a branch of its own.
+func looseSpecs(specs []*function.Spec) (loose []*function.Spec) {
 	for _, spec := range specs {
 		copied := *spec
 		copied.Options = slices.Clone(spec.Options)
 		for i := range copied.Options {
-			copied.Options[i].Required = false
+			option := &copied.Options[i]
+			option.Required, option.Exclusive = false, ""
+			if slices.Contains(holedArguments(), option.Name) {
+				option.Rules = function.Rules{}
+			}
 		}
 		loose = append(loose, &copied)
 	}
@@ -28,7 +38,7 @@ func looseSpecs(specs []*statespec.Spec) (loose []*statespec.Spec) {
 
 // scan checks the states of every branch of a template. The compiler is the judge,
 // so that lint and a run cannot differ on what an argument means.
-func (t *tree) scan(ctx context.Context, file *source, declarations []outline.Declaration, loose []*statespec.Spec) {
+func (t *tree) scan(ctx context.Context, file *source, declarations []outline.Declaration, loose []*function.Spec) {
 	for _, declaration := range declarations {
 		for _, state := range declaration.States {
 			function := state.Module + "." + state.Function
@@ -75,7 +85,7 @@ func standIn(id, function string, state outline.State) (document string, lines [
 		case argument.IsRequisite(), outline.IsOpen(argument.Name), argument.Name == "retry" && !argument.IsWhollyCertain():
 		case item != nil:
 			add(argument.Name, item, argument.Number)
-		case slices.Contains([]string{"name", "template", "onlyif", "unless", "check_cmd"}, argument.Name):
+		case slices.Contains(holedArguments(), argument.Name):
 			add(argument.Name, value.Text(outline.Hole), argument.Number)
 		default:
 			add(argument.Name, value.None{}, argument.Number)
@@ -86,23 +96,23 @@ func standIn(id, function string, state outline.State) (document string, lines [
 }
 
 // scanUnsupported covers what standIn leaves out: a value that is unknown, and an argument's other branches.
-func (t *tree) scanUnsupported(file *source, function string, state outline.State) {
-	found := slices.IndexFunc(t.specs, func(spec *statespec.Spec) bool { return spec.Name == function })
+func (t *tree) scanUnsupported(file *source, name string, state outline.State) {
+	spec := catalog.States().Find(name)
+	if spec == nil {
+		return
+	}
 	for _, argument := range state.Arguments {
 		item := argument.Value()
 		isKnown := item != nil
-		if found < 0 {
-			return
-		} else if !isKnown {
+		if !isKnown {
 			item = value.Text(outline.Hole)
 		}
-		_, findings := t.specs[found].Sift(value.NewMap().Set(argument.Name, item), nil)
+		_, findings := spec.Sift(value.NewMap().Set(argument.Name, item), nil)
 		for _, finding := range findings {
-			// At a value that asks for nothing it does no harm.
-			unsupported := t.specs[found].Unsupported
-			hasHarmless := slices.ContainsFunc(unsupported, func(u statespec.Unsupported) bool { return u.Name == argument.Name && u.Harmless != nil })
 			if finding.Fatal {
-				t.add(at(file.path, argument.Number), errorIf(isKnown || !hasHarmless), "%s", finding.Text)
+				// At a value that asks for nothing it does no harm.
+				certain := isKnown || spec.Refusal(argument.Name).Harmless == nil
+				t.add(at(file.path, argument.Number), errorIf(certain), "%s", finding.Text)
 			}
 		}
 	}

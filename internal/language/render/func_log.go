@@ -47,7 +47,7 @@ func logFunctions() []Function {
 		}
 		logger := define("log."+name, "Write a message to the log, at the level "+level.String()+".", run,
 			required("message", function.Any, "The message."))
-		logger.ReadOnly = false
+		logger.Traits = 0
 		return logger
 	}
 	return []Function{

@@ -19,7 +19,7 @@ func slsutilFunctions() []Function {
 		optional("default_renderer", function.Text, value.Text(defaultRenderers), "The renderers, unless the first line names others.")).
 		withKeywords("Variables for the template, and saltenv.").withPillar()
 	// The template may call any function.
-	renderer.ReadOnly = false
+	renderer.Traits = 0
 	return []Function{
 		renderer,
 		bannerFunction(),

@@ -35,7 +35,7 @@ func treeFunctions() []Function {
 	}
 	for i := range all {
 		// They wait for the file server.
-		all[i].ReadOnly = false
+		all[i].Traits = 0
 	}
 	return all
 }

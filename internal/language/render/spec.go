@@ -12,7 +12,7 @@ type runFunc = func(ctx context.Context, scope *Scope, args function.Args) (valu
 
 // define describes a quick function that changes nothing on the host.
 func define(name, help string, run runFunc, params ...function.Param) Function {
-	return Function{Spec: function.Spec{Name: name, Help: help, Params: params, ReadOnly: true}, Run: run}
+	return Function{Spec: function.Spec{Name: name, Help: help, Params: params, Traits: function.ReadOnly}, Run: run}
 }
 
 func (f Function) withPillar() Function {

@@ -7,7 +7,6 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/language/render"
-	"brine/internal/statespec"
 	"brine/internal/suggest"
 	"brine/internal/value"
 )
@@ -31,15 +30,15 @@ type Call struct {
 }
 
 type checker struct {
-	specs map[string]*statespec.Spec
+	specs map[string]*function.Spec
 	// names are the functions, and common the arguments that every state takes.
 	names, common []string
 	findings      []Finding
 	reported      map[string]bool
 }
 
-func newChecker(specs []*statespec.Spec) *checker {
-	c := &checker{specs: map[string]*statespec.Spec{}, common: commonArguments(), reported: map[string]bool{}}
+func newChecker(specs []*function.Spec) *checker {
+	c := &checker{specs: map[string]*function.Spec{}, common: commonArguments(), reported: map[string]bool{}}
 	for _, spec := range specs {
 		c.specs[spec.Name] = spec
 		c.names = append(c.names, spec.Name)
@@ -58,7 +57,7 @@ func (c *checker) report(finding Finding) {
 // reader makes one State.
 type reader struct {
 	*State
-	spec     *statespec.Spec
+	spec     *function.Spec
 	findings []Finding
 }
 
@@ -99,8 +98,7 @@ func (r *reader) claims(name string) bool {
 	if r.Module == "module" && (name == "saltenv" || name == "runas") {
 		return !slices.ContainsFunc(r.arguments, func(arg argument) bool { return strings.Contains(arg.name, ".") })
 	}
-	return slices.ContainsFunc(r.spec.Options, func(p function.Param) bool { return p.Name == name }) ||
-		slices.ContainsFunc(r.spec.Unsupported, func(u statespec.Unsupported) bool { return u.Name == name })
+	return r.spec.Param(name) != nil || r.spec.Refusal(name) != nil
 }
 
 // separate reads the arguments that are the engine's, and returns the others.
@@ -125,7 +123,7 @@ func (r *reader) separate() *value.Map {
 }
 
 func (r *reader) sift(given *value.Map, common []string) {
-	var findings []statespec.Finding
+	var findings []function.Finding
 	r.Arguments, findings = r.spec.Sift(given, common)
 	for _, finding := range findings {
 		r.findings = append(r.findings, Finding{BadArgument, r.placeOf(finding.Argument), errors.New(finding.Text), finding.Fatal})
@@ -150,14 +148,14 @@ func (r *reader) placeOf(name string) render.Place {
 	return r.Place
 }
 
-// placeOfUnbound finds the first argument that has the wrong type.
+// placeOfUnbound finds the first argument that has a bad value.
 func (r *reader) placeOfUnbound() render.Place {
 	for name, item := range r.Arguments.All() {
-		at := slices.IndexFunc(r.spec.Options, func(p function.Param) bool { return p.Name == value.Str(name) })
-		if at < 0 {
+		param := r.spec.Param(value.Str(name))
+		if param == nil {
 			continue
 		}
-		alone := function.Spec{Options: r.spec.Options[at : at+1]}
+		alone := function.Spec{Options: []function.Param{*param}}
 		if _, err := alone.BindValues(nil, value.NewMap().Set(value.Str(name), item)); err != nil {
 			return r.placeOf(value.Str(name))
 		}
@@ -166,7 +164,7 @@ func (r *reader) placeOfUnbound() render.Place {
 }
 
 // Bind binds a state's arguments. Its error lacks the usage, which describes a command line.
-func Bind(spec *statespec.Spec, arguments *value.Map) (function.Args, error) {
+func Bind(spec *function.Spec, arguments *value.Map) (function.Args, error) {
 	args, err := spec.BindValues(nil, arguments)
 	if err != nil {
 		text, _, _ := strings.Cut(err.Error(), "\nusage: ")

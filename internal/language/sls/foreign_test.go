@@ -23,10 +23,7 @@ func (m mine) Call(context.Context, string, []value.Value, *value.Map) (value.Va
 }
 
 func TestTextFromTheMineIsOnlyAValue(t *testing.T) {
-	specs, err := catalog.States()
-	if err != nil {
-		t.Fatal(err)
-	}
+	specs := catalog.States()
 	const hostile = `"a; id\nevil:\n  cmd.run: []"`
 	for _, c := range []struct{ source, entry, want string }{
 		{"a: {test.nop: [name: {{ x }}]}", hostile, `test.nop "a; id\nevil:\n  cmd.run: []"`},

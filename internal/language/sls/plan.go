@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/statespec"
+	"brine/internal/function"
 )
 
 // maxCycleShown bounds the cycles that are reported, and the states that each message names.
@@ -20,7 +20,7 @@ type Step struct {
 
 // Plan checks the given chunks and all that they depend on, and returns the steps that run
 // them, each after those that it needs. If a finding is fatal, the steps must not be run.
-func Plan(chunks []*Chunk, specs []*statespec.Spec) ([]Step, []Finding) {
+func Plan(chunks []*Chunk, specs []*function.Spec) ([]Step, []Finding) {
 	p := &planner{checker: newChecker(specs), states: map[*Chunk]*State{}, marks: map[Step]mark{}, cyclic: map[*Chunk]bool{}}
 	for _, chunk := range chunks {
 		p.visit(Step{State: p.state(chunk)})

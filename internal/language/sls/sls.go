@@ -10,9 +10,9 @@ import (
 	"fmt"
 	"slices"
 
+	"brine/internal/function"
 	"brine/internal/language/render"
 	"brine/internal/language/top"
-	"brine/internal/statespec"
 )
 
 // Limits on one run.
@@ -96,7 +96,7 @@ func Compile(ctx context.Context, scope *render.Scope, entries []top.Entry) ([]*
 }
 
 // Check finds unknown functions, bad arguments, missing requisites and cycles.
-func Check(chunks []*Chunk, specs []*statespec.Spec) []Finding {
+func Check(chunks []*Chunk, specs []*function.Spec) []Finding {
 	_, findings := Plan(chunks, specs)
 	return findings
 }

@@ -11,7 +11,6 @@ import (
 	"brine/internal/language/render"
 	"brine/internal/language/sls"
 	"brine/internal/language/yamlvalue"
-	"brine/internal/statespec"
 	"brine/internal/value"
 )
 
@@ -45,8 +44,8 @@ func newScope(serve files) *render.Scope {
 func compile(ctx context.Context, main string) ([]*sls.Chunk, []sls.Finding) {
 	serve := func(name string) string { return map[string]string{"main": main}[name] }
 	chunks, findings := sls.Compile(ctx, newScope(serve), sls.Named("base", "main"))
-	nop := &statespec.Spec{Spec: function.Spec{Name: "test.nop", Options: []function.Param{{Name: "name"}}}}
-	return chunks, append(findings, sls.Check(chunks, []*statespec.Spec{nop})...)
+	nop := &function.Spec{Name: "test.nop", Options: []function.Param{{Name: "name"}}}
+	return chunks, append(findings, sls.Check(chunks, []*function.Spec{nop})...)
 }
 
 func TestFindings(t *testing.T) {
@@ -166,7 +165,7 @@ func FuzzCompile(f *testing.F) {
 		tree := sls.LoadData(t.Context(), newScope(func(string) string { return "" }), data)
 		tree.High()
 		chunks := tree.Compile()
-		steps, findings := sls.Plan(chunks, []*statespec.Spec{{Spec: function.Spec{Name: "test.nop", Options: []function.Param{{Name: "name"}}}}})
+		steps, findings := sls.Plan(chunks, []*function.Spec{{Name: "test.nop", Options: []function.Param{{Name: "name"}}}})
 		if sls.HasFault(findings) {
 			return
 		}

@@ -56,11 +56,7 @@ func read(name string) ([]byte, error) {
 
 // encodedFunctions is shared by all requests, since any stranger can ask for it.
 var encodedFunctions = sync.OnceValues(func() ([]byte, error) {
-	functions, err := catalog.Functions()
-	if err != nil {
-		return nil, err
-	}
-	return json.Marshal(functions)
+	return json.Marshal(catalog.Functions().Entries())
 })
 
 // contentType does not ask package mime, which the host's tables can mislead:

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"brine/internal/catalog"
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/jobs"
 )
@@ -198,8 +196,6 @@ func callOfMineDefinition(name string, definition value.Value) jobs.Call {
 	return typedCall(cmp.Or(alias, name), positional, keywords)
 }
 
-var stateSpecs = sync.OnceValues(catalog.States)
-
 // callsOfState takes a state for all the functions of its module: the state service.enabled does more than the
 // function of that name. Conditions, slots, templates and some states can call anything.
 func callsOfState(call jobs.Call) []jobs.Call {
@@ -209,12 +205,12 @@ func callsOfState(call jobs.Call) []jobs.Call {
 		Keywords: freeKeywords(),
 	}
 	args, bindErr := spec.BindCall(call)
-	states, err := stateSpecs()
-	if bindErr != nil || err != nil {
+	states := catalog.States()
+	if bindErr != nil {
 		return callsAnything(call)
 	}
 	name := args.Text("fun")
-	at := slices.IndexFunc(states, func(state *statespec.Spec) bool { return state.Name == name })
+	at := slices.IndexFunc(states, func(state *function.Spec) bool { return state.Name == name })
 	if at < 0 || strings.HasPrefix(name, "module.") || name == "schedule.present" || name == "test.check_pillar" ||
 		strings.Contains(args.Text("name"), function.SlotMark) ||
 		strings.Contains(value.Repr(args.Keywords()), function.SlotMark) {

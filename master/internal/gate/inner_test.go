@@ -67,10 +67,7 @@ func TestInnerFunctionsAreFoundInEveryForm(t *testing.T) {
 
 func TestMarksFitTheCatalog(t *testing.T) {
 	t.Parallel()
-	functions, err := catalog.Functions()
-	if err != nil {
-		t.Fatal(err)
-	}
+	functions := catalog.Functions().Entries()
 	for name := range marks() {
 		if !slices.ContainsFunc(functions, func(entry catalog.Entry) bool { return entry.Name == name }) {
 			t.Errorf("%s is marked, and does not exist", name)

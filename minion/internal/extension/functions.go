@@ -22,9 +22,9 @@ func (m *Manager) Functions() []registry.Function {
 	}
 	functions := []registry.Function{
 		{Run: m.syncAll, Spec: function.Spec{Name: "saltutil.sync_all", Help: "Install the extensions of the file server, and list those that changed.", Params: params}},
-		{Run: m.listInstalled, Spec: function.Spec{Name: "saltutil.list_extmods", Help: "List the installed extensions.", ReadOnly: true}},
+		{Run: m.listInstalled, Spec: function.Spec{Name: "saltutil.list_extmods", Help: "List the installed extensions.", Traits: function.ReadOnly}},
 		{
-			Spec: function.Spec{Name: "saltutil.refresh_modules", Help: "Accepted as in Salt; a sync takes effect by itself.", ReadOnly: true},
+			Spec: function.Spec{Name: "saltutil.refresh_modules", Help: "Accepted as in Salt; a sync takes effect by itself.", Traits: function.ReadOnly},
 			Run:  func(context.Context, *registry.Call) (value.Value, error) { return value.Bool(true), nil },
 		},
 	}

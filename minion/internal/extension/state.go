@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 )
@@ -15,7 +14,7 @@ import (
 func (m *Manager) stateFunction(e *entry, name string) oldstate.Function {
 	d := e.description.Functions[name]
 	f := oldstate.Function{
-		Spec: statespec.Spec{Spec: function.Spec{Name: e.Name + "." + name, Help: cmp.Or(d.Help, "A state of "+e.Source+"."), Options: d.params}},
+		Spec: function.Spec{Name: e.Name + "." + name, Help: cmp.Or(d.Help, "A state of "+e.Source+"."), Options: d.params},
 		Run: func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 			// A verb of its own, so that a program that knows nothing of tests fails instead of acting.
 			if call.Test {

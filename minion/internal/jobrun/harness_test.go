@@ -90,8 +90,8 @@ func (h *host) list() []registry.Function {
 	}
 	return []registry.Function{
 		define(function.Spec{Name: "t.echo"}, echo),
-		define(function.Spec{Name: "t.read", ReadOnly: true}, echo),
-		define(function.Spec{Name: "t.urgent", Urgent: true}, echo),
+		define(function.Spec{Name: "t.read", Traits: function.ReadOnly}, echo),
+		define(function.Spec{Name: "t.urgent", Traits: function.Urgent}, echo),
 		define(function.Spec{Name: "t.large"}, func(context.Context, *registry.Call, <-chan struct{}) (value.Value, error) {
 			return value.Text(strings.Repeat("x", 10*keptInMemory)), nil
 		}),

@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"time"
 
+	declared "brine/internal/function"
+
 	"brine/internal/secret"
 	"brine/jobs"
 	"brine/minion/internal/registry"
@@ -61,7 +63,7 @@ func (p *Pool) runOwn(ctx context.Context, j *job) *jobs.Result {
 
 func (p *Pool) take(j *job) {
 	function := p.Functions.Get(j.Call.Function)
-	j.journalled, j.urgent = function != nil && !function.ReadOnly, function != nil && function.Urgent
+	j.journalled, j.urgent = function != nil && !function.Is(declared.ReadOnly), function != nil && function.Is(declared.Urgent)
 	if j.trigger != nil {
 		// Nobody would ask again for a result that a restart lost.
 		j.journalled = !j.silent

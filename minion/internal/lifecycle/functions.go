@@ -13,7 +13,7 @@ func Functions(restarter *Restarter, fetch Fetcher) []registry.Function {
 	return []registry.Function{
 		{
 			Spec: function.Spec{
-				Name: "minion.restart", Urgent: true,
+				Name: "minion.restart", Traits: function.Urgent,
 				Help: "Restart the minion, once its binary and configuration have passed a check and its jobs have ended. The new process answers.",
 			},
 			Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
@@ -22,7 +22,7 @@ func Functions(restarter *Restarter, fetch Fetcher) []registry.Function {
 		},
 		{
 			Spec: function.Spec{
-				Name: "minion.upgrade", Urgent: true,
+				Name: "minion.upgrade", Traits: function.Urgent,
 				Help: "Replace the minion's binary and restart. The old one is put back if the new one does not sign in.",
 				Params: []function.Param{
 					{Name: "source", Type: function.Text, Required: true, Help: "An absolute path, or an https:// or salt:// URL."},

@@ -1,102 +1,79 @@
-// Package oldstate is the contract between the engine and the state functions.
+// Package oldstate carries the modules that do not have their structs and plans yet. It goes with the last of them.
 package oldstate
 
 import (
 	"context"
-	"io"
 
 	"brine/internal/function"
-	"brine/internal/language/render"
-	"brine/internal/statespec"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/fetch"
-	"brine/minion/internal/proc"
+	"brine/minion/internal/module"
+	"brine/minion/internal/registry"
 )
 
-// Function brings one thing into the state that its arguments describe.
 type Function struct {
-	statespec.Spec
-	// Run changes nothing if the thing is so already, or if Call.Test is set. An error fails
-	// the state, with its text as the comment; the changes in the Result are still reported.
-	Run func(ctx context.Context, call *Call) (Result, error)
-	// React, if set, is the answer to a change in a watched state. It follows a Run that changed nothing.
-	React func(ctx context.Context, call *Call) (Result, error)
+	function.Spec
+	Run, React func(ctx context.Context, call *Call) (Result, error)
 }
 
-// Run is what the states of one run share.
-type Run struct {
-	// Scope has the run's grains and pillar, renders templates and calls functions.
-	Scope   *render.Scope
-	Sources *fetch.Sources
-	Tree    *proc.Tree
-	// Live takes commands' output as it appears. It may be nil.
-	Live io.Writer
-	// StateDir is the minion's state folder.
-	StateDir  string
-	MaxOutput int64
-
-	shared   map[any]any
-	afterRun []func() error
-}
-
-// Shared returns the run's one T, which starts as the zero value. A module keeps
-// there what its states learn for each other, such as that the package lists are fresh.
-func Shared[T any](run *Run) *T {
-	key := (*T)(nil)
-	if run.shared[key] == nil {
-		if run.shared == nil {
-			run.shared = map[any]any{}
-		}
-		run.shared[key] = new(T)
-	}
-	return run.shared[key].(*T)
-}
-
-// Call is one state. A function that declares one of the arguments that every
-// state takes, as file.managed does check_cmd, gets it in place of the engine.
 type Call struct {
 	function.Args
-	*Run
-	ID, Name string
-	// File is the SLS that declares it.
-	File render.File
-	// Test asks what would change.
+	*module.Host
+	Name string
 	Test bool
-	// RequiredFiles are the file.* states that it requires, also by require_in. The engine sets them.
-	RequiredFiles []RequiredFile
-	// Triggers are the watched states that changed, each as "MODULE: ID". The engine sets them for Run and React.
-	Triggers []string
 }
 
-// Outcome is the "result" of a state.
-type Outcome int
-
-// The outcomes. Salt writes them as True, False and None.
-const (
-	Succeeded Outcome = iota
-	Failed
-	// Pending means that a test run found something to change.
-	Pending
+type (
+	Result       = state.Result
+	Outcome      = state.Outcome
+	RequiredFile = state.RequiredFile
 )
 
-// Result is what a state did, or in a test would do.
-type Result struct {
-	Outcome Outcome
-	// Changes may be nil.
-	Changes  *value.Map
-	Comment  string
-	Warnings []string
+const (
+	Succeeded = state.Succeeded
+	Failed    = state.Failed
+	Pending   = state.Pending
+)
+
+var Unchanged, Changed, WouldChange = state.Unchanged, state.Changed, state.WouldChange
+
+func Shared[T any](run *state.Run) *T { return state.Shared[T](run) }
+
+func States(old []Function) (states module.States) {
+	adapt := func(run func(context.Context, *Call) (Result, error)) state.Planner[*module.Host] {
+		if run == nil {
+			return nil
+		}
+		return func(_ context.Context, host *module.Host, args function.Args) (state.Plan, error) {
+			with := func(test bool) func(context.Context) (Result, error) {
+				return func(ctx context.Context) (Result, error) {
+					return run(ctx, &Call{Args: args, Host: host, Name: args.Text("name"), Test: test})
+				}
+			}
+			return state.Plan{Apply: with(false), DryRun: with(true)}, nil
+		}
+	}
+	for _, f := range old {
+		states = append(states, module.State{Spec: f.Spec, Plan: adapt(f.Run), React: adapt(f.React)})
+	}
+	return states
 }
 
-// Unchanged is the result of a state that found nothing to do.
-func Unchanged(comment string) Result { return Result{Comment: comment} }
-
-// Changed is the result of a state that has made changes.
-func Changed(changes *value.Map, comment string) Result {
-	return Result{Changes: changes, Comment: comment}
+func Functions(old []registry.Function) (functions module.Functions) {
+	for _, f := range old {
+		functions = append(functions, module.Function{Spec: f.Spec, Run: func(ctx context.Context, call *module.Call, args function.Args) (value.Value, error) {
+			call.Args = args
+			return f.Run(ctx, call)
+		}})
+	}
+	return functions
 }
 
-// WouldChange is the result of a test run that found changes to make.
-func WouldChange(changes *value.Map, comment string) Result {
-	return Result{Outcome: Pending, Changes: changes, Comment: comment}
+func ForRegistry(functions module.Functions) (old []registry.Function) {
+	for _, f := range functions {
+		old = append(old, registry.Function{Spec: f.Spec, Run: func(ctx context.Context, call *module.Call) (value.Value, error) {
+			return f.Run(ctx, call, call.Args)
+		}})
+	}
+	return old
 }

@@ -74,7 +74,7 @@ func Functions(options Options) []registry.Function {
 			Run: m.script,
 		},
 		{
-			Spec: function.Spec{Name: "cmd.which", Help: "Return the path of a program, or None.", Params: program, ReadOnly: true},
+			Spec: function.Spec{Name: "cmd.which", Help: "Return the path of a program, or None.", Params: program, Traits: function.ReadOnly},
 			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
 				if path, err := proc.LookPath(call.Text("cmd")); err == nil {
 					return value.TextOrBytes(path), nil
@@ -84,7 +84,7 @@ func Functions(options Options) []registry.Function {
 		},
 		{
 			Spec: function.Spec{
-				Name: "cmd.which_bin", Help: "Return the path of the first of some programs that is installed, or None.", ReadOnly: true,
+				Name: "cmd.which_bin", Help: "Return the path of the first of some programs that is installed, or None.", Traits: function.ReadOnly,
 				Params: []function.Param{{Name: "cmds", Type: function.List, Required: true, Help: "The programs' names."}},
 			},
 			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
@@ -97,7 +97,7 @@ func Functions(options Options) []registry.Function {
 			},
 		},
 		{
-			Spec: function.Spec{Name: "cmd.has_exec", Help: "Say whether a program is installed.", Params: program, ReadOnly: true},
+			Spec: function.Spec{Name: "cmd.has_exec", Help: "Say whether a program is installed.", Params: program, Traits: function.ReadOnly},
 			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
 				_, err := proc.LookPath(call.Text("cmd"))
 				return value.Bool(err == nil), nil

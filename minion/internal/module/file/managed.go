@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"brine/internal/function"
 	"brine/internal/language/render"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
 	"brine/minion/internal/oldstate"
@@ -33,8 +33,8 @@ func managedFunction() oldstate.Function {
 		text("dir_mode", "The mode of those directories."),
 	}, ownerParams(), sourcedParams(), variableParams(), writeParams(), showParams(), encodingParams())
 	f.Unsupported = append(sourcedArguments(),
-		statespec.Unsupported{Name: "attrs", Instead: "run chattr in a cmd.run"},
-		statespec.Unsupported{Name: "use_etag", Harmless: value.Bool(false), Instead: "give source_hash, or skip_verify"},
+		function.Refusal{Name: "attrs", Instead: "run chattr in a cmd.run"},
+		function.Refusal{Name: "use_etag", Harmless: value.Bool(false), Instead: "give source_hash, or skip_verify"},
 	)
 	return withTemplateKeywords(f)
 }

@@ -2,7 +2,6 @@ package file
 
 import (
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 )
@@ -90,9 +89,9 @@ func withTemplateKeywords(f oldstate.Function) oldstate.Function {
 	return f
 }
 
-func windowsArguments() []statespec.Unsupported {
+func windowsArguments() []function.Refusal {
 	const instead = "set the access list with icacls in a cmd.run"
-	return []statespec.Unsupported{
+	return []function.Refusal{
 		{Name: "win_owner", Instead: instead},
 		{Name: "win_perms", Instead: instead},
 		{Name: "win_deny_perms", Instead: instead},
@@ -102,9 +101,9 @@ func windowsArguments() []statespec.Unsupported {
 }
 
 // sourcedArguments are unsupported in both file.managed and file.recurse.
-func sourcedArguments() []statespec.Unsupported {
+func sourcedArguments() []function.Refusal {
 	return append(windowsArguments(),
-		statespec.Unsupported{Name: "selinux", Instead: "set the context with semanage and restorecon in a cmd.run"},
-		statespec.Unsupported{Name: "keep_source", Harmless: value.Bool(true), Instead: "remove it; the cache is private to the minion and has a size limit"},
+		function.Refusal{Name: "selinux", Instead: "set the context with semanage and restorecon in a cmd.run"},
+		function.Refusal{Name: "keep_source", Harmless: value.Bool(true), Instead: "remove it; the cache is private to the minion and has a size limit"},
 	)
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
 	"brine/minion/internal/fileclient"
@@ -35,7 +34,7 @@ func recurseFunction() oldstate.Function {
 		text("sym_mode", "Has no effect, as a link has no mode."),
 	}, ownerParams(), sourcedParams(), variableParams(), writeParams(), showParams())
 	f.Unsupported = append(sourcedArguments(),
-		statespec.Unsupported{Name: "mode", Instead: "give file_mode and dir_mode"},
+		function.Refusal{Name: "mode", Instead: "give file_mode and dir_mode"},
 	)
 	return withTemplateKeywords(f)
 }

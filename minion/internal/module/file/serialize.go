@@ -10,7 +10,6 @@ import (
 	"brine/internal/function"
 	"brine/internal/language/render"
 	"brine/internal/language/yamlvalue"
-	"brine/internal/statespec"
 	"brine/internal/textfile"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
@@ -31,7 +30,7 @@ func serializeFunction() oldstate.Function {
 		text("mode", "The mode, in octal."),
 		makedirsParam(),
 	}, ownerParams(), writeParams(), showParams(), encodingParams())
-	f.Unsupported = []statespec.Unsupported{{Name: "deserializer_opts", Harmless: value.NewList()}}
+	f.Unsupported = []function.Refusal{{Name: "deserializer_opts", Harmless: value.NewList()}}
 	return f
 }
 

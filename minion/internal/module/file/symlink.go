@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"brine/internal/statespec"
+	"brine/internal/function"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/system/safefs"
@@ -22,7 +22,7 @@ func symlinkFunction() oldstate.Function {
 		off("atomic", "Replace a file that is in the way. A link is always changed atomically."),
 		off("inherit_user_and_group", "Leave the owner of an existing link, where user or group is not given."),
 	}, ownerParams())
-	f.Unsupported = append(windowsArguments(), statespec.Unsupported{
+	f.Unsupported = append(windowsArguments(), function.Refusal{
 		Name: "disallow_copy_and_unlink", Harmless: value.Bool(false), Instead: "choose a backupname on the same file system, which is then only renamed",
 	})
 	return f

@@ -24,7 +24,7 @@ func Functions(store *grains.Store, reloadStatic func() (*value.Map, error)) []r
 	m := module{store, reloadStatic}
 	refresh := registry.Function{Run: m.refresh, Spec: function.Spec{
 		Name: "saltutil.refresh_grains", Help: "Read the grains again, from the host and the configuration.",
-		Options: []function.Param{grainedit.RefreshPillarParam()}, Urgent: true,
+		Options: []function.Param{grainedit.RefreshPillarParam()}, Traits: function.Urgent,
 	}}
 	return slices.Concat(m.readers(), m.writers(), []registry.Function{refresh})
 }

@@ -17,21 +17,21 @@ func (m module) readers() []registry.Function {
 	sanitize := flag("sanitize", "Mask the host's names and serial number.")
 	return []registry.Function{
 		{Run: m.items, Spec: function.Spec{
-			Name: "grains.items", Help: "Return all grains.", ReadOnly: true,
+			Name: "grains.items", Help: "Return all grains.", Traits: function.ReadOnly,
 			Params: []function.Param{sanitize},
 		}},
 		{Run: m.item, Spec: function.Spec{
-			Name: "grains.item", Help: "Return the named grains, as a map.", ReadOnly: true,
+			Name: "grains.item", Help: "Return the named grains, as a map.", Traits: function.ReadOnly,
 			Rest:    &function.Param{Name: "keys", Type: function.Text, Help: "Grains, or paths into them."},
 			Options: []function.Param{fallback, delimiter, sanitize},
 		}},
 		{Run: m.get, Spec: function.Spec{
-			Name: "grains.get", Help: "Return one grain.", ReadOnly: true,
+			Name: "grains.get", Help: "Return one grain.", Traits: function.ReadOnly,
 			Params: []function.Param{path, fallback, delimiter, flag("ordered", "Accepted as in Salt; maps always keep their order.")},
 		}},
-		{Run: m.ls, Spec: function.Spec{Name: "grains.ls", Help: "List the names of all grains.", ReadOnly: true}},
+		{Run: m.ls, Spec: function.Spec{Name: "grains.ls", Help: "List the names of all grains.", Traits: function.ReadOnly}},
 		{Run: m.hasValue, Spec: function.Spec{
-			Name: "grains.has_value", Help: "Say whether a grain exists.", ReadOnly: true,
+			Name: "grains.has_value", Help: "Say whether a grain exists.", Traits: function.ReadOnly,
 			Params: []function.Param{path},
 		}},
 	}

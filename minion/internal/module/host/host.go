@@ -46,7 +46,7 @@ func define(name, help string, handle handler, params ...function.Param) registr
 // readOnly is define for a function that only asks the kernel, and cannot block.
 func readOnly(name, help string, handle handler, params ...function.Param) registry.Function {
 	f := define(name, help, handle, params...)
-	f.ReadOnly = true
+	f.Traits |= function.ReadOnly
 	return f
 }
 

@@ -17,7 +17,7 @@ import (
 func Functions(keyFile string, masterKey func() (proto.Fingerprint, error)) []registry.Function {
 	return []registry.Function{
 		{
-			Spec: function.Spec{Name: "key.finger", Help: "Return the fingerprint of this minion's key.", ReadOnly: true},
+			Spec: function.Spec{Name: "key.finger", Help: "Return the fingerprint of this minion's key.", Traits: function.ReadOnly},
 			Run: func(context.Context, *registry.Call) (value.Value, error) {
 				ring, err := keyfile.Load(keyFile)
 				if errors.Is(err, fs.ErrNotExist) {
@@ -30,7 +30,7 @@ func Functions(keyFile string, masterKey func() (proto.Fingerprint, error)) []re
 			},
 		},
 		{
-			Spec: function.Spec{Name: "key.finger_master", Help: "Return the fingerprint of the master's key that this minion trusts.", ReadOnly: true},
+			Spec: function.Spec{Name: "key.finger_master", Help: "Return the fingerprint of the master's key that this minion trusts.", Traits: function.ReadOnly},
 			Run: func(context.Context, *registry.Call) (value.Value, error) {
 				key, err := masterKey()
 				if err == nil && key.IsZero() {

@@ -30,7 +30,7 @@ func (m *Module) Functions() []registry.Function {
 	}
 	return []registry.Function{
 		{Run: m.get, Spec: function.Spec{
-			Name: "mine.get", Help: "Return the entries that minions have put in the mine.", ReadOnly: true,
+			Name: "mine.get", Help: "Return the entries that minions have put in the mine.", Traits: function.ReadOnly,
 			Params: []function.Param{
 				{Name: "tgt", Type: function.Any, Required: true, Help: "Whose entries."},
 				{Name: "fun", Type: function.Any, Required: true, Help: "The entry's name. With a list, or commas, the result is by name and then by minion."},
@@ -62,7 +62,7 @@ func (m *Module) Functions() []registry.Function {
 			Params: []function.Param{{Name: "fun", Type: function.Text, Required: true, Help: "The entry's name."}},
 		}},
 		{Run: m.flush, Spec: function.Spec{Name: "mine.flush", Help: "Delete all of this minion's entries from the mine."}},
-		{Run: m.valid, Spec: function.Spec{Name: "mine.valid", Help: "List the mine_functions whose function exists.", ReadOnly: true}},
+		{Run: m.valid, Spec: function.Spec{Name: "mine.valid", Help: "List the mine_functions whose function exists.", Traits: function.ReadOnly}},
 	}
 }
 

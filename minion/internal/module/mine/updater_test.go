@@ -15,6 +15,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/fileclient"
 	"brine/minion/internal/module/test"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
@@ -40,7 +41,7 @@ func newUpdater(t *testing.T, to *master, definitions *value.Map) *Updater {
 	settings, dir, grains := config.DefaultMinion(), t.TempDir(), value.NewMap()
 	settings.Mine.Functions = definitions
 	var functions registry.Registry
-	functions.Add(test.Functions, "test")
+	functions.Add(func() []registry.Function { return oldstate.ForRegistry(test.Module().Functions) }, "test")
 	scopes := scope.New(scope.Options{
 		ID: "web", Config: func() *config.Minion { return &settings }, Grains: func() *value.Map { return grains }, Functions: &functions,
 		Files: func() *fileclient.Client {

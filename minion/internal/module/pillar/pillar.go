@@ -21,7 +21,7 @@ func Functions(scopes *scope.Opener) []registry.Function {
 	reader := func(name, help string, shape func(*value.Map) value.Value) registry.Function {
 		return registry.Function{
 			Spec: function.Spec{
-				Name: name, Help: help, ReadOnly: true,
+				Name: name, Help: help, Traits: function.ReadOnly,
 				Rest: &function.Param{Name: "key", Type: function.Text, Help: "Only these keys, or paths such as db:host."},
 				Options: []function.Param{
 					{Name: "pillar", Type: function.Map, Help: "Data to lay over the pillar, for this call only."},
@@ -45,7 +45,7 @@ func Functions(scopes *scope.Opener) []registry.Function {
 		reader("pillar.ls", "Have the pillar rendered anew, and list its keys.", keys),
 		reader("pillar.obfuscate", "Like pillar.items, with each value replaced by its type.", func(items *value.Map) value.Value { return obfuscate(items) }),
 		{Run: m.refresh, Spec: function.Spec{
-			Name: "saltutil.refresh_pillar", Help: "Replace the minion's copy of its pillar, and return once that is done.", Urgent: true,
+			Name: "saltutil.refresh_pillar", Help: "Replace the minion's copy of its pillar, and return once that is done.", Traits: function.Urgent,
 			Params: []function.Param{
 				{Name: "wait", Type: function.Bool, Help: "Accepted as in Salt; it always waits."},
 				{Name: "timeout", Type: function.Number, Help: "Accepted as in Salt; it has no effect."},

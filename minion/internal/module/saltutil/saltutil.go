@@ -29,8 +29,8 @@ func Functions(pool *jobrun.Pool) []registry.Function {
 	jid := function.Param{Name: "jid", Type: function.Text, Required: true, Help: "The job's id."}
 	signal := function.Param{Name: "sig", Type: function.Int, Required: true, Help: "The signal's number. INT, QUIT, KILL and TERM end the job; any other is only delivered."}
 	functions := []registry.Function{
-		{Spec: function.Spec{Name: "saltutil.running", Help: "List the other jobs that are running.", ReadOnly: true}, Run: m.running},
-		{Spec: function.Spec{Name: "saltutil.find_job", Help: "Describe a job if it is running, and otherwise return an empty map.", ReadOnly: true, Params: []function.Param{jid}}, Run: m.find},
+		{Spec: function.Spec{Name: "saltutil.running", Help: "List the other jobs that are running.", Traits: function.ReadOnly}, Run: m.running},
+		{Spec: function.Spec{Name: "saltutil.find_job", Help: "Describe a job if it is running, and otherwise return an empty map.", Traits: function.ReadOnly, Params: []function.Param{jid}}, Run: m.find},
 		{
 			Spec: function.Spec{Name: "saltutil.signal_job", Help: "Send a signal to every process of a job.", Params: []function.Param{jid, signal}},
 			Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
@@ -51,7 +51,7 @@ func Functions(pool *jobrun.Pool) []registry.Function {
 		},
 	}
 	for i := range functions {
-		functions[i].Urgent = true
+		functions[i].Traits |= function.Urgent
 		if pool == nil {
 			functions[i].Run = func(context.Context, *registry.Call) (value.Value, error) { return nil, errNoDaemon }
 		}

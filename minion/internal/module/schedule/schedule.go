@@ -43,25 +43,25 @@ func Functions(scheduler *schedule.Scheduler, reload Reloader) []registry.Functi
 		{Run: m.delete, Spec: function.Spec{Name: "schedule.delete", Help: "Delete an entry.", Params: name, Options: change}},
 		{Run: m.purge, Spec: function.Spec{Name: "schedule.purge", Help: "Delete every entry that is not the pillar's.", Options: change}},
 		{Run: m.enableAll(true), Spec: function.Spec{Name: "schedule.enable", Help: "Let the schedule run.", Options: change}},
-		{Run: m.enableAll(false), Spec: function.Spec{Name: "schedule.disable", Help: "Keep the whole schedule from running.", Options: change, Urgent: true}},
+		{Run: m.enableAll(false), Spec: function.Spec{Name: "schedule.disable", Help: "Keep the whole schedule from running.", Options: change, Traits: function.Urgent}},
 		{Run: m.enable(true), Spec: function.Spec{Name: "schedule.enable_job", Help: "Let an entry run.", Params: name, Options: change}},
-		{Run: m.enable(false), Spec: function.Spec{Name: "schedule.disable_job", Help: "Keep an entry from running.", Params: name, Options: change, Urgent: true}},
+		{Run: m.enable(false), Spec: function.Spec{Name: "schedule.disable_job", Help: "Keep an entry from running.", Params: name, Options: change, Traits: function.Urgent}},
 		{Run: m.save, Spec: function.Spec{Name: "schedule.save", Help: "Keep the changes that were made with persist=False.", Options: params{test}}},
 		{Run: m.reload, Spec: function.Spec{Name: "schedule.reload", Help: "Read the entries of the configuration and the pillar again."}},
 		{Run: m.runJob, Spec: function.Spec{
 			Name: "schedule.run_job", Help: "Start an entry's function now, as a job of its own.",
 			Params: params{name[0], flag("force", false, "Run it even if it is disabled.")},
 		}},
-		{Run: m.list, Spec: function.Spec{Name: "schedule.list", Help: "List the entries, and what is wrong with any.", ReadOnly: true, Params: params{
+		{Run: m.list, Spec: function.Spec{Name: "schedule.list", Help: "List the entries, and what is wrong with any.", Traits: function.ReadOnly, Params: params{
 			flag("show_all", false, "Accepted as in Salt; no entry is hidden."), flag("show_disabled", true, "Include the entries that are disabled."),
 			{Name: "where", Help: "Only the entries of pillar, or only those of opts: the configuration and schedule.add."},
 			flag("return_yaml", true, "Return YAML text in the place of a map."), offline,
 		}}},
 		{Run: m.isEnabled, Spec: function.Spec{
-			Name: "schedule.is_enabled", Help: "Say whether the schedule is enabled, or return one entry, which is empty if there is none.", ReadOnly: true,
+			Name: "schedule.is_enabled", Help: "Say whether the schedule is enabled, or return one entry, which is empty if there is none.", Traits: function.ReadOnly,
 			Params: params{{Name: "name", Help: "The entry's name."}},
 		}},
-		{Run: m.nextFireTime, Spec: function.Spec{Name: "schedule.show_next_fire_time", Help: "Say when an entry is next due, in its time zone.", Params: name, ReadOnly: true}},
+		{Run: m.nextFireTime, Spec: function.Spec{Name: "schedule.show_next_fire_time", Help: "Say when an entry is next due, in its time zone.", Params: name, Traits: function.ReadOnly}},
 	}
 	for i, f := range functions {
 		takesOffline := slices.ContainsFunc(slices.Concat(f.Params, f.Options), func(p function.Param) bool { return p.Name == offline.Name })

@@ -64,11 +64,11 @@ func (m module) functions() []registry.Function {
 			Name: "service.status", Help: "Say whether a service is running, or each that a glob matches.", Options: onlyJail,
 			Params: []function.Param{name, {Name: "sig", Help: "With init scripts, look instead for a process that matches this regular expression."}},
 		}},
-		{Run: m.ask(Manager.Enabled, true, scopeOf), Spec: function.Spec{Name: "service.enabled", Help: "Say whether a service starts at boot.", Params: named, Options: scoped, ReadOnly: true}},
-		{Run: m.ask(Manager.Enabled, false, scopeOf), Spec: function.Spec{Name: "service.disabled", Help: "Say whether a service does not start at boot.", Params: named, Options: scoped, ReadOnly: true}},
-		{Run: m.ask(Manager.Available, true, jailOf), Spec: function.Spec{Name: "service.available", Help: "Say whether a service is installed.", Params: named, Options: onlyJail, ReadOnly: true}},
-		{Run: m.ask(Manager.Available, false, jailOf), Spec: function.Spec{Name: "service.missing", Help: "Say whether a service is not installed.", Params: named, Options: onlyJail, ReadOnly: true}},
-		{Run: m.getAll, Spec: function.Spec{Name: "service.get_all", Help: "List the installed services.", Options: scoped, ReadOnly: true}},
+		{Run: m.ask(Manager.Enabled, true, scopeOf), Spec: function.Spec{Name: "service.enabled", Help: "Say whether a service starts at boot.", Params: named, Options: scoped, Traits: function.ReadOnly}},
+		{Run: m.ask(Manager.Enabled, false, scopeOf), Spec: function.Spec{Name: "service.disabled", Help: "Say whether a service does not start at boot.", Params: named, Options: scoped, Traits: function.ReadOnly}},
+		{Run: m.ask(Manager.Available, true, jailOf), Spec: function.Spec{Name: "service.available", Help: "Say whether a service is installed.", Params: named, Options: onlyJail, Traits: function.ReadOnly}},
+		{Run: m.ask(Manager.Available, false, jailOf), Spec: function.Spec{Name: "service.missing", Help: "Say whether a service is not installed.", Params: named, Options: onlyJail, Traits: function.ReadOnly}},
+		{Run: m.getAll, Spec: function.Spec{Name: "service.get_all", Help: "List the installed services.", Options: scoped, Traits: function.ReadOnly}},
 	}
 }
 

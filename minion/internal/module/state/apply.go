@@ -8,9 +8,10 @@ import (
 
 	"brine/internal/glob"
 	"brine/internal/language/sls"
+	"brine/internal/state"
+	"brine/internal/state/engine"
 	"brine/internal/value"
-	"brine/minion/internal/engine"
-	"brine/minion/internal/oldstate"
+	modules "brine/minion/internal/module"
 	"brine/minion/internal/registry"
 )
 
@@ -96,9 +97,14 @@ func (m *module) run(ctx context.Context, s *session, r request, progress *engin
 			return nil, fmt.Errorf("nothing was run: the state %s is not available, since %w", chunk.FullFunction(), err)
 		}
 	}
+	host := modules.Host{Sources: s.sources, Tree: s.Tree, Live: s.Live, StateDir: m.StateDir, MaxOutput: m.MaxOutput()}
 	options := engine.Options{
-		Library: m.libraryFor(s), Test: s.test, FailHard: s.flag("failhard", "failhard"), Reload: s.reload, Progress: progress,
-		Run:  &oldstate.Run{Scope: s.scope, Sources: s.sources, Tree: s.Tree, Live: s.Live, StateDir: m.StateDir, MaxOutput: m.MaxOutput()},
+		Library: engine.NewLibrary(m.statesFor(s), host.For), Run: &state.Run{Scope: s.scope},
+		Test: s.test, FailHard: s.flag("failhard", "failhard"), Reload: s.reload, Progress: progress,
+		LacksUser: func(ctx context.Context, name string) bool {
+			_, err := s.Tree.LookupUser(ctx, name)
+			return err != nil
+		},
 		Fire: func(name string, result *value.Map) error { return m.Fire(s.Job.ID, name, result) },
 	}
 	s.scope.Opts.Set("failhard", value.Bool(options.FailHard))

@@ -8,8 +8,8 @@ import (
 	"brine/internal/extfile"
 	"brine/internal/language/top"
 	"brine/internal/value"
-	"brine/minion/internal/engine"
 	"brine/minion/internal/extension"
+	modules "brine/minion/internal/module"
 	"brine/minion/internal/oldstate"
 )
 
@@ -44,22 +44,19 @@ func (s *session) sync(ctx context.Context, entries []top.Entry) (newGrains bool
 	return true, s.reload(ctx, false, !s.test)
 }
 
-// libraryFor lets a built-in state win, which a newer version may have brought since the sync.
-func (m *module) libraryFor(s *session) *engine.Library {
+// statesFor lets a built-in state win, which a newer version may have brought since the sync.
+func (m *module) statesFor(s *session) modules.States {
 	set := s.synced.Set
 	if set == nil {
 		set = m.Extensions.Current()
 	}
-	if len(set.States()) == 0 {
-		return m.library()
-	}
-	all := m.States()
-	for _, added := range set.States() {
-		if !slices.ContainsFunc(all, func(f oldstate.Function) bool { return f.Name == added.Name }) {
+	all := slices.Clip(m.States())
+	for _, added := range oldstate.States(set.States()) {
+		if !slices.ContainsFunc(all, func(f modules.State) bool { return f.Name == added.Name }) {
 			all = append(all, added)
 		}
 	}
-	return engine.NewLibrary(all)
+	return all
 }
 
 // warnOfSync puts the faults of the sync where the run's reader sees them: with its first state.

@@ -4,14 +4,12 @@ package state
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"brine/internal/function"
 	"brine/internal/value"
 	"brine/jobs"
-	"brine/minion/internal/engine"
 	"brine/minion/internal/extension"
-	"brine/minion/internal/oldstate"
+	modules "brine/minion/internal/module"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
 )
@@ -21,7 +19,7 @@ type Options struct {
 	Scopes     *scope.Opener
 	Extensions *extension.Manager
 	// States returns every state function.
-	States    func() []oldstate.Function
+	States    func() modules.States
 	StateDir  string
 	MaxOutput func() int64
 	// Fire sends the result of a state that has fire_event.
@@ -37,14 +35,12 @@ const (
 
 type module struct {
 	Options
-	library func() *engine.Library
-	lock    *runLock
+	lock *runLock
 }
 
 // Functions returns the module's functions.
 func Functions(options Options) []registry.Function {
 	m := &module{Options: options, lock: newRunLock(options.StateDir)}
-	m.library = sync.OnceValue(func() *engine.Library { return engine.NewLibrary(options.States()) })
 	return slices.Concat(m.applyFunctions(), m.showFunctions())
 }
 
@@ -105,7 +101,7 @@ func (m *module) applyFunctions() []registry.Function {
 		define("state.template_str", "Apply an SLS that is given as text.",
 			[]function.Param{{Name: "tem", Required: true, Help: "The text."}}, options, planTemplateText),
 		{
-			Spec: function.Spec{Name: "state.running", Help: "Describe the run that is going on, in a list that is empty if there is none.", ReadOnly: true},
+			Spec: function.Spec{Name: "state.running", Help: "Describe the run that is going on, in a list that is empty if there is none.", Traits: function.ReadOnly},
 			Run: func(context.Context, *registry.Call) (value.Value, error) {
 				if m.lock.held() {
 					return value.TextList([]string{m.lock.holder()}), nil

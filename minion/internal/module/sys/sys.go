@@ -17,7 +17,7 @@ func Functions(all *registry.Registry) []registry.Function {
 	describe := func(name, help string, show func(all *registry.Registry, names []string) value.Value) registry.Function {
 		return registry.Function{
 			Spec: function.Spec{
-				Name: name, Help: help, ReadOnly: true,
+				Name: name, Help: help, Traits: function.ReadOnly,
 				Rest: &function.Param{Name: "names", Type: function.Text, Help: "Modules, functions or globs. Without any, all are meant."},
 			},
 			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {

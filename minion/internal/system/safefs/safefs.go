@@ -113,7 +113,7 @@ func numberOrText(id string) value.Value {
 func nameFunctions() []registry.Function {
 	onText := func(name, help string, change func(string) string) registry.Function {
 		return registry.Function{
-			Spec: function.Spec{Name: name, Help: help, Params: []function.Param{required("path", "Any path; it need not exist.")}, ReadOnly: true},
+			Spec: function.Spec{Name: name, Help: help, Params: []function.Param{required("path", "Any path; it need not exist.")}, Traits: function.ReadOnly},
 			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
 				return value.TextOrBytes(change(call.Text("path"))), nil
 			},
@@ -125,7 +125,7 @@ func nameFunctions() []registry.Function {
 		onText("file.dirname", "Return what comes before the last separator of a path.", Dirname),
 		onText("file.normpath", "Return a path without its needless separators, . and .. parts.", filepath.Clean),
 		{
-			Spec: function.Spec{Name: "file.join", Help: "Join the parts of a path; an absolute part drops those before it.", Rest: &parts, ReadOnly: true},
+			Spec: function.Spec{Name: "file.join", Help: "Join the parts of a path; an absolute part drops those before it.", Rest: &parts, Traits: function.ReadOnly},
 			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
 				return value.TextOrBytes(Join(texts(call.Rest())...)), nil
 			},

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	declared "brine/internal/function"
+
 	"brine/internal/value"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
@@ -111,8 +113,8 @@ func TestEveryPathMustBeAbsolute(t *testing.T) {
 	t.Chdir(f.dir)
 	for _, function := range Functions(Options{}) {
 		name := strings.TrimPrefix(function.Name, "file.")
-		if function.ReadOnly != slices.Contains([]string{"basename", "dirname", "normpath", "join"}, name) {
-			t.Errorf("%s: ReadOnly is %v", name, function.ReadOnly)
+		if function.Is(declared.ReadOnly) != slices.Contains([]string{"basename", "dirname", "normpath", "join"}, name) {
+			t.Errorf("%s: ReadOnly is %v", name, function.Is(declared.ReadOnly))
 		}
 		var words []string
 		for _, param := range function.Params {
@@ -120,7 +122,7 @@ func TestEveryPathMustBeAbsolute(t *testing.T) {
 				words = append(words, "a")
 			}
 		}
-		if isAboutAccounts := strings.Contains(name, "_to_"); !function.ReadOnly && !isAboutAccounts {
+		if isAboutAccounts := strings.Contains(name, "_to_"); !function.Is(declared.ReadOnly) && !isAboutAccounts {
 			f.fails("not absolute", name, words...)
 		}
 	}

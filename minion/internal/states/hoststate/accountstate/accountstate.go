@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/module/account"
 	"brine/minion/internal/oldstate"
@@ -17,7 +16,7 @@ func Functions(open func(tree *proc.Tree, root string) (*account.Host, error)) [
 	define := func(name, help string, run func(context.Context, *account.Host, *oldstate.Call) (oldstate.Result, error), options ...function.Param) oldstate.Function {
 		options = append([]function.Param{{Name: "name", Required: true, Help: "The name."}}, options...)
 		return oldstate.Function{
-			Spec: statespec.Spec{Spec: function.Spec{Name: name, Help: help, Options: options}},
+			Spec: function.Spec{Name: name, Help: help, Options: options},
 			Run: func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 				host, err := open(call.Tree, "")
 				if err != nil {
@@ -28,7 +27,7 @@ func Functions(open func(tree *proc.Tree, root string) (*account.Host, error)) [
 		}
 	}
 	user := define("user.present", "Keep a user, with those of its settings that are given.", userPresent, userOptions()...)
-	user.Unsupported = []statespec.Unsupported{{Name: "win_homedrive"}, {Name: "win_profile"}, {Name: "win_logonscript"}, {Name: "win_description"}}
+	user.Unsupported = []function.Refusal{{Name: "win_homedrive"}, {Name: "win_profile"}, {Name: "win_logonscript"}, {Name: "win_description"}}
 	return []oldstate.Function{
 		user,
 		define("user.absent", "Delete a user.", userAbsent,

@@ -8,10 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"brine/internal/state"
+
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/oldstate/statetest"
-	"brine/minion/internal/proc"
 )
 
 // Host is a bed with a folder of files and stand-in programs.
@@ -29,11 +30,10 @@ func New(t *testing.T, functions func(dir string) []oldstate.Function) Host {
 
 // OneRun makes every call of the functions a state of the same run.
 func OneRun(t *testing.T, functions []oldstate.Function) []oldstate.Function {
-	run := &oldstate.Run{Tree: proc.NewRunner(proc.Options{}).NewTree("run")}
-	t.Cleanup(run.Tree.Close)
+	run := &state.Run{}
 	for i, function := range functions {
 		functions[i].Run = func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-			run.Scope, run.Sources, run.StateDir = call.Scope, call.Sources, call.StateDir
+			run.Scope = call.Scope
 			call.Run = run
 			return function.Run(ctx, call)
 		}

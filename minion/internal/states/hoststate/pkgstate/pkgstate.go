@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/module/pkg"
 	"brine/minion/internal/oldstate"
@@ -18,13 +17,13 @@ func Functions(open Opener) []oldstate.Function {
 	flag := func(name, help string) function.Param {
 		return function.Param{Name: name, Type: function.Bool, Help: help}
 	}
-	define := func(name, help string, run func(*request, context.Context) error, unsupported []statespec.Unsupported, options ...params) oldstate.Function {
+	define := func(name, help string, run func(*request, context.Context) error, unsupported []function.Refusal, options ...params) oldstate.Function {
 		declared := append(params{
 			{Name: "name", Required: true, Help: "The package, unless there is a list."},
 			{Name: "pkgs", Type: function.List, Help: "Packages in place of name, each a name or {name: version}."},
 		}, slices.Concat(options...)...)
 		return oldstate.Function{
-			Spec: statespec.Spec{Spec: function.Spec{Name: name, Help: help, Options: declared}, Unsupported: unsupported},
+			Spec: function.Spec{Name: name, Help: help, Options: declared, Unsupported: unsupported},
 			Run: func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 				r, err := newRequest(ctx, call, open, declared)
 				if err != nil {
@@ -56,18 +55,18 @@ func Functions(open Opener) []oldstate.Function {
 		}
 	)
 	no := value.Bool(false)
-	always := []statespec.Unsupported{
+	always := []function.Refusal{
 		{Name: "normalize", Harmless: value.Bool(true)}, {Name: "env", Instead: "set the variables for the minion, or use cmd.run"},
 		{Name: "root"}, {Name: "jail"}, {Name: "chroot"},
 	}
 	notFetching := append(slices.Clone(always),
-		statespec.Unsupported{Name: "debconf", Instead: "run debconf-set-selections first, with cmd.run"},
-		statespec.Unsupported{Name: "downloadonly", Harmless: no, Instead: "call pkg.install with module.run"},
-		statespec.Unsupported{Name: "branch"}, statespec.Unsupported{Name: "diff_attr"}, statespec.Unsupported{Name: "get_extra_options", Harmless: no},
+		function.Refusal{Name: "debconf", Instead: "run debconf-set-selections first, with cmd.run"},
+		function.Refusal{Name: "downloadonly", Harmless: no, Instead: "call pkg.install with module.run"},
+		function.Refusal{Name: "branch"}, function.Refusal{Name: "diff_attr"}, function.Refusal{Name: "get_extra_options", Harmless: no},
 	)
-	notInstalling := append(slices.Clone(notFetching), statespec.Unsupported{Name: "pkg_verify", Harmless: no})
-	notUpgrading := append(slices.Clone(notFetching), statespec.Unsupported{Name: "sources", Instead: "use pkg.installed"})
-	notRemoving := append(slices.Clone(always), statespec.Unsupported{Name: "recurse", Harmless: no})
+	notInstalling := append(slices.Clone(notFetching), function.Refusal{Name: "pkg_verify", Harmless: no})
+	notUpgrading := append(slices.Clone(notFetching), function.Refusal{Name: "sources", Instead: "use pkg.installed"})
+	notRemoving := append(slices.Clone(always), function.Refusal{Name: "recurse", Harmless: no})
 
 	return []oldstate.Function{
 		define("pkg.installed", "Keep packages installed.", (*request).installed, notInstalling, versioned, installing, fetching),

@@ -32,7 +32,7 @@ func newRequest(ctx context.Context, call *oldstate.Call, open Opener, declared 
 	if err != nil {
 		return nil, err
 	}
-	session, err := open.Session(ctx, call.Run)
+	session, err := open.Session(ctx, call.Host)
 	if err != nil {
 		return nil, err
 	}

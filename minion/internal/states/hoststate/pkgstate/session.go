@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 
+	"brine/minion/internal/module"
+
 	"brine/minion/internal/module/pkg"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
@@ -21,8 +23,8 @@ type Session struct {
 }
 
 // Session returns the run's session.
-func (open Opener) Session(ctx context.Context, run *oldstate.Run) (session *Session, err error) {
-	if session = oldstate.Shared[Session](run); session.Manager == nil {
+func (open Opener) Session(ctx context.Context, run *module.Host) (session *Session, err error) {
+	if session = oldstate.Shared[Session](run.Run); session.Manager == nil {
 		session.Manager, err = open(ctx, run.Tree, run.Live)
 	}
 	return session, err

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/module/pkg"
 	"brine/minion/internal/oldstate"
@@ -18,9 +17,9 @@ import (
 // Functions returns the states, for the system whose files are under root. That is "" for this host.
 func Functions(open pkgstate.Opener, root string) []oldstate.Function {
 	type action func(*request, context.Context) error
-	define := func(spec statespec.Spec, withApt, withDNF action) oldstate.Function {
+	define := func(spec function.Spec, withApt, withDNF action) oldstate.Function {
 		return oldstate.Function{Spec: spec, Run: func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-			session, err := open.Session(ctx, call.Run)
+			session, err := open.Session(ctx, call.Host)
 			if err != nil {
 				return oldstate.Result{}, err
 			}
@@ -42,25 +41,23 @@ func Functions(open pkgstate.Opener, root string) []oldstate.Function {
 		{Name: "refresh", Type: function.Bool, Default: value.Bool(true), Help: "apt: fetch the indexes at once after a change."},
 		{Name: "basedir", Type: function.List, Help: "dnf: the folders of .repo files; by default /etc/yum.repos.d."},
 	}
-	unsupported := []statespec.Unsupported{
+	unsupported := []function.Refusal{
 		{Name: "ppa_auth", Instead: "write the entry out in name"}, {Name: "copr", Instead: "give the repository's baseurl and gpgkey"},
 		{Name: "strict_config", Harmless: value.Bool(true)},
 	}
 	no := value.Bool(false)
 	return []oldstate.Function{
-		define(statespec.Spec{
-			Spec: function.Spec{
-				Name: "pkgrepo.managed", Help: "Keep a package repository configured.", Options: slices.Concat(shared, managedOptions(), aptOptions()),
-				Keywords: &function.Param{Name: "setting", Type: function.Any, Help: "dnf: settings of the repository, such as baseurl and gpgcheck. An empty one is removed."},
-			},
-			Unsupported: append(slices.Clone(unsupported), statespec.Unsupported{Name: "consolidate", Harmless: no}, statespec.Unsupported{Name: "repo", Instead: "write name"}),
+		define(function.Spec{
+
+			Name: "pkgrepo.managed", Help: "Keep a package repository configured.", Options: slices.Concat(shared, managedOptions(), aptOptions()),
+			Keywords:    &function.Param{Name: "setting", Type: function.Any, Help: "dnf: settings of the repository, such as baseurl and gpgcheck. An empty one is removed."},
+			Unsupported: append(slices.Clone(unsupported), function.Refusal{Name: "consolidate", Harmless: no}, function.Refusal{Name: "repo", Instead: "write name"}),
 		}, (*request).aptManaged, (*request).dnfManaged),
-		define(statespec.Spec{
-			Spec: function.Spec{
-				Name: "pkgrepo.absent", Help: "Remove a package repository.",
-				Options: append(slices.Clone(shared), function.Param{Name: "keyid", Type: function.Any, Help: "apt: keys to remove from those that it trusts."}),
-			},
-			Unsupported: append(slices.Clone(unsupported), statespec.Unsupported{Name: "keyid_ppa", Harmless: no, Instead: "give keyid"}),
+		define(function.Spec{
+
+			Name: "pkgrepo.absent", Help: "Remove a package repository.",
+			Options:     append(slices.Clone(shared), function.Param{Name: "keyid", Type: function.Any, Help: "apt: keys to remove from those that it trusts."}),
+			Unsupported: append(slices.Clone(unsupported), function.Refusal{Name: "keyid_ppa", Harmless: no, Instead: "give keyid"}),
 		}, (*request).aptAbsent, (*request).dnfAbsent),
 	}
 }
@@ -96,7 +93,7 @@ func aptOptions() []function.Param {
 // request is one state, with its result so far.
 type request struct {
 	call    *oldstate.Call
-	spec    statespec.Spec
+	spec    function.Spec
 	session *pkgstate.Session
 	root    string
 

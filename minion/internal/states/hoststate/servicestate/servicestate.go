@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/module/service"
 	"brine/minion/internal/oldstate"
@@ -37,10 +36,10 @@ func Functions(detect func(*proc.Tree, service.Scope) (service.Manager, error), 
 			return u.result, err
 		}
 	}
-	spec := func(name, help string, options ...params) statespec.Spec {
-		return statespec.Spec{
-			Spec: function.Spec{Name: name, Help: help, Options: append(params{{Name: "name", Required: true, Help: "The service."}}, slices.Concat(options...)...)},
-			Unsupported: []statespec.Unsupported{
+	spec := func(name, help string, options ...params) function.Spec {
+		return function.Spec{
+			Name: name, Help: help, Options: append(params{{Name: "name", Required: true, Help: "The service."}}, slices.Concat(options...)...),
+			Unsupported: []function.Refusal{
 				{Name: "enabled", Instead: "write enable"},
 				{Name: "root"}, {Name: "jail"}, {Name: "config"},
 				{Name: "start_type", Harmless: value.Text("auto"), Instead: "call service.enable with module.run"},

@@ -7,7 +7,6 @@ import (
 	"runtime"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 )
@@ -21,7 +20,7 @@ type system struct {
 func Functions(root string) []oldstate.Function {
 	s := system{root}
 	define := func(name, help string, run func(context.Context, *oldstate.Call) (oldstate.Result, error), options ...function.Param) oldstate.Function {
-		return oldstate.Function{Spec: statespec.Spec{Spec: function.Spec{Name: name, Help: help, Options: options}}, Run: run}
+		return oldstate.Function{Spec: function.Spec{Name: name, Help: help, Options: options}, Run: run}
 	}
 	required := func(name string, kind function.Type, help string) function.Param {
 		return function.Param{Name: name, Type: kind, Required: true, Help: help}
@@ -33,10 +32,6 @@ func Functions(root string) []oldstate.Function {
 		path     = required("path", function.Text, "The alternative's absolute path.")
 	)
 	return []oldstate.Function{
-		define("sysctl.present", "Set a kernel parameter on Linux, now and at boot.", s.sysctlPresent,
-			required("name", function.Text, "The parameter, such as vm.swappiness."),
-			required("value", function.Text, "Its value."),
-			function.Param{Name: "config", Help: "The file that sets it at boot; by default /etc/sysctl.d/99-salt.conf with systemd, and otherwise /etc/sysctl.conf."}),
 		define("host.present", "Keep a name in the hosts file.", s.hostPresent, hostName, ip,
 			function.Param{Name: "comment", Help: "The comment at the end of each address's line."},
 			function.Param{Name: "clean", Type: function.Bool, Help: "Take the name away from other addresses."}),

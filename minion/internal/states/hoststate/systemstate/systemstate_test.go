@@ -9,32 +9,6 @@ import (
 	"brine/minion/internal/states/hoststate/hosttest"
 )
 
-func TestSysctl(t *testing.T) {
-	const sysctl, ports = "sysctl.present", "proc/sys/net/ipv4/ip_local_port_range"
-	h := hosttest.New(t, Functions)
-	h.Write(ports, "1\t2\n")
-	h.Write("etc/sysctl.conf", "# net.ipv4.ip_local_port_range = 0\n-net/ipv4/ip_local_port_range=1 2\nother=1")
-	h.Gives(h.Apply(sysctl, "name: net.ipv4.ip_local_port_range\nvalue: 1  2"), "{}")
-	h.Predicts(h.Test(sysctl, "name: net.ipv4.ip_local_port_range\nvalue: 3 4"), "{'net.ipv4.ip_local_port_range': '3 4'}")
-	h.Holds(ports, "1\t2\n")
-	h.Converge(sysctl, "name: net.ipv4.ip_local_port_range\nvalue: 3 4")
-	h.Holds("etc/sysctl.conf", "# net.ipv4.ip_local_port_range = 0\n-net/ipv4/ip_local_port_range = 3 4\nother=1\n")
-	h.Write(ports, "1\t2\n")
-	h.Converge(sysctl, "name: net.ipv4.ip_local_port_range\nvalue: 3 4")
-	h.Holds(ports, "3 4\n")
-
-	h.Write("run/systemd/system/unit", "")
-	h.Write("proc/sys/net/eth0.7/forwarding", "0\n")
-	h.Gives(h.Converge(sysctl, "name: net.eth0/7.forwarding\nvalue: 0"), "{'net.eth0/7.forwarding': '0'}")
-	for arguments, want := range map[string]string{
-		"name: vm.none\nvalue: 1": "no parameter", "name: net\nvalue: 1": "kernel refused", "name: a/../../b\nvalue: 1": "not a kernel parameter",
-		"name: vm.a\nvalue: \"1\\nb=2\"": "one line", "name: vm.a\nvalue: 1\nconfig: a.conf": "absolute",
-	} {
-		h.Fails(h.Apply(sysctl, arguments), want)
-	}
-	h.Holds("etc/sysctl.d/99-salt.conf", "net.eth0/7.forwarding = 0\n")
-}
-
 func TestHosts(t *testing.T) {
 	const present, kept = "host.present", "# db is below\n127.0.0.1   localhost # lo\n\n"
 	h := hosttest.New(t, Functions)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/declare"
@@ -39,7 +38,7 @@ func Functions() []oldstate.Function {
 		declare.Flag("use_cmd_unzip", "Has no effect, as Brine reads zips itself, with their modes and links."),
 	}
 	unsupported := slices.Concat(
-		[]statespec.Unsupported{
+		[]function.Refusal{
 			{Name: "list_options", Instead: "remove it, as the compression is found from the content"},
 			{Name: "use_etag", Harmless: value.Bool(false), Instead: "give source_hash"},
 		},

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/module/cmd"
 	"brine/minion/internal/oldstate"
@@ -28,7 +27,7 @@ func Functions() []oldstate.Function {
 	)
 	script := slices.Concat(command, scriptParams())
 	unsupported := slices.Concat(
-		[]statespec.Unsupported{
+		[]function.Refusal{
 			{Name: "root", Instead: "start the command with chroot"},
 			{Name: "use_vt", Harmless: value.Bool(false), Instead: "remove it, and watch the output with ctl --follow"},
 			{Name: "output_encoding", Harmless: value.Text("utf-8")},
@@ -40,10 +39,10 @@ func Functions() []oldstate.Function {
 		commandName = "The command."
 		scriptName  = "The script's source, or with source any word; then its arguments."
 	)
-	commands := func(name, help string) statespec.Spec {
+	commands := func(name, help string) function.Spec {
 		return declare.Spec(name, help, commandName, command, unsupported...)
 	}
-	scripts := func(name, help string) statespec.Spec {
+	scripts := func(name, help string) function.Spec {
 		return declare.Spec(name, help, scriptName, script, unsupported...)
 	}
 

@@ -5,14 +5,13 @@ import (
 	"slices"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 )
 
 // Spec describes a state function. subject says what its name argument is.
-func Spec(name, help, subject string, options []function.Param, unsupported ...statespec.Unsupported) statespec.Spec {
+func Spec(name, help, subject string, options []function.Param, unsupported ...function.Refusal) function.Spec {
 	first := []function.Param{{Name: "name", Required: true, Help: subject}}
-	return statespec.Spec{Spec: function.Spec{Name: name, Help: help, Options: slices.Concat(first, options)}, Unsupported: unsupported}
+	return function.Spec{Name: name, Help: help, Options: slices.Concat(first, options), Unsupported: unsupported}
 }
 
 // Flag is an argument that is false unless it is given.
@@ -26,9 +25,9 @@ func FlagOn(name, help string) function.Param {
 }
 
 // Refused lists unsupported arguments whose default in Salt is harmless, which may be nil.
-func Refused(harmless value.Value, names ...string) (list []statespec.Unsupported) {
+func Refused(harmless value.Value, names ...string) (list []function.Refusal) {
 	for _, name := range names {
-		list = append(list, statespec.Unsupported{Name: name, Harmless: harmless})
+		list = append(list, function.Refusal{Name: name, Harmless: harmless})
 	}
 	return list
 }

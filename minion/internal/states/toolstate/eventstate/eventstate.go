@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/declare"
@@ -13,7 +12,7 @@ import (
 
 // Functions returns the package's state functions.
 func Functions() []oldstate.Function {
-	spec := func(name, help string) statespec.Spec {
+	spec := func(name, help string) function.Spec {
 		spec := declare.Spec(name, help, "The event's tag.", []function.Param{
 			{Name: "data", Type: function.Map, Help: "The event's data."},
 			{Name: "with_grains", Type: function.Any, Help: "Add the grains: true for all, or a list of names."},

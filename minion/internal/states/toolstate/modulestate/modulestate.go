@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/declare"
@@ -15,7 +14,7 @@ import (
 
 // Functions returns the package's state functions.
 func Functions() []oldstate.Function {
-	spec := func(name, help string) statespec.Spec {
+	spec := func(name, help string) function.Spec {
 		spec := declare.Spec(name, help, "The function, in the older syntax.", nil, declare.Refused(nil, "returner")...)
 		spec.Keywords = &function.Param{
 			Name: "calls", Type: function.Any,

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/declare"
@@ -26,7 +25,7 @@ func Functions() []oldstate.Function {
 	retired := slices.Concat(terminal,
 		declare.Refused(no, "use_wheel", "no_use_wheel", "no_install", "no_download", "allow_all_external", "process_dependency_links"),
 		declare.Refused(nil, "mirrors", "build", "download", "allow_external", "allow_unverified"),
-		[]statespec.Unsupported{{Name: "env", Instead: "give env_vars"}})
+		[]function.Refusal{{Name: "env", Instead: "give env_vars"}})
 
 	install := slices.Concat(common, binEnv, installParams(""), []function.Param{
 		{Name: "pip_bin", Help: "The same as bin_env."},
@@ -46,7 +45,7 @@ func Functions() []oldstate.Function {
 		declare.Flag("never_download", "Keep virtualenv from downloading them."),
 	})
 	creation := slices.Concat(retired, declare.Refused(no, "distribute", "pip", "symlinks"), declare.Refused(nil, "pip_download"),
-		[]statespec.Unsupported{{Name: "upgrade", Harmless: no, Instead: "give pip_upgrade"}})
+		[]function.Refusal{{Name: "upgrade", Harmless: no, Instead: "give pip_upgrade"}})
 
 	return []oldstate.Function{
 		{Spec: declare.Spec("pip.installed", "Keep Python packages installed.", "A requirement, such as django>=4,<5.", install, retired...), Run: installed},

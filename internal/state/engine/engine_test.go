@@ -15,14 +15,24 @@ import (
 	"brine/internal/language/render"
 	"brine/internal/language/sls"
 	"brine/internal/language/yamlvalue"
-	"brine/internal/statespec"
+	"brine/internal/state"
+	"brine/internal/state/engine"
 	"brine/internal/value"
-	"brine/minion/internal/engine"
-	"brine/minion/internal/oldstate"
 	"brine/proto"
 )
 
-type run = func(context.Context, *oldstate.Call) (oldstate.Result, error)
+type arguments struct {
+	Name string     `arg:"name"`
+	Data *value.Map `arg:"data"`
+}
+
+// stateCall is all that a state is given.
+type stateCall struct {
+	*state.Turn
+	*arguments
+}
+
+type run = func(context.Context, stateCall) (state.Result, error)
 
 // apply runs a tree in which file.x is the given function.
 func apply(t *testing.T, tree string, progress *engine.Progress, x run) *engine.Report {
@@ -32,9 +42,12 @@ func apply(t *testing.T, tree string, progress *engine.Progress, x run) *engine.
 		t.Fatal(err)
 	}
 	scope := &render.Scope{Env: "base", Log: zerolog.Nop()}
-	spec := statespec.Spec{Spec: function.Spec{Name: "file.x", Options: []function.Param{{Name: "name"}, {Name: "data", Type: function.Map}}}}
+	declared := state.Define(function.Spec{Name: "file.x"}, func(_ context.Context, turn *state.Turn, args *arguments) (state.Plan, error) {
+		return state.Plan{Apply: func(ctx context.Context) (state.Result, error) { return x(ctx, stateCall{turn, args}) }}, nil
+	})
+	library := engine.NewLibrary([]state.Function[*state.Turn]{declared}, func(turn *state.Turn) *state.Turn { return turn })
 	report, findings := engine.Apply(t.Context(), sls.LoadData(t.Context(), scope, data.(*value.Map)).Compile(), engine.Options{
-		Library: engine.NewLibrary([]oldstate.Function{{Spec: spec, Run: x}}), Run: &oldstate.Run{Scope: scope}, Progress: progress,
+		Library: library, Run: &state.Run{Scope: scope}, Progress: progress,
 	})
 	if report == nil {
 		t.Fatal(findings)
@@ -63,11 +76,11 @@ func equal[T comparable](t *testing.T, got, want T) {
 }
 
 func TestAPanicFailsOneState(t *testing.T) {
-	report := apply(t, "{a: file.x, b: file.x}", nil, func(_ context.Context, call *oldstate.Call) (oldstate.Result, error) {
+	report := apply(t, "{a: file.x, b: file.x}", nil, func(_ context.Context, call stateCall) (state.Result, error) {
 		if call.ID == "a" {
 			panic("boom")
 		}
-		return oldstate.Unchanged("fine"), nil
+		return state.Unchanged("fine"), nil
 	})
 	equal(t, column(report, "result"), "False|True")
 	equal(t, strings.Contains(column(report, "comment"), "a fault in Brine: boom"), true)
@@ -84,11 +97,11 @@ func TestALargeResultKeepsItsOutcomes(t *testing.T) {
 		many.Items = append(many.Items, row)
 	}
 	tree := "{a: {file.x: [names: [deep, many, a, b, c, d, e, f]]}, small: {file.x: [onchanges: [f]]}}"
-	report := apply(t, tree, nil, func(_ context.Context, call *oldstate.Call) (oldstate.Result, error) {
+	report := apply(t, tree, nil, func(_ context.Context, call stateCall) (state.Result, error) {
 		if special := (map[string]value.Value{"deep": deep, "many": many, "small": value.Int(1)})[call.Name]; special != nil {
-			return oldstate.Changed(value.NewMap().Set("out", special), ""), nil
+			return state.Changed(value.NewMap().Set("out", special), ""), nil
 		}
-		return oldstate.Changed(value.NewMap().Set("out", value.Text(large)), large), nil
+		return state.Changed(value.NewMap().Set("out", value.Text(large)), large), nil
 	})
 	if packed, err := value.Pack(report.States); err != nil || len(packed) > proto.MaxReturn {
 		t.Errorf("the result has %d bytes: %v", len(packed), err)
@@ -99,17 +112,17 @@ func TestALargeResultKeepsItsOutcomes(t *testing.T) {
 }
 
 func TestEachCallHasItsOwnArguments(t *testing.T) {
-	report := apply(t, "a: {file.x: [data: {}, names: [one, two]]}", nil, func(_ context.Context, call *oldstate.Call) (oldstate.Result, error) {
-		return oldstate.Unchanged(value.Repr(call.Map("data").Set(call.Name, value.Int(1)))), nil
+	report := apply(t, "a: {file.x: [data: {}, names: [one, two]]}", nil, func(_ context.Context, call stateCall) (state.Result, error) {
+		return state.Unchanged(value.Repr(call.Data.Set(call.Name, value.Int(1)))), nil
 	})
 	equal(t, column(report, "comment"), "{'one': 1}|{'two': 1}")
 }
 
 func TestRequiredFilesAndTheEndOfTheRun(t *testing.T) {
 	tree := "{a: {file.x: [require_in: [file: c]]}, b: file.x, c: {file.x: [require: [b]]}}"
-	report := apply(t, tree, nil, func(_ context.Context, call *oldstate.Call) (oldstate.Result, error) {
+	report := apply(t, tree, nil, func(_ context.Context, call stateCall) (state.Result, error) {
 		call.AfterRun(func() error { return errors.New("full") })
-		return oldstate.Unchanged(fmt.Sprint(call.RequiredFiles)), nil
+		return state.Unchanged(fmt.Sprint(call.RequiredFiles)), nil
 	})
 	equal(t, strings.HasPrefix(column(report, "comment"), "[]|[]|[{file.x b} {file.x a}]|What the states wrote"), true)
 	equal(t, report.Failed, true)
@@ -118,11 +131,11 @@ func TestRequiredFilesAndTheEndOfTheRun(t *testing.T) {
 func TestRetryWaitsAndKeepsAnEarlierChange(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		attempts := 0
-		report := apply(t, "a: {file.x: [retry: true]}", nil, func(context.Context, *oldstate.Call) (oldstate.Result, error) {
+		report := apply(t, "a: {file.x: [retry: true]}", nil, func(context.Context, stateCall) (state.Result, error) {
 			if attempts++; attempts == 1 {
-				return oldstate.Changed(value.NewMap().Set("half", value.Bool(true)), ""), errors.New("busy")
+				return state.Changed(value.NewMap().Set("half", value.Bool(true)), ""), errors.New("busy")
 			}
-			return oldstate.Unchanged("done"), nil
+			return state.Unchanged("done"), nil
 		})
 		equal(t, column(report, "comment"), "Attempt 1 failed: busy\ndone")
 		equal(t, column(report, "changes:half"), "True")
@@ -134,15 +147,15 @@ func TestProgress(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var out strings.Builder
 		progress := engine.NewProgress(&out)
-		apply(t, `{"a\e[2J": file.x, slow: file.x, loud: file.x}`, progress, func(_ context.Context, call *oldstate.Call) (oldstate.Result, error) {
+		apply(t, `{"a\e[2J": file.x, slow: file.x, loud: file.x}`, progress, func(_ context.Context, call stateCall) (state.Result, error) {
 			switch call.ID {
 			case "slow":
 				time.Sleep(time.Minute)
-				return oldstate.Result{}, errors.New("secret")
+				return state.Result{}, errors.New("secret")
 			case "loud":
 				fmt.Fprint(progress, "no line break")
 			}
-			return oldstate.Unchanged("secret"), nil
+			return state.Unchanged("secret"), nil
 		})
 		equal(t, out.String(), `[1/3] file.x a\x1b[2J: unchanged
 [2/3] file.x slow: running

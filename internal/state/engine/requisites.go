@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"brine/internal/language/sls"
-	"brine/minion/internal/oldstate"
+	"brine/internal/state"
 )
 
 // maxNamed bounds the states that a comment or a reaction names.
@@ -30,10 +30,10 @@ func (t *tally) add(target *sls.Chunk, result *outcome) {
 	switch {
 	case result.unreached:
 		return
-	case result.Outcome == oldstate.Failed:
+	case result.Outcome == state.Failed:
 		t.failed = append(t.failed, target)
 		return
-	case result.Outcome == oldstate.Pending:
+	case result.Outcome == state.Pending:
 		t.pending++
 	}
 	if result.changed() {
@@ -63,7 +63,7 @@ func (e *engine) judge(step sls.Step) (v verdict) {
 	for _, link := range step.Needs() {
 		result := e.outcomeOf(link)
 		tallies[link.Requisite].add(link.Target, result)
-		if watches := link.Requisite == sls.Watch || link.Requisite == sls.WatchAny; watches && result.changed() && result.Outcome != oldstate.Failed {
+		if watches := link.Requisite == sls.Watch || link.Requisite == sls.WatchAny; watches && result.changed() && result.Outcome != state.Failed {
 			v.triggers = addName(v.triggers, link.Target.String())
 		}
 	}
@@ -77,7 +77,7 @@ func (e *engine) judge(step sls.Step) (v verdict) {
 			v.skip.Comment += "\nThe test of the prereq said: " + blocker.Comment
 		}
 	case tallies[sls.Prereq].all > 0 && tallies[sls.Prereq].pending == 0:
-		v.skip = &outcome{Result: oldstate.Unchanged("Not run, because no state in prereq is about to change")}
+		v.skip = &outcome{Result: state.Unchanged("Not run, because no state in prereq is about to change")}
 	case onFail.all > 0 && onFail.mayHaveFailed() == 0, onFailAny.all > 0 && onFailAny.mayHaveFailed() == 0:
 		v.skip = skipped("Not run, because no state in onfail failed")
 	case onFailAll.mayHaveFailed() < onFailAll.all:
@@ -114,17 +114,17 @@ func addName(names []string, name string) []string {
 // failedPreview returns a failure that would otherwise be reported nowhere.
 func (e *engine) failedPreview(step sls.Step) *outcome {
 	for _, link := range step.Links {
-		if result := e.outcomeOf(link); link.Requisite == sls.Prereq && result.Outcome == oldstate.Failed {
+		if result := e.outcomeOf(link); link.Requisite == sls.Prereq && result.Outcome == state.Failed {
 			return result
 		}
 	}
 	return nil
 }
 
-func requiredFiles(s *sls.State) (files []oldstate.RequiredFile) {
+func requiredFiles(s *sls.State) (files []state.RequiredFile) {
 	for _, link := range s.Links {
 		if (link.Requisite == sls.Require || link.Requisite == sls.Watch) && link.Target.Module == "file" {
-			files = append(files, oldstate.RequiredFile{Function: link.Target.FullFunction(), Name: link.Target.Name})
+			files = append(files, state.RequiredFile{Function: link.Target.FullFunction(), Name: link.Target.Name})
 		}
 	}
 	return files

@@ -10,16 +10,18 @@ import (
 	"time"
 
 	"brine/internal/language/sls"
-	"brine/minion/internal/oldstate"
+	"brine/internal/state"
+	"brine/internal/value"
 )
 
 // turn is one state's time to run.
 type turn struct {
 	*sls.State
-	function *oldstate.Function
-	run      *oldstate.Run
-	triggers []string
-	test     bool
+	function  *state.Function[*state.Turn]
+	lacksUser func(context.Context, string) bool
+	run       *state.Run
+	triggers  []string
+	test      bool
 	// reacting is set once it is the reaction that counts, and not the function itself.
 	reacting bool
 	// calls counts the uses of either.
@@ -28,7 +30,10 @@ type turn struct {
 }
 
 func (e *engine) newTurn(s *sls.State, triggers []string) *turn {
-	return &turn{State: s, function: e.Library.functions[s.FullFunction()], run: e.Run, triggers: triggers, test: e.Test || s.Test}
+	return &turn{
+		State: s, function: e.Library.functions[s.FullFunction()], lacksUser: e.LacksUser, run: e.Run,
+		triggers: triggers, test: e.Test || s.Test,
+	}
 }
 
 // retry makes the attempts that the state asks for.
@@ -55,7 +60,7 @@ func (t *turn) retry(ctx context.Context) *outcome {
 }
 
 func (t *turn) wantsAgain(result *outcome, attempts int) bool {
-	return t.Retry != nil && !t.test && !result.guarded && attempts < t.Retry.Attempts && (result.Outcome != oldstate.Failed) != t.Retry.Until
+	return t.Retry != nil && !t.test && !result.guarded && attempts < t.Retry.Attempts && (result.Outcome != state.Failed) != t.Retry.Until
 }
 
 func pause(ctx context.Context, length time.Duration) (completed bool) {
@@ -83,7 +88,7 @@ func (t *turn) attempt(ctx context.Context) (result *outcome) {
 	case err != nil:
 		return failure("%v", err)
 	case reason != "":
-		result = &outcome{Result: oldstate.Unchanged(reason), guarded: true}
+		result = &outcome{Result: state.Unchanged(reason), guarded: true}
 	default:
 		result = t.runAndReact(ctx)
 	}
@@ -96,8 +101,8 @@ func (t *turn) attempt(ctx context.Context) (result *outcome) {
 
 func (t *turn) runAndReact(ctx context.Context) *outcome {
 	if !t.reacting {
-		result := t.call(ctx, t.function.Run)
-		if len(t.triggers) == 0 || t.function.React == nil || result.changed() || result.Outcome == oldstate.Failed {
+		result := t.call(ctx, t.function.Plan)
+		if len(t.triggers) == 0 || t.function.React == nil || result.changed() || result.Outcome == state.Failed {
 			return result
 		}
 		if ctx.Err() != nil {
@@ -109,23 +114,18 @@ func (t *turn) runAndReact(ctx context.Context) *outcome {
 	return t.call(ctx, t.function.React)
 }
 
-func (t *turn) call(ctx context.Context, function func(context.Context, *oldstate.Call) (oldstate.Result, error)) *outcome {
-	call := &oldstate.Call{Run: t.run, ID: t.ID, File: t.File, Test: t.test, RequiredFiles: requiredFiles(t.State), Triggers: t.triggers}
-	call.File.Env = cmp.Or(t.Env, call.File.Env)
+func (t *turn) call(ctx context.Context, planner state.Planner[*state.Turn]) *outcome {
 	arguments, err := sls.Fill(ctx, t.run.Scope, t.Arguments)
-	if err == nil {
-		call.Args, err = sls.Bind(&t.function.Spec, arguments)
-	}
 	if err != nil {
 		return failure("%v", err)
 	}
-	call.Name = call.Text("name")
-	result := &outcome{name: call.Name}
-	if result.Result, err = function(ctx, call); err != nil {
-		result.Outcome, result.Comment = oldstate.Failed, err.Error()
-		if ctx.Err() != nil {
-			result.Comment = "Stopped, because the run was cancelled: " + result.Comment
-		}
+	args, err := sls.Bind(&t.function.Spec, arguments)
+	if err != nil {
+		return failure("%v", err)
 	}
-	return result
+	own := &state.Turn{Run: t.run, ID: t.ID, File: t.File, RequiredFiles: requiredFiles(t.State), Triggers: t.triggers}
+	own.File.Env = cmp.Or(t.Env, own.File.Env)
+	name, _ := arguments.Get("name")
+	plan := func(ctx context.Context) (state.Plan, error) { return planner(ctx, own, args) }
+	return &outcome{name: value.AsText(name), Result: Perform(ctx, own, t.test, plan)}
 }

@@ -1,17 +1,19 @@
-// Package file has the file.* and ini.* states.
 package file
 
 import (
 	"context"
 	"slices"
 
+	"brine/minion/internal/module"
+
 	"brine/internal/function"
-	"brine/internal/statespec"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/system/safefs"
 	"brine/minion/internal/system/safefs/accounts"
 )
+
+func states() module.States { return oldstate.States(Functions()) }
 
 // Functions returns the package's state functions.
 func Functions() []oldstate.Function {
@@ -48,7 +50,7 @@ type handler func(ctx context.Context, t *task) (oldstate.Result, error)
 func define(name, help string, handle handler, options ...[]function.Param) oldstate.Function {
 	path := []function.Param{{Name: "name", Required: true, Help: "An absolute path, which may start with ~."}}
 	return oldstate.Function{
-		Spec: statespec.Spec{Spec: function.Spec{Name: name, Help: help, Options: append(path, slices.Concat(options...)...)}},
+		Spec: function.Spec{Name: name, Help: help, Options: append(path, slices.Concat(options...)...)},
 		Run: func(ctx context.Context, call *oldstate.Call) (result oldstate.Result, err error) {
 			t := &task{Call: call, memory: oldstate.Shared[memory](call.Run), users: &accounts.Directory{Tree: call.Tree}}
 			if t.batch == nil {

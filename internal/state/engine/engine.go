@@ -1,4 +1,4 @@
-// Package engine runs the steps of a checked plan, and reports in Salt's shape.
+// Package engine runs states in the order of their requisites, and reports in Salt's shape. It knows nothing of a minion.
 package engine
 
 import (
@@ -7,35 +7,20 @@ import (
 	"slices"
 
 	"brine/internal/language/sls"
-	"brine/internal/statespec"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
 )
-
-// Library is the state functions, by name.
-type Library struct {
-	functions map[string]*oldstate.Function
-	specs     []*statespec.Spec
-}
-
-// NewLibrary returns a library, which any number of runs may share.
-func NewLibrary(functions []oldstate.Function) *Library {
-	library := &Library{functions: map[string]*oldstate.Function{}}
-	for at := range functions {
-		library.functions[functions[at].Name] = &functions[at]
-		library.specs = append(library.specs, &functions[at].Spec)
-	}
-	return library
-}
 
 // Options describe one run.
 type Options struct {
 	Library *Library
-	Run     *oldstate.Run
+	Run     *state.Run
 	// Test has every state say what it would change. FailHard is for the states that do not set it.
 	Test, FailHard bool
 	// Reload brings new grains or a new pillar into the run's scope.
 	Reload func(ctx context.Context, grains, pillar bool) error
+	// LacksUser, if set, reports whether there is no such user, for the runas of a condition.
+	LacksUser func(ctx context.Context, name string) bool
 	// Progress may be nil.
 	Progress *Progress
 	// Fire, if set, sends the result of a state that has fire_event.
@@ -146,7 +131,7 @@ func (e *engine) apply(ctx context.Context, step sls.Step) *outcome {
 	result := turn.retry(ctx)
 	if (step.ReloadGrains || step.ReloadPillar) && !turn.test && ctx.Err() == nil {
 		if err := e.Reload(ctx, step.ReloadGrains, step.ReloadPillar); err != nil {
-			result.Outcome = oldstate.Failed
+			result.Outcome = state.Failed
 			result.Comment += "\nThe reload after this state failed, so later states see the old values: " + err.Error()
 		}
 	}
@@ -169,7 +154,7 @@ func (e *engine) noteFailure(s *sls.State, result *outcome) {
 	if s.FailHard != nil {
 		failHard = *s.FailHard
 	}
-	if result.Outcome != oldstate.Failed || result.unreached || e.Test || !failHard && e.halt == nil {
+	if result.Outcome != state.Failed || result.unreached || e.Test || !failHard && e.halt == nil {
 		return
 	}
 	if e.halting[s.Chunk] = true; e.halt == nil {
@@ -195,12 +180,12 @@ func (e *engine) forgiveHandled(states []*sls.State) {
 	for _, s := range states {
 		for _, link := range s.Links {
 			if soFar, seen := handled[link.Target]; s.Handles && link.Requisite.IsOnFail() {
-				handled[link.Target] = (soFar || !seen) && e.done[s.Chunk].Outcome != oldstate.Failed && !e.done[s.Chunk].skipped
+				handled[link.Target] = (soFar || !seen) && e.done[s.Chunk].Outcome != state.Failed && !e.done[s.Chunk].skipped
 			}
 		}
 	}
 	for chunk, forgiven := range handled {
-		if result := e.done[chunk]; forgiven && result.Outcome == oldstate.Failed && !result.unreached {
+		if result := e.done[chunk]; forgiven && result.Outcome == state.Failed && !result.unreached {
 			e.results.failures--
 		}
 	}

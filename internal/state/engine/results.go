@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"brine/internal/language/sls"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
 )
 
 // Limits on the changes and comments of one run. They leave room in a job's
@@ -24,7 +24,7 @@ const (
 
 // outcome is what became of a state.
 type outcome struct {
-	oldstate.Result
+	state.Result
 	// name, unless empty, is what a slot made of the state's.
 	name     string
 	started  time.Time
@@ -37,11 +37,11 @@ type outcome struct {
 }
 
 func failure(format string, args ...any) *outcome {
-	return &outcome{Result: oldstate.Result{Outcome: oldstate.Failed, Comment: fmt.Sprintf(format, args...)}}
+	return &outcome{Result: state.Result{Outcome: state.Failed, Comment: fmt.Sprintf(format, args...)}}
 }
 
 func skipped(comment string) *outcome {
-	return &outcome{Result: oldstate.Unchanged(comment), skipped: true}
+	return &outcome{Result: state.Unchanged(comment), skipped: true}
 }
 
 func notReached(format string, args ...any) *outcome {
@@ -56,11 +56,11 @@ func (o *outcome) changed() bool { return o.Changes.Len() > 0 }
 
 func (o *outcome) word() string {
 	switch {
-	case o.unreached || o.skipped || o.guarded && o.Outcome != oldstate.Failed:
+	case o.unreached || o.skipped || o.guarded && o.Outcome != state.Failed:
 		return "not run"
-	case o.Outcome == oldstate.Failed:
+	case o.Outcome == state.Failed:
 		return "failed"
-	case o.Outcome == oldstate.Pending:
+	case o.Outcome == state.Pending:
 		return "would change"
 	case o.changed():
 		return "changed"
@@ -90,11 +90,11 @@ func (r *results) add(chunk *sls.Chunk, o *outcome) *value.Map {
 	}
 	r.calls += max(o.calls, 1)
 	r.fit(o)
-	var result value.Value = value.Bool(o.Outcome == oldstate.Succeeded)
+	var result value.Value = value.Bool(o.Outcome == state.Succeeded)
 	switch o.Outcome {
-	case oldstate.Pending:
+	case state.Pending:
 		result = value.None{}
-	case oldstate.Failed:
+	case state.Failed:
 		r.failures++
 	}
 	var file value.Value = value.None{}

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"brine/internal/language/sls"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
 )
 
 // commandNotFound is the exit status of a shell that cannot find a program.
@@ -89,11 +89,7 @@ func (t *turn) lacksFolderOrUser(ctx context.Context, options *value.Map) bool {
 		}
 	}
 	user, given := options.Get("runas")
-	if !given || !value.Truthy(user) {
-		return false
-	}
-	_, err := t.run.Tree.LookupUser(ctx, value.Str(user))
-	return err != nil
+	return given && value.Truthy(user) && t.lacksUser != nil && t.lacksUser(ctx, value.Str(user))
 }
 
 func (t *turn) exitStatus(ctx context.Context, command string, options *value.Map) (int, error) {
@@ -125,7 +121,7 @@ func (t *turn) functionHolds(ctx context.Context, condition sls.Condition) (bool
 
 // check lets check_cmd decide the result, whatever the function said.
 func (t *turn) check(ctx context.Context, result *outcome) {
-	result.Outcome = oldstate.Succeeded
+	result.Outcome = state.Succeeded
 	verdict := "check_cmd found that the state succeeded"
 	for at, command := range t.CheckCommands {
 		options := value.NewMap()
@@ -137,7 +133,7 @@ func (t *turn) check(ctx context.Context, result *outcome) {
 			err = fmt.Errorf("its exit status was %d", status)
 		}
 		if err != nil {
-			result.Outcome, verdict = oldstate.Failed, fmt.Sprintf("Command %d of check_cmd found that the state failed: %v", at+1, err)
+			result.Outcome, verdict = state.Failed, fmt.Sprintf("Command %d of check_cmd found that the state failed: %v", at+1, err)
 			break
 		}
 	}

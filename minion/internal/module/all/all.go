@@ -1,0 +1,47 @@
+// Package all is the one list of the minion's modules.
+package all
+
+import (
+	"context"
+	"slices"
+
+	"brine/minion/internal/fileclient"
+	"brine/minion/internal/module"
+	"brine/minion/internal/module/service"
+	"brine/minion/internal/module/test"
+	"brine/minion/internal/oldstate"
+	"brine/minion/internal/scope"
+	"brine/minion/internal/states/hoststate/servicestate"
+	"brine/minion/internal/states/toolstate/eventstate"
+	"brine/minion/internal/states/toolstate/modulestate"
+	"brine/minion/internal/states/toolstate/schedulestate"
+	"brine/minion/internal/states/toolstate/teststate"
+)
+
+// Parts are what modules need of the minion. A module may not use one until it is called: for the catalog all are nil.
+type Parts struct {
+	MaxOutput func() int64
+	Files     func() *fileclient.Client
+	Scopes    func() *scope.Opener
+	// Service is zero unless this is the daemon.
+	Service      service.Options
+	RestartLater servicestate.RestartLater
+}
+
+func (p Parts) fetch(ctx context.Context, source string) (string, error) {
+	return p.Files().Fetch(ctx, source)
+}
+
+func entry(load func() module.Module, names ...string) module.Entry {
+	return module.Entry{Load: load, Names: names}
+}
+
+// Modules returns every module.
+func Modules(p Parts) []module.Entry {
+	return slices.Concat(fileModules(p), packageModules(p), hostModules(p), toolModules(p), []module.Entry{
+		entry(test.Module, "test"),
+		entry(func() module.Module {
+			return module.Module{States: oldstate.States(slices.Concat(teststate.Functions(), modulestate.Functions(), schedulestate.Functions(), eventstate.Functions()))}
+		}),
+	})
+}

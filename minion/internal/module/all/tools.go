@@ -1,0 +1,31 @@
+package all
+
+import (
+	"os"
+	"slices"
+
+	"brine/minion/internal/module"
+	"brine/minion/internal/module/cmd"
+	"brine/minion/internal/oldstate"
+	"brine/minion/internal/states/toolstate/archivestate"
+	"brine/minion/internal/states/toolstate/cmdstate"
+	"brine/minion/internal/states/toolstate/cronstate"
+	"brine/minion/internal/states/toolstate/gitstate"
+	"brine/minion/internal/states/toolstate/pipstate"
+	"brine/minion/internal/states/toolstate/sshstate"
+)
+
+func toolModules(p Parts) []module.Entry {
+	return []module.Entry{
+		entry(func() module.Module {
+			options := cmd.Options{MaxOutput: p.MaxOutput, TempDir: os.TempDir(), Fetch: p.fetch}
+			if p.Scopes != nil {
+				options.Render = p.Scopes().Render
+			}
+			return module.Module{Functions: oldstate.Functions(cmd.Functions(options)), States: oldstate.States(cmdstate.Functions())}
+		}, "cmd"),
+		entry(func() module.Module {
+			return module.Module{States: oldstate.States(slices.Concat(archivestate.Functions(), gitstate.Functions(), cronstate.Functions(), sshstate.Functions(), pipstate.Functions()))}
+		}),
+	}
+}

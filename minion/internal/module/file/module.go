@@ -1,0 +1,21 @@
+// Package file has the file.* functions, and the file.* and ini.* states.
+package file
+
+import (
+	"brine/minion/internal/module"
+	"brine/minion/internal/oldstate"
+	"brine/minion/internal/system/safefs"
+)
+
+// Options are what the module needs from the minion.
+type Options struct {
+	MaxOutput func() int64
+}
+
+// Module returns the functions and states.
+func Module(options Options) module.Module {
+	return module.Module{
+		Functions: oldstate.Functions(safefs.Functions(safefs.Options{MaxOutput: options.MaxOutput})),
+		States:    states(),
+	}
+}
