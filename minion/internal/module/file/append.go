@@ -39,7 +39,7 @@ func (t *task) sourceTexts(ctx context.Context) (texts []string, err error) {
 	for at, item := range sources {
 		request, alternatives := fetch.Request{SkipVerify: t.Bool("skip_verify")}, []value.Value{item}
 		if at < len(hashes) && value.Truthy(hashes[at]) {
-			request.Hash = asText(hashes[at])
+			request.Hash = value.AsText(hashes[at])
 		}
 		if list, ok := item.(*value.List); ok {
 			alternatives = list.Items

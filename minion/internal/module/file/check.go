@@ -71,7 +71,7 @@ func (t *task) runCheck(ctx context.Context, command string) error {
 	}
 	output := ""
 	if stdout, found := value.Child(result, "stdout"); found && value.Truthy(stdout) {
-		output = "\n" + strings.ToValidUTF8(asText(stdout), "\uFFFD")
+		output = "\n" + strings.ToValidUTF8(value.AsText(stdout), "\uFFFD")
 	}
 	return fmt.Errorf("check_cmd exited with %d%s", retcode, output)
 }

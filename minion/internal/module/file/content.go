@@ -67,14 +67,14 @@ func (t *task) findSource(ctx context.Context, items []value.Value, request fetc
 		if pair, ok := item.(*value.Map); ok && pair.Len() == 1 {
 			for url, hash := range pair.All() {
 				if item = url; value.Truthy(hash) {
-					next.Hash = asText(hash)
+					next.Hash = value.AsText(hash)
 				}
 			}
 		}
 		if !value.IsScalar(item) {
 			return nil, errors.New("each source must be a path, a URL, or one URL: HASH")
 		}
-		next.Source = asText(item)
+		next.Source = value.AsText(item)
 		requests = append(requests, next)
 	}
 	if len(requests) == 1 {
@@ -91,7 +91,7 @@ func (t *task) isTemplated() (bool, error) {
 	case given == value.Text("jinja"):
 		return true, nil
 	default:
-		return false, fmt.Errorf("there is no template language %.40q: Brine renders only jinja", asText(given))
+		return false, fmt.Errorf("there is no template language %.40q: Brine renders only jinja", value.AsText(given))
 	}
 }
 

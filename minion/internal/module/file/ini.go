@@ -35,10 +35,10 @@ func runOptionsPresent(ctx context.Context, t *task) (oldstate.Result, error) {
 		for name, item := range wanted.All() {
 			options, isSection := item.(*value.Map)
 			if !isSection {
-				err = errors.Join(err, ini.set("", asText(name), asText(item)))
+				err = errors.Join(err, ini.set("", value.AsText(name), value.AsText(item)))
 			}
 			for key, setting := range options.All() {
-				err = errors.Join(err, ini.set(asText(name), asText(key), asText(setting)))
+				err = errors.Join(err, ini.set(value.AsText(name), value.AsText(key), value.AsText(setting)))
 			}
 		}
 		if t.Bool("strict") && wanted.Len() > 0 {
@@ -62,12 +62,12 @@ func runOptionsAbsent(ctx context.Context, t *task) (oldstate.Result, error) {
 	for name, item := range t.Map("sections").All() {
 		if keys, isList := item.(*value.List); isList {
 			for _, key := range keys.Items {
-				unwanted[[2]string{asText(name), asText(key)}] = true
+				unwanted[[2]string{value.AsText(name), value.AsText(key)}] = true
 			}
 		} else if value.Truthy(item) {
-			return oldstate.Result{}, fmt.Errorf("the section %.80q must have a list of options", asText(name))
+			return oldstate.Result{}, fmt.Errorf("the section %.80q must have a list of options", value.AsText(name))
 		} else {
-			unwanted[[2]string{"", asText(name)}] = true
+			unwanted[[2]string{"", value.AsText(name)}] = true
 		}
 	}
 	return t.editINI(ctx, func(ini *iniFile) error {
@@ -79,7 +79,7 @@ func runOptionsAbsent(ctx context.Context, t *task) (oldstate.Result, error) {
 // named finds an item by how its key prints, since YAML reads a key such as 80 as a number.
 func named(items *value.Map, name string) value.Value {
 	for key, item := range items.All() {
-		if asText(key) == name {
+		if value.AsText(key) == name {
 			return item
 		}
 	}

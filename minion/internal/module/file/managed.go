@@ -162,7 +162,7 @@ func (t *task) contentsValue() (argument string, given value.Value, err error) {
 		if _, several := t.Value(argument).(*value.List); !several {
 			return argument, item, nil
 		}
-		parts = append(parts, asText(item))
+		parts = append(parts, value.AsText(item))
 	}
 	return argument, value.TextOrBytes(strings.Join(parts, "\n")), nil
 }
@@ -177,7 +177,7 @@ func asLines(given value.Value) string {
 	}
 	var lines strings.Builder
 	for _, item := range items {
-		text := withLF(asText(item))
+		text := withLF(value.AsText(item))
 		lines.WriteString(text)
 		if text != "" && !strings.HasSuffix(text, "\n") {
 			lines.WriteByte('\n')

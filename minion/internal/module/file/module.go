@@ -4,18 +4,18 @@ package file
 import (
 	"brine/minion/internal/module"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/system/safefs"
 )
 
 // Options are what the module needs from the minion.
 type Options struct {
+	// MaxOutput gives max_output_size, which bounds what is read into memory.
 	MaxOutput func() int64
 }
 
 // Module returns the functions and states.
 func Module(options Options) module.Module {
 	return module.Module{
-		Functions: oldstate.Functions(safefs.Functions(safefs.Options{MaxOutput: options.MaxOutput})),
+		Functions: oldstate.Functions(functions(options)),
 		States:    states(),
 	}
 }

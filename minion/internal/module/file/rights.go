@@ -106,7 +106,7 @@ func (t *task) mode(name string) (*fs.FileMode, error) {
 	} else if isWindows {
 		return nil, notOnWindows(name)
 	}
-	mode, err := safefs.ParseMode(word)
+	mode, err := parseMode(word)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}

@@ -105,16 +105,9 @@ func (t *task) items(name string) []value.Value {
 func (t *task) texts(name string) []string {
 	var texts []string
 	for _, item := range t.items(name) {
-		texts = append(texts, asText(item))
+		texts = append(texts, value.AsText(item))
 	}
 	return texts
-}
-
-func asText(item value.Value) string {
-	if data, ok := item.(value.Bytes); ok {
-		return string(data)
-	}
-	return value.Str(item)
 }
 
 func change(key, text string) *value.Map { return value.NewMap().Set(key, value.TextOrBytes(text)) }

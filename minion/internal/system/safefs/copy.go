@@ -52,7 +52,7 @@ func (c Copy) Apply(ctx context.Context, src, dst string) error {
 	if dst, err = Realpath(dst); err != nil {
 		return err
 	}
-	if err := MakeDirectory(Dirname(dst), NewDirectory{}); err != nil {
+	if err := MakeDirectory(Dirname(dst), Rights{}); err != nil {
 		return err
 	}
 	return c.directory(ctx, src, dst, info)
@@ -152,7 +152,7 @@ func (c Copy) directory(ctx context.Context, src, dst string, info fs.FileInfo) 
 	if err != nil {
 		err = os.Mkdir(dst, 0o700)
 	} else if !existing.IsDir() {
-		err = fmt.Errorf("cannot copy the directory %s over %s, whose type is %s: remove it first", src, dst, kindOf(existing.Mode()).name)
+		err = fmt.Errorf("cannot copy the directory %s over %s, whose type is %s: remove it first", src, dst, KindOf(existing.Mode()).Name)
 	}
 	if err != nil {
 		return err

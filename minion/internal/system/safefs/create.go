@@ -8,17 +8,14 @@ import (
 	"path/filepath"
 )
 
-// NewDirectory says what the directories that MakeDirectory creates are given.
-type NewDirectory = Rights
-
 // MakeDirectory creates a directory and its missing parents. Those that exist
 // stay as they are.
-func MakeDirectory(path string, settings NewDirectory) error {
+func MakeDirectory(path string, settings Rights) error {
 	if isWindows && settings.Mode != nil {
-		return errNoModes
+		return ErrNoModes
 	}
 	path = TrimSeparators(path)
-	if err := requireDirectory(path); !isMissing(err) || Dirname(path) == path {
+	if err := requireDirectory(path); !IsMissing(err) || Dirname(path) == path {
 		return err
 	}
 	if err := MakeDirectory(Dirname(path), settings); err != nil {

@@ -67,7 +67,7 @@ func (f Find) Under(ctx context.Context, pattern string) ([]Found, error) {
 		if err == nil && IsDirectory(start) {
 			err = walk(ctx, start, f.MaxDepth, visit)
 		}
-		if err != nil && !isMissing(err) {
+		if err != nil && !IsMissing(err) {
 			return nil, err
 		}
 	}
@@ -113,7 +113,7 @@ func TypeTest(letters string) (Test, error) {
 	if strings.Trim(letters, ", ") == "" || strings.Trim(letters, "abcdflps, ") != "" {
 		return nil, errors.New("type takes the letters f (file), d (directory), l (link), p, s, b, c and a (all)")
 	}
-	return func(info fs.FileInfo) bool { return strings.ContainsAny(letters, "a"+kindOf(info.Mode()).letter) }, nil
+	return func(info fs.FileInfo) bool { return strings.ContainsAny(letters, "a"+KindOf(info.Mode()).Letter) }, nil
 }
 
 // SizeTest matches +N (at least), -N (at most) or N (up to the next whole

@@ -16,7 +16,8 @@ import (
 	"strings"
 )
 
-const hashNames = "md5, sha1, sha224, sha256, sha384, sha512, sha3_256 or sha3_512"
+// HashNames lists the hashes that Hash knows, for help and messages.
+const HashNames = "md5, sha1, sha224, sha256, sha384, sha512, sha3_256 or sha3_512"
 
 func newHash(form string) (hash.Hash, error) {
 	switch strings.ToLower(form) {
@@ -37,7 +38,7 @@ func newHash(form string) (hash.Hash, error) {
 	case "sha3_512":
 		return sha3.New512(), nil
 	default:
-		return nil, fmt.Errorf("%.40q is not a known hash: use %s", form, hashNames)
+		return nil, fmt.Errorf("%.40q is not a known hash: use %s", form, HashNames)
 	}
 }
 

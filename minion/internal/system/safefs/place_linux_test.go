@@ -1,11 +1,13 @@
 package safefs
 
 import (
+	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -113,5 +115,45 @@ func TestAnAccessListIsNoWiderThanTheNewMode(t *testing.T) {
 	size, err := unix.Getxattr(f.at("new"), accessList, nil)
 	if info, _ := next.Stat(); err != nil || size != len(list) || info.Mode() != 0o600 {
 		t.Errorf("the new file has the mode %v and a list of %d bytes: %v", info.Mode(), size, err)
+	}
+}
+
+// folder is a temporary directory.
+type folder struct {
+	*testing.T
+	dir string
+	ctx context.Context
+}
+
+// newFolder takes pairs of a name and its content.
+func newFolder(t *testing.T, files ...string) folder {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	f := folder{t, dir, t.Context()}
+	f.must(err)
+	for pair := range slices.Chunk(files, 2) {
+		f.put(pair[0], pair[1])
+	}
+	return f
+}
+
+func (f folder) must(err error) {
+	f.Helper()
+	if err != nil {
+		f.Fatal(err)
+	}
+}
+
+func (f folder) at(name string) string { return filepath.Join(f.dir, name) }
+
+func (f folder) put(name, content string) {
+	f.Helper()
+	f.must(os.MkdirAll(filepath.Dir(f.at(name)), 0o755))
+	f.must(os.WriteFile(f.at(name), []byte(content), 0o644))
+}
+
+func (f folder) holds(name, want string) {
+	f.Helper()
+	if got, err := os.ReadFile(f.at(name)); string(got) != want || err != nil {
+		f.Errorf("%s holds %q, %v; want %q", name, got, err, want)
 	}
 }

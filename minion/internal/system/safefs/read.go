@@ -77,7 +77,7 @@ func (f *regularFile) Close() error {
 }
 
 func notRegular(path string, info fs.FileInfo) error {
-	return fmt.Errorf("%s is not a regular file (its type is %s)", path, kindOf(info.Mode()).name)
+	return fmt.Errorf("%s is not a regular file (its type is %s)", path, KindOf(info.Mode()).Name)
 }
 
 func tooLarge(what string, limit int64) error {

@@ -40,7 +40,7 @@ func Remove(ctx context.Context, path string) (bool, error) {
 		return false, err
 	}
 	info, err := os.Lstat(path)
-	if isMissing(err) {
+	if IsMissing(err) {
 		return false, nil
 	} else if err != nil {
 		return false, err

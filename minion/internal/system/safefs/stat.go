@@ -16,7 +16,8 @@ import (
 // modeBits are the bits that chmod sets.
 const modeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
 
-var errNoModes = errors.New("files have no Unix mode on Windows: use icacls")
+// ErrNoModes is the error for reading or setting a mode on Windows.
+var ErrNoModes = errors.New("files have no Unix mode on Windows: use icacls")
 
 // Owner holds the ids of a user and a group. An empty id means no change.
 type Owner struct {
@@ -95,48 +96,34 @@ func IsLink(path string) bool {
 	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
-// kind is a type of file, as file.stats and file.find call it.
-type kind struct {
-	name, letter string
+// Kind is a type of file, as file.stats and file.find call it.
+type Kind struct {
+	Name, Letter string
 }
 
-func kindOf(mode fs.FileMode) kind {
+// KindOf returns the type of a file that has the given mode.
+func KindOf(mode fs.FileMode) Kind {
 	switch {
 	case mode.IsDir():
-		return kind{"dir", "d"}
+		return Kind{"dir", "d"}
 	case mode&fs.ModeSymlink != 0:
-		return kind{"link", "l"}
+		return Kind{"link", "l"}
 	case mode&fs.ModeNamedPipe != 0:
-		return kind{"pipe", "p"}
+		return Kind{"pipe", "p"}
 	case mode&fs.ModeSocket != 0:
-		return kind{"socket", "s"}
+		return Kind{"socket", "s"}
 	case mode&fs.ModeCharDevice != 0:
-		return kind{"char", "c"}
+		return Kind{"char", "c"}
 	case mode&fs.ModeDevice != 0:
-		return kind{"block", "b"}
+		return Kind{"block", "b"}
 	default:
-		return kind{"file", "f"}
+		return Kind{"file", "f"}
 	}
 }
 
 // specialBits pairs Go's mode bits with the system's.
 func specialBits() map[fs.FileMode]uint64 {
 	return map[fs.FileMode]uint64{fs.ModeSetuid: 0o4000, fs.ModeSetgid: 0o2000, fs.ModeSticky: 0o1000}
-}
-
-// ParseMode reads an octal mode such as 644, 0644 or 0o2755.
-func ParseMode(text string) (fs.FileMode, error) {
-	number, err := strconv.ParseUint(strings.TrimPrefix(text, "0o"), 8, 12)
-	if err != nil {
-		return 0, fmt.Errorf("%.40q is not a mode: give it in octal, such as 0644", text)
-	}
-	mode := fs.FileMode(number) & fs.ModePerm
-	for bit, octal := range specialBits() {
-		if number&octal != 0 {
-			mode |= bit
-		}
-	}
-	return mode, nil
 }
 
 // FormatMode writes a mode as four octal digits.
@@ -153,7 +140,7 @@ func FormatMode(mode fs.FileMode) string {
 // SetMode changes the mode of what path leads to.
 func SetMode(path string, mode fs.FileMode) error {
 	if isWindows {
-		return errNoModes
+		return ErrNoModes
 	}
 	return os.Chmod(path, mode)
 }

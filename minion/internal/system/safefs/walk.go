@@ -87,9 +87,10 @@ func walk(ctx context.Context, dir string, levels int, visit func(path string, d
 	return descend(dir, 1)
 }
 
-func outOfReach(err error) bool { return isMissing(err) || errors.Is(err, fs.ErrPermission) }
+func outOfReach(err error) bool { return IsMissing(err) || errors.Is(err, fs.ErrPermission) }
 
-func isMissing(err error) bool {
+// IsMissing reports whether an error means that there is nothing at a path.
+func IsMissing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 

@@ -59,7 +59,7 @@ func Write(ctx context.Context, path, content string) error {
 	if safefs.IsFile(path) || runtime.GOOS == "windows" {
 		return safefs.Rewrite(ctx, path, content)
 	}
-	if err := safefs.MakeDirectory(safefs.Dirname(path), safefs.NewDirectory{Mode: new(fs.FileMode(0o755))}); err != nil {
+	if err := safefs.MakeDirectory(safefs.Dirname(path), safefs.Rights{Mode: new(fs.FileMode(0o755))}); err != nil {
 		return err
 	}
 	if err := safefs.Rewrite(ctx, path, content); err != nil {

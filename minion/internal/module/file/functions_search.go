@@ -1,4 +1,4 @@
-package safefs
+package file
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"brine/minion/internal/system/safefs"
+
 	"brine/internal/function"
 	"brine/internal/value"
 	"brine/minion/internal/proc"
@@ -16,7 +18,7 @@ import (
 
 const printFields = "path name size type mode mtime user group md5"
 
-func (m module) searchFunctions() []registry.Function {
+func (m functionSet) searchFunctions() []registry.Function {
 	glob := required("path", "An absolute path, which may hold wildcards.")
 	return []registry.Function{
 		m.onPath("path", function.Spec{
@@ -42,7 +44,7 @@ func (m module) searchFunctions() []registry.Function {
 }
 
 func runGrep(ctx context.Context, r request) (value.Value, error) {
-	result, err := Grep{Pattern: r.Text("pattern"), Options: r.restTexts(), Limit: r.limit}.Run(ctx, r.Tree, r.path)
+	result, err := safefs.Grep{Pattern: r.Text("pattern"), Options: r.restTexts(), Limit: r.limit}.Run(ctx, r.Tree, r.path)
 	if err != nil {
 		return nil, err
 	}
@@ -54,22 +56,22 @@ func runGrep(ctx context.Context, r request) (value.Value, error) {
 		Set("stdout", text(result.Stdout)).Set("stderr", text(result.Stderr)), nil
 }
 
-func (r request) find() (Find, error) {
-	find := Find{MinDepth: int(r.Int("mindepth")), MaxDepth: int(r.Int("maxdepth")), Limit: r.limit}
+func (r request) find() (safefs.Find, error) {
+	find := safefs.Find{MinDepth: int(r.Int("mindepth")), MaxDepth: int(r.Int("maxdepth")), Limit: r.limit}
 	if find.MinDepth < 0 || find.MaxDepth < 0 {
-		return Find{}, errors.New("a depth cannot be negative")
+		return safefs.Find{}, errors.New("a depth cannot be negative")
 	}
 	if !r.Has("maxdepth") {
 		find.MaxDepth = -1
 	}
-	for name, parse := range map[string]func(string) (Test, error){
-		"name": NameTest, "iname": FoldedNameTest, "type": TypeTest, "size": SizeTest,
-		"mtime": func(text string) (Test, error) { return AgeTest(text, time.Now()) },
+	for name, parse := range map[string]func(string) (safefs.Test, error){
+		"name": safefs.NameTest, "iname": safefs.FoldedNameTest, "type": safefs.TypeTest, "size": safefs.SizeTest,
+		"mtime": func(text string) (safefs.Test, error) { return safefs.AgeTest(text, time.Now()) },
 	} {
 		if r.Has(name) {
 			test, err := parse(r.Text(name))
 			if err != nil {
-				return Find{}, err
+				return safefs.Find{}, err
 			}
 			find.Tests = append(find.Tests, test)
 		}
@@ -107,29 +109,29 @@ func runFind(ctx context.Context, r request) (value.Value, error) {
 	return rows, nil
 }
 
-func (r request) printField(ctx context.Context, found Found, field string) (value.Value, error) {
+func (r request) printField(ctx context.Context, found safefs.Found, field string) (value.Value, error) {
 	switch field {
 	case "name":
 		return value.TextOrBytes(found.Info.Name()), nil
 	case "size":
 		return value.Int(found.Info.Size()), nil
 	case "type":
-		return value.Text(kindOf(found.Info.Mode()).letter), nil
+		return value.Text(safefs.KindOf(found.Info.Mode()).Letter), nil
 	case "mode":
 		return value.Int(found.Info.Mode().Perm()), nil
 	case "mtime":
 		return value.Int(found.Info.ModTime().Unix()), nil
 	case "user":
-		owner, err := ownerOf(found.Path, found.Info)
+		owner, err := safefs.Stat(found.Path, false)
 		return numberOrText(r.users.UserName(ctx, owner.UID)), err
 	case "group":
-		owner, err := ownerOf(found.Path, found.Info)
+		owner, err := safefs.Stat(found.Path, false)
 		return numberOrText(r.users.GroupName(ctx, owner.GID)), err
 	case "md5":
 		if !found.Info.Mode().IsRegular() {
 			return value.Text(""), nil
 		}
-		digest, err := Hash(ctx, found.Path, "md5")
+		digest, err := safefs.Hash(ctx, found.Path, "md5")
 		return value.Text(digest), err
 	default:
 		return value.TextOrBytes(found.Path), nil

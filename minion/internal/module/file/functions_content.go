@@ -1,4 +1,4 @@
-package safefs
+package file
 
 import (
 	"context"
@@ -8,13 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"brine/minion/internal/system/safefs"
+
 	"brine/internal/function"
 	"brine/internal/language/pyregexp"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 )
 
-func (m module) contentFunctions() []registry.Function {
+func (m functionSet) contentFunctions() []registry.Function {
 	pattern := required("pattern", "A regular expression, as in Python.")
 	flags := function.Param{
 		Name: "flags", Type: function.List, Default: value.NewList(value.Text("MULTILINE")),
@@ -26,12 +28,12 @@ func (m module) contentFunctions() []registry.Function {
 		m.define("file.read", "Return the content of a file, of at most max_output_size.", runRead,
 			pathParam(), flag("binary", "Return bytes, even if the content is UTF-8.")),
 		m.withLines("file.write", "Make lines the whole content of a file, which is created if it is missing.", "Wrote",
-			func(ctx context.Context, r request, lines []string) error { return Write(ctx, r.path, lines) }),
+			func(ctx context.Context, r request, lines []string) error { return safefs.Write(ctx, r.path, lines) }),
 		m.withLines("file.append", "Add lines to the end of an existing file.", "Wrote",
-			func(ctx context.Context, r request, lines []string) error { return Append(ctx, r.path, lines) }),
+			func(ctx context.Context, r request, lines []string) error { return safefs.Append(ctx, r.path, lines) }),
 		m.withLines("file.prepend", "Add lines to the start of a file, which is created if it is missing.", "Prepended",
 			func(ctx context.Context, r request, lines []string) error {
-				return Prepend(ctx, r.path, lines, r.limit)
+				return safefs.Prepend(ctx, r.path, lines, r.limit)
 			}),
 		m.define("file.contains", "Say whether a file holds a text. A missing file does not.", runContains,
 			pathParam(), required("text", "The text; white space at its ends does not count.")),
@@ -39,7 +41,7 @@ func (m module) contentFunctions() []registry.Function {
 			pathParam(), required("regex", "A regular expression, as in Python.")),
 		m.define("file.search", "Say whether a regular expression matches anywhere in a file.", runSearch,
 			pathParam(), pattern, flags, bufsize, ifMissing, flag("multiline", "Add MULTILINE to the flags.")),
-		m.define("file.replace", "Replace the matches of a regular expression in a file, and return the diff.", runReplace,
+		m.define("file.replace", "Replace the matches of a regular expression in a file, and return the diff.", replaceInFile,
 			pathParam(), pattern, required("repl", `The replacement, in which \1 and \g<name> stand for groups.`),
 			function.Param{Name: "count", Type: function.Int, Help: "The most matches to replace; by default all."},
 			flags, bufsize,
@@ -55,7 +57,7 @@ func (m module) contentFunctions() []registry.Function {
 	}
 }
 
-func (m module) withLines(name, help, verb string, change func(context.Context, request, []string) error) registry.Function {
+func (m functionSet) withLines(name, help, verb string, change func(context.Context, request, []string) error) registry.Function {
 	spec := function.Spec{
 		Name: name, Help: help, Params: []function.Param{pathParam()},
 		Rest:    &function.Param{Name: "args", Help: "The lines, without their endings."},
@@ -77,7 +79,7 @@ func (m module) withLines(name, help, verb string, change func(context.Context, 
 }
 
 func runRead(ctx context.Context, r request) (value.Value, error) {
-	content, err := Read(ctx, r.path, r.limit)
+	content, err := safefs.Read(ctx, r.path, r.limit)
 	if r.Bool("binary") {
 		return value.Bytes(content), err
 	}
@@ -85,8 +87,8 @@ func runRead(ctx context.Context, r request) (value.Value, error) {
 }
 
 func runContains(ctx context.Context, r request) (value.Value, error) {
-	found, err := Contains(ctx, r.path, strings.TrimSpace(r.Text("text")))
-	if isMissing(err) {
+	found, err := safefs.Contains(ctx, r.path, strings.TrimSpace(r.Text("text")))
+	if safefs.IsMissing(err) {
 		return value.Bool(false), nil
 	}
 	return value.Bool(found), err
@@ -97,8 +99,8 @@ func runContainsRegex(ctx context.Context, r request) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := Read(ctx, r.path, r.limit)
-	if isMissing(err) {
+	text, err := safefs.Read(ctx, r.path, r.limit)
+	if safefs.IsMissing(err) {
 		return value.Bool(false), nil
 	}
 	for line := range strings.Lines(text) {
@@ -109,14 +111,14 @@ func runContainsRegex(ctx context.Context, r request) (value.Value, error) {
 	return value.Bool(false), err
 }
 
-func (r request) search() (Search, error) {
+func (r request) search() (safefs.Search, error) {
 	flags, err := pyregexp.ParseFlags(r.Texts("flags"))
-	return Search{Pattern: r.Text("pattern"), Flags: flags, Limit: r.limit}, err
+	return safefs.Search{Pattern: r.Text("pattern"), Flags: flags, Limit: r.limit}, err
 }
 
 func (r request) ignoresMissing() bool {
 	_, err := os.Stat(r.path)
-	return r.Bool("ignore_if_missing") && isMissing(err)
+	return r.Bool("ignore_if_missing") && safefs.IsMissing(err)
 }
 
 func runSearch(ctx context.Context, r request) (value.Value, error) {
@@ -131,12 +133,12 @@ func runSearch(ctx context.Context, r request) (value.Value, error) {
 	return value.Bool(found), err
 }
 
-func runReplace(ctx context.Context, r request) (value.Value, error) {
+func replaceInFile(ctx context.Context, r request) (value.Value, error) {
 	search, err := r.search()
 	if err != nil || r.ignoresMissing() {
 		return value.Bool(false), err
 	}
-	edit := Replace{
+	edit := safefs.Replace{
 		Search: search, With: r.Text("repl"), Literal: r.Bool("backslash_literal"), Count: int(r.Int("count")),
 		NotFoundContent: r.Text("not_found_content"), Backup: r.Text("backup"), DryRun: r.Bool("dry_run"),
 	}
@@ -154,9 +156,9 @@ func runReplace(ctx context.Context, r request) (value.Value, error) {
 		found, err := search.In(ctx, r.path)
 		return value.Bool(found), err
 	case atEnd:
-		edit.IfNotFound = AddAtEnd
+		edit.IfNotFound = safefs.AddAtEnd
 	case atStart:
-		edit.IfNotFound = AddAtStart
+		edit.IfNotFound = safefs.AddAtStart
 	}
 	change, err := edit.Apply(ctx, r.path)
 	if err != nil || !r.Bool("show_changes") {

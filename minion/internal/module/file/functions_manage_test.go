@@ -1,14 +1,16 @@
-package safefs
+package file
 
 import (
 	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"brine/minion/internal/system/safefs"
 )
 
 func TestDirectories(t *testing.T) {
-	f := newFolder(t, "full/f", "")
+	f := newSandbox(t, "full/f", "")
 	f.gives("True", "mkdir", "@/a/b/")
 	f.gives("True", "mkdir", "@/a/b")
 	f.fails("not a directory", "mkdir", "@/full/f")
@@ -19,7 +21,7 @@ func TestDirectories(t *testing.T) {
 	f.call("touch", "@/a/b", "mtime=1000")
 	f.gives("{'deleted': ['@/a/b'], 'errors': [], 'result': True}", "rmdir", "@/a", "recurse=True", "verbose=True", "older_than=1")
 	f.gives("True", "rmdir", "@/a", "recurse=True")
-	for i := range entryBatch + 5 {
+	for i := range 1024 + 5 {
 		f.put(fmt.Sprint("full/sub/", strings.Repeat("n", 70), i), "")
 	}
 	f.fails("max_output_size", "readdir", "@/full/sub")
@@ -32,16 +34,16 @@ func TestDirectories(t *testing.T) {
 // Only the check is called, so a fault in it removes nothing.
 func TestTheRootIsNotRemovable(t *testing.T) {
 	dir := t.TempDir()
-	root := filepath.VolumeName(dir) + separator
+	root := filepath.VolumeName(dir) + string(filepath.Separator)
 	for _, path := range []string{root, root + "/", root + ".", root + "..", dir + "/..", dir + "/./", "", "relative"} {
-		if _, err := Removable(path); err == nil {
+		if _, err := safefs.Removable(path); err == nil {
 			t.Errorf("%q is removable", path)
 		}
 	}
 }
 
 func TestCopyAndMove(t *testing.T) {
-	f := newFolder(t, "src/a", "1", "src/sub/b", "2", "dst/a", "old", "dst/other", "3")
+	f := newSandbox(t, "src/a", "1", "src/sub/b", "2", "dst/a", "old", "dst/other", "3")
 	f.fails("recurse=True", "copy", "@/src", "@/dst")
 	f.fails("itself", "copy", "@/src", "@/src/sub/new", "recurse=True")
 	f.fails("itself", "copy", "@/src/a", "@/src")
@@ -59,7 +61,7 @@ func TestCopyAndMove(t *testing.T) {
 }
 
 func TestFind(t *testing.T) {
-	f := newFolder(t, "a.log", strings.Repeat("x", 2100), "d/B.LOG", "x", "d/e/c.gz", "", ".hidden/h", "")
+	f := newSandbox(t, "a.log", strings.Repeat("x", 2100), "d/B.LOG", "x", "d/e/c.gz", "", ".hidden/h", "")
 	f.call("touch", "@/d/B.LOG", "mtime=1000")
 	for words, want := range map[string]string{
 		"@ name=*.{log,gz}":                    "['@/a.log', '@/d/e/c.gz']",

@@ -1,4 +1,4 @@
-package safefs
+package file
 
 import (
 	"context"

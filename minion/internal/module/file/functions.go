@@ -1,15 +1,14 @@
-// Package safefs provides the file.* functions, and the typed operations behind
-// them for other packages to use.
-//
-// The operations take absolute paths; Resolve makes one from a user's text.
-// Those that take a context stop when it ends. None opens a FIFO or a device.
-package safefs
+package file
 
 import (
 	"context"
+	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"brine/minion/internal/system/safefs"
 
 	"brine/internal/function"
 	"brine/internal/value"
@@ -18,19 +17,13 @@ import (
 	"brine/minion/internal/system/safefs/accounts"
 )
 
-// Options are what the functions need from the minion.
-type Options struct {
-	// MaxOutput gives max_output_size, which bounds what is read into memory.
-	MaxOutput func() int64
-}
-
-// Functions returns the module's functions.
-func Functions(options Options) []registry.Function {
-	m := module{options}
+// functions returns the module's functions.
+func functions(options Options) []registry.Function {
+	m := functionSet{options}
 	return slices.Concat(m.inspectFunctions(), m.contentFunctions(), m.searchFunctions(), m.manageFunctions(), accountFunctions(), nameFunctions())
 }
 
-type module struct {
+type functionSet struct {
 	Options
 }
 
@@ -42,17 +35,17 @@ type request struct {
 	limit int64
 }
 
-type handler func(ctx context.Context, r request) (value.Value, error)
+type pathHandler func(ctx context.Context, r request) (value.Value, error)
 
 // onPath makes a function whose parameter of the given name is a path.
-func (m module) onPath(param string, spec function.Spec, handle handler) registry.Function {
+func (m functionSet) onPath(param string, spec function.Spec, handle pathHandler) registry.Function {
 	return registry.Function{Spec: spec, Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
 		r := request{Call: call, users: &accounts.Directory{Tree: call.Tree}, limit: proc.DefaultMaxOutput}
 		if m.MaxOutput != nil {
 			r.limit = m.MaxOutput()
 		}
 		var err error
-		if r.path, err = Resolve(ctx, r.users, call.Text(param)); err != nil {
+		if r.path, err = safefs.Resolve(ctx, r.users, call.Text(param)); err != nil {
 			return nil, err
 		}
 		result, err := handle(ctx, r)
@@ -64,12 +57,8 @@ func (m module) onPath(param string, spec function.Spec, handle handler) registr
 }
 
 // define makes a function whose first parameter is a path.
-func (m module) define(name, help string, handle handler, params ...function.Param) registry.Function {
+func (m functionSet) define(name, help string, handle pathHandler, params ...function.Param) registry.Function {
 	return m.onPath(params[0].Name, function.Spec{Name: name, Help: help, Params: params}, handle)
-}
-
-func required(name, help string) function.Param {
-	return function.Param{Name: name, Required: true, Help: help}
 }
 
 func flag(name, help string) function.Param {
@@ -83,11 +72,7 @@ func (r request) restTexts() []string { return texts(r.Rest()) }
 func texts(items []value.Value) []string {
 	all := make([]string, len(items))
 	for i, item := range items {
-		if raw, ok := item.(value.Bytes); ok {
-			all[i] = string(raw)
-		} else {
-			all[i] = value.Str(item)
-		}
+		all[i] = value.AsText(item)
 	}
 	return all
 }
@@ -121,14 +106,22 @@ func nameFunctions() []registry.Function {
 	}
 	parts := required("parts", "The parts, in order.")
 	return []registry.Function{
-		onText("file.basename", "Return what follows the last separator of a path.", Basename),
-		onText("file.dirname", "Return what comes before the last separator of a path.", Dirname),
+		onText("file.basename", "Return what follows the last separator of a path.", safefs.Basename),
+		onText("file.dirname", "Return what comes before the last separator of a path.", safefs.Dirname),
 		onText("file.normpath", "Return a path without its needless separators, . and .. parts.", filepath.Clean),
 		{
 			Spec: function.Spec{Name: "file.join", Help: "Join the parts of a path; an absolute part drops those before it.", Rest: &parts, Traits: function.ReadOnly},
 			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
-				return value.TextOrBytes(Join(texts(call.Rest())...)), nil
+				return value.TextOrBytes(safefs.Join(texts(call.Rest())...)), nil
 			},
 		},
 	}
+}
+
+func parseMode(text string) (fs.FileMode, error) {
+	mode := function.Mode(text).Bits()
+	if mode == nil {
+		return 0, fmt.Errorf("%.40q is not a mode: give it in octal, such as 0644", text)
+	}
+	return *mode, nil
 }

@@ -1,4 +1,4 @@
-package safefs
+package file
 
 import (
 	"os"
@@ -30,7 +30,7 @@ func isolated(t *testing.T) bool {
 	return false
 }
 
-func (f folder) mount(source, name, kind string, flags uintptr, options string) {
+func (f sandbox) mount(source, name, kind string, flags uintptr, options string) {
 	f.Helper()
 	if kind != "" {
 		f.must(os.Mkdir(f.at(name), 0o755))
@@ -40,7 +40,7 @@ func (f folder) mount(source, name, kind string, flags uintptr, options string) 
 }
 
 func TestEditsKeepExtendedAttributes(t *testing.T) {
-	f := newFolder(t, "f", "a\n")
+	f := newSandbox(t, "f", "a\n")
 	if err := unix.Setxattr(f.at("f"), "user.note", []byte("kept"), 0); err != nil {
 		t.Skip(err)
 	}
@@ -55,7 +55,7 @@ func TestFilesThatCannotBeReplaced(t *testing.T) {
 	if !isolated(t) {
 		return
 	}
-	f := newFolder(t, "real", "a long line\n", "bound", "", "other", "copied\n")
+	f := newSandbox(t, "real", "a long line\n", "bound", "", "other", "copied\n")
 	f.mount(f.at("real"), "bound", "", unix.MS_BIND, "")
 	f.call("replace", "@/bound", "a long ", "")
 	f.holds("real", "line\n")
@@ -79,7 +79,7 @@ func TestAnotherAndAFullFileSystem(t *testing.T) {
 	if !isolated(t) {
 		return
 	}
-	f := newFolder(t, "d/f", "a\n")
+	f := newSandbox(t, "d/f", "a\n")
 	f.mount("tmpfs", "small", "tmpfs", 0, "size=16k")
 	f.call("symlink", "f", "@/d/link")
 	f.call("touch", "@/d/f", "mtime=1000")

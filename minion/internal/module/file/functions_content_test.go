@@ -1,14 +1,16 @@
-package safefs
+package file
 
 import (
 	"fmt"
 	"strings"
 	"sync"
 	"testing"
+
+	"brine/minion/internal/system/safefs"
 )
 
-func TestEdits(t *testing.T) {
-	f := newFolder(t)
+func TestEditingFunctions(t *testing.T) {
+	f := newSandbox(t)
 	for _, c := range []struct {
 		before string
 		words  []string
@@ -35,7 +37,7 @@ func TestEdits(t *testing.T) {
 		f.holds("f", c.after)
 	}
 	f.gives(`Wrote 1 lines to "@/new"`, "write", "@/new", "a")
-	f.holds("new", "a"+defaultLineEnding)
+	f.holds("new", map[bool]string{false: "a\n", true: "a\r\n"}[isWindows])
 	f.fails("none", "append", "@/none", "a")
 	f.fails("none", "write", "@/none/f", "a")
 	f.fails("directory", "write", "@/none/", "a")
@@ -43,7 +45,7 @@ func TestEdits(t *testing.T) {
 }
 
 func TestReplaceReportsAndBacksUp(t *testing.T) {
-	f := newFolder(t, "f", "a\nb\n", "binary", "a\x00")
+	f := newSandbox(t, "f", "a\nb\n", "binary", "a\x00")
 	f.gives("", "replace", "@/f", "a", "a")
 	f.gives("False", "file_exists", "@/f.bak")
 	f.gives("--- \n+++ \n@@ -1,2 +1,2 @@\n a\n-b\n+c\n", "replace", "@/f", "b", "c")
@@ -61,17 +63,17 @@ func TestReplaceReportsAndBacksUp(t *testing.T) {
 }
 
 func TestEditsAtOnceAreAllKept(t *testing.T) {
-	f := newFolder(t, "f", "end\n")
+	f := newSandbox(t, "f", "end\n")
 	var jobs sync.WaitGroup
 	for i := range 10 {
 		jobs.Go(func() {
-			if err := Prepend(f.ctx, f.at("f"), []string{fmt.Sprint(i)}, testLimit); err != nil {
+			if err := safefs.Prepend(f.ctx, f.at("f"), []string{fmt.Sprint(i)}, testLimit); err != nil {
 				t.Error(err)
 			}
 		})
 	}
 	jobs.Wait()
-	if got, _ := Read(f.ctx, f.at("f"), testLimit); strings.Count(got, "\n") != 11 {
+	if got, _ := safefs.Read(f.ctx, f.at("f"), testLimit); strings.Count(got, "\n") != 11 {
 		t.Errorf("got %q", got)
 	}
 }

@@ -1,10 +1,12 @@
-package safefs
+package file
 
 import (
 	"context"
 	"fmt"
 	"os"
 	"time"
+
+	"brine/minion/internal/system/safefs"
 
 	"brine/internal/function"
 	"brine/internal/value"
@@ -18,13 +20,13 @@ const (
 	maxDays = 100_000
 )
 
-func (m module) manageFunctions() []registry.Function {
+func (m functionSet) manageFunctions() []registry.Function {
 	user := function.Param{Name: "user", Help: "The owner of each new directory."}
 	group := function.Param{Name: "group", Help: "The group of each new directory."}
 	mode := function.Param{Name: "mode", Help: "The mode of each new directory, in octal."}
 	src, dst := required("src", "The absolute path of the source."), required("dst", "The absolute path of the destination.")
 	return []registry.Function{
-		m.define("file.touch", "Set a file's times, and create it empty if it is missing.", runTouch,
+		m.define("file.touch", "Set a file's times, and create it empty if it is missing.", touchPath,
 			required("name", pathParam().Help),
 			function.Param{Name: "atime", Type: function.Number, Help: "The time of last access, in seconds since 1970; by default now."},
 			function.Param{Name: "mtime", Type: function.Number, Help: "The time of last change, in seconds since 1970; by default now."}),
@@ -36,16 +38,16 @@ func (m module) manageFunctions() []registry.Function {
 			flag("verbose", "Return deleted, errors and result."),
 			function.Param{Name: "older_than", Type: function.Int, Help: "Remove only directories that have not changed for this many days."}),
 		m.define("file.remove", "Remove a file, a link or a whole directory, and say whether there was one.", runRemove, pathParam()),
-		m.define("file.rename", "Rename a file or directory within one file system.", runRename, src, dst),
+		m.define("file.rename", "Rename a file or directory within one file system.", renamePath, src, dst),
 		m.define("file.move", "Move a file or directory, also into a directory or to another file system.", runMove, src, dst,
 			flag("disallow_copy_and_unlink", "Act as file.rename.")),
-		m.define("file.copy", "Copy a file or directory, with its owner and mode.", runCopy, src, dst,
+		m.define("file.copy", "Copy a file or directory, with its owner and mode.", copyPath, src, dst,
 			flag("recurse", "Allow a directory, whose content is merged into the destination."),
 			flag("remove_existing", "Remove the destination of a directory first.")),
 		m.onPath("path", function.Spec{Name: "file.symlink", Help: "Create a symbolic link.", Params: []function.Param{
 			required("src", "What the link points to; it may be relative, and need not exist."), required("path", "The absolute path of the link."),
 			flag("force", "Atomically replace a file or link that is in the way."), flag("atomic", "The same as force."),
-		}}, runSymlink),
+		}}, symlinkPath),
 		m.define("file.set_mode", "Set a path's mode, and return it. Not on Windows.", runSetMode, pathParam(), required("mode", "The mode in octal, such as 0644.")),
 		m.define("file.chown", "Set a path's owner and group.", runChown, pathParam(),
 			required("user", "A name or id, or empty for no change."), function.Param{Name: "group", Help: "A name or id; by default no change."}),
@@ -53,7 +55,7 @@ func (m module) manageFunctions() []registry.Function {
 	}
 }
 
-func runTouch(_ context.Context, r request) (value.Value, error) {
+func touchPath(_ context.Context, r request) (value.Value, error) {
 	times := [2]time.Time{time.Now(), time.Now()}
 	for i, name := range []string{"atime", "mtime"} {
 		if seconds := r.Number(name); seconds < -maxTimestamp || seconds > maxTimestamp {
@@ -62,23 +64,23 @@ func runTouch(_ context.Context, r request) (value.Value, error) {
 			times[i] = time.UnixMicro(int64(seconds * 1e6))
 		}
 	}
-	return value.Bool(true), Touch(r.path, times[0], times[1])
+	return value.Bool(true), safefs.Touch(r.path, times[0], times[1])
 }
 
 func (r request) makeDirectory(ctx context.Context, path string) error {
-	owner, err := LookupOwner(ctx, r.users, r.Text("user"), r.Text("group"))
+	owner, err := safefs.LookupOwner(ctx, r.users, r.Text("user"), r.Text("group"))
 	if err != nil {
 		return err
 	}
-	settings := NewDirectory{Owner: owner}
+	settings := safefs.Rights{Owner: owner}
 	if r.Has("mode") {
-		mode, err := ParseMode(r.Text("mode"))
+		mode, err := parseMode(r.Text("mode"))
 		if err != nil {
 			return err
 		}
 		settings.Mode = &mode
 	}
-	return MakeDirectory(path, settings)
+	return safefs.MakeDirectory(path, settings)
 }
 
 func runMkdir(ctx context.Context, r request) (value.Value, error) {
@@ -86,15 +88,15 @@ func runMkdir(ctx context.Context, r request) (value.Value, error) {
 }
 
 func runMakedirs(ctx context.Context, r request) (value.Value, error) {
-	dir := Dirname(r.path)
-	if IsDirectory(dir) {
+	dir := safefs.Dirname(r.path)
+	if safefs.IsDirectory(dir) {
 		return value.TextOrBytes("The directory " + dir + " exists"), nil
 	}
 	return value.None{}, r.makeDirectory(ctx, dir)
 }
 
 func runRmdir(ctx context.Context, r request) (value.Value, error) {
-	prune := Prune{Recurse: r.Bool("recurse")}
+	prune := safefs.Prune{Recurse: r.Bool("recurse")}
 	if days := r.Int("older_than"); days < 0 || days > maxDays {
 		return nil, fmt.Errorf("older_than must be from 0 to %d days", maxDays)
 	} else if days > 0 {
@@ -120,12 +122,12 @@ func runRmdir(ctx context.Context, r request) (value.Value, error) {
 }
 
 func runRemove(ctx context.Context, r request) (value.Value, error) {
-	removed, err := Remove(ctx, r.path)
+	removed, err := safefs.Remove(ctx, r.path)
 	return value.Bool(removed), err
 }
 
-func runRename(ctx context.Context, r request) (value.Value, error) {
-	dst, err := Resolve(ctx, r.users, r.Text("dst"))
+func renamePath(ctx context.Context, r request) (value.Value, error) {
+	dst, err := safefs.Resolve(ctx, r.users, r.Text("dst"))
 	if err != nil {
 		return nil, err
 	}
@@ -134,32 +136,32 @@ func runRename(ctx context.Context, r request) (value.Value, error) {
 
 func runMove(ctx context.Context, r request) (value.Value, error) {
 	if r.Bool("disallow_copy_and_unlink") {
-		return runRename(ctx, r)
+		return renamePath(ctx, r)
 	}
-	dst, err := Resolve(ctx, r.users, r.Text("dst"))
+	dst, err := safefs.Resolve(ctx, r.users, r.Text("dst"))
 	if err != nil {
 		return nil, err
 	}
 	comment := value.TextOrBytes(fmt.Sprintf("'%s' moved to '%s'", r.path, dst))
-	return value.NewMap().Set("result", value.Bool(true)).Set("comment", comment), Move(ctx, r.path, dst)
+	return value.NewMap().Set("result", value.Bool(true)).Set("comment", comment), safefs.Move(ctx, r.path, dst)
 }
 
-func runCopy(ctx context.Context, r request) (value.Value, error) {
-	dst, err := Resolve(ctx, r.users, r.Text("dst"))
+func copyPath(ctx context.Context, r request) (value.Value, error) {
+	dst, err := safefs.Resolve(ctx, r.users, r.Text("dst"))
 	if err != nil {
 		return nil, err
 	}
-	return value.Bool(true), Copy{Recurse: r.Bool("recurse"), RemoveExisting: r.Bool("remove_existing")}.Apply(ctx, r.path, dst)
+	return value.Bool(true), safefs.Copy{Recurse: r.Bool("recurse"), RemoveExisting: r.Bool("remove_existing")}.Apply(ctx, r.path, dst)
 }
 
-func runSymlink(_ context.Context, r request) (value.Value, error) {
-	return value.Bool(true), Symlink(r.Text("src"), r.path, r.Bool("force") || r.Bool("atomic"))
+func symlinkPath(_ context.Context, r request) (value.Value, error) {
+	return value.Bool(true), safefs.Symlink(r.Text("src"), r.path, r.Bool("force") || r.Bool("atomic"))
 }
 
 func runSetMode(_ context.Context, r request) (value.Value, error) {
-	mode, err := ParseMode(r.Text("mode"))
+	mode, err := parseMode(r.Text("mode"))
 	if err == nil {
-		err = SetMode(r.path, mode)
+		err = safefs.SetMode(r.path, mode)
 	}
 	if err != nil {
 		return nil, err
@@ -168,15 +170,15 @@ func runSetMode(_ context.Context, r request) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return value.Text(FormatMode(info.Mode())), nil
+	return value.Text(safefs.FormatMode(info.Mode())), nil
 }
 
 func (r request) chown(ctx context.Context, user string) (value.Value, error) {
-	owner, err := LookupOwner(ctx, r.users, user, r.Text("group"))
+	owner, err := safefs.LookupOwner(ctx, r.users, user, r.Text("group"))
 	if err != nil {
 		return nil, err
 	}
-	return value.None{}, Chown(r.path, owner)
+	return value.None{}, safefs.Chown(r.path, owner)
 }
 
 func runChown(ctx context.Context, r request) (value.Value, error) {

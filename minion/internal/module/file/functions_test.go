@@ -1,4 +1,4 @@
-package safefs
+package file
 
 import (
 	"context"
@@ -17,25 +17,18 @@ import (
 
 const testLimit = 1 << 16
 
-func TestMain(m *testing.M) {
-	if code, handled := proc.RunHelper(os.Args[1:]); handled {
-		os.Exit(code)
-	}
-	os.Exit(m.Run())
-}
-
-// folder calls functions on a temporary directory. In arguments and results,
+// sandbox calls functions on a temporary directory. In arguments and results,
 // @ stands for its path.
-type folder struct {
+type sandbox struct {
 	*testing.T
 	dir string
 	ctx context.Context
 }
 
 // newFolder takes pairs of a name and its content.
-func newFolder(t *testing.T, files ...string) folder {
+func newSandbox(t *testing.T, files ...string) sandbox {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	f := folder{t, dir, t.Context()}
+	f := sandbox{t, dir, t.Context()}
 	f.must(err)
 	for pair := range slices.Chunk(files, 2) {
 		f.put(pair[0], pair[1])
@@ -43,30 +36,30 @@ func newFolder(t *testing.T, files ...string) folder {
 	return f
 }
 
-func (f folder) must(err error) {
+func (f sandbox) must(err error) {
 	f.Helper()
 	if err != nil {
 		f.Fatal(err)
 	}
 }
 
-func (f folder) at(name string) string { return filepath.Join(f.dir, name) }
+func (f sandbox) at(name string) string { return filepath.Join(f.dir, name) }
 
-func (f folder) put(name, content string) {
+func (f sandbox) put(name, content string) {
 	f.Helper()
 	f.must(os.MkdirAll(filepath.Dir(f.at(name)), 0o755))
 	f.must(os.WriteFile(f.at(name), []byte(content), 0o644))
 }
 
-func (f folder) holds(name, want string) {
+func (f sandbox) holds(name, want string) {
 	f.Helper()
 	if got, err := os.ReadFile(f.at(name)); string(got) != want || err != nil {
 		f.Errorf("%s holds %q, %v; want %q", name, got, err, want)
 	}
 }
 
-func (f folder) try(name string, words ...string) (value.Value, error) {
-	functions := Functions(Options{MaxOutput: func() int64 { return testLimit }})
+func (f sandbox) try(name string, words ...string) (value.Value, error) {
+	functions := functions(Options{MaxOutput: func() int64 { return testLimit }})
 	function := functions[slices.IndexFunc(functions, func(f registry.Function) bool { return f.Name == "file."+name })]
 	words = slices.Clone(words)
 	for i, word := range words {
@@ -83,14 +76,14 @@ func (f folder) try(name string, words ...string) (value.Value, error) {
 	return function.Run(f.ctx, &registry.Call{Args: args, Tree: tree})
 }
 
-func (f folder) call(name string, words ...string) value.Value {
+func (f sandbox) call(name string, words ...string) value.Value {
 	f.Helper()
 	got, err := f.try(name, words...)
 	f.must(err)
 	return got
 }
 
-func (f folder) gives(want, name string, words ...string) {
+func (f sandbox) gives(want, name string, words ...string) {
 	f.Helper()
 	got := value.Str(f.call(name, words...))
 	if isWindows {
@@ -101,7 +94,7 @@ func (f folder) gives(want, name string, words ...string) {
 	}
 }
 
-func (f folder) fails(want, name string, words ...string) {
+func (f sandbox) fails(want, name string, words ...string) {
 	f.Helper()
 	if got, err := f.try(name, words...); err == nil || !strings.Contains(err.Error(), want) {
 		f.Errorf("%s %q: got %v, %v; want an error with %q", name, words, got, err, want)
@@ -109,9 +102,9 @@ func (f folder) fails(want, name string, words ...string) {
 }
 
 func TestEveryPathMustBeAbsolute(t *testing.T) {
-	f := newFolder(t, "a", "")
+	f := newSandbox(t, "a", "")
 	t.Chdir(f.dir)
-	for _, function := range Functions(Options{}) {
+	for _, function := range functions(Options{}) {
 		name := strings.TrimPrefix(function.Name, "file.")
 		if function.Is(declared.ReadOnly) != slices.Contains([]string{"basename", "dirname", "normpath", "join"}, name) {
 			t.Errorf("%s: ReadOnly is %v", name, function.Is(declared.ReadOnly))
@@ -138,7 +131,7 @@ func TestEveryPathMustBeAbsolute(t *testing.T) {
 }
 
 func TestNames(t *testing.T) {
-	f := newFolder(t)
+	f := newSandbox(t)
 	for path, want := range map[string][2]string{"/a/b": {"/a", "b"}, "/a//b/": {"/a//b", ""}, "/a": {"/", "a"}, "a": {"", "a"}, "/": {"/", ""}} {
 		f.gives(want[0], "dirname", path)
 		f.gives(want[1], "basename", path)
@@ -149,7 +142,7 @@ func TestNames(t *testing.T) {
 
 func TestInspecting(t *testing.T) {
 	const md5, sha256 = "900150983cd24fb0d6963f7d28e17f72", "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
-	f := newFolder(t, "d/b", "abc", "d/a/c", "12345")
+	f := newSandbox(t, "d/b", "abc", "d/a/c", "12345")
 	f.gives("False", "file_exists", "@/d")
 	f.gives("True", "directory_exists", "@/d")
 	f.gives("False", "is_link", "@/d")
@@ -182,7 +175,7 @@ func TestInspecting(t *testing.T) {
 }
 
 func TestReadsAreBoundedAndKeepBytes(t *testing.T) {
-	f := newFolder(t, "full", strings.Repeat("a", testLimit), "big", strings.Repeat("a", chunkSize+3)+"needle", "latin", "\xe9")
+	f := newSandbox(t, "full", strings.Repeat("a", testLimit), "big", strings.Repeat("a", 256<<10+3)+"needle", "latin", "\xe9")
 	if got := f.call("read", "@/full"); len(got.(value.Text)) != testLimit {
 		t.Error("a file at the limit was cut")
 	}
@@ -199,7 +192,7 @@ func TestReadsAreBoundedAndKeepBytes(t *testing.T) {
 }
 
 func TestLongWorkStopsWithTheJob(t *testing.T) {
-	f := newFolder(t, "d/e/a", "x")
+	f := newSandbox(t, "d/e/a", "x")
 	stopped := f
 	var cancel context.CancelFunc
 	stopped.ctx, cancel = context.WithCancel(t.Context())
@@ -212,28 +205,4 @@ func TestLongWorkStopsWithTheJob(t *testing.T) {
 	}
 	f.gives("['@/d/e/a']", "find", "@", "type=f")
 	f.holds("d/e/a", "x")
-}
-
-func FuzzParsers(f *testing.F) {
-	for _, seed := range []string{"0o2755", "+1.5m", "-1w2d", "*.{a,b}", "md5=00", "f,d"} {
-		f.Add(seed)
-	}
-	info, err := os.Stat(f.TempDir())
-	if err != nil {
-		f.Fatal(err)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, parse := range []func(string) (Test, error){NameTest, FoldedNameTest, TypeTest, SizeTest} {
-			if test, err := parse(text); err == nil {
-				test(info)
-			}
-		}
-		_, _ = AgeTest(text, info.ModTime())
-		_, _ = ParseChecksum(text)
-		if mode, err := ParseMode(text); err == nil {
-			if again, _ := ParseMode(FormatMode(mode)); again != mode {
-				t.Errorf("%q: %v became %v", text, mode, again)
-			}
-		}
-	})
 }

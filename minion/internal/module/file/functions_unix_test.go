@@ -1,6 +1,6 @@
 //go:build unix
 
-package safefs
+package file
 
 import (
 	"io"
@@ -9,11 +9,13 @@ import (
 	"syscall"
 	"testing"
 
+	"brine/minion/internal/system/safefs"
+
 	"brine/internal/value"
 )
 
 func TestEditsAreAtomicAndKeepWhatTheFileWas(t *testing.T) {
-	f := newFolder(t, "d/f", "a\n")
+	f := newSandbox(t, "d/f", "a\n")
 	f.call("symlink", "d/f", "@/link")
 	if os.Geteuid() == 0 {
 		f.call("chown", "@/d/f", "700001", "700002")
@@ -21,7 +23,7 @@ func TestEditsAreAtomicAndKeepWhatTheFileWas(t *testing.T) {
 		f.gives("700002", "get_gid", "@/link")
 	}
 	f.gives("4750", "set_mode", "@/d/f", "4750")
-	before, _ := Stat(f.at("d/f"), true)
+	before, _ := safefs.Stat(f.at("d/f"), true)
 	reader, err := os.Open(f.at("d/f"))
 	f.must(err)
 	defer reader.Close()
@@ -33,7 +35,7 @@ func TestEditsAreAtomicAndKeepWhatTheFileWas(t *testing.T) {
 	f.holds("d/f", "c\nd\n")
 	f.gives("d/f", "readlink", "@/link")
 	for _, name := range []string{"d/f", "d/f.bak", "copy"} {
-		if after, _ := Stat(f.at(name), false); after.Owner != before.Owner || after.Mode() != before.Mode() {
+		if after, _ := safefs.Stat(f.at(name), false); after.Owner != before.Owner || after.Mode() != before.Mode() {
 			t.Errorf("%s has %v and %v", name, after.Owner, after.Mode())
 		}
 	}
@@ -43,7 +45,7 @@ func TestEditsAreAtomicAndKeepWhatTheFileWas(t *testing.T) {
 }
 
 func TestAppendKeepsTheFileThatALoggerHolds(t *testing.T) {
-	f := newFolder(t, "log", "a\n")
+	f := newSandbox(t, "log", "a\n")
 	logger, err := os.OpenFile(f.at("log"), os.O_WRONLY|os.O_APPEND, 0)
 	f.must(err)
 	defer logger.Close()
@@ -54,7 +56,7 @@ func TestAppendKeepsTheFileThatALoggerHolds(t *testing.T) {
 }
 
 func TestLinks(t *testing.T) {
-	f := newFolder(t, "kept/f", "x", "file", "", "outside", "safe")
+	f := newSandbox(t, "kept/f", "x", "file", "", "outside", "safe")
 	f.gives("True", "symlink", "missing", "@/dangling")
 	f.gives("True", "symlink", "missing", "@/dangling")
 	f.gives("@/missing", "readlink", "@/dangling", "canonicalize=True")
@@ -87,7 +89,7 @@ func TestLinks(t *testing.T) {
 }
 
 func TestAFIFONeverHangs(t *testing.T) {
-	f := newFolder(t, "d/f", "a")
+	f := newSandbox(t, "d/f", "a")
 	f.must(syscall.Mkfifo(f.at("d/pipe"), 0o600))
 	for _, line := range []string{
 		"read @/d/pipe", "write @/d/pipe a", "append @/d/pipe a", "prepend @/d/pipe a", "get_hash @/d/pipe", "stats @/d/pipe md5",
@@ -104,7 +106,7 @@ func TestAFIFONeverHangs(t *testing.T) {
 }
 
 func TestGrep(t *testing.T) {
-	f := newFolder(t, "a.conf", "one\n-Two\n", "b.conf", "three\n")
+	f := newSandbox(t, "a.conf", "one\n-Two\n", "b.conf", "three\n")
 	for words, want := range map[string][2]string{
 		"@/a.conf -two -i -n": {"2:-Two", "0"},
 		"@/*.conf e -h":       {"one\nthree", "0"},
@@ -123,7 +125,7 @@ func TestPermissionsWithoutRoot(t *testing.T) {
 	if os.Geteuid() == 0 {
 		t.Skip("root may write anything")
 	}
-	f := newFolder(t, "locked", "a\n", "closed/f", "a\n")
+	f := newSandbox(t, "locked", "a\n", "closed/f", "a\n")
 	f.call("set_mode", "@/locked", "444")
 	f.fails("permission denied", "write", "@/locked", "b")
 	f.call("set_mode", "@/closed", "555")
