@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"brine/internal/language/yamlvalue"
-	"brine/internal/textfile"
+	"brine/internal/platform/textfile"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	"brine/internal/language/lint"
 	"brine/internal/language/yamlvalue"
 	"brine/internal/output"
-	"brine/internal/textfile"
+	"brine/internal/platform/textfile"
 	"brine/internal/value"
 )
 

@@ -12,7 +12,7 @@ import (
 	"brine/internal/language/render"
 	"brine/internal/language/yamlvalue"
 	"brine/internal/suggest"
-	"brine/internal/textfile"
+	"brine/internal/platform/textfile"
 )
 
 // maxGuessed bounds a file that is read to see whether it is a template.

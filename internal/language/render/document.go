@@ -10,7 +10,7 @@ import (
 	"brine/internal/language/jinja"
 	"brine/internal/language/render/taint"
 	"brine/internal/language/yamlvalue"
-	"brine/internal/textfile"
+	"brine/internal/platform/textfile"
 	"brine/internal/value"
 )
 

@@ -10,7 +10,7 @@ import (
 	"brine/internal/function"
 	"brine/internal/language/render"
 	"brine/internal/language/yamlvalue"
-	"brine/internal/textfile"
+	"brine/internal/platform/textfile"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/system/safefs"

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/textfile"
+	"brine/internal/platform/textfile"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/tool"
