@@ -61,7 +61,7 @@ func savedForms(t *testing.T, name string) []string {
 	for _, unit := range utf16.Encode([]rune(windows)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
-	return []string{string(data), windows, string(wide), string(wide[2:])}
+	return []string{string(data), windows, string(wide)}
 }
 
 func rooted(dir, path string) string { return filepath.Clean(filepath.VolumeName(dir) + path) }

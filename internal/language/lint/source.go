@@ -11,8 +11,8 @@ import (
 	"brine/internal/language/lint/outline"
 	"brine/internal/language/render"
 	"brine/internal/language/yamlvalue"
-	"brine/internal/suggest"
 	"brine/internal/platform/textfile"
+	"brine/internal/suggest"
 )
 
 // maxGuessed bounds a file that is read to see whether it is a template.
@@ -57,7 +57,7 @@ func (t *tree) parse(name string, limit int64) (*source, *render.Error) {
 	}
 	text, err := textfile.Decode(data)
 	if fault, failed := errors.AsType[*textfile.Error](err); failed {
-		return s, &render.Error{Place: at(name, fault.Line), Cause: errors.New(fault.Problem + "; save the file as UTF-8")}
+		return s, &render.Error{Place: at(name, fault.Line), Cause: errors.New(fault.Problem)}
 	}
 	pipeline := render.Pipeline{Jinja: true}
 	if s.isSLS() {

@@ -168,7 +168,7 @@ func (f File) fault(line int, cause error) *Error { return &Error{Place{f.Env, f
 func (f File) decode(source []byte) (string, error) {
 	text, err := textfile.Decode(source)
 	if fault, failed := errors.AsType[*textfile.Error](err); failed {
-		return "", f.fault(fault.Line, errors.New(fault.Problem+"; save the file as UTF-8"))
+		return "", f.fault(fault.Line, errors.New(fault.Problem))
 	}
 	return text, err
 }

@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"brine/internal/value"
 )
@@ -20,8 +21,9 @@ const byteOrderMark = "\uFEFF"
 func (s *Scope) Text(ctx context.Context, file File, source []byte, variables *value.Map) (string, error) {
 	file.Env = s.envOr(file.Env)
 	text, err := file.decode(source)
-	order := utf16Order(source)
-	if isBinary := bytes.IndexByte(source, 0) >= 0 && (order == nil || err != nil); isBinary || !hasTags(cmp.Or(text, string(source))) {
+	wide := utf16Of(source)
+	isBinary := bytes.IndexByte(source, 0) >= 0 && (wide == nil || err != nil)
+	if isBinary || !hasTags(cmp.Or(text, string(source))) {
 		return string(source), nil
 	}
 	if err != nil {
@@ -35,44 +37,46 @@ func (s *Scope) Text(ctx context.Context, file File, source []byte, variables *v
 	if err != nil {
 		return "", err
 	}
-	rendered := withFinalNewline(output.Unveiled, text)
-	lf, crlf := encode("\n", order), encode("\r\n", order)
-	if 2*bytes.Count(source, []byte(crlf)) > bytes.Count(source, []byte(lf)) {
-		rendered = strings.ReplaceAll(strings.ReplaceAll(rendered, "\r\n", "\n"), "\n", "\r\n")
+	return inFormOf(source, withFinalNewline(output.Unveiled, text))
+}
+
+// inFormOf gives text the encoding, the byte order mark and the usual line ending of source.
+// Windows PowerShell, for one, needs the mark to know a script's encoding.
+func inFormOf(source []byte, text string) (string, error) {
+	wide := utf16Of(source)
+	if wide != nil {
+		var err error
+		if source, err = wide.NewDecoder().Bytes(source); err != nil {
+			return "", err
+		}
 	}
-	// Windows PowerShell needs the mark to know a script's encoding.
-	if order != nil || bytes.HasPrefix(source, []byte(byteOrderMark)) {
-		rendered = byteOrderMark + rendered
+	if 2*bytes.Count(source, []byte("\r\n")) > bytes.Count(source, []byte("\n")) {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", "\r\n")
 	}
-	return encode(rendered, order), nil
+	if bytes.HasPrefix(source, []byte(byteOrderMark)) {
+		text = byteOrderMark + text
+	}
+	if wide != nil {
+		return wide.NewEncoder().String(text)
+	}
+	return text, nil
 }
 
 func hasTags(text string) bool {
 	return strings.Contains(text, "{{") || strings.Contains(text, "{%") || strings.Contains(text, "{#")
 }
 
-// utf16Order returns nil unless source starts with a UTF-16 byte order mark. A guess could mangle a binary file.
-func utf16Order(source []byte) binary.AppendByteOrder {
+// utf16Of returns the UTF-16 encoding that source's byte order mark names, or nil if it has no such mark.
+// The encoding treats the mark as an ordinary character.
+func utf16Of(source []byte) encoding.Encoding {
 	switch {
 	case bytes.HasPrefix(source, []byte{0xFF, 0xFE}):
-		return binary.LittleEndian
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	case bytes.HasPrefix(source, []byte{0xFE, 0xFF}):
-		return binary.BigEndian
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	default:
 		return nil
 	}
-}
-
-// encode returns text as UTF-16, or as it is if order is nil.
-func encode(text string, order binary.AppendByteOrder) string {
-	if order == nil {
-		return text
-	}
-	var encoded []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		encoded = order.AppendUint16(encoded, unit)
-	}
-	return string(encoded)
 }
 
 // withFinalNewline puts back the newline that Jinja drops, even after a tag that ends with -%}.

@@ -1,119 +1,55 @@
-// Package textfile reads text the way editors on any system save it.
+// Package textfile turns the bytes of a file that a user saved into text.
+//
+// Call Decode on every configuration file, SLS file or template before parsing
+// it. Do not call it on a command's output, which must never be refused.
 package textfile
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-const byteOrderMark = "\uFEFF"
-
-// Error says where a file stops being text. It never quotes the file.
+// Error says on which line a file is not valid text. It never quotes the file,
+// which may hold secrets.
 type Error struct {
-	Line    int
+	Line int
+	// Problem names the cause and the fix.
 	Problem string
 }
 
-func (e *Error) Error() string {
-	return fmt.Sprintf("line %d: %s; save the file as UTF-8", e.Line, e.Problem)
-}
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Problem) }
 
-// Decode returns the text of a UTF-8 or UTF-16 file, without byte order marks
-// and with "\n" for every line ending. Any other encoding gives an *Error,
-// because a guess could change a password or a path unnoticed.
+// Decode returns the text of a file, without byte order marks and with "\n" for
+// every line ending. The file is UTF-16 if its byte order mark says so, and
+// otherwise UTF-8. Text that is not valid gives an *Error: guessing another
+// encoding could change a password or a path unnoticed.
 func Decode(data []byte) (string, error) {
-	var text string
-	if order := utf16Order(data); order == nil {
-		text = string(data)
-	} else {
-		var whole bool
-		if text, whole = decodeUTF16(data, order); !whole {
-			return "", errorAfter(text, "the UTF-16 text is damaged or cut short")
-		}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return "", err
 	}
-	for at, char := range text {
-		switch {
-		case char == 0:
-			return "", errorAfter(text[:at], "a zero byte is not text")
-		case char == utf8.RuneError && !strings.HasPrefix(text[at:], string(utf8.RuneError)):
-			return "", errorAfter(text[:at], "the text is not UTF-8 or UTF-16 (it may be Latin-1 or Windows-1252)")
-		}
-	}
-	return withoutMarks(withUnixEndings(text)), nil
-}
-
-func errorAfter(before, problem string) error {
-	return &Error{Line: 1 + strings.Count(withUnixEndings(before), "\n"), Problem: problem}
-}
-
-func withUnixEndings(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
-}
-
-// withoutMarks looks at every line, since joining files leaves marks in the middle.
-func withoutMarks(text string) string {
-	if !strings.Contains(text, byteOrderMark) {
-		return text
-	}
+	text := strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n")
 	var clean strings.Builder
+	clean.Grow(len(text))
+	// The decoder puts U+FFFD in place of damaged UTF-16. In valid UTF-8, it is a character like any other.
+	validUTF8 := utf8.Valid(data)
+	number := 0
 	for line := range strings.Lines(text) {
-		clean.WriteString(strings.TrimLeft(line, byteOrderMark))
-	}
-	return clean.String()
-}
-
-// utf16Order returns nil if data is not UTF-16.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
-		return binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
-		return binary.BigEndian
-	case bytes.IndexByte(data, 0) < 0:
-		return nil
-	}
-	// Without a mark, the zero halves of ASCII characters show the order. A
-	// stray zero in a UTF-8 file must not turn all of it into ideographs.
-	little, big := countASCII(data, binary.LittleEndian), countASCII(data, binary.BigEndian)
-	units := len(data) / 2
-	switch ascii := max(little, big); {
-	case little == big, ascii*10 < units, ascii*2 < units && utf8.Valid(data):
-		return nil
-	case little > big:
-		return binary.LittleEndian
-	default:
-		return binary.BigEndian
-	}
-}
-
-func countASCII(data []byte, order binary.ByteOrder) int {
-	count := 0
-	for ; len(data) >= 2; data = data[2:] {
-		if unit := order.Uint16(data); unit > 0 && unit < utf8.RuneSelf {
-			count++
+		number++
+		switch {
+		case strings.ContainsRune(line, 0):
+			return "", &Error{number, "a zero byte is not text (the file may be UTF-16 without a byte order mark); " +
+				"save the file as UTF-8"}
+		case !validUTF8 && strings.ContainsRune(line, utf8.RuneError):
+			return "", &Error{number, "the text is not UTF-8 or UTF-16 (it may be Latin-1 or Windows-1252, or damaged); " +
+				"save the file as UTF-8"}
 		}
+		// Joining files leaves their byte order marks at the start of later lines.
+		clean.WriteString(strings.TrimLeft(line, "\uFEFF"))
 	}
-	return count
-}
-
-// decodeUTF16 stops at the first fault, where library decoders put in U+FFFD.
-func decodeUTF16(data []byte, order binary.ByteOrder) (text string, whole bool) {
-	decoded := make([]byte, 0, len(data)/2)
-	for len(data) >= 2 {
-		char, size := rune(order.Uint16(data)), 2
-		if utf16.IsSurrogate(char) {
-			if len(data) < 4 {
-				break
-			}
-			if char, size = utf16.DecodeRune(char, rune(order.Uint16(data[2:]))), 4; char == utf8.RuneError {
-				break
-			}
-		}
-		decoded, data = utf8.AppendRune(decoded, char), data[size:]
-	}
-	return string(decoded), len(data) == 0
+	return clean.String(), nil
 }

@@ -18,11 +18,15 @@ func encode(text string, order binary.AppendByteOrder) []byte {
 }
 
 func TestEveryWayOfSavingGivesTheSameText(t *testing.T) {
-	for _, clean := range []string{"", "a", "id: web\nsite: Zürich 🚀 \uFFFD\n\n", "# 一台服务器的配置文件，请勿手工修改其中任何内容\nid: a\n"} {
+	for _, clean := range []string{"", "a", "id: web\nsite: Zürich 🚀\n\n", "# 一台服务器的配置文件，请勿手工修改其中任何内容\nid: a\n"} {
 		for _, ending := range []string{"\n", "\r\n", "\r"} {
-			for _, mark := range []string{"", byteOrderMark, byteOrderMark + byteOrderMark} {
+			for _, mark := range []string{"", "\uFEFF", "\uFEFF\uFEFF"} {
 				saved := mark + strings.ReplaceAll(clean, "\n", ending)
-				for _, data := range [][]byte{[]byte(saved), encode(saved, binary.LittleEndian), encode(saved, binary.BigEndian)} {
+				forms := [][]byte{[]byte(saved)}
+				if mark != "" {
+					forms = append(forms, encode(saved, binary.LittleEndian), encode(saved, binary.BigEndian))
+				}
+				for _, data := range forms {
 					if got, err := Decode(data); err != nil || got != clean {
 						t.Errorf("Decode(%q) = %q, %v; want %q", data, got, err, clean)
 					}
@@ -38,12 +42,28 @@ func TestJoinedFilesLoseTheirMarks(t *testing.T) {
 	}
 }
 
+func TestUTF8MayHoldTheReplacementCharacter(t *testing.T) {
+	if got, err := Decode([]byte("# Z\uFFFDrich\n")); err != nil || got != "# Z\uFFFDrich\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestUTF16WithoutAMarkIsNamedAsTheCause(t *testing.T) {
+	for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
+		_, err := Decode(encode("site: Zürich\n", order))
+		if err == nil || !strings.Contains(err.Error(), "UTF-16 without a byte order mark") {
+			t.Errorf("%s: got %v", order, err)
+		}
+	}
+}
+
 func TestOtherDataIsRefusedWithItsLine(t *testing.T) {
 	for _, test := range []struct {
 		name, data string
 		line       int
 	}{
 		{"Latin-1", "a: 1\r\nb: Z\xfcrich\r\n", 2},
+		{"Latin-1 after a UTF-8 mark", "\uFEFFa: 1\nb: Z\xfcrich", 2},
 		{"stray zero", "a: 1\nb: 22\n\x00", 3},
 		{"zeros after a crash", "\x00\x00\x00\x00", 1},
 		{"UTF-32", "\xff\xfe\x00\x00a\x00\x00\x00", 1},

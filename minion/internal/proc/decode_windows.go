@@ -2,11 +2,10 @@ package proc
 
 import (
 	"bytes"
-	"encoding/binary"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/sys/windows"
+	"golang.org/x/text/encoding/unicode"
 )
 
 const (
@@ -22,12 +21,10 @@ const (
 func Decode(output []byte) string { return decodeFrom(oemCodePage, output) }
 
 func decodeFrom(codePage uint32, output []byte) string {
-	if units, found := bytes.CutPrefix(output, []byte{0xff, 0xfe}); found && len(units)%2 == 0 {
-		text := make([]uint16, len(units)/2)
-		for i := range text {
-			text[i] = binary.LittleEndian.Uint16(units[2*i:])
+	if bytes.HasPrefix(output, []byte{0xff, 0xfe}) && len(output)%2 == 0 {
+		if text, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(output); err == nil {
+			return string(text)
 		}
-		return string(utf16.Decode(text))
 	}
 	if utf8.Valid(output) || bytes.IndexByte(output, 0) >= 0 {
 		return string(output)
@@ -37,5 +34,5 @@ func decodeFrom(codePage uint32, output []byte) string {
 	if err != nil {
 		return string(output)
 	}
-	return string(utf16.Decode(text[:count]))
+	return windows.UTF16ToString(text[:count])
 }

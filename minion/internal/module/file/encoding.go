@@ -1,14 +1,14 @@
 package file
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 )
 
 const byteOrderMark = "\uFEFF"
@@ -23,25 +23,18 @@ func (t *task) encoded(text string) (*content, error) {
 	if name == "utf8sig" || name == "utf16" || name == "utf32" {
 		text = byteOrderMark + text
 	}
-	var order binary.AppendByteOrder = binary.LittleEndian
-	if strings.HasSuffix(name, "be") {
-		order = binary.BigEndian
-	}
-	var data []byte
+	bigEndian := strings.HasSuffix(name, "be")
 	switch name {
 	case "utf8", "utf8sig":
 		return &content{text: text}, nil
 	case "utf16", "utf16le", "utf16be":
-		for _, unit := range utf16.Encode([]rune(text)) {
-			data = order.AppendUint16(data, unit)
-		}
-		return &content{text: string(data)}, nil
+		text, err := unicode.UTF16(unicode.Endianness(!bigEndian), unicode.IgnoreBOM).NewEncoder().String(text)
+		return &content{text: text}, err
 	case "utf32", "utf32le", "utf32be":
-		for _, char := range text {
-			data = order.AppendUint32(data, uint32(char))
-		}
-		return &content{text: string(data)}, nil
+		text, err := utf32.UTF32(utf32.Endianness(!bigEndian), utf32.IgnoreBOM).NewEncoder().String(text)
+		return &content{text: text}, err
 	}
+	var data []byte
 	encode := byteEncoder(name)
 	if encode == nil {
 		return nil, fmt.Errorf("there is no encoding %.40q: use UTF-8, UTF-16, UTF-32, ASCII, or an 8-bit one such as latin-1 or cp1252", given)
