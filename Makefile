@@ -24,7 +24,7 @@ demo: build
 	@bin/demo bin
 
 # Needs Linux and about 20,000 descriptors. It compares with Salt if salt-master is on the PATH.
-# ROWS picks some of the measurements: see docs/performance.md.
+# ROWS picks some of the measurements: see docs/reference/performance.md.
 bench: build
 	CGO_ENABLED=0 $(GO) build -trimpath -o bin/bench ./test/bench
 	bin/bench -bin bin $(ROWS)

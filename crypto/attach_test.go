@@ -75,7 +75,7 @@ func TestSealedMessageOpensOnceInItsTurnOnItsOwnConnection(t *testing.T) {
 	}
 }
 
-// The minion here is written from docs/protocol.md, with none of this package.
+// The minion here is written from docs/internals/protocol.md, with none of this package.
 func TestHandshakesKeepTheirVersion1Recipe(t *testing.T) {
 	m, suite := newMaster(), noise.NewCipherSuite(noise.DH25519, noise.CipherAESGCM, noise.HashSHA256)
 	begin := func(wire *end, opening *proto.Opening, config noise.Config) (state *noise.HandshakeState, sending *noise.CipherState) {

@@ -1,3 +1,3 @@
 // Package deploy holds service files, sample configurations and the recipes of
-// the packages, with their tests. docs/install.md describes them.
+// the packages, with their tests. docs/howto/install.md describes them.
 package deploy

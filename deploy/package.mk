@@ -45,4 +45,4 @@ install: ## Install the programs, service files and samples under DESTDIR and PR
 	work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; trap 'exit 130' INT TERM; \
 	$(call build-programs,$$work); \
 	deploy/install-tree "$$($(GO) env GOOS)" "$$work" "$(PREFIX)" "$(DESTDIR)$(PREFIX)"; \
-	echo "Installed in $(DESTDIR)$(PREFIX). docs/install.md says how to start the daemons."
+	echo "Installed in $(DESTDIR)$(PREFIX). docs/howto/install.md says how to start the daemons."

@@ -1,6 +1,6 @@
 // Package proto defines what master and minion say to each other: the
 // messages, their limits, and a codec that is safe on hostile input.
-// docs/protocol.md describes the whole exchange.
+// docs/internals/protocol.md describes the whole exchange.
 package proto
 
 import "time"

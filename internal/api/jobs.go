@@ -1,5 +1,5 @@
 // Package api holds the types of the master's HTTP API, and a client for it.
-// docs/api.md lists the routes.
+// docs/reference/api.md lists the routes.
 package api
 
 import (

@@ -32,7 +32,7 @@ type API struct {
 	Names []string
 }
 
-// Role is what its holders may do. docs/access.md describes each field.
+// Role is what its holders may do. docs/reference/access.md describes each field.
 type Role struct {
 	Run, Read                    []Grant
 	Runners, Keys, Events, Hooks []string

@@ -2,7 +2,7 @@
 
 // Command bench measures Brine as whole processes, with durability and
 // encryption on, beside bare TCP and, if it is on the PATH, Salt. It needs Linux.
-// docs/performance.md describes each measurement.
+// docs/reference/performance.md describes each measurement.
 package main
 
 import (

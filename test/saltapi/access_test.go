@@ -53,7 +53,7 @@ func (s *site) rateLimit(t *testing.T) {
 func (s *site) everyRoute(t *testing.T) {
 	examples := strings.NewReplacer("/ID", "/web1", "/JID", "/"+s.echoLater(t), "/NAME", "/ci/build", "`", "")
 	walked := 0
-	for _, line := range rig.Lines("../../docs/salt-api.md") {
+	for _, line := range rig.Lines("../../docs/reference/salt-api.md") {
 		cells := strings.Split(line, " | ")
 		if !strings.HasPrefix(line, "| `") || !strings.Contains(cells[0], " /") {
 			continue

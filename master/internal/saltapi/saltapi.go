@@ -1,5 +1,5 @@
 // Package saltapi serves the routes of Salt's REST API, as an adapter over the
-// calls that /v1 makes. docs/salt-api.md describes them.
+// calls that /v1 makes. docs/reference/salt-api.md describes them.
 package saltapi
 
 import (

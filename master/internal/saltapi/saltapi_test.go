@@ -9,7 +9,7 @@ import (
 
 // test/saltapi walks the routes of the manual, so this makes it walk all that there are.
 func TestManualListsEveryRoute(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/salt-api.md")
+	manual, err := os.ReadFile("../../../docs/reference/salt-api.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,7 +13,7 @@ import (
 	"brine/internal/value"
 )
 
-// contract is the version of what docs/extensions.md promises.
+// contract is the version of what docs/reference/extensions.md promises.
 const contract = 1
 
 const maxName = 64

@@ -1,5 +1,5 @@
 // Package extension installs the executables of _modules, _states and _grains, and
-// runs them as functions, states and grains. docs/extensions.md has their contract.
+// runs them as functions, states and grains. docs/reference/extensions.md has their contract.
 package extension
 
 import (
