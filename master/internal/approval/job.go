@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"brine/internal/function"
-	"brine/internal/grainedit"
+	"brine/internal/module/grainedit"
 	"brine/internal/language/pillar"
 	"brine/internal/value"
 	"brine/jobs"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"brine/internal/grainedit"
+	"brine/internal/module/grainedit"
 	"brine/internal/language/render"
 	"brine/internal/language/render/taint"
 	"brine/internal/language/yamlvalue"

@@ -6,7 +6,7 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/function"
-	"brine/internal/minequery"
+	"brine/internal/module/minequery"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/gate"

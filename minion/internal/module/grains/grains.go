@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"brine/internal/function"
-	"brine/internal/grainedit"
+	"brine/internal/module/grainedit"
 	"brine/internal/value"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/registry"

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"brine/internal/function"
-	"brine/internal/grainedit"
+	"brine/internal/module/grainedit"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 )

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"brine/internal/language/render"
-	"brine/internal/minequery"
+	"brine/internal/module/minequery"
 	"brine/internal/target"
 	"brine/internal/value"
 	"brine/proto"

@@ -7,7 +7,7 @@ import (
 	"errors"
 
 	"brine/internal/function"
-	"brine/internal/minequery"
+	"brine/internal/module/minequery"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
