@@ -40,7 +40,7 @@ func (d *daemon) dispatchCluster() *dispatch.Cluster {
 	if d.node == nil {
 		return nil
 	}
-	return &dispatch.Cluster{Node: d.node, Leased: d.fleet.Leased, SyncFleet: d.fleet.Sync}
+	return &dispatch.Cluster{Node: d.node, Leased: d.fleet.Leased, SyncFleet: d.keys.Sync, KeysDeleted: d.keys.Deletions()}
 }
 
 // runCluster returns when ctx ends, or this master can no longer follow the others.
@@ -48,12 +48,13 @@ func (d *daemon) runCluster(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var sharing sync.WaitGroup
 	sharing.Go(func() { d.node.ShareEvents(ctx, &d.events, d.events.Follow()) })
+	sharing.Go(func() { d.keys.Follow(ctx) })
 	defer sharing.Wait()
 	defer cancel()
 	noisy := logging.Throttled(d.log)
-	err := d.node.Run(ctx, cluster.Hooks{Keys: d.fleet.FiledKeys, Isolated: d.fleet.Isolate, Surveyed: func(survey cluster.Survey) {
+	err := d.node.Run(ctx, cluster.Hooks{Keys: d.keys.Master.Fingerprints, Isolated: d.fleet.Isolate, Surveyed: func(survey cluster.Survey) {
 		d.dispatcher.Surveyed(survey)
-		if err := d.fleet.Surveyed(survey); err != nil {
+		if err := d.keys.Master.Surveyed(survey); err != nil {
 			noisy.Error().Err(err).Msg("cannot follow the cluster's key")
 		}
 	}})

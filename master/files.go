@@ -54,7 +54,7 @@ type fileService struct {
 func (d *daemon) newFileService() *fileService {
 	roots := filetree.NewHiding(func() []config.FileRoot { return d.config.Load().FileRoots }, d.hiddenFiles)
 	return &fileService{
-		roots: roots.Answer, stage: d.stage, pillars: d.fleet.Pillars,
+		roots: roots.Answer, stage: d.stage, pillars: d.pillars,
 		turns: make(places, fileTurns), spares: make(places, spareReplies), writes: make(places, waitingWrites),
 	}
 }

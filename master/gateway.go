@@ -13,8 +13,10 @@ import (
 	"brine/master/internal/dispatch"
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
+	"brine/master/internal/keys"
 	"brine/master/internal/metrics"
 	"brine/master/internal/mine"
+	"brine/master/internal/pillars"
 	"brine/master/internal/syndic"
 	"brine/proto"
 	"brine/transport"
@@ -26,6 +28,8 @@ const largeFleet = 256
 // gateway is all that a minion can reach. It implements transport.Authority.
 type gateway struct {
 	*fleet.Fleet
+	keys       *keys.Registry
+	pillars    *pillars.Service
 	dispatcher *dispatch.Dispatcher
 	files      *fileService
 	intake     *events.Intake
@@ -41,7 +45,7 @@ type conversation struct {
 	link         *transport.MinionLink
 	greeted      bool
 	fileRequests fileQueue
-	checkpoint   fleet.Checkpoint
+	checkpoint   keys.Checkpoint
 	// delaysAcks is set in a large fleet, where they would be a third of all writes.
 	delaysAcks bool
 	// heldStart publishes the start event, if that waits for the mine.
@@ -50,8 +54,10 @@ type conversation struct {
 	syndic *syndic.Session
 }
 
+func (g *gateway) Keyring() crypto.Keyring { return g.keys.Master.Keyring() }
+
 func (g *gateway) Admit(applicant *crypto.Applicant, address string) (*proto.Refusal, <-chan struct{}) {
-	refusal, decided := g.Fleet.Admit(applicant, address)
+	refusal, decided := g.keys.Admit(applicant, address)
 	g.counters.SignedIn(refusal)
 	return refusal, decided
 }
@@ -87,7 +93,7 @@ func (g *gateway) Dropped(address string, reason error) {
 func (c *conversation) handle(request *transport.Request) {
 	id := c.link.Session().Minion
 	if hello, ok := request.Message.(*proto.Hello); ok && !c.greeted {
-		if hello.Syndic || c.IsSyndic(id) {
+		if hello.Syndic || c.keys.IsSyndic(id) {
 			c.greetSyndic(request, hello)
 			return
 		}
@@ -131,11 +137,11 @@ func (c *conversation) handle(request *transport.Request) {
 		c.takeGrains(request, message)
 	case *proto.FileEnvs, *proto.FileStat, *proto.FileList, *proto.FileRead, *proto.StagedRead, *proto.StagedWrite,
 		*proto.PillarRead:
-		c.IfStillAccepted(&c.checkpoint, c.link.Session(), request, func() { c.fileRequests.add(request) })
+		c.keys.IfStillAccepted(&c.checkpoint, c.link.Session(), request, func() { c.fileRequests.add(request) })
 	case *proto.Event:
 		c.intake.Take(id, message, func(reply proto.Message) { request.Reply(proto.Encode(reply)) })
 	case *proto.PillarRequest:
-		c.IfStillAccepted(&c.checkpoint, c.link.Session(), request, func() { c.Pillars.Answer(c.link, request, message) })
+		c.keys.IfStillAccepted(&c.checkpoint, c.link.Session(), request, func() { c.pillars.Answer(c.link, request, message) })
 	case *proto.MineWrite:
 		c.mine.Write(c.link, request, message, c.releaseStart)
 	case *proto.MineGet:
@@ -148,7 +154,7 @@ func (c *conversation) handle(request *transport.Request) {
 func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
 	id := c.link.Session().Minion
 	size := c.Size()
-	spread := c.Pillars.Spread(size)
+	spread := c.pillars.Spread(size)
 	c.delaysAcks = size >= largeFleet
 	c.dispatcher.Attach(id, c.link, hello, func(horizon jobs.Horizon, err error) {
 		if err != nil {
@@ -157,7 +163,7 @@ func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
 		}
 		c.greet(hello)
 		request.Reply(proto.Encode(&proto.Welcome{
-			Now: time.Now().UnixNano(), MasterKey: c.Keyring()[0].Fingerprint(), PillarSpread: int64(spread), Horizon: &horizon,
+			Now: time.Now().UnixNano(), MasterKey: c.keys.Master.Keyring()[0].Fingerprint(), PillarSpread: int64(spread), Horizon: &horizon,
 		}))
 		c.log.Info().Str("minion", string(id)).Str("address", c.link.Address()).Str("version", hello.Version).Msg("minion attached")
 	})

@@ -17,7 +17,7 @@ func (c *conversation) report(request *transport.Request, report *proto.Report) 
 		return
 	}
 	go func() {
-		if err := c.Pillars.Approvals.Succeeded(id, report.Job); err != nil {
+		if err := c.pillars.Approvals.Succeeded(id, report.Job); err != nil {
 			c.noisy.Error().Err(err).Str("minion", string(id)).Msg("cannot store approved grains, so the result waits")
 			done(err)
 			return
@@ -33,5 +33,5 @@ func (c *conversation) takeGrains(request *transport.Request, grains *proto.Grai
 		c.acknowledge(request)(nil)
 		return
 	}
-	go func() { c.acknowledge(request)(c.Pillars.TakeLate(c.link.Session().Minion, grains)) }()
+	go func() { c.acknowledge(request)(c.pillars.TakeLate(c.link.Session().Minion, grains)) }()
 }

@@ -62,7 +62,7 @@ func (d *daemon) reload(dir string) error {
 	}
 	process.LogWarnings(d.log, warnings)
 	// The keys first: they are not in the configuration, which must apply whole or not at all.
-	if err := d.fleet.ReloadKeyring(); err != nil {
+	if err := d.keys.Master.Reload(); err != nil {
 		return err
 	}
 	if err := d.configureAccess(&next); err != nil {
@@ -90,7 +90,7 @@ func (d *daemon) reload(dir string) error {
 	})
 	zerolog.SetGlobalLevel(next.LogLevel)
 	d.config.Store(&next)
-	d.fleet.SetPolicy(fleetPolicy(&next))
+	d.keys.SetPolicy(keyPolicy(&next))
 	err = d.disownForbidden()
 	d.dispatcher.SetPolicy(dispatchPolicy(&next))
 	return err

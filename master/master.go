@@ -32,6 +32,7 @@ import (
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
+	"brine/master/internal/keys"
 	"brine/master/internal/metrics"
 	"brine/master/internal/mine"
 	"brine/master/internal/pillars"
@@ -60,6 +61,8 @@ type daemon struct {
 	events     events.Bus
 	sessions   crypto.SessionTable
 	fleet      *fleet.Fleet
+	keys       *keys.Registry
+	pillars    *pillars.Service
 	dispatcher *dispatch.Dispatcher
 	stage      *transfers.Stage
 	spool      *transport.Spool
@@ -74,7 +77,8 @@ type daemon struct {
 	// node is nil for a master that is alone.
 	node *cluster.Node
 	// site is nil unless this master is a syndic.
-	site *syndic.Site
+	site        *syndic.Site
+	siteChanges *syndic.Changes
 
 	requests, publish net.Listener
 	operators         operatorPorts
@@ -114,18 +118,26 @@ func (d *daemon) openState(settings *config.Master) error {
 	}
 	d.audit = audit.New(d.store, logging.Throttled(d.log))
 	d.gate = gate.New(d.revocations.WatchUsers(d.store, d.node), d.audit)
-	approvals := approval.NewBook(d.store, d.config.Load, func(id jobs.MinionID) (approval.Claims, bool) {
-		return d.fleet.Claims(id)
+	var minionChanged func(jobs.MinionID, bool)
+	var localJob func(jobs.Key) (store.Row, func())
+	if len(settings.Syndic.Masters) > 0 {
+		d.siteChanges = syndic.NewChanges()
+		minionChanged, localJob = d.siteChanges.MinionChanged, d.siteChanges.LocalJob
+	}
+	d.fleet = fleet.New(fleet.Config{
+		Store: d.store, Events: &d.events, Sessions: &d.sessions, Node: d.node, Changed: minionChanged, Log: d.log,
 	})
-	d.fleet, err = fleet.Load(fleet.Config{
-		Store: d.store, Events: &d.events, Sessions: &d.sessions, Log: d.log,
-		Pillars:     pillars.New(d.config.Load, approvals, d.log),
-		Revocations: d.revocations, UseKeys: d.storageKeys.Use,
-		KeyFile: settings.KeyFile(), Node: d.node, KeysDeleted: func() { d.dispatcher.Sweep() },
-	}, fleetPolicy(settings))
+	d.keys, err = keys.Load(keys.Config{
+		Store: d.store, Events: &d.events, Fleet: d.fleet, Node: d.node, Revocations: d.revocations,
+		KeyFile: settings.KeyFile(), UseKeys: d.storageKeys.Use, Log: d.log,
+	}, keyPolicy(settings))
 	if err != nil {
 		return err
 	}
+	d.pillars = pillars.New(pillars.Config{
+		Settings: d.config.Load, Approvals: approval.NewBook(d.store, d.config.Load, d.fleet.Claims),
+		Confirm: d.keys.Confirm, Log: d.log,
+	})
 	spare := func() int64 { return disk.Spare(settings.StateDir()) }
 	if d.spool, err = transport.OpenSpool(filepath.Join(settings.StateDir(), spoolDir), spare); err != nil {
 		return err
@@ -137,15 +149,15 @@ func (d *daemon) openState(settings *config.Master) error {
 		return err
 	}
 	d.dispatcher, err = dispatch.Load(dispatch.Config{
-		Store: d.store, Events: &d.events, Standing: d.fleet.Standing, SyndicOf: d.fleet.SyndicOf,
+		Store: d.store, Events: &d.events, Standing: d.fleet.Standing, SyndicOf: d.keys.SyndicOf, LocalJob: localJob,
 		SecretKeys: func() []string { return d.config.Load().SecretKeys },
 		Observer:   d.counters, Cluster: d.dispatchCluster(), Log: logging.Throttled(d.log),
 	}, dispatchPolicy(settings))
 	return err
 }
 
-func fleetPolicy(settings *config.Master) fleet.Policy {
-	return fleet.Policy{
+func keyPolicy(settings *config.Master) keys.Policy {
+	return keys.Policy{
 		AutoAccept: settings.AutoAccept, MaxPending: settings.MaxPendingKeys, Autoreject: settings.Autoreject,
 		OrderMasters: settings.Syndic.OrderMasters, Allow: settings.Syndic.Allow,
 	}
@@ -192,7 +204,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	inner, stopInner := context.WithCancel(context.WithoutCancel(ctx))
 	var innerParts sync.WaitGroup
 	innerParts.Go(func() { d.dispatcher.Run(inner) })
-	innerParts.Go(func() { d.fleet.Run(inner) })
+	innerParts.Go(func() { d.fleet.Run(inner, d.keys.SavePresence) })
 	innerParts.Go(func() { d.stage.Run(inner) })
 	innerParts.Go(func() { d.audit.Run(inner, func() time.Duration { return d.config.Load().KeepAudit }) })
 	var clusterErr error
@@ -212,7 +224,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	if d.site != nil {
 		intake.Forward = d.site.Forward
 	}
-	mined := mine.New(mine.Config{Store: d.store, Fleet: d.fleet, Events: &d.events, Settings: d.config.Load, Log: logging.Throttled(d.log)})
+	mined := mine.New(mine.Config{Store: d.store, Fleet: d.fleet, Keys: d.keys, Pillars: d.pillars, Events: &d.events, Settings: d.config.Load, Log: logging.Throttled(d.log)})
 	// Before any minion can attach, so that no start is missed, and until the last event has been taken.
 	defer d.startReactor(files.roots)()
 	defer intake.Wait()
@@ -220,7 +232,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	minionPorts.Go(func() {
 		transport.Serve(outer, transport.ServerConfig{
 			Requests: d.requests, Publish: d.publish, Sessions: &d.sessions,
-			Authority:       &gateway{Fleet: d.fleet, dispatcher: d.dispatcher, files: files, intake: intake, mine: mined, counters: d.counters, log: d.log, noisy: logging.Throttled(d.log)},
+			Authority:       &gateway{Fleet: d.fleet, keys: d.keys, pillars: d.pillars, dispatcher: d.dispatcher, files: files, intake: intake, mine: mined, counters: d.counters, log: d.log, noisy: logging.Throttled(d.log)},
 			SessionLifetime: settings.SessionLifetime, Heartbeat: settings.HeartbeatInterval,
 			MaxUnauthenticated: settings.MaxUnauthenticated, Spool: d.spool,
 		})
@@ -232,7 +244,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	defer stopOuter()
 
 	d.log.Info().Str("version", version.Release).Stringer("requests", d.requests.Addr()).Stringer("publish", d.publish.Addr()).
-		Str("socket", settings.SocketPath()).Stringer("finger", d.fleet.Keyring()[0].Fingerprint()).Msg("master is ready")
+		Str("socket", settings.SocketPath()).Stringer("finger", d.keys.Master.Keyring()[0].Fingerprint()).Msg("master is ready")
 	return d.serveOperators(outer, d.newCalls(), files)
 }
 

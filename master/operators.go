@@ -82,7 +82,8 @@ func (d *daemon) configureAccess(settings *config.Master) error {
 
 func (d *daemon) newCalls() *operator.Service {
 	return &operator.Service{
-		Gate: d.gate, Audit: d.audit, Fleet: d.fleet, Dispatcher: d.dispatcher, Store: d.store, Transfers: d.stage,
+		Gate: d.gate, Audit: d.audit, Fleet: d.fleet, Registry: d.keys, Pillars: d.pillars,
+		Dispatcher: d.dispatcher, Store: d.store, Transfers: d.stage,
 		Backups: d.backups, Events: &d.events, Config: d.config.Load, Log: d.log,
 	}
 }
@@ -95,7 +96,7 @@ func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service, fi
 		Calls: calls, Gate: d.gate, Audit: d.audit, Others: others, Log: d.log,
 		Healthy: func() bool { return d.dispatcher.Healthy() && (d.node == nil || !d.node.Steady().IsZero()) },
 		Metrics: sync.OnceValue(func() http.Handler {
-			return metrics.Handler(d.counters, &metrics.Sources{Fleet: d.fleet, Dispatcher: d.dispatcher, Audit: d.audit, Node: d.node, Queues: files.depths})
+			return metrics.Handler(d.counters, &metrics.Sources{Fleet: d.fleet, Keys: d.keys, Dispatcher: d.dispatcher, Audit: d.audit, Node: d.node, Queues: files.depths})
 		}),
 	}).Handler()
 	servers, ctx := errgroup.WithContext(ctx)

@@ -47,7 +47,7 @@ func openPatiently(ctx context.Context, settings config.Master, log zerolog.Logg
 }
 
 func (d *daemon) openStore(settings *config.Master) error {
-	keyring := func() crypto.Keyring { return d.fleet.Keyring() }
+	keyring := func() crypto.Keyring { return d.keys.Master.Keyring() }
 	if settings.Store != "" {
 		database, err := store.OpenPostgres(settings.Store)
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 	"brine/internal/uplink"
 	"brine/jobs"
 	"brine/master/internal/dispatch"
-	"brine/master/internal/fleet"
+	"brine/master/internal/keys"
 	"brine/master/internal/syndic"
 	"brine/proto"
 	"brine/transport"
@@ -45,14 +45,14 @@ func (d *daemon) openSite(settings *config.Master) error {
 	if err != nil {
 		return fmt.Errorf("the link to syndic_master, for which syndic_finger and syndic_join_token stand for master_finger and join_token: %w", err)
 	}
-	d.site, err = syndic.Load(syndic.Config{Uplink: link, Store: d.store, Fleet: d.fleet, Dispatcher: d.dispatcher, Log: logging.Throttled(log)})
+	d.site, err = syndic.Load(syndic.Config{Uplink: link, Store: d.store, Fleet: d.fleet, Dispatcher: d.dispatcher, Changes: d.siteChanges, Log: logging.Throttled(log)})
 	return err
 }
 
 // disownForbidden applies syndic_allow to the minions that syndics have already brought.
 // The dispatcher's next sweep ends their jobs.
 func (d *daemon) disownForbidden() error {
-	gone, err := d.fleet.DisownForbidden()
+	gone, err := d.keys.DisownForbidden()
 	if err != nil {
 		return fmt.Errorf("cannot delete the minions that syndic_allow leaves out: %w", err)
 	}
@@ -68,9 +68,9 @@ func (c *conversation) greetSyndic(request *transport.Request, hello *proto.Hell
 		c.refuse(request, proto.CodeForbidden, errors.New("this key is a syndic's: to use it for a minion, delete it and accept it again"))
 		return
 	}
-	session, err := syndic.Top{Fleet: c.Fleet, Dispatcher: c.dispatcher, Intake: c.intake, Log: c.noisy}.Open(c.link, hello)
+	session, err := syndic.Top{Fleet: c.Fleet, Keys: c.keys, Dispatcher: c.dispatcher, Intake: c.intake, Log: c.noisy}.Open(c.link, hello)
 	switch {
-	case errors.Is(err, fleet.ErrNoSyndics):
+	case errors.Is(err, keys.ErrNoSyndics):
 		c.refuse(request, proto.CodeForbidden, err)
 	case err != nil:
 		c.acknowledge(request)(err)

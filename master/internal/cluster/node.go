@@ -130,6 +130,9 @@ func (n *Node) Steady() time.Time {
 	return n.steady
 }
 
+// CutOff reports whether this master cannot reach its database. A nil Node, which is no cluster, never is.
+func (n *Node) CutOff() bool { return n != nil && n.Steady().IsZero() }
+
 // check ends Run on an error that only a new start can mend.
 func (n *Node) check(err error) error {
 	if errors.Is(err, store.ErrBehind) {

@@ -20,14 +20,6 @@ func (d *Dispatcher) sweepDue(now time.Time) bool {
 	return !d.sweepAt.IsZero() && !now.Before(d.sweepAt)
 }
 
-// Sweep ends the jobs of minions whose keys are gone, in case the master that deleted those did not live to. It does not block.
-func (d *Dispatcher) Sweep() {
-	d.post(func(t *turn) error {
-		t.sweepBy(t.now)
-		return nil
-	}, nil)
-}
-
 // sweep ends the deliveries that have waited too long for a minion that is away.
 func (t *turn) sweep() {
 	t.sweepAt = time.Time{}

@@ -49,9 +49,9 @@ type Config struct {
 	SecretKeys func() []string
 	// Cluster is nil for a master that is alone.
 	Cluster *Cluster
-	// OwnJob, if set, is told of each job that a minion began by itself. Its note is committed with the result.
-	OwnJob func(jobs.Key) (note store.Row, committed func())
-	Log    zerolog.Logger
+	// LocalJob, if set, is told of each job that a minion began by itself. Its note is committed with the result.
+	LocalJob func(jobs.Key) (note store.Row, committed func())
+	Log      zerolog.Logger
 }
 
 // Policy is the part of the configuration that can change while the master runs.
@@ -184,13 +184,15 @@ func (d *Dispatcher) Ping() {
 func (d *Dispatcher) Run(ctx context.Context) {
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
-	var hints <-chan struct{}
+	var hints, keysDeleted <-chan struct{}
 	if d.shared != nil {
-		hints = d.shared.log.Hints()
+		hints, keysDeleted = d.shared.log.Hints(), d.shared.KeysDeleted
 	}
 	for ctx.Err() == nil {
 		select {
 		case <-hints:
+		case <-keysDeleted:
+			d.sweepBy(time.Now())
 		case <-ctx.Done():
 		case <-d.wake:
 		case <-alarm.C:

@@ -116,8 +116,8 @@ func (t *turn) takeUnasked(id jobs.MinionID, report *proto.Report, targetType st
 		User: report.Trigger.User(), Trigger: report.Trigger,
 	})
 	t.recordResult(job, id, report.Result)
-	if t.OwnJob != nil && targetType == TargetLocal {
-		note, committed := t.OwnJob(key)
+	if t.LocalJob != nil && targetType == TargetLocal {
+		note, committed := t.LocalJob(key)
 		t.batch.Rows, t.after = append(t.batch.Rows, note), append(t.after, committed)
 	}
 	return nil

@@ -122,8 +122,8 @@ func (d *Dispatcher) retention(now time.Time, elsewhere map[jobs.Key]bool) store
 		Awaited: func(job store.Summary, id jobs.MinionID) bool {
 			return unseen(job.Job) || rejoined(job) || d.watchers.awaits(job.Job.Key, id)
 		},
-		// Only a syndic has OwnJob, and the key of each job that it relays has a slash.
-		Relayed: func(job *jobs.Job) bool { return d.OwnJob != nil && strings.Contains(job.IdempotencyKey, "/") },
+		// Only a syndic has LocalJob, and the key of each job that it relays has a slash.
+		Relayed: func(job *jobs.Job) bool { return d.LocalJob != nil && strings.Contains(job.IdempotencyKey, "/") },
 	}
 	if d.policy.KeepJobs > 0 {
 		retention.Cutoff = now.Add(-d.policy.KeepJobs)

@@ -111,7 +111,7 @@ func TestAPrunedJobIsNeitherRunNorStoredAgain(t *testing.T) {
 
 func TestARelayedJobThatWasPrunedRunsOnlyWhereItHasNot(t *testing.T) {
 	onMaster(t, func(m *master) {
-		m.OwnJob = func(jobs.Key) (store.Row, func()) { return store.Row{}, nil }
+		m.LocalJob = func(jobs.Key) (store.Row, func()) { return store.Row{}, nil }
 		m.limitStore(1)
 		a, b := m.attach("a"), m.attach("b")
 		relay := func(minions string) jobs.Key {

@@ -22,6 +22,8 @@ type Cluster struct {
 	Leased func(jobs.MinionID, *store.Lease)
 	// SyncFleet makes Standing current.
 	SyncFleet func() error
+	// KeysDeleted receives when another master has deleted keys. That master may have died before it ended their jobs.
+	KeysDeleted <-chan struct{}
 }
 
 // shared belongs to the goroutine of Run.

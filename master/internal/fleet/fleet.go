@@ -1,210 +1,170 @@
-// Package fleet knows the minions: whose keys are accepted, and who is connected.
+// Package fleet knows which minions are connected and what grains they have, and selects them for targets.
 //
-// Locks are taken in this order: Fleet.deciding, a minion's turn (lockID), committer.turn, Fleet.mu.
-// Only mu is never held across a commit.
+// The gateway reports links with Attach, Greeted and Detach, and syndics report their minions with Relayed.
+// Operators' calls read the fleet with Resolve, Statuses and Grains. Run saves presence and grains in the background.
+//
+// The fleet decides nothing about keys. Package keys tells it of each change through Committed and Loaded, and
+// documents the lock order. Fleet.mu comes last in it, and is never held during a call to the store.
 package fleet
 
 import (
+	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
 	"brine/crypto"
-	"brine/internal/config"
 	"brine/jobs"
 	"brine/master/internal/cluster"
 	"brine/master/internal/events"
-	"brine/master/internal/pillars"
-	"brine/master/internal/revocation"
 	"brine/master/internal/store"
 	"brine/transport"
 )
+
+// ErrKeyWithdrawn is why the link of a deleted, rejected or replaced key is closed.
+var ErrKeyWithdrawn = errors.New("an operator withdrew the minion's key")
 
 // Config is what a Fleet needs.
 type Config struct {
 	Store    store.Store
 	Events   *events.Bus
 	Sessions *crypto.SessionTable
-	Pillars  *pillars.Service
-	// KeyFile holds the master's own keys.
-	KeyFile string
-	// UseKeys, if set, is told of the file's keys before one comes into force, and may refuse.
-	UseKeys func(filed crypto.Keyring, inForce *crypto.Identity) error
-	// Node is nil for a master that is alone.
+	// Node is nil outside a cluster.
 	Node *cluster.Node
-	// KeysDeleted, which must not block, is told when the cluster's stream brings a deletion.
-	KeysDeleted func()
-	// Revocations, which may be nil, is told of the keys that are withdrawn or retired.
-	Revocations *revocation.Log
-	Log         zerolog.Logger
-}
-
-// Policy is the part of the configuration that can change while the master runs.
-type Policy struct {
-	AutoAccept bool
-	Autoreject *config.Autoreject
-	// MaxPending caps the keys that wait for an operator.
-	MaxPending int
-	// OrderMasters admits syndics, and Allow has the globs of the ids that each may speak for.
-	OrderMasters bool
-	Allow        map[jobs.MinionID][]string
+	// Changed, if set, is called when a minion's key, presence or grains may have changed. started is true for a
+	// new minion process. It must not block or call the Fleet.
+	Changed func(id jobs.MinionID, started bool)
+	Log     zerolog.Logger
 }
 
 // Fleet is safe for any number of goroutines.
 type Fleet struct {
 	Config
-	// keyring starts with the key that minions are to pin, and filed is in the order of KeyFile.
-	keyring, filed atomic.Pointer[crypto.Keyring]
-	committer
-
-	// deciding is held exclusively by an operator's change, and shared by sign-ins,
-	// so that thousands of those can share one commit.
-	deciding sync.RWMutex
 	// unsavedSignal wakes the goroutine that saves presence.
 	unsavedSignal chan struct{}
 
 	mu      sync.Mutex
-	policy  Policy
 	members map[jobs.MinionID]*member
-	// accepted is sorted. It is nil when it must be made again.
+	// accepted caches the members whose keys are accepted, sorted by id. It is nil when it is out of date.
 	accepted []*member
-	pending  int
-	tokens   map[store.TokenHash]*store.Token
-	// busy has the ids that a sign-in is deciding, each with a channel that is closed after.
-	busy    map[jobs.MinionID]chan struct{}
-	unsaved map[*member]struct{}
-	// elsewhere has the minions whose links other masters hold.
+	unsaved  map[*member]struct{}
+	// elsewhere has the minions that are connected to other masters of the cluster.
 	elsewhere map[jobs.MinionID]*store.Lease
-	changed   func(id jobs.MinionID, started bool)
 }
 
 // member is a minion id that has a key. Fleet.mu guards it.
 type member struct {
-	key store.Key
-	// decided is closed when key changes. It is nil while nobody waits.
-	decided chan struct{}
-
+	// key is shared with package keys, and is never modified.
+	key   *store.Key
 	known store.Minion
 	// grains differ from storedGrains until they are saved.
 	grains, storedGrains []byte
 	first                firstGrains
 
-	link    *transport.MinionLink
+	link *transport.MinionLink
+	// greeted is set once the minion has said hello on link.
 	greeted bool
-	// relay is the link of the minion's syndic, while that leads to it.
+	// relay is the link of the minion's syndic, while the minion is connected to that syndic.
 	relay *transport.MinionLink
-	// expected is the last time that the minion was seen coming or going.
+	// expected is when the minion last signed in, attached or left. Jobs wait for it for a while after that.
 	expected time.Time
 	conflict *Conflict
 }
 
-// Load reads the fleet from the store, and the master's keys from their file.
-func Load(config Config, policy Policy) (*Fleet, error) {
+// New returns an empty fleet, for keys.Load to fill.
+func New(config Config) *Fleet {
 	f := &Fleet{
 		Config:        config,
 		unsavedSignal: make(chan struct{}, 1),
-		policy:        policy,
 		members:       map[jobs.MinionID]*member{},
-		tokens:        map[store.TokenHash]*store.Token{},
-		busy:          map[jobs.MinionID]chan struct{}{},
 		unsaved:       map[*member]struct{}{},
 		elsewhere:     map[jobs.MinionID]*store.Lease{},
-		changed:       func(jobs.MinionID, bool) {},
 	}
 	if f.Node != nil {
-		return f, f.join()
+		cloneTopic.Handle(f.Node, f.noteClone)
+		probeTopic.Handle(f.Node, func(asked *probe) []bool { return f.probeHere(asked.Minions, asked.Timeout) })
 	}
-	return f, f.load()
+	return f
 }
 
-func (f *Fleet) load() error {
-	stored, err := f.Store.Fleet()
-	if err != nil {
-		return err
-	}
-	f.applyEntry(&entry{Keys: stored.Keys, Minions: stored.Minions, Grains: stored.Grains, Tokens: stored.Tokens})
-	f.warnOfOpenTokens()
-	return f.loadKeyring(len(stored.Keys) > 0)
-}
-
-// SetPolicy applies a reloaded configuration, also to the minions that are waiting.
-func (f *Fleet) SetPolicy(policy Policy) {
+// Committed applies a batch that this master has stored. A deleted key loses its link and its session. The batch's
+// presence and grains came from memory, which may be newer by now, so they are only marked as saved.
+// The fleet keeps pointers to the batch's keys.
+func (f *Fleet) Committed(batch *store.Batch) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if policy.AutoAccept && !f.policy.AutoAccept {
-		for _, m := range f.members {
-			m.wake()
-		}
-	}
-	f.reviewSyndics(policy)
-	f.policy = policy
+	f.apply(batch)
 }
 
-// setKey applies a committed key. The caller holds mu.
-func (f *Fleet) setKey(key store.Key) *member {
+// Loaded is Committed for a batch that was read from the store, at the start or after another master's commit.
+// It also takes the presence and grains of the minions that are not connected here.
+func (f *Fleet) Loaded(batch *store.Batch) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.apply(batch)
+	for _, known := range batch.Minions {
+		if m := f.members[known.ID]; m != nil && !m.isHere() {
+			m.known = known
+		}
+	}
+	for _, grains := range batch.Grains {
+		if m := f.members[grains.ID]; m != nil && m.isHere() {
+			// Either the link here is stale or those grains are. The next save finds out which.
+			f.markUnsaved(m)
+		} else if m != nil {
+			m.grains = grains.Packed
+		}
+	}
+}
+
+func (f *Fleet) apply(batch *store.Batch) {
+	for _, id := range batch.DeleteKeys {
+		f.remove(id)
+	}
+	for i := range batch.Keys {
+		f.setKey(&batch.Keys[i])
+	}
+	for _, grains := range batch.Grains {
+		if m := f.members[grains.ID]; m != nil {
+			m.storedGrains = grains.Packed
+		}
+	}
+}
+
+func (f *Fleet) setKey(key *store.Key) {
 	m := f.members[key.ID]
 	if m == nil {
 		m = &member{known: store.Minion{ID: key.ID}}
 		f.members[key.ID] = m
 	}
-	if m.key.State != key.State || m.key.Claim.Key != key.Claim.Key {
-		f.uncount(m)
-		m.expected = time.Now()
-		if key.State == store.Pending {
-			f.pending++
-		}
+	if m.key == nil || m.key.State != key.State || m.key.Claim.Key != key.Claim.Key {
+		f.accepted, m.expected = nil, time.Now()
 	}
 	m.key = key
 	f.changed(key.ID, false)
-	return m
 }
 
-// removeKey applies a committed deletion. The caller holds mu.
-func (f *Fleet) removeKey(id jobs.MinionID) {
-	if m := f.members[id]; m != nil {
-		f.uncount(m)
-		delete(f.members, id)
-		delete(f.unsaved, m)
-		f.changed(id, false)
+func (f *Fleet) remove(id jobs.MinionID) {
+	f.Sessions.Drop(id)
+	m := f.members[id]
+	if m == nil {
+		return
 	}
-}
-
-func (f *Fleet) uncount(m *member) {
-	if m.key.State == store.Pending {
-		f.pending--
+	if m.link != nil {
+		m.link.Close(ErrKeyWithdrawn)
+	} else if m.relay != nil {
+		// The syndic attaches again, and learns what has become of the id.
+		m.relay.Close(ErrKeyWithdrawn)
 	}
 	f.accepted = nil
-	m.wake()
+	delete(f.members, id)
+	delete(f.unsaved, m)
+	f.changed(id, false)
 }
 
-func (m *member) wake() {
-	if m.decided != nil {
-		close(m.decided)
-		m.decided = nil
-	}
-}
-
-// lockID gives one sign-in at a time the say over an id.
-func (f *Fleet) lockID(id jobs.MinionID) (unlock func()) {
-	done := make(chan struct{})
-	for {
-		f.mu.Lock()
-		other := f.busy[id]
-		if other == nil {
-			f.busy[id] = done
-		}
-		f.mu.Unlock()
-		if other == nil {
-			break
-		}
-		<-other
-	}
-	return func() {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		delete(f.busy, id)
-		close(done)
+func (f *Fleet) changed(id jobs.MinionID, started bool) {
+	if f.Changed != nil {
+		f.Changed(id, started)
 	}
 }

@@ -13,7 +13,8 @@ import (
 	"brine/transport"
 )
 
-var errReplaced = errors.New("the minion attached again")
+// ErrReplaced is why a link is closed when its minion attaches on a new one.
+var ErrReplaced = errors.New("the minion attached again")
 
 // Conflict is a second live process with a minion's key, such as a cloned machine.
 type Conflict struct {
@@ -23,7 +24,7 @@ type Conflict struct {
 
 // Attach makes link the minion's one link, or refuses it.
 func (f *Fleet) Attach(link *transport.MinionLink) *proto.Refusal {
-	if f.cutOff() {
+	if f.Node.CutOff() {
 		return proto.Refuse(proto.CodeUnavailable, store.ErrUnavailable.Error())
 	}
 	if holder, alive := f.aliveElsewhere(link); alive {
@@ -56,7 +57,7 @@ func (f *Fleet) tryAttach(link, dead *transport.MinionLink) (rival *transport.Mi
 		if old != dead && link.Previous() != old.ID() && old.Context().Err() == nil {
 			return old, nil
 		}
-		old.Close(errReplaced)
+		old.Close(ErrReplaced)
 	}
 	f.Sessions.Use(session)
 	m.link, m.greeted, m.expected = link, false, time.Now()
@@ -159,5 +160,43 @@ func (f *Fleet) update(link *transport.MinionLink, change func(*member)) {
 		change(m)
 		f.changed(m.key.ID, false)
 		f.markUnsaved(m)
+	}
+}
+
+// Expect records that a minion has signed in, so that jobs wait for it to attach.
+func (f *Fleet) Expect(id jobs.MinionID) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if m := f.members[id]; m != nil {
+		m.expected = time.Now()
+	}
+}
+
+// IsCurrent reports whether link is still the link of its minion.
+func (f *Fleet) IsCurrent(link *transport.MinionLink) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	m := f.members[link.Session().Minion]
+	return m != nil && m.link == link
+}
+
+// Disconnect closes a minion's link, if it has one.
+func (f *Fleet) Disconnect(id jobs.MinionID, reason error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if m := f.members[id]; m != nil && m.link != nil {
+		m.link.Close(reason)
+	}
+}
+
+// Broadcast publishes a message to every minion and syndic that is connected to this master.
+func (f *Fleet) Broadcast(message proto.Message) {
+	encoded := proto.Encode(message)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, m := range f.members {
+		if m.link != nil {
+			m.link.Publish(encoded)
+		}
 	}
 }

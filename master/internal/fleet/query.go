@@ -2,17 +2,14 @@ package fleet
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"time"
 
-	"brine/internal/target"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/store"
+	"brine/proto"
 	"brine/transport"
 )
 
@@ -107,91 +104,6 @@ func (f *Fleet) probeHere(minions []jobs.MinionID, timeout time.Duration) []bool
 	return alive
 }
 
-// Sample picks count of the minions at random, connected ones first, and sorts them.
-func (f *Fleet) Sample(minions []jobs.MinionID, count int) []jobs.MinionID {
-	var connected, away []jobs.MinionID
-	f.mu.Lock()
-	for _, at := range rand.Perm(len(minions)) {
-		if m := f.members[minions[at]]; m != nil && f.connected(m) {
-			connected = append(connected, minions[at])
-		} else {
-			away = append(away, minions[at])
-		}
-	}
-	f.mu.Unlock()
-	sample := append(connected, away...)[:min(count, len(minions))]
-	slices.Sort(sample)
-	return sample
-}
-
-// Resolve returns the accepted minions that a target selects, sorted, and the
-// ids that it names although they have no accepted key. It tries only those that are among.
-func (f *Fleet) Resolve(
-	ctx context.Context, selector *target.Target, among func(jobs.MinionID) bool,
-) (selected []jobs.MinionID, missing []string, err error) {
-	var undecided []store.Grains
-	for _, candidate := range f.Grains() {
-		if !among(candidate.ID) {
-			continue
-		}
-		// Unpacking grains is work that the target's budget does not see.
-		if selector.NeedsGrains() && ctx.Err() != nil {
-			return nil, nil, context.Cause(ctx)
-		}
-		matches, settled, err := selector.Settle(asTarget(candidate, selector, nil))
-		switch {
-		case err != nil:
-			return nil, nil, err
-		case matches:
-			selected = append(selected, candidate.ID)
-		case !settled && selector.NeedsPillar():
-			if err := f.CheckOwnPillar(candidate.ID); err != nil {
-				return nil, nil, fmt.Errorf("%w: leave that site out by id or grain, as in -C 'web* and I@tier:gold', or run this at the site", err)
-			}
-			undecided = append(undecided, candidate)
-		}
-	}
-	if len(undecided) > 0 {
-		more, err := f.selectByPillar(ctx, selector, undecided)
-		if err != nil {
-			return nil, nil, err
-		}
-		selected = append(selected, more...)
-		slices.Sort(selected)
-	}
-	for _, name := range selector.Named() {
-		if accepted, _ := f.Standing(jobs.MinionID(name)); !accepted {
-			missing = append(missing, name)
-		}
-	}
-	slices.Sort(missing)
-	return selected, slices.Compact(missing), nil
-}
-
-func (f *Fleet) selectByPillar(
-	ctx context.Context, selector *target.Target, candidates []store.Grains,
-) (selected []jobs.MinionID, err error) {
-	matches := make([]bool, len(candidates))
-	err = f.Pillars.Visit(ctx, candidates, func(at int, pillar *value.Map) (err error) {
-		matches[at], err = selector.Match(asTarget(candidates[at], selector, pillar))
-		return err
-	})
-	for at, candidate := range candidates {
-		if matches[at] {
-			selected = append(selected, candidate.ID)
-		}
-	}
-	return selected, err
-}
-
-func asTarget(candidate store.Grains, selector *target.Target, pillar *value.Map) target.Minion {
-	minion := target.Minion{ID: string(candidate.ID), Pillar: pillar}
-	if selector.NeedsGrains() {
-		minion.Grains = UnpackGrains(candidate.Packed)
-	}
-	return minion
-}
-
 // Grains returns every accepted minion, by id, with the grains that it last sent, if any.
 func (f *Fleet) Grains() []store.Grains {
 	f.mu.Lock()
@@ -211,4 +123,17 @@ func UnpackGrains(packed []byte) *value.Map {
 	unpacked, _ := value.Unpack(packed)
 	grains, _ := unpacked.(*value.Map)
 	return grains
+}
+
+// PinnedTo returns the minions that trust one of the master's keys, sorted. Rejected ones are left out.
+func (f *Fleet) PinnedTo(finger proto.Fingerprint) (ids []jobs.MinionID) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for id, m := range f.members {
+		if m.key.State != store.Rejected && cmp.Or(m.known.MasterKey, m.key.Claim.MasterKey) == finger {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
 }

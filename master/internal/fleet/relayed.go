@@ -46,18 +46,12 @@ func (f *Fleet) Unrelayed(link *transport.MinionLink, id jobs.MinionID, heard ti
 
 // CheckOwnPillar refuses a minion whose pillar is not this master's to render.
 func (f *Fleet) CheckOwnPillar(id jobs.MinionID) error {
-	if syndic := f.SyndicOf(id); syndic != "" {
-		return fmt.Errorf("%s has its pillar from the syndic %s, and this master cannot see it", id, syndic)
-	}
-	return nil
-}
-
-// OnChange has changed called, which must not block or use the Fleet, whenever a
-// minion's key, presence or grains may have changed. started marks a new process.
-func (f *Fleet) OnChange(changed func(id jobs.MinionID, started bool)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.changed = changed
+	if m := f.members[id]; m != nil && m.key.Via != "" {
+		return fmt.Errorf("%s has its pillar from the syndic %s, and this master cannot see it", id, m.key.Via)
+	}
+	return nil
 }
 
 // Describe returns how a minion stands, as a syndic tells it.

@@ -6,7 +6,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"brine/master/internal/store"
@@ -28,17 +27,16 @@ func (f *Fleet) markUnsaved(m *member) {
 	}
 }
 
+// SaveFunc calls prepare, and then commits the batch that collect returns, unless that is nil.
+// No key may be deleted in between. keys.Registry.SavePresence is the one that the master uses.
+type SaveFunc func(prepare func() error, collect func() *store.Batch) error
+
 // Run saves presence and grains until ctx ends, and then once more. Nothing
 // waits for these writes: a minion says it all again when it next attaches.
-func (f *Fleet) Run(ctx context.Context) {
+func (f *Fleet) Run(ctx context.Context, save SaveFunc) {
 	seen := time.NewTicker(seenInterval)
 	defer seen.Stop()
-	defer f.save()
-	if f.log != nil {
-		var following sync.WaitGroup
-		following.Go(func() { f.follow(ctx) })
-		defer following.Wait()
-	}
+	defer f.Save(save)
 	for {
 		select {
 		case <-ctx.Done():
@@ -49,7 +47,7 @@ func (f *Fleet) Run(ctx context.Context) {
 		case <-f.unsavedSignal:
 		}
 		pause := savePause
-		if !f.save() {
+		if !f.Save(save) {
 			pause = saveRetry
 		}
 		select {
@@ -70,20 +68,13 @@ func (f *Fleet) touchConnected() {
 	}
 }
 
-func (f *Fleet) save() bool {
-	// Or a deletion could slip in, and this write would bring the minion back.
-	f.deciding.RLock()
-	defer f.deciding.RUnlock()
+// Save stores the presence and grains that have changed, and reports whether that worked.
+func (f *Fleet) Save(save SaveFunc) bool {
 	var members []*member
-	err := f.keepFirstGrains()
-	if err == nil {
-		err = f.commit(&change{
-			plan: func() (batch *store.Batch, _ error) {
-				batch, members = f.takeUnsaved()
-				return batch, nil
-			},
-		})
-	}
+	err := save(f.keepFirstGrains, func() (batch *store.Batch) {
+		batch, members = f.takeUnsaved()
+		return batch
+	})
 	if err == nil {
 		return true
 	}
@@ -96,8 +87,10 @@ func (f *Fleet) save() bool {
 	return false
 }
 
-// takeUnsaved holds mu.
+// takeUnsaved returns the batch that saves the unsaved members, and those members.
 func (f *Fleet) takeUnsaved() (*store.Batch, []*member) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	// Another master may have newer news of a minion that has moved there.
 	maps.DeleteFunc(f.unsaved, func(m *member, _ struct{}) bool {
 		moved := m.link == nil && m.relay == nil && f.elsewhere[m.key.ID] != nil

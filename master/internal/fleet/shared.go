@@ -43,32 +43,6 @@ func (f *Fleet) noteClone(seen *clone) cluster.NoAnswer {
 	return cluster.NoAnswer{}
 }
 
-func (f *Fleet) join() (err error) {
-	if f.Pillars != nil {
-		f.Pillars.Confirm = f.confirm
-	}
-	cloneTopic.Handle(f.Node, f.noteClone)
-	probeTopic.Handle(f.Node, func(asked *probe) []bool { return f.probeHere(asked.Minions, asked.Timeout) })
-	f.log, err = cluster.OpenLog(f.Node, store.FleetStream, f.load, f.applyShared)
-	return err
-}
-
-// follow keeps up with the other masters until ctx ends.
-func (f *Fleet) follow(ctx context.Context) {
-	poll := time.NewTicker(cluster.PollInterval)
-	defer poll.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-f.log.Hints():
-		case <-poll.C:
-		}
-		// The node reports a database that is away.
-		_ = f.Sync()
-	}
-}
-
 // Leased records which other master has a minion's link, or with nil that none has.
 func (f *Fleet) Leased(id jobs.MinionID, lease *store.Lease) {
 	f.mu.Lock()
@@ -98,13 +72,10 @@ func (f *Fleet) Isolate() {
 	}
 }
 
-// cutOff reports whether this master is one of a cluster, and cannot reach the database.
-func (f *Fleet) cutOff() bool { return f.Node != nil && f.Node.Steady().IsZero() }
-
 // recovering reports whether minions have been turned away until a moment ago, or still are:
 // the dispatcher may have the database back before the node's next beat does.
 func (f *Fleet) recovering() bool {
-	return f.cutOff() || f.Node != nil && time.Since(f.Node.Steady()) < jobs.ReturnWindow
+	return f.Node.CutOff() || f.Node != nil && time.Since(f.Node.Steady()) < jobs.ReturnWindow
 }
 
 // probeElsewhere sets alive for the minions that answer through the masters that hold them.

@@ -176,7 +176,7 @@ func (p Principal) Sees() (reach Reach) {
 	return reach
 }
 
-// KeyOperation is an entry of a role's keys. The others are the words of fleet.Action.
+// KeyOperation is an entry of a role's keys. The others are the words of keys.Action.
 type KeyOperation string
 
 // The operations that change no key.

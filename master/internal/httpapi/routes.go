@@ -7,8 +7,8 @@ import (
 	"brine/internal/api"
 	"brine/internal/value"
 	"brine/jobs"
-	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
+	"brine/master/internal/keys"
 )
 
 type route struct {
@@ -78,9 +78,9 @@ func (s *Server) fleetRoutes() []route {
 		at("GET /v1/grains/pending", "List the changes of grains that are not approved.", show(calls.PendingGrains)),
 		at("POST /v1/grains/approve", "Approve all of these changes of grains, or none.", pass(calls.ApproveGrains)),
 		at("GET /v1/keys", "List the minions' keys.", show(calls.Keys)),
-		at("POST /v1/keys/accept", "Accept all of these keys, or none.", s.changeKeys(fleet.Accept)),
-		at("POST /v1/keys/reject", "Reject all of these keys, or none.", s.changeKeys(fleet.Reject)),
-		at("POST /v1/keys/delete", "Delete all of these keys, or none.", s.changeKeys(fleet.Delete)),
+		at("POST /v1/keys/accept", "Accept all of these keys, or none.", s.changeKeys(keys.Accept)),
+		at("POST /v1/keys/reject", "Reject all of these keys, or none.", s.changeKeys(keys.Reject)),
+		at("POST /v1/keys/delete", "Delete all of these keys, or none.", s.changeKeys(keys.Delete)),
 		at("GET /v1/join-tokens", "List the valid join tokens.", show(calls.JoinTokens)),
 		at("POST /v1/join-tokens", "Make a join token.", pass(calls.IssueJoinToken)),
 		at("DELETE /v1/join-tokens/{name}", "Revoke a join token.", act(func(c *call) error { return calls.RevokeJoinToken(c.operator, c.PathValue("name")) })),
@@ -136,7 +136,7 @@ func (s *Server) login(c *call, request *api.Login) (api.AccessToken, error) {
 	return session, err
 }
 
-func (s *Server) changeKeys(action fleet.Action) handler {
+func (s *Server) changeKeys(action keys.Action) handler {
 	return exchange(func(c *call, request *api.KeyChange) (api.KeysChanged, error) {
 		return s.Calls.ChangeKeys(c.operator, action, request)
 	})

@@ -14,6 +14,7 @@ import (
 	"brine/master/internal/cluster"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/fleet"
+	"brine/master/internal/keys"
 	"brine/master/internal/store"
 )
 
@@ -23,6 +24,7 @@ const workloadWait = 2 * time.Second
 // Sources are what is read at each scrape.
 type Sources struct {
 	Fleet      *fleet.Fleet
+	Keys       *keys.Registry
 	Dispatcher *dispatch.Dispatcher
 	Audit      *audit.Log
 	// Node is nil for a master that is alone.
@@ -63,9 +65,9 @@ func (s *Sources) Collect(into chan<- prometheus.Metric) {
 			connected++
 		}
 	}
-	keys := map[store.KeyState]int{store.Accepted: 0, store.Pending: 0, store.Rejected: 0, store.Denied: 0}
-	for _, key := range s.Fleet.Keys() {
-		keys[key.State]++
+	states := map[store.KeyState]int{store.Accepted: 0, store.Pending: 0, store.Rejected: 0, store.Denied: 0}
+	for _, key := range s.Keys.List() {
+		states[key.State]++
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), workloadWait)
 	defer cancel()
@@ -74,7 +76,7 @@ func (s *Sources) Collect(into chan<- prometheus.Metric) {
 
 	byLabel(out, prometheus.GaugeValue, "brine_build_info", "The master's release.", "version", map[string]int{version.Release: 1})
 	out.gauge("brine_minions_connected", "Accepted minions that are connected.", connected)
-	byLabel(out, prometheus.GaugeValue, "brine_minion_keys", "Minions' keys, by state.", "state", keys)
+	byLabel(out, prometheus.GaugeValue, "brine_minion_keys", "Minions' keys, by state.", "state", states)
 	if load.Targets != nil {
 		out.gauge("brine_jobs_open", "Jobs that have a target which may still change.", load.Jobs)
 		byLabel(out, prometheus.GaugeValue, "brine_job_targets", "The targets that may still change, by state.", "state", load.Targets)

@@ -14,6 +14,8 @@ import (
 	"brine/jobs"
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
+	"brine/master/internal/keys"
+	"brine/master/internal/pillars"
 	"brine/master/internal/store"
 	"brine/proto"
 	"brine/transport"
@@ -44,6 +46,8 @@ func Table(rows store.Store) store.Table[Entry] {
 type Config struct {
 	Store    store.Store
 	Fleet    *fleet.Fleet
+	Keys     *keys.Registry
+	Pillars  *pillars.Service
 	Events   *events.Bus
 	Settings func() *config.Master
 	// Log should be throttled.

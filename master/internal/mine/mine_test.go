@@ -15,6 +15,7 @@ import (
 	"brine/jobs"
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
+	"brine/master/internal/keys"
 	"brine/master/internal/store"
 	"brine/proto"
 )
@@ -45,9 +46,13 @@ func serve(t *testing.T, minions int) *Service {
 	keyFile, bus := filepath.Join(dir, "master.key"), &events.Bus{}
 	_, err = keyfile.LoadOrCreate(keyFile)
 	must(t, err)
-	members, err := fleet.Load(fleet.Config{Store: rows, Events: bus, Sessions: &crypto.SessionTable{}, KeyFile: keyFile, Log: zerolog.Nop()}, fleet.Policy{})
+	members := fleet.New(fleet.Config{Store: rows, Events: bus, Sessions: &crypto.SessionTable{}})
+	registry, err := keys.Load(keys.Config{Store: rows, Events: bus, Fleet: members, KeyFile: keyFile, Log: zerolog.Nop()}, keys.Policy{})
 	must(t, err)
-	return New(Config{Store: rows, Fleet: members, Events: bus, Settings: func() *config.Master { return &config.Master{} }, Log: zerolog.Nop()})
+	return New(Config{
+		Store: rows, Fleet: members, Keys: registry, Events: bus,
+		Settings: func() *config.Master { return &config.Master{} }, Log: zerolog.Nop(),
+	})
 }
 
 func TestThousandsOfMinionsComeInPages(t *testing.T) {

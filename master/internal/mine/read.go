@@ -33,7 +33,7 @@ func (s *Service) page(ctx context.Context, asker jobs.MinionID, asked *proto.Mi
 	if selector.NeedsPillar() {
 		return nil, fault("a minion cannot target by pillar in mine.get, since what matches would give away other minions' pillar: target by id, nodegroup or grain")
 	}
-	if err := s.Fleet.Sync(); err != nil {
+	if err := s.Keys.Sync(); err != nil {
 		return nil, err
 	}
 	names := s.Settings().MineGet.Readable(string(asker), asked.Names)
@@ -122,7 +122,7 @@ func (r *reader) mayRead(
 	if err == nil {
 		minion := target.Minion{ID: string(r.grains.ID)}
 		if selector.NeedsGrains() {
-			grains, err := r.Fleet.Pillars.Approvals.Standing(r.grains.ID)
+			grains, err := r.Pillars.Approvals.Standing(r.grains.ID)
 			if err != nil {
 				return false, err
 			}
@@ -149,7 +149,7 @@ func (r *reader) ownPillar(ctx context.Context) (*value.Map, error) {
 	if r.pillar != nil {
 		return r.pillar, nil
 	}
-	err := r.Fleet.Pillars.Visit(ctx, []store.Grains{r.grains}, func(_ int, pillar *value.Map) error {
+	err := r.Pillars.Visit(ctx, []store.Grains{r.grains}, func(_ int, pillar *value.Map) error {
 		r.pillar = pillar
 		return nil
 	})

@@ -104,7 +104,7 @@ func (s *Service) commit(session *crypto.Session, batch *store.Batch) error {
 	if err := s.Store.Commit(batch); err != nil {
 		return err
 	}
-	if holds, err := s.Fleet.Holds(session); holds || err != nil {
+	if accepted, err := s.Keys.IsAccepted(session); accepted || err != nil {
 		return err
 	}
 	var undo store.Batch

@@ -54,11 +54,11 @@ func (s *Service) PendingGrains(p gate.Principal) ([]api.PendingGrains, error) {
 }
 
 func (s *Service) pendingOf(wanted func(jobs.MinionID) bool) ([]approval.Pending, error) {
-	if err := s.Fleet.Sync(); err != nil {
+	if err := s.Registry.Sync(); err != nil {
 		return nil, err
 	}
 	minions := slices.DeleteFunc(s.Fleet.Grains(), func(minion store.Grains) bool { return !wanted(minion.ID) })
-	return s.Fleet.Pillars.Approvals.Pending(minions)
+	return s.Pillars.Approvals.Pending(minions)
 }
 
 func describeChange(change approval.Change) api.GrainChange {
@@ -105,7 +105,7 @@ func (s *Service) ApproveGrains(p gate.Principal, request *api.GrainsApproval) (
 	}
 	slices.Sort(record.Words)
 	record.Words = slices.Compact(record.Words)
-	err = s.Audit.Do(p.Sign(record), func() error { return s.Fleet.Pillars.Approvals.Approve(digests) })
+	err = s.Audit.Do(p.Sign(record), func() error { return s.Pillars.Approvals.Approve(digests) })
 	if errors.Is(err, approval.ErrStale) {
 		err = api.Errorf(api.CodeConflict, "%v", err)
 	}

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"brine/internal/api"
-	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
+	"brine/master/internal/keys"
 	"brine/master/internal/store"
 )
 
@@ -18,7 +18,7 @@ const (
 )
 
 func describeToken(token store.Token) api.Token {
-	return api.Token{Name: fleet.TokenName(token), Pattern: token.Pattern, UsesLeft: token.UsesLeft, Expires: token.Expires.UTC()}
+	return api.Token{Name: keys.TokenName(token), Pattern: token.Pattern, UsesLeft: token.UsesLeft, Expires: token.Expires.UTC()}
 }
 
 // JoinTokens lists the valid join tokens.
@@ -27,7 +27,7 @@ func (s *Service) JoinTokens(p gate.Principal) ([]api.Token, error) {
 		return nil, s.Gate.Deny(p, store.Audit{Action: "join_token.list"}, "list join tokens")
 	}
 	tokens := []api.Token{}
-	for _, token := range s.Fleet.Tokens() {
+	for _, token := range s.Registry.Tokens() {
 		tokens = append(tokens, describeToken(token))
 	}
 	return tokens, nil
@@ -41,7 +41,7 @@ func (s *Service) IssueJoinToken(p gate.Principal, request *api.TokenRequest) (i
 		return api.Token{}, s.Gate.Deny(p, record, "make join tokens")
 	case len(request.Pattern) > maxTokenPattern:
 		return api.Token{}, api.Errorf(api.CodeInvalid, "the id pattern can have at most %d bytes", maxTokenPattern)
-	case !fleet.NamesIDs(request.Pattern):
+	case !keys.NamesIDs(request.Pattern):
 		return api.Token{}, api.Errorf(api.CodeInvalid, "a token must name its ids, or its holder could take "+
 			"any free id and get that id's pillar: give globs that each spell out a part of the name, "+
 			"as in --id 'web*' or --id 'web*,lb?'")
@@ -51,7 +51,7 @@ func (s *Service) IssueJoinToken(p gate.Principal, request *api.TokenRequest) (i
 		return api.Token{}, api.Errorf(api.CodeInvalid, "a token must expire after more than no time and at most a year")
 	}
 	err = s.Audit.Do(p.Sign(record), func() error {
-		secret, token, err := s.Fleet.IssueToken(request.Pattern, request.Uses, request.Lifetime.Duration())
+		secret, token, err := s.Registry.IssueToken(request.Pattern, request.Uses, request.Lifetime.Duration())
 		issued = describeToken(token)
 		issued.Secret = secret
 		return err
@@ -63,11 +63,11 @@ func (s *Service) IssueJoinToken(p gate.Principal, request *api.TokenRequest) (i
 func (s *Service) RevokeJoinToken(p gate.Principal, name string) error {
 	record := store.Audit{Action: "join_token.revoke"}
 	// Anything else may be the token's secret, given by mistake.
-	if slices.ContainsFunc(s.Fleet.Tokens(), func(token store.Token) bool { return fleet.TokenName(token) == name }) {
+	if slices.ContainsFunc(s.Registry.Tokens(), func(token store.Token) bool { return keys.TokenName(token) == name }) {
 		record.Subject = name
 	}
 	if !p.MayOnKeys(gate.JoinTokens) {
 		return s.Gate.Deny(p, record, "revoke join tokens")
 	}
-	return s.Audit.Do(p.Sign(record), func() error { return s.Fleet.RevokeToken(name) })
+	return s.Audit.Do(p.Sign(record), func() error { return s.Registry.RevokeToken(name) })
 }

@@ -21,6 +21,8 @@ import (
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
+	"brine/master/internal/keys"
+	"brine/master/internal/pillars"
 	"brine/master/internal/store"
 	"brine/master/internal/transfers"
 )
@@ -30,6 +32,8 @@ type Service struct {
 	Gate       *gate.Gate
 	Audit      *audit.Log
 	Fleet      *fleet.Fleet
+	Registry   *keys.Registry
+	Pillars    *pillars.Service
 	Dispatcher *dispatch.Dispatcher
 	Store      store.Store
 	Transfers  *transfers.Stage
@@ -52,10 +56,10 @@ func Classify(err error) *api.Error {
 	switch {
 	case errors.As(err, &known):
 		return known
-	case errors.Is(err, store.ErrNotFound), errors.Is(err, fleet.ErrNoToken), errors.Is(err, transfers.ErrNotFound):
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, keys.ErrNoToken), errors.Is(err, transfers.ErrNotFound):
 		code = api.CodeNotFound
-	case errors.Is(err, fleet.ErrKeyChanged), errors.Is(err, fleet.ErrMasterKey),
-		errors.Is(err, fleet.ErrTooManyTokens), errors.Is(err, dispatch.ErrKeyReused), errors.Is(err, transfers.ErrFull):
+	case errors.Is(err, keys.ErrKeyChanged), errors.Is(err, keys.ErrMasterKey),
+		errors.Is(err, keys.ErrTooManyTokens), errors.Is(err, dispatch.ErrKeyReused), errors.Is(err, transfers.ErrFull):
 		code = api.CodeConflict
 	case errors.Is(err, dispatch.ErrStopped), errors.Is(err, caller.ErrGone):
 		code = api.CodeStopping

@@ -53,7 +53,7 @@ func (s *Service) Run(ctx context.Context, p gate.Principal, call jobs.Call) (re
 
 func (s *Service) runnersFor(ctx context.Context, p gate.Principal) *runners.Runners {
 	return &runners.Runners{
-		Context: ctx, Fleet: s.Fleet, Store: s.jobsDuring(ctx, p), SecretKeys: s.Config().SecretKeys,
+		Context: ctx, Fleet: s.Fleet, Pillars: s.Pillars, Store: s.jobsDuring(ctx, p), SecretKeys: s.Config().SecretKeys,
 		Mine: runners.Mine{Entries: mine.Table(s.Store), Reach: p.Reads("mine.get"), Restricted: p.Runs("mine.get").Everywhere()},
 		Match: func(selection api.Selection) ([]jobs.MinionID, []string, error) {
 			found, err := s.matchWithin(ctx, p, p.Sees(), selection)

@@ -38,12 +38,12 @@ func (s *Service) match(ctx context.Context, p gate.Principal, selection api.Sel
 	if selector.NeedsPillar() && !p.Reads("pillar.items").Everywhere() {
 		return found, s.Gate.Deny(p, store.Audit{Action: "target.match"}, "target by pillar, which takes the right to pillar.items on '*'")
 	}
-	if err := s.Fleet.Sync(); err != nil {
+	if err := s.Registry.Sync(); err != nil {
 		return found, err
 	}
 	// A pattern is not even tried on the others: whether it ran out of time would tell of their grains.
 	sees := p.Sees()
-	if found.selected, found.missing, err = s.Fleet.Resolve(ctx, selector, sees.Has); err != nil {
+	if found.selected, found.missing, err = s.Fleet.Resolve(ctx, s.Pillars, selector, sees.Has); err != nil {
 		return found, unlessGivenUp(ctx, api.Errorf(api.CodeInvalid, "%v", err))
 	}
 	if !sees.Everywhere() {

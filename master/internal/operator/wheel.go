@@ -9,8 +9,8 @@ import (
 	"brine/internal/function"
 	"brine/internal/value"
 	"brine/jobs"
-	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
+	"brine/master/internal/keys"
 	"brine/master/internal/store"
 )
 
@@ -31,17 +31,17 @@ func (s *Service) wheelFunctions() []wheelFunction {
 	finger := function.Param{Name: "finger", Type: function.Text}
 	return []wheelFunction{
 		{"config.values", nil, s.configValues},
-		{"key.accept", []function.Param{globs, rejected, denied, finger}, s.changeMatching(fleet.Accept)},
-		{"key.accept_dict", []function.Param{sections, rejected, denied, finger}, s.changeMatching(fleet.Accept)},
-		{"key.delete", []function.Param{globs}, s.changeMatching(fleet.Delete)},
-		{"key.delete_dict", []function.Param{sections}, s.changeMatching(fleet.Delete)},
+		{"key.accept", []function.Param{globs, rejected, denied, finger}, s.changeMatching(keys.Accept)},
+		{"key.accept_dict", []function.Param{sections, rejected, denied, finger}, s.changeMatching(keys.Accept)},
+		{"key.delete", []function.Param{globs}, s.changeMatching(keys.Delete)},
+		{"key.delete_dict", []function.Param{sections}, s.changeMatching(keys.Delete)},
 		{"key.finger", []function.Param{globs, hash}, s.fingerKeys},
 		{"key.finger_master", []function.Param{hash}, s.fingerMaster},
 		{"key.list", []function.Param{globs}, s.listKeysInState},
 		{"key.list_all", nil, s.listAllKeys},
 		{"key.name_match", []function.Param{globs}, s.matchKeys},
-		{"key.reject", []function.Param{globs, accepted, denied}, s.changeMatching(fleet.Reject)},
-		{"key.reject_dict", []function.Param{sections, accepted, denied}, s.changeMatching(fleet.Reject)},
+		{"key.reject", []function.Param{globs, accepted, denied}, s.changeMatching(keys.Reject)},
+		{"key.reject_dict", []function.Param{sections, accepted, denied}, s.changeMatching(keys.Reject)},
 		{"minions.connected", nil, s.connectedMinions},
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"brine/internal/target"
 	"brine/internal/value"
 	"brine/jobs"
-	"brine/master/internal/fleet"
 	"brine/master/internal/gate"
+	"brine/master/internal/keys"
 	"brine/master/internal/store"
 	"brine/proto"
 )
@@ -187,13 +187,13 @@ func (s *Service) fingerMaster(p gate.Principal, args function.Args) (value.Valu
 }
 
 // appliesTo reports whether an action changes a key that matches.
-func appliesTo(action fleet.Action, state store.KeyState, args function.Args) bool {
+func appliesTo(action keys.Action, state store.KeyState, args function.Args) bool {
 	switch {
-	case action == fleet.Delete || state == store.Pending:
+	case action == keys.Delete || state == store.Pending:
 		return true
 	case state == store.Denied:
 		return args.Bool("include_denied")
-	case action == fleet.Accept:
+	case action == keys.Accept:
 		return state == store.Rejected && args.Bool("include_rejected")
 	default:
 		return state == store.Accepted && args.Bool("include_accepted")
@@ -201,7 +201,7 @@ func appliesTo(action fleet.Action, state store.KeyState, args function.Args) bo
 }
 
 // changeMatching returns a function that answers with where the matching ids stand afterwards.
-func (s *Service) changeMatching(action fleet.Action) func(gate.Principal, function.Args) (value.Value, error) {
+func (s *Service) changeMatching(action keys.Action) func(gate.Principal, function.Args) (value.Value, error) {
 	return func(p gate.Principal, args function.Args) (value.Value, error) {
 		if !p.MayOnKeys(gate.KeyOperation(action)) {
 			return nil, s.Gate.Deny(p, store.Audit{Action: "key." + string(action), Target: value.Str(args.Value("match"))}, "%s keys", action)
@@ -210,21 +210,21 @@ func (s *Service) changeMatching(action fleet.Action) func(gate.Principal, funct
 		if err != nil {
 			return nil, err
 		}
-		keys, err := s.Keys(p)
+		listed, err := s.Keys(p)
 		if err != nil {
 			return nil, err
 		}
 		var chosen []api.Key
 		matched := keyMatch{ids: map[keyName]bool{}}
-		for _, key := range keysWhere(keys, match.takes) {
+		for _, key := range keysWhere(listed, match.takes) {
 			matched.ids[keyName{id: string(key.ID)}] = true
 			if appliesTo(action, store.KeyState(key.State), args) {
 				chosen = append(chosen, key)
 			}
 		}
 		var leftOut error
-		if action == fleet.Accept {
-			chosen, leftOut = narrowAcceptance(chosen, keys, match, args)
+		if action == keys.Accept {
+			chosen, leftOut = narrowAcceptance(chosen, listed, match, args)
 		}
 		var change api.KeyChange
 		for _, key := range chosen {
@@ -238,8 +238,8 @@ func (s *Service) changeMatching(action fleet.Action) func(gate.Principal, funct
 		if leftOut != nil {
 			return nil, leftOut
 		}
-		keys, err = s.Keys(p)
-		return bySection(keysWhere(keys, matched.takes), keyIDs), err
+		listed, err = s.Keys(p)
+		return bySection(keysWhere(listed, matched.takes), keyIDs), err
 	}
 }
 

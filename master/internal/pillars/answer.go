@@ -100,7 +100,7 @@ func (s *Service) park(id jobs.MinionID, asked *proto.PillarRequest, encoded []b
 	if !asked.MayPark {
 		return proto.Encoded{}
 	}
-	ticket, err := s.parked.put(s.config().StateDir(), id, encoded)
+	ticket, err := s.parked.put(s.Settings().StateDir(), id, encoded)
 	if err != nil {
 		s.noisy.Warn().Err(err).Str("minion", string(id)).
 			Msg("cannot park a large pillar, so it waits for others to be sent")
@@ -133,7 +133,7 @@ func (s *Service) render(ctx context.Context, id jobs.MinionID, asked *proto.Pil
 	if asked.ByApproved {
 		grains.Claimed = nil
 	}
-	settings := s.config()
+	settings := s.Settings()
 	data, err := s.open(settings).Render(ctx, withMastersEnv(settings, pillar.Minion{
 		ID: string(id), Grains: grains.Trusted, Claims: grains.Claimed,
 		SaltEnv: asked.SaltEnv, PillarEnv: asked.PillarEnv,

@@ -30,19 +30,24 @@ import (
 // minSlots keeps a few slow renders from holding up a small master's whole fleet.
 const minSlots = 4
 
+// Config is what a Service needs.
+type Config struct {
+	// Settings returns the configuration in force.
+	Settings func() *config.Master
+	// Approvals says which of a minion's grains its pillar may depend on.
+	Approvals *approval.Book
+	// Confirm, if set, is asked just before a pillar is sent, and may refuse. The request can have waited long
+	// for a slot, while another master withdrew the key.
+	Confirm func(*crypto.Session) *proto.Refusal
+	Log     zerolog.Logger
+}
+
 // Service is safe for any number of goroutines.
 type Service struct {
-	// Confirm, if set before the first request, may refuse a pillar that is rendered: it can have
-	// waited long for its turn, while another master withdrew the key.
-	Confirm func(*crypto.Session) *proto.Refusal
-
-	// Approvals says which grains a pillar may go by.
-	Approvals *approval.Book
-
-	config func() *config.Master
-	// noisy is for what one bad minion can cause at will.
-	log, noisy zerolog.Logger
-	templates  render.Cache
+	Config
+	// noisy is a throttled log, for errors that one minion can cause at will.
+	noisy     zerolog.Logger
+	templates render.Cache
 	// slots bounds the renders at work, and unsent the bytes of the large replies that wait.
 	slots, unsent *semaphore.Weighted
 	// asking has the ids of the minions that are being answered, and judging of those in TakeLate.
@@ -55,11 +60,11 @@ type Service struct {
 	known atomic.Pointer[cache]
 }
 
-// New returns a service of the configuration that is in force at each request.
-func New(settings func() *config.Master, approvals *approval.Book, log zerolog.Logger) *Service {
+// New returns a service that renders by the configuration in force at each request.
+func New(config Config) *Service {
 	slots := int64(max(minSlots, 2*runtime.GOMAXPROCS(0)))
 	return &Service{
-		Approvals: approvals, config: settings, log: log, noisy: logging.Throttled(log),
+		Config: config, noisy: logging.Throttled(config.Log),
 		slots: semaphore.NewWeighted(slots), unsent: semaphore.NewWeighted(maxUnsent),
 		visits: semaphore.NewWeighted(maxVisits), visitSlots: semaphore.NewWeighted(slots / 2),
 	}
@@ -67,7 +72,7 @@ func New(settings func() *config.Master, approvals *approval.Book, log zerolog.L
 
 func (s *Service) open(settings *config.Master) *pillar.Tree {
 	return pillar.Open(pillar.Options{
-		Settings: &settings.States, Opts: settings.Opts(), Nodegroups: settings.Nodegroups, Cache: &s.templates, Log: s.log,
+		Settings: &settings.States, Opts: settings.Opts(), Nodegroups: settings.Nodegroups, Cache: &s.templates, Log: s.Log,
 	})
 }
 
@@ -80,7 +85,7 @@ func (s *Service) Minion(id jobs.MinionID) (pillar.Minion, error) {
 	}
 	minion := pillar.Declared(string(id), grains.Trusted)
 	minion.Claims = pillar.Declared(string(id), grains.Claimed).Grains
-	return withMastersEnv(s.config(), minion), nil
+	return withMastersEnv(s.Settings(), minion), nil
 }
 
 // withMastersEnv lets the master's pillarenv win over whatever environment a minion names.
@@ -116,7 +121,7 @@ func (s *Service) explain(ctx context.Context, id jobs.MinionID, err error) erro
 // Show returns a minion's pillar for an operator. The error may quote any pillar file.
 func (s *Service) Show(ctx context.Context, minion pillar.Minion) (data value.Value, err error) {
 	err = s.inSlot(ctx, func() error {
-		packed, err := s.open(s.config()).Render(ctx, minion)
+		packed, err := s.open(s.Settings()).Render(ctx, minion)
 		if err == nil {
 			data, err = value.Unpack(packed)
 		}
@@ -128,7 +133,7 @@ func (s *Service) Show(ctx context.Context, minion pillar.Minion) (data value.Va
 // Top returns what the pillar's top files give to a minion. The error is as Show's.
 func (s *Service) Top(ctx context.Context, minion pillar.Minion) (entries []top.Entry, err error) {
 	err = s.inSlot(ctx, func() error {
-		entries, err = s.open(s.config()).Top(ctx, minion)
+		entries, err = s.open(s.Settings()).Top(ctx, minion)
 		return err
 	})
 	return entries, err

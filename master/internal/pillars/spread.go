@@ -14,7 +14,7 @@ const spreadPerMinion = 10 * time.Millisecond
 // Spread returns the time over which a fleet is to spread the fetches that no job waits
 // for, or 0 if every folder of pillar_roots is missing or empty.
 func (s *Service) Spread(minions int) time.Duration {
-	for _, root := range s.config().PillarRoots {
+	for _, root := range s.Settings().PillarRoots {
 		for _, dir := range root.Dirs {
 			if !holdsNothing(dir) {
 				return time.Duration(max(minions, 1)) * spreadPerMinion

@@ -97,7 +97,7 @@ func (s *Service) Visit(
 
 // openCache returns the files of now, and a cache that starts with the last one's pillars if they still hold.
 func (s *Service) openCache(ctx context.Context) (tree *pillar.Tree, known, last *cache) {
-	settings := s.config()
+	settings := s.Settings()
 	tree, last = s.open(settings), s.known.Load()
 	if last != nil && last.settings == settings && tree.Fits(ctx, last.stamp) {
 		return tree, &cache{settings: settings, pillars: maps.Clone(last.pillars), size: last.size}, last

@@ -46,9 +46,10 @@ func newService(t testing.TB, dir string, log zerolog.Logger) *Service {
 	}
 	t.Cleanup(func() { _ = kept.Close() })
 	current, first := func() *config.Master { return &settings }, minion(0, "web").Packed
-	return New(current, approval.NewBook(kept, current, func(id jobs.MinionID) (approval.Claims, bool) {
+	approvals := approval.NewBook(kept, current, func(id jobs.MinionID) (approval.Claims, bool) {
 		return approval.Claims{ID: id, First: first, Latest: first}, true
-	}), log)
+	})
+	return New(Config{Settings: current, Approvals: approvals, Log: log})
 }
 
 func minion(number int, role string) store.Grains {

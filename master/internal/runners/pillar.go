@@ -16,7 +16,7 @@ func (r *Runners) pillarMinion(args function.Args) (pillar.Minion, error) {
 	if err := r.Fleet.CheckOwnPillar(id); err != nil {
 		return pillar.Minion{}, api.Errorf(api.CodeInvalid, "%v: run this at the site", err)
 	}
-	minion, err := r.Fleet.Pillars.Minion(id)
+	minion, err := r.Pillars.Minion(id)
 	if err != nil {
 		return minion, err
 	}
@@ -34,7 +34,7 @@ func (r *Runners) showPillar(args function.Args) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := r.Fleet.Pillars.Show(r.Context, minion)
+	data, err := r.Pillars.Show(r.Context, minion)
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "cannot render the pillar: %v", err)
 	}
@@ -46,7 +46,7 @@ func (r *Runners) showPillarTop(args function.Args) (value.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := r.Fleet.Pillars.Top(r.Context, minion)
+	entries, err := r.Pillars.Top(r.Context, minion)
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalid, "cannot read the pillar's top file: %v", err)
 	}

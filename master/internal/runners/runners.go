@@ -13,6 +13,7 @@ import (
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/fleet"
+	"brine/master/internal/pillars"
 	"brine/master/internal/store"
 )
 
@@ -21,6 +22,7 @@ type Runners struct {
 	// Context ends when the caller has gone.
 	Context context.Context
 	Fleet   *fleet.Fleet
+	Pillars *pillars.Service
 	Store   store.JobReader
 	Mine    Mine
 	// SecretKeys is the setting of that name.

@@ -19,6 +19,7 @@ import (
 	"brine/master/internal/dispatch"
 	"brine/master/internal/events"
 	"brine/master/internal/fleet"
+	"brine/master/internal/keys"
 	"brine/proto"
 	"brine/transport"
 )
@@ -28,6 +29,7 @@ var errNoRoster = errors.New("the syndic has yet to list its minions")
 // Top is what the upper master's end needs.
 type Top struct {
 	Fleet      *fleet.Fleet
+	Keys       *keys.Registry
 	Dispatcher *dispatch.Dispatcher
 	Intake     *events.Intake
 	// Log is throttled, since a syndic can cause its lines at will.
@@ -47,14 +49,14 @@ type Session struct {
 	// mu is held while a roster is taken in.
 	mu sync.Mutex
 	// offered is nil before the first page.
-	offered map[jobs.MinionID]fleet.Adoption
+	offered map[jobs.MinionID]keys.Adoption
 	routes  map[jobs.MinionID]*route
 	leftOut leftOut
 }
 
 // Open begins a session with a syndic that has said hello. It may block on the store.
 func (t Top) Open(link *transport.MinionLink, hello *proto.Hello) (*Session, error) {
-	if err := t.Fleet.MarkSyndic(link); err != nil {
+	if err := t.Keys.MarkSyndic(link); err != nil {
 		return nil, err
 	}
 	s := &Session{
@@ -107,7 +109,7 @@ func (s *Session) Handle(request *transport.Request) bool {
 	return true
 }
 
-func (s *Session) speaksFor(id jobs.MinionID) bool { return s.Fleet.SyndicOf(id) == s.id }
+func (s *Session) speaksFor(id jobs.MinionID) bool { return s.Keys.SyndicOf(id) == s.id }
 
 func (s *Session) takeEvent(request *transport.Request, sent *proto.SiteEvent) {
 	switch {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"brine/jobs"
-	"brine/master/internal/fleet"
+	"brine/master/internal/keys"
 	"brine/master/internal/store"
 	"brine/proto"
 	"brine/transport"
@@ -41,7 +41,7 @@ func (s *Session) takeRoster(roster *proto.Roster) (notice string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if roster.First {
-		s.offered, s.leftOut.stale = map[jobs.MinionID]fleet.Adoption{}, true
+		s.offered, s.leftOut.stale = map[jobs.MinionID]keys.Adoption{}, true
 	}
 	switch {
 	case s.link.Context().Err() != nil:
@@ -59,7 +59,7 @@ func (s *Session) takeRoster(roster *proto.Roster) (notice string, err error) {
 	}
 	for _, news := range roster.Minions {
 		if news.Gone {
-			s.leftOut.stale = s.leftOut.stale || s.offered[news.ID] != fleet.Adopted
+			s.leftOut.stale = s.leftOut.stale || s.offered[news.ID] != keys.Adopted
 			delete(s.offered, news.ID)
 		}
 	}
@@ -90,12 +90,12 @@ func (s *Session) adopt(present []proto.SiteMinion) (adopted []*proto.SiteMinion
 		return nil, errTooMany
 	}
 	// A new host is given none of the jobs that waited for the one that had its id.
-	if replaced := s.Fleet.Replaced(s.id, present); len(replaced) > 0 {
+	if replaced := s.Keys.Replaced(s.id, present); len(replaced) > 0 {
 		if err := s.disown(func(id jobs.MinionID) bool { return !replaced[id] }); err != nil {
 			return nil, err
 		}
 	}
-	answers, err := s.Fleet.Adopt(s.link, present)
+	answers, err := s.Keys.Adopt(s.link, present)
 	if err != nil {
 		return nil, err
 	}
@@ -104,13 +104,13 @@ func (s *Session) adopt(present []proto.SiteMinion) (adopted []*proto.SiteMinion
 		before := s.offered[id]
 		s.offered[id], s.leftOut.stale = answers[i], s.leftOut.stale || answers[i] != before
 		switch {
-		case answers[i] == fleet.Adopted && before == fleet.Clashes:
+		case answers[i] == keys.Adopted && before == keys.Clashes:
 			// Its grains came, and were dropped, while another had the id.
 			return nil, errIDFree
-		case answers[i] == fleet.Adopted:
+		case answers[i] == keys.Adopted:
 			adopted = append(adopted, &present[i])
-		case answers[i] == fleet.Clashes && before != fleet.Clashes:
-			s.Fleet.AnnounceClash(id, s.id)
+		case answers[i] == keys.Clashes && before != keys.Clashes:
+			s.Keys.AnnounceClash(id, s.id)
 		}
 	}
 	return adopted, nil
@@ -152,7 +152,7 @@ func (s *Session) disconnect(way *route, heard time.Time) {
 
 func (s *Session) isAdopted(id jobs.MinionID) bool {
 	answer, offered := s.offered[id]
-	return offered && answer == fleet.Adopted
+	return offered && answer == keys.Adopted
 }
 
 // disown deletes the syndic's other members, and ends their jobs.
@@ -162,7 +162,7 @@ func (s *Session) disown(keep func(jobs.MinionID) bool) error {
 			s.disconnect(way, time.Now())
 		}
 	}
-	gone, err := s.Fleet.Disown(s.link, keep)
+	gone, err := s.Keys.Disown(s.link, keep)
 	if err != nil || len(gone) == 0 {
 		return err
 	}
@@ -173,18 +173,18 @@ func (s *Session) countLeftOut() error {
 	if !s.leftOut.stale {
 		return nil
 	}
-	byAnswer := map[fleet.Adoption][]jobs.MinionID{}
+	byAnswer := map[keys.Adoption][]jobs.MinionID{}
 	for _, id := range slices.Sorted(maps.Keys(s.offered)) {
 		byAnswer[s.offered[id]] = append(byAnswer[s.offered[id]], id)
 	}
 	s.leftOut = leftOut{
-		clashes: byAnswer[fleet.Clashes],
-		site:    store.Site{NotAllowed: sample(byAnswer[fleet.NotAllowed]), Clashes: sample(byAnswer[fleet.Clashes])},
+		clashes: byAnswer[keys.Clashes],
+		site:    store.Site{NotAllowed: sample(byAnswer[keys.NotAllowed]), Clashes: sample(byAnswer[keys.Clashes])},
 	}
 	if notice := Notice(s.id, &s.leftOut.site); notice != "" {
 		s.Log.Warn().Str("syndic", string(s.id)).Str("reason", notice).Msg("some of a syndic's minions are left out")
 	}
-	return s.Fleet.SetSite(s.link, s.leftOut.site)
+	return s.Keys.SetSite(s.link, s.leftOut.site)
 }
 
 func sample(ids []jobs.MinionID) store.Sample {
@@ -201,7 +201,7 @@ func (s *Session) tend() {
 		case <-ctx.Done():
 		case <-ticker.C:
 			s.mu.Lock()
-			if s.Fleet.WouldAdopt(s.id, s.leftOut.clashes) {
+			if s.Keys.WouldAdopt(s.id, s.leftOut.clashes) {
 				s.link.Close(errIDFree)
 			}
 			s.mu.Unlock()

@@ -31,7 +31,9 @@ type Config struct {
 	Store      store.Store
 	Fleet      *fleet.Fleet
 	Dispatcher *dispatch.Dispatcher
-	Log        zerolog.Logger
+	// Changes is the one that Fleet and Dispatcher were given.
+	Changes *Changes
+	Log     zerolog.Logger
 }
 
 // Site is a syndic's end of the link. It implements uplink.Party.
@@ -44,9 +46,9 @@ type Site struct {
 	debts            store.Table[debt]
 	inbox            chan arrival
 	loads            chan struct{}
-	// These wake the goroutines that send the roster, the minions' own jobs, and their events.
-	news, ownJobs, eventNews signal
-	tasks                    sync.WaitGroup
+	// eventNews wakes the goroutine that sends events.
+	eventNews signal
+	tasks     sync.WaitGroup
 	// begin runs a new errand.
 	begin func(*errand)
 
@@ -59,12 +61,6 @@ type Site struct {
 	mu sync.Mutex
 	// errands are by the upper master's key.
 	errands map[jobs.Key]*errand
-	// changed has the minions that the top is yet to hear of, with true for a new process.
-	changed map[jobs.MinionID]bool
-	// relist is set when the whole roster is to be sent.
-	relist bool
-	// told is closed once the top has heard of what is now in changed.
-	told chan struct{}
 	// events has the minions with events for the top, and newSenders those of them that have no goroutine yet.
 	events     map[jobs.MinionID]*eventQueue
 	newSenders []jobs.MinionID
@@ -90,9 +86,9 @@ func Load(config Config) (*Site, error) {
 	s := &Site{
 		Config: config, debts: store.Table[debt]{Store: config.Store, Name: store.Syndic},
 		inbox: make(chan arrival, proto.MaxQueued), loads: make(chan struct{}, maxLoads),
-		news: newSignal(), ownJobs: newSignal(), eventNews: newSignal(),
-		told: make(chan struct{}), events: map[jobs.MinionID]*eventQueue{},
-		errands: map[jobs.Key]*errand{}, changed: map[jobs.MinionID]bool{},
+		eventNews: newSignal(),
+		events:    map[jobs.MinionID]*eventQueue{},
+		errands:   map[jobs.Key]*errand{},
 	}
 	var err error
 	if s.journal, err = s.loadID(store.SyndicJournal); err != nil {
@@ -112,8 +108,6 @@ func Load(config Config) (*Site, error) {
 		}
 		s.owe(owing, minions)
 	}
-	s.Fleet.OnChange(s.noteChange)
-	s.Dispatcher.OwnJob = s.noteOwnJob
 	return s, s.loadEvents()
 }
 
@@ -155,7 +149,7 @@ func (s *Site) Welcomed(_ *proto.Hello, welcome *proto.Welcome) {
 	if welcome.Horizon != nil {
 		s.recall(welcome.Horizon.Open)
 	}
-	s.listAgain()
+	s.Changes.listAgain()
 }
 
 // Receive implements uplink.Party.

@@ -102,7 +102,7 @@ func (s *Site) sendEvents(ctx context.Context) {
 }
 
 func (s *Site) sendEventsOf(ctx context.Context, id jobs.MinionID) {
-	for more := s.awaitRoster(ctx); more && ctx.Err() == nil; {
+	for more := s.Changes.awaitSent(ctx); more && ctx.Err() == nil; {
 		s.mu.Lock()
 		queue := s.events[id]
 		event := queue.events[0]

@@ -9,18 +9,13 @@ import (
 	"brine/proto"
 )
 
-// noteOwnJob is the dispatcher's OwnJob.
-func (s *Site) noteOwnJob(key jobs.Key) (note store.Row, committed func()) {
-	return s.debts.Put(ownPrefix+key.String(), &debt{Upper: key, Local: key}), s.ownJobs.raise
-}
-
 // sendOwnJobs passes on the results of the jobs that minions began by themselves. Nobody
 // waits for those, and there is no end to them, so retention may take one before the top has it.
 func (s *Site) sendOwnJobs(ctx context.Context) {
-	for s.ownJobs.raise(); s.ownJobs.await(ctx) && s.Uplink.Attached(ctx) == nil; {
+	for s.Changes.localJobs.raise(); s.Changes.localJobs.await(ctx) && s.Uplink.Attached(ctx) == nil; {
 		s.persist(ctx, "pass the minions' own jobs to the upper master", func() error {
 			debts, err := s.debts.All(ownPrefix)
-			for len(debts) > 0 && err == nil && s.awaitRoster(ctx) {
+			for len(debts) > 0 && err == nil && s.Changes.awaitSent(ctx) {
 				debts, err = s.sendOwnPage(ctx, debts)
 			}
 			return err

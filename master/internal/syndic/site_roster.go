@@ -27,47 +27,12 @@ type rosterSender struct {
 	notice string
 }
 
-func (s *Site) noteChange(id jobs.MinionID, started bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	// Strangers come and go while the top is away, and the next link lists every minion anyway.
-	if started || len(s.changed) < proto.MaxSiteMinions {
-		s.changed[id] = s.changed[id] || started
-	} else {
-		s.relist = true
-	}
-	s.news.raise()
-}
-
-func (s *Site) listAgain() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.relist = true
-	s.news.raise()
-}
-
-// awaitRoster returns once the top knows every minion that there is now, and so will listen to it.
-func (s *Site) awaitRoster(ctx context.Context) bool {
-	s.mu.Lock()
-	told := s.told
-	s.mu.Unlock()
-	s.news.raise()
-	select {
-	case <-told:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
 func (s *Site) sendRosters(ctx context.Context) {
 	sender := rosterSender{Site: s}
 	var waiting []chan struct{}
-	for s.news.await(ctx) && s.Uplink.Attached(ctx) == nil {
-		s.mu.Lock()
-		whole, changed := s.relist, s.changed
-		s.relist, s.changed = false, map[jobs.MinionID]bool{}
-		waiting, s.told = append(waiting, s.told), make(chan struct{})
-		s.mu.Unlock()
+	for s.Changes.news.await(ctx) && s.Uplink.Attached(ctx) == nil {
+		whole, changed, sent := s.Changes.take()
+		waiting = append(waiting, sent)
 		if err := sender.send(ctx, whole, changed); err == nil {
 			for _, told := range waiting {
 				close(told)
@@ -76,9 +41,9 @@ func (s *Site) sendRosters(ctx context.Context) {
 		} else {
 			s.Log.Debug().Err(err).Msg("cannot list the minions to the upper master")
 			for id, started := range changed {
-				s.noteChange(id, started)
+				s.Changes.MinionChanged(id, started)
 			}
-			s.listAgain()
+			s.Changes.listAgain()
 			if !errors.Is(err, transport.ErrLinkDown) {
 				pauseFor(ctx, retryPause)
 			}

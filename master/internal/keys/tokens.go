@@ -1,4 +1,4 @@
-package fleet
+package keys
 
 import (
 	"crypto/sha256"
@@ -31,19 +31,19 @@ func usable(token *store.Token, now time.Time) bool {
 }
 
 // IssueToken makes a join token. This is the only time that its secret is known.
-func (f *Fleet) IssueToken(pattern string, uses int, lifetime time.Duration) (secret string, token store.Token, err error) {
-	f.deciding.Lock()
-	defer f.deciding.Unlock()
-	now, made := time.Now(), crypto.NewJoinToken(f.Keyring()[0].Fingerprint())
+func (r *Registry) IssueToken(pattern string, uses int, lifetime time.Duration) (secret string, token store.Token, err error) {
+	r.deciding.Lock()
+	defer r.deciding.Unlock()
+	now, made := time.Now(), crypto.NewJoinToken(r.Master.Keyring()[0].Fingerprint())
 	token = store.Token{Hash: sha256.Sum256(made.Secret), Pattern: pattern, Expires: now.Add(lifetime), UsesLeft: uses, MasterKey: made.Master}
-	return made.Encode(), token, f.commit(&change{plan: func() (*store.Batch, error) {
+	return made.Encode(), token, r.commit(&change{plan: func() (*store.Batch, error) {
 		batch := &store.Batch{Tokens: []store.Token{token}}
-		for hash, old := range f.tokens {
+		for hash, old := range r.tokens {
 			if !usable(old, now) {
 				batch.DeleteTokens = append(batch.DeleteTokens, hash)
 			}
 		}
-		if len(f.tokens)-len(batch.DeleteTokens) >= MaxTokens {
+		if len(r.tokens)-len(batch.DeleteTokens) >= MaxTokens {
 			return nil, ErrTooManyTokens
 		}
 		return batch, nil
@@ -51,11 +51,11 @@ func (f *Fleet) IssueToken(pattern string, uses int, lifetime time.Duration) (se
 }
 
 // Tokens lists the valid join tokens, those that expire first at the front.
-func (f *Fleet) Tokens() []store.Token {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+func (r *Registry) Tokens() []store.Token {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	var tokens []store.Token
-	for _, token := range f.tokens {
+	for _, token := range r.tokens {
 		if usable(token, time.Now()) {
 			tokens = append(tokens, *token)
 		}
@@ -65,11 +65,11 @@ func (f *Fleet) Tokens() []store.Token {
 }
 
 // RevokeToken deletes the token that has the given TokenName.
-func (f *Fleet) RevokeToken(name string) error {
-	f.deciding.Lock()
-	defer f.deciding.Unlock()
-	return f.commit(&change{plan: func() (*store.Batch, error) {
-		for hash, token := range f.tokens {
+func (r *Registry) RevokeToken(name string) error {
+	r.deciding.Lock()
+	defer r.deciding.Unlock()
+	return r.commit(&change{plan: func() (*store.Batch, error) {
+		for hash, token := range r.tokens {
 			if TokenName(*token) == name && usable(token, time.Now()) {
 				return &store.Batch{DeleteTokens: []store.TokenHash{hash}}, nil
 			}
@@ -80,16 +80,16 @@ func (f *Fleet) RevokeToken(name string) error {
 
 // barFromTokens keeps a withdrawn key from coming straight back by the token
 // that is still in its minion's configuration. The caller holds mu.
-func (f *Fleet) barFromTokens(withdrawn []jobs.MinionID) []store.Token {
+func (r *Registry) barFromTokens(withdrawn []jobs.MinionID) []store.Token {
 	changed := map[store.TokenHash]store.Token{}
 	for _, id := range withdrawn {
-		key := f.members[id].key
-		if key.Token == nil || f.tokens[*key.Token] == nil {
+		key := r.keys[id]
+		if key.Token == nil || r.tokens[*key.Token] == nil {
 			continue
 		}
 		token, again := changed[*key.Token]
 		if !again {
-			token = *f.tokens[*key.Token]
+			token = *r.tokens[*key.Token]
 			token.Barred = slices.Clone(token.Barred)
 		}
 		token.Barred = append(token.Barred, key.Claim.Key)
@@ -98,13 +98,30 @@ func (f *Fleet) barFromTokens(withdrawn []jobs.MinionID) []store.Token {
 	return slices.Collect(maps.Values(changed))
 }
 
-// usableToken holds mu. If the applicant's token is no good, fault says why, as
-// the start of a sentence.
-func (f *Fleet) usableToken(applicant *crypto.Applicant) (token *store.Token, fault string) {
+// joinTokens has the join tokens by the hash of their secrets. Registry.mu guards it.
+type joinTokens map[store.TokenHash]*store.Token
+
+func (tokens joinTokens) apply(e *entry) {
+	for _, token := range e.Tokens {
+		tokens[token.Hash] = &token
+	}
+	for _, hash := range e.SpendTokens {
+		if token := tokens[hash]; token != nil {
+			token.UsesLeft--
+		}
+	}
+	for _, hash := range e.DeleteTokens {
+		delete(tokens, hash)
+	}
+}
+
+// find returns the token that admits an applicant. If the applicant brought one that does not, fault says why,
+// as the start of a sentence.
+func (tokens joinTokens) find(applicant *crypto.Applicant) (token *store.Token, fault string) {
 	if len(applicant.Token) == 0 {
 		return nil, ""
 	}
-	token = f.tokens[sha256.Sum256(applicant.Token)]
+	token = tokens[sha256.Sum256(applicant.Token)]
 	switch {
 	case token == nil:
 		return nil, "the join token is unknown, revoked or no longer valid; "

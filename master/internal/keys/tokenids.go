@@ -1,4 +1,4 @@
-package fleet
+package keys
 
 import (
 	"strings"
@@ -42,16 +42,16 @@ func TokenCovers(pattern string, id jobs.MinionID) bool {
 }
 
 // warnOfOpenTokens names the stored tokens that admit nobody, since they do not name their ids.
-func (f *Fleet) warnOfOpenTokens() {
+func (r *Registry) warnOfOpenTokens() {
 	var names []string
-	for _, token := range f.Tokens() {
+	for _, token := range r.Tokens() {
 		if !NamesIDs(token.Pattern) {
 			names = append(names, TokenName(token))
 		}
 	}
 	if len(names) > 0 {
 		const shown = 10
-		f.Log.Warn().Int("tokens", len(names)).Strs("some", names[:min(len(names), shown)]).
+		r.Log.Warn().Int("tokens", len(names)).Strs("some", names[:min(len(names), shown)]).
 			Msg("join tokens for any id admit nobody: revoke them, and make new ones with `ctl key token --id GLOB`")
 	}
 }

@@ -1,4 +1,4 @@
-package fleet
+package keys
 
 import (
 	"fmt"
@@ -27,48 +27,48 @@ type admission struct {
 }
 
 // Admit decides a sign-in. It implements part of transport.Authority.
-func (f *Fleet) Admit(applicant *crypto.Applicant, address string) (*proto.Refusal, <-chan struct{}) {
-	if f.cutOff() {
+func (r *Registry) Admit(applicant *crypto.Applicant, address string) (*proto.Refusal, <-chan struct{}) {
+	if r.Node.CutOff() {
 		// The minion keeps the session that it has, so an outage causes no sign-ins.
 		return proto.Refuse(proto.CodeUnavailable, store.ErrUnavailable.Error()), nil
 	}
-	f.deciding.RLock()
-	defer f.deciding.RUnlock()
-	defer f.lockID(applicant.ID)()
+	r.deciding.RLock()
+	defer r.deciding.RUnlock()
+	defer r.lockID(applicant.ID)()
 
-	outcome, err := f.decide(applicant, store.Claim{Key: applicant.Key, Address: address, Since: time.Now(), MasterKey: applicant.MasterKey})
+	outcome, err := r.decide(applicant, store.Claim{Key: applicant.Key, Address: address, Since: time.Now(), MasterKey: applicant.MasterKey})
 	if err != nil {
-		f.Log.Error().Err(err).Str("minion", string(applicant.ID)).Msg("cannot store a minion's key")
+		r.Log.Error().Err(err).Str("minion", string(applicant.ID)).Msg("cannot store a minion's key")
 		return proto.Refuse(proto.CodeUnavailable, "the master cannot write to its store"), nil
 	}
 	if outcome.key != nil {
-		f.Log.Info().Str("minion", string(applicant.ID)).Str("address", address).Str("act", outcome.act).
+		r.Log.Info().Str("minion", string(applicant.ID)).Str("address", address).Str("act", outcome.act).
 			Stringer("finger", applicant.Key.Fingerprint()).Bool("join_token", outcome.token != nil).Msg("a minion presented a new key")
 	}
 	if outcome.key != nil && outcome.key.Via != "" {
-		f.AnnounceClash(applicant.ID, "")
+		r.AnnounceClash(applicant.ID, "")
 	}
 	if outcome.contest {
-		f.announceContest(outcome.key)
+		r.announceContest(outcome.key)
 	}
-	f.announceSignIn(applicant.ID, applicant.Key, outcome.act)
+	r.announceSignIn(applicant.ID, applicant.Key, outcome.act)
 
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	m := f.members[applicant.ID]
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := r.keys[applicant.ID]
 	switch {
-	case m == nil && (outcome.refusal == nil || outcome.refusal.Code == proto.CodePending):
+	case key == nil && (outcome.refusal == nil || outcome.refusal.Code == proto.CodePending):
 		return proto.Refuse(proto.CodeUnavailable, "another master has just deleted this key"), nil
 	case outcome.refusal == nil:
-		m.expected = time.Now()
+		r.Fleet.Expect(applicant.ID)
 	case outcome.refusal.Code == proto.CodePending:
-		if m.decided == nil {
-			m.decided = make(chan struct{})
+		if r.waiters[applicant.ID] == nil {
+			r.waiters[applicant.ID] = make(chan struct{})
 		}
-		decided := m.decided
-		if m.key.State != store.Pending {
-			// By another master, just now.
-			m.wake()
+		decided := r.waiters[applicant.ID]
+		if key.State != store.Pending {
+			// Another master has just decided.
+			r.wake(applicant.ID)
 		}
 		return outcome.refusal, decided
 	}
@@ -76,10 +76,10 @@ func (f *Fleet) Admit(applicant *crypto.Applicant, address string) (*proto.Refus
 }
 
 // judge holds mu, and changes nothing.
-func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission {
+func (r *Registry) judge(applicant *crypto.Applicant, claim store.Claim) admission {
 	var held store.Key
-	if m := f.members[applicant.ID]; m != nil {
-		held = m.key
+	if key := r.keys[applicant.ID]; key != nil {
+		held = *key
 	}
 	sameKey := held.State != "" && held.Via == "" && held.Claim.Key == claim.Key
 	switch {
@@ -91,14 +91,14 @@ func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission 
 	case held.State == store.Accepted || held.State == store.Rejected:
 		return deny(held, claim)
 	}
-	if outcome, listed := f.autoreject(applicant, held, claim); listed {
+	if outcome, listed := r.autoreject(applicant, held, claim); listed {
 		return outcome
 	}
 
 	// A token outranks a pending key, which anyone could have put there. That key stays listed, as denied.
-	token, tokenFault := f.usableToken(applicant)
+	token, tokenFault := r.tokens.find(applicant)
 	switch {
-	case token != nil || f.policy.AutoAccept && (sameKey && held.Rival == nil || held.State == ""):
+	case token != nil || r.policy.AutoAccept && (sameKey && held.Rival == nil || held.State == ""):
 		key := &store.Key{ID: applicant.ID, State: store.Accepted, Claim: claim}
 		key.Rival, key.Crowded = held.Rival, held.Crowded
 		if token != nil {
@@ -110,10 +110,10 @@ func (f *Fleet) judge(applicant *crypto.Applicant, claim store.Claim) admission 
 		return admission{act: "accept", token: token, key: key, contest: key.Rival != nil}
 	case held.State != "" && !sameKey:
 		return deny(held, claim)
-	case !sameKey && f.pending >= f.policy.MaxPending:
+	case !sameKey && r.pending >= r.policy.MaxPending:
 		// Not unavailable, or a minion whose key was deleted would take it for an outage, and keep its pillar.
 		return admission{act: "full", refusal: proto.Refuse(proto.CodeDenied, fmt.Sprintf(
-			"%sthe master already has %d pending keys (max_pending_keys): accept or delete some, or use a join token", tokenFault, f.pending))}
+			"%sthe master already has %d pending keys (max_pending_keys): accept or delete some, or use a join token", tokenFault, r.pending))}
 	}
 	outcome := admission{act: "pend", refusal: proto.Refuse(proto.CodePending, fmt.Sprintf(
 		"%srun `ctl key accept %s` on the master", tokenFault, applicant.ID))}
@@ -153,10 +153,10 @@ func deny(held store.Key, claim store.Claim) admission {
 }
 
 // decide needs no commit for a key that is known. Any other is judged again in its turn.
-func (f *Fleet) decide(applicant *crypto.Applicant, claim store.Claim) (outcome admission, err error) {
-	f.mu.Lock()
-	outcome = f.judge(applicant, claim)
-	f.mu.Unlock()
+func (r *Registry) decide(applicant *crypto.Applicant, claim store.Claim) (outcome admission, err error) {
+	r.mu.Lock()
+	outcome = r.judge(applicant, claim)
+	r.mu.Unlock()
 	if outcome.key == nil {
 		return outcome, nil
 	}
@@ -165,11 +165,11 @@ func (f *Fleet) decide(applicant *crypto.Applicant, claim store.Claim) (outcome 
 		if outcome.token != nil {
 			outcome.token.UsesLeft -= count
 		} else if outcome.act == "pend" {
-			f.pending += count
+			r.pending += count
 		}
 	}
-	err = f.commit(&change{settle: func(error) { hold(-1) }, plan: func() (*store.Batch, error) {
-		if outcome = f.judge(applicant, claim); outcome.key == nil {
+	err = r.commit(&change{settle: func(error) { hold(-1) }, plan: func() (*store.Batch, error) {
+		if outcome = r.judge(applicant, claim); outcome.key == nil {
 			return nil, nil
 		}
 		hold(+1)
@@ -182,12 +182,31 @@ func (f *Fleet) decide(applicant *crypto.Applicant, claim store.Claim) (outcome 
 	return outcome, err
 }
 
-func (f *Fleet) announceSignIn(id jobs.MinionID, key crypto.PublicKey, act string) {
-	f.Events.Publish("salt/auth", len(id), func() *value.Map {
+func (r *Registry) announceSignIn(id jobs.MinionID, key crypto.PublicKey, act string) {
+	r.Events.Publish("salt/auth", len(id), func() *value.Map {
 		return value.NewMap().
 			Set("result", value.Bool(act == "accept" || act == "pend")).
 			Set("act", value.Text(act)).
 			Set("id", value.Text(id)).
 			Set("finger", value.Text(key.Fingerprint().String()))
 	})
+}
+
+// autoreject judges an id that autoreject_file names, whatever token it brings. held is absent or pending.
+// It holds mu, and changes nothing.
+func (r *Registry) autoreject(applicant *crypto.Applicant, held store.Key, claim store.Claim) (admission, bool) {
+	listed, err := r.policy.Autoreject.Has(string(applicant.ID))
+	if err != nil {
+		r.Log.Error().Err(err).Msg("cannot read autoreject_file again, so what it had last holds")
+	}
+	if !listed {
+		return admission{}, false
+	}
+	outcome := admission{act: "reject", refusal: proto.Refuse(proto.CodeRejected, fmt.Sprintf(
+		"the master's autoreject_file has the id %s", applicant.ID))}
+	// Anyone can make up ids, so past the limit on strangers they are turned away without a record.
+	if held.State == "" && len(r.keys) < r.policy.MaxPending || held.State != "" && held.Claim.Key == claim.Key {
+		outcome.key = &store.Key{ID: applicant.ID, State: store.Rejected, Claim: claim}
+	}
+	return outcome, true
 }

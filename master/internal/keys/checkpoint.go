@@ -1,9 +1,10 @@
-package fleet
+package keys
 
 import (
 	"sync"
 
 	"brine/crypto"
+	"brine/master/internal/fleet"
 	"brine/master/internal/store"
 	"brine/proto"
 	"brine/transport"
@@ -26,8 +27,8 @@ type heldRequest struct {
 
 // IfStillAccepted calls serve, in the order of these calls, if the session's key is accepted after every decision
 // that came before the request. Otherwise it refuses the request. It never blocks, and serve must not.
-func (f *Fleet) IfStillAccepted(at *Checkpoint, session *crypto.Session, request *transport.Request, serve func()) {
-	if f.Node == nil {
+func (r *Registry) IfStillAccepted(at *Checkpoint, session *crypto.Session, request *transport.Request, serve func()) {
+	if r.Node == nil {
 		// A master that is alone closes the link as it withdraws the key.
 		serve()
 		return
@@ -37,13 +38,28 @@ func (f *Fleet) IfStillAccepted(at *Checkpoint, session *crypto.Session, request
 	at.waiting = append(at.waiting, heldRequest{request, serve})
 	if !at.checking {
 		at.checking = true
-		go f.check(at, session)
+		go r.check(at, session)
 	}
 }
 
-func (f *Fleet) check(at *Checkpoint, session *crypto.Session) {
+// IsAccepted reports whether a session's key is accepted, taking into account every change that is already stored.
+func (r *Registry) IsAccepted(session *crypto.Session) (bool, error) {
+	if r.stream == nil {
+		// Wait for a change that is stored but not yet applied.
+		r.commitMu.Lock()
+		defer r.commitMu.Unlock()
+	} else if err := r.Sync(); err != nil {
+		return false, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := r.keys[session.Minion]
+	return key != nil && key.State == store.Accepted && key.Claim.Key == session.Key, nil
+}
+
+func (r *Registry) check(at *Checkpoint, session *crypto.Session) {
 	for group := at.take(); len(group) > 0; group = at.take() {
-		refusal := f.confirm(session)
+		refusal := r.Confirm(session)
 		for _, held := range group {
 			if refusal != nil {
 				held.request.Reply(proto.Encode(refusal))
@@ -54,13 +70,17 @@ func (f *Fleet) check(at *Checkpoint, session *crypto.Session) {
 	}
 }
 
-// confirm returns nil if the database shows that a session's key is still accepted.
-func (f *Fleet) confirm(session *crypto.Session) *proto.Refusal {
-	switch holds, err := f.Holds(session); {
+// Confirm refuses a session whose key another master may have withdrawn. Outside a cluster it returns nil,
+// because there the link is closed together with the change.
+func (r *Registry) Confirm(session *crypto.Session) *proto.Refusal {
+	if r.Node == nil {
+		return nil
+	}
+	switch accepted, err := r.IsAccepted(session); {
 	case err != nil:
 		return proto.Refuse(proto.CodeUnavailable, store.ErrUnavailable.Error())
-	case !holds:
-		return proto.Refuse(proto.CodeForbidden, errKeyWithdrawn.Error())
+	case !accepted:
+		return proto.Refuse(proto.CodeForbidden, fleet.ErrKeyWithdrawn.Error())
 	default:
 		return nil
 	}

@@ -1,4 +1,4 @@
-package fleet
+package keys
 
 import (
 	"cmp"
@@ -15,8 +15,6 @@ import (
 // ErrKeyChanged means that a key is no longer the one that the operator saw.
 var ErrKeyChanged = errors.New("list the keys and try again")
 
-var errKeyWithdrawn = errors.New("an operator withdrew the minion's key")
-
 // KeyInfo is one key as operators see it. An id that has a denied key is listed twice.
 type KeyInfo struct {
 	ID    jobs.MinionID
@@ -26,22 +24,23 @@ type KeyInfo struct {
 	Contested bool
 }
 
-// Keys lists every key, by id. A syndic's minions have theirs at the syndic.
-func (f *Fleet) Keys() []KeyInfo {
-	f.mu.Lock()
-	keys := make([]KeyInfo, 0, len(f.members))
-	for id, m := range f.members {
-		if m.key.Via == "" {
-			waits := m.key.State != store.Accepted
-			keys = append(keys, KeyInfo{id, m.key.State, m.key.Claim, waits && contested(&m.key)})
+// List returns every key, sorted by id. The minions behind a syndic are left out, since the syndic has their keys.
+func (r *Registry) List() []KeyInfo {
+	r.mu.Lock()
+	list := make([]KeyInfo, 0, len(r.keys))
+	for id, key := range r.keys {
+		if key.Via == "" {
+			list = append(list, KeyInfo{id, key.State, key.Claim, key.State != store.Accepted && contested(key)})
 		}
-		if m.key.Rival != nil {
-			keys = append(keys, KeyInfo{id, store.Denied, *m.key.Rival, contested(&m.key)})
+		if key.Rival != nil {
+			list = append(list, KeyInfo{id, store.Denied, *key.Rival, contested(key)})
 		}
 	}
-	f.mu.Unlock()
-	slices.SortFunc(keys, func(a, b KeyInfo) int { return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.State, b.State)) })
-	return keys
+	r.mu.Unlock()
+	slices.SortFunc(list, func(a, b KeyInfo) int {
+		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.State, b.State))
+	})
+	return list
 }
 
 // Action is what an operator does to a key. The words are those of Salt's events.
@@ -62,20 +61,20 @@ type KeyRef struct {
 
 // ChangeKeys applies an action to all of the keys or to none. It returns the ids
 // whose accepted key it withdrew; their links are closed.
-func (f *Fleet) ChangeKeys(action Action, refs []KeyRef, user string) (withdrawn []jobs.MinionID, err error) {
-	f.deciding.Lock()
-	defer f.deciding.Unlock()
-	err = f.commit(&change{plan: func() (batch *store.Batch, err error) {
-		batch, withdrawn, err = f.planChange(action, refs)
+func (r *Registry) ChangeKeys(action Action, refs []KeyRef, user string) (withdrawn []jobs.MinionID, err error) {
+	r.deciding.Lock()
+	defer r.deciding.Unlock()
+	err = r.commit(&change{plan: func() (batch *store.Batch, err error) {
+		batch, withdrawn, err = r.planChange(action, refs)
 		return batch, err
 	}})
 	if err != nil {
 		return nil, err
 	}
 	for _, ref := range refs {
-		f.Log.Info().Str("minion", string(ref.ID)).Str("act", string(action)).Str("user", user).
+		r.Log.Info().Str("minion", string(ref.ID)).Str("act", string(action)).Str("user", user).
 			Stringer("finger", ref.Finger).Msg("an operator changed a key")
-		f.Events.Publish("salt/key", len(ref.ID), func() *value.Map {
+		r.Events.Publish("salt/key", len(ref.ID), func() *value.Map {
 			return value.NewMap().Set("result", value.Bool(true)).Set("act", value.Text(action)).
 				Set("id", value.Text(ref.ID)).Set("user", value.TextOrBytes(user))
 		})
@@ -83,12 +82,12 @@ func (f *Fleet) ChangeKeys(action Action, refs []KeyRef, user string) (withdrawn
 	return withdrawn, nil
 }
 
-func (f *Fleet) planChange(action Action, refs []KeyRef) (batch *store.Batch, withdrawn []jobs.MinionID, err error) {
+func (r *Registry) planChange(action Action, refs []KeyRef) (batch *store.Batch, withdrawn []jobs.MinionID, err error) {
 	planned := map[jobs.MinionID]store.Key{}
 	for _, ref := range refs {
-		m := f.members[ref.ID]
-		isRival := m != nil && m.key.Rival != nil && m.key.Rival.Key.Fingerprint() == ref.Finger
-		if !isRival && (m == nil || m.key.Via != "" || m.key.Claim.Key.Fingerprint() != ref.Finger) {
+		held := r.keys[ref.ID]
+		isRival := held != nil && held.Rival != nil && held.Rival.Key.Fingerprint() == ref.Finger
+		if !isRival && (held == nil || held.Via != "" || held.Claim.Key.Fingerprint() != ref.Finger) {
 			return nil, nil, fmt.Errorf("%s has no key with the fingerprint %s: %w", ref.ID, ref.Finger, ErrKeyChanged)
 		}
 		key, again := planned[ref.ID]
@@ -96,13 +95,13 @@ func (f *Fleet) planChange(action Action, refs []KeyRef) (batch *store.Batch, wi
 			return nil, nil, fmt.Errorf("%s can have only one accepted key: %w", ref.ID, ErrKeyChanged)
 		}
 		if !again {
-			key = m.key
+			key = *held
 		}
 		planned[ref.ID] = changed(key, action, isRival)
 	}
 	batch = &store.Batch{}
 	for id, key := range planned {
-		old := f.members[id].key
+		old := r.keys[id]
 		if key.State == "" && old.State == store.Pending && key.Rival != nil {
 			// Otherwise the deleted key would be the first to ask again, and would seem to be the only one.
 			key = store.Key{ID: id, State: store.Pending, Claim: *key.Rival}
@@ -119,15 +118,15 @@ func (f *Fleet) planChange(action Action, refs []KeyRef) (batch *store.Batch, wi
 		}
 	}
 	// A syndic's minions go with its key, except one whose id a key of its own takes over.
-	syndics := slices.DeleteFunc(slices.Clone(withdrawn), func(id jobs.MinionID) bool { return f.members[id].key.Site == nil })
-	orphans := f.siteMinions(func(key *store.Key) bool {
+	syndics := slices.DeleteFunc(slices.Clone(withdrawn), func(id jobs.MinionID) bool { return r.keys[id].Site == nil })
+	orphans := r.siteMinions(func(key *store.Key) bool {
 		next, decided := planned[key.ID]
 		return slices.Contains(syndics, key.Via) && (!decided || next.Via != "")
 	})
 	batch.Keys = slices.DeleteFunc(batch.Keys, func(key store.Key) bool { return key.Via != "" && slices.Contains(orphans, key.ID) })
 	batch.DeleteKeys, withdrawn = append(batch.DeleteKeys, orphans...), append(withdrawn, orphans...)
 	slices.SortFunc(batch.Keys, func(a, b store.Key) int { return cmp.Compare(a.ID, b.ID) })
-	batch.Tokens = f.barFromTokens(withdrawn)
+	batch.Tokens = r.barFromTokens(withdrawn)
 	return batch, withdrawn, nil
 }
 

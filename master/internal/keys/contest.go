@@ -1,4 +1,4 @@
-package fleet
+package keys
 
 import (
 	"brine/internal/value"
@@ -12,15 +12,15 @@ func contested(key *store.Key) bool {
 }
 
 // announceContest tells of a key that has a rival.
-func (f *Fleet) announceContest(key *store.Key) {
+func (r *Registry) announceContest(key *store.Key) {
 	holder, rival := key.Claim.Key.Fingerprint(), key.Rival.Key.Fingerprint()
 	message := "two keys are waiting for this id: accept the right one with `ctl key accept ID --finger F`"
 	if key.State == store.Accepted {
 		message = "a join token took an id that another key was waiting for, and that key is now denied"
 	}
-	f.Log.Warn().Str("minion", string(key.ID)).Stringer("finger", holder).Str("address", key.Claim.Address).
+	r.Log.Warn().Str("minion", string(key.ID)).Stringer("finger", holder).Str("address", key.Claim.Address).
 		Stringer("denied_finger", rival).Str("denied_address", key.Rival.Address).Msg(message)
-	f.Events.Publish("salt/minion/"+string(key.ID)+"/contested", len(key.ID), func() *value.Map {
+	r.Events.Publish("salt/minion/"+string(key.ID)+"/contested", len(key.ID), func() *value.Map {
 		return value.NewMap().Set("id", value.Text(key.ID)).Set("state", value.Text(key.State)).
 			Set("finger", value.Text(holder.String())).Set("denied_finger", value.Text(rival.String()))
 	})

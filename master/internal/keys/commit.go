@@ -1,8 +1,10 @@
-package fleet
+package keys
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"brine/internal/platform/groupcommit"
 	"brine/jobs"
@@ -11,7 +13,7 @@ import (
 	"brine/master/internal/store"
 )
 
-// change is a decision that has to be stored. Both its functions hold Fleet.mu.
+// change is a decision that has to be stored. Both its functions hold Registry.mu.
 type change struct {
 	// plan returns what to store, or nil. In a cluster it sees what every master has decided.
 	plan func() (*store.Batch, error)
@@ -50,29 +52,30 @@ func (e *entry) batch() *store.Batch {
 
 // committer lets the changes that arrive during one commit share the next.
 type committer struct {
-	// turn is held while changes are committed, or taken from log.
-	turn sync.Mutex
-	// log is nil outside a cluster.
-	log *cluster.Log[entry]
-	// syncs counts the times that Sync began to read the log, and syncErr, under turn, is how the last one ended.
-	syncs   atomic.Int64
+	// commitMu is held while changes are committed or read from the stream, until they are applied.
+	commitMu sync.Mutex
+	// stream is nil outside a cluster.
+	stream *cluster.Log[entry]
+	// syncs counts the times that Sync began to read the stream.
+	syncs atomic.Int64
+	// syncErr is how the last Sync ended. commitMu guards it.
 	syncErr error
 
 	changes groupcommit.Queue[*change]
 }
 
 // commit decides a change, stores it and applies it.
-func (f *Fleet) commit(own *change) error {
-	f.changes.Commit(own, f.commitGroup)
+func (r *Registry) commit(own *change) error {
+	r.changes.Commit(own, r.commitGroup)
 	return own.err
 }
 
-func (f *Fleet) commitGroup(group []*change) {
-	f.turn.Lock()
-	defer f.turn.Unlock()
-	write := func(all *entry) error { return f.Store.Commit(all.batch()) }
-	if f.log != nil {
-		turn, err := f.log.Begin()
+func (r *Registry) commitGroup(group []*change) {
+	r.commitMu.Lock()
+	defer r.commitMu.Unlock()
+	write := func(all *entry) error { return r.Store.Commit(all.batch()) }
+	if r.stream != nil {
+		turn, err := r.stream.Begin()
 		if err != nil {
 			for _, each := range group {
 				each.err = err
@@ -84,101 +87,101 @@ func (f *Fleet) commitGroup(group []*change) {
 	}
 	var all entry
 	var planned []*change
-	f.mu.Lock()
+	r.mu.Lock()
 	for _, each := range group {
 		if each.batch, each.err = each.plan(); each.batch != nil {
 			all.add(each.batch)
 			planned = append(planned, each)
 		}
 	}
-	f.mu.Unlock()
+	r.mu.Unlock()
 	if len(planned) == 0 {
 		return
 	}
 	err := write(&all)
 	var words []revocation.Word
-	f.mu.Lock()
+	r.mu.Lock()
 	for _, each := range planned {
 		if each.err = err; each.settle != nil {
 			each.settle(err)
 		}
 	}
 	if err == nil {
-		words = f.wordsOf(&all)
-		f.applyKeys(&all)
+		words = r.wordsOf(&all)
+		r.applyKeys(&all)
+		r.Fleet.Committed(all.batch())
 	}
-	f.mu.Unlock()
-	f.Revocations.Note(words...)
+	r.mu.Unlock()
+	r.Revocations.Note(words...)
 }
 
-// applyKeys holds mu. Presence and grains are left out: they are saved from memory, which may since have moved on.
-func (f *Fleet) applyKeys(e *entry) {
+// applyKeys applies an entry's keys and tokens. The caller holds mu.
+func (r *Registry) applyKeys(e *entry) {
 	for _, id := range e.DeleteKeys {
-		if m := f.members[id]; m != nil && m.link != nil {
-			m.link.Close(errKeyWithdrawn)
-		} else if m != nil && m.relay != nil {
-			// The syndic attaches again, and learns what has become of the id.
-			m.relay.Close(errKeyWithdrawn)
+		r.setKey(id, nil)
+	}
+	for i := range e.Keys {
+		r.setKey(e.Keys[i].ID, &e.Keys[i])
+	}
+	r.tokens.apply(e)
+}
+
+// applyStored applies what was read from the store, at the start or after another master's commit.
+func (r *Registry) applyStored(e *entry) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.applyKeys(e)
+	r.Fleet.Loaded(e.batch())
+	if len(e.DeleteKeys) > 0 {
+		select {
+		case r.deletions <- struct{}{}:
+		default:
 		}
-		f.Sessions.Drop(id)
-		f.removeKey(id)
-	}
-	for _, key := range e.Keys {
-		f.setKey(key)
-	}
-	for _, grains := range e.Grains {
-		if m := f.members[grains.ID]; m != nil {
-			m.storedGrains = grains.Packed
-		}
-	}
-	for _, token := range e.Tokens {
-		f.tokens[token.Hash] = &token
-	}
-	for _, hash := range e.SpendTokens {
-		if token := f.tokens[hash]; token != nil {
-			token.UsesLeft--
-		}
-	}
-	for _, hash := range e.DeleteTokens {
-		delete(f.tokens, hash)
 	}
 }
 
-// applyEntry takes in what is stored, at the start or from another master.
-func (f *Fleet) applyEntry(e *entry) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.applyKeys(e)
-	if len(e.DeleteKeys) > 0 {
-		f.KeysDeleted()
+// Deletions receives a value after the cluster's stream has brought the deletion of a key. It has one reader.
+func (r *Registry) Deletions() <-chan struct{} { return r.deletions }
+
+// SavePresence is the fleet.SaveFunc. Presence and grains share the keys' commits and their stream, so that a late
+// write cannot bring back a minion whose key was deleted.
+func (r *Registry) SavePresence(prepare func() error, collect func() *store.Batch) error {
+	r.deciding.RLock()
+	defer r.deciding.RUnlock()
+	if err := prepare(); err != nil {
+		return err
 	}
-	for _, known := range e.Minions {
-		if m := f.members[known.ID]; m != nil && !m.isHere() {
-			m.known = known
-		}
-	}
-	for _, grains := range e.Grains {
-		if m := f.members[grains.ID]; m != nil && m.isHere() {
-			// Either the link here is stale or those grains are. The save finds out which.
-			f.markUnsaved(m)
-		} else if m != nil {
-			m.grains = grains.Packed
-		}
-	}
+	return r.commit(&change{plan: func() (*store.Batch, error) { return collect(), nil }})
 }
 
 // Sync takes in what the other masters of a cluster have decided before this call.
 // The callers that arrive during one reading of the database share the next.
-func (f *Fleet) Sync() error {
-	if f.log == nil {
+func (r *Registry) Sync() error {
+	if r.stream == nil {
 		return nil
 	}
-	begun := f.syncs.Load()
-	f.turn.Lock()
-	defer f.turn.Unlock()
-	if f.syncs.Load() == begun {
-		f.syncs.Add(1)
-		f.syncErr = f.log.CatchUp()
+	begun := r.syncs.Load()
+	r.commitMu.Lock()
+	defer r.commitMu.Unlock()
+	if r.syncs.Load() == begun {
+		r.syncs.Add(1)
+		r.syncErr = r.stream.CatchUp()
 	}
-	return f.syncErr
+	return r.syncErr
+}
+
+// Follow applies the other masters' changes as they come, until ctx ends. It is only for a cluster.
+func (r *Registry) Follow(ctx context.Context) {
+	poll := time.NewTicker(cluster.PollInterval)
+	defer poll.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.stream.Hints():
+		case <-poll.C:
+		}
+		// The node's heartbeat logs a database that cannot be reached.
+		_ = r.Sync()
+	}
 }

@@ -1,4 +1,4 @@
-package fleet
+package keys
 
 import (
 	"brine/master/internal/revocation"
@@ -6,12 +6,12 @@ import (
 )
 
 // wordsOf returns what Revocations is to know of a stored entry that is not applied yet. The caller holds mu.
-func (f *Fleet) wordsOf(e *entry) []revocation.Word {
+func (r *Registry) wordsOf(e *entry) []revocation.Word {
 	var words []revocation.Word
 	withdrawn := map[string]bool{}
 	for _, id := range e.DeleteKeys {
 		// Anyone can make pending keys, so those leave no trace.
-		if m := f.members[id]; m != nil && m.key.State != store.Pending {
+		if key := r.keys[id]; key != nil && key.State != store.Pending {
 			withdrawn[string(id)] = true
 			words = append(words, revocation.Word{Kind: revocation.OfKey, Name: string(id)})
 		}
@@ -22,24 +22,24 @@ func (f *Fleet) wordsOf(e *entry) []revocation.Word {
 			words = append(words, revocation.Word{Kind: revocation.OfKey, Name: name, Key: &key, Amends: amends})
 		}
 	}
-	return append(words, f.tokenWordsOf(e)...)
+	return append(words, r.tokens.wordsOf(e)...)
 }
 
-// tokenWordsOf has a word for each join token that an entry revokes, uses or bars a key from. The caller holds mu.
-func (f *Fleet) tokenWordsOf(e *entry) (words []revocation.Word) {
+// wordsOf has a word for each join token that an entry revokes, uses or bars a key from. The caller holds mu.
+func (tokens joinTokens) wordsOf(e *entry) (words []revocation.Word) {
 	left := map[store.TokenHash]store.Token{}
 	for _, token := range e.Tokens {
-		if f.tokens[token.Hash] != nil {
+		if tokens[token.Hash] != nil {
 			left[token.Hash] = token
 		}
 	}
 	change := func(hashes []store.TokenHash, uses func(int) int) {
 		for _, hash := range hashes {
 			token, changed := left[hash]
-			if !changed && f.tokens[hash] == nil {
+			if !changed && tokens[hash] == nil {
 				continue
 			} else if !changed {
-				token = *f.tokens[hash]
+				token = *tokens[hash]
 			}
 			token.UsesLeft = uses(token.UsesLeft)
 			left[hash] = token
@@ -53,11 +53,11 @@ func (f *Fleet) tokenWordsOf(e *entry) (words []revocation.Word) {
 	return words
 }
 
-// applyShared takes in an entry of another master. A backup may be restored on any of them.
-func (f *Fleet) applyShared(e *entry) {
-	f.mu.Lock()
-	words := f.wordsOf(e)
-	f.mu.Unlock()
-	f.applyEntry(e)
-	f.Revocations.Note(words...)
+// applyFromStream takes in an entry of another master. A backup may be restored on any of them.
+func (r *Registry) applyFromStream(e *entry) {
+	r.mu.Lock()
+	words := r.wordsOf(e)
+	r.mu.Unlock()
+	r.applyStored(e)
+	r.Revocations.Note(words...)
 }

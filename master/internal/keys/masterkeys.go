@@ -1,15 +1,15 @@
-package fleet
+package keys
 
 import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"brine/crypto"
 	"brine/internal/platform/keyfile"
 	"brine/jobs"
 	"brine/master/internal/revocation"
-	"brine/master/internal/store"
 	"brine/proto"
 )
 
@@ -18,6 +18,16 @@ const maxMasterKeys = 32
 
 // ErrMasterKey is wrapped by the errors of a rotation or retirement that is refused.
 var ErrMasterKey = errors.New("the master's keys are unchanged")
+
+// MasterKeys holds the master's own keys, and rotates and retires them. It is safe for any number of goroutines.
+// Its changes hold Registry.deciding, so no sign-in or new token can come to need a key that is being retired.
+type MasterKeys struct {
+	registry *Registry
+	// keyring starts with the key in force, which minions are to pin.
+	keyring atomic.Pointer[crypto.Keyring]
+	// inFile has the same keys in the order of the key file, newest first.
+	inFile atomic.Pointer[crypto.Keyring]
+}
 
 // MasterKey is one of the master's keys, and who would be locked out without it.
 type MasterKey struct {
@@ -30,23 +40,16 @@ type MasterKey struct {
 }
 
 // Keyring returns the master's keys. It implements part of transport.Authority.
-func (f *Fleet) Keyring() crypto.Keyring { return *f.keyring.Load() }
+func (m *MasterKeys) Keyring() crypto.Keyring { return *m.keyring.Load() }
 
-// MasterKeys lists the master's keys: the one in force, and then the others, newest first.
-func (f *Fleet) MasterKeys() []MasterKey {
-	ring, filed, tokens := f.Keyring(), *f.filed.Load(), f.Tokens()
+// List returns the master's keys: the one in force, and then the others, newest first.
+func (m *MasterKeys) List() []MasterKey {
+	ring, inFile, tokens := m.Keyring(), *m.inFile.Load(), m.registry.Tokens()
 	keys := []MasterKey{{Finger: ring[0].Fingerprint()}}
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	for _, identity := range ring[1:] {
 		key := MasterKey{Finger: identity.Fingerprint()}
-		key.Upcoming = indexOf(filed, key.Finger) < indexOf(filed, keys[0].Finger)
-		for id, m := range f.members {
-			if m.key.State != store.Rejected && m.pinned() == key.Finger {
-				key.NeededBy = append(key.NeededBy, id)
-			}
-		}
-		slices.Sort(key.NeededBy)
+		key.Upcoming = indexOf(inFile, key.Finger) < indexOf(inFile, keys[0].Finger)
+		key.NeededBy = m.registry.Fleet.PinnedTo(key.Finger)
 		for _, token := range tokens {
 			if token.MasterKey == key.Finger {
 				key.Tokens++
@@ -57,38 +60,31 @@ func (f *Fleet) MasterKeys() []MasterKey {
 	return keys
 }
 
-func (m *member) pinned() proto.Fingerprint {
-	if m.known.MasterKey.IsZero() {
-		return m.key.Claim.MasterKey
-	}
-	return m.known.MasterKey
-}
-
 // Rotate makes a new key and tells the connected minions. The others hear of it
 // when they next attach, for as long as their old key is not retired. In a cluster
 // they are told once every master has the new file.
-func (f *Fleet) Rotate(user string) error {
-	f.deciding.Lock()
-	defer f.deciding.Unlock()
-	if len(f.Keyring()) >= maxMasterKeys {
+func (m *MasterKeys) Rotate(user string) error {
+	m.registry.deciding.Lock()
+	defer m.registry.deciding.Unlock()
+	if len(m.Keyring()) >= maxMasterKeys {
 		return fmt.Errorf("there are already %d keys, so retire one first with `ctl key retire`; %w", maxMasterKeys, ErrMasterKey)
 	}
 	identity, err := crypto.NewIdentity()
 	if err != nil {
 		return err
 	}
-	if err := f.saveKeyring(append(crypto.Keyring{identity}, *f.filed.Load()...)); err != nil {
+	if err := m.saveKeyring(append(crypto.Keyring{identity}, *m.inFile.Load()...)); err != nil {
 		return err
 	}
-	f.Log.Info().Stringer("finger", identity.Fingerprint()).Str("user", user).Msg("an operator rotated the master's key")
+	m.registry.Log.Info().Stringer("finger", identity.Fingerprint()).Str("user", user).Msg("an operator rotated the master's key")
 	return nil
 }
 
 // Retire destroys an old key. Unless forced, it refuses one that is still needed.
-func (f *Fleet) Retire(finger proto.Fingerprint, force bool, user string) error {
-	f.deciding.Lock()
-	defer f.deciding.Unlock()
-	keys := f.MasterKeys()
+func (m *MasterKeys) Retire(finger proto.Fingerprint, force bool, user string) error {
+	m.registry.deciding.Lock()
+	defer m.registry.deciding.Unlock()
+	keys := m.List()
 	at := slices.IndexFunc(keys, func(key MasterKey) bool { return key.Finger == finger })
 	switch {
 	case at < 0:
@@ -99,17 +95,17 @@ func (f *Fleet) Retire(finger proto.Fingerprint, force bool, user string) error 
 		return fmt.Errorf("%d minions and %d join tokens still need that key: let them connect, or add --force to lock them out; %w",
 			len(keys[at].NeededBy), keys[at].Tokens, ErrMasterKey)
 	}
-	if err := f.saveKeyring(slices.DeleteFunc(slices.Clone(*f.filed.Load()), func(old *crypto.Identity) bool { return old.Fingerprint() == finger })); err != nil {
+	if err := m.saveKeyring(slices.DeleteFunc(slices.Clone(*m.inFile.Load()), func(old *crypto.Identity) bool { return old.Fingerprint() == finger })); err != nil {
 		return err
 	}
-	f.Revocations.Note(revocation.Retired(finger))
-	f.Log.Info().Stringer("finger", finger).Str("user", user).Msg("an operator retired a master key")
+	m.registry.Revocations.Note(revocation.Retired(finger))
+	m.registry.Log.Info().Stringer("finger", finger).Str("user", user).Msg("an operator retired a master key")
 	return nil
 }
 
-func (f *Fleet) saveKeyring(ring crypto.Keyring) error {
-	if err := keyfile.Save(f.KeyFile, ring); err != nil {
+func (m *MasterKeys) saveKeyring(ring crypto.Keyring) error {
+	if err := keyfile.Save(m.registry.KeyFile, ring); err != nil {
 		return err
 	}
-	return f.useKeyring(ring, f.Keyring()[0].Fingerprint())
+	return m.useKeyring(ring, m.Keyring()[0].Fingerprint())
 }
