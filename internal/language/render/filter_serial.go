@@ -8,7 +8,7 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/language/jinja"
-	"brine/internal/language/pydump"
+	"brine/internal/language/serialize"
 	"brine/internal/value"
 )
 
@@ -29,8 +29,8 @@ func serialFilters() filterTable {
 		onValue("json", pure(toJSON), flag("sort_keys", true, ""), indent),
 		onValue("tojson", pure(toSafeJSON), indent).withKeywords(""),
 		onValue("yaml_encode", pure(toYAMLScalar)),
-		quoted("yaml_dquote", pydump.DoubleQuoted),
-		quoted("yaml_squote", pydump.SingleQuoted),
+		quoted("yaml_dquote", serialize.DoubleQuoted),
+		quoted("yaml_squote", serialize.SingleQuoted),
 		onText("load_yaml", load(FormatYAML)),
 		onText("load_json", load(FormatJSON)),
 		onValue("load_text", pure(func(args function.Args) (value.Value, error) { return args.Value("value"), nil })),
@@ -64,40 +64,40 @@ func toStateArguments(_ context.Context, s *Scope, args function.Args) (value.Va
 }
 
 func (s *Scope) dumpYAML(v value.Value, args function.Args) (value.Value, error) {
-	text, err := pydump.YAML(v, pydump.YAMLOptions{
-		Layout: pydump.LayoutOf(args.Value("flow_style")), Unicode: true,
+	text, err := serialize.YAML(v, serialize.YAMLOptions{
+		Layout: serialize.LayoutOf(args.Value("flow_style")), Unicode: true,
 		KeepsOrder: func(m *value.Map) bool { return s.ordered[m] },
 	})
 	return value.Text(strings.TrimSpace(text)), err
 }
 
-func dumpJSON(options pydump.JSONOptions, args function.Args) (string, error) {
+func dumpJSON(options serialize.JSONOptions, args function.Args) (string, error) {
 	if err := options.Set(shallowCopy(args.Keywords()).Set("indent", args.Value("indent"))); err != nil {
 		return "", err
 	}
-	return pydump.JSON(args.Value("value"), options)
+	return serialize.JSON(args.Value("value"), options)
 }
 
 func toJSON(args function.Args) (value.Value, error) {
-	text, err := dumpJSON(pydump.JSONOptions{SortKeys: args.Bool("sort_keys")}, args)
+	text, err := dumpJSON(serialize.JSONOptions{SortKeys: args.Bool("sort_keys")}, args)
 	return value.Text(text), err
 }
 
 // toSafeJSON gives JSON that can stand in HTML, and in single quotes.
 func toSafeJSON(args function.Args) (value.Value, error) {
-	text, err := dumpJSON(pydump.JSONOptions{ASCII: true}, args)
+	text, err := dumpJSON(serialize.JSONOptions{ASCII: true}, args)
 	return value.Text(strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(text)), err
 }
 
 func toYAMLScalar(args function.Args) (value.Value, error) {
 	switch scalar := args.Value("value").(type) {
 	case value.Text:
-		return value.Text(pydump.DoubleQuoted(string(scalar))), nil
+		return value.Text(serialize.DoubleQuoted(string(scalar))), nil
 	case value.Bytes:
-		return value.Text(pydump.Base64Lines(string(scalar))), nil
+		return value.Text(serialize.Base64Lines(string(scalar))), nil
 	case *value.List, *value.Map:
 		return nil, errors.New("it takes no list or map; use the filter yaml or json")
 	default:
-		return value.Text(pydump.Spelling(scalar)), nil
+		return value.Text(serialize.Spelling(scalar)), nil
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"brine/internal/language/pydump"
+	"brine/internal/language/serialize"
 	"brine/internal/language/render/taint"
 	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
@@ -16,18 +16,18 @@ import (
 func Serialize(format string, v value.Value, options *value.Map) (string, error) {
 	switch Format(format) {
 	case FormatYAML:
-		var settings pydump.YAMLOptions
+		var settings serialize.YAMLOptions
 		if err := settings.Set(options); err != nil {
 			return "", err
 		}
-		text, err := pydump.YAML(v, settings)
+		text, err := serialize.YAML(v, settings)
 		return strings.TrimSuffix(text, "\n"), err
 	case FormatJSON:
-		var settings pydump.JSONOptions
+		var settings serialize.JSONOptions
 		if err := settings.Set(options); err != nil {
 			return "", err
 		}
-		return pydump.JSON(v, settings)
+		return serialize.JSON(v, settings)
 	default:
 		return "", unknownSerializer(format)
 	}

@@ -1,4 +1,4 @@
-package pydump
+package serialize
 
 import (
 	"fmt"

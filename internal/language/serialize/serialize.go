@@ -1,9 +1,9 @@
-// Package pydump writes values as YAML and JSON with the very bytes that Salt
+// Package serialize writes values as YAML and JSON with the very bytes that Salt
 // writes, so that a managed file does not change when its fleet migrates. That
 // is why it uses no library's layout, which may differ in the next version.
 //
 // It takes values as a template holds them: they may share parts, or hold tuples.
-package pydump
+package serialize
 
 import (
 	"cmp"
