@@ -16,3 +16,6 @@ func built(v value.Value) value.Value {
 	}
 	return v
 }
+
+// resolve is built, in the form that the JSON and YAML writers take.
+func resolve(v value.Value) (value.Value, error) { return built(v), nil }

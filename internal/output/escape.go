@@ -49,7 +49,7 @@ func oneLine(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\n", `\n`), "\t", `\t`)
 }
 
-// appendEscape takes a character below U+10000. YAML reads these escapes too.
+// appendEscape takes a character below U+10000.
 func appendEscape(dst []byte, char rune) []byte {
 	const hex = "0123456789abcdef"
 	if char <= 0xff {

@@ -45,13 +45,13 @@ func (p printer) highstate(v value.Value) {
 		p.nested(v, 0, "")
 	}
 	for _, e := range sortedEntries(answers) {
-		if states, isRun := parseRun(e.item); isRun {
-			p.stateRun(p.key(e.key), states)
-		} else if messages, isErrors := parseErrors(e.item); isErrors {
-			p.stateErrors(p.key(e.key), messages)
+		if states, isRun := parseRun(e.Item); isRun {
+			p.stateRun(p.key(e.Key), states)
+		} else if messages, isErrors := parseErrors(e.Item); isErrors {
+			p.stateErrors(p.key(e.Key), messages)
 		} else {
-			p.nestedLine(0, cyan, "", p.key(e.key), ":")
-			p.nested(e.item, 4, "")
+			p.nestedLine(0, cyan, "", p.key(e.Key), ":")
+			p.nested(e.Item, 4, "")
 		}
 	}
 }
@@ -112,7 +112,7 @@ func (p printer) stateRun(minion string, states []*stateResult) {
 		}
 		label := "    Warnings: "
 		for _, warning := range state.warnings {
-			p.field(lightRed, label, show(warning))
+			p.field(lightRed, label, value.AsText(warning))
 			label = strings.Repeat(" ", fieldIndent)
 		}
 	}

@@ -15,8 +15,8 @@ func (p printer) nested(v value.Value, indent int, prefix string) {
 			p.nestedLine(indent, cyan, "----------", "", "")
 		}
 		for _, e := range sortedEntries(v) {
-			p.nestedLine(indent, cyan, "", p.key(e.key), ":")
-			p.nested(e.item, indent+4, "")
+			p.nestedLine(indent, cyan, "", p.key(e.Key), ":")
+			p.nested(e.Item, indent+4, "")
 		}
 	case *value.List:
 		for _, item := range v.Items {
@@ -29,7 +29,7 @@ func (p printer) nested(v value.Value, indent int, prefix string) {
 			}
 		}
 	case value.Text, value.Bytes:
-		p.nestedText(show(v), indent, prefix)
+		p.nestedText(value.AsText(v), indent, prefix)
 	default:
 		p.nestedLine(indent, yellow, prefix, value.Str(v), "")
 	}

@@ -19,27 +19,12 @@ func textOf(v value.Value) (string, bool) {
 	}
 }
 
-// show is value.Str, except that bytes stay bytes.
-func show(v value.Value) string {
-	if text, ok := textOf(v); ok {
-		return text
-	}
-	return value.Str(v)
-}
-
-type entry struct {
-	key, item value.Value
-}
-
 // sortedEntries puts keys that are numbers first, by size, and the rest by name.
-func sortedEntries(m *value.Map) []entry {
-	entries := make([]entry, 0, m.Len())
-	for key, item := range m.All() {
-		entries = append(entries, entry{key, item})
-	}
-	slices.SortStableFunc(entries, func(a, b entry) int {
-		first, firstIsNumber := numberOf(a.key)
-		second, secondIsNumber := numberOf(b.key)
+func sortedEntries(m *value.Map) []value.Entry {
+	entries := m.Entries()
+	slices.SortStableFunc(entries, func(a, b value.Entry) int {
+		first, firstIsNumber := numberOf(a.Key)
+		second, secondIsNumber := numberOf(b.Key)
 		switch {
 		case firstIsNumber && secondIsNumber:
 			return cmp.Compare(first, second)
@@ -48,7 +33,7 @@ func sortedEntries(m *value.Map) []entry {
 		case secondIsNumber:
 			return 1
 		default:
-			return strings.Compare(show(a.key), show(b.key))
+			return strings.Compare(value.AsText(a.Key), value.AsText(b.Key))
 		}
 	})
 	return entries

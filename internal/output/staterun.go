@@ -28,7 +28,7 @@ func (s *stateResult) clean() bool   { return !s.failed() && !s.pending() && !s.
 
 func (s *stateResult) text(field string) string {
 	if item, found := s.fields.Get(field); found {
-		return show(item)
+		return value.AsText(item)
 	}
 	return ""
 }
@@ -43,7 +43,7 @@ func (s *stateResult) number(field string) float64 {
 func parseRun(v value.Value) (states []*stateResult, ok bool) {
 	run, isMap := v.(*value.Map)
 	for key, item := range run.All() {
-		state, ok := parseState(show(key), item)
+		state, ok := parseState(value.AsText(key), item)
 		if !ok {
 			return nil, false
 		}

@@ -10,6 +10,7 @@ import (
 	"iter"
 	"strings"
 
+	"brine/internal/language/yamlwriter"
 	"brine/internal/value"
 )
 
@@ -93,7 +94,7 @@ func (p printer) document(v value.Value) error {
 	case JSONL:
 		p.json(v, -1)
 	case YAML:
-		writeYAML(p.out, v, p.indentOr(2))
+		p.yaml(v, p.indentOr(2))
 	case Txt:
 		p.txt(v)
 	case Table:
@@ -105,6 +106,23 @@ func (p printer) document(v value.Value) error {
 		return errUnknownFormat(string(p.Format))
 	}
 	return nil
+}
+
+func (p printer) json(v value.Value, indent int) {
+	format := value.IndentedJSON(indent)
+	format.Resolve = resolve
+	_ = format.Write(p.out, v)
+	p.write("\n")
+}
+
+func (p printer) yaml(v value.Value, indent int) {
+	format := yamlwriter.Format{
+		Display: true, Layout: yamlwriter.Block, Indent: indent, Order: sortedEntries, Resolve: resolve,
+	}
+	if indent < 0 {
+		format.Layout, format.Width = yamlwriter.Flow, -1
+	}
+	_ = format.Write(p.out, v)
 }
 
 func (p printer) bytes(v value.Value) {
@@ -135,9 +153,9 @@ func (p printer) write(parts ...string) {
 // key shows a key on one line, so that it cannot pose as another minion's answer.
 func (p printer) key(key value.Value) string {
 	if p.Terminal {
-		return EscapeLine(show(key))
+		return EscapeLine(value.AsText(key))
 	}
-	return show(key)
+	return value.AsText(key)
 }
 
 // lines yields the lines of text without their endings, escaped for a terminal.

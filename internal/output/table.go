@@ -25,7 +25,7 @@ func (p printer) table(v value.Value) {
 	case *value.Map:
 		labels = []string{labelColumn}
 		for _, e := range sortedEntries(v) {
-			labels, answers = append(labels, show(e.key)), append(answers, built(e.item))
+			labels, answers = append(labels, value.AsText(e.Key)), append(answers, built(e.Item))
 		}
 	case *value.List:
 		answers = v.Items
@@ -65,10 +65,10 @@ func tableRows(answers []value.Value) [][]string {
 	for _, answer := range answers {
 		row := slices.Repeat([]string{absentCell}, len(header))
 		if isWhole(answer) {
-			row[positions[wholeColumn]] = show(answer)
+			row[positions[wholeColumn]] = value.AsText(answer)
 		} else {
 			for key, item := range answer.(*value.Map).All() {
-				row[positions[show(key)]] = show(item)
+				row[positions[value.AsText(key)]] = value.AsText(item)
 			}
 		}
 		rows = append(rows, row)
@@ -85,7 +85,7 @@ func keyColumns(answers []value.Value) []string {
 	for row, answer := range answers {
 		entries, _ := answer.(*value.Map)
 		for key := range entries.All() {
-			name := show(key)
+			name := value.AsText(key)
 			previous, known := lastRow[name]
 			if !known {
 				names = append(names, name)

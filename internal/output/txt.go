@@ -15,7 +15,7 @@ func (p printer) txt(v value.Value) {
 }
 
 func (p printer) txtLines(prefix string, v value.Value) {
-	for line := range p.lines(show(v)) {
+	for line := range p.lines(value.AsText(v)) {
 		p.write(prefix, line, "\n")
 	}
 }

@@ -1,148 +1,236 @@
 package value
 
 import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
-// AppendJSON appends v as JSON, with keys in their order. Each level is
-// indented by indent spaces; a negative indent gives one line.
+// JSONFormat says how to write JSON. The zero value writes one line, with keys in their order.
 //
-// The result is always valid, and safe to print on a terminal. What JSON cannot
-// hold changes (see FitsJSON): bytes become text, with U+FFFD for each byte that
-// is not UTF-8, and non-finite numbers and keys that are not text become text.
-func AppendJSON(dst []byte, v Value, indent int) []byte {
-	return appendJSON(dst, v, indent, 0)
+// Unless Python is set, the result is always valid, and safe to print on a terminal. What JSON
+// cannot hold changes (see FitsJSON): bytes become text, with U+FFFD for each byte that is not
+// UTF-8, and non-finite numbers and keys that are not text become text.
+type JSONFormat struct {
+	// Multiline puts each member on its own line, after one Indent for each level.
+	Multiline bool
+	Indent    string
+	// Comma and Colon, if set, replace the usual separators.
+	Comma, Colon string
+	// SortKeys writes maps in the order of Map.SortedEntries.
+	SortKeys bool
+	// ASCII escapes every character outside ASCII.
+	ASCII bool
+	// Python writes what json.dumps does: NaN and Infinity have no quotes, and the only control
+	// characters escaped are those below the space. Bytes, and nesting past MaxDepth, are errors.
+	Python bool
+	// Resolve, if set, is called for each value, and turns the caller's own types into this package's.
+	Resolve func(Value) (Value, error)
 }
 
-func appendJSON(dst []byte, v Value, indent, depth int) []byte {
+// IndentedJSON returns the format with the given spaces for each level, or on one line if they are negative.
+func IndentedJSON(spaces int) JSONFormat {
+	return JSONFormat{Multiline: spaces >= 0, Indent: strings.Repeat(" ", max(spaces, 0))}
+}
+
+// AppendJSON appends v in the format IndentedJSON(indent), which can write any value.
+func AppendJSON(dst []byte, v Value, indent int) []byte {
+	w := jsonWriter{JSONFormat: IndentedJSON(indent), buffer: dst}
+	w.value(v, 0)
+	return w.buffer
+}
+
+// Write writes v with no final newline. It holds only a small piece of the document at a time.
+func (f JSONFormat) Write(out io.Writer, v Value) error {
+	w := jsonWriter{JSONFormat: f, out: out}
+	w.value(v, 0)
+	w.flush()
+	return w.err
+}
+
+// HTMLSafeJSON escapes a JSON document so that it can stand in HTML and in single quotes, as Jinja's tojson does.
+func HTMLSafeJSON(document string) string {
+	return strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(document)
+}
+
+// jsonPiece is how many bytes JSONFormat.Write collects before it passes them on.
+const jsonPiece = 32 << 10
+
+type jsonWriter struct {
+	JSONFormat
+	buffer []byte
+	// out is nil if the whole document stays in buffer.
+	out io.Writer
+	// err is the first failure, which ends the writing.
+	err error
+}
+
+func (w *jsonWriter) flush() {
+	if w.err == nil {
+		_, w.err = w.out.Write(w.buffer)
+	}
+	w.buffer = w.buffer[:0]
+}
+
+func (w *jsonWriter) write(text string) {
+	for w.out != nil && len(w.buffer)+len(text) > jsonPiece {
+		room := max(jsonPiece-len(w.buffer), 0)
+		w.buffer, text = append(w.buffer, text[:room]...), text[room:]
+		w.flush()
+	}
+	w.buffer = append(w.buffer, text...)
+}
+
+func (w *jsonWriter) value(v Value, depth int) {
+	if w.err == nil && w.Resolve != nil {
+		v, w.err = w.Resolve(v)
+	}
+	if w.err != nil {
+		return
+	}
+	switch v := v.(type) {
+	case *List:
+		w.members("[]", len(v.Items), depth, func(i int) { w.value(v.Items[i], depth+1) })
+	case *Map:
+		var sorted []Entry
+		if w.SortKeys {
+			sorted = v.SortedEntries()
+		}
+		w.members("{}", v.Len(), depth, func(i int) {
+			key, item := v.entries[i].key, v.entries[i].item
+			if w.SortKeys {
+				key, item = sorted[i].Key, sorted[i].Item
+			}
+			w.scalar(key, true)
+			w.write(cmp.Or(w.Colon, ": "))
+			w.value(item, depth+1)
+		})
+	default:
+		w.scalar(v, false)
+	}
+}
+
+func (w *jsonWriter) members(brackets string, count, depth int, member func(i int)) {
+	if w.Python && depth >= MaxDepth {
+		w.err = fmt.Errorf("lists and maps are nested more than %d deep, or one holds itself", MaxDepth)
+		return
+	}
+	comma := ", "
+	if w.Multiline {
+		comma = ","
+	}
+	w.write(brackets[:1])
+	for i := 0; i < count && w.err == nil; i++ {
+		if i > 0 {
+			w.write(cmp.Or(w.Comma, comma))
+		}
+		w.newLine(depth + 1)
+		member(i)
+	}
+	if count > 0 {
+		w.newLine(depth)
+	}
+	w.write(brackets[1:])
+}
+
+func (w *jsonWriter) newLine(depth int) {
+	if !w.Multiline {
+		return
+	}
+	w.write("\n")
+	for ; depth > 0 && w.err == nil; depth-- {
+		w.write(w.Indent)
+	}
+}
+
+// scalar writes anything but a list or a map. JSON takes a key only as text, so a key always gets quotes.
+func (w *jsonWriter) scalar(v Value, isKey bool) {
+	quote := ""
+	if isKey {
+		quote = `"`
+	}
 	switch v := v.(type) {
 	case nil, None:
-		return append(dst, "null"...)
+		w.buffer = append(append(w.buffer, quote...), "null"...)
 	case Bool:
-		return strconv.AppendBool(dst, bool(v))
+		w.buffer = strconv.AppendBool(append(w.buffer, quote...), bool(v))
 	case Int:
-		return strconv.AppendInt(dst, int64(v), 10)
+		w.buffer = strconv.AppendInt(append(w.buffer, quote...), int64(v), 10)
 	case Float:
-		return appendJSONFloat(dst, float64(v))
-	case Text:
-		return appendJSONText(dst, string(v))
-	case Bytes:
-		return appendJSONText(dst, string(v))
-	case *List:
-		dst = append(dst, '[')
-		for i, item := range v.Items {
-			dst = appendJSONSeparator(dst, i, indent, depth+1)
-			dst = appendJSON(dst, item, indent, depth+1)
+		if number := float64(v); !w.Python && (math.IsNaN(number) || math.IsInf(number, 0)) {
+			quote = `"`
 		}
-		if len(v.Items) > 0 {
-			dst = appendJSONLine(dst, indent, depth)
-		}
-		return append(dst, ']')
-	case *Map:
-		dst = append(dst, '{')
-		for i := range v.Len() {
-			dst = appendJSONSeparator(dst, i, indent, depth+1)
-			dst = append(AppendJSONKey(dst, v.entries[i].key), ": "...)
-			dst = appendJSON(dst, v.entries[i].item, indent, depth+1)
-		}
-		if v.Len() > 0 {
-			dst = appendJSONLine(dst, indent, depth)
-		}
-		return append(dst, '}')
+		w.buffer = appendJSONFloat(append(w.buffer, quote...), float64(v))
 	default:
-		return appendJSONText(dst, Str(v))
-	}
-}
-
-func appendJSONSeparator(dst []byte, position, indent, depth int) []byte {
-	if position > 0 {
-		dst = append(dst, ',')
-		if indent < 0 {
-			return append(dst, ' ')
+		if _, isBytes := v.(Bytes); isBytes && w.Python && w.err == nil {
+			w.err = errors.New("JSON cannot hold bytes; pass them through base64_encode")
 		}
+		w.text(AsText(v))
+		return
 	}
-	return appendJSONLine(dst, indent, depth)
-}
-
-func appendJSONLine(dst []byte, indent, depth int) []byte {
-	if indent < 0 {
-		return dst
-	}
-	dst = append(dst, '\n')
-	for range indent * depth {
-		dst = append(dst, ' ')
-	}
-	return dst
-}
-
-// AppendJSONKey appends the key of a map, which JSON takes only as text.
-func AppendJSONKey(dst []byte, key Value) []byte {
-	start := len(dst)
-	dst = appendJSON(dst, key, -1, 0)
-	if dst[start] == '"' {
-		return dst
-	}
-	return appendJSONText(dst[:start], string(dst[start:]))
+	w.write(quote)
 }
 
 func appendJSONFloat(dst []byte, number float64) []byte {
 	switch {
 	case math.IsNaN(number):
-		return append(dst, `"NaN"`...)
+		return append(dst, "NaN"...)
 	case math.IsInf(number, 1):
-		return append(dst, `"Infinity"`...)
+		return append(dst, "Infinity"...)
 	case math.IsInf(number, -1):
-		return append(dst, `"-Infinity"`...)
+		return append(dst, "-Infinity"...)
 	default:
 		return appendFloat(dst, number)
 	}
 }
 
-func appendJSONText(dst []byte, text string) []byte {
-	// The spare room holds the escapes of ordinary lines, so a large text is not copied twice.
-	dst = append(slices.Grow(dst, len(text)+len(text)/8+2), '"')
+func (w *jsonWriter) text(text string) {
+	if w.out == nil {
+		// The spare room holds the escapes of ordinary lines, so a large text is not copied twice.
+		w.buffer = slices.Grow(w.buffer, len(text)+len(text)/8+2)
+	}
+	w.write(`"`)
 	copied := 0
 	for at := 0; at < len(text); {
-		char, size := rune(text[at]), 1
-		if char >= ' ' && char < 0x7f && char != '"' && char != '\\' {
+		if next := text[at]; next >= ' ' && next < 0x7f && next != '"' && next != '\\' {
 			at++
 			continue
 		}
-		if char >= utf8.RuneSelf {
-			if char, size = utf8.DecodeRuneInString(text[at:]); size > 1 && !IsControl(char) {
-				at += size
-				continue
-			}
+		char, size := utf8.DecodeRuneInString(text[at:])
+		isInvalid := char == utf8.RuneError && size == 1
+		if char >= 0x7f && !isInvalid && !w.ASCII && (w.Python || !IsControl(char)) {
+			at += size
+			continue
 		}
-		dst = appendJSONEscape(append(dst, text[copied:at]...), char)
+		w.write(text[copied:at])
+		w.escape(char)
 		at += size
 		copied = at
 	}
-	return append(append(dst, text[copied:]...), '"')
+	w.write(text[copied:])
+	w.write(`"`)
 }
 
-func appendJSONEscape(dst []byte, char rune) []byte {
+func (w *jsonWriter) escape(char rune) {
 	const hex = "0123456789abcdef"
-	switch char {
-	case '"', '\\':
-		return append(dst, '\\', byte(char))
-	case '\n':
-		return append(dst, `\n`...)
-	case '\r':
-		return append(dst, `\r`...)
-	case '\t':
-		return append(dst, `\t`...)
-	case '\b':
-		return append(dst, `\b`...)
-	case '\f':
-		return append(dst, `\f`...)
-	case utf8.RuneError:
-		return utf8.AppendRune(dst, char)
+	switch short := strings.IndexRune("\"\\\n\r\t\b\f", char); {
+	case short >= 0:
+		w.buffer = append(w.buffer, '\\', `"\nrtbf`[short])
+	case char == utf8.RuneError && !w.ASCII:
+		w.buffer = utf8.AppendRune(w.buffer, char)
+	case char > 0xFFFF:
+		high, low := utf16.EncodeRune(char)
+		w.escape(high)
+		w.escape(low)
 	default:
-		return append(dst, '\\', 'u', hex[char>>12], hex[char>>8&15], hex[char>>4&15], hex[char&15])
+		w.buffer = append(w.buffer, '\\', 'u', hex[char>>12], hex[char>>8&15], hex[char>>4&15], hex[char&15])
 	}
 }
 
@@ -152,38 +240,4 @@ func appendJSONEscape(dst []byte, char rune) []byte {
 func IsControl(char rune) bool {
 	return char < ' ' || (char >= 0x7f && char <= 0x9f) ||
 		(char >= 0x2028 && char <= 0x202e) || (char >= 0x2066 && char <= 0x2069)
-}
-
-// FitsJSON reports whether ParseJSON gives v back from what AppendJSON wrote.
-func FitsJSON(v Value) bool {
-	itemsLeft := MaxItems
-	return fitsJSON(v, 0, &itemsLeft)
-}
-
-func fitsJSON(v Value, depth int, itemsLeft *int) bool {
-	switch v := v.(type) {
-	case nil, None, Bool, Int:
-		return true
-	case Float:
-		return !math.IsNaN(float64(v)) && !math.IsInf(float64(v), 0)
-	case Text:
-		return utf8.ValidString(string(v))
-	case *List:
-		if *itemsLeft -= len(v.Items); *itemsLeft < 0 || depth == MaxDepth {
-			return false
-		}
-		return !slices.ContainsFunc(v.Items, func(item Value) bool { return !fitsJSON(item, depth+1, itemsLeft) })
-	case *Map:
-		if *itemsLeft -= v.Len(); *itemsLeft < 0 || depth == MaxDepth {
-			return false
-		}
-		for key, item := range v.All() {
-			if text, ok := key.(Text); !ok || !utf8.ValidString(string(text)) || !fitsJSON(item, depth+1, itemsLeft) {
-				return false
-			}
-		}
-		return true
-	default:
-		return false
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"brine/internal/function"
 	"brine/internal/language/jinja"
 	"brine/internal/language/serialize"
+	"brine/internal/language/yamlwriter"
 	"brine/internal/value"
 )
 
@@ -29,8 +30,8 @@ func serialFilters() filterTable {
 		onValue("json", pure(toJSON), flag("sort_keys", true, ""), indent),
 		onValue("tojson", pure(toSafeJSON), indent).withKeywords(""),
 		onValue("yaml_encode", pure(toYAMLScalar)),
-		quoted("yaml_dquote", serialize.DoubleQuoted),
-		quoted("yaml_squote", serialize.SingleQuoted),
+		quoted("yaml_dquote", yamlwriter.DoubleQuoted),
+		quoted("yaml_squote", yamlwriter.SingleQuoted),
 		onText("load_yaml", load(FormatYAML)),
 		onText("load_json", load(FormatJSON)),
 		onValue("load_text", pure(func(args function.Args) (value.Value, error) { return args.Value("value"), nil })),
@@ -66,7 +67,12 @@ func toStateArguments(_ context.Context, s *Scope, args function.Args) (value.Va
 func (s *Scope) dumpYAML(v value.Value, args function.Args) (value.Value, error) {
 	text, err := serialize.YAML(v, serialize.YAMLOptions{
 		Layout: serialize.LayoutOf(args.Value("flow_style")), Unicode: true,
-		KeepsOrder: func(m *value.Map) bool { return s.ordered[m] },
+		Order: func(m *value.Map) []value.Entry {
+			if s.ordered[m] {
+				return m.Entries()
+			}
+			return m.SortedEntries()
+		},
 	})
 	return value.Text(strings.TrimSpace(text)), err
 }
@@ -86,18 +92,18 @@ func toJSON(args function.Args) (value.Value, error) {
 // toSafeJSON gives JSON that can stand in HTML, and in single quotes.
 func toSafeJSON(args function.Args) (value.Value, error) {
 	text, err := dumpJSON(serialize.JSONOptions{ASCII: true}, args)
-	return value.Text(strings.NewReplacer("<", `\u003c`, ">", `\u003e`, "&", `\u0026`, "'", `\u0027`).Replace(text)), err
+	return value.Text(value.HTMLSafeJSON(text)), err
 }
 
 func toYAMLScalar(args function.Args) (value.Value, error) {
 	switch scalar := args.Value("value").(type) {
 	case value.Text:
-		return value.Text(serialize.DoubleQuoted(string(scalar))), nil
+		return value.Text(yamlwriter.DoubleQuoted(string(scalar))), nil
 	case value.Bytes:
-		return value.Text(serialize.Base64Lines(string(scalar))), nil
+		return value.Text(yamlwriter.Base64Lines(string(scalar))), nil
 	case *value.List, *value.Map:
 		return nil, errors.New("it takes no list or map; use the filter yaml or json")
 	default:
-		return value.Text(serialize.Spelling(scalar)), nil
+		return value.Text(yamlwriter.Spelling(scalar)), nil
 	}
 }

@@ -16,7 +16,7 @@ import (
 	"unicode"
 
 	"brine/internal/function"
-	"brine/internal/language/serialize"
+	"brine/internal/language/yamlwriter"
 	"brine/internal/value"
 )
 
@@ -40,7 +40,7 @@ func hashFunctions() []Function {
 			return value.Text(base64.StdEncoding.EncodeToString([]byte(text))), nil
 		}),
 		onText("base64_encodestring", "Encode a text as base64, in lines of 76 characters.", func(text string) (value.Value, error) {
-			return value.Text(serialize.Base64Lines(text)), nil
+			return value.Text(yamlwriter.Base64Lines(text)), nil
 		}),
 		onText("base64_b64decode", "Decode base64.", decodeBase64),
 		onText("base64_decodestring", "Decode base64.", decodeBase64),

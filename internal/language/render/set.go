@@ -6,6 +6,7 @@ import (
 
 	"brine/internal/language/jinja"
 	"brine/internal/language/serialize"
+	"brine/internal/language/yamlwriter"
 	"brine/internal/value"
 )
 
@@ -62,7 +63,7 @@ func (s *set) key(item value.Value) setKey {
 	var spelling string
 	// A copy shares no parts, so it gets no anchors.
 	if item, s.err = newWalk(s.ctx).copy(item, 0); s.err == nil {
-		spelling, s.err = serialize.YAML(item, serialize.YAMLOptions{Layout: serialize.Flow, Width: -1})
+		spelling, s.err = serialize.YAML(item, serialize.YAMLOptions{Layout: yamlwriter.Flow, Width: -1})
 	}
 	if s.err == nil {
 		s.err = jinja.Charge(s.ctx, len(spelling), len(spelling))

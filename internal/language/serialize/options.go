@@ -6,21 +6,22 @@ import (
 	"math"
 	"strings"
 
+	"brine/internal/language/yamlwriter"
 	"brine/internal/value"
 )
 
-// maxIndent bounds the spaces of one level of JSON.
-const maxIndent = 100
+// The most spaces for one level. More is an error for JSON, and PyYAML takes 2 instead.
+const maxJSONIndent, maxYAMLIndent = 100, 9
 
 // LayoutOf returns the layout for a value of default_flow_style.
-func LayoutOf(flowStyle value.Value) Layout {
+func LayoutOf(flowStyle value.Value) yamlwriter.Layout {
 	switch {
 	case flowStyle == value.None{}:
-		return FlowLeaves
+		return yamlwriter.FlowLeaves
 	case value.Truthy(flowStyle):
-		return Flow
+		return yamlwriter.Flow
 	default:
-		return Block
+		return yamlwriter.Block
 	}
 }
 
@@ -36,9 +37,14 @@ func (o *YAMLOptions) Set(keywords *value.Map) error {
 		case "explicit_start":
 			o.ExplicitStart = value.Truthy(setting)
 		case "sort_keys":
-			o.KeepsOrder = func(*value.Map) bool { return !value.Truthy(setting) }
+			o.Order = (*value.Map).Entries
+			if value.Truthy(setting) {
+				o.Order = (*value.Map).SortedEntries
+			}
 		case "indent":
-			o.Indent, err = wholeNumber(name, setting)
+			if o.Indent, err = wholeNumber(name, setting); o.Indent > maxYAMLIndent {
+				o.Indent = 2
+			}
 		case "width":
 			o.Width, err = wholeNumber(name, setting)
 		default:
@@ -82,8 +88,8 @@ func (o *JSONOptions) setIndent(setting value.Value) error {
 		return nil
 	}
 	spaces, err := wholeNumber("indent", setting)
-	if spaces > maxIndent {
-		return fmt.Errorf("indent is at most %d", maxIndent)
+	if spaces > maxJSONIndent {
+		return fmt.Errorf("indent is at most %d", maxJSONIndent)
 	}
 	o.Indent = strings.Repeat(" ", max(spaces, 0))
 	return err
@@ -105,9 +111,14 @@ func (o *JSONOptions) setSeparators(setting value.Value) error {
 }
 
 func wholeNumber(name string, setting value.Value) (int, error) {
-	switch setting.(type) {
-	case value.None, value.Bool, value.Int:
-		return int(max(min(asFloat(setting), math.MaxInt32), -1)), nil
+	switch setting := setting.(type) {
+	case value.Int:
+		return int(max(min(setting, math.MaxInt32), -1)), nil
+	case value.None, value.Bool:
+		if value.Truthy(setting) {
+			return 1, nil
+		}
+		return 0, nil
 	default:
 		return 0, fmt.Errorf("%s must be a whole number, not %s", name, setting.TypeName())
 	}

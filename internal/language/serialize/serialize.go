@@ -1,28 +1,50 @@
-// Package serialize writes values as YAML and JSON with the very bytes that Salt
-// writes, so that a managed file does not change when its fleet migrates. That
-// is why it uses no library's layout, which may differ in the next version.
+// Package serialize writes YAML and JSON for templates and managed files, with the same
+// bytes as Salt. Call YAML or JSON, and use the options' Set to take a user's keyword arguments.
 //
-// It takes values as a template holds them: they may share parts, or hold tuples.
+// The writers themselves are yamlwriter.Format and value.JSONFormat. This package adds the
+// options under Python's names, a limit on the size, and the types that only templates have,
+// such as tuples.
 package serialize
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
+	"strings"
 
 	"brine/internal/language/jinja"
+	"brine/internal/language/yamlwriter"
 	"brine/internal/value"
 )
 
-// MaxSize bounds what is written, in bytes. Nesting is bounded by value.MaxDepth.
+// MaxSize limits what is written, in bytes. Nesting is limited by value.MaxDepth.
 const MaxSize = 32 << 20
 
-var (
-	errTooLarge = fmt.Errorf("the result is larger than %d MiB", MaxSize>>20)
-	errTooDeep  = fmt.Errorf("lists and maps are nested more than %d deep, or one holds itself", value.MaxDepth)
-)
+// YAMLOptions are the options of PyYAML's dump.
+type YAMLOptions yamlwriter.Format
 
-// resolve returns v as one of the types of package value. Its members may still be others.
+// JSONOptions are the options of Python's json.dumps. The zero value gives one line.
+type JSONOptions value.JSONFormat
+
+// YAML returns v as a YAML document, with its final newline.
+func YAML(v value.Value, options YAMLOptions) (string, error) {
+	options.Resolve = resolve
+	var out limitedText
+	if err := yamlwriter.Format(options).Write(&out, v); err != nil {
+		return "", err
+	}
+	return out.text.String(), nil
+}
+
+// JSON returns v as JSON, with no final newline.
+func JSON(v value.Value, options JSONOptions) (string, error) {
+	options.Python, options.Resolve = true, resolve
+	var out limitedText
+	if err := value.JSONFormat(options).Write(&out, v); err != nil {
+		return "", err
+	}
+	return out.text.String(), nil
+}
+
+// resolve returns v as one of the types of package value. Its members may still have other types.
 func resolve(v value.Value) (value.Value, error) {
 	switch v.(type) {
 	case *value.List, *value.Map:
@@ -34,48 +56,16 @@ func resolve(v value.Value) (value.Value, error) {
 	return jinja.Plain(v)
 }
 
-type entry struct {
-	key, item value.Value
+// limitedText collects at most MaxSize bytes.
+type limitedText struct {
+	text strings.Builder
 }
 
-// entriesOf sorts only keys that Python can compare: all text, or all numbers.
-func entriesOf(m *value.Map, sorted bool) []entry {
-	entries := make([]entry, 0, m.Len())
-	texts, numbers := 0, 0
-	for key, item := range m.All() {
-		entries = append(entries, entry{key, item})
-		switch key.(type) {
-		case value.Text:
-			texts++
-		case value.Bool, value.Int, value.Float:
-			numbers++
-		}
-	}
-	switch {
-	case sorted && texts == len(entries):
-		slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.key.(value.Text), b.key.(value.Text)) })
-	case sorted && numbers == len(entries):
-		slices.SortStableFunc(entries, func(a, b entry) int { return compareNumbers(a.key, b.key) })
-	}
-	return entries
-}
+func (l *limitedText) Write(data []byte) (int, error) { return l.WriteString(string(data)) }
 
-func compareNumbers(a, b value.Value) int {
-	// Large integers that differ may be equal as floats.
-	wholeA, _ := a.(value.Int)
-	wholeB, _ := b.(value.Int)
-	return cmp.Or(cmp.Compare(asFloat(a), asFloat(b)), cmp.Compare(wholeA, wholeB))
-}
-
-func asFloat(number value.Value) float64 {
-	switch number := number.(type) {
-	case value.Int:
-		return float64(number)
-	case value.Float:
-		return float64(number)
+func (l *limitedText) WriteString(text string) (int, error) {
+	if l.text.Len()+len(text) > MaxSize {
+		return 0, fmt.Errorf("the result is larger than %d MiB", MaxSize>>20)
 	}
-	if value.Truthy(number) {
-		return 1
-	}
-	return 0
+	return l.text.WriteString(text)
 }

@@ -1,13 +1,13 @@
 package serialize
 
 import (
-	"errors"
 	"math"
 	"os"
 	"strings"
 	"testing"
 
 	"brine/internal/language/yamlvalue"
+	"brine/internal/language/yamlwriter"
 	"brine/internal/value"
 	"brine/internal/value/valuetest"
 )
@@ -47,14 +47,14 @@ func TestWhatJSONCannotRecord(t *testing.T) {
 	mixed.Put(value.None{}, value.Bytes("\xff"))
 	for _, c := range []struct {
 		subject value.Value
-		layout  Layout
+		layout  yamlwriter.Layout
 		want    string
 	}{
-		{value.NewMap().Set("b", shared).Set("a", shared), Block, "a: &id001\n- 1\nb: *id001\n"},
-		{value.NewList(shared, shared), Flow, "[&id001 [1], *id001]\n"},
-		{numbered, Flow, "{9.5: .nan, 10: -.inf}\n"},
-		{mixed, FlowLeaves, "b: 1\nnull: !!binary |\n  /w==\n"},
-		{mixed, Flow, "{b: 1, null: !!binary \"/w==\\n\"}\n"},
+		{value.NewMap().Set("b", shared).Set("a", shared), yamlwriter.Block, "a: &id001\n- 1\nb: *id001\n"},
+		{value.NewList(shared, shared), yamlwriter.Flow, "[&id001 [1], *id001]\n"},
+		{numbered, yamlwriter.Flow, "{9.5: .nan, 10: -.inf}\n"},
+		{mixed, yamlwriter.FlowLeaves, "b: 1\nnull: !!binary |\n  /w==\n"},
+		{mixed, yamlwriter.Flow, "{b: 1, null: !!binary \"/w==\\n\"}\n"},
 	} {
 		if got, err := YAML(c.subject, YAMLOptions{Layout: c.layout}); got != c.want || err != nil {
 			t.Errorf("got %q, %v; want %q", got, err, c.want)
@@ -67,7 +67,7 @@ func TestWhatJSONCannotRecord(t *testing.T) {
 
 func TestYAMLReadsBack(t *testing.T) {
 	for i, sample := range valuetest.Samples(1000) {
-		text, err := YAML(sample, YAMLOptions{Layout: Layout(i % 3), Unicode: i%2 == 0})
+		text, err := YAML(sample, YAMLOptions{Layout: yamlwriter.Layout(i % 3), Unicode: i%2 == 0})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -80,14 +80,14 @@ func TestYAMLReadsBack(t *testing.T) {
 func TestRunawayValuesAreRefused(t *testing.T) {
 	loop := value.NewList()
 	loop.Items = append(loop.Items, loop)
-	if _, err := JSON(loop, JSONOptions{}); !errors.Is(err, errTooDeep) {
+	if _, err := JSON(loop, JSONOptions{}); err == nil || !strings.Contains(err.Error(), "holds itself") {
 		t.Errorf("a list that holds itself: %v", err)
 	}
 	var doubled value.Value = value.Text(strings.Repeat("x", 1<<16))
 	for range 60 {
 		doubled = value.NewList(doubled, doubled)
 	}
-	if _, err := JSON(doubled, JSONOptions{}); !errors.Is(err, errTooLarge) {
+	if _, err := JSON(doubled, JSONOptions{}); err == nil || !strings.Contains(err.Error(), "larger than 32 MiB") {
 		t.Errorf("a list that doubles: %v", err)
 	}
 }

@@ -221,4 +221,10 @@ func (b *Builder) Add(texts ...string) {
 	}
 }
 
+// Write is Add for an io.Writer.
+func (b *Builder) Write(data []byte) (int, error) {
+	b.Add(string(data))
+	return len(data), nil
+}
+
 func (b *Builder) String() string { return b.text.String() }
