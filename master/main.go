@@ -52,7 +52,7 @@ func run(dir string) error {
 	}
 	go self.Supervise(self.Context, log, process.Hooks{Reload: func() error { return d.reload(dir) }, Alive: d.dispatcher.Ping})
 	err = d.serve(self.Context)
-	return errors.Join(err, d.close())
+	return errors.Join(err, d.opened.close())
 }
 
 func (d *daemon) reload(dir string) error {

@@ -36,14 +36,14 @@ func (d *daemon) listenForOperators(settings *config.Master) (err error) {
 	if ports.socket, err = localsock.Listen(settings.SocketPath()); err != nil {
 		return err
 	}
-	d.closeLater(ports.socket)
+	d.opened.addListener(ports.socket)
 	if err := d.configureAccess(settings); err != nil || settings.API.Listen == "" {
 		return err
 	}
 	if ports.network, err = net.Listen("tcp", settings.API.Listen); err != nil {
 		return fmt.Errorf("%w: stop whatever has the port, or change listen in api", err)
 	}
-	d.closeLater(ports.network)
+	d.opened.addListener(ports.network)
 	line, scheme := d.log.Info(), "http://"
 	if settings.API.TLS {
 		ports.network = tls.NewListener(ports.network, &tls.Config{
@@ -84,11 +84,11 @@ func (d *daemon) newCalls() *operator.Service {
 	return &operator.Service{
 		Gate: d.gate, Audit: d.audit, Fleet: d.fleet, Registry: d.keys, Pillars: d.pillars,
 		Dispatcher: d.dispatcher, Store: d.store, Transfers: d.stage,
-		Backups: d.backups, Events: &d.events, Config: d.config.Load, Log: d.log,
+		Backups: d.backups, Events: d.events, Config: d.config.Load, Log: d.log,
 	}
 }
 
-func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service, files *fileService) error {
+func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service) error {
 	others := map[string]http.Handler{}
 	others[console.Pattern] = console.Handler()
 	others["/"] = saltapi.New(calls)
@@ -96,7 +96,7 @@ func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service, fi
 		Calls: calls, Gate: d.gate, Audit: d.audit, Others: others, Log: d.log,
 		Healthy: func() bool { return d.dispatcher.Healthy() && (d.node == nil || !d.node.Steady().IsZero()) },
 		Metrics: sync.OnceValue(func() http.Handler {
-			return metrics.Handler(d.counters, &metrics.Sources{Fleet: d.fleet, Keys: d.keys, Dispatcher: d.dispatcher, Audit: d.audit, Node: d.node, Queues: files.depths})
+			return metrics.Handler(d.counters, &metrics.Sources{Fleet: d.fleet, Keys: d.keys, Dispatcher: d.dispatcher, Audit: d.audit, Node: d.node, Queues: d.files.Depths})
 		}),
 	}).Handler()
 	servers, ctx := errgroup.WithContext(ctx)

@@ -12,7 +12,7 @@ import (
 func (d *daemon) startReactor(files filetree.Func) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	reactions := reactor.New(reactor.Config{
-		Settings: d.config.Load, Events: &d.events, Store: d.store, Gate: d.gate,
+		Settings: d.config.Load, Events: d.events, Store: d.store, Gate: d.gate,
 		Calls: d.newCalls(), Files: files, Node: d.node, Log: d.log,
 	})
 	var running sync.WaitGroup

@@ -107,24 +107,3 @@ func firstFew(names []string) string {
 	}
 	return strings.Join(names, ", ")
 }
-
-// openRevocations lets the master go on without the file, as on a full disk, which a job may have to mend.
-func (d *daemon) openRevocations(settings *config.Master) {
-	var err error
-	if d.revocations, err = revocation.Open(settings.StateDir(), d.log); err != nil {
-		d.log.Error().Err(err).Msg("revocations are not noted outside the store until the master starts again")
-	}
-	d.closers = append(d.closers, d.revocations.Close)
-}
-
-func (d *daemon) revokeAgain(stored *store.Bolt) error {
-	done, err := backup.Revoke(stored, d.revocations)
-	if err != nil {
-		return fmt.Errorf("cannot apply the revocations in %s to the store: %w", revocation.File, err)
-	}
-	if len(done.Keys)+len(done.Users)+done.Tokens > 0 {
-		d.log.Warn().Str("keys", firstFew(done.Keys)).Str("users", firstFew(done.Users)).Int("tokens", done.Tokens).
-			Msg("the store is from before these were withdrawn or changed, so that was done again")
-	}
-	return nil
-}

@@ -6,23 +6,12 @@ import (
 	"time"
 
 	"brine/master/internal/cluster"
-	"brine/master/internal/sealed"
 	"brine/master/internal/store"
 )
 
 // membersAge is how long an answer about the cluster's masters is used. The node's own survey is too old for a
 // master that has just joined, and a query for each turn would slow jobs down.
 const membersAge = 20 * time.Millisecond
-
-// sealStore puts the seal between the master and its store. The fleet gives it its keys.
-func (d *daemon) sealStore() {
-	secretKeys := func() []string { return d.config.Load().SecretKeys }
-	d.store, d.storageKeys = sealed.Wrap(d.store, secretKeys)
-	d.backups.Seal = d.storageKeys.ForCopies(secretKeys)
-	if shared, isShared := d.store.(store.Shared); isShared {
-		d.storageKeys.Wanted = allMastersSeal(shared)
-	}
-}
 
 // allMastersSeal holds sealing back during a rolling upgrade: a master that cannot read an entry drops out.
 func allMastersSeal(shared store.Store) func() bool {

@@ -32,9 +32,7 @@ type Copier interface {
 
 // Source makes the backups of one master, one at a time.
 type Source struct {
-	// Seal, if set before the first backup, encrypts what the store still has in the clear.
-	Seal store.Rewrite
-
+	seal    store.Rewrite
 	store   Copier
 	keyring func() crypto.Keyring
 	dir     string
@@ -43,9 +41,12 @@ type Source struct {
 }
 
 // NewSource returns the source for the master whose state is in dir.
-func NewSource(dir string, stored Copier, keyring func() crypto.Keyring) *Source {
-	s := &Source{store: stored, keyring: keyring, dir: dir, turn: make(chan struct{}, 1)}
-	s.draft = filepath.Join(dir, draftFile)
+// seal encrypts, in the copy, what the store still has in the clear.
+func NewSource(dir string, stored Copier, keyring func() crypto.Keyring, seal store.Rewrite) *Source {
+	s := &Source{
+		store: stored, keyring: keyring, seal: seal,
+		dir: dir, draft: filepath.Join(dir, draftFile), turn: make(chan struct{}, 1),
+	}
 	// A crash may have left one, which is as large as the store.
 	_ = os.Remove(s.draft)
 	_ = os.Remove(s.draft + store.PagesSuffix)
@@ -111,7 +112,7 @@ func (s *Source) addIdentityFiles(archive *tar.Writer) error {
 // copyStore keeps a client from giving up meanwhile, with headers that tar programs pass over.
 func (s *Source) copyStore(archive *tar.Writer) error {
 	done := make(chan error, 1)
-	go func() { done <- s.store.CopyTo(s.draft, s.Seal) }()
+	go func() { done <- s.store.CopyTo(s.draft, s.seal) }()
 	heartbeat := time.NewTicker(api.StreamHeartbeat)
 	defer heartbeat.Stop()
 	for {

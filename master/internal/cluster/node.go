@@ -172,9 +172,9 @@ func (n *Node) Run(ctx context.Context, hooks Hooks) error {
 	}
 }
 
-// Leave tells the others at once that this master has stopped. Run has returned.
+// Leave tells the other masters at once that this one has stopped. Call it after Run has returned.
+// If it cannot reach the database, they find out when this master's lease runs out.
 func (n *Node) Leave() {
-	// If this fails, the lease runs out.
 	_ = n.store.Commit(&store.Batch{Rows: []store.Row{n.members.Delete(n.id)}})
 }
 

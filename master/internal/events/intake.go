@@ -34,17 +34,23 @@ type mark struct {
 	ID proto.EventID `msgpack:"id"`
 }
 
+// IntakeConfig is what an Intake needs.
+type IntakeConfig struct {
+	Bus   *Bus
+	Store store.Store
+	// Forward, if set, is given each new event, and must not block. The rows that it returns are committed
+	// together with the event's mark, and committed is called after that.
+	Forward func(jobs.MinionID, *proto.Event) (rows []store.Row, committed func())
+	// SecretKeys, if set, returns the setting secret_keys.
+	SecretKeys func() secret.Keys
+	// Log should be throttled, since a minion can cause its lines at will.
+	Log zerolog.Logger
+}
+
 // Intake publishes the events that minions send. It is safe for any number of goroutines.
 type Intake struct {
-	// Forward, if set, is given each new event. Its rows are committed with the event's mark, and then
-	// it is told so. It must not block.
-	Forward func(jobs.MinionID, *proto.Event) (rows []store.Row, committed func())
-	// SecretKeys, if set, returns that setting.
-	SecretKeys func() secret.Keys
-
-	bus   *Bus
+	IntakeConfig
 	marks store.Table[mark]
-	log   zerolog.Logger
 	// taking has the events whose marks are being stored.
 	taking sync.WaitGroup
 
@@ -60,15 +66,19 @@ type sender struct {
 	doubtful *proto.EventID
 }
 
-// NewIntake returns an intake whose log is for what one minion can cause at will.
-func NewIntake(bus *Bus, kept store.Store, log zerolog.Logger) *Intake {
-	return &Intake{bus: bus, marks: store.Table[mark]{Store: kept, Name: store.EventMarks}, log: log, senders: map[jobs.MinionID]*sender{}}
+// NewIntake returns an intake. It starts no goroutine.
+func NewIntake(config IntakeConfig) *Intake {
+	return &Intake{
+		IntakeConfig: config,
+		marks:        store.Table[mark]{Store: config.Store, Name: store.EventMarks},
+		senders:      map[jobs.MinionID]*sender{},
+	}
 }
 
 // Take never blocks. It calls reply once, perhaps later. id is that of the session.
 func (in *Intake) Take(id jobs.MinionID, event *proto.Event, reply func(proto.Message)) {
 	if err := event.Check(); err != nil {
-		in.log.Warn().Str("minion", string(id)).Str("reason", err.Error()).Msg("refused a minion's event")
+		in.Log.Warn().Str("minion", string(id)).Str("reason", err.Error()).Msg("refused a minion's event")
 		reply(proto.Refuse(proto.CodeForbidden, err.Error()))
 		return
 	}
@@ -87,7 +97,7 @@ func (in *Intake) Take(id jobs.MinionID, event *proto.Event, reply func(proto.Me
 		err := in.publishOnce(id, from, event)
 		from.busy.Unlock()
 		if err != nil {
-			in.log.Error().Str("minion", string(id)).Err(err).Msg("cannot note a minion's event, so it has to wait")
+			in.Log.Error().Str("minion", string(id)).Err(err).Msg("cannot note a minion's event, so it has to wait")
 			reply(proto.Refuse(proto.CodeUnavailable, "the master cannot store that now"))
 			return
 		}
@@ -127,14 +137,14 @@ func (in *Intake) publishOnce(id jobs.MinionID, from *sender, event *proto.Event
 		rows, committed = in.Forward(id, event)
 	}
 	if !isStored {
-		rows = append(append(rows, in.bus.rows(stamped)...), in.marks.Put(key, &mark{event.ID}))
-		if err := in.marks.Store.Commit(&store.Batch{Rows: rows}); err != nil {
+		rows = append(append(rows, in.Bus.rows(stamped)...), in.marks.Put(key, &mark{event.ID}))
+		if err := in.Store.Commit(&store.Batch{Rows: rows}); err != nil {
 			from.doubtful = new(event.ID)
 			return err
 		}
 	}
 	from.doubtful = nil
-	in.bus.add(stamped)
+	in.Bus.add(stamped)
 	committed()
 	return nil
 }

@@ -7,8 +7,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/rs/zerolog"
-
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/store"
@@ -54,7 +52,7 @@ func (b *Bus) tags() (tags []string) {
 func TestAnEventIsPublishedOnce(t *testing.T) {
 	var bus Bus
 	kept := openStore(t)
-	first, restarted := NewIntake(&bus, kept, zerolog.Nop()), NewIntake(&bus, kept, zerolog.Nop())
+	first, restarted := NewIntake(IntakeConfig{Bus: &bus, Store: kept}), NewIntake(IntakeConfig{Bus: &bus, Store: kept})
 	for _, reply := range []proto.Message{send(first, "a", 1, "one"), send(first, "a", 1, "one"), send(restarted, "a", 1, "one"), send(restarted, "b", 1, "two")} {
 		if _, acknowledged := reply.(*proto.Ack); !acknowledged {
 			t.Errorf("the reply is %#v", reply)
@@ -84,7 +82,7 @@ func (forgetfulStore) Commit(*store.Batch) error                   { return nil 
 func TestEachMinionHasItsOwnRate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var bus Bus
-		intake := NewIntake(&bus, forgetfulStore{}, zerolog.Nop())
+		intake := NewIntake(IntakeConfig{Bus: &bus, Store: forgetfulStore{}})
 		for range sendBurst {
 			send(intake, "a", 0, "t")
 		}

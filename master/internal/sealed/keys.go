@@ -16,9 +16,8 @@ const keysTable store.TableName = "storage_keys"
 // So a store opens with the key file that goes with it, whatever has been retired, and a retired key opens
 // nothing that was stored after its time. It is safe for any number of goroutines.
 type Keys struct {
-	// Wanted, if set, says whether to seal now. It is set before the store is used.
-	Wanted func() bool
-
+	// wanted, if set, says whether to seal now.
+	wanted func() bool
 	stored store.Store
 
 	mu      sync.Mutex
@@ -85,7 +84,7 @@ func (k *Keys) seal(data []byte, place string) []byte {
 	k.mu.Lock()
 	current := k.current
 	k.mu.Unlock()
-	if current == nil || k.Wanted != nil && !k.Wanted() {
+	if current == nil || k.wanted != nil && !k.wanted() {
 		return data
 	}
 	return current.Seal(data, place)

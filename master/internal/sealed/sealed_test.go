@@ -22,7 +22,7 @@ func must(t *testing.T, err error) {
 
 func start(t *testing.T, plain store.Store, ring ...*crypto.Identity) (store.Store, *Keys) {
 	t.Helper()
-	wrapped, keys := Wrap(plain, func() []string { return []string{"license"} })
+	wrapped, keys := Wrap(plain, func() []string { return []string{"license"} }, nil)
 	must(t, keys.Use(ring, ring[0]))
 	return wrapped, keys
 }

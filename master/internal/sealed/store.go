@@ -37,9 +37,9 @@ type wrapper struct {
 }
 
 // Wrap returns a store that seals, and is a store.Shared if plain is. It needs Keys.Use before it is given a job.
-// secretKeys returns that setting.
-func Wrap(plain store.Store, secretKeys func() []string) (store.Store, *Keys) {
-	keys := &Keys{stored: plain}
+// secretKeys returns that setting. wanted, unless it is nil, says whether to seal now.
+func Wrap(plain store.Store, secretKeys func() []string, wanted func() bool) (store.Store, *Keys) {
+	keys := &Keys{stored: plain, wanted: wanted}
 	w := &wrapper{Store: plain, keys: keys, secretKeys: secretKeys, judged: map[jobs.Key]bool{}}
 	if shared, isShared := plain.(store.Shared); isShared {
 		return &sharedWrapper{w, streams{inner{shared}}}, keys

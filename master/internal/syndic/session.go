@@ -26,8 +26,8 @@ import (
 
 var errNoRoster = errors.New("the syndic has yet to list its minions")
 
-// Top is what the upper master's end needs.
-type Top struct {
+// SessionConfig is what the upper master's end needs.
+type SessionConfig struct {
 	Fleet      *fleet.Fleet
 	Keys       *keys.Registry
 	Dispatcher *dispatch.Dispatcher
@@ -38,7 +38,7 @@ type Top struct {
 
 // Session serves one link of a syndic.
 type Session struct {
-	Top
+	SessionConfig
 	link    *transport.MinionLink
 	id      jobs.MinionID
 	journal jobs.JournalID
@@ -55,16 +55,16 @@ type Session struct {
 }
 
 // Open begins a session with a syndic that has said hello. It may block on the store.
-func (t Top) Open(link *transport.MinionLink, hello *proto.Hello) (*Session, error) {
-	if err := t.Keys.MarkSyndic(link); err != nil {
+func Open(config SessionConfig, link *transport.MinionLink, hello *proto.Hello) (*Session, error) {
+	if err := config.Keys.MarkSyndic(link); err != nil {
 		return nil, err
 	}
 	s := &Session{
-		Top: t, link: link, id: link.Session().Minion, journal: hello.Journal,
+		SessionConfig: config, link: link, id: link.Session().Minion, journal: hello.Journal,
 		outbox: &outbox{publish: link.Publish}, routes: map[jobs.MinionID]*route{},
 	}
 	// Until now it looked like a minion, so a job may be waiting for it.
-	if err := t.Dispatcher.Withdraw([]jobs.MinionID{s.id}); err != nil {
+	if err := config.Dispatcher.Withdraw([]jobs.MinionID{s.id}); err != nil {
 		return nil, err
 	}
 	go s.tend()

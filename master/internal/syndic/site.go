@@ -46,11 +46,9 @@ type Site struct {
 	debts            store.Table[debt]
 	inbox            chan arrival
 	loads            chan struct{}
-	// eventNews wakes the goroutine that sends events.
-	eventNews signal
-	tasks     sync.WaitGroup
-	// begin runs a new errand.
-	begin func(*errand)
+	// jobNews wakes startErrands, and eventNews wakes sendEvents.
+	jobNews, eventNews signal
+	tasks              sync.WaitGroup
 
 	// booking is held while an errand's debt is stored or deleted.
 	booking sync.Mutex
@@ -61,6 +59,8 @@ type Site struct {
 	mu sync.Mutex
 	// errands are by the upper master's key.
 	errands map[jobs.Key]*errand
+	// newJobs has those of them that have no goroutine yet.
+	newJobs []*errand
 	// events has the minions with events for the top, and newSenders those of them that have no goroutine yet.
 	events     map[jobs.MinionID]*eventQueue
 	newSenders []jobs.MinionID
@@ -86,9 +86,9 @@ func Load(config Config) (*Site, error) {
 	s := &Site{
 		Config: config, debts: store.Table[debt]{Store: config.Store, Name: store.Syndic},
 		inbox: make(chan arrival, proto.MaxQueued), loads: make(chan struct{}, maxLoads),
-		eventNews: newSignal(),
-		events:    map[jobs.MinionID]*eventQueue{},
-		errands:   map[jobs.Key]*errand{},
+		jobNews: newSignal(), eventNews: newSignal(),
+		events:  map[jobs.MinionID]*eventQueue{},
+		errands: map[jobs.Key]*errand{},
 	}
 	var err error
 	if s.journal, err = s.loadID(store.SyndicJournal); err != nil {
@@ -125,12 +125,7 @@ func (s *Site) loadID(row string) (id jobs.JournalID, err error) {
 
 // Run relays until ctx ends.
 func (s *Site) Run(ctx context.Context) {
-	s.begin = func(job *errand) { s.tasks.Go(func() { s.runErrand(ctx, job) }) }
-	s.mu.Lock()
-	for _, job := range s.errands {
-		s.begin(job)
-	}
-	s.mu.Unlock()
+	s.tasks.Go(func() { s.startErrands(ctx) })
 	s.tasks.Go(func() { s.takeOrders(ctx) })
 	s.tasks.Go(func() { s.sendRosters(ctx) })
 	s.tasks.Go(func() { s.sendOwnJobs(ctx) })

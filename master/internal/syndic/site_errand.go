@@ -31,7 +31,7 @@ type errand struct {
 }
 
 // owe adds minions to a job's errand, and returns that if it is new.
-func (s *Site) owe(owing debt, minions []jobs.MinionID) (created *errand) {
+func (s *Site) owe(owing debt, minions []jobs.MinionID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	job := s.errands[owing.Upper]
@@ -40,7 +40,8 @@ func (s *Site) owe(owing debt, minions []jobs.MinionID) (created *errand) {
 			debt: owing, watcher: s.Dispatcher.Watch(owing.Local), added: newSignal(), ended: make(chan struct{}),
 			owed: map[jobs.MinionID]bool{}, unread: map[jobs.MinionID]struct{}{},
 		}
-		s.errands[owing.Upper], created = job, job
+		s.errands[owing.Upper], s.newJobs = job, append(s.newJobs, job)
+		s.jobNews.raise()
 	}
 	for _, id := range minions {
 		if _, known := job.owed[id]; !known {
@@ -49,7 +50,18 @@ func (s *Site) owe(owing debt, minions []jobs.MinionID) (created *errand) {
 		job.unread[id] = struct{}{}
 	}
 	job.added.raise()
-	return created
+}
+
+// startErrands gives each new forwarded job a goroutine, until ctx ends.
+func (s *Site) startErrands(ctx context.Context) {
+	for s.jobNews.await(ctx) {
+		s.mu.Lock()
+		for _, job := range s.newJobs {
+			s.tasks.Go(func() { s.runErrand(ctx, job) })
+		}
+		s.newJobs = nil
+		s.mu.Unlock()
+	}
 }
 
 func (s *Site) runErrand(ctx context.Context, job *errand) {

@@ -38,6 +38,8 @@ func (s *Site) sendOutput(ctx context.Context, job *errand) {
 	defer watcher.Close()
 	for {
 		select {
+		case <-ctx.Done():
+			return
 		case <-job.ended:
 			return
 		case <-watcher.Wake():

@@ -116,9 +116,7 @@ func (s *Site) book(order dispatch.Order) error {
 	if err != nil {
 		return err
 	}
-	if created := s.owe(debt{Upper: upper, Local: local}, order.Minions); created != nil {
-		s.begin(created)
-	}
+	s.owe(debt{Upper: upper, Local: local}, order.Minions)
 	return nil
 }
 
@@ -136,8 +134,6 @@ func (s *Site) recall(doubted []jobs.ID) {
 			continue
 		}
 		minions, _ := s.Store.Minions(stored.Job.Key)
-		if created := s.owe(debt{Upper: upper, Local: stored.Job.Key}, minions); created != nil {
-			s.begin(created)
-		}
+		s.owe(debt{Upper: upper, Local: stored.Job.Key}, minions)
 	}
 }

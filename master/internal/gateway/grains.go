@@ -1,4 +1,4 @@
-package master
+package gateway
 
 import (
 	"brine/master/internal/approval"
@@ -13,25 +13,25 @@ func (c *conversation) report(request *transport.Request, report *proto.Report) 
 		if report.Unhurried && c.delaysAcks {
 			done = c.acknowledgeLater(request)
 		}
-		c.dispatcher.Report(id, c.link, report, done)
+		c.Dispatcher.Report(id, c.link, report, done)
 		return
 	}
 	go func() {
-		if err := c.pillars.Approvals.Succeeded(id, report.Job); err != nil {
+		if err := c.Pillars.Approvals.Succeeded(id, report.Job); err != nil {
 			c.noisy.Error().Err(err).Str("minion", string(id)).Msg("cannot store approved grains, so the result waits")
 			done(err)
 			return
 		}
-		c.dispatcher.Report(id, c.link, report, done)
+		c.Dispatcher.Report(id, c.link, report, done)
 	}()
 }
 
 // takeGrains answers once the late grains of a new minion are approved, so that the next command can go by them.
 func (c *conversation) takeGrains(request *transport.Request, grains *proto.Grains) {
-	c.SetGrains(c.link, grains.Packed)
+	c.Fleet.SetGrains(c.link, grains.Packed)
 	if len(grains.Late) == 0 || len(grains.Packed) == 0 {
 		c.acknowledge(request)(nil)
 		return
 	}
-	go func() { c.acknowledge(request)(c.pillars.TakeLate(c.link.Session().Minion, grains)) }()
+	go func() { c.acknowledge(request)(c.Pillars.TakeLate(c.link.Session().Minion, grains)) }()
 }

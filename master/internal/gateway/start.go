@@ -1,4 +1,4 @@
-package master
+package gateway
 
 import (
 	"sync"
@@ -12,7 +12,7 @@ const startHold = 10 * time.Second
 
 // greet lets a minion that says so fill its mine before anybody reacts to its start.
 func (c *conversation) greet(hello *proto.Hello) {
-	c.Greeted(c.link, hello)
+	c.Fleet.Greeted(c.link, hello)
 	if !hello.First || !hello.MineFollows {
 		return
 	}
