@@ -10,7 +10,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/system/safefs"
-	"brine/minion/internal/system/safefs/accounts"
+	"brine/minion/internal/system/users"
 )
 
 func states() module.States { return oldstate.States(Functions()) }
@@ -40,7 +40,7 @@ type task struct {
 	*oldstate.Call
 	*memory
 	path     string
-	users    *accounts.Directory
+	users    *users.Directory
 	warnings []string
 }
 
@@ -52,7 +52,7 @@ func define(name, help string, handle handler, options ...[]function.Param) olds
 	return oldstate.Function{
 		Spec: function.Spec{Name: name, Help: help, Options: append(path, slices.Concat(options...)...)},
 		Run: func(ctx context.Context, call *oldstate.Call) (result oldstate.Result, err error) {
-			t := &task{Call: call, memory: oldstate.Shared[memory](call.Run), users: &accounts.Directory{Tree: call.Tree}}
+			t := &task{Call: call, memory: oldstate.Shared[memory](call.Run), users: &users.Directory{Tree: call.Tree}}
 			if t.batch == nil {
 				t.batch = &safefs.Batch{}
 				call.AfterRun(t.batch.Sync)

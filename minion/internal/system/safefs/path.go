@@ -11,7 +11,7 @@ import (
 	"runtime"
 	"strings"
 
-	"brine/minion/internal/system/safefs/accounts"
+	"brine/minion/internal/system/users"
 )
 
 const (
@@ -26,7 +26,7 @@ const (
 
 // Resolve expands a leading ~ or ~user and checks that the path is absolute.
 // It does not clean the path, since "link/.." is not where the link is.
-func Resolve(ctx context.Context, users *accounts.Directory, path string) (string, error) {
+func Resolve(ctx context.Context, users *users.Directory, path string) (string, error) {
 	if len(path) > MaxPath || strings.ContainsRune(path, 0) {
 		return "", fmt.Errorf("a path has at most %d bytes, and no NUL", MaxPath)
 	}
@@ -47,7 +47,7 @@ func Resolve(ctx context.Context, users *accounts.Directory, path string) (strin
 	return path, nil
 }
 
-func homeOf(ctx context.Context, users *accounts.Directory, name string) (string, error) {
+func homeOf(ctx context.Context, users *users.Directory, name string) (string, error) {
 	if name != "" {
 		return users.Home(ctx, name)
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"brine/minion/internal/system/safefs/accounts"
+	"brine/minion/internal/system/users"
 )
 
 // modeBits are the bits that chmod sets.
@@ -36,7 +36,7 @@ func (o Owner) numbers() (uid, gid int) {
 }
 
 // LookupOwner finds the ids for a user and a group, either of which may be empty.
-func LookupOwner(ctx context.Context, users *accounts.Directory, user, group string) (owner Owner, err error) {
+func LookupOwner(ctx context.Context, users *users.Directory, user, group string) (owner Owner, err error) {
 	if user != "" {
 		if owner.UID, err = users.UserID(ctx, user); err != nil {
 			return Owner{}, err

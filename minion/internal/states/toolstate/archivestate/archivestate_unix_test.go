@@ -23,7 +23,7 @@ import (
 	"brine/minion/internal/oldstate/statetest"
 	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tooltest"
-	"brine/minion/internal/states/toolstate/unpack"
+	"brine/minion/internal/system/unpack"
 )
 
 const packedTime = 1_600_000_000

@@ -16,7 +16,7 @@ import (
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tool"
-	"brine/minion/internal/states/toolstate/unpack"
+	"brine/minion/internal/system/unpack"
 )
 
 // job is one call of archive.extracted.

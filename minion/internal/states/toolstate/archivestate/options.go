@@ -12,7 +12,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/module/cmd"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/unpack"
+	"brine/minion/internal/system/unpack"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/safepath"
-	"brine/minion/internal/states/toolstate/unpack"
-	"brine/minion/internal/system/safefs/accounts"
+	"brine/minion/internal/system/unpack"
+	"brine/minion/internal/system/users"
 )
 
 // maxOwnerNames bounds the look-ups for one archive, each of which may start a program.
@@ -31,7 +31,7 @@ func (find lookup) number(ctx context.Context, name string) (int, error) {
 
 func findOwner(ctx context.Context, call *oldstate.Call) (owner safepath.Owner, err error) {
 	owner = safepath.Unchanged()
-	directory, user, group := &accounts.Directory{Tree: call.Tree}, call.Text("user"), call.Text("group")
+	directory, user, group := &users.Directory{Tree: call.Tree}, call.Text("user"), call.Text("group")
 	if runtime.GOOS == "windows" && user+group != "" {
 		return owner, errors.New("user and group are not supported on Windows")
 	}
@@ -49,7 +49,7 @@ func (j *job) resolver(ctx context.Context) func(unpack.Owner) safepath.Owner {
 	if os.Geteuid() != 0 || j.noSameOwner {
 		return nil
 	}
-	directory, known := &accounts.Directory{Tree: j.call.Tree}, map[unpack.Owner]safepath.Owner{}
+	directory, known := &users.Directory{Tree: j.call.Tree}, map[unpack.Owner]safepath.Owner{}
 	return func(packed unpack.Owner) safepath.Owner {
 		if owner, found := known[packed]; found {
 			return owner

@@ -10,7 +10,7 @@ import (
 
 	"brine/internal/platform/atomicfile"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/unpack"
+	"brine/minion/internal/system/unpack"
 )
 
 // recordFormat changes when an older record would be misread.

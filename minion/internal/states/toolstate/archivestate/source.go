@@ -11,7 +11,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/unpack"
+	"brine/minion/internal/system/unpack"
 )
 
 // findSource takes a source, or a list of sources and of {SOURCE: HASH}.

@@ -13,7 +13,7 @@ import (
 	"brine/internal/secret"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/system/safefs/accounts"
+	"brine/minion/internal/system/users"
 )
 
 // timeLimit bounds one run of a program. It leaves room for a large clone or a long build.
@@ -68,7 +68,7 @@ func MissingUser(ctx context.Context, tree *proc.Tree, name string) error {
 	if name == "" {
 		return nil
 	}
-	_, err := (&accounts.Directory{Tree: tree}).Home(ctx, name)
+	_, err := (&users.Directory{Tree: tree}).Home(ctx, name)
 	return err
 }
 

@@ -1,6 +1,6 @@
-// Package accounts translates between the names and the ids of users and
+// Package users translates between the names and the ids of users and
 // groups. As in os/user an id is text: a number, or a SID on Windows.
-package accounts
+package users
 
 import (
 	"context"
