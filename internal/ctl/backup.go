@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -33,18 +32,14 @@ func (a *app) backUpTo(path string) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return cli.Errorf(cli.Usage, "%s is not a regular file: name the file to write, or - for stdout", path)
 	}
-	draft, err := os.CreateTemp(filepath.Dir(path), ".backup-")
-	if err != nil {
+	err := atomicfile.Target{Path: path}.Write(0o600, func(draft *os.File) error {
+		return api.Download(a.ctx, a.client, "/v1/backup", draft)
+	})
+	if errors.As(err, new(*os.PathError)) {
 		return fmt.Errorf("cannot write the backup: %w", err)
-	}
-	defer os.Remove(draft.Name())
-	err = api.Download(a.ctx, a.client, "/v1/backup", draft)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), path); err != nil {
+	} else if err != nil {
 		return err
 	}
 	cli.Notef("Wrote %s. It holds the master's private key: keep it secret. To use it: master restore FILE", path)
-	return atomicfile.SyncDir(filepath.Dir(path))
+	return nil
 }

@@ -2,7 +2,6 @@ package ctl
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -98,26 +97,14 @@ func (c *copyJob) store(root *os.Root, name string, answer *api.Answer) (string,
 	if err := root.MkdirAll(string(id), 0o777); err != nil {
 		return "", err
 	}
-	temp, path := filepath.Join(string(id), ".tmp-"+rand.Text()), filepath.Join(string(id), name)
-	file, err := root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return "", err
-	}
-	digest := sha256.New()
-	err = api.Download(c.ctx, c.client, c.transfer.FilePath(id), io.MultiWriter(file, digest))
-	if err == nil && hex.EncodeToString(digest.Sum(nil)) != sent.SHA256 {
-		err = fmt.Errorf("it does not have the SHA-256 hash that %s announced: try again", id)
-	}
-	if err == nil {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = root.Rename(temp, path)
-	}
-	if err != nil {
-		_ = root.Remove(temp) // The first failure is the one to report.
-		return "", err
-	}
-	path = filepath.Join(root.Name(), path)
-	return path, atomicfile.SyncDir(filepath.Dir(path))
+	path := filepath.Join(string(id), name)
+	err = atomicfile.Target{Root: root, Path: path}.Write(0o600, func(file *os.File) error {
+		digest := sha256.New()
+		err := api.Download(c.ctx, c.client, c.transfer.FilePath(id), io.MultiWriter(file, digest))
+		if err == nil && hex.EncodeToString(digest.Sum(nil)) != sent.SHA256 {
+			return fmt.Errorf("it does not have the SHA-256 hash that %s announced: try again", id)
+		}
+		return err
+	})
+	return filepath.Join(root.Name(), path), err
 }

@@ -70,22 +70,17 @@ func (m *Manager) place(e *entry, from string) (written bool, err error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return false, err
 	}
-	temporary, err := os.CreateTemp(dir, ".new-")
+	err = atomicfile.Target{Path: path}.Write(0o700, func(to *os.File) error {
+		hash, err := copyHashed(to, from)
+		if err == nil && hash != e.Hash {
+			return errors.New("it changed while it was being installed: sync again")
+		}
+		return errors.Join(err, to.Chmod(0o700))
+	})
 	if err != nil {
 		return false, err
 	}
-	defer os.Remove(temporary.Name())
-	hash, err := copyHashed(temporary, from)
-	if err := errors.Join(err, temporary.Chmod(0o700), temporary.Sync(), temporary.Close()); err != nil {
-		return false, err
-	}
-	if hash != e.Hash {
-		return false, errors.New("it changed while it was being installed: sync again")
-	}
-	if err := os.Rename(temporary.Name(), path); err != nil {
-		return false, err
-	}
-	return true, errors.Join(atomicfile.SyncDir(dir), atomicfile.SyncDir(m.Dir))
+	return true, atomicfile.SyncDir(m.Dir)
 }
 
 // install returns last if that is the same program, and otherwise one that has described itself.
