@@ -1,5 +1,9 @@
 // Package fetch gets the files that states name: from the file server, from
-// this host, or over HTTP.
+// this host, or over HTTP. Every HTTP request of the minion is made here.
+//
+// A run has one Sources. Its Find returns a File, which can be compared with a
+// local file, read, or copied to the cache. ReadSource does all that is needed for
+// a small file. Download is for a caller that has no run and wants no cache.
 package fetch
 
 import (

@@ -118,7 +118,10 @@ func (w *web) exchange(ctx context.Context, method string, f *File, use func(*ht
 		err = context.Cause(ctx)
 	}
 	if errors.As(err, new(*tls.CertificateVerificationError)) {
-		err = fmt.Errorf("%w; add its authority to this host's certificates, or set verify_ssl: False", err)
+		err = fmt.Errorf("%w; add its authority to this host's certificates", err)
+		if f.sources != nil { // Download has no such argument.
+			err = fmt.Errorf("%w, or set verify_ssl: False", err)
+		}
 	}
 	return fmt.Errorf("cannot download %s: %w", f.Shown, err)
 }
@@ -159,6 +162,20 @@ func (w *web) get(ctx context.Context, f *File, to io.Writer, limit int64) error
 		}
 		return err
 	})
+}
+
+// Download copies an http or https URL of at most limit bytes to a writer, past
+// the cache. The caller must check the content against sha256, which is what makes
+// a redirect to plain http safe. Errors name only the host, since a signed URL is a secret.
+func Download(ctx context.Context, source, sha256 string, to io.Writer, limit int64) error {
+	parsed, err := parseWebURL(source)
+	if err != nil {
+		return errors.New("source is not a valid URL")
+	}
+	file := &File{Shown: "from " + parsed.Host, url: parsed, expected: safefs.Checksum{Form: "sha256", Digest: sha256}}
+	client := web{stall: stallLimit}
+	defer client.close()
+	return client.get(ctx, file, to, limit)
 }
 
 // probe returns fs.ErrNotExist if a download should give way to the next alternative.

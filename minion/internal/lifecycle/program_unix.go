@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"brine/minion/internal/proc"
+	"brine/minion/internal/system/tool"
 )
 
 // canTry is true where a process can run another binary and stay the one that its supervisor knows.
@@ -65,8 +66,8 @@ func (p Program) start(runner *proc.Runner) error {
 	tree := runner.NewTree("start")
 	defer tree.Close()
 	// A binary that crashed again and again has used up the unit's starts.
-	_, resetErr := tree.Output(context.Background(), "systemctl", "reset-failed", p.Service)
-	if _, err := tree.Output(context.Background(), "systemctl", "start", p.Service); err != nil {
+	_, resetErr := tool.Query(context.Background(), tree, "systemctl", "reset-failed", p.Service)
+	if _, err := tool.Query(context.Background(), tree, "systemctl", "start", p.Service); err != nil {
 		return errors.Join(resetErr, err)
 	}
 	return nil

@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"brine/minion/internal/fetch"
 )
 
 const (
@@ -24,10 +24,10 @@ const (
 // Fetcher returns the path of a local copy of a salt:// URL.
 type Fetcher func(ctx context.Context, source string) (path string, err error)
 
-func openSource(ctx context.Context, source string, fetch Fetcher) (io.ReadCloser, error) {
+func openSource(ctx context.Context, source, wanted string, fetch Fetcher) (io.ReadCloser, error) {
 	switch {
 	case strings.HasPrefix(source, "https://"):
-		return download(ctx, source)
+		return download(ctx, source, wanted), nil
 	case strings.HasPrefix(source, "salt://"):
 		path, err := fetch(ctx, source)
 		if err != nil {
@@ -43,24 +43,15 @@ func openSource(ctx context.Context, source string, fetch Fetcher) (io.ReadClose
 	return os.Open(source)
 }
 
-func download(ctx context.Context, source string) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, source, nil)
-	if err != nil {
-		return nil, errors.New("source is not a valid URL")
-	}
-	request.Close = true
-	response, err := (&http.Client{Timeout: downloadTimeout}).Do(request)
-	// The URL stays out of errors, since a signed one is a secret.
-	if failure := (*url.Error)(nil); errors.As(err, &failure) {
-		err = failure.Err
-	}
-	if err != nil {
-		return nil, fmt.Errorf("download from %s: %w", request.URL.Host, err)
-	}
-	if response.StatusCode != http.StatusOK {
-		return nil, errors.Join(fmt.Errorf("download from %s: %s", request.URL.Host, response.Status), response.Body.Close())
-	}
-	return response.Body, nil
+// download returns the content of a URL as it arrives. A failure shows when it is read.
+func download(ctx context.Context, source, wanted string) io.ReadCloser {
+	content, to := io.Pipe()
+	go func() {
+		ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
+		defer cancel()
+		to.CloseWithError(fetch.Download(ctx, source, wanted, to, maxBinary))
+	}()
+	return content
 }
 
 // writeBinary writes content to a new file at path, durably, and returns its hash.

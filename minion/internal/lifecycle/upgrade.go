@@ -81,7 +81,7 @@ func stage(ctx context.Context, source, wanted, binary, draft string, fetch Fetc
 	if err != nil {
 		return err
 	}
-	content, err := openSource(ctx, source, fetch)
+	content, err := openSource(ctx, source, wanted, fetch)
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func actOnThisSystem(role string, args []string) {
 	tree := NewRunner(Options{KillGrace: shortGrace}).NewTree("job")
 	switch role {
 	case "run": // SCRIPT: a minion that prints one command's output
-		_, err := tree.Output(context.Background(), "true")
+		_, err := tree.Run(context.Background(), Command{Argv: []string{"true"}})
 		must(err)
 		signal.Ignore(syscall.SIGUSR2)
 		result, err := tree.Run(context.Background(), shell(args[0]))

@@ -29,7 +29,7 @@ func needDelegation(t *testing.T) {
 
 func output(t *testing.T, argv ...string) string {
 	t.Helper()
-	out, err := newTree(t).Output(t.Context(), argv...)
+	out, err := outputOf(t, argv...)
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

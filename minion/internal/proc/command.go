@@ -96,7 +96,23 @@ type Output struct {
 	Cut int64
 }
 
-// ExitError is the error of Tree.Output for a command that did not succeed.
+// Err returns an error if some of the output of the named program was cut off.
+func (o Output) Err(program string) error {
+	if o.Cut > 0 {
+		return fmt.Errorf("%s wrote more than %d bytes", program, len(o.Data))
+	}
+	return nil
+}
+
+// Err returns an *ExitError that names program, unless the command ended by itself with status 0.
+func (r Result) Err(program string) error {
+	if r.ExitCode == 0 && r.Ending == Finished {
+		return nil
+	}
+	return &ExitError{Program: program, Result: r}
+}
+
+// ExitError is the error for a command that did not succeed.
 type ExitError struct {
 	Program string
 	Result  Result

@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"brine/minion/internal/system/users"
 )
 
 // launch is a Command with everything looked up.
@@ -113,13 +114,9 @@ func checkDir(dir string) error {
 	return err
 }
 
-// ownHome asks the user database too, as systemd gives root's services no HOME.
 func ownHome() string {
-	if home, err := os.UserHomeDir(); err == nil {
+	if home, err := users.OwnHome(); err == nil {
 		return home
-	}
-	if current, err := user.Current(); err == nil {
-		return current.HomeDir
 	}
 	return rootDir()
 }

@@ -1,13 +1,15 @@
 package proc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
+
+	"brine/minion/internal/system/users"
 )
 
 // Run runs a command until its own process ends. The error is for a command
@@ -103,22 +105,21 @@ func (t *Tree) await(ctx context.Context, started *child, pipes *pipes, timeout 
 	return result
 }
 
-// Output runs a program in the C locale and returns what it wrote to stdout.
-// Unless it exits with status 0 the error is an *ExitError, whose text names
-// the program and quotes its stderr.
-func (t *Tree) Output(ctx context.Context, argv ...string) (string, error) {
-	result, err := t.Run(ctx, Command{Argv: argv, Env: []string{"LC_ALL=C"}})
-	if err != nil {
-		return "", err
+// Users returns a lookup of users and groups, whose programs run in the tree.
+func (t *Tree) Users() *users.Directory {
+	if t == nil {
+		return &users.Directory{}
 	}
-	program, stdout := filepath.Base(argv[0]), Decode(result.Stdout.Data)
-	if result.ExitCode != 0 || result.Ending != Finished {
-		return stdout, &ExitError{Program: program, Result: result}
-	}
-	if result.Stdout.Cut > 0 {
-		return stdout, fmt.Errorf("%s wrote more than %d bytes", program, DefaultMaxOutput)
-	}
-	return stdout, nil
+	return &users.Directory{Run: func(ctx context.Context, timeout time.Duration, argv ...string) (string, int, error) {
+		result, err := t.Run(ctx, Command{Argv: argv, Env: []string{"LC_ALL=C"}, Timeout: timeout})
+		switch {
+		case errors.Is(err, ErrNotFound):
+			err = users.ErrNoProgram
+		case err == nil:
+			err = cmp.Or(result.Err(argv[0]), result.Stdout.Err(argv[0]))
+		}
+		return string(result.Stdout.Data), result.ExitCode, err
+	}}
 }
 
 // lastWords returns the end of some output as text, within about limit bytes.

@@ -149,19 +149,6 @@ func TestBadCommandsAreRefusedWithoutTheirSecrets(t *testing.T) {
 	}
 }
 
-func TestOutputNamesTheProgramAndItsStderr(t *testing.T) {
-	tree := newTree(t)
-	if out, err := tree.Output(t.Context(), actor("say", "fine", "noise", "0")...); out != "fine" || err != nil {
-		t.Errorf("got %q, %v", out, err)
-	}
-	argv := actor("say", "", "no such unit\n", "5")
-	_, err := tree.Output(t.Context(), argv...)
-	exit, ok := errors.AsType[*ExitError](err)
-	if want := filepath.Base(argv[0]) + " exited with status 5: no such unit"; !ok || exit.Result.ExitCode != 5 || err.Error() != want {
-		t.Errorf("got %v, want %s", err, want)
-	}
-}
-
 func TestLookPathNeverSearchesTheWorkingDirectory(t *testing.T) {
 	self := actor("")[0]
 	t.Chdir(filepath.Dir(self))

@@ -91,17 +91,6 @@ func TestExecErrorsSayWhatToDo(t *testing.T) {
 	}
 }
 
-func FuzzParsePasswd(f *testing.F) {
-	f.Add("ann:x:1000:1000:Ann: admin:/home/ann:/bin/bash")
-	f.Add("bad:x:4294967295:-1:::")
-	f.Fuzz(func(t *testing.T, entry string) {
-		// An id of -1 would leave the process running as root.
-		if account, err := parsePasswd(entry); err == nil && (account.UID == 1<<32-1 || account.GID == 1<<32-1 || account.Home == "") {
-			t.Errorf("got %+v", account)
-		}
-	})
-}
-
 func BenchmarkRunTrue(b *testing.B) {
 	runner := NewRunner(Options{})
 	for b.Loop() {

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,7 +17,7 @@ import (
 
 func TestNoZombiesAsPIDOne(t *testing.T) {
 	unshare := []string{"unshare", "--pid", "--fork", "--mount-proc"}
-	if _, err := newTree(t).Output(t.Context(), append(unshare, "true")...); err != nil {
+	if _, err := outputOf(t, append(unshare, "true")...); err != nil {
 		t.Skip(err)
 	}
 	result := run(t, newTree(t), Command{Argv: slices.Concat(unshare, actor("busy"))})
@@ -115,4 +116,10 @@ func FuzzParseStat(f *testing.F) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})
+}
+
+// outputOf returns a program's stdout, and an error unless it succeeds.
+func outputOf(t *testing.T, argv ...string) (string, error) {
+	result, err := newTree(t).Run(t.Context(), Command{Argv: argv})
+	return string(result.Stdout.Data), cmp.Or(err, result.Err(argv[0]))
 }

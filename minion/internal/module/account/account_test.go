@@ -180,21 +180,3 @@ func TestSystemsWithoutTheTools(t *testing.T) {
 	newStandIn(t, "windows").fails("not supported on windows", "user.info", "ann")
 	newStandIn(t, "darwin").fails("not supported on darwin", "group.add", "crew")
 }
-
-func FuzzEntries(f *testing.F) {
-	f.Add("ann:x:1:2:Ann,,,:/home/ann:/bin/sh\ncrew:x:3:ann,bob\n")
-	f.Fuzz(func(t *testing.T, text string) {
-		for _, user := range parseUsers(text) {
-			line := strings.Join([]string{user.Name, user.Passwd, user.UID.String(), user.GID.String(), user.field(), user.Home, user.Shell}, ":")
-			user.Other = strings.TrimRight(user.Other, ",")
-			if again := parseUsers(line); len(again) != 1 || again[0] != user {
-				t.Errorf("%+v came back as %+v", user, again)
-			}
-		}
-		for _, group := range parseGroups(text) {
-			if group.Name == "" || slices.Contains(group.Members, "") {
-				t.Errorf("%+v has an empty name", group)
-			}
-		}
-	})
-}

@@ -1,11 +1,14 @@
 package account
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"brine/minion/internal/system/users"
 )
 
 const (
@@ -19,22 +22,17 @@ const (
 	MaxID = math.MaxUint32 - 1
 )
 
-// ID is a uid or a gid.
-type ID uint32
-
-func (id ID) String() string { return strconv.FormatUint(uint64(id), 10) }
-
 // idFlag returns the flag for an id that may be left to the system.
-func idFlag(flag string, id *ID) []string {
+func idFlag(flag string, id *users.ID) []string {
 	if id == nil {
 		return nil
 	}
 	return []string{flag, id.String()}
 }
 
-func parseID(text string) (ID, bool) {
+func parseID(text string) (users.ID, bool) {
 	id, err := strconv.ParseUint(text, 10, 32)
-	return ID(id), err == nil
+	return users.ID(id), err == nil
 }
 
 // CheckNames refuses what a tool would read as an option, an id or several
@@ -83,4 +81,15 @@ func checkShell(shell string) error {
 		return fmt.Errorf("shell must be the path of a program, not %.80q", shell)
 	}
 	return checkField("shell", shell)
+}
+
+func checkComment(c users.Comment) error {
+	errs := []error{checkField("other", c.Other)}
+	for _, part := range [][2]string{{"fullname", c.FullName}, {"roomnumber", c.RoomNumber}, {"workphone", c.WorkPhone}, {"homephone", c.HomePhone}} {
+		if strings.Contains(part[1], ",") {
+			return fmt.Errorf("%s must not hold a comma, which would start the next field", part[0])
+		}
+		errs = append(errs, checkField(part[0], part[1]))
+	}
+	return errors.Join(errs...)
 }

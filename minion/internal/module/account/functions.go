@@ -8,6 +8,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/system/users"
 )
 
 // Functions returns the module's functions.
@@ -62,7 +63,7 @@ func refreshParam() function.Param {
 }
 
 // IDArgument returns nil for an id that was not given.
-func IDArgument(args function.Args, name string) (*ID, error) {
+func IDArgument(args function.Args, name string) (*users.ID, error) {
 	if !args.Has(name) {
 		return nil, nil
 	}
@@ -70,7 +71,7 @@ func IDArgument(args function.Args, name string) (*ID, error) {
 	if number < 0 || number > MaxID {
 		return nil, fmt.Errorf("%s must be from 0 to %d", name, int64(MaxID))
 	}
-	return new(ID(number)), nil
+	return new(users.ID(number)), nil
 }
 
 func textList(texts []string) *value.List {

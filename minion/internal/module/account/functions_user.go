@@ -6,6 +6,7 @@ import (
 	"brine/internal/function"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/system/users"
 )
 
 func (m module) userFunctions() []registry.Function {
@@ -70,7 +71,7 @@ func (m module) userFunctions() []registry.Function {
 			}, name, required("groups", function.List, "The groups, or [] for none."), flag("append", "Keep the user in its other groups.")),
 		m.change("user.chfullname", "Change a user's full name, and keep the rest of the comment field.",
 			func(ctx context.Context, host *Host, args function.Args) error {
-				return host.EditComment(ctx, args.Text("name"), func(comment *Comment) { comment.FullName = args.Text("fullname") })
+				return host.EditComment(ctx, args.Text("name"), func(comment *users.Comment) { comment.FullName = args.Text("fullname") })
 			}, name, required("fullname", function.Text, "The new full name, without commas.")),
 		m.change("user.rename", "Change a user's name. The home folder and the primary group keep theirs.",
 			func(ctx context.Context, host *Host, args function.Args) error {
@@ -86,7 +87,7 @@ func addUser(ctx context.Context, host *Host, args function.Args) error {
 	}
 	user := NewUser{
 		Name: args.Text("name"), UID: uid, Group: args.Text("gid"), Groups: args.Texts("groups"),
-		Comment: Comment{args.Text("fullname"), args.Text("roomnumber"), args.Text("workphone"), args.Text("homephone"), args.Text("other")},
+		Comment: users.Comment{args.Text("fullname"), args.Text("roomnumber"), args.Text("workphone"), args.Text("homephone"), args.Text("other")},
 		Home:    args.Text("home"), Shell: args.Text("shell"), CreateHome: args.Bool("createhome"),
 		NonUnique: !args.Bool("unique"), System: args.Bool("system"),
 		NoLogInit: args.Bool("nologinit"), LoginClass: args.Text("loginclass"),

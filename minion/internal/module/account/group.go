@@ -4,13 +4,15 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"brine/minion/internal/system/users"
 )
 
 // NewGroup describes a group to add.
 type NewGroup struct {
 	Name string
 	// GID, if nil, is left to the system.
-	GID    *ID
+	GID    *users.ID
 	System bool
 	// NonUnique allows a GID that is in use.
 	NonUnique bool
@@ -44,7 +46,7 @@ func (h *Host) DeleteGroup(ctx context.Context, name string) error {
 }
 
 // SetGID changes a group's gid. nonUnique allows one that is in use.
-func (h *Host) SetGID(ctx context.Context, name string, gid ID, nonUnique bool) error {
+func (h *Host) SetGID(ctx context.Context, name string, gid users.ID, nonUnique bool) error {
 	if nonUnique && h.freeBSD {
 		return h.unsupported("non_unique")
 	}
@@ -77,18 +79,18 @@ func (h *Host) RemoveMember(ctx context.Context, name, user string) error {
 }
 
 // SetMembers makes these users a group's only members.
-func (h *Host) SetMembers(ctx context.Context, name string, users []string) error {
-	group, err := h.groupFor(ctx, name, users...)
-	if err != nil || slices.Equal(sortedSet(group.Members), sortedSet(users)) {
+func (h *Host) SetMembers(ctx context.Context, name string, members []string) error {
+	group, err := h.groupFor(ctx, name, members...)
+	if err != nil || slices.Equal(sortedSet(group.Members), sortedSet(members)) {
 		return err
 	}
-	return h.editMembers(ctx, name, "-M", strings.Join(users, ","))
+	return h.editMembers(ctx, name, "-M", strings.Join(members, ","))
 }
 
 // groupFor finds the group whose members are to change, and checks their names.
-func (h *Host) groupFor(ctx context.Context, name string, users ...string) (Group, error) {
-	if err := CheckNames("user", users...); err != nil {
-		return Group{}, err
+func (h *Host) groupFor(ctx context.Context, name string, members ...string) (users.Group, error) {
+	if err := CheckNames("user", members...); err != nil {
+		return users.Group{}, err
 	}
 	return h.Group(ctx, name)
 }

@@ -6,17 +6,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"brine/minion/internal/system/users"
 )
 
 // HasHome reports whether anything is at the path of a user's home. One that
 // cannot be looked at, as on NFS, counts as there.
-func (h *Host) HasHome(user User) bool {
+func (h *Host) HasHome(user users.User) bool {
 	_, err := os.Lstat(h.root + user.Home)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // MakeHome makes an empty home folder that belongs to the user.
-func (h *Host) MakeHome(user User) error {
+func (h *Host) MakeHome(user users.User) error {
 	if err := checkPath("home", user.Home); err != nil {
 		return err
 	}

@@ -4,21 +4,20 @@ package account
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"runtime"
 	"slices"
 
 	"brine/minion/internal/proc"
+	"brine/minion/internal/system/tool"
+	"brine/minion/internal/system/users"
 )
-
-// ErrNotFound is in the error for a user or group that does not exist.
-var ErrNotFound = errors.New("does not exist")
 
 // Host is the users and groups of one system, for the length of one job.
 type Host struct {
-	tree *proc.Tree
+	tree      *proc.Tree
+	directory *users.Directory
 	// root is a folder that holds another system, or "".
 	root     string
 	freeBSD  bool
@@ -43,30 +42,32 @@ func open(system string, tree *proc.Tree, root string) (*Host, error) {
 			root = ""
 		}
 	}
-	return &Host{tree: tree, root: root, freeBSD: system == "freebsd", lookPath: proc.LookPath}, nil
+	directory := tree.Users()
+	directory.Root = root
+	return &Host{tree: tree, directory: directory, root: root, freeBSD: system == "freebsd", lookPath: proc.LookPath}, nil
 }
 
 // edit runs one of the shadow tools on an account, or pw's command of the same name.
-func (h *Host) edit(ctx context.Context, tool, name string, flags ...string) error {
-	argv, err := h.command(tool, name, flags...)
+func (h *Host) edit(ctx context.Context, program, name string, flags ...string) error {
+	argv, err := h.command(program, name, flags...)
 	if err == nil {
-		_, err = h.tree.Output(ctx, argv...)
+		_, err = tool.Query(ctx, h.tree, argv...)
 	}
 	return err
 }
 
 // command leaves out a name that is empty.
-func (h *Host) command(tool, name string, flags ...string) ([]string, error) {
-	argv := slices.Concat([]string{tool}, flagIfSet("--root", h.root), flags, flagIf(name != "", name))
+func (h *Host) command(program, name string, flags ...string) ([]string, error) {
+	argv := slices.Concat([]string{program}, flagIfSet("--root", h.root), flags, flagIf(name != "", name))
 	if h.freeBSD {
-		argv = slices.Concat([]string{"pw"}, flagIfSet("-R", h.root), []string{tool, "-n", name}, flags)
+		argv = slices.Concat([]string{"pw"}, flagIfSet("-R", h.root), []string{program, "-n", name}, flags)
 	}
-	program, err := h.lookPath(argv[0])
+	found, err := h.lookPath(argv[0])
 	if err != nil && !h.freeBSD {
 		return nil, fmt.Errorf("%s is not installed, and BusyBox's commands cannot stand in for it; "+
-			"install the package shadow (passwd on Debian, shadow-utils on Red Hat)", tool)
+			"install the package shadow (passwd on Debian, shadow-utils on Red Hat)", program)
 	}
-	argv[0] = program
+	argv[0] = found
 	return argv, err
 }
 

@@ -6,10 +6,11 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
+	"brine/minion/internal/system/users"
 )
 
-// Value returns the user as user.info does, given the names of its groups.
-func (u User) Value(groups []string) *value.Map {
+// UserValue returns the user as user.info does, given the names of its groups.
+func UserValue(u users.User, groups []string) *value.Map {
 	text := value.TextOrBytes
 	return value.NewMap().Set("gid", value.Int(u.GID)).Set("groups", textList(groups)).Set("home", text(u.Home)).
 		Set("name", text(u.Name)).Set("passwd", text(u.Passwd)).Set("shell", text(u.Shell)).Set("uid", value.Int(u.UID)).
@@ -17,15 +18,15 @@ func (u User) Value(groups []string) *value.Map {
 		Set("workphone", text(u.WorkPhone)).Set("homephone", text(u.HomePhone)).Set("other", text(u.Other))
 }
 
-// Value returns the group as group.info does.
-func (g Group) Value() *value.Map {
+// GroupValue returns the group as group.info does.
+func GroupValue(g users.Group) *value.Map {
 	return value.NewMap().Set("name", value.TextOrBytes(g.Name)).Set("passwd", value.TextOrBytes(g.Passwd)).
 		Set("gid", value.Int(g.GID)).Set("members", textList(g.Members))
 }
 
 // emptyIfMissing gives the result by which templates test whether an account exists.
 func emptyIfMissing(empty value.Value, err error) (value.Value, error) {
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, users.ErrNotFound) {
 		return empty, nil
 	}
 	return nil, err
@@ -37,7 +38,7 @@ func userInfo(ctx context.Context, host *Host, args function.Args) (value.Value,
 		return emptyIfMissing(value.NewMap(), err)
 	}
 	groups, err := host.GroupsOf(ctx, user)
-	return user.Value(groups), err
+	return UserValue(user, groups), err
 }
 
 func userGroups(ctx context.Context, host *Host, args function.Args) (value.Value, error) {
@@ -59,22 +60,22 @@ func primaryGroup(ctx context.Context, host *Host, args function.Args) (value.Va
 }
 
 func allUsers(ctx context.Context, host *Host, _ function.Args) (value.Value, error) {
-	users, err := host.Users(ctx)
+	all, err := host.Users(ctx)
 	if err != nil {
 		return nil, err
 	}
 	groups, err := host.Groups(ctx)
-	index, list := newMemberships(groups), value.NewList()
-	for _, user := range users {
-		list.Items = append(list.Items, user.Value(index.of(user)))
+	index, list := users.NewMemberships(groups), value.NewList()
+	for _, user := range all {
+		list.Items = append(list.Items, UserValue(user, index.Of(user)))
 	}
 	return list, err
 }
 
 func userNames(ctx context.Context, host *Host, _ function.Args) (value.Value, error) {
-	users, err := host.Users(ctx)
+	all, err := host.Users(ctx)
 	var names []string
-	for _, user := range users {
+	for _, user := range all {
 		names = append(names, user.Name)
 	}
 	return textList(sortedSet(names)), err
@@ -85,14 +86,14 @@ func groupInfo(ctx context.Context, host *Host, args function.Args) (value.Value
 	if err != nil {
 		return emptyIfMissing(value.NewMap(), err)
 	}
-	return group.Value(), nil
+	return GroupValue(group), nil
 }
 
 func allGroups(ctx context.Context, host *Host, _ function.Args) (value.Value, error) {
 	groups, err := host.Groups(ctx)
 	list := value.NewList()
 	for _, group := range groups {
-		list.Items = append(list.Items, group.Value())
+		list.Items = append(list.Items, GroupValue(group))
 	}
 	return list, err
 }

@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,8 @@ import (
 	"strings"
 	"unicode"
 
-	"brine/minion/internal/proc"
+	"brine/minion/internal/system/tool"
+	"brine/minion/internal/system/users"
 )
 
 // Unset is the value of a field of Ageing that is empty.
@@ -47,12 +47,12 @@ func (h *Host) Shadow(name string) (Shadow, error) {
 	if h.freeBSD {
 		database, fieldCount = "master.passwd", 10
 	}
-	content, err := readDatabase(cmp.Or(h.root, "/"), database)
+	content, err := h.directory.ReadDatabase(database)
 	if err != nil {
 		return Shadow{}, err
 	}
 	for line := range strings.Lines(content) {
-		fields := entryFields(line)
+		fields := users.EntryFields(line)
 		if len(fields) != fieldCount || fields[0] != name {
 			continue
 		}
@@ -89,26 +89,25 @@ func (h *Host) SetHash(ctx context.Context, name, hash string) error {
 	case hash == "":
 		return h.edit(ctx, "usermod", name, "-p", "")
 	}
-	tool, user, flags, input := "chpasswd", "", []string{"-e"}, name+":"+hash
+	program, user, flags, input := "chpasswd", "", []string{"-e"}, name+":"+hash
 	if h.freeBSD {
-		tool, user, flags, input = "usermod", name, []string{"-H", "0"}, hash
+		program, user, flags, input = "usermod", name, []string{"-H", "0"}, hash
 	}
-	argv, err := h.command(tool, user, flags...)
+	argv, err := h.command(program, user, flags...)
 	if err != nil {
 		return err
 	}
-	result, err := h.tree.Run(ctx, proc.Command{Argv: argv, Env: []string{"LC_ALL=C"}, Stdin: []byte(input + "\n")})
-	if err != nil || (result.ExitCode == 0 && result.Ending == proc.Finished) {
-		return err
-	}
-	// Some versions quote a hash that they refuse.
-	result.Stderr.Data = []byte(strings.ReplaceAll(string(result.Stderr.Data), hash, "(the hash)"))
-	return &proc.ExitError{Program: tool, Result: result}
+	_, err = tool.Tool{
+		Tree: h.tree, Argv: argv, Name: program, Env: []string{tool.CLocale}, Stdin: []byte(input + "\n"),
+		// Some versions quote a hash that they refuse.
+		Redact: func(stderr string) string { return strings.ReplaceAll(stderr, hash, "(the hash)") },
+	}.Output(ctx)
+	return err
 }
 
 // SetLocked locks or unlocks a password on Linux. Unlike SetHash, it leaves the password's age.
 func (h *Host) SetLocked(ctx context.Context, name string, locked bool) error {
-	return h.changeUser(ctx, name, func(User) ([]string, error) {
+	return h.changeUser(ctx, name, func(users.User) ([]string, error) {
 		return append(flagIf(locked, "-L"), flagIf(!locked, "-U")...), nil
 	})
 }
@@ -130,7 +129,7 @@ func (h *Host) SetAgeing(ctx context.Context, name string, current, wanted Agein
 
 // SetLoginClass changes a user's login class, on FreeBSD.
 func (h *Host) SetLoginClass(ctx context.Context, name, class string) error {
-	return h.changeUser(ctx, name, func(User) ([]string, error) {
+	return h.changeUser(ctx, name, func(users.User) ([]string, error) {
 		return []string{"-L", class}, CheckNames("login class", class)
 	})
 }

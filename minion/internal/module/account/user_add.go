@@ -6,16 +6,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"brine/minion/internal/system/users"
 )
 
 // NewUser describes a user to add. What is empty is left to the system.
 type NewUser struct {
 	Name string
-	UID  *ID
+	UID  *users.ID
 	// Group is the name or gid of the primary group.
 	Group  string
 	Groups []string
-	Comment
+	users.Comment
 	Home, Shell string
 	CreateHome  bool
 	// NonUnique allows a UID that is in use.
@@ -51,7 +53,7 @@ func (h *Host) AddUser(ctx context.Context, user NewUser) error {
 		flagIf(user.NonUnique && user.UID != nil, "-o"),
 		flagIfSet("-g", user.Group),
 		flagIfSet("-G", strings.Join(user.Groups, ",")),
-		flagIfSet("-c", user.field()),
+		flagIfSet("-c", user.Field()),
 		flagIfSet("-d", user.Home),
 		flagIfSet("-s", user.Shell),
 		flagIf(user.CreateHome, "-m"),
@@ -61,7 +63,7 @@ func (h *Host) AddUser(ctx context.Context, user NewUser) error {
 
 // Check refuses what would break an account, or mislead a tool.
 func (u NewUser) Check() error {
-	errs := []error{CheckNames("user", u.Name), CheckNames("group", u.Groups...), u.check(), checkShell(u.Shell)}
+	errs := []error{CheckNames("user", u.Name), CheckNames("group", u.Groups...), checkComment(u.Comment), checkShell(u.Shell)}
 	if _, isID := parseID(u.Group); !isID && u.Group != "" {
 		errs = append(errs, CheckNames("group", u.Group))
 	}
@@ -106,16 +108,16 @@ func (h *Host) pwUseraddFlags(ctx context.Context, user NewUser) ([]string, erro
 
 // freeSystemID stands in for the -r that pw lacks. The id is free both as a
 // uid and as a gid, so that a user and its group can share it.
-func (h *Host) freeSystemID(ctx context.Context) (ID, error) {
-	const first, last ID = 100, 999
-	users, usersErr := h.Users(ctx)
+func (h *Host) freeSystemID(ctx context.Context) (users.ID, error) {
+	const first, last users.ID = 100, 999
+	known, usersErr := h.Users(ctx)
 	groups, groupsErr := h.Groups(ctx)
 	if err := errors.Join(usersErr, groupsErr); err != nil {
 		return 0, err
 	}
 	for id := last; id >= first; id-- {
-		if !slices.ContainsFunc(users, func(u User) bool { return u.UID == id }) &&
-			!slices.ContainsFunc(groups, func(g Group) bool { return g.GID == id }) {
+		if !slices.ContainsFunc(known, func(u users.User) bool { return u.UID == id }) &&
+			!slices.ContainsFunc(groups, func(g users.Group) bool { return g.GID == id }) {
 			return id, nil
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"brine/minion/internal/system/users"
 )
 
 // DeleteUser deletes a user. removeHome also deletes its home and mail, and
@@ -18,7 +20,7 @@ func (h *Host) DeleteUser(ctx context.Context, name string, removeHome, force bo
 }
 
 // changeUser runs usermod with the flags that plan returns, unless there are none.
-func (h *Host) changeUser(ctx context.Context, name string, plan func(User) ([]string, error)) error {
+func (h *Host) changeUser(ctx context.Context, name string, plan func(users.User) ([]string, error)) error {
 	user, err := h.User(ctx, name)
 	if err != nil {
 		return err
@@ -39,15 +41,15 @@ func changeFlag(flag, current, wanted string) []string {
 }
 
 // SetUID changes a user's uid.
-func (h *Host) SetUID(ctx context.Context, name string, uid ID) error {
-	return h.changeUser(ctx, name, func(user User) ([]string, error) {
+func (h *Host) SetUID(ctx context.Context, name string, uid users.ID) error {
+	return h.changeUser(ctx, name, func(user users.User) ([]string, error) {
 		return changeFlag("-u", user.UID.String(), uid.String()), nil
 	})
 }
 
 // SetPrimaryGroup changes a user's primary group, given by name or gid.
 func (h *Host) SetPrimaryGroup(ctx context.Context, name, nameOrID string) error {
-	return h.changeUser(ctx, name, func(user User) ([]string, error) {
+	return h.changeUser(ctx, name, func(user users.User) ([]string, error) {
 		group, err := h.ResolveGroup(ctx, nameOrID)
 		return changeFlag("-g", user.GID.String(), group.GID.String()), err
 	})
@@ -55,7 +57,7 @@ func (h *Host) SetPrimaryGroup(ctx context.Context, name, nameOrID string) error
 
 // SetShell changes a user's login shell.
 func (h *Host) SetShell(ctx context.Context, name, shell string) error {
-	return h.changeUser(ctx, name, func(user User) ([]string, error) {
+	return h.changeUser(ctx, name, func(user users.User) ([]string, error) {
 		return changeFlag("-s", user.Shell, shell), checkShell(shell)
 	})
 }
@@ -65,30 +67,30 @@ func (h *Host) SetHome(ctx context.Context, name, home string, move bool) error 
 	if move && h.freeBSD {
 		return h.unsupported("persist")
 	}
-	return h.changeUser(ctx, name, func(user User) ([]string, error) {
+	return h.changeUser(ctx, name, func(user users.User) ([]string, error) {
 		return append(changeFlag("-d", user.Home, home), flagIf(move && user.Home != home, "-m")...), checkPath("home", home)
 	})
 }
 
 // EditComment changes the parts of a user's comment field that edit changes.
-func (h *Host) EditComment(ctx context.Context, name string, edit func(*Comment)) error {
-	return h.changeUser(ctx, name, func(user User) ([]string, error) {
+func (h *Host) EditComment(ctx context.Context, name string, edit func(*users.Comment)) error {
+	return h.changeUser(ctx, name, func(user users.User) ([]string, error) {
 		wanted := user.Comment
 		edit(&wanted)
-		return changeFlag("-c", user.field(), wanted.field()), wanted.check()
+		return changeFlag("-c", user.Field(), wanted.Field()), checkComment(wanted)
 	})
 }
 
 // SetGroups makes these a user's only groups, besides the primary one.
 func (h *Host) SetGroups(ctx context.Context, name string, groups []string) error {
-	return h.changeUser(ctx, name, func(User) ([]string, error) {
+	return h.changeUser(ctx, name, func(users.User) ([]string, error) {
 		return []string{"-G", strings.Join(groups, ",")}, CheckNames("group", groups...)
 	})
 }
 
 // AddToGroups adds a user to groups, and leaves it in those that it has.
 func (h *Host) AddToGroups(ctx context.Context, name string, groups []string) error {
-	return h.changeUser(ctx, name, func(User) ([]string, error) {
+	return h.changeUser(ctx, name, func(users.User) ([]string, error) {
 		if err := CheckNames("group", groups...); err != nil || len(groups) == 0 {
 			return nil, err
 		}
@@ -96,17 +98,17 @@ func (h *Host) AddToGroups(ctx context.Context, name string, groups []string) er
 			return []string{"-a", "-G", strings.Join(groups, ",")}, nil
 		}
 		all, err := h.Groups(ctx)
-		return []string{"-G", strings.Join(sortedSet(slices.Concat(newMemberships(all).byMember[name], groups)), ",")}, err
+		return []string{"-G", strings.Join(sortedSet(slices.Concat(users.NewMemberships(all).Listing(name), groups)), ",")}, err
 	})
 }
 
 // RenameUser changes a user's name, but not its home or its group.
 func (h *Host) RenameUser(ctx context.Context, name, newName string) error {
-	return h.changeUser(ctx, name, func(User) ([]string, error) {
+	return h.changeUser(ctx, name, func(users.User) ([]string, error) {
 		switch _, err := h.User(ctx, newName); {
 		case err == nil:
 			return nil, fmt.Errorf("the user %q already exists; choose another name", newName)
-		case errors.Is(err, ErrNotFound):
+		case errors.Is(err, users.ErrNotFound):
 			return []string{"-l", newName}, nil
 		default:
 			return nil, err

@@ -12,7 +12,6 @@ import (
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
 	"brine/minion/internal/system/safefs"
-	"brine/minion/internal/system/users"
 	"brine/proto"
 )
 
@@ -71,7 +70,7 @@ func Functions(options Options) []registry.Function {
 }
 
 func localPath(ctx context.Context, call *registry.Call, param string) (string, error) {
-	return safefs.Resolve(ctx, &users.Directory{Tree: call.Tree}, call.Text(param))
+	return safefs.Resolve(ctx, call.Tree.Users(), call.Text(param))
 }
 
 func parseURL(call *registry.Call) (fileclient.URL, error) {

@@ -2,7 +2,6 @@ package cp
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -51,25 +50,11 @@ func install(ctx context.Context, dest string, c content) error {
 }
 
 func create(ctx context.Context, dest string, c content) error {
-	dir := safefs.Dirname(dest)
-	if err := os.MkdirAll(dir, folderPerm); err != nil {
+	if err := os.MkdirAll(safefs.Dirname(dest), folderPerm); err != nil {
 		return err
 	}
-	temp, err := os.OpenFile(safefs.Join(dir, ".tmp-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, c.perm)
-	if err != nil {
-		return errors.Unwrap(err)
-	}
-	if err = c.copyTo(ctx, temp); err == nil {
-		err = temp.Sync()
-	}
-	if err = errors.Join(err, temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), dest)
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name()) // The first failure is the one to report.
-		return err
-	}
-	return atomicfile.SyncDir(dir)
+	err := atomicfile.Target{Path: dest}.Write(c.perm, func(to *os.File) error { return c.copyTo(ctx, to) })
+	return atomicfile.WithoutPath(err)
 }
 
 func namesFolder(dest string) bool {

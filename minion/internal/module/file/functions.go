@@ -40,7 +40,7 @@ type pathHandler func(ctx context.Context, r request) (value.Value, error)
 // onPath makes a function whose parameter of the given name is a path.
 func (m functionSet) onPath(param string, spec function.Spec, handle pathHandler) registry.Function {
 	return registry.Function{Spec: spec, Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
-		r := request{Call: call, users: &users.Directory{Tree: call.Tree}, limit: proc.DefaultMaxOutput}
+		r := request{Call: call, users: call.Tree.Users(), limit: proc.DefaultMaxOutput}
 		if m.MaxOutput != nil {
 			r.limit = m.MaxOutput()
 		}

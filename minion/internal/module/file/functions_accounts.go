@@ -14,7 +14,7 @@ func accountFunctions() []registry.Function {
 		return registry.Function{
 			Spec: function.Spec{Name: name, Help: help, Params: []function.Param{param}},
 			Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
-				return numberOrText(look(&users.Directory{Tree: call.Tree}, ctx, call.Text(param.Name))), ctx.Err()
+				return numberOrText(look(call.Tree.Users(), ctx, call.Text(param.Name))), ctx.Err()
 			},
 		}
 	}

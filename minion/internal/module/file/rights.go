@@ -124,10 +124,9 @@ func (t *task) owner(ctx context.Context) (wanted rights, err error) {
 	} else if isWindows {
 		return wanted, notOnWindows("a user or group")
 	}
-	t.accounts.refresh()
 	var userErr, groupErr error
-	wanted.Owner.UID, userErr = t.accountID(ctx, account{name: wanted.user}, t.users.UserID)
-	wanted.Owner.GID, groupErr = t.accountID(ctx, account{name: wanted.group, isGroup: true}, t.users.GroupID)
+	wanted.Owner.UID, userErr = t.accountID(ctx, wanted.user, t.users.UserID)
+	wanted.Owner.GID, groupErr = t.accountID(ctx, wanted.group, t.users.GroupID)
 	return wanted, errors.Join(userErr, groupErr)
 }
 
@@ -148,37 +147,16 @@ func (t *task) withDefaultOwner(ctx context.Context, wanted rights) rights {
 	return wanted
 }
 
-func (t *task) accountID(ctx context.Context, who account, lookUp func(context.Context, string) (string, error)) (string, error) {
-	if id, known := t.accounts.ids[who]; known || who.name == "" {
-		return id, nil
+func (t *task) accountID(
+	ctx context.Context, name string, lookUp func(context.Context, string) (string, error),
+) (string, error) {
+	if name == "" {
+		return "", nil
 	}
-	id, err := lookUp(ctx, who.name)
+	id, err := lookUp(ctx, name)
 	if err != nil && t.Test {
 		t.warn(err.Error())
 		return noSuchID, nil
-	} else if err == nil {
-		t.accounts.ids[who] = id
 	}
 	return id, err
-}
-
-type account struct {
-	name    string
-	isGroup bool
-}
-
-// accountCache has the ids that were found since the local accounts last changed.
-type accountCache struct {
-	ids      map[account]string
-	versions [2]fs.FileInfo
-}
-
-func (c *accountCache) refresh() {
-	for at, path := range [...]string{"/etc/passwd", "/etc/group"} {
-		old := c.versions[at]
-		now, err := os.Stat(path)
-		if err != nil || !os.SameFile(old, now) || !old.ModTime().Equal(now.ModTime()) || old.Size() != now.Size() {
-			c.ids, c.versions[at] = map[account]string{}, now
-		}
-	}
 }

@@ -27,8 +27,8 @@ func Functions() []oldstate.Function {
 
 // memory is what the file states of one run keep for each other.
 type memory struct {
-	batch    *safefs.Batch
-	accounts accountCache
+	batch *safefs.Batch
+	ids   users.Cache
 	// diffBytes counts the diffs so far, which all go into one result.
 	diffBytes int64
 	// trees has, by name, the paths that each file.recurse manages.
@@ -52,7 +52,8 @@ func define(name, help string, handle handler, options ...[]function.Param) olds
 	return oldstate.Function{
 		Spec: function.Spec{Name: name, Help: help, Options: append(path, slices.Concat(options...)...)},
 		Run: func(ctx context.Context, call *oldstate.Call) (result oldstate.Result, err error) {
-			t := &task{Call: call, memory: oldstate.Shared[memory](call.Run), users: &users.Directory{Tree: call.Tree}}
+			t := &task{Call: call, memory: oldstate.Shared[memory](call.Run), users: call.Tree.Users()}
+			t.users.IDs = &t.ids
 			if t.batch == nil {
 				t.batch = &safefs.Batch{}
 				call.AfterRun(t.batch.Sync)

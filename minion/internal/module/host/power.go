@@ -15,6 +15,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/system/tool"
 )
 
 const (
@@ -135,7 +136,7 @@ func (s shutdown) start(ctx context.Context, tree *proc.Tree) (value.Value, erro
 		return nil, err
 	}
 	if runtime.GOOS == "windows" { // There the system keeps the timer.
-		_, err := tree.Output(ctx, argv...)
+		_, err := tool.Query(ctx, tree, argv...)
 		return value.Bool(true), err
 	}
 	// No one will see the program fail, so the usual cause is ruled out now.

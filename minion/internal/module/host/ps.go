@@ -10,7 +10,6 @@ import (
 	"brine/internal/function"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
-	"brine/minion/internal/system/users"
 )
 
 const processAttributes = "pid, ppid, name, exe, cwd, cmdline, username, status, create_time, nice, num_threads, cpu_times, memory_info"
@@ -71,7 +70,7 @@ func runProcInfo(ctx context.Context, call *registry.Call) (value.Value, error) 
 	if err != nil {
 		return nil, fmt.Errorf("there is no process %d, or it is hidden: %w", pid, err)
 	}
-	users := users.Directory{Tree: call.Tree}
+	users := call.Tree.Users()
 	all := value.NewMap().Set("pid", value.Int(p.pid)).Set("ppid", value.Int(p.parent)).Set("name", textOrNone(p.name)).
 		Set("exe", textOrNone(p.exe)).Set("cwd", textOrNone(p.cwd)).Set("cmdline", listOf(p.args, value.TextOrBytes)).
 		Set("username", textOrNone(users.UserName(ctx, p.uid))).Set("status", textOrNone(p.status)).
@@ -96,7 +95,7 @@ func newSelection(ctx context.Context, call *registry.Call, compile func(string)
 	chosen := selection{matches: matches, full: call.Bool("full")}
 	// An empty user is an error too: it must not widen the selection.
 	if err == nil && call.Has("user") {
-		users := users.Directory{Tree: call.Tree}
+		users := call.Tree.Users()
 		chosen.uid, err = users.UserID(ctx, strings.TrimSpace(call.Text("user")))
 	}
 	return chosen, err
@@ -155,7 +154,7 @@ func runTop(ctx context.Context, call *registry.Call) (value.Value, error) {
 		return nil, errors.New("num_processes must be at least 1")
 	}
 	all, err := busiest(ctx, call.Number("interval"))
-	users := users.Directory{Tree: call.Tree}
+	users := call.Tree.Users()
 	return listOf(all[:min(most, int64(len(all)))], func(p process) value.Value {
 		command := textOrNone(p.name)
 		if len(p.args) > 0 {

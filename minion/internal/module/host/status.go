@@ -13,6 +13,7 @@ import (
 	"brine/internal/language/pyregexp"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/system/tool"
 )
 
 // whoTimeout bounds the count of signed-in users.
@@ -56,7 +57,7 @@ func runUptime(ctx context.Context, call *registry.Call) (value.Value, error) {
 	if runtime.GOOS != "windows" {
 		ctx, cancel := context.WithTimeout(ctx, whoTimeout)
 		defer cancel()
-		if sessions, err := call.Tree.Output(ctx, "who"); err == nil {
+		if sessions, err := tool.Query(ctx, call.Tree, "who"); err == nil {
 			report.Set("users", value.Int(strings.Count(sessions, "\n")))
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 type apk struct {
-	tool
+	frontend
 }
 
 func (apk) honours() []string { return []string{"skip_verify"} }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"brine/minion/internal/system/tool"
 )
 
 const (
@@ -18,15 +20,15 @@ const (
 )
 
 type apt struct {
-	tool
+	frontend
 	arch string
 }
 
-func newApt(ctx context.Context, tool tool) (apt, error) {
+func newApt(ctx context.Context, frontend frontend) (apt, error) {
 	// apt can wait for the first two, but not for the others.
-	tool.locks.files = []string{"/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", aptLists + "/lock", "/var/cache/apt/archives/lock"}
-	arch, err := tool.tree.Output(ctx, "dpkg", "--print-architecture")
-	return apt{tool, strings.TrimSpace(arch)}, err
+	frontend.locks.files = []string{"/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", aptLists + "/lock", "/var/cache/apt/archives/lock"}
+	arch, err := tool.Query(ctx, frontend.tree, "dpkg", "--print-architecture")
+	return apt{frontend, strings.TrimSpace(arch)}, err
 }
 
 func (apt) honours() []string {
@@ -42,12 +44,12 @@ func (apt) compare(_ context.Context, a, b string, ignoreEpoch bool) (int, error
 }
 
 func (a apt) records(ctx context.Context) ([]record, error) {
-	output, err := a.tree.Output(ctx, "dpkg-query", "--show", `--showformat=${Package}:${Architecture} ${Version} ${db:Status-Status}\n`)
+	output, err := tool.Query(ctx, a.tree, "dpkg-query", "--show", `--showformat=${Package}:${Architecture} ${Version} ${db:Status-Status}\n`)
 	return a.parseRecords(output), err
 }
 
 func (a apt) offers(ctx context.Context, names []string, options Options) (map[string]offer, error) {
-	output, err := a.tree.Output(ctx, slices.Concat([]string{"apt-cache", "-q", aptExactNames}, aptRelease(options), []string{"policy"}, names)...)
+	output, err := tool.Query(ctx, a.tree, slices.Concat([]string{"apt-cache", "-q", aptExactNames}, aptRelease(options), []string{"policy"}, names)...)
 	return parseAptPolicy(output), err
 }
 
@@ -146,7 +148,7 @@ func (a apt) finishInterrupted(ctx context.Context, options Options, env, conffi
 	if err := a.awaitLock(ctx, options); err != nil || !dpkgHasJournal() {
 		return err
 	}
-	dpkg := a.tool
+	dpkg := a.frontend
 	dpkg.program = "dpkg"
 	// A package that it cannot configure is left to apt, which may be about to mend or remove it.
 	_, err := dpkg.change(ctx, options, env, append(conffiles, "--configure", "--pending")...)

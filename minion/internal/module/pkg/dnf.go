@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"brine/minion/internal/system/tool"
 )
 
 const (
@@ -15,18 +17,18 @@ const (
 
 // dnf also speaks for yum, from which it took its command line.
 type dnf struct {
-	tool
+	frontend
 	arch string
 }
 
-func newDNF(ctx context.Context, tool tool) (dnf, error) {
-	tool.locks = locks{
+func newDNF(ctx context.Context, frontend frontend) (dnf, error) {
+	frontend.locks = locks{
 		files:      []string{"/var/lib/rpm/.rpm.lock", "/run/dnf/rpmtransaction.lock"},
 		pidFiles:   []string{"/var/lib/dnf/rpmdb_lock.pid", "/run/yum.pid"},
 		busyStatus: dnfBusy,
 	}
-	arch, err := tool.tree.Output(ctx, "rpm", "--eval", "%{_target_cpu}")
-	return dnf{tool, strings.TrimSpace(arch)}, err
+	arch, err := tool.Query(ctx, frontend.tree, "rpm", "--eval", "%{_target_cpu}")
+	return dnf{frontend, strings.TrimSpace(arch)}, err
 }
 
 func (d dnf) isYum() bool { return d.program == "yum" }
@@ -49,7 +51,7 @@ func (dnf) compare(_ context.Context, a, b string, ignoreEpoch bool) (int, error
 }
 
 func (d dnf) records(ctx context.Context) ([]record, error) {
-	output, err := d.tree.Output(ctx, "rpm", "-qa", rpmRecordFormat)
+	output, err := tool.Query(ctx, d.tree, "rpm", "-qa", rpmRecordFormat)
 	return d.parseRecords(output), err
 }
 
@@ -97,7 +99,7 @@ func (d dnf) refresh(ctx context.Context, options Options) (Refreshed, error) {
 		return Refreshed{}, err
 	}
 	_, err := d.read(ctx, options, append(flags, "check-update")...)
-	if exitedWith(err, dnfHasUpdates) {
+	if tool.ExitStatus(err) == dnfHasUpdates {
 		return Refreshed{}, nil
 	}
 	return Refreshed{UpToDate: err == nil}, err

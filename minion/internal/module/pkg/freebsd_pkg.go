@@ -8,10 +8,11 @@ import (
 	"strings"
 
 	"brine/minion/internal/proc"
+	"brine/minion/internal/system/tool"
 )
 
 type freeBSD struct {
-	tool
+	frontend
 }
 
 func (freeBSD) honours() []string { return []string{"fromrepo", "downloadonly", "force"} }
@@ -28,7 +29,7 @@ func (f freeBSD) compare(ctx context.Context, a, b string, ignoreEpoch bool) (in
 
 func (f freeBSD) records(ctx context.Context) ([]record, error) {
 	// A fresh host has only a stub, which asks before it fetches the real pkg.
-	output, err := f.run(ctx, Options{}, proc.Command{Argv: []string{"query", "-a", "%n %v"}, Env: []string{"LC_ALL=C", "ASSUME_ALWAYS_YES=yes"}})
+	output, err := f.run(ctx, Options{}, tool.Tool{Argv: []string{"query", "-a", "%n %v"}, Env: []string{tool.CLocale, "ASSUME_ALWAYS_YES=yes"}})
 	return parseFreeBSDRecords(output), err
 }
 
@@ -43,7 +44,7 @@ func (f freeBSD) offers(ctx context.Context, names []string, options Options) (m
 func (f freeBSD) upgrades(ctx context.Context, options Options) (map[string]string, error) {
 	output, err := f.read(ctx, options, append([]string{"upgrade", "-n", "-U"}, freeBSDRepo(options)...)...)
 	versions := parseFreeBSDPlan(output)
-	if isQuietOne(err) || (exitedWith(err, 1) && len(versions) > 0) {
+	if isQuietOne(err) || (tool.ExitStatus(err) == 1 && len(versions) > 0) {
 		err = nil
 	}
 	return versions, err
@@ -53,7 +54,7 @@ func (f freeBSD) upgrades(ctx context.Context, options Options) (map[string]stri
 // nothing matched, and older dry runs that there is work to do.
 func isQuietOne(err error) bool {
 	exit, _ := errors.AsType[*proc.ExitError](err)
-	return exitedWith(err, 1) && len(exit.Result.Stderr.Data) == 0
+	return tool.ExitStatus(err) == 1 && len(exit.Result.Stderr.Data) == 0
 }
 
 func (f freeBSD) refresh(ctx context.Context, options Options) (Refreshed, error) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/minion/internal/proc"
+	"brine/minion/internal/system/tool"
 )
 
 // ErrNoHolds is in the error of Held on a host that cannot hold packages.
@@ -53,7 +53,7 @@ func (m *Manager) SetHeld(ctx context.Context, names []string, held bool, option
 }
 
 func (a apt) held(ctx context.Context, _ Options) ([]string, error) {
-	output, err := a.tree.Output(ctx, "dpkg", "--get-selections")
+	output, err := tool.Query(ctx, a.tree, "dpkg", "--get-selections")
 	var names []string
 	for line := range strings.Lines(output) {
 		if fields := strings.Fields(line); len(fields) == 2 && fields[1] == "hold" {
@@ -74,8 +74,8 @@ func (a apt) setHeld(ctx context.Context, names []string, held bool, options Opt
 }
 
 func (d dnf) held(ctx context.Context, options Options) ([]string, error) {
-	output, err := d.run(ctx, options, proc.Command{Argv: []string{"-q", "--disablerepo=*", "versionlock", "list"}, Env: []string{"LC_ALL=C"}})
-	if exitedWith(err, 1) {
+	output, err := d.run(ctx, options, tool.Tool{Argv: []string{"-q", "--disablerepo=*", "versionlock", "list"}, Env: []string{tool.CLocale}})
+	if tool.ExitStatus(err) == 1 {
 		return nil, fmt.Errorf("%w without %s's versionlock plugin: %w", ErrNoHolds, d.program, err)
 	}
 	return parseVersionLocks(output), err

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"brine/minion/internal/system/tool"
 )
 
 // provider is a backend whose packages can stand for other names.
@@ -35,7 +37,7 @@ func (m *Manager) Providers(ctx context.Context, names []string, options Options
 }
 
 func (a apt) providers(ctx context.Context, names []string) (map[string][]string, error) {
-	output, err := a.tree.Output(ctx, "dpkg-query", "--show", `--showformat=${db:Status-Status} ${Package}:${Architecture} ${Provides}\n`)
+	output, err := tool.Query(ctx, a.tree, "dpkg-query", "--show", `--showformat=${db:Status-Status} ${Package}:${Architecture} ${Provides}\n`)
 	providers := map[string][]string{}
 	for line := range strings.Lines(output) {
 		fields := strings.SplitN(strings.TrimSpace(line), " ", 3)
@@ -54,8 +56,8 @@ func (a apt) providers(ctx context.Context, names []string) (map[string][]string
 func (d dnf) providers(ctx context.Context, names []string) (map[string][]string, error) {
 	providers := map[string][]string{}
 	for _, name := range names {
-		output, err := d.tree.Output(ctx, "rpm", "-q", rpmRecordFormat, "--whatprovides", name)
-		if exitedWith(err, 1) {
+		output, err := tool.Query(ctx, d.tree, "rpm", "-q", rpmRecordFormat, "--whatprovides", name)
+		if tool.ExitStatus(err) == 1 {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -69,7 +71,7 @@ func (k apk) providers(ctx context.Context, names []string) (map[string][]string
 	providers := map[string][]string{}
 	for _, name := range names {
 		output, err := k.read(ctx, Options{}, "info", "-e", k.key(name))
-		if exitedWith(err, 1) {
+		if tool.ExitStatus(err) == 1 {
 			continue
 		} else if err != nil {
 			return nil, err
@@ -86,10 +88,10 @@ func (m *Manager) Identify(ctx context.Context, path string) (name, version stri
 	var records []record
 	switch backend := m.backend.(type) {
 	case apt:
-		output, err = backend.tree.Output(ctx, "dpkg-deb", "--show", `--showformat=${Package}:${Architecture} ${Version} installed\n`, path)
+		output, err = tool.Query(ctx, backend.tree, "dpkg-deb", "--show", `--showformat=${Package}:${Architecture} ${Version} installed\n`, path)
 		records = backend.parseRecords(output)
 	case dnf:
-		output, err = backend.tree.Output(ctx, "rpm", "-qp", "--nosignature", "--nomanifest", rpmRecordFormat, path)
+		output, err = tool.Query(ctx, backend.tree, "rpm", "-qp", "--nosignature", "--nomanifest", rpmRecordFormat, path)
 		records = backend.parseRecords(output)
 	case freeBSD:
 		output, err = backend.read(ctx, Options{}, "query", "-F", path, "%n %v")

@@ -34,7 +34,7 @@ func TestAnInterruptedDpkgIsFinishedFirst(t *testing.T) {
 	}
 	tree := proc.NewRunner(proc.Options{}).NewTree(t.Name())
 	defer tree.Close()
-	manager := apt{tool: tool{tree: tree, program: filepath.Join(database, "apt-get")}}
+	manager := apt{frontend: frontend{tree: tree, program: filepath.Join(database, "apt-get")}}
 	if err := manager.upgrade(t.Context(), nil, Options{}); err != nil {
 		t.Fatal(err)
 	}

@@ -39,7 +39,7 @@ type locks struct {
 	busyStatus int
 }
 
-func (t tool) awaitLock(ctx context.Context, options Options) error {
+func (t frontend) awaitLock(ctx context.Context, options Options) error {
 	deadline := time.Now().Add(options.LockTimeout)
 	for announced := false; ; announced = true {
 		holder := t.locks.holder()
@@ -55,7 +55,7 @@ func (t tool) awaitLock(ctx context.Context, options Options) error {
 	}
 }
 
-func (t tool) pause(ctx context.Context, deadline time.Time, interval time.Duration, holder string, options Options) error {
+func (t frontend) pause(ctx context.Context, deadline time.Time, interval time.Duration, holder string, options Options) error {
 	if time.Now().After(deadline) {
 		return fmt.Errorf("%s is still locked by %s after %v; try again later, or raise lock_timeout", t.program, holder, options.LockTimeout)
 	}

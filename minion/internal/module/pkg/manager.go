@@ -62,18 +62,18 @@ func Open(ctx context.Context, tree *proc.Tree, live io.Writer) (*Manager, error
 
 // OpenProgram is Open for one of apt-get, dnf, yum, apk and pkg.
 func OpenProgram(ctx context.Context, program string, tree *proc.Tree, live io.Writer) (*Manager, error) {
-	tool := tool{program: program, tree: tree, live: live}
+	frontend := frontend{program: program, tree: tree, live: live}
 	manager := &Manager{program: program, database: databaseOf(program)}
 	var err error
-	switch tool.program {
+	switch frontend.program {
 	case "apt-get":
-		manager.backend, err = newApt(ctx, tool)
+		manager.backend, err = newApt(ctx, frontend)
 	case "dnf", "yum":
-		manager.backend, err = newDNF(ctx, tool)
+		manager.backend, err = newDNF(ctx, frontend)
 	case "apk":
-		manager.backend = apk{tool}
+		manager.backend = apk{frontend}
 	default:
-		manager.backend = freeBSD{tool}
+		manager.backend = freeBSD{frontend}
 	}
 	if err != nil {
 		return nil, err

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"brine/minion/internal/system/tool"
 )
 
 // rcd works through FreeBSD's service(8) and sysrc(8). Its actions start with
@@ -47,7 +49,7 @@ func (r rcd) SetBoot(ctx context.Context, name Name, boot Boot) error {
 	if err := mustBeInstalled(ctx, r, name); err != nil {
 		return err
 	}
-	stdout, err := r.tree.Output(ctx, r.command("service", name.text, "rcvar")...)
+	stdout, err := tool.Query(ctx, r.tree, r.command("service", name.text, "rcvar")...)
 	if err != nil {
 		return err
 	}
@@ -100,7 +102,7 @@ func (r rcd) Available(ctx context.Context, name Name) (bool, error) {
 }
 
 func (r rcd) All(ctx context.Context) ([]string, error) {
-	stdout, err := r.tree.Output(ctx, r.command("service", "-l")...)
+	stdout, err := tool.Query(ctx, r.tree, r.command("service", "-l")...)
 	return sortedSet(strings.Fields(stdout)), err
 }
 

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"brine/minion/internal/system/tool"
 )
 
 // systemd works through systemctl.
@@ -32,7 +34,7 @@ func (s systemd) show(ctx context.Context, name Name) (unit, error) {
 	if isTemplate(name) {
 		return unit{}, nil
 	}
-	stdout, err := s.tree.Output(ctx, s.systemctl("show", "--property=Id,LoadState,ActiveState,NeedDaemonReload,MainPID", name.text)...)
+	stdout, err := tool.Query(ctx, s.tree, s.systemctl("show", "--property=Id,LoadState,ActiveState,NeedDaemonReload,MainPID", name.text)...)
 	return parseUnit(stdout), err
 }
 
@@ -141,7 +143,7 @@ func (s systemd) Available(ctx context.Context, name Name) (bool, error) {
 }
 
 func (s systemd) All(ctx context.Context) ([]string, error) {
-	stdout, err := s.tree.Output(ctx, s.systemctl("list-unit-files", "--no-legend", "--full")...)
+	stdout, err := tool.Query(ctx, s.tree, s.systemctl("list-unit-files", "--no-legend", "--full")...)
 	if err != nil {
 		return nil, err
 	}

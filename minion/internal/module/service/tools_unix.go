@@ -4,7 +4,6 @@ package service
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"brine/minion/internal/proc"
+	"brine/minion/internal/system/tool"
 )
 
 // maxMessage bounds what is kept of the output of a tool that changes something.
@@ -26,18 +26,16 @@ type tools struct {
 // change runs a program that must succeed. The error quotes both of its
 // streams, since init scripts complain on either.
 func (t tools) change(ctx context.Context, timeout time.Duration, argv ...string) error {
-	result, err := t.tree.Run(ctx, proc.Command{Argv: argv, Dir: "/", Timeout: timeout, MergeStderr: true, MaxOutput: maxMessage})
-	if err != nil || (result.ExitCode == 0 && result.Ending == proc.Finished) {
-		return err
-	}
-	result.Stderr = result.Stdout
-	return &proc.ExitError{Program: argv[0], Result: result}
+	_, err := tool.Tool{
+		Tree: t.tree, Name: argv[0], Dir: "/", Timeout: timeout, MergeStderr: true, QuoteStdout: true, MaxOutput: maxMessage,
+	}.Output(ctx, argv...)
+	return err
 }
 
 // test runs a program that answers with its exit status.
 func (t tools) test(ctx context.Context, argv ...string) (yes bool, stdout string, err error) {
-	stdout, err = t.tree.Output(ctx, argv...)
-	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Result.Ending == proc.Finished && exit.Result.ExitCode > 0 {
+	stdout, err = tool.Query(ctx, t.tree, argv...)
+	if tool.ExitStatus(err) > 0 {
 		return false, stdout, nil
 	}
 	return err == nil, stdout, err
@@ -54,8 +52,8 @@ func (t tools) detach(ctx context.Context, argv ...string) error {
 // whose command line holds the pattern under `minion call`.
 func (t tools) hasProcess(ctx context.Context, arguments ...string) (bool, error) {
 	const noMatch = 1
-	stdout, err := t.tree.Output(ctx, append([]string{"pgrep", "-f"}, arguments...)...)
-	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Result.ExitCode == noMatch {
+	stdout, err := tool.Query(ctx, t.tree, append([]string{"pgrep", "-f"}, arguments...)...)
+	if tool.ExitStatus(err) == noMatch {
 		return false, nil
 	} else if err != nil {
 		return false, fmt.Errorf("cannot look for sig: %w", err)

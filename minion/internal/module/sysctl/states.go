@@ -16,7 +16,6 @@ import (
 	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/module"
-	"brine/minion/internal/states/hoststate/conffile"
 	"brine/minion/internal/system/safefs"
 )
 
@@ -59,7 +58,7 @@ func (s system) present(ctx context.Context, _ *module.Host, args *presentArgs) 
 	if runtime.GOOS != "linux" && s.root == "" {
 		return state.Plan{}, fmt.Errorf("sysctl.present is not supported on %s; run its own tools with cmd.run", runtime.GOOS)
 	}
-	config, err := conffile.Read(ctx, s.configPath(string(args.Config)))
+	config, err := safefs.ReadConfig(ctx, s.configPath(string(args.Config)))
 	if err != nil {
 		return state.Plan{}, err
 	}
@@ -115,7 +114,7 @@ func parameterPath(name string) string {
 }
 
 // setParameter reports whether it changed the lines.
-func setParameter(config *conffile.File, name, wanted string) (changed bool) {
+func setParameter(config *safefs.Config, name, wanted string) (changed bool) {
 	found := false
 	for i, line := range config.Lines {
 		key, text, isSetting := strings.Cut(line, "=")

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"brine/internal/platform/atomicfile"
 )
 
 // MakeDirectory creates a directory and its missing parents. Those that exist
@@ -61,12 +63,8 @@ func Symlink(target, path string, replace bool) error {
 	case !replace:
 		return fmt.Errorf("%s exists: pass force=True to replace it", path)
 	}
-	temp := tempBeside(path)
-	if err := os.Symlink(target, temp); err != nil {
-		return writeError(path, err)
-	}
-	if err := os.Rename(temp, path); err != nil {
-		_ = os.Remove(temp) // The first failure is the one to report.
+	err = atomicfile.Target{Path: path}.Replace(func(temp string) error { return os.Symlink(target, temp) })
+	if err != nil {
 		return writeError(path, err)
 	}
 	return nil

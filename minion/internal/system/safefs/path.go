@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/user"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -47,18 +46,11 @@ func Resolve(ctx context.Context, users *users.Directory, path string) (string, 
 	return path, nil
 }
 
-func homeOf(ctx context.Context, users *users.Directory, name string) (string, error) {
-	if name != "" {
-		return users.Home(ctx, name)
+func homeOf(ctx context.Context, directory *users.Directory, name string) (string, error) {
+	if name == "" {
+		return users.OwnHome()
 	}
-	if home, err := os.UserHomeDir(); err == nil {
-		return home, nil
-	}
-	current, err := user.Current() // A service often has no HOME.
-	if err != nil {
-		return "", err
-	}
-	return current.HomeDir, nil
+	return directory.Home(ctx, name)
 }
 
 func separators() string {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"brine/internal/platform/atomicfile"
 )
 
 // Place is a name in a directory, where there may be a file. Where others could swap
@@ -49,15 +51,10 @@ func (p *Place) look() (err error) {
 
 // failure gives the whole path, where an open directory gives only the name.
 func (p *Place) failure(action string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		err = linkErr.Err
-	}
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot %s %s: %w", action, p.Path, err)
+	return fmt.Errorf("cannot %s %s: %w", action, p.Path, atomicfile.WithoutPath(err))
 }
 
 // parent opens the directory that the place is in.

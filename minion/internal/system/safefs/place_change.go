@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"time"
+
+	"brine/internal/platform/atomicfile"
 )
 
 // MakeParents creates the directories that are missing above the place.
@@ -55,25 +57,26 @@ func (p *Place) MakeDirectory(rights Rights) error {
 
 // Link atomically puts a symbolic link in the place of anything but a directory.
 func (p *Place) Link(target string, owner Owner) error {
-	temp, err := p.Temporary()
+	dir, err := p.parent()
 	if err != nil {
 		return err
 	}
-	if err = p.dir.Symlink(target, temp.name); err == nil && owner != (Owner{}) {
+	err = atomicfile.Target{Root: dir, Path: p.name}.Replace(func(temp string) error {
+		if err := dir.Symlink(target, temp); err != nil || owner == (Owner{}) {
+			return err
+		}
 		uid, gid := owner.numbers()
-		err = p.dir.Lchown(temp.name, uid, gid)
-	}
-	if err == nil {
-		err = p.ReplaceWith(temp)
-	}
+		return dir.Lchown(temp, uid, gid)
+	})
 	if err != nil {
-		_ = p.dir.Remove(temp.name) // The first failure is the one to report.
+		return p.failure("make the link", err)
 	}
-	return p.failure("make the link", err)
+	p.batch.note(p.base)
+	return p.look()
 }
 
 // Temporary returns an empty place beside p, for something that is to replace it.
-func (p *Place) Temporary() (*Place, error) { return p.Sibling(tempName()) }
+func (p *Place) Temporary() (*Place, error) { return p.Sibling(atomicfile.TempName()) }
 
 // ReplaceWith renames a sibling over the place.
 func (p *Place) ReplaceWith(sibling *Place) error {

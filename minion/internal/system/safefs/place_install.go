@@ -6,6 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+
+	"brine/internal/platform/atomicfile"
 )
 
 // Content is a file to be installed.
@@ -52,26 +54,22 @@ func (p *Place) replace(ctx context.Context, content Content) error {
 			return err
 		}
 	}
-	perm, name := fs.FileMode(0o666), tempName()
+	perm := fs.FileMode(0o666)
 	if rights.Mode != nil {
 		perm = 0o600
 	}
-	temp, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
-	if err != nil {
-		return err
-	}
 	// A later sync has to open the file again, and on Windows for writing.
 	syncLater := content.Renewable && p.Info == nil && !isWindows && (rights.Mode == nil || *rights.Mode&0o400 != 0)
-	if err = fill(temp, content, rights, model); err == nil && syncLater {
-		startWriting(temp)
-	} else if err == nil {
-		err = temp.Sync()
-	}
-	if err = errors.Join(err, temp.Close(), ctx.Err()); err == nil {
-		err = dir.Rename(name, p.name)
-	}
+	err = atomicfile.Target{Root: dir, Path: p.name}.WriteUnsynced(perm, func(temp *os.File) error {
+		err := fill(temp, content, rights, model)
+		if err == nil && syncLater {
+			startWriting(temp)
+		} else if err == nil {
+			err = temp.Sync()
+		}
+		return errors.Join(err, ctx.Err())
+	})
 	if err != nil {
-		_ = dir.Remove(name) // The first failure is the one to report.
 		return err
 	}
 	if syncLater {
@@ -83,7 +81,7 @@ func (p *Place) replace(ctx context.Context, content Content) error {
 
 // defaultMode returns the mode that the umask, or the directory's ACL, gives a new file.
 func defaultMode(dir *os.Root) (*fs.FileMode, error) {
-	name := tempName()
+	name := atomicfile.TempName()
 	probe, err := dir.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return nil, err

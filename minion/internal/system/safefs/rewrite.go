@@ -2,7 +2,6 @@ package safefs
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -17,14 +16,14 @@ import (
 // file keeps its owner, mode and extended attributes, and if path is a link its
 // target is written. A missing file is created, subject to the umask.
 func Rewrite(ctx context.Context, path, content string) error {
-	return rewrite(ctx, path, func(to io.Writer) error {
+	return RewriteFrom(ctx, path, func(to io.Writer) error {
 		_, err := io.WriteString(to, content)
 		return err
 	})
 }
 
-// rewrite may call fill twice.
-func rewrite(ctx context.Context, path string, fill func(io.Writer) error) error {
+// RewriteFrom is Rewrite for content of any size. It may call fill twice.
+func RewriteFrom(ctx context.Context, path string, fill func(io.Writer) error) error {
 	if Basename(path) == "" {
 		return fmt.Errorf("%s names a directory: leave out the last separator", path)
 	}
@@ -95,26 +94,18 @@ func (r replacement) install(ctx context.Context) error {
 	if r.model != nil {
 		perm = 0o600
 	}
-	temp, err := os.OpenFile(tempBeside(r.path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
+	err := atomicfile.Target{Path: r.path}.Write(perm, func(temp *os.File) error {
+		return errors.Join(r.prepare(temp), ctx.Err())
+	})
 	if err != nil {
 		return writeError(r.path, err)
-	}
-	if err = errors.Join(r.prepare(temp), temp.Close(), ctx.Err()); err == nil {
-		err = os.Rename(temp.Name(), r.path)
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name()) // The first failure is the one to report.
-		return writeError(r.path, err)
-	}
-	if err := atomicfile.SyncDir(Dirname(r.path)); err != nil && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EINVAL) {
-		return err
 	}
 	return nil
 }
 
 func (r replacement) prepare(temp *os.File) error {
 	if r.model == nil {
-		return errors.Join(r.fill(temp), temp.Sync())
+		return r.fill(temp)
 	}
 	mode := r.model.Mode() & modeBits
 	if err := copyOwner(temp, r.modelPath, r.model); r.isCopy && errors.Is(err, fs.ErrPermission) {
@@ -131,19 +122,14 @@ func (r replacement) prepare(temp *os.File) error {
 			return err
 		}
 	}
-	return errors.Join(temp.Chmod(mode), temp.Sync())
+	return temp.Chmod(mode)
 }
-
-func tempName() string { return ".tmp-" + rand.Text() }
-
-func tempBeside(path string) string { return Join(Dirname(path), tempName()) }
 
 // writeError names the file that the user knows, not the temporary one.
 func writeError(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Op != "read" {
-		err = pathErr.Err
-	} else if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
-		err = linkErr.Err
+	// A failure to read concerns the source, whose name must stay.
+	if pathErr, ok := errors.AsType[*fs.PathError](err); !ok || pathErr.Op != "read" {
+		err = atomicfile.WithoutPath(err)
 	}
 	return &fs.PathError{Op: "write", Path: path, Err: err}
 }

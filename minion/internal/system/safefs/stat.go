@@ -57,9 +57,9 @@ type Info struct {
 	Accessed, Changed time.Time
 }
 
-// node places a file on its device. It is zero on Windows.
-type node struct {
-	device, inode, links uint64
+// Node identifies a file, and is the same for all its hard links. It is zero on Windows.
+type Node struct {
+	Device, Inode, Links uint64
 }
 
 // Stat describes a file. A link whose target is missing is described itself.
@@ -75,7 +75,7 @@ func Stat(path string, followLinks bool) (Info, error) {
 	}
 	owner, err := ownerOf(path, info)
 	accessed, changed := timesOf(info)
-	return Info{FileInfo: info, Owner: owner, Inode: nodeOf(info).inode, Accessed: accessed, Changed: changed}, err
+	return Info{FileInfo: info, Owner: owner, Inode: NodeOf(info).Inode, Accessed: accessed, Changed: changed}, err
 }
 
 // IsFile reports whether path leads to a regular file.

@@ -20,9 +20,13 @@ const (
 
 func rawStat(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }
 
-func nodeOf(info fs.FileInfo) node {
+// IDsOf returns a file's owner.
+func IDsOf(info fs.FileInfo) IDs { return IDs{int(rawStat(info).Uid), int(rawStat(info).Gid)} }
+
+// NodeOf returns what a file's hard links share.
+func NodeOf(info fs.FileInfo) Node {
 	stat := rawStat(info)
-	return node{uint64(stat.Dev), stat.Ino, uint64(stat.Nlink)} //nolint:unconvert // The types differ between systems.
+	return Node{uint64(stat.Dev), stat.Ino, uint64(stat.Nlink)} //nolint:unconvert // The types differ between systems.
 }
 
 func ownerOf(_ string, info fs.FileInfo) (Owner, error) { return unixOwner(info), nil }

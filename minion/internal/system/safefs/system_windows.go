@@ -19,7 +19,11 @@ const (
 	ownerAndGroup = windows.OWNER_SECURITY_INFORMATION | windows.GROUP_SECURITY_INFORMATION
 )
 
-func nodeOf(fs.FileInfo) node { return node{} }
+// IDsOf returns KeepIDs, as Windows has no numbers for owners.
+func IDsOf(fs.FileInfo) IDs { return KeepIDs() }
+
+// NodeOf returns the zero Node, so no file counts as having hard links.
+func NodeOf(fs.FileInfo) Node { return Node{} }
 
 func timesOf(info fs.FileInfo) (accessed, created time.Time) {
 	data := info.Sys().(*syscall.Win32FileAttributeData)

@@ -145,8 +145,8 @@ func DiskUsage(ctx context.Context, path string) (int64, error) {
 		if !info.Mode().IsRegular() {
 			return nil
 		}
-		if node := nodeOf(info); node.links > 1 {
-			key := [2]uint64{node.device, node.inode}
+		if node := NodeOf(info); node.Links > 1 {
+			key := [2]uint64{node.Device, node.Inode}
 			if seen[key] {
 				return nil
 			}

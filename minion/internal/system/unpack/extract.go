@@ -14,7 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"brine/minion/internal/states/toolstate/safepath"
+	"brine/internal/platform/atomicfile"
 	"brine/minion/internal/system/safefs"
 )
 
@@ -26,9 +26,9 @@ const (
 // Style says what the extracted entries keep of the archive's.
 type Style struct {
 	// Resolve gives the ids of an entry's owner. If it is nil, entries are the minion's.
-	Resolve func(Owner) safepath.Owner
+	Resolve func(Owner) safefs.IDs
 	// Override wins over Resolve, in each id that is not -1.
-	Override safepath.Owner
+	Override safefs.IDs
 	// Mask has the bits that modes lose. PlainZipModes gives every entry of a zip 644 or 755.
 	Mask          fs.FileMode
 	PlainZipModes bool
@@ -86,7 +86,7 @@ func (e *extraction) write(m member) error {
 		}
 		return err
 	case Symlink:
-		return safepath.Replace(e.target, name, func(temporary string) error {
+		return atomicfile.Target{Root: e.target, Path: name}.Replace(func(temporary string) error {
 			if err := e.target.Symlink(m.link, temporary); err != nil {
 				return err
 			}
@@ -103,7 +103,7 @@ func (e *extraction) write(m member) error {
 		}
 		return e.target.Link(filepath.FromSlash(m.link), name)
 	default:
-		err := safepath.ReplaceFile(e.target, name, func(file *os.File) error {
+		err := atomicfile.Target{Root: e.target, Path: name}.WriteUnsynced(0o600, func(file *os.File) error {
 			if _, err := io.Copy(file, m.content); err != nil {
 				return err
 			}
@@ -133,8 +133,8 @@ func (e *extraction) makeFolder(name string) error {
 	return e.give(name, e.Override)
 }
 
-func (e *extraction) give(name string, owner safepath.Owner) error {
-	if owner == safepath.Unchanged() {
+func (e *extraction) give(name string, owner safefs.IDs) error {
+	if owner == safefs.KeepIDs() {
 		return nil
 	}
 	return e.target.Lchown(name, owner.UID, owner.GID)
@@ -168,8 +168,8 @@ func (e *extraction) date(m member) error {
 }
 
 // attributes keeps setuid and setgid only on a file that gets the archive's own owner.
-func (e *extraction) attributes(m member) (owner safepath.Owner, mode fs.FileMode) {
-	packed := safepath.Unchanged()
+func (e *extraction) attributes(m member) (owner safefs.IDs, mode fs.FileMode) {
+	packed := safefs.KeepIDs()
 	if m.owner != nil && e.Resolve != nil {
 		packed = e.Resolve(*m.owner)
 	}

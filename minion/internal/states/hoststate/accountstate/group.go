@@ -10,6 +10,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/module/account"
 	"brine/minion/internal/oldstate"
+	"brine/minion/internal/system/users"
 )
 
 func groupPresent(ctx context.Context, host *account.Host, call *oldstate.Call) (oldstate.Result, error) {
@@ -18,14 +19,14 @@ func groupPresent(ctx context.Context, host *account.Host, call *oldstate.Call) 
 		return oldstate.Result{}, err
 	}
 	before, err := host.Group(ctx, call.Name)
-	if errors.Is(err, account.ErrNotFound) {
+	if errors.Is(err, users.ErrNotFound) {
 		return addGroup(ctx, host, call, gid)
 	} else if err != nil {
 		return oldstate.Result{}, err
 	}
 	wanted := before
 	wanted.GID, wanted.Members = *cmp.Or(gid, &before.GID), wantedMembers(call, before.Members)
-	changes := difference(before.Value(), wanted.Value())
+	changes := difference(account.GroupValue(before), account.GroupValue(wanted))
 	switch {
 	case changes.Len() == 0:
 		return oldstate.Unchanged("Group " + call.Name + " is as described"), nil
@@ -40,7 +41,7 @@ func groupPresent(ctx context.Context, host *account.Host, call *oldstate.Call) 
 	if readErr != nil {
 		return oldstate.Result{}, cmp.Or(err, readErr)
 	}
-	changes = difference(before.Value(), after.Value())
+	changes = difference(account.GroupValue(before), account.GroupValue(after))
 	if err == nil && (after.GID != wanted.GID || !slices.Equal(sortedSet(after.Members), sortedSet(wanted.Members))) {
 		err = fmt.Errorf("the group %q is still not as described; it may come from a directory service", call.Name)
 	}
@@ -97,7 +98,7 @@ func changeMembers(ctx context.Context, host *account.Host, group string, curren
 	return errors.Join(failures...)
 }
 
-func addGroup(ctx context.Context, host *account.Host, call *oldstate.Call, gid *account.ID) (oldstate.Result, error) {
+func addGroup(ctx context.Context, host *account.Host, call *oldstate.Call, gid *users.ID) (oldstate.Result, error) {
 	if call.Test {
 		return oldstate.WouldChange(value.NewMap().Set("name", value.TextOrBytes(call.Name)), "Group "+call.Name+" would be added"), nil
 	}
@@ -109,13 +110,13 @@ func addGroup(ctx context.Context, host *account.Host, call *oldstate.Call, gid 
 	if readErr != nil {
 		return oldstate.Result{}, cmp.Or(err, readErr)
 	}
-	return oldstate.Changed(group.Value(), "Group "+call.Name+" was added"), err
+	return oldstate.Changed(account.GroupValue(group), "Group "+call.Name+" was added"), err
 }
 
 func groupAbsent(ctx context.Context, host *account.Host, call *oldstate.Call) (oldstate.Result, error) {
 	changes := value.NewMap().Set(call.Name, value.Text(""))
 	switch _, err := host.Group(ctx, call.Name); {
-	case errors.Is(err, account.ErrNotFound):
+	case errors.Is(err, users.ErrNotFound):
 		return oldstate.Unchanged("There is no group " + call.Name), nil
 	case err != nil:
 		return oldstate.Result{}, err

@@ -7,6 +7,7 @@ import (
 
 	"brine/internal/value"
 	"brine/minion/internal/module/account"
+	"brine/minion/internal/system/users"
 )
 
 // redacted stands for a hash in changes, as in Salt.
@@ -14,7 +15,7 @@ const redacted = "XXX-REDACTED-XXX"
 
 // profile is a user as it is, or as it should be.
 type profile struct {
-	account.User
+	users.User
 	// Shadow is zero unless the state says something about it.
 	account.Shadow
 	// primary is the name of the primary group, if it has one, and others are sorted.
@@ -52,7 +53,7 @@ func (p *profile) shownHash() value.Text {
 
 // public is all but the hash.
 func (p *profile) public() *value.Map {
-	fields := p.Value(p.groups()).Set("loginclass", value.TextOrBytes(p.LoginClass))
+	fields := account.UserValue(p.User, p.groups()).Set("loginclass", value.TextOrBytes(p.LoginClass))
 	for _, field := range p.ageing() {
 		fields.Set(field.key, value.Int(*field.days))
 	}
@@ -86,7 +87,7 @@ func (p *profile) become(ctx context.Context, host *account.Host, wanted profile
 		{wanted.Home != p.Home, func() error { return host.SetHome(ctx, name, wanted.Home, false) }},
 		{wanted.hasHome && !host.HasHome(wanted.User), func() error { return host.MakeHome(wanted.User) }},
 		{wanted.Shell != p.Shell, func() error { return host.SetShell(ctx, name, wanted.Shell) }},
-		{wanted.Comment != p.Comment, func() error { return host.EditComment(ctx, name, func(c *account.Comment) { *c = wanted.Comment }) }},
+		{wanted.Comment != p.Comment, func() error { return host.EditComment(ctx, name, func(c *users.Comment) { *c = wanted.Comment }) }},
 		{wanted.LoginClass != p.LoginClass, func() error { return host.SetLoginClass(ctx, name, wanted.LoginClass) }},
 		{onlyLock, func() error { return host.SetLocked(ctx, name, locks) }},
 		{wanted.Hash != p.Hash && !onlyLock, func() error { return host.SetHash(ctx, name, wanted.Hash) }},

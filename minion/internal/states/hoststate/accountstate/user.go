@@ -10,6 +10,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/module/account"
 	"brine/minion/internal/oldstate"
+	"brine/minion/internal/system/users"
 )
 
 func userPresent(ctx context.Context, host *account.Host, call *oldstate.Call) (oldstate.Result, error) {
@@ -29,7 +30,7 @@ func (w *wish) fulfil(ctx context.Context) (oldstate.Result, error) {
 		w.warn("the state will fail unless an earlier one adds these groups: " + missing)
 	}
 	before, err := w.read(ctx)
-	if errors.Is(err, account.ErrNotFound) {
+	if errors.Is(err, users.ErrNotFound) {
 		return w.add(ctx)
 	} else if err != nil {
 		return oldstate.Result{}, err
@@ -81,7 +82,7 @@ func (w *wish) add(ctx context.Context) (oldstate.Result, error) {
 
 // creation is user.info, and what was set afterwards under the arguments' names.
 func (w *wish) creation(added, after profile) *value.Map {
-	changes := after.Value(after.groups())
+	changes := account.UserValue(after.User, after.groups())
 	if !w.CreateHome {
 		changes.Set("home", value.Text(""))
 	}
@@ -118,7 +119,7 @@ func (w *wish) change(ctx context.Context, before, wanted profile) (profile, err
 func userAbsent(ctx context.Context, host *account.Host, call *oldstate.Call) (oldstate.Result, error) {
 	changes, removed := value.NewMap(), value.Text("removed")
 	switch _, err := host.User(ctx, call.Name); {
-	case errors.Is(err, account.ErrNotFound):
+	case errors.Is(err, users.ErrNotFound):
 		return oldstate.Unchanged("There is no user " + call.Name), nil
 	case err != nil:
 		return oldstate.Result{}, err
@@ -128,10 +129,10 @@ func userAbsent(ctx context.Context, host *account.Host, call *oldstate.Call) (o
 	_, groupErr := host.Group(ctx, call.Name)
 	err := host.DeleteUser(ctx, call.Name, call.Bool("purge"), call.Bool("force"))
 	// userdel takes the user's own group along, and may fail over the home after the account has gone.
-	if _, after := host.Group(ctx, call.Name); groupErr == nil && errors.Is(after, account.ErrNotFound) {
+	if _, after := host.Group(ctx, call.Name); groupErr == nil && errors.Is(after, users.ErrNotFound) {
 		changes.Set(call.Name+" group", removed)
 	}
-	if _, after := host.User(ctx, call.Name); err == nil || errors.Is(after, account.ErrNotFound) {
+	if _, after := host.User(ctx, call.Name); err == nil || errors.Is(after, users.ErrNotFound) {
 		changes.Set(call.Name, removed)
 	}
 	return oldstate.Changed(changes, "User "+call.Name+" was deleted"), err

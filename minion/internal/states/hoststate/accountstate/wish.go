@@ -10,6 +10,7 @@ import (
 
 	"brine/minion/internal/module/account"
 	"brine/minion/internal/oldstate"
+	"brine/minion/internal/system/users"
 )
 
 // wish is what a user.present asks for.
@@ -18,7 +19,7 @@ type wish struct {
 	call *oldstate.Call
 	host *account.Host
 	// primary is nil unless the state names a primary group.
-	primary       *account.Group
+	primary       *users.Group
 	missingGroups []string
 	warnings      []string
 }
@@ -48,7 +49,7 @@ func (w *wish) warn(text string) {
 	}
 }
 
-func (w *wish) setComment(comment *account.Comment) {
+func (w *wish) setComment(comment *users.Comment) {
 	for argument, field := range map[string]*string{
 		"fullname": &comment.FullName, "roomnumber": &comment.RoomNumber,
 		"workphone": &comment.WorkPhone, "homephone": &comment.HomePhone, "other": &comment.Other,
@@ -71,11 +72,11 @@ func (w *wish) findPrimary(ctx context.Context) error {
 	switch {
 	case err == nil:
 		w.primary, w.Group, w.UserGroup = &group, group.GID.String(), nil
-	case !errors.Is(err, account.ErrNotFound):
+	case !errors.Is(err, users.ErrNotFound):
 		return err
 	case notNumber == nil:
 		// A user may already have a gid that no group has.
-		w.primary = &account.Group{GID: account.ID(gid)}
+		w.primary = &users.Group{GID: users.ID(gid)}
 	case w.Group != "":
 		w.missingGroups = append(w.missingGroups, w.Group)
 	}
@@ -88,7 +89,7 @@ func (w *wish) findGroups(ctx context.Context) error {
 	for i, name := range slices.Concat(w.Groups, w.call.Texts("optional_groups")) {
 		_, err := w.host.Group(ctx, name)
 		switch {
-		case err != nil && !errors.Is(err, account.ErrNotFound):
+		case err != nil && !errors.Is(err, users.ErrNotFound):
 			return err
 		case err != nil && i < required:
 			w.missingGroups = append(w.missingGroups, name)
@@ -109,7 +110,7 @@ func (w *wish) read(ctx context.Context) (profile, error) {
 		return profile{}, err
 	}
 	primary, err := w.host.ResolveGroup(ctx, user.GID.String())
-	if err != nil && !errors.Is(err, account.ErrNotFound) {
+	if err != nil && !errors.Is(err, users.ErrNotFound) {
 		return profile{}, fmt.Errorf("cannot read the primary group of %s: %w", w.Name, err)
 	}
 	current := profile{User: user, primary: primary.Name, others: without(groups, primary.Name), hasHome: w.host.HasHome(user)}

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"brine/internal/value"
-	"brine/minion/internal/states/hoststate/conffile"
+	"brine/minion/internal/system/safefs"
 )
 
 const repoFolder = "/etc/yum.repos.d"
@@ -162,7 +162,7 @@ func (r *request) findRepo(ctx context.Context) (repo section, exists bool, err 
 			return repo, false, err
 		}
 		for _, path := range paths {
-			if repo.File, err = conffile.Read(ctx, path); err != nil {
+			if repo.Config, err = safefs.ReadConfig(ctx, path); err != nil {
 				return repo, false, err
 			}
 			if repo.header = slices.IndexFunc(repo.Lines, func(line string) bool { id, ok := headerOf(line); return ok && id == r.call.Name }); repo.header >= 0 {
@@ -170,7 +170,7 @@ func (r *request) findRepo(ctx context.Context) (repo section, exists bool, err 
 			}
 		}
 	}
-	if repo.File, err = conffile.Read(ctx, r.root+path.Join(folders[0], r.call.Name+".repo")); err != nil {
+	if repo.Config, err = safefs.ReadConfig(ctx, r.root+path.Join(folders[0], r.call.Name+".repo")); err != nil {
 		return repo, false, err
 	}
 	repo.header, repo.Lines = len(repo.Lines), append(repo.Lines, "["+r.call.Name+"]")

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/states/hoststate/conffile"
 	"brine/minion/internal/states/hoststate/repostate/keyring"
 	"brine/minion/internal/system/safefs"
 )
@@ -102,9 +101,9 @@ func (r *request) writeKeyring(ctx context.Context, file string, keys []keyring.
 	case len(keys) == 0:
 		return os.Remove(file)
 	case path.Ext(file) == ".asc":
-		return conffile.Write(ctx, file, keyring.Armor(keys))
+		return safefs.WriteConfig(ctx, file, keyring.Armor(keys))
 	default:
-		return conffile.Write(ctx, file, string(keyring.Join(keys)))
+		return safefs.WriteConfig(ctx, file, string(keyring.Join(keys)))
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"brine/minion/internal/states/hoststate/conffile"
+	"brine/minion/internal/system/safefs"
 )
 
 const (
@@ -19,7 +19,7 @@ const (
 
 // sourceList is one of apt's files of one-line entries.
 type sourceList struct {
-	*conffile.File
+	*safefs.Config
 	changed bool
 }
 
@@ -40,11 +40,11 @@ func (r *request) readLists(ctx context.Context, path string) ([]*sourceList, er
 	others = slices.DeleteFunc(append([]string{filepath.Clean(r.root + mainList)}, others...), func(other string) bool { return other == path })
 	var lists []*sourceList
 	for _, path := range append([]string{path}, others...) {
-		read, err := conffile.Read(ctx, path)
+		read, err := safefs.ReadConfig(ctx, path)
 		if err != nil {
 			return nil, err
 		}
-		lists = append(lists, &sourceList{File: read})
+		lists = append(lists, &sourceList{Config: read})
 	}
 	return lists, nil
 }

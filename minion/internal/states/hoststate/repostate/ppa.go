@@ -10,7 +10,7 @@ import (
 
 	"brine/internal/value"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/states/hoststate/conffile"
+	"brine/minion/internal/system/safefs"
 )
 
 // ppa returns OWNER/ARCHIVE, or "". As in Salt, other systems than Ubuntu pass over the argument and use name.
@@ -74,7 +74,7 @@ func (r *request) hasPPA(ctx context.Context, ppa string) (bool, error) {
 	mention := regexp.MustCompile(`(?im)^[^#\n]*://ppa\.launchpad(content)?\.net/` + regexp.QuoteMeta(ppa) + `/`)
 	turnedOff := regexp.MustCompile(`(?im)^Enabled:\s*(no|false)`)
 	for _, path := range append(paths, r.root+mainList) {
-		list, err := conffile.Read(ctx, path)
+		list, err := safefs.ReadConfig(ctx, path)
 		if err != nil {
 			return false, err
 		}

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"strings"
 
-	"brine/minion/internal/states/hoststate/conffile"
+	"brine/minion/internal/system/safefs"
 )
 
 // section is one repository of a .repo file. Edits leave the file's other lines as they are.
 type section struct {
-	*conffile.File
+	*safefs.Config
 	// header is the line that has its id.
 	header int
 }

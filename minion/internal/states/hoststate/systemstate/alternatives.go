@@ -12,6 +12,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
+	"brine/minion/internal/system/tool"
 )
 
 // alternativesProgram has this name on Debian and, as a link, on Red Hat.
@@ -35,7 +36,7 @@ func (s system) findAlternative(ctx context.Context, call *oldstate.Call) (alter
 	if err := needAbsolute("path", found.path); err != nil {
 		return found, err
 	}
-	output, err := call.Tree.Output(ctx, alternativesProgram, "--display", found.group)
+	output, err := tool.Query(ctx, call.Tree, alternativesProgram, "--display", found.group)
 	// The tools fail for a group that they do not know.
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Result.Ending == proc.Finished && s.chosen(found.group) == "" {
 		return found, nil
@@ -69,7 +70,7 @@ func (a alternative) change(ctx context.Context, call *oldstate.Call, changes *v
 	if call.Test {
 		return oldstate.WouldChange(changes, a.String()+" would be "+done), nil
 	}
-	if _, err := call.Tree.Output(ctx, append([]string{alternativesProgram}, arguments...)...); err != nil {
+	if _, err := tool.Query(ctx, call.Tree, append([]string{alternativesProgram}, arguments...)...); err != nil {
 		return oldstate.Result{}, err
 	}
 	return oldstate.Changed(changes, a.String()+" was "+done), nil

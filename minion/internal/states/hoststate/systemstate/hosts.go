@@ -13,7 +13,7 @@ import (
 
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/hoststate/conffile"
+	"brine/minion/internal/system/safefs"
 )
 
 // maxHostName is the limit of DNS.
@@ -52,7 +52,7 @@ func (l hostsLine) String() string {
 
 // hostsEdit is the hosts file as one state changes it.
 type hostsEdit struct {
-	*conffile.File
+	*safefs.Config
 	name      string
 	addresses []netip.Addr
 	changes   *value.Map
@@ -75,7 +75,7 @@ func (s system) editHosts(ctx context.Context, call *oldstate.Call) (*hostsEdit,
 		path = os.Getenv("SystemRoot") + `\System32\drivers\etc\hosts`
 	}
 	var err error
-	edit.File, err = conffile.Read(ctx, path)
+	edit.Config, err = safefs.ReadConfig(ctx, path)
 	return edit, err
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/hoststate/conffile"
 	"brine/minion/internal/system/safefs"
+	"brine/minion/internal/system/tool"
 )
 
 const zoneFolder = "/usr/share/zoneinfo/"
@@ -22,16 +22,16 @@ func (s system) timezone(ctx context.Context, call *oldstate.Call) (oldstate.Res
 	}
 	zone := call.Name
 	// In a test run, an earlier state may be about to install the zones.
-	data, _ := safefs.Read(ctx, s.root+zoneFolder+zone, conffile.MaxSize)
+	data, _ := safefs.Read(ctx, s.root+zoneFolder+zone, safefs.MaxConfigSize)
 	if !fs.ValidPath(zone) || (!strings.HasPrefix(data, "TZif") && (!call.Test || safefs.IsDirectory(s.root+zoneFolder))) {
 		return oldstate.Result{}, fmt.Errorf("%s has no time zone %.80q; check the name, or install tzdata", zoneFolder, zone)
 	}
 	// Debian also keeps the name in a file.
-	named, err := conffile.Read(ctx, s.root+"/etc/timezone")
+	named, err := safefs.ReadConfig(ctx, s.root+"/etc/timezone")
 	if err != nil {
 		return oldstate.Result{}, err
 	}
-	clock, err := conffile.Read(ctx, s.root+"/etc/adjtime")
+	clock, err := safefs.ReadConfig(ctx, s.root+"/etc/adjtime")
 	if err != nil {
 		return oldstate.Result{}, err
 	}
@@ -55,7 +55,7 @@ func (s system) timezone(ctx context.Context, call *oldstate.Call) (oldstate.Res
 	}
 	if toUTC {
 		if !call.Test {
-			if _, err := call.Tree.Output(ctx, "timedatectl", "set-local-rtc", "false"); err != nil {
+			if _, err := tool.Query(ctx, call.Tree, "timedatectl", "set-local-rtc", "false"); err != nil {
 				return oldstate.Changed(changes, ""), fmt.Errorf("cannot keep the hardware clock in UTC (utc: False leaves it): %w", err)
 			}
 		}

@@ -21,8 +21,8 @@ import (
 
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/oldstate/statetest"
-	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tooltest"
+	"brine/minion/internal/system/safefs"
 	"brine/minion/internal/system/unpack"
 )
 
@@ -284,7 +284,7 @@ func TestOwners(t *testing.T) {
 	owns := func(uid int, names ...string) {
 		t.Helper()
 		for _, name := range names {
-			if got := safepath.OwnerOf(s.stat(name)).UID; got != uid {
+			if got := safefs.IDsOf(s.stat(name)).UID; got != uid {
 				t.Errorf("%s belongs to %d, not %d", name, got, uid)
 			}
 		}

@@ -14,8 +14,8 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/safepath"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/states/toolstate/declare"
+	"brine/minion/internal/system/safefs"
 	"brine/minion/internal/system/unpack"
 )
 
@@ -26,7 +26,7 @@ type job struct {
 	source   *fetch.File
 	identity string
 	record   record
-	owner    safepath.Owner
+	owner    safefs.IDs
 	// target is nil while the folder does not exist.
 	target  *os.Root
 	changes *value.Map
@@ -42,14 +42,14 @@ func extracted(ctx context.Context, call *oldstate.Call) (oldstate.Result, error
 		return oldstate.Unchanged(call.Text("if_missing") + " exists"), nil
 	}
 	if j.source, err = findSource(ctx, call); errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(call.Text("source"), "salt://") {
-		return tool.Lacking(call, err)
+		return declare.Lacking(call, err)
 	} else if err != nil {
 		return oldstate.Result{}, err
 	}
 	if j.owner, err = findOwner(ctx, call); err != nil {
-		return tool.Lacking(call, err)
+		return declare.Lacking(call, err)
 	}
-	if j.target, err = safepath.Open(j.folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if j.target, err = safefs.OpenFolder(j.folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return oldstate.Result{}, err
 	}
 	defer func() {
@@ -171,7 +171,7 @@ func (j *job) extract(ctx context.Context) error {
 
 	j.style.Override, j.style.Resolve = j.owner, j.resolver(ctx)
 	if j.owned != "" {
-		j.style.Override = safepath.Unchanged()
+		j.style.Override = safefs.KeepIDs()
 	}
 	names, err := j.archive.Extract(ctx, j.target, j.style)
 	if j.trim > 0 {
@@ -190,12 +190,12 @@ func (j *job) extract(ctx context.Context) error {
 func (j *job) makeRoom(doomed []string) (err error) {
 	switch {
 	case j.target == nil:
-		if j.target, err = safepath.Make(j.folder, 0o755, j.owner); err == nil {
+		if j.target, err = safefs.MakeFolder(j.folder, 0o755, j.owner); err == nil {
 			j.changes.Set("directories_created", textList([]string{j.folder + string(filepath.Separator)}))
 		}
 		return err
 	case j.call.Bool("clean_parent"):
-		if err = safepath.Empty(j.target); err == nil {
+		if err = safefs.EmptyFolder(j.target); err == nil {
 			j.changes.Set("removed", value.TextOrBytes("All that was in "+j.folder))
 		}
 		return err

@@ -11,9 +11,8 @@ import (
 	"strconv"
 
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/safepath"
+	"brine/minion/internal/system/safefs"
 	"brine/minion/internal/system/unpack"
-	"brine/minion/internal/system/users"
 )
 
 // maxOwnerNames bounds the look-ups for one archive, each of which may start a program.
@@ -29,9 +28,9 @@ func (find lookup) number(ctx context.Context, name string) (int, error) {
 	return strconv.Atoi(id)
 }
 
-func findOwner(ctx context.Context, call *oldstate.Call) (owner safepath.Owner, err error) {
-	owner = safepath.Unchanged()
-	directory, user, group := &users.Directory{Tree: call.Tree}, call.Text("user"), call.Text("group")
+func findOwner(ctx context.Context, call *oldstate.Call) (owner safefs.IDs, err error) {
+	owner = safefs.KeepIDs()
+	directory, user, group := call.Tree.Users(), call.Text("user"), call.Text("group")
 	if runtime.GOOS == "windows" && user+group != "" {
 		return owner, errors.New("user and group are not supported on Windows")
 	}
@@ -45,16 +44,16 @@ func findOwner(ctx context.Context, call *oldstate.Call) (owner safepath.Owner, 
 }
 
 // resolver gives entries their owners as tar does for root: by name if this host knows it, or else by number.
-func (j *job) resolver(ctx context.Context) func(unpack.Owner) safepath.Owner {
+func (j *job) resolver(ctx context.Context) func(unpack.Owner) safefs.IDs {
 	if os.Geteuid() != 0 || j.noSameOwner {
 		return nil
 	}
-	directory, known := &users.Directory{Tree: j.call.Tree}, map[unpack.Owner]safepath.Owner{}
-	return func(packed unpack.Owner) safepath.Owner {
+	directory, known := j.call.Tree.Users(), map[unpack.Owner]safefs.IDs{}
+	return func(packed unpack.Owner) safefs.IDs {
 		if owner, found := known[packed]; found {
 			return owner
 		}
-		owner := safepath.Owner{UID: packed.UID, GID: packed.GID}
+		owner := safefs.IDs{UID: packed.UID, GID: packed.GID}
 		if j.numericOwner || len(known) >= maxOwnerNames {
 			return owner
 		}
@@ -71,12 +70,12 @@ func (j *job) resolver(ctx context.Context) func(unpack.Owner) safepath.Owner {
 
 // enforceOwner follows no link. A file that also has a name elsewhere is left alone, as a user may have linked it in.
 func (j *job) enforceOwner(ctx context.Context) (changed bool, err error) {
-	if j.owner == safepath.Unchanged() {
+	if j.owner == safefs.KeepIDs() {
 		return false, nil
 	}
-	seen := map[safepath.Node]uint64{}
+	seen := map[safefs.Node]uint64{}
 	give := func(name string, info fs.FileInfo) error {
-		now, node := safepath.OwnerOf(info), safepath.NodeOf(info)
+		now, node := safefs.IDsOf(info), safefs.NodeOf(info)
 		if (j.owner.UID == -1 || j.owner.UID == now.UID) && (j.owner.GID == -1 || j.owner.GID == now.GID) {
 			return nil
 		}

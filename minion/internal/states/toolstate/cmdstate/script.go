@@ -12,7 +12,7 @@ import (
 	"brine/minion/internal/fetch"
 	"brine/minion/internal/module/cmd"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/system/tool"
 )
 
 func scriptParams() []function.Param {
@@ -33,7 +33,7 @@ func runScript(ctx context.Context, call *oldstate.Call) (oldstate.Result, error
 		first, rest, _ := strings.Cut(name, " ")
 		script := cmd.Script{Source: cmp.Or(call.Text("source"), first), Arguments: cmp.Or(call.Text("args"), rest)}
 		if !call.Has("source_hash") {
-			warnings = tool.WarnOfHTTP(script.Source)
+			warnings = fetch.WarnOfHTTP(script.Source)
 		}
 		file, err := call.Sources.Find(ctx, fetch.Request{
 			Source: script.Source, Env: environment(call), Hash: call.Text("source_hash"), SkipVerify: !call.Has("source_hash"),
@@ -59,7 +59,7 @@ func runScript(ctx context.Context, call *oldstate.Call) (oldstate.Result, error
 
 // renderScript returns the path of a private file.
 func renderScript(ctx context.Context, call *oldstate.Call, file *fetch.File, loans *tool.Loans) (string, error) {
-	template, err := tool.ReadFound(ctx, file)
+	template, err := file.Read(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -74,5 +74,5 @@ func renderScript(ctx context.Context, call *oldstate.Call, file *fetch.File, lo
 	if err != nil {
 		return "", err
 	}
-	return loans.Lend(ctx, call, "", []byte(text))
+	return loans.Lend(ctx, call.Tree, "", []byte(text))
 }

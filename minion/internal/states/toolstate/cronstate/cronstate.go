@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/user"
 	"strings"
 
 	"brine/internal/function"
@@ -13,7 +12,8 @@ import (
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/states/toolstate/declare"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/system/tool"
+	"brine/minion/internal/system/users"
 )
 
 // Functions returns the package's state functions.
@@ -47,7 +47,7 @@ func keeping(change edit) func(context.Context, *oldstate.Call) (oldstate.Result
 			if _, err := change(call, &table{}); err != nil {
 				return oldstate.Result{}, err
 			}
-			return tool.Lacking(call, lack)
+			return declare.Lacking(call, lack)
 		}
 		return apply(ctx, call, change)
 	}
@@ -68,9 +68,9 @@ func missing(ctx context.Context, call *oldstate.Call) error {
 
 func apply(ctx context.Context, call *oldstate.Call, change edit) (oldstate.Result, error) {
 	owner := call.Text("user")
-	crontab := tool.Tool{Tree: call.Tree, Argv: []string{"crontab"}, Env: []string{"LC_ALL=C"}}
+	crontab := tool.Tool{Tree: call.Tree, Timeout: tool.LongTimeout, Argv: []string{"crontab"}, Env: []string{tool.CLocale}}
 	// Only root may say -u, even of itself.
-	if self, err := user.Current(); err != nil || owner != "" && self.Username != owner {
+	if self, err := users.OwnName(); err != nil || owner != "" && self != owner {
 		crontab.Argv = append(crontab.Argv, "-u", owner)
 	}
 	text, err := crontab.Output(ctx, "-l")

@@ -6,6 +6,7 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
+	"brine/minion/internal/oldstate"
 )
 
 // Spec describes a state function. subject says what its name argument is.
@@ -30,4 +31,12 @@ func Refused(harmless value.Value, names ...string) (list []function.Refusal) {
 		list = append(list, function.Refusal{Name: name, Harmless: harmless})
 	}
 	return list
+}
+
+// Lacking ends a state that lacks something. A test run trusts an earlier state to provide it.
+func Lacking(call *oldstate.Call, lack error) (oldstate.Result, error) {
+	if call.Test {
+		return oldstate.WouldChange(nil, "This would be applied if an earlier state provides what it lacks: "+lack.Error()), nil
+	}
+	return oldstate.Result{}, lack
 }

@@ -12,7 +12,7 @@ import (
 	"brine/internal/secret"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/states/toolstate/declare"
 )
 
 // configTool returns `git config` for the file that a call means. lack is what keeps that file from existing.
@@ -63,7 +63,7 @@ func setConfig(ctx context.Context, call *oldstate.Call) (oldstate.Result, error
 	if err != nil {
 		return oldstate.Result{}, err
 	} else if lack != nil {
-		return tool.Lacking(call, lack)
+		return declare.Lacking(call, lack)
 	}
 	output, _, err := config.Ask(ctx, "--null", "--get-all", "--", call.Name)
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/system/tool"
 )
 
 // credentialHelper answers from the environment, which other users cannot read as they can arguments.
@@ -21,7 +21,7 @@ const credentialHelper = `!f() { printf 'username=%s\npassword=%s\n' "$GIT_STATE
 type git struct{ tool.Tool }
 
 func newGit(call *oldstate.Call) git {
-	return git{tool.Tool{Tree: call.Tree, Argv: []string{"git"}, User: call.Text("user"), Env: []string{
+	return git{tool.Tool{Tree: call.Tree, Timeout: tool.LongTimeout, Argv: []string{"git"}, User: call.Text("user"), Env: []string{
 		"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never", "GIT_OPTIONAL_LOCKS=0",
 	}}}
 }
@@ -87,11 +87,11 @@ func (g *git) authenticate(ctx context.Context, call *oldstate.Call, loans *tool
 func identityPath(ctx context.Context, call *oldstate.Call, identity string, loans *tool.Loans) (string, error) {
 	switch {
 	case strings.HasPrefix(identity, "salt://"):
-		key, err := tool.ReadSource(ctx, call, identity)
+		key, err := call.Sources.ReadSource(ctx, call.File.Env, identity)
 		if err != nil {
 			return "", err
 		}
-		return loans.Lend(ctx, call, call.Text("user"), key)
+		return loans.Lend(ctx, call.Tree, call.Text("user"), key)
 	case strings.HasPrefix(identity, "~"): // ssh expands it.
 		return identity, nil
 	case !filepath.IsAbs(identity):

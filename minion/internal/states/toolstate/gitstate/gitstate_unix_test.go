@@ -16,8 +16,8 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/oldstate/statetest"
-	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tooltest"
+	"brine/minion/internal/system/safefs"
 )
 
 // pair is a remote with one commit on main, and the place for its clone.
@@ -261,7 +261,7 @@ func TestAsAnotherUser(t *testing.T) {
 	tooltest.Must(t, os.Chown(folder, uid, -1))
 	p.url, p.target = filepath.Join(folder, "bundle"), filepath.Join(folder, "clone")
 	p.converge("user: nobody")
-	if info, err := os.Stat(p.at("a")); err != nil || safepath.OwnerOf(info).UID != uid {
+	if info, err := os.Stat(p.at("a")); err != nil || safefs.IDsOf(info).UID != uid {
 		t.Errorf("the file is not the user's: %v", err)
 	}
 }

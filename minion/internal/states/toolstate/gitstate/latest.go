@@ -13,8 +13,9 @@ import (
 	"brine/internal/secret"
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/safepath"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/states/toolstate/declare"
+	"brine/minion/internal/system/safefs"
+	"brine/minion/internal/system/tool"
 )
 
 // whenRemoteChanges is the third value of force_reset.
@@ -41,12 +42,12 @@ func latest(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 		return oldstate.Result{}, err
 	}
 	if lack := c.Missing(ctx); lack != nil {
-		return tool.Lacking(call, lack)
+		return declare.Lacking(call, lack)
 	}
 	var loans tool.Loans
 	defer loans.Close()
 	if err := c.authenticate(ctx, call, &loans); errors.Is(err, fs.ErrNotExist) {
-		return tool.Lacking(call, err)
+		return declare.Lacking(call, err)
 	} else if err != nil {
 		return oldstate.Result{}, err
 	}
@@ -211,12 +212,12 @@ func (c *clone) clearTarget() error {
 }
 
 func emptyFolder(path string) error {
-	folder, err := safepath.Open(path)
+	folder, err := safefs.OpenFolder(path)
 	if err != nil {
 		return err
 	}
 	defer folder.Close()
-	return safepath.Empty(folder)
+	return safefs.EmptyFolder(folder)
 }
 
 func (c *clone) checkOutFresh(ctx context.Context) error {

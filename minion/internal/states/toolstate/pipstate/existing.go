@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/system/tool"
 )
 
 // describePython prints what kind of Python it is, and whether it sees the system's packages. A patch release is

@@ -9,8 +9,9 @@ import (
 	"strings"
 
 	"brine/internal/secret"
+	"brine/minion/internal/fetch"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/system/tool"
 )
 
 // order is what a state asks pip to install.
@@ -87,7 +88,7 @@ func pending(names []string) oldstate.Result {
 
 func (p *pip) readRequirements(ctx context.Context, name string) ([]byte, error) {
 	if strings.Contains(name, "://") {
-		return tool.ReadSource(ctx, p.call, name)
+		return p.call.Sources.ReadSource(ctx, p.call.File.Env, name)
 	}
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(p.Dir, name)
@@ -100,7 +101,7 @@ func (p *pip) readRequirements(ctx context.Context, name string) ([]byte, error)
 	if err != nil {
 		return nil, err
 	}
-	return tool.ReadAll(file)
+	return fetch.ReadAll(file)
 }
 
 // install returns what pip printed.
@@ -112,7 +113,7 @@ func (o *order) install(ctx context.Context, packages []requirement) (string, er
 		if strings.HasPrefix(file, "salt://") {
 			text, err := o.readRequirements(ctx, file)
 			if err == nil {
-				file, err = loans.Lend(ctx, o.call, o.User, text)
+				file, err = loans.Lend(ctx, o.call.Tree, o.User, text)
 			}
 			if err != nil {
 				return "", err

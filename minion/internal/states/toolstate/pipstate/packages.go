@@ -11,7 +11,7 @@ import (
 
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/states/toolstate/declare"
 )
 
 const allThere = "All of the Python packages are installed"
@@ -28,11 +28,11 @@ func installed(ctx context.Context, call *oldstate.Call) (oldstate.Result, error
 		return oldstate.Unchanged("There is no package to install"), nil
 	}
 	if lack := o.missing(ctx); lack != nil {
-		return tool.Lacking(call, lack)
+		return declare.Lacking(call, lack)
 	}
 	before, err := o.list(ctx)
 	if lacksPip(err) {
-		return tool.Lacking(call, err)
+		return declare.Lacking(call, err)
 	} else if err != nil {
 		return oldstate.Result{}, err
 	}
@@ -114,7 +114,7 @@ func removed(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) 
 	have, err := p.list(ctx)
 	if err != nil {
 		if lacksPip(err) {
-			return tool.Lacking(call, err)
+			return declare.Lacking(call, err)
 		}
 		return oldstate.Result{}, err
 	}

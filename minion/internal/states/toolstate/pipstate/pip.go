@@ -15,7 +15,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/system/tool"
 )
 
 // pip is the pip of one Python. It never prompts.
@@ -43,7 +43,7 @@ func pythonIn(folder string) string {
 // newPip takes a virtualenv, a Python, a pip, or nothing.
 func newPip(call *oldstate.Call, place string) (*pip, error) {
 	p := &pip{call: call, Tool: tool.Tool{
-		Tree: call.Tree, Argv: []string{place, "-m", "pip"}, User: call.Text("user"), Dir: call.Text("cwd"),
+		Tree: call.Tree, Timeout: tool.LongTimeout, Argv: []string{place, "-m", "pip"}, User: call.Text("user"), Dir: call.Text("cwd"),
 		Env: []string{"PIP_NO_INPUT=1", "PIP_DISABLE_PIP_VERSION_CHECK=1", "GIT_TERMINAL_PROMPT=0"},
 	}}
 	switch info, err := os.Stat(place); {

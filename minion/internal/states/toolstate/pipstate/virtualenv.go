@@ -15,8 +15,8 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/states/toolstate/safepath"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/states/toolstate/declare"
+	"brine/minion/internal/system/safefs"
 )
 
 func managed(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
@@ -53,7 +53,7 @@ func managed(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) 
 		return result, nil
 	}
 	if lack := o.missing(ctx); lack != nil && call.Test {
-		return tool.Lacking(call, lack)
+		return declare.Lacking(call, lack)
 	}
 	have, err := o.list(ctx)
 	if err != nil {
@@ -118,7 +118,7 @@ func (o *order) create(ctx context.Context, clearing bool) (err error) {
 	// The next run would take half a virtualenv for a whole one.
 	if errors.Is(before, fs.ErrNotExist) {
 		err = errors.Join(err, os.RemoveAll(folder))
-	} else if made, failure := safepath.Open(folder); failure == nil && !clearing {
+	} else if made, failure := safefs.OpenFolder(folder); failure == nil && !clearing {
 		_ = made.Remove(pythonIn(".")) // It may not have come that far.
 		made.Close()
 	}

@@ -11,8 +11,9 @@ import (
 
 	"brine/internal/platform/textfile"
 	"brine/internal/value"
+	"brine/minion/internal/fetch"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/states/toolstate/declare"
 )
 
 func authorize(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
@@ -21,12 +22,12 @@ func authorize(ctx context.Context, call *oldstate.Call) (oldstate.Result, error
 		err = errors.New("source has no public key")
 	}
 	if errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(call.Text("source"), "salt://") {
-		return tool.Lacking(call, err)
+		return declare.Lacking(call, err)
 	} else if err != nil {
 		return oldstate.Result{}, err
 	}
-	if lack := tool.MissingUser(ctx, call.Tree, call.Text("user")); lack != nil {
-		return tool.Lacking(call, lack)
+	if lack := call.Tree.Users().Require(ctx, call.Text("user")); lack != nil {
+		return declare.Lacking(call, lack)
 	}
 	file, err := openKeyFile(ctx, call, call.Text("config"))
 	if err != nil {
@@ -79,7 +80,7 @@ func revoke(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	if err != nil {
 		return oldstate.Result{}, err
 	}
-	if lack := tool.MissingUser(ctx, call.Tree, call.Text("user")); lack != nil {
+	if lack := call.Tree.Users().Require(ctx, call.Text("user")); lack != nil {
 		return oldstate.Unchanged("There are no keys: " + lack.Error()), ctx.Err()
 	}
 	file, err := openKeyFile(ctx, call, call.Text("config"))
@@ -105,7 +106,7 @@ func conclude(ctx context.Context, call *oldstate.Call, file *keyFile, label, ch
 		}
 		result = oldstate.Changed(value.NewMap().Set(label, value.Text(change)), file.path+" was changed")
 	}
-	result.Warnings = tool.WarnOfHTTP(call.Text("source"))
+	result.Warnings = fetch.WarnOfHTTP(call.Text("source"))
 	return result, nil
 }
 
@@ -160,7 +161,7 @@ func namedKey(call *oldstate.Call) ([]key, error) {
 }
 
 func readKeys(ctx context.Context, call *oldstate.Call, source string) (keys []key, err error) {
-	data, err := tool.ReadSource(ctx, call, source)
+	data, err := call.Sources.ReadSource(ctx, call.File.Env, source)
 	if err != nil {
 		return nil, err
 	}

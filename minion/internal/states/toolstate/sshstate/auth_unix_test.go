@@ -16,8 +16,8 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"brine/minion/internal/oldstate/statetest"
-	"brine/minion/internal/states/toolstate/safepath"
 	"brine/minion/internal/states/toolstate/tooltest"
+	"brine/minion/internal/system/safefs"
 )
 
 func newKey(t *testing.T, seed byte) (ssh.Signer, string) {
@@ -36,8 +36,8 @@ func hasMode(t *testing.T, path string, mode os.FileMode, uid int) {
 	t.Helper()
 	info, err := os.Stat(path)
 	tooltest.Must(t, err)
-	if info.Mode().Perm() != mode || safepath.OwnerOf(info).UID != uid {
-		t.Errorf("%s has the mode %v and the owner %v", path, info.Mode(), safepath.OwnerOf(info))
+	if info.Mode().Perm() != mode || safefs.IDsOf(info).UID != uid {
+		t.Errorf("%s has the mode %v and the owner %v", path, info.Mode(), safefs.IDsOf(info))
 	}
 }
 

@@ -12,7 +12,8 @@ import (
 
 	"brine/internal/value"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/tool"
+	"brine/minion/internal/states/toolstate/declare"
+	"brine/minion/internal/system/tool"
 )
 
 const defaultPort = 22
@@ -47,8 +48,8 @@ func rememberHost(ctx context.Context, call *oldstate.Call) (oldstate.Result, er
 	if given.kind = given.ownKind(call.Text("enc")); call.Has("key") && (!given.isSound() || call.Has("fingerprint")) {
 		return oldstate.Result{}, errors.New("key must be a public key in base64, with its type as enc, and cannot go with fingerprint")
 	}
-	if lack := tool.MissingUser(ctx, call.Tree, call.Text("user")); lack != nil {
-		return tool.Lacking(call, lack)
+	if lack := call.Tree.Users().Require(ctx, call.Text("user")); lack != nil {
+		return declare.Lacking(call, lack)
 	}
 	file, err := openKnownHosts(ctx, call)
 	if err != nil {
@@ -107,7 +108,7 @@ func scan(ctx context.Context, call *oldstate.Call) (keys []key, err error) {
 	if call.Has("enc") {
 		args = append(args, "-t", fullKind(call.Text("enc")))
 	}
-	output, err := tool.Tool{Tree: call.Tree, Argv: []string{"ssh-keyscan"}}.Output(ctx, append(args, "--", call.Name)...)
+	output, err := tool.Tool{Tree: call.Tree, Timeout: tool.LongTimeout, Argv: []string{"ssh-keyscan"}}.Output(ctx, append(args, "--", call.Name)...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot get the keys of %s: %w", call.Name, err)
 	}
@@ -124,7 +125,7 @@ func forgetHost(ctx context.Context, call *oldstate.Call) (oldstate.Result, erro
 	if err != nil {
 		return oldstate.Result{}, err
 	}
-	if lack := tool.MissingUser(ctx, call.Tree, call.Text("user")); lack != nil {
+	if lack := call.Tree.Users().Require(ctx, call.Text("user")); lack != nil {
 		return oldstate.Unchanged("There are no known hosts: " + lack.Error()), ctx.Err()
 	}
 	file, err := openKnownHosts(ctx, call)

@@ -7,16 +7,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 
+	"brine/internal/platform/atomicfile"
+	"brine/minion/internal/fetch"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/states/toolstate/safepath"
-	"brine/minion/internal/states/toolstate/tool"
 	"brine/minion/internal/system/safefs"
+	"brine/minion/internal/system/tool"
 )
 
 // keyFile is a file of keys, in a folder that its user may control.
@@ -25,7 +25,7 @@ type keyFile struct {
 	lines []string
 	// account is nil for the system's file.
 	account *proc.Account
-	owner   safepath.Owner
+	owner   safefs.IDs
 	mode    fs.FileMode
 	// old is the file that was read, if there was one.
 	old fs.FileInfo
@@ -33,7 +33,7 @@ type keyFile struct {
 
 // openKeyFile reads the file that config names for the call's user. One that is missing is empty.
 func openKeyFile(ctx context.Context, call *oldstate.Call, config string) (_ *keyFile, err error) {
-	f := &keyFile{path: config, owner: safepath.Unchanged(), mode: 0o644}
+	f := &keyFile{path: config, owner: safefs.KeepIDs(), mode: 0o644}
 	if user := call.Text("user"); user != "" {
 		if f.account, err = call.Tree.LookupUser(ctx, user); err != nil {
 			return nil, err
@@ -41,7 +41,7 @@ func openKeyFile(ctx context.Context, call *oldstate.Call, config string) (_ *ke
 		if f.path, err = expand(config, f.account); err != nil {
 			return nil, err
 		}
-		f.owner, f.mode = safepath.Owner{UID: int(f.account.UID), GID: int(f.account.GID)}, 0o600
+		f.owner, f.mode = safefs.IDs{UID: int(f.account.UID), GID: int(f.account.GID)}, 0o600
 	}
 	if !filepath.IsAbs(f.path) {
 		return nil, errors.New("without a user, config must be an absolute path")
@@ -65,7 +65,7 @@ func expand(config string, account *proc.Account) (string, error) {
 
 // read follows one link, and only one that the minion's own user made.
 func (f *keyFile) read(mayFollow bool) error {
-	folder, err := safepath.Open(filepath.Dir(f.path))
+	folder, err := safefs.OpenFolder(filepath.Dir(f.path))
 	if err != nil {
 		return err
 	}
@@ -75,12 +75,12 @@ func (f *keyFile) read(mayFollow bool) error {
 	switch {
 	case err != nil:
 		return err
-	case entry.Mode()&fs.ModeSymlink != 0 && mayFollow && safepath.OwnerOf(entry).UID == os.Geteuid():
+	case entry.Mode()&fs.ModeSymlink != 0 && mayFollow && safefs.IDsOf(entry).UID == os.Geteuid():
 		target, err := folder.Readlink(name)
 		if err != nil {
 			return err
 		}
-		if now, err := folder.Lstat(name); err != nil || !os.SameFile(entry, now) || safepath.OwnerOf(now) != safepath.OwnerOf(entry) {
+		if now, err := folder.Lstat(name); err != nil || !os.SameFile(entry, now) || safefs.IDsOf(now) != safefs.IDsOf(entry) {
 			return fmt.Errorf("%s was replaced while it was read", f.path)
 		}
 		if f.path = target; !filepath.IsAbs(target) {
@@ -97,11 +97,11 @@ func (f *keyFile) read(mayFollow bool) error {
 		f.old = nil
 		return err
 	}
-	data, err := tool.ReadAll(old)
+	data, err := fetch.ReadAll(old)
 	for line := range strings.Lines(string(data)) {
 		f.lines = append(f.lines, strings.TrimSuffix(line, "\n"))
 	}
-	f.owner, f.mode = safepath.OwnerOf(entry), entry.Mode().Perm()
+	f.owner, f.mode = safefs.IDsOf(entry), entry.Mode().Perm()
 	return err
 }
 
@@ -136,15 +136,15 @@ func (f *keyFile) keepAttributes(folder *os.Root, next *os.File) error {
 func (f *keyFile) makeFolder() (*os.Root, error) {
 	path := filepath.Dir(f.path)
 	if f.account != nil {
-		owner := safepath.Owner{UID: int(f.account.UID), GID: int(f.account.GID)}
+		owner := safefs.IDs{UID: int(f.account.UID), GID: int(f.account.GID)}
 		if rest, err := filepath.Rel(f.account.Home, path); err == nil && filepath.IsLocal(rest) && f.account.Home != "/" {
 			if _, err := os.Stat(f.account.Home); err != nil {
 				return nil, fmt.Errorf("the home of %s is missing: create it first: %w", f.account.Name, err)
 			}
-			return safepath.Make(path, 0o700, owner)
+			return safefs.MakeFolder(path, 0o700, owner)
 		}
 	}
-	return safepath.Make(path, 0o755, safepath.Unchanged())
+	return safefs.MakeFolder(path, 0o755, safefs.KeepIDs())
 }
 
 func (f *keyFile) save(ctx context.Context, tree *proc.Tree) error {
@@ -154,23 +154,16 @@ func (f *keyFile) save(ctx context.Context, tree *proc.Tree) error {
 	}
 	defer folder.Close()
 	if os.Geteuid() != 0 {
-		f.owner = safepath.Unchanged()
+		f.owner = safefs.KeepIDs()
 	}
-	err = safepath.ReplaceFile(folder, filepath.Base(f.path), func(next *os.File) error {
+	err = atomicfile.Target{Root: folder, Path: filepath.Base(f.path)}.Write(0o600, func(next *os.File) error {
 		_, err := next.WriteString(strings.Join(append(slices.Clone(f.lines), ""), "\n"))
-		return errors.Join(err, f.owner.Give(next), f.keepAttributes(folder, next), next.Chmod(f.mode), next.Sync())
+		return errors.Join(err, f.owner.Give(next), f.keepAttributes(folder, next), next.Chmod(f.mode))
 	})
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.path, err)
 	}
 	// Under SELinux, sshd reads only files with the right label. Elsewhere there is no such program.
-	_, _ = tree.Output(ctx, "restorecon", filepath.Dir(f.path), f.path)
-	if runtime.GOOS == "windows" { // It cannot sync a folder.
-		return nil
-	}
-	listing, err := folder.Open(".")
-	if err != nil {
-		return err
-	}
-	return errors.Join(listing.Sync(), listing.Close())
+	_, _ = tool.Query(ctx, tree, "restorecon", filepath.Dir(f.path), f.path)
+	return nil
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package users
+package users_test
 
 import (
 	"os"
@@ -23,8 +23,9 @@ esac`
 		t.Fatal(err)
 	}
 	t.Setenv("PATH", dir)
-	users, ctx := Directory{Tree: proc.NewRunner(proc.Options{}).NewTree(t.Name())}, t.Context()
-	defer users.Tree.Close()
+	tree := proc.NewRunner(proc.Options{}).NewTree(t.Name())
+	defer tree.Close()
+	users, ctx := tree.Users(), t.Context()
 
 	uid, _ := users.UserID(ctx, "remote")
 	gid, _ := users.GroupID(ctx, "remotes")
@@ -36,6 +37,9 @@ esac`
 	for _, name := range []string{"", "no-such-user", "-1", "4294967295", "4294967296"} {
 		if id, err := users.UserID(ctx, name); err == nil {
 			t.Errorf("%q has the id %s", name, id)
+		}
+		if found, err := users.User(ctx, name); err == nil {
+			t.Errorf("%q is the user %+v", name, found)
 		}
 	}
 }

@@ -1,6 +1,4 @@
-// Package safepath opens folders for a minion that runs as root, in places where
-// another user can plant a symbolic link.
-package safepath
+package safefs
 
 import (
 	"errors"
@@ -11,41 +9,38 @@ import (
 	"strings"
 )
 
-// maxLinks bounds the links on one path, as the kernel does.
-const maxLinks = 40
+// IDs is an Owner as the numbers that chown takes. An id of -1 stays as it is.
+type IDs struct{ UID, GID int }
 
-// Owner is a user and a group. An id of -1 stays as it is.
-type Owner struct{ UID, GID int }
-
-// Unchanged leaves a file to whoever has or makes it.
-func Unchanged() Owner { return Owner{-1, -1} }
+// KeepIDs leaves a file to whoever has or makes it.
+func KeepIDs() IDs { return IDs{-1, -1} }
 
 // Give changes an open file's owner.
-func (o Owner) Give(file *os.File) error {
-	if o == Unchanged() {
+func (o IDs) Give(file *os.File) error {
+	if o == KeepIDs() {
 		return nil
 	}
 	return file.Chown(o.UID, o.GID)
 }
 
-// Open opens the folder at an absolute path. A link that is not root's is followed
+// OpenFolder opens the folder at an absolute path. A link that is not root's is followed
 // only to a folder of the link's owner, where that user could write anyway.
-func Open(path string) (*os.Root, error) {
+func OpenFolder(path string) (*os.Root, error) {
 	if os.Geteuid() != 0 {
 		return os.OpenRoot(path)
 	}
-	return (&walk{}).open(path, nil)
+	return (&folderWalk{}).open(path, nil)
 }
 
-// Make is Open, but makes the folders that are missing.
-func Make(path string, mode fs.FileMode, owner Owner) (*os.Root, error) {
+// MakeFolder is OpenFolder, but makes the folders that are missing.
+func MakeFolder(path string, mode fs.FileMode, owner IDs) (*os.Root, error) {
 	if os.Geteuid() != 0 {
 		if err := os.MkdirAll(path, mode); err != nil {
 			return nil, err
 		}
 		return os.OpenRoot(path)
 	}
-	return (&walk{}).open(path, func(parent *os.Root, name string) error {
+	return (&folderWalk{}).open(path, func(parent *os.Root, name string) error {
 		if err := parent.Mkdir(name, mode); err != nil {
 			return err
 		}
@@ -53,8 +48,8 @@ func Make(path string, mode fs.FileMode, owner Owner) (*os.Root, error) {
 	})
 }
 
-// Empty removes all that is in a folder.
-func Empty(folder *os.Root) error {
+// EmptyFolder removes all that is in a folder.
+func EmptyFolder(folder *os.Root) error {
 	if name := filepath.Clean(folder.Name()); filepath.Dir(name) == name {
 		return fmt.Errorf("%s is the top of the file system, which is never emptied", name)
 	}
@@ -65,10 +60,10 @@ func Empty(folder *os.Root) error {
 	return err
 }
 
-// walk holds each folder open while it looks at the next, so none can be swapped behind it.
-type walk struct{ links int }
+// folderWalk holds each folder open while it looks at the next, so none can be swapped behind it.
+type folderWalk struct{ links int }
 
-func (w *walk) open(path string, create func(parent *os.Root, name string) error) (*os.Root, error) {
+func (w *folderWalk) open(path string, create func(parent *os.Root, name string) error) (*os.Root, error) {
 	folder, err := os.OpenRoot("/")
 	if err != nil {
 		return nil, err
@@ -92,7 +87,7 @@ func (w *walk) open(path string, create func(parent *os.Root, name string) error
 	return folder, nil
 }
 
-func (w *walk) enter(parent *os.Root, entry fs.FileInfo) (folder *os.Root, err error) {
+func (w *folderWalk) enter(parent *os.Root, entry fs.FileInfo) (folder *os.Root, err error) {
 	place, isLink := filepath.Join(parent.Name(), entry.Name()), entry.Mode()&fs.ModeSymlink != 0
 	switch {
 	case isLink:
@@ -106,11 +101,11 @@ func (w *walk) enter(parent *os.Root, entry fs.FileInfo) (folder *os.Root, err e
 		return nil, err
 	}
 	reached, err := folder.Stat(".")
-	switch planter := OwnerOf(entry).UID; {
+	switch planter := IDsOf(entry).UID; {
 	case err != nil:
 	case !isLink && !os.SameFile(entry, reached), isLink && !stillThere(parent, entry):
 		err = fmt.Errorf("%s was replaced while it was opened", place)
-	case isLink && planter != 0 && planter != OwnerOf(reached).UID:
+	case isLink && planter != 0 && planter != IDsOf(reached).UID:
 		err = fmt.Errorf("%s is a user's link to a folder that is not that user's: remove it, or give the link to root", place)
 	}
 	if err != nil {
@@ -122,10 +117,10 @@ func (w *walk) enter(parent *os.Root, entry fs.FileInfo) (folder *os.Root, err e
 
 func stillThere(parent *os.Root, entry fs.FileInfo) bool {
 	now, err := parent.Lstat(entry.Name())
-	return err == nil && os.SameFile(entry, now) && OwnerOf(entry) == OwnerOf(now)
+	return err == nil && os.SameFile(entry, now) && IDsOf(entry) == IDsOf(now)
 }
 
-func (w *walk) follow(parent *os.Root, name string) (*os.Root, error) {
+func (w *folderWalk) follow(parent *os.Root, name string) (*os.Root, error) {
 	if w.links++; w.links > maxLinks {
 		return nil, fmt.Errorf("there are more than %d links on the way", maxLinks)
 	}

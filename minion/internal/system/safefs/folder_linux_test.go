@@ -1,21 +1,22 @@
-//go:build unix
-
-package safepath
+package safefs
 
 import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"brine/minion/internal/states/toolstate/tooltest"
 )
 
 func TestWhichLinksRootFollows(t *testing.T) {
-	uid, top := tooltest.Nobody(t)
-	home, err := Make(filepath.Join(top, "home/own"), 0o755, Owner{uid, -1})
-	tooltest.Must(t, err)
+	if os.Geteuid() != 0 {
+		t.Skip("only root checks who owns a link")
+	}
+	const uid = 4001
+	f := newFolder(t)
+	top := f.dir
+	home, err := MakeFolder(filepath.Join(top, "home/own"), 0o755, IDs{uid, -1})
+	f.must(err)
 	home.Close()
-	tooltest.Must(t, os.Mkdir(filepath.Join(top, "closed"), 0o700))
+	f.must(os.Mkdir(filepath.Join(top, "closed"), 0o700))
 	for _, link := range []struct {
 		name, target string
 		owner        int
@@ -28,9 +29,9 @@ func TestWhichLinksRootFollows(t *testing.T) {
 		{"loop", "loop", 0, false},
 	} {
 		path := filepath.Join(top, "home", link.name)
-		tooltest.Must(t, os.Symlink(link.target, path))
-		tooltest.Must(t, os.Lchown(path, link.owner, -1))
-		folder, err := Make(filepath.Join(path, link.name), 0o755, Unchanged())
+		f.must(os.Symlink(link.target, path))
+		f.must(os.Lchown(path, link.owner, -1))
+		folder, err := MakeFolder(filepath.Join(path, link.name), 0o755, KeepIDs())
 		if _, missing := os.Stat(filepath.Join(path, link.name)); (err == nil) != link.followed || (missing == nil) != link.followed {
 			t.Errorf("%s: %v, and %v", link.name, err, missing)
 		}

@@ -1,10 +1,22 @@
-package account
+package users
 
 import (
-	"errors"
-	"fmt"
+	"math"
+	"strconv"
 	"strings"
 )
+
+// ID is a uid or a gid.
+type ID uint32
+
+func (id ID) String() string { return strconv.FormatUint(uint64(id), 10) }
+
+// parseID refuses -1 and 2^32-1, which to the kernel mean "no change": a process
+// would stay root. It accepts -2, which macOS gives to nobody.
+func parseID(text string) (ID, bool) {
+	id, err := strconv.ParseInt(text, 10, 64)
+	return ID(id), err == nil && (id == -2 || id >= 0 && id < math.MaxUint32)
+}
 
 // User is an entry of the passwd database.
 type User struct {
@@ -27,23 +39,13 @@ type Group struct {
 	Members []string
 }
 
-func (c Comment) field() string {
+// Field returns the comment as it is written in an entry.
+func (c Comment) Field() string {
 	return strings.TrimRight(strings.Join([]string{c.FullName, c.RoomNumber, c.WorkPhone, c.HomePhone, c.Other}, ","), ",")
 }
 
-func (c Comment) check() error {
-	errs := []error{checkField("other", c.Other)}
-	for _, part := range [][2]string{{"fullname", c.FullName}, {"roomnumber", c.RoomNumber}, {"workphone", c.WorkPhone}, {"homephone", c.HomePhone}} {
-		if strings.Contains(part[1], ",") {
-			return fmt.Errorf("%s must not hold a comma, which would start the next field", part[0])
-		}
-		errs = append(errs, checkField(part[0], part[1]))
-	}
-	return errors.Join(errs...)
-}
-
-// entryFields splits a line, unless it is a comment or a reference to NIS.
-func entryFields(line string) []string {
+// EntryFields splits a line of an account database, unless it is a comment or a reference to NIS.
+func EntryFields(line string) []string {
 	if line == "" || strings.ContainsAny(line[:1], "#+-:") {
 		return nil
 	}
@@ -54,17 +56,20 @@ func entryFields(line string) []string {
 func parseUsers(text string) []User {
 	var users []User
 	for line := range strings.Lines(text) {
-		fields := entryFields(line)
-		if len(fields) != 7 {
+		fields := EntryFields(line)
+		if len(fields) < 7 {
 			continue
 		}
 		uid, uidOK := parseID(fields[2])
 		gid, gidOK := parseID(fields[3])
+		// These are counted from the end, as a directory service may put colons in a comment.
+		home, shell := fields[len(fields)-2], fields[len(fields)-1]
+		comment := strings.Join(fields[4:len(fields)-2], ":")
 		var parts [5]string
-		copy(parts[:], strings.SplitN(fields[4], ",", len(parts)))
+		copy(parts[:], strings.SplitN(comment, ",", len(parts)))
 		if uidOK && gidOK {
 			users = append(users, User{
-				Name: fields[0], Passwd: fields[1], UID: uid, GID: gid, Home: fields[5], Shell: fields[6],
+				Name: fields[0], Passwd: fields[1], UID: uid, GID: gid, Home: home, Shell: shell,
 				Comment: Comment{parts[0], parts[1], parts[2], parts[3], parts[4]},
 			})
 		}
@@ -75,7 +80,7 @@ func parseUsers(text string) []User {
 func parseGroups(text string) []Group {
 	var groups []Group
 	for line := range strings.Lines(text) {
-		fields := entryFields(line)
+		fields := EntryFields(line)
 		// The getent of FreeBSD and of Alpine omit the last colon if there are no members.
 		if len(fields) == 3 {
 			fields = append(fields, "")
