@@ -87,8 +87,11 @@ func addUser(ctx context.Context, host *Host, args function.Args) error {
 	}
 	user := NewUser{
 		Name: args.Text("name"), UID: uid, Group: args.Text("gid"), Groups: args.Texts("groups"),
-		Comment: users.Comment{args.Text("fullname"), args.Text("roomnumber"), args.Text("workphone"), args.Text("homephone"), args.Text("other")},
-		Home:    args.Text("home"), Shell: args.Text("shell"), CreateHome: args.Bool("createhome"),
+		Comment: users.Comment{
+			FullName: args.Text("fullname"), RoomNumber: args.Text("roomnumber"), WorkPhone: args.Text("workphone"),
+			HomePhone: args.Text("homephone"), Other: args.Text("other"),
+		},
+		Home: args.Text("home"), Shell: args.Text("shell"), CreateHome: args.Bool("createhome"),
 		NonUnique: !args.Bool("unique"), System: args.Bool("system"),
 		NoLogInit: args.Bool("nologinit"), LoginClass: args.Text("loginclass"),
 	}
