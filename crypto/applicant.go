@@ -18,7 +18,7 @@ type Applicant struct {
 	ID    jobs.MinionID
 	Key   PublicKey
 	Token []byte
-	// MasterKey is the master's key that the minion has checked, or pinned.
+	// MasterKey is the master key that the minion has verified or pinned.
 	MasterKey proto.Fingerprint
 
 	cipher  *Cipher
@@ -33,7 +33,7 @@ type Terms struct {
 	PublishPort int
 }
 
-// AnswerSignIn is the master's side of SignIn, up to the verdict.
+// AnswerSignIn runs the master's side of SignIn. The caller then decides, and calls Grant or Refuse.
 func AnswerSignIn(wire Wire, opening *proto.Opening, keys Keyring) (*Applicant, error) {
 	identity := keys.answering(opening.MasterKey)
 	handshake, err := newHandshake(opening, identity, noise.Config{Pattern: noise.HandshakeXX})

@@ -6,7 +6,7 @@ import (
 	"brine/proto"
 )
 
-// Attach keys a new connection from the session, with Noise NNpsk0.
+// Attach derives the keys of a new connection from the session, with Noise NNpsk0.
 func Attach(wire Wire, session *Session, purpose proto.Purpose) (*Cipher, error) {
 	opening := &proto.Opening{Version: proto.Version, Purpose: purpose, Session: session.ID}
 	handshake, err := newHandshake(opening, nil, noise.Config{
@@ -26,10 +26,11 @@ func Attach(wire Wire, session *Session, purpose proto.Purpose) (*Cipher, error)
 	return &Cipher{sending, receiving}, nil
 }
 
-// AnswerAttach is the master's side of Attach. An opening can be replayed, so
-// the caller must change nothing until a message has opened under the cipher.
+// AnswerAttach is the master's side of Attach. An attacker can replay an opening, so the caller must change no state
+// until it has decrypted a message with the returned cipher.
 func AnswerAttach(wire Wire, opening *proto.Opening, session *Session) (*Cipher, error) {
-	handshake, err := newHandshake(opening, nil, noise.Config{Pattern: noise.HandshakeNN, PresharedKey: session.secret[:]})
+	handshake, err := newHandshake(opening, nil,
+		noise.Config{Pattern: noise.HandshakeNN, PresharedKey: session.secret[:]})
 	if err != nil {
 		return nil, err
 	}

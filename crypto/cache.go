@@ -9,7 +9,7 @@ import (
 // at once, at most one sign-in is under way.
 type SessionCache struct {
 	signIn func(context.Context) (*Session, error)
-	// flight is a lock that a waiter can give up on.
+	// flight is held during a sign-in. It is a channel so that waiting for it can be cancelled.
 	flight  chan struct{}
 	current atomic.Pointer[Session]
 	// failure is the last failed sign-in. Those who waited for it share its error.
@@ -47,7 +47,7 @@ func (c *SessionCache) Replace(ctx context.Context, stale *Session) (*Session, e
 	}
 	session, err := c.signIn(ctx)
 	if err != nil {
-		// That one caller gave up says nothing about the others' chances.
+		// A cancellation by one caller is not shared with the other waiters, whose sign-in may still succeed.
 		if ctx.Err() == nil {
 			c.failure.Store(&err)
 		}

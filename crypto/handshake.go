@@ -9,7 +9,7 @@ import (
 	"brine/proto"
 )
 
-// Overhead is how much longer sealing makes a message.
+// Overhead is the number of bytes that encryption adds to a message.
 const Overhead = 16
 
 // ErrForged reports a message that was altered, replayed or reordered, or was
@@ -22,8 +22,8 @@ type Wire interface {
 	Receive() ([]byte, error)
 }
 
-// Cipher seals one connection. Each direction counts its messages, so one that
-// comes out of turn does not open. One goroutine may seal while another opens.
+// Cipher encrypts and authenticates one connection. Each direction counts its messages, so one that arrives out of
+// order fails to decrypt. One goroutine may call Seal while another calls Open.
 type Cipher struct {
 	sending, receiving *noise.CipherState
 }
@@ -33,7 +33,7 @@ func (c *Cipher) Seal(dst, plain []byte) ([]byte, error) {
 	return c.sending.Encrypt(dst, nil, plain)
 }
 
-// Open returns the content of the next message, in the memory of sealed.
+// Open decrypts the next message in place, overwriting sealed.
 func (c *Cipher) Open(sealed []byte) ([]byte, error) {
 	plain, err := c.receiving.Decrypt(sealed[:0], nil, sealed)
 	if err != nil {

@@ -16,17 +16,19 @@ import (
 // memory only, and does not change once it is made.
 type Session struct {
 	ID proto.SessionID
-	// Minion and Key are who signed in. They are the only source of a minion's identity.
+	// Minion and Key identify the minion that signed in. They are the only source of a minion's identity.
 	Minion jobs.MinionID
 	Key    PublicKey
 	Terms
-	// Issued is on the clock of the process that holds this value.
+	// Issued is measured on the local clock, on master and minion alike.
 	Issued time.Time
 
 	secret [32]byte
 }
 
-func newSession(grant *proto.Grant, kemShared, binding []byte, minion jobs.MinionID, key PublicKey, now time.Time) (*Session, error) {
+func newSession(
+	grant *proto.Grant, kemShared, binding []byte, minion jobs.MinionID, key PublicKey, now time.Time,
+) (*Session, error) {
 	session := &Session{
 		ID:     grant.Session,
 		Minion: minion,

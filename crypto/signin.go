@@ -15,7 +15,7 @@ import (
 type Credentials struct {
 	ID       jobs.MinionID
 	Identity *Identity
-	// MasterKey is the key that the master must have. Zero takes any.
+	// MasterKey is the key that the master must have. If it is zero, any key is accepted.
 	MasterKey proto.Fingerprint
 	// Token is the secret of a join token. It is sent only if MasterKey is set.
 	Token []byte
@@ -40,7 +40,8 @@ func (e *WrongMasterError) Error() string {
 // unless both X25519 and ML-KEM are broken.
 func SignIn(wire Wire, credentials Credentials) (*Session, error) {
 	opening := &proto.Opening{Version: proto.Version, Purpose: proto.PurposeSignIn, MasterKey: credentials.MasterKey}
-	handshake, err := newHandshake(opening, credentials.Identity, noise.Config{Pattern: noise.HandshakeXX, Initiator: true})
+	handshake, err := newHandshake(opening, credentials.Identity,
+		noise.Config{Pattern: noise.HandshakeXX, Initiator: true})
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +79,8 @@ func SignIn(wire Wire, credentials Credentials) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the master's grant is malformed: %w", err)
 	}
-	return newSession(grant, shared, handshake.ChannelBinding(), credentials.ID, credentials.Identity.Public(), time.Now())
+	return newSession(grant, shared, handshake.ChannelBinding(), credentials.ID, credentials.Identity.Public(),
+		time.Now())
 }
 
 func (c Credentials) checkMaster(met proto.Fingerprint) error {

@@ -11,8 +11,8 @@ import (
 	"errors"
 )
 
-// What a StorageKey seals is a MessagePack bin, so it can stand where a packed value does. Within that come
-// storageMark, the key's id, and AES-256-GCM's random nonce, ciphertext and tag.
+// Encrypted data is a MessagePack bin, so it can be stored wherever a packed value can. The bin holds storageMark,
+// the key's id, and AES-256-GCM's random nonce, ciphertext and tag.
 const (
 	packedBin32   = 0xc6
 	binHeaderSize = 5
@@ -27,7 +27,7 @@ var ErrNotOpened = errors.New("it was sealed with another key, or is damaged")
 // StorageKey seals what a daemon must keep on disk, but not in the clear.
 type StorageKey [32]byte
 
-// StorageKey returns the key that follows from an identity. The identity does not follow from it.
+// StorageKey derives a storage key from the identity. The derivation is one-way.
 func (i *Identity) StorageKey() StorageKey {
 	key, err := hkdf.Key(sha256.New, i.key.Bytes(), nil, "brine storage key", len(StorageKey{}))
 	if err != nil {
@@ -36,7 +36,7 @@ func (i *Identity) StorageKey() StorageKey {
 	return StorageKey(key)
 }
 
-// ID names the key in what it seals. It is no secret.
+// ID identifies the key, and is stored with the data that it encrypts. It is not secret.
 func (k *StorageKey) ID() string {
 	sum := sha256.Sum256(k[:])
 	return hex.EncodeToString(sum[:storageIDSize])
@@ -54,7 +54,7 @@ func (k *StorageKey) aead() cipher.AEAD {
 	return aead
 }
 
-// Seal encrypts data. place says where it is kept, so that a copy opens nowhere else.
+// Seal encrypts data. place names where the data is stored, and Open fails if it is given a different one.
 func (k *StorageKey) Seal(data []byte, place string) []byte {
 	aead, sum := k.aead(), sha256.Sum256(k[:])
 	size := storageHeader + aead.Overhead() + len(data)

@@ -9,7 +9,7 @@ import (
 	"brine/proto"
 )
 
-// sessionsPerMinion leaves room for the one in use, its renewal, and clones.
+// sessionsPerMinion allows for the session in use, its renewal, and cloned hosts that have the same key.
 const sessionsPerMinion = 4
 
 // SessionTable holds a master's sessions. The zero value is empty and ready.
@@ -57,8 +57,7 @@ func (t *SessionTable) Lookup(id proto.SessionID) *Session {
 	return nil
 }
 
-// Use marks the session that a minion is attached with, so that its clones
-// cannot push it out by signing in.
+// Use marks the session that a minion is attached with, so that sign-ins by cloned hosts cannot evict it.
 func (t *SessionTable) Use(session *Session) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

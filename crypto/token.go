@@ -35,7 +35,8 @@ func ParseJoinToken(text string) (JoinToken, error) {
 	encoded, hasPrefix := strings.CutPrefix(strings.TrimSpace(text), tokenPrefix)
 	data, err := base64.RawURLEncoding.DecodeString(encoded)
 	if !hasPrefix || err != nil || len(data) != split+tokenSecretSize || proto.Fingerprint(data[:split]).IsZero() {
-		return JoinToken{}, errors.New("the join token is cut short or mistyped: copy the whole line that `ctl key token` printed")
+		return JoinToken{}, errors.New("the join token is cut short or mistyped: " +
+			"copy the whole line that `ctl key token` printed")
 	}
 	return JoinToken{Master: proto.Fingerprint(data[:split]), Secret: data[split:]}, nil
 }

@@ -9,9 +9,8 @@ import (
 	"github.com/flynn/noise"
 )
 
-// x25519 is noise.DH25519 for one handshake, at half the cost. That one turns
-// the bytes of a private key into a key for each use, which computes its public
-// half again; this one keeps the keys.
+// x25519 replaces noise.DH25519 for one handshake, at half the cost. noise.DH25519 parses the private key on every
+// use, which computes the public key again. This type keeps the parsed keys.
 type x25519 struct {
 	keys []*ecdh.PrivateKey
 }

@@ -20,7 +20,7 @@ const (
 	MaxEventData = 256 << 10
 )
 
-// EventID is random, and tells an event that is sent again from the next one.
+// EventID is random. It lets the master distinguish a resent event from a new one.
 type EventID [16]byte
 
 // Event asks the master to publish an event as the session's minion. The reply is an Ack
@@ -32,7 +32,7 @@ type Event struct {
 	Data []byte `msgpack:"data"`
 	// Job is the job that sent it, if one did.
 	Job jobs.ID `msgpack:"job,omitempty"`
-	// OfState marks the result of a state. Tag is then only the end of a tag that the master makes.
+	// OfState marks the result of a state. Tag is then only a suffix, and the master builds the full tag.
 	OfState bool `msgpack:"of_state,omitempty"`
 }
 
@@ -64,17 +64,21 @@ func (e *Event) Check() error {
 		return errors.New("an event needs a tag, such as myco/deploy/done")
 	case len(e.Tag) > MaxEventTag:
 		return fmt.Errorf("a tag has at most %d bytes, and this one has %d", MaxEventTag, len(e.Tag))
-	case !utf8.ValidString(e.Tag) || strings.ContainsFunc(e.Tag, func(char rune) bool { return !unicode.IsPrint(char) }):
+	case !utf8.ValidString(e.Tag) || strings.ContainsFunc(e.Tag,
+		func(char rune) bool { return !unicode.IsPrint(char) }):
 		return fmt.Errorf("the tag %.80q has a character that cannot be seen: remove it", e.Tag)
 	case !e.OfState && isMastersTag(e.Tag):
-		return fmt.Errorf("tags under salt/ are the master's alone: start %.80q with a name of your own, such as myco/", e.Tag)
+		return fmt.Errorf("tags under salt/ are the master's alone: start %.80q with a name of your own, "+
+			"such as myco/", e.Tag)
 	case len(e.Data) > MaxEventData:
-		return fmt.Errorf("an event's data has at most %d KiB, and this has %d bytes: send less, such as only some grains", MaxEventData>>10, len(e.Data))
+		return fmt.Errorf("an event's data has at most %d KiB, and this has %d bytes: send less, "+
+			"such as only some grains", MaxEventData>>10, len(e.Data))
 	}
 	return value.CheckPacked(e.Data, MaxFields)
 }
 
-// isMastersTag also takes the spellings that a reader which tidies tags would take for one.
+// isMastersTag reports whether a tag is reserved for the master. It includes the spellings that a consumer which
+// normalizes tags would take for a reserved one.
 func isMastersTag(tag string) bool {
 	slashed := strings.NewReplacer(`\`, "/", " ", "").Replace(tag)
 	for _, spelling := range []string{slashed, path.Clean("/" + slashed)} {

@@ -12,7 +12,7 @@ import (
 
 // Limits of the file server.
 const (
-	// FileChunk is the most data in one read or write. With it the message is still one record.
+	// FileChunk is the most data in one read or write. A message of this size still fits in one record.
 	FileChunk = ChunkSize - 256
 	// FileWindow is how many file requests a minion keeps in flight.
 	FileWindow = 32
@@ -20,7 +20,7 @@ const (
 	MaxFilePath = 4 << 10
 	// MaxFileSize bounds a file.
 	MaxFileSize = 1 << 40
-	// FileEntrySize is at least what a FileEntry takes besides its path.
+	// FileEntrySize is an upper bound on the encoded size of a FileEntry, without its path.
 	FileEntrySize = 96
 )
 
@@ -30,7 +30,7 @@ const (
 	SendFunction    = "cp.send"
 )
 
-// The reasons for which only a file request is refused.
+// Refusal codes that apply only to file requests.
 const (
 	// CodeChanged means that the file is no longer the one that was described.
 	CodeChanged Code = "changed"
@@ -71,11 +71,11 @@ type FileList struct {
 	Prefix string `msgpack:"prefix,omitempty"`
 	// After is the last path of the page before.
 	After string `msgpack:"after,omitempty"`
-	// Describe asks for more than the paths.
+	// Describe asks for each file's metadata as well as its path.
 	Describe bool `msgpack:"describe,omitempty"`
 	// Links lists the symbolic links alone, and follows none.
 	Links bool `msgpack:"links,omitempty"`
-	// Quick leaves undescribed the files that would be slow to hash.
+	// Quick omits the metadata of files that would be slow to hash.
 	Quick bool `msgpack:"quick,omitempty"`
 	// Paths, if there are any, replace Prefix and After: the page has those that are
 	// files, in this order. With FileEntrySize each, they take at most FileChunk bytes.
@@ -86,11 +86,11 @@ type FileList struct {
 type FilePage struct {
 	Entries []FileEntry `msgpack:"entries"`
 	More    bool        `msgpack:"more,omitempty"`
-	// Whole promises that a FileStat would find no file that the listing has passed over.
+	// Whole says that the listing is complete: a FileStat would find no file that it omits.
 	Whole bool `msgpack:"whole,omitempty"`
 }
 
-// FileEnvs asks for the environments of file_roots. It is its own reply, with Names in their order.
+// FileEnvs asks for the environments of file_roots. The reply is a FileEnvs too, with Names in order.
 type FileEnvs struct {
 	Names []string `msgpack:"names,omitempty"`
 }
@@ -149,7 +149,8 @@ func (*StagedWrite) Kind() Kind { return kindStagedWrite }
 // CheckFilePath reports whether path is clean, relative and within the limit.
 func CheckFilePath(path string) error {
 	if len(path) > MaxFilePath || path == "." || !fs.ValidPath(path) || strings.ContainsRune(path, 0) {
-		return fmt.Errorf("%.200q is not a path under file_roots: it must be UTF-8 of at most %d bytes, without `..`", path, MaxFilePath)
+		return fmt.Errorf("%.200q is not a path under file_roots: it must be UTF-8 of at most %d bytes, without `..`",
+			path, MaxFilePath)
 	}
 	return nil
 }
@@ -186,7 +187,8 @@ func (p *FilePage) validate() error {
 		return errors.New("an empty page promises more")
 	}
 	for _, entry := range p.Entries {
-		if err := errors.Join(CheckFilePath(strings.TrimSuffix(entry.Path, "/")), checkRange(0, 0, entry.Size)); err != nil {
+		if err := errors.Join(CheckFilePath(strings.TrimSuffix(entry.Path, "/")),
+			checkRange(0, 0, entry.Size)); err != nil {
 			return err
 		}
 	}

@@ -18,7 +18,8 @@ func ParseFingerprint(text string) (Fingerprint, error) {
 	}
 	if Fingerprint(digits).IsZero() {
 		// Zero means "any key", so a placeholder would turn the check off.
-		return Fingerprint{}, errors.New("a fingerprint of all zeros names no key: give the one that `ctl key finger` prints")
+		return Fingerprint{}, errors.New("a fingerprint of all zeros names no key: " +
+			"give the one that `ctl key finger` prints")
 	}
 	return Fingerprint(digits), nil
 }

@@ -38,7 +38,7 @@ type Opening struct {
 
 func (o *Opening) validate() error { return checkLabels(string(o.Purpose)) }
 
-// Answer replies to an Opening, also in the clear. Its refusal proves nothing.
+// Answer replies to an Opening. It is unencrypted too, so a refusal in it may be forged.
 type Answer struct {
 	// Version is the newest protocol version that the master speaks.
 	Version int      `msgpack:"version"`
@@ -94,17 +94,17 @@ type Grant struct {
 
 func (g *Grant) validate() error {
 	if g.Lifetime <= 0 || g.Heartbeat <= 0 || g.Heartbeat > time.Hour || g.PublishPort < 1 || g.PublishPort > 65535 {
-		return fmt.Errorf("lifetime %v, heartbeat %v or port %d is out of range", g.Lifetime, g.Heartbeat, g.PublishPort)
+		return fmt.Errorf("lifetime %v, heartbeat %v or port %d is out of range", g.Lifetime, g.Heartbeat,
+			g.PublishPort)
 	}
 	return nil
 }
 
-// Attach is the first sealed message on a connection. An Opening can be
-// replayed and this cannot, so the connection counts only from here.
+// Attach is the first encrypted message on a connection. Unlike an Opening it cannot be replayed, so the master
+// treats the connection as authenticated only from here on.
 type Attach struct {
 	Link LinkID `msgpack:"link"`
-	// Previous is the link that this process had last. It tells a minion that
-	// is reconnecting from a clone of it.
+	// Previous is this process's previous link. It lets the master distinguish a reconnecting minion from a clone.
 	Previous LinkID `msgpack:"previous"`
 }
 

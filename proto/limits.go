@@ -1,6 +1,9 @@
 // Package proto defines what master and minion say to each other: the
 // messages, their limits, and a codec that is safe on hostile input.
 // docs/internals/protocol.md describes the whole exchange.
+//
+// To send a Message, call Encode and write its Envelope before its body; Decode reads both. To add a message, give it
+// a new Kind, a Kind method and a validate method, and make Decode know the kind.
 package proto
 
 import "time"
@@ -17,7 +20,7 @@ const (
 	MaxFrame = 64 << 10
 	// ChunkSize is the most that one record carries. A larger message is cut up.
 	ChunkSize = 60 << 10
-	// Window is how much of a large message may be on its way unconfirmed.
+	// Window is how much of a large message may be sent before the receiver grants more credit.
 	Window = 16 * ChunkSize
 	// MaxMessage bounds a whole message.
 	MaxMessage = 256 << 20
@@ -35,13 +38,13 @@ const (
 	MaxQueued = 1 << 15
 	// MaxOpenJobs bounds the jobs that the master has open for one minion.
 	MaxOpenJobs = 10_000
-	// MaxHeldJobs bounds the jobs that a minion holds, its own among them.
+	// MaxHeldJobs bounds the jobs that a minion holds, including those that it started itself.
 	MaxHeldJobs = 2 * MaxOpenJobs
 )
 
 // Limits on time.
 const (
-	// HandshakeTimeout bounds the opening of a connection, up to its turn and again from there.
+	// HandshakeTimeout bounds each of two phases of a handshake: before it is queued, and after it leaves the queue.
 	HandshakeTimeout = 15 * time.Second
 	// MaxHandshakeWait is how long a handshake may wait for its turn at a busy master.
 	MaxHandshakeWait = 45 * time.Second

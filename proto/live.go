@@ -9,7 +9,7 @@ import (
 // MaxOutput bounds the data of one Output.
 const MaxOutput = 32 << 10
 
-// Follow asks a minion for a job's output, from as far back as it still has it.
+// Follow asks a minion to stream a job's output, starting with the oldest that it still has.
 type Follow struct {
 	Job jobs.Key `msgpack:"job"`
 }
@@ -19,7 +19,7 @@ type Follow struct {
 // Nothing stores it: the result has the output too.
 type Output struct {
 	Job jobs.Key `msgpack:"job"`
-	// Offset is where Data stands in all that the job wrote. It shows gaps and repeats.
+	// Offset is the position of Data in the job's whole output. It reveals gaps and repeats.
 	Offset int64  `msgpack:"offset"`
 	Data   []byte `msgpack:"data"`
 }

@@ -20,7 +20,7 @@ const (
 	// MaxMineTarget bounds the target of a MineGet, and MaxMineAllow that of an entry.
 	MaxMineTarget = 1 << 20
 	MaxMineAllow  = 64 << 10
-	// MaxMineAnswer bounds the values that one question gathers, over all its pages.
+	// MaxMineAnswer bounds the values that one query returns, over all its pages.
 	MaxMineAnswer = 128 << 20
 )
 
@@ -55,7 +55,7 @@ type MineGet struct {
 	After string `msgpack:"after,omitempty"`
 }
 
-// MinePage has the entries that the asker may read, by minion.
+// MinePage has the entries that the requesting minion may read, by minion.
 type MinePage struct {
 	Items []MineItem `msgpack:"items,omitempty"`
 	// Next is empty on the last page.
@@ -78,14 +78,16 @@ func (*MineGet) Kind() Kind { return kindMineGet }
 // Kind implements Message.
 func (*MinePage) Kind() Kind { return kindMinePage }
 
-// CheckMineNames says why names cannot be those of one minion's entries.
+// CheckMineNames returns an error if names are not valid for one minion's entries.
 func CheckMineNames(names ...string) error {
 	if len(names) > MaxMineEntries {
 		return fmt.Errorf("a minion's mine has at most %d entries", MaxMineEntries)
 	}
 	for _, name := range names {
-		if name == "" || len(name) > MaxLabel || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-			return fmt.Errorf("%.80q cannot name an entry of the mine: use 1 to %d bytes of printable text", name, MaxLabel)
+		if name == "" || len(name) > MaxLabel || !utf8.ValidString(name) ||
+			strings.ContainsFunc(name, unicode.IsControl) {
+			return fmt.Errorf("%.80q cannot name an entry of the mine: use 1 to %d bytes of printable text", name,
+				MaxLabel)
 		}
 	}
 	return nil

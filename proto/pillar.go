@@ -11,7 +11,7 @@ const MaxPillar = 16 << 20
 // maxParked bounds an encoded Pillar.
 const maxParked = 2*MaxPillar + 1<<10
 
-// The reasons for which only a PillarRequest is refused.
+// Refusal codes that apply only to a PillarRequest.
 const (
 	// CodePillarFault means that the master cannot render the minion's pillar.
 	CodePillarFault Code = "pillar_fault"
@@ -26,9 +26,9 @@ type PillarRequest struct {
 	PillarEnv string `msgpack:"pillarenv,omitempty"`
 	// Grains is a packed map.
 	Grains []byte `msgpack:"grains"`
-	// Late is as in Grains.
+	// Late has the same meaning as Grains.Late.
 	Late []string `msgpack:"late,omitempty"`
-	// MayPark says that the minion can fetch a parked pillar.
+	// MayPark says that the minion can fetch a parked pillar: one that the master keeps to be read in chunks.
 	MayPark bool `msgpack:"may_park,omitempty"`
 	// ByApproved asks for the pillar that the approved grains give, which is never held.
 	ByApproved bool `msgpack:"by_approved,omitempty"`

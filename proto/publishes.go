@@ -13,10 +13,9 @@ type Job struct {
 	// SentAt and StartBy are on the master's clock, in Unix nanoseconds.
 	SentAt  int64 `msgpack:"sent_at"`
 	StartBy int64 `msgpack:"start_by"`
-	// Strict makes StartBy hold also for a job that came in time and then had
-	// to wait for a free slot.
+	// Strict applies StartBy also to a job that arrived in time and then had to wait for a free slot.
 	Strict bool `msgpack:"strict,omitempty"`
-	// Request is the same for every job that one submission could make.
+	// Request identifies the submission. Every job that comes from one submission has the same value.
 	Request jobs.Request `msgpack:"request,omitempty"`
 	// Retries is the id of the first attempt, if the job is a retry. It waits for any attempt that still runs.
 	Retries jobs.ID `msgpack:"retries,omitempty"`
@@ -26,7 +25,7 @@ type Job struct {
 	TargetType string `msgpack:"tgt_type,omitempty"`
 }
 
-// Cancel stops a job. It has enough of the job for a minion that never got it to answer.
+// Cancel stops a job. It describes the job well enough that a minion which never received it can still report.
 type Cancel struct {
 	Job      jobs.Key `msgpack:"job"`
 	Function string   `msgpack:"fun"`
@@ -54,5 +53,6 @@ func (c *Cancel) validate() error {
 func (*MasterKey) validate() error { return nil }
 
 func (j *Job) validate() error {
-	return errors.Join(j.Key.Validate(), j.Call.Validate(), checkLabels(string(j.Retries), j.User, j.Target, j.TargetType))
+	return errors.Join(j.Key.Validate(), j.Call.Validate(),
+		checkLabels(string(j.Retries), j.User, j.Target, j.TargetType))
 }

@@ -8,7 +8,7 @@ import (
 
 const maxReason = 1 << 10
 
-// Code says why something was refused, for programs.
+// Code is the machine-readable reason for a refusal.
 type Code string
 
 // The reasons for a refusal.
@@ -41,13 +41,13 @@ const (
 	CodeUnsupported Code = "unsupported"
 )
 
-// Refusal is the master's "no", to a handshake or to a request.
+// Refusal is the master's negative answer to a handshake or a request.
 type Refusal struct {
 	Code   Code   `msgpack:"code"`
 	Reason string `msgpack:"reason"`
 }
 
-// Refuse returns a refusal with a reason for people.
+// Refuse returns a refusal with a human-readable reason.
 func Refuse(code Code, reason string) *Refusal {
 	return &Refusal{Code: code, Reason: strings.ToValidUTF8(reason[:min(len(reason), maxReason)], "")}
 }

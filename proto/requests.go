@@ -12,7 +12,7 @@ import (
 
 // No request names its sender. The master knows the minion by its session.
 
-// Ack is the reply to a request that needs no other.
+// Ack is the reply to a request that returns no data.
 type Ack struct{}
 
 // Hello is a minion's first request on a link. The reply is a Welcome.
@@ -24,15 +24,15 @@ type Hello struct {
 	// MasterKey is the master's key that the minion has pinned.
 	MasterKey Fingerprint    `msgpack:"master_key"`
 	Journal   jobs.JournalID `msgpack:"journal"`
-	// Continues lists earlier journals whose every entry Journal also has.
+	// Continues lists earlier journals whose entries have all been carried over into Journal.
 	Continues []jobs.JournalID `msgpack:"continues,omitempty"`
 	// Held lists the master's jobs whose end the minion has yet to report.
 	Held []Held `msgpack:"held,omitempty"`
-	// Past is what it knows of those that are over.
+	// Past is the minion's record of the jobs that have finished.
 	Past *jobs.Past `msgpack:"past,omitempty"`
 	// Grains is a packed map.
 	Grains []byte `msgpack:"grains,omitempty"`
-	// Syndic is set by a master that relays for its own minions, whose journal Journal then is.
+	// Syndic is set by a master that relays for its own minions. Journal is then the syndic's journal.
 	Syndic bool `msgpack:"syndic,omitempty"`
 	// MineFollows asks the master to hold the start event until the first MineWrite.
 	MineFollows bool `msgpack:"mine_follows,omitempty"`
@@ -44,15 +44,17 @@ type Held struct {
 	Started bool     `msgpack:"started,omitempty"`
 }
 
-// Welcome says that the master has settled every open job, and committed that.
+// Welcome says that the master has reconciled its open jobs with the Hello, and committed the outcome.
 type Welcome struct {
 	// Now is the master's clock, in Unix nanoseconds.
 	Now int64 `msgpack:"now"`
 	// MasterKey is the master's newest key.
 	MasterKey Fingerprint `msgpack:"master_key"`
-	// PillarSpread is the time, in nanoseconds, over which minions spread the fetches of pillar that no job waits for. It is 0 if there is no pillar.
+	// PillarSpread is the period, in nanoseconds, over which minions spread their background fetches of pillar. It is
+	// 0 if the master has no pillar.
 	PillarSpread int64 `msgpack:"pillar_spread,omitempty"`
-	// Horizon is for the minion's Past. A syndic gets only Open: the jobs that it is to list as held if it has had them.
+	// Horizon is for the minion's Past. A syndic gets only Open: the jobs that it must list as held
+	// if it has received them.
 	Horizon *jobs.Horizon `msgpack:"horizon,omitempty"`
 }
 
@@ -64,12 +66,12 @@ type Time struct {
 	Now int64 `msgpack:"now"`
 }
 
-// Recap asks for a new horizon for the minion's Past. It is its own reply.
+// Recap asks for a new horizon for the minion's Past. The reply is a Recap too.
 type Recap struct {
 	Horizon jobs.Horizon `msgpack:"horizon"`
 }
 
-// Started says that a job has been running for a while. With a Claim, it asks for leave to start one.
+// Started says that a job has been running for a while. With a Claim, it asks for permission to start the job.
 type Started struct {
 	Job   jobs.Key   `msgpack:"job"`
 	Claim jobs.Claim `msgpack:"claim,omitempty"`
@@ -80,13 +82,13 @@ type Started struct {
 // Report carries a result. The Ack comes after the result is on disk.
 type Report struct {
 	Job jobs.Key `msgpack:"job"`
-	// Call lets the master keep the result of a job that it does not know. The
-	// words are left out for the master's own jobs.
+	// Call lets the master store the result of a job that it does not know. The arguments are omitted for jobs that
+	// the master sent.
 	Call   jobs.Call   `msgpack:"call"`
 	Result jobs.Result `msgpack:"result"`
 	// Trigger is set for a job of the minion's schedule or startup_states.
 	Trigger *jobs.Trigger `msgpack:"trigger,omitempty"`
-	// Asked says that the minion has asked for Room, and will again after CodeNoRoom.
+	// Asked says that the minion has sent a Room request, and will send another after CodeNoRoom.
 	Asked bool `msgpack:"asked,omitempty"`
 	// Claim is the one that was made for the job, if any.
 	Claim jobs.Claim `msgpack:"claim,omitempty"`
@@ -104,7 +106,7 @@ type Pinned struct {
 // Grains says that a minion's grains have changed.
 type Grains struct {
 	Packed []byte `msgpack:"packed"`
-	// Late names the grains that DNS or an extension gave, which the first greeting may have lacked.
+	// Late names the grains that come from DNS or an extension, which may have been missing from the first Hello.
 	Late []string `msgpack:"late,omitempty"`
 }
 
@@ -151,7 +153,8 @@ func (h *Hello) validate() error {
 	switch {
 	case h.Journal == "":
 		return errors.New("it names no journal")
-	case len(h.Held) > MaxHeldJobs || len(h.Continues) > MaxLabel || h.Past != nil && len(h.Past.Recent) > jobs.MaxRecent:
+	case len(h.Held) > MaxHeldJobs || len(h.Continues) > MaxLabel || h.Past != nil &&
+		len(h.Past.Recent) > jobs.MaxRecent:
 		return errors.New("it lists too many jobs or journals")
 	}
 	for _, held := range h.Held {
@@ -188,5 +191,6 @@ func (r *Report) validate() error {
 	if r.Result.Truncated < 0 {
 		return errors.New("the count of bytes that were cut is negative")
 	}
-	return errors.Join(r.Job.Validate(), r.Call.Validate(), r.Trigger.Validate(), value.CheckPacked(r.Result.Return, value.MaxItems))
+	return errors.Join(r.Job.Validate(), r.Call.Validate(), r.Trigger.Validate(),
+		value.CheckPacked(r.Result.Return, value.MaxItems))
 }

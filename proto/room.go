@@ -18,7 +18,7 @@ type Room struct {
 	Size int64    `msgpack:"size"`
 	// Minion is for a syndic to name one of its own.
 	Minion jobs.MinionID `msgpack:"minion,omitempty"`
-	// Held makes it no question: the syndic itself has no room for that minion's result.
+	// Held turns the request into a notice that the syndic itself has no room for that minion's result.
 	Held bool `msgpack:"held,omitempty"`
 }
 

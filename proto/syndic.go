@@ -19,21 +19,21 @@ type Roster struct {
 	Minions []SiteMinion `msgpack:"minions,omitempty"`
 }
 
-// SiteMinion is how one minion stands at its syndic.
+// SiteMinion is the status of one minion at its syndic.
 type SiteMinion struct {
 	ID jobs.MinionID `msgpack:"id"`
-	// Key tells a host from one that was later accepted under its id.
+	// Key distinguishes a host from another that was later accepted under the same id.
 	Key Fingerprint `msgpack:"key"`
 	// Gone says that the syndic no longer has an accepted key for it.
 	Gone      bool `msgpack:"gone,omitempty"`
 	Connected bool `msgpack:"connected,omitempty"`
-	// Started says that it is a new process.
+	// Started says that the minion's process has restarted.
 	Started bool   `msgpack:"started,omitempty"`
 	Version string `msgpack:"version,omitempty"`
 	Address string `msgpack:"address,omitempty"`
 	// LastSeen is on the syndic's clock, in Unix nanoseconds, or 0.
 	LastSeen int64 `msgpack:"last_seen,omitempty"`
-	// Grains are left out if this link has carried the same.
+	// Grains is omitted if the same grains have already been sent on this link.
 	Grains []byte `msgpack:"grains,omitempty"`
 	// Held lists the upper master's jobs whose end the syndic has yet to report.
 	Held []Held `msgpack:"held,omitempty"`
@@ -45,8 +45,8 @@ type RosterTaken struct {
 	Notice string `msgpack:"notice,omitempty"`
 }
 
-// Relay is a published message for some of a syndic's minions. It has one of Job, Cancel and Follow.
-// A Cancel holds for the whole site. Only the minions that it names are answered for if the job never came.
+// Relay is a published message for some of a syndic's minions. It has one of Job, Cancel and Follow. A Cancel applies
+// to the whole site, but if the syndic never received the job it reports only for the minions that are named.
 type Relay struct {
 	Minions []jobs.MinionID `msgpack:"minions"`
 	Job     *Job            `msgpack:"job,omitempty"`
@@ -71,13 +71,13 @@ type SiteReport struct {
 	Report Report        `msgpack:"report"`
 }
 
-// SiteOutput is the Output of one of a syndic's minions, and is answered alike.
+// SiteOutput is the Output of one of a syndic's minions. It gets the same replies as an Output.
 type SiteOutput struct {
 	Minion jobs.MinionID `msgpack:"minion"`
 	Output Output        `msgpack:"output"`
 }
 
-// SiteEvent is the Event of one of a syndic's minions, and is answered alike.
+// SiteEvent is the Event of one of a syndic's minions. It gets the same replies as an Event.
 type SiteEvent struct {
 	Minion jobs.MinionID `msgpack:"minion"`
 	Event  Event         `msgpack:"event"`
@@ -123,7 +123,8 @@ func (r *Roster) validate() error {
 				return err
 			}
 		}
-		if err := errors.Join(checkIDs(minion.ID), checkLabels(minion.Version, minion.Address), CheckGrains(minion.Grains)); err != nil {
+		if err := errors.Join(checkIDs(minion.ID), checkLabels(minion.Version, minion.Address),
+			CheckGrains(minion.Grains)); err != nil {
 			return err
 		}
 	}

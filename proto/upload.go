@@ -12,7 +12,7 @@ type Upload struct {
 	// Digest and Size are those of the request, with an envelope whose number is 0.
 	Digest [sha256.Size]byte `msgpack:"digest"`
 	Size   int64             `msgpack:"size"`
-	// Data counts only if Offset is where the master has come to.
+	// Data is ignored unless Offset equals the number of bytes that the master already has.
 	Offset int64  `msgpack:"offset"`
 	Data   []byte `msgpack:"data"`
 }

@@ -21,10 +21,10 @@ const (
 
 // budget bounds the memory of the large messages from all minions.
 type budget struct {
-	// short, modest and huge are for messages that arrive in memory, so that none waits for a much larger one.
-	// A huge one does so only if the spool has no room.
+	// short, modest and huge are separate pools for messages that are received into memory, so that a message never
+	// waits behind a much larger one. A huge message uses memory only if the spool is full.
 	short, modest, huge *share
-	// loaded is for messages that are read from the spool, so no slow link ever holds it.
+	// loaded is the pool for messages that are read back from the spool. A slow link can never hold it.
 	loaded *share
 }
 
@@ -35,7 +35,7 @@ func newBudget() *budget {
 	}
 }
 
-// arriving returns the share for a message that arrives in memory. A nil budget has the nil share.
+// arriving returns the pool for a message that is received into memory. A nil budget returns nil.
 func (b *budget) arriving(size int64) *share {
 	switch {
 	case b == nil:
@@ -49,7 +49,7 @@ func (b *budget) arriving(size int64) *share {
 	}
 }
 
-// share is some bytes of memory, given out in the order of asking. The nil share has no limit.
+// share is a pool of memory, granted first come, first served. A nil share has no limit.
 type share struct {
 	*semaphore.Weighted
 	size    int64
@@ -58,7 +58,7 @@ type share struct {
 
 func newShare(size int64) *share { return &share{Weighted: semaphore.NewWeighted(size), size: size} }
 
-// reserve returns when size bytes are free, or ctx has ended. More than there is takes all of it.
+// reserve waits until size bytes are free or ctx ends. A size above the pool's total reserves the whole pool.
 func (s *share) reserve(ctx context.Context, size int64) (release func()) {
 	if s == nil {
 		return func() {}

@@ -45,7 +45,9 @@ func (c Client) SignIn(ctx context.Context, credentials crypto.Credentials) (*cr
 
 // Attach opens a link under a session. previous is the id of the last link that
 // this process had. receive is given each published message, and must not block.
-func (c Client) Attach(ctx context.Context, session *crypto.Session, previous proto.LinkID, receive func(proto.Message)) (*MasterLink, error) {
+func (c Client) Attach(
+	ctx context.Context, session *crypto.Session, previous proto.LinkID, receive func(proto.Message),
+) (*MasterLink, error) {
 	attach := &proto.Attach{Previous: previous}
 	rand.Read(attach.Link[:])
 
@@ -74,7 +76,9 @@ func (c Client) Attach(ctx context.Context, session *crypto.Session, previous pr
 	return newMasterLink(attach.Link, session, requests, publish, receive), nil
 }
 
-func (c Client) open(ctx context.Context, address string, session *crypto.Session, purpose proto.Purpose) (*peer, func() bool, error) {
+func (c Client) open(
+	ctx context.Context, address string, session *crypto.Session, purpose proto.Purpose,
+) (*peer, func() bool, error) {
 	socket := zmq4.Dealer
 	if purpose == proto.PurposePublish {
 		socket = zmq4.Sub
@@ -108,7 +112,9 @@ func confirm(p *peer, attach *proto.Attach) error {
 }
 
 // dial returns a connection that is closed when ctx ends, until stop is called.
-func (c Client) dial(ctx context.Context, address string, socket zmq4.SocketType) (wire *frames, stop func() bool, err error) {
+func (c Client) dial(
+	ctx context.Context, address string, socket zmq4.SocketType,
+) (wire *frames, stop func() bool, err error) {
 	// Heartbeats do the work of TCP keep-alives.
 	dialer := net.Dialer{Timeout: proto.HandshakeTimeout, KeepAlive: -1, Resolver: c.Resolver}
 	conn, err := dialer.DialContext(ctx, "tcp", address)
@@ -120,7 +126,8 @@ func (c Client) dial(ctx context.Context, address string, socket zmq4.SocketType
 	if wire, err = openFrames(conn, socket); err != nil {
 		stop()
 		_ = conn.Close()
-		return nil, nil, fmt.Errorf("%s does not answer as a Brine master does on that port: %w", address, explain(ctx, err))
+		return nil, nil, fmt.Errorf("%s does not answer as a Brine master does on that port: %w", address,
+			explain(ctx, err))
 	}
 	_ = conn.SetDeadline(time.Now().Add(proto.MaxHandshakeWait + proto.HandshakeTimeout))
 	return wire, stop, nil

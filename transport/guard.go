@@ -39,14 +39,15 @@ type guard struct {
 	maxFrame int
 	// ready is set when the ZMTP handshake is over.
 	ready bool
-	// patience, if set, is how long the rest of a frame may take after each part of it.
+	// patience, if set, is the read timeout that is renewed after each part of a frame.
 	patience time.Duration
 
 	batch *[]byte
 }
 
 func newGuard(conn net.Conn, maxFrame int) *guard {
-	return &guard{Conn: conn, reader: bufio.NewReaderSize(conn, readBufferSize), cleared: greetingSize, maxFrame: maxFrame}
+	return &guard{Conn: conn, reader: bufio.NewReaderSize(conn, readBufferSize), cleared: greetingSize,
+		maxFrame: maxFrame}
 }
 
 func (g *guard) Read(into []byte) (int, error) {
@@ -63,7 +64,7 @@ func (g *guard) Read(into []byte) (int, error) {
 	}
 	n, err := g.reader.Read(into[:min(len(into), g.cleared)])
 	if g.cleared -= n; g.patience > 0 && n > 0 && g.cleared > 0 && g.reader.Buffered() == 0 {
-		// A slow link is not a silent one. A failure to set a deadline shows again in the read.
+		// Extend the deadline while data arrives, however slowly. If setting it fails, the read fails too.
 		_ = g.SetReadDeadline(time.Now().Add(g.patience))
 	}
 	return n, err

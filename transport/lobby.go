@@ -20,20 +20,20 @@ type lobby struct {
 	closed bool
 }
 
-// place is one connection's stay in the lobby.
-type place struct {
+// lobbyEntry is one connection's entry in the lobby.
+type lobbyEntry struct {
 	conn    net.Conn
 	element *list.Element
-	// evicted ends any wait on the connection's behalf, or the cap would bound
-	// only sockets, and not the goroutines behind them.
+	// evicted is closed on eviction, which cancels whatever the connection's goroutine is waiting for. Without it the
+	// cap would limit sockets, but not goroutines.
 	evicted chan struct{}
 }
 
 // enter adds a connection, and reports whether another was evicted for it.
-func (l *lobby) enter(conn net.Conn) (entered *place, crowded bool) {
+func (l *lobby) enter(conn net.Conn) (entered *lobbyEntry, crowded bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	entered = &place{conn: conn, evicted: make(chan struct{})}
+	entered = &lobbyEntry{conn: conn, evicted: make(chan struct{})}
 	entered.element = l.conns.PushBack(entered)
 	crowded = l.conns.Len() > max(l.limit, minLobby)
 	if crowded || l.closed {
@@ -43,14 +43,14 @@ func (l *lobby) enter(conn net.Conn) (entered *place, crowded bool) {
 }
 
 // renew counts a connection as the newest.
-func (l *lobby) renew(place *place) {
+func (l *lobby) renew(place *lobbyEntry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.conns.MoveToBack(place.element)
 }
 
 // leave may be called more than once, and after an eviction.
-func (l *lobby) leave(place *place) {
+func (l *lobby) leave(place *lobbyEntry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.conns.Remove(place.element)
@@ -67,7 +67,7 @@ func (l *lobby) evictLocked() bool {
 	if oldest == nil {
 		return false
 	}
-	if place, ok := l.conns.Remove(oldest).(*place); ok {
+	if place, ok := l.conns.Remove(oldest).(*lobbyEntry); ok {
 		_ = place.conn.Close()
 		close(place.evicted)
 	}

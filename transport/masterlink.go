@@ -19,7 +19,7 @@ type MasterLink struct {
 	link
 	// slots has one member for each request in flight.
 	slots chan struct{}
-	// bulkSlots keeps the requests that wait for the pace from taking every slot.
+	// bulkSlots limits the requests that are large enough to be paced, so that they cannot take every slot.
 	bulkSlots chan struct{}
 
 	mu         sync.Mutex
@@ -27,7 +27,9 @@ type MasterLink struct {
 	waiting    map[uint32]chan<- proto.Message
 }
 
-func newMasterLink(id proto.LinkID, session *crypto.Session, requests, publish *peer, receive func(proto.Message)) *MasterLink {
+func newMasterLink(
+	id proto.LinkID, session *crypto.Session, requests, publish *peer, receive func(proto.Message),
+) *MasterLink {
 	l := &MasterLink{slots: make(chan struct{}, proto.MaxInFlight), waiting: map[uint32]chan<- proto.Message{}}
 	l.bulkSlots = make(chan struct{}, proto.MaxInFlight*3/4)
 	l.join(id, session, requests, publish)
@@ -87,7 +89,7 @@ func (l *MasterLink) exchange(ctx context.Context, request proto.Encoded) (proto
 		}
 		return reply, nil
 	case <-ctx.Done():
-		// The slot stays taken until the reply comes, as the master counts it.
+		// The slot stays taken until the reply arrives, because the master counts the request until then.
 		return nil, context.Cause(ctx)
 	case <-l.ctx.Done():
 		return nil, ErrLinkDown

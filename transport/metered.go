@@ -9,9 +9,9 @@ import (
 	"brine/proto"
 )
 
-// The lines in which handshakes wait, the most urgent first.
+// The queues in which handshakes wait, highest priority first.
 const (
-	// lineUnderWay goes first, or in a storm each would time out behind the new ones.
+	// Handshakes that have begun go first. Otherwise, under load, they would time out behind new ones.
 	lineUnderWay = iota
 	lineAttach
 	lineSignIn
@@ -21,9 +21,8 @@ const (
 // fairTurn is how often the least urgent line is served, so that none starves.
 const fairTurn = 16
 
-// meter caps the key agreements that are computed at once, so that a storm of
-// sign-ins leaves processors for jobs. Those who must wait are kept in line,
-// and not sent away: a second try would cost more than their place does.
+// meter limits how many key agreements are computed at once, so that a burst of sign-ins leaves CPU for jobs. Excess
+// handshakes are queued and not refused, because a retry would cost more than a place in the queue.
 type meter struct {
 	mu      sync.Mutex
 	free    int
@@ -81,22 +80,22 @@ func (m *meter) release() {
 	m.free++
 }
 
-// meteredWire holds a slot from when it is made or has received, until it
-// sends. So a peer that is slow or silent holds none.
+// meteredWire holds a slot of the meter only while the master computes: from its creation or a receive until the next
+// send. A slow or silent peer therefore holds no slot.
 type meteredWire struct {
-	visitor
+	newConn
 	meter *meter
 	held  bool
 }
 
-// begin returns nil if the guest does not get its turn. Its time starts again from here.
-func (m *meter) begin(guest visitor, line int) *meteredWire {
-	held := m.acquire(line, guest.place.evicted)
-	_ = guest.guard.SetDeadline(time.Now().Add(proto.HandshakeTimeout))
+// begin waits for a slot and restarts the handshake's deadline. It returns nil if the connection gets no slot.
+func (m *meter) begin(arrival newConn, line int) *meteredWire {
+	held := m.acquire(line, arrival.place.evicted)
+	_ = arrival.guard.SetDeadline(time.Now().Add(proto.HandshakeTimeout))
 	if !held {
 		return nil
 	}
-	return &meteredWire{visitor: guest, meter: m, held: true}
+	return &meteredWire{newConn: arrival, meter: m, held: true}
 }
 
 func (w *meteredWire) Send(message []byte) error {

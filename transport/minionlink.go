@@ -12,14 +12,14 @@ import (
 
 var errSessionExpired = errors.New("the session has expired")
 
-// MinionLink is the master's link to one minion, who is Session().Minion.
+// MinionLink is the master's link to one minion. Session().Minion is that minion's id.
 type MinionLink struct {
 	link
 	previous proto.LinkID
 	inFlight atomic.Int32
 	spool    *Spool
 
-	// handling is held for each call of handle, which a request from the spool makes too.
+	// handling serializes the calls of handle, including those for requests that are read from the spool.
 	handling sync.Mutex
 	handle   func(*Request)
 }
@@ -63,7 +63,7 @@ func (l *MinionLink) LastHeard() time.Time {
 	return l.requests.opened.Add(time.Duration(l.requests.lastHeard.Load()))
 }
 
-// Previous is the id of the link that the process behind l had last.
+// Previous returns the id of the previous link of the same minion process.
 func (l *MinionLink) Previous() proto.LinkID { return l.previous }
 
 // Probe reports whether the minion is alive and answers in time.
@@ -100,15 +100,16 @@ func (l *MinionLink) takeRequest(data []byte, release func()) error {
 	if err != nil && !unknown {
 		return err
 	}
-	// A reply that has not left counts too, or a minion that takes none could
-	// pile them up. Counting them first keeps one from being counted twice.
+	// Unsent replies count towards the limit, or a minion that never reads could pile them up. They are counted first
+	// so that no request is counted twice.
 	if unsent := l.requests.queued(); unsent+int(l.inFlight.Add(1)) > proto.MaxInFlight {
 		return fmt.Errorf("more than %d requests are in flight", proto.MaxInFlight)
 	}
 	request := &Request{Message: message, link: l, number: number, release: release}
 	switch piece, isPiece := message.(*proto.Upload); {
 	case unknown:
-		request.Reply(proto.Encode(proto.Refuse(proto.CodeUnsupported, "the master is older than this minion: upgrade it first")))
+		request.Reply(proto.Encode(proto.Refuse(proto.CodeUnsupported,
+			"the master is older than this minion: upgrade it first")))
 	case isPiece:
 		l.takePiece(request, piece)
 	default:

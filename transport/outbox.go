@@ -40,7 +40,8 @@ type outbox struct {
 // bulk has the messages that keep to the link's pace.
 type bulk struct {
 	pace
-	// Medium messages leave whole. Large ones go one at a time, and anything else goes ahead of their next chunk.
+	// Medium messages are sent whole. Large ones are sent one at a time, in chunks, and any other message takes
+	// priority over the next chunk.
 	medium, large []outgoing
 	// These describe large[0].
 	offered      bool

@@ -35,7 +35,7 @@ var (
 	errTooSlow    = errors.New("a large message is arriving too slowly")
 )
 
-// explain replaces the errors of a socket that do not say what happened.
+// explain replaces obscure socket errors with ones that say what happened.
 func explain(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
@@ -63,11 +63,11 @@ type peer struct {
 	fail func(error)
 	// budget, if set, bounds the large messages being received by all peers.
 	budget *budget
-	// minion, if set, is the link whose spool takes huge messages.
+	// minion, if set, is the link whose spool stores huge messages.
 	minion *MinionLink
-	// crew, if set, does the writing. Otherwise whoever sends begins it.
-	crew *crew
-	// maxMessage bounds each of them.
+	// writers, if set, does the writing. Otherwise the goroutine that sends a message starts the write.
+	writers *writerPool
+	// maxMessage is the size limit for one received message.
 	maxMessage int64
 
 	// lastHeard is when the last record came, as the time since opened.

@@ -14,14 +14,14 @@ import (
 // assembly is the one large message that a peer is receiving.
 type assembly struct {
 	size, have int
-	// What has come is in data, or else in spooled.
+	// The bytes received so far are in data, or else in spooled.
 	data    []byte
 	spooled *part
 	// granted is the credit given so far.
 	granted int
-	// due is when the message would be late if no time were allowed for its bytes.
+	// due is the message's deadline, before the allowance for transfer time is added.
 	due time.Time
-	// reserved is closed once the room is ours, or the wait for it has ended.
+	// reserved is closed once space has been reserved for the message, or the wait for space has ended.
 	reserved chan struct{}
 	release  func()
 }
@@ -38,7 +38,7 @@ func (p *peer) read(deliver func([]byte, func()) error) error {
 	for {
 		now := time.Now()
 		p.lastHeard.Store(int64(now.Sub(p.opened)))
-		// A failure to set a deadline shows again in the read.
+		// If setting the deadline fails, the read fails too.
 		_ = p.frames.guard.SetReadDeadline(now.Add(proto.SilenceLimit(p.heartbeat)))
 		sealed, err := p.frames.Receive()
 		switch {
@@ -80,7 +80,7 @@ func (p *peer) take(record []byte, deliver func([]byte, func()) error) error {
 	case kind == recordEcho:
 		p.update(func() {
 			if p.bulk != nil {
-				p.bulk.land()
+				p.bulk.endBurst()
 			}
 			if p.heard != nil {
 				close(p.heard)

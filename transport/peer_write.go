@@ -17,7 +17,7 @@ import (
 const (
 	// flushSize is how much is collected for one write to the socket.
 	flushSize = 2 * proto.ChunkSize
-	// maxDelayed is few, since the other end keeps a goroutine and a result for each reply that it awaits.
+	// maxDelayed is small, since the other end keeps a goroutine and a result for each reply that it awaits.
 	maxDelayed = 3
 )
 
@@ -58,7 +58,7 @@ func (p *peer) queued() int {
 	return p.length()
 }
 
-// update changes the outbox, and sees to it that it is written. It never blocks.
+// update changes the outbox and schedules a write. It never blocks.
 func (p *peer) update(change func()) {
 	p.mu.Lock()
 	begin := false
@@ -69,15 +69,15 @@ func (p *peer) update(change func()) {
 	p.mu.Unlock()
 	switch {
 	case !begin:
-	case p.crew != nil:
-		p.crew.add(p)
+	case p.writers != nil:
+		p.writers.add(p)
 	default:
 		p.write(false)
 	}
 }
 
-// write empties the outbox. Unless it may wait, it does what takes one write
-// that the socket accepts at once, and leaves any more to a new goroutine.
+// write empties the outbox. If it may not wait, it makes one non-blocking write and leaves the remainder to a new
+// goroutine.
 func (p *peer) write(mayWait bool) {
 	buffer, _ := recordBuffers.Get().(*[]byte)
 	defer recordBuffers.Put(buffer)
@@ -95,7 +95,7 @@ func (p *peer) write(mayWait bool) {
 		case err != nil:
 			p.fail(explain(p.ctx, err))
 			return
-		case p.rest():
+		case p.stopIfIdle():
 			return
 		case !mayWait:
 			go p.write(true)
@@ -121,8 +121,8 @@ func (p *peer) fill(buffer *[]byte) (err error) {
 	return err
 }
 
-// rest ends the writing, unless more has come to be written.
-func (p *peer) rest() bool {
+// stopIfIdle ends the writing, unless more has been queued meanwhile.
+func (p *peer) stopIfIdle() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.wrote && p.beatTimer != nil && p.ctx.Err() == nil {
@@ -132,8 +132,8 @@ func (p *peer) rest() bool {
 	return !p.writing
 }
 
-// seal encrypts frame[start:] in place and batches the frame. Sealing as late
-// as this keeps the cipher's count in the order of the wire.
+// seal encrypts frame[start:] in place and adds the frame to the batch. Encrypting this late keeps the cipher's
+// counter in the same order as the frames on the wire.
 func (p *peer) seal(frame []byte, start int) ([]byte, error) {
 	frame = slices.Grow(frame, crypto.Overhead)
 	frame, err := p.cipher.Seal(frame[:start], frame[start:])
@@ -144,13 +144,13 @@ func (p *peer) seal(frame []byte, start int) ([]byte, error) {
 }
 
 func (p *peer) flush() error {
-	// A failure to set a deadline shows again in the write.
+	// If setting the deadline fails, the write fails too.
 	_ = p.frames.guard.SetWriteDeadline(time.Now().Add(proto.SilenceLimit(p.heartbeat)))
 	err := p.frames.guard.flush()
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return errNotReading
 	}
-	// Left in place, it would pass, and fail the next tryFlush.
+	// Clear the deadline, or it would expire later and fail the next tryFlush.
 	_ = p.frames.guard.SetWriteDeadline(time.Time{})
 	return err
 }

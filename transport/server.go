@@ -23,7 +23,7 @@ var (
 	ErrStopping = errors.New("the master is stopping")
 )
 
-// Authority makes a Server's decisions.
+// Authority decides for a Server who may sign in and attach, and handles their requests.
 type Authority interface {
 	// Keyring returns the master's keys.
 	Keyring() crypto.Keyring
@@ -57,12 +57,12 @@ type ServerConfig struct {
 
 type server struct {
 	ServerConfig
-	ctx    context.Context
-	tasks  sync.WaitGroup
-	lobby  lobby
-	meter  *meter
-	budget *budget
-	crew   *crew
+	ctx     context.Context
+	tasks   sync.WaitGroup
+	lobby   lobby
+	meter   *meter
+	budget  *budget
+	writers *writerPool
 
 	mu     sync.Mutex
 	halves map[halfKey]*halfLink
@@ -79,7 +79,7 @@ func newServer(ctx context.Context, config ServerConfig) *server {
 		lobby:        lobby{limit: config.MaxUnauthenticated},
 		meter:        newMeter(),
 		budget:       newBudget(),
-		crew:         newCrew(),
+		writers:      newWriterPool(),
 		halves:       map[halfKey]*halfLink{},
 	}
 }
@@ -94,7 +94,7 @@ func (s *server) run() {
 	s.tasks.Wait()
 }
 
-// tendSpool returns when the server is to stop.
+// tendSpool does the spool's housekeeping until the server stops.
 func (s *server) tendSpool() {
 	ticker := time.NewTicker(spoolSweep)
 	defer ticker.Stop()
@@ -110,10 +110,10 @@ func (s *server) tendSpool() {
 	}
 }
 
-// visitor is a connection in the lobby.
-type visitor struct {
+// newConn is a connection that has not attached yet, and so is in the lobby.
+type newConn struct {
 	*frames
-	place *place
+	place *lobbyEntry
 }
 
 func (s *server) accept(listener net.Listener, socket zmq4.SocketType) {
@@ -123,7 +123,7 @@ func (s *server) accept(listener net.Listener, socket zmq4.SocketType) {
 			return
 		}
 		if err != nil {
-			// The usual cause is the limit on descriptors, and strangers go first.
+			// The usual cause is the limit on file descriptors, so unauthenticated connections are closed first.
 			s.Authority.Dropped("", err)
 			if !s.lobby.evict() {
 				time.Sleep(acceptRetry)
@@ -148,7 +148,7 @@ func (s *server) accept(listener net.Listener, socket zmq4.SocketType) {
 }
 
 // greet runs a connection's handshake, and reports whether a link now owns it.
-func (s *server) greet(conn net.Conn, socket zmq4.SocketType, place *place) (kept bool, err error) {
+func (s *server) greet(conn net.Conn, socket zmq4.SocketType, place *lobbyEntry) (kept bool, err error) {
 	_ = conn.SetDeadline(time.Now().Add(proto.HandshakeTimeout))
 	wire, err := openFrames(conn, socket)
 	if err != nil {
@@ -162,27 +162,29 @@ func (s *server) greet(conn net.Conn, socket zmq4.SocketType, place *place) (kep
 	if err := proto.Unmarshal(data, &opening); err != nil {
 		return false, err
 	}
-	guest := visitor{wire, place}
+	arrival := newConn{wire, place}
 	switch {
 	case opening.Version != proto.Version:
-		return false, guest.turnAway(proto.CodeVersion, fmt.Sprintf(
-			"the master speaks protocol version %d and the minion %d: upgrade the older of the two", proto.Version, opening.Version))
+		return false, arrival.refuseOpening(proto.CodeVersion, fmt.Sprintf(
+			"the master speaks protocol version %d and the minion %d: upgrade the older of the two",
+			proto.Version, opening.Version))
 	case socket == zmq4.Router && opening.Purpose == proto.PurposeSignIn:
-		return false, s.signIn(guest, &opening)
+		return false, s.signIn(arrival, &opening)
 	case socket == zmq4.Router && opening.Purpose == proto.PurposeRequests,
 		socket == zmq4.Pub && opening.Purpose == proto.PurposePublish:
-		return s.attach(guest, &opening)
+		return s.attach(arrival, &opening)
 	default:
-		return false, guest.turnAway(proto.CodeWrongPort, fmt.Sprintf("this port does not serve %q", opening.Purpose))
+		return false, arrival.refuseOpening(proto.CodeWrongPort,
+			fmt.Sprintf("this port does not serve %q", opening.Purpose))
 	}
 }
 
-func (v visitor) turnAwayBusy() error {
-	return v.turnAway(proto.CodeUnavailable, "the master is busy with other minions' handshakes")
+func (v newConn) refuseAsBusy() error {
+	return v.refuseOpening(proto.CodeUnavailable, "the master is busy with other minions' handshakes")
 }
 
-// turnAway refuses an opening, and returns the refusal.
-func (v visitor) turnAway(code proto.Code, reason string) error {
+// refuseOpening sends a refusal in answer to an opening, and returns it.
+func (v newConn) refuseOpening(code proto.Code, reason string) error {
 	refusal := proto.Refuse(code, reason)
 	// The connection is closed next, whether or not this arrives.
 	_ = v.Send(proto.Marshal(&proto.Answer{Version: proto.Version, Refusal: refusal}))

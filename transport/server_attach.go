@@ -23,11 +23,11 @@ type halfKey struct {
 	link    proto.LinkID
 }
 
-func (s *server) attach(guest visitor, opening *proto.Opening) (kept bool, err error) {
+func (s *server) attach(arrival newConn, opening *proto.Opening) (kept bool, err error) {
 	session := s.Sessions.Lookup(opening.Session)
 	if session == nil {
-		// This is the rule after a restart of the master, and no fault.
-		_ = guest.turnAway(proto.CodeUnknownSession, "the master does not know this session")
+		// This is normal after a restart of the master, and is not an error.
+		_ = arrival.refuseOpening(proto.CodeUnknownSession, "the master does not know this session")
 		return false, nil
 	}
 	line := lineAttach
@@ -35,9 +35,9 @@ func (s *server) attach(guest visitor, opening *proto.Opening) (kept bool, err e
 		// The other connection of its link is already waiting for it.
 		line = lineUnderWay
 	}
-	wire := s.meter.begin(guest, line)
+	wire := s.meter.begin(arrival, line)
 	if wire == nil {
-		return false, guest.turnAwayBusy()
+		return false, arrival.refuseAsBusy()
 	}
 	cipher, err := crypto.AnswerAttach(wire, opening, session)
 	wire.release()
@@ -45,23 +45,23 @@ func (s *server) attach(guest visitor, opening *proto.Opening) (kept bool, err e
 		return false, err
 	}
 	var attach proto.Attach
-	if err := cipher.Receive(guest, &attach); err != nil {
+	if err := cipher.Receive(arrival, &attach); err != nil {
 		return false, err
 	}
-	attached := newPeer(guest.frames, cipher, session.Heartbeat)
-	attached.crew = s.crew
+	attached := newPeer(arrival.frames, cipher, session.Heartbeat)
+	attached.writers = s.writers
 	key := halfKey{session.ID, attach.Link}
 	if opening.Purpose == proto.PurposePublish {
-		// Nothing is to come this way, so nothing may take a share of the budget.
+		// The minion sends no messages on this connection, so it must not use the memory budget.
 		attached.maxMessage = 0
-		return s.offerHalf(key, attached, guest.place)
+		return s.offerHalf(key, attached, arrival.place)
 	}
 	attached.budget = s.budget
 	publish := s.claimHalf(key)
 	if publish == nil {
 		return false, errUnpaired
 	}
-	s.lobby.leave(guest.place)
+	s.lobby.leave(arrival.place)
 	link := &MinionLink{previous: attach.Previous, spool: s.Spool}
 	attached.minion = link
 	link.join(attach.Link, session, attached, publish)
@@ -69,7 +69,7 @@ func (s *server) attach(guest visitor, opening *proto.Opening) (kept bool, err e
 	return true, nil
 }
 
-func (s *server) offerHalf(key halfKey, publish *peer, place *place) (kept bool, err error) {
+func (s *server) offerHalf(key halfKey, publish *peer, place *lobbyEntry) (kept bool, err error) {
 	half := &halfLink{ready: make(chan *peer, 1), claimed: make(chan struct{})}
 	s.mu.Lock()
 	if s.halves[key] != nil {
@@ -116,8 +116,8 @@ func (s *server) claimHalf(key halfKey) *peer {
 	return <-half.ready
 }
 
-// serve puts a link before the authority. No goroutine but its two readers
-// stays with it, since a master has thousands.
+// serve asks the Authority to accept a link, and starts it. Only the link's two reader goroutines remain afterwards,
+// since a master has thousands of links.
 func (s *server) serve(link *MinionLink) {
 	link.requests.hold()
 	handle, refusal := s.Authority.Attach(link)

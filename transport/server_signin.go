@@ -9,10 +9,10 @@ import (
 	"brine/proto"
 )
 
-func (s *server) signIn(guest visitor, opening *proto.Opening) error {
-	wire := s.meter.begin(guest, lineSignIn)
+func (s *server) signIn(arrival newConn, opening *proto.Opening) error {
+	wire := s.meter.begin(arrival, lineSignIn)
 	if wire == nil {
-		return guest.turnAwayBusy()
+		return arrival.refuseAsBusy()
 	}
 	applicant, err := crypto.AnswerSignIn(wire, opening, s.Authority.Keyring())
 	wire.release()
@@ -21,37 +21,38 @@ func (s *server) signIn(guest visitor, opening *proto.Opening) error {
 	}
 	var gone <-chan struct{}
 	for {
-		refusal, decided := s.Authority.Admit(applicant, guest.guard.RemoteAddr().String())
-		_ = guest.guard.SetWriteDeadline(time.Now().Add(proto.HandshakeTimeout))
+		refusal, decided := s.Authority.Admit(applicant, arrival.guard.RemoteAddr().String())
+		_ = arrival.guard.SetWriteDeadline(time.Now().Add(proto.HandshakeTimeout))
 		if refusal == nil {
-			return s.grant(guest, applicant)
+			return s.grant(arrival, applicant)
 		}
-		if err := applicant.Refuse(guest, refusal); err != nil || refusal.Code != proto.CodePending {
+		if err := applicant.Refuse(arrival, refusal); err != nil || refusal.Code != proto.CodePending {
 			return err
 		}
 		if gone == nil {
-			gone = s.watch(guest)
+			gone = s.watch(arrival)
 		}
-		if !s.park(guest, applicant, refusal, decided, gone) {
+		if !s.park(arrival, applicant, refusal, decided, gone) {
 			return nil
 		}
 	}
 }
 
-// watch returns a channel that is closed when a waiting applicant hangs up or
-// speaks out of turn.
-func (s *server) watch(guest visitor) <-chan struct{} {
+// watch returns a channel that is closed when a waiting applicant disconnects or sends something unexpected.
+func (s *server) watch(arrival newConn) <-chan struct{} {
 	gone := make(chan struct{})
-	_ = guest.guard.SetReadDeadline(time.Time{})
+	_ = arrival.guard.SetReadDeadline(time.Time{})
 	s.tasks.Go(func() {
-		_, _ = guest.guard.reader.Peek(1)
+		_, _ = arrival.guard.reader.Peek(1)
 		close(gone)
 	})
 	return gone
 }
 
-// park keeps a pending applicant waiting, and reports whether it is still there at the decision.
-func (s *server) park(guest visitor, applicant *crypto.Applicant, pending *proto.Refusal, decided, gone <-chan struct{}) bool {
+// park holds the connection of a pending applicant open, and reports whether it is still open at the decision.
+func (s *server) park(
+	arrival newConn, applicant *crypto.Applicant, pending *proto.Refusal, decided, gone <-chan struct{},
+) bool {
 	ticker := time.NewTicker(proto.PendingInterval)
 	defer ticker.Stop()
 	for {
@@ -61,21 +62,21 @@ func (s *server) park(guest visitor, applicant *crypto.Applicant, pending *proto
 		case <-gone:
 			return false
 		case <-ticker.C:
-			s.lobby.renew(guest.place)
-			_ = guest.guard.SetWriteDeadline(time.Now().Add(proto.HandshakeTimeout))
-			if applicant.Refuse(guest, pending) != nil {
+			s.lobby.renew(arrival.place)
+			_ = arrival.guard.SetWriteDeadline(time.Now().Add(proto.HandshakeTimeout))
+			if applicant.Refuse(arrival, pending) != nil {
 				return false
 			}
 		}
 	}
 }
 
-func (s *server) grant(guest visitor, applicant *crypto.Applicant) error {
+func (s *server) grant(arrival newConn, applicant *crypto.Applicant) error {
 	terms := crypto.Terms{Lifetime: s.SessionLifetime - rand.N(s.SessionLifetime/10+1), Heartbeat: s.Heartbeat}
 	if address, ok := s.Publish.Addr().(*net.TCPAddr); ok {
 		terms.PublishPort = address.Port
 	}
-	wire := s.meter.begin(guest, lineUnderWay)
+	wire := s.meter.begin(arrival, lineUnderWay)
 	if wire == nil {
 		return ErrCrowded
 	}

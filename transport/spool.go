@@ -17,11 +17,12 @@ import (
 )
 
 const (
-	// maxSpool bounds the messages in the spool by their full sizes, and the next two those of one minion.
+	// maxSpool limits the total declared size of the spooled messages. The next two are limits for one minion.
 	maxSpool      = 8 << 30
 	maxSpoolOfOne = 2 * proto.MaxMessage
 	maxSpoolParts = proto.MaxInFlight
-	// A part that has not grown for spoolYields gives way if room is short. After spoolExpires it goes anyway.
+	// A part that has not grown for spoolYields is removed if space is short. After spoolExpires it is always
+	// removed.
 	spoolYields  = 10 * time.Minute
 	spoolExpires = 7 * 24 * time.Hour
 	spoolSweep   = time.Minute
@@ -44,7 +45,7 @@ type Spool struct {
 	holdings map[string]holding
 	// reserved is the sum of the parts' sizes, and written is how much of that has come.
 	reserved, written int64
-	// tidied is when the parts were last looked through.
+	// tidied is when the parts were last checked for idle ones.
 	tidied time.Time
 }
 
@@ -64,7 +65,8 @@ type part struct {
 	busy bool
 }
 
-// OpenSpool takes up what the last run left in dir. free returns how many bytes its disk can spare.
+// OpenSpool opens the spool in dir, with the parts that the last run left. free returns the spare disk space in
+// bytes.
 func OpenSpool(dir string, free func() int64) (*Spool, error) {
 	s := &Spool{dir: dir, free: free, parts: map[string]*part{}, holdings: map[string]holding{}}
 	files, err := os.ReadDir(dir)
@@ -91,8 +93,8 @@ func ownerName(minion jobs.MinionID) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// add appends a piece if it is the next, and returns how much of its request is there.
-// If that is all of it, the caller has the part until finish.
+// add appends a piece if it is the next one, and returns how many bytes of the request are stored. If the request is
+// complete, the caller owns the part until it calls finish.
 func (s *Spool) add(minion jobs.MinionID, piece *proto.Upload) (p *part, have int64, err error) {
 	owner := ownerName(minion)
 	if p, err = s.claim(owner, fmt.Sprintf("%s-%x-%d", owner, piece.Digest, piece.Size), piece.Size); err != nil {
@@ -107,7 +109,7 @@ func (s *Spool) add(minion jobs.MinionID, piece *proto.Upload) (p *part, have in
 	return p, have, err
 }
 
-// begin makes a part that cannot be resumed. The caller has it until finish.
+// begin creates a part that cannot be resumed. The caller owns it until it calls finish.
 func (s *Spool) begin(minion jobs.MinionID, size int64) (*part, error) {
 	return s.claim(ownerName(minion), "whole."+rand.Text(), size)
 }
@@ -146,7 +148,7 @@ func (s *Spool) fits(owner string, size int64) bool {
 		reserved <= maxSpool && 2*reserved-s.written <= s.free()
 }
 
-// write appends to a part that the caller has.
+// write appends to a part that the caller owns.
 func (s *Spool) write(p *part, data []byte) error {
 	file, err := os.OpenFile(p.path, os.O_WRONLY, 0)
 	if err != nil {
@@ -163,7 +165,7 @@ func (s *Spool) write(p *part, data []byte) error {
 	return nil
 }
 
-// finish gives a part back, and removes it if it is spent.
+// finish releases a part, and removes it if it is no longer needed.
 func (s *Spool) finish(p *part, spent bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -183,7 +185,7 @@ func (s *Spool) sweep() {
 	}
 }
 
-// dropIdle looks at most once a second, since a full spool may be asked thousands of times in one.
+// dropIdle scans at most once a second, since a full spool may be asked for space thousands of times a second.
 func (s *Spool) dropIdle(idle time.Duration) {
 	if time.Since(s.tidied) < time.Second {
 		return

@@ -14,7 +14,8 @@ import (
 const (
 	// uploadAbove is the size past which results are sent in pieces.
 	uploadAbove = 128 << 10
-	// pieceTime is about how long a piece takes: what a broken link loses, and another result waits.
+	// pieceTime is the target time for sending one piece. It bounds the work that a broken link loses, and how long
+	// another result waits.
 	pieceTime   = 2 * time.Second
 	leastPiece  = briefMessage / 2
 	mostPiece   = modestMessage / 2
@@ -27,7 +28,7 @@ func (l *MasterLink) upload(ctx context.Context, request proto.Encoded) (proto.M
 	hash.Write(envelope[:])
 	hash.Write(request.Body)
 	whole := outgoing{envelope, request.Body}
-	// The first piece is empty, and asks where to go on.
+	// The first piece is empty, and asks the master for the offset to resume from.
 	piece := proto.Upload{Digest: [sha256.Size]byte(hash.Sum(nil)), Size: int64(whole.size())}
 	for size := leastPiece; ; {
 		began := time.Now()

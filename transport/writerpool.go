@@ -5,42 +5,41 @@ import (
 	"sync"
 )
 
-// crew writes for all of a master's peers with a few goroutines. A job for the
-// whole fleet would otherwise start one for each, and each would grow a stack
-// for a single write. The crew never waits for a socket.
-type crew struct {
+// writerPool writes for all of a master's peers with a few goroutines. Otherwise a job for the whole fleet would
+// start a goroutine for each peer, and grow its stack for a single write. A worker never blocks on a socket.
+type writerPool struct {
 	mu            sync.Mutex
 	waiting       []*peer
 	workers, most int
 }
 
-func newCrew() *crew { return &crew{most: runtime.GOMAXPROCS(0)} }
+func newWriterPool() *writerPool { return &writerPool{most: runtime.GOMAXPROCS(0)} }
 
-func (c *crew) add(p *peer) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.waiting = append(c.waiting, p)
-	if c.workers < min(len(c.waiting), c.most) {
-		c.workers++
-		go c.work()
+func (w *writerPool) add(p *peer) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.waiting = append(w.waiting, p)
+	if w.workers < min(len(w.waiting), w.most) {
+		w.workers++
+		go w.work()
 	}
 }
 
-func (c *crew) work() {
-	for p := c.next(); p != nil; p = c.next() {
+func (w *writerPool) work() {
+	for p := w.next(); p != nil; p = w.next() {
 		p.write(false)
 	}
 }
 
-func (c *crew) next() *peer {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.waiting) == 0 {
-		c.waiting = nil
-		c.workers--
+func (w *writerPool) next() *peer {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.waiting) == 0 {
+		w.waiting = nil
+		w.workers--
 		return nil
 	}
-	p := c.waiting[0]
-	c.waiting[0], c.waiting = nil, c.waiting[1:]
+	p := w.waiting[0]
+	w.waiting[0], w.waiting = nil, w.waiting[1:]
 	return p
 }

@@ -24,7 +24,7 @@ func (k Keys) find(found []string, data value.Value, isSecret bool) []string {
 	switch data := data.(type) {
 	case *value.Map:
 		for key, item := range data.All() {
-			if name := value.Str(key); !saysWhere(name, item) {
+			if name := value.Str(key); !namesLocation(name, item) {
 				found = k.find(found, item, isSecret || k.Names(name))
 			}
 		}
@@ -42,8 +42,8 @@ func (k Keys) find(found []string, data value.Value, isSecret bool) []string {
 	return found
 }
 
-// saysWhere reports whether an entry is one such as password_file: /etc/app/password.
-func saysWhere(key string, item value.Value) bool {
+// namesLocation reports whether an entry only says where a secret is kept, as password_file: /etc/app/password does.
+func namesLocation(key string, item value.Value) bool {
 	text, isText := item.(value.Text)
 	if !isText || !strings.ContainsAny(string(text), `/\`) {
 		return false

@@ -14,10 +14,10 @@ import (
 	"brine/internal/value"
 )
 
-// maxEncoded bounds the secrets that are also looked for in other forms. The lines of a longer one still are.
+// maxEncoded is the longest secret whose encoded forms are also masked. A longer one is still masked line by line.
 const maxEncoded = 16 << 10
 
-// forms returns the ways in which a secret gets printed. Many are the same.
+// forms returns the forms in which a secret may be printed. The list may have duplicates.
 func forms(written string) []string {
 	whole := strings.TrimSpace(written)
 	all := append(escaped(whole), whole)
@@ -77,8 +77,8 @@ func asciiJSON(text string) string {
 	return string(out)
 }
 
-// withinBase64 returns the characters that a text alone decides when it is encoded as a part of a longer one,
-// such as user:password, at each of the three offsets that it can have.
+// withinBase64 returns the base64 characters that depend only on the text when it is encoded as part of a longer
+// string, such as user:password. There is one result for each of the three possible alignments.
 func withinBase64(text string) (all []string) {
 	const bitsPerChar = 6
 	for offset := range 3 {

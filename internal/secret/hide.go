@@ -2,7 +2,7 @@ package secret
 
 import "brine/internal/value"
 
-// Hide returns a copy of data without what Find would find there. Each secret goes where it stands, however short.
+// Hide returns a copy of data in which each secret that Find would return is replaced, however short it is.
 func (k Keys) Hide(data value.Value) value.Value { return k.hide(data, false) }
 
 // HideUnder is Hide for the value of a key.
@@ -11,7 +11,7 @@ func (k Keys) HideUnder(key string, item value.Value) value.Value {
 }
 
 func (k Keys) hideUnder(key string, item value.Value, isSecret bool) value.Value {
-	if saysWhere(key, item) {
+	if namesLocation(key, item) {
 		return item
 	}
 	return k.hide(item, isSecret || k.Names(key))

@@ -28,12 +28,12 @@ var defaultTerms = []string{
 	"encryptkey", "encryptionkey", "licensekey", "masterkey", "sharedkey", "signingkey", "sslkey", "tlskey",
 }
 
-// ordinaryWords end in a term by chance.
+// ordinaryWords happen to end in a term, but do not name a secret.
 var ordinaryWords = []string{"bypass", "compass", "encompass", "overpass", "surpass", "trespass"}
 
-// Names reports whether a key names a secret: whether a term, or its plural, ends where one of the key's
-// words ends. Case and what parts the words do not count, so api_key finds apiKey, X-Api-Key and MYAPIKEYS_2.
-// A term inside a word does not count, so pass does not find passenger.
+// Names reports whether a key names a secret: whether a term, or its plural, ends where one of the key's words ends.
+// Case and separators are ignored, so api_key matches apiKey, X-Api-Key and MYAPIKEYS_2. A term that ends inside a
+// word does not count, so pass does not match passenger.
 func (k Keys) Names(key string) bool {
 	var sofar string
 	for _, word := range words(key) {

@@ -7,7 +7,7 @@ import (
 	"brine/internal/value"
 )
 
-// Hidden stands in the place of a secret.
+// Hidden is the text that replaces a secret.
 const Hidden = "<hidden>"
 
 // HunkStart is in every text that holds a unified diff.
@@ -35,9 +35,9 @@ func (m Mask) HasSecrets() bool {
 	return slices.ContainsFunc(m, func(set *Set) bool { return len(set.needles) > 0 })
 }
 
-// Text hides the secrets in a text. If a hunk of a unified diff holds one, the lines that the hunk removes are
-// hidden too, since they hold the secret that it replaces. In any hunk, so is a value that the file had under a
-// key that names a secret: that may be one which was never known here.
+// Text hides the secrets in a text. If a hunk of a unified diff holds a secret, the lines that the hunk removes are
+// hidden too, since they hold the previous secret. In every hunk, an old value under a key that names a secret is
+// also hidden, since it may be a secret that this mask never knew.
 func (m Mask) Text(text string) string {
 	if !strings.Contains(text, HunkStart) {
 		return m.plain(text)
@@ -52,7 +52,7 @@ func (m Mask) Text(text string) string {
 	return out.String()
 }
 
-// cutHunk parts a text around the lines of its first hunk.
+// cutHunk splits a text around the lines of its first hunk.
 func cutHunk(text string) (before, hunk, after string) {
 	start, end := -1, 0
 	for line := range strings.Lines(text) {
@@ -89,7 +89,7 @@ func (m Mask) earlierSetting(line string) string {
 		return line
 	}
 	key, given := line[at[2]:at[3]], strings.Trim(line[at[4]:at[5]], `"',;{[|>`)
-	if isSwitch(given) || strings.Contains(line, Hidden) || saysWhere(key, value.Text(given)) ||
+	if isSwitch(given) || strings.Contains(line, Hidden) || namesLocation(key, value.Text(given)) ||
 		!slices.ContainsFunc(m, func(set *Set) bool { return set.keys.Names(key) }) {
 		return line
 	}

@@ -5,27 +5,27 @@ import (
 	"strings"
 )
 
-// The shorter a secret is, the more often it occurs by chance, and the more must speak for masking it.
+// A short secret often occurs in a text by chance, so the shorter it is, the more context is needed to mask it.
 const (
-	// minAnywhere is the length from which one is masked wherever it stands.
+	// minAnywhere is the length from which a secret is masked wherever it occurs.
 	minAnywhere = 6
 	// minWord is the length from which it is masked as a whole word. A shorter one must also follow a key
 	// that names a secret, as in "token = 1".
 	minWord = 4
-	// minCut is the length from which the start of one is masked where a message has cut off the rest.
+	// minCut is the length from which the prefix of a secret is masked in a truncated message.
 	minCut = 16
 	// lookBack is how far before a short secret its key is looked for.
 	lookBack = 64
 )
 
-// switches are settings, such as PasswordAuthentication: "no".
+// switches are values that turn a setting on or off, as in PasswordAuthentication: "no". They are not secrets.
 var switches = []string{"", "true", "false", "yes", "no", "on", "off", "none", "null"}
 
 func isSwitch(text string) bool {
 	return slices.Contains(switches, strings.ToLower(strings.TrimSpace(text)))
 }
 
-// Set is some secrets, ready to be looked for. It does not change.
+// Set is an immutable set of secrets, prepared for searching.
 type Set struct {
 	keys Keys
 	// needles has every form of every secret, sorted.
@@ -77,7 +77,7 @@ func (s *Set) mayStart(text string, at int) bool {
 	return at+1 == len(text) || s.starts[text[at]][text[at+1]/64]&(1<<(text[at+1]%64)) != 0
 }
 
-// awaits reports whether what is yet to come decides if rest starts with a secret.
+// awaits reports whether more input is needed to decide if rest starts with a secret.
 func (s *Set) awaits(rest string) bool {
 	place, _ := slices.BinarySearch(s.needles, rest)
 	return place < len(s.needles) && strings.HasPrefix(s.needles[place], rest)
@@ -120,7 +120,8 @@ func (s *Set) countsAt(text string, start, end int) bool {
 	return s.keys.Names(before[len(strings.TrimRightFunc(before, isPlain)):])
 }
 
-// isCut reports whether a part of text ends as a shortened one does. Paths and URLs share their starts by nature.
+// isCut reports whether a part of text ends the way a truncated text does. Paths and URLs never count,
+// since they often share prefixes.
 func isCut(text string, start, end int) bool {
 	return (end == len(text) || strings.ContainsRune("\":\n", rune(text[end]))) &&
 		text[start] != '/' && !strings.Contains(text[start:end], "://")

@@ -8,7 +8,7 @@ import (
 // Writer masks a stream. It holds back what may be the start of a secret, so one that comes in pieces is found.
 // It is safe for any number of goroutines.
 type Writer struct {
-	// To takes the masked stream, and Mask returns what is to be hidden by now.
+	// To receives the masked stream, and Mask returns the current mask.
 	To   io.Writer
 	Mask func() Mask
 

@@ -15,7 +15,7 @@ type login struct {
 	web  bool
 }
 
-// split parts a login into what may be shown and what may not.
+// split divides a login into the part that may be shown and the part that is secret.
 func (l login) split() (shown, secret string) {
 	name, password, _ := strings.Cut(l.text, ":")
 	switch {

@@ -8,13 +8,14 @@ import (
 	"brine/internal/value"
 )
 
-// statePart parts the module, id, name and function in the key of a state's result.
+// statePart separates the module, id, name and function in the key of a state's result.
 const statePart = "_|-"
 
-// fieldNames are those that programs read results by. They stay, even if one is somebody's password.
+// fieldNames are the keys that programs look up in results. They are never masked, even if one equals a password.
 var fieldNames = []string{
 	"name", "changes", "result", "comment", "warnings", "start_time", "duration", "skip_watch", "__id__", "__sls__",
-	"__run_num__", "__state_ran__", "diff", "old", "new", "before", "after", "stdout", "stderr", "retcode", "pid", "ret",
+	"__run_num__", "__state_ran__", "diff", "old", "new", "before", "after", "stdout", "stderr", "retcode",
+	"pid", "ret",
 }
 
 // Value hides the secrets in keys and values. It does not change data, and returns it if it holds none.
@@ -43,7 +44,7 @@ func (m Mask) Value(data value.Value) value.Value {
 	return data
 }
 
-// differs is != that takes NaN for itself. Lists and maps differ only if they were copied.
+// differs is like !=, but treats NaN as equal to itself. Lists and maps differ only if they were copied.
 func differs(masked, original value.Value) bool {
 	_, stillNumber := masked.(value.Float)
 	return !stillNumber && masked != original
@@ -89,7 +90,7 @@ func (m Mask) entries(original *value.Map) *value.Map {
 	return masked
 }
 
-// earlierName returns the key under which a change has what the value of key replaces.
+// earlierName returns the key that holds the old value in a state's changes, given the key of the new value.
 func earlierName(key value.Value) (name string, isChange bool) {
 	switch key {
 	case value.Text("new"):
@@ -101,7 +102,7 @@ func earlierName(key value.Value) (name string, isChange bool) {
 	}
 }
 
-// item also hides a secret that is too short to be told by itself, if its key names one.
+// item also hides a secret that is too short to be recognized alone, if its key names a secret.
 func (m Mask) item(key, item value.Value) value.Value {
 	if value.IsScalar(item) {
 		text := textOf(item)
@@ -119,7 +120,7 @@ func (m Mask) key(key value.Value) value.Value {
 		return key
 	}
 	module, middle, function := cutStateKey(string(text))
-	// The ends stay, unless this only looks like a state's key.
+	// The module and function are left unmasked, unless the key only resembles a state's key.
 	if module == "" || !isModuleName(module) || !isModuleName(function) {
 		return m.Value(key)
 	}

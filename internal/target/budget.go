@@ -13,8 +13,8 @@ import (
 // WorkLimit bounds all the parsing and matching of one call.
 const WorkLimit = 5 * time.Second
 
-// Only regular expressions are timed. The rest is charged at these fixed prices,
-// which needs no clock and gives the same answer on a busy machine.
+// Only regular expressions are timed. Other work is charged at these fixed costs, which needs no clock and gives the
+// same answer on a busy machine.
 const (
 	// stepCost is for one step of a glob, or one byte of a value that is searched.
 	stepCost = 4 * time.Nanosecond
@@ -23,7 +23,7 @@ const (
 	// The prices of a byte of a pattern are high, to bound the memory that a parsed target holds.
 	globByteCost   = 100 * time.Nanosecond
 	regexpByteCost = 2 * time.Microsecond
-	// contextInterval is how much work is done between two looks at the context.
+	// contextInterval is how much work is done between two checks of the context.
 	contextInterval = time.Millisecond
 )
 
@@ -71,7 +71,7 @@ func (b *Budget) charge(cost time.Duration) {
 	}
 }
 
-// spend pays for work that is about to be done, which must not be if it returns an error.
+// spend charges for work that is about to be done. If it returns an error, the caller must not do the work.
 func (b *Budget) spend(cost time.Duration) error {
 	b.charge(cost)
 	return b.Err()
@@ -84,7 +84,7 @@ func (b *Budget) Glob(pattern, name string) bool {
 }
 
 func (b *Budget) glob(pattern, name string) (bool, error) {
-	// One match does not look at the context, so it gets no more than a regular expression does.
+	// A match cannot be cancelled, so it has the same limit as a regular expression.
 	left := b.limit - b.Spent()
 	if left < 0 || b.ended.Load() {
 		return false, b.Err()

@@ -72,9 +72,11 @@ func (p *parser) operand() (node, error) {
 	case "(":
 		return p.nested(p.next.offset, p.parenthesised)
 	case "":
-		return nil, p.fail(p.next.offset, "a term is missing after "+quote(p.previous.text), "add one, or remove "+quote(p.previous.text))
+		return nil, p.fail(p.next.offset, "a term is missing after "+quote(p.previous.text),
+			"add one, or remove "+quote(p.previous.text))
 	case ")", "and", "or":
-		return nil, p.fail(p.next.offset, "a term is missing before "+quote(p.next.text), "add one, such as web* or G@os:Debian")
+		return nil, p.fail(p.next.offset, "a term is missing before "+quote(p.next.text),
+			"add one, such as web* or G@os:Debian")
 	default:
 		p.advance()
 		return p.word(p.previous)
@@ -108,7 +110,8 @@ func (p *parser) parenthesised() (node, error) {
 func (p *parser) word(word token) (node, error) {
 	kind, delimiter, length := splitPrefix(word.text)
 	if length == len(word.text) {
-		return nil, p.fail(word.offset+length, "nothing follows "+quote(word.text), "write its pattern next, with no space")
+		return nil, p.fail(word.offset+length, "nothing follows "+quote(word.text),
+			"write its pattern next, with no space")
 	}
 	if kind == Glob && len(word.text) <= MaxPatternLength {
 		if wrong := p.checkBareWord(word.text); wrong != nil {

@@ -36,11 +36,12 @@ func (ids idList) match(m Minion, budget *Budget) (verdict, error) {
 	return verdictOf(listed), budget.spend(visitCost)
 }
 
-// listedIDs yields what stands between commas and spaces, each with its offset.
+// listedIDs splits a list at commas and spaces, and yields each id with its offset.
 func listedIDs(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		at := 0
-		for id := range strings.FieldsFuncSeq(text, func(char rune) bool { return char == ',' || unicode.IsSpace(char) }) {
+		for id := range strings.FieldsFuncSeq(text,
+			func(char rune) bool { return char == ',' || unicode.IsSpace(char) }) {
 			at += strings.Index(text[at:], id)
 			if !yield(at, id) {
 				return
@@ -57,7 +58,8 @@ func (b *builder) list(text string) (node, *mistake) {
 		if b.negations > 0 {
 			// Nothing reports a missing id here, and it would exclude nobody.
 			if !isID(id) {
-				return nil, &mistake{at, quote(id) + " cannot be a minion's id", "list exact ids, or use a glob without L@"}
+				return nil, &mistake{at, quote(id) + " cannot be a minion's id",
+					"list exact ids, or use a glob without L@"}
 			}
 		} else if !b.isNamed[id] {
 			b.isNamed[id] = true
@@ -70,11 +72,12 @@ func (b *builder) list(text string) (node, *mistake) {
 	return ids, nil
 }
 
-// checkBareWord refuses a compound's glob that was surely meant as something
-// else. It would match nobody, and so everybody under "not".
+// checkBareWord refuses a glob in a compound target that was clearly meant as something else. It would match no
+// minion, and so every minion under "not".
 func (b *builder) checkBareWord(word string) *mistake {
 	if b.negations > 0 && hasPrefixShape(word) {
-		return &mistake{0, quote(word[:2]) + " is not a known prefix", "use G@, P@, I@, J@, L@, E@, S@ or N@; for an id that has an @, use L@"}
+		return &mistake{0, quote(word[:2]) + " is not a known prefix",
+			"use G@, P@, I@, J@, L@, E@, S@ or N@; for an id that has an @, use L@"}
 	}
 	for at := 0; at < len(word); {
 		char, size := utf8.DecodeRuneInString(word[at:])

@@ -39,11 +39,13 @@ func (b *builder) parseKeyed(text, delimiter string, compile compiler, data func
 	keys := strings.SplitN(text, delimiter, MaxDelimiters+2)
 	switch {
 	case len(keys) == 1:
-		return nil, &mistake{len(text), fmt.Sprintf("%s has no %s before a value", quote(text), quote(delimiter)), example}
+		return nil, &mistake{len(text), fmt.Sprintf("%s has no %s before a value", quote(text), quote(delimiter)),
+			example}
 	case keys[0] == "":
 		return nil, &mistake{0, "the key is empty", example}
 	case len(keys) > MaxDelimiters+1:
-		return nil, &mistake{0, fmt.Sprintf("the term has more than %d delimiters", MaxDelimiters), "choose a delimiter that the value lacks"}
+		return nil, &mistake{0, fmt.Sprintf("the term has more than %d delimiters", MaxDelimiters),
+			"choose a delimiter that the value lacks"}
 	}
 	steps := []step{{key: keys[0]}}
 	at, checked := 0, false
@@ -90,7 +92,7 @@ type attempt struct {
 	step    int
 }
 
-// pay reports whether the search may go on.
+// pay charges the budget, and reports whether the search may continue.
 func (s *search) pay(cost time.Duration) bool {
 	if s.err == nil {
 		s.err = s.budget.spend(cost)
@@ -98,7 +100,7 @@ func (s *search) pay(cost time.Duration) bool {
 	return s.err == nil
 }
 
-// within reports whether the steps from the given one on describe v.
+// within reports whether v matches the steps from the given one on.
 func (s *search) within(v value.Value, at int) bool {
 	if !s.pay(visitCost) {
 		return false

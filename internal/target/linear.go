@@ -8,9 +8,9 @@ import (
 // maxLinearSize bounds the program of a linear expression, and so its time on the longest id.
 const maxLinearSize = 20_000
 
-// linearRegexp compiles an expression for ids with the engine that never backtracks. It returns
-// nil for one that needs the other, as look-around and back references do. The two agree on
-// ids, which are ASCII and one line, but not on any text.
+// linearRegexp compiles an expression for ids with the engine that never backtracks. It returns nil if the expression
+// needs backtracking, as look-around and back references do. The two engines agree on ids, which are one line of
+// ASCII, but can differ on other text.
 func linearRegexp(source string) (compiled *regexp.Regexp, size int) {
 	anchored := `\A(?:` + source + `)`
 	parsed, err := syntax.Parse(anchored, syntax.Perl)

@@ -25,7 +25,8 @@ func (p *parser) expand(t term) (node, error) {
 	}
 	source, unusable := readDefinition(definition)
 	if unusable != nil {
-		return nil, p.fail(t.offset, fmt.Sprintf("nodegroup %s holds a value of type %s", quote(name), unusable.TypeName()),
+		return nil, p.fail(t.offset, fmt.Sprintf("nodegroup %s holds a value of type %s", quote(name),
+			unusable.TypeName()),
 			"define it as a text or a list of texts, with quotes around words such as 1.10 and no")
 	}
 	p.openGroups = append(p.openGroups, name)

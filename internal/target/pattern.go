@@ -40,8 +40,8 @@ func compileIDRegexp(source string, budget *Budget) (pattern, *mistake) {
 	return timed(func(id string) (bool, error) { return linear.MatchString(id), nil }), nil
 }
 
-// timed charges a match afterwards. An answer that is there stands, so a machine
-// that pauses during a call's only match does not fail the call.
+// timed charges the budget after a match. A match that has finished keeps its result, so a pause of the machine
+// during a call's only match does not fail the call.
 func timed(match func(text string) (bool, error)) pattern {
 	return func(text string, budget *Budget) (bool, error) {
 		if err := budget.Err(); err != nil {

@@ -22,7 +22,8 @@ func parseSubnet(text string) (node, *mistake) {
 	addressText, lengthText, hasLength := strings.Cut(text, "/")
 	address, err := netip.ParseAddr(addressText)
 	if err != nil || address.Zone() != "" {
-		return nil, &mistake{0, quote(addressText) + " is not an IP address", "write it as in 10.0.0.5, 10.0.0.0/8 or 2001:db8::/32"}
+		return nil, &mistake{0, quote(addressText) + " is not an IP address",
+			"write it as in 10.0.0.5, 10.0.0.0/8 or 2001:db8::/32"}
 	}
 	if !hasLength {
 		return subnet(netip.PrefixFrom(address, address.BitLen())), nil

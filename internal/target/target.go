@@ -57,7 +57,7 @@ type Options struct {
 	Delimiter string
 	// Nodegroups holds each group's definition: a text or a list.
 	Nodegroups map[string]value.Value
-	// Budget pays for the parsing and for every match. If it is nil, each has a budget to itself.
+	// Budget is charged for the parsing and for every match. If it is nil, each of them gets its own budget.
 	Budget *Budget
 }
 
@@ -100,22 +100,22 @@ func orOwn(budget *Budget) *Budget {
 	return budget
 }
 
-// Within returns the same target, whose matches draw on budget. It is for one that outlives a call.
+// Within returns the same target, with its matches charged to budget. Use it for a target that outlives a call.
 func (t *Target) Within(budget *Budget) *Target {
 	bound := *t
 	bound.budget = budget
 	return &bound
 }
 
-// Match reports whether the target selects m. A minion whose grains or pillar are
-// not known is selected only if the other terms settle it. The error
-// means that a pattern passed its limits or the budget has ended; give up the whole target then.
+// Match reports whether the target selects m. A minion whose grains or pillar are unknown is selected only if the
+// other terms decide the result. An error means that a pattern exceeded its limits or the budget ran out; the caller
+// should then abandon the whole target.
 func (t *Target) Match(m Minion) (bool, error) {
 	selected, _, err := t.Settle(m)
 	return selected, err
 }
 
-// Settle is Match, and also reports whether the answer stands whatever m's unknown grains or pillar are.
+// Settle is Match, and also reports whether the result is independent of m's unknown grains or pillar.
 func (t *Target) Settle(m Minion) (selected, settled bool, err error) {
 	result, err := t.root.match(m, orOwn(t.budget))
 	if err != nil {

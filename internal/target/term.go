@@ -57,7 +57,8 @@ func (p *parser) checkText() error {
 	p.length += len(p.text)
 	switch {
 	case p.length > MaxLength:
-		return p.fail(0, fmt.Sprintf("it is longer than %d bytes", MaxLength), "select by a pattern or a grain, or split the job")
+		return p.fail(0, fmt.Sprintf("it is longer than %d bytes", MaxLength),
+			"select by a pattern or a grain, or split the job")
 	case strings.TrimSpace(p.text) == "":
 		return p.fail(0, "it is empty", "name some minions, or write '*' for all")
 	}
@@ -73,9 +74,11 @@ func (p *parser) term(t term) (node, error) {
 	p.terms++
 	switch {
 	case p.terms > MaxTerms:
-		return nil, p.fail(t.offset, fmt.Sprintf("it has more than %d terms", MaxTerms), "put ids in one list, as in L@web1,web2")
+		return nil, p.fail(t.offset, fmt.Sprintf("it has more than %d terms", MaxTerms),
+			"put ids in one list, as in L@web1,web2")
 	case t.kind != List && len(t.text) > MaxPatternLength:
-		return nil, p.fail(t.offset, fmt.Sprintf("a term is longer than %d bytes", MaxPatternLength), "use a list for many ids")
+		return nil, p.fail(t.offset, fmt.Sprintf("a term is longer than %d bytes", MaxPatternLength),
+			"use a list for many ids")
 	case t.kind == Nodegroup:
 		return p.expand(t)
 	}
@@ -115,7 +118,8 @@ func (b *builder) build(t term) (node, *mistake) {
 		b.needsPillar = true
 		return b.parseKeyed(t.text, t.delimiter, foldedRegexp, pillarOf)
 	case rangeKind:
-		return nil, &mistake{0, "targeting by range server is not supported", "select by a grain, a list or a nodegroup"}
+		return nil, &mistake{0, "targeting by range server is not supported",
+			"select by a grain, a list or a nodegroup"}
 	default:
 		return nil, &mistake{
 			0, quote(string(t.kind)) + " is not a type of target",
@@ -127,7 +131,8 @@ func (b *builder) build(t term) (node, *mistake) {
 // nested parses one level further in, for what starts at offset.
 func (p *parser) nested(offset int, parse func() (node, error)) (node, error) {
 	if p.depth == MaxDepth {
-		return nil, p.fail(offset, fmt.Sprintf("it is nested more than %d deep", MaxDepth), "use fewer parentheses, nots and nodegroups inside each other")
+		return nil, p.fail(offset, fmt.Sprintf("it is nested more than %d deep", MaxDepth),
+			"use fewer parentheses, nots and nodegroups inside each other")
 	}
 	p.depth++
 	defer func() { p.depth-- }()

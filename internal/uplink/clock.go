@@ -8,7 +8,7 @@ import (
 	"brine/proto"
 )
 
-// clockTries bounds the readings for one job, when slow ones leave it in doubt.
+// clockTries limits the readings for one job, when slow round trips leave its deadline in doubt.
 const clockTries = 3
 
 // sample is one reading of the master's clock. It comes only from a round trip
@@ -46,9 +46,9 @@ func (c *clock) record(master int64, asked time.Duration) {
 	c.sample = sample{master: master, asked: asked, answered: uptime()}
 }
 
-// InTime reports whether the master's clock has not passed the job's start-by time.
-// Unless the last reading shows that, it asks the master, and waits for a link if it must.
-// An old reading will do, since the master itself judges the claim for a job that changes anything.
+// InTime reports whether the master's clock has not passed the job's start-by time. If the last reading does not
+// prove that, it asks the master, and waits for a link if necessary. An old reading is enough, since a job that
+// changes anything must also be claimed, and the master checks the time then.
 func (u *Uplink) InTime(ctx context.Context, job *proto.Job) (bool, error) {
 	_, latest := u.clock.latest().bounds(uptime())
 	// A job from the future shows that the master's clock has jumped, or that ours stood still.

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// welcomeTimeout is generous: in a storm the master has thousands to settle.
+	// welcomeTimeout is long, because after a restart the master reconciles the jobs of thousands of minions.
 	welcomeTimeout = time.Minute
 	// steadyAfter is how long a link must last to show that all is well again.
 	steadyAfter = 2 * time.Second
@@ -45,7 +45,7 @@ func (u *Uplink) Run(ctx context.Context, party Party) {
 				welcomed, worked = true, true
 				clear(warned)
 				since := time.Now()
-				u.tend(ctx, link)
+				u.maintain(ctx, link)
 				if time.Since(since) > steadyAfter {
 					retry = backoff{}
 				}
@@ -58,7 +58,8 @@ func (u *Uplink) Run(ctx context.Context, party Party) {
 		if ctx.Err() != nil || errors.Is(err, errRenewed) || errors.Is(err, errReattach) {
 			continue
 		}
-		if fault, last := classify(err), &warned[u.chosen.Load()]; fault != last.fault || time.Since(last.at) > repeatWarning {
+		if fault, last := classify(err), &warned[u.chosen.Load()]; fault != last.fault ||
+			time.Since(last.at) > repeatWarning {
 			*last = warning{fault, time.Now()}
 			u.log.Warn().Err(err).Msg("no link to the master; trying again")
 		}
@@ -68,7 +69,7 @@ func (u *Uplink) Run(ctx context.Context, party Party) {
 	}
 }
 
-// classify tells faults apart, without the local port that changes each time.
+// classify returns a key for comparing errors. It omits the local port, which changes on each attempt.
 func classify(err error) string {
 	for errors.Unwrap(err) != nil {
 		err = errors.Unwrap(err)
@@ -100,7 +101,7 @@ func (u *Uplink) attach(ctx context.Context, previous proto.LinkID, party Party)
 }
 
 func (u *Uplink) greet(link *transport.MasterLink, party Party, first bool) error {
-	// From here on Reattach reaches this link, so no news can fall between two greetings.
+	// From here on Reattach closes this link, so a change made during the Hello causes another Hello.
 	u.mu.Lock()
 	u.greeting = link
 	u.mu.Unlock()
@@ -129,8 +130,8 @@ func (u *Uplink) greet(link *transport.MasterLink, party Party, first bool) erro
 	return nil
 }
 
-// tend follows key changes and renews the session, until the link ends.
-func (u *Uplink) tend(ctx context.Context, link *transport.MasterLink) {
+// maintain follows key changes and renews the session, until the link ends.
+func (u *Uplink) maintain(ctx context.Context, link *transport.MasterLink) {
 	var retry backoff
 	renewal := time.NewTimer(time.Until(link.Session().RenewAt()))
 	defer renewal.Stop()
@@ -141,11 +142,11 @@ func (u *Uplink) tend(ctx context.Context, link *transport.MasterLink) {
 		case key := <-u.announced:
 			u.follow(link, key)
 		case <-renewal.C:
-			// The old link carries on meanwhile. Whatever is on it at the switch is
-			// settled by the next greeting, as after any other break. The sign-in is
-			// not tied to the link, lest one that the master has counted be thrown away.
+			// The old link stays in use meanwhile. Requests in flight at the switch are reconciled by the next Hello,
+			// as after any other disconnection. The sign-in does not use the link's context, so that a session which
+			// the master has granted is not thrown away.
 			attempt, cancel := context.WithTimeout(ctx, proto.MaxHandshakeWait+proto.HandshakeTimeout)
-			// A renewal costs a sign-in anyway, so it is when a fleet spreads out again after a failover.
+			// A renewal needs a sign-in anyway, so this is when a fleet rebalances after a failover.
 			chosen := u.chooseAtRandom()
 			_, err := u.sessions.Replace(attempt, link.Session())
 			cancel()

@@ -33,7 +33,7 @@ func (u *Uplink) follow(link *transport.MasterLink, key proto.Fingerprint) {
 	}
 	if changed {
 		u.log.Info().Stringer("finger", key).Msg("pinned the master's new key")
-		// If this is lost, the next greeting says the same.
+		// If this message is lost, the next Hello carries the same information.
 		_, _ = link.Call(context.Background(), proto.Encode(&proto.Pinned{MasterKey: key}))
 	}
 }

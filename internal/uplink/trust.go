@@ -18,14 +18,13 @@ import (
 const (
 	// maxChain bounds the keys that the pin file remembers.
 	maxChain = 1000
-	// maxPinFile leaves room for each of them on a line of any ending.
+	// maxPinFile allows for maxChain lines, with any line ending.
 	maxPinFile = 128 * maxChain
 )
 
-// trust decides which master key to believe. The pin file has one fingerprint
-// on a line: the key to believe, and then those that it replaced by rotation.
-// With the old ones, a master_finger or a join token from before a rotation
-// still counts as naming this master.
+// trust decides which master key to trust. The pin file has one fingerprint on each line: first the trusted key, then
+// the keys that it replaced by rotation. The old keys are kept so that a master_finger or join token from before a
+// rotation still identifies this master.
 type trust struct {
 	path  string
 	token *crypto.JoinToken
@@ -81,12 +80,13 @@ func readPin(path string) ([]proto.Fingerprint, error) {
 	chain := parsePin(data)
 	if len(chain) == 0 {
 		// Going on would trust whichever master answers next.
-		return nil, fmt.Errorf("%s is damaged: delete it, and set master_finger to what `ctl key finger --of-master` prints", path)
+		return nil, fmt.Errorf("%s is damaged: delete it, "+
+			"and set master_finger to what `ctl key finger --of-master` prints", path)
 	}
 	return chain, nil
 }
 
-// parsePin returns nothing unless all of data is sound.
+// parsePin returns nothing unless all of data is valid.
 func parsePin(data []byte) (chain []proto.Fingerprint) {
 	for line := range strings.FieldsSeq(string(data)) {
 		key, err := proto.ParseFingerprint(line)
@@ -98,7 +98,7 @@ func parsePin(data []byte) (chain []proto.Fingerprint) {
 	return chain
 }
 
-// key returns the key to believe, or zero before the first contact.
+// key returns the trusted key, or zero before the first contact.
 func (t *trust) key() proto.Fingerprint {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -108,7 +108,7 @@ func (t *trust) key() proto.Fingerprint {
 	return t.chain[0]
 }
 
-// secret returns the join token's secret, if the token is from the believed master.
+// secret returns the join token's secret, if the token is from the trusted master.
 func (t *trust) secret() []byte {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -118,8 +118,7 @@ func (t *trust) secret() []byte {
 	return t.token.Secret
 }
 
-// pin believes key from now on, and reports whether that is a change. It is for
-// a master that has proved itself.
+// pin trusts key from now on, and reports whether that is a change. Call it only for an authenticated master.
 func (t *trust) pin(key proto.Fingerprint) (changed bool, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -127,8 +126,9 @@ func (t *trust) pin(key proto.Fingerprint) (changed bool, err error) {
 	if !changed && t.saved {
 		return false, nil
 	}
-	chain := append([]proto.Fingerprint{key}, slices.DeleteFunc(slices.Clone(t.chain), func(old proto.Fingerprint) bool { return old == key })...)
-	// The oldest go, except those that the configuration names.
+	chain := append([]proto.Fingerprint{key},
+		slices.DeleteFunc(slices.Clone(t.chain), func(old proto.Fingerprint) bool { return old == key })...)
+	// Drop the oldest keys, except those that the configuration names.
 	for at := len(chain) - 1; len(chain) > maxChain; at-- {
 		if chain[at] != t.configured && (t.token == nil || chain[at] != t.token.Master) {
 			chain = slices.Delete(chain, at, at+1)
@@ -147,14 +147,16 @@ func (t *trust) pin(key proto.Fingerprint) (changed bool, err error) {
 
 // advise says what to do about a master with another key.
 func (t *trust) advise(wrong *crypto.WrongMasterError) error {
-	const check = "If the master's key was replaced on purpose, confirm it there with `ctl key finger --of-master`, then "
+	const check = "If the master's key was replaced on purpose, " +
+		"confirm it there with `ctl key finger --of-master`, then "
 	const otherwise = " and restart the minion. If not, another host is answering at this address"
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch {
 	case slices.Contains(t.chain, wrong.Met):
-		// Naming that key in master_finger would change nothing: it leads to the newer one.
-		return fmt.Errorf("%w, which replaced it. If the master was restored from a backup, confirm its key there with "+
+		// Setting master_finger to that key would not help, since it resolves to the key that replaced it.
+		return fmt.Errorf("%w, which replaced it. If the master was restored from a backup, "+
+			"confirm its key there with "+
 			"`ctl key finger --of-master`, then put it in master_finger, delete %s,%s", wrong, t.path, otherwise)
 	case !t.configured.IsZero():
 		return fmt.Errorf("%w. %sput it in master_finger%s", wrong, check, otherwise)

@@ -1,6 +1,9 @@
 // Package uplink keeps a minion attached to its master, for ever. It owns the
 // minion's one session, the pin on the master's key, and the view of the
 // master's clock.
+//
+// Make an Uplink with New and start Run, which reconnects with backoff. Send requests with Call, which retries across
+// links, or CallOnce, which does not. Published messages go to Party.Receive.
 package uplink
 
 import (
@@ -35,9 +38,9 @@ type Config struct {
 
 // Party is the side that uses an Uplink.
 type Party interface {
-	// Hello returns the greeting for a new link.
+	// Hello returns the first request for a new link.
 	Hello() *proto.Hello
-	// Welcomed is called when the master has committed that greeting.
+	// Welcomed is called when the master has committed that Hello.
 	Welcomed(hello *proto.Hello, welcome *proto.Welcome)
 	// Receive is given each published message, and must not block.
 	Receive(message proto.Message)
@@ -78,16 +81,17 @@ func New(config Config) (*Uplink, error) {
 		announced: make(chan proto.Fingerprint, 1),
 		linked:    make(chan struct{}),
 	}
-	u.log = config.Log.Hook(zerolog.HookFunc(func(line *zerolog.Event, _ zerolog.Level, _ string) { line.Str("master", u.client().Address) }))
+	u.log = config.Log.Hook(zerolog.HookFunc(func(line *zerolog.Event, _ zerolog.Level, _ string) {
+		line.Str("master", u.client().Address)
+	}))
 	u.chooseAtRandom()
 	u.home.Store(u.chosen.Load())
 	u.sessions = crypto.NewSessionCache(u.signIn)
 	return u, nil
 }
 
-// Call sends a request until the master answers it, over as many links as that
-// takes. So the request must be one that can be repeated. A refusal that waiting
-// cannot cure is returned as a *proto.Refusal.
+// Call sends a request, and sends it again on each new link until the master answers, so the request must be
+// idempotent. A permanent refusal is returned as a *proto.Refusal.
 func (u *Uplink) Call(ctx context.Context, request proto.Message) (proto.Message, error) {
 	var encoded proto.Encoded
 	var retry backoff
@@ -113,7 +117,8 @@ func (u *Uplink) Call(ctx context.Context, request proto.Message) (proto.Message
 	}
 }
 
-// PillarSpread returns what the last welcome said of fetching the pillar, up to an hour. It is 0 if the master has none.
+// PillarSpread returns the period over which to spread pillar fetches, from the last Welcome and at most an hour. It
+// is 0 if the master has no pillar.
 func (u *Uplink) PillarSpread() time.Duration {
 	return min(time.Duration(u.pillarSpread.Load()), time.Hour)
 }
@@ -139,10 +144,10 @@ func (u *Uplink) Attached(ctx context.Context) error {
 	return err
 }
 
-// MasterKey returns the master's key that is believed, or zero before the first contact.
+// MasterKey returns the trusted master key, or zero before the first contact.
 func (u *Uplink) MasterKey() proto.Fingerprint { return u.trust.key() }
 
-// Reattach replaces the link, so that the master is greeted again. It costs no sign-in.
+// Reattach replaces the link, so that a new Hello is sent. It needs no new sign-in.
 func (u *Uplink) Reattach() {
 	u.mu.Lock()
 	defer u.mu.Unlock()

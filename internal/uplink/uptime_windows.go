@@ -22,5 +22,6 @@ func uptime() time.Duration {
 	read, frequency := performanceCounter()
 	var ticks int64
 	_, _, _ = read.Call(uintptr(unsafe.Pointer(&ticks)))
-	return time.Duration(ticks/frequency)*time.Second + time.Duration(ticks%frequency)*time.Second/time.Duration(frequency)
+	return time.Duration(ticks/frequency)*time.Second +
+		time.Duration(ticks%frequency)*time.Second/time.Duration(frequency)
 }

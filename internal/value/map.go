@@ -66,7 +66,7 @@ func (m *Map) Len() int {
 	return m.Size()
 }
 
-// Size is Len for a caller that only weighs the map, and so does not count as reading it.
+// Size is Len for a caller that only estimates memory use. It does not notify a watcher.
 func (m *Map) Size() int {
 	if m == nil {
 		return 0

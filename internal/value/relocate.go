@@ -1,7 +1,7 @@
 package value
 
-// Relocate gives every text and key in m, at any depth, another place in memory. move must return a text
-// that is equal to the one that it is given. The lists and maps stay the same ones.
+// Relocate replaces every text and key in m, at any depth, with move's result, which must be an equal string. It
+// changes only where the strings are in memory: the lists and maps are kept.
 func (m *Map) Relocate(move func(string) string) {
 	if m == nil {
 		return

@@ -73,8 +73,7 @@ func spelledInt(step string) (int64, bool) {
 	return number, err == nil
 }
 
-// looksNumeric keeps words such as "inf" from strconv, and spares a missing
-// key the cost of an error.
+// looksNumeric keeps strconv from parsing words such as "inf", and avoids allocating an error for a missing key.
 func looksNumeric(step string) bool { return strings.Trim(step, "+-.0123456789") == "" }
 
 func spelledKey(step string) (Value, bool) {

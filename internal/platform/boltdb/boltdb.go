@@ -1,5 +1,8 @@
 // Package boltdb is bbolt as the master's store and the minion's journal need
 // it: with a format version, group commit, and damage reported as an error.
+//
+// Open a file with its Schema, read with View and change it with Write. Store large values with PutBlob. WithSum and
+// Checked add a checksum to a value. Test for corruption with errors.Is and ErrDamaged.
 package boltdb
 
 import (
@@ -59,8 +62,8 @@ func Open(path string, schema Schema) (*DB, error) {
 		// bbolt would take this for a new database.
 		return nil, fmt.Errorf("%s %w: it is empty", path, ErrDamaged)
 	}
-	// Opening to write reads past the header, and if bbolt panics there, nothing
-	// can release its mapping and its lock. So look first.
+	// Opening for writing reads past the header, and if bbolt panics there, its mapping and lock cannot be released.
+	// So check the file first.
 	db := &DB{path: path}
 	if err := db.open(true); err != nil {
 		return nil, err
@@ -151,7 +154,8 @@ func (db *DB) check(tx *bolt.Tx, schema Schema) error {
 		return db.Damage(errors.New("it has no format version"))
 	}
 	if format != schema.Format {
-		return fmt.Errorf("%s has format %d, and this release reads format %d: run the release that wrote it, or a later one",
+		return fmt.Errorf("%s has format %d, and this release reads format %d: run the release that wrote it, "+
+			"or a later one",
 			db.path, format, schema.Format)
 	}
 	for _, name := range schema.Buckets {
@@ -162,10 +166,10 @@ func (db *DB) check(tx *bolt.Tx, schema Schema) error {
 	return nil
 }
 
-// Damage wraps the error from a record that makes no sense.
+// Damage wraps the error from decoding a corrupt record.
 func (db *DB) Damage(cause error) error { return fmt.Errorf("%s %w: %w", db.path, ErrDamaged, cause) }
 
-// guarded turns bbolt's ways of meeting a bad page, a panic or a fault, into an error.
+// guarded turns the panic or memory fault that bbolt raises on a corrupt page into an error.
 func (db *DB) guarded(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {

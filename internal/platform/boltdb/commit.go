@@ -9,9 +9,8 @@ type write struct {
 	err   error
 }
 
-// Write applies a change and returns once it is on disk. Changes that arrive
-// during a flush share the next one, which begins at once; bbolt's own Batch
-// would make a lone write wait for company. apply may be called again.
+// Write applies a change and returns once it is on disk. Changes that arrive during a flush share the next one, which
+// begins at once, whereas bbolt's Batch delays even a single write. apply may be called more than once.
 func (db *DB) Write(apply func(*bolt.Tx) error) error {
 	mine := &write{apply: apply}
 	db.writes.Commit(mine, db.flush)

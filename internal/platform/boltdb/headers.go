@@ -13,9 +13,9 @@ const (
 	headerSize = 56
 )
 
-// checkHeaders finds the damage that bbolt passes over. Its commits write the two headers in
-// turn, and if the newer is bad it takes the older, and so undoes a commit without a word.
-// A header lies within one sector, so a crash cannot tear it.
+// checkHeaders detects damage that bbolt ignores. Commits write the two headers alternately. If the newer one is
+// corrupt, bbolt uses the older one, which silently undoes a commit. A header lies within one sector, so a crash
+// cannot leave it half written.
 func (db *DB) checkHeaders() error {
 	file, err := os.Open(db.path)
 	if err != nil {

@@ -7,8 +7,8 @@ import (
 	"hash/crc32"
 )
 
-// bbolt checks only its headers, so a value that the disk has changed would be believed.
-// A value is therefore followed by sumMark and its CRC-32. MessagePack's readers stop before those.
+// bbolt verifies only its headers, so it would not notice a corrupt value. Each value is therefore followed by
+// sumMark and its CRC-32. MessagePack decoders stop before those bytes.
 const (
 	sumMark = "\xc1sum"
 	sumSize = len(sumMark) + crc32.Size

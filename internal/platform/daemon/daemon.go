@@ -1,5 +1,7 @@
 // Package daemon is how master and minion deal with whatever runs them: signals,
 // systemd's notifications and watchdog, and the log.
+//
+// A daemon calls Start first, then OpenLog and Owner.Become, and Supervise once it is ready to serve.
 package daemon
 
 import (
@@ -17,7 +19,7 @@ import (
 // Whatever it has acknowledged is on disk already, so cutting it short loses nothing.
 const stopDeadline = 9 * time.Second
 
-// Process is a daemon's hold on its signals.
+// Process holds a daemon's signal handlers.
 type Process struct {
 	// Context ends when the daemon is told to stop.
 	Context context.Context
@@ -32,20 +34,20 @@ func Start(parent context.Context) *Process {
 	})
 	p := &Process{Context: ctx, hangups: make(chan os.Signal, 1)}
 	signal.Notify(p.hangups, syscall.SIGHUP)
-	// A log reader that goes away must not take the daemon with it. Catching the
-	// signal, unlike ignoring it, leaves children its default.
+	// Handle SIGPIPE so that the daemon survives when its log reader exits. Unlike ignoring the signal, catching it
+	// leaves child processes with the default action.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return p
 }
 
-// IgnoreHangups is for a re-execution. An ignored signal stays so in the new
-// program until it calls Start, where one that was caught would kill it.
+// IgnoreHangups ignores SIGHUP before the daemon re-executes itself. An ignored signal stays ignored in the new
+// program until it calls Start, whereas a caught signal is reset and would kill it.
 func (p *Process) IgnoreHangups() (resume func()) {
 	signal.Ignore(syscall.SIGHUP)
 	return func() { signal.Notify(p.hangups, syscall.SIGHUP) }
 }
 
-// Hooks are the daemon's part in Supervise.
+// Hooks are the daemon's callbacks for Supervise.
 type Hooks struct {
 	// Reload reads the configuration again, and changes nothing if it is bad.
 	Reload func() error
@@ -92,6 +94,6 @@ func (p *Process) Supervise(ctx context.Context, log zerolog.Logger, hooks Hooks
 }
 
 func notify(state string) {
-	// Without systemd this does nothing, and with it a failure shows as a time-out there.
+	// Without systemd this does nothing. With systemd, a failure here shows up as a timeout of the unit.
 	_, _ = systemd.SdNotify(false, state)
 }

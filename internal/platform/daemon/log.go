@@ -61,10 +61,11 @@ func (l *logFile) Write(line []byte) (int, error) {
 	return file.Write(line)
 }
 
-// LogWarnings logs what is doubtful in the configuration.
+// LogWarnings logs the configuration's warnings.
 func LogWarnings(log zerolog.Logger, warnings []config.Warning) {
 	for _, warning := range warnings {
-		log.Warn().Str("file", warning.File).Int("line", warning.Line).Str("warning", warning.Message).Msg("a setting needs attention")
+		log.Warn().Str("file", warning.File).Int("line", warning.Line).Str("warning",
+			warning.Message).Msg("a setting needs attention")
 	}
 }
 

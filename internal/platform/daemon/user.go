@@ -12,7 +12,7 @@ type Owner struct {
 	StateDir, LogFile string
 }
 
-// LogUnreadable takes the error of reading the configuration again, after Become.
+// LogUnreadable handles an error from reading the configuration again after Become.
 func LogUnreadable(log zerolog.Logger, err error) {
 	if err != nil {
 		log.Warn().Err(err).

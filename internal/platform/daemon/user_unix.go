@@ -28,7 +28,8 @@ type account struct {
 	groups   []int
 }
 
-// Become makes the process that user for good. Root first hands over the state folder and the log.
+// Become switches the process permanently to the configured user. As root, it first gives that user the state folder
+// and the log.
 func (o Owner) Become() error {
 	next, err := o.next()
 	if next == nil {
@@ -43,9 +44,9 @@ func (o Owner) Become() error {
 	return next.assume()
 }
 
-// Rehearse is Become for a check, and hands nothing over: while the state folder
-// is root's or missing, the process stays root. With forRestart it refuses a
-// change of user under a running daemon, which no rollback could undo.
+// Rehearse is Become for a configuration check, and changes no file's owner: if the state folder belongs to root or
+// is missing, the process stays root. With forRestart it refuses to change the user of a running daemon, since a
+// rollback could not undo that.
 func (o Owner) Rehearse(forRestart bool) error {
 	next, err := o.next()
 	if next == nil {
@@ -70,7 +71,7 @@ func (o Owner) checkIdle() error {
 	return nil
 }
 
-// next returns nil if the process is to stay who it is, or cannot change.
+// next returns the account to switch to, or nil if the process need not or cannot switch.
 func (o Owner) next() (*account, error) {
 	if o.User == "" {
 		return nil, nil
@@ -84,7 +85,7 @@ func (o Owner) next() (*account, error) {
 			"create the account, or remove the key and set the user in the service", o.User)
 	}
 	next := &account{User: found}
-	// Without its other groups the user can only do less.
+	// Missing supplementary groups only reduce the user's rights.
 	others, _ := found.GroupIds()
 	var ids []int
 	for _, text := range append([]string{found.Uid, found.Gid}, others...) {
@@ -125,13 +126,14 @@ func isRoots(info fs.FileInfo) bool {
 	return ok && stat.Uid == 0
 }
 
-// hasOtherNames reports whether a file is also somewhere else, where it may have to stay root's.
+// hasOtherNames reports whether a file has other hard links, for which it may have to stay owned by root.
 func hasOtherNames(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return !ok || !info.IsDir() && stat.Nlink > 1
 }
 
-// onlyRootWrites tells where root may give files away. Anywhere else a link could lead it to the wrong ones.
+// onlyRootWrites reports whether it is safe for root to change owners here. Where another user can write, a link
+// could redirect the change to other files.
 func onlyRootWrites(path string) bool { return config.CheckTrusted(path) == nil }
 
 func (a *account) takeFolder(dir string) error {
@@ -159,7 +161,7 @@ func (a *account) takeFolder(dir string) error {
 	if err != nil {
 		return err
 	}
-	// Last, so that the folder is closed to the user meanwhile, and a crash starts this over.
+	// The folder comes last, so that the user cannot enter it meanwhile, and so that a crash restarts the handover.
 	return root.Chown(".", a.uid, a.gid)
 }
 

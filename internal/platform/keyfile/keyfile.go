@@ -19,7 +19,8 @@ func Load(path string) (crypto.Keyring, error) {
 	}
 	ring, err := crypto.ParseKeyring(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w: restore the file from a backup, or delete it to start with a new key that must be trusted anew", path, err)
+		return nil, fmt.Errorf("%s: %w: restore the file from a backup, "+
+			"or delete it to start with a new key that must be trusted anew", path, err)
 	}
 	return ring, nil
 }

@@ -1,5 +1,7 @@
 // Package localsock connects programs on one host: over a Unix socket, or on
 // Windows a named pipe, whose name comes from the socket's path.
+//
+// A daemon calls Listen, and Identify on each connection to learn which user made it. A client calls Dial.
 package localsock
 
 // Caller is who is at the other end of a connection, as the system reports it.

@@ -27,8 +27,8 @@ func Listen(path string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Dial goes by the owner, whose default depends on the host's policy. An
-	// administrator's own id would also let in their processes that are not elevated.
+	// Set the owner explicitly: Dial checks it, and the default depends on the host's policy. An administrator's own
+	// id would also admit their processes that are not elevated.
 	access := "O:BAD:P(A;;GA;;;SY)(A;;GA;;;BA)"
 	if user := self.User.Sid.String(); !winacl.Privileged() {
 		access = "O:" + user + "D:P(A;;GA;;;SY)(A;;GA;;;BA)(A;;GA;;;" + user + ")"
@@ -45,7 +45,7 @@ func Listen(path string) (net.Listener, error) {
 	return listener, nil
 }
 
-// Share is an error if the pipe is to be shared: Windows has no Unix groups to go by.
+// Share returns an error if asked to share the pipe, since Windows has no Unix groups to authorize by.
 func Share(_ string, shared bool) error {
 	if shared {
 		return errors.New("group_roles works only on Unix: use `ctl login`")
@@ -71,7 +71,8 @@ func checkOwner(conn net.Conn) error {
 	if !ok {
 		return errors.New("not a named pipe")
 	}
-	descriptor, err := windows.GetSecurityInfo(windows.Handle(pipe.Fd()), windows.SE_KERNEL_OBJECT, windows.OWNER_SECURITY_INFORMATION)
+	descriptor, err := windows.GetSecurityInfo(windows.Handle(pipe.Fd()), windows.SE_KERNEL_OBJECT,
+		windows.OWNER_SECURITY_INFORMATION)
 	if err != nil {
 		return err
 	}

@@ -80,7 +80,8 @@ func shorten(path string) (address string, done func(), err error) {
 		return path, func() {}, nil
 	}
 	if runtime.GOOS != "linux" {
-		return "", nil, fmt.Errorf("the socket path %s is longer than the system's limit of %d bytes: choose a shorter root_dir", path, maxPath)
+		return "", nil, fmt.Errorf("the socket path %s is longer than the system's limit of %d bytes: "+
+			"choose a shorter root_dir", path, maxPath)
 	}
 	dir, err := os.Open(filepath.Dir(path))
 	if err != nil {

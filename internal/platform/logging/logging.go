@@ -25,7 +25,7 @@ func New(out io.Writer, level zerolog.Level) zerolog.Logger {
 	return zerolog.New(console).With().Timestamp().Logger()
 }
 
-// Throttled returns a logger for what outsiders can cause at will.
+// Throttled returns a rate-limited logger, for messages that remote peers can trigger at will.
 func Throttled(log zerolog.Logger) zerolog.Logger {
 	return log.Sample(&zerolog.BurstSampler{Burst: 20, Period: 10 * time.Second})
 }

@@ -1,4 +1,6 @@
 // Package statedir makes a daemon's private folder and keeps a second daemon out of it.
+//
+// A daemon calls Acquire when it starts and Release when it stops. Other programs find it with Holder.
 package statedir
 
 import (
@@ -23,12 +25,13 @@ const (
 // Create makes the folder, which only this user and administrators may enter.
 func Create(dir string) error {
 	if err := makePrivate(dir); err != nil {
-		return fmt.Errorf("cannot prepare the state folder: %w; run as its owner, or set root_dir to a folder of your own", err)
+		return fmt.Errorf("cannot prepare the state folder: %w; run as its owner, "+
+			"or set root_dir to a folder of your own", err)
 	}
 	return nil
 }
 
-// Lock is a daemon's hold on its folder. The system drops it when the process ends.
+// Lock is a daemon's exclusive lock on its folder. The system releases it when the process ends.
 type Lock struct {
 	file *flock.Flock
 }
@@ -77,7 +80,7 @@ func lockFile(dir, daemon string) *flock.Flock {
 	return flock.New(filepath.Join(dir, daemon+".lock"), flock.SetPermissions(0o600))
 }
 
-// pidFile is apart from the lock, because Windows lets nobody read a locked file.
+// pidFile is separate from the lock file, because Windows lets nobody read a locked file.
 func pidFile(dir, daemon string) string { return filepath.Join(dir, daemon+".pid") }
 
 // Release lets another daemon have the folder.

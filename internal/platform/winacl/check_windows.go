@@ -26,7 +26,8 @@ const (
 const (
 	takeRoot   windows.ACCESS_MASK = windows.GENERIC_ALL | windows.WRITE_DAC | windows.WRITE_OWNER | deleteChild
 	takeParent                     = takeRoot | windows.DELETE
-	change                         = takeParent | windows.GENERIC_WRITE | windows.FILE_WRITE_DATA | windows.FILE_APPEND_DATA
+	change                         = takeParent | windows.GENERIC_WRITE | windows.FILE_WRITE_DATA |
+		windows.FILE_APPEND_DATA
 )
 
 // Privileged reports whether this process runs as SYSTEM or an elevated administrator.
@@ -86,7 +87,8 @@ func open(path string, access uint32) (windows.Handle, error) {
 		return 0, err
 	}
 	const share = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
-	return windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS|windows.FILE_FLAG_OPEN_REPARSE_POINT, 0)
+	return windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING,
+		windows.FILE_FLAG_BACKUP_SEMANTICS|windows.FILE_FLAG_OPEN_REPARSE_POINT, 0)
 }
 
 // describe refuses a link, since a user can turn any empty folder that they may write to into one.
@@ -97,36 +99,43 @@ func describe(path string) (*windows.SECURITY_DESCRIPTOR, error) {
 	}
 	defer windows.CloseHandle(handle) //nolint:errcheck // only closes a handle
 	var info struct{ attributes, tag uint32 }
-	err = windows.GetFileInformationByHandleEx(handle, windows.FileAttributeTagInfo, (*byte)(unsafe.Pointer(&info)), uint32(unsafe.Sizeof(info)))
+	err = windows.GetFileInformationByHandleEx(handle, windows.FileAttributeTagInfo, (*byte)(unsafe.Pointer(&info)),
+		uint32(unsafe.Sizeof(info)))
 	if err != nil {
 		return nil, &fs.PathError{Op: "read the attributes of", Path: path, Err: err}
 	}
-	if info.attributes&windows.FILE_ATTRIBUTE_REPARSE_POINT != 0 && info.tag&nameSurrogate != 0 && filepath.Dir(path) != path {
-		return nil, fmt.Errorf("%s is a link or junction, which any user may have made; remove it, or name the real path", path)
+	if info.attributes&windows.FILE_ATTRIBUTE_REPARSE_POINT != 0 && info.tag&nameSurrogate != 0 &&
+		filepath.Dir(path) != path {
+		return nil, fmt.Errorf("%s is a link or junction, which any user may have made; remove it, "+
+			"or name the real path", path)
 	}
-	descriptor, err := windows.GetSecurityInfo(handle, windows.SE_FILE_OBJECT, windows.OWNER_SECURITY_INFORMATION|windows.DACL_SECURITY_INFORMATION)
+	descriptor, err := windows.GetSecurityInfo(handle, windows.SE_FILE_OBJECT,
+		windows.OWNER_SECURITY_INFORMATION|windows.DACL_SECURITY_INFORMATION)
 	if err != nil {
 		return nil, &fs.PathError{Op: "read the access list of", Path: path, Err: err}
 	}
 	return descriptor, nil
 }
 
-// judge refuses an owner that is not trusted, and any such user who has one of rights.
+// judge returns an error if the owner is untrusted, or if an untrusted user has one of rights.
 func judge(path string, descriptor *windows.SECURITY_DESCRIPTOR, rights windows.ACCESS_MASK) error {
 	owner, _, err := descriptor.Owner()
 	if err != nil || owner == nil {
 		return fmt.Errorf("%s has no owner; use an NTFS or ReFS volume", path)
 	}
 	if !trusted(owner) {
-		return fmt.Errorf(`%s belongs to %s, who could take over this host through it; remove it, or if you trust it, run: icacls "%[1]s" /setowner *S-1-5-32-544`,
+		return fmt.Errorf(`%s belongs to %s, who could take over this host through it; `+
+			`remove it, or if you trust it, run: icacls "%[1]s" /setowner *S-1-5-32-544`,
 			path, nameOf(owner))
 	}
 	if rights == 0 {
 		return nil
 	}
 	if user := strangerWith(descriptor, rights); user != "" {
-		return fmt.Errorf(`%s can be changed by %s, who could take over this host through it; use a place that only administrators can change, or close this one: `+
-			`icacls "%[1]s" /inheritance:r /grant:r *S-1-5-18:(OI)(CI)F *S-1-5-32-544:(OI)(CI)F, and /remove for any other entry`, path, user)
+		return fmt.Errorf(`%s can be changed by %s, who could take over this host through it; `+
+			`use a place that only administrators can change, or close this one: `+
+			`icacls "%[1]s" /inheritance:r /grant:r *S-1-5-18:(OI)(CI)F *S-1-5-32-544:(OI)(CI)F, `+
+			`and /remove for any other entry`, path, user)
 	}
 	return nil
 }
@@ -145,13 +154,14 @@ func strangerWith(descriptor *windows.SECURITY_DESCRIPTOR, rights windows.ACCESS
 			return "an unknown user"
 		}
 		allows := entry.Header.AceType == windows.ACCESS_ALLOWED_ACE_TYPE || entry.Header.AceType == allowedIfCondition
-		// What a folder hands down matters only where new files will be trusted.
+		// Inheritable entries matter only in a folder whose new files will be trusted.
 		applies := entry.Header.AceFlags&windows.INHERIT_ONLY_ACE == 0 || rights&windows.FILE_WRITE_DATA != 0
 		if !allows || !applies || entry.Mask&rights == 0 {
 			continue
 		}
 		user := (*windows.SID)(unsafe.Pointer(&entry.SidStart))
-		if !trusted(user) && !user.IsWellKnown(windows.WinCreatorOwnerSid) && !user.IsWellKnown(windows.WinCreatorOwnerRightsSid) {
+		if !trusted(user) && !user.IsWellKnown(windows.WinCreatorOwnerSid) &&
+			!user.IsWellKnown(windows.WinCreatorOwnerRightsSid) {
 			return nameOf(user)
 		}
 	}

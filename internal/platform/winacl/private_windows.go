@@ -72,9 +72,10 @@ func Restrict(path string) error {
 	if err != nil {
 		return err
 	}
-	// Setting a list visits everything below, so a good one stays.
+	// Setting an access list visits everything below the folder, so a correct list is left alone.
 	oldOwner, _, _ := before.Owner()
-	if control, _, _ := before.Control(); control&windows.SE_DACL_PROTECTED != 0 && oldOwner.Equals(owner) && strangerWith(before, anyRight) == "" {
+	if control, _, _ := before.Control(); control&windows.SE_DACL_PROTECTED != 0 && oldOwner.Equals(owner) &&
+		strangerWith(before, anyRight) == "" {
 		return nil
 	}
 	if err := apply(path, owner, descriptor); err != nil {
@@ -91,8 +92,9 @@ func apply(path string, owner *windows.SID, descriptor *windows.SECURITY_DESCRIP
 		return err
 	}
 	const parts = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
-	// This hands the list down to what is in a folder.
-	if err := windows.SetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, parts|windows.OWNER_SECURITY_INFORMATION, owner, nil, list, nil); err != nil {
+	// This propagates the access list to the folder's contents.
+	if err := windows.SetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, parts|windows.OWNER_SECURITY_INFORMATION,
+		owner, nil, list, nil); err != nil {
 		return err
 	}
 	// Under Wine it also mixes the parent's list in, which this call does not.

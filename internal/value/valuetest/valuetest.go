@@ -38,7 +38,8 @@ func values(depth int) *rapid.Generator[value.Value] {
 	keys, members := scalars(), values(depth-1)
 	return rapid.OneOf(
 		keys,
-		rapid.Map(rapid.SliceOfN(members, 0, 4), func(items []value.Value) value.Value { return value.NewList(items...) }),
+		rapid.Map(rapid.SliceOfN(members, 0, 4),
+			func(items []value.Value) value.Value { return value.NewList(items...) }),
 		rapid.Custom(func(t *rapid.T) value.Value {
 			entries := value.NewMap()
 			for range rapid.IntRange(0, 4).Draw(t, "size") {
@@ -51,12 +52,15 @@ func values(depth int) *rapid.Generator[value.Value] {
 
 func scalars() *rapid.Generator[value.Value] {
 	pieces := rapid.SampledFrom([]string{
-		" ", "\n", "word ", strings.Repeat("long text ", 8), "'", `"`, `\`, ":", "#", "-", "?", ",", "[", "}", "\t", "\r",
+		" ", "\n", "word ", strings.Repeat("long text ",
+			8), "'", `"`, `\`, ":", "#", "-", "?", ",", "[", "}", "\t", "\r",
 		"0", "1", ".", "_", "e", "+", "0x", "0o", "no", "null", "~", "<<", "---", "...", "2031-04-05",
-		"\x00", "\x1b[2J", "\x7f", "\u0085", "\u009b", "\u00a0", "\u2028", "\u202e", "\u2066", "\ufeff", "\ufffd", "é", "日", "🚀",
+		"\x00", "\x1b[2J", "\x7f", "\u0085", "\u009b", "\u00a0", "\u2028", "\u202e", "\u2066",
+		"\ufeff", "\ufffd", "é", "日", "🚀",
 	})
 	return rapid.OneOf(
-		rapid.Map(rapid.SliceOfN(pieces, 0, 12), func(parts []string) value.Value { return value.Text(strings.Join(parts, "")) }),
+		rapid.Map(rapid.SliceOfN(pieces, 0, 12),
+			func(parts []string) value.Value { return value.Text(strings.Join(parts, "")) }),
 		rapid.Map(rapid.String(), func(text string) value.Value { return value.Text(text) }),
 		rapid.Map(rapid.Int64(), func(number int64) value.Value { return value.Int(number) }),
 		rapid.Map(rapid.Float64(), func(number float64) value.Value { return value.Float(number) }),
