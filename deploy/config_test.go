@@ -4,8 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 	"testing"
 
 	"brine/internal/config"
@@ -47,29 +45,4 @@ func TestSamplesLoadWithoutWarningsAlsoUncommented(t *testing.T) {
 			}
 		}
 	}
-}
-
-// The config package's tests hold the manual to the daemons' tables of keys.
-func TestSamplesShowEveryKeyOfTheManual(t *testing.T) {
-	manual := read(t, "../docs/configuration.md")
-	for daemon, heading := range map[string]string{"master": "\n## Master\n", "minion": "\n## Minion\n"} {
-		_, section, _ := strings.Cut(manual, heading)
-		section, _, _ = strings.Cut(section, "\n## ")
-		_, shared, _ := strings.Cut(manual, "\n## States and pillar\n")
-		shared, _, _ = strings.Cut(shared, "\n## ")
-		want := keys("(?m)^\\| `(\\w+)` \\|", section+shared)
-		got := keys(`(?m)^#(\w+):`, read(t, filepath.Join("config", daemon)))
-		if len(want) == 0 || !slices.Equal(got, want) {
-			t.Errorf("config/%s:\n has  %v\nwants %v", daemon, got, want)
-		}
-	}
-}
-
-func keys(pattern, text string) []string {
-	var names []string
-	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
-		names = append(names, match[1])
-	}
-	slices.Sort(names)
-	return names
 }

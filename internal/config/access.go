@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"brine/internal/language/yamlvalue"
 	"brine/internal/target"
@@ -32,14 +31,14 @@ type API struct {
 	Names []string
 }
 
-// Role is what its holders may do. docs/reference/access.md describes each field.
+// Role lists what its holders may do. docs/reference/access.md describes each field.
 type Role struct {
 	Run, Read                    []Grant
 	Runners, Keys, Events, Hooks []string
 	Audit, Metrics               bool
 }
 
-// Grant is some functions on some minions.
+// Grant allows some functions on some minions.
 type Grant struct {
 	// Target is a compound target that goes by ids alone.
 	Target string
@@ -53,15 +52,14 @@ func fields(node *yamlvalue.Node, example string, rows ...key) error {
 	if !isMap(node) {
 		return mustBe(node, "a map, such as %s", example)
 	}
-	setDefaults(rows)
 	var faults []error
 	for _, entry := range node.Entries {
 		var err error
-		switch at := slices.IndexFunc(rows, func(row key) bool { return row.name == entry.Key.Text }); {
+		switch at := indexOf(rows, entry.Key.Text); {
 		case at < 0:
 			err = fmt.Errorf("is not one of %s", strings.Join(names(rows), ", "))
 		case entry.Key.Text == "role" && isBlank(entry.Item):
-			// The role that it would fall back to may allow more.
+			// A reactor rule would fall back to reactor_role, which may allow more.
 			err = errors.New("is blank; name a role, or remove the line")
 		case !isNone(entry.Item):
 			err = rows[at].set(entry.Item)
@@ -75,18 +73,19 @@ func fields(node *yamlvalue.Node, example string, rows ...key) error {
 
 func apiSettings(dir string) reader[API] {
 	return func(node *yamlvalue.Node) (api API, err error) {
+		api.TLS = true
 		err = fields(node, "{listen: '0.0.0.0:8000'}",
-			newKey("listen", &api.Listen, "", listenAddress),
-			newKey("tls", &api.TLS, true, boolean),
-			newKey("cert", &api.Certificate, "", rootPath(dir)),
-			newKey("key", &api.Key, "", rootPath(dir)),
-			newKey("names", &api.Names, nil, hostNames),
+			member("listen", &api.Listen, listenAddress),
+			member("tls", &api.TLS, boolean),
+			member("cert", &api.Certificate, rootPath(dir)),
+			member("key", &api.Key, rootPath(dir)),
+			member("names", &api.Names, hostNames),
 		)
 		return api, err
 	}
 }
 
-// check needs all the files, since each may give a part of the map.
+// check runs after all the files are read, since each may give a part of the map.
 func (a API) check() error {
 	host, _, _ := net.SplitHostPort(a.Listen)
 	address, _ := netip.ParseAddr(host)
@@ -94,7 +93,8 @@ func (a API) check() error {
 	case (a.Certificate == "") != (a.Key == ""):
 		return errors.New("api needs both cert and key, or neither")
 	case a.Listen != "" && !a.TLS && !address.IsLoopback() && host != "localhost":
-		return fmt.Errorf("api has tls: false, which would send passwords in the clear from %s: listen on a loopback address such as 127.0.0.1, or turn tls on", a.Listen)
+		return fmt.Errorf("api has tls: false, which would send passwords in the clear from %s: "+
+			"listen on a loopback address such as 127.0.0.1, or turn tls on", a.Listen)
 	default:
 		return nil
 	}
@@ -131,7 +131,7 @@ func hostNames(node *yamlvalue.Node) ([]string, error) {
 	return all, err
 }
 
-// entries reads a map whose keys are the user's.
+// entries reads a map whose keys the user chooses.
 func entries[T any](example string, read func(name string, node *yamlvalue.Node) (T, error)) reader[map[string]T] {
 	return func(node *yamlvalue.Node) (all map[string]T, err error) {
 		if !isMap(node) {
@@ -148,19 +148,21 @@ func entries[T any](example string, read func(name string, node *yamlvalue.Node)
 	}
 }
 
+func rolesOfGroup(_ string, node *yamlvalue.Node) ([]string, error) { return words(node) }
+
 func role(name string, node *yamlvalue.Node) (r Role, err error) {
 	if name == AdminRole || name == ViewerRole || !isLabel(name) {
 		return r, errors.New("needs another name, of letters, digits, - and _; admin and viewer are built in")
 	}
 	err = fields(node, "{run: {'web*': [test.ping, 'service.*']}}",
-		newKey("run", &r.Run, nil, grants),
-		newKey("read", &r.Read, nil, grants),
-		newKey("runners", &r.Runners, nil, functionGlobs),
-		newKey("keys", &r.Keys, nil, keyOperations),
-		newKey("events", &r.Events, nil, words),
-		newKey("hooks", &r.Hooks, nil, words),
-		newKey("audit", &r.Audit, false, boolean),
-		newKey("metrics", &r.Metrics, false, boolean),
+		member("run", &r.Run, grants),
+		member("read", &r.Read, grants),
+		member("runners", &r.Runners, functionGlobs),
+		member("keys", &r.Keys, keyOperations),
+		member("events", &r.Events, words),
+		member("hooks", &r.Hooks, words),
+		member("audit", &r.Audit, boolean),
+		member("metrics", &r.Metrics, boolean),
 	)
 	return r, err
 }
@@ -191,7 +193,8 @@ func keyOperations(node *yamlvalue.Node) ([]string, error) {
 	all, err := words(node)
 	for _, operation := range all {
 		if !slices.Contains([]string{"list", "accept", "reject", "delete", "token", "*"}, operation) {
-			return nil, fmt.Errorf("has %.80q, which is not one of list, accept, reject, delete, token and '*'", operation)
+			return nil, fmt.Errorf("has %.80q, which is not one of list, accept, reject, delete, token and '*'",
+				operation)
 		}
 	}
 	return all, err
@@ -201,7 +204,8 @@ func keyOperations(node *yamlvalue.Node) ([]string, error) {
 func (g Grant) Minions(nodegroups map[string]value.Value) (*target.Target, error) {
 	parsed, err := target.Parse(target.Compound, g.Target, target.Options{Nodegroups: nodegroups})
 	if err == nil && (parsed.NeedsGrains() || parsed.NeedsPillar()) {
-		return nil, fmt.Errorf("the target %.80q goes by grains, addresses or pillar, which a minion can choose: name minions by their ids", g.Target)
+		return nil, fmt.Errorf("the target %.80q goes by grains, addresses or pillar, which a minion can choose: "+
+			"name minions by their ids", g.Target)
 	}
 	return parsed, err
 }
@@ -212,7 +216,7 @@ func (m *Master) HasRole(name string) bool {
 	return configured || name == AdminRole || name == ViewerRole
 }
 
-// checkAccess checks what spans several keys.
+// checkAccess checks the rules that involve more than one of api, roles, nodegroups and group_roles.
 func (m *Master) checkAccess(files *loader) error {
 	var faults []error
 	if err := m.API.check(); err != nil {
@@ -232,15 +236,4 @@ func (m *Master) checkAccess(files *loader) error {
 		}
 	}
 	return errors.Join(faults...)
-}
-
-func (m *Master) accessKeys() []key {
-	groupRoles := func(_ string, node *yamlvalue.Node) ([]string, error) { return words(node) }
-	return []key{
-		newMapKey("api", &m.API, API{TLS: true}, apiSettings(m.Dir)),
-		newMapKey("roles", &m.Roles, nil, entries("{web: {run: {'web*': [test.ping]}}}", role)),
-		newMapKey("group_roles", &m.GroupRoles, nil, entries("{wheel: admin}", groupRoles)),
-		newKey("token_expire", &m.TokenExpire, 12*time.Hour, duration(time.Second, maxDuration)),
-		newKey("keep_audit", &m.KeepAudit, 400*day, duration(0, maxDuration)),
-	}
 }

@@ -29,6 +29,11 @@ func listenHost(node *yamlvalue.Node) (string, error) {
 	return host, nil
 }
 
+func addresses() valueType[[]string] {
+	const one = "host name, IP address, HOST:PORT or '[IPV6]:PORT'"
+	return takes(one+"; or a "+upTo(maxMasters, "of them"), masterAddresses)
+}
+
 // masterAddresses reads one address or a list, as they are written.
 func masterAddresses(node *yamlvalue.Node) (addresses []string, err error) {
 	items := node.Items
@@ -102,9 +107,11 @@ func isHostName(text string) bool {
 }
 
 func isLabel(text string) bool {
-	return text != "" && text[0] != '-' && !strings.ContainsFunc(text, func(char rune) bool { return !isNameCharacter(char) })
+	isOther := func(char rune) bool { return !isNameCharacter(char) }
+	return text != "" && text[0] != '-' && !strings.ContainsFunc(text, isOther)
 }
 
 func isNameCharacter(char rune) bool {
-	return char == '-' || char == '_' || ('0' <= char && char <= '9') || ('a' <= char && char <= 'z') || ('A' <= char && char <= 'Z')
+	return char == '-' || char == '_' ||
+		('0' <= char && char <= '9') || ('a' <= char && char <= 'z') || ('A' <= char && char <= 'Z')
 }

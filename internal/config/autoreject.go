@@ -13,12 +13,12 @@ import (
 	"brine/internal/language/yamlvalue"
 )
 
-// Autoreject is autoreject_file: the ids whose keys are rejected unasked. Nil has none.
+// Autoreject is autoreject_file: the ids whose keys are rejected automatically. A nil one has no ids.
 type Autoreject struct {
 	path string
 
 	mu sync.Mutex
-	// read is the file as it was when lines were taken from it.
+	// read identifies the version of the file that lines came from.
 	read  fs.FileInfo
 	lines []idPattern
 }
@@ -35,7 +35,7 @@ func (p idPattern) matches(id string) bool {
 }
 
 // Has reports whether the file names an id. An edit counts at once.
-// While the file cannot be read, or cannot be trusted, its last lines hold, and the error says why.
+// While the file cannot be read, or cannot be trusted, the lines last read apply, and the error says why.
 func (a *Autoreject) Has(id string) (bool, error) {
 	if a == nil {
 		return false, nil
@@ -85,7 +85,7 @@ func autorejectFile(dir string) reader[*Autoreject] {
 	}
 }
 
-// check insists on the file, since a slip in its path would let every id in.
+// check requires the file to exist, since a typo in its path would let every id in.
 func (a *Autoreject) check(files *loader) error {
 	if a == nil || a.path == "" || files.purpose == toInspect {
 		return nil

@@ -52,7 +52,8 @@ func readEntries(path string) ([]yamlvalue.Entry, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if !isMap(root) && !isNone(root) {
-		return nil, fmt.Errorf(`%s: expected lines of "key: value", with a space after the colon`, place{path, root.Line})
+		return nil, fmt.Errorf(`%s: expected lines of "key: value", with a space after the colon`,
+			place{path, root.Line})
 	}
 	return root.Entries, nil
 }

@@ -12,15 +12,16 @@ import (
 	"brine/internal/value"
 )
 
-// guard is a key of ours whose loss would leave a daemon more open than its files say.
-// Such a key may be absent, but not blank, misspelt or in the other daemon's files.
+// guard is one of Brine's keys that restricts something, so ignoring it would leave a daemon more open than its
+// files say. Such a key may be absent, but not blank, misspelt or in the other daemon's files.
 type guard struct {
 	name string
-	// without says what a blank value would lead to. It is "" if a blank is usual, or closes.
+	// without says what a blank value would lead to. It is "" if a blank value is common or safe.
 	without string
-	// aliases are wrong names that are too far from name to be taken for a slip.
+	// aliases are wrong names that are too different from name to be recognised as a typo.
 	aliases []string
-	// fits is set for a name that users' own keys come close to. It tells whether a value could be meant for it.
+	// fits is set where users' own keys often have similar names. A similar key is then refused
+	// only if fits says that its value could be meant for this one.
 	fits func(*yamlvalue.Node) bool
 }
 
@@ -98,7 +99,7 @@ func isMapOfMaps(node *yamlvalue.Node) bool {
 	return len(node.Entries) > 0 && isMap(node.Entries[0].Item)
 }
 
-// checkGuards goes by the last mention of each key, which is the one that counts.
+// checkGuards refuses the keys that would fail to restrict. It looks at the last mention of each, which wins.
 func (l *loader) checkGuards() {
 	for _, name := range l.mentioned {
 		given := l.last[name]
@@ -109,7 +110,7 @@ func (l *loader) checkGuards() {
 	}
 }
 
-// whyRefused returns "" for a key that may stay.
+// whyRefused returns the message for a key that stops the daemon, or "" if the key is acceptable.
 func (l *loader) whyRefused(name string, node *yamlvalue.Node) string {
 	all := guards()
 	at := slices.IndexFunc(all, func(g guard) bool { return g.name == name })
@@ -148,7 +149,7 @@ func (l *loader) whyRefused(name string, node *yamlvalue.Node) string {
 	return ""
 }
 
-// meant returns the restricting key that an unknown one is a near miss of, or "".
+// meant returns the restricting key that an unknown one is probably a typo for, or "".
 func (l *loader) meant(name string, node *yamlvalue.Node, all []guard, lacking []restriction) string {
 	for _, g := range all {
 		_, rightOneIsSet := l.settings[g.name]
@@ -161,7 +162,7 @@ func (l *loader) meant(name string, node *yamlvalue.Node, all []guard, lacking [
 		}
 	}
 	for _, r := range lacking {
-		// Short names, such as ssl and umask, have too many innocent neighbours.
+		// Short names, such as ssl and umask, resemble too many unrelated keys.
 		if strings.Contains(r.name, "_") && isNearMiss(name, r.name) && r.restricts(node) {
 			return r.name
 		}
@@ -169,7 +170,7 @@ func (l *loader) meant(name string, node *yamlvalue.Node, all []guard, lacking [
 	return ""
 }
 
-// whyNotIncluded looks into the files that Salt would read besides ours, since a guard there would be lost.
+// whyNotIncluded refuses an include of a file with a restricting key, since Brine does not read included files.
 func (l *loader) whyNotIncluded(name string, node *yamlvalue.Node) string {
 	paths, _ := folders(filepath.Dir(l.mainFile), node)
 	for _, path := range paths[:min(len(paths), maxFiles)] {

@@ -1,15 +1,9 @@
-// Package config reads the configuration of the master and the minion, from
-// files that are laid out and named as Salt's are.
-//
-// Each daemon has one table of keys, with their fields, defaults and checks. To
-// add a key, add a row there and one in docs/configuration.md.
 package config
 
 import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
@@ -20,7 +14,7 @@ type Warning struct {
 	File    string
 	Line    int
 	Message string
-	// about is the key, if the warning is to go when that key is refused.
+	// about names the key, so that the warning can be dropped if the key turns out to be an error.
 	about string
 }
 
@@ -39,13 +33,13 @@ type setting struct {
 	node *yamlvalue.Node
 }
 
-// purpose is what the files are read for. Each has the checks of those before it.
+// purpose is what the files are read for. Each purpose adds checks to those of the one before.
 type purpose int
 
 const (
 	// toInspect only looks at the values.
 	toInspect purpose = iota
-	// toObey acts on them, so the files must be trusted and every guard must hold.
+	// toObey acts on the values, so the files must be trusted and the restricting keys are checked.
 	toObey
 	// toServe runs a daemon.
 	toServe
@@ -62,7 +56,7 @@ type loader struct {
 	// paths has every file that is read.
 	paths    []string
 	settings map[string]setting
-	// order has the keys of settings as the files first give them.
+	// order has the keys of settings in the order of their first appearance.
 	order []string
 	// last has the last mention of each key in mentioned, blank ones too.
 	last      map[string]setting
@@ -71,12 +65,14 @@ type loader struct {
 	warnings []Warning
 	// faults has all that is wrong, so that one run of check names it all.
 	faults []error
-	said   map[string]bool
+	// said has the messages of the faults, to leave out repeats.
+	said map[string]bool
 }
 
 func (l *loader) load(dir string) {
 	l.mainFile, l.settings, l.last = filepath.Join(dir, l.daemon), map[string]setting{}, map[string]setting{}
 	l.said = map[string]bool{}
+	setDefaults(l.keys)
 	l.trust(dir)
 	l.trust(l.mainFile + ".d")
 	extra, err := confFiles(l.mainFile + ".d")
@@ -85,10 +81,9 @@ func (l *loader) load(dir string) {
 	for _, path := range l.paths {
 		l.readFile(path)
 	}
-	setDefaults(l.keys)
 	for _, row := range l.keys {
-		if final, found := l.settings[row.name]; found {
-			// A fault that one file has by itself is known already, with the right line.
+		if final, found := l.settings[row.Name]; found {
+			// readFile has already reported the faults of single files, with better line numbers.
 			if err := apply(row, final); len(l.faults) == 0 {
 				l.fail(err)
 			}
@@ -106,7 +101,7 @@ func (l *loader) trust(path string) {
 	}
 }
 
-// fail notes those of errs that are not nil. A folder that several files are in is named once.
+// fail records the errors that are not nil. It skips repeats, such as a fault of the folder of several files.
 func (l *loader) fail(errs ...error) {
 	for _, err := range errs {
 		if err != nil && !l.said[err.Error()] {
@@ -119,7 +114,7 @@ func (l *loader) fail(errs ...error) {
 func (l *loader) refuse(at place, why string) { l.fail(fmt.Errorf("%s: %s", at, why)) }
 
 func (l *loader) has(name string) bool {
-	return slices.ContainsFunc(l.keys, func(row key) bool { return row.name == name })
+	return indexOf(l.keys, name) >= 0
 }
 
 func (l *loader) readFile(path string) {
@@ -132,35 +127,36 @@ func (l *loader) readFile(path string) {
 			l.mentioned = append(l.mentioned, name)
 		}
 		l.last[name] = here
-		switch at := slices.IndexFunc(l.keys, func(row key) bool { return row.name == name }); {
+		switch at := indexOf(l.keys, name); {
 		case at < 0:
 			if !asksForNothing(name, entry.Item.Value) && !isForSaltGUI(name) {
 				l.warnOf(name, here.place, l.explainUnknown(name))
 			}
-			l.record(key{name: name, isMap: isMap(entry.Item)}, here)
+			l.record(key{Key: Key{Name: name}, isMap: isMap(entry.Item)}, here)
 		case !isNone(entry.Item):
-			// Checked now, while the value's lines all belong to this file.
+			// The value is checked before it is merged, while its line numbers all refer to this file.
 			l.fail(apply(l.keys[at], here))
 			l.record(l.keys[at], here)
 		case !l.keys[at].isMap:
-			// A map whose entries are all commented out is usual; another blank is not.
+			// It is common to comment out all the entries of a map, so only other blank keys get a warning.
 			l.warnOf(name, here.place, name+" has no value and is ignored; give it one, or remove the line")
 		}
 	}
 }
 
 func (l *loader) record(row key, here setting) {
-	if earlier, found := l.settings[row.name]; !found {
-		l.order = append(l.order, row.name)
+	if earlier, found := l.settings[row.Name]; !found {
+		l.order = append(l.order, row.Name)
 	} else if row.isMap {
 		if earlier.file != l.mainFile {
 			here.node = merge(earlier.node, here.node)
 		} else if len(earlier.node.Entries) > 0 {
-			l.warn(earlier.place, fmt.Sprintf("%s has no effect here, because %s replaces it; move it into %s.d to have both",
-				row.name, here.file, l.daemon))
+			l.warn(earlier.place, fmt.Sprintf(
+				"%s has no effect here, because %s replaces it; move it into %s.d to have both",
+				row.Name, here.file, l.daemon))
 		}
 	}
-	l.settings[row.name] = here
+	l.settings[row.Name] = here
 }
 
 // written returns the final value of every key in the files, or nil if there is none.
@@ -181,7 +177,7 @@ func (l *loader) warnOf(name string, at place, message string) {
 	l.warnings = append(l.warnings, Warning{File: at.file, Line: at.line, Message: message, about: name})
 }
 
-// placeOf returns where the first of these keys that any file has is set.
+// placeOf returns the file and line of the first of these keys that is set.
 func (l *loader) placeOf(names ...string) place {
 	for _, name := range names {
 		if found, ok := l.settings[name]; ok {
@@ -199,12 +195,12 @@ func apply(row key, given setting) error {
 		for inner, ok := errors.AsType[*entryError](err); ok; inner, ok = errors.AsType[*entryError](inner.cause) {
 			at.line = inner.key.Line
 		}
-		faults = append(faults, fmt.Errorf("%s: %s %w", at, row.name, err))
+		faults = append(faults, fmt.Errorf("%s: %s %w", at, row.Name, err))
 	}
 	return errors.Join(faults...)
 }
 
-// separate takes joined errors apart, also inside entries, so that each has its own path of keys.
+// separate splits joined errors, also inside entryErrors, so that each fault names the entries that lead to it.
 func separate(err error) (single []error) {
 	switch err := err.(type) { //nolint:errorlint // only the outermost layer is meant
 	case nil:

@@ -15,7 +15,7 @@ func MasterSocket(dir string) (string, error) {
 	root, err := locateRoot(dir, "master")
 	socket := Master{RootDir: root}.SocketPath()
 	if dir == "" && os.Getenv(dirVariable) == "" && err == nil && !exists(socket) {
-		// A user who runs no master of their own means the system's, by way of group_roles.
+		// A user who runs no master of their own wants the system's, which group_roles may open to them.
 		systemDir, systemRoot := defaultFolders(runtime.GOOS, 0)
 		if configured, err := locateRoot(systemDir, "master"); err == nil {
 			systemRoot = configured
@@ -38,15 +38,15 @@ func MinionSocket(dir string) (string, error) {
 	return Minion{RootDir: root}.SocketPath(), err
 }
 
-// locateRoot reads root_dir alone. A daemon outlives a mistake in its files, so
-// the commands that talk to it must too.
+// locateRoot reads only root_dir. A running daemon keeps working when its files get a mistake,
+// so the commands that talk to it must still find it.
 func locateRoot(dir, daemon string) (string, error) {
 	dir, err := resolveDir(dir)
 	if err != nil {
 		return "", err
 	}
 	root := defaultRootDir(dir)
-	if err := readAlone(dir, daemon, newKey("root_dir", &root, root, rootPath(dir))); err != nil {
+	if err := readAlone(dir, daemon, member("root_dir", &root, rootPath(dir))); err != nil {
 		return "", err
 	}
 	return root, nil
@@ -58,9 +58,9 @@ func StateDisplay(dir, daemon string) (output string, verbose bool, err error) {
 		return "", false, err
 	}
 	var states States
-	for _, row := range states.keys(dir) {
-		if row.name == "state_output" || row.name == "state_verbose" {
-			row.reset()
+	for _, row := range states.section(dir, "").keys {
+		if row.Name == "state_output" || row.Name == "state_verbose" {
+			setDefaults([]key{row})
 			err = errors.Join(err, readAlone(dir, daemon, row))
 		}
 	}
@@ -86,10 +86,10 @@ func readAlone(dir, daemon string, row key) error {
 			if readErr != nil {
 				return readErr
 			}
-			entries = salvage(content, row.name)
+			entries = salvage(content, row.Name)
 		}
 		for _, entry := range entries {
-			if entry.Key.Text != row.name || isNone(entry.Item) {
+			if entry.Key.Text != row.Name || isNone(entry.Item) {
 				continue
 			}
 			if err := apply(row, setting{place{path, entry.Key.Line}, entry.Item}); err != nil {
@@ -100,7 +100,7 @@ func readAlone(dir, daemon string, row key) error {
 	return nil
 }
 
-// salvage finds the lines for one key in a file that is not YAML as a whole.
+// salvage finds the lines for one key in a file that is not valid YAML.
 func salvage(content, name string) (entries []yamlvalue.Entry) {
 	for line := range strings.Lines(content) {
 		if !strings.HasPrefix(line, name) {

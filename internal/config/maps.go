@@ -85,7 +85,8 @@ func nodegroups(node *yamlvalue.Node) (map[string]value.Value, error) {
 		case !isNone(entry.Item) && strings.TrimSpace(entry.Item.Text) != "":
 			groups[entry.Key.Text] = value.Text(entry.Item.Text)
 		default:
-			return nil, &entryError{entry.Key, errors.New("must be a target, or a list of minion ids or of a target's words")}
+			return nil, &entryError{entry.Key, errors.New("must be a target, or a list of minion ids or of a " +
+				"target's words")}
 		}
 	}
 	return groups, nil

@@ -11,9 +11,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/value"
+	"brine/jobs"
 )
 
-// Master is the configuration of a master. docs/configuration.md describes each key.
+// Master is the configuration of a master. Its keys are declared in master_keys.go.
 type Master struct {
 	// Dir is the configuration folder. It and RootDir are absolute.
 	Dir      string
@@ -67,39 +68,17 @@ type Master struct {
 	KeepAudit time.Duration
 }
 
-func (m *Master) keys() []key {
-	return slices.Concat(m.States.keys(m.Dir), m.accessKeys(), m.Reactor.keys(m.Dir), m.Syndic.keys(), []key{
-		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
-		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
-		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
-		newKey("user", &m.User, "", userName),
-		newKey("interface", &m.Interface, "", listenHost),
-		newKey("ipv6", new(bool), false, boolean),
-		newKey("publish_port", &m.PublishPort, 4505, integer(0, maxPort)),
-		newKey("ret_port", &m.RetPort, 4506, integer(0, maxPort)),
-		newKey("master_key_file", &m.keyFile, "", rootPath(m.Dir)),
-		newKey("store", &m.Store, "", storeURL),
-		newKey("auto_accept", &m.AutoAccept, false, boolean),
-		newKey("autoreject_file", &m.Autoreject, nil, autorejectFile(m.Dir)),
-		newMapKey("mine_get", &m.MineGet, nil, mineAccess),
-		newKey("timeout", &m.Timeout, 5*time.Second, duration(0, maxDuration)),
-		newKey("session_lifetime", &m.SessionLifetime, day, duration(time.Second, maxDuration)),
-		newKey("heartbeat_interval", &m.HeartbeatInterval, 10*time.Second, duration(100*time.Millisecond, time.Minute)),
-		newKey("lost_after", &m.LostAfter, time.Minute, duration(time.Second, maxDuration)),
-		newKey("keep_jobs", &m.KeepJobs, 7*day, hours),
-		newKey("keep_jobs_seconds", &m.KeepJobs, 7*day, duration(0, maxDuration)),
-		newKey("max_job_store_size", &m.MaxJobStoreSize, 2*gib, size(mib, maxSize)),
-		newKey("max_pending_keys", &m.MaxPendingKeys, 20000, integer(1, maxCount)),
-		newKey("max_unauthenticated_connections", &m.MaxUnauthenticated, 32768, integer(1, maxCount)),
-		newKey("exempt_grains", &m.ExemptGrains, nil, patternList),
-		newMapKey("nodegroups", &m.Nodegroups, map[string]value.Value{}, nodegroups),
-		newMapKey("file_roots", &m.FileRoots, nil, fileRoots(m.Dir)),
-	})
+// newMaster has the defaults that a Key cannot state.
+func newMaster(dir string) Master {
+	return Master{
+		Dir: dir, RootDir: defaultRootDir(dir), API: API{TLS: true},
+		Nodegroups: map[string]value.Value{}, Syndic: Syndic{Allow: map[jobs.MinionID][]string{}},
+	}
 }
 
 // DefaultMaster returns the configuration of a master that has no files.
 func DefaultMaster() Master {
-	master := Master{Dir: DefaultDir()}
+	master := newMaster(DefaultDir())
 	setDefaults(master.keys())
 	master.FileRoots = defaultFileRoots(master.RootDir)
 	master.finish(master.RootDir, nil)
@@ -107,10 +86,11 @@ func DefaultMaster() Master {
 }
 
 // LoadMaster reads dir/master and dir/master.d/*.conf. An empty dir means DefaultDir.
-// The error has a line for each fault. What comes with it is good only for finding more.
+// The error has a line for each fault. With an error, the settings are incomplete: use them only for further checks.
 func LoadMaster(dir string) (Master, []Warning, error) { return loadMaster(dir, toServe) }
 
-// InspectMaster is LoadMaster for a tool that obeys nothing, and so takes anyone's files, and Salt's.
+// InspectMaster is LoadMaster for a tool that only looks at the values, such as lint.
+// It accepts files that other users can write, and Salt's keys that a daemon would refuse.
 func InspectMaster(dir string) (Master, []Warning, error) { return loadMaster(dir, toInspect) }
 
 func loadMaster(dir string, purpose purpose) (Master, []Warning, error) {
@@ -118,7 +98,7 @@ func loadMaster(dir string, purpose purpose) (Master, []Warning, error) {
 	if err != nil {
 		return Master{}, nil, err
 	}
-	master := Master{Dir: dir}
+	master := newMaster(dir)
 	files := loader{
 		daemon: "master", keys: master.keys(), otherDaemon: "minion", otherKeys: new(Minion).keys(), purpose: purpose,
 	}
@@ -138,9 +118,18 @@ func loadMaster(dir string, purpose purpose) (Master, []Warning, error) {
 	master.finish(master.RootDir, files.written())
 	master.checkOverlaps(&files)
 	if slices.Contains(Envs(master.PillarRoots), "__env__") {
-		files.warn(files.placeOf("pillar_roots"), "__env__ in pillar_roots is not supported, so no pillar is rendered; name each environment")
+		files.warn(files.placeOf("pillar_roots"), "__env__ in pillar_roots is not supported, "+
+			"so no pillar is rendered; name each environment")
 	}
 	return master, files.warnings, errors.Join(files.faults...)
+}
+
+// NeedRestart says, for each setting that a reload does not apply, whether next changes it.
+func (m *Master) NeedRestart(next *Master) map[string]bool {
+	differs := needRestart(m.keys(), next.keys())
+	differs["api: listen"] = m.API.Listen != next.API.Listen
+	differs["api: tls"] = m.API.TLS != next.API.TLS
+	return differs
 }
 
 // StateDir returns the folder for the master's keys, jobs and socket.

@@ -7,7 +7,7 @@ import (
 	"brine/internal/value"
 )
 
-// Mine says what a minion puts in the mine unasked.
+// Mine says what a minion puts in the mine automatically.
 type Mine struct {
 	Enabled bool
 	// Functions may be nil.

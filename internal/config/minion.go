@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -19,7 +18,7 @@ import (
 // maxJobs is the highest process_count_max.
 const maxJobs = 4096
 
-// Minion is the configuration of a minion. docs/configuration.md describes each key.
+// Minion is the configuration of a minion. Its keys are declared in minion_keys.go.
 type Minion struct {
 	// Dir is the configuration folder. It and RootDir are absolute.
 	Dir      string
@@ -60,41 +59,14 @@ type Minion struct {
 	test, stateQueue bool
 }
 
-func (m *Minion) keys() []key {
-	return slices.Concat(m.States.keys(m.Dir), m.Automatic.keys(), m.Modules.keys(), []key{
-		newKey("root_dir", &m.RootDir, defaultRootDir(m.Dir), rootPath(m.Dir)),
-		newKey("log_level", &m.LogLevel, zerolog.InfoLevel, logLevel),
-		newKey("log_file", &m.LogFile, "", logPath(m.Dir)),
-		newKey("user", &m.User, "", userName),
-		newKey("id", &m.ID, "", minionID),
-		newKey("master", &m.Masters, []string{"salt"}, masterAddresses),
-		newKey("master_port", &m.MasterPort, 4506, integer(1, maxPort)),
-		newKey("ipv6", new(bool), false, boolean),
-		newKey("master_finger", &m.MasterFinger, "", fingerprint),
-		newKey("join_token", &m.JoinToken, "", text),
-		newMapKey("grains", &m.Grains, value.NewMap(), grains),
-		newKey("process_count_max", &m.MaxJobs, 256, jobLimit),
-		newKey("max_output_size", &m.MaxOutputSize, 32*mib, size(kib, 120*mib)),
-		newKey("kill_grace", &m.KillGrace, 5*time.Second, duration(0, maxDuration)),
-		newKey("restart_wait", &m.RestartWait, time.Minute, duration(0, maxDuration)),
-		newKey("minion_restart_command", &m.RestartCommand, nil, command),
-		newMapKey("file_roots", &m.FileRoots, nil, fileRoots(m.Dir)),
-		newKey("environment", &m.SaltEnv, "", envName),
-		newKey("saltenv", &m.SaltEnv, "", envName),
-		newKey("test", &m.test, false, boolean),
-		newKey("backup_mode", &m.backupMode, "", backupMode),
-		newKey("state_queue", &m.stateQueue, false, boolean),
-		newKey("mine_enabled", &m.Mine.Enabled, true, boolean),
-		newMapKey("mine_functions", &m.Mine.Functions, nil, pillarData),
-		newKey("mine_interval", &m.Mine.Interval, time.Hour, minutes),
-		newMapKey("nodegroups", &m.Nodegroups, nil, nodegroups),
-		newMapKey("pillar", &m.Pillar, nil, pillarData),
-	})
+// newMinion has the defaults that a Key cannot state.
+func newMinion(dir string) Minion {
+	return Minion{Dir: dir, RootDir: defaultRootDir(dir), Grains: value.NewMap()}
 }
 
 // DefaultMinion returns the configuration of a minion that has no files.
 func DefaultMinion() Minion {
-	minion := Minion{Dir: DefaultDir()}
+	minion := newMinion(DefaultDir())
 	setDefaults(minion.keys())
 	minion.FileRoots = defaultFileRoots(minion.RootDir)
 	minion.finish(minion.RootDir, nil)
@@ -103,10 +75,10 @@ func DefaultMinion() Minion {
 
 // LoadMinion reads dir/minion, dir/minion.d/*.conf, dir/grains and
 // dir/minion_id. An empty dir means DefaultDir.
-// The error has a line for each fault. What comes with it is good only for finding more.
+// The error has a line for each fault. With an error, the settings are incomplete: use them only for further checks.
 func LoadMinion(dir string) (Minion, []Warning, error) { return loadMinion(dir, toServe) }
 
-// LoadLocalMinion is LoadMinion for a call without a daemon, which may be told to have no master.
+// LoadLocalMinion is LoadMinion for `minion call --local`. It accepts file_client: local and master_type: disable.
 func LoadLocalMinion(dir string) (Minion, []Warning, error) { return loadMinion(dir, toObey) }
 
 func loadMinion(dir string, purpose purpose) (Minion, []Warning, error) {
@@ -114,7 +86,7 @@ func loadMinion(dir string, purpose purpose) (Minion, []Warning, error) {
 	if err != nil {
 		return Minion{}, nil, err
 	}
-	minion := Minion{Dir: dir}
+	minion := newMinion(dir)
 	files := loader{
 		daemon: "minion", keys: minion.keys(), otherDaemon: "master", otherKeys: new(Master).keys(), purpose: purpose,
 	}
@@ -125,7 +97,7 @@ func loadMinion(dir string, purpose purpose) (Minion, []Warning, error) {
 	if len(files.faults) > 0 {
 		return minion, files.warnings, errors.Join(files.faults...)
 	}
-	// As in Salt, where the updates are calls of that module.
+	// As in Salt, disabling the module mine also stops the automatic updates.
 	minion.Mine.Enabled = minion.Mine.Enabled && minion.Modules.Withheld("mine.update") == nil
 	if minion.FileRoots == nil {
 		minion.FileRoots = defaultFileRoots(minion.RootDir)
@@ -133,6 +105,9 @@ func loadMinion(dir string, purpose purpose) (Minion, []Warning, error) {
 	minion.finish(minion.RootDir, files.written())
 	return minion, files.warnings, nil
 }
+
+// NeedRestart says, for each setting that a reload does not apply, whether next changes it.
+func (m *Minion) NeedRestart(next *Minion) map[string]bool { return needRestart(m.keys(), next.keys()) }
 
 // MasterAddresses returns the masters' request ports in the form that net.Dial takes.
 func (m Minion) MasterAddresses() []string { return withPorts(m.Masters, m.MasterPort) }
@@ -204,12 +179,13 @@ func fingerprint(node *yamlvalue.Node) (string, error) {
 	parsed, err := proto.ParseFingerprint(digits)
 	if err != nil {
 		// Not quoted, in case a join token was pasted here.
-		return "", errors.New("must be the master's whole fingerprint, 32 pairs of hexadecimal digits, as `ctl key finger --of-master` shows it")
+		return "", errors.New("must be the master's whole fingerprint, 32 pairs of hexadecimal digits, " +
+			"as `ctl key finger --of-master` shows it")
 	}
 	return parsed.String(), nil
 }
 
-// userName takes Salt's default, which is the system's own account, for no change of user.
+// userName returns "", for no change of user, if it is given Salt's default: root, or SYSTEM on Windows.
 func userName(node *yamlvalue.Node) (string, error) {
 	name, err := text(node)
 	if name == "root" || name == "SYSTEM" {
@@ -222,7 +198,7 @@ func jobLimit(node *yamlvalue.Node) (int, error) {
 	if node.Text == "-1" {
 		return maxJobs, nil
 	}
-	limit, err := integer(1, maxJobs)(node)
+	limit, err := integer(1, maxJobs).read(node)
 	if err != nil {
 		return 0, mustBe(node, "a whole number from 1 to %d, or -1 for the most", maxJobs)
 	}
@@ -232,7 +208,8 @@ func jobLimit(node *yamlvalue.Node) (int, error) {
 func command(node *yamlvalue.Node) ([]string, error) {
 	words, ok := texts(node)
 	if !ok || (len(words) > 0 && words[0] == "") {
-		return nil, errors.New("must be a list of a program and its arguments, such as [systemctl, restart, brine-minion]")
+		return nil, errors.New("must be a list of a program and its arguments, such as [systemctl, restart, " +
+			"brine-minion]")
 	}
 	return words, nil
 }

@@ -18,13 +18,6 @@ type Modules struct {
 	only []string
 }
 
-func (m *Modules) keys() []key {
-	return []key{
-		newKey("disable_modules", &m.disabled, nil, disabledModules),
-		newKey("whitelist_modules", &m.only, nil, moduleNames),
-	}
-}
-
 // Withheld returns why a function's module may not run, or nil.
 func (m *Modules) Withheld(function string) error {
 	module, _, _ := strings.Cut(function, ".")
@@ -38,14 +31,14 @@ func (m *Modules) Withheld(function string) error {
 	}
 }
 
-// WithheldState is Withheld for a state, which goes with the module that does its work in Salt.
+// WithheldState is Withheld for a state, which is disabled along with the module that does its work in Salt.
 func (m *Modules) WithheldState(function string) error {
 	module, _, _ := strings.Cut(function, ".")
 	switch {
 	case slices.Contains(m.disabled, module) && module != "test":
 		return m.Withheld(module)
 	case module == "test" || module == "module":
-		// The first does nothing, and each call of the second is checked by itself.
+		// The test states do nothing, and each function that module.run calls is checked separately.
 		return nil
 	case module == "pkgrepo":
 		return m.Withheld("pkg")
@@ -79,8 +72,8 @@ func moduleNames(node *yamlvalue.Node) (modules []string, err error) {
 	return modules, nil
 }
 
-// disabledModules cannot insist on known names, since extensions and Salt have others. It does refuse a slip in
-// the name of one that changes the host.
+// disabledModules accepts unknown names, since extensions and Salt have other modules. But it refuses a likely typo
+// in the name of a module that changes the host.
 func disabledModules(node *yamlvalue.Node) ([]string, error) {
 	powerful := []string{"cmd", "file", "pkg", "service", "user", "group", "state", "system", "pillar", "grains",
 		"schedule", "saltutil", "minion", "environ", "archive", "cron", "module"}

@@ -11,13 +11,14 @@ import (
 )
 
 const (
-	// A name of longName letters or more may be two slips away from what was typed, and a shorter one only one.
+	// A name of longName letters or more may differ by two edits from what was typed, and a shorter one by one.
 	longName = 12
-	// A word of at least shortestStem letters stands for those that start with it, as finger does for fingerprint.
+	// A word of at least shortestStem letters matches longer ones that start with it: finger matches fingerprint.
 	shortestStem = 4
 )
 
-// isNearMiss reports whether typed is name with a slip, in another style, or with its words bent or in another order.
+// isNearMiss reports whether typed is name with a typo, in another style such as camelCase,
+// or with its words inflected or reordered.
 func isNearMiss(typed, name string) bool {
 	if len(typed) > suggest.MaxWord {
 		return false
@@ -77,7 +78,8 @@ func sharesStem(a, b string) bool {
 	return a == b || min(len(a), len(b)) >= shortestStem && (strings.HasPrefix(a, b) || strings.HasPrefix(b, a))
 }
 
-// cutRunOn separates a name from the rest of a key such as "join_token=abc: d", which may be a secret.
+// cutRunOn handles a mistyped line such as "join_token=abc: d", whose value has become a part of the key.
+// It returns the name, and a form for messages that leaves out the rest, which may be a secret.
 func cutRunOn(key string) (name, shown string) {
 	if end := strings.IndexAny(key, ":= \t"); end >= 0 {
 		return key[:end], key[:end+1] + "..."

@@ -4,12 +4,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"brine/internal/secret"
 	"brine/internal/value"
 )
 
-// runOpts returns the settings that belong to a state tree, and so to whoever serves it.
+// runOpts returns the settings that belong to a state tree. With a master they are the master's, which serves it.
 func (s *States) runOpts(roots []FileRoot, nodegroups map[string]value.Value) *value.Map {
 	envs, groups := value.NewMap(), value.NewMap()
 	for _, env := range Envs(roots) {
@@ -64,10 +65,13 @@ func (m *Master) RunOpts() *value.Map {
 	return m.runOpts(m.FileRoots, m.Nodegroups).Set(SecretKeysSetting, value.TextList(m.SecretKeys))
 }
 
-// Opts returns what pillar templates see as opts. A key that the master reads is left out
-// unless it is named here, and one that it does not read if its name suggests a secret.
+// masterKeyNames is kept, since Opts is called for every pillar.
+var masterKeyNames = sync.OnceValue(func() []string { return names(new(Master).keys()) })
+
+// Opts returns what pillar templates see as opts. Of the master's own keys, only those named here are included.
+// Unknown keys are included unless their name suggests a secret.
 func (m *Master) Opts() *value.Map {
-	opts, known := value.NewMap(), names(new(Master).keys())
+	opts, known := value.NewMap(), masterKeyNames()
 	for key, setting := range m.written.All() {
 		if name := value.Str(key); !slices.Contains(known, name) && withoutEffect(name) == "" && !suggestsSecret(name) {
 			opts.Put(key, withoutSecrets(setting))
@@ -76,7 +80,8 @@ func (m *Master) Opts() *value.Map {
 	return overlay(opts, m.opts(m.FileRoots, m.Nodegroups)).
 		Set("file_roots", rootsValue(m.FileRoots)).Set("pillar_roots", rootsValue(m.PillarRoots)).
 		Set("root_dir", value.TextOrBytes(m.RootDir)).Set("config_dir", value.TextOrBytes(m.Dir)).
-		Set("interface", value.Text(m.Interface)).Set("publish_port", value.Int(m.PublishPort)).Set("ret_port", value.Int(m.RetPort)).
+		Set("interface", value.Text(m.Interface)).
+		Set("publish_port", value.Int(m.PublishPort)).Set("ret_port", value.Int(m.RetPort)).
 		Set("__cli", value.Text("salt-master")).Set("__role", value.Text("master"))
 }
 

@@ -41,7 +41,7 @@ func checkOverlap(files *loader, env, served string, private []string) {
 		why := fmt.Sprintf("the file root %s lies inside the pillar root %s, so nothing of it would be served in %s: "+
 			"move the files out, or the pillar into a folder beside them, and correct file_roots or pillar_roots",
 			served, dir, env)
-		// Nobody asked for the default root, so it counts only if it is there.
+		// The default file root is an error only if the folder exists.
 		_, named := files.settings["file_roots"]
 		if _, err := os.Stat(served); files.purpose == toServe && (named || err == nil) {
 			files.refuse(at, why)

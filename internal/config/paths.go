@@ -62,7 +62,8 @@ func defaultFolders(system string, user int) (dir, root string) {
 		return dir, root
 	}
 	// A service account without a home has only the system's folders.
-	return cmp.Or(xdgFolder("XDG_CONFIG_HOME", ".config"), dir), cmp.Or(xdgFolder("XDG_STATE_HOME", ".local/state"), root)
+	dir = cmp.Or(xdgFolder("XDG_CONFIG_HOME", ".config"), dir)
+	return dir, cmp.Or(xdgFolder("XDG_STATE_HOME", ".local/state"), root)
 }
 
 func xdgFolder(variable, underHome string) string {
@@ -75,7 +76,7 @@ func xdgFolder(variable, underHome string) string {
 	return ""
 }
 
-// resolveDir insists that a named folder exists: after a typing mistake, the
+// resolveDir requires a named folder to exist: after a typing mistake, the
 // defaults would send a minion to whichever host is called "salt".
 func resolveDir(dir string) (string, error) {
 	fix := "create it, or name another with -c"
@@ -119,7 +120,8 @@ func rootPath(dir string) reader[string] {
 func logPath(dir string) reader[string] {
 	return func(node *yamlvalue.Node) (string, error) {
 		if strings.Contains(node.Text, "://") {
-			return "", errors.New("must be the path of a file; for syslog, remove it and let the service manager take the log")
+			return "", errors.New("must be the path of a file; for syslog, " +
+				"remove it and let the service manager take the log")
 		}
 		return rootPath(dir)(node)
 	}

@@ -17,7 +17,7 @@ import (
 // maxReactorRules bounds the globs that each event's tag is matched with.
 const maxReactorRules = 1000
 
-// ReactorRule has the reactions in some files follow the events with some tags.
+// ReactorRule names the files of reactions to run for the events whose tag matches.
 type ReactorRule struct {
 	// Tag is a glob.
 	Tag string
@@ -37,17 +37,11 @@ type Reactor struct {
 // RoleOf returns the role that a rule's reactions run under.
 func (r *Reactor) RoleOf(rule ReactorRule) string { return cmp.Or(rule.Role, r.ReactorRole) }
 
-func (r *Reactor) keys(dir string) []key {
-	return []key{
-		newKey("reactor", &r.ReactorRules, nil, reactorRules(dir)),
-		newKey("reactor_role", &r.ReactorRole, "", text),
-	}
-}
-
 func reactorRules(dir string) reader[[]ReactorRule] {
 	return func(node *yamlvalue.Node) (rules []ReactorRule, err error) {
 		if !isList(node) || slices.ContainsFunc(node.Items, func(item *yamlvalue.Node) bool { return !isMap(item) }) {
-			return nil, mustBe(node, "a list of tags with their files, such as [{'salt/minion/*/start': [/srv/reactor/start.sls]}]")
+			return nil, mustBe(node, "a list of tags with their files, such as [{'salt/minion/*/start': "+
+				"[/srv/reactor/start.sls]}]")
 		}
 		var faults []error
 		for _, item := range node.Items {
@@ -72,7 +66,8 @@ func reactorEntry(dir string, entry yamlvalue.Entry) (rules []ReactorRule, err e
 	var files []string
 	var role string
 	if isMap(entry.Item) {
-		err = fields(entry.Item, "{role: deployer, sls: [/srv/reactor/deploy.sls]}", newKey("sls", &files, nil, words), newKey("role", &role, "", text))
+		err = fields(entry.Item, "{role: deployer, sls: [/srv/reactor/deploy.sls]}",
+			member("sls", &files, words), member("role", &role, text))
 	} else {
 		files, err = words(entry.Item)
 	}
@@ -138,7 +133,7 @@ func (m *Master) checkReactor(files *loader) {
 	}
 }
 
-// whyNeverPublished explains a tag of Salt's for which a rule would wait in silence for ever.
+// whyNeverPublished explains why a tag of Salt's never reaches the reactor. It returns "" for any other tag.
 func whyNeverPublished(tag string) string {
 	rest, isMasters := strings.CutPrefix(tag, "salt/")
 	family, _, _ := strings.Cut(rest, "/")

@@ -8,62 +8,75 @@ import (
 	"brine/internal/language/yamlvalue"
 )
 
-// restriction is a key of Salt's that can restrict, and that Brine cannot honour.
+// restriction is a key that restricts something in Salt, and that Brine does not implement.
 type restriction struct {
 	name string
-	// restricts is false for Salt's default, and for any other value that Brine keeps to anyway.
-	restricts func(*yamlvalue.Node) bool
+	condition
 	// instead says what to do.
 	instead string
 }
 
-// restrictions returns those that count for this daemon, and for what its files are read for.
+// condition picks the values of a key that restrict.
+type condition struct {
+	// when describes them, for the reference.
+	when string
+	// restricts is false for Salt's default, and for any other value that asks for what Brine does anyway.
+	restricts func(*yamlvalue.Node) bool
+}
+
+// restrictions returns the restrictions that apply to this daemon and to the loader's purpose.
 func (l *loader) restrictions() (all []restriction) {
-	add := func(restricts func(*yamlvalue.Node) bool, instead string, names ...string) {
+	add := func(when condition, instead string, names ...string) {
 		for _, name := range names {
-			all = append(all, restriction{name, restricts, instead})
+			all = append(all, restriction{name, when, instead})
 		}
 	}
+	set, off := condition{"It is set, and not false", isSet}, condition{"It is false", isOff}
 	const useRoles = "use roles, with group_roles or `ctl user add`"
-	add(isSet, "set master_finger (on a syndic, syndic_finger) to what `ctl key finger --of-master` shows",
+	add(set, "set master_finger (on a syndic, syndic_finger) to what `ctl key finger --of-master` shows",
 		"verify_master_pubkey_sign", "always_verify_signature")
-	// publisher_acl and external_auth only grant, so passing over them opens nothing.
-	add(isSet, useRoles, "publisher_acl_blacklist", "client_acl_blacklist", "sudo_acl")
-	add(lacksAClient, useRoles, "netapi_enable_clients")
-	add(isSet, "leave them out of the roles' runners and keys", "disable_runners", "disable_wheels")
-	add(isOtherUser, "set user, which the daemon and all its jobs then run as", "sudo_user", "syndic_user")
-	add(isStrictUmask, "set the umask in the service", "umask")
-	add(isSet, "every link is encrypted and checked by Brine's own keys; pin the master with master_finger", "ssl")
-	add(isSet, "Brine's ciphers are not those of FIPS 140; see whether that is allowed here", "fips_mode")
-	add(isSet, "the master's key has no passphrase; keep master_key_file on an encrypted disk",
+	// publisher_acl and external_auth only grant, so it is safe to ignore them.
+	add(set, useRoles, "publisher_acl_blacklist", "client_acl_blacklist", "sudo_acl")
+	add(condition{"It lacks `local`, `runner` or `wheel`", lacksAClient}, useRoles, "netapi_enable_clients")
+	add(set, "leave them out of the roles' runners and keys", "disable_runners", "disable_wheels")
+	add(condition{"It is not `root`", isOtherUser},
+		"set user, which the daemon and all its jobs then run as", "sudo_user", "syndic_user")
+	add(condition{"It is stricter than 022", isStrictUmask}, "set the umask in the service", "umask")
+	add(set, "every link is encrypted and checked by Brine's own keys; pin the master with master_finger", "ssl")
+	add(set, "Brine's ciphers are not those of FIPS 140; see whether that is allowed here", "fips_mode")
+	add(set, "the master's key has no passphrase; keep master_key_file on an encrypted disk",
 		"key_pass", "signing_key_pass")
-	add(isSet, "name the modules in the minion's disable_modules, which also holds for their states",
+	add(set, "name the modules in the minion's disable_modules, which also holds for their states",
 		"disable_states", "cmd_blacklist_glob", "cmd_whitelist_glob")
-	add(isSet, "only Jinja, YAML and JSON are rendered, and always; see whether that will do",
+	add(set, "only Jinja, YAML and JSON are rendered, and always; see whether that will do",
 		"renderer_whitelist", "renderer_blacklist", "disable_renders", "disable_renderers")
-	add(isSet, "every kind of target can be used; limit operators with roles", "disable_matchers")
+	add(set, "every kind of target can be used; limit operators with roles", "disable_matchers")
 	const syncsAll = "every extension under file_roots is synced; take the others out, or name them in disable_modules"
-	add(isSet, syncsAll, "extmod_whitelist", "extmod_blacklist")
-	add(isOff, syncsAll, "autoload_dynamic_modules")
+	add(set, syncsAll, "extmod_whitelist", "extmod_blacklist")
+	add(off, syncsAll, "autoload_dynamic_modules")
 	const sendsGrains = "the master gets and keeps every grain; see whether that will do"
-	add(isSet, sendsGrains, "grains_blacklist", "disable_grains")
-	add(isOff, sendsGrains, "minion_data_cache")
-	add(isOff, "every result is stored on the master; shorten its keep_jobs_seconds", "job_cache", "pub_ret")
-	add(isSet, "a job can name another saltenv; serve only those that may be used", "lock_saltenv")
-	add(isSet, "take those requisites out of the states", "disabled_requisites")
-	add(isSet, "put the conditions in the top file", "global_state_conditions")
-	add(isSet, "set it in the pillar, or under grains", "minion_blackout")
-	add(isSet, "every accepted minion can connect; accept no more keys than that", "max_minions")
+	add(set, sendsGrains, "grains_blacklist", "disable_grains")
+	add(off, sendsGrains, "minion_data_cache")
+	add(off, "every result is stored on the master; shorten its keep_jobs_seconds", "job_cache", "pub_ret")
+	add(set, "a job can name another saltenv; serve only those that may be used", "lock_saltenv")
+	add(set, "take those requisites out of the states", "disabled_requisites")
+	add(set, "put the conditions in the top file", "global_state_conditions")
+	add(set, "set it in the pillar, or under grains", "minion_blackout")
+	add(set, "every accepted minion can connect; accept no more keys than that", "max_minions")
 	const servesLinks = "take the links out of file_roots, or name them in file_ignore_glob"
-	add(isOff, servesLinks, "fileserver_followsymlinks")
-	add(isSet, servesLinks, "fileserver_ignoresymlinks")
-	add(isSet, "the system chooses where a minion connects from; use a route or the firewall",
+	add(off, servesLinks, "fileserver_followsymlinks")
+	add(set, servesLinks, "fileserver_ignoresymlinks")
+	add(set, "the system chooses where a minion connects from; use a route or the firewall",
 		"source_address", "source_interface_name", "source_ret_port", "source_publish_port")
 	if l.purpose == toServe && l.daemon == "minion" && !l.isOn("use_master_when_local") {
 		const masterless = "the daemon always obeys a master. Without one, stop it and use `minion call --local`; " +
 			"otherwise set master"
-		add(func(node *yamlvalue.Node) bool { return node.Text == "local" }, masterless, "file_client")
-		add(func(node *yamlvalue.Node) bool { return node.Text == "disable" }, masterless, "master_type")
+		is := func(word string) condition {
+			when := "It is `" + word + "`, except under `minion call --local` or with `use_master_when_local`"
+			return condition{when, func(node *yamlvalue.Node) bool { return node.Text == word }}
+		}
+		add(is("local"), masterless, "file_client")
+		add(is("disable"), masterless, "master_type")
 	}
 	return all
 }

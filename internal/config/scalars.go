@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -67,15 +68,33 @@ func numberText(node *yamlvalue.Node) string {
 	return strings.TrimSpace(node.Text)
 }
 
-func integer(least, most int) reader[int] {
-	return func(node *yamlvalue.Node) (int, error) {
+func integer(least, most int) valueType[int] {
+	name := fmt.Sprintf("whole number from %d to %d", least, most)
+	return takes(name, func(node *yamlvalue.Node) (int, error) {
 		number, err := strconv.Atoi(numberText(node))
 		if err != nil || number < least || number > most {
-			return 0, mustBe(node, "a whole number from %d to %d", least, most)
+			return 0, mustBe(node, "a %s", name)
 		}
 		return number, nil
-	}
+	})
 }
+
+// upTo describes a list with a limit.
+func upTo(most int, items string) string { return fmt.Sprintf("list of up to %d %s", most, items) }
+
+func trueOrFalse() valueType[bool] { return takes("boolean", boolean) }
+
+func oneOf(choices ...string) valueType[string] {
+	name := "one of " + strings.Join(choices, ", ")
+	return takes(name, func(node *yamlvalue.Node) (string, error) {
+		if !slices.Contains(choices, node.Text) {
+			return "", mustBe(node, "%s", name)
+		}
+		return node.Text, nil
+	})
+}
+
+const logLevels = "trace, debug, info, warning, error, critical or quiet"
 
 func logLevel(node *yamlvalue.Node) (zerolog.Level, error) {
 	switch strings.ToLower(strings.TrimSpace(node.Text)) {
@@ -94,6 +113,6 @@ func logLevel(node *yamlvalue.Node) (zerolog.Level, error) {
 	case "quiet":
 		return zerolog.Disabled, nil
 	default:
-		return 0, mustBe(node, "trace, debug, info, warning, error, critical or quiet")
+		return 0, mustBe(node, logLevels)
 	}
 }

@@ -19,21 +19,14 @@ type Automatic struct {
 	TopFile       string
 }
 
-func (a *Automatic) keys() []key {
-	return []key{
-		newMapKey("schedule", &a.Schedule, nil, scheduleEntries),
-		newKey("startup_states", &a.StartupStates, "", startupStates),
-		newKey("sls_list", &a.SLSList, nil, slsList),
-		newKey("top_file", &a.TopFile, "", text),
-	}
-}
-
 func (a *Automatic) check(files *loader) error {
 	switch {
 	case a.StartupStates == "sls" && len(a.SLSList) == 0:
-		return fmt.Errorf("%s: startup_states is sls, so sls_list must name the SLS files", files.placeOf("startup_states"))
+		return fmt.Errorf("%s: startup_states is sls, so sls_list must name the SLS files",
+			files.placeOf("startup_states"))
 	case a.StartupStates == "top" && a.TopFile == "":
-		return fmt.Errorf("%s: startup_states is top, so top_file must name the top file", files.placeOf("startup_states"))
+		return fmt.Errorf("%s: startup_states is top, so top_file must name the top file",
+			files.placeOf("startup_states"))
 	default:
 		return nil
 	}
@@ -51,7 +44,7 @@ func startupStates(node *yamlvalue.Node) (string, error) {
 	if !value.Truthy(node.Value) || node.Text == "None" {
 		return "", nil
 	}
-	return oneOf("highstate", "sls", "top")(node)
+	return oneOf("highstate", "sls", "top").read(node)
 }
 
 func slsList(node *yamlvalue.Node) ([]string, error) {

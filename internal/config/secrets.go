@@ -9,7 +9,7 @@ import (
 	"brine/internal/secret"
 )
 
-// SecretKeysSetting is the key that adds to the terms that name a secret. The master's goes out with each pillar.
+// SecretKeysSetting is the key that adds to the terms that name a secret. The master sends its own with each pillar.
 const SecretKeysSetting = "secret_keys"
 
 const maxSecretKeys = 1000

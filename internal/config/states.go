@@ -20,7 +20,8 @@ type States struct {
 	PillarMerging          string
 	PillarMergeLists       bool
 	PillarIncludesOverride bool
-	// PillarObstacle, unless "", is a key of Salt's without which every pillar would be wrong.
+	// PillarObstacle names a setting of Salt's that Brine lacks, such as ext_pillar, or is "".
+	// While it is set no pillar is rendered, since each would be wrong.
 	PillarObstacle string
 	FileIgnore     FileIgnore
 	SecretKeys     secret.Keys
@@ -34,33 +35,6 @@ type States struct {
 	jinjaEnv, jinjaSLSEnv                         *value.Map
 	// written has every key of the files, known or not.
 	written *value.Map
-}
-
-func (s *States) keys(dir string) []key {
-	return []key{
-		newMapKey("pillar_roots", &s.PillarRoots, nil, fileRoots(dir)),
-		newKey("pillarenv", &s.PillarEnv, "", envName),
-		newKey("pillar_source_merging_strategy", &s.PillarMerging, "smart", oneOf("smart", "recurse", "overwrite", "none")),
-		newKey("pillar_merge_lists", &s.PillarMergeLists, false, boolean),
-		newKey("pillar_includes_override_sls", &s.PillarIncludesOverride, false, boolean),
-		newKey("pillarenv_from_saltenv", &s.PillarEnvFromSaltEnv, false, boolean),
-		newKey("file_ignore_glob", &s.FileIgnore.globs, nil, patternList),
-		newKey("file_ignore_regex", &s.FileIgnore.patterns, nil, regexpList),
-		newKey(SecretKeysSetting, &s.SecretKeys, nil, secretKeys),
-		newKey("state_top", &s.stateTop, "top.sls", topPath),
-		newKey("state_top_saltenv", &s.stateTopEnv, "", envName),
-		newKey("top_file_merging_strategy", &s.topMerging, "merge", oneOf("merge", "same", "merge_all")),
-		newKey("default_top", &s.defaultTop, "base", envName),
-		newKey("env_order", &s.envOrder, nil, envNames),
-		newKey("failhard", &s.failhard, false, boolean),
-		newMapKey("jinja_env", &s.jinjaEnv, nil, jinjaOptions),
-		newMapKey("jinja_sls_env", &s.jinjaSLSEnv, nil, jinjaOptions),
-		newKey("jinja_trim_blocks", &s.trimBlocks, false, boolean),
-		newKey("jinja_lstrip_blocks", &s.lstripBlocks, false, boolean),
-		newKey("state_output", &s.StateOutput, "full", oneOf("full", "terse", "mixed", "changes", "filter",
-			"full_id", "terse_id", "mixed_id", "changes_id", "filter_id")),
-		newKey("state_verbose", &s.StateVerbose, true, boolean),
-	}
 }
 
 // finish fills in what depends on other keys.
@@ -96,7 +70,8 @@ func asksForNothing(name string, setting value.Value) bool {
 	case "pillar_safe_render_error", "state_auto_order":
 		return value.Truthy(setting)
 	case "renderer":
-		return slices.Contains([]string{"jinja|yaml", "yaml_jinja", "None"}, strings.ReplaceAll(value.Str(setting), " ", ""))
+		renderer := strings.ReplaceAll(value.Str(setting), " ", "")
+		return slices.Contains([]string{"jinja|yaml", "yaml_jinja", "None"}, renderer)
 	case "fileserver_backend":
 		return value.Repr(setting) == "['roots']"
 	default:
@@ -104,16 +79,7 @@ func asksForNothing(name string, setting value.Value) bool {
 	}
 }
 
-func oneOf(choices ...string) reader[string] {
-	return func(node *yamlvalue.Node) (string, error) {
-		if !slices.Contains(choices, node.Text) {
-			return "", mustBe(node, "one of %s", strings.Join(choices, ", "))
-		}
-		return node.Text, nil
-	}
-}
-
-// envName takes None for no name, as Salt's sample files write it.
+// envName reads None as no name, as Salt's sample files write it.
 func envName(node *yamlvalue.Node) (string, error) {
 	if node.Plain && node.Text == "None" {
 		return "", nil
@@ -143,8 +109,10 @@ func jinjaOptions(node *yamlvalue.Node) (*value.Map, error) {
 	}
 	// Salt's sample files spell these defaults out.
 	fixed := map[string]string{
-		"block_start_string": "{%", "block_end_string": "%}", "variable_start_string": "{{", "variable_end_string": "}}",
-		"comment_start_string": "{#", "comment_end_string": "#}", "line_statement_prefix": "", "line_comment_prefix": "",
+		"block_start_string": "{%", "block_end_string": "%}",
+		"variable_start_string": "{{", "variable_end_string": "}}",
+		"comment_start_string": "{#", "comment_end_string": "#}",
+		"line_statement_prefix": "", "line_comment_prefix": "",
 		"newline_sequence": "\n",
 	}
 	options := value.NewMap()
@@ -159,7 +127,8 @@ func jinjaOptions(node *yamlvalue.Node) (*value.Map, error) {
 			}
 			options.Set(name, value.Bool(on))
 		case !isFixed || !isNone(entry.Item) && strings.ReplaceAll(entry.Item.Text, `\n`, "\n") != usual:
-			return nil, &entryError{entry.Key, errors.New("is not supported: only trim_blocks, lstrip_blocks and keep_trailing_newline can be changed")}
+			return nil, &entryError{entry.Key, errors.New("is not supported: only trim_blocks, " +
+				"lstrip_blocks and keep_trailing_newline can be changed")}
 		}
 	}
 	return options, nil

@@ -9,10 +9,10 @@ import (
 	"brine/jobs"
 )
 
-// Syndic is a master's part in a hierarchy, at the top or at a site.
+// Syndic holds the keys for a hierarchy of masters: those of the top master, and those of a syndic below it.
 type Syndic struct {
 	OrderMasters bool
-	// Allow has, for each syndic, globs for the ids that it may speak for.
+	// Allow has, for each syndic, globs for the ids of the minions that it may represent.
 	Allow map[jobs.MinionID][]string
 
 	// Masters is empty unless this master is a syndic.
@@ -24,27 +24,17 @@ type Syndic struct {
 	JoinToken string
 }
 
-func (s *Syndic) keys() []key {
-	return []key{
-		newKey("order_masters", &s.OrderMasters, false, boolean),
-		newMapKey("syndic_allow", &s.Allow, map[jobs.MinionID][]string{}, syndicAllow),
-		newKey("syndic_master", &s.Masters, nil, masterAddresses),
-		newKey("syndic_master_port", &s.MasterPort, 4506, integer(1, maxPort)),
-		newKey("id", &s.ID, "", minionID),
-		newKey("syndic_finger", &s.Finger, "", fingerprint),
-		newKey("syndic_join_token", &s.JoinToken, "", text),
-	}
-}
-
 // Addresses returns the upper masters' request ports in the form that net.Dial takes.
 func (s Syndic) Addresses() []string { return withPorts(s.Masters, s.MasterPort) }
 
 func (s *Syndic) check(files *loader) error {
 	switch isSyndic := len(s.Masters) > 0; {
 	case isSyndic && s.ID == "":
-		return fmt.Errorf("%s: syndic_master needs id, the name by which the upper master knows this one", files.placeOf("syndic_master"))
+		return fmt.Errorf("%s: syndic_master needs id, the name by which the upper master knows this one",
+			files.placeOf("syndic_master"))
 	case isSyndic && s.OrderMasters:
-		return fmt.Errorf("%s: a syndic cannot have syndics of its own: remove order_masters, and point those at the top master",
+		return fmt.Errorf("%s: a syndic cannot have syndics of its own: remove order_masters, "+
+			"and point those at the top master",
 			files.placeOf("order_masters"))
 	case len(s.Allow) > 0 && !s.OrderMasters:
 		files.warn(files.placeOf("syndic_allow"), "syndic_allow has no effect without order_masters: true")

@@ -19,7 +19,7 @@ import (
 // maxLinks bounds the symbolic links on the way to one file.
 const maxLinks = 40
 
-// prepareDir has work to do on Windows alone.
+// prepareDir is needed only on Windows.
 func prepareDir(string) error { return nil }
 
 // CheckTrusted refuses an absolute path whose content anyone but root and this process's user could change:
@@ -70,7 +70,8 @@ func checkPart(path string, onTheWay bool) error {
 	case !ok:
 		return fmt.Errorf("cannot tell who owns %s", path)
 	case !isTrustedUser(int(stat.Uid)):
-		return fmt.Errorf("%s belongs to user %d, %s; keep that elsewhere or, if all of this is yours, give it to user %d",
+		return fmt.Errorf("%s belongs to user %d, %s; keep that elsewhere or, if all of this is yours, "+
+			"give it to user %d",
 			path, stat.Uid, danger, os.Geteuid())
 	case mode&fs.ModeSymlink != 0, onTheWay && mode.IsDir() && mode&fs.ModeSticky != 0:
 		return nil
@@ -84,7 +85,7 @@ func checkPart(path string, onTheWay bool) error {
 
 func isTrustedUser(uid int) bool { return uid == 0 || uid == os.Geteuid() }
 
-// hasACL matters because the group's bits of such a file stand for all whom its list names.
+// hasACL reports whether a file has an access list. Its group bits then apply to every user whom the list names.
 func hasACL(path string) bool {
 	size, err := unix.Getxattr(path, "system.posix_acl_access", nil)
 	return err == nil && size > 0

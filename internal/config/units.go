@@ -29,7 +29,8 @@ const (
 func ParseDuration(text string) (time.Duration, error) {
 	total, ok := parseDuration(strings.TrimSpace(text))
 	if !ok {
-		return 0, fmt.Errorf("%.80q is not a duration: give seconds, or a number with a unit such as 500ms, 90s, 5m, 1h or 7d, up to %s",
+		return 0, fmt.Errorf("%.80q is not a duration: give seconds, or a number with a unit such as 500ms, 90s, "+
+			"5m, 1h or 7d, up to %s",
 			text, formatDuration(maxDuration))
 	}
 	return total, nil
@@ -42,7 +43,9 @@ func parseDuration(text string) (time.Duration, bool) {
 		if name == "" && first && rest == "" {
 			name = "s"
 		}
-		unit := map[string]time.Duration{"ms": time.Millisecond, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": day}[name]
+		unit := map[string]time.Duration{
+			"ms": time.Millisecond, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": day,
+		}[name]
 		if !ok || unit == 0 {
 			return 0, false
 		}
@@ -71,14 +74,15 @@ func formatDuration(length time.Duration) string {
 	}
 }
 
-func duration(least, most time.Duration) reader[time.Duration] {
-	return func(node *yamlvalue.Node) (time.Duration, error) {
+func duration(least, most time.Duration) valueType[time.Duration] {
+	name := "duration from " + formatDuration(least) + " to " + formatDuration(most)
+	return takes(name, func(node *yamlvalue.Node) (time.Duration, error) {
 		length, ok := parseDuration(numberText(node))
 		if !ok || length < least || length > most {
-			return 0, mustBe(node, "a duration from %s to %s (seconds, or a number with ms, s, m, h or d)", formatDuration(least), formatDuration(most))
+			return 0, mustBe(node, "a %s (seconds, or a number with ms, s, m, h or d)", name)
 		}
 		return length, nil
-	}
+	})
 }
 
 // hours is a duration whose plain number counts hours.
@@ -116,12 +120,13 @@ func formatSize(bytes int64) string {
 	}
 }
 
-func size(least, most int64) reader[int64] {
-	return func(node *yamlvalue.Node) (int64, error) {
+func size(least, most int64) valueType[int64] {
+	name := "size from " + formatSize(least) + " to " + formatSize(most)
+	return takes(name, func(node *yamlvalue.Node) (int64, error) {
 		bytes, ok := parseSize(numberText(node))
 		if !ok || bytes < float64(least) || bytes > float64(most) {
-			return 0, mustBe(node, "a size from %s to %s (bytes, or a number with KB, MB, GB, KiB, MiB or GiB)", formatSize(least), formatSize(most))
+			return 0, mustBe(node, "a %s (bytes, or a number with KB, MB, GB, KiB, MiB or GiB)", name)
 		}
 		return int64(bytes), nil
-	}
+	})
 }
