@@ -1,5 +1,10 @@
-// Package catalog describes the functions and states of the minion to the programs that cannot link them: to ctl for
-// help and lint, and to the master for their traits. `make generate` writes it from the declarations.
+// Package catalog has the declarations of the functions, states and runners as data, for the programs that do not
+// contain their code. ctl uses it for help, completion and lint, and the master to learn a function's traits:
+//
+//	spec := catalog.Functions().Find("cmd.run")
+//
+// Do not edit the JSON files. Change the declaration and run `make generate`.
+// Each file is decoded on first use. A spec from here applies the rules of the tags, but no Check method.
 package catalog
 
 import (
@@ -23,10 +28,10 @@ var (
 	states    = sync.OnceValue(func() List { return decode(statesJSON) })
 )
 
-// List is sorted by name. It is shared, so nobody may change it.
+// List is some specs, sorted by name. Callers share it, and must not change it.
 type List []*function.Spec
 
-// Find returns nil if there is no such name.
+// Find returns the spec of that name, or nil.
 func (l List) Find(name string) *function.Spec {
 	at, found := slices.BinarySearchFunc(l, name, func(spec *function.Spec, name string) int {
 		return strings.Compare(spec.Name, name)

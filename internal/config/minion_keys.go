@@ -122,15 +122,15 @@ func (m *Minion) automaticKeys() section {
 			Help: "The entries of the [schedule](schedule.md), by name.",
 		}),
 		newKey(&m.StartupStates, takes("highstate, sls or top", startupStates), Key{
-			Name: "startup_states", Example: "highstate",
+			Name: "startup_states", NeedsRestart: true, Example: "highstate",
 			Help: "A [state run at each start](schedule.md#startup_states).",
 		}),
 		newKey(&m.SLSList, takes("list", slsList), Key{
-			Name: "sls_list", Example: "[base, web]",
+			Name: "sls_list", NeedsRestart: true, Example: "[base, web]",
 			Help: "The SLS names for `startup_states: sls`.",
 		}),
 		newKey(&m.TopFile, takes("text", text), Key{
-			Name: "top_file", Example: "boot.sls",
+			Name: "top_file", NeedsRestart: true, Example: "boot.sls",
 			Help: "The top file for `startup_states: top`.",
 		}),
 		newMapKey(&m.Mine.Functions, pillarData, Key{
