@@ -14,47 +14,115 @@ import (
 	"brine/internal/suggest"
 )
 
+// docEntry is something that `ctl doc` describes. A name can belong to several kinds, as cmd.run does.
+type docEntry struct {
+	catalog.Entry
+	Kind string `json:"kind"`
+}
+
+// The kinds of entry.
+const (
+	kindFunction = "function"
+	kindRunner   = "runner"
+	kindState    = "state"
+)
+
+// docScope has the flags that narrow `ctl doc`.
+type docScope struct{ runners, states bool }
+
+// entries returns what the flags ask for. Without a flag, a search covers everything, and a plain list the functions.
+func (s docScope) entries(isSearch bool) (all []docEntry) {
+	add := func(kind string, entries []catalog.Entry) {
+		for _, entry := range entries {
+			all = append(all, docEntry{entry, kind})
+		}
+	}
+	hasFlag := s.runners || s.states
+	if !hasFlag {
+		add(kindFunction, catalog.Functions().Entries())
+	}
+	if s.runners || !hasFlag && isSearch {
+		add(kindRunner, catalog.Runners().Entries())
+	}
+	if s.states || !hasFlag && isSearch {
+		add(kindState, catalog.States().StateEntries())
+	}
+	return all
+}
+
 func (a *app) docCommand() *cobra.Command {
-	var runners bool
+	var scope docScope
 	command := &cobra.Command{
-		Use: "doc [FUNCTION|MODULE|GLOB]", Short: "Describe functions; no master is needed", Args: cli.Arguments(0, 1),
-		ValidArgsFunction: func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			functions := catalog.Functions().Entries()
-			return completeCall(append(functions, catalog.Runners().Entries()...), nil, typed)
+		Use: "doc [NAME|MODULE|GLOB]", Short: "Describe functions, states and runners; no master is needed",
+		Example: "  ctl doc file.managed\n  ctl doc pkg\n  ctl doc --states", Args: cli.Arguments(0, 1),
+		ValidArgsFunction: func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+			var entries []catalog.Entry
+			for _, entry := range scope.entries(true) {
+				if !slices.ContainsFunc(entries, func(other catalog.Entry) bool { return other.Name == entry.Name }) {
+					entries = append(entries, entry.Entry)
+				}
+			}
+			return completeCall(entries, nil, typed)
 		},
 		RunE: func(_ *cobra.Command, args []string) (err error) {
 			if a.out, err = a.outputFlags.Open(); err != nil {
 				return err
 			}
-			var entries []catalog.Entry
-			if !runners {
-				entries = catalog.Functions().Entries()
+			entries, err := matchDocs(scope.entries(len(args) > 0), append(args, "*")[0])
+			if err != nil {
+				return err
 			}
-			if runners || len(args) > 0 {
-				entries = append(entries, catalog.Runners().Entries()...)
+			// A script that looks an entry up by its name must not get a state in place of the function.
+			isState := func(entry docEntry) bool { return entry.Kind == kindState }
+			if !a.forPeople() && !scope.states && !isState(entries[0]) {
+				entries = slices.DeleteFunc(entries, isState)
 			}
-			return a.printDocs(entries, append(args, "*")[0])
+			return a.printDocs(entries)
 		},
 	}
-	command.Flags().BoolVar(&runners, "runners", false, "describe only the functions that run on the master")
+	command.Flags().BoolVar(&scope.runners, "runners", false, "describe only the functions that run on the master")
+	command.Flags().BoolVar(&scope.states, "states", false, "describe only the states")
 	return command
 }
 
-func (a *app) printDocs(all []catalog.Entry, pattern string) error {
+// matchDocs returns the entries whose name or module matches a glob. It fails if there are none.
+func matchDocs(all []docEntry, pattern string) ([]docEntry, error) {
 	var names []string
-	entries := slices.DeleteFunc(all, func(entry catalog.Entry) bool {
+	entries := slices.DeleteFunc(all, func(entry docEntry) bool {
 		module, _, _ := strings.Cut(entry.Name, ".")
 		names = append(names, entry.Name, module)
 		return !glob.Match(pattern, entry.Name) && !glob.Match(pattern, module)
 	})
-	switch nearest, found := suggest.Nearest(pattern, names); {
-	case len(entries) == 0 && found:
-		return cli.Errorf(cli.NoMatch, "there is no function %q; the nearest is %s", pattern, nearest)
-	case len(entries) == 0:
-		return cli.Errorf(cli.NoMatch, "there is no function %q; `ctl doc` lists them all", pattern)
-	case len(entries) == 1 && a.forPeople():
-		_, err := fmt.Fprintln(a.out.File, output.Escape(strings.TrimRight(entries[0].Doc, "\n")))
-		return err
+	if len(entries) > 0 {
+		return entries, nil
 	}
-	return printListing(a, entries, nil, func(entry catalog.Entry) []string { return []string{entry.Name, entry.Help} })
+	if nearest, found := suggest.Nearest(pattern, names); found {
+		return nil, cli.Errorf(cli.NoMatch, "there is no function %q; the nearest is %s", pattern, nearest)
+	}
+	return nil, cli.Errorf(cli.NoMatch, "there is no function %q; `ctl doc` lists them all, and "+
+		"`ctl doc --states` the states", pattern)
+}
+
+// printDocs shows the whole help if all the entries have one name, and otherwise a line for each.
+func (a *app) printDocs(entries []docEntry) error {
+	first := entries[0]
+	manyNames := slices.ContainsFunc(entries, func(entry docEntry) bool { return entry.Name != first.Name })
+	manyKinds := slices.ContainsFunc(entries, func(entry docEntry) bool { return entry.Kind != first.Kind })
+	if manyNames || !a.forPeople() {
+		return printListing(a, entries, nil, func(entry docEntry) []string {
+			if manyKinds {
+				return []string{entry.Name, entry.Kind, entry.Help}
+			}
+			return []string{entry.Name, entry.Help}
+		})
+	}
+	var docs []string
+	for _, entry := range entries {
+		if manyKinds || entry.Kind == kindState {
+			docs = append(docs, "--- "+entry.Kind+" ---")
+		}
+		docs = append(docs, entry.Doc)
+	}
+	_, err := fmt.Fprintln(a.out.File, output.Escape(strings.Join(docs, "\n\n")))
+	return err
 }
