@@ -17,7 +17,7 @@ import (
 	"brine/proto"
 )
 
-func serve(dirs ...string) *Server {
+func serve(dirs ...string) *Tree {
 	return New(func() []config.FileRoot { return []config.FileRoot{{Env: "base", Dirs: dirs}} })
 }
 
@@ -40,7 +40,7 @@ func codeOf(_ proto.Message, err error) proto.Code {
 	return ""
 }
 
-func listAll(t *testing.T, s *Server, prefix string) (paths []string, pages int) {
+func listAll(t *testing.T, s *Tree, prefix string) (paths []string, pages int) {
 	t.Helper()
 	request := &proto.FileList{Env: "base", Prefix: prefix, Describe: true}
 	for more := true; more; pages++ {
@@ -108,13 +108,15 @@ func TestAFileReplacedWithItsSizeAndTimeIsNoticed(t *testing.T) {
 	root := t.TempDir()
 	s := serve(root)
 	write(t, root+"/f", "old")
-	file, err := s.open(s.newVeil(), "base", "f")
+	file, err := s.open("base", "f")
 	must(t, err)
 	defer file.Close()
 	current, err := versionOf(file)
 	must(t, err)
 	s.hashes.remember(hashKey{"base", "f"}, knownHash{current, proto.Digest{1}})
-	before, err := s.describe(s.newVeil(), "base", "f", nil)
+	files, err := s.Env("base")
+	must(t, err)
+	before, err := files.describe("f", nil)
 	if must(t, err); before.Hash != (proto.Digest{1}) {
 		t.Error("an unchanged file was hashed again")
 	}
@@ -125,7 +127,7 @@ func TestAFileReplacedWithItsSizeAndTimeIsNoticed(t *testing.T) {
 	if code := codeOf(s.Answer(t.Context(), &proto.FileRead{Env: "base", Path: "f", Stamp: before.Stamp})); code != proto.CodeChanged {
 		t.Errorf("a read of the old file got %q", code)
 	}
-	if after, err := s.describe(s.newVeil(), "base", "f", nil); err != nil || after.Hash != sha256.Sum256([]byte("new")) {
+	if after, err := files.describe("f", nil); err != nil || after.Hash != sha256.Sum256([]byte("new")) {
 		t.Errorf("got %v, %v", after, err)
 	}
 }

@@ -25,15 +25,16 @@ const (
 	quickPage = 16 << 20
 )
 
-// version is what tells one content of a file from the next. changed and inode
-// catch the tools that keep a file's size and time.
+// version is the metadata that changes whenever a file's content does. changed and inode
+// are there for tools that replace a file but keep its size and modification time.
 type version struct {
 	size, modified, changed int64
 	device, inode           uint64 //nolint:nolintlint,unused // Only Unix sets device.
 	mode                    fs.FileMode
 }
 
-// stamp is never 0. It leaves out the device, whose number may not outlast a reboot.
+// stamp reduces a version to a number other than 0, for a client to send back with each read.
+// It leaves out the device, whose number may change with a reboot.
 func (v version) stamp() int64 {
 	sum := sha256.Sum256(fmt.Append(nil, v.size, v.modified, v.changed, v.inode))
 	return int64(binary.BigEndian.Uint64(sum[:])) | 1
@@ -56,9 +57,10 @@ type hashes struct {
 	known map[hashKey]knownHash
 }
 
-// describe gives only the path of a file whose hash is unknown and costs more than allowance, if that is set.
-func (s *Server) describe(veil *veil, env, path string, allowance *int64) (entry proto.FileEntry, err error) {
-	file, err := s.open(veil, env, path)
+// describe returns a file's size, mode and hash. If allowance is set, it is how many bytes may
+// still be hashed: a file that would need more gets only its path.
+func (f *FS) describe(path string, allowance *int64) (entry proto.FileEntry, err error) {
+	file, err := f.open(path)
 	if err != nil {
 		return entry, err
 	}
@@ -70,7 +72,7 @@ func (s *Server) describe(veil *veil, env, path string, allowance *int64) (entry
 	if current.size > proto.MaxFileSize {
 		return entry, fmt.Errorf("%s is over the limit of %d bytes", path, int64(proto.MaxFileSize))
 	}
-	hash, found := s.hashes.recall(hashKey{env, path}, current)
+	hash, found := f.tree.hashes.recall(hashKey{f.env, path}, current)
 	if !found && allowance != nil {
 		if current.size > min(*allowance, quickFile) {
 			return proto.FileEntry{Path: path}, nil
@@ -78,7 +80,7 @@ func (s *Server) describe(veil *veil, env, path string, allowance *int64) (entry
 		*allowance -= current.size
 	}
 	if !found {
-		hash, err = s.hashes.compute(hashKey{env, path}, file, current)
+		hash, err = f.tree.hashes.compute(hashKey{f.env, path}, file, current)
 	}
 	return proto.FileEntry{Path: path, Stamp: current.stamp(), Size: current.size, Mode: current.mode, Hash: hash}, err
 }

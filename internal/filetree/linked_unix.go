@@ -13,17 +13,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// surveyAge bounds how long a survey is believed, since moving a folder leaves no mark on its files.
-const surveyAge = 10 * time.Second
+// scanAge is how long a scan of the private folders stays valid. It has to expire, because
+// moving a folder changes nothing in the files inside it.
+const scanAge = 10 * time.Second
 
 type fileID struct{ device, inode uint64 }
 
-// linkedFiles knows the files of the private folders that have other names too, as hard links.
+// linkedFiles remembers which files of the private folders have hard links.
 type linkedFiles struct {
-	mu       sync.Mutex
-	folders  []string
-	surveyed time.Time
-	files    map[fileID]bool
+	mu      sync.Mutex
+	folders []string
+	scanned time.Time
+	files   map[fileID]bool
 }
 
 // linkedID reports whether a regular file has more than one name.
@@ -47,16 +48,16 @@ func (l *linkedFiles) has(path string, info fs.FileInfo, folders []string) bool 
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	// A new name sets the time of the file's last change.
-	newer := l.surveyed.Before(time.Unix(0, stat.Ctim.Nano()).Add(clockGrain))
-	if newer || time.Since(l.surveyed) > surveyAge || !slices.Equal(folders, l.folders) {
-		l.survey(folders)
+	// Making a hard link updates the file's ctime, so a newer ctime calls for a new scan.
+	newer := l.scanned.Before(time.Unix(0, stat.Ctim.Nano()).Add(clockGrain))
+	if newer || time.Since(l.scanned) > scanAge || !slices.Equal(folders, l.folders) {
+		l.scan(folders)
 	}
 	return l.files[id]
 }
 
-func (l *linkedFiles) survey(folders []string) {
-	l.folders, l.surveyed, l.files = folders, time.Now(), map[fileID]bool{}
+func (l *linkedFiles) scan(folders []string) {
+	l.folders, l.scanned, l.files = folders, time.Now(), map[fileID]bool{}
 	for _, folder := range folders {
 		// What the master cannot read is in no pillar.
 		_ = fs.WalkDir(os.DirFS(folder), ".", func(_ string, entry fs.DirEntry, _ error) error {

@@ -98,7 +98,7 @@ func (t *tree) checkTemplates(name string) {
 			continue
 		}
 		// A file without tags may be in any encoding, and one with a NUL is copied as it is.
-		data, _ := readLimited(t.onDisk(path), maxGuessed)
+		data, _ := t.content(path, maxGuessed)
 		has := func(part string) bool { return bytes.Contains(data, []byte(part)) }
 		if !has("\x00") && slices.ContainsFunc([]string{"{{", "{%", "{#"}, has) {
 			t.source(path)

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,10 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/config"
 	"brine/internal/filetree"
 	"brine/internal/language/yamlvalue"
-	"brine/proto"
 )
 
 const (
@@ -36,21 +35,15 @@ type files struct {
 func listFiles(ctx context.Context, roots []root) (*files, error) {
 	f := &files{roots: roots, owners: map[string]*root{}}
 	for i, root := range roots {
-		server := filetree.New(func() []config.FileRoot { return []config.FileRoot{{Env: baseEnv, Dirs: []string{root.dir}}} })
-		request := &proto.FileList{Env: baseEnv}
-		for more := true; more; {
-			reply, err := server.Answer(ctx, request)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", root.dir, err)
-			}
-			page := reply.(*proto.FilePage)
-			for _, entry := range page.Entries {
-				if request.After = entry.Path; f.owners[entry.Path] == nil {
-					f.paths, f.owners[entry.Path] = append(f.paths, entry.Path), &roots[i]
-				}
-			}
-			if more = page.More; len(f.paths) > maxPaths {
-				return nil, fmt.Errorf("%s has more than %d files: name the folder that file_roots has", root.dir, maxPaths)
+		paths, err := filetree.Files{Tree: root.tree(), MaxPaths: maxPaths - len(f.paths)}.List(ctx, baseEnv, "")
+		if errors.Is(err, filetree.ErrTooManyPaths) {
+			return nil, fmt.Errorf("%s has more than %d files: name the folder that file_roots has", root.dir, maxPaths)
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", root.dir, err)
+		}
+		for _, path := range paths {
+			if f.owners[path] == nil {
+				f.paths, f.owners[path] = append(f.paths, path), &roots[i]
 			}
 		}
 	}
@@ -85,14 +78,21 @@ func (f *files) Read(_ context.Context, env, path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 	}
 	f.reads = append(f.reads, path)
-	return readLimited(f.onDisk(path), yamlvalue.MaxSize)
+	return f.content(path, yamlvalue.MaxSize)
 }
 
-func readLimited(path string, limit int64) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > limit {
-		return nil, fmt.Errorf("the file is over the limit of %d MiB", limit>>20)
+// content returns a listed file of at most limit bytes.
+func (f *files) content(path string, limit int64) ([]byte, error) {
+	if !f.has(path) {
+		return nil, fmt.Errorf("%s: %w", path, fs.ErrNotExist)
 	}
-	return os.ReadFile(path)
+	return f.owners[path].read(path, limit)
+}
+
+func (r root) tree() *filetree.Tree { return filetree.NewFolder(baseEnv, r.dir) }
+
+func (r root) read(path string, limit int64) ([]byte, error) {
+	return filetree.Files{Tree: r.tree(), MaxSize: limit}.Read(context.Background(), baseEnv, path)
 }
 
 func (f *files) List(_ context.Context, _, prefix string) ([]string, error) {

@@ -3,7 +3,6 @@ package lint
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 
 	"github.com/rs/zerolog"
 
@@ -44,7 +43,7 @@ func (l *linter) samplePillar(ctx context.Context, roots []root, states *tree) *
 	sample := value.NewMap()
 	if len(roots) == 0 {
 		for _, root := range states.roots {
-			text, _ := readLimited(filepath.Join(root.dir, examplePillar), yamlvalue.MaxSize)
+			text, _ := root.read(examplePillar, yamlvalue.MaxSize)
 			rendered, _ := states.scope().Text(ctx, render.File{Path: examplePillar}, text, nil)
 			parsed, _ := yamlvalue.Parse(rendered)
 			example, _ := parsed.(*value.Map)

@@ -51,7 +51,7 @@ func (s *source) readsMinion() bool {
 // parse returns a source even with its fault.
 func (t *tree) parse(name string, limit int64) (*source, *render.Error) {
 	s := &source{Outline: &outline.Outline{}, path: name, unreadable: true}
-	data, err := readLimited(t.onDisk(name), limit)
+	data, err := t.content(name, limit)
 	if err != nil {
 		return s, &render.Error{Place: at(name, 1), Cause: err}
 	}

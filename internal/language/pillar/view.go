@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -12,9 +13,13 @@ import (
 	"sync"
 
 	"brine/internal/config"
+	"brine/internal/filetree"
+	"brine/internal/language/yamlvalue"
 )
 
 const (
+	// maxListed limits the paths of one listing.
+	maxListed = 200_000
 	// maxKept bounds the bytes of files and listings that a view holds.
 	maxKept = 16 << 20
 	// maxStamped bounds the bytes of the paths in a Stamp, with entrySize for each.
@@ -36,7 +41,7 @@ type answer struct {
 
 // view implements render.Files. It keeps what it has read, and notes a digest of each answer.
 type view struct {
-	disk disk
+	disk filetree.Files
 
 	mu                    sync.Mutex
 	kept                  map[question]answer
@@ -47,10 +52,11 @@ type view struct {
 }
 
 func newView(roots []config.FileRoot) *view {
-	return &view{disk: roots, kept: map[question]answer{}, digests: map[question][sha256.Size]byte{}}
+	disk := filetree.Files{Tree: filetree.NewPillar(roots), MaxSize: yamlvalue.MaxSize, MaxPaths: maxListed}
+	return &view{disk: disk, kept: map[question]answer{}, digests: map[question][sha256.Size]byte{}}
 }
 
-func (v *view) Envs(context.Context) ([]string, error) { return config.Envs(v.disk), nil }
+func (v *view) Envs(ctx context.Context) ([]string, error) { return v.disk.Envs(ctx) }
 
 func (v *view) Read(ctx context.Context, env, path string) ([]byte, error) {
 	got, err := v.ask(ctx, question{env: env, path: path})
@@ -89,9 +95,14 @@ func (v *view) ask(ctx context.Context, q question) (answer, error) {
 
 func (v *view) askDisk(ctx context.Context, q question) (got answer, size int, err error) {
 	if q.isListing {
-		got.paths, err = v.disk.list(ctx, q.env, q.path)
+		got.paths, err = v.disk.List(ctx, q.env, q.path)
 	} else {
-		got.content, got.found, err = v.disk.read(q.env, q.path)
+		got.content, err = v.disk.Read(ctx, q.env, q.path)
+		got.found = err == nil
+	}
+	// That a file or an environment is missing is an answer too, and goes into the stamp.
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
 	}
 	var digest [sha256.Size]byte
 	if size = len(got.content); got.found {

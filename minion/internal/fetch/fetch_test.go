@@ -27,7 +27,7 @@ import (
 type bed struct {
 	t           *testing.T
 	root, state string
-	roots       *filetree.Server
+	roots       *filetree.Tree
 	// latency, in a synctest bubble, makes the clock count the round trips that are waited for.
 	latency time.Duration
 

@@ -30,7 +30,7 @@ type Server func(ctx context.Context, request proto.Message) (proto.Message, err
 type Client struct {
 	server Server
 	// roots is set if the files are on this host.
-	roots *filetree.Server
+	roots *filetree.Tree
 	// window has one member for each request in flight.
 	window chan struct{}
 	cache  cache
@@ -42,7 +42,7 @@ func New(server Server, dir string, limit int64) *Client {
 }
 
 // NewLocal is New for this host's own file roots, whose files a View uses where they are.
-func NewLocal(roots *filetree.Server, dir string, limit int64) *Client {
+func NewLocal(roots *filetree.Tree, dir string, limit int64) *Client {
 	client := New(roots.Answer, dir, limit)
 	client.roots = roots
 	return client

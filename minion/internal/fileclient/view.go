@@ -75,7 +75,7 @@ func (v *View) locate(url URL) (string, File, error) {
 	}
 	path, info, err := v.client.roots.Locate(url.Env, url.Path)
 	if err != nil {
-		return "", File{}, markMissing(err)
+		return "", File{}, err
 	}
 	return path, File{url.Env, proto.FileEntry{Path: url.Path, Size: info.Size(), Mode: info.Mode().Perm()}}, nil
 }

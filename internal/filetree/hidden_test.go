@@ -11,7 +11,7 @@ import (
 	"brine/proto"
 )
 
-func serveHiding(hidden Hidden, dirs ...string) *Server {
+func serveHiding(hidden Hidden, dirs ...string) *Tree {
 	roots := []config.FileRoot{{Env: "base", Dirs: dirs}}
 	return NewHiding(func() []config.FileRoot { return roots }, func() Hidden { return hidden })
 }
@@ -24,7 +24,7 @@ func link(t *testing.T, root string, links map[string]string) {
 }
 
 // servesOnly checks that no kind of request finds the hidden paths, and that a listing has the others.
-func servesOnly(t *testing.T, s *Server, listed []string, hidden ...string) {
+func servesOnly(t *testing.T, s *Tree, listed []string, hidden ...string) {
 	t.Helper()
 	for _, path := range hidden {
 		for _, request := range []proto.Message{
