@@ -14,7 +14,6 @@ import (
 
 	"brine/internal/catalog"
 	"brine/internal/config"
-	"brine/internal/function"
 	"brine/internal/language/render"
 	"brine/internal/value"
 )
@@ -75,15 +74,19 @@ type linter struct {
 	report Report
 	// functions has the names that a minion can call.
 	functions  []string
-	specs      []*function.Spec
+	specs      catalog.List
 	extensions map[extension]bool
 	cache      render.Cache
 }
 
 // Run checks a tree. An error means that a folder cannot be checked at all.
 func Run(ctx context.Context, options Options) (*Report, error) {
-	l := &linter{Options: options, report: Report{Findings: []Finding{}, Scanned: []Scanned{}}}
-	l.Grains, l.specs = sampleGrains(options.Grains), catalog.States()
+	return runWith(ctx, options, catalog.States())
+}
+
+func runWith(ctx context.Context, options Options, specs catalog.List) (*Report, error) {
+	l := &linter{Options: options, specs: specs, report: Report{Findings: []Finding{}, Scanned: []Scanned{}}}
+	l.Grains = sampleGrains(options.Grains)
 	for _, spec := range catalog.Functions() {
 		l.functions = append(l.functions, spec.Name)
 	}

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"brine/internal/catalog"
 	"brine/internal/config"
+	"brine/internal/function"
 	"brine/internal/language/lint"
 	"brine/internal/value"
 )
@@ -59,24 +61,52 @@ func TestTrees(t *testing.T) {
 	}
 	for _, name := range names {
 		t.Run(filepath.Base(name), func(t *testing.T) {
-			archive, err := os.ReadFile(name)
-			if err != nil {
-				t.Fatal(err)
-			}
-			wanted := unpack(t, string(archive))
-			got := lines(run(t, lint.Options{Dirs: []string{"tree"}}))
-			for _, want := range wanted {
-				if at := slices.IndexFunc(got, func(line string) bool { return strings.HasPrefix(line, want[0]) && strings.Contains(line, want[1]) }); at >= 0 {
-					got = slices.Delete(got, at, at+1)
-				} else {
-					t.Errorf("missing: %s %s", want[0], want[1])
-				}
-			}
-			for _, line := range got {
-				t.Errorf("unexpected: %s", line)
-			}
+			wanted := unpackFile(t, name)
+			expectFindings(t, run(t, lint.Options{Dirs: []string{"tree"}}), wanted)
 		})
 	}
+}
+
+func unpackFile(t *testing.T, name string) (marks [][2]string) {
+	archive, err := os.ReadFile(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return unpack(t, string(archive))
+}
+
+func expectFindings(t *testing.T, report *lint.Report, wanted [][2]string) {
+	t.Helper()
+	got := lines(report)
+	for _, want := range wanted {
+		matches := func(line string) bool { return strings.HasPrefix(line, want[0]) && strings.Contains(line, want[1]) }
+		if at := slices.IndexFunc(got, matches); at >= 0 {
+			got = slices.Delete(got, at, at+1)
+		} else {
+			t.Errorf("missing: %s %s", want[0], want[1])
+		}
+	}
+	for _, line := range got {
+		t.Errorf("unexpected: %s", line)
+	}
+}
+
+func TestValuesAreCheckedByTheirRules(t *testing.T) {
+	spec := &function.Spec{Name: "demo.kept", Options: []function.Param{
+		{Name: "name", Type: function.Text, Required: true, Rules: function.Rules{Format: function.FormatPath}},
+		{Name: "mode", Type: function.Text, Rules: function.Rules{Format: function.FormatMode}},
+		{Name: "kind", Type: function.Text, Rules: function.Rules{OneOf: []string{"soft", "hard"}}},
+		{Name: "tries", Type: function.Int, Rules: function.Rules{Min: new(1.0)}},
+		{Name: "source", Type: function.Any, Rules: function.Rules{Format: function.FormatSources, Exclusive: "content"}},
+		{Name: "contents", Type: function.Any, Rules: function.Rules{Exclusive: "content"}},
+	}}
+	wanted := unpackFile(t, "testdata/own-spec/rules.txt")
+	options := lint.Options{Dirs: []string{"tree"}, Master: config.DefaultMaster()}
+	report, err := lint.RunWith(t.Context(), options, catalog.List{spec})
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectFindings(t, report, wanted)
 }
 
 func lines(report *lint.Report) (all []string) {

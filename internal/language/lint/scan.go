@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/catalog"
-
 	"brine/internal/function"
 	"brine/internal/language/lint/outline"
 	"brine/internal/language/render"
@@ -18,18 +16,15 @@ import (
 // holedArguments are passed to the compiler even if only Jinja can tell their values.
 func holedArguments() []string { return []string{"name", "template", "onlyif", "unless", "check_cmd"} }
 
-// looseSpecs require no argument, since a macro or another branch may give it. They let two arguments
-// that exclude each other stand together, since each may be in a branch of its own.
+// looseSpecs returns copies for checking a state that mixes the arguments of all branches and has
+// placeholders for some values. They require no argument, since a macro may supply it, and they have
+// no rules: scanValues and scanExclusive apply those to what is known.
 func looseSpecs(specs []*function.Spec) (loose []*function.Spec) {
 	for _, spec := range specs {
 		copied := *spec
 		copied.Options = slices.Clone(spec.Options)
 		for i := range copied.Options {
-			option := &copied.Options[i]
-			option.Required, option.Exclusive = false, ""
-			if slices.Contains(holedArguments(), option.Name) {
-				option.Rules = function.Rules{}
-			}
+			copied.Options[i].Required, copied.Options[i].Rules = false, function.Rules{}
 		}
 		loose = append(loose, &copied)
 	}
@@ -63,7 +58,11 @@ func (t *tree) scan(ctx context.Context, file *source, declarations []outline.De
 					t.add(at(file.path, line), errorIf(fatal), "%s", message)
 				})
 			}
-			t.scanUnsupported(file, function, state)
+			if spec := t.specs.Find(function); spec != nil {
+				t.scanUnsupported(file, spec, state)
+				t.scanValues(file, spec, state)
+				t.scanExclusive(file, spec, state)
+			}
 		}
 	}
 }
@@ -96,11 +95,7 @@ func standIn(id, function string, state outline.State) (document string, lines [
 }
 
 // scanUnsupported covers what standIn leaves out: a value that is unknown, and an argument's other branches.
-func (t *tree) scanUnsupported(file *source, name string, state outline.State) {
-	spec := catalog.States().Find(name)
-	if spec == nil {
-		return
-	}
+func (t *tree) scanUnsupported(file *source, spec *function.Spec, state outline.State) {
 	for _, argument := range state.Arguments {
 		item := argument.Value()
 		isKnown := item != nil
@@ -117,6 +112,59 @@ func (t *tree) scanUnsupported(file *source, name string, state outline.State) {
 		}
 	}
 }
+
+// scanValues checks each value that is written out in the template, in whichever branch it is.
+func (t *tree) scanValues(file *source, spec *function.Spec, state outline.State) {
+	for i, argument := range state.Arguments {
+		item := argument.Value()
+		if item == nil || hasHole(item) || isOverridden(state, i) {
+			continue
+		}
+		if err := sls.CheckValue(spec, argument.Name, item); err != nil {
+			t.add(at(file.path, argument.Number), Error, "%v", err)
+		}
+	}
+}
+
+// scanExclusive reports arguments that exclude each other, if every minion gets them both.
+func (t *tree) scanExclusive(file *source, spec *function.Spec, state outline.State) {
+	grouped := function.Spec{Name: spec.Name}
+	for _, param := range spec.Options {
+		if param.Exclusive != "" {
+			param.Required = false
+			grouped.Options = append(grouped.Options, param)
+		}
+	}
+	given := value.NewMap()
+	for _, argument := range state.Arguments {
+		// A later branch may replace the argument with None.
+		given.Delete(value.Text(argument.Name))
+		item := argument.Value()
+		if grouped.Param(argument.Name) == nil || item == nil || !argument.IsWhollyCertain() {
+			continue
+		}
+		if sls.CheckValue(spec, argument.Name, item) == nil && !strings.Contains(value.Str(item), function.SlotMark) {
+			given.Set(argument.Name, item)
+		}
+	}
+	if _, err := sls.Bind(&grouped, given); err != nil {
+		t.add(at(file.path, state.Number), Error, "%v", err)
+	}
+}
+
+// isOverridden reports whether a run always ignores a state's argument, in favour of a later one or of `names`.
+func isOverridden(state outline.State, index int) bool {
+	name := state.Arguments[index].Name
+	for i, other := range state.Arguments {
+		if i > index && other.Name == name && !other.Conditional || name == "name" && other.Name == "names" {
+			return true
+		}
+	}
+	return false
+}
+
+// hasHole reports whether any part of a value is left to Jinja.
+func hasHole(item value.Value) bool { return outline.IsOpen(string(value.AppendJSON(nil, item, -1))) }
 
 // oneFile gives the same text for every path.
 type oneFile struct {

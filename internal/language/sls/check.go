@@ -132,12 +132,21 @@ func (r *reader) sift(given *value.Map, common []string) {
 	for name, item := range r.Arguments.All() {
 		r.noteSlots(item, r.placeOf(value.Str(name)))
 	}
-	// What a slot gives is known only at the state's turn.
-	if len(r.Calls) > calls {
-		return
+	// A slot gets its value only when the state runs, so until then the arguments cannot be bound as a whole.
+	var unbound error
+	if len(r.Calls) == calls {
+		if _, unbound = Bind(r.spec, r.Arguments); unbound == nil {
+			return
+		}
 	}
-	if _, err := Bind(r.spec, r.Arguments); err != nil {
-		r.findings = append(r.findings, fault(BadArgument, r.placeOfUnbound(), "%w", err))
+	// Report each bad value at its own line. Any other error is about the state as a whole.
+	for name, item := range r.Arguments.All() {
+		if err := CheckValue(r.spec, value.Str(name), item); err != nil {
+			r.findings, unbound = append(r.findings, fault(BadArgument, r.placeOf(value.Str(name)), "%w", err)), nil
+		}
+	}
+	if unbound != nil {
+		r.findings = append(r.findings, fault(BadArgument, r.Place, "%w", unbound))
 	}
 }
 
@@ -148,19 +157,19 @@ func (r *reader) placeOf(name string) render.Place {
 	return r.Place
 }
 
-// placeOfUnbound finds the first argument that has a bad value.
-func (r *reader) placeOfUnbound() render.Place {
-	for name, item := range r.Arguments.All() {
-		param := r.spec.Param(value.Str(name))
-		if param == nil {
-			continue
-		}
-		alone := function.Spec{Options: []function.Param{*param}}
-		if _, err := alone.BindValues(nil, value.NewMap().Set(value.Str(name), item)); err != nil {
-			return r.placeOf(value.Str(name))
-		}
+// CheckValue checks one argument of a state against its parameter's type and rules.
+// It accepts a name that is no parameter, and a value that holds a slot.
+func CheckValue(spec *function.Spec, name string, item value.Value) error {
+	param, hasSlot := spec.Param(name), false
+	replaceSlots(item, slotDepth, func(string) value.Value {
+		hasSlot = true
+		return value.None{}
+	})
+	if param == nil || hasSlot {
+		return nil
 	}
-	return r.Place
+	_, err := Bind(&function.Spec{Name: spec.Name, Options: []function.Param{*param}}, value.NewMap().Set(name, item))
+	return err
 }
 
 // Bind binds a state's arguments. Its error lacks the usage, which describes a command line.
