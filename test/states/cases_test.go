@@ -15,7 +15,7 @@ import (
 	"brine/test/rig"
 )
 
-// recordedRun is what Salt 3006.0 did. testdata/index.json describes the format.
+// recordedRun is what Salt did. The command test/record writes it, and describes the format.
 type recordedRun struct {
 	Status     int    `json:"exit_code"`
 	ErrorClass string `json:"error_class"`
@@ -74,17 +74,19 @@ func correct(tree string, test bool, run *recordedRun) {
 }
 
 func TestRecordedCases(t *testing.T) {
-	index := rig.Decode[struct{ Cases []struct{ Tree string } }](t, read(t, "testdata/index.json"))
-	equal(t, len(index.Cases), 25)
+	mains, err := filepath.Glob("testdata/*/main.sls")
+	must(t, err)
+	equal(t, len(mains) >= 25, true)
 	spellings := map[string]func(string) string{
 		"clean":        func(text string) string { return text },
 		"CRLF and BOM": func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
 	}
-	for _, recorded := range index.Cases {
+	for _, path := range mains {
+		tree := filepath.Base(filepath.Dir(path))
 		for name, respell := range spellings {
-			t.Run(recorded.Tree+"/"+name, func(t *testing.T) {
+			t.Run(tree+"/"+name, func(t *testing.T) {
 				t.Parallel()
-				replay(t, recorded.Tree, respell)
+				replay(t, tree, respell)
 			})
 		}
 	}
