@@ -38,7 +38,7 @@ func entry(load func() module.Module, names ...string) module.Entry {
 
 // Modules returns every module.
 func Modules(p Parts) []module.Entry {
-	return slices.Concat(fileModules(p), packageModules(p), hostModules(p), toolModules(p), []module.Entry{
+	return slices.Concat(fileModules(p), packageModules(p), hostModules(p), toolModules(p), userToolModules(p), []module.Entry{
 		entry(test.Module, "test"),
 		entry(func() module.Module {
 			return module.Module{States: oldstate.States(slices.Concat(teststate.Functions(), modulestate.Functions(), schedulestate.Functions(), eventstate.Functions()))}

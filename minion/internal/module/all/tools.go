@@ -9,10 +9,7 @@ import (
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/toolstate/archivestate"
 	"brine/minion/internal/states/toolstate/cmdstate"
-	"brine/minion/internal/states/toolstate/cronstate"
 	"brine/minion/internal/states/toolstate/gitstate"
-	"brine/minion/internal/states/toolstate/pipstate"
-	"brine/minion/internal/states/toolstate/sshstate"
 )
 
 func toolModules(p Parts) []module.Entry {
@@ -25,7 +22,7 @@ func toolModules(p Parts) []module.Entry {
 			return module.Module{Functions: oldstate.Functions(cmd.Functions(options)), States: oldstate.States(cmdstate.Functions())}
 		}, "cmd"),
 		entry(func() module.Module {
-			return module.Module{States: oldstate.States(slices.Concat(archivestate.Functions(), gitstate.Functions(), cronstate.Functions(), sshstate.Functions(), pipstate.Functions()))}
+			return module.Module{States: oldstate.States(slices.Concat(archivestate.Functions(), gitstate.Functions()))}
 		}),
 	}
 }
