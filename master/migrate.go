@@ -61,14 +61,14 @@ func migrate(settings *config.Master) error {
 	return atomicfile.SyncDir(settings.StateDir())
 }
 
-func copyToDatabase(path, url string) (store.Census, error) {
+func copyToDatabase(path, url string) (store.Contents, error) {
 	bolt, err := store.OpenBolt(path)
 	if err != nil {
-		return store.Census{}, err
+		return store.Contents{}, err
 	}
 	defer bolt.Close()
 	if _, err := backup.Settle(bolt); err != nil {
-		return store.Census{}, err
+		return store.Contents{}, err
 	}
 	return store.Migrate(bolt, url)
 }

@@ -56,11 +56,11 @@ func (r *restoration) carryOver() (key []byte, err error) {
 	if r.Revoked, err = log.Enforce(restored, taken); err != nil {
 		return nil, err
 	}
-	words, err := log.Since(taken)
+	records, err := log.Since(taken)
 	if err != nil {
 		return nil, err
 	}
-	ring, err := r.chooseKeys(restored, words)
+	ring, err := r.chooseKeys(restored, records)
 	if err != nil {
 		return nil, err
 	}
@@ -90,9 +90,9 @@ func (r *restoration) consultStores(log *revocation.Log, restored store.Store, t
 		switch {
 		case err != nil:
 			r.Unreadable = err
-		case descends(each, now, then):
+		case isLaterState(each, now, then):
 			r.Compared = true
-			if err := learn(log, now, then, taken); err != nil {
+			if err := recordLaterChanges(log, now, then, taken); err != nil {
 				return err
 			}
 		default:
@@ -102,14 +102,14 @@ func (r *restoration) consultStores(log *revocation.Log, restored store.Store, t
 	return nil
 }
 
-func (r *restoration) chooseKeys(restored store.Store, words []revocation.Word) (crypto.Keyring, error) {
+func (r *restoration) chooseKeys(restored store.Store, records []revocation.Record) (crypto.Keyring, error) {
 	backedUp, err := keyfile.Load(filepath.Join(r.scratch, KeyFile))
 	if err != nil {
 		return nil, err
 	}
 	// A file that is missing or damaged is what the backup is for.
 	present, _ := keyfile.Load(r.KeyFile)
-	ring := mergeKeyrings(backedUp, present, r.Compared, words)
+	ring := mergeKeyrings(backedUp, present, r.Compared, records)
 	kept := slices.ContainsFunc(present, func(key *crypto.Identity) bool { return has(ring, key) })
 	r.sameMaster = r.Compared || kept && !r.otherStore
 	if r.NewKey = len(ring) == 0; r.NewKey {

@@ -26,8 +26,8 @@ func modeOf(name string) fs.FileMode {
 	return 0o600
 }
 
-// isSound tells one of the identityFiles from what is left of it after damage.
-func isSound(content []byte) bool {
+// isIntact tells one of the identityFiles from what is left of it after damage.
+func isIntact(content []byte) bool {
 	if block, _ := pem.Decode(content); block != nil {
 		return true
 	}
@@ -43,10 +43,10 @@ func has(ring crypto.Keyring, key *crypto.Identity) bool {
 // mergeKeyrings returns the master's keys for after a restore: minions have followed every rotation since the backup,
 // and a key that was retired may have been stolen. present is nil if there is no file that can be read, and
 // sameMaster says that the present store descends from the backup. The result is empty if every key was retired.
-func mergeKeyrings(backedUp, present crypto.Keyring, sameMaster bool, words []revocation.Word) crypto.Keyring {
+func mergeKeyrings(backedUp, present crypto.Keyring, sameMaster bool, records []revocation.Record) crypto.Keyring {
 	retired := func(key *crypto.Identity) bool {
-		return slices.ContainsFunc(words, func(word revocation.Word) bool {
-			return word.Kind == revocation.OfMasterKey && word.Name == key.Fingerprint().String()
+		return slices.ContainsFunc(records, func(record revocation.Record) bool {
+			return record.Kind == revocation.OfMasterKey && record.Name == key.Fingerprint().String()
 		})
 	}
 	shared := func(key *crypto.Identity) bool { return has(backedUp, key) }

@@ -36,12 +36,12 @@ func TestARestoreKeepsLaterMasterKeysAndNoRetiredOnes(t *testing.T) {
 		{"the file is lost", "21", "", "1", false, "2"},
 		{"only retired keys are left", "1", "", "1", false, ""},
 	} {
-		var words []revocation.Word
+		var records []revocation.Record
 		for _, key := range ringOf(c.retired) {
-			words = append(words, revocation.Retired(key.Fingerprint()))
+			records = append(records, revocation.Retired(key.Fingerprint()))
 		}
 		got := ""
-		for _, key := range mergeKeyrings(ringOf(c.backedUp), ringOf(c.present), c.sameMaster, words) {
+		for _, key := range mergeKeyrings(ringOf(c.backedUp), ringOf(c.present), c.sameMaster, records) {
 			got += string(names[key])
 		}
 		if got != c.want {

@@ -39,9 +39,9 @@ func newestRecord(from store.Store) store.Audit {
 	return store.Audit{}
 }
 
-// descends reports whether the present store is the backup's at a later time. Only then does the lack of a key
+// isLaterState reports whether the present store is the backup's at a later time. Only then does the lack of a key
 // show that it was deleted: a master that starts on an empty folder makes a store that never had it.
-func descends(present store.Store, now, then *access) bool {
+func isLaterState(present store.Store, now, then *access) bool {
 	// The last record of a backup is usually that of its own taking.
 	if records, err := present.Audit(then.newest.Number+1, 1); err == nil && len(records) > 0 {
 		return records[0].Number == then.newest.Number && records[0].Time.Equal(then.newest.Time)
@@ -60,9 +60,9 @@ func descends(present store.Store, now, then *access) bool {
 	return false
 }
 
-// learn notes what a later store has revoked. The log lacks whatever happened before it was begun,
+// recordLaterChanges notes what a later store has revoked. The log lacks whatever happened before it was begun,
 // or on another master while this one was down.
-func learn(log *revocation.Log, now, then *access, taken time.Time) error {
+func recordLaterChanges(log *revocation.Log, now, then *access, taken time.Time) error {
 	noted, err := log.Since(taken)
 	if err != nil {
 		return err
@@ -72,25 +72,25 @@ func learn(log *revocation.Log, now, then *access, taken time.Time) error {
 		name string
 	}
 	times := map[subject]time.Time{}
-	for _, word := range noted {
-		times[subject{word.Kind, word.Name}] = word.Time
+	for _, record := range noted {
+		times[subject{record.Kind, record.Name}] = record.Time
 	}
-	var words []revocation.Word
+	var records []revocation.Record
 	for name, key := range now.keys {
-		word := revocation.Word{Kind: revocation.OfKey, Name: name, Key: key}
-		word.Amends = !revocation.Revokes(then.keys[name], key)
-		words = append(words, word)
+		record := revocation.Record{Kind: revocation.OfKey, Name: name, Key: key}
+		record.OnlyIfKnown = !revocation.Revokes(then.keys[name], key)
+		records = append(records, record)
 	}
 	for name := range then.keys {
 		if now.keys[name] == nil {
-			words = append(words, revocation.Word{Kind: revocation.OfKey, Name: name})
+			records = append(records, revocation.Record{Kind: revocation.OfKey, Name: name})
 		}
 	}
 	for name := range then.users {
-		words = append(words, revocation.Word{Kind: revocation.OfUser, Name: name, User: now.users[name]})
+		records = append(records, revocation.Record{Kind: revocation.OfUser, Name: name, User: now.users[name]})
 	}
 	// A store that has lost its last commits is behind the log.
-	return log.Keep(slices.DeleteFunc(words, func(word revocation.Word) bool {
-		return times[subject{word.Kind, word.Name}].After(now.newest.Time)
+	return log.Keep(slices.DeleteFunc(records, func(record revocation.Record) bool {
+		return times[subject{record.Kind, record.Name}].After(now.newest.Time)
 	}))
 }

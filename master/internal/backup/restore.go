@@ -118,7 +118,7 @@ func (r *restoration) identityReplacements() (files []replacement) {
 		file := replacement{filepath.Join(r.scratch, name), filepath.Join(r.Dir, name)}
 		backedUp, err := os.ReadFile(file.draft)
 		present, _ := os.ReadFile(file.path)
-		if err == nil && !bytes.Equal(present, backedUp) && (!r.sameMaster || !isSound(present)) {
+		if err == nil && !bytes.Equal(present, backedUp) && (!r.sameMaster || !isIntact(present)) {
 			files = append(files, file)
 		}
 	}

@@ -47,13 +47,13 @@ func (l *Log[Entry]) Hints() <-chan struct{} { return l.node.store.Hints(l.strea
 // CatchUp applies the entries that are new.
 func (l *Log[Entry]) CatchUp() error {
 	for {
-		if more, err := l.readOn(); !more || err != nil {
+		if more, err := l.readPage(); !more || err != nil {
 			return err
 		}
 	}
 }
 
-func (l *Log[Entry]) readOn() (more bool, err error) {
+func (l *Log[Entry]) readPage() (more bool, err error) {
 	entries, err := l.node.store.Entries(l.stream, l.last)
 	for _, stored := range entries {
 		var entry Entry
@@ -79,7 +79,7 @@ func (l *Log[Entry]) Begin() (*Turn[Entry], error) {
 		return nil, l.node.check(err)
 	}
 	for l.last != turn.Last() {
-		more, err := l.readOn()
+		more, err := l.readPage()
 		if err == nil && !more {
 			err = l.node.check(store.ErrBehind)
 		}

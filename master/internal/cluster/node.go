@@ -70,13 +70,13 @@ type Node struct {
 	store   store.Shared
 	members store.Table[Member]
 	log     zerolog.Logger
-	post    post
+	mailer  mailer
 	fatal   chan error
 
 	id string
 	// self and changed belong to the goroutine that beats.
 	self    Member
-	changed map[string]sighting
+	changed map[string]lastBeat
 
 	mu     sync.Mutex
 	survey Survey
@@ -84,7 +84,7 @@ type Node struct {
 	steady, reached time.Time
 }
 
-type sighting struct {
+type lastBeat struct {
 	beat, ownBeat int64
 	at            time.Time
 }
@@ -93,7 +93,7 @@ type sighting struct {
 func Join(shared store.Shared, name string, log zerolog.Logger) (*Node, error) {
 	n := &Node{
 		store: shared, members: store.Table[Member]{Store: shared, Name: store.Masters}, log: log,
-		id: rand.Text(), fatal: make(chan error, 1), post: newPost(),
+		id: rand.Text(), fatal: make(chan error, 1), mailer: newMailer(),
 	}
 	n.self = Member{ID: n.id, Name: name, Version: version.Release, Seals: true}
 	earlier, err := n.members.All("")
@@ -147,11 +147,11 @@ func (n *Node) check(err error) error {
 // Run keeps this master's lease and carries its mail, until ctx ends or the master must start again.
 func (n *Node) Run(ctx context.Context, hooks Hooks) error {
 	ctx, cancel := context.WithCancel(ctx)
-	var carriers sync.WaitGroup
-	carriers.Go(func() { n.sendMail(ctx) })
-	carriers.Go(func() { n.receiveMail(ctx) })
-	carriers.Go(func() { n.tidy(ctx) })
-	defer carriers.Wait()
+	var workers sync.WaitGroup
+	workers.Go(func() { n.sendMail(ctx) })
+	workers.Go(func() { n.receiveMail(ctx) })
+	workers.Go(func() { n.maintain(ctx) })
+	defer workers.Wait()
 	defer cancel()
 	tick := time.NewTicker(beatInterval)
 	defer tick.Stop()
@@ -199,11 +199,11 @@ func (n *Node) beat() (Survey, error) {
 	if err != nil {
 		return Survey{}, err
 	}
-	changed, dead := map[string]sighting{}, &store.Batch{}
+	changed, dead := map[string]lastBeat{}, &store.Batch{}
 	for _, member := range listed {
 		seen := n.changed[member.ID]
 		if seen.beat != member.Beat {
-			seen = sighting{member.Beat, n.self.Beat, time.Now()}
+			seen = lastBeat{member.Beat, n.self.Beat, time.Now()}
 		}
 		if changed[member.ID] = seen; survey.Began.Sub(seen.at) < leaseTime || n.self.Beat-seen.ownBeat < leaseBeats {
 			survey.Members = append(survey.Members, member)
@@ -229,7 +229,7 @@ func (n *Node) beat() (Survey, error) {
 	return survey, nil
 }
 
-func (n *Node) tidy(ctx context.Context) {
+func (n *Node) maintain(ctx context.Context) {
 	tick := time.NewTicker(trimInterval)
 	defer tick.Stop()
 	for {

@@ -6,8 +6,8 @@ import (
 	"brine/master/internal/store"
 )
 
-// leastAllowance lets a user have a few of the largest jobs open, however small the store is.
-const leastAllowance = 4 * jobs.MaxWordBytes
+// minAllowance lets a user have a few of the largest jobs open, however small the store is.
+const minAllowance = 4 * jobs.MaxWordBytes
 
 // checkAllowance refuses a large job whose user has too much open, since pruning cannot take an open job.
 func (t *turn) checkAllowance(job *jobs.Job) error {
@@ -20,7 +20,7 @@ func (t *turn) checkAllowance(job *jobs.Job) error {
 			size += int64(open.Call.Size())
 		}
 	}
-	if allowance := max(t.policy.MaxStoreSize/4, leastAllowance); size > allowance {
+	if allowance := max(t.policy.MaxStoreSize/4, minAllowance); size > allowance {
 		return api.Errorf(api.CodeTooMany, "nothing was sent: the arguments of your open jobs may take "+
 			"%d bytes in all: wait for some to end, cancel some, or raise max_job_store_size", allowance)
 	}

@@ -30,9 +30,9 @@ func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, don
 		if t.shared != nil {
 			t.takeLease(id, m, link, hello.Journal)
 		}
-		vouched := m.vouched
-		t.undo = append(t.undo, func() { m.link, m.vouched = nil, vouched })
-		m.link, m.journal, m.awaited, m.vouched = link, hello.Journal, time.Time{}, true
+		hasAttached := m.hasAttached
+		t.undo = append(t.undo, func() { m.link, m.hasAttached = nil, hasAttached })
+		m.link, m.journal, m.awaited, m.hasAttached = link, hello.Journal, time.Time{}, true
 		if hello.Journal == NoJournal {
 			t.repeatCancels(id)
 		}
@@ -41,7 +41,7 @@ func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, don
 		for _, held := range hello.Held {
 			started[held.Job] = held.Started
 		}
-		wentBack := t.missesJobs(hello.Past)
+		rolledBack := t.missesJobs(hello.Past)
 		// Jobs that were queued arrive in the order that they were submitted.
 		for _, job := range slices.SortedFunc(maps.Keys(m.jobs), func(a, b *openJob) int { return cmp.Compare(a.Key.ID, b.Key.ID) }) {
 			delivery := job.deliveries[id]
@@ -55,12 +55,12 @@ func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, don
 				continue
 			}
 			if delivery.Ahead(knowledge) {
-				wentBack, job.wentBack = true, job.inherited
+				rolledBack, job.rolledBack = true, job.inherited
 			}
 			t.settle(job, id, knowledge, link)
 		}
-		if wentBack {
-			t.reportWentBack(id)
+		if rolledBack {
+			t.reportRollback(id)
 		}
 		if horizon = t.horizon(id); hello.Journal == NoJournal {
 			horizon = jobs.Horizon{Open: t.inDoubtAt(id)}
@@ -75,7 +75,7 @@ func (t *turn) settle(job *openJob, id jobs.MinionID, knowledge jobs.Knowledge, 
 	switch {
 	case delivery == before:
 	case delivery.State == jobs.Lost && before.Ahead(knowledge):
-		t.conclude(job, id, delivery, whyWentBack)
+		t.conclude(job, id, delivery, whyRolledBack)
 	case before.Unconfirmed():
 		t.confirm(job, id)
 	case delivery.State == jobs.Lost && knowledge.SameJournal:
@@ -139,7 +139,7 @@ func (t *turn) withdraw(job *openJob, id jobs.MinionID) {
 	switch delivery := job.deliveries[id]; {
 	case delivery.State == jobs.Queued:
 		// Nobody is left to confirm it.
-		t.minion(id).vouched = true
+		t.minion(id).hasAttached = true
 		t.conclude(job, id, delivery.End(jobs.Expired), whyNoKey)
 	case delivery.Unconfirmed():
 		t.confirm(job, id)

@@ -36,15 +36,15 @@ func (d *Dispatcher) Claim(id jobs.MinionID, claim *proto.Started, done func(err
 	}, done)
 }
 
-// misled gives a target its verdict in place of a report that says less than the truth, and reports whether it did.
-func (t *turn) misled(job *openJob, id jobs.MinionID, report *proto.Report) bool {
+// overruleReport gives a target its verdict in place of a report that says less than the truth, and reports whether it did.
+func (t *turn) overruleReport(job *openJob, id jobs.MinionID, report *proto.Report) bool {
 	delivery, state := job.deliveries[id], report.Result.State
 	// A minion that has lost its journal, and found the job's command again, no longer knows the claim.
 	adopted := report.Claim == 0 && delivery.InFlight()
 	switch {
 	case report.Repeated:
-		t.conclude(job, id, delivery.End(jobs.Lost), whyWentBack)
-		t.reportWentBack(id)
+		t.conclude(job, id, delivery.End(jobs.Lost), whyRolledBack)
+		t.reportRollback(id)
 	case (state == jobs.Expired || state == jobs.Cancelled && !adopted) && delivery.ClaimedByOther(report.Claim):
 		t.conclude(job, id, delivery.End(jobs.Lost), whyCopied)
 	default:

@@ -109,8 +109,8 @@ type openJob struct {
 	*jobs.Job
 	deliveries map[jobs.MinionID]jobs.Delivery
 	rollout    *rollout
-	// inherited is set for a job from before this master's start, and wentBack once a target has proved ahead of it.
-	inherited, wentBack bool
+	// inherited is set for a job from before this master's start, and rolledBack once a target has proved ahead of it.
+	inherited, rolledBack bool
 }
 
 // minion is one that is connected, or has unsettled deliveries.
@@ -122,8 +122,8 @@ type minion struct {
 	// awaited is how long rollouts wait for one whose master has died, which it may take a while to notice.
 	awaited time.Time
 	jobs    map[*openJob]struct{}
-	// vouched is set once it has attached, and so has shown what it has had.
-	vouched bool
+	// hasAttached is set once it has attached, and so has shown what it has had.
+	hasAttached bool
 }
 
 // Load takes up the jobs that were unsettled when the master last stopped.
@@ -198,7 +198,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 		case <-alarm.C:
 		}
 		d.runTurn(d.takeSteps(ctx.Err() != nil))
-		d.storeApart()
+		d.storeSeparately()
 		if !time.Now().Before(d.pruneAt) {
 			d.prune()
 		}
@@ -213,7 +213,7 @@ func (d *Dispatcher) Run(ctx context.Context) {
 		alarm.Reset(wait)
 	}
 	d.runTurn(d.takeSteps(true))
-	d.storeApart()
+	d.storeSeparately()
 }
 
 func (d *Dispatcher) takeSteps(last bool) []step {

@@ -39,30 +39,30 @@ type run struct {
 
 // transition is what a run's targets have in common.
 type transition struct {
-	From       standing `msgpack:"from"`
-	To         standing `msgpack:"to"`
-	FromMinion bool     `msgpack:"from_minion,omitempty"`
-	Retcode    int      `msgpack:"retcode,omitempty"`
-	Return     string   `msgpack:"return,omitempty"`
+	From       deliveryState `msgpack:"from"`
+	To         deliveryState `msgpack:"to"`
+	FromMinion bool          `msgpack:"from_minion,omitempty"`
+	Retcode    int           `msgpack:"retcode,omitempty"`
+	Return     string        `msgpack:"return,omitempty"`
 }
 
-// standing is a jobs.Delivery without its journal and its claim.
-type standing struct {
+// deliveryState is a jobs.Delivery without its journal and its claim.
+type deliveryState struct {
 	State   jobs.State `msgpack:"state,omitempty"`
 	StartBy int64      `msgpack:"start_by,omitempty"`
 	Started bool       `msgpack:"started,omitempty"`
 	Cancel  bool       `msgpack:"cancel,omitempty"`
 }
 
-func standingOf(delivery jobs.Delivery) standing {
-	s := standing{State: delivery.State, Started: delivery.Started, Cancel: delivery.Cancel}
+func deliveryStateOf(delivery jobs.Delivery) deliveryState {
+	s := deliveryState{State: delivery.State, Started: delivery.Started, Cancel: delivery.Cancel}
 	if !delivery.StartBy.IsZero() {
 		s.StartBy = delivery.StartBy.UnixNano()
 	}
 	return s
 }
 
-func (s standing) delivery() jobs.Delivery {
+func (s deliveryState) delivery() jobs.Delivery {
 	delivery := jobs.Delivery{State: s.State, Started: s.Started, Cancel: s.Cancel}
 	if s.StartBy != 0 {
 		delivery.StartBy = time.Unix(0, s.StartBy)
@@ -109,7 +109,7 @@ func (t *turn) describeChanges() {
 	t.entry.Jobs = t.batch.Jobs
 	for i, change := range t.changes {
 		target := &t.batch.Targets[i]
-		made := transition{From: standingOf(change.before), To: standingOf(target.Delivery), FromMinion: change.fromMinion, Retcode: target.Retcode}
+		made := transition{From: deliveryStateOf(change.before), To: deliveryStateOf(target.Delivery), FromMinion: change.fromMinion, Retcode: target.Retcode}
 		if len(target.Return) <= maxCarriedReturn {
 			made.Return = string(target.Return)
 		}
@@ -139,7 +139,7 @@ func (d *Dispatcher) applyEntry(e *entry) {
 	for i := range e.Leases {
 		d.applyLease(&e.Leases[i], now)
 		if m := d.minions[e.Leases[i].Minion]; m != nil && e.Leases[i].Master != "" {
-			m.vouched = true
+			m.hasAttached = true
 		}
 	}
 	for _, id := range e.Orphans {

@@ -41,7 +41,7 @@ func (d *Dispatcher) noteStored(job *jobs.Job) {
 
 // inDoubt reports whether a job may have reached a minion in a past that the store has lost.
 func (t *turn) inDoubt(job *openJob, id jobs.MinionID) bool {
-	return job.inherited && !t.minion(id).vouched
+	return job.inherited && !t.minion(id).hasAttached
 }
 
 // inDoubtAt lists the jobs that are in doubt for a syndic's minions. A syndic has no Past, and looks them up in its store.
@@ -60,12 +60,12 @@ func (t *turn) inDoubtAt(syndic jobs.MinionID) (doubted []jobs.ID) {
 	return doubted
 }
 
-// doubt keeps the verdict that a waiting job did not run from being given where it may have.
-func (t *turn) doubt(job *openJob, id jobs.MinionID, verdict jobs.Delivery, why string) (jobs.Delivery, string) {
+// qualifyVerdict keeps the verdict that a waiting job did not run from being given where it may have.
+func (t *turn) qualifyVerdict(job *openJob, id jobs.MinionID, verdict jobs.Delivery, why string) (jobs.Delivery, string) {
 	switch before := job.deliveries[id]; {
 	case before.State != jobs.Queued || verdict.State == jobs.Lost:
-	case before.Started || job.wentBack && t.inDoubt(job, id):
-		return verdict.End(jobs.Lost), whyWentBack
+	case before.Started || job.rolledBack && t.inDoubt(job, id):
+		return verdict.End(jobs.Lost), whyRolledBack
 	case t.inDoubt(job, id):
 		verdict.Journal, verdict.Joined = jobs.Unheard, before.Joined
 	}
@@ -99,9 +99,9 @@ func (t *turn) missesJobs(past *jobs.Past) bool {
 	return errors.Is(err, store.ErrNotFound)
 }
 
-func (t *turn) reportWentBack(witness jobs.MinionID) {
+func (t *turn) reportRollback(minion jobs.MinionID) {
 	t.after = append(t.after, func() {
-		t.Log.Error().Str("minion", string(witness)).Msg("the store has gone back in time, as after a snapshot is put back: " +
+		t.Log.Error().Str("minion", string(minion)).Msg("the store has gone back in time, as after a snapshot is put back: " +
 			"this minion has had jobs since. None runs again. Repeat any later change to keys, users and tokens")
 	})
 }

@@ -150,9 +150,9 @@ func TestAMinionCannotDecideARolloutBeforeItsTurn(t *testing.T) {
 func (m *master) relay(skew time.Duration) jobs.Key {
 	job := newJob()
 	job.Key.ID, job.IdempotencyKey, job.DeliverWithin = jobs.NextID("", time.Now().Add(skew)), "from the top", time.Minute
-	key, err := m.Relay(Order{
+	key, err := m.Relay(RelayedJob{
 		Job: job, Minions: ids("a"), StartBy: time.Now().Add(time.Minute),
-		Note: func(jobs.Key) store.Row { return store.Row{Table: store.Syndic, Key: "debt"} },
+		Mark: func(jobs.Key) store.Row { return store.Row{Table: store.Syndic, Key: "debt"} },
 	})
 	m.must(err)
 	return key

@@ -9,8 +9,8 @@ import (
 	"brine/master/internal/store"
 )
 
-// Order is an upper master's job, for some of a syndic's minions. Others may follow.
-type Order struct {
+// RelayedJob is an upper master's job, for some of a syndic's minions. Others may follow.
+type RelayedJob struct {
 	// Job has the upper master's key, which it keeps if that is free, and an idempotency key.
 	Job     jobs.Job
 	Minions []jobs.MinionID
@@ -21,14 +21,14 @@ type Order struct {
 	Why     string
 	// Audit, and the row that Note returns, are committed with the targets.
 	Audit store.Audit
-	Note  func(jobs.Key) store.Row
+	Mark  func(jobs.Key) store.Row
 }
 
 // Relay stores and publishes a job for those of the minions that have not had it, and
 // returns its key here. Calls for one job must not overlap.
-func (d *Dispatcher) Relay(order Order) (key jobs.Key, err error) {
+func (d *Dispatcher) Relay(relayed RelayedJob) (key jobs.Key, err error) {
 	err = d.await(func(t *turn) error {
-		stored, fresh, err := t.lookUp(&order)
+		stored, fresh, err := t.lookUp(&relayed)
 		if err != nil {
 			return err
 		}
@@ -36,20 +36,20 @@ func (d *Dispatcher) Relay(order Order) (key jobs.Key, err error) {
 			key = stored.Key
 			return nil
 		}
-		pruned, err := store.RemainsOf(t.Store, order.Job.IdempotencyKey)
+		pruned, err := store.TombstoneOf(t.Store, relayed.Job.IdempotencyKey)
 		if err != nil {
 			return err
 		}
-		job, err := t.openRelayed(stored, &order)
+		job, err := t.openRelayed(stored, &relayed)
 		if err != nil {
 			return err
 		}
 		key = job.Key
-		audit := order.Audit
+		audit := relayed.Audit
 		audit.Time, audit.Job, audit.Minions = t.now, key.String(), fresh
-		t.batch.Audit, t.batch.Rows = append(t.batch.Audit, audit), append(t.batch.Rows, order.Note(key))
-		if order.Refused == "" && !sameCall(job.Call, order.Job.Call) {
-			order.Refused, order.Why = jobs.Expired, whyOtherJob
+		t.batch.Audit, t.batch.Rows = append(t.batch.Audit, audit), append(t.batch.Rows, relayed.Mark(key))
+		if relayed.Refused == "" && !sameCall(job.Call, relayed.Job.Call) {
+			relayed.Refused, relayed.Why = jobs.Expired, whyOtherJob
 		}
 		// The upper master's id may be older than the minions' horizons.
 		joined := jobs.NextID(t.lastID, time.Time{})
@@ -57,10 +57,10 @@ func (d *Dispatcher) Relay(order Order) (key jobs.Key, err error) {
 			switch {
 			case pruned.Had(id):
 				t.conclude(job, id, jobs.Delivery{State: jobs.Lost}, whyRelayedBefore)
-			case order.Refused != "":
-				t.conclude(job, id, jobs.Delivery{State: order.Refused}, order.Why)
+			case relayed.Refused != "":
+				t.conclude(job, id, jobs.Delivery{State: relayed.Refused}, relayed.Why)
 			default:
-				t.releaseUntil(job, id, order.StartBy, joined)
+				t.releaseUntil(job, id, relayed.StartBy, joined)
 			}
 		}
 		return nil
@@ -69,14 +69,14 @@ func (d *Dispatcher) Relay(order Order) (key jobs.Key, err error) {
 }
 
 // lookUp returns the job that an earlier order stored, if any, and the minions that are new to it.
-func (t *turn) lookUp(order *Order) (stored *jobs.Job, fresh []jobs.MinionID, err error) {
-	summary, err := t.Store.JobByIdempotencyKey(order.Job.IdempotencyKey)
+func (t *turn) lookUp(relayed *RelayedJob) (stored *jobs.Job, fresh []jobs.MinionID, err error) {
+	summary, err := t.Store.JobByIdempotencyKey(relayed.Job.IdempotencyKey)
 	if errors.Is(err, store.ErrNotFound) || summary.Pruned {
-		return nil, order.Minions, nil
+		return nil, relayed.Minions, nil
 	} else if err != nil {
 		return nil, nil, err
 	}
-	for _, id := range order.Minions {
+	for _, id := range relayed.Minions {
 		if _, err := t.Store.Delivery(summary.Job.Key, id); errors.Is(err, store.ErrNotFound) {
 			fresh = append(fresh, id)
 		} else if err != nil {
@@ -86,14 +86,14 @@ func (t *turn) lookUp(order *Order) (stored *jobs.Job, fresh []jobs.MinionID, er
 	return summary.Job, fresh, nil
 }
 
-func (t *turn) openRelayed(stored *jobs.Job, order *Order) (*openJob, error) {
+func (t *turn) openRelayed(stored *jobs.Job, relayed *RelayedJob) (*openJob, error) {
 	if stored != nil {
 		if job := t.open[stored.Key]; job != nil {
 			return job, nil
 		}
 		return t.adopt(stored), nil
 	}
-	job := order.Job
+	job := relayed.Job
 	switch _, err := t.Store.Job(job.Key); {
 	case err == nil || t.open[job.Key] != nil:
 		job.Key.ID = t.nextID()
@@ -101,7 +101,7 @@ func (t *turn) openRelayed(stored *jobs.Job, order *Order) (*openJob, error) {
 		return nil, err
 	}
 	job.Created, t.lastID = t.now, max(t.lastID, job.Key.ID)
-	t.after = append(t.after, func() { t.announceNew(t.Events.Publish, &job, order.Minions) })
+	t.after = append(t.after, func() { t.announceNew(t.Events.Publish, &job, relayed.Minions) })
 	return t.add(&job), nil
 }
 

@@ -92,7 +92,7 @@ func (t *turn) takeAnswer(id jobs.MinionID, report *proto.Report) error {
 		return t.takeUnasked(id, report, TargetRecovered)
 	case delivery.State == jobs.Queued:
 		return ErrNotTarget
-	case delivery.TakesResult() && !t.misled(job, id, report):
+	case delivery.TakesResult() && !t.overruleReport(job, id, report):
 		t.recordResult(job, id, report.Result)
 	}
 	return nil

@@ -24,8 +24,8 @@ const (
 	// and pinLife is how long they believe it.
 	pinDelay = pruneInterval + 2*time.Second
 	pinLife  = time.Minute
-	// readerPatience is how long results wait for a watcher that takes nothing.
-	readerPatience = 30 * time.Second
+	// readerTimeout is how long results wait for a watcher that takes nothing.
+	readerTimeout = 30 * time.Second
 )
 
 // growth is what has happened to the store since it was last pruned.
@@ -192,7 +192,7 @@ func (d *Dispatcher) isBehind(job jobs.Key) (behind bool) {
 	defer d.watchers.mu.Unlock()
 	for _, watcher := range d.watchers.byJob[job] {
 		unread := watcher.changedBytes + watcher.takenBytes + watcher.keptBytes
-		if unread > d.policy.MaxStoreSize/4 && time.Since(watcher.takenAt) < readerPatience {
+		if unread > d.policy.MaxStoreSize/4 && time.Since(watcher.takenAt) < readerTimeout {
 			// One that has read all that it took shows that by taking again.
 			watcher.signal()
 			behind = true

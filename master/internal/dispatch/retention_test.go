@@ -91,7 +91,7 @@ func TestAPrunedJobIsNeitherRunNorStoredAgain(t *testing.T) {
 		pass(pruneInterval)
 		m.wantPruned(first)
 		m.limitStore(storeLimit)
-		pass(store.RemainsLast - time.Minute)
+		pass(store.KeepTombstones - time.Minute)
 
 		a.report(first, jobs.Succeeded)
 		a.report(own, jobs.Succeeded)
@@ -115,9 +115,9 @@ func TestARelayedJobThatWasPrunedRunsOnlyWhereItHasNot(t *testing.T) {
 		m.limitStore(1)
 		a, b := m.attach("a"), m.attach("b")
 		relay := func(minions string) jobs.Key {
-			order := Order{Job: newJob(), Minions: ids(minions), StartBy: time.Now().Add(timeout)}
+			order := RelayedJob{Job: newJob(), Minions: ids(minions), StartBy: time.Now().Add(timeout)}
 			order.Job.Key, order.Job.IdempotencyKey = jobs.Key{ID: jobs.NextID("", time.Unix(1, 0))}, "top/1"
-			order.Note = func(jobs.Key) store.Row { return store.Row{Table: store.Syndic, Key: "debt"} }
+			order.Mark = func(jobs.Key) store.Row { return store.Row{Table: store.Syndic, Key: "debt"} }
 			key, err := m.Relay(order)
 			m.must(err)
 			return key
@@ -137,7 +137,7 @@ func TestOneUsersOpenJobsCannotFillTheStore(t *testing.T) {
 	onMaster(t, func(m *master) {
 		m.limitStore(storeLimit)
 		job := newJob()
-		job.DeliverWithin, job.Call.Words = time.Hour, []string{strings.Repeat("x", leastAllowance/5+1)}
+		job.DeliverWithin, job.Call.Words = time.Hour, []string{strings.Repeat("x", minAllowance/5+1)}
 		for range 4 {
 			m.submit(job, "away")
 		}
@@ -168,7 +168,7 @@ func TestLargeResultsWaitForAWatcherThatIsBehindButNotForOneThatHasStalled(t *te
 		m.wantRoom("b", job, storeLimit, "")
 		m.must(b.tryReport(job, jobs.Succeeded, large))
 		m.wantRoom("c", job, storeLimit, proto.CodeNoRoom)
-		pass(readerPatience)
+		pass(readerTimeout)
 		m.wantRoom("c", job, storeLimit, "")
 	})
 }

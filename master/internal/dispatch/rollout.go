@@ -16,8 +16,8 @@ type rollout struct {
 	// line is the targets in order. Those before next have had their turn.
 	line []jobs.MinionID
 	next int
-	// rests has the end of each place's wait, earliest first.
-	rests []time.Time
+	// waitEnds has the end of each place's wait, earliest first.
+	waitEnds []time.Time
 }
 
 func (d *Dispatcher) beginRollout(job *openJob, line []jobs.MinionID) {
@@ -33,7 +33,7 @@ func (d *Dispatcher) resumeRollout(job *openJob, deliveries map[jobs.MinionID]jo
 	// When the last targets ended is not stored, so their wait begins again.
 	if job.Rollout.Wait > 0 {
 		ended := job.rollout.Succeeded + job.rollout.Failures
-		job.rollout.rests = slices.Repeat([]time.Time{d.started.Add(job.Rollout.Wait)}, ended)
+		job.rollout.waitEnds = slices.Repeat([]time.Time{d.started.Add(job.Rollout.Wait)}, ended)
 	}
 }
 
@@ -51,15 +51,15 @@ func (r *rollout) recount(from, to jobs.Delivery) {
 }
 
 // countChange follows one change of a delivery, and reports whether its place in a rollout now rests.
-func (j *openJob) countChange(from, to jobs.Delivery, now time.Time) (rests bool) {
+func (j *openJob) countChange(from, to jobs.Delivery, now time.Time) (waits bool) {
 	j.rollout.recount(from, to)
-	if rests = j.rollout != nil && j.Rollout.Wait > 0 && from.InFlight() && !to.State.Open() && to.State != jobs.Expired; rests {
-		j.rollout.rests = append(j.rollout.rests, now.Add(j.Rollout.Wait))
+	if waits = j.rollout != nil && j.Rollout.Wait > 0 && from.InFlight() && !to.State.Open() && to.State != jobs.Expired; waits {
+		j.rollout.waitEnds = append(j.rollout.waitEnds, now.Add(j.Rollout.Wait))
 	}
-	return rests
+	return waits
 }
 
-func (r *rollout) dropLastRest() { r.rests = r.rests[:max(len(r.rests)-1, 0)] }
+func (r *rollout) dropLastWait() { r.waitEnds = r.waitEnds[:max(len(r.waitEnds)-1, 0)] }
 
 func (t *turn) advanceRollouts() {
 	for job := range t.rollouts {
@@ -73,27 +73,27 @@ func (t *turn) advanceRollouts() {
 
 func (t *turn) advance(job *openJob) {
 	r := job.rollout
-	for len(r.rests) > 0 && !t.now.Before(r.rests[0]) {
-		r.rests = r.rests[1:]
+	for len(r.waitEnds) > 0 && !t.now.Before(r.waitEnds[0]) {
+		r.waitEnds = r.waitEnds[1:]
 	}
 	stopped := job.Rollout.Stopped(r.Progress)
-	if job.wentBack {
+	if job.rolledBack {
 		// It may have been cancelled, or have failed, in the past that is lost.
 		stopped = "the master's store has gone back in time"
 	}
-	for ; r.next < len(r.line) && (stopped != "" || job.Rollout.Room(r.Progress, len(r.rests)) > 0); r.next++ {
+	for ; r.next < len(r.line) && (stopped != "" || job.Rollout.Room(r.Progress, len(r.waitEnds)) > 0); r.next++ {
 		switch id := r.line[r.next]; {
 		case !job.deliveries[id].AwaitsTurn():
 		case stopped != "":
 			t.conclude(job, id, jobs.Delivery{State: jobs.Skipped}, fmt.Sprintf(whySkipped, stopped))
 		case job.deliveries[id].Started:
-			t.conclude(job, id, job.deliveries[id].End(jobs.Lost), whyWentBack)
+			t.conclude(job, id, job.deliveries[id].End(jobs.Lost), whyRolledBack)
 			stopped = job.Rollout.Stopped(r.Progress)
 		default:
 			t.release(job, id)
 		}
 	}
-	if len(r.rests) > 0 {
-		t.sweepBy(r.rests[0])
+	if len(r.waitEnds) > 0 {
+		t.sweepBy(r.waitEnds[0])
 	}
 }

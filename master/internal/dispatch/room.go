@@ -16,8 +16,8 @@ import (
 
 const (
 	// A large result that a commit failed on waits as long again as it has so far, within these bounds.
-	leastHold = time.Second
-	mostHold  = 30 * time.Second
+	minHold = time.Second
+	maxHold = 30 * time.Second
 	// heldLife is how long a result is said to wait after its minion last offered it.
 	heldLife = 2 * time.Minute
 
@@ -54,8 +54,8 @@ type heldResult struct {
 
 // waitingResults are those that did not go into the store with their turn.
 type waitingResults struct {
-	// apart has those that are to have a turn of their own: the large ones, and those whose turn failed.
-	apart []*arrival
+	// separate has those that are to have a turn of their own: the large ones, and those whose turn failed.
+	separate []*arrival
 
 	// held is kept only in memory, since the disk is full. Only the goroutine of Run changes it, and does so under mu.
 	mu   sync.Mutex
@@ -76,7 +76,7 @@ func (d *Dispatcher) Room(id jobs.MinionID, request *proto.Room, done func(error
 				t.hold(target, request.Size, false)
 			}
 		case !t.fits(target, request.Size, t.Store.Room()):
-			wanted, err = false, t.turnAway(target, request.Size)
+			wanted, err = false, t.refuseResult(target, request.Size)
 		case t.isBehind(target.job):
 			err = noRoom(request.Size)
 		}
@@ -108,14 +108,14 @@ func (t *turn) fits(target targetKey, size, room int64) bool {
 	return size <= room && !t.now.Before(t.waiting.held[target].retryAt)
 }
 
-// isGivenUp reports whether a job was cancelled whose result has been held.
-func (t *turn) isGivenUp(target targetKey) bool {
+// isCancelledWhileHeld reports whether a job was cancelled whose result has been held.
+func (t *turn) isCancelledWhileHeld(target targetKey) bool {
 	_, held := t.waiting.held[target]
 	return held && t.open[target.job] != nil && t.open[target.job].deliveries[target.minion].Cancel
 }
 
-// turnAway returns the refusal for a result that does not fit, or nil if it is not wanted any more.
-func (t *turn) turnAway(target targetKey, size int64) error {
+// refuseResult returns the refusal for a result that does not fit, or nil if it is not wanted any more.
+func (t *turn) refuseResult(target targetKey, size int64) error {
 	if job := t.open[target.job]; job != nil {
 		switch delivery := job.deliveries[target.minion]; {
 		case delivery.TakesResult() && delivery.Cancel:
@@ -141,7 +141,7 @@ func (d *Dispatcher) hold(target targetKey, size int64, failed bool) {
 		held.since = now
 	}
 	if failed && size > proto.AskAbove {
-		held.retryAt = now.Add(min(max(now.Sub(held.since), leastHold), mostHold))
+		held.retryAt = now.Add(min(max(now.Sub(held.since), minHold), maxHold))
 	}
 	tell := now.Sub(held.told) > heldLife/4
 	if tell {
@@ -183,17 +183,17 @@ func (d *Dispatcher) receive(a *arrival) {
 		return t.takeResult(a)
 	}, func(err error) {
 		if isFull(err) || large && err == nil {
-			d.waiting.apart = append(d.waiting.apart, a)
+			d.waiting.separate = append(d.waiting.separate, a)
 		} else {
 			a.done(err)
 		}
 	})
 }
 
-// storeApart gives the results that wait for it their turn.
-func (d *Dispatcher) storeApart() {
-	arrivals := d.waiting.apart
-	if d.waiting.apart = nil; len(arrivals) > 0 {
+// storeSeparately gives the results that wait for it their turn.
+func (d *Dispatcher) storeSeparately() {
+	arrivals := d.waiting.separate
+	if d.waiting.separate = nil; len(arrivals) > 0 {
 		slices.SortStableFunc(arrivals, func(a, b *arrival) int { return cmp.Compare(a.size(), b.size()) })
 		_ = d.storeSorted(arrivals)
 	}
@@ -207,8 +207,8 @@ func (d *Dispatcher) storeSorted(arrivals []*arrival) (failure error) {
 		steps[i].done = func(err error) { errs[i] = err }
 		steps[i].apply = func(t *turn) error {
 			target, large := targetKey{a.report.Job, a.minion}, a.size() > proto.AskAbove
-			if large && !t.fits(target, a.size(), room) || !large && t.isGivenUp(target) {
-				return t.turnAway(target, a.size())
+			if large && !t.fits(target, a.size(), room) || !large && t.isCancelledWhileHeld(target) {
+				return t.refuseResult(target, a.size())
 			}
 			if a.report.Asked && t.isBehind(target.job) {
 				return noRoom(a.size())

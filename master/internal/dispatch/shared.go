@@ -126,8 +126,8 @@ func (d *Dispatcher) deadHolders() (dead []*remote) {
 	return dead
 }
 
-// hasChores reports whether there is work for a turn that has no steps.
-func (d *Dispatcher) hasChores(now time.Time) bool {
+// hasUpkeep reports whether there is work for a turn that has no steps.
+func (d *Dispatcher) hasUpkeep(now time.Time) bool {
 	s := d.shared
 	return d.sweepDue(now) || !s.failing && (len(s.departed) > 0 || len(d.deadHolders()) > 0 || d.followDue(now))
 }

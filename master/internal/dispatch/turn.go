@@ -70,7 +70,7 @@ type publication struct {
 func (d *Dispatcher) runTurn(steps []step) {
 	t := &turn{Dispatcher: d, now: time.Now()}
 	if d.shared != nil {
-		if len(steps) == 0 && !d.hasChores(t.now) {
+		if len(steps) == 0 && !d.hasUpkeep(t.now) {
 			// The node reports a database that is away.
 			if d.shared.log.CatchUp() != nil {
 				d.shared.failing = true
@@ -198,7 +198,7 @@ func (t *turn) set(job *openJob, id jobs.MinionID, delivery jobs.Delivery) {
 
 // conclude gives a delivery the master's own verdict, with a sentence in place of a result.
 func (t *turn) conclude(job *openJob, id jobs.MinionID, delivery jobs.Delivery, why string) {
-	delivery, why = t.doubt(job, id, delivery, why)
+	delivery, why = t.qualifyVerdict(job, id, delivery, why)
 	t.record(job, store.Target{Minion: id, Delivery: delivery, Retcode: 1, Return: value.PackText(why)}, false)
 }
 
@@ -209,7 +209,7 @@ func (t *turn) record(job *openJob, target store.Target, fromMinion bool) {
 	t.batch.Targets = append(t.batch.Targets, target)
 	t.track(job, target.Minion, target.Delivery)
 	if job.countChange(before, target.Delivery, t.now) {
-		t.undo = append(t.undo, job.rollout.dropLastRest)
+		t.undo = append(t.undo, job.rollout.dropLastWait)
 	}
 }
 

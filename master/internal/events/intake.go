@@ -62,8 +62,8 @@ type sender struct {
 	allowance *rate.Limiter
 	// busy is held while an event is taken, and guards doubtful.
 	busy sync.Mutex
-	// doubtful is an event that was not published, although its mark may have been stored.
-	doubtful *proto.EventID
+	// uncertain is an event that was not published, although its mark may have been stored.
+	uncertain *proto.EventID
 }
 
 // NewIntake returns an intake. It starts no goroutine.
@@ -123,7 +123,7 @@ func (in *Intake) publishOnce(id jobs.MinionID, from *sender, event *proto.Event
 	case errors.Is(err, store.ErrNotFound):
 	case err != nil:
 		return err
-	case last.ID == event.ID && (from.doubtful == nil || *from.doubtful != event.ID):
+	case last.ID == event.ID && (from.uncertain == nil || *from.uncertain != event.ID):
 		return nil
 	default:
 		// Its rows may have been served and deleted since, and must not come back.
@@ -139,11 +139,11 @@ func (in *Intake) publishOnce(id jobs.MinionID, from *sender, event *proto.Event
 	if !isStored {
 		rows = append(append(rows, in.Bus.rows(stamped)...), in.marks.Put(key, &mark{event.ID}))
 		if err := in.Store.Commit(&store.Batch{Rows: rows}); err != nil {
-			from.doubtful = new(event.ID)
+			from.uncertain = new(event.ID)
 			return err
 		}
 	}
-	from.doubtful = nil
+	from.uncertain = nil
 	in.Bus.add(stamped)
 	committed()
 	return nil

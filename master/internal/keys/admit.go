@@ -75,8 +75,8 @@ func (r *Registry) Admit(applicant *crypto.Applicant, address string) (*proto.Re
 	return outcome.refusal, nil
 }
 
-// judge holds mu, and changes nothing.
-func (r *Registry) judge(applicant *crypto.Applicant, claim store.Claim) admission {
+// evaluate holds mu, and changes nothing.
+func (r *Registry) evaluate(applicant *crypto.Applicant, claim store.Claim) admission {
 	var held store.Key
 	if key := r.keys[applicant.ID]; key != nil {
 		held = *key
@@ -155,7 +155,7 @@ func deny(held store.Key, claim store.Claim) admission {
 // decide needs no commit for a key that is known. Any other is judged again in its turn.
 func (r *Registry) decide(applicant *crypto.Applicant, claim store.Claim) (outcome admission, err error) {
 	r.mu.Lock()
-	outcome = r.judge(applicant, claim)
+	outcome = r.evaluate(applicant, claim)
 	r.mu.Unlock()
 	if outcome.key == nil {
 		return outcome, nil
@@ -169,7 +169,7 @@ func (r *Registry) decide(applicant *crypto.Applicant, claim store.Claim) (outco
 		}
 	}
 	err = r.commit(&change{settle: func(error) { hold(-1) }, plan: func() (*store.Batch, error) {
-		if outcome = r.judge(applicant, claim); outcome.key == nil {
+		if outcome = r.evaluate(applicant, claim); outcome.key == nil {
 			return nil, nil
 		}
 		hold(+1)

@@ -99,7 +99,7 @@ func (r *Registry) commitGroup(group []*change) {
 		return
 	}
 	err := write(&all)
-	var words []revocation.Word
+	var records []revocation.Record
 	r.mu.Lock()
 	for _, each := range planned {
 		if each.err = err; each.settle != nil {
@@ -107,12 +107,12 @@ func (r *Registry) commitGroup(group []*change) {
 		}
 	}
 	if err == nil {
-		words = r.wordsOf(&all)
+		records = r.recordsOf(&all)
 		r.applyKeys(&all)
 		r.Fleet.Committed(all.batch())
 	}
 	r.mu.Unlock()
-	r.Revocations.Note(words...)
+	r.Revocations.Note(records...)
 }
 
 // applyKeys applies an entry's keys and tokens. The caller holds mu.

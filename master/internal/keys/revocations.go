@@ -5,28 +5,28 @@ import (
 	"brine/master/internal/store"
 )
 
-// wordsOf returns what Revocations is to know of a stored entry that is not applied yet. The caller holds mu.
-func (r *Registry) wordsOf(e *entry) []revocation.Word {
-	var words []revocation.Word
+// recordsOf returns what Revocations is to know of a stored entry that is not applied yet. The caller holds mu.
+func (r *Registry) recordsOf(e *entry) []revocation.Record {
+	var records []revocation.Record
 	withdrawn := map[string]bool{}
 	for _, id := range e.DeleteKeys {
 		// Anyone can make pending keys, so those leave no trace.
 		if key := r.keys[id]; key != nil && key.State != store.Pending {
 			withdrawn[string(id)] = true
-			words = append(words, revocation.Word{Kind: revocation.OfKey, Name: string(id)})
+			records = append(records, revocation.Record{Kind: revocation.OfKey, Name: string(id)})
 		}
 	}
 	for _, key := range e.Keys {
 		if name := string(key.ID); key.State != store.Pending {
-			amends := key.State == store.Accepted && !withdrawn[name]
-			words = append(words, revocation.Word{Kind: revocation.OfKey, Name: name, Key: &key, Amends: amends})
+			onlyIfKnown := key.State == store.Accepted && !withdrawn[name]
+			records = append(records, revocation.Record{Kind: revocation.OfKey, Name: name, Key: &key, OnlyIfKnown: onlyIfKnown})
 		}
 	}
-	return append(words, r.tokens.wordsOf(e)...)
+	return append(records, r.tokens.recordsOf(e)...)
 }
 
-// wordsOf has a word for each join token that an entry revokes, uses or bars a key from. The caller holds mu.
-func (tokens joinTokens) wordsOf(e *entry) (words []revocation.Word) {
+// recordsOf has a word for each join token that an entry revokes, uses or bars a key from. The caller holds mu.
+func (tokens joinTokens) recordsOf(e *entry) (records []revocation.Record) {
 	left := map[store.TokenHash]store.Token{}
 	for _, token := range e.Tokens {
 		if tokens[token.Hash] != nil {
@@ -48,16 +48,16 @@ func (tokens joinTokens) wordsOf(e *entry) (words []revocation.Word) {
 	change(e.SpendTokens, func(uses int) int { return uses - 1 })
 	change(e.DeleteTokens, func(int) int { return 0 })
 	for _, token := range left {
-		words = append(words, revocation.JoinTokenLeft(token))
+		records = append(records, revocation.JoinTokenLeft(token))
 	}
-	return words
+	return records
 }
 
 // applyFromStream takes in an entry of another master. A backup may be restored on any of them.
 func (r *Registry) applyFromStream(e *entry) {
 	r.mu.Lock()
-	words := r.wordsOf(e)
+	records := r.recordsOf(e)
 	r.mu.Unlock()
 	r.applyStored(e)
-	r.Revocations.Note(words...)
+	r.Revocations.Note(records...)
 }

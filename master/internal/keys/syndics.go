@@ -34,7 +34,7 @@ const (
 
 // MarkSyndic records that link's key is a syndic's. It is no target from now on.
 func (r *Registry) MarkSyndic(link *transport.MinionLink) error {
-	return r.commitFor(link, func(syndic *store.Key) *store.Batch {
+	return r.commitForSyndic(link, func(syndic *store.Key) *store.Batch {
 		if syndic.Site != nil {
 			return nil
 		}
@@ -44,7 +44,7 @@ func (r *Registry) MarkSyndic(link *transport.MinionLink) error {
 
 // SetSite records which of a syndic's minions are left out.
 func (r *Registry) SetSite(link *transport.MinionLink, site store.Site) error {
-	return r.commitFor(link, func(syndic *store.Key) *store.Batch {
+	return r.commitForSyndic(link, func(syndic *store.Key) *store.Batch {
 		if reflect.DeepEqual(syndic.Site, &site) {
 			return nil
 		}
@@ -78,7 +78,7 @@ func (r *Registry) SyndicOf(id jobs.MinionID) jobs.MinionID {
 // Adopt makes members of the minions that link's syndic may have, and answers for each.
 func (r *Registry) Adopt(link *transport.MinionLink, offered []proto.SiteMinion) (answers []Adoption, err error) {
 	answers = make([]Adoption, len(offered))
-	return answers, r.commitFor(link, func(syndic *store.Key) *store.Batch {
+	return answers, r.commitForSyndic(link, func(syndic *store.Key) *store.Batch {
 		var keys []store.Key
 		for i, news := range offered {
 			id, held := news.ID, r.keys[news.ID]
@@ -136,7 +136,7 @@ func (r *Registry) allows(syndic, id jobs.MinionID) bool {
 
 // Disown deletes those minions of link's syndic that it does not keep, and returns them.
 func (r *Registry) Disown(link *transport.MinionLink, keep func(jobs.MinionID) bool) (gone []jobs.MinionID, err error) {
-	err = r.commitFor(link, func(syndic *store.Key) *store.Batch {
+	err = r.commitForSyndic(link, func(syndic *store.Key) *store.Batch {
 		gone = r.siteMinions(func(key *store.Key) bool { return key.Via == syndic.ID && !keep(key.ID) })
 		return deletion(gone)
 	})
@@ -145,7 +145,7 @@ func (r *Registry) Disown(link *transport.MinionLink, keep func(jobs.MinionID) b
 
 // DisownForbidden deletes the minions that the policy no longer gives to their syndics, and returns them.
 func (r *Registry) DisownForbidden() (gone []jobs.MinionID, err error) {
-	err = r.commitAlone(func() (*store.Batch, error) {
+	err = r.commitExclusive(func() (*store.Batch, error) {
 		gone = r.siteMinions(func(key *store.Key) bool { return !r.allows(key.Via, key.ID) })
 		return deletion(gone), nil
 	})
@@ -170,9 +170,9 @@ func (r *Registry) siteMinions(wanted func(*store.Key) bool) (ids []jobs.MinionI
 	return ids
 }
 
-// commitFor is commitAlone for a syndic, as long as link is its link.
-func (r *Registry) commitFor(link *transport.MinionLink, plan func(syndic *store.Key) *store.Batch) error {
-	return r.commitAlone(func() (*store.Batch, error) {
+// commitForSyndic is commitExclusive for a syndic, as long as link is its link.
+func (r *Registry) commitForSyndic(link *transport.MinionLink, plan func(syndic *store.Key) *store.Batch) error {
+	return r.commitExclusive(func() (*store.Batch, error) {
 		switch syndic := r.keys[link.Session().Minion]; {
 		case !r.policy.OrderMasters:
 			return nil, ErrNoSyndics
@@ -184,8 +184,8 @@ func (r *Registry) commitFor(link *transport.MinionLink, plan func(syndic *store
 	})
 }
 
-// commitAlone keeps sign-ins waiting only if there is something to store, and so may call plan twice.
-func (r *Registry) commitAlone(plan func() (*store.Batch, error)) error {
+// commitExclusive keeps sign-ins waiting only if there is something to store, and so may call plan twice.
+func (r *Registry) commitExclusive(plan func() (*store.Batch, error)) error {
 	r.mu.Lock()
 	batch, err := plan()
 	r.mu.Unlock()

@@ -46,7 +46,7 @@ func TestALargePillarIsParkedWhenMemoryIsFull(t *testing.T) {
 		t.Fatal(held, err)
 	}
 	parked := decode(t, reply.Body)
-	onDisk, err := io.ReadAll(io.NewSectionReader(service.parked.parcels["m0"].file, 0, parked.Size))
+	onDisk, err := io.ReadAll(io.NewSectionReader(service.parked.byMinion["m0"].file, 0, parked.Size))
 	if err != nil || bytes.Contains(onDisk, []byte("secret")) {
 		t.Errorf("it is on disk in the clear, or %v", err)
 	}

@@ -26,12 +26,12 @@ const (
 // parking keeps rendered pillars on disk while their minions read them, at most one for each.
 // They are encrypted with keys that are only in memory.
 type parking struct {
-	mu      sync.Mutex
-	parcels map[jobs.MinionID]*parcel
-	size    int64
+	mu       sync.Mutex
+	byMinion map[jobs.MinionID]*parkedPillar
+	size     int64
 }
 
-type parcel struct {
+type parkedPillar struct {
 	ticket string
 	file   *os.File
 	size   int64
@@ -40,14 +40,14 @@ type parcel struct {
 }
 
 // crypt encrypts or decrypts the data at an offset, which is a multiple of the block size.
-func (p *parcel) crypt(data []byte, offset int64) {
+func (p *parkedPillar) crypt(data []byte, offset int64) {
 	var counter [aes.BlockSize]byte
 	binary.BigEndian.PutUint64(counter[8:], uint64(offset/aes.BlockSize))
 	cipher.NewCTR(p.key, counter[:]).XORKeyStream(data, data)
 }
 
 // write fills a file in dir. It spoils encoded.
-func (p *parcel) write(dir string, encoded []byte) (err error) {
+func (p *parkedPillar) write(dir string, encoded []byte) (err error) {
 	var secret [32]byte
 	// It never fails.
 	_, _ = rand.Read(secret[:])
@@ -66,14 +66,14 @@ func (p *parcel) write(dir string, encoded []byte) (err error) {
 	return err
 }
 
-func (p *parcel) discard() {
+func (p *parkedPillar) discard() {
 	_ = p.file.Close()
 	_ = os.Remove(p.file.Name())
 }
 
 // put parks an encoded pillar for a minion that has none parked, and spoils encoded.
 func (p *parking) put(dir string, id jobs.MinionID, encoded []byte) (ticket string, err error) {
-	next := &parcel{ticket: rand.Text(), size: int64(len(encoded))}
+	next := &parkedPillar{ticket: rand.Text(), size: int64(len(encoded))}
 	p.mu.Lock()
 	p.size += next.size
 	full := p.size > maxParked
@@ -89,22 +89,22 @@ func (p *parking) put(dir string, id jobs.MinionID, encoded []byte) (ticket stri
 		p.size -= next.size
 		return "", err
 	}
-	if p.parcels == nil {
-		p.parcels = map[jobs.MinionID]*parcel{}
+	if p.byMinion == nil {
+		p.byMinion = map[jobs.MinionID]*parkedPillar{}
 	}
-	p.parcels[id], next.idle = next, time.AfterFunc(parkedFor, func() { p.drop(id, next) })
+	p.byMinion[id], next.idle = next, time.AfterFunc(parkedFor, func() { p.drop(id, next) })
 	return next.ticket, nil
 }
 
 // drop removes a minion's parcel. If only is set, it must be that one.
-func (p *parking) drop(id jobs.MinionID, only *parcel) {
+func (p *parking) drop(id jobs.MinionID, only *parkedPillar) {
 	p.mu.Lock()
-	old := p.parcels[id]
+	old := p.byMinion[id]
 	if old == nil || only != nil && old != only {
 		p.mu.Unlock()
 		return
 	}
-	delete(p.parcels, id)
+	delete(p.byMinion, id)
 	p.size -= old.size
 	old.idle.Stop()
 	p.mu.Unlock()
@@ -115,7 +115,7 @@ func (p *parking) drop(id jobs.MinionID, only *parcel) {
 func (s *Service) ReadParked(id jobs.MinionID, read *proto.PillarRead) (proto.Message, error) {
 	gone := proto.Refuse(proto.CodeNotFound, "it no longer has the pillar that it began to send")
 	s.parked.mu.Lock()
-	found := s.parked.parcels[id]
+	found := s.parked.byMinion[id]
 	s.parked.mu.Unlock()
 	switch {
 	case found == nil || found.ticket != read.Ticket:

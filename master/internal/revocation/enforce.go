@@ -20,8 +20,8 @@ type Enforced struct {
 // It lets in no id and no user that the store did not let in.
 func (l *Log) Enforce(earlier store.Store, moment time.Time) (done Enforced, err error) {
 	// Nothing gives a token back what it has lost, so the words on those hold whatever their time.
-	words, err := l.words(func(word *Word) bool { return word.isOfToken() || !word.Time.Before(moment) })
-	if err != nil || len(words) == 0 {
+	records, err := l.records(func(record *Record) bool { return record.isOfToken() || !record.Time.Before(moment) })
+	if err != nil || len(records) == 0 {
 		return done, err
 	}
 	fleet, err := earlier.Fleet()
@@ -34,38 +34,38 @@ func (l *Log) Enforce(earlier store.Store, moment time.Time) (done Enforced, err
 		joinTokens[token.Hash] = &fleet.Tokens[i]
 	}
 	batch := &store.Batch{}
-	for _, word := range words {
-		switch word.Kind {
+	for _, record := range records {
+		switch record.Kind {
 		case OfKey:
-			if !Revokes(keys[word.Name], word.Key) {
+			if !Revokes(keys[record.Name], record.Key) {
 				continue
 			}
-			done.Keys = append(done.Keys, word.Name)
-			batch.DeleteKeys = append(batch.DeleteKeys, jobs.MinionID(word.Name))
+			done.Keys = append(done.Keys, record.Name)
+			batch.DeleteKeys = append(batch.DeleteKeys, jobs.MinionID(record.Name))
 			// A syndic offers its minions again by itself.
-			if word.Key != nil && word.Key.State != store.Pending && word.Key.Via == "" {
-				batch.Keys = append(batch.Keys, *word.Key)
+			if record.Key != nil && record.Key.State != store.Pending && record.Key.Via == "" {
+				batch.Keys = append(batch.Keys, *record.Key)
 			}
 		case OfUser:
-			row, err := earlier.Row(store.Users, word.Name)
-			if errors.Is(err, store.ErrNotFound) || err == nil && bytes.Equal(row, word.User) {
+			row, err := earlier.Row(store.Users, record.Name)
+			if errors.Is(err, store.ErrNotFound) || err == nil && bytes.Equal(row, record.User) {
 				continue
 			}
 			if err != nil {
 				return done, err
 			}
-			done.Users = append(done.Users, word.Name)
-			batch.Rows = append(batch.Rows, store.Row{Table: store.Users, Key: word.Name, Data: word.User})
+			done.Users = append(done.Users, record.Name)
+			batch.Rows = append(batch.Rows, store.Row{Table: store.Users, Key: record.Name, Data: record.User})
 		case OfAccessToken:
-			if _, err := earlier.Row(store.AccessTokens, word.Name); errors.Is(err, store.ErrNotFound) {
+			if _, err := earlier.Row(store.AccessTokens, record.Name); errors.Is(err, store.ErrNotFound) {
 				continue
 			} else if err != nil {
 				return done, err
 			}
 			done.Tokens++
-			batch.Rows = append(batch.Rows, store.Row{Table: store.AccessTokens, Key: word.Name})
+			batch.Rows = append(batch.Rows, store.Row{Table: store.AccessTokens, Key: record.Name})
 		case OfJoinToken:
-			if limitJoinToken(batch, joinTokens[word.Token.Hash], word.Token) {
+			if limitJoinToken(batch, joinTokens[record.Token.Hash], record.Token) {
 				done.Tokens++
 			}
 		case OfMasterKey:

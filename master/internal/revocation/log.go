@@ -27,8 +27,8 @@ const File = "revoked.db"
 
 const (
 	format = 1
-	// keepWords bounds the file in a fleet whose ids come and go.
-	keepWords = 3 * 366 * 24 * time.Hour
+	// keepRecords bounds the file in a fleet whose ids come and go.
+	keepRecords = 3 * 366 * 24 * time.Hour
 	// pruneEvery is the number of notes after which old words are dropped, since each logout leaves one.
 	pruneEvery = 10_000
 )
@@ -48,8 +48,8 @@ const (
 
 var kinds = []Kind{OfKey, OfUser, OfMasterKey, OfAccessToken, OfJoinToken}
 
-// Word is what became of a minion's id, a user, a token or a master key. Without Key, User or Token, it is gone.
-type Word struct {
+// Record is what became of a minion's id, a user, a token or a master key. Without Key, User or Token, it is gone.
+type Record struct {
 	Kind Kind      `msgpack:"kind"`
 	Name string    `msgpack:"name"`
 	Time time.Time `msgpack:"time"`
@@ -59,11 +59,11 @@ type Word struct {
 	// Token is what remains of a join token. Expires is when a token would have ended anyway.
 	Token   *store.Token `msgpack:"token,omitempty"`
 	Expires time.Time    `msgpack:"expires,omitempty"`
-	// Amends marks a word that takes nothing away, and so is kept only in place of an earlier one.
-	Amends bool `msgpack:"-"`
+	// OnlyIfKnown marks a word that takes nothing away, and so is kept only in place of an earlier one.
+	OnlyIfKnown bool `msgpack:"-"`
 }
 
-func (w *Word) isOfToken() bool { return w.Kind == OfAccessToken || w.Kind == OfJoinToken }
+func (w *Record) isOfToken() bool { return w.Kind == OfAccessToken || w.Kind == OfJoinToken }
 
 // Log is safe for any number of goroutines. A nil Log notes nothing.
 type Log struct {
@@ -102,18 +102,18 @@ func open(path string, log zerolog.Logger) (*Log, error) {
 }
 
 func (l *Log) prune() error {
-	old, err := l.words(func(word *Word) bool {
-		if word.isOfToken() {
-			return time.Now().After(word.Expires)
+	old, err := l.records(func(record *Record) bool {
+		if record.isOfToken() {
+			return time.Now().After(record.Expires)
 		}
-		return time.Since(word.Time) > keepWords
+		return time.Since(record.Time) > keepRecords
 	})
 	if err != nil || len(old) == 0 {
 		return err
 	}
 	return l.db.Write(func(tx *bolt.Tx) error {
-		for _, word := range old {
-			if err := tx.Bucket([]byte(word.Kind)).Delete([]byte(word.Name)); err != nil {
+		for _, record := range old {
+			if err := tx.Bucket([]byte(record.Kind)).Delete([]byte(record.Name)); err != nil {
 				return err
 			}
 		}
@@ -129,19 +129,19 @@ func (l *Log) Close() error {
 	return l.db.Close()
 }
 
-func (l *Log) words(wanted func(*Word) bool) (words []Word, err error) {
+func (l *Log) records(wanted func(*Record) bool) (records []Record, err error) {
 	if l == nil {
 		return nil, nil
 	}
 	err = l.db.View(func(tx *bolt.Tx) error {
 		for _, kind := range kinds {
 			err := tx.Bucket([]byte(kind)).ForEach(func(_, data []byte) error {
-				var word Word
-				if err := msgpack.Unmarshal(data, &word); err != nil {
+				var record Record
+				if err := msgpack.Unmarshal(data, &record); err != nil {
 					return l.db.Damage(err)
 				}
-				if wanted(&word) {
-					words = append(words, word)
+				if wanted(&record) {
+					records = append(records, record)
 				}
 				return nil
 			})
@@ -151,20 +151,20 @@ func (l *Log) words(wanted func(*Word) bool) (words []Word, err error) {
 		}
 		return nil
 	})
-	return words, err
+	return records, err
 }
 
 // Since returns the last words that are not older than a time.
-func (l *Log) Since(moment time.Time) ([]Word, error) {
-	return l.words(func(word *Word) bool { return !word.Time.Before(moment) })
+func (l *Log) Since(moment time.Time) ([]Record, error) {
+	return l.records(func(record *Record) bool { return !record.Time.Before(moment) })
 }
 
 // Note keeps words that are already in the store. A failure is only logged, since the change itself has happened.
-func (l *Log) Note(words ...Word) {
-	if l == nil || len(words) == 0 {
+func (l *Log) Note(records ...Record) {
+	if l == nil || len(records) == 0 {
 		return
 	}
-	if err := l.Keep(words); err != nil {
+	if err := l.Keep(records); err != nil {
 		l.log.Error().Err(err).Msg("cannot note a revocation outside the store: take a new backup")
 	}
 	if l.notes.Add(1)%pruneEvery == 0 {
@@ -175,16 +175,16 @@ func (l *Log) Note(words ...Word) {
 }
 
 // Keep stores each word in place of the last on the same name. One without a time is of now.
-func (l *Log) Keep(words []Word) error {
-	var news []Word
+func (l *Log) Keep(records []Record) error {
+	var news []Record
 	// The sign-ins of new minions change nothing here, and must not wait for the disk.
 	err := l.db.View(func(tx *bolt.Tx) error {
-		for _, word := range words {
-			if word.Time.IsZero() {
-				word.Time = time.Now()
+		for _, record := range records {
+			if record.Time.IsZero() {
+				record.Time = time.Now()
 			}
-			if !word.Amends || tx.Bucket([]byte(word.Kind)).Get([]byte(word.Name)) != nil {
-				news = append(news, word)
+			if !record.OnlyIfKnown || tx.Bucket([]byte(record.Kind)).Get([]byte(record.Name)) != nil {
+				news = append(news, record)
 			}
 		}
 		return nil
@@ -193,12 +193,12 @@ func (l *Log) Keep(words []Word) error {
 		return err
 	}
 	return l.db.Write(func(tx *bolt.Tx) error {
-		for _, word := range news {
-			data, err := msgpack.Marshal(&word)
+		for _, record := range news {
+			data, err := msgpack.Marshal(&record)
 			if err != nil {
 				return err
 			}
-			if err := tx.Bucket([]byte(word.Kind)).Put([]byte(word.Name), data); err != nil {
+			if err := tx.Bucket([]byte(record.Kind)).Put([]byte(record.Name), data); err != nil {
 				return err
 			}
 		}
@@ -207,4 +207,6 @@ func (l *Log) Keep(words []Word) error {
 }
 
 // Retired is the word that one of the master's keys is destroyed.
-func Retired(finger proto.Fingerprint) Word { return Word{Kind: OfMasterKey, Name: finger.String()} }
+func Retired(finger proto.Fingerprint) Record {
+	return Record{Kind: OfMasterKey, Name: finger.String()}
+}

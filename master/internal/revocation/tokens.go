@@ -10,12 +10,12 @@ import (
 )
 
 // JoinTokenLeft is the word on what remains of a join token. A revoked one has no uses left.
-func JoinTokenLeft(token store.Token) Word {
-	return Word{Kind: OfJoinToken, Name: hex.EncodeToString(token.Hash[:]), Token: &token, Expires: token.Expires}
+func JoinTokenLeft(token store.Token) Record {
+	return Record{Kind: OfJoinToken, Name: hex.EncodeToString(token.Hash[:]), Token: &token, Expires: token.Expires}
 }
 
 // endedTokens returns the words on the sessions and API tokens that a batch is about to delete before their time.
-func endedTokens(kept store.Store, batch *store.Batch) (words []Word, err error) {
+func endedTokens(kept store.Store, batch *store.Batch) (records []Record, err error) {
 	type lifetime struct {
 		Expires time.Time `msgpack:"expires"`
 	}
@@ -29,10 +29,10 @@ func endedTokens(kept store.Store, batch *store.Batch) (words []Word, err error)
 			return nil, err
 		}
 		if time.Now().Before(token.Expires) {
-			words = append(words, Word{Kind: OfAccessToken, Name: row.Key, Expires: token.Expires})
+			records = append(records, Record{Kind: OfAccessToken, Name: row.Key, Expires: token.Expires})
 		}
 	}
-	return words, nil
+	return records, nil
 }
 
 // limitJoinToken adds to a batch what takes from an earlier token all that the later one has lost.

@@ -6,7 +6,7 @@ import (
 )
 
 // usersTopic brings the other masters the words on users and their tokens, which unlike keys are in no stream.
-const usersTopic cluster.Topic[[]Word, cluster.NoAnswer] = "users"
+const usersTopic cluster.Topic[[]Record, cluster.NoAnswer] = "users"
 
 // watched is a store whose changes to users and their tokens are noted.
 type watched struct {
@@ -18,8 +18,8 @@ type watched struct {
 // WatchUsers returns the store through which users are to be changed. node is nil for a master that is alone.
 func (l *Log) WatchUsers(kept store.Store, node *cluster.Node) store.Store {
 	if node != nil {
-		usersTopic.Handle(node, func(words *[]Word) cluster.NoAnswer {
-			l.Note(*words...)
+		usersTopic.Handle(node, func(records *[]Record) cluster.NoAnswer {
+			l.Note(*records...)
 			return cluster.NoAnswer{}
 		})
 	}
@@ -35,7 +35,7 @@ func (w *watched) Exclusively(name string, change func(store.Commit) error) erro
 }
 
 func (w *watched) commit(commit store.Commit, batch *store.Batch) error {
-	words, err := endedTokens(w.Store, batch)
+	records, err := endedTokens(w.Store, batch)
 	if err != nil {
 		return err
 	}
@@ -44,12 +44,12 @@ func (w *watched) commit(commit store.Commit, batch *store.Batch) error {
 	}
 	for _, row := range batch.Rows {
 		if row.Table == store.Users {
-			words = append(words, Word{Kind: OfUser, Name: row.Key, User: row.Data})
+			records = append(records, Record{Kind: OfUser, Name: row.Key, User: row.Data})
 		}
 	}
-	w.log.Note(words...)
-	if w.node != nil && len(words) > 0 {
-		usersTopic.Tell(w.node, &words)
+	w.log.Note(records...)
+	if w.node != nil && len(records) > 0 {
+		usersTopic.Tell(w.node, &records)
 	}
 	return nil
 }

@@ -72,7 +72,7 @@ func (b *Bolt) Job(key jobs.Key) (Summary, error) {
 // JobByIdempotencyKey implements Store.
 func (b *Bolt) JobByIdempotencyKey(key string) (Summary, error) {
 	job, err := view(b, func(t boltTx) (Summary, error) { return t.summary(t.bucket(idempotencyBucket).Get([]byte(key))) })
-	return orRemains(b, key, job, err)
+	return orTombstone(b, key, job, err)
 }
 
 // Origins implements Store.

@@ -38,8 +38,8 @@ type original interface {
 	tables() ([]TableName, error)
 }
 
-// Census counts what a store holds.
-type Census struct {
+// Contents counts what a store holds.
+type Contents struct {
 	Keys, Jobs, Targets, Rows, Audit int
 	// digest covers every record.
 	digest [sha256.Size]byte
@@ -47,7 +47,7 @@ type Census struct {
 
 // copier cuts a store into batches.
 type copier struct {
-	Census
+	Contents
 	from   original
 	write  func(*Batch) error
 	hashed *msgpack.Encoder
@@ -56,16 +56,16 @@ type copier struct {
 }
 
 // copyStore gives write the batches that make an empty store the same as from.
-func copyStore(from original, write func(*Batch) error) (Census, error) {
+func copyStore(from original, write func(*Batch) error) (Contents, error) {
 	hash := sha256.New()
 	c := &copier{from: from, write: write, hashed: msgpack.NewEncoder(hash), batch: newCopiedBatch()}
 	for _, part := range []func() error{c.copyFleet, c.copyRows, c.copyJobs, c.copyAudit, c.flush} {
 		if err := part(); err != nil {
-			return Census{}, err
+			return Contents{}, err
 		}
 	}
 	hash.Sum(c.digest[:0])
-	return c.Census, nil
+	return c.Contents, nil
 }
 
 func newCopiedBatch() *Batch { return &Batch{copied: &provenance{changed: map[string]time.Time{}}} }

@@ -20,8 +20,8 @@ const (
 	silenceTime = 10 * time.Second
 	connectTime = 5 * time.Second
 	// A lock is waited for in several tries, between which stalled holders are evicted.
-	lockTry      = 2 * time.Second
-	lockPatience = 20 * time.Second
+	lockTry     = 2 * time.Second
+	lockTimeout = 20 * time.Second
 	// closeTime keeps a frozen database from holding up a master that stops.
 	closeTime = time.Second
 )
@@ -47,7 +47,7 @@ type Postgres struct {
 	silent atomic.Pointer[error]
 	// locks has a *sync.Mutex for each name.
 	locks sync.Map
-	seen  landmarks
+	seen  checkpoints
 
 	pruner pruner
 }

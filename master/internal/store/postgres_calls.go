@@ -33,7 +33,7 @@ func (p *Postgres) start(pool *pgxpool.Pool, work func(*session) error) (*sessio
 			// Whatever ended one has usually ended all.
 			pool.Reset()
 			renewed = true
-		case serverError(err).Code == codeLockTimeout && time.Since(began) < lockPatience:
+		case serverError(err).Code == codeLockTimeout && time.Since(began) < lockTimeout:
 			p.evictStalled()
 		default:
 			return nil, err

@@ -42,23 +42,23 @@ func (p *Postgres) CopyTo(path string, rewrite Rewrite) error {
 }
 
 // Migrate copies a store to an empty database that no master uses. It reads the copy back, and commits only if the two are the same.
-func Migrate(from *Bolt, url string) (Census, error) {
+func Migrate(from *Bolt, url string) (Contents, error) {
 	p, err := newPostgres(url)
 	if err != nil {
-		return Census{}, err
+		return Contents{}, err
 	}
 	defer p.Close()
 	if err := p.write(upgradeSchema); err != nil {
-		return Census{}, explainRefusal(err)
+		return Contents{}, explainRefusal(err)
 	}
 	to, err := p.pin(`BEGIN`)
 	if err != nil {
-		return Census{}, err
+		return Contents{}, err
 	}
 	s := to.pinned
 	defer s.release()
 	if err := to.claim(); err != nil {
-		return Census{}, err
+		return Contents{}, err
 	}
 	sent, err := copyStore(from, func(batch *Batch) error {
 		if err := s.apply(batch); err != nil {
@@ -68,14 +68,14 @@ func Migrate(from *Bolt, url string) (Census, error) {
 		return s.flush()
 	})
 	if err != nil {
-		return Census{}, err
+		return Contents{}, err
 	}
 	arrived, err := copyStore(to, func(*Batch) error { return nil })
 	if err != nil {
-		return Census{}, err
+		return Contents{}, err
 	}
 	if arrived != sent {
-		return Census{}, errors.New("the copy, read back, differs from the store, so it was dropped")
+		return Contents{}, errors.New("the copy, read back, differs from the store, so it was dropped")
 	}
 	return sent, s.commit()
 }

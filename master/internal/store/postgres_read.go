@@ -52,7 +52,7 @@ func (p *Postgres) Job(key jobs.Key) (Summary, error) {
 // JobByIdempotencyKey implements Store.
 func (p *Postgres) JobByIdempotencyKey(key string) (Summary, error) {
 	job, err := p.job(`idempotency = $1 ORDER BY number + 0 DESC LIMIT 1`, []byte(key))
-	return orRemains(p, key, job.Summary, err)
+	return orTombstone(p, key, job.Summary, err)
 }
 
 // LastJobID implements Store.

@@ -31,11 +31,11 @@ type postgresTurn struct {
 func (p *Postgres) Begin(stream Stream) (Turn, error) {
 	t := &postgresTurn{store: p, stream: stream}
 	var err error
-	var newest landmark
+	var newest checkpoint
 	var check func() error
 	t.hold, err = p.hold("stream/"+string(stream), func(s *session) {
 		check = p.seen.lookFor(s, stream)
-		s.landmark(&newest, `SELECT number, at FROM brine_entries WHERE stream = $1 ORDER BY number DESC LIMIT 1`, stream)
+		s.checkpoint(&newest, `SELECT number, at FROM brine_entries WHERE stream = $1 ORDER BY number DESC LIMIT 1`, stream)
 	})
 	if err != nil {
 		return nil, err
@@ -52,12 +52,12 @@ func (p *Postgres) Begin(stream Stream) (Turn, error) {
 func (t *postgresTurn) Last() int64 { return t.last }
 
 func (t *postgresTurn) Commit(batch *Batch, entry []byte) error {
-	var added landmark
+	var added checkpoint
 	err := t.commit(func(s *session) error {
 		if err := s.apply(batch); err != nil {
 			return err
 		}
-		s.landmark(&added, `INSERT INTO brine_entries (stream, number, data) VALUES ($1, $2, coalesce($3, ''::bytea)) RETURNING number, at`,
+		s.checkpoint(&added, `INSERT INTO brine_entries (stream, number, data) VALUES ($1, $2, coalesce($3, ''::bytea)) RETURNING number, at`,
 			t.stream, t.last+1, entry)
 		t.store.notify(s, t.stream)
 		return nil
@@ -72,7 +72,7 @@ func (t *postgresTurn) Commit(batch *Batch, entry []byte) error {
 
 // Entries implements Shared. Trim spares a stream's newest entry, so there is a row unless after is too great.
 func (p *Postgres) Entries(stream Stream, after int64) ([]Entry, error) {
-	var newest landmark
+	var newest checkpoint
 	var check func() error
 	entries, err := read(p, func(s *session, entries *[]Entry) {
 		var data []byte

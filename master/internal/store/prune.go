@@ -132,7 +132,7 @@ func (p *pruner) prune(from prunable, retention Retention) (Pruned, error) {
 			p.ledger.settle()
 		}
 	}()
-	for _, step := range []func() error{r.updateLedger, r.chooseOld, r.chooseLargest, r.sweepRemains, r.leaveRemains} {
+	for _, step := range []func() error{r.updateLedger, r.chooseOld, r.chooseLargest, r.sweepTombstones, r.addTombstones} {
 		if err := step(); err != nil {
 			return Pruned{}, err
 		}

@@ -134,7 +134,7 @@ func whatIsSparedCostsOthersNothing(s *subject) {
 	check(s.bytes() < limit, nil)(s, true)
 }
 
-func prunedJobsLeaveRemains(s *subject) {
+func prunedJobsLeaveTombstones(s *subject) {
 	relayed := Retention{MaxBytes: 1, Relayed: func(*jobs.Job) bool { return true }}
 	s.add(1, result(1, "a", 1), inState(1, "b", jobs.Lost))
 	own := s.addAs("@a", 2, "a", 1)
@@ -149,13 +149,13 @@ func prunedJobsLeaveRemains(s *subject) {
 	check(HadResult(s, own, "a"))(s, true)
 	check(HadResult(s, jobs.Key{ID: jobKey(3).ID, Origin: "a"}, "a"))(s, false)
 	check(PrunedRetry(s, jobKey(0).ID))(s, jobKey(1).ID)
-	remains, err := RemainsOf(s, "key1")
-	check([]bool{remains.Had("a"), remains.Had("c"), remains.Had("d")}, err)(s, []bool{true, true, false})
+	tombstone, err := TombstoneOf(s, "key1")
+	check([]bool{tombstone.Had("a"), tombstone.Had("c"), tombstone.Had("d")}, err)(s, []bool{true, true, false})
 
 	s.prune(Retention{})
 	check(notFound(s.JobByIdempotencyKey("key1")), nil)(s, false)
-	remains.Until = time.Now().Add(-time.Second)
-	s.commit(&Batch{Rows: []Row{remainsIn(s).Put(string(remains.Job), remains)}})
+	tombstone.Until = time.Now().Add(-time.Second)
+	s.commit(&Batch{Rows: []Row{tombstonesIn(s).Put(string(tombstone.Job), tombstone)}})
 	s.prune(Retention{})
 	check(notFound(s.JobByIdempotencyKey("key1")), nil)(s, true)
 	check(s.Rows(prunedKeys, ""))(s, nil)

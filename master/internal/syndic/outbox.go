@@ -26,23 +26,23 @@ type outbox struct {
 	// flushing keeps one flush from overtaking another.
 	flushing sync.Mutex
 	mu       sync.Mutex
-	waiting  map[sameness]*parcel
+	waiting  map[messageKey]*messageGroup
 }
 
-// sameness is equal for copies of one message.
-type sameness struct {
+// messageKey is equal for copies of one message.
+type messageKey struct {
 	kind    proto.Kind
 	content string
 	start   *byte
 }
 
-type parcel struct {
+type messageGroup struct {
 	message proto.Encoded
 	minions []jobs.MinionID
 }
 
 func (o *outbox) add(id jobs.MinionID, message proto.Encoded) {
-	key := sameness{kind: message.Kind}
+	key := messageKey{kind: message.Kind}
 	if len(message.Body) <= smallBody {
 		key.content = string(message.Body)
 	} else {
@@ -51,11 +51,11 @@ func (o *outbox) add(id jobs.MinionID, message proto.Encoded) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.waiting == nil {
-		o.waiting = map[sameness]*parcel{}
+		o.waiting = map[messageKey]*messageGroup{}
 		time.AfterFunc(linger, o.flush)
 	}
 	if o.waiting[key] == nil {
-		o.waiting[key] = &parcel{message: message}
+		o.waiting[key] = &messageGroup{message: message}
 	}
 	o.waiting[key].minions = append(o.waiting[key].minions, id)
 }
@@ -90,7 +90,7 @@ func (o *outbox) flush() {
 	}
 }
 
-func (p *parcel) relays() (relays []*proto.Relay) {
+func (p *messageGroup) relays() (relays []*proto.Relay) {
 	envelope := p.message.Envelope(0)
 	_, message, _ := proto.Decode(append(envelope[:], p.message.Body...))
 	var model proto.Relay

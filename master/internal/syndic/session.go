@@ -67,7 +67,7 @@ func Open(config SessionConfig, link *transport.MinionLink, hello *proto.Hello) 
 	if err := config.Dispatcher.Withdraw([]jobs.MinionID{s.id}); err != nil {
 		return nil, err
 	}
-	go s.tend()
+	go s.watchLink()
 	return s, nil
 }
 
@@ -84,7 +84,7 @@ func (s *Session) Handle(request *transport.Request) bool {
 			reply(request, &proto.RosterTaken{Notice: notice}, err)
 		}()
 	case *proto.SiteStarted:
-		all := newTally(request)
+		all := newPendingAck(request)
 		for _, id := range message.Minions {
 			if s.speaksFor(id) {
 				s.Dispatcher.Started(id, message.Job, all.add())
@@ -128,7 +128,7 @@ func (s *Session) takeReports(request *transport.Request, reports []proto.SiteRe
 		reply(request, nil, errNoRoster)
 		return
 	}
-	all := newTally(request)
+	all := newPendingAck(request)
 	for i := range reports {
 		id, report := reports[i].Minion, &reports[i].Report
 		if !s.speaksFor(id) {
@@ -159,26 +159,26 @@ func reply(request *transport.Request, answer proto.Message, err error) {
 	request.Reply(proto.Encode(answer))
 }
 
-// tally acknowledges a request once each of its parts, and its maker, has called done.
-type tally struct {
+// pendingAck acknowledges a request once each of its parts, and its maker, has called done.
+type pendingAck struct {
 	request *transport.Request
 	left    atomic.Int64
 	failure atomic.Pointer[error]
 }
 
-func newTally(request *transport.Request) *tally {
-	t := &tally{request: request}
+func newPendingAck(request *transport.Request) *pendingAck {
+	t := &pendingAck{request: request}
 	t.failure.Store(new(error))
 	t.left.Store(1)
 	return t
 }
 
-func (t *tally) add() (done func(error)) {
+func (t *pendingAck) add() (done func(error)) {
 	t.left.Add(1)
 	return t.done
 }
 
-func (t *tally) done(err error) {
+func (t *pendingAck) done(err error) {
 	if err != nil {
 		t.failure.Store(&err)
 	}

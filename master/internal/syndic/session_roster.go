@@ -121,8 +121,8 @@ func (s *Session) connect(minions []*proto.SiteMinion) error {
 	var attaching sync.WaitGroup
 	errs := make([]error, len(minions))
 	for i, news := range minions {
-		switch way := s.routes[news.ID]; {
-		case news.Connected && way == nil:
+		switch path := s.routes[news.ID]; {
+		case news.Connected && path == nil:
 			s.routes[news.ID] = &route{s, news.ID}
 			attaching.Add(1)
 			hello := &proto.Hello{Journal: s.journal, Held: news.Held}
@@ -130,8 +130,8 @@ func (s *Session) connect(minions []*proto.SiteMinion) error {
 				errs[i] = err
 				attaching.Done()
 			})
-		case !news.Connected && way != nil:
-			s.disconnect(way, time.Now())
+		case !news.Connected && path != nil:
+			s.disconnect(path, time.Now())
 		}
 	}
 	attaching.Wait()
@@ -144,10 +144,10 @@ func (s *Session) connect(minions []*proto.SiteMinion) error {
 	return nil
 }
 
-func (s *Session) disconnect(way *route, heard time.Time) {
-	delete(s.routes, way.minion)
-	s.Fleet.Unrelayed(s.link, way.minion, heard)
-	s.Dispatcher.Detach(way.minion, way, heard)
+func (s *Session) disconnect(path *route, heard time.Time) {
+	delete(s.routes, path.minion)
+	s.Fleet.Unrelayed(s.link, path.minion, heard)
+	s.Dispatcher.Detach(path.minion, path, heard)
 }
 
 func (s *Session) isAdopted(id jobs.MinionID) bool {
@@ -157,9 +157,9 @@ func (s *Session) isAdopted(id jobs.MinionID) bool {
 
 // disown deletes the syndic's other members, and ends their jobs.
 func (s *Session) disown(keep func(jobs.MinionID) bool) error {
-	for id, way := range s.routes {
+	for id, path := range s.routes {
 		if !keep(id) {
-			s.disconnect(way, time.Now())
+			s.disconnect(path, time.Now())
 		}
 	}
 	gone, err := s.Keys.Disown(s.link, keep)
@@ -191,8 +191,8 @@ func sample(ids []jobs.MinionID) store.Sample {
 	return store.Sample{Count: len(ids), Some: slices.Clone(ids[:min(len(ids), maxNamed)])}
 }
 
-// tend watches the ids that clash while the link lasts, and then lets go of the minions.
-func (s *Session) tend() {
+// watchLink watches the ids that clash while the link lasts, and then lets go of the minions.
+func (s *Session) watchLink() {
 	ticker := time.NewTicker(clashInterval)
 	defer ticker.Stop()
 	ctx := s.link.Context()
@@ -213,7 +213,7 @@ func (s *Session) tend() {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, way := range s.routes {
-		s.disconnect(way, heard)
+	for _, path := range s.routes {
+		s.disconnect(path, heard)
 	}
 }

@@ -42,25 +42,25 @@ type Config struct {
 type Site struct {
 	Config
 	// journal is new after a restore. lineage is not, so that a job which the backup has stays one job here.
-	journal, lineage jobs.JournalID
-	debts            store.Table[debt]
-	inbox            chan arrival
-	loads            chan struct{}
-	// jobNews wakes startErrands, and eventNews wakes sendEvents.
+	journal, keyPrefix jobs.JournalID
+	marks              store.Table[pendingMark]
+	inbox              chan arrival
+	loads              chan struct{}
+	// jobNews wakes startForwarding, and eventNews wakes sendEvents.
 	jobNews, eventNews signal
 	tasks              sync.WaitGroup
 
-	// booking is held while an errand's debt is stored or deleted.
-	booking sync.Mutex
-	// telling keeps word that a job has started from overtaking a roster that lacks the job,
+	// marksMu is held while an errand's debt is stored or deleted.
+	marksMu sync.Mutex
+	// rosterMu keeps word that a job has started from overtaking a roster that lacks the job,
 	// which the top would take for a minion that has lost it.
-	telling sync.RWMutex
+	rosterMu sync.RWMutex
 
 	mu sync.Mutex
-	// errands are by the upper master's key.
-	errands map[jobs.Key]*errand
+	// forwarded are by the upper master's key.
+	forwarded map[jobs.Key]*forwardedJob
 	// newJobs has those of them that have no goroutine yet.
-	newJobs []*errand
+	newJobs []*forwardedJob
 	// events has the minions with events for the top, and newSenders those of them that have no goroutine yet.
 	events     map[jobs.MinionID]*eventQueue
 	newSenders []jobs.MinionID
@@ -68,50 +68,50 @@ type Site struct {
 	lastEvent  int64
 }
 
-// debt is the stored mark of a job with results that the top may lack. After a
+// pendingMark is the stored mark of a job with results that the top may lack. After a
 // restart all of its results are sent again, and the top keeps the first copy.
-type debt struct {
+type pendingMark struct {
 	Upper jobs.Key `msgpack:"upper"`
 	Local jobs.Key `msgpack:"local"`
 }
 
 // The starts of the keys of debts: for the upper master's jobs, and for those that minions began.
 const (
-	orderedPrefix = "ordered/"
-	ownPrefix     = "own/"
+	forwardedPrefix = "ordered/"
+	localPrefix     = "own/"
 )
 
 // Load takes up what the site owes. It must come before the dispatcher runs, which might prune that.
 func Load(config Config) (*Site, error) {
 	s := &Site{
-		Config: config, debts: store.Table[debt]{Store: config.Store, Name: store.Syndic},
+		Config: config, marks: store.Table[pendingMark]{Store: config.Store, Name: store.Syndic},
 		inbox: make(chan arrival, proto.MaxQueued), loads: make(chan struct{}, maxLoads),
 		jobNews: newSignal(), eventNews: newSignal(),
-		events:  map[jobs.MinionID]*eventQueue{},
-		errands: map[jobs.Key]*errand{},
+		events:    map[jobs.MinionID]*eventQueue{},
+		forwarded: map[jobs.Key]*forwardedJob{},
 	}
 	var err error
 	if s.journal, err = s.loadID(store.SyndicJournal); err != nil {
 		return nil, err
 	}
-	if s.lineage, err = s.loadID(lineageRow); err != nil {
+	if s.keyPrefix, err = s.loadID(keyPrefixRow); err != nil {
 		return nil, err
 	}
-	debts, err := s.debts.All(orderedPrefix)
+	marks, err := s.marks.All(forwardedPrefix)
 	if err != nil {
 		return nil, err
 	}
-	for _, owing := range debts {
-		minions, err := s.Store.Minions(owing.Local)
+	for _, mark := range marks {
+		minions, err := s.Store.Minions(mark.Local)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return nil, err
 		}
-		s.owe(owing, minions)
+		s.addPending(mark, minions)
 	}
 	return s, s.loadEvents()
 }
 
-const lineageRow = "lineage"
+const keyPrefixRow = "lineage"
 
 // loadID makes the id if the store has none.
 func (s *Site) loadID(row string) (id jobs.JournalID, err error) {
@@ -125,10 +125,10 @@ func (s *Site) loadID(row string) (id jobs.JournalID, err error) {
 
 // Run relays until ctx ends.
 func (s *Site) Run(ctx context.Context) {
-	s.tasks.Go(func() { s.startErrands(ctx) })
-	s.tasks.Go(func() { s.takeOrders(ctx) })
+	s.tasks.Go(func() { s.startForwarding(ctx) })
+	s.tasks.Go(func() { s.handleRelays(ctx) })
 	s.tasks.Go(func() { s.sendRosters(ctx) })
-	s.tasks.Go(func() { s.sendOwnJobs(ctx) })
+	s.tasks.Go(func() { s.sendLocalJobs(ctx) })
 	s.tasks.Go(func() { s.sendEvents(ctx) })
 	s.Uplink.Run(ctx, s)
 	s.tasks.Wait()
@@ -142,7 +142,7 @@ func (s *Site) Hello() *proto.Hello {
 // Welcomed implements uplink.Party.
 func (s *Site) Welcomed(_ *proto.Hello, welcome *proto.Welcome) {
 	if welcome.Horizon != nil {
-		s.recall(welcome.Horizon.Open)
+		s.resendResults(welcome.Horizon.Open)
 	}
 	s.Changes.listAgain()
 }
@@ -161,8 +161,8 @@ func (s *Site) Receive(message proto.Message) {
 	}
 }
 
-// persist repeats an attempt until it works, and reports whether it did before ctx ended.
-func (s *Site) persist(ctx context.Context, what string, attempt func() error) bool {
+// retry repeats an attempt until it works, and reports whether it did before ctx ended.
+func (s *Site) retry(ctx context.Context, what string, attempt func() error) bool {
 	for ctx.Err() == nil {
 		err := attempt()
 		if err == nil {

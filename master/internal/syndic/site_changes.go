@@ -46,8 +46,8 @@ func (c *Changes) MinionChanged(id jobs.MinionID, started bool) {
 
 // LocalJob is for dispatch.Config.LocalJob. It marks the result of a minion's local job as pending.
 func (c *Changes) LocalJob(key jobs.Key) (mark store.Row, committed func()) {
-	marks := store.Table[debt]{Name: store.Syndic}
-	return marks.Put(ownPrefix+key.String(), &debt{Upper: key, Local: key}), c.localJobs.raise
+	marks := store.Table[pendingMark]{Name: store.Syndic}
+	return marks.Put(localPrefix+key.String(), &pendingMark{Upper: key, Local: key}), c.localJobs.raise
 }
 
 // listAgain has the whole minion list sent.

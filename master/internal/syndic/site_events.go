@@ -27,16 +27,16 @@ type eventQueue struct {
 
 func sizeOf(event *proto.Event) int { return entryBytes + len(event.Tag) + len(event.Data) }
 
-// owedEvent is in the store from when the site takes an event until the top has it.
-type owedEvent struct {
+// pendingEvent is in the store from when the site takes an event until the top has it.
+type pendingEvent struct {
 	// Number gives the order.
 	Number int64         `msgpack:"number"`
 	Minion jobs.MinionID `msgpack:"minion"`
 	Event  *proto.Event  `msgpack:"event"`
 }
 
-func (s *Site) owedEvents() store.Table[owedEvent] {
-	return store.Table[owedEvent]{Store: s.Store, Name: store.SyndicEvents}
+func (s *Site) pendingEvents() store.Table[pendingEvent] {
+	return store.Table[pendingEvent]{Store: s.Store, Name: store.SyndicEvents}
 }
 
 func eventKey(id jobs.MinionID, event *proto.Event) string {
@@ -46,18 +46,18 @@ func eventKey(id jobs.MinionID, event *proto.Event) string {
 // loadEvents queues those that an earlier process took.
 func (s *Site) loadEvents() error {
 	rows, err := s.Store.Rows(store.SyndicEvents, "")
-	var all []owedEvent
+	var all []pendingEvent
 	for _, row := range rows {
-		if owed, err := s.owedEvents().Get(row.Key); err == nil && owed.Event != nil {
-			all = append(all, owed)
+		if pending, err := s.pendingEvents().Get(row.Key); err == nil && pending.Event != nil {
+			all = append(all, pending)
 		} else {
 			s.Log.Error().Err(err).Msg("cannot read an event that waits for the upper master")
 		}
 	}
-	slices.SortFunc(all, func(a, b owedEvent) int { return cmp.Compare(a.Number, b.Number) })
-	for _, owed := range all {
-		s.lastEvent = owed.Number
-		s.queueEvent(owed.Minion, owed.Event)
+	slices.SortFunc(all, func(a, b pendingEvent) int { return cmp.Compare(a.Number, b.Number) })
+	for _, pending := range all {
+		s.lastEvent = pending.Number
+		s.queueEvent(pending.Minion, pending.Event)
 	}
 	return err
 }
@@ -73,7 +73,7 @@ func (s *Site) Forward(id jobs.MinionID, event *proto.Event) (rows []store.Row, 
 		return nil, func() {}
 	}
 	s.lastEvent++
-	row := s.owedEvents().Put(eventKey(id, event), &owedEvent{Number: s.lastEvent, Minion: id, Event: event})
+	row := s.pendingEvents().Put(eventKey(id, event), &pendingEvent{Number: s.lastEvent, Minion: id, Event: event})
 	return []store.Row{row}, func() { s.queueEvent(id, event) }
 }
 
@@ -119,8 +119,8 @@ func (s *Site) sendEventsOf(ctx context.Context, id jobs.MinionID) {
 			continue
 		}
 		// The top knows again only the last event of a minion, so the next waits until this one cannot come back.
-		paid := s.owedEvents().Delete(eventKey(id, event))
-		if err := s.Store.Commit(&store.Batch{Rows: []store.Row{paid}}); err != nil {
+		acknowledged := s.pendingEvents().Delete(eventKey(id, event))
+		if err := s.Store.Commit(&store.Batch{Rows: []store.Row{acknowledged}}); err != nil {
 			s.Log.Error().Err(err).Msg("cannot note that the upper master has an event, so later ones wait")
 			pauseFor(ctx, retryPause)
 			continue

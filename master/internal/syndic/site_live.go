@@ -9,8 +9,8 @@ import (
 	"brine/proto"
 )
 
-// live passes on the output of an errand. It has its own goroutine, so that no result waits for it.
-type live struct {
+// liveOutput passes on the output of an errand. It has its own goroutine, so that no result waits for it.
+type liveOutput struct {
 	watcher *dispatch.Watcher
 	// asked counts the top's requests for each minion, until it says that nobody is watching. Site.mu guards it.
 	asked map[jobs.MinionID]int
@@ -19,22 +19,22 @@ type live struct {
 func (s *Site) follow(ctx context.Context, upper jobs.Key, minions []jobs.MinionID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	job := s.errands[upper]
+	job := s.forwarded[upper]
 	if job == nil {
 		return
 	}
-	if job.live == nil {
-		job.live = &live{watcher: s.Dispatcher.Watch(job.Local), asked: map[jobs.MinionID]int{}}
+	if job.liveOutput == nil {
+		job.liveOutput = &liveOutput{watcher: s.Dispatcher.Watch(job.Local), asked: map[jobs.MinionID]int{}}
 		s.tasks.Go(func() { s.sendOutput(ctx, job) })
 	}
 	for _, id := range minions {
-		job.live.asked[id]++
+		job.liveOutput.asked[id]++
 	}
-	s.Dispatcher.FollowMore(job.live.watcher, minions)
+	s.Dispatcher.FollowMore(job.liveOutput.watcher, minions)
 }
 
-func (s *Site) sendOutput(ctx context.Context, job *errand) {
-	watcher := job.live.watcher
+func (s *Site) sendOutput(ctx context.Context, job *forwardedJob) {
+	watcher := job.liveOutput.watcher
 	defer watcher.Close()
 	for {
 		select {
@@ -51,12 +51,12 @@ func (s *Site) sendOutput(ctx context.Context, job *errand) {
 }
 
 // sendPiece tries once: after a break the top asks for the output again.
-func (s *Site) sendPiece(ctx context.Context, job *errand, piece dispatch.Piece) {
+func (s *Site) sendPiece(ctx context.Context, job *forwardedJob, piece dispatch.Piece) {
 	s.mu.Lock()
-	asked := job.live.asked[piece.Minion]
-	_, owed := job.owed[piece.Minion]
+	asked := job.liveOutput.asked[piece.Minion]
+	_, pending := job.pending[piece.Minion]
 	s.mu.Unlock()
-	if asked == 0 || !owed {
+	if asked == 0 || !pending {
 		return
 	}
 	_, err := s.Uplink.CallOnce(ctx, &proto.SiteOutput{
@@ -64,7 +64,7 @@ func (s *Site) sendPiece(ctx context.Context, job *errand, piece dispatch.Piece)
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if refusal, ok := errors.AsType[*proto.Refusal](err); ok && refusal.Code == proto.CodeNotFound && job.live.asked[piece.Minion] == asked {
-		delete(job.live.asked, piece.Minion)
+	if refusal, ok := errors.AsType[*proto.Refusal](err); ok && refusal.Code == proto.CodeNotFound && job.liveOutput.asked[piece.Minion] == asked {
+		delete(job.liveOutput.asked, piece.Minion)
 	}
 }

@@ -19,7 +19,7 @@ const (
 )
 
 // withRoom returns the reports that the top can take now. It puts off the others, which hold up nothing meanwhile.
-func (s *Site) withRoom(ctx context.Context, job *errand, reports []proto.SiteReport) (kept []proto.SiteReport) {
+func (s *Site) withRoom(ctx context.Context, job *forwardedJob, reports []proto.SiteReport) (kept []proto.SiteReport) {
 	for _, each := range reports {
 		var err error
 		if size := len(each.Report.Result.Return); size > askAbove {
@@ -32,7 +32,7 @@ func (s *Site) withRoom(ctx context.Context, job *errand, reports []proto.SiteRe
 		case proto.Refused(err, proto.CodeNotFound):
 			job.watcher.Keep(each.Minion, 0)
 			s.mu.Lock()
-			delete(job.owed, each.Minion)
+			delete(job.pending, each.Minion)
 			s.mu.Unlock()
 		default:
 			kept = append(kept, each)
@@ -41,8 +41,8 @@ func (s *Site) withRoom(ctx context.Context, job *errand, reports []proto.SiteRe
 	return kept
 }
 
-// tellHeld tells the top which of the targets have results that this master has no room for.
-func (s *Site) tellHeld(ctx context.Context, job *errand, targets []store.Target) {
+// sendHeld tells the top which of the targets have results that this master has no room for.
+func (s *Site) sendHeld(ctx context.Context, job *forwardedJob, targets []store.Target) {
 	for i := range targets {
 		if !targets[i].Delivery.State.Open() {
 			continue
@@ -55,7 +55,7 @@ func (s *Site) tellHeld(ctx context.Context, job *errand, targets []store.Target
 	}
 }
 
-func (s *Site) readAgain(job *errand, id jobs.MinionID) {
+func (s *Site) readAgain(job *forwardedJob, id jobs.MinionID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	job.unread[id] = struct{}{}

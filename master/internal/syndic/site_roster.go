@@ -34,8 +34,8 @@ func (s *Site) sendRosters(ctx context.Context) {
 		whole, changed, sent := s.Changes.take()
 		waiting = append(waiting, sent)
 		if err := sender.send(ctx, whole, changed); err == nil {
-			for _, told := range waiting {
-				close(told)
+			for _, sent := range waiting {
+				close(sent)
 			}
 			waiting = nil
 		} else {
@@ -63,11 +63,11 @@ func (r *rosterSender) send(ctx context.Context, whole bool, changed map[jobs.Mi
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
 	for first := whole; first || len(ids) > 0; first = false {
-		r.telling.Lock()
+		r.rosterMu.Lock()
 		roster, taken := r.page(ids, changed)
 		roster.First, roster.Last = first, whole && taken == len(ids)
 		err := r.call(ctx, roster)
-		r.telling.Unlock()
+		r.rosterMu.Unlock()
 		if err != nil {
 			return err
 		}
@@ -104,8 +104,8 @@ func (r *rosterSender) page(ids []jobs.MinionID, started map[jobs.MinionID]bool)
 func (s *Site) held(id jobs.MinionID) (held []proto.Held) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for key, job := range s.errands {
-		if started, owed := job.owed[id]; owed && len(held) < proto.MaxHeldJobs {
+	for key, job := range s.forwarded {
+		if started, pending := job.pending[id]; pending && len(held) < proto.MaxHeldJobs {
 			held = append(held, proto.Held{Job: key, Started: started})
 		}
 	}

@@ -13,58 +13,58 @@ import (
 	"brine/proto"
 )
 
-// errand is one of the upper master's jobs, for as long as it has results that the top
+// forwardedJob is one of the upper master's jobs, for as long as it has results that the top
 // has not acknowledged. Its watcher keeps retention off the job meanwhile.
-type errand struct {
-	debt
+type forwardedJob struct {
+	pendingMark
 	watcher *dispatch.Watcher
 	added   signal
 	// ended is closed when nothing is owed.
 	ended chan struct{}
 
 	// The rest is guarded by Site.mu.
-	// owed has the minions whose results the top lacks, with true for those that have started.
-	owed map[jobs.MinionID]bool
+	// pending has the minions whose results the top lacks, with true for those that have started.
+	pending map[jobs.MinionID]bool
 	// unread has the minions that may have changed before the watcher knew of them.
-	unread map[jobs.MinionID]struct{}
-	live   *live
+	unread     map[jobs.MinionID]struct{}
+	liveOutput *liveOutput
 }
 
-// owe adds minions to a job's errand, and returns that if it is new.
-func (s *Site) owe(owing debt, minions []jobs.MinionID) {
+// addPending adds minions to a job's errand, and returns that if it is new.
+func (s *Site) addPending(mark pendingMark, minions []jobs.MinionID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	job := s.errands[owing.Upper]
+	job := s.forwarded[mark.Upper]
 	if job == nil {
-		job = &errand{
-			debt: owing, watcher: s.Dispatcher.Watch(owing.Local), added: newSignal(), ended: make(chan struct{}),
-			owed: map[jobs.MinionID]bool{}, unread: map[jobs.MinionID]struct{}{},
+		job = &forwardedJob{
+			pendingMark: mark, watcher: s.Dispatcher.Watch(mark.Local), added: newSignal(), ended: make(chan struct{}),
+			pending: map[jobs.MinionID]bool{}, unread: map[jobs.MinionID]struct{}{},
 		}
-		s.errands[owing.Upper], s.newJobs = job, append(s.newJobs, job)
+		s.forwarded[mark.Upper], s.newJobs = job, append(s.newJobs, job)
 		s.jobNews.raise()
 	}
 	for _, id := range minions {
-		if _, known := job.owed[id]; !known {
-			job.owed[id] = false
+		if _, known := job.pending[id]; !known {
+			job.pending[id] = false
 		}
 		job.unread[id] = struct{}{}
 	}
 	job.added.raise()
 }
 
-// startErrands gives each new forwarded job a goroutine, until ctx ends.
-func (s *Site) startErrands(ctx context.Context) {
+// startForwarding gives each new forwarded job a goroutine, until ctx ends.
+func (s *Site) startForwarding(ctx context.Context) {
 	for s.jobNews.await(ctx) {
 		s.mu.Lock()
 		for _, job := range s.newJobs {
-			s.tasks.Go(func() { s.runErrand(ctx, job) })
+			s.tasks.Go(func() { s.forwardResults(ctx, job) })
 		}
 		s.newJobs = nil
 		s.mu.Unlock()
 	}
 }
 
-func (s *Site) runErrand(ctx context.Context, job *errand) {
+func (s *Site) forwardResults(ctx context.Context, job *forwardedJob) {
 	defer job.watcher.Close()
 	defer close(job.ended)
 	for {
@@ -75,37 +75,37 @@ func (s *Site) runErrand(ctx context.Context, job *errand) {
 			return
 		}
 		for minions := s.takeChanged(job); len(minions) > 0; {
-			if !s.persist(ctx, "pass results to the upper master", func() error {
-				told, err := s.tellPage(ctx, job, minions)
-				minions = minions[told:]
+			if !s.retry(ctx, "pass results to the upper master", func() error {
+				sent, err := s.sendResultPage(ctx, job, minions)
+				minions = minions[sent:]
 				return err
 			}) {
 				return
 			}
 		}
-		if s.closeIfPaid(job) {
+		if s.finishIfAcknowledged(job) {
 			return
 		}
 	}
 }
 
-func (s *Site) takeChanged(job *errand) []jobs.MinionID {
+func (s *Site) takeChanged(job *forwardedJob) []jobs.MinionID {
 	changed := job.watcher.Take()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	changed = slices.DeleteFunc(slices.AppendSeq(changed, maps.Keys(job.unread)), func(id jobs.MinionID) bool {
-		_, owed := job.owed[id]
-		return !owed
+		_, pending := job.pending[id]
+		return !pending
 	})
 	clear(job.unread)
 	slices.Sort(changed)
 	return slices.Compact(changed)
 }
 
-// tellPage tells the top how the first of the minions stand, and returns how many those are.
+// sendResultPage tells the top how the first of the minions stand, and returns how many those are.
 // It leaves out a lost target that may yet answer: the top has seen the minion go, and judges that itself.
-func (s *Site) tellPage(ctx context.Context, job *errand, minions []jobs.MinionID) (told int, err error) {
-	release, err := s.awaitRoom(ctx)
+func (s *Site) sendResultPage(ctx context.Context, job *forwardedJob, minions []jobs.MinionID) (sent int, err error) {
+	release, err := s.acquireLoad(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -124,8 +124,8 @@ func (s *Site) tellPage(ctx context.Context, job *errand, minions []jobs.MinionI
 			started = append(started, target.Minion)
 		}
 	}
-	s.tellStarted(ctx, job, started)
-	s.tellHeld(ctx, job, targets)
+	s.sendStarted(ctx, job, started)
+	s.sendHeld(ctx, job, targets)
 	if ended.Reports = s.withRoom(ctx, job, ended.Reports); len(ended.Reports) > 0 {
 		if _, err := s.Uplink.Call(ctx, &ended); err != nil {
 			return 0, err
@@ -137,13 +137,13 @@ func (s *Site) tellPage(ctx context.Context, job *errand, minions []jobs.MinionI
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, report := range ended.Reports {
-		delete(job.owed, report.Minion)
+		delete(job.pending, report.Minion)
 	}
 	return len(targets), nil
 }
 
-// awaitRoom returns when results may be read into memory, which is not while the top is away.
-func (s *Site) awaitRoom(ctx context.Context) (release func(), err error) {
+// acquireLoad returns when results may be read into memory, which is not while the top is away.
+func (s *Site) acquireLoad(ctx context.Context) (release func(), err error) {
 	if err := s.Uplink.Attached(ctx); err != nil {
 		return nil, err
 	}
@@ -173,40 +173,40 @@ func reportOf(key jobs.Key, call jobs.Call, target *store.Target) proto.SiteRepo
 	}}}
 }
 
-func (s *Site) tellStarted(ctx context.Context, job *errand, minions []jobs.MinionID) {
+func (s *Site) sendStarted(ctx context.Context, job *forwardedJob, minions []jobs.MinionID) {
 	if len(minions) == 0 {
 		return
 	}
 	s.mu.Lock()
 	for _, id := range minions {
-		job.owed[id] = true
+		job.pending[id] = true
 	}
 	s.mu.Unlock()
-	s.telling.RLock()
-	defer s.telling.RUnlock()
+	s.rosterMu.RLock()
+	defer s.rosterMu.RUnlock()
 	// If this is lost, the next roster or the result says the same.
 	_, _ = s.Uplink.CallOnce(ctx, &proto.SiteStarted{Job: job.Upper, Minions: minions})
 }
 
-func (s *Site) closeIfPaid(job *errand) bool {
-	if !s.isPaid(job) {
+func (s *Site) finishIfAcknowledged(job *forwardedJob) bool {
+	if !s.isAcknowledged(job) {
 		return false
 	}
-	s.booking.Lock()
-	defer s.booking.Unlock()
-	if !s.isPaid(job) {
+	s.marksMu.Lock()
+	defer s.marksMu.Unlock()
+	if !s.isAcknowledged(job) {
 		return false
 	}
 	// A debt that stays costs only a second copy of the results, after the next start.
-	_ = s.Store.Commit(&store.Batch{Rows: []store.Row{s.debts.Delete(orderedPrefix + job.Upper.String())}})
+	_ = s.Store.Commit(&store.Batch{Rows: []store.Row{s.marks.Delete(forwardedPrefix + job.Upper.String())}})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.errands, job.Upper)
+	delete(s.forwarded, job.Upper)
 	return true
 }
 
-func (s *Site) isPaid(job *errand) bool {
+func (s *Site) isAcknowledged(job *forwardedJob) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(job.owed) == 0
+	return len(job.pending) == 0
 }

@@ -8,27 +8,27 @@ import (
 
 var errRewound = fmt.Errorf("%w, which has lost commits, as after a restore or a move to a standby that lagged", ErrBehind)
 
-// landmark tells an entry from another that was given its number after the database had lost it.
-type landmark struct {
+// checkpoint tells an entry from another that was given its number after the database had lost it.
+type checkpoint struct {
 	number int64
 	at     time.Time
 }
 
-// landmarks has the newest entry of each stream that this master has seen. The zero value is ready.
-type landmarks struct {
+// checkpoints has the newest entry of each stream that this master has seen. The zero value is ready.
+type checkpoints struct {
 	mu     sync.Mutex
-	newest map[Stream]landmark
+	newest map[Stream]checkpoint
 }
 
-func (s *session) landmark(into *landmark, query string, args ...any) {
+func (s *session) checkpoint(into *checkpoint, query string, args ...any) {
 	s.each([]any{&into.number, &into.at}, func() error { return nil }, query, args...)
 }
 
-func (l *landmarks) note(stream Stream, seen landmark) {
+func (l *checkpoints) note(stream Stream, seen checkpoint) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.newest == nil {
-		l.newest = map[Stream]landmark{}
+		l.newest = map[Stream]checkpoint{}
 	}
 	if seen.number > l.newest[stream].number {
 		l.newest[stream] = seen
@@ -36,12 +36,12 @@ func (l *landmarks) note(stream Stream, seen landmark) {
 }
 
 // lookFor queues a query, after which check says whether the stream still has its landmark, or has been trimmed past it.
-func (l *landmarks) lookFor(s *session, stream Stream) (check func() error) {
+func (l *checkpoints) lookFor(s *session, stream Stream) (check func() error) {
 	l.mu.Lock()
 	known := l.newest[stream]
 	l.mu.Unlock()
-	var found landmark
-	s.landmark(&found, `SELECT number, at FROM brine_entries WHERE stream = $1 AND number >= $2 ORDER BY number LIMIT 1`, stream, known.number)
+	var found checkpoint
+	s.checkpoint(&found, `SELECT number, at FROM brine_entries WHERE stream = $1 AND number >= $2 ORDER BY number LIMIT 1`, stream, known.number)
 	return func() error {
 		if found.number < known.number || found.number == known.number && !found.at.Equal(known.at) {
 			return errRewound

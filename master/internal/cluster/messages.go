@@ -13,8 +13,8 @@ import (
 
 const (
 	// maxUnsent bounds the letters that wait for the database. More are dropped.
-	maxUnsent      = 32 << 20
-	letterOverhead = 64
+	maxUnsent       = 32 << 20
+	messageOverhead = 64
 	// maxAnswering bounds the questions that are being answered. More go unanswered.
 	maxAnswering = 4096
 )
@@ -28,7 +28,7 @@ type Topic[Body, Answer any] string
 // NoAnswer is the Answer of a Topic for news.
 type NoAnswer struct{}
 
-type letter struct {
+type message struct {
 	From  string `msgpack:"from"`
 	Topic string `msgpack:"topic,omitempty"`
 	// Question pairs one with its answer, which has no topic. It is 0 for news.
@@ -39,29 +39,29 @@ type letter struct {
 // everyone is the address of all the other masters.
 const everyone = ""
 
-type post struct {
+type mailer struct {
 	wake, answering chan struct{}
 
 	mu       sync.Mutex
 	handlers map[string]func(msgpack.RawMessage) ([]byte, error)
-	unsent   map[string][]letter
+	unsent   map[string][]message
 	size     int
 	asked    int64
 	waiting  map[int64]chan msgpack.RawMessage
 }
 
-func newPost() post {
-	return post{
+func newMailer() mailer {
+	return mailer{
 		wake: make(chan struct{}, 1), answering: make(chan struct{}, maxAnswering),
-		handlers: map[string]func(msgpack.RawMessage) ([]byte, error){}, unsent: map[string][]letter{}, waiting: map[int64]chan msgpack.RawMessage{},
+		handlers: map[string]func(msgpack.RawMessage) ([]byte, error){}, unsent: map[string][]message{}, waiting: map[int64]chan msgpack.RawMessage{},
 	}
 }
 
 // Handle sets what takes the topic's letters. News comes in order, so handle must not block for it.
 func (t Topic[Body, Answer]) Handle(n *Node, handle func(*Body) Answer) {
-	n.post.mu.Lock()
-	defer n.post.mu.Unlock()
-	n.post.handlers[string(t)] = func(data msgpack.RawMessage) ([]byte, error) {
+	n.mailer.mu.Lock()
+	defer n.mailer.mu.Unlock()
+	n.mailer.handlers[string(t)] = func(data msgpack.RawMessage) ([]byte, error) {
 		var body Body
 		if err := msgpack.Unmarshal(data, &body); err != nil {
 			return nil, err
@@ -73,7 +73,7 @@ func (t Topic[Body, Answer]) Handle(n *Node, handle func(*Body) Answer) {
 // Tell sends news to the other masters, and reports whether it was queued. It never blocks.
 func (t Topic[Body, Answer]) Tell(n *Node, body *Body) bool {
 	data, err := msgpack.Marshal(body)
-	return err == nil && n.post.queue(everyone, letter{From: n.id, Topic: string(t), Body: data}) == nil
+	return err == nil && n.mailer.queue(everyone, message{From: n.id, Topic: string(t), Body: data}) == nil
 }
 
 // Ask puts a question to one master, and waits for the answer until ctx ends.
@@ -82,7 +82,7 @@ func (t Topic[Body, Answer]) Ask(ctx context.Context, n *Node, master string, bo
 	if err != nil {
 		return answer, err
 	}
-	p, answered := &n.post, make(chan msgpack.RawMessage, 1)
+	p, answered := &n.mailer, make(chan msgpack.RawMessage, 1)
 	p.mu.Lock()
 	p.asked++
 	question := p.asked
@@ -93,7 +93,7 @@ func (t Topic[Body, Answer]) Ask(ctx context.Context, n *Node, master string, bo
 		defer p.mu.Unlock()
 		delete(p.waiting, question)
 	}()
-	if err := p.queue(master, letter{From: n.id, Topic: string(t), Question: question, Body: data}); err != nil {
+	if err := p.queue(master, message{From: n.id, Topic: string(t), Question: question, Body: data}); err != nil {
 		return answer, err
 	}
 	select {
@@ -105,13 +105,13 @@ func (t Topic[Body, Answer]) Ask(ctx context.Context, n *Node, master string, bo
 	}
 }
 
-func (p *post) queue(to string, sent letter) error {
+func (p *mailer) queue(to string, sent message) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.size > maxUnsent {
 		return errFull
 	}
-	p.unsent[to], p.size = append(p.unsent[to], sent), p.size+len(sent.Body)+letterOverhead
+	p.unsent[to], p.size = append(p.unsent[to], sent), p.size+len(sent.Body)+messageOverhead
 	select {
 	case p.wake <- struct{}{}:
 	default:
@@ -119,11 +119,11 @@ func (p *post) queue(to string, sent letter) error {
 	return nil
 }
 
-func (p *post) takeUnsent() map[string][]letter {
+func (p *mailer) takeUnsent() map[string][]message {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	unsent := p.unsent
-	p.unsent, p.size = map[string][]letter{}, 0
+	p.unsent, p.size = map[string][]message{}, 0
 	return unsent
 }
 
@@ -146,14 +146,14 @@ func (n *Node) sendMail(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-n.post.wake:
+		case <-n.mailer.wake:
 		}
-		for to, letters := range n.post.takeUnsent() {
+		for to, messages := range n.mailer.takeUnsent() {
 			masters := []string{to}
 			if to == everyone {
 				masters = n.Others()
 			}
-			if data, err := msgpack.Marshal(letters); err == nil && len(masters) > 0 {
+			if data, err := msgpack.Marshal(messages); err == nil && len(masters) > 0 {
 				// The beat reports a database that is away.
 				_ = n.store.Send(masters, data)
 			}
@@ -167,11 +167,11 @@ func (n *Node) receiveMail(ctx context.Context) {
 	for ctx.Err() == nil {
 		bundles, _ := n.store.Receive(n.id)
 		for _, bundle := range bundles {
-			var letters []letter
-			if err := msgpack.Unmarshal(bundle, &letters); err != nil {
+			var messages []message
+			if err := msgpack.Unmarshal(bundle, &messages); err != nil {
 				n.log.Error().Err(err).Msg("cannot read another master's mail")
 			}
-			for _, received := range letters {
+			for _, received := range messages {
 				n.deliver(received)
 			}
 		}
@@ -186,8 +186,8 @@ func (n *Node) receiveMail(ctx context.Context) {
 }
 
 // deliver passes over a topic that only a newer master knows.
-func (n *Node) deliver(received letter) {
-	p := &n.post
+func (n *Node) deliver(received message) {
+	p := &n.mailer
 	p.mu.Lock()
 	handle, answered := p.handlers[received.Topic], p.waiting[received.Question]
 	p.mu.Unlock()
@@ -206,7 +206,7 @@ func (n *Node) deliver(received letter) {
 			go func() {
 				defer func() { <-p.answering }()
 				if answer, err := handle(received.Body); err == nil {
-					_ = p.queue(received.From, letter{From: n.id, Question: received.Question, Body: answer})
+					_ = p.queue(received.From, message{From: n.id, Question: received.Question, Body: answer})
 				}
 			}()
 		default:

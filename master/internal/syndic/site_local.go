@@ -9,26 +9,26 @@ import (
 	"brine/proto"
 )
 
-// sendOwnJobs passes on the results of the jobs that minions began by themselves. Nobody
+// sendLocalJobs passes on the results of the jobs that minions began by themselves. Nobody
 // waits for those, and there is no end to them, so retention may take one before the top has it.
-func (s *Site) sendOwnJobs(ctx context.Context) {
+func (s *Site) sendLocalJobs(ctx context.Context) {
 	for s.Changes.localJobs.raise(); s.Changes.localJobs.await(ctx) && s.Uplink.Attached(ctx) == nil; {
-		s.persist(ctx, "pass the minions' own jobs to the upper master", func() error {
-			debts, err := s.debts.All(ownPrefix)
-			for len(debts) > 0 && err == nil && s.Changes.awaitSent(ctx) {
-				debts, err = s.sendOwnPage(ctx, debts)
+		s.retry(ctx, "pass the minions' own jobs to the upper master", func() error {
+			marks, err := s.marks.All(localPrefix)
+			for len(marks) > 0 && err == nil && s.Changes.awaitSent(ctx) {
+				marks, err = s.sendLocalPage(ctx, marks)
 			}
 			return err
 		})
 	}
 }
 
-func (s *Site) sendOwnPage(ctx context.Context, debts []debt) (rest []debt, err error) {
+func (s *Site) sendLocalPage(ctx context.Context, marks []pendingMark) (rest []pendingMark, err error) {
 	var page proto.SiteReports
-	var paid store.Batch
-	for size := 0; len(debts) > 0 && size < pageBytes; debts = debts[1:] {
-		key := debts[0].Local
-		paid.Rows, size = append(paid.Rows, s.debts.Delete(ownPrefix+key.String())), size+entryBytes
+	var acknowledged store.Batch
+	for size := 0; len(marks) > 0 && size < pageBytes; marks = marks[1:] {
+		key := marks[0].Local
+		acknowledged.Rows, size = append(acknowledged.Rows, s.marks.Delete(localPrefix+key.String())), size+entryBytes
 		summary, err := s.Store.Job(key)
 		var targets []store.Target
 		if err == nil {
@@ -47,5 +47,5 @@ func (s *Site) sendOwnPage(ctx context.Context, debts []debt) (rest []debt, err 
 	if _, err := s.Uplink.Call(ctx, &page); err != nil {
 		return nil, err
 	}
-	return debts, s.Store.Commit(&paid)
+	return marks, s.Store.Commit(&acknowledged)
 }

@@ -32,8 +32,8 @@ type arrival struct {
 	at time.Time
 }
 
-// takeOrders works through the top's messages in their order.
-func (s *Site) takeOrders(ctx context.Context) {
+// handleRelays works through the top's messages in their order.
+func (s *Site) handleRelays(ctx context.Context) {
 	for {
 		var relay arrival
 		select {
@@ -44,10 +44,10 @@ func (s *Site) takeOrders(ctx context.Context) {
 		slices.Sort(relay.Minions)
 		switch minions := slices.Compact(relay.Minions); {
 		case relay.Cancel != nil:
-			s.persist(ctx, "cancel a job for the upper master", func() error { return s.cancel(relay.Cancel, minions) })
+			s.retry(ctx, "cancel a job for the upper master", func() error { return s.cancel(relay.Cancel, minions) })
 		case len(minions) == 0:
 		case relay.Job != nil:
-			s.persist(ctx, "take a job from the upper master", func() error { return s.takeJob(ctx, relay.Job, minions, relay.at) })
+			s.retry(ctx, "take a job from the upper master", func() error { return s.takeJob(ctx, relay.Job, minions, relay.at) })
 		case relay.Follow != nil:
 			s.follow(ctx, relay.Follow.Job, minions)
 		}
@@ -60,23 +60,23 @@ func (s *Site) takeJob(ctx context.Context, job *proto.Job, minions []jobs.Minio
 	if err != nil {
 		return err
 	}
-	order := dispatch.Order{Minions: minions, StartBy: time.Now().Add(left), Job: jobs.Job{
+	relayed := dispatch.RelayedJob{Minions: minions, StartBy: time.Now().Add(left), Job: jobs.Job{
 		Key: job.Key, Call: job.Call, User: job.User, Target: cmp.Or(job.Target, "..."), TargetType: job.TargetType,
 		Timeout: max(left, 0), UpperRequest: job.Request, Retries: job.Retries,
 	}}
 	if job.Strict {
-		order.Job.DeliverWithin = max(left, time.Nanosecond)
+		relayed.Job.DeliverWithin = max(left, time.Nanosecond)
 	}
 	if function := job.Call.Function; function == proto.ReceiveFunction || function == proto.SendFunction {
-		order.Refused, order.Why = jobs.Expired, whyNoCopy
+		relayed.Refused, relayed.Why = jobs.Expired, whyNoCopy
 	}
-	return s.book(order)
+	return s.storeJob(relayed)
 }
 
 // cancel stores the job as cancelled for the minions that never got it, so that a late copy does not run.
 func (s *Site) cancel(request *proto.Cancel, minions []jobs.MinionID) error {
 	if len(minions) > 0 {
-		if err := s.book(dispatch.Order{
+		if err := s.storeJob(dispatch.RelayedJob{
 			Job:     jobs.Job{Key: request.Job, Call: jobs.Call{Function: request.Function}, Target: "..."},
 			Minions: minions, Refused: jobs.Cancelled, Why: whyCancelled,
 		}); err != nil {
@@ -84,7 +84,7 @@ func (s *Site) cancel(request *proto.Cancel, minions []jobs.MinionID) error {
 		}
 	}
 	s.mu.Lock()
-	job := s.errands[request.Job]
+	job := s.forwarded[request.Job]
 	s.mu.Unlock()
 	if job == nil {
 		return nil
@@ -96,44 +96,46 @@ func (s *Site) cancel(request *proto.Cancel, minions []jobs.MinionID) error {
 	return s.Store.Commit(&store.Batch{Audit: []store.Audit{audit.Complete(record, api.Allowed)}})
 }
 
-// book stores an order with its debt, and sees to it that an errand pays that.
-func (s *Site) book(order dispatch.Order) error {
-	job := &order.Job
+// storeJob stores an order with its debt, and sees to it that an errand pays that.
+func (s *Site) storeJob(relayed dispatch.RelayedJob) error {
+	job := &relayed.Job
 	upper := job.Key
 	job.Key, job.User = jobs.Key{ID: upper.ID}, audit.Clip(userPrefix+job.User, proto.MaxLabel-len("..."))
 	job.IdempotencyKey = s.idempotencyKey(upper)
 	added := s.Dispatcher.SecretKeys()
-	order.Audit = audit.Complete(store.Audit{
+	relayed.Audit = audit.Complete(store.Audit{
 		User: job.User, Via: auditVia, Action: "job.run", Subject: job.Call.Function,
 		Words: job.Call.Redacted(added...), Target: job.RedactedTarget(added...),
 	}, api.Allowed)
-	order.Note = func(local jobs.Key) store.Row {
-		return s.debts.Put(orderedPrefix+upper.String(), &debt{Upper: upper, Local: local})
+	relayed.Mark = func(local jobs.Key) store.Row {
+		return s.marks.Put(forwardedPrefix+upper.String(), &pendingMark{Upper: upper, Local: local})
 	}
-	s.booking.Lock()
-	defer s.booking.Unlock()
-	local, err := s.Dispatcher.Relay(order)
+	s.marksMu.Lock()
+	defer s.marksMu.Unlock()
+	local, err := s.Dispatcher.Relay(relayed)
 	if err != nil {
 		return err
 	}
-	s.owe(debt{Upper: upper, Local: local}, order.Minions)
+	s.addPending(pendingMark{Upper: upper, Local: local}, relayed.Minions)
 	return nil
 }
 
-func (s *Site) idempotencyKey(upper jobs.Key) string { return string(s.lineage) + "/" + upper.String() }
+func (s *Site) idempotencyKey(upper jobs.Key) string {
+	return string(s.keyPrefix) + "/" + upper.String()
+}
 
-// recall owes again the results of those of the top's jobs that this site has had. The
+// resendResults owes again the results of those of the top's jobs that this site has had. The
 // roster then lists them as held, which shows a top whose store has gone back in time.
-func (s *Site) recall(doubted []jobs.ID) {
-	s.booking.Lock()
-	defer s.booking.Unlock()
-	for _, id := range doubted {
+func (s *Site) resendResults(inDoubt []jobs.ID) {
+	s.marksMu.Lock()
+	defer s.marksMu.Unlock()
+	for _, id := range inDoubt {
 		upper := jobs.Key{ID: id}
 		stored, err := s.Store.JobByIdempotencyKey(s.idempotencyKey(upper))
 		if err != nil {
 			continue
 		}
 		minions, _ := s.Store.Minions(stored.Job.Key)
-		s.owe(debt{Upper: upper, Local: stored.Job.Key}, minions)
+		s.addPending(pendingMark{Upper: upper, Local: stored.Job.Key}, minions)
 	}
 }
