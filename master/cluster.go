@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -31,6 +32,7 @@ func (d *daemon) runCluster(ctx context.Context) error {
 	var sharing sync.WaitGroup
 	sharing.Go(func() { d.node.ShareEvents(ctx, d.events, d.events.Follow()) })
 	sharing.Go(func() { d.keys.Follow(ctx) })
+	sharing.Go(func() { d.watchForRollbacks(ctx) })
 	defer sharing.Wait()
 	defer cancel()
 	noisy := logging.Throttled(d.log)
@@ -48,4 +50,37 @@ func (d *daemon) runCluster(ctx context.Context) error {
 		return fmt.Errorf("%w: start it again, and it reads everything anew", err)
 	}
 	return nil
+}
+
+// enforceRevocations revokes again whatever this master's log has and the cluster's database has lost.
+func (d *daemon) enforceRevocations() error {
+	database, isDatabase := d.plain.(*store.Postgres)
+	if !isDatabase {
+		return nil
+	}
+	// An empty database admits nobody, and must stay empty for `master migrate`.
+	if empty, err := database.IsEmpty(); empty || err != nil {
+		return err
+	}
+	done, err := d.revocations.EnforceOnCluster(d.store, d.keys.Reapply)
+	return reportRevoked(done, err, d.log)
+}
+
+// watchForRollbacks enforces the revocations each time that the database may have lost commits, until ctx ends.
+func (d *daemon) watchForRollbacks(ctx context.Context) {
+	noisy := logging.Throttled(d.log)
+	var retry <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.node.MayHaveRolledBack():
+		case <-retry:
+		}
+		retry = nil
+		if err := d.enforceRevocations(); err != nil {
+			noisy.Error().Err(err).Msg("cannot check yet whether the database has lost revocations")
+			retry = time.After(openPause)
+		}
+	}
 }

@@ -92,6 +92,9 @@ func open(settings config.Master, log zerolog.Logger) (_ *daemon, err error) {
 		return nil, err
 	}
 	d := &daemon{liveConfig: live, storage: stored, parts: made, log: log, opened: opened}
+	if err := d.enforceRevocations(); err != nil {
+		return nil, err
+	}
 	if err := d.disownForbidden(); err != nil {
 		return nil, err
 	}

@@ -32,6 +32,7 @@ func TestWithOneServer(t *testing.T) {
 		"frozen":   aFrozenMasterIsFenced,
 		"cut off":  func(t *testing.T, url string) { aCutOffMasterServesNothingOnWhatItLastKnew(t, server, url) },
 		"restore":  func(t *testing.T, url string) { revocationsOutlastARestore(t, server, url) },
+		"rollback": func(t *testing.T, url string) { revocationsOutlastARollback(t, server, url) },
 		"loop":     aLoopBetweenMastersIsStopped,
 		"events":   aDeadMastersEventsGetTheirReactions,
 		"secrets":  func(t *testing.T, url string) { theDatabaseHasNoSecret(t, server, url) },

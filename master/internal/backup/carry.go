@@ -92,7 +92,7 @@ func (r *restoration) consultStores(log *revocation.Log, restored store.Store, t
 			r.Unreadable = err
 		case isLaterState(each, now, then):
 			r.Compared = true
-			if err := recordLaterChanges(log, now, then, taken); err != nil {
+			if err := recordLaterChanges(log, each, now, then, taken); err != nil {
 				return err
 			}
 		default:

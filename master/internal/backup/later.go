@@ -62,7 +62,7 @@ func isLaterState(present store.Store, now, then *access) bool {
 
 // recordLaterChanges notes what a later store has revoked. The log lacks whatever happened before it was begun,
 // or on another master while this one was down.
-func recordLaterChanges(log *revocation.Log, now, then *access, taken time.Time) error {
+func recordLaterChanges(log *revocation.Log, later store.Store, now, then *access, taken time.Time) error {
 	noted, err := log.Since(taken)
 	if err != nil {
 		return err
@@ -88,6 +88,9 @@ func recordLaterChanges(log *revocation.Log, now, then *access, taken time.Time)
 	}
 	for name := range then.users {
 		records = append(records, revocation.Record{Kind: revocation.OfUser, Name: name, User: now.users[name]})
+	}
+	if err := revocation.SetDecided(records, later); err != nil {
+		return err
 	}
 	// A store that has lost its last commits is behind the log.
 	return log.Keep(slices.DeleteFunc(records, func(record revocation.Record) bool {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -29,7 +30,6 @@ const (
 	// keepEntries is how long a master may stall and still catch up.
 	keepEntries  = 10 * time.Minute
 	trimInterval = time.Minute
-	maxSkew      = time.Second
 )
 
 // Member is a running master.
@@ -72,11 +72,15 @@ type Node struct {
 	log     zerolog.Logger
 	mailer  mailer
 	fatal   chan error
+	// suspect is the channel that MayHaveRolledBack returns.
+	suspect chan struct{}
+	clock   atomic.Pointer[clockReading]
 
 	id string
-	// self and changed belong to the goroutine that beats.
-	self    Member
-	changed map[string]lastBeat
+	// self, storedBeat and changed belong to the goroutine that beats.
+	self       Member
+	storedBeat int64
+	changed    map[string]lastBeat
 
 	mu     sync.Mutex
 	survey Survey
@@ -93,7 +97,7 @@ type lastBeat struct {
 func Join(shared store.Shared, name string, log zerolog.Logger) (*Node, error) {
 	n := &Node{
 		store: shared, members: store.Table[Member]{Store: shared, Name: store.Masters}, log: log,
-		id: rand.Text(), fatal: make(chan error, 1), mailer: newMailer(),
+		id: rand.Text(), fatal: make(chan error, 1), suspect: make(chan struct{}, 1), mailer: newMailer(),
 	}
 	n.self = Member{ID: n.id, Name: name, Version: version.Release, Seals: true}
 	earlier, err := n.members.All("")
@@ -190,10 +194,17 @@ func (n *Node) missedBeat(err error) time.Duration {
 }
 
 func (n *Node) beat() (Survey, error) {
+	if err := n.readClock(); err != nil {
+		return Survey{}, err
+	}
+	if err := n.checkOwnRow(); err != nil {
+		return Survey{}, err
+	}
 	n.self.Beat++
 	if err := n.store.Commit(&store.Batch{Rows: []store.Row{n.members.Put(n.id, &n.self)}}); err != nil {
 		return Survey{}, err
 	}
+	n.storedBeat = n.self.Beat
 	survey := Survey{Began: time.Now()}
 	listed, err := n.members.All("")
 	if err != nil {
@@ -222,6 +233,7 @@ func (n *Node) beat() (Survey, error) {
 	if n.steady.IsZero() {
 		if !n.reached.IsZero() {
 			n.log.Info().Msg("the database is back")
+			n.suspectRollback()
 		}
 		n.steady = time.Now()
 	}
@@ -233,7 +245,7 @@ func (n *Node) maintain(ctx context.Context) {
 	tick := time.NewTicker(trimInterval)
 	defer tick.Stop()
 	for {
-		n.checkClock()
+		n.warnOfSkew()
 		select {
 		case <-ctx.Done():
 			return
@@ -248,11 +260,25 @@ func (n *Node) maintain(ctx context.Context) {
 	}
 }
 
-// checkClock warns, since a job's start-by time is set by one master's clock and read by another's.
-func (n *Node) checkClock() {
-	before := time.Now()
-	theirs, err := n.store.Now()
-	if err == nil && (theirs.Before(before.Add(-maxSkew)) || theirs.After(time.Now().Add(maxSkew))) {
-		n.log.Warn().Stringer("ahead_by", before.Sub(theirs)).Msg("this clock differs from the database's, so jobs may expire early or late: run NTP on both")
+// MayHaveRolledBack receives a value when the database may have lost commits, as after a restore or a failover:
+// it has lost a heartbeat of this master, or is back after an outage. It has one reader.
+func (n *Node) MayHaveRolledBack() <-chan struct{} { return n.suspect }
+
+func (n *Node) suspectRollback() {
+	select {
+	case n.suspect <- struct{}{}:
+	default:
 	}
+}
+
+// checkOwnRow looks whether the database still has the last heartbeat that it confirmed.
+func (n *Node) checkOwnRow() error {
+	stored, err := n.members.Get(n.id)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if stored.Beat < n.storedBeat {
+		n.suspectRollback()
+	}
+	return nil
 }

@@ -40,3 +40,30 @@ func TestADatabaseThatHangsKillsNoMaster(t *testing.T) {
 		}
 	})
 }
+
+func TestALostHeartbeatShowsARollback(t *testing.T) {
+	kept, err := store.OpenBolt(filepath.Join(t.TempDir(), "store.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer kept.Close()
+	node, err := Join(clustertest.New(kept).Connect(), "this", zerolog.Nop())
+	if err != nil {
+		t.Fatal(err)
+	}
+	dump := node.members.Put(node.id, &node.self)
+	for _, step := range []struct {
+		restored []store.Row
+		want     int
+	}{{nil, 0}, {[]store.Row{dump}, 1}, {nil, 0}, {[]store.Row{node.members.Delete(node.id)}, 1}} {
+		if err := kept.Commit(&store.Batch{Rows: step.restored}); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := node.beat(); err != nil || len(node.MayHaveRolledBack()) != step.want {
+			t.Fatalf("after a restore of %v there are %d signals: %v", step.restored, len(node.MayHaveRolledBack()), err)
+		}
+		if step.want > 0 {
+			<-node.MayHaveRolledBack()
+		}
+	}
+}

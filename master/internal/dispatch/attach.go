@@ -71,7 +71,7 @@ func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, don
 
 func (t *turn) settle(job *openJob, id jobs.MinionID, knowledge jobs.Knowledge, link Link) {
 	before := job.deliveries[id]
-	delivery, publish := before.Settle(knowledge, t.now)
+	delivery, publish := before.Settle(knowledge, t.jobNow)
 	switch {
 	case delivery == before:
 	case delivery.State == jobs.Lost && before.Ahead(knowledge):

@@ -1,8 +1,6 @@
 package dispatch
 
 import (
-	"time"
-
 	"brine/jobs"
 	"brine/proto"
 )
@@ -11,7 +9,7 @@ import (
 // the job must not start. The leave is on disk first, so no copy of the minion or of its journal gets it again.
 func (d *Dispatcher) Claim(id jobs.MinionID, claim *proto.Started, done func(error)) {
 	// The wait for a turn must not make a job late.
-	asked := time.Now().UnixNano()
+	asked := d.Now().UnixNano()
 	d.post(func(t *turn) error {
 		var delivery jobs.Delivery
 		job := t.open[claim.Job]

@@ -47,8 +47,8 @@ func (t *turn) sweep() {
 func (t *turn) checkDeadline(job *openJob, id jobs.MinionID, lostAt time.Time) {
 	switch delivery := job.deliveries[id]; {
 	case delivery.AwaitsTurn():
-	case delivery.State == jobs.Queued && t.now.Before(delivery.StartBy):
-		t.sweepBy(delivery.StartBy)
+	case delivery.State == jobs.Queued && t.jobNow.Before(delivery.StartBy):
+		t.sweepAtStartBy(delivery.StartBy)
 	case delivery.State == jobs.Queued && t.inDoubt(job, id) && t.now.Sub(t.started) < jobs.ReturnWindow:
 		t.sweepBy(t.started.Add(jobs.ReturnWindow))
 	case delivery.State == jobs.Queued:

@@ -226,7 +226,7 @@ func (d *Dispatcher) applyRun(change *run, now time.Time, announce announcer) *o
 		}
 	}
 	if made.To.State == jobs.Queued && made.To.StartBy != 0 {
-		d.sweepBy(made.To.delivery().StartBy)
+		d.sweepBy(now.Add(made.To.delivery().StartBy.Sub(d.Now())))
 	}
 	return job
 }

@@ -86,7 +86,7 @@ func (t *turn) begin() (err error) {
 			t.held.Abandon()
 		}
 	}
-	t.now = time.Now()
+	t.readClocks()
 	if err != nil {
 		t.sweepAt = t.now.Add(retryAfterFailure)
 	} else if s.failing {

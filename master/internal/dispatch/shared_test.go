@@ -277,3 +277,27 @@ func TestNoJobEndsForAKeyThatAnotherMasterHasJustAccepted(t *testing.T) {
 		two.want(job, "succeeded queued")
 	})
 }
+
+func TestStartByTimesAreOnTheDatabasesClock(t *testing.T) {
+	for _, ahead := range []time.Duration{time.Hour, -time.Hour} {
+		onCluster(t, func(one, two *master) {
+			one.client.Database().ClockAhead.Store(int64(ahead))
+			pass(2 * time.Second)
+			a, job := two.attach("a"), newJob()
+			job.DeliverWithin = time.Minute
+			key := one.submit(job, "a b c")
+			if got := time.Until(one.targets(key)[0].Delivery.StartBy); got != ahead+time.Minute {
+				t.Errorf("with the database %v ahead, the job is to start within %v", ahead, got)
+			}
+			late, inTime := a.claim(key, 1, ahead-time.Second), a.claim(key, 1, ahead+time.Second)
+			if late != proto.CodeLate || inTime != "" {
+				t.Errorf("with the database %v ahead, a late claim got %q, and one in time %q", ahead, late, inTime)
+			}
+			pass(time.Minute - time.Second)
+			two.attach("b").want("Job")
+			one.want(key, "sent sent queued")
+			pass(2 * time.Second)
+			one.want(key, "sent sent expired")
+		})
+	}
+}

@@ -113,7 +113,7 @@ func (t *turn) earlier(job *jobs.Job) (*jobs.Job, error) {
 
 // release makes the first attempt to deliver a job to one target.
 func (t *turn) release(job *openJob, id jobs.MinionID) {
-	t.releaseUntil(job, id, t.now.Add(job.Window()), "")
+	t.releaseUntil(job, id, t.jobNow.Add(job.Window()), "")
 }
 
 func (t *turn) releaseUntil(job *openJob, id jobs.MinionID, startBy time.Time, joined jobs.ID) {
@@ -132,7 +132,7 @@ func (t *turn) releaseUntil(job *openJob, id jobs.MinionID, startBy time.Time, j
 		t.conclude(job, id, jobs.Delivery{State: jobs.Expired}, fmt.Sprintf(whyBacklog, proto.MaxOpenJobs))
 		return
 	}
-	delivery := job.Release(presence, m.journal, t.now)
+	delivery := job.Release(presence, m.journal, t.jobNow)
 	if delivery.State.Open() {
 		delivery.StartBy, delivery.Joined = startBy, joined
 	}
@@ -143,14 +143,15 @@ func (t *turn) releaseUntil(job *openJob, id jobs.MinionID, startBy time.Time, j
 	case jobs.Queued:
 		// A rollout goes on by itself after a restart, and must not pass over the
 		// healthy minions that are still waiting out their backoff.
-		if back := t.started.Add(jobs.ReturnWindow); job.Rollout != nil && job.DeliverWithin == 0 && job.Created.Before(t.started) && back.After(delivery.StartBy) {
+		extends, back := job.Rollout != nil && job.DeliverWithin == 0, t.toJobClock(t.started.Add(jobs.ReturnWindow))
+		if extends && job.Created.Before(t.started) && back.After(delivery.StartBy) {
 			delivery.StartBy = back
 		}
-		if job.Rollout != nil && job.DeliverWithin == 0 && m.awaited.After(delivery.StartBy) {
-			delivery.StartBy = m.awaited
+		if extends && !m.awaited.IsZero() && t.toJobClock(m.awaited).After(delivery.StartBy) {
+			delivery.StartBy = t.toJobClock(m.awaited)
 		}
 		t.set(job, id, delivery)
-		t.sweepBy(delivery.StartBy)
+		t.sweepAtStartBy(delivery.StartBy)
 	default:
 		t.conclude(job, id, delivery, whyAbsent)
 	}

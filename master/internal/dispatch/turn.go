@@ -34,9 +34,10 @@ func (e *StoreError) Unwrap() error { return e.Cause }
 // that later steps see them, and are undone if the commit fails.
 type turn struct {
 	*Dispatcher
-	now     time.Time
-	batch   store.Batch
-	changes []change
+	// now is the turn's time on this host's clock, and jobNow is the same moment by Dispatcher.Now.
+	now, jobNow time.Time
+	batch       store.Batch
+	changes     []change
 	// undo and after are for what changes does not cover.
 	undo, after []func()
 	// submitted has the jobs of this turn, by idempotency key.
@@ -68,7 +69,8 @@ type publication struct {
 }
 
 func (d *Dispatcher) runTurn(steps []step) {
-	t := &turn{Dispatcher: d, now: time.Now()}
+	t := &turn{Dispatcher: d}
+	t.readClocks()
 	if d.shared != nil {
 		if len(steps) == 0 && !d.hasUpkeep(t.now) {
 			// The node reports a database that is away.
@@ -225,7 +227,7 @@ func (t *turn) publish(job *openJob, id jobs.MinionID, delivery jobs.Delivery, l
 	message, done := t.encoded[key]
 	if !done {
 		published := &proto.Job{
-			Key: job.Key, Call: job.Call, SentAt: t.now.UnixNano(), StartBy: key.startBy,
+			Key: job.Key, Call: job.Call, SentAt: t.jobNow.UnixNano(), StartBy: key.startBy,
 			Strict: job.DeliverWithin > 0, Request: job.Request(), Retries: job.Retries,
 			User: job.User, TargetType: job.TargetType,
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	"brine/jobs"
 	"brine/master/internal/dispatch"
@@ -108,7 +107,7 @@ func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
 		}
 		c.greet(hello)
 		request.Reply(proto.Encode(&proto.Welcome{
-			Now: time.Now().UnixNano(), MasterKey: c.Keys.Master.Keyring()[0].Fingerprint(), PillarSpread: int64(spread), Horizon: &horizon,
+			Now: c.Dispatcher.Now().UnixNano(), MasterKey: c.Keys.Master.Keyring()[0].Fingerprint(), PillarSpread: int64(spread), Horizon: &horizon,
 		}))
 		c.Log.Info().Str("minion", string(id)).Str("address", c.link.Address()).Str("version", hello.Version).Msg("minion attached")
 	})
@@ -116,7 +115,7 @@ func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
 
 // tellTime answers a minion that reads the master's clock, on which the start-by times of jobs are.
 func (c *conversation) tellTime(request *transport.Request) {
-	request.Reply(proto.Encode(&proto.Time{Now: time.Now().UnixNano()}))
+	request.Reply(proto.Encode(&proto.Time{Now: c.Dispatcher.Now().UnixNano()}))
 }
 
 // acknowledge returns a function that answers a request with an Ack, or with the refusal for an error.

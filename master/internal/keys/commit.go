@@ -33,6 +33,8 @@ type entry struct {
 	Tokens       []store.Token     `msgpack:"tokens,omitempty"`
 	SpendTokens  []store.TokenHash `msgpack:"spend_tokens,omitempty"`
 	DeleteTokens []store.TokenHash `msgpack:"delete_tokens,omitempty"`
+	// Decided is the revocation.Record.Decided of the keys that the entry withdraws.
+	Decided time.Time `msgpack:"decided,omitempty"`
 }
 
 func (e *entry) add(batch *store.Batch) *entry {
@@ -73,7 +75,7 @@ func (r *Registry) commit(own *change) error {
 func (r *Registry) commitGroup(group []*change) {
 	r.commitMu.Lock()
 	defer r.commitMu.Unlock()
-	write := func(all *entry) error { return r.Store.Commit(all.batch()) }
+	write := func(batch *store.Batch, _ *entry) error { return r.Store.Commit(batch) }
 	if r.stream != nil {
 		turn, err := r.stream.Begin()
 		if err != nil {
@@ -83,7 +85,7 @@ func (r *Registry) commitGroup(group []*change) {
 			return
 		}
 		defer turn.Abandon()
-		write = func(all *entry) error { return turn.Commit(all.batch(), all) }
+		write = turn.Commit
 	}
 	var all entry
 	var planned []*change
@@ -94,23 +96,30 @@ func (r *Registry) commitGroup(group []*change) {
 			planned = append(planned, each)
 		}
 	}
+	if r.Node != nil {
+		all.Decided = r.Node.Now()
+	}
+	records := r.keyRecordsOf(&all)
 	r.mu.Unlock()
 	if len(planned) == 0 {
 		return
 	}
-	err := write(&all)
-	var records []revocation.Record
+	batch := all.batch()
+	batch.Rows = revocation.DecisionRows(records)
+	err := write(batch, &all)
 	r.mu.Lock()
 	for _, each := range planned {
 		if each.err = err; each.settle != nil {
 			each.settle(err)
 		}
 	}
-	if err == nil {
-		records = r.recordsOf(&all)
-		r.applyKeys(&all)
-		r.Fleet.Committed(all.batch())
+	if err != nil {
+		r.mu.Unlock()
+		return
 	}
+	records = append(records, r.tokens.recordsOf(&all)...)
+	r.applyKeys(&all)
+	r.Fleet.Committed(batch)
 	r.mu.Unlock()
 	r.Revocations.Note(records...)
 }

@@ -5,24 +5,28 @@ import (
 	"brine/master/internal/store"
 )
 
-// recordsOf returns what Revocations is to know of a stored entry that is not applied yet. The caller holds mu.
-func (r *Registry) recordsOf(e *entry) []revocation.Record {
+// keyRecordsOf returns what Revocations is to know of a stored entry that is not applied yet. The caller holds mu.
+func (r *Registry) keyRecordsOf(e *entry) []revocation.Record {
 	var records []revocation.Record
 	withdrawn := map[string]bool{}
 	for _, id := range e.DeleteKeys {
 		// Anyone can make pending keys, so those leave no trace.
 		if key := r.keys[id]; key != nil && key.State != store.Pending {
 			withdrawn[string(id)] = true
-			records = append(records, revocation.Record{Kind: revocation.OfKey, Name: string(id)})
+			records = append(records, revocation.Record{Kind: revocation.OfKey, Name: string(id), Decided: e.Decided})
 		}
 	}
 	for _, key := range e.Keys {
 		if name := string(key.ID); key.State != store.Pending {
 			onlyIfKnown := key.State == store.Accepted && !withdrawn[name]
-			records = append(records, revocation.Record{Kind: revocation.OfKey, Name: name, Key: &key, OnlyIfKnown: onlyIfKnown})
+			record := revocation.Record{Kind: revocation.OfKey, Name: name, Key: &key, OnlyIfKnown: onlyIfKnown}
+			if !onlyIfKnown {
+				record.Decided = e.Decided
+			}
+			records = append(records, record)
 		}
 	}
-	return append(records, r.tokens.recordsOf(e)...)
+	return records
 }
 
 // recordsOf has a word for each join token that an entry revokes, uses or bars a key from. The caller holds mu.
@@ -56,8 +60,31 @@ func (tokens joinTokens) recordsOf(e *entry) (records []revocation.Record) {
 // applyFromStream takes in an entry of another master. A backup may be restored on any of them.
 func (r *Registry) applyFromStream(e *entry) {
 	r.mu.Lock()
-	records := r.recordsOf(e)
+	records := append(r.keyRecordsOf(e), r.tokens.recordsOf(e)...)
 	r.mu.Unlock()
 	r.applyStored(e)
 	r.Revocations.Note(records...)
+}
+
+// Reapply is the revocation.KeyStream. It is only for a cluster. The change is no new decision, so it is not recorded.
+func (r *Registry) Reapply(plan func() (*store.Batch, error)) error {
+	r.deciding.Lock()
+	defer r.deciding.Unlock()
+	r.commitMu.Lock()
+	defer r.commitMu.Unlock()
+	turn, err := r.stream.Begin()
+	if err != nil {
+		return err
+	}
+	defer turn.Abandon()
+	batch, err := plan()
+	if batch == nil {
+		return err
+	}
+	changed := new(entry).add(batch)
+	if err := turn.Commit(batch, changed); err != nil {
+		return err
+	}
+	r.applyStored(changed)
+	return nil
 }

@@ -2,7 +2,6 @@ package revocation
 
 import (
 	"bytes"
-	"errors"
 	"time"
 
 	"brine/jobs"
@@ -16,66 +15,85 @@ type Enforced struct {
 	Tokens int
 }
 
-// Enforce takes from a store that is as it was at an earlier moment the access that was revoked since.
-// It lets in no id and no user that the store did not let in.
+// Enforce removes, from a store that is as it was at an earlier moment, the access that was revoked since.
+// It admits no key and no user that the store did not admit. No master may be running on the store.
 func (l *Log) Enforce(earlier store.Store, moment time.Time) (done Enforced, err error) {
-	// Nothing gives a token back what it has lost, so the words on those hold whatever their time.
+	// A token never regains what it has lost, so the records of tokens apply whatever their time.
 	records, err := l.records(func(record *Record) bool { return record.isOfToken() || !record.Time.Before(moment) })
 	if err != nil || len(records) == 0 {
 		return done, err
 	}
+	batch := &store.Batch{Rows: DecisionRows(records)}
+	if err := done.planKeys(batch, earlier, records); err != nil {
+		return done, err
+	}
+	if err := done.planAccounts(batch, earlier, records); err != nil || isEmpty(batch) {
+		return done, err
+	}
+	return done, earlier.Commit(batch)
+}
+
+func isEmpty(batch *store.Batch) bool {
+	return len(batch.DeleteKeys)+len(batch.Tokens)+len(batch.Rows) == 0
+}
+
+// planKeys adds to batch what applies the records of keys and join tokens to a store.
+func (done *Enforced) planKeys(batch *store.Batch, earlier store.Store, records []Record) error {
 	fleet, err := earlier.Fleet()
 	if err != nil {
-		return done, err
+		return err
 	}
 	keys := KeysByName(fleet)
 	joinTokens := map[store.TokenHash]*store.Token{}
 	for i, token := range fleet.Tokens {
 		joinTokens[token.Hash] = &fleet.Tokens[i]
 	}
-	batch := &store.Batch{}
 	for _, record := range records {
-		switch record.Kind {
-		case OfKey:
-			if !Revokes(keys[record.Name], record.Key) {
-				continue
-			}
+		switch {
+		case record.Kind == OfKey && Revokes(keys[record.Name], record.Key):
 			done.Keys = append(done.Keys, record.Name)
 			batch.DeleteKeys = append(batch.DeleteKeys, jobs.MinionID(record.Name))
 			// A syndic offers its minions again by itself.
 			if record.Key != nil && record.Key.State != store.Pending && record.Key.Via == "" {
 				batch.Keys = append(batch.Keys, *record.Key)
 			}
-		case OfUser:
-			row, err := earlier.Row(store.Users, record.Name)
-			if errors.Is(err, store.ErrNotFound) || err == nil && bytes.Equal(row, record.User) {
-				continue
-			}
-			if err != nil {
-				return done, err
-			}
-			done.Users = append(done.Users, record.Name)
-			batch.Rows = append(batch.Rows, store.Row{Table: store.Users, Key: record.Name, Data: record.User})
-		case OfAccessToken:
-			if _, err := earlier.Row(store.AccessTokens, record.Name); errors.Is(err, store.ErrNotFound) {
-				continue
-			} else if err != nil {
-				return done, err
-			}
+		case record.Kind == OfJoinToken && limitJoinToken(batch, joinTokens[record.Token.Hash], record.Token):
 			done.Tokens++
-			batch.Rows = append(batch.Rows, store.Row{Table: store.AccessTokens, Key: record.Name})
-		case OfJoinToken:
-			if limitJoinToken(batch, joinTokens[record.Token.Hash], record.Token) {
-				done.Tokens++
-			}
-		case OfMasterKey:
-			// Those are not in the store.
 		}
 	}
-	if len(done.Keys)+len(done.Users)+done.Tokens == 0 {
-		return done, nil
+	return nil
+}
+
+// planAccounts adds to batch what applies the records of users, sessions and API tokens to a store.
+func (done *Enforced) planAccounts(batch *store.Batch, earlier store.Store, records []Record) error {
+	users, err := rowsByKey(earlier, store.Users)
+	if err != nil {
+		return err
 	}
-	return done, earlier.Commit(batch)
+	tokens, err := rowsByKey(earlier, store.AccessTokens)
+	if err != nil {
+		return err
+	}
+	for _, record := range records {
+		switch name := record.Name; {
+		case record.Kind == OfUser && users[name] != nil && !bytes.Equal(users[name], record.User):
+			done.Users = append(done.Users, name)
+			batch.Rows = append(batch.Rows, store.Row{Table: store.Users, Key: name, Data: record.User})
+		case record.Kind == OfAccessToken && tokens[name] != nil:
+			done.Tokens++
+			batch.Rows = append(batch.Rows, store.Row{Table: store.AccessTokens, Key: name})
+		}
+	}
+	return nil
+}
+
+func rowsByKey(from store.Store, table store.TableName) (map[string][]byte, error) {
+	rows, err := from.Rows(table, "")
+	byKey := make(map[string][]byte, len(rows))
+	for _, row := range rows {
+		byKey[row.Key] = row.Data
+	}
+	return byKey, err
 }
 
 // KeysByName has a fleet's keys under the names that words use.

@@ -53,6 +53,9 @@ type Record struct {
 	Kind Kind      `msgpack:"kind"`
 	Name string    `msgpack:"name"`
 	Time time.Time `msgpack:"time"`
+	// Decided is the time of the last change to a key or user that took access away, as store.Decisions has it.
+	// Only a cluster sets it. A record without one keeps that of the record that it replaces.
+	Decided time.Time `msgpack:"decided,omitempty"`
 	// Key is the key that has the id now, and User the user's row.
 	Key  *store.Key `msgpack:"key,omitempty"`
 	User []byte     `msgpack:"user,omitempty"`
@@ -194,11 +197,19 @@ func (l *Log) Keep(records []Record) error {
 	}
 	return l.db.Write(func(tx *bolt.Tx) error {
 		for _, record := range news {
+			bucket := tx.Bucket([]byte(record.Kind))
+			if data := bucket.Get([]byte(record.Name)); data != nil && record.Decided.IsZero() {
+				var old Record
+				if err := msgpack.Unmarshal(data, &old); err != nil {
+					return l.db.Damage(err)
+				}
+				record.Decided = old.Decided
+			}
 			data, err := msgpack.Marshal(&record)
 			if err != nil {
 				return err
 			}
-			if err := tx.Bucket([]byte(record.Kind)).Put([]byte(record.Name), data); err != nil {
+			if err := bucket.Put([]byte(record.Name), data); err != nil {
 				return err
 			}
 		}

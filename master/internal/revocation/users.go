@@ -1,6 +1,9 @@
 package revocation
 
 import (
+	"slices"
+	"time"
+
 	"brine/master/internal/cluster"
 	"brine/master/internal/store"
 )
@@ -39,13 +42,19 @@ func (w *watched) commit(commit store.Commit, batch *store.Batch) error {
 	if err != nil {
 		return err
 	}
-	if err := commit(batch); err != nil {
-		return err
+	var decided time.Time
+	if w.node != nil {
+		decided = w.node.Now()
 	}
 	for _, row := range batch.Rows {
 		if row.Table == store.Users {
-			records = append(records, Record{Kind: OfUser, Name: row.Key, User: row.Data})
+			records = append(records, Record{Kind: OfUser, Name: row.Key, User: row.Data, Decided: decided})
 		}
+	}
+	withDecisions := *batch
+	withDecisions.Rows = slices.Concat(batch.Rows, DecisionRows(records))
+	if err := commit(&withDecisions); err != nil {
+		return err
 	}
 	w.log.Note(records...)
 	if w.node != nil && len(records) > 0 {

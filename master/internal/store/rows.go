@@ -24,6 +24,9 @@ const (
 	// ApprovedGrains has one row for each minion, under OwnedBy. It too goes with the key.
 	ApprovedGrains TableName = "approved_grains"
 
+	// Decisions has the time of the last revocation of each key and user in a cluster. See package revocation.
+	Decisions TableName = "decisions"
+
 	// These are a cluster's own.
 	Masters  TableName = "masters"
 	Leases   TableName = "leases"
@@ -98,3 +101,6 @@ func marshal[Record any](record *Record) []byte {
 	}
 	return data
 }
+
+// AccountsLock is the name, for Store.Exclusively, of the lock on Users and AccessTokens.
+const AccountsLock = "accounts"

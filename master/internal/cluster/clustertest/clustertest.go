@@ -12,6 +12,9 @@ import (
 
 // Database is what the masters share.
 type Database struct {
+	// ClockAhead is how far the database's clock is ahead of the masters', in nanoseconds.
+	ClockAhead atomic.Int64
+
 	kept  store.Store
 	turns map[store.Stream]chan struct{}
 
@@ -147,4 +150,9 @@ func (c *Client) Receive(to string) (mail [][]byte, err error) {
 func (c *Client) Hints(stream store.Stream) <-chan struct{} { return c.hints[stream] }
 
 // Now implements store.Shared.
-func (c *Client) Now() (time.Time, error) { return time.Now(), nil }
+func (c *Client) Now() (time.Time, error) {
+	return time.Now().Add(time.Duration(c.db.ClockAhead.Load())), nil
+}
+
+// Database returns what the client is connected to.
+func (c *Client) Database() *Database { return c.db }
