@@ -88,9 +88,6 @@ func (h *host) register(d *daemon) {
 		return state.Functions(state.Options{Fire: events.StateResult, Scopes: scopes(), Extensions: h.extensions, States: h.states, StateDir: h.stateDir, MaxOutput: maxOutput})
 	}, "state")
 	h.registerSchedule(d, scopes)
-	// Last, since it leaves out the names that are taken by now.
-	taken := *all
-	all.Add(func() functions { return scopes().TemplateFunctions(&taken) }, scope.Modules()...)
 	all.Extensions = func() registry.Extensions { return h.extensions.Current() }
 	all.Withhold = func(name string) error { return h.config.Load().Modules.Withheld(name) }
 }

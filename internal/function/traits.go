@@ -23,4 +23,8 @@ const (
 	ShowsGrains
 	// CallsOthers marks a function whose caller chooses other functions for it to run.
 	CallsOthers
+	// OnlyGrains marks a template function that reads nothing but the grains. As a job it runs without a full scope.
+	OnlyGrains
+	// EndsBlackout marks the function that runs even in a blackout, since it is the way to end one.
+	EndsBlackout
 )

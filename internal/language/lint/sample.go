@@ -10,6 +10,7 @@ import (
 	"brine/internal/language/pillar"
 	"brine/internal/language/render"
 	"brine/internal/language/yamlvalue"
+	shared "brine/internal/module/all"
 	"brine/internal/value"
 )
 
@@ -72,6 +73,7 @@ func (t *tree) scope() *render.Scope {
 	scope := &render.Scope{
 		ID: t.id(), Grains: t.Grains.Clone(), Pillar: t.pillar.Clone(), Opts: t.Master.Opts().Set("id", value.Text(t.id())),
 		Env: baseEnv, Nodegroups: t.Master.Nodegroups, Files: t.files, Cache: &t.cache, Log: zerolog.Nop(),
+		Functions: shared.Functions,
 	}
 	if !t.isPillar {
 		scope.Host = absentMinion(t.onMinion)
@@ -90,4 +92,4 @@ func (absentMinion) Call(_ context.Context, name string, _ []value.Value, _ *val
 }
 
 // onMaster reports whether a template can call a function without a minion.
-func onMaster(name string) bool { return new(render.Scope).Has(name) }
+func onMaster(name string) bool { return shared.Functions()[name] != nil }

@@ -9,6 +9,7 @@ import (
 	"brine/internal/language/lint/outline"
 	"brine/internal/language/render"
 	"brine/internal/language/sls"
+	shared "brine/internal/module/all"
 	"brine/internal/value"
 )
 
@@ -38,7 +39,10 @@ func (c *stateCheck) checkSkeletons(ctx context.Context, slsFiles []*source) {
 }
 
 func yamlScope(files render.Files) *render.Scope {
-	return &render.Scope{Env: baseEnv, Files: files, Opts: value.NewMap().Set("renderer", value.Text("yaml"))}
+	return &render.Scope{
+		Functions: shared.Functions,
+		Env:       baseEnv, Files: files, Opts: value.NewMap().Set("renderer", value.Text("yaml")),
+	}
 }
 
 // lineWriter writes YAML's flow style, in which lines may break anywhere.

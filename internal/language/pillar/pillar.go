@@ -17,6 +17,7 @@ import (
 	"brine/internal/language/jinja"
 	"brine/internal/language/render"
 	"brine/internal/language/top"
+	shared "brine/internal/module/all"
 	"brine/internal/target"
 	"brine/internal/value"
 	"brine/proto"
@@ -160,7 +161,7 @@ func (t *Tree) newScope(minion Minion, pillarEnv string) *render.Scope {
 		ID: minion.ID, Grains: clone(minion.Grains).Set("id", id), Pillar: clone(t.Base),
 		Opts: clone(t.Opts).Set("id", id).Set("saltenv", OrNone(minion.SaltEnv)).Set("pillarenv", OrNone(pillarEnv)),
 		Env:  cmp.Or(pillarEnv, "base"), Nodegroups: t.Nodegroups, Files: t.files, Host: t.Host, Cache: t.Cache, Log: t.Log,
-		MaxYAMLMarks: maxYAMLMarks,
+		MaxYAMLMarks: maxYAMLMarks, Functions: shared.Functions,
 	}
 	return scope.DistrustMinion()
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 
 	"brine/internal/function"
 	"brine/internal/language/jinja"
@@ -14,38 +13,20 @@ import (
 	"brine/internal/value"
 )
 
-// Function needs nothing but a Scope, so it works on the master too.
-type Function struct {
-	function.Spec
-	// UsesPillar marks a function that reads Scope.Pillar.
-	UsesPillar bool
-	// Run may return a part of the scope or of its arguments, as Salt's does.
-	Run func(ctx context.Context, scope *Scope, args function.Args) (value.Value, error)
+type (
+	// Function works on nothing but a Scope, so the master and lint run it as a minion does. It may return a part of
+	// the scope or of its arguments, as Salt's functions do. The packages under internal/module define them.
+	Function = function.Function[*Scope]
+	// Functions is a list of them.
+	Functions = function.Table[*Scope]
+)
 
-	// hostFirst marks one whose answer depends on the system, if there is a Host.
-	hostFirst bool
-}
-
-// Functions returns pillar.get, grains.filter_by and their like.
-func Functions() []Function {
-	return slices.Concat(pillarFunctions(), grainFunctions(), configFunctions(), mergeFunctions(), slsutilFunctions(),
-		treeFunctions(), matchFunctions(), logFunctions(), hashFunctions(), pathFunctions(), randomFunctions())
-}
-
-// table is filled on first use. It cannot be a sync.OnceValue, since some of its functions call others.
-var table struct {
-	once      sync.Once
-	functions map[string]*Function
-}
-
-func ownFunctions() map[string]*Function {
-	table.once.Do(func() {
-		table.functions = map[string]*Function{}
-		for _, own := range Functions() {
-			table.functions[own.Name] = &own
-		}
-	})
-	return table.functions
+// ownFunctions panics on a scope that lacks Functions. Otherwise its templates would only seem to be faulty.
+func (s *Scope) ownFunctions() map[string]*Function {
+	if s.Functions == nil {
+		panic("render.Scope.Functions is not set: give it Functions of brine/internal/module/all")
+	}
+	return s.Functions()
 }
 
 // Has reports whether Call knows a function.
@@ -53,8 +34,10 @@ func (s *Scope) Has(name string) bool { return s.ownFunction(name) != nil || s.h
 
 func (s *Scope) hostHas(name string) bool { return s.Host != nil && s.Host.Has(name) }
 
-// Call runs one of Functions, or else the Host's function. The result shares nothing with the scope.
-func (s *Scope) Call(ctx context.Context, name string, args []value.Value, keywords *value.Map) (result value.Value, retcode int, err error) {
+// Call runs one of the scope's Functions, or else the Host's function. The result shares nothing with the scope.
+func (s *Scope) Call(
+	ctx context.Context, name string, args []value.Value, keywords *value.Map,
+) (result value.Value, retcode int, err error) {
 	own := s.ownFunction(name)
 	if own == nil {
 		return s.callHost(ctx, name, args, keywords)
@@ -66,15 +49,19 @@ func (s *Scope) Call(ctx context.Context, name string, args []value.Value, keywo
 }
 
 func (s *Scope) ownFunction(name string) *Function {
-	own := ownFunctions()[name]
-	if own != nil && (own.hostFirst && s.hostHas(name) || s.withheld(name) != nil) {
+	own := s.ownFunctions()[name]
+	if own != nil && s.withheld(name) != nil {
 		return nil
 	}
 	return own
 }
 
 // callOwn passes lists and maps as they are, so that a function can change them in place.
-func (s *Scope) callOwn(ctx context.Context, own *Function, args []value.Value, keywords *value.Map) (value.Value, error) {
+func (s *Scope) callOwn(
+	ctx context.Context, own *Function, args []value.Value, keywords *value.Map,
+) (value.Value, error) {
+	// The job may be one that renders, such as slsutil.renderer. What its template calls is not a job.
+	s.Job = nil
 	settled, named := make([]value.Value, len(args)), value.NewMap()
 	var err error
 	for i, arg := range args {
@@ -99,7 +86,8 @@ func (s *Scope) callOwn(ctx context.Context, own *Function, args []value.Value, 
 	return result, nil
 }
 
-// settle makes a list of a tuple and its like. A default stays as it is: it may go unused, and so may be undefined.
+// settle turns tuples and other Jinja types into plain values. It leaves the argument "default" alone,
+// which may never be used, and so is allowed to be undefined.
 func settle(ctx context.Context, arg value.Value, isDefault bool) (value.Value, error) {
 	if isDefault || isModel(arg) {
 		return arg, nil
@@ -107,7 +95,9 @@ func settle(ctx context.Context, arg value.Value, isDefault bool) (value.Value, 
 	return jinja.PlainContext(ctx, arg)
 }
 
-func (s *Scope) callHost(ctx context.Context, name string, args []value.Value, keywords *value.Map) (value.Value, int, error) {
+func (s *Scope) callHost(
+	ctx context.Context, name string, args []value.Value, keywords *value.Map,
+) (value.Value, int, error) {
 	if !s.hostHas(name) {
 		return nil, 0, s.unknownFunction(name)
 	}
@@ -121,7 +111,7 @@ func (s *Scope) callHost(ctx context.Context, name string, args []value.Value, k
 	return result, retcode, err
 }
 
-// Withholder is a Host whose configuration can rule functions out, those of Functions too.
+// Withholder is a Host whose configuration can disable functions, including those in Scope.Functions.
 type Withholder interface {
 	// Withheld returns why a function may not be used, or nil.
 	Withheld(name string) error
@@ -140,7 +130,7 @@ type Lister interface {
 }
 
 func (s *Scope) functionNames() []string {
-	names := slices.Sorted(maps.Keys(ownFunctions()))
+	names := slices.Sorted(maps.Keys(s.ownFunctions()))
 	if lister, ok := s.Host.(Lister); ok {
 		names = append(names, lister.Names()...)
 	}

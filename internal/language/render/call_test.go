@@ -17,10 +17,10 @@ func TestTheHostGetsWhatTheScopeCannotDo(t *testing.T) {
 	scope := newScope(t, tree{"f": "in the tree"})
 	scope.Host = echoHost{"cmd.run", "file.join", "pillar.get", "pillar.items", "cp.get_file_str"}
 	for source, want := range map[string]string{
-		"{{ salt.cmd.run('x', (1, 2), env={'a': range(1)}) }}":     "{'fun': 'cmd.run', 'args': ['x', [1, 2]], 'keywords': {'env': {'a': [0]}}}",
-		"{{ salt['file.join']('a').fun }} {{ 'cmd.run' in salt }}": "file.join True",
-		"{{ salt['pillar.get']('password') }}":                     "s3cret",
-		"{{ salt['cp.get_file_str']('salt://f?saltenv=base') }}":   "in the tree",
+		"{{ salt.cmd.run('x', (1, 2), env={'a': range(1)}) }}":   "{'fun': 'cmd.run', 'args': ['x', [1, 2]], 'keywords': {'env': {'a': [0]}}}",
+		"{{ salt['file.join']('a') }} {{ 'cmd.run' in salt }}":   "a True",
+		"{{ salt['pillar.get']('password') }}":                   "s3cret",
+		"{{ salt['cp.get_file_str']('salt://f?saltenv=base') }}": "in the tree",
 	} {
 		wantText(t, scope, source, want)
 	}
@@ -137,7 +137,7 @@ func TestRunawayDataIsRefused(t *testing.T) {
 func TestEveryFunctionAndFilterTakesAnyArguments(t *testing.T) {
 	samples := jsonMap(t, `{"all": [null, "", "a:1", -1, [], [1, null, [2]], {"a": {}}]}`)
 	var calls []string
-	for _, own := range Functions() {
+	for _, own := range AllFunctions() {
 		calls = append(calls, "salt['"+own.Name+"'](a, *b)")
 	}
 	for _, name := range FilterNames() {

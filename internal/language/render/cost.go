@@ -13,8 +13,6 @@ const (
 	fileSteps = 1000
 	// logSteps is for a message, whatever the log's level.
 	logSteps = 100
-	// randomSteps is for one random character.
-	randomSteps = 8
 	// patternSteps is for compiling a regular expression or a target, and patternByteSteps for each byte of it.
 	patternSteps     = 100
 	patternByteSteps = 4
@@ -34,8 +32,8 @@ func search(ctx context.Context, pattern string, run func() error) error {
 	return jinja.Charge(ctx, int(time.Since(began)/searchTimePerStep), 0)
 }
 
-// list is Files.List at a render's cost.
-func (s *Scope) list(ctx context.Context, env, prefix string) ([]string, error) {
+// List is Files.List at a render's cost.
+func (s *Scope) List(ctx context.Context, env, prefix string) ([]string, error) {
 	paths, err := s.Files.List(ctx, s.envOr(env), prefix)
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"brine/internal/function"
+	"brine/internal/module/hashutil/digest"
 	"brine/internal/value"
 )
 
@@ -14,18 +15,22 @@ const uuidNamespace = "\x91\x63\x3e\xbf\x1c\x86\x5e\x33\x93\x5a\x28\x06\x1f\x4b\
 
 func hashFilters() filterTable {
 	message, secret := required("string", function.Text, ""), required("shared_secret", function.Text, "")
-	functions := []Function{
-		define("hmac_compute", "", computeHMAC, message, secret),
-		define("hmac", "", checkHMAC, message, secret, required("challenge_hmac", function.Text, "")),
+	functions := []filterFunction{
+		define("hmac_compute", "", pure(func(args function.Args) (value.Value, error) {
+			return digest.HMAC(args.Text("string"), args.Text("shared_secret")), nil
+		}), message, secret),
+		define("hmac", "", pure(func(args function.Args) (value.Value, error) {
+			return digest.HasHMAC(args.Text("string"), args.Text("shared_secret"), args.Text("challenge_hmac")), nil
+		}), message, secret, required("challenge_hmac", function.Text, "")),
 		onText("uuid", pure(nameUUID)),
-		onText("base64_decode", pure(func(args function.Args) (value.Value, error) { return decodeBase64(args.Text("value")) })),
+		onText("base64_decode", pure(func(args function.Args) (value.Value, error) { return digest.DecodeBase64(args.Text("value")) })),
 		onText("base64_encode", pure(func(args function.Args) (value.Value, error) {
 			return value.Text(base64.StdEncoding.EncodeToString([]byte(args.Text("value")))), nil
 		})),
 	}
 	for _, algorithm := range []string{"md5", "sha1", "sha256", "sha512"} {
 		functions = append(functions,
-			onText(algorithm, pure(func(args function.Args) (value.Value, error) { return digest(algorithm, args.Text("value")) })))
+			onText(algorithm, pure(func(args function.Args) (value.Value, error) { return digest.Hex(algorithm, args.Text("value")) })))
 	}
 	return tableOf(functions...)
 }

@@ -63,7 +63,7 @@ func onItems(run func(ctx context.Context, items []value.Value, args function.Ar
 	}
 }
 
-func combine(name string, run func(ctx context.Context, a, b []value.Value) (value.Value, error)) Function {
+func combine(name string, run func(ctx context.Context, a, b []value.Value) (value.Value, error)) filterFunction {
 	return onValue(name, onItems(func(ctx context.Context, a []value.Value, args function.Args) (value.Value, error) {
 		b, err := jinja.Items(ctx, args.Value("lst2"))
 		if err != nil {
@@ -139,7 +139,7 @@ func exactlyTrue(ctx context.Context, items []value.Value, wanted int64) (value.
 }
 
 func flatten(ctx context.Context, items []value.Value, args function.Args) (value.Value, error) {
-	w := newWalk(ctx)
+	w := NewWalk(ctx)
 	flat, keepNulls, levels := value.NewList(), args.Bool("preserve_nulls"), int64(value.MaxDepth)
 	if args.Has("levels") {
 		levels = args.Int("levels")
@@ -173,7 +173,7 @@ func substringInList(ctx context.Context, _ *Scope, args function.Args) (value.V
 }
 
 // zipper stops at the end of the shortest list, or else fills up to the longest.
-func zipper(name string, longest bool) Function {
+func zipper(name string, longest bool) filterFunction {
 	zip := onValue(name, func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
 		var columns [][]value.Value
 		for _, given := range append([]value.Value{args.Value("value")}, args.Rest()...) {
@@ -188,7 +188,7 @@ func zipper(name string, longest bool) Function {
 		if longest {
 			length = len(slices.MaxFunc(columns, byLength))
 		}
-		if err := newWalk(ctx).enter(0, length*len(columns)); err != nil {
+		if err := NewWalk(ctx).enter(0, length*len(columns)); err != nil {
 			return nil, err
 		}
 		rows := make([]value.Value, length)

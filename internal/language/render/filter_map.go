@@ -80,7 +80,7 @@ func compareMaps(ctx context.Context, _ *Scope, args function.Args) (value.Value
 
 // atKey makes a filter that changes a map in place at a path, and makes the maps on the way.
 // change gets None if nothing is there.
-func atKey(name string, change func(ctx context.Context, old, given value.Value) (value.Value, error)) Function {
+func atKey(name string, change func(ctx context.Context, old, given value.Value) (value.Value, error)) filterFunction {
 	return define(name, "", func(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
 		steps := strings.SplitN(args.Text("keys"), args.Text("delimiter"), value.MaxDepth+1)
 		if len(steps) > value.MaxDepth || args.Text("delimiter") == "" {
@@ -118,7 +118,7 @@ func updateEntry(ctx context.Context, old, given value.Value) (value.Value, erro
 		return nil, fmt.Errorf("both must be maps, but the key holds %s and the value is %s", old.TypeName(), given.TypeName())
 	}
 	replaceEntries(dest, over)
-	return dest, newWalk(ctx).enter(0, over.Len())
+	return dest, NewWalk(ctx).enter(0, over.Len())
 }
 
 func extendEntry(ctx context.Context, old, given value.Value) (value.Value, error) {

@@ -17,18 +17,18 @@ const maxHostBits = 16
 
 func networkFilters() filterTable {
 	options := optional("options", function.Text, nil, "")
-	is := func(name string, version int64) Function {
+	is := func(name string, version int64) filterFunction {
 		return onValue(name, pure(func(args function.Args) (value.Value, error) {
 			found, err := selectAddresses([]value.Value{args.Value("value")}, version, args)
 			return value.Bool(len(found) > 0), err
 		}), options)
 	}
-	only := func(name string, version int64) Function {
+	only := func(name string, version int64) filterFunction {
 		return onValue(name, func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
 			return mapAddresses(ctx, args, version, func(a address) (value.Value, error) { return value.Text(a.String()), nil })
 		}, options)
 	}
-	each := func(name string, describe func(address) (value.Value, error)) Function {
+	each := func(name string, describe func(address) (value.Value, error)) filterFunction {
 		return onValue(name, func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
 			result, err := mapAddresses(ctx, args, args.Int("version"), describe)
 			if list, isList := result.(*value.List); isList && len(list.Items) == 0 {
@@ -83,7 +83,7 @@ func mapAddresses(ctx context.Context, args function.Args, version int64, descri
 	if err != nil {
 		return nil, err
 	}
-	w := newWalk(ctx)
+	w := NewWalk(ctx)
 	answers := make([]value.Value, len(found))
 	for i, a := range found {
 		answers[i], err = describe(a)

@@ -18,7 +18,7 @@ func serialFilters() filterTable {
 	flowStyle := func(fallback bool) function.Param {
 		return optional("flow_style", function.Any, value.Bool(fallback), "")
 	}
-	quoted := func(name string, quote func(string) string) Function {
+	quoted := func(name string, quote func(string) string) filterFunction {
 		return onValue(name, func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
 			text, err := jinja.Str(ctx, args.Value("value"))
 			return value.Text(quote(text)), err
@@ -42,7 +42,7 @@ func serialFilters() filterTable {
 
 func load(format Format) runFunc {
 	return func(ctx context.Context, s *Scope, args function.Args) (value.Value, error) {
-		return s.deserialize(ctx, format, args.Text("value"))
+		return s.Deserialize(ctx, format, args.Text("value"))
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 func textFilters() filterTable {
-	changed := func(name string, change func(string) value.Value) Function {
+	changed := func(name string, change func(string) value.Value) filterFunction {
 		return onText(name, pure(func(args function.Args) (value.Value, error) { return change(args.Text("value")), nil }))
 	}
 	table := tableOf(

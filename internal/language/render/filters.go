@@ -59,23 +59,23 @@ func (s *Scope) bindAll(table filterTable) map[string]jinja.Func {
 }
 
 // tableOf makes filters of functions. A tuple arrives as a list.
-func tableOf(functions ...Function) filterTable {
+func tableOf(functions ...filterFunction) filterTable {
 	table := filterTable{}
 	for _, own := range functions {
 		table[own.Name] = func(ctx context.Context, s *Scope, args []value.Value, keywords *value.Map) (value.Value, error) {
-			return s.callOwn(ctx, &own, args, keywords)
+			return s.callOwn(ctx, (*Function)(&own), args, keywords)
 		}
 	}
 	return table
 }
 
 // onValue describes a filter for any subject, which is its parameter "value".
-func onValue(name string, run runFunc, params ...function.Param) Function {
+func onValue(name string, run runFunc, params ...function.Param) filterFunction {
 	return define(name, "", run, append([]function.Param{required("value", function.Any, "")}, params...)...)
 }
 
 // onText is onValue for text. A number is taken as it prints.
-func onText(name string, run runFunc, params ...function.Param) Function {
+func onText(name string, run runFunc, params ...function.Param) filterFunction {
 	return define(name, "", run, append([]function.Param{required("value", function.Text, "")}, params...)...)
 }
 

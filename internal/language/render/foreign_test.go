@@ -24,7 +24,7 @@ var foreignFiles = tree{
 // withGrain renders an SLS with the grain x, which is foreign if distrusted.
 func withGrain(t *testing.T, source string, x value.Value, distrusted bool) (value.Value, error) {
 	t.Helper()
-	scope := &Scope{Grains: value.NewMap().Set("x", value.Clone(x)), Opts: value.NewMap(), Files: foreignFiles}
+	scope := &Scope{Grains: value.NewMap().Set("x", value.Clone(x)), Opts: value.NewMap(), Files: foreignFiles, Functions: AllFunctions}
 	if distrusted {
 		scope.DistrustMinion()
 	}
@@ -187,7 +187,7 @@ func TestForeignTextIsNoPathAndNoTemplate(t *testing.T) {
 func TestALoopCannotFloodTheLog(t *testing.T) {
 	t.Parallel()
 	var log strings.Builder
-	scope := &Scope{Log: zerolog.New(&log)}
+	scope := &Scope{Log: zerolog.New(&log), Functions: AllFunctions}
 	for range 3 {
 		wantText(t, scope, "{% set s = 'x' * 999 %}{% for i in range(2000) %}{% do salt.log.error(s) %}{% endfor %}done", "done")
 	}
@@ -208,7 +208,7 @@ func TestCostlyStepsDrawOnOneBudget(t *testing.T) {
 			t.Fatal(err)
 		}
 		source := "{% for i in range(1000) %}{% do " + step + " %}{% endfor %}"
-		if _, err := (&Scope{Files: foreignFiles}).Text(ctx, File{}, []byte(source), nil); !errors.Is(err, jinja.ErrLimit) {
+		if _, err := (&Scope{Files: foreignFiles, Functions: AllFunctions}).Text(ctx, File{}, []byte(source), nil); !errors.Is(err, jinja.ErrLimit) {
 			t.Errorf("%s: got %v", step, err)
 		}
 	}

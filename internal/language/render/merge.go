@@ -15,24 +15,24 @@ type MergeStrategy string
 // As in Salt, the strategy none is recurse without mergeLists: to drop base is the caller's part.
 func Merge(base, over *value.Map, strategy MergeStrategy, mergeLists bool) (*value.Map, error) {
 	ctx := context.Background()
-	over, err := newWalk(ctx).copyMap(over, 0)
+	over, err := NewWalk(ctx).CopyMap(over, 0)
 	if err != nil {
 		return nil, err
 	}
-	return newWalk(ctx).merge(base, over, strategy, mergeLists)
+	return NewWalk(ctx).Merge(base, over, strategy, mergeLists)
 }
 
-// merge lays over on a copy of base. The result shares parts with over.
-func (w *walk) merge(base, over *value.Map, strategy MergeStrategy, mergeLists bool) (*value.Map, error) {
-	merged, err := w.copyMap(base, 0)
+// Merge lays over on a copy of base. The result shares parts with over.
+func (w *Walk) Merge(base, over *value.Map, strategy MergeStrategy, mergeLists bool) (*value.Map, error) {
+	merged, err := w.CopyMap(base, 0)
 	if err != nil {
 		return nil, err
 	}
 	switch cmp.Or(strategy, "smart") {
 	case "smart", "recurse":
-		return merged, w.update(merged, over, mergeLists, 0)
+		return merged, w.Update(merged, over, mergeLists, 0)
 	case "none":
-		return merged, w.update(merged, over, false, 0)
+		return merged, w.Update(merged, over, false, 0)
 	case "overwrite":
 		replaceEntries(merged, over)
 	case "list":
@@ -53,8 +53,8 @@ func replaceEntries(dest, over *value.Map) {
 	}
 }
 
-// update lays over on dest, in place. dest then shares parts with over.
-func (w *walk) update(dest, over *value.Map, mergeLists bool, depth int) error {
+// Update lays over on dest, in place. dest then shares parts with over.
+func (w *Walk) Update(dest, over *value.Map, mergeLists bool, depth int) error {
 	err := w.enter(depth, over.Len())
 	if err != nil {
 		return err
@@ -67,9 +67,9 @@ func (w *walk) update(dest, over *value.Map, mergeLists bool, depth int) error {
 		newList, isList := item.(*value.List)
 		switch {
 		case wasMap && isMap:
-			item, err = oldMap, w.update(oldMap, newMap, mergeLists, depth+1)
+			item, err = oldMap, w.Update(oldMap, newMap, mergeLists, depth+1)
 		case wasList && isList && mergeLists:
-			item, err = w.extended(oldList, newList, depth+1)
+			item, err = w.Extended(oldList, newList, depth+1)
 		}
 		if err != nil {
 			return err
@@ -79,8 +79,8 @@ func (w *walk) update(dest, over *value.Map, mergeLists bool, depth int) error {
 	return nil
 }
 
-// extended returns a copy of list, and after it the items of more that it lacks.
-func (w *walk) extended(list, more *value.List, depth int) (*value.List, error) {
+// Extended returns a copy of list, and after it the items of more that it lacks.
+func (w *Walk) Extended(list, more *value.List, depth int) (*value.List, error) {
 	merged, err := w.copyList(list, depth)
 	if err != nil {
 		return nil, err

@@ -4,16 +4,9 @@ import (
 	"os"
 	"runtime"
 	"testing"
-	"time"
 
 	"brine/internal/value"
 )
-
-func TestMain(m *testing.M) {
-	// The cases were recorded in UTC.
-	time.Local = time.UTC
-	os.Exit(m.Run())
-}
 
 func recorded(t *testing.T) (data *value.Map, open func() *Scope) {
 	t.Helper()
@@ -31,7 +24,7 @@ func recorded(t *testing.T) (data *value.Map, open func() *Scope) {
 	return data, func() *Scope {
 		return &Scope{
 			ID: "web1", Grains: part("grains"), Pillar: part("pillar"), Opts: part("opts"), Files: files, Cache: cache,
-			Nodegroups: map[string]value.Value{"webs": value.Text("web*")},
+			Nodegroups: map[string]value.Value{"webs": value.Text("web*")}, Functions: AllFunctions,
 		}
 	}
 }

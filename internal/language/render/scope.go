@@ -28,7 +28,18 @@ type Files interface {
 type Host interface {
 	Has(name string) bool
 	// Call takes plain values. A return code other than 0 is no error.
-	Call(ctx context.Context, name string, args []value.Value, keywords *value.Map) (result value.Value, retcode int, err error)
+	Call(
+		ctx context.Context, name string, args []value.Value, keywords *value.Map,
+	) (result value.Value, retcode int, err error)
+}
+
+// Job is what a minion does for a function that it runs as a job. The same function in a template
+// gets these services by calling itself through the Host.
+type Job struct {
+	// RenderPillar has the pillar rendered anew, and lays override over it. Empty names mean the minion's environments.
+	RenderPillar func(ctx context.Context, saltEnv, pillarEnv string, override *value.Map) (*value.Map, error)
+	// ReadFile returns the content of a salt:// URL, or of a file on the minion.
+	ReadFile func(ctx context.Context, source, env string) (string, error)
 }
 
 // Scope is all that the templates of one run see, for one minion. Templates may
@@ -40,8 +51,13 @@ type Scope struct {
 	Env        string
 	Nodegroups map[string]value.Value
 	Files      Files
+	// Functions returns pillar.get and its like, by name. Every scope that runs a template
+	// needs it: set it to Functions of brine/internal/module/all.
+	Functions func() map[string]*Function
 	// Host is nil on the master and in lint.
 	Host Host
+	// Job is nil for templates. It is set if a minion has opened the scope only to run one of Functions as a job.
+	Job *Job
 	// Cache, if set, keeps parsed templates between scopes.
 	Cache *Cache
 	Log   zerolog.Logger

@@ -12,6 +12,9 @@ import (
 	"brine/internal/value/valuetest"
 )
 
+// AllFunctions is set by TestMain, from outside this package, since the modules import it.
+var AllFunctions func() map[string]*Function
+
 // tree is the environment base.
 type tree map[string]string
 
@@ -53,7 +56,10 @@ func jsonMap(t testing.TB, document string) *value.Map {
 
 func newScope(t testing.TB, files tree) *Scope {
 	t.Helper()
-	return &Scope{ID: "web1", Files: files, Grains: value.NewMap(), Opts: value.NewMap(), Pillar: jsonMap(t, `{"password": "s3cret"}`)}
+	return &Scope{
+		ID: "web1", Files: files, Grains: value.NewMap(), Opts: value.NewMap(), Functions: AllFunctions,
+		Pillar: jsonMap(t, `{"password": "s3cret"}`),
+	}
 }
 
 func text(t testing.TB, scope *Scope, source string) (string, error) {

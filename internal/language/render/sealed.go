@@ -181,7 +181,7 @@ func (s *seal) loading(run jinja.Func, scope *Scope) jinja.Func {
 		if err != nil {
 			return nil, err
 		}
-		return loaded, newWalk(ctx).visit(loaded, 0, nil)
+		return loaded, NewWalk(ctx).visit(loaded, 0, nil)
 	}
 }
 

@@ -33,7 +33,8 @@ func Serialize(format string, v value.Value, options *value.Map) (string, error)
 	}
 }
 
-func (s *Scope) deserialize(ctx context.Context, format Format, text string) (value.Value, error) {
+// Deserialize reads YAML or JSON. Foreign text in it stays marked as such.
+func (s *Scope) Deserialize(ctx context.Context, format Format, text string) (value.Value, error) {
 	if err := chargeParsing(ctx, len(text)); err != nil {
 		return nil, err
 	}
@@ -54,7 +55,7 @@ func (s *Scope) deserialize(ctx context.Context, format Format, text string) (va
 	if err != nil {
 		return nil, err
 	}
-	return root.Value, newWalk(ctx).visit(root.Value, 0, nil)
+	return root.Value, NewWalk(ctx).visit(root.Value, 0, nil)
 }
 
 func (s *Scope) parse(ctx context.Context, format Format, text string) (value.Value, error) {
@@ -64,13 +65,13 @@ func (s *Scope) parse(ctx context.Context, format Format, text string) (value.Va
 		if err != nil {
 			return nil, err
 		}
-		return root.Value, newWalk(ctx).visit(root.Value, 0, nil)
+		return root.Value, NewWalk(ctx).visit(root.Value, 0, nil)
 	case FormatJSON:
 		data, err := value.ParseJSON([]byte(text))
 		if err != nil {
 			return nil, err
 		}
-		return data, newWalk(ctx).visit(data, 0, nil)
+		return data, NewWalk(ctx).visit(data, 0, nil)
 	default:
 		return nil, unknownSerializer(string(format))
 	}

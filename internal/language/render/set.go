@@ -62,7 +62,7 @@ func (s *set) key(item value.Value) setKey {
 	}
 	var spelling string
 	// A copy shares no parts, so it gets no anchors.
-	if item, s.err = newWalk(s.ctx).copy(item, 0); s.err == nil {
+	if item, s.err = NewWalk(s.ctx).Copy(item, 0); s.err == nil {
 		spelling, s.err = serialize.YAML(item, serialize.YAMLOptions{Layout: yamlwriter.Flow, Width: -1})
 	}
 	if s.err == nil {

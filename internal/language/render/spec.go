@@ -10,23 +10,20 @@ import (
 
 type runFunc = func(ctx context.Context, scope *Scope, args function.Args) (value.Value, error)
 
-// define describes a quick function that changes nothing on the host.
-func define(name, help string, run runFunc, params ...function.Param) Function {
-	return Function{Spec: function.Spec{Name: name, Help: help, Params: params, Traits: function.ReadOnly}, Run: run}
-}
+// filterFunction is a filter whose arguments are bound like those of a function.
+type filterFunction Function
 
-func (f Function) withPillar() Function {
-	f.UsesPillar = true
-	return f
+func define(name, help string, run runFunc, params ...function.Param) filterFunction {
+	return filterFunction{Spec: function.Spec{Name: name, Help: help, Params: params, Traits: function.ReadOnly}, Run: run}
 }
 
 // withRest adds texts by position, and options.
-func (f Function) withRest(name, help string, options ...function.Param) Function {
+func (f filterFunction) withRest(name, help string, options ...function.Param) filterFunction {
 	f.Rest, f.Options = &function.Param{Name: name, Help: help}, options
 	return f
 }
 
-func (f Function) withKeywords(help string) Function {
+func (f filterFunction) withKeywords(help string) filterFunction {
 	f.Keywords = &function.Param{Name: "keywords", Type: function.Any, Help: help}
 	return f
 }
@@ -43,37 +40,8 @@ func flag(name string, fallback bool, help string) function.Param {
 	return optional(name, function.Bool, value.Bool(fallback), help)
 }
 
-func keyParam() function.Param {
-	return required("key", function.Text, "A key, or a path such as site:rack.")
-}
-
-func defaultParam() function.Param {
-	return optional("default", function.Any, value.Text(""), "The answer for a key that is not there.")
-}
-
 func delimiterParam() function.Param {
 	return optional("delimiter", function.Text, value.Text(value.DefaultDelimiter), "What separates the steps of a path.")
-}
-
-func envParam() function.Param {
-	return optional("saltenv", function.Text, nil, "The environment.")
-}
-
-// lookup follows a path, or returns the parameter default.
-func lookup(data *value.Map, path string, args function.Args) value.Value {
-	if item, found := value.Traverse(data, path, args.Text("delimiter")); found {
-		return item
-	}
-	return args.Value("default")
-}
-
-// lookupEach is lookup for every positional argument.
-func lookupEach(data *value.Map, args function.Args) *value.Map {
-	chosen := value.NewMap()
-	for _, key := range args.Rest() {
-		chosen.Put(key, lookup(data, value.Str(key), args))
-	}
-	return chosen
 }
 
 // looseMap reads a parameter for which anything empty, such as the "" of a failed pillar.get, is an empty map.
@@ -100,4 +68,13 @@ func shallowCopy(m *value.Map) *value.Map {
 	copied := value.NewMap()
 	replaceEntries(copied, m)
 	return copied
+}
+
+func entryOrNone(entries *value.Map, key value.Value) value.Value {
+	if value.IsScalar(key) {
+		if item, found := entries.Lookup(key); found {
+			return item
+		}
+	}
+	return value.None{}
 }

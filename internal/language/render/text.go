@@ -30,7 +30,7 @@ func (s *Scope) Text(ctx context.Context, file File, source []byte, variables *v
 		return "", err
 	}
 	// Salt reads the maps of an SLS, such as a state's context, as ordered.
-	if err := newWalk(ctx).visit(variables, 0, s.markOrdered); err != nil {
+	if err := NewWalk(ctx).visit(variables, 0, s.markOrdered); err != nil {
 		return "", file.fault(0, err)
 	}
 	output, err := s.evaluate(ctx, file, text, false, variables, s.newHoles())

@@ -82,7 +82,7 @@ func (s *Scope) ifElse(ctx context.Context, args []value.Value, keywords *value.
 	for ; len(args) > 1; args = args[2:] {
 		matched, isBool := args[0].(value.Bool)
 		if !isBool {
-			selected, err := s.matches(ctx, target.Compound, args[0], string(minion), "")
+			selected, err := s.Matches(ctx, target.Compound, args[0], string(minion), "")
 			if err != nil {
 				return nil, err
 			}

@@ -10,14 +10,15 @@ import (
 
 var errTooManyItems = fmt.Errorf("the data has more than %d items", value.MaxItems)
 
-// walk bounds the work on values that a template made, which may hold
+// Walk bounds the work on values that a template made, which may hold
 // themselves or share parts many times over.
-type walk struct {
+type Walk struct {
 	ctx   context.Context
 	items int
 }
 
-func newWalk(ctx context.Context) *walk { return &walk{ctx: ctx} }
+// NewWalk starts a walk whose work is charged to the render of ctx. Its methods take the depth 0 from a caller.
+func NewWalk(ctx context.Context) *Walk { return &Walk{ctx: ctx} }
 
 // What an item of a list or map costs a render.
 const (
@@ -25,7 +26,7 @@ const (
 	bytesPerItem = 64
 )
 
-func (w *walk) enter(depth, items int) error {
+func (w *Walk) enter(depth, items int) error {
 	if w.items += items; w.items > value.MaxItems {
 		return errTooManyItems
 	}
@@ -44,39 +45,40 @@ func isModel(v value.Value) bool {
 	}
 }
 
-// copy is value.Clone within the limits. Unlike jinja.Plain, it lets macros and undefined values through.
-func (w *walk) copy(v value.Value, depth int) (value.Value, error) {
+// Copy is value.Clone within the limits. Unlike jinja.Plain, it lets macros and undefined values through.
+func (w *Walk) Copy(v value.Value, depth int) (value.Value, error) {
 	switch v := v.(type) {
 	case *value.List:
 		return w.copyList(v, depth)
 	case *value.Map:
-		return w.copyMap(v, depth)
+		return w.CopyMap(v, depth)
 	default:
 		return v, nil
 	}
 }
 
-func (w *walk) copyList(list *value.List, depth int) (*value.List, error) {
+func (w *Walk) copyList(list *value.List, depth int) (*value.List, error) {
 	err := w.enter(depth, len(list.Items))
 	if err != nil {
 		return nil, err
 	}
 	items := make([]value.Value, len(list.Items))
 	for i, item := range list.Items {
-		if items[i], err = w.copy(item, depth+1); err != nil {
+		if items[i], err = w.Copy(item, depth+1); err != nil {
 			return nil, err
 		}
 	}
 	return value.NewList(items...), nil
 }
 
-func (w *walk) copyMap(m *value.Map, depth int) (*value.Map, error) {
+// CopyMap is Copy for a map.
+func (w *Walk) CopyMap(m *value.Map, depth int) (*value.Map, error) {
 	if err := w.enter(depth, m.Len()); err != nil {
 		return nil, err
 	}
 	copied := value.NewMap()
 	for key, item := range m.All() {
-		item, err := w.copy(item, depth+1)
+		item, err := w.Copy(item, depth+1)
 		if err != nil {
 			return nil, err
 		}
@@ -86,7 +88,7 @@ func (w *walk) copyMap(m *value.Map, depth int) (*value.Map, error) {
 }
 
 // visit charges the render for a value that was made by other means. onMap may be nil.
-func (w *walk) visit(v value.Value, depth int, onMap func(*value.Map)) error {
+func (w *Walk) visit(v value.Value, depth int, onMap func(*value.Map)) error {
 	switch v := v.(type) {
 	case *value.List:
 		err := w.enter(depth, len(v.Items))

@@ -11,6 +11,7 @@ import (
 	"brine/internal/language/render"
 	"brine/internal/language/sls"
 	"brine/internal/language/yamlvalue"
+	shared "brine/internal/module/all"
 	"brine/internal/value"
 )
 
@@ -38,7 +39,10 @@ func (echo) Call(_ context.Context, _ string, args []value.Value, keywords *valu
 }
 
 func newScope(serve files) *render.Scope {
-	return &render.Scope{Env: "base", Grains: value.NewMap(), Pillar: value.NewMap(), Opts: value.NewMap(), Files: serve, Host: echo{}}
+	return &render.Scope{
+		Functions: shared.Functions,
+		Env:       "base", Grains: value.NewMap(), Pillar: value.NewMap(), Opts: value.NewMap(), Files: serve, Host: echo{},
+	}
 }
 
 func compile(ctx context.Context, main string) ([]*sls.Chunk, []sls.Finding) {

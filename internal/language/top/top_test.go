@@ -12,6 +12,7 @@ import (
 
 	"brine/internal/language/render"
 	"brine/internal/language/top"
+	shared "brine/internal/module/all"
 	"brine/internal/value"
 	"brine/internal/value/valuetest"
 )
@@ -39,7 +40,8 @@ func (f tree) List(_ context.Context, env, prefix string) (paths []string, _ err
 
 func newScope(t *testing.T, files tree, opts string) *render.Scope {
 	return &render.Scope{
-		ID: "web1", Files: files, Opts: valuetest.JSON(t, opts).(*value.Map),
+		Functions: shared.Functions,
+		ID:        "web1", Files: files, Opts: valuetest.JSON(t, opts).(*value.Map),
 		Grains:     valuetest.JSON(t, `{"os": "Amazon Linux", "role": "app", "ipv4": ["10.0.0.5"]}`).(*value.Map),
 		Pillar:     valuetest.JSON(t, `{"tier": "gold"}`).(*value.Map),
 		Nodegroups: map[string]value.Value{"webs": value.Text("web*")},

@@ -15,6 +15,7 @@ import (
 	"brine/internal/language/render"
 	"brine/internal/language/sls"
 	"brine/internal/language/yamlvalue"
+	shared "brine/internal/module/all"
 	"brine/internal/state"
 	"brine/internal/state/engine"
 	"brine/internal/value"
@@ -41,7 +42,7 @@ func apply(t *testing.T, tree string, progress *engine.Progress, x run) *engine.
 	if err != nil {
 		t.Fatal(err)
 	}
-	scope := &render.Scope{Env: "base", Log: zerolog.Nop()}
+	scope := &render.Scope{Env: "base", Functions: shared.Functions, Log: zerolog.Nop()}
 	declared := state.Define(function.Spec{Name: "file.x"}, func(_ context.Context, turn *state.Turn, args *arguments) (state.Plan, error) {
 		return state.Plan{Apply: func(ctx context.Context) (state.Result, error) { return x(ctx, stateCall{turn, args}) }}, nil
 	})

@@ -10,6 +10,7 @@ import (
 
 	"brine/internal/config"
 	"brine/internal/language/render"
+	shared "brine/internal/module/all"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/events"
@@ -77,7 +78,7 @@ func (s *response) render(ctx context.Context, settings *config.Master, from sou
 	defer cancel()
 	scope := &render.Scope{
 		Opts: settings.Opts(), Env: from.file.Env, Nodegroups: settings.Nodegroups,
-		Files: from.files, Cache: &s.templates, Log: s.Log, MaxYAMLMarks: maxYAMLMarks,
+		Files: from.files, Cache: &s.templates, Log: s.Log, MaxYAMLMarks: maxYAMLMarks, Functions: shared.Functions,
 	}
 	document, holes, err := scope.Sealed(ctx, from.file, value.NewMap().Set("tag", value.TextOrBytes(s.event.Tag)).Set("data", s.event.Data()))
 	if err != nil {

@@ -143,3 +143,14 @@ func unpackMap(packed []byte) (*value.Map, error) {
 	}
 	return nil, errors.Join(errors.New("the master's pillar is not a map"), err)
 }
+
+// FreshPillar has the pillar rendered anew, for the environments of the request, and returns it.
+func (o *Opener) FreshPillar(ctx context.Context, call *registry.Call, request Request) (*value.Map, error) {
+	request.FreshPillar = true
+	opened, sources, err := o.Open(ctx, call, request)
+	if err != nil {
+		return nil, err
+	}
+	sources.Close()
+	return opened.Pillar, nil
+}

@@ -15,6 +15,7 @@ import (
 	"brine/internal/config"
 	"brine/internal/language/pillar"
 	"brine/internal/language/render"
+	shared "brine/internal/module/all"
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
 	"brine/minion/internal/fileclient"
@@ -88,7 +89,7 @@ func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request)
 	scope := &render.Scope{
 		ID: o.ID, Grains: minion.Grains.Clone(), Pillar: value.NewMap(), Env: cmp.Or(minion.SaltEnv, fileclient.DefaultEnv),
 		Opts:       o.opts(settings, call).Set("saltenv", pillar.OrNone(minion.SaltEnv)).Set("pillarenv", pillar.OrNone(minion.PillarEnv)),
-		Nodegroups: settings.Nodegroups, Cache: &o.templates, Log: o.Log,
+		Nodegroups: settings.Nodegroups, Cache: &o.templates, Log: o.Log, Functions: shared.Functions,
 	}
 	var packed *proto.Pillar
 	var err error

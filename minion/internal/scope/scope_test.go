@@ -3,7 +3,6 @@ package scope
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"testing"
 
@@ -111,13 +110,5 @@ func TestHost(t *testing.T) {
 	result, _, err := scope.Host.Call(t.Context(), "my.grains", nil, nil)
 	if err != nil || result == value.Value(b.grains) || value.Repr(scope.Grains) != "{'new': 2}" {
 		t.Errorf("got %v and the grains %s, or the minion's own map", err, value.Repr(scope.Grains))
-	}
-}
-
-func TestModulesCoverTheTemplateFunctions(t *testing.T) {
-	for _, function := range render.Functions() {
-		if module, _, _ := strings.Cut(function.Name, "."); !slices.Contains(Modules(), module) {
-			t.Errorf("Modules lacks the module of %s", function.Name)
-		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	shared "brine/internal/module/all"
 	"brine/minion/internal/fileclient"
 	"brine/minion/internal/module"
 	"brine/minion/internal/module/service"
@@ -36,9 +37,26 @@ func entry(load func() module.Module, names ...string) module.Entry {
 	return module.Entry{Load: load, Names: names}
 }
 
+// get returns a part, or nil if there is no minion.
+func get[T any](part func() *T) *T {
+	if part == nil {
+		return nil
+	}
+	return part()
+}
+
+// sharedModules are those that templates run on the master too.
+func sharedModules(p Parts) (entries []module.Entry) {
+	for _, each := range shared.Modules() {
+		load := func() module.Module { return module.Module{Functions: get(p.Scopes).Jobs(each.Load())} }
+		entries = append(entries, entry(load, each.Name))
+	}
+	return entries
+}
+
 // Modules returns every module.
 func Modules(p Parts) []module.Entry {
-	return slices.Concat(fileModules(p), packageModules(p), hostModules(p), toolModules(p), userToolModules(p), []module.Entry{
+	return slices.Concat(sharedModules(p), fileModules(p), packageModules(p), hostModules(p), toolModules(p), userToolModules(p), []module.Entry{
 		entry(test.Module, "test"),
 		entry(func() module.Module {
 			return module.Module{States: oldstate.States(slices.Concat(teststate.Functions(), modulestate.Functions(), schedulestate.Functions(), eventstate.Functions()))}

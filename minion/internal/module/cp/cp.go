@@ -34,7 +34,6 @@ func Functions(options Options) []registry.Function {
 	source := function.Param{Name: "path", Required: true, Help: "A salt:// URL, or an absolute path on the minion."}
 	dest := function.Param{Name: "dest", Required: true, Help: "An absolute path on the minion."}
 	env := function.Param{Name: "saltenv", Default: value.Text(fileclient.DefaultEnv), Help: "The environment, unless the URL names one."}
-	prefix := function.Param{Name: "prefix", Help: "Only the paths that start with this."}
 	makedirs := function.Param{Name: "makedirs", Type: function.Bool, Default: value.Bool(false), Help: "Create the folders above dest."}
 	unused := []function.Param{
 		{Name: "template", Help: "Refused: paths are not rendered."},
@@ -55,11 +54,8 @@ func Functions(options Options) []registry.Function {
 		define("cp.get_file", "Copy a file from the file server, and return its path.", m.getFile, slices.Concat([]function.Param{url, dest, env, makedirs}, unused)...),
 		define("cp.get_dir", "Copy a folder from the file server into dest, and list its files.", m.getDir, slices.Concat([]function.Param{url, dest, env}, unused)...),
 		define("cp.cache_file", "Fetch a file into the minion's cache, and return the copy's path.", m.cacheFile, source, env),
-		define("cp.get_file_str", "Return the content of a file.", m.getFileStr, source, env),
 		define("cp.hash_file", "Return the SHA-256 hash of a file.", m.hashFile, source, env),
 		define("cp.is_cached", "Return the path of a file's current content in the cache, or nothing.", m.isCached, url, env),
-		define("cp.list_master", "List the files on the file server.", m.listFiles, env, prefix),
-		define("cp.list_master_dirs", "List the folders on the file server.", m.listDirs, env, prefix),
 		define(proto.ReceiveFunction, "Install the files that `ctl cp` has staged for this job.", m.receive, dest,
 			function.Param{Name: "size", Type: function.Int, Required: true, Help: "The bytes that are staged."},
 			function.Param{Name: "sha256", Required: true, Help: "Their hash."},

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -65,25 +63,6 @@ func openRegular(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-func (m module) getFileStr(ctx context.Context, call *registry.Call) (value.Value, error) {
-	path, err := m.locate(ctx, call)
-	if err != nil {
-		return nil, err
-	}
-	from, err := openRegular(path)
-	if err != nil {
-		return nil, err
-	}
-	defer from.Close()
-	defer context.AfterFunc(ctx, func() { _ = from.Close() })()
-	limit := m.MaxOutput()
-	data, err := io.ReadAll(io.LimitReader(from, limit+1))
-	if int64(len(data)) > limit {
-		return nil, fmt.Errorf("the file is larger than max_output_size, %d bytes: use cp.get_file", limit)
-	}
-	return value.TextOrBytes(string(data)), err
-}
-
 func (m module) hashFile(ctx context.Context, call *registry.Call) (_ value.Value, err error) {
 	var hash string
 	if path, isLocal := onMinion(call); isLocal {
@@ -109,25 +88,4 @@ func (m module) isCached(ctx context.Context, call *registry.Call) (value.Value,
 	}
 	path, _ := m.Files.Cached(ctx, source)
 	return value.TextOrBytes(path), nil
-}
-
-func (m module) listFiles(ctx context.Context, call *registry.Call) (value.Value, error) {
-	return m.list(ctx, call, false)
-}
-
-func (m module) listDirs(ctx context.Context, call *registry.Call) (value.Value, error) {
-	return m.list(ctx, call, true)
-}
-
-func (m module) list(ctx context.Context, call *registry.Call, folders bool) (value.Value, error) {
-	prefix := strings.Trim(call.Text("prefix"), "/")
-	found, err := m.Files.List(ctx, call.Text("saltenv"), prefix)
-	var paths []string
-	for _, entry := range found {
-		if entry.IsDir() == folders {
-			paths = append(paths, strings.TrimSuffix(entry.Path, "/"))
-		}
-	}
-	slices.Sort(paths)
-	return value.TextList(paths), err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strconv"
 
@@ -20,7 +19,7 @@ import (
 // functions returns the module's functions.
 func functions(options Options) []registry.Function {
 	m := functionSet{options}
-	return slices.Concat(m.inspectFunctions(), m.contentFunctions(), m.searchFunctions(), m.manageFunctions(), accountFunctions(), nameFunctions())
+	return slices.Concat(m.inspectFunctions(), m.contentFunctions(), m.searchFunctions(), m.manageFunctions(), accountFunctions())
 }
 
 type functionSet struct {
@@ -92,30 +91,6 @@ func numberOrText(id string) value.Value {
 		return value.Int(number)
 	}
 	return value.TextOrBytes(id)
-}
-
-// nameFunctions work on the text of a path, and never look at a disk.
-func nameFunctions() []registry.Function {
-	onText := func(name, help string, change func(string) string) registry.Function {
-		return registry.Function{
-			Spec: function.Spec{Name: name, Help: help, Params: []function.Param{required("path", "Any path; it need not exist.")}, Traits: function.ReadOnly},
-			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
-				return value.TextOrBytes(change(call.Text("path"))), nil
-			},
-		}
-	}
-	parts := required("parts", "The parts, in order.")
-	return []registry.Function{
-		onText("file.basename", "Return what follows the last separator of a path.", safefs.Basename),
-		onText("file.dirname", "Return what comes before the last separator of a path.", safefs.Dirname),
-		onText("file.normpath", "Return a path without its needless separators, . and .. parts.", filepath.Clean),
-		{
-			Spec: function.Spec{Name: "file.join", Help: "Join the parts of a path; an absolute part drops those before it.", Rest: &parts, Traits: function.ReadOnly},
-			Run: func(_ context.Context, call *registry.Call) (value.Value, error) {
-				return value.TextOrBytes(safefs.Join(texts(call.Rest())...)), nil
-			},
-		},
-	}
 }
 
 func parseMode(text string) (fs.FileMode, error) {

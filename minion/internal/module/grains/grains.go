@@ -26,7 +26,7 @@ func Functions(store *grains.Store, reloadStatic func() (*value.Map, error)) []r
 		Name: "saltutil.refresh_grains", Help: "Read the grains again, from the host and the configuration.",
 		Options: []function.Param{grainedit.RefreshPillarParam()}, Traits: function.Urgent,
 	}}
-	return slices.Concat(m.readers(), m.writers(), []registry.Function{refresh})
+	return slices.Concat(m.writers(), []registry.Function{refresh})
 }
 
 func (m module) refresh(ctx context.Context, _ *registry.Call) (value.Value, error) {
@@ -65,8 +65,4 @@ func (m module) writers() (functions []registry.Function) {
 		functions = append(functions, registry.Function{Spec: writer.Spec, Run: run})
 	}
 	return functions
-}
-
-func flag(name, help string) function.Param {
-	return function.Param{Name: name, Type: function.Bool, Help: help}
 }

@@ -9,10 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	readers "brine/internal/module/grains"
 	"brine/internal/value"
 	"brine/internal/value/valuetest"
 	"brine/minion/internal/grains"
+	"brine/minion/internal/oldstate"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/scope"
 )
 
 type noDNS struct{}
@@ -37,6 +40,7 @@ func newMinion(t *testing.T) *minion {
 		t.Fatal(err)
 	}
 	m.functions = Functions(store, func() (*value.Map, error) { return m.static, m.staticErr })
+	m.functions = append(m.functions, oldstate.ForRegistry(scope.New(scope.Options{Grains: store.All}).Jobs(readers.Functions()))...)
 	return m
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/language/render"
+	shared "brine/internal/module/all"
 	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/module"
@@ -49,7 +50,7 @@ func New(t *testing.T, modules ...module.Module) *Bed {
 	}
 	b.Scope = render.Scope{
 		ID: "bed", Env: "base", Grains: value.NewMap(), Pillar: value.NewMap(), Opts: value.NewMap(),
-		Host: functions{b}, Log: zerolog.Nop(),
+		Host: functions{b}, Functions: shared.Functions, Log: zerolog.Nop(),
 	}
 	b.Tree = proc.NewRunner(proc.Options{KillGrace: time.Second, Log: zerolog.Nop()}).NewTree("bed")
 	t.Cleanup(b.Tree.Close)

@@ -40,9 +40,7 @@ func Functions(scopes *scope.Opener) []registry.Function {
 	}
 	whole := func(items *value.Map) value.Value { return items }
 	return []registry.Function{
-		reader("pillar.items", "Have the pillar rendered anew, and return it.", whole),
 		reader("pillar.data", "The same as pillar.items.", whole),
-		reader("pillar.ls", "Have the pillar rendered anew, and list its keys.", keys),
 		reader("pillar.obfuscate", "Like pillar.items, with each value replaced by its type.", func(items *value.Map) value.Value { return obfuscate(items) }),
 		{Run: m.refresh, Spec: function.Spec{
 			Name: "saltutil.refresh_pillar", Help: "Replace the minion's copy of its pillar, and return once that is done.", Traits: function.Urgent,
@@ -84,14 +82,6 @@ func (m module) items(ctx context.Context, call *registry.Call) (*value.Map, err
 		chosen.Put(path, item)
 	}
 	return chosen, nil
-}
-
-func keys(items *value.Map) value.Value {
-	list := value.NewList()
-	for key := range items.All() {
-		list.Items = append(list.Items, key)
-	}
-	return list
 }
 
 // obfuscate names the types as Python does.

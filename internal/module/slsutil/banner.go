@@ -1,4 +1,4 @@
-package render
+package slsutil
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"brine/internal/function"
+	"brine/internal/language/render"
 	"brine/internal/value"
 )
 
@@ -18,60 +19,55 @@ const (
 	maxBannerText  = 16 << 10
 )
 
-func bannerFunction() Function {
-	// These are the words that Salt puts in files, which must not change when a fleet migrates.
-	const (
-		title = "THIS FILE IS MANAGED BY SALT - DO NOT EDIT"
-		text  = "The contents of this file are managed by Salt. Any changes to this file may be overwritten automatically and without warning."
-	)
-	return define("slsutil.banner", "Return a boxed comment that says that a file is managed.", banner,
-		optional("width", function.Int, value.Int(72), "The width of the box."),
-		optional("commentchar", function.Text, value.Text("#"), "What starts and ends each line."),
-		optional("borderchar", function.Text, value.Text("#"), "What the top and bottom are made of."),
-		optional("blockstart", function.Text, nil, "A line to put before the box."),
-		optional("blockend", function.Text, nil, "A line to put after it."),
-		optional("title", function.Text, value.Text(title), "The heading."),
-		optional("text", function.Text, value.Text(text), "The words under it."),
-		flag("newline", false, "End with a newline."))
+// bannerArgs has Salt's words as its defaults, so that no managed file changes when a fleet migrates.
+type bannerArgs struct {
+	Width       int64                     `arg:"width" default:"72" help:"The width of the box."`
+	CommentChar string                    `arg:"commentchar" default:"#" help:"What starts and ends each line."`
+	BorderChar  string                    `arg:"borderchar" default:"#" help:"What the top and bottom are made of."`
+	BlockStart  function.Optional[string] `arg:"blockstart" help:"A line to put before the box."`
+	BlockEnd    function.Optional[string] `arg:"blockend" help:"A line to put after it."`
+	Title       string                    `arg:"title" default:"THIS FILE IS MANAGED BY SALT - DO NOT EDIT" help:"The heading."`
+	Text        string                    `arg:"text" default:"The contents of this file are managed by Salt. Any changes to this file may be overwritten automatically and without warning." help:"The words under it."`
+	Newline     bool                      `arg:"newline" default:"false" help:"End with a newline."`
 }
 
-func banner(_ context.Context, _ *Scope, args function.Args) (value.Value, error) {
+func banner(_ context.Context, _ *render.Scope, args *bannerArgs) (value.Value, error) {
 	size := utf8.RuneCountInString
-	comment := args.Text("commentchar")
+	comment := args.CommentChar
 	left, right := strings.TrimRight(comment, " \t"), strings.TrimSpace(comment)
-	width := int(min(max(args.Int("width"), 0), maxBannerWidth+1))
+	width := int(min(max(args.Width, 0), maxBannerWidth+1))
 	room := width - size(left) - size(right) - 2
 	if room < 1 || width > maxBannerWidth {
 		return nil, fmt.Errorf("width must leave room for text, and be at most %d", maxBannerWidth)
 	}
-	if len(args.Text("title"))+len(args.Text("text")) > maxBannerText {
+	if len(args.Title)+len(args.Text) > maxBannerText {
 		return nil, fmt.Errorf("title and text have at most %d bytes", maxBannerText)
 	}
 	spaces := func(count int) string { return strings.Repeat(" ", max(count, 0)) }
 	row := func(line string, before int) string {
 		return left + spaces(1+before) + line + spaces(room-before-size(line)+1) + right
 	}
-	border := comment + strings.Repeat(fmt.Sprintf("%.1s", args.Text("borderchar")), room+2) + right
+	border := comment + strings.Repeat(fmt.Sprintf("%.1s", args.BorderChar), room+2) + right
 	gap := comment + spaces(width-2*size(comment)) + comment
 
 	lines := []string{border, gap}
-	for _, line := range wrap(args.Text("title"), room) {
+	for _, line := range wrap(args.Title, room) {
 		// Python puts the odd space on the left when the width is odd.
 		spare := room - size(line)
 		lines = append(lines, row(line, spare/2+spare&room&1))
 	}
 	lines = append(lines, gap)
-	for _, line := range wrap(args.Text("text"), room) {
+	for _, line := range wrap(args.Text, room) {
 		lines = append(lines, row(line, 0))
 	}
 	lines = append(lines, border)
-	if args.Has("blockstart") {
-		lines = slices.Insert(lines, 0, args.Text("blockstart"))
+	if args.BlockStart.Given {
+		lines = slices.Insert(lines, 0, args.BlockStart.Value)
 	}
-	if args.Has("blockend") {
-		lines = append(lines, args.Text("blockend"))
+	if args.BlockEnd.Given {
+		lines = append(lines, args.BlockEnd.Value)
 	}
-	if args.Bool("newline") {
+	if args.Newline {
 		lines = append(lines, "")
 	}
 	if runtime.GOOS == "windows" {
@@ -110,5 +106,6 @@ func isBreakPoint(text []rune, at int) bool {
 		return true
 	}
 	return text[at-1] == '-' && at >= 3 && at+1 < len(text) &&
-		unicode.IsLetter(text[at-3]) && unicode.IsLetter(text[at-2]) && unicode.IsLetter(text[at]) && unicode.IsLetter(text[at+1])
+		unicode.IsLetter(text[at-3]) && unicode.IsLetter(text[at-2]) &&
+		unicode.IsLetter(text[at]) && unicode.IsLetter(text[at+1])
 }
