@@ -3,7 +3,6 @@ package master
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
@@ -68,26 +67,7 @@ func (d *daemon) reload(dir string) error {
 	if err := d.configureAccess(&next); err != nil {
 		return err
 	}
-	first := &d.first
-	process.LogFixed(d.log, map[string]bool{
-		"root_dir":                        next.RootDir != first.RootDir,
-		"log_file":                        next.LogFile != first.LogFile,
-		"user":                            next.User != first.User,
-		"api: listen":                     next.API.Listen != first.API.Listen,
-		"api: tls":                        next.API.TLS != first.API.TLS,
-		"master_key_file":                 next.KeyFile() != first.KeyFile(),
-		"syndic_master":                   !slices.Equal(next.Syndic.Addresses(), first.Syndic.Addresses()),
-		"id":                              next.Syndic.ID != first.Syndic.ID,
-		"syndic_finger":                   next.Syndic.Finger != first.Syndic.Finger,
-		"syndic_join_token":               next.Syndic.JoinToken != first.Syndic.JoinToken,
-		"store":                           next.Store != first.Store,
-		"interface":                       next.Interface != first.Interface,
-		"publish_port":                    next.PublishPort != first.PublishPort,
-		"ret_port":                        next.RetPort != first.RetPort,
-		"session_lifetime":                next.SessionLifetime != first.SessionLifetime,
-		"heartbeat_interval":              next.HeartbeatInterval != first.HeartbeatInterval,
-		"max_unauthenticated_connections": next.MaxUnauthenticated != first.MaxUnauthenticated,
-	})
+	process.LogFixed(d.log, d.first.NeedRestart(&next))
 	zerolog.SetGlobalLevel(next.LogLevel)
 	d.config.Store(&next)
 	d.keys.SetPolicy(keyPolicy(&next))

@@ -93,17 +93,7 @@ func (d *daemon) reload() error {
 		return err
 	}
 	process.LogWarnings(d.log, warnings)
-	first := &d.first
-	process.LogFixed(d.log, map[string]bool{
-		"root_dir":      next.RootDir != first.RootDir,
-		"log_file":      next.LogFile != first.LogFile,
-		"user":          next.User != first.User,
-		"id":            next.ID != first.ID,
-		"master":        !slices.Equal(next.MasterAddresses(), first.MasterAddresses()),
-		"master_finger": next.MasterFinger != first.MasterFinger,
-		"join_token":    next.JoinToken != first.JoinToken,
-		"kill_grace":    next.KillGrace != first.KillGrace,
-	})
+	process.LogFixed(d.log, d.first.NeedRestart(&next))
 	zerolog.SetGlobalLevel(next.LogLevel)
 	if last := d.config.Swap(&next); last.SaltEnv != next.SaltEnv || last.PillarEnv != next.PillarEnv || last.PillarEnvFromSaltEnv != next.PillarEnvFromSaltEnv {
 		// They travel with the grains.
