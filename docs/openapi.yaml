@@ -1079,6 +1079,24 @@ paths:
         default:
           $ref: '#/components/responses/Error'
       summary: Learn who would get a job.
+  /v1/runner-jobs:
+    post:
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RunnerCall'
+        required: true
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Receipt'
+          description: Done.
+        default:
+          $ref: '#/components/responses/Error'
+      summary: Start a function on the master as a job, and do not wait for it.
   /v1/runners:
     post:
       requestBody:

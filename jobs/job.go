@@ -8,6 +8,13 @@ import (
 // MaxWait bounds how long a job may wait for a target to connect.
 const MaxWait = 30 * 24 * time.Hour
 
+const (
+	// TargetMaster is the target type of a job that the master runs itself: a runner or a wheel function.
+	TargetMaster = "master"
+	// MasterID is the one target of such a job. A minion may have this id too, and has no part in the job.
+	MasterID MinionID = "brine_master"
+)
+
 // Job is what was asked for, by whom and when. It does not change once stored.
 type Job struct {
 	Key  Key  `msgpack:"key"`

@@ -147,8 +147,11 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	defer innerParts.Wait()
 	defer stopInner()
 
+	calls := d.newCalls()
+	runners, stopRunners := d.startRunners(calls)
+	defer stopRunners()
 	// Before any minion can attach, so that no start is missed, and until the last event has been taken.
-	defer d.startReactor(d.fileRoots)()
+	defer d.startReactor(calls, runners, d.fileRoots)()
 	defer d.intake.Wait()
 	var minionPorts sync.WaitGroup
 	minionPorts.Go(func() {
@@ -167,7 +170,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 
 	d.log.Info().Str("version", version.Release).Stringer("requests", d.requests.Addr()).Stringer("publish", d.publish.Addr()).
 		Str("socket", settings.SocketPath()).Stringer("finger", d.keys.Master.Keyring()[0].Fingerprint()).Msg("master is ready")
-	return d.serveOperators(outer, d.newCalls())
+	return d.serveOperators(outer, calls, runners)
 }
 
 // openPatiently waits for the database, and returns no daemon and no error if ctx ends first.

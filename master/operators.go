@@ -20,6 +20,7 @@ import (
 	"brine/master/internal/httpapi"
 	"brine/master/internal/metrics"
 	"brine/master/internal/operator"
+	"brine/master/internal/runner"
 	"brine/master/internal/saltapi"
 )
 
@@ -88,12 +89,12 @@ func (d *daemon) newCalls() *operator.Service {
 	}
 }
 
-func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service) error {
+func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service, runners *runner.Executor) error {
 	others := map[string]http.Handler{}
 	others[console.Pattern] = console.Handler()
-	others["/"] = saltapi.New(calls)
+	others["/"] = saltapi.New(calls, runners)
 	handler := (&httpapi.Server{
-		Calls: calls, Gate: d.gate, Audit: d.audit, Others: others, Log: d.log,
+		Calls: calls, Runners: runners, Gate: d.gate, Audit: d.audit, Others: others, Log: d.log,
 		Healthy: func() bool { return d.dispatcher.Healthy() && (d.node == nil || !d.node.Steady().IsZero()) },
 		Metrics: sync.OnceValue(func() http.Handler {
 			return metrics.Handler(d.counters, &metrics.Sources{Fleet: d.fleet, Keys: d.keys, Dispatcher: d.dispatcher, Audit: d.audit, Node: d.node, Queues: d.files.Depths})

@@ -5,15 +5,17 @@ import (
 	"sync"
 
 	"brine/internal/filetree"
+	"brine/master/internal/operator"
 	"brine/master/internal/reactor"
+	"brine/master/internal/runner"
 )
 
 // startReactor has the master react to events from now on, until stop is called.
-func (d *daemon) startReactor(files filetree.Func) (stop func()) {
+func (d *daemon) startReactor(calls *operator.Service, runners *runner.Executor, files filetree.Func) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	reactions := reactor.New(reactor.Config{
 		Settings: d.config.Load, Events: d.events, Store: d.store, Gate: d.gate,
-		Calls: d.newCalls(), Files: files, Node: d.node, Log: d.log,
+		Calls: calls, Runners: runners, Files: files, Node: d.node, Log: d.log,
 	})
 	var running sync.WaitGroup
 	running.Go(func() { reactions.Run(ctx) })

@@ -81,7 +81,7 @@ type Cancellation struct {
 	Targets int `json:"targets"`
 }
 
-// RunnerCall asks for a function to be run on the master. The reply is an Answer.
+// RunnerCall asks for a function to be run on the master. The reply is an Answer, or for a job a Receipt.
 type RunnerCall struct {
 	Function string   `json:"fun"`
 	Words    []string `json:"arg,omitempty"`

@@ -15,7 +15,6 @@ import (
 	"sync"
 
 	"brine/internal/function"
-	"brine/internal/runnerspec"
 )
 
 var (
@@ -23,9 +22,15 @@ var (
 	functionsJSON []byte
 	//go:embed states.json
 	statesJSON []byte
+	//go:embed runners.json
+	runnersJSON []byte
+	//go:embed wheel.json
+	wheelJSON []byte
 
 	functions = sync.OnceValue(func() List { return decode(functionsJSON) })
 	states    = sync.OnceValue(func() List { return decode(statesJSON) })
+	runners   = sync.OnceValue(func() List { return decode(runnersJSON) })
+	wheel     = sync.OnceValue(func() List { return decode(wheelJSON) })
 )
 
 // List is some specs, sorted by name. Callers share it, and must not change it.
@@ -49,12 +54,10 @@ func Functions() List { return functions() }
 func States() List { return states() }
 
 // Runners returns the master's functions.
-func Runners() (list List) {
-	for _, spec := range runnerspec.All() {
-		list = append(list, &spec)
-	}
-	return list
-}
+func Runners() List { return runners() }
+
+// Wheel returns the functions of Salt's wheel client, which also run on the master.
+func Wheel() List { return wheel() }
 
 func decode(encoded []byte) (list List) {
 	if err := json.Unmarshal(encoded, &list); err != nil {

@@ -9,6 +9,7 @@ import (
 )
 
 func (a *app) runnerCommand() *cobra.Command {
+	var async bool
 	command := &cobra.Command{
 		Use: "run RUNNER [ARGUMENT...]", Short: "Run a function on the master, as salt-run does",
 		Example: "  ctl run manage.down\n  ctl run jobs.lookup_jid 20310405060708123456",
@@ -17,7 +18,11 @@ func (a *app) runnerCommand() *cobra.Command {
 			if err := checkText(args...); err != nil {
 				return err
 			}
-			answer, err := api.Post[api.Answer](a.ctx, a.client, "/v1/runners", api.RunnerCall{Function: args[0], Words: args[1:]})
+			call := api.RunnerCall{Function: args[0], Words: args[1:]}
+			if async {
+				return a.startRunner(call)
+			}
+			answer, err := api.Post[api.Answer](a.ctx, a.client, "/v1/runners", call)
 			if err != nil {
 				return err
 			}
@@ -34,6 +39,16 @@ func (a *app) runnerCommand() *cobra.Command {
 			return a.out.Write(a.out.File, returned)
 		}),
 	}
+	command.Flags().BoolVar(&async, "async", false, "start it as a job, print the job's id and return at once")
 	cli.IgnoreLogLevel(command.Flags())
 	return command
+}
+
+func (a *app) startRunner(call api.RunnerCall) error {
+	receipt, err := api.Post[api.Receipt](a.ctx, a.client, "/v1/runner-jobs", call)
+	if err != nil {
+		return err
+	}
+	cli.Notef("It runs under the tag salt/run/%s. `%s job wait %[1]s` gives its result.", receipt.JID, a.typed)
+	return a.afterSubmit(&receipt, &watchFlags{async: true})
 }

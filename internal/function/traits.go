@@ -27,4 +27,6 @@ const (
 	OnlyGrains
 	// EndsBlackout marks the function that runs even in a blackout, since it is the way to end one.
 	EndsBlackout
+	// ShowsMine marks a runner that reads the mine. It takes the right to mine.get, and is audited.
+	ShowsMine
 )

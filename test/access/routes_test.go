@@ -45,7 +45,8 @@ func (s *site) walk(want int, open []string, headers ...string) (refused int) {
 		}
 		method, path, _ := strings.Cut(pattern, " ")
 		body := cmp.Or(map[string]string{
-			"/v1/jobs": `{"tgt": "*", "fun": "test.ping"}`, "/v1/runners": `{"fun": "manage.up"}`, "/v1/tokens": `{"user": "other"}`,
+			"/v1/jobs": `{"tgt": "*", "fun": "test.ping"}`, "/v1/runners": `{"fun": "manage.up"}`,
+			"/v1/runner-jobs": `{"fun": "manage.up"}`, "/v1/tokens": `{"user": "other"}`,
 		}[path], "{}")
 		if status, reply := s.call(method, fill.Replace(path), body, headers...); status != want || !strings.Contains(reply, `"code"`) {
 			s.t.Errorf("%s answered %d: %.200s", pattern, status, reply)

@@ -104,9 +104,16 @@ func TestAnAccountHasAShareOfStoredResults(t *testing.T) {
 	s.MustCtl("job", "wait", large)
 	lookup := `{"client": "runner_async", "fun": "jobs.lookup_jid", "jid": "` + large + `"}`
 	ann, eve := s.holder("ann", "web"), s.holder("eve", "web")
-	anns, first := jidOf(ann("POST /", lookup)), jidOf(eve("POST /", lookup))
-	answer := s.has(eve("POST /", "["+strings.Repeat(lookup+",", 29)+lookup+"]"), "429 ", "after 5 had run")
+	stored := func(ask func(route, body string) string) string {
+		jid := jidOf(s.has(ask("POST /", lookup), "200 "))
+		rig.Until(t, "the result is stored", func() bool { return strings.Contains(ask("GET /v1/jobs/"+jid, ""), `"done":true`) })
+		return jid
+	}
+	anns, first, last := stored(ann), stored(eve), ""
+	for range 5 {
+		last = stored(eve)
+	}
 	s.has(ann("GET /v1/jobs/"+anns, ""), "200 ")
-	s.has(eve("GET /v1/jobs/"+jidOf(answer), ""), "200 ")
+	s.has(eve("GET /v1/jobs/"+last, ""), "200 ")
 	s.has(s.holder("boss", "admin")("GET /v1/jobs/"+first, ""), "404 ")
 }

@@ -23,6 +23,7 @@ func TestWithOneServer(t *testing.T) {
 	for name, test := range map[string]func(t *testing.T, url string){
 		"jobs":     jobsAreShared,
 		"accounts": accountsAreShared,
+		"runners":  aRunnersJobIsShared,
 		"keys":     keysAreShared,
 		"shares":   aNoisyMinionLosesOnlyItsOwn,
 		"mine":     theMineIsShared,

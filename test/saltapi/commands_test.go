@@ -74,10 +74,12 @@ func (s *site) runners(t *testing.T) {
 	s.post(t, "client=runner&fun=jobs.lookup_jid&full_return=True&jid="+jid, form).is(`{"return": [{"tag": "salt/run/JID/ret", "data": {
 		"fun": "runner.jobs.lookup_jid", "jid": "JID", "user": "ops", "fun_args": [{"jid": "JID"}], "_stamp": "*", "return": ` + later + `, "success": true}}]}`)
 	kept := s.post(t, `{"client": "runner_async", "fun": "jobs.lookup_jid", "jid": "`+jid+`"}`).is(`{"return": [{"tag": "salt/run/JID", "jid": "JID"}]}`).jid()
+	s.MustCtl("job", "wait", kept)
 	s.post(t, `{"client": "runner", "fun": "jobs.lookup_jid", "jid": "`+kept+`"}`).is(`{"return": [{"brine_master": ` + later + `}]}`)
 	s.send(t, "ann", "GET /jobs/"+kept, "").has(403)
 
 	kept = s.send(t, "ann", "POST /", `{"client": "wheel_async", "fun": "minions.connected"}`).is(`{"return": [{"tag": "salt/wheel/JID", "jid": "JID"}]}`).jid()
+	s.MustCtl("job", "wait", kept)
 	s.send(t, "ann", "GET /jobs/"+kept, "").has(200, `"return": [{"brine_master": ["web1", "web2"]}]`, "wheel.minions.connected")
 	settings := `{"client": "wheel", "fun": "config.values"}`
 	s.send(t, "ann", "POST /", settings).has(200, `"nodegroups": {}`)

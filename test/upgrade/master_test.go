@@ -162,6 +162,7 @@ func (s *oldSite) fillFinishedJobs() {
 
 	reply := s.call(http.StatusOK, s.apiToken, "/", `{"client": "runner_async", "fun": "cache.mine"}`)
 	runner := rig.Decode[struct{ Return []struct{ JID string } }](s.t, reply).Return[0].JID
+	s.MustCtl("job", "wait", runner)
 	contains(s.t, s.MustCtl("run", "jobs.lookup_jid", runner), "from-zulu")
 	s.settled = append(s.settled, "run jobs.lookup_jid "+runner)
 }

@@ -7,6 +7,7 @@ import (
 	"brine/internal/catalog"
 	"brine/internal/function"
 	"brine/internal/language/render"
+	"brine/master"
 	"brine/minion"
 )
 
@@ -29,15 +30,16 @@ type group struct {
 func (g group) isStates() bool { return g.command == "" }
 
 // declarations are the specs that the programs run, and not the catalog's copies, so their Check methods apply.
-type declarations struct{ functions, states, runners group }
+type declarations struct{ functions, states, runners, wheel group }
 
-func (d declarations) groups() []group { return []group{d.functions, d.states, d.runners} }
+func (d declarations) groups() []group { return []group{d.functions, d.states, d.runners, d.wheel} }
 
 func declared() (declarations, error) {
 	functions, states, err := minion.Describe()
 	if err != nil {
 		return declarations{}, err
 	}
+	runners, wheel := master.Describe()
 	var onMaster []string
 	for _, shared := range render.Functions() {
 		onMaster = append(onMaster, shared.Name)
@@ -54,8 +56,12 @@ func declared() (declarations, error) {
 				"`name` defaults to the state's id.",
 		},
 		runners: group{
-			specs: sorted(catalog.Runners()), catalog: "runners.json", title: "Runners", intro: callIntro,
+			specs: sorted(runners), catalog: "runners.json", title: "Runners", intro: callIntro,
 			command: "ctl run",
+		},
+		wheel: group{
+			specs: sorted(wheel), catalog: "wheel.json", title: "Wheel functions", suffix: " (wheel)", intro: callIntro,
+			command: "pepper --client=wheel",
 		},
 	}, nil
 }

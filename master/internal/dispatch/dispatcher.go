@@ -150,6 +150,9 @@ func (d *Dispatcher) load() error {
 		return err
 	}
 	for _, stored := range unsettled {
+		if stored.Job.TargetType == jobs.TargetMaster {
+			continue // Package runner ends these.
+		}
 		job := d.adopt(stored.Job)
 		job.inherited = true
 		if job.Rollout != nil {

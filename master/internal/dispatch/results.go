@@ -80,6 +80,8 @@ func (t *turn) takeAnswer(id jobs.MinionID, report *proto.Report) error {
 			return ErrNotTarget
 		case err != nil:
 			return err
+		case summary.Job.TargetType == jobs.TargetMaster:
+			return ErrNotTarget
 		case !delivery.TakesResult():
 			return nil
 		case job == nil:

@@ -64,6 +64,7 @@ func (s *Server) jobRoutes() []route {
 		})),
 		at("POST /v1/preview", "Learn who would get a job.", passWithin(calls.Preview)),
 		at("POST /v1/runners", "Run a function on the master.", exchange(s.run)),
+		at("POST /v1/runner-jobs", "Start a function on the master as a job, and do not wait for it.", exchange(s.startRunner)),
 		at("GET /v1/events", "Read events.", streams[api.Event](s.streamEvents),
 			parameter{"match", "string", "Only tags that fit this glob. It may be repeated."},
 			parameter{"since", "string", "Start with the events from this time on, in RFC 3339."}),
@@ -148,17 +149,4 @@ func (s *Server) grains(c *call) (json.RawMessage, error) {
 		return nil, err
 	}
 	return value.AppendJSON(nil, grains, -1), nil
-}
-
-func (s *Server) run(c *call, request *api.RunnerCall) (*api.Answer, error) {
-	returned, err := s.Calls.Run(c.Context(), c.operator, jobs.Call{Function: request.Function, Words: request.Words})
-	if err != nil {
-		return nil, err
-	}
-	answer := &api.Answer{State: jobs.Succeeded}
-	packed, err := value.Pack(returned)
-	if err == nil {
-		err = answer.SetResult(0, packed, 0)
-	}
-	return answer, err
 }

@@ -18,6 +18,7 @@ import (
 	"brine/master/internal/caller"
 	"brine/master/internal/gate"
 	"brine/master/internal/operator"
+	"brine/master/internal/runner"
 )
 
 const (
@@ -41,6 +42,7 @@ const (
 // Server holds what the handlers use.
 type Server struct {
 	Calls   *operator.Service
+	Runners *runner.Executor
 	Gate    *gate.Gate
 	Audit   *audit.Log
 	Healthy func() bool

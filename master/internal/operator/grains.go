@@ -3,6 +3,7 @@ package operator
 import (
 	"cmp"
 	"errors"
+	"iter"
 	"slices"
 
 	"brine/internal/api"
@@ -30,11 +31,23 @@ func (s *Service) grainsFor(p gate.Principal) func(store.Grains) *value.Map {
 	}
 }
 
+// VisibleGrains yields the grains that minions last sent, by id, for those that p may see and that are wanted.
+func (s *Service) VisibleGrains(p gate.Principal, wanted func(jobs.MinionID) bool) iter.Seq2[jobs.MinionID, *value.Map] {
+	reach, shown := p.Sees(), s.grainsFor(p)
+	return func(yield func(jobs.MinionID, *value.Map) bool) {
+		for _, grains := range s.Fleet.Grains() {
+			if wanted(grains.ID) && reach.Has(grains.ID) && !yield(grains.ID, shown(grains)) {
+				return
+			}
+		}
+	}
+}
+
 func secretGrainsReach(p gate.Principal) gate.Reach { return p.WithoutViewer().Reads("grains.items") }
 
 // PendingGrains lists the changes of grains that are not approved, of the minions that p may see.
 func (s *Service) PendingGrains(p gate.Principal) ([]api.PendingGrains, error) {
-	reach, err := s.seen(p)
+	reach, err := s.VisibleMinions(p)
 	if err != nil {
 		return nil, err
 	}

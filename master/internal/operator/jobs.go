@@ -49,7 +49,6 @@ func (s *Service) Jobs(ctx context.Context, p gate.Principal, request JobQuery) 
 	if sees := p.Sees(); sees.Nowhere() || request.Minion != "" && !sees.Has(request.Minion) {
 		return nil, s.Gate.Deny(p, store.Audit{Action: "job.list", Target: string(request.Minion)}, "list those jobs")
 	}
-	s.awaitCommits()
 	listed := []*api.Job{}
 	size := 0
 	// One more than the limit shows whether any is left out.
@@ -74,18 +73,18 @@ func (s *Service) Jobs(ctx context.Context, p gate.Principal, request JobQuery) 
 		return true
 	}}
 	if request.Before != "" {
-		before, err := s.findJob(p, request.Before)
+		before, err := s.FindJob(p, request.Before)
 		if err != nil {
 			return nil, err
 		}
 		query.Before = before.Job.Key
 	}
 	if request.Minion == "" {
-		err := s.jobsDuring(ctx, p).Jobs(query)
+		err := s.SearchJobs(ctx, p).Jobs(query)
 		return listed, err
 	}
 	// Each job's states are then that minion's alone.
-	err := filterJobs(s.jobsDuring(ctx, p), query, func(summary store.Summary) (store.Summary, error) {
+	err := filterJobs(s.SearchJobs(ctx, p), query, func(summary store.Summary) (store.Summary, error) {
 		if !p.Follows(summary.Job.Call.Function).Has(request.Minion) {
 			return summary, store.ErrNotFound
 		}
@@ -98,16 +97,16 @@ func (s *Service) Jobs(ctx context.Context, p gate.Principal, request JobQuery) 
 
 // Job describes one job.
 func (s *Service) Job(p gate.Principal, jid string) (*api.Job, error) {
-	summary, err := s.findJob(p, jid)
+	summary, err := s.FindJob(p, jid)
 	if err != nil {
 		return nil, err
 	}
 	return s.describe(summary), nil
 }
 
-// findJob takes JID or JID@ORIGIN. A bare id means the master's own job, or else
+// FindJob takes JID or JID@ORIGIN. A bare id means the master's own job, or else
 // the only one that has it.
-func (s *Service) findJob(p gate.Principal, text string) (store.Summary, error) {
+func (s *Service) FindJob(p gate.Principal, text string) (store.Summary, error) {
 	key, err := jobs.ParseKey(text)
 	if err != nil {
 		return store.Summary{}, api.Errorf(api.CodeInvalid, "%v", err)
@@ -136,7 +135,7 @@ func (s *Service) findJob(p gate.Principal, text string) (store.Summary, error) 
 
 // controlledJob returns a job as it is stored, if p may see it.
 func (s *Service) controlledJob(p gate.Principal, action, jid string) (job *jobs.Job, attempt store.Audit, err error) {
-	summary, err := s.findJob(p, jid)
+	summary, err := s.FindJob(p, jid)
 	if err == nil {
 		summary, err = s.Store.Job(summary.Job.Key)
 	}
@@ -149,19 +148,23 @@ func (s *Service) controlledJob(p gate.Principal, action, jid string) (job *jobs
 }
 
 // Cancel stops a job on every target where it has not ended, if p may run its function on all of them.
+// Only its owner and administrators can see a runner's job, and they may all cancel it.
 func (s *Service) Cancel(p gate.Principal, jid string) (cancelled api.Cancellation, err error) {
 	job, attempt, err := s.controlledJob(p, "job.cancel", jid)
 	if err == nil {
 		attempt.Minions, err = s.Store.Minions(job.Key)
 	}
-	if err == nil {
-		err = s.authorise(p, attempt, attempt.Minions)
-	}
 	if err != nil {
 		return cancelled, err
 	}
+	cancel := s.Dispatcher.Cancel
+	if job.TargetType == jobs.TargetMaster {
+		cancel = s.cancelMasterJob
+	} else if err := s.authorise(p, attempt, attempt.Minions); err != nil {
+		return cancelled, err
+	}
 	err = s.Audit.Do(p.Sign(attempt), func() (err error) {
-		cancelled.Targets, err = s.Dispatcher.Cancel(job.Key)
+		cancelled.Targets, err = cancel(job.Key)
 		return err
 	})
 	return cancelled, err

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/rs/zerolog"
@@ -43,8 +42,6 @@ type Service struct {
 	Config func() *config.Master
 	Log    zerolog.Logger
 
-	// shelves has the *shelf of each account.
-	shelves sync.Map
 	// committing counts the new jobs that are with the dispatcher.
 	committing atomic.Int32
 }

@@ -20,14 +20,14 @@ func (s *Service) Retry(ctx context.Context, p gate.Principal, jid string, reque
 	if err == nil {
 		attempt.Minions, err = s.Store.Minions(first.Key)
 	}
-	if err == nil && first.TargetType != targetMaster {
+	if err == nil && first.TargetType != jobs.TargetMaster {
 		attempt.Minions, _ = p.Sees().Split(attempt.Minions)
 		err = s.authoriseCall(p, attempt, first.Call, attempt.Minions)
 	}
 	switch {
 	case err != nil:
 		return nil, err
-	case first.Key.Origin != "" || first.TargetType == targetMaster:
+	case first.Key.Origin != "" || first.TargetType == jobs.TargetMaster:
 		return nil, api.Errorf(api.CodeInvalid, "the master did not start job %s and lacks its full arguments: type the command again", first.Key)
 	case first.Call.Function == proto.ReceiveFunction || first.Call.Function == proto.SendFunction:
 		return nil, api.Errorf(api.CodeInvalid, "the files of a copy are not kept: run `ctl cp` again, with -L for the minions that lack them")

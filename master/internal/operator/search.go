@@ -7,8 +7,10 @@ import (
 	"brine/master/internal/store"
 )
 
-// jobsDuring is jobsFor for a search, which may go through the whole store a page at a time. It ends with ctx.
-func (s *Service) jobsDuring(ctx context.Context, p gate.Principal) store.JobReader {
+// SearchJobs returns the job store as p may see it, for a search that may go through all of it a page at a time.
+// The search ends with ctx.
+func (s *Service) SearchJobs(ctx context.Context, p gate.Principal) store.JobReader {
+	s.awaitCommits()
 	all := searchedStore{s.Store, ctx}
 	if p.IsAdmin() {
 		return all

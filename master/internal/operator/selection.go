@@ -32,7 +32,7 @@ func (s *Service) match(ctx context.Context, p gate.Principal, selection api.Sel
 		Delimiter: selection.Delimiter, Nodegroups: s.Config().Nodegroups, Budget: target.NewBudget(ctx),
 	})
 	if err != nil {
-		return found, unlessGivenUp(ctx, api.Errorf(api.CodeInvalid, "%v", err))
+		return found, UnlessGivenUp(ctx, api.Errorf(api.CodeInvalid, "%v", err))
 	}
 	// By what matches, a pillar can be read a letter at a time.
 	if selector.NeedsPillar() && !p.Reads("pillar.items").Everywhere() {
@@ -44,7 +44,7 @@ func (s *Service) match(ctx context.Context, p gate.Principal, selection api.Sel
 	// A pattern is not even tried on the others: whether it ran out of time would tell of their grains.
 	sees := p.Sees()
 	if found.selected, found.missing, err = s.Fleet.Resolve(ctx, s.Pillars, selector, sees.Has); err != nil {
-		return found, unlessGivenUp(ctx, api.Errorf(api.CodeInvalid, "%v", err))
+		return found, UnlessGivenUp(ctx, api.Errorf(api.CodeInvalid, "%v", err))
 	}
 	if !sees.Everywhere() {
 		named := selector.Named()
@@ -77,6 +77,11 @@ func (s *Service) matchWithin(
 		Minions: append([]jobs.MinionID{}, within...), Missing: append([]string{}, found.missing...),
 		Denied: len(beyond) + len(found.unseen),
 	}, err
+}
+
+// MatchVisible returns what a target matches of the minions that p may see.
+func (s *Service) MatchVisible(ctx context.Context, p gate.Principal, selection api.Selection) (api.Preview, error) {
+	return s.matchWithin(ctx, p, p.Sees(), selection)
 }
 
 // resolve returns the targets of a new job. An id without a key is among them,
@@ -114,7 +119,8 @@ func (s *Service) resolve(
 	return minions, nil
 }
 
-func (s *Service) seen(p gate.Principal) (gate.Reach, error) {
+// VisibleMinions returns the minions that p may see, or a refusal if there can be none.
+func (s *Service) VisibleMinions(p gate.Principal) (gate.Reach, error) {
 	reach := p.Sees()
 	if reach.Nowhere() {
 		return reach, s.Gate.Deny(p, store.Audit{Action: "minion.list"}, "see minions")
@@ -124,7 +130,7 @@ func (s *Service) seen(p gate.Principal) (gate.Reach, error) {
 
 // Preview returns who would get a job.
 func (s *Service) Preview(ctx context.Context, p gate.Principal, request *api.PreviewRequest) (api.Preview, error) {
-	reach, err := s.seen(p)
+	reach, err := s.VisibleMinions(p)
 	if err != nil {
 		return api.Preview{}, err
 	}
@@ -136,7 +142,7 @@ func (s *Service) Preview(ctx context.Context, p gate.Principal, request *api.Pr
 
 // Minions says how each accepted minion stands, of those that p may see.
 func (s *Service) Minions(p gate.Principal) ([]api.Minion, error) {
-	reach, err := s.seen(p)
+	reach, err := s.VisibleMinions(p)
 	if err != nil {
 		return nil, err
 	}

@@ -117,3 +117,16 @@ func checkWait(name string, seconds api.Seconds) (time.Duration, error) {
 	}
 	return seconds.Duration(), nil
 }
+
+// CheckSubmission refuses what Submit would refuse for its form, and starts nothing.
+func (s *Service) CheckSubmission(p gate.Principal, request *api.Submission) error {
+	job, err := s.checkSubmission(p, request)
+	if err != nil {
+		return err
+	}
+	options := target.Options{Delimiter: request.Delimiter, Nodegroups: s.Config().Nodegroups}
+	if _, err := target.Parse(target.Kind(job.TargetType), job.Target, options); err != nil {
+		return api.Errorf(api.CodeInvalid, "%v", err)
+	}
+	return nil
+}

@@ -37,8 +37,8 @@ func (s *Service) awaitCommits() {
 // givenUp is the error of a call whose context has ended.
 func givenUp(ctx context.Context) error { return cmp.Or(gate.Lapsed(ctx), caller.ErrGone) }
 
-// unlessGivenUp replaces an error that may only be the result of ctx's end.
-func unlessGivenUp(ctx context.Context, err error) error {
+// UnlessGivenUp replaces an error that may only be the result of ctx's end.
+func UnlessGivenUp(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
 		return givenUp(ctx)
 	}

@@ -47,7 +47,7 @@ func (s sight) readsAll() bool            { return s.own || s.reads.Everywhere()
 func (s sight) has(id jobs.MinionID) bool { return s.own || s.follows.Has(id) }
 
 func (v view) sight(job *jobs.Job) sight {
-	if job.TargetType == targetMaster {
+	if job.TargetType == jobs.TargetMaster {
 		runner, isRunner := strings.CutPrefix(job.Call.Function, "runner.")
 		return sight{own: v.p.Owns(job.Account) && (!isRunner || v.p.MayUseRunner(runner))}
 	}

@@ -39,7 +39,7 @@ type watch struct {
 
 // Watch reads a job's targets at the viewer's pace. It returns a viewer's error, or ctx's.
 func (s *Service) Watch(ctx context.Context, p gate.Principal, jid string, viewer Viewer) error {
-	summary, err := s.findJob(p, jid)
+	summary, err := s.FindJob(p, jid)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,14 @@ func (s *Service) Watch(ctx context.Context, p gate.Principal, jid string, viewe
 	}
 	heartbeat := time.NewTicker(api.StreamHeartbeat)
 	defer heartbeat.Stop()
+	var poll <-chan time.Time
+	if summary.Job.TargetType == jobs.TargetMaster {
+		poll = time.Tick(MasterJobPoll)
+	}
 	for changed, quiet := minions, false; ; changed = w.own(watcher.Take()) {
+		if poll != nil {
+			changed = minions
+		}
 		for _, piece := range watcher.TakeOutput() {
 			w.Output(piece)
 		}
@@ -77,6 +84,8 @@ func (s *Service) Watch(ctx context.Context, p gate.Principal, jid string, viewe
 		}
 		select {
 		case <-watcher.Wake():
+			quiet = false
+		case <-poll:
 			quiet = false
 		case <-heartbeat.C:
 			quiet = true

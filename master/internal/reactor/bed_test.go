@@ -2,6 +2,7 @@ package reactor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,6 +23,7 @@ import (
 	"brine/jobs"
 	"brine/master/internal/events"
 	"brine/master/internal/gate"
+	"brine/master/internal/runner"
 	"brine/master/internal/store"
 )
 
@@ -64,7 +66,7 @@ func (b *bed) start() {
 	}
 	roots := filetree.New(func() []config.FileRoot { return b.settings.Load().FileRoots })
 	reactor := New(Config{
-		Settings: b.settings.Load, Events: &b.bus, Store: &b.store, Gate: access, Calls: b,
+		Settings: b.settings.Load, Events: &b.bus, Store: &b.store, Gate: access, Calls: b, Runners: b,
 		Files: roots.Answer, Log: zerolog.New(zerolog.SyncWriter(&b.log)),
 	})
 	var running sync.WaitGroup
@@ -137,20 +139,20 @@ func (b *bed) Submit(_ context.Context, p gate.Principal, job *api.Submission) (
 	return &api.Receipt{JID: id}, nil
 }
 
-func (b *bed) Run(_ context.Context, p gate.Principal, call jobs.Call) (value.Value, error) {
-	b.note(p, "runner "+call.Function, call)
-	switch call.Function {
+func (b *bed) Start(p gate.Principal, request runner.Request) (runner.Job, error) {
+	id := jobs.ID(fmt.Sprintf("%020d", b.note(p, string(request.Kind)+" "+request.Call.Function, request.Call)))
+	done := make(chan runner.Outcome, 1)
+	switch request.Call.Function {
 	case "test.slow":
 		time.Sleep(time.Minute)
 	case "test.panic":
 		panic("on purpose")
+	case "test.fail_later":
+		time.AfterFunc(time.Minute, func() { done <- runner.Outcome{Err: errors.New("on purpose")} })
+		return runner.Job{ID: id, Done: done}, nil
 	}
-	return nil, nil
-}
-
-func (b *bed) Wheel(p gate.Principal, call jobs.Call) (value.Value, error) {
-	b.note(p, "wheel "+call.Function, call)
-	return nil, nil
+	done <- runner.Outcome{}
+	return runner.Job{ID: id, Done: done}, nil
 }
 
 // publish makes an event of web1 whose data has x.

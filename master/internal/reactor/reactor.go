@@ -17,10 +17,10 @@ import (
 	"brine/internal/language/render"
 	"brine/internal/platform/logging"
 	"brine/internal/value"
-	"brine/jobs"
 	"brine/master/internal/cluster"
 	"brine/master/internal/events"
 	"brine/master/internal/gate"
+	"brine/master/internal/runner"
 	"brine/master/internal/store"
 )
 
@@ -31,11 +31,14 @@ const (
 	stopGrace = 3 * time.Second
 )
 
-// Calls are the methods of operator.Service that reactions use.
+// Calls is the method of operator.Service that reactions use.
 type Calls interface {
 	Submit(context.Context, gate.Principal, *api.Submission) (*api.Receipt, error)
-	Run(context.Context, gate.Principal, jobs.Call) (value.Value, error)
-	Wheel(gate.Principal, jobs.Call) (value.Value, error)
+}
+
+// Runners is the method of runner.Executor that reactions use.
+type Runners interface {
+	Start(gate.Principal, runner.Request) (runner.Job, error)
 }
 
 // Config is what a Reactor works with.
@@ -46,6 +49,7 @@ type Config struct {
 	Store    store.Store
 	Gate     *gate.Gate
 	Calls    Calls
+	Runners  Runners
 	// Files serves file_roots.
 	Files filetree.Func
 	// Node is nil for a master that is alone.

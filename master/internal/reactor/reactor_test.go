@@ -71,6 +71,20 @@ func TestABrokenOrSlowReactionBlocksNoOther(t *testing.T) {
 	})
 }
 
+func TestARunnerIsNotWaitedForAndItsFailureIsAFault(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBed(t, "reactor: [{t: [r.sls]}]", "r.sls", "a: runner.test.fail_later\nb: runner.m.next")
+		b.publish("t", value.None{})
+		if calls, faults := b.take(); len(calls) != 2 || len(faults) != 0 {
+			t.Errorf("got %q, with the faults %q", calls, faults)
+		}
+		time.Sleep(2 * time.Minute)
+		if _, faults := b.take(); len(faults) != 1 || !hasPrefix(faults, "failed") {
+			t.Errorf("later got the faults %q", faults)
+		}
+	})
+}
+
 func TestALoopEnds(t *testing.T) {
 	for name, c := range map[string]struct {
 		tags []string

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"brine/internal/api"
 	"brine/internal/config"
 	"brine/internal/language/render"
 	shared "brine/internal/module/all"
@@ -15,11 +16,14 @@ import (
 	"brine/jobs"
 	"brine/master/internal/events"
 	"brine/master/internal/gate"
+	"brine/master/internal/runner"
 )
 
 const (
 	// patience bounds a render, and the wait for a call before the next one starts.
 	patience = 10 * time.Second
+	// slotRetry is how often a reaction tries again while the reactor has too many runners running.
+	slotRetry = 250 * time.Millisecond
 	// maxYAMLMarks bounds the memory of a rendered file to some 25 MiB.
 	maxYAMLMarks = 20_000
 )
@@ -106,7 +110,7 @@ func (s *response) startAll(ctx context.Context, role, file string, reactions []
 				"narrow the tag, or test data.fun", each.place, maxRepeats))
 			continue
 		}
-		s.start(ctx, file, each, s.once(ctx, file, at, each, func(each reaction) error { return s.call(ctx, p, each, next) }))
+		s.start(ctx, file, each, s.once(ctx, file, at, each, func(each reaction) error { return s.call(ctx, p, file, each, next) }))
 	}
 }
 
@@ -135,7 +139,7 @@ func (s *response) start(ctx context.Context, file string, each reaction, call f
 	done := make(chan struct{})
 	go func() {
 		if err := s.guarded(call); err != nil {
-			s.report(faultFailed, file, fmt.Sprintf("%s: %s: %v", each.place, each.call.Function, err))
+			s.reportFailure(file, each, err)
 		}
 		<-s.rule.calls
 		close(done)
@@ -148,23 +152,60 @@ func (s *response) start(ctx context.Context, file string, each reaction, call f
 	}
 }
 
-func (s *response) call(ctx context.Context, p gate.Principal, each reaction, cause *chain) (err error) {
-	switch each.kind {
-	case kindRunner:
-		_, err = s.Calls.Run(ctx, p, each.call)
-	case kindWheel:
-		_, err = s.Calls.Wheel(p, each.call)
-	case kindLocal:
-		var id jobs.ID
-		started := s.causes.begin(cause)
-		defer func() { started(id) }()
-		job := each.job
-		job.Function, job.Words, job.Forms = each.call.Function, each.call.Words, each.call.Forms
-		receipt, err := s.Calls.Submit(ctx, p, &job)
-		if err != nil {
-			return err
-		}
+// call starts a reaction's job.
+func (s *response) call(ctx context.Context, p gate.Principal, file string, each reaction, cause *chain) error {
+	if each.kind != kindLocal {
+		return s.callOnMaster(ctx, p, file, each, cause)
+	}
+	var id jobs.ID
+	started := s.causes.begin(cause)
+	defer func() { started(id) }()
+	job := each.job
+	job.Function, job.Words, job.Forms = each.call.Function, each.call.Words, each.call.Forms
+	receipt, err := s.Calls.Submit(ctx, p, &job)
+	if err == nil {
 		id = receipt.JID
 	}
 	return err
+}
+
+// callOnMaster does not wait for a runner, which may take long. It waits for a wheel function, which is quick,
+// so that the next reaction finds the keys changed.
+func (s *response) callOnMaster(ctx context.Context, p gate.Principal, file string, each reaction, cause *chain) error {
+	job, err := s.startOnMaster(p, each, cause)
+	for isTooMany(err) {
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(slotRetry):
+			job, err = s.startOnMaster(p, each, cause)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if each.kind == kindWheel {
+		return (<-job.Done).Err
+	}
+	go func() {
+		if err := (<-job.Done).Err; err != nil && ctx.Err() == nil {
+			s.reportFailure(file, each, err)
+		}
+	}()
+	return nil
+}
+
+func isTooMany(err error) bool {
+	refusal, isRefusal := errors.AsType[*api.Error](err)
+	return isRefusal && refusal.Code == api.CodeTooMany
+}
+
+func (s *response) startOnMaster(p gate.Principal, each reaction, cause *chain) (job runner.Job, err error) {
+	started := s.causes.begin(cause)
+	defer func() { started(job.ID) }()
+	return s.Runners.Start(p, runner.Request{Kind: runner.Kind(each.kind), Call: each.call})
+}
+
+func (s *response) reportFailure(file string, each reaction, err error) {
+	s.report(faultFailed, file, fmt.Sprintf("%s: %s: %v", each.place, each.call.Function, err))
 }

@@ -11,6 +11,7 @@ import (
 	"brine/internal/api"
 	"brine/internal/value"
 	"brine/master/internal/operator"
+	"brine/master/internal/runner"
 )
 
 // maxAnswer bounds the packed results that one request holds in memory.
@@ -29,8 +30,6 @@ type reply struct {
 	// failed names the targets that did not succeed, which Salt's results do not show.
 	failed []value.Value
 	size   int
-	// promised counts the bytes that are stored, from the first result that the reply names by its jid alone.
-	promised int
 }
 
 // hasRoom takes size bytes of the reply's allowance, if that many are left.
@@ -68,7 +67,7 @@ func (c *call) prepare(from *fields, client string) (command, error) {
 	case family == "local":
 		return c.prepareJob(from, client)
 	default:
-		return c.prepareOnMaster(from, family, client != family)
+		return c.prepareOnMaster(from, runner.Kind(family), client != family)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"brine/internal/version"
 	"brine/jobs"
 	"brine/master/internal/operator"
+	"brine/master/internal/runner"
 	"brine/master/internal/store"
 )
 
@@ -38,11 +39,12 @@ func (c *call) showMinions() error {
 	if len(pattern) > jobs.MaxMinionID {
 		return api.Errorf(api.CodeInvalid, "a glob for ids has at most %d bytes", jobs.MaxMinionID)
 	}
-	each, err := c.calls.EachGrains(c.operator, func(id jobs.MinionID) bool { return glob.Match(cmp.Or(pattern, "*"), string(id)) })
-	if err == nil {
-		c.streamGrains(each)
+	if _, err := c.calls.VisibleMinions(c.operator); err != nil {
+		return err
 	}
-	return err
+	wanted := func(id jobs.MinionID) bool { return glob.Match(cmp.Or(pattern, "*"), string(id)) }
+	c.streamGrains(c.calls.VisibleGrains(c.operator, wanted))
+	return nil
 }
 
 // streamGrains writes {"return": [{id: grains}]} a minion at a time, since a fleet's grains are large.
@@ -130,7 +132,7 @@ func (c *call) showJob() error {
 }
 
 func (c *call) listKeys() error {
-	keys, err := c.calls.Wheel(c.operator, jobs.Call{Function: "key.list_all"})
+	keys, err := c.wheel(jobs.Call{Function: "key.list_all"})
 	if err != nil {
 		return err
 	}
@@ -140,7 +142,7 @@ func (c *call) listKeys() error {
 func (c *call) showKey() error {
 	finger := jobs.Call{Function: "key.finger"}
 	finger.AddValue(value.TextOrBytes(c.request.PathValue("id")))
-	keys, err := c.calls.Wheel(c.operator, finger)
+	keys, err := c.wheel(finger)
 	if err != nil {
 		return err
 	}
@@ -151,7 +153,14 @@ func (c *call) showKey() error {
 }
 
 // generateKey is always refused, with what to do instead.
-func (c *call) generateKey() error { return c.calls.CheckWheel(jobs.Call{Function: "key.gen_accept"}) }
+func (c *call) generateKey() error {
+	return c.runners.Check(runner.Request{Kind: runner.Wheel, Call: jobs.Call{Function: "key.gen_accept"}})
+}
+
+func (c *call) wheel(call jobs.Call) (value.Value, error) {
+	result, err := c.runners.Run(c.request.Context(), c.operator, runner.Request{Kind: runner.Wheel, Call: call})
+	return result.Return, err
+}
 
 func (c *call) showStats() error {
 	if !c.operator.MayReadMetrics() {

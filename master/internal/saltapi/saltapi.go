@@ -12,6 +12,7 @@ import (
 	"brine/internal/api"
 	"brine/master/internal/gate"
 	"brine/master/internal/operator"
+	"brine/master/internal/runner"
 )
 
 // Route is a pattern of http.ServeMux.
@@ -64,6 +65,7 @@ func Routes() (all []Route) {
 
 type server struct {
 	calls          *operator.Service
+	runners        *runner.Executor
 	mux            *http.ServeMux
 	started        time.Time
 	current, total atomic.Int64
@@ -82,8 +84,8 @@ type call struct {
 }
 
 // New returns the handler for the pattern "/".
-func New(calls *operator.Service) http.Handler {
-	s := &server{calls: calls, mux: http.NewServeMux(), started: time.Now()}
+func New(calls *operator.Service, runners *runner.Executor) http.Handler {
+	s := &server{calls: calls, runners: runners, mux: http.NewServeMux(), started: time.Now()}
 	methods := map[string][]string{}
 	for _, each := range routes() {
 		s.handle(each.Pattern, each.serve)

@@ -17,8 +17,6 @@ import (
 )
 
 const (
-	// ownWork is the target type of a runner's or wheel function's stored result, which may quote any job.
-	ownWork = "master"
 	// maxJudged bounds the jobs for which it is remembered whether their results are sealed.
 	maxJudged = 4096
 )
@@ -108,7 +106,7 @@ func (w *wrapper) sealBatch(batch *store.Batch) (*store.Batch, error) {
 
 func (w *wrapper) judge(job *jobs.Job) bool {
 	call := jobs.Call{Function: strings.TrimPrefix(job.Call.Function, callPrefix)}
-	wanted := call.MayReturnPillar() || job.TargetType == ownWork
+	wanted := call.MayReturnPillar() || job.TargetType == jobs.TargetMaster
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.judged) >= maxJudged {
