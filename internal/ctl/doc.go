@@ -25,10 +25,11 @@ const (
 	kindFunction = "function"
 	kindRunner   = "runner"
 	kindState    = "state"
+	kindWheel    = "wheel"
 )
 
 // docScope has the flags that narrow `ctl doc`.
-type docScope struct{ runners, states bool }
+type docScope struct{ runners, states, wheel bool }
 
 // entries returns what the flags ask for. Without a flag, a search covers everything, and a plain list the functions.
 func (s docScope) entries(isSearch bool) (all []docEntry) {
@@ -37,7 +38,7 @@ func (s docScope) entries(isSearch bool) (all []docEntry) {
 			all = append(all, docEntry{entry, kind})
 		}
 	}
-	hasFlag := s.runners || s.states
+	hasFlag := s != docScope{}
 	if !hasFlag {
 		add(kindFunction, catalog.Functions().Entries())
 	}
@@ -46,6 +47,9 @@ func (s docScope) entries(isSearch bool) (all []docEntry) {
 	}
 	if s.states || !hasFlag && isSearch {
 		add(kindState, catalog.States().StateEntries())
+	}
+	if s.wheel || !hasFlag && isSearch {
+		add(kindWheel, catalog.Wheel().Entries())
 	}
 	return all
 }
@@ -72,16 +76,17 @@ func (a *app) docCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// A script that looks an entry up by its name must not get a state in place of the function.
-			isState := func(entry docEntry) bool { return entry.Kind == kindState }
-			if !a.forPeople() && !scope.states && !isState(entries[0]) {
-				entries = slices.DeleteFunc(entries, isState)
+			// A script that looks a function up by its name must not get the state or wheel function of that name.
+			isOther := func(entry docEntry) bool { return entry.Kind == kindState || entry.Kind == kindWheel }
+			if !a.forPeople() && scope == (docScope{}) && !isOther(entries[0]) {
+				entries = slices.DeleteFunc(entries, isOther)
 			}
 			return a.printDocs(entries)
 		},
 	}
-	command.Flags().BoolVar(&scope.runners, "runners", false, "describe only the functions that run on the master")
+	command.Flags().BoolVar(&scope.runners, "runners", false, "describe only the runners, which run on the master")
 	command.Flags().BoolVar(&scope.states, "states", false, "describe only the states")
+	command.Flags().BoolVar(&scope.wheel, "wheel", false, "describe only the wheel functions of Salt's API")
 	return command
 }
 
@@ -118,7 +123,7 @@ func (a *app) printDocs(entries []docEntry) error {
 	}
 	var docs []string
 	for _, entry := range entries {
-		if manyKinds || entry.Kind == kindState {
+		if manyKinds || entry.Kind == kindState || entry.Kind == kindWheel {
 			docs = append(docs, "--- "+entry.Kind+" ---")
 		}
 		docs = append(docs, entry.Doc)

@@ -60,7 +60,9 @@ func declared() (declarations, error) {
 			command: "ctl run",
 		},
 		wheel: group{
-			specs: sorted(wheel), catalog: "wheel.json", title: "Wheel functions", suffix: " (wheel)", intro: callIntro,
+			specs: sorted(wheel), catalog: "wheel.json", title: "Wheel functions", suffix: " (wheel)",
+			intro: "These are called through [Salt's REST API](../salt-api.md#wheel-functions), which says what a " +
+				"role needs for them, or by the [reactor](../reactor.md). " + callIntro,
 			command: "pepper --client=wheel",
 		},
 	}, nil

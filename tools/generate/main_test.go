@@ -51,6 +51,7 @@ func withModule(name string) declarations {
 		functions: group{specs: spec("a size=3"), catalog: "f", title: "Functions", command: "ctl web1"},
 		states:    group{specs: spec("{name: a}"), catalog: "s", title: "States", suffix: " (state)"},
 		runners:   group{catalog: "r"},
+		wheel:     group{catalog: "w"},
 	}
 }
 

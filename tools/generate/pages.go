@@ -35,7 +35,7 @@ func (d declarations) chapters() []chapter {
 			"A state changes only what differs, and with `test=True` nothing. An argument that is listed as not " +
 			"supported is an error, unless it is `None` or has the value that is named as accepted.",
 	}, {
-		folder: runnersFolder, title: "Runners", groups: []group{d.runners},
+		folder: runnersFolder, title: "Runners and wheel functions", groups: []group{d.runners, d.wheel},
 		prose: []string{"master/internal/runner/*/*.md"},
 		intro: "These functions run on the master. `ctl doc NAME` describes one at the terminal. " +
 			"Those that run on minions are in the [modules](../modules/README.md).",
