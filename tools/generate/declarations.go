@@ -1,12 +1,13 @@
 package main
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"brine/internal/catalog"
 	"brine/internal/function"
-	"brine/internal/language/render"
+	shared "brine/internal/module/all"
 	"brine/master"
 	"brine/minion"
 )
@@ -40,14 +41,10 @@ func declared() (declarations, error) {
 		return declarations{}, err
 	}
 	runners, wheel := master.Describe()
-	var onMaster []string
-	for _, shared := range render.Functions() {
-		onMaster = append(onMaster, shared.Name)
-	}
 	return declarations{
 		functions: group{
 			specs: sorted(functions), catalog: "functions.json", title: "Functions", intro: callIntro,
-			command: "ctl web1", onMaster: onMaster,
+			command: "ctl web1", onMaster: slices.Collect(maps.Keys(shared.Functions())),
 		},
 		states: group{
 			specs: sorted(states), catalog: "states.json", title: "States", suffix: " (state)",
