@@ -65,13 +65,17 @@ func (m *Master) RunOpts() *value.Map {
 	return m.runOpts(m.FileRoots, m.Nodegroups).Set(SecretKeysSetting, value.TextList(m.SecretKeys))
 }
 
-// masterKeyNames is kept, since Opts is called for every pillar.
-var masterKeyNames = sync.OnceValue(func() []string { return names(new(Master).keys()) })
+// masterKeys is filled on first use and kept, since Opts is called for every pillar.
+var masterKeys struct {
+	once  sync.Once
+	names []string
+}
 
 // Opts returns what pillar templates see as opts. Of the master's own keys, only those named here are included.
 // Unknown keys are included unless their name suggests a secret.
 func (m *Master) Opts() *value.Map {
-	opts, known := value.NewMap(), masterKeyNames()
+	masterKeys.once.Do(func() { masterKeys.names = names(new(Master).keys()) })
+	opts, known := value.NewMap(), masterKeys.names
 	for key, setting := range m.written.All() {
 		if name := value.Str(key); !slices.Contains(known, name) && withoutEffect(name) == "" && !suggestsSecret(name) {
 			opts.Put(key, withoutSecrets(setting))
