@@ -30,8 +30,10 @@ func (d declarations) chapters() []chapter {
 		folder: modulesFolder, title: "Modules", groups: []group{d.functions, d.states},
 		prose: []string{"minion/internal/module/*/*.md", "internal/module/*/*.md"},
 		intro: "Functions and states run on minions, and have Salt's names, arguments and results unless their page " +
-			"says otherwise. `ctl doc NAME` describes one at the terminal. The master's own functions are the " +
-			"[runners](../runners/README.md).\n\n" +
+			"says otherwise. The master's own functions are the [runners](../runners/README.md).\n\n" +
+			"`ctl doc NAME` describes whatever has that name, and lists a module or a glob. `--states`, " +
+			"`--runners` and `--wheel` choose one kind. With `--out=json` each entry has its `kind`, and states and " +
+			"wheel functions are listed only with their flag, or if no function or runner matches.\n\n" +
 			"A state changes only what differs, and with `test=True` nothing. An argument that is listed as not " +
 			"supported is an error, unless it is `None` or has the value that is named as accepted.",
 	}, {
