@@ -8,6 +8,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"brine/minion/internal/module"
+	"brine/minion/internal/proc"
+
 	"github.com/rs/zerolog"
 	"github.com/spf13/pflag"
 
@@ -17,7 +20,6 @@ import (
 	"brine/jobs"
 	"brine/minion/internal/fileclient"
 	"brine/minion/internal/jobrun"
-	"brine/minion/internal/registry"
 )
 
 // localFlags replace parts of the configuration for one call with --local.
@@ -72,15 +74,16 @@ func (f *localFlags) callLocally(ctx context.Context, dir string, request jobs.C
 		return jobs.Result{}, err
 	}
 	f.apply(&settings)
-	h, err := openHost(settings, logging.New(os.Stderr, max(settings.LogLevel, zerolog.WarnLevel)))
+	h, err := openHost(settings)
 	if err != nil {
 		return jobs.Result{}, err
 	}
-	defer h.runner.Release()
-	h.register(&daemon{})
-	call := &registry.Call{Tree: h.runner.NewTree("local")}
+	log := logging.New(os.Stderr, max(settings.LogLevel, zerolog.WarnLevel))
+	runner := proc.NewRunner(proc.Options{KillGrace: settings.KillGrace, Log: log})
+	defer runner.Release()
+	call := &module.Call{Tree: runner.NewTree("local")}
 	defer call.Tree.Close()
-	result := jobrun.Invoke(ctx, &h.functions, request, call, h.log)
+	result := jobrun.Invoke(ctx, h.localExecutor(log).functions, nil, request, call, log)
 	if ctx.Err() != nil {
 		result.State, result.Retcode = jobs.Cancelled, cmp.Or(result.Retcode, 1)
 	}

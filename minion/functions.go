@@ -3,116 +3,130 @@ package minion
 import (
 	"context"
 	"path/filepath"
+	"slices"
 	"sync"
 
-	"brine/minion/internal/module"
-	modules "brine/minion/internal/module/all"
+	"github.com/rs/zerolog"
 
 	"brine/internal/config"
+	"brine/internal/extfile"
 	"brine/internal/filetree"
 	"brine/internal/value"
+	"brine/jobs"
+	"brine/minion/internal/extension"
 	"brine/minion/internal/fileclient"
+	"brine/minion/internal/jobrun"
 	"brine/minion/internal/lifecycle"
+	"brine/minion/internal/module"
+	"brine/minion/internal/module/all"
 	"brine/minion/internal/module/event"
-	"brine/minion/internal/module/grains"
-	"brine/minion/internal/module/key"
-	"brine/minion/internal/module/pillar"
-	"brine/minion/internal/module/saltutil"
-	"brine/minion/internal/module/state"
-	"brine/minion/internal/module/sys"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/schedule"
 	"brine/minion/internal/scope"
-	"brine/proto"
+	"brine/minion/internal/secrets"
 )
 
-// cacheDir is the file cache's name in the state folder.
-const cacheDir = "files"
+// executor is what runs functions, in the daemon or in a call with --local.
+type executor struct {
+	functions  *registry.Registry
+	scopes     *scope.Opener
+	extensions *extension.Manager
+}
 
-// register fills the table of functions. Without a daemon, d is empty.
-func (h *host) register(d *daemon) {
-	type functions = []registry.Function
-	maxOutput := func() int64 { return h.config.Load().MaxOutputSize }
-	fileClient := sync.OnceValue(func() *fileclient.Client { return h.newFileClient(d) })
-	fetch := func(ctx context.Context, source string) (string, error) { return fileClient().Fetch(ctx, source) }
-	var master fileclient.Server
-	scopes := sync.OnceValue(func() *scope.Opener { return h.newScopes(master, fileClient) })
-	if d.uplink != nil {
-		master = d.obeyBlackout(scopes)
-	}
-	h.extensions = h.openExtensions(d, fileClient, scopes)
-	d.fetchSecretsWith(scopes)
-	all := &h.functions
+// executorOptions are what differs between the daemon and a call with --local.
+type executorOptions struct {
+	// parts has SendGrains, and those that only a daemon has.
+	parts all.Parts
+	// newFiles is called when a file is first needed, with the folder of the cache.
+	newFiles func(cache string) *fileclient.Client
+	// extensionsDir is a name in the state folder.
+	extensionsDir string
+	// master, secrets and pillarChanged are nil without a daemon.
+	master        fileclient.Server
+	secrets       *secrets.Known
+	pillarChanged func()
+	log           zerolog.Logger
+}
 
-	parts := modules.Parts{MaxOutput: maxOutput, Files: fileClient, Scopes: scopes}
-	if d.restarter != nil {
-		parts.Service.RestartSelf, parts.RestartLater = d.restarter.RestartService, d.restarter.RestartLater
-	}
-	var loaders []func() module.Module
-	for _, entry := range modules.Modules(parts) {
-		load := sync.OnceValue(entry.Load)
-		loaders = append(loaders, load)
-		all.Add(func() functions { return oldstate.ForRegistry(load().Functions) }, entry.Names...)
-	}
-	h.states = sync.OnceValue(func() (states module.States) {
-		for _, load := range loaders {
-			states = append(states, load().States...)
-		}
-		return states
+func (h *host) newExecutor(options executorOptions) *executor {
+	e, parts := &executor{}, options.parts
+	parts.StateDir, parts.KeyFile, parts.MasterKey = h.stateDir, filepath.Join(h.stateDir, keyFile), h.masterKey
+	parts.Grains, parts.StaticGrains = h.grains, h.staticGrains
+	parts.MaxOutput = func() int64 { return h.config.Load().MaxOutputSize }
+	newFiles := options.newFiles
+	parts.Files = sync.OnceValue(func() *fileclient.Client { return newFiles(filepath.Join(h.stateDir, cacheDir)) })
+	// These three need the modules, and modules need them. No module loads before this function returns.
+	parts.Registry = func() *registry.Registry { return e.functions }
+	parts.Scopes = func() *scope.Opener { return e.scopes }
+	parts.Extensions = func() *extension.Manager { return e.extensions }
+
+	e.functions = registry.New(registry.Options{
+		Modules:    all.Modules(parts),
+		Extensions: func() registry.Extensions { return e.extensions.Current() },
+		Disabled:   func() *config.Modules { return &h.config.Load().Modules },
 	})
-	all.Add(func() functions { return sys.Functions(all) }, "sys")
-	all.Add(func() functions { return saltutil.Functions(d.pool) }, "saltutil")
-	all.Add(h.extensions.Functions, "saltutil")
-	all.Add(func() functions {
-		list := h.extensions.Refreshing(grains.Functions(h.grains, h.staticGrains))
-		if d.uplink == nil {
-			return list
+	e.scopes = scope.New(scope.Options{
+		ID: string(h.id), Config: h.config.Load, Grains: h.grains.All, LateGrains: h.grains, StateDir: h.stateDir,
+		Functions: e.functions, Files: parts.Files, Master: options.master, Secrets: options.secrets,
+		PillarChanged: options.pillarChanged, Log: options.log,
+	})
+	e.extensions = extension.Open(extension.Options{
+		ID: string(h.id), Dir: filepath.Join(h.stateDir, options.extensionsDir), Files: parts.Files, Scopes: e.scopes,
+		Grains: h.grains, SendGrains: parts.SendGrains, IsBuiltIn: e.isBuiltIn, MaxOutput: parts.MaxOutput,
+		Patience: extension.Patience, Log: options.log,
+	})
+	return e
+}
+
+func (e *executor) isBuiltIn(kind extfile.Kind, name string) bool {
+	if kind == extfile.States {
+		return slices.ContainsFunc(e.functions.BuiltInStates(), func(each module.State) bool { return each.Name == name })
+	}
+	return e.functions.BuiltIn(name) != nil
+}
+
+// checkCall returns why a call could not run, without running it.
+func (e *executor) checkCall(call jobs.Call) error {
+	called := e.functions.Get(call.Function)
+	if called == nil {
+		return e.functions.Unknown(call.Function)
+	}
+	_, err := called.BindCall(call)
+	return err
+}
+
+// localExecutor reads the minion's own file_roots and pillar_roots, and tells no master anything.
+func (h *host) localExecutor(log zerolog.Logger) *executor {
+	return h.newExecutor(executorOptions{
+		parts: all.Parts{SendGrains: func(context.Context) {}}, extensionsDir: localExtensionsDir, log: log,
+		newFiles: func(cache string) *fileclient.Client {
+			roots := filetree.NewHiding(func() []config.FileRoot { return h.config.Load().FileRoots },
+				func() filetree.Hidden { return filetree.Hidden{Ignore: h.config.Load().FileIgnore} })
+			return fileclient.NewLocal(roots, cache, fileclient.CacheLimit)
+		},
+	})
+}
+
+func (d *daemon) daemonExecutor(canRestart bool) *executor {
+	parts := all.Parts{
+		SendGrains: d.sendGrains, ReloadSchedule: d.reloadSchedule, Mine: d.uplink.Call,
+		Events:    event.Sender{Spool: d.events, Secrets: d.secrets},
+		Pool:      func() *jobrun.Pool { return d.pool },
+		Restarter: func() *lifecycle.Restarter { return d.restarter },
+		Scheduler: func() *schedule.Scheduler { return d.schedule },
+	}
+	if canRestart {
+		parts.Service.RestartSelf = func(ctx context.Context, call *module.Call) (value.Value, error) {
+			return d.restarter.RestartService(ctx, call)
 		}
-		return d.syncingGrains(list)
-	}, "grains", "saltutil")
-	all.Add(func() functions {
-		return key.Functions(filepath.Join(h.stateDir, keyFile), func() (proto.Fingerprint, error) {
-			link, err := h.newUplink(nil, nil)
-			if err != nil {
-				return proto.Fingerprint{}, err
-			}
-			return link.MasterKey(), nil
-		})
-	}, "key")
-	all.Add(func() functions { return lifecycle.Functions(d.restarter, fetch) }, "minion")
-	all.Add(func() functions { return pillar.Functions(scopes()) }, "pillar", "saltutil")
-	h.registerMine(d, scopes)
-	events := event.Sender{Spool: d.events, Secrets: h.secrets}
-	all.Add(func() functions { return events.Functions(scopes()) }, "event")
-	all.Add(func() functions {
-		return state.Functions(state.Options{Fire: events.StateResult, Scopes: scopes(), Extensions: h.extensions, States: h.states, StateDir: h.stateDir, MaxOutput: maxOutput})
-	}, "state")
-	h.registerSchedule(d, scopes)
-	all.Extensions = func() registry.Extensions { return h.extensions.Current() }
-	all.Withhold = func(name string) error { return h.config.Load().Modules.Withheld(name) }
-}
-
-// newScopes takes a nil master for a call without a daemon.
-func (h *host) newScopes(master fileclient.Server, fileClient func() *fileclient.Client) *scope.Opener {
-	options := scope.Options{
-		ID: string(h.id), Config: h.config.Load, Grains: h.grains.All, Functions: &h.functions,
-		Files: fileClient, Master: master, StateDir: h.stateDir, Secrets: h.secrets, Log: h.log, LateGrains: h.grains,
+		parts.RestartLater = func(ctx context.Context, tree *proc.Tree) error { return d.restarter.RestartLater(ctx, tree) }
 	}
-	return scope.New(options)
-}
-
-// newFileClient reads the master's file_roots or, without a daemon, the minion's own.
-func (h *host) newFileClient(d *daemon) *fileclient.Client {
-	dir := filepath.Join(h.stateDir, cacheDir)
-	if d.uplink == nil {
-		roots := filetree.NewHiding(func() []config.FileRoot { return h.config.Load().FileRoots },
-			func() filetree.Hidden { return filetree.Hidden{Ignore: h.config.Load().FileIgnore} })
-		return fileclient.NewLocal(roots, dir, fileclient.CacheLimit)
-	}
-	return fileclient.New(fileclient.Remote(d.uplink), dir, fileclient.CacheLimit)
-}
-
-func (h *host) staticGrains() (*value.Map, error) {
-	settings, _, err := h.loadConfig()
-	return settings.Grains, err
+	return d.newExecutor(executorOptions{
+		parts: parts, extensionsDir: extensionsDir, log: d.log,
+		master: d.watchingPillar(), secrets: d.secrets, pillarChanged: d.pillarChanged,
+		newFiles: func(cache string) *fileclient.Client {
+			return fileclient.New(fileclient.Remote(d.uplink), cache, fileclient.CacheLimit)
+		},
+	})
 }

@@ -3,10 +3,7 @@ package minion
 import (
 	"context"
 
-	declared "brine/internal/function"
-
 	"brine/internal/value"
-	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
 	"brine/proto"
 )
@@ -37,24 +34,29 @@ func (d *daemon) sendGrainsUntilStopped() {
 	}
 }
 
-// sendGrains tells the master now. If the link breaks, the next greeting does.
+// sendGrains tells the master now. A failure can be ignored, since each sign-in carries the grains too.
 func (d *daemon) sendGrains(ctx context.Context) {
 	d.sendingGrains.Lock()
 	defer d.sendingGrains.Unlock()
 	_, _ = d.uplink.CallOnce(ctx, &proto.Grains{Packed: d.packGrains(), Late: d.grains.Late()})
 }
 
-// syncingGrains makes functions that change grains return only once the master
-// knows, so that the operator's next command can target by them.
-func (d *daemon) syncingGrains(functions []registry.Function) []registry.Function {
-	for i, function := range functions {
-		if function.Is(declared.ReadOnly) {
-			continue
-		}
-		functions[i].Run = func(ctx context.Context, call *registry.Call) (value.Value, error) {
-			defer d.sendGrains(ctx)
-			return function.Run(ctx, call)
-		}
+// refreshExtendedGrains runs the grains extensions at the start, since their stored answers may be out of date.
+func (d *daemon) refreshExtendedGrains() {
+	tree := d.runner.NewTree("grains")
+	defer tree.Close()
+	if _, err := d.extensions.RefreshGrains(d.ctx, tree); err != nil && d.ctx.Err() == nil {
+		d.log.Error().Err(err).Msg("cannot refresh the grains of extensions")
 	}
-	return functions
+}
+
+func (d *daemon) rereadStaticGrains() error {
+	static, err := d.staticGrains()
+	if err == nil {
+		err = d.grains.CheckStatic(static)
+	}
+	if err == nil {
+		d.grains.SetStatic(static)
+	}
+	return err
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"brine/internal/value"
+
 	"github.com/rs/zerolog"
 
 	"brine/crypto"
@@ -18,38 +20,23 @@ import (
 	"brine/internal/uplink"
 	"brine/internal/version"
 	"brine/jobs"
-	"brine/minion/internal/extension"
 	"brine/minion/internal/grains"
 	"brine/minion/internal/lifecycle"
-	"brine/minion/internal/module"
-	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
-	"brine/minion/internal/secrets"
 	"brine/proto"
 )
 
-// host is what running a function needs, with or without a daemon.
+// host is the minion's configuration and identity, with or without a daemon.
 type host struct {
 	// first is the configuration at the start, and config the one in force.
 	first    config.Minion
 	config   atomic.Pointer[config.Minion]
 	stateDir string
 	id       jobs.MinionID
-	// key is the fingerprint of the key that the daemon enrols with, and storageKey follows from that key.
-	key        proto.Fingerprint
-	storageKey crypto.StorageKey
-	grains     *grains.Store
-	runner     *proc.Runner
-	functions  registry.Registry
-	states     func() module.States
-	extensions *extension.Manager
-	// secrets is nil without a daemon.
-	secrets *secrets.Known
-	log     zerolog.Logger
+	grains   *grains.Store
 }
 
-func openHost(settings config.Minion, log zerolog.Logger) (h *host, err error) {
-	h = &host{first: settings, stateDir: settings.StateDir(), log: log}
+func openHost(settings config.Minion) (h *host, err error) {
+	h = &host{first: settings, stateDir: settings.StateDir()}
 	h.config.Store(&h.first)
 	if h.id, err = chooseID(&settings); err != nil {
 		return nil, err
@@ -58,7 +45,6 @@ func openHost(settings config.Minion, log zerolog.Logger) (h *host, err error) {
 		ID: string(h.id), Master: settings.Master(), Version: version.Release,
 		Static: settings.Grains, File: filepath.Join(h.stateDir, grainsFile),
 	})
-	h.runner = proc.NewRunner(proc.Options{KillGrace: settings.KillGrace, Log: log})
 	return h, err
 }
 
@@ -83,8 +69,8 @@ func chooseID(settings *config.Minion) (jobs.MinionID, error) {
 	return id, nil
 }
 
-// enrolment makes the minion's key if it has none, and prepares the way to the master.
-func (h *host) enrolment(unwelcome func()) (*uplink.Uplink, error) {
+// loadKey returns the minion's key. At the first start it makes one, and stores the id that goes with it.
+func (h *host) loadKey() (*crypto.Identity, error) {
 	ring, err := keyfile.LoadOrCreate(filepath.Join(h.stateDir, keyFile))
 	if err != nil {
 		return nil, err
@@ -94,16 +80,24 @@ func (h *host) enrolment(unwelcome func()) (*uplink.Uplink, error) {
 			return nil, err
 		}
 	}
-	h.key, h.storageKey = ring[0].Fingerprint(), ring[0].StorageKey()
-	return h.newUplink(ring[0], unwelcome)
+	return ring[0], nil
 }
 
-func (h *host) newUplink(identity *crypto.Identity, unwelcome func()) (*uplink.Uplink, error) {
+func (h *host) newUplink(identity *crypto.Identity, unwelcome func(), log zerolog.Logger) (*uplink.Uplink, error) {
 	return uplink.New(uplink.Config{
 		Addresses: h.first.MasterAddresses(), ID: h.id, Identity: identity,
 		PinFile: filepath.Join(h.stateDir, pinFile), MasterFinger: h.first.MasterFinger, JoinToken: h.first.JoinToken,
-		Unwelcome: unwelcome, Log: h.log,
+		Unwelcome: unwelcome, Log: log,
 	})
+}
+
+// masterKey returns the fingerprint of the master's key that the minion trusts. It is zero if there is none yet.
+func (h *host) masterKey() (proto.Fingerprint, error) {
+	link, err := h.newUplink(nil, nil, zerolog.Nop())
+	if err != nil {
+		return proto.Fingerprint{}, err
+	}
+	return link.MasterKey(), nil
 }
 
 // inspect returns who a daemon would start as, or what would stop it, without changing anything.
@@ -115,11 +109,16 @@ func (h *host) inspect() (lifecycle.Identity, error) {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return identity, err
 	}
-	link, err := h.newUplink(nil, nil)
-	if err == nil && !link.MasterKey().IsZero() {
-		identity.MasterKey = link.MasterKey().String()
+	trusted, err := h.masterKey()
+	if !trusted.IsZero() {
+		identity.MasterKey = trusted.String()
 	}
 	return identity, err
+}
+
+func (h *host) staticGrains() (*value.Map, error) {
+	settings, _, err := h.loadConfig()
+	return settings.Grains, err
 }
 
 // loadConfig reads the files again.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"brine/internal/cli"
@@ -82,7 +81,7 @@ func checkCommand(dir *string) *cobra.Command {
 }
 
 func check(settings config.Minion) (lifecycle.Identity, error) {
-	h, err := openHost(settings, zerolog.Nop())
+	h, err := openHost(settings)
 	if err != nil {
 		return lifecycle.Identity{}, err
 	}

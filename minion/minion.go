@@ -1,4 +1,7 @@
-// Package minion is the daemon that runs jobs on a host.
+// Package minion is the daemon that runs jobs on a host, and its command line.
+//
+// The function open builds the daemon from its parts, which are the packages under internal, and serve runs it.
+// The functions and states that jobs can use are listed in internal/module/all.
 package minion
 
 import (
@@ -7,7 +10,11 @@ import (
 	"net"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"brine/minion/internal/blackout"
+	"brine/minion/internal/proc"
 
 	"github.com/rs/zerolog"
 
@@ -30,12 +37,18 @@ import (
 
 // Names in the state folder.
 const (
-	idFile      = "minion_id"
-	keyFile     = "minion.key"
-	pinFile     = "master.finger"
-	journalFile = "journal.db"
-	grainsFile  = "grains"
-	eventsDir   = "events"
+	idFile        = "minion_id"
+	keyFile       = "minion.key"
+	pinFile       = "master.finger"
+	journalFile   = "journal.db"
+	grainsFile    = "grains"
+	eventsDir     = "events"
+	cacheDir      = "files"
+	blackoutFile  = "blackout"
+	secretsFile   = "secrets"
+	extensionsDir = "extensions"
+	// Local calls have their own extensions. Otherwise those in their file_roots would replace the master's.
+	localExtensionsDir = "extensions-local"
 )
 
 // errRestart ends a run of the daemon that another process is to follow.
@@ -45,8 +58,15 @@ var errRestart = errors.New("the minion is restarting")
 // process can hold thousands.
 type daemon struct {
 	*host
-	lock    *statedir.Lock
-	journal *journal.Journal
+	*executor
+	log zerolog.Logger
+	// key is the fingerprint of the minion's key.
+	key      proto.Fingerprint
+	secrets  *secrets.Known
+	runner   *proc.Runner
+	blackout *blackout.Blackout
+	lock     *statedir.Lock
+	journal  *journal.Journal
 	// uplink owns the session that every job shares.
 	uplink    *uplink.Uplink
 	pool      *jobrun.Pool
@@ -57,17 +77,26 @@ type daemon struct {
 	mine      *mine.Updater
 	// sendingGrains keeps older grains from overtaking newer ones.
 	sendingGrains sync.Mutex
-	withdrawal    withdrawal
+	// withdrawn is set from when the master refuses the key until it next accepts it.
+	withdrawn atomic.Bool
 
 	ctx  context.Context
 	stop context.CancelCauseFunc
 }
 
-// open takes the state folder. restarter is nil for a minion that cannot restart itself.
-func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Restarter, log zerolog.Logger) (_ *daemon, err error) {
-	d := &daemon{restarter: restarter}
-	known := &secrets.Known{}
-	log = known.Logger(log)
+// ownProcess describes the process of a daemon that can restart itself.
+type ownProcess struct {
+	program lifecycle.Program
+	// failure is why the last restart failed, if the process went on instead.
+	failure error
+}
+
+// open locks the state folder and builds the daemon. process is nil for a minion that cannot restart itself.
+//
+// Each part is complete when its constructor returns. Where two parts need each other, the
+// earlier one is given a method of the daemon, which nothing calls until the jobs are recovered.
+func open(ctx context.Context, settings config.Minion, process *ownProcess, log zerolog.Logger) (_ *daemon, err error) {
+	d := &daemon{}
 	if d.lock, err = statedir.Acquire(settings.StateDir(), "minion"); err != nil {
 		return nil, err
 	}
@@ -76,37 +105,55 @@ func open(ctx context.Context, settings config.Minion, restarter *lifecycle.Rest
 			err = errors.Join(err, d.release())
 		}
 	}()
-	if d.host, err = openHost(settings, log); err != nil {
+	if d.host, err = openHost(settings); err != nil {
 		return nil, err
 	}
-	d.secrets, known.Grains = known, d.grains.All
-	if d.uplink, err = d.enrolment(d.withdraw); err != nil {
+	key, err := d.loadKey()
+	if err != nil {
 		return nil, err
 	}
-	known.KeepIn(filepath.Join(d.stateDir, secretsFile), d.storageKey, settings.SecretKeys, log)
+	d.key = key.Fingerprint()
+	d.secrets = &secrets.Known{Grains: d.grains.All, HasPillar: d.masterHasPillar, Fetch: d.fetchSecrets}
+	d.log = d.secrets.Logger(log)
+	d.secrets.KeepIn(filepath.Join(d.stateDir, secretsFile), key.StorageKey(), settings.SecretKeys, d.log)
+	if d.uplink, err = d.newUplink(key, d.withdraw, d.log); err != nil {
+		return nil, err
+	}
 	var entries []journal.Entry
-	if d.journal, entries, err = journal.Open(filepath.Join(d.stateDir, journalFile), log); err != nil {
+	if d.journal, entries, err = journal.Open(filepath.Join(d.stateDir, journalFile), d.log); err != nil {
 		return nil, err
 	}
 	if d.listener, err = localsock.Listen(settings.SocketPath()); err != nil {
-		// As on a disk without a free inode, which a job may have to repair.
-		log.Error().Err(err).Msg("`minion call` will work only with --local")
+		// This happens on a disk without a free inode, and a job may be needed to repair that.
+		d.log.Error().Err(err).Msg("`minion call` will work only with --local")
 	}
 	d.ctx, d.stop = context.WithCancelCause(ctx)
+	d.runner = proc.NewRunner(proc.Options{KillGrace: settings.KillGrace, Log: d.log})
+	d.events = spool.New(filepath.Join(d.stateDir, eventsDir), d.log)
+	d.blackout = blackout.Open(blackout.Options{
+		File: filepath.Join(d.stateDir, blackoutFile), Grains: d.grains.All, RereadGrains: d.rereadStaticGrains,
+		Learn: d.learnPillar, Log: d.log,
+	})
+	d.executor = d.daemonExecutor(process != nil)
 	d.pool = jobrun.New(jobrun.Config{
-		ID: d.id, Functions: &d.functions, Journal: d.journal, Master: d.uplink, Runner: d.runner,
-		MaxJobs: settings.MaxJobs, KillGrace: settings.KillGrace, Secrets: d.secrets, StorageKey: d.storageKey, Log: log,
+		ID: d.id, Functions: d.functions, Admit: d.blackout.Admit, Journal: d.journal, Master: d.uplink,
+		Runner: d.runner, MaxJobs: settings.MaxJobs, KillGrace: settings.KillGrace, Log: d.log,
+		Secrets: d.secrets, StorageKey: key.StorageKey(),
 		NoSeal: func() bool { return lifecycle.MayGoBackToAnyVersion(d.stateDir) },
 	})
-	if restarter != nil {
-		restarter.Config, restarter.StateDir, restarter.Runner, restarter.Pool = d.config.Load, d.stateDir, d.runner, d.pool
-		restarter.Attached, restarter.Leave = d.uplink.Attached, func() { d.stop(errRestart) }
-		restarter.Life, restarter.Identity = d.ctx, d.identity
-		restarter.Expect(entries)
+	if process != nil {
+		d.restarter = lifecycle.NewRestarter(lifecycle.Options{
+			Program: process.program, Failure: process.failure, Config: d.config.Load, StateDir: d.stateDir,
+			Runner: d.runner, Pool: d.pool, Identity: d.identity, Life: d.ctx, Attached: d.uplink.Attached,
+			Leave: func() { d.stop(errRestart) }, Log: d.log,
+		}, entries)
 	}
-	d.events = spool.New(filepath.Join(d.stateDir, eventsDir), log)
-	d.register(d)
-	d.pool.Recover(d.pool.Adopt(d.runner.Recover(d.stateDir), entries), restarter.Complete)
+	d.schedule = d.newScheduler()
+	d.mine = &mine.Updater{
+		Mine:   mine.Mine{Scopes: d.scopes, Store: mine.Master(d.uplink.Call)},
+		Runner: d.runner, Attached: d.uplink.Attached, Life: d.ctx,
+	}
+	d.pool.Recover(d.pool.Adopt(d.runner.Recover(d.stateDir), entries), d.restarter.Complete)
 	return d, nil
 }
 
@@ -174,7 +221,9 @@ func Open(ctx context.Context, settings config.Minion, log zerolog.Logger) (serv
 }
 
 func (d *daemon) identity() lifecycle.Identity {
-	identity := lifecycle.Identity{ID: string(d.id), StateDir: d.stateDir, Key: d.key.String(), Master: d.first.Master()}
+	identity := lifecycle.Identity{
+		ID: string(d.id), StateDir: d.stateDir, Key: d.key.String(), Master: d.first.Master(),
+	}
 	if d.uplink.Connected() {
 		identity.MasterKey = d.uplink.MasterKey().String()
 	}
@@ -183,7 +232,9 @@ func (d *daemon) identity() lifecycle.Identity {
 
 // Hello implements uplink.Party.
 func (d *daemon) Hello() *proto.Hello {
-	hello := &proto.Hello{Version: version.Release, Held: d.pool.Held(), Grains: d.packGrains(), MineFollows: d.mine.Configured()}
+	hello := &proto.Hello{
+		Version: version.Release, Held: d.pool.Held(), Grains: d.packGrains(), MineFollows: d.mine.Configured(),
+	}
 	hello.Journal, hello.Continues = d.journal.Identity()
 	// After Held, so that a job which ends meanwhile is in one of the two.
 	past := d.journal.Past()

@@ -55,7 +55,7 @@ func runDaemon(ctx context.Context, argv []string, dir, service string) error {
 		log.Error().Err(failure).Msg("cannot go on with the upgrade")
 	}
 	for {
-		d, err := open(self.Context, settings, &lifecycle.Restarter{Program: program, Failure: failure, Log: log}, log)
+		d, err := open(self.Context, settings, &ownProcess{program, failure}, log)
 		if err != nil {
 			if logFile != "" {
 				log.Error().Err(err).Msg("cannot start")
@@ -95,8 +95,10 @@ func (d *daemon) reload() error {
 	process.LogWarnings(d.log, warnings)
 	process.LogFixed(d.log, d.first.NeedRestart(&next))
 	zerolog.SetGlobalLevel(next.LogLevel)
-	if last := d.config.Swap(&next); last.SaltEnv != next.SaltEnv || last.PillarEnv != next.PillarEnv || last.PillarEnvFromSaltEnv != next.PillarEnvFromSaltEnv {
-		// They travel with the grains.
+	last := d.config.Swap(&next)
+	if last.SaltEnv != next.SaltEnv || last.PillarEnv != next.PillarEnv ||
+		last.PillarEnvFromSaltEnv != next.PillarEnvFromSaltEnv {
+		// The master learns these settings along with the grains.
 		go d.sendGrains(d.ctx)
 	}
 	d.grains.SetStatic(next.Grains)

@@ -5,11 +5,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"brine/minion/internal/module"
+
 	"brine/internal/config"
 	"brine/internal/value"
 	"brine/jobs"
-	schedulemodule "brine/minion/internal/module/schedule"
-	"brine/minion/internal/registry"
 	"brine/minion/internal/schedule"
 	"brine/minion/internal/scope"
 )
@@ -18,70 +18,44 @@ const (
 	// scheduleKey is the schedule's name in the pillar, and scheduleFile in the state folder.
 	scheduleKey  = "schedule"
 	scheduleFile = "schedule"
-	// mineKey makes the schedule's fetch serve the mine too, which reads the minion's copy.
+	// mineKey is the mine's name in the pillar. If the schedule's fetch finds it, the minion keeps that pillar.
 	mineKey = "mine_functions"
 )
 
-// registerSchedule adds the schedule's functions and, if there is a daemon, gives it its scheduler.
-func (h *host) registerSchedule(d *daemon, scopes func() *scope.Opener) {
-	if d.pool != nil {
-		d.schedule = schedule.New(schedule.Options{
-			ID: string(h.id), File: filepath.Join(h.stateDir, scheduleFile), Leaving: d.pool.Leaving, Check: h.checkCall, Wall: time.Now, Log: h.log,
-			Inherited:   d.pool.Inherited,
-			Run:         func(job schedule.Job) *jobs.Result { return d.pool.RunTriggered(job.Call, job.Trigger, job.Silent) },
-			FetchPillar: func(ctx context.Context) (value.Value, error) { return scopes().PeekPillar(ctx, scheduleKey, mineKey) },
-		})
-		d.withdrawal.scopes = scopes
-		scopes().OnPillarChange(func() { d.followPillar(scopes()) })
-	}
-	reload := func(ctx context.Context, call *registry.Call) error {
-		settings, _, err := h.loadConfig()
-		if err == nil {
-			err = d.schedule.Configure(settings.Schedule)
-		}
-		if err == nil {
-			err = d.refreshPillarSchedule(ctx, call, scopes())
-		}
-		return err
-	}
-	h.functions.Add(func() []registry.Function { return schedulemodule.Functions(d.schedule, reload) }, "schedule")
+func (d *daemon) newScheduler() *schedule.Scheduler {
+	return schedule.New(schedule.Options{
+		ID: string(d.id), File: filepath.Join(d.stateDir, scheduleFile), Check: d.checkCall, Wall: time.Now, Log: d.log,
+		Leaving: d.pool.Leaving, Inherited: d.pool.Inherited,
+		Run: func(job schedule.Job) *jobs.Result { return d.pool.RunTriggered(job.Call, job.Trigger, job.Silent) },
+		FetchPillar: func(ctx context.Context) (value.Value, error) {
+			return d.scopes.PeekPillar(ctx, scheduleKey, mineKey)
+		},
+	})
 }
 
-func (d *daemon) refreshPillarSchedule(ctx context.Context, call *registry.Call, scopes *scope.Opener) error {
+// reloadSchedule reads the entries of the configuration and of the pillar again.
+func (d *daemon) reloadSchedule(ctx context.Context, call *module.Call) error {
+	settings, _, err := d.loadConfig()
+	if err != nil {
+		return err
+	}
+	if err := d.schedule.Configure(settings.Schedule); err != nil {
+		return err
+	}
 	if !d.uplink.Connected() {
 		d.log.Warn().Msg("the master is away, so the pillar's entries of the schedule stay as they were")
 		return nil
 	}
-	_, sources, err := scopes.Open(ctx, call, scope.Request{FreshPillar: true})
-	if err == nil {
-		sources.Close()
-		d.followPillar(scopes)
+	if _, err := d.scopes.FreshPillar(ctx, call, scope.Request{}); err != nil {
+		return err
 	}
-	return err
-}
-
-// followPillar gives the scheduler its part of the pillar that the minion keeps.
-func (d *daemon) followPillar(scopes *scope.Opener) {
-	if d.withdrawal.told.Load() {
-		// It was on its way when the key was withdrawn.
-		scopes.DropPillar()
-		return
-	}
-	d.schedule.SetPillar(scopes.KeptPillarItem(scheduleKey))
-}
-
-func (h *host) checkCall(call jobs.Call) error {
-	function := h.functions.Get(call.Function)
-	if function == nil {
-		return h.functions.Unknown(call.Function)
-	}
-	_, err := function.BindCall(call)
-	return err
+	d.followPillar()
+	return nil
 }
 
 // scheduleAttached starts what waits for the master. It does not block.
 func (d *daemon) scheduleAttached() {
-	d.withdrawal.told.Store(false)
+	d.withdrawn.Store(false)
 	if d.first.StartupStates != "" {
 		d.schedule.Startup(startupCall(d.first.Automatic))
 	}

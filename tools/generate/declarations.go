@@ -36,10 +36,7 @@ type declarations struct{ functions, states, runners, wheel group }
 func (d declarations) groups() []group { return []group{d.functions, d.states, d.runners, d.wheel} }
 
 func declared() (declarations, error) {
-	functions, states, err := minion.Describe()
-	if err != nil {
-		return declarations{}, err
-	}
+	functions, states := minion.Describe()
 	runners, wheel := master.Describe()
 	return declarations{
 		functions: group{

@@ -1,24 +1,52 @@
 package grainedit
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
-	"brine/internal/function"
 	"brine/internal/value"
 )
 
 var errNoName = errors.New("a grain needs a name, and the key is empty")
 
-func setval(args function.Args, all, saved *value.Map) (Result, error) {
-	changes := value.NewMap()
-	changes.Put(value.TextOrBytes(args.Text("key")), args.Value("val"))
-	return set(changes, args.Bool("destructive"), all, saved)
+type setOptions struct {
+	Destructive   bool `arg:"destructive" help:"Delete the key instead of setting it to None."`
+	RefreshPillar bool `arg:"refresh_pillar" help:"Accepted as in Salt; it has no effect."`
 }
 
-func setvals(args function.Args, all, saved *value.Map) (Result, error) {
-	return set(args.Map("grains"), args.Bool("destructive"), all, saved)
+type setvalArgs struct {
+	Key string      `arg:"key,required" help:"The name of the grain."`
+	Val value.Value `arg:"val,required" help:"The value."`
+	setOptions
+}
+
+func (args setvalArgs) names(*value.Map) []value.Value {
+	return []value.Value{value.TextOrBytes(args.Key)}
+}
+
+func (args setvalArgs) apply(all, saved *value.Map) (Result, error) {
+	changes := value.NewMap()
+	changes.Put(value.TextOrBytes(args.Key), args.Val)
+	return set(changes, args.Destructive, all, saved)
+}
+
+type setvalsArgs struct {
+	Grains *value.Map `arg:"grains,required" help:"Names and values."`
+	setOptions
+}
+
+func (args setvalsArgs) names(*value.Map) (names []value.Value) {
+	for name := range args.Grains.All() {
+		names = append(names, name)
+	}
+	return names
+}
+
+func (args setvalsArgs) apply(all, saved *value.Map) (Result, error) {
+	return set(args.Grains, args.Destructive, all, saved)
 }
 
 func set(changes *value.Map, destructive bool, all, saved *value.Map) (Result, error) {
@@ -47,9 +75,28 @@ func forget(all, saved *value.Map, name value.Value) error {
 	return nil
 }
 
-func appendTo(args function.Args, all, saved *value.Map) (Result, error) {
-	key, val := args.Text("key"), args.Value("val")
-	d, err := newDraft(all, key, args.Text("delimiter"))
+type pathArgs struct {
+	Key string `arg:"key,required" help:"The grain, or a path into one such as site:rack."`
+}
+
+// top returns the grain that the path starts at.
+func (args pathArgs) top(all *value.Map, delimiter string) []value.Value {
+	first, _, _ := strings.Cut(args.Key, cmp.Or(delimiter, value.DefaultDelimiter))
+	return []value.Value{keyFor(all, first)}
+}
+
+type appendArgs struct {
+	pathArgs
+	Val       value.Value `arg:"val,required" help:"The value."`
+	Convert   bool        `arg:"convert" help:"Make the grain a list if it is not one."`
+	Delimiter string      `arg:"delimiter" default:":" help:"What separates the steps of a path."`
+}
+
+func (args appendArgs) names(all *value.Map) []value.Value { return args.top(all, args.Delimiter) }
+
+func (args appendArgs) apply(all, saved *value.Map) (Result, error) {
+	key, val := args.Key, args.Val
+	d, err := newDraft(all, key, args.Delimiter)
 	if err != nil {
 		return Result{}, err
 	}
@@ -57,9 +104,9 @@ func appendTo(args function.Args, all, saved *value.Map) (Result, error) {
 	list, isList := current.(*value.List)
 	switch {
 	case isList:
-	case !found, args.Bool("convert") && current == value.None{}:
+	case !found, args.Convert && current == value.None{}:
 		list = value.NewList()
-	case args.Bool("convert"):
+	case args.Convert:
 		list = value.NewList(current)
 	default:
 		return Result{}, fmt.Errorf("the grain %q is of type %s, not a list: add convert=True to make it one",
@@ -84,9 +131,17 @@ func appendTo(args function.Args, all, saved *value.Map) (Result, error) {
 	return Result{Value: d.grain}, nil
 }
 
-func removeFrom(args function.Args, all, saved *value.Map) (Result, error) {
-	key, val := args.Text("key"), args.Value("val")
-	d, err := newDraft(all, key, args.Text("delimiter"))
+type removeArgs struct {
+	pathArgs
+	Val       value.Value `arg:"val,required" help:"The value."`
+	Delimiter string      `arg:"delimiter" default:":" help:"What separates the steps of a path."`
+}
+
+func (args removeArgs) names(all *value.Map) []value.Value { return args.top(all, args.Delimiter) }
+
+func (args removeArgs) apply(all, saved *value.Map) (Result, error) {
+	key, val := args.Key, args.Val
+	d, err := newDraft(all, key, args.Delimiter)
 	if err != nil {
 		return Result{}, err
 	}
@@ -109,16 +164,16 @@ func indexOf(list *value.List, wanted value.Value) int {
 	return slices.IndexFunc(list.Items, func(item value.Value) bool { return value.Equal(item, wanted) })
 }
 
-func delval(args function.Args, all, saved *value.Map) (Result, error) {
-	return erase(args, args.Bool("destructive"), all, saved)
+type delvalArgs struct {
+	pathArgs
+	Destructive bool `arg:"destructive" help:"Delete the key instead of setting it to None."`
+	Force       bool `arg:"force" help:"Delete it even if it is a list or a map."`
 }
 
-func delkey(args function.Args, all, saved *value.Map) (Result, error) {
-	return erase(args, true, all, saved)
-}
+func (args delvalArgs) names(all *value.Map) []value.Value { return args.top(all, "") }
 
-func erase(args function.Args, destructive bool, all, saved *value.Map) (Result, error) {
-	key := args.Text("key")
+func (args delvalArgs) apply(all, saved *value.Map) (Result, error) {
+	key, destructive := args.Key, args.Destructive
 	d, err := newDraft(all, key, value.DefaultDelimiter)
 	if err != nil {
 		return Result{}, err
@@ -126,7 +181,7 @@ func erase(args function.Args, destructive bool, all, saved *value.Map) (Result,
 	refuse := func(reason string) (Result, error) { return outcome(reason, value.NewMap(), false), nil }
 	current, found := d.current()
 	switch {
-	case found && !value.IsScalar(current) && !args.Bool("force"):
+	case found && !value.IsScalar(current) && !args.Force:
 		return refuse(fmt.Sprintf("the grain %q is a %s: add force=True to delete it", key, current.TypeName()))
 	case !destructive && current == value.None{}, destructive && !found && len(d.steps) > 1:
 		return outcome("there is nothing to delete", value.NewMap(), true), nil
@@ -144,6 +199,17 @@ func erase(args function.Args, destructive bool, all, saved *value.Map) (Result,
 	}
 	d.save(saved)
 	return outcome("", d.grain, true), nil
+}
+
+type delkeyArgs struct {
+	pathArgs
+	Force bool `arg:"force" help:"Delete it even if it is a list or a map."`
+}
+
+func (args delkeyArgs) names(all *value.Map) []value.Value { return args.top(all, "") }
+
+func (args delkeyArgs) apply(all, saved *value.Map) (Result, error) {
+	return delvalArgs{pathArgs: args.pathArgs, Destructive: true, Force: args.Force}.apply(all, saved)
 }
 
 func outcome(comment string, changes *value.Map, succeeded bool) Result {

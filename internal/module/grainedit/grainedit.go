@@ -1,9 +1,9 @@
-// Package grainedit has grains.setval and its relatives as pure edits. The minion applies them to its
-// grains, and the master applies an operator's to the approved ones, so that both come to the same.
+// Package grainedit declares grains.setval and the other functions that change grains, as edits of two maps.
+// The minion applies an edit to its grains. The master applies an operator's edit to the grains that it has
+// approved for that minion, and so arrives at the same result without trusting the minion's answer.
 package grainedit
 
 import (
-	"cmp"
 	"strings"
 
 	"brine/internal/function"
@@ -15,6 +15,8 @@ type Function struct {
 	function.Spec
 	// Edit reads all, and changes saved, which has the grains that were set at run time.
 	Edit func(args function.Args, all, saved *value.Map) (Result, error)
+	// Names returns the top-level grains that a call is about.
+	Names func(args function.Args, all *value.Map) []value.Value
 }
 
 // Result is what an edit answers.
@@ -24,26 +26,7 @@ type Result struct {
 	Refused bool
 }
 
-// Names returns the grains that a call of one of the Functions is about.
-func (f Function) Names(args function.Args, all *value.Map) (names []value.Value) {
-	switch f.Name {
-	case "grains.setvals":
-		for name := range args.Map("grains").All() {
-			names = append(names, name)
-		}
-		return names
-	case "grains.setval":
-		return []value.Value{value.TextOrBytes(args.Text("key"))}
-	}
-	delimiter := value.DefaultDelimiter
-	if f.Name == "grains.append" || f.Name == "grains.remove" {
-		delimiter = cmp.Or(args.Text("delimiter"), delimiter)
-	}
-	first, _, _ := strings.Cut(args.Text("key"), delimiter)
-	return []value.Value{keyFor(all, first)}
-}
-
-// Find returns the one of the Functions that has a name.
+// Find returns the edit of that name, if there is one.
 func Find(name string) (edit Function, found bool) {
 	if !strings.HasPrefix(name, "grains.") {
 		return edit, false
@@ -56,64 +39,31 @@ func Find(name string) (edit Function, found bool) {
 	return edit, false
 }
 
+// arguments is the struct of an edit.
+type arguments interface {
+	apply(all, saved *value.Map) (Result, error)
+	names(all *value.Map) []value.Value
+}
+
+func define[A arguments](name, help, example string) Function {
+	spec := function.Spec{Name: name, Help: help, Example: example, Traits: function.ShowsGrains}
+	return Function{
+		Spec: function.Declare[A](spec),
+		Edit: func(args function.Args, all, saved *value.Map) (Result, error) {
+			return (*function.Struct[A](args)).apply(all, saved)
+		},
+		Names: func(args function.Args, all *value.Map) []value.Value { return (*function.Struct[A](args)).names(all) },
+	}
+}
+
 // Functions returns every function that changes grains.
 func Functions() []Function {
-	name := function.Param{Name: "key", Type: function.Text, Required: true, Help: "The name of the grain."}
-	val := function.Param{Name: "val", Type: function.Any, Required: true, Help: "The value."}
-	destructive := flag("destructive", "Delete the key instead of setting it to None.")
-	convert := flag("convert", "Make the grain a list if it is not one.")
-	force := flag("force", "Delete it even if it is a list or a map.")
 	return []Function{
-		{Edit: setval, Spec: function.Spec{
-			Name: "grains.setval", Help: "Set a grain, and keep it across restarts.",
-			Params: []function.Param{name, val, destructive, RefreshPillarParam()},
-		}},
-		{Edit: setvals, Spec: function.Spec{
-			Name: "grains.setvals", Help: "Set several grains at once.",
-			Params: []function.Param{
-				{Name: "grains", Type: function.Map, Required: true, Help: "Names and values."},
-				destructive, RefreshPillarParam(),
-			},
-		}},
-		{Edit: appendTo, Spec: function.Spec{
-			Name: "grains.append", Help: "Add a value, or the items of a list, to a grain that is a list.",
-			Params: []function.Param{PathParam(), val, convert, DelimiterParam()},
-		}},
-		{Edit: removeFrom, Spec: function.Spec{
-			Name: "grains.remove", Help: "Take a value out of a grain that is a list.",
-			Params: []function.Param{PathParam(), val, DelimiterParam()},
-		}},
-		{Edit: delval, Spec: function.Spec{
-			Name: "grains.delval", Help: "Set a grain to None.",
-			Params: []function.Param{PathParam(), destructive, force},
-		}},
-		{Edit: delkey, Spec: function.Spec{
-			Name: "grains.delkey", Help: "Delete a grain that was set at run time, or a key inside a grain.",
-			Params: []function.Param{PathParam(), force},
-		}},
+		define[setvalArgs]("grains.setval", "Set a grain, and keep it across restarts.", "role web"),
+		define[setvalsArgs]("grains.setvals", "Set several grains at once.", "'{role: web, rack: 4}'"),
+		define[appendArgs]("grains.append", "Add a value, or the items of a list, to a grain that is a list.", "roles web"),
+		define[removeArgs]("grains.remove", "Take a value out of a grain that is a list.", "roles web"),
+		define[delvalArgs]("grains.delval", "Set a grain to None.", "role"),
+		define[delkeyArgs]("grains.delkey", "Delete a grain that was set at run time, or a key inside a grain.", "role"),
 	}
-}
-
-// PathParam names a grain, or a part of one.
-func PathParam() function.Param {
-	return function.Param{
-		Name: "key", Type: function.Text, Required: true, Help: "The grain, or a path into one such as site:rack.",
-	}
-}
-
-// DelimiterParam goes with PathParam.
-func DelimiterParam() function.Param {
-	return function.Param{
-		Name: "delimiter", Type: function.Text, Default: value.Text(value.DefaultDelimiter),
-		Help: "What separates the steps of a path.",
-	}
-}
-
-// RefreshPillarParam is an argument of Salt's that is taken and not needed.
-func RefreshPillarParam() function.Param {
-	return flag("refresh_pillar", "Accepted as in Salt; it has no effect.")
-}
-
-func flag(name, help string) function.Param {
-	return function.Param{Name: name, Type: function.Bool, Help: help}
 }

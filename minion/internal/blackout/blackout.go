@@ -1,4 +1,6 @@
 // Package blackout holds back a minion's jobs while its pillar or its grains set minion_blackout.
+//
+// The daemon passes each pillar that arrives to SeePillar, and the job pool asks Admit before each job.
 package blackout
 
 import (
@@ -14,6 +16,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"brine/internal/function"
+
 	"github.com/rs/zerolog"
 
 	"brine/internal/platform/atomicfile"
@@ -23,12 +27,12 @@ import (
 const (
 	switchKey    = "minion_blackout"
 	whitelistKey = "minion_blackout_whitelist"
-	// Lifter runs in every blackout.
-	Lifter = "saltutil.refresh_pillar"
+	// refresh is the function that has the trait EndsBlackout.
+	refresh = "saltutil.refresh_pillar"
 
-	endInPillar = "set " + switchKey + " to False in the minion's pillar and run " + Lifter
+	endInPillar = "set " + switchKey + " to False in the minion's pillar and run " + refresh
 	endInGrains = "run `minion call grains.delkey " + switchKey + "` on the minion's host, or, if the grains in its " +
-		"configuration set it, remove it there and run " + Lifter
+		"configuration set it, remove it there and run " + refresh
 
 	// learnWait is how long a process's first jobs wait for the pillar. After that, the last one that it saw counts.
 	learnWait = 10 * time.Second
@@ -55,16 +59,18 @@ func ruleIn(data *value.Map) *rule {
 	return found
 }
 
-func (r *rule) refuses(function string) bool {
-	return r != nil && !slices.Contains(r.Whitelist, function)
+func (r *rule) refuses(name string) bool {
+	return r != nil && !slices.Contains(r.Whitelist, name)
 }
 
 // Options are what a Blackout needs from the minion.
 type Options struct {
 	// File keeps the pillar's blackout over a restart, since the pillar itself is never stored.
 	File string
-	// Grains returns another map after each change.
+	// Grains returns the same map until the grains change.
 	Grains func() *value.Map
+	// RereadGrains reads the grains in the configuration again.
+	RereadGrains func() error
 	// Learn asks the master for the pillar, which comes to SeePillar. If the master says that it has no pillar
 	// at all, Learn asks only when told to insist. It reports whether the master was there to ask.
 	Learn func(ctx context.Context, insist bool) bool
@@ -82,7 +88,7 @@ type Blackout struct {
 	learning sync.Mutex
 }
 
-// Open takes up the blackout that the last process was in. A file that cannot be read counts as one.
+// Open resumes the blackout that the last process was in. An unreadable file counts as a blackout.
 func Open(options Options) *Blackout {
 	b := &Blackout{Options: options}
 	data, err := os.ReadFile(b.File)
@@ -100,32 +106,33 @@ func Open(options Options) *Blackout {
 	return b
 }
 
-// Admit returns why a job may not run now, or nil. A job that only reads never
-// costs a rendering of the pillar, unless that could end a blackout.
-func (b *Blackout) Admit(ctx context.Context, function string, readOnly bool) error {
-	if function == Lifter {
-		return nil
+// Admit returns why a job may not run now, or nil. The first job fetches the pillar to find out.
+// A read-only job does so only if the stored blackout may have ended.
+func (b *Blackout) Admit(ctx context.Context, called *function.Spec) error {
+	if called.Is(function.EndsBlackout) {
+		if b.ruleInGrains() == nil {
+			return nil
+		}
+		// Salt does so too. Otherwise a blackout that a file of grains sets could not be ended from the master.
+		return b.RereadGrains()
 	}
-	if !b.settled.Load() && (!readOnly || b.byPillar.Load() != nil) {
+	if !b.settled.Load() && (!called.Is(function.ReadOnly) || b.byPillar.Load() != nil) {
 		b.learn(ctx)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 	}
 	wayOut := endInPillar
-	if !b.byPillar.Load().refuses(function) {
-		if !b.ruleInGrains().refuses(function) {
+	if !b.byPillar.Load().refuses(called.Name) {
+		if !b.ruleInGrains().refuses(called.Name) {
 			return nil
 		}
 		wayOut = endInGrains
 	}
 	//nolint:staticcheck // scripts look for the first words, which are Salt's
 	return fmt.Errorf("Minion in blackout mode: %s did not run. To end it, %s. "+
-		"To allow a function, add it to %s in the same place", function, wayOut, whitelistKey)
+		"To allow a function, add it to %s in the same place", called.Name, wayOut, whitelistKey)
 }
-
-// ByGrains reports whether the grains set a blackout.
-func (b *Blackout) ByGrains() bool { return b.ruleInGrains() != nil }
 
 // ruleInGrains looks only when the grains have changed, since every job asks.
 func (b *Blackout) ruleInGrains() *rule {

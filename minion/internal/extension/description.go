@@ -140,8 +140,9 @@ func (p parameter) convert() (function.Param, error) {
 	given, err := value.ParseJSON(p.Default)
 	if err == nil {
 		var args function.Args
-		if args, err = (&function.Spec{Name: "default", Params: []function.Param{param}}).BindValues([]value.Value{given}, nil); err == nil {
-			param.Default = args.Value(p.Name)
+		spec := function.Spec{Name: "default", Params: []function.Param{param}}
+		if args, err = spec.BindValues([]value.Value{given}, nil); err == nil {
+			param.Default, _ = args.Named().Get(p.Name)
 			return param, nil
 		}
 	}

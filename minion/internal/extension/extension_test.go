@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"brine/internal/state"
+
 	"github.com/rs/zerolog"
 
 	"brine/internal/config"
@@ -16,7 +18,6 @@ import (
 	"brine/internal/filetree"
 	"brine/internal/value"
 	"brine/minion/internal/fileclient"
-	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
 )
 
@@ -52,7 +53,7 @@ func TestOnlyAClearAnswerSucceeds(t *testing.T) {
 		`{"result": false}`: false, `{"result": true, "changes": []}`: false, `{"result": true, "chnages": {}}`: false,
 	} {
 		answer, _ := value.ParseJSON([]byte(text))
-		if result, err := readResult(answer, false); (err == nil && result.Outcome == oldstate.Succeeded) != want {
+		if result, err := readResult(answer, false); (err == nil && result.Outcome == state.Succeeded) != want {
 			t.Errorf("%s: got %+v, %v", text, result, err)
 		}
 	}
@@ -80,7 +81,7 @@ func TestAHangFailsOnlyItsExtension(t *testing.T) {
 	if err != nil || len(outcome.Faults) != 1 || !strings.Contains(outcome.Faults[0], "did not answer `describe` within 2s") {
 		t.Errorf("got %q, %v", outcome.Faults, err)
 	}
-	if functions := m.Current().Functions(); len(functions) != 1 || functions[0].Name != "sound.f" {
+	if functions := m.Current().Module().Functions; len(functions) != 1 || functions[0].Name != "sound.f" {
 		t.Errorf("got %+v", functions)
 	}
 }

@@ -43,7 +43,7 @@ type Options struct {
 	// Dir, directly in the state folder, is made when the first extension is installed.
 	Dir    string
 	Files  func() *fileclient.Client
-	Scopes func() *scope.Opener
+	Scopes *scope.Opener
 	Grains *grains.Store
 	// SendGrains tells the master of new grains.
 	SendGrains func(context.Context)
@@ -68,7 +68,7 @@ type index struct {
 	Extensions []*entry `json:"extensions"`
 }
 
-// Open takes up the extensions and grains of the last sync. It runs nothing.
+// Open loads the extensions and grains of the last sync. It runs nothing.
 func Open(options Options) *Manager {
 	m := &Manager{Options: options, turn: make(chan struct{}, 1)}
 	m.adopt(m.load())

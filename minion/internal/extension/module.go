@@ -7,11 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"brine/minion/internal/module"
+
 	"brine/internal/function"
 	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
 )
 
@@ -31,17 +32,20 @@ func (d *described) addUses(input *value.Map, opened *render.Scope) {
 	}
 }
 
-func (m *Manager) moduleFunction(e *entry, name string) registry.Function {
+func (m *Manager) moduleFunction(e *entry, name string) module.Function {
 	d := e.description.Functions[name]
-	return registry.Function{
-		Spec: function.Spec{Name: e.Name + "." + name, Help: cmp.Or(d.Help, "A function of "+e.Source+"."), Params: d.params},
-		Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
-			in, err := e.prepare("run", name, call.Args)
+	return module.Function{
+		Spec: function.Spec{
+			Name: e.Name + "." + name, Help: cmp.Or(d.Help, "A function of "+e.Source+"."), Params: d.params,
+		},
+		Run: func(ctx context.Context, call *module.Call, args function.Args) (value.Value, error) {
+			in, err := e.prepare("run", name, args)
 			if err != nil {
 				return nil, err
 			}
 			if len(d.Uses) > 0 {
-				opened, sources, err := m.Scopes().Open(ctx, call, scope.Request{NoPillar: !slices.Contains(d.Uses, "pillar")})
+				request := scope.Request{NoPillar: !slices.Contains(d.Uses, "pillar")}
+				opened, sources, err := m.Scopes.Open(ctx, call, request)
 				if err != nil {
 					return nil, err
 				}
@@ -55,7 +59,8 @@ func (m *Manager) moduleFunction(e *entry, name string) registry.Function {
 			}
 			call.Retcode = result.ExitCode
 			if d.Output == "text" {
-				return value.TextOrBytes(strings.TrimRight(proc.Decode(result.Stdout.Data), "\r\n")), e.blame(exitError(result))
+				text := strings.TrimRight(proc.Decode(result.Stdout.Data), "\r\n")
+				return value.TextOrBytes(text), e.blame(exitError(result))
 			}
 			returned, err := parseOutput(result)
 			return returned, e.blame(err)

@@ -110,10 +110,13 @@ func (m *Manager) ask(ctx context.Context, tree *proc.Tree, e *entry, verb strin
 
 // prepare gives every parameter to the program, with null for one that has no value.
 func (e *entry) prepare(verb, name string, args function.Args) (invocation, error) {
-	given := value.NewMap()
+	named, given := args.Named(), value.NewMap()
 	in := invocation{words: []string{verb, name}, input: value.NewMap().Set("args", given)}
 	for _, param := range e.description.Functions[name].params {
-		argument := args.Value(param.Name)
+		argument, found := named.Get(param.Name)
+		if !found {
+			argument = value.None{}
+		}
 		if hasBytes(argument) {
 			return in, fmt.Errorf("%s has bytes that are not UTF-8, which JSON cannot hold: encode them, as with base64", param.Name)
 		}

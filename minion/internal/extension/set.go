@@ -5,10 +5,10 @@ import (
 	"slices"
 	"sync"
 
+	"brine/minion/internal/module"
+
 	"brine/internal/extfile"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/registry"
 )
 
 // entry is one version of an extension. It does not change once it is in a Set.
@@ -32,20 +32,19 @@ func (e *entry) installed() bool { return e != nil && e.Hash != "" }
 // label is Salt's name for it in the result of a sync.
 func (e *entry) label() string { return string(e.Kind) + "." + e.Name }
 
-// Set is the extensions at one time. It implements registry.Extensions.
+// Set is the extensions at one moment. It implements registry.Extensions.
 type Set struct {
-	entries   []*entry
-	functions func() []registry.Function
-	// States returns the state functions.
-	States func() []oldstate.Function
+	entries []*entry
+	module  func() module.Module
 }
 
 func (m *Manager) newSet(entries []*entry) *Set {
-	return &Set{
-		entries:   entries,
-		functions: sync.OnceValue(func() []registry.Function { return collect(entries, extfile.Modules, m.moduleFunction) }),
-		States:    sync.OnceValue(func() []oldstate.Function { return collect(entries, extfile.States, m.stateFunction) }),
-	}
+	return &Set{entries: entries, module: sync.OnceValue(func() module.Module {
+		return module.Module{
+			Functions: collect(entries, extfile.Modules, m.moduleFunction),
+			States:    collect(entries, extfile.States, m.stateFunction),
+		}
+	})}
 }
 
 func collect[F any](entries []*entry, kind extfile.Kind, build func(*entry, string) F) (functions []F) {
@@ -60,12 +59,24 @@ func collect[F any](entries []*entry, kind extfile.Kind, build func(*entry, stri
 	return functions
 }
 
-// Functions implements registry.Extensions.
-func (s *Set) Functions() []registry.Function { return s.functions() }
+// Module implements registry.Extensions.
+func (s *Set) Module() module.Module { return s.module() }
+
+// Installed returns the names of the installed extensions, by their kind.
+func (s *Set) Installed() *value.Map {
+	names, result := map[extfile.Kind][]string{}, value.NewMap()
+	for _, e := range s.entries {
+		if e.installed() {
+			names[e.Kind] = append(names[e.Kind], e.Name)
+			result.Set(string(e.Kind), value.TextList(names[e.Kind]))
+		}
+	}
+	return result
+}
 
 // Lack implements registry.Extensions.
-func (s *Set) Lack(module string) string {
-	if e := s.find(extfile.Modules, module); e != nil && !e.installed() {
+func (s *Set) Lack(name string) string {
+	if e := s.find(extfile.Modules, name); e != nil && !e.installed() {
 		return e.Source + " is not installed: " + e.Fault
 	}
 	return ""

@@ -6,52 +6,59 @@ import (
 	"errors"
 	"fmt"
 
+	"brine/internal/state"
+	"brine/minion/internal/module"
+
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
 )
 
-func (m *Manager) stateFunction(e *entry, name string) oldstate.Function {
+// stateFunction returns a state that leaves the comparing to the program, which alone knows what it would change.
+// A test has a verb of its own, so that a program that knows nothing of tests fails instead of acting.
+func (m *Manager) stateFunction(e *entry, name string) module.State {
 	d := e.description.Functions[name]
-	f := oldstate.Function{
-		Spec: function.Spec{Name: e.Name + "." + name, Help: cmp.Or(d.Help, "A state of "+e.Source+"."), Options: d.params},
-		Run: func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-			// A verb of its own, so that a program that knows nothing of tests fails instead of acting.
-			if call.Test {
-				return m.runState(ctx, call, e, "test", name)
-			}
-			return m.runState(ctx, call, e, "run", name)
+	with := func(verb string, host *module.Host, args function.Args) func(context.Context) (state.Result, error) {
+		return func(ctx context.Context) (state.Result, error) { return m.runState(ctx, host, args, e, verb, name) }
+	}
+	declared := module.State{
+		Spec: function.Spec{
+			Name: e.Name + "." + name, Help: cmp.Or(d.Help, "A state of "+e.Source+"."), Options: d.params,
+		},
+		Plan: func(_ context.Context, host *module.Host, args function.Args) (state.Plan, error) {
+			return state.Plan{DryRun: with("test", host, args), Apply: with("run", host, args)}, nil
 		},
 	}
 	if d.React {
-		f.React = func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-			if call.Test {
-				return oldstate.WouldChange(value.NewMap().Set("react", value.Bool(true)), "It would react to the changes that it watches"), nil
-			}
-			return m.runState(ctx, call, e, "react", name)
+		declared.React = func(_ context.Context, host *module.Host, args function.Args) (state.Plan, error) {
+			return state.Plan{
+				Changes: value.NewMap().Set("react", value.Bool(true)),
+				Comment: "It would react to the changes that it watches", Apply: with("react", host, args),
+			}, nil
 		}
 	}
-	return f
+	return declared
 }
 
-func (m *Manager) runState(ctx context.Context, call *oldstate.Call, e *entry, verb, name string) (oldstate.Result, error) {
-	in, err := e.prepare(verb, name, call.Args)
+func (m *Manager) runState(
+	ctx context.Context, host *module.Host, args function.Args, e *entry, verb, name string,
+) (state.Result, error) {
+	in, err := e.prepare(verb, name, args)
 	if err != nil {
-		return oldstate.Result{}, err
+		return state.Result{}, err
 	}
-	e.description.Functions[name].addUses(in.input, call.Scope)
-	in.input.Set("triggers", value.TextList(call.Triggers))
-	in.maxOutput, in.live = call.MaxOutput, call.Live
-	ended, err := m.run(ctx, call.Tree, e, in)
+	e.description.Functions[name].addUses(in.input, host.Scope)
+	in.input.Set("triggers", value.TextList(host.Triggers))
+	in.maxOutput, in.live = host.MaxOutput, host.Live
+	ended, err := m.run(ctx, host.Tree, e, in)
 	if err != nil {
-		return oldstate.Result{}, e.blame(err)
+		return state.Result{}, e.blame(err)
 	}
 	answer, err := parseOutput(ended)
 	if err != nil {
-		return oldstate.Result{}, e.blame(err)
+		return state.Result{}, e.blame(err)
 	}
-	result, err := readResult(answer, call.Test)
-	if result.Outcome != oldstate.Failed {
+	result, err := readResult(answer, verb == "test")
+	if result.Outcome != state.Failed {
 		err = cmp.Or(exitError(ended), err)
 	}
 	return result, e.blame(err)
@@ -59,7 +66,7 @@ func (m *Manager) runState(ctx context.Context, call *oldstate.Call, e *entry, v
 
 var errNoResult = errors.New(`a state answers with an object whose "result" is true or false, or null in a test`)
 
-func readResult(answer value.Value, test bool) (result oldstate.Result, err error) {
+func readResult(answer value.Value, test bool) (result state.Result, err error) {
 	fields, _ := answer.(*value.Map)
 	for key, item := range fields.All() {
 		ok := true
@@ -79,9 +86,9 @@ func readResult(answer value.Value, test bool) (result oldstate.Result, err erro
 	}
 	switch outcome, _ := fields.Get("result"); {
 	case outcome == value.Bool(false):
-		result.Outcome = oldstate.Failed
+		result.Outcome = state.Failed
 	case test && (outcome == value.None{} || outcome == value.Bool(true) && result.Changes.Len() > 0):
-		result.Outcome = oldstate.Pending
+		result.Outcome = state.Pending
 	case outcome != value.Bool(true):
 		err = errNoResult
 	}

@@ -42,6 +42,25 @@ type Outcome struct {
 	skipped []*entry
 }
 
+// Changed returns Salt's names, such as modules.nginx, for the extensions of some kinds that the sync has changed.
+func (o Outcome) Changed(kinds ...extfile.Kind) (labels []string) {
+	for _, e := range o.changed {
+		if slices.Contains(kinds, e.Kind) {
+			labels = append(labels, e.label())
+		}
+	}
+	return labels
+}
+
+// Skipped maps each file that is no extension to the reason.
+func (o Outcome) Skipped() *value.Map {
+	skipped := value.NewMap()
+	for _, e := range o.skipped {
+		skipped.Set(e.Source, value.Text(e.Fault))
+	}
+	return skipped
+}
+
 type identity struct {
 	kind extfile.Kind
 	name string

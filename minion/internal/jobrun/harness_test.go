@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"brine/minion/internal/module"
+
 	"github.com/rs/zerolog"
 
 	"brine/internal/function"
@@ -31,7 +33,7 @@ type host struct {
 	*Pool
 	t         *testing.T
 	path      string
-	functions registry.Registry
+	functions *registry.Registry
 
 	mu sync.Mutex
 	// back is nil while the master can be reached.
@@ -56,7 +58,8 @@ type host struct {
 func onHost(t *testing.T, test func(h *host)) {
 	synctest.Test(t, func(t *testing.T) {
 		h := &host{t: t, path: filepath.Join(t.TempDir(), "journal.db"), gates: map[string]chan struct{}{}}
-		h.functions.Add(h.list, "t")
+		load := func() module.Module { return module.Module{Functions: h.list()} }
+		h.functions = registry.New(registry.Options{Modules: []module.Entry{{Load: load, Names: []string{"t"}}}})
 		h.start()
 		defer func() {
 			h.crash()
@@ -75,28 +78,36 @@ func onHost(t *testing.T, test func(h *host)) {
 	})
 }
 
+type nameArgs struct {
+	Name string `arg:"name,required"`
+}
+
+type namedCall struct {
+	*module.Call
+	name string
+}
+
 // list returns functions that take a name, and note it when they run.
-func (h *host) list() []registry.Function {
-	type body func(ctx context.Context, call *registry.Call, gate <-chan struct{}) (value.Value, error)
-	define := func(spec function.Spec, run body) registry.Function {
-		spec.Params = []function.Param{{Name: "name", Type: function.Text, Required: true}}
-		return registry.Function{Spec: spec, Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
-			h.locked(func() { h.runs = append(h.runs, call.Text("name")) })
-			return run(ctx, call, h.gate(call.Text("name")))
-		}}
+func (h *host) list() module.Functions {
+	type body func(ctx context.Context, call namedCall, gate <-chan struct{}) (value.Value, error)
+	define := func(spec function.Spec, run body) module.Function {
+		return function.Define(spec, func(ctx context.Context, call *module.Call, args *nameArgs) (value.Value, error) {
+			h.locked(func() { h.runs = append(h.runs, args.Name) })
+			return run(ctx, namedCall{call, args.Name}, h.gate(args.Name))
+		})
 	}
-	echo := func(_ context.Context, call *registry.Call, _ <-chan struct{}) (value.Value, error) {
-		return value.Text(call.Text("name")), nil
+	echo := func(_ context.Context, call namedCall, _ <-chan struct{}) (value.Value, error) {
+		return value.Text(call.name), nil
 	}
-	return []registry.Function{
+	return module.Functions{
 		define(function.Spec{Name: "t.echo"}, echo),
 		define(function.Spec{Name: "t.read", Traits: function.ReadOnly}, echo),
 		define(function.Spec{Name: "t.urgent", Traits: function.Urgent}, echo),
-		define(function.Spec{Name: "t.large"}, func(context.Context, *registry.Call, <-chan struct{}) (value.Value, error) {
+		define(function.Spec{Name: "t.large"}, func(context.Context, namedCall, <-chan struct{}) (value.Value, error) {
 			return value.Text(strings.Repeat("x", 10*keptInMemory)), nil
 		}),
-		define(function.Spec{Name: "t.panic"}, func(context.Context, *registry.Call, <-chan struct{}) (value.Value, error) { panic("boom") }),
-		define(function.Spec{Name: "t.wait"}, func(ctx context.Context, call *registry.Call, gate <-chan struct{}) (value.Value, error) {
+		define(function.Spec{Name: "t.panic"}, func(context.Context, namedCall, <-chan struct{}) (value.Value, error) { panic("boom") }),
+		define(function.Spec{Name: "t.wait"}, func(ctx context.Context, call namedCall, gate <-chan struct{}) (value.Value, error) {
 			_, _ = call.Live.Write([]byte("waiting\n"))
 			select {
 			case <-gate:
@@ -105,7 +116,7 @@ func (h *host) list() []registry.Function {
 				return value.Text("so far"), nil
 			}
 		}),
-		define(function.Spec{Name: "t.stuck"}, func(_ context.Context, _ *registry.Call, gate <-chan struct{}) (value.Value, error) {
+		define(function.Spec{Name: "t.stuck"}, func(_ context.Context, _ namedCall, gate <-chan struct{}) (value.Value, error) {
 			<-gate
 			return value.Text("at last"), nil
 		}),
@@ -138,7 +149,7 @@ func (h *host) open() []journal.Entry {
 		h.t.Fatal(err)
 	}
 	h.Pool = New(Config{
-		ID: "web1", Functions: &h.functions, Journal: opened, Master: master{h},
+		ID: "web1", Functions: h.functions, Journal: opened, Master: master{h},
 		Runner: proc.NewRunner(proc.Options{}), MaxJobs: 2, KillGrace: killGrace,
 	})
 	return entries

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"brine/minion/internal/module"
+
 	"github.com/rs/zerolog"
 
 	"brine/crypto"
@@ -31,9 +33,11 @@ type Master interface {
 type Config struct {
 	ID        jobs.MinionID
 	Functions *registry.Registry
-	Journal   *journal.Journal
-	Master    Master
-	Runner    *proc.Runner
+	// Admit may be nil.
+	Admit   Admit
+	Journal *journal.Journal
+	Master  Master
+	Runner  *proc.Runner
 	// StorageKey seals the results in the journal that hold pillar.
 	StorageKey crypto.StorageKey
 	// NoSeal, if set, reports that the journal may yet go back to a version that cannot open sealed results.
@@ -124,7 +128,7 @@ type job struct {
 	adopted bool
 	// stopped says that an operator has asked for the job to end.
 	stopped bool
-	call    *registry.Call
+	call    *module.Call
 	// reporting ends when the result is no longer to be sent. size is that of a triggered job's large result.
 	reporting context.Context
 	drop      context.CancelCauseFunc

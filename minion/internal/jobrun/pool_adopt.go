@@ -6,10 +6,11 @@ import (
 	"strings"
 	"syscall"
 
+	"brine/minion/internal/module"
+
 	"brine/jobs"
 	"brine/minion/internal/journal"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
 	"brine/proto"
 )
 
@@ -57,7 +58,7 @@ func (p *Pool) isUnfinished(entry journal.Entry) bool {
 func (p *Pool) adopt(entry journal.Entry, left *proc.Leftover) {
 	j := p.jobOf(entry)
 	j.adopted, j.admitted, j.Retries = true, true, jobs.ID(left.Retries)
-	j.call, j.ticket = &registry.Call{Tree: left.Tree, Job: j.Key}, p.slots.request()
+	j.call, j.ticket = &module.Call{Tree: left.Tree, Job: j.Key}, p.slots.request()
 	p.mu.Lock()
 	p.insert(j, running)
 	p.mu.Unlock()

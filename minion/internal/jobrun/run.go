@@ -7,11 +7,12 @@ import (
 	"syscall"
 	"time"
 
+	"brine/minion/internal/module"
+
 	declared "brine/internal/function"
 
 	"brine/internal/secret"
 	"brine/jobs"
-	"brine/minion/internal/registry"
 	"brine/minion/internal/secrets"
 	"brine/proto"
 )
@@ -113,7 +114,7 @@ func (p *Pool) work(j *job) {
 }
 
 // admit returns once the job is journalled and may start.
-func (p *Pool) admit(j *job) (*registry.Call, error) {
+func (p *Pool) admit(j *job) (*module.Call, error) {
 	if j.repeated {
 		return nil, errRepeated
 	}
@@ -217,12 +218,12 @@ func (p *Pool) awaitSlot(j *job) error {
 
 // begin moves a job to running, unless the pool is frozen; then it waits. A frozen
 // minion still answers a ping, and can be asked about its jobs.
-func (p *Pool) begin(j *job) (*registry.Call, error) {
+func (p *Pool) begin(j *job) (*module.Call, error) {
 	begun := p.await(j.ctx, func() bool {
 		if p.frozen && j.journalled && !j.urgent || j.ctx.Err() != nil || p.awaitsEarlierAttempt(j) {
 			return false
 		}
-		j.call = &registry.Call{Tree: p.Runner.NewJobTree(j.record()), Job: j.Key}
+		j.call = &module.Call{Tree: p.Runner.NewJobTree(j.record()), Job: j.Key}
 		j.call.Target, j.call.TargetType = j.Target, j.TargetType
 		j.call.OnHost = j.answer != nil && j.trigger == nil
 		if j.began, j.claiming = true, j.needsLeave(); j.claiming {
@@ -237,7 +238,7 @@ func (p *Pool) begin(j *job) (*registry.Call, error) {
 	return j.call, nil
 }
 
-func (p *Pool) run(j *job, call *registry.Call) jobs.Result {
+func (p *Pool) run(j *job, call *module.Call) jobs.Result {
 	if j.Key.Origin == "" {
 		defer time.AfterFunc(startNotice, func() {
 			// If this is lost, the next greeting or the result says the same.
@@ -260,9 +261,9 @@ func (p *Pool) run(j *job, call *registry.Call) jobs.Result {
 }
 
 // invokeMasked is Invoke, but nothing that comes out of the job holds a secret.
-func (p *Pool) invokeMasked(j *job, call *registry.Call) jobs.Result {
+func (p *Pool) invokeMasked(j *job, call *module.Call) jobs.Result {
 	if j.Call.Function == "test.ping" && len(j.Call.Words) == 0 {
-		return Invoke(j.ctx, p.Functions, j.Call, call, p.Log)
+		return Invoke(j.ctx, p.Functions, p.Admit, j.Call, call, p.Log)
 	}
 	defer p.Secrets.Forget(j.Key)
 	mask := p.Secrets.MaskFor(j.Call)
@@ -272,6 +273,6 @@ func (p *Pool) invokeMasked(j *job, call *registry.Call) jobs.Result {
 		defer func() { _ = live.Flush() }()
 		call.Live = live
 	}
-	result := Invoke(j.ctx, p.Functions, j.Call, call, p.Log)
+	result := Invoke(j.ctx, p.Functions, p.Admit, j.Call, call, p.Log)
 	return secrets.Result(mask(), j.Call, result)
 }

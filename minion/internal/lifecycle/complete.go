@@ -13,9 +13,9 @@ import (
 	"brine/minion/internal/journal"
 )
 
-// Expect notes the jobs that the previous process handed over, for Outcome.
-func (r *Restarter) Expect(entries []journal.Entry) {
-	r.outcomes = map[jobs.Key]*outcome{}
+// NewRestarter takes the entries of the journal, to learn which jobs the previous process handed over.
+func NewRestarter(options Options, entries []journal.Entry) *Restarter {
+	r := &Restarter{Options: options, outcomes: map[jobs.Key]*outcome{}}
 	upgrading := false
 	for _, entry := range entries {
 		if entry.Handover != nil {
@@ -27,6 +27,7 @@ func (r *Restarter) Expect(entries []journal.Entry) {
 		// No job would take away a plan that is left over, and its guard would put an old binary back.
 		_, _ = removePlan(r.StateDir), os.Remove(filepath.Join(r.StateDir, undoneFile))
 	}
+	return r
 }
 
 type outcome struct {

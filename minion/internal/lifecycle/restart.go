@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"brine/minion/internal/module"
+
 	"github.com/rs/zerolog"
 
 	"brine/internal/config"
@@ -22,7 +24,6 @@ import (
 	"brine/minion/internal/jobrun"
 	"brine/minion/internal/journal"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
 )
 
 const (
@@ -45,8 +46,8 @@ var (
 	errNoDaemon = errors.New("only the running minion can restart itself: leave out --local")
 )
 
-// Restarter belongs to one run of the daemon.
-type Restarter struct {
+// Options are what a Restarter needs from the daemon.
+type Options struct {
 	Program Program
 	// Config returns the configuration in force.
 	Config func() *config.Minion
@@ -65,21 +66,30 @@ type Restarter struct {
 	// Failure is why the last Replace failed, if this process went on in its place.
 	Failure error
 	Log     zerolog.Logger
+}
 
+// Restarter belongs to one run of the daemon. It is nil in a process that cannot restart itself.
+type Restarter struct {
+	Options
 	busy, handedOver, idleWanted atomic.Bool
-	// outcomes does not change after Expect.
+	// outcomes does not change after NewRestarter.
 	outcomes map[jobs.Key]*outcome
 }
 
 // HandedOver reports whether a next process is expected.
 func (r *Restarter) HandedOver() bool { return r != nil && r.handedOver.Load() }
 
+// Restart does minion.restart. It returns only if the restart does not happen.
+func (r *Restarter) Restart(ctx context.Context, call *module.Call) (value.Value, error) {
+	return r.restart(ctx, call, kindRestart)
+}
+
 // RestartService is service.restart of the minion's own service.
-func (r *Restarter) RestartService(ctx context.Context, call *registry.Call) (value.Value, error) {
+func (r *Restarter) RestartService(ctx context.Context, call *module.Call) (value.Value, error) {
 	return r.restart(ctx, call, kindService)
 }
 
-func (r *Restarter) restart(ctx context.Context, call *registry.Call, kind string) (value.Value, error) {
+func (r *Restarter) restart(ctx context.Context, call *module.Call, kind string) (value.Value, error) {
 	if r == nil {
 		return nil, errNoDaemon
 	}
@@ -97,7 +107,9 @@ func (r *Restarter) restart(ctx context.Context, call *registry.Call, kind strin
 
 // handOver returns only if the restart does not happen. last is the final step
 // that may refuse it.
-func (r *Restarter) handOver(ctx context.Context, call *registry.Call, handover journal.Handover, last func() error) error {
+func (r *Restarter) handOver(
+	ctx context.Context, call *module.Call, handover journal.Handover, last func() error,
+) error {
 	pool := r.Pool
 	defer r.thaw()
 	r.Log.Info().Stringer("jid", call.Job).Msg("letting the running jobs end before a restart")
@@ -145,7 +157,9 @@ func (r *Restarter) leave(ctx context.Context) error {
 	// Its own tree, which no cancel reaches and the minion's stop leaves alone.
 	tree := r.Runner.NewTree("minion_restart_command")
 	defer tree.Close()
-	result, err := tree.Run(context.Background(), proc.Command{Argv: outsideUnit(command), MergeStderr: true, Timeout: commandWait, MaxOutput: maxQuoted})
+	result, err := tree.Run(context.Background(), proc.Command{
+		Argv: outsideUnit(command), MergeStderr: true, Timeout: commandWait, MaxOutput: maxQuoted,
+	})
 	switch {
 	case err != nil:
 		err = fmt.Errorf("the minion was not restarted: minion_restart_command: %w", err)

@@ -11,24 +11,32 @@ import (
 	"strings"
 	"time"
 
+	"brine/minion/internal/module"
+
 	"brine/internal/platform/atomicfile"
 	"brine/internal/value"
 	"brine/internal/version"
 	"brine/minion/internal/journal"
-	"brine/minion/internal/registry"
 )
 
-// The wait is in seconds. The default is inside the master's default lost_after.
-const (
-	defaultUpgradeWait = 40
-	maxUpgradeWait     = 3600
-)
+// maxUpgradeWait is in seconds.
+const maxUpgradeWait = 3600
 
-func (r *Restarter) upgrade(ctx context.Context, call *registry.Call, fetch Fetcher) (value.Value, error) {
+// Upgrade describes the binary to upgrade to.
+type Upgrade struct {
+	Source, SHA256 string
+	// Wait is how many seconds the new binary has to sign in.
+	Wait float64
+	// Fetch is used if Source is a salt:// URL.
+	Fetch Fetcher
+}
+
+// Upgrade does minion.upgrade. It returns only if the minion is not restarted.
+func (r *Restarter) Upgrade(ctx context.Context, call *module.Call, to Upgrade) (value.Value, error) {
 	if r == nil {
 		return nil, errNoDaemon
 	}
-	wanted, wait := strings.TrimPrefix(strings.ToLower(call.Text("sha256")), "sha256="), call.Number("wait")
+	wanted, wait := strings.TrimPrefix(strings.ToLower(to.SHA256), "sha256="), to.Wait
 	if digits, err := hex.DecodeString(wanted); err != nil || len(digits) != 32 {
 		return nil, errors.New("sha256 must be 64 hexadecimal digits, as sha256sum prints them")
 	}
@@ -48,7 +56,7 @@ func (r *Restarter) upgrade(ctx context.Context, call *registry.Call, fetch Fetc
 	}
 	draft := sibling(binary, "new")
 	defer os.Remove(draft)
-	if err := stage(ctx, call.Text("source"), wanted, binary, draft, fetch); err != nil {
+	if err := stage(ctx, to.Source, wanted, binary, draft, to.Fetch); err != nil {
 		if errors.Is(err, fs.ErrPermission) && os.Geteuid() > 0 {
 			err = fmt.Errorf("%w; the minion's user must be able to read the source and write %s",
 				err, filepath.Dir(binary))

@@ -12,7 +12,6 @@ import (
 	"brine/internal/state"
 	"brine/minion/internal/fetch"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
 )
 
 // Module is some functions and states.
@@ -30,8 +29,6 @@ type Entry struct {
 }
 
 type (
-	// Call is what a function works on.
-	Call = registry.Call
 	// Function is something that a job can run. An error fails the job, with the error's text as its result.
 	Function = function.Function[*Call]
 	// Functions is a list of them.

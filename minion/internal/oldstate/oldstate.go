@@ -68,12 +68,3 @@ func Functions(old []registry.Function) (functions module.Functions) {
 	}
 	return functions
 }
-
-func ForRegistry(functions module.Functions) (old []registry.Function) {
-	for _, f := range functions {
-		old = append(old, registry.Function{Spec: f.Spec, Run: func(ctx context.Context, call *module.Call) (value.Value, error) {
-			return f.Run(ctx, call, call.Args)
-		}})
-	}
-	return old
-}

@@ -1,114 +1,120 @@
-// Package registry is the table of the functions that a job can run.
+// Package registry finds a minion's functions and states by name.
+//
+// The built-in ones come from the list in module/all, and a module is loaded when one of its names is first asked
+// for. Extensions are looked up after them, so none can replace a built-in. Whatever the configuration disables is
+// treated as absent, and Unknown explains why.
 package registry
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
+	"brine/internal/config"
 	"brine/internal/suggest"
+	"brine/minion/internal/module"
 )
 
-// Registry does not change once the minion has started, except by its extensions. The zero value is empty.
-type Registry struct {
-	groups []group
-	// last is the built-in function that was last found. A job asks for its own several times.
-	last *atomic.Pointer[Function]
-	// Extensions, if set, returns those that are installed now.
+// Options say what a Registry holds. Every field but Modules may be nil.
+type Options struct {
+	Modules []module.Entry
+	// Extensions returns those that are installed now.
 	Extensions func() Extensions
-	// Withhold, if set, returns why the configuration rules a function out, or nil. Such a function is not there.
-	Withhold func(name string) error
-	// Admit, if set, returns why a job may not run now, or nil. What a job goes on to call does not pass it.
-	Admit func(context.Context, *Function) error
+	// Disabled returns the part of the configuration that disables functions and states.
+	Disabled func() *config.Modules
 }
 
-// Extensions are functions that are not built in, at one time.
+// Extensions are the functions and states that are not built in, as they are at one moment.
 type Extensions interface {
-	Functions() []Function
-	// Lack says why a module that the file server has is not installed, or is empty.
+	Module() module.Module
+	// Lack says why a module that the file server has is not installed. It is empty for any other name.
 	Lack(module string) string
 }
 
-// With returns the built-in functions together with some extensions.
+// Registry is safe for any number of goroutines.
+type Registry struct {
+	options Options
+	// loaded has an item for each of options.Modules.
+	loaded []loadedModule
+	// last is the built-in function that was last found. Each job looks up its function several times.
+	last *atomic.Pointer[module.Function]
+}
+
+type loadedModule struct {
+	once   sync.Once
+	module module.Module
+}
+
+// New loads no module yet.
+func New(options Options) *Registry {
+	return &Registry{
+		options: options, loaded: make([]loadedModule, len(options.Modules)), last: new(atomic.Pointer[module.Function]),
+	}
+}
+
+func (r *Registry) load(i int) *module.Module {
+	loaded := &r.loaded[i]
+	loaded.once.Do(func() { loaded.module = r.options.Modules[i].Load() })
+	return &loaded.module
+}
+
+// With returns a registry that has other extensions, and the same built-in modules.
 func (r *Registry) With(extensions Extensions) *Registry {
 	other := *r
-	other.Extensions = func() Extensions { return extensions }
+	other.options.Extensions = func() Extensions { return extensions }
 	return &other
 }
 
-// Withheld returns why a function may not be used, or nil.
+// Frozen returns a registry that keeps the present extensions, whatever is synced later.
+func (r *Registry) Frozen() *Registry {
+	if r.options.Extensions == nil {
+		return r
+	}
+	return r.With(r.options.Extensions())
+}
+
+func (r *Registry) extensions() module.Module {
+	if r.options.Extensions == nil {
+		return module.Module{}
+	}
+	return r.options.Extensions().Module()
+}
+
+// Withheld returns why the configuration disables a function, or nil.
 func (r *Registry) Withheld(name string) error {
-	if r.Withhold == nil {
+	if r.options.Disabled == nil {
 		return nil
 	}
-	if err := r.Withhold(name); err != nil {
+	if err := r.options.Disabled().Withheld(name); err != nil {
 		return fmt.Errorf("'%s' is not available: %w", name, err)
 	}
 	return nil
 }
 
-// Frozen returns a registry that no sync changes.
-func (r *Registry) Frozen() *Registry {
-	if r.Extensions == nil {
-		return r
-	}
-	return r.With(r.Extensions())
-}
-
-func (r *Registry) added() []Function {
-	if r.Extensions == nil {
-		return nil
-	}
-	return r.Extensions().Functions()
-}
-
-func find(functions []Function, name string) *Function {
-	if at := slices.IndexFunc(functions, func(f Function) bool { return f.Name == name }); at >= 0 {
-		return &functions[at]
-	}
-	return nil
-}
-
-type group struct {
-	modules   []string
-	functions func() []Function
-}
-
-// Add enters the functions that list returns, which belong to the named modules.
-// list is called when one of them is first wanted: most minions use few.
-func (r *Registry) Add(list func() []Function, modules ...string) {
-	r.last = new(atomic.Pointer[Function])
-	r.groups = append(r.groups, group{modules, sync.OnceValue(list)})
-}
-
 // Get returns a function, or nil if there is none of that name.
-func (r *Registry) Get(name string) *Function {
+func (r *Registry) Get(name string) *module.Function {
 	if r.Withheld(name) != nil {
 		return nil
 	}
 	if function := r.BuiltIn(name); function != nil {
 		return function
 	}
-	return find(r.added(), name)
+	return r.extensions().Functions.Find(name)
 }
 
-// BuiltIn is Get without the extensions, and with what is withheld.
-func (r *Registry) BuiltIn(name string) *Function {
-	if r.last == nil {
-		return nil
-	}
+// BuiltIn is like Get, but it ignores extensions and finds disabled functions too.
+func (r *Registry) BuiltIn(name string) *module.Function {
 	if last := r.last.Load(); last != nil && last.Name == name {
 		return last
 	}
-	module, _, _ := strings.Cut(name, ".")
-	for _, group := range r.groups {
-		if !slices.Contains(group.modules, module) {
+	prefix, _, _ := strings.Cut(name, ".")
+	for i, entry := range r.options.Modules {
+		if !slices.Contains(entry.Names, prefix) {
 			continue
 		}
-		if function := find(group.functions(), name); function != nil {
+		if function := r.load(i).Functions.Find(name); function != nil {
 			r.last.Store(function)
 			return function
 		}
@@ -116,20 +122,37 @@ func (r *Registry) BuiltIn(name string) *Function {
 	return nil
 }
 
-// Names returns every function's name, sorted.
+// Names returns every function's name, sorted. It loads every module.
 func (r *Registry) Names() []string {
-	var names []string
-	for _, group := range r.groups {
-		for _, function := range group.functions() {
-			names = append(names, function.Name)
-		}
-	}
-	for _, function := range r.added() {
-		names = append(names, function.Name)
+	names := r.extensions().Functions.Names()
+	for i := range r.loaded {
+		names = append(names, r.load(i).Functions.Names()...)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return r.Withheld(name) != nil })
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// BuiltInStates returns the states of every module, including those that are disabled.
+func (r *Registry) BuiltInStates() (states module.States) {
+	for i := range r.loaded {
+		states = append(states, r.load(i).States...)
+	}
+	return states
+}
+
+// States returns the states that can be used. An extension's is left out if one of its name is built in,
+// as may happen after an upgrade.
+func (r *Registry) States() module.States {
+	states := r.BuiltInStates()
+	for _, added := range r.extensions().States {
+		if !slices.ContainsFunc(states, func(each module.State) bool { return each.Name == added.Name }) {
+			states = append(states, added)
+		}
+	}
+	return slices.DeleteFunc(states, func(each module.State) bool {
+		return r.options.Disabled != nil && r.options.Disabled().WithheldState(each.Name) != nil
+	})
 }
 
 // Unknown returns the error for a name that Get does not know. Scripts look for
@@ -138,8 +161,8 @@ func (r *Registry) Unknown(name string) error {
 	if err := r.Withheld(name); err != nil {
 		return err
 	}
-	if module, _, _ := strings.Cut(name, "."); r.Extensions != nil {
-		if lack := r.Extensions().Lack(module); lack != "" {
+	if prefix, _, _ := strings.Cut(name, "."); r.options.Extensions != nil {
+		if lack := r.options.Extensions().Lack(prefix); lack != "" {
 			return fmt.Errorf("'%s' is not available. %s", name, lack)
 		}
 	}

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -11,51 +12,70 @@ import (
 	"brine/jobs"
 )
 
-// Params returns the options of an entry, as functions and states take them.
-func Params() []function.Param {
-	return []function.Param{
-		{Name: "function", Help: "The function to run."},
-		{Name: "job_args", Type: function.Any, Help: "A list of its positional arguments."},
-		{Name: "job_kwargs", Type: function.Any, Help: "A map of its keyword arguments."},
-		{Name: "args", Type: function.Any, Help: "The same as job_args."},
-		{Name: "kwargs", Type: function.Any, Help: "The same as job_kwargs."},
-		{Name: "seconds", Type: function.Any, Help: "Seconds between runs. The four units add up."},
-		{Name: "minutes", Type: function.Any, Help: "Minutes between runs."},
-		{Name: "hours", Type: function.Any, Help: "Hours between runs."},
-		{Name: "days", Type: function.Any, Help: "Days between runs."},
-		{Name: "cron", Help: "The five fields of a crontab line."},
-		{Name: "when", Type: function.Any, Help: "A time, such as 'Monday 5:00pm', or a list of them."},
-		{Name: "once", Help: "The date and time of a single run."},
-		{Name: "once_fmt", Help: "The strptime format of once."},
-		{Name: "timezone", Help: "The zone of the entry's times, such as Europe/Paris. The default is the host's."},
-		{Name: "splay", Type: function.Any, Help: "Delay each run by up to this many seconds, or by {start: N, end: N}."},
-		{Name: "maxrunning", Type: function.Int, Help: "How many runs may go on at once. The default is 1."},
-		{Name: "run_on_start", Type: function.Bool, Help: "Also run when the minion starts, and when the entry is new."},
-		{Name: "enabled", Type: function.Bool, Help: "False keeps the entry from running."},
-		{Name: "range", Type: function.Map, Help: "Run only between start and end, or with invert, only outside."},
-		{Name: "skip_during_range", Type: function.Map, Help: "Do not run between start and end."},
-		{Name: "after", Help: "Run only after this time."},
-		{Name: "until", Help: "Run only before this time."},
-		{Name: "return_job", Type: function.Bool, Help: "False keeps the results from the master."},
-		{Name: "metadata", Type: function.Map, Help: "Data for the event of each result."},
-		{Name: "jid_include", Type: function.Bool, Help: "False lifts maxrunning."},
-	}
+// EntryArgs are the options of an entry, as functions and states take them. The option "function" is declared
+// by each of those, since only some require it.
+type EntryArgs struct {
+	JobArgs         function.Optional[value.Value] `arg:"job_args,secret" help:"A list of its positional arguments."`
+	JobKwargs       function.Optional[value.Value] `arg:"job_kwargs,secret" help:"A map of its keyword arguments."`
+	Args            function.Optional[value.Value] `arg:"args,secret" help:"The same as job_args."`
+	Kwargs          function.Optional[value.Value] `arg:"kwargs,secret" help:"The same as job_kwargs."`
+	Seconds         function.Optional[value.Value] `arg:"seconds" help:"Seconds between runs. The four units add up."`
+	Minutes         function.Optional[value.Value] `arg:"minutes" help:"Minutes between runs."`
+	Hours           function.Optional[value.Value] `arg:"hours" help:"Hours between runs."`
+	Days            function.Optional[value.Value] `arg:"days" help:"Days between runs."`
+	Cron            function.Optional[string]      `arg:"cron" help:"The five fields of a crontab line."`
+	When            function.Optional[value.Value] `arg:"when" help:"A time, such as 'Monday 5:00pm', or a list of them."`
+	Once            function.Optional[string]      `arg:"once" help:"The date and time of a single run."`
+	OnceFmt         function.Optional[string]      `arg:"once_fmt" help:"The strptime format of once."`
+	Timezone        function.Optional[string]      `arg:"timezone" help:"The zone of the entry's times, such as Europe/Paris. The default is the host's."`
+	Splay           function.Optional[value.Value] `arg:"splay" help:"Delay each run by up to this many seconds, or by {start: N, end: N}."`
+	Maxrunning      function.Optional[int64]       `arg:"maxrunning" help:"How many runs may go on at once. The default is 1."`
+	RunOnStart      function.Optional[bool]        `arg:"run_on_start" help:"Also run when the minion starts, and when the entry is new."`
+	Enabled         function.Optional[bool]        `arg:"enabled" help:"False keeps the entry from running."`
+	Range           function.Optional[*value.Map]  `arg:"range" help:"Run only between start and end, or with invert, only outside."`
+	SkipDuringRange function.Optional[*value.Map]  `arg:"skip_during_range" help:"Do not run between start and end."`
+	After           function.Optional[string]      `arg:"after" help:"Run only after this time."`
+	Until           function.Optional[string]      `arg:"until" help:"Run only before this time."`
+	ReturnJob       function.Optional[bool]        `arg:"return_job" help:"False keeps the results from the master."`
+	Metadata        function.Optional[*value.Map]  `arg:"metadata" help:"Data for the event of each result."`
+	JIDInclude      function.Optional[bool]        `arg:"jid_include" help:"False lifts maxrunning."`
 }
 
 // Unsupported returns the options that Salt honours and Brine refuses.
 func Unsupported() []string {
-	return []string{"returner", "return_config", "return_kwargs", "run_after_skip_range", "skip_function", "skip_explicit", "run_explicit", "dry_run"}
+	return []string{
+		"returner", "return_config", "return_kwargs", "run_after_skip_range", "skip_function",
+		"skip_explicit", "run_explicit", "dry_run",
+	}
 }
 
-// Given returns the options that a call has.
-func Given(args function.Args) *value.Map {
+// Given returns the options that the caller gave, as the scheduler takes them.
+func (a *EntryArgs) Given(run function.Optional[string]) *value.Map {
 	given := value.NewMap()
-	for _, param := range Params() {
-		if args.Has(param.Name) {
-			given.Set(param.Name, args.Value(param.Name))
+	if run.Given {
+		given.Set("function", value.TextOrBytes(run.Value))
+	}
+	for field, option := range reflect.ValueOf(a).Elem().Fields() {
+		if !option.FieldByName("Given").Bool() {
+			continue
+		}
+		switch name := optionName(field); item := option.FieldByName("Value").Interface().(type) {
+		case string:
+			given.Set(name, value.TextOrBytes(item))
+		case int64:
+			given.Set(name, value.Int(item))
+		case bool:
+			given.Set(name, value.Bool(item))
+		case value.Value:
+			given.Set(name, item)
 		}
 	}
 	return given
+}
+
+func optionName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("arg"), ",")
+	return name
 }
 
 // normalise gives an entry's options one spelling, and the defaults that Salt lists.
@@ -65,11 +85,12 @@ func normalise(name string, written value.Value) (*value.Map, error) {
 		if slices.Contains(Unsupported(), name) {
 			return nil, fmt.Errorf("%s is not supported: remove it", name)
 		}
-		return nil, fmt.Errorf("an entry must be a map of options, such as {function: test.ping, hours: 1}, and not %s", written.TypeName())
+		return nil, fmt.Errorf("an entry must be a map of options, such as {function: test.ping, hours: 1}, "+
+			"and not %s", written.TypeName())
 	}
-	known := []string{"name"}
-	for _, param := range Params() {
-		known = append(known, param.Name)
+	known := []string{"name", "function"}
+	for field := range reflect.TypeFor[EntryArgs]().Fields() {
+		known = append(known, optionName(field))
 	}
 	options := value.NewMap()
 	for key, item := range given.All() {
@@ -96,7 +117,8 @@ func normalise(name string, written value.Value) (*value.Map, error) {
 		}
 		options.Set(option, value.Clone(item))
 	}
-	defaults := value.NewMap().Set("maxrunning", value.Int(1)).Set("name", value.Text(name)).Set("enabled", value.Bool(true)).Set("jid_include", value.Bool(true))
+	defaults := value.NewMap().Set("maxrunning", value.Int(1)).Set("name", value.Text(name)).
+		Set("enabled", value.Bool(true)).Set("jid_include", value.Bool(true))
 	return withDefaults(options, defaults), nil
 }
 

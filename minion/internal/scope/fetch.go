@@ -43,7 +43,8 @@ func (o *Opener) fetch(ctx context.Context, minion pillar.Minion) (*proto.Pillar
 	}
 	reply, err := o.Master(ctx, request)
 	if isHeld(err) {
-		// No job gets this one. On its way here it tells of new secrets and of a blackout, which a hold must not defeat.
+		// Ask for the pillar of the approved grains, and discard it. The wrappers around Master see it pass,
+		// and so learn of new secrets and of a blackout even while the real pillar is held back.
 		request.ByApproved = true
 		if _, err := o.Master(ctx, request); err != nil {
 			o.Log.Warn().Err(err).Msg("cannot learn the secrets and the blackout of a pillar that is held")

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"runtime/debug"
 
+	"brine/minion/internal/module"
+
 	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/registry"
@@ -19,17 +21,17 @@ type depthKey struct{}
 // host runs the minion's functions as a part of one job. It implements render.Host.
 type host struct {
 	*Opener
-	call *registry.Call
+	call *module.Call
 	// scope, if set, is given the changes that functions make to the grains.
 	scope *render.Scope
-	// functions, if set, stands in for the minion's.
+	// functions, if set, is used in place of the minion's registry.
 	functions *registry.Registry
 }
 
 func (h *host) table() *registry.Registry { return cmp.Or(h.functions, h.Functions) }
 
 // UseExtensions gives a scope that was opened for call other extensions than the installed ones.
-func (o *Opener) UseExtensions(scope *render.Scope, call *registry.Call, extensions registry.Extensions) {
+func (o *Opener) UseExtensions(scope *render.Scope, call *module.Call, extensions registry.Extensions) {
 	scope.Host = &host{Opener: o, call: call, scope: scope, functions: o.Functions.With(extensions)}
 }
 
@@ -41,11 +43,15 @@ func (h *host) Withheld(name string) error { return h.table().Withheld(name) }
 // Names implements render.Lister.
 func (h *host) Names() []string { return h.table().Names() }
 
-func (h *host) Call(ctx context.Context, name string, args []value.Value, keywords *value.Map) (result value.Value, retcode int, err error) {
+func (h *host) Call(
+	ctx context.Context, name string, args []value.Value, keywords *value.Map,
+) (result value.Value, retcode int, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			h.Log.Error().Str("fun", name).Str("panic", fmt.Sprint(cause)).Str("stack", string(debug.Stack())).Msg("a function panicked")
-			result, retcode, err = nil, 1, fmt.Errorf("%s failed on a fault in Brine; the minion's log has the details", name)
+			h.Log.Error().Str("fun", name).Str("panic", fmt.Sprint(cause)).
+				Str("stack", string(debug.Stack())).Msg("a function panicked")
+			result, retcode = nil, 1
+			err = fmt.Errorf("%s failed on a fault in Brine; the minion's log has the details", name)
 		}
 	}()
 	function := h.table().Get(name)
@@ -56,14 +62,15 @@ func (h *host) Call(ctx context.Context, name string, args []value.Value, keywor
 	if depth == maxCallDepth {
 		return nil, 1, fmt.Errorf("functions call one another more than %d deep, at %s", maxCallDepth, name)
 	}
-	// Without Live: what a template reads with cmd.run may be a secret.
-	call := &registry.Call{Job: h.call.Job, Tree: h.call.Tree, Indirect: true}
-	if call.Args, err = function.BindValues(args, keywords); err != nil {
+	// Live stays nil, since what a template reads with cmd.run may be a secret.
+	call := &module.Call{Job: h.call.Job, Tree: h.call.Tree, Indirect: true}
+	bound, err := function.BindValues(args, keywords)
+	if err != nil {
 		return nil, 1, err
 	}
 	defer h.passOnGrains(h.Grains())
 	ctx = context.WithValue(ctx, callerKey{}, h)
-	if result, err = function.Run(context.WithValue(ctx, depthKey{}, depth+1), call); err != nil {
+	if result, err = function.Run(context.WithValue(ctx, depthKey{}, depth+1), call, bound); err != nil {
 		return nil, max(call.Retcode, 1), err
 	}
 	if call.TimedOut && call.Retcode == 0 {
@@ -76,7 +83,8 @@ func (h *host) Call(ctx context.Context, name string, args []value.Value, keywor
 	return value.Clone(result), call.Retcode, nil
 }
 
-// passOnGrains changes the scope's map in place, since a template at work holds it.
+// passOnGrains copies into the scope the changes that a function made to the grains.
+// It edits the map in place, since a running template holds it.
 func (h *host) passOnGrains(before *value.Map) {
 	now := h.Grains()
 	if h.scope == nil || now == before {

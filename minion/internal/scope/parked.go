@@ -18,8 +18,8 @@ const (
 	fetchAttempts = 3
 )
 
-// Collecting returns master, but for fetching a parked pillar whole. It must lie below
-// whatever looks at pillars on their way, which would take a ticket for an empty one.
+// Collecting wraps master, to download a pillar that is too large for one message. The master keeps (parks) such a
+// pillar and answers with a ticket. This must be the innermost wrapper: others would mistake that for an empty pillar.
 func Collecting(master fileclient.Server) fileclient.Server {
 	return func(ctx context.Context, request proto.Message) (proto.Message, error) {
 		asked, isForPillar := request.(*proto.PillarRequest)

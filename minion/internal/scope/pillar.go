@@ -1,17 +1,19 @@
 package scope
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"slices"
+
+	"brine/minion/internal/module"
 
 	"brine/internal/config"
 	"brine/internal/language/pillar"
 	"brine/internal/language/render"
 	"brine/internal/target"
 	"brine/internal/value"
-	"brine/minion/internal/registry"
 	"brine/proto"
 )
 
@@ -34,16 +36,9 @@ func Minion(id string, grains *value.Map, settings *config.Minion, env, pillarEn
 	return pillar.Minion{ID: id, Grains: grains, SaltEnv: env, PillarEnv: cmp.Or(pillarEnv, settings.PillarEnv)}
 }
 
-// OnPillarChange has notify called whenever the minion's pillar arrives and is not the one
-// that it had. notify must neither block nor open a scope.
-func (o *Opener) OnPillarChange(notify func()) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.subscribers = append(o.subscribers, notify)
-}
-
-// pillar returns the kept copy if that may serve, and was rendered with the grains of now or the new one is held.
-func (o *Opener) pillar(ctx context.Context, call *registry.Call, request Request) (*proto.Pillar, error) {
+// pillar returns the minion's copy if the request allows that and the grains have not changed since. Otherwise
+// it asks for a new one. If the master holds that back until changed grains are approved, the copy is used after all.
+func (o *Opener) pillar(ctx context.Context, call *module.Call, request Request) (*proto.Pillar, error) {
 	needsFresh := request.FreshPillar || o.Master != nil && selectedByPillar(call)
 	kept := func() *proto.Pillar {
 		last := o.kept.Load()
@@ -90,7 +85,7 @@ func (o *Opener) pillar(ctx context.Context, call *registry.Call, request Reques
 
 // selectedByPillar reports whether the master may have rendered the pillar to find the job's
 // targets. The job must then see that pillar too, and not an older copy.
-func selectedByPillar(call *registry.Call) bool {
+func selectedByPillar(call *module.Call) bool {
 	switch kind := target.Kind(call.TargetType); kind {
 	case target.Pillar, target.PillarPCRE, target.Nodegroup:
 		return true
@@ -103,22 +98,34 @@ func selectedByPillar(call *registry.Call) bool {
 	}
 }
 
+// keep makes a rendering the minion's copy of its pillar.
 func (o *Opener) keep(fresh *rendering) {
-	if last := o.kept.Swap(fresh); last != nil && slices.Equal(last.Data, fresh.Data) {
-		return
-	}
-	o.mu.Lock()
-	subscribers := o.subscribers
-	o.mu.Unlock()
-	for _, notify := range subscribers {
-		notify()
+	last := o.kept.Swap(fresh)
+	if o.PillarChanged != nil && (last == nil || !slices.Equal(last.Data, fresh.Data)) {
+		o.PillarChanged()
 	}
 }
 
-func (o *Opener) renderLocally(ctx context.Context, call *registry.Call, settings *config.Minion, minion pillar.Minion) (*proto.Pillar, error) {
+// KeptPillarItem returns a key of the minion's copy of its pillar, or nil. It never asks the master.
+func (o *Opener) KeptPillarItem(key string) value.Value {
+	last := o.kept.Load()
+	if last == nil || !bytes.Contains(last.Data, []byte(key)) {
+		return nil
+	}
+	data, _ := unpackMap(last.Data)
+	item, _ := data.Get(key)
+	return item
+}
+
+// DropPillar forgets the minion's copy of its pillar. The next scope that needs one asks the master.
+func (o *Opener) DropPillar() { o.kept.Store(nil) }
+
+func (o *Opener) renderLocally(
+	ctx context.Context, call *module.Call, settings *config.Minion, minion pillar.Minion,
+) (*proto.Pillar, error) {
 	data, err := pillar.Open(pillar.Options{
-		Settings: &settings.States, Opts: o.opts(settings, call), Nodegroups: settings.Nodegroups, Base: settings.Pillar,
-		Host: &host{Opener: o, call: call}, Cache: &o.templates, Log: o.Log,
+		Settings: &settings.States, Opts: o.opts(settings, call), Nodegroups: settings.Nodegroups,
+		Base: settings.Pillar, Host: &host{Opener: o, call: call}, Cache: &o.templates, Log: o.Log,
 	}).Render(ctx, minion)
 	if err != nil {
 		// Not wrapped, so that a file that the pillar lacks is not taken for one that the run lacks.
@@ -145,7 +152,7 @@ func unpackMap(packed []byte) (*value.Map, error) {
 }
 
 // FreshPillar has the pillar rendered anew, for the environments of the request, and returns it.
-func (o *Opener) FreshPillar(ctx context.Context, call *registry.Call, request Request) (*value.Map, error) {
+func (o *Opener) FreshPillar(ctx context.Context, call *module.Call, request Request) (*value.Map, error) {
 	request.FreshPillar = true
 	opened, sources, err := o.Open(ctx, call, request)
 	if err != nil {

@@ -1,5 +1,7 @@
-// Package scope gives a job what templates see: the minion's grains, pillar,
-// configuration, files and functions.
+// Package scope gives a job what templates see: the minion's grains, pillar, configuration, files and functions.
+//
+// A minion has one Opener. Opener.Open returns a render.Scope for one call, and fetches the pillar if the call needs
+// it and the copy in memory will not do. Opener.Jobs lets jobs run the functions of templates.
 package scope
 
 import (
@@ -7,8 +9,9 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"sync"
 	"sync/atomic"
+
+	"brine/minion/internal/module"
 
 	"github.com/rs/zerolog"
 
@@ -56,7 +59,10 @@ type Options struct {
 	StateDir string
 	// Secrets, if set, is told of every pillar.
 	Secrets *secrets.Known
-	Log     zerolog.Logger
+	// PillarChanged, if set, is called when a pillar arrives that differs from the minion's copy.
+	// It must neither block nor open a scope.
+	PillarChanged func()
+	Log           zerolog.Logger
 }
 
 // Opener makes scopes. It is safe for any number of goroutines.
@@ -66,9 +72,6 @@ type Opener struct {
 	// kept is the minion's copy of its pillar. It is never written to disk.
 	kept     atomic.Pointer[rendering]
 	fetching chan struct{}
-
-	mu          sync.Mutex
-	subscribers []func()
 }
 
 // New asks nothing of the master until a scope needs the pillar.
@@ -83,12 +86,16 @@ func New(options Options) *Opener {
 // Open returns a scope whose Host runs functions within call's job. Opts has the
 // settings in force, among them saltenv (None unless set), state_top, test and failhard.
 // The caller closes the sources, which are the scope's Files.
-func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request) (*render.Scope, *fetch.Sources, error) {
+func (o *Opener) Open(
+	ctx context.Context, call *module.Call, request Request,
+) (*render.Scope, *fetch.Sources, error) {
 	settings := o.Config()
 	minion := Minion(o.ID, o.namedGrains(ctx), settings, request.Env, request.PillarEnv)
 	scope := &render.Scope{
-		ID: o.ID, Grains: minion.Grains.Clone(), Pillar: value.NewMap(), Env: cmp.Or(minion.SaltEnv, fileclient.DefaultEnv),
-		Opts:       o.opts(settings, call).Set("saltenv", pillar.OrNone(minion.SaltEnv)).Set("pillarenv", pillar.OrNone(minion.PillarEnv)),
+		ID: o.ID, Grains: minion.Grains.Clone(), Pillar: value.NewMap(),
+		Env: cmp.Or(minion.SaltEnv, fileclient.DefaultEnv),
+		Opts: o.opts(settings, call).Set("saltenv", pillar.OrNone(minion.SaltEnv)).
+			Set("pillarenv", pillar.OrNone(minion.PillarEnv)),
 		Nodegroups: settings.Nodegroups, Cache: &o.templates, Log: o.Log, Functions: shared.Functions,
 	}
 	var packed *proto.Pillar
@@ -108,7 +115,7 @@ func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request)
 		return nil, nil, err
 	}
 	if request.FreshPillar {
-		// Few trees use the folder, and one that does reports its lack.
+		// An error can be ignored: few trees use the folder, and one that does will report that it is missing.
 		_ = os.Mkdir(filepath.Join(o.StateDir, scratchDir), 0o700)
 	}
 	sources := o.Sources()
@@ -116,14 +123,15 @@ func (o *Opener) Open(ctx context.Context, call *registry.Call, request Request)
 	return scope, sources, nil
 }
 
-func (o *Opener) opts(settings *config.Minion, call *registry.Call) *value.Map {
+func (o *Opener) opts(settings *config.Minion, call *module.Call) *value.Map {
 	cli, client := "salt-minion", "remote"
 	if o.Master == nil {
 		cli, client = "salt-call", "local"
 	} else if call.Job.Origin != "" {
 		cli = "salt-call"
 	}
-	return settings.Opts().Set("id", value.Text(o.ID)).Set("cachedir", value.TextOrBytes(filepath.Join(o.StateDir, scratchDir))).
+	return settings.Opts().Set("id", value.Text(o.ID)).
+		Set("cachedir", value.TextOrBytes(filepath.Join(o.StateDir, scratchDir))).
 		Set("__cli", value.Text(cli)).Set("file_client", value.Text(client))
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"brine/minion/internal/module"
+
 	"brine/internal/config"
 	"brine/internal/function"
 	"brine/internal/language/render"
@@ -27,15 +29,14 @@ type bed struct {
 
 func newBed(t *testing.T, functions map[string]func(*bed) (value.Value, error)) *bed {
 	b := &bed{t: t, grains: value.NewMap().Set("old", value.Int(1)), pillar: `{"a": {"b": 1}}`}
-	settings, table := config.DefaultMinion(), &registry.Registry{}
-	table.Add(func() (all []registry.Function) {
-		for name, run := range functions {
-			all = append(all, registry.Function{
-				Spec: function.Spec{Name: name}, Run: func(context.Context, *registry.Call) (value.Value, error) { return run(b) },
-			})
-		}
-		return all
-	}, "my")
+	settings := config.DefaultMinion()
+	var mine module.Module
+	for name, run := range functions {
+		mine.Functions = append(mine.Functions, function.Define(function.Spec{Name: name},
+			func(context.Context, *module.Call, *function.NoArgs) (value.Value, error) { return run(b) }))
+	}
+	entry := module.Entry{Load: func() module.Module { return mine }, Names: []string{"my"}}
+	table := registry.New(registry.Options{Modules: []module.Entry{entry}})
 	b.Opener = New(Options{
 		ID: "web1", Config: func() *config.Minion { return &settings }, Grains: func() *value.Map { return b.grains },
 		Functions: table, Files: func() *fileclient.Client { return fileclient.New(nil, t.TempDir(), 0) }, StateDir: t.TempDir(),
@@ -51,7 +52,7 @@ func newBed(t *testing.T, functions map[string]func(*bed) (value.Value, error)) 
 
 func (b *bed) open(request Request) *render.Scope {
 	b.t.Helper()
-	scope, sources, err := b.Open(b.t.Context(), &registry.Call{}, request)
+	scope, sources, err := b.Open(b.t.Context(), &module.Call{}, request)
 	if err != nil {
 		b.t.Fatal(err)
 	}
@@ -61,7 +62,7 @@ func (b *bed) open(request Request) *render.Scope {
 
 func TestThePillarIsFetchedWhenNeededAndItsChangesAreAnnounced(t *testing.T) {
 	b, changes := newBed(t, nil), 0
-	b.OnPillarChange(func() { changes++ })
+	b.PillarChanged = func() { changes++ }
 	check := func(request Request, want string, requests, wantChanges int) {
 		t.Helper()
 		pillar := b.open(request).Pillar

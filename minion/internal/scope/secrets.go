@@ -10,7 +10,7 @@ import (
 	"brine/proto"
 )
 
-// learning returns master, but for noting the secrets of each pillar before anything else can see it.
+// learning wraps master, to note the secrets of each pillar before anything else can see it.
 func (o *Opener) learning(master fileclient.Server) fileclient.Server {
 	return func(ctx context.Context, request proto.Message) (proto.Message, error) {
 		reply, err := master(ctx, request)
@@ -21,7 +21,7 @@ func (o *Opener) learning(master fileclient.Server) fileclient.Server {
 	}
 }
 
-// learn leaves a pillar that cannot be read to whoever uses it.
+// learn ignores a pillar that cannot be read. The code that uses the pillar reports that.
 func (o *Opener) learn(fetched *proto.Pillar) {
 	data, err := unpackMap(fetched.Data)
 	if err != nil {

@@ -5,17 +5,20 @@ import (
 	"errors"
 	"path/filepath"
 
+	"brine/minion/internal/module"
+
 	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
-	"brine/minion/internal/registry"
 )
 
 // callerKey has the *host through which a function was called.
 type callerKey struct{}
 
 // Render is Scope.Text for a function. Within a run it uses the run's scope, so that pillar= and saltenv= count.
-func (o *Opener) Render(ctx context.Context, call *registry.Call, file render.File, text []byte, variables *value.Map) (string, error) {
+func (o *Opener) Render(
+	ctx context.Context, call *module.Call, file render.File, text []byte, variables *value.Map,
+) (string, error) {
 	if caller, isCalled := ctx.Value(callerKey{}).(*host); isCalled {
 		if caller.scope == nil {
 			return "", errors.New("template=jinja needs the pillar, so the pillar's own templates cannot use it")

@@ -5,21 +5,37 @@ import (
 	"context"
 	"slices"
 
+	"brine/internal/value"
+	"brine/minion/internal/extension"
+	grainstore "brine/minion/internal/grains"
+	"brine/minion/internal/jobrun"
+	"brine/minion/internal/lifecycle"
+	"brine/minion/internal/module/event"
+	"brine/minion/internal/module/grains"
+	"brine/minion/internal/module/key"
+	"brine/minion/internal/module/mine"
+	"brine/minion/internal/module/minion"
+	"brine/minion/internal/module/modulerun"
+	"brine/minion/internal/module/pillar"
+	"brine/minion/internal/module/saltutil"
+	"brine/minion/internal/module/schedule"
+	"brine/minion/internal/module/state"
+	"brine/minion/internal/module/sys"
+	"brine/minion/internal/registry"
+	scheduler "brine/minion/internal/schedule"
+	"brine/proto"
+
 	shared "brine/internal/module/all"
 	"brine/minion/internal/fileclient"
 	"brine/minion/internal/module"
 	"brine/minion/internal/module/service"
 	"brine/minion/internal/module/test"
-	"brine/minion/internal/oldstate"
 	"brine/minion/internal/scope"
 	"brine/minion/internal/states/hoststate/servicestate"
-	"brine/minion/internal/states/toolstate/eventstate"
-	"brine/minion/internal/states/toolstate/modulestate"
-	"brine/minion/internal/states/toolstate/schedulestate"
-	"brine/minion/internal/states/toolstate/teststate"
 )
 
 // Parts are what modules need of the minion. A module may not use one until it is called: for the catalog all are nil.
+// A part that itself needs the modules is given as a function, which may be called from the time a module loads.
 type Parts struct {
 	MaxOutput func() int64
 	Files     func() *fileclient.Client
@@ -27,6 +43,23 @@ type Parts struct {
 	// Service is zero unless this is the daemon.
 	Service      service.Options
 	RestartLater servicestate.RestartLater
+
+	StateDir, KeyFile string
+	MasterKey         func() (proto.Fingerprint, error)
+	Registry          func() *registry.Registry
+	Extensions        func() *extension.Manager
+	Grains            *grainstore.Store
+	// StaticGrains reads the grains in the configuration again, and SendGrains tells the master of a change.
+	StaticGrains func() (*value.Map, error)
+	SendGrains   func(context.Context)
+
+	// The rest are zero unless this is the daemon.
+	Pool           func() *jobrun.Pool
+	Restarter      func() *lifecycle.Restarter
+	Scheduler      func() *scheduler.Scheduler
+	ReloadSchedule schedule.Reloader
+	Events         event.Sender
+	Mine           mine.Master
 }
 
 func (p Parts) fetch(ctx context.Context, source string) (string, error) {
@@ -54,12 +87,40 @@ func sharedModules(p Parts) (entries []module.Entry) {
 	return entries
 }
 
-// Modules returns every module.
+// Modules returns every module, without loading any.
 func Modules(p Parts) []module.Entry {
-	return slices.Concat(sharedModules(p), fileModules(p), packageModules(p), hostModules(p), toolModules(p), userToolModules(p), []module.Entry{
+	return slices.Concat(sharedModules(p), fileModules(p), packageModules(p), hostModules(p), toolModules(p),
+		userToolModules(p), coreModules(p))
+}
+
+// coreModules are those that work on the minion itself.
+func coreModules(p Parts) []module.Entry {
+	return []module.Entry{
 		entry(test.Module, "test"),
-		entry(func() module.Module {
-			return module.Module{States: oldstate.States(slices.Concat(teststate.Functions(), modulestate.Functions(), schedulestate.Functions(), eventstate.Functions()))}
-		}),
+		entry(modulerun.Module, "module"),
+		entry(func() module.Module { return event.Module(p.Events, get(p.Scopes)) }, "event"),
+		entry(func() module.Module { return grains.Module(p.Grains, p.SendGrains) }, "grains"),
+		entry(func() module.Module { return key.Module(p.KeyFile, p.MasterKey) }, "key"),
+		entry(func() module.Module { return mine.Module(get(p.Scopes), p.Mine) }, "mine"),
+		entry(func() module.Module { return minion.Module(get(p.Restarter), p.fetch) }, "minion"),
+		entry(func() module.Module { return pillar.Module(get(p.Scopes)) }, "pillar"),
+		entry(func() module.Module { return schedule.Module(get(p.Scheduler), p.ReloadSchedule) }, "schedule"),
+		entry(func() module.Module { return sys.Module(get(p.Registry)) }, "sys"),
+		entry(p.saltutil, "saltutil"),
+		entry(p.state, "state"),
+	}
+}
+
+func (p Parts) saltutil() module.Module {
+	return saltutil.Module(saltutil.Options{
+		Pool: get(p.Pool), Scopes: get(p.Scopes), Extensions: get(p.Extensions),
+		Grains: p.Grains, StaticGrains: p.StaticGrains, SendGrains: p.SendGrains,
+	})
+}
+
+func (p Parts) state() module.Module {
+	return state.Module(state.Options{
+		Scopes: get(p.Scopes), Extensions: get(p.Extensions), StateDir: p.StateDir,
+		MaxOutput: p.MaxOutput, Fire: p.Events.StateResult,
 	})
 }

@@ -9,12 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	"brine/minion/internal/extension"
+	"brine/minion/internal/module"
+	"brine/minion/internal/module/saltutil"
+
 	readers "brine/internal/module/grains"
 	"brine/internal/value"
 	"brine/internal/value/valuetest"
 	"brine/minion/internal/grains"
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
 )
 
@@ -27,7 +29,7 @@ func (noDNS) LookupNetIP(context.Context, string, string) ([]netip.Addr, error) 
 
 type minion struct {
 	*testing.T
-	functions []registry.Function
+	functions module.Functions
 	static    *value.Map
 	staticErr error
 }
@@ -39,20 +41,25 @@ func newMinion(t *testing.T) *minion {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m.functions = Functions(store, func() (*value.Map, error) { return m.static, m.staticErr })
-	m.functions = append(m.functions, oldstate.ForRegistry(scope.New(scope.Options{Grains: store.All}).Jobs(readers.Functions()))...)
+	send := func(context.Context) {}
+	refresh := saltutil.Module(saltutil.Options{
+		Grains: store, SendGrains: send, StaticGrains: func() (*value.Map, error) { return m.static, m.staticErr },
+		Extensions: extension.Open(extension.Options{Dir: t.TempDir()}),
+	})
+	read := scope.New(scope.Options{Grains: store.All}).Jobs(readers.Functions())
+	m.functions = slices.Concat(Module(store, send).Functions, refresh.Functions, read)
 	return m
 }
 
 // run takes a command whose words have a bar between them.
 func (m *minion) run(command string) (result value.Value, retcode int, err error) {
 	words := strings.Split(command, "|")
-	function := m.functions[slices.IndexFunc(m.functions, func(f registry.Function) bool { return f.Name == words[0] })]
-	call := &registry.Call{}
-	if call.Args, err = function.Bind(words[1:]); err != nil {
+	function, call := m.functions.Find(words[0]), &module.Call{}
+	args, err := function.Bind(words[1:])
+	if err != nil {
 		m.Fatalf("%s: %v", command, err)
 	}
-	result, err = function.Run(m.Context(), call)
+	result, err = function.Run(m.Context(), call, args)
 	return result, call.Retcode, err
 }
 

@@ -98,7 +98,8 @@ func (l Local) Write(_ context.Context, request *proto.MineWrite) error {
 
 // Page implements Store.
 func (l Local) Page(_ context.Context, request *proto.MineGet) (*proto.MinePage, error) {
-	selector, err := target.Parse(target.Kind(request.TargetType), request.Target, target.Options{Nodegroups: l.Scopes.Config().Nodegroups})
+	options := target.Options{Nodegroups: l.Scopes.Config().Nodegroups}
+	selector, err := target.Parse(target.Kind(request.TargetType), request.Target, options)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +113,9 @@ func (l Local) Page(_ context.Context, request *proto.MineGet) (*proto.MinePage,
 	entries, err := l.load()
 	for _, entry := range entries {
 		if slices.Contains(request.Names, entry.Name) {
-			page.Items = append(page.Items, proto.MineItem{Minion: jobs.MinionID(l.Scopes.ID), Name: entry.Name, Data: entry.Data})
+			page.Items = append(page.Items, proto.MineItem{
+				Minion: jobs.MinionID(l.Scopes.ID), Name: entry.Name, Data: entry.Data,
+			})
 		}
 	}
 	return page, err

@@ -7,9 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"brine/minion/internal/module"
+
 	"brine/internal/value"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
 	"brine/proto"
 )
 
@@ -18,13 +19,13 @@ const (
 	functionLimit = time.Minute
 	// retryPause follows an update that the master did not take.
 	retryPause = 30 * time.Second
-	// firstRest follows an update during which the next was asked for. It doubles while that goes on.
+	// firstRest is the pause after an update during which another was asked for. It doubles while that goes on.
 	firstRest = 100 * time.Millisecond
 )
 
-// Updater sends the mine_functions unasked. It has a goroutine only while there are some.
+// Updater runs the mine_functions at their interval, and sends the results. It has a goroutine only while any are set.
 type Updater struct {
-	Module
+	Mine
 	Runner *proc.Runner
 	// Attached waits for a link to the master.
 	Attached func(context.Context) error
@@ -37,7 +38,7 @@ type Updater struct {
 	running sync.WaitGroup
 }
 
-// Configured reports whether an update follows the greeting, whatever the pillar has.
+// Configured reports whether the configuration has mine_functions, so that an update follows each sign-in.
 func (u *Updater) Configured() bool {
 	settings := u.Scopes.Config().Mine
 	return settings.Enabled && settings.Functions.Len() > 0
@@ -64,7 +65,7 @@ func (u *Updater) Poke() {
 	}
 }
 
-// Wait returns when, after the end of Life, the functions have stopped.
+// Wait is called after Life has ended, and returns once the functions have stopped.
 func (u *Updater) Wait() {
 	u.mu.Lock()
 	u.wake = nil
@@ -99,7 +100,7 @@ func (u *Updater) run(wake <-chan struct{}) {
 			rest = min(max(2*rest, firstRest), pause)
 			u.sleep(rest, nil)
 		}
-		// A fleet that started together drifts apart.
+		// The jitter spreads the updates of minions that started together.
 		u.sleep(pause-rand.N(pause/10), wake)
 	}
 }
@@ -124,7 +125,7 @@ func (u *Updater) store(definitions *value.Map) error {
 	request, failures := gather(definitions, func(d definition) (proto.MineEntry, error) {
 		ctx, cancel := context.WithTimeout(u.Life, functionLimit)
 		defer cancel()
-		call := &registry.Call{Tree: u.Runner.NewTree("mine")}
+		call := &module.Call{Tree: u.Runner.NewTree("mine")}
 		defer call.Tree.Close()
 		entry, err := u.evaluate(ctx, call, d)
 		if ctx.Err() != nil {

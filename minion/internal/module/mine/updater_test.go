@@ -9,13 +9,14 @@ import (
 	"testing/synctest"
 	"time"
 
+	"brine/minion/internal/module"
+
 	"github.com/rs/zerolog"
 
 	"brine/internal/config"
 	"brine/internal/value"
 	"brine/minion/internal/fileclient"
 	"brine/minion/internal/module/test"
-	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
@@ -40,16 +41,15 @@ func (m *master) call(ctx context.Context, _ proto.Message) (proto.Message, erro
 func newUpdater(t *testing.T, to *master, definitions *value.Map) *Updater {
 	settings, dir, grains := config.DefaultMinion(), t.TempDir(), value.NewMap()
 	settings.Mine.Functions = definitions
-	var functions registry.Registry
-	functions.Add(func() []registry.Function { return oldstate.ForRegistry(test.Module().Functions) }, "test")
+	functions := registry.New(registry.Options{Modules: []module.Entry{{Load: test.Module, Names: []string{"test"}}}})
 	scopes := scope.New(scope.Options{
-		ID: "web", Config: func() *config.Minion { return &settings }, Grains: func() *value.Map { return grains }, Functions: &functions,
+		ID: "web", Config: func() *config.Minion { return &settings }, Grains: func() *value.Map { return grains }, Functions: functions,
 		Files: func() *fileclient.Client {
 			return fileclient.New(to.call, filepath.Join(dir, "files"), fileclient.CacheLimit)
 		}, StateDir: dir, Log: zerolog.Nop(),
 	})
 	u := &Updater{
-		Module: Module{Scopes: scopes, Store: Master(to.call)}, Runner: proc.NewRunner(proc.Options{Log: zerolog.Nop()}),
+		Mine: Mine{Scopes: scopes, Store: Master(to.call)}, Runner: proc.NewRunner(proc.Options{Log: zerolog.Nop()}),
 		Attached: func(ctx context.Context) error { return ctx.Err() }, Life: t.Context(),
 	}
 	t.Cleanup(u.Wait)

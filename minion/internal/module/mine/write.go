@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 
+	"brine/minion/internal/module"
+
 	"brine/internal/value"
-	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
 	"brine/proto"
 )
 
-func (m *Module) write(ctx context.Context, request *proto.MineWrite) error {
+func (m *Mine) write(ctx context.Context, request *proto.MineWrite) error {
 	if err := request.Check(); err != nil {
 		return proto.Refuse(proto.CodeMineFault, err.Error())
 	}
@@ -24,7 +25,7 @@ func isRefused(err error) bool {
 }
 
 // writeEach falls back on a request for each entry, so that one which is refused does not hold up the others.
-func (m *Module) writeEach(ctx context.Context, request *proto.MineWrite) error {
+func (m *Mine) writeEach(ctx context.Context, request *proto.MineWrite) error {
 	if err := m.write(ctx, request); !isRefused(err) {
 		return err
 	}
@@ -48,7 +49,7 @@ func notUpdated(name string, cause error) error {
 	return fmt.Errorf("the mine's entry %.80q is not updated: %w", name, cause)
 }
 
-func (m *Module) evaluate(ctx context.Context, call *registry.Call, d definition) (proto.MineEntry, error) {
+func (m *Mine) evaluate(ctx context.Context, call *module.Call, d definition) (proto.MineEntry, error) {
 	opened, sources, err := m.Scopes.Open(ctx, call, scope.Request{NoPillar: true})
 	if err != nil {
 		return proto.MineEntry{}, err

@@ -5,70 +5,93 @@ import (
 	"errors"
 	"fmt"
 
+	"brine/internal/function"
+	"brine/minion/internal/module"
+
 	"brine/internal/value"
-	"brine/minion/internal/registry"
 	"brine/minion/internal/schedule"
 )
 
-type runner = func(context.Context, *registry.Call) (value.Value, error)
-
-func how(call *registry.Call) schedule.How {
-	return schedule.How{Test: call.Bool("test"), Persist: call.Bool("persist")}
+type testArgs struct {
+	Test bool `arg:"test,option" default:"false" help:"Report what would change, and change nothing."`
 }
 
-func options(call *registry.Call) *value.Map {
-	given := schedule.Given(call.Args)
-	for key, item := range call.Keywords().All() {
+type changeArgs struct {
+	testArgs
+	Persist     bool `arg:"persist,option" default:"true" help:"False makes the change last only until the minion stops."`
+	offlineArgs `arg:",option"`
+}
+
+func (a *changeArgs) how() schedule.How { return schedule.How{Test: a.Test, Persist: a.Persist} }
+
+type changeOneArgs struct {
+	nameArgs
+	changeArgs
+}
+
+type entryArgs struct {
+	Function           function.Optional[string] `arg:"function,option" help:"The function to run."`
+	schedule.EntryArgs `arg:",option"`
+	changeOneArgs
+	Others *value.Map `arg:"others,keywords" help:"Refused by name, as returner is."`
+}
+
+func (a *entryArgs) options() *value.Map {
+	given := a.Given(a.Function)
+	for key, item := range a.Others.All() {
 		given.Put(key, item)
 	}
 	return given
 }
 
-// outcome words a change to one entry. done is the past form of verb.
-func outcome(call *registry.Call, verb, done, comment string, err error) *value.Map {
-	name, changes := call.Text("name"), value.NewMap()
+// outcome returns the result of a change to one entry. done is the past form of verb.
+func (args *changeOneArgs) outcome(call *module.Call, verb, done, comment string, err error) *value.Map {
+	name, changes := args.Name, value.NewMap()
 	switch {
 	case err != nil:
 		return failure(call, verb+" job "+name, name, err).Set("changes", changes)
-	case call.Bool("test"):
+	case args.Test:
 		return success(fmt.Sprintf("Job: %s would be %s.", name, done)).Set("changes", changes)
 	default:
 		return success(fmt.Sprintf(comment, name)).Set("changes", changes.Set(name, value.Text(done)))
 	}
 }
 
-func (m module) add(_ context.Context, call *registry.Call) (value.Value, error) {
-	return outcome(call, "add", "added", "Added job: %s to schedule.", m.Add(call.Text("name"), options(call), how(call))), nil
+func (s functions) add(_ context.Context, call *module.Call, args *entryArgs) (value.Value, error) {
+	err := s.Add(args.Name, args.options(), args.how())
+	return args.outcome(call, "add", "added", "Added job: %s to schedule.", err), nil
 }
 
-func (m module) modify(_ context.Context, call *registry.Call) (value.Value, error) {
-	name := call.Text("name")
-	before, after, err := m.Modify(name, options(call), how(call))
-	result := outcome(call, "modify", "modified", "Modified job: %s in schedule.", err)
+func (s functions) modify(_ context.Context, call *module.Call, args *entryArgs) (value.Value, error) {
+	name := args.Name
+	before, after, err := s.Modify(name, args.options(), args.how())
+	result := args.outcome(call, "modify", "modified", "Modified job: %s in schedule.", err)
 	switch {
 	case err != nil:
 		return result, nil //nolint:nilerr // The result says that it failed.
 	case after == nil:
 		return success(fmt.Sprintf("Job %s in correct state", name)).Set("changes", value.NewMap()), nil
 	default:
-		return result.Set("changes", value.NewMap().Set(name, value.NewMap().Set("old", before).Set("new", after))), nil
+		change := value.NewMap().Set("old", before).Set("new", after)
+		return result.Set("changes", value.NewMap().Set(name, change)), nil
 	}
 }
 
 func deletion(configured bool) string {
 	if configured {
-		return "Deleted Job %s from schedule. It comes back at the next start or reload, unless it is removed from the minion's configuration."
+		return "Deleted Job %s from schedule. It comes back at the next start or reload, " +
+			"unless it is removed from the minion's configuration."
 	}
 	return "Deleted Job %s from schedule."
 }
 
-func (m module) delete(_ context.Context, call *registry.Call) (value.Value, error) {
-	configured, err := m.Delete(call.Text("name"), how(call))
-	return outcome(call, "delete", "removed", deletion(configured), err), nil
+func (s functions) delete(_ context.Context, call *module.Call, args *changeOneArgs) (value.Value, error) {
+	configured, err := s.Delete(args.Name, args.how())
+	return args.outcome(call, "delete", "removed", deletion(configured), err), nil
 }
 
-func (m module) purge(_ context.Context, call *registry.Call) (value.Value, error) {
-	entries, _, err := m.List()
+func (s functions) purge(_ context.Context, call *module.Call, args *changeArgs) (value.Value, error) {
+	entries, _, err := s.List()
 	if err != nil {
 		return nil, err
 	}
@@ -79,19 +102,20 @@ func (m module) purge(_ context.Context, call *registry.Call) (value.Value, erro
 			comments = append(comments, fmt.Sprintf("Job %s stays, as it comes from the pillar.", entry.Name))
 			continue
 		}
-		switch configured, err := m.Delete(entry.Name, how(call)); {
+		switch configured, err := s.Delete(entry.Name, args.how()); {
 		case errors.Is(err, schedule.ErrNotFound):
 		case err != nil:
 			call.Retcode = 1
 			comments = append(comments, fmt.Sprintf("Cannot delete job %s: %v.", entry.Name, err))
-		case call.Bool("test"):
+		case args.Test:
 			comments = append(comments, fmt.Sprintf("Job: %s would be removed.", entry.Name))
 		default:
 			changes.Set(entry.Name, value.Text("removed"))
 			comments = append(comments, fmt.Sprintf(deletion(configured), entry.Name))
 		}
 	}
-	return value.NewMap().Set("result", value.Bool(call.Retcode == 0)).Set("comment", value.TextList(comments)).Set("changes", changes), nil
+	return value.NewMap().Set("result", value.Bool(call.Retcode == 0)).
+		Set("comment", value.TextList(comments)).Set("changes", changes), nil
 }
 
 func wording(on bool) (verb, title string) {
@@ -101,50 +125,57 @@ func wording(on bool) (verb, title string) {
 	return "disable", "Disabled"
 }
 
-func (m module) enable(on bool) runner {
+func (s functions) enable(on bool) body[changeOneArgs] {
 	verb, title := wording(on)
-	return func(_ context.Context, call *registry.Call) (value.Value, error) {
-		return outcome(call, verb, verb+"d", title+" Job %s in schedule.", m.Enable(call.Text("name"), on, how(call))), nil
+	return func(_ context.Context, call *module.Call, args *changeOneArgs) (value.Value, error) {
+		err := s.Enable(args.Name, on, args.how())
+		return args.outcome(call, verb, verb+"d", title+" Job %s in schedule.", err), nil
 	}
 }
 
-func (m module) enableAll(on bool) runner {
+func (s functions) enableAll(on bool) body[changeArgs] {
 	verb, title := wording(on)
-	return func(_ context.Context, call *registry.Call) (value.Value, error) {
+	return func(_ context.Context, call *module.Call, args *changeArgs) (value.Value, error) {
 		changes := value.NewMap()
-		switch err := m.EnableAll(on, how(call)); {
+		switch err := s.EnableAll(on, args.how()); {
 		case err != nil:
 			return failure(call, verb+" the schedule", "", err).Set("changes", changes), nil
-		case call.Bool("test"):
+		case args.Test:
 			return success("Schedule would be "+verb+"d.").Set("changes", changes), nil
 		default:
-			return success(title+" schedule on minion.").Set("changes", changes.Set("schedule", value.Text(verb+"d"))), nil
+			changes.Set("schedule", value.Text(verb+"d"))
+			return success(title+" schedule on minion.").Set("changes", changes), nil
 		}
 	}
 }
 
-func (m module) save(_ context.Context, call *registry.Call) (value.Value, error) {
-	if call.Bool("test") {
+func (s functions) save(_ context.Context, call *module.Call, args *testArgs) (value.Value, error) {
+	if args.Test {
 		return success("Schedule would be saved."), nil
 	}
-	if err := m.Save(); err != nil {
+	if err := s.Save(); err != nil {
 		return failure(call, "save the schedule", "", err), nil
 	}
 	return success("Schedule (non-pillar items) saved."), nil
 }
 
-func (m module) reload(ctx context.Context, call *registry.Call) (value.Value, error) {
+func (s functions) reload(ctx context.Context, call *module.Call, _ *function.NoArgs) (value.Value, error) {
 	result := success("Reloaded schedule on minion.")
-	if err := m.reloader(ctx, call); err != nil {
+	if err := s.reloader(ctx, call); err != nil {
 		result = failure(call, "reload the schedule", "", err)
 	}
 	comment, _ := result.Get("comment")
 	return result.Set("comment", value.NewList(comment)), nil
 }
 
-func (m module) runJob(_ context.Context, call *registry.Call) (value.Value, error) {
-	name := call.Text("name")
-	if err := m.RunNow(name, call.Bool("force")); err != nil {
+type runJobArgs struct {
+	nameArgs
+	Force bool `arg:"force" default:"false" help:"Run it even if it is disabled."`
+}
+
+func (s functions) runJob(_ context.Context, call *module.Call, args *runJobArgs) (value.Value, error) {
+	name := args.Name
+	if err := s.RunNow(name, args.Force); err != nil {
 		return failure(call, "run job "+name, name, err), nil
 	}
 	return success(fmt.Sprintf("Scheduling Job %s on minion.", name)), nil

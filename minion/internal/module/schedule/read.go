@@ -5,18 +5,28 @@ import (
 	"errors"
 	"strings"
 
+	"brine/internal/function"
+	"brine/minion/internal/module"
+
 	"brine/internal/output"
 	"brine/internal/value"
-	"brine/minion/internal/registry"
 	"brine/minion/internal/schedule"
 )
 
-func (m module) list(_ context.Context, call *registry.Call) (value.Value, error) {
-	where := call.Text("where")
+type listArgs struct {
+	ShowAll      bool   `arg:"show_all" default:"false" help:"Accepted as in Salt; no entry is hidden."`
+	ShowDisabled bool   `arg:"show_disabled" default:"true" help:"Include the entries that are disabled."`
+	Where        string `arg:"where" help:"Only the entries of pillar, or only those of opts: the configuration and schedule.add."`
+	ReturnYAML   bool   `arg:"return_yaml" default:"true" help:"Return YAML text in the place of a map."`
+	offlineArgs
+}
+
+func (s functions) list(_ context.Context, _ *module.Call, args *listArgs) (value.Value, error) {
+	where := args.Where
 	if where != "" && where != "pillar" && where != "opts" {
 		return nil, errors.New("where must be pillar or opts")
 	}
-	entries, all, err := m.List()
+	entries, all, err := s.List()
 	if err != nil {
 		return nil, err
 	}
@@ -24,11 +34,12 @@ func (m module) list(_ context.Context, call *registry.Call) (value.Value, error
 		all = value.NewMap()
 	}
 	for _, entry := range entries {
-		if (entry.Enabled || call.Bool("show_disabled")) && (where == "" || (where == "pillar") == (entry.Source == schedule.FromPillar)) {
+		isThere := where == "" || (where == "pillar") == (entry.Source == schedule.FromPillar)
+		if isThere && (entry.Enabled || args.ShowDisabled) {
 			all.Set(entry.Name, entry.Options)
 		}
 	}
-	if !call.Bool("return_yaml") {
+	if !args.ReturnYAML {
 		return all, nil
 	}
 	var text strings.Builder
@@ -36,31 +47,36 @@ func (m module) list(_ context.Context, call *registry.Call) (value.Value, error
 	return value.TextOrBytes(text.String()), err
 }
 
-func (m module) isEnabled(_ context.Context, call *registry.Call) (value.Value, error) {
-	entries, shared, err := m.List()
+type isEnabledArgs struct {
+	Name function.Optional[string] `arg:"name" help:"The entry's name."`
+}
+
+func (s functions) isEnabled(_ context.Context, _ *module.Call, args *isEnabledArgs) (value.Value, error) {
+	entries, shared, err := s.List()
 	if err != nil {
 		return nil, err
 	}
-	if !call.Has("name") {
+	if !args.Name.Given {
 		enabled, _ := shared.Get("enabled")
 		return value.Bool(enabled != value.Bool(false)), nil
 	}
 	for _, entry := range entries {
-		if entry.Name == call.Text("name") {
+		if entry.Name == args.Name.Value {
 			return entry.Options, nil
 		}
 	}
 	return value.NewMap(), nil
 }
 
-func (m module) nextFireTime(_ context.Context, call *registry.Call) (value.Value, error) {
-	name := call.Text("name")
-	switch at, err := m.NextRun(name); {
+func (s functions) nextFireTime(_ context.Context, call *module.Call, args *nameArgs) (value.Value, error) {
+	name := args.Name
+	switch at, err := s.NextRun(name); {
 	case errors.Is(err, schedule.ErrDisabled), err == nil && at.IsZero():
 		return success("next fire time not available."), nil
 	case err != nil:
 		return failure(call, "tell when job "+name+" runs", name, err), nil
 	default:
-		return value.NewMap().Set("result", value.Bool(true)).Set("next_fire_time", value.Text(at.Format("2006-01-02T15:04:05"))), nil
+		return value.NewMap().Set("result", value.Bool(true)).
+			Set("next_fire_time", value.Text(at.Format("2006-01-02T15:04:05"))), nil
 	}
 }

@@ -11,25 +11,27 @@ import (
 	"brine/internal/state"
 	"brine/internal/state/engine"
 	"brine/internal/value"
-	modules "brine/minion/internal/module"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/module"
 )
 
 // maxNesting bounds the runs that are started within a run, by module.run or a template.
 const maxNesting = 8
 
-var errNoStates = errors.New("there is no top file, or it gives this minion no SLS; state.show_top shows what it gives")
+var errNoStates = errors.New("there is no top file, or it gives this minion no SLS; " +
+	"state.show_top shows what it gives")
 
-// planner returns the chunks to run, and what is wrong with their files.
-type planner func(ctx context.Context, s *session) ([]*sls.Chunk, []sls.Finding, error)
-
+// request is one call of a function that applies states.
 type request struct {
+	runArgs
 	function string
-	plan     planner
-	test     bool
+	compile  func(context.Context, *session) (compiled, error)
+	// alwaysTest overrides the argument test.
+	alwaysTest bool
+	// bareResult returns the result of the only state, in place of a map of results.
+	bareResult bool
 }
 
-// enclosing is what a run leaves in its context for those within it, which share its lock.
+// enclosing is put in a run's context. A run that starts within it finds it there, and shares the outer run's lock.
 type enclosing struct {
 	depth int
 	test  bool
@@ -37,7 +39,7 @@ type enclosing struct {
 
 type enclosingKey struct{}
 
-func (m *module) apply(ctx context.Context, call *registry.Call, r request) (value.Value, error) {
+func (m *runner) apply(ctx context.Context, call *module.Call, r request) (value.Value, error) {
 	result, err := m.lockAndRun(ctx, call, r)
 	if errors.Is(err, errNoStates) {
 		call.Retcode = retcodeStateFailed
@@ -53,16 +55,16 @@ func noStates() value.Value {
 		Set("comment", value.Text("Nothing was run: "+errNoStates.Error())).Set("__run_num__", value.Int(0)))
 }
 
-func (m *module) lockAndRun(ctx context.Context, call *registry.Call, r request) (value.Value, error) {
+func (m *runner) lockAndRun(ctx context.Context, call *module.Call, r request) (value.Value, error) {
 	outer, _ := ctx.Value(enclosingKey{}).(enclosing)
 	switch {
 	case outer.depth > maxNesting:
 		return nil, fmt.Errorf("state runs may be nested %d deep: see whether an SLS applies itself", maxNesting)
-	case outer.depth == 0 && call.Bool("concurrent"):
+	case outer.depth == 0 && r.Concurrent:
 		return nil, errors.New("concurrent=True is not supported, as one run goes on at a time: use queue=True")
 	case outer.depth == 0:
 		byDefault, _ := m.Scopes.Config().Opts().Get("state_queue")
-		queue := call.Bool("queue") || !call.Has("queue") && byDefault == value.Bool(true)
+		queue := r.Queue.Or(byDefault == value.Bool(true))
 		release, err := m.lock.acquire(ctx, r.function, call.Job, queue)
 		if err != nil {
 			return nil, err
@@ -74,7 +76,7 @@ func (m *module) lockAndRun(ctx context.Context, call *registry.Call, r request)
 		progress = engine.NewProgress(call.Live)
 		call.Live = progress
 	}
-	s, err := m.open(ctx, call, r.test || outer.test)
+	s, err := m.open(ctx, call, r.sessionArgs, r.alwaysTest || outer.test)
 	if err != nil {
 		return nil, err
 	}
@@ -83,24 +85,28 @@ func (m *module) lockAndRun(ctx context.Context, call *registry.Call, r request)
 	return m.run(ctx, s, r, progress)
 }
 
-func (m *module) run(ctx context.Context, s *session, r request, progress *engine.Progress) (value.Value, error) {
-	chunks, findings, err := r.plan(ctx, s)
+func (m *runner) run(ctx context.Context, s *session, r request, progress *engine.Progress) (value.Value, error) {
+	source, err := r.compile(ctx, s)
 	if err != nil {
 		return nil, err
 	}
+	chunks, findings := source.chunks, source.findings
 	m.Scopes.Secrets.LendURLs(s.Job, lowData(chunks))
 	for _, chunk := range chunks {
 		if err := s.checkEnabled(chunk.FullFunction()); err != nil {
 			return nil, err
 		}
 		if err := m.Scopes.Config().Modules.WithheldState(chunk.FullFunction()); err != nil {
-			return nil, fmt.Errorf("nothing was run: the state %s is not available, since %w", chunk.FullFunction(), err)
+			return nil, fmt.Errorf("nothing was run: the state %s is not available, since %w",
+				chunk.FullFunction(), err)
 		}
 	}
-	host := modules.Host{Sources: s.sources, Tree: s.Tree, Live: s.Live, StateDir: m.StateDir, MaxOutput: m.MaxOutput()}
+	host := module.Host{
+		Sources: s.sources, Tree: s.Tree, Live: s.Live, StateDir: m.StateDir, MaxOutput: m.MaxOutput(),
+	}
 	options := engine.Options{
-		Library: engine.NewLibrary(m.statesFor(s), host.For), Run: &state.Run{Scope: s.scope},
-		Test: s.test, FailHard: s.flag("failhard", "failhard"), Reload: s.reload, Progress: progress,
+		Library: engine.NewLibrary(s.states(), host.For), Run: &state.Run{Scope: s.scope},
+		Test: s.test, FailHard: r.FailHard.Or(s.setting("failhard") != ""), Reload: s.reload, Progress: progress,
 		LacksUser: func(ctx context.Context, name string) bool {
 			_, err := s.Tree.LookupUser(ctx, name)
 			return err != nil
@@ -120,7 +126,7 @@ func (m *module) run(ctx context.Context, s *session, r request, progress *engin
 	if s.Truncated += report.Truncated; report.Failed {
 		s.Retcode = retcodeStateFailed
 	}
-	if r.function == "state.low" {
+	if r.bareResult {
 		for _, only := range report.States.All() {
 			return only, nil
 		}
@@ -155,8 +161,10 @@ func (s *session) checkEnabled(names ...string) error {
 		return nil
 	}
 	for _, pattern := range patterns.Items {
-		if at := slices.IndexFunc(names, func(name string) bool { return glob.Match(value.Str(pattern), name) }); at >= 0 {
-			return fmt.Errorf("%.80s is disabled by %.80q in the grain state_runs_disabled: remove it with grains.remove", names[at], value.Str(pattern))
+		at := slices.IndexFunc(names, func(name string) bool { return glob.Match(value.Str(pattern), name) })
+		if at >= 0 {
+			return fmt.Errorf("%.80s is disabled by %.80q in the grain state_runs_disabled: remove it with grains.remove",
+				names[at], value.Str(pattern))
 		}
 	}
 	return nil

@@ -9,8 +9,7 @@ import (
 	"brine/internal/language/top"
 	"brine/internal/value"
 	"brine/minion/internal/extension"
-	modules "brine/minion/internal/module"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module"
 )
 
 // sync installs the extensions of the entries' environments, in a test for this run alone.
@@ -44,22 +43,15 @@ func (s *session) sync(ctx context.Context, entries []top.Entry) (newGrains bool
 	return true, s.reload(ctx, false, !s.test)
 }
 
-// statesFor lets a built-in state win, which a newer version may have brought since the sync.
-func (m *module) statesFor(s *session) modules.States {
-	set := s.synced.Set
-	if set == nil {
-		set = m.Extensions.Current()
+// states returns the states that the run can use, with the extensions that it has synced.
+func (s *session) states() module.States {
+	if s.synced.Set != nil {
+		return s.scopes.Functions.With(s.synced.Set).States()
 	}
-	all := slices.Clip(m.States())
-	for _, added := range oldstate.States(set.States()) {
-		if !slices.ContainsFunc(all, func(f modules.State) bool { return f.Name == added.Name }) {
-			all = append(all, added)
-		}
-	}
-	return all
+	return s.scopes.Functions.States()
 }
 
-// warnOfSync puts the faults of the sync where the run's reader sees them: with its first state.
+// warnOfSync adds the faults of the sync to the warnings of the run's first state, where a reader will see them.
 func (s *session) warnOfSync(results *value.Map) {
 	for _, first := range results.All() {
 		if result, ok := first.(*value.Map); ok && len(s.synced.Faults) > 0 {
@@ -74,7 +66,7 @@ func (s *session) warnOfSync(results *value.Map) {
 	}
 }
 
-// withSyncFaults adds to a refusal what may well be its cause.
+// withSyncFaults adds the faults of the sync to a refusal, since they may well be its cause.
 func (s *session) withSyncFaults(err error) error {
 	if texts, ok := errors.AsType[refusal](err); ok {
 		return append(texts, s.synced.Faults...)

@@ -8,13 +8,14 @@ import (
 	"io/fs"
 	"strings"
 
+	"brine/minion/internal/module"
+
 	"brine/internal/language/render"
 	"brine/internal/language/sls"
 	"brine/internal/language/top"
 	"brine/internal/value"
 	"brine/minion/internal/extension"
 	"brine/minion/internal/fetch"
-	"brine/minion/internal/registry"
 	"brine/minion/internal/scope"
 )
 
@@ -43,8 +44,8 @@ func refuse(findings []sls.Finding) error {
 	return faults
 }
 
-// answer gives every failure to start the form of a refusal.
-func answer(ctx context.Context, call *registry.Call, result value.Value, err error) (value.Value, error) {
+// answer turns an error that kept a run from starting into Salt's form for it: a list of texts.
+func answer(ctx context.Context, call *module.Call, result value.Value, err error) (value.Value, error) {
 	switch {
 	case err == nil:
 		return result, nil
@@ -62,7 +63,7 @@ func answer(ctx context.Context, call *registry.Call, result value.Value, err er
 
 // session is what one call renders with.
 type session struct {
-	*registry.Call
+	*module.Call
 	scopes  *scope.Opener
 	request scope.Request
 	scope   *render.Scope
@@ -74,29 +75,21 @@ type session struct {
 	synced extension.Outcome
 }
 
-// open returns a session, whose sources the caller closes. test overrules the call's argument.
-func (m *module) open(ctx context.Context, call *registry.Call, test bool) (s *session, err error) {
+// open returns a session, whose sources the caller closes. alwaysTest overrides args.Test.
+func (m *runner) open(ctx context.Context, call *module.Call, args sessionArgs, alwaysTest bool) (s *session, err error) {
 	s = &session{Call: call, scopes: m.Scopes, extensions: m.Extensions}
-	s.request = scope.Request{Env: call.Text("saltenv"), PillarEnv: call.Text("pillarenv"), FreshPillar: true}
-	if call.Has("pillar") {
-		s.request.Pillar = call.Map("pillar")
+	s.request = scope.Request{Env: args.SaltEnv, PillarEnv: args.PillarEnv, FreshPillar: true}
+	if args.Pillar.Len() > 0 {
+		s.request.Pillar = args.Pillar
 	}
 	if s.scope, s.sources, err = m.Scopes.Open(ctx, call, s.request); err != nil {
 		// Only the pillar can keep a scope from opening.
 		call.Retcode = retcodePillar
 		return nil, err
 	}
-	s.test = test || s.flag("test", "test")
+	s.test = alwaysTest || args.Test.Or(s.setting("test") != "")
 	s.scope.Opts.Set("test", value.Bool(s.test))
 	return s, nil
-}
-
-// flag returns an argument, or else a setting.
-func (s *session) flag(argument, setting string) bool {
-	if s.Has(argument) {
-		return s.Bool(argument)
-	}
-	return s.setting(setting) != ""
 }
 
 // setting returns "" for one that is not set, or is false.
@@ -107,7 +100,7 @@ func (s *session) setting(name string) string {
 	return ""
 }
 
-func (s *session) named() []top.Entry { return sls.Named(s.scope.Env, s.Texts("mods")...) }
+func (s *session) named(mods []string) []top.Entry { return sls.Named(s.scope.Env, mods...) }
 
 // fromTop returns nothing if there is no top file.
 func (s *session) fromTop(ctx context.Context) ([]top.Entry, error) {
@@ -127,12 +120,11 @@ func (s *session) reload(ctx context.Context, grains, pillar bool) error {
 	if !pillar {
 		return nil
 	}
-	fresh, sources, err := s.scopes.Open(ctx, s.Call, s.request)
+	fresh, err := s.scopes.FreshPillar(ctx, s.Call, s.request)
 	if err != nil {
 		return err
 	}
-	sources.Close()
 	// In place, since templates that were loaded hold the map.
-	*s.scope.Pillar = *fresh.Pillar
+	*s.scope.Pillar = *fresh
 	return nil
 }

@@ -14,7 +14,7 @@ import (
 // Module returns the functions and states.
 func Module() module.Module {
 	const arguments = "Return the arguments as the minion read them."
-	return module.Module{Functions: module.Functions{
+	return module.Module{States: states(), Functions: module.Functions{
 		constant("test.ping", "Return True, to show that the minion answers.", value.Bool(true)),
 		constant("test.true", "Return True.", value.Bool(true)),
 		constant("test.false", "Return False. The job still succeeds.", value.Bool(false)),
