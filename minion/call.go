@@ -72,7 +72,9 @@ func printResult(out cli.Output, result jobs.Result, full, passRetcode bool) err
 		return err
 	}
 	failed := result.State != jobs.Succeeded
-	record := output.Record{State: result.State, Retcode: &result.Retcode, Return: returned, Truncated: result.Truncated}
+	record := output.Record{
+		State: result.State, Retcode: &result.Retcode, Return: returned, Truncated: result.Truncated,
+	}
 	if out.Format.IsJSON() && !value.FitsJSON(returned) {
 		record.Exact = result.Return
 	}
@@ -83,7 +85,8 @@ func printResult(out cli.Output, result jobs.Result, full, passRetcode bool) err
 		err = out.WriteResult(out.File, "local", record.AddTo(value.NewMap(), out.Format), failed)
 	default:
 		if err = out.WriteResult(out.File, "local", returned, failed); record.Exact != nil {
-			cli.Notef("JSON cannot hold this result exactly, such as its bytes that are not UTF-8. --full loses nothing.")
+			cli.Notef("JSON cannot hold this result exactly, such as its bytes that are not UTF-8. " +
+				"--full loses nothing.")
 		}
 	}
 	if err = cmp.Or(err, out.Finish()); err != nil || !failed {
@@ -104,9 +107,11 @@ func ask(ctx context.Context, dir string, request control.Request) (*control.Con
 	conversation, err := control.Ask(ctx, socket, request)
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		return nil, cli.Errorf(cli.Denied, "you may not use the minion's socket, %s: run this as root or as the minion's user", socket)
+		return nil, cli.Errorf(cli.Denied,
+			"you may not use the minion's socket, %s: run this as root or as the minion's user", socket)
 	case err != nil:
-		return nil, cli.Errorf(cli.Unreachable, "no minion is running at %s (%w): start it, or use `minion call --local`", socket, err)
+		return nil, cli.Errorf(cli.Unreachable,
+			"no minion is running at %s (%w): start it, or use `minion call --local`", socket, err)
 	}
 	return conversation, nil
 }
@@ -127,7 +132,8 @@ func callDaemon(ctx context.Context, dir string, call jobs.Call) (jobs.Result, e
 		case err != nil && key.ID != "" && mayRestart(call):
 			return awaitOutcome(ctx, dir, key)
 		case err != nil:
-			return jobs.Result{}, cli.Errorf(cli.Failed, "the minion stopped during the call; once it is back, `ctl job list` shows what became of it")
+			return jobs.Result{}, cli.Errorf(cli.Failed,
+				"the minion stopped during the call; once it is back, `ctl job list` shows what became of it")
 		case reply.Error != "":
 			return jobs.Result{}, errors.New(reply.Error)
 		case reply.Result != nil:
@@ -143,7 +149,8 @@ func mayRestart(call jobs.Call) bool {
 
 // awaitOutcome asks the next process for the result of the job that restarted the minion.
 func awaitOutcome(ctx context.Context, dir string, key jobs.Key) (jobs.Result, error) {
-	for deadline := time.Now().Add(restartWait); ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(restartRetry) {
+	deadline := time.Now().Add(restartWait)
+	for ; ctx.Err() == nil && time.Now().Before(deadline); time.Sleep(restartRetry) {
 		conversation, err := ask(ctx, dir, control.Request{Action: control.Outcome, Job: key})
 		if err != nil {
 			continue
@@ -159,5 +166,6 @@ func awaitOutcome(ctx context.Context, dir string, key jobs.Key) (jobs.Result, e
 			return jobs.Result{}, errors.New("the minion stopped during the call, and is running again")
 		}
 	}
-	return jobs.Result{}, cli.Errorf(cli.Unreachable, "the minion stopped during the call, and has not come back: see its log")
+	return jobs.Result{}, cli.Errorf(cli.Unreachable,
+		"the minion stopped during the call, and has not come back: see its log")
 }

@@ -29,8 +29,10 @@ type localFlags struct {
 }
 
 func (f *localFlags) add(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&f.fileRoots, "file-root", nil, "with --local, use `DIR` in place of file_roots; may be repeated")
-	flags.StringArrayVar(&f.pillarRoots, "pillar-root", nil, "with --local, use `DIR` in place of pillar_roots; may be repeated")
+	flags.StringArrayVar(&f.fileRoots, "file-root", nil,
+		"with --local, use `DIR` in place of file_roots; may be repeated")
+	flags.StringArrayVar(&f.pillarRoots, "pillar-root", nil,
+		"with --local, use `DIR` in place of pillar_roots; may be repeated")
 	flags.StringVar(&f.id, "id", "", "with --local, take the minion's id to be `ID`")
 }
 

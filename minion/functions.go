@@ -81,7 +81,9 @@ func (h *host) newExecutor(options executorOptions) *executor {
 
 func (e *executor) isBuiltIn(kind extfile.Kind, name string) bool {
 	if kind == extfile.States {
-		return slices.ContainsFunc(e.functions.BuiltInStates(), func(each module.State) bool { return each.Name == name })
+		return slices.ContainsFunc(e.functions.BuiltInStates(), func(each module.State) bool {
+			return each.Name == name
+		})
 	}
 	return e.functions.BuiltIn(name) != nil
 }
@@ -120,7 +122,9 @@ func (d *daemon) daemonExecutor(canRestart bool) *executor {
 		parts.Service.RestartSelf = func(ctx context.Context, call *module.Call) (value.Value, error) {
 			return d.restarter.RestartService(ctx, call)
 		}
-		parts.RestartLater = func(ctx context.Context, tree *proc.Tree) error { return d.restarter.RestartLater(ctx, tree) }
+		parts.RestartLater = func(ctx context.Context, tree *proc.Tree) error {
+			return d.restarter.RestartLater(ctx, tree)
+		}
 	}
 	return d.newExecutor(executorOptions{
 		parts: parts, extensionsDir: extensionsDir, log: d.log,

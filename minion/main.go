@@ -76,7 +76,8 @@ func checkCommand(dir *string) *cobra.Command {
 			return err
 		},
 	}
-	command.Flags().BoolVar(&probe, "probe", false, "describe this build as JSON, for a minion that is about to restart into it")
+	command.Flags().BoolVar(&probe, "probe", false,
+		"describe this build as JSON, for a minion that is about to restart into it")
 	return command
 }
 
@@ -97,7 +98,8 @@ func restartCommand(dir *string) *cobra.Command {
 		Args:  cli.Arguments(0, 0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			if !whenIdle {
-				return cli.Errorf(cli.Usage, "add --when-idle; to restart now and wait for it, use `minion call minion.restart`")
+				return cli.Errorf(cli.Usage,
+					"add --when-idle; to restart now and wait for it, use `minion call minion.restart`")
 			}
 			conversation, err := ask(command.Context(), *dir, control.Request{Action: control.RestartWhenIdle})
 			if err != nil {

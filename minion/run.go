@@ -81,7 +81,9 @@ func runDaemon(ctx context.Context, argv []string, dir, service string) error {
 }
 
 func ownerOf(settings *config.Minion) process.Owner {
-	return process.Owner{User: settings.User, Daemon: "minion", StateDir: settings.StateDir(), LogFile: settings.LogFile}
+	return process.Owner{
+		User: settings.User, Daemon: "minion", StateDir: settings.StateDir(), LogFile: settings.LogFile,
+	}
 }
 
 func (d *daemon) reload() error {

@@ -32,7 +32,9 @@ func addServiceCommands(root *cobra.Command, argv []string, dir *string) {
 	add("install", "Register this binary as a service that starts at boot, and start it", func() error {
 		return installService(name, argv, *dir)
 	})
-	add("uninstall", "Stop the service and remove it; keys and configuration stay", func() error { return lifecycle.UninstallService(name) })
+	add("uninstall", "Stop the service and remove it; keys and configuration stay", func() error {
+		return lifecycle.UninstallService(name)
+	})
 	add("start-when-stopped", "", func() error { return lifecycle.StartWhenStopped(name) })
 	add("run", "", func() error {
 		return lifecycle.RunService(name, func(ctx context.Context) error { return runDaemon(ctx, argv, *dir, name) })
@@ -52,7 +54,8 @@ func installService(name string, argv []string, dir string) error {
 		return err
 	}
 	if pid, held := statedir.Holder(settings.StateDir(), "minion"); held {
-		return fmt.Errorf("another minion (pid %d) is running on %s: stop it first, or if it is a service, run `minion service uninstall`", pid, settings.StateDir())
+		return fmt.Errorf("another minion (pid %d) is running on %s: stop it first, or if it is a service, "+
+			"run `minion service uninstall`", pid, settings.StateDir())
 	}
 	program, err := lifecycle.ThisProgram(argv, settings.Dir, name)
 	if err != nil {
@@ -60,7 +63,8 @@ func installService(name string, argv []string, dir string) error {
 	}
 	// Upgrades write beside the binary, so its folder counts too.
 	if err := cmp.Or(winacl.Check(filepath.Dir(program.Path)), winacl.Check(program.Path)); err != nil {
-		return fmt.Errorf(`a service cannot safely run this binary, so move it to a folder under C:\Program Files: %w`, err)
+		return fmt.Errorf(`a service cannot safely run this binary, so move it to a folder under C:\Program Files: %w`,
+			err)
 	}
 	if err := restrictFiles(settings); err != nil {
 		return err

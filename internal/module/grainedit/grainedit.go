@@ -61,9 +61,11 @@ func Functions() []Function {
 	return []Function{
 		define[setvalArgs]("grains.setval", "Set a grain, and keep it across restarts.", "role web"),
 		define[setvalsArgs]("grains.setvals", "Set several grains at once.", "'{role: web, rack: 4}'"),
-		define[appendArgs]("grains.append", "Add a value, or the items of a list, to a grain that is a list.", "roles web"),
+		define[appendArgs]("grains.append", "Add a value, or the items of a list, to a grain that is a list.",
+			"roles web"),
 		define[removeArgs]("grains.remove", "Take a value out of a grain that is a list.", "roles web"),
 		define[delvalArgs]("grains.delval", "Set a grain to None.", "role"),
-		define[delkeyArgs]("grains.delkey", "Delete a grain that was set at run time, or a key inside a grain.", "role"),
+		define[delkeyArgs]("grains.delkey", "Delete a grain that was set at run time, or a key inside a grain.",
+			"role"),
 	}
 }

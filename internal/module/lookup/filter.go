@@ -85,7 +85,8 @@ func overBase(ctx context.Context, base, picked value.Value) (value.Value, error
 	}
 	over, isMap := picked.(*value.Map)
 	if !isMap {
-		return nil, fmt.Errorf("the base is a map, so the entry that was picked must be one too, not %s", picked.TypeName())
+		return nil, fmt.Errorf("the base is a map, so the entry that was picked must be one too, not %s",
+			picked.TypeName())
 	}
 	return render.NewWalk(ctx).Merge(baseMap, over, "recurse", false)
 }

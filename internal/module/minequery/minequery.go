@@ -24,7 +24,8 @@ func Target(given value.Value, kind string) (string, error) {
 	case isList && target.Kind(kind) == target.Compound:
 		return strings.Join(texts(list), " "), nil
 	}
-	return "", fmt.Errorf("a target of the type %.40q is text, not a %s: for several ids, use the type list", kind, given.TypeName())
+	return "", fmt.Errorf("a target of the type %.40q is text, not a %s: for several ids, use the type list", kind,
+		given.TypeName())
 }
 
 func texts(list *value.List) []string {
@@ -62,7 +63,8 @@ func NewAnswer(fun value.Value) (*Answer, error) {
 }
 
 // ErrTooLarge ends a question whose answer would not fit a job's result.
-var ErrTooLarge = fmt.Errorf("the mine's answer is over the limit of %d MiB: ask for fewer minions or entries", proto.MaxMineAnswer>>20)
+var ErrTooLarge = fmt.Errorf("the mine's answer is over the limit of %d MiB: ask for fewer minions or entries",
+	proto.MaxMineAnswer>>20)
 
 // Add enters one item.
 func (a *Answer) Add(item proto.MineItem) error {

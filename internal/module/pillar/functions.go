@@ -61,7 +61,8 @@ func (e Envs) pillar(ctx context.Context, s *render.Scope) (*value.Map, error) {
 		return s.Pillar, nil
 	}
 	if s.Host == nil || !s.Host.Has("pillar.items") {
-		return nil, errors.New("another environment's pillar can be read only on a minion; remove pillarenv and saltenv")
+		return nil, errors.New("another environment's pillar can be read only on a minion; " +
+			"remove pillarenv and saltenv")
 	}
 	keywords := value.NewMap().Set("pillarenv", value.TextOrBytes(e.PillarEnv.Value)).
 		Set("saltenv", value.TextOrBytes(e.SaltEnv.Value))

@@ -49,8 +49,10 @@ type parameter struct {
 // checkName allows only what is safe as a file's name, a variable's and an argument on every system.
 func checkName(name string) error {
 	const letters = "abcdefghijklmnopqrstuvwxyz"
-	if name == "" || len(name) > maxName || !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"0123456789_") != "" {
-		return fmt.Errorf("%.80q is not a valid name: use up to %d of a-z, 0-9 and _, and start with a letter", name, maxName)
+	if name == "" || len(name) > maxName || !strings.Contains(letters, name[:1]) ||
+		strings.Trim(name, letters+"0123456789_") != "" {
+		return fmt.Errorf("%.80q is not a valid name: use up to %d of a-z, 0-9 and _, and start with a letter", name,
+			maxName)
 	}
 	return nil
 }
@@ -63,7 +65,8 @@ func parseDescription(kind extfile.Kind, text []byte) (*description, error) {
 		return nil, fmt.Errorf("its description is not a JSON object: %w", err)
 	}
 	if version.Contract != contract {
-		return nil, fmt.Errorf(`its description must have "contract": %d, the only version that this minion knows`, contract)
+		return nil, fmt.Errorf(`its description must have "contract": %d, the only version that this minion knows`,
+			contract)
 	}
 	var d description
 	decoder := json.NewDecoder(bytes.NewReader(text))
@@ -114,11 +117,14 @@ func (d *described) prepare(kind extfile.Kind) error {
 	return nil
 }
 
-// isEngines reports whether a state's argument belongs to the engine, which would leave it to a state that declared it.
+// isEngines reports whether every state has this argument. The engine handles those, and would stop doing so for a
+// state that declared one.
 func isEngines(name string) bool {
 	name = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(name, "_in"), "_any"), "_all")
-	return slices.Contains(strings.Fields("name names test order require watch prereq onchanges onfail listen use onlyif unless creates check_cmd "+
-		"retry failhard onfail_stop reload_modules reload_grains reload_pillar saltenv fire_event parallel state fun"), name)
+	const common = "name names test order require watch prereq onchanges onfail listen use onlyif unless creates " +
+		"check_cmd retry failhard onfail_stop reload_modules reload_grains reload_pillar saltenv fire_event " +
+		"parallel state fun"
+	return slices.Contains(strings.Fields(common), name)
 }
 
 func (p parameter) convert() (function.Param, error) {

@@ -11,7 +11,8 @@ import (
 	"brine/minion/internal/proc"
 )
 
-// readGrains returns a copy of e with the grains that it gives now, if they fit beside the others'.
+// readGrains runs a grains extension, and returns a copy of e with its answer. It fails if those grains and the others'
+// together exceed the size limit.
 func (m *Manager) readGrains(ctx context.Context, tree *proc.Tree, e *entry, others []*entry) (*entry, error) {
 	answer, err := m.ask(ctx, tree, e, "grains")
 	if err != nil {

@@ -60,7 +60,7 @@ func copyHashed(to io.Writer, path string) (hash string, err error) {
 	return hex.EncodeToString(sum.Sum(nil)), err
 }
 
-// place sees to it that the entry's program is there with its hash, and reports whether it had to be written.
+// place writes the entry's program unless it is already there with the right hash, and reports whether it wrote it.
 func (m *Manager) place(e *entry, from string) (written bool, err error) {
 	path := m.programPath(e)
 	dir := filepath.Dir(path)
@@ -83,8 +83,10 @@ func (m *Manager) place(e *entry, from string) (written bool, err error) {
 	return true, atomicfile.SyncDir(m.Dir)
 }
 
-// install returns last if that is the same program, and otherwise one that has described itself.
-func (m *Manager) install(ctx context.Context, tree *proc.Tree, kind extfile.Kind, name string, file fetched, last *entry) (_ *entry, changed bool, err error) {
+// install stores a program and asks it for its description. If the program is the same as last, it returns last.
+func (m *Manager) install(
+	ctx context.Context, tree *proc.Tree, kind extfile.Kind, name string, file fetched, last *entry,
+) (_ *entry, changed bool, err error) {
 	if err := checkName(name); err != nil {
 		return nil, false, err
 	}
@@ -106,7 +108,8 @@ func (m *Manager) install(ctx context.Context, tree *proc.Tree, kind extfile.Kin
 	}
 	for function := range e.description.Functions {
 		if full := name + "." + function; m.IsBuiltIn(kind, full) {
-			return nil, false, fmt.Errorf("%s is built in, and an extension cannot replace it: rename the file or the function", full)
+			return nil, false, fmt.Errorf("%s is built in, and an extension cannot replace it: "+
+				"rename the file or the function", full)
 		}
 	}
 	return e, true, nil

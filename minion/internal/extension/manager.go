@@ -33,7 +33,7 @@ const (
 	indexFile   = "index.json"
 	indexFormat = 1
 	lockRetry   = 20 * time.Millisecond
-	// retention keeps a version that is out of use for the runs that began with it.
+	// retention is how long a replaced program stays on disk, since a run that began with it may still need it.
 	retention = 24 * time.Hour
 )
 
@@ -84,7 +84,8 @@ var noExtensions = sync.OnceValue(func() *Set { return new(Manager).newSet(nil) 
 func (m *Manager) load() *Set {
 	entries, err := readIndex(filepath.Join(m.Dir, indexFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		m.Log.Error().Err(err).Str("folder", m.Dir).Msg("cannot read the list of extensions: saltutil.sync_all installs them again")
+		m.Log.Error().Err(err).Str("folder", m.Dir).
+			Msg("cannot read the list of extensions: saltutil.sync_all installs them again")
 	}
 	if len(entries) == 0 {
 		return noExtensions()
@@ -141,7 +142,7 @@ func (m *Manager) commit(last, next *Set) error {
 	return nil
 }
 
-// touch starts the retention of a set's programs anew.
+// touch restarts the retention period of a set's programs.
 func (m *Manager) touch(set *Set) {
 	for _, e := range set.entries {
 		if e.installed() {
@@ -150,7 +151,7 @@ func (m *Manager) touch(set *Set) {
 	}
 }
 
-// sweep leaves what it cannot remove to the next one.
+// sweep deletes the programs that are unused and past their retention. What it cannot delete waits for the next sweep.
 func (m *Manager) sweep(set *Set) {
 	used := map[string]bool{}
 	for _, e := range set.entries {
@@ -158,7 +159,8 @@ func (m *Manager) sweep(set *Set) {
 	}
 	found, _ := os.ReadDir(m.Dir)
 	for _, each := range found {
-		if info, err := each.Info(); err == nil && info.IsDir() && !used[each.Name()] && time.Since(info.ModTime()) > retention {
+		if info, err := each.Info(); err == nil && info.IsDir() && !used[each.Name()] &&
+			time.Since(info.ModTime()) > retention {
 			_ = os.RemoveAll(filepath.Join(m.Dir, each.Name()))
 		}
 	}

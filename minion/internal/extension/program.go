@@ -25,7 +25,7 @@ const (
 	maxVariable = 32_000
 	// maxComplaint is how much of the end of stderr an error quotes.
 	maxComplaint = 2 << 10
-	// A new file cannot be run while a child that was forked during its writing has yet to exec.
+	// A new file cannot be run while a child that was forked during its writing still has it open.
 	busyTries, busyPause = 50, 20 * time.Millisecond
 )
 
@@ -44,10 +44,11 @@ func (m *Manager) run(ctx context.Context, tree *proc.Tree, e *entry, in invocat
 	if in.input == nil {
 		in.input = value.NewMap()
 	}
+	in.input.Set("contract", value.Int(contract)).Set("id", value.Text(m.ID))
 	command := proc.Command{
 		Argv:      append([]string{m.programPath(e)}, in.words...),
 		Env:       append(in.variables, "BRINE_CONTRACT="+strconv.Itoa(contract), "BRINE_ID="+m.ID),
-		Stdin:     append(value.AppendJSON(nil, in.input.Set("contract", value.Int(contract)).Set("id", value.Text(m.ID)), -1), '\n'),
+		Stdin:     append(value.AppendJSON(nil, in.input, -1), '\n'),
 		MaxOutput: in.maxOutput, Timeout: in.timeout, Live: in.live, QuietStdout: true,
 	}
 	for range busyTries {
@@ -58,7 +59,8 @@ func (m *Manager) run(ctx context.Context, tree *proc.Tree, e *entry, in invocat
 	}
 	switch {
 	case err != nil:
-		return result, fmt.Errorf("it cannot be started, so check its #! line and that the program named there is installed: %w", err)
+		return result, fmt.Errorf("it cannot be started, "+
+			"so check its #! line and that the program named there is installed: %w", err)
 	case ctx.Err() != nil:
 		return result, ctx.Err()
 	case result.Ending == proc.TimedOut:
@@ -118,14 +120,16 @@ func (e *entry) prepare(verb, name string, args function.Args) (invocation, erro
 			argument = value.None{}
 		}
 		if hasBytes(argument) {
-			return in, fmt.Errorf("%s has bytes that are not UTF-8, which JSON cannot hold: encode them, as with base64", param.Name)
+			return in, fmt.Errorf("%s has bytes that are not UTF-8, which JSON cannot hold: encode them, "+
+				"as with base64", param.Name)
 		}
 		if given.Set(param.Name, argument); !e.description.Environment {
 			continue
 		}
 		text := asVariable(argument)
 		if len(text) > maxVariable || strings.ContainsRune(text, 0) {
-			return in, fmt.Errorf("%s cannot go in the environment: the limit is %d bytes, without NUL", param.Name, maxVariable)
+			return in, fmt.Errorf("%s cannot go in the environment: the limit is %d bytes, without NUL", param.Name,
+				maxVariable)
 		}
 		in.variables = append(in.variables, "BRINE_ARG_"+strings.ToUpper(param.Name)+"="+text)
 	}

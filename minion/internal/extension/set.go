@@ -93,7 +93,7 @@ func (s *Set) hasGrains() bool {
 	return slices.ContainsFunc(s.entries, func(e *entry) bool { return e.Kind == extfile.Grains && e.installed() })
 }
 
-// grainsOf lets the later of two extensions win.
+// grainsOf merges the grains of all extensions. Where two give the same grain, the later one wins.
 func grainsOf(entries []*entry) *value.Map {
 	all := value.NewMap()
 	for _, e := range entries {

@@ -81,7 +81,8 @@ func readResult(answer value.Value, test bool) (result state.Result, err error) 
 			ok = false
 		}
 		if !ok {
-			err = fmt.Errorf(`%.80q in its answer is not "result", "changes" as an object, or "comment" as text`, value.Str(key))
+			err = fmt.Errorf(`%.80q in its answer is not "result", "changes" as an object, or "comment" as text`,
+				value.Str(key))
 		}
 	}
 	switch outcome, _ := fields.Get("result"); {

@@ -25,7 +25,7 @@ type Request struct {
 	Envs []string
 	// AllGrains runs the unchanged grains extensions too.
 	AllGrains bool
-	// Trial leaves the minion as it is. Only the Outcome has the new extensions.
+	// Trial is for a test run: the new extensions are returned in the Outcome, and not made the minion's.
 	Trial bool
 }
 
@@ -92,11 +92,16 @@ func (m *Manager) Sync(ctx context.Context, tree *proc.Tree, request Request) (O
 	}
 	defer lock.Close()
 	last := m.load()
-	entries := slices.DeleteFunc(slices.Clone(last.entries), func(e *entry) bool { return slices.Contains(request.Kinds, e.Kind) })
+	entries := slices.DeleteFunc(slices.Clone(last.entries), func(e *entry) bool {
+		return slices.Contains(request.Kinds, e.Kind)
+	})
 	for _, id := range slices.SortedFunc(maps.Keys(offered), compareIdentities) {
-		entries = append(entries, s.settle(ctx, id, offered[id], last.find(id.kind, id.name), request.AllGrains, entries))
+		entries = append(entries,
+			s.settle(ctx, id, offered[id], last.find(id.kind, id.name), request.AllGrains, entries))
 	}
-	slices.SortFunc(entries, func(a, b *entry) int { return compareIdentities(identity{a.Kind, a.Name}, identity{b.Kind, b.Name}) })
+	slices.SortFunc(entries, func(a, b *entry) int {
+		return compareIdentities(identity{a.Kind, a.Name}, identity{b.Kind, b.Name})
+	})
 	return s.finish(ctx, last, entries, request.Trial)
 }
 
@@ -138,7 +143,8 @@ func (s *syncing) list(ctx context.Context, request Request) (map[identity][]fil
 		own := map[identity][]fileclient.File{}
 		for _, file := range tree {
 			kind, name, ok := extfile.Parse(file.Path)
-			if ok && slices.Contains(request.Kinds, kind) && extfile.ForWindows(file.Path) == (runtime.GOOS == "windows") {
+			if ok && slices.Contains(request.Kinds, kind) &&
+				extfile.ForWindows(file.Path) == (runtime.GOOS == "windows") {
 				own[identity{kind, name}] = append(own[identity{kind, name}], file)
 			}
 		}
@@ -154,7 +160,8 @@ func isSkipped(err error) bool {
 	return errors.Is(err, extfile.ErrSaltModule) || errors.Is(err, extfile.ErrNoProgram)
 }
 
-// choose lets a port stand beside Salt's module of the same name.
+// choose picks the one program among the files of a name. It skips Salt's Python modules, so that a port can lie beside
+// the original.
 func (s *syncing) choose(ctx context.Context, candidates []fileclient.File) (chosen fetched, err error) {
 	for _, file := range candidates {
 		next, fault := fetch(ctx, s.view, file)
@@ -175,8 +182,11 @@ func (s *syncing) choose(ctx context.Context, candidates []fileclient.File) (cho
 	return chosen, err
 }
 
-// settle returns the entry that a name has from now on. others are those settled so far.
-func (s *syncing) settle(ctx context.Context, id identity, candidates []fileclient.File, last *entry, allGrains bool, others []*entry) *entry {
+// settle installs one extension, and returns its new entry. On a failure it keeps the last good one. others are the
+// entries of this sync so far.
+func (s *syncing) settle(
+	ctx context.Context, id identity, candidates []fileclient.File, last *entry, allGrains bool, others []*entry,
+) *entry {
 	file, err := s.choose(ctx, candidates)
 	var next *entry
 	var changed bool

@@ -15,8 +15,8 @@ const (
 	saltMinor = 0
 )
 
-// machine is what the system calls of one platform report. The grains are
-// worked out from it alone, so every platform's rules can be tested on any.
+// machine is what the system calls of one platform report. The grains are derived from it alone, so the rules of every
+// platform can be tested on any other.
 type machine struct {
 	files     files
 	hostsFile string

@@ -104,8 +104,8 @@ func osFamily(ids string) string {
 // elfHeaderSize covers the fields of an ELF header that debianArch reads.
 const elfHeaderSize = 40
 
-// debianArch names the architecture that a program was built for. The kernel's
-// will not do: a Raspberry Pi often runs armhf packages on an aarch64 kernel.
+// debianArch returns the architecture that a program was built for. The kernel's may differ: a Raspberry Pi often runs
+// armhf packages on an aarch64 kernel.
 func debianArch(header string) string {
 	const (
 		classAt, orderAt, machineAt, flagsAt32 = 4, 5, 18, 36

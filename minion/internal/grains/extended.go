@@ -28,7 +28,8 @@ func (s *Store) CheckExtended(extended *value.Map) error {
 	core := s.mergeWith(nil, nil, nil)
 	for name := range extended.All() {
 		if _, found := core.Lookup(name); found {
-			return fmt.Errorf("the grain %s is built in, and an extension cannot replace it: rename it, or set it in the configuration", value.Str(name))
+			return fmt.Errorf("the grain %s is built in, and an extension cannot replace it: rename it, "+
+				"or set it in the configuration", value.Str(name))
 		}
 	}
 	return checkSize(s.mergeWith(extended, s.static, s.saved))

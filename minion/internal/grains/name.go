@@ -25,7 +25,7 @@ type hostName struct {
 	local string
 	fqdn  string
 	addrs []netip.Addr
-	// settled says that the hosts file gave the answer, so DNS has no say.
+	// settled is true if the hosts file gave the name. DNS is then not asked.
 	settled bool
 }
 

@@ -17,7 +17,8 @@ func addLinux(grains *value.Map, host machine) {
 	memory := host.files.read("proc/meminfo")
 	parts.memory, parts.swap = memInfoBytes(memory, "MemTotal:"), memInfoBytes(memory, "SwapTotal:")
 	parts.manufacturer = host.files.read("sys/class/dmi/id/sys_vendor")
-	parts.product = strings.TrimRight(host.files.read("sys/class/dmi/id/product_name", "proc/device-tree/model"), "\x00")
+	product := host.files.read("sys/class/dmi/id/product_name", "proc/device-tree/model")
+	parts.product = strings.TrimRight(product, "\x00")
 	parts.hypervisor = linuxHypervisor(host.files, flags)
 	addHardware(grains, parts)
 	grains.Set("cpu_flags", value.TextList(flags))
@@ -68,7 +69,8 @@ func initSystem(host files) string {
 		case "init":
 			program := strings.ToLower(host.read("sbin/init"))
 			kinds := []string{"upstart", "sysvinit", "systemd"}
-			if at := slices.IndexFunc(kinds, func(kind string) bool { return strings.Contains(program, kind) }); at >= 0 {
+			at := slices.IndexFunc(kinds, func(kind string) bool { return strings.Contains(program, kind) })
+			if at >= 0 {
 				return kinds[at]
 			}
 		}

@@ -125,7 +125,8 @@ func readSaved(path string) (*value.Map, error) {
 	}
 	saved, err := decodeSaved(data)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use %s (%w): restore it, or delete it to forget the grains set with grains.setval", path, err)
+		return nil, fmt.Errorf("cannot use %s (%w): restore it, "+
+			"or delete it to forget the grains set with grains.setval", path, err)
 	}
 	return saved, nil
 }

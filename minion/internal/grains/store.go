@@ -113,7 +113,7 @@ func (s *Store) CheckStatic(static *value.Map) error {
 func (s *Store) collect() {
 	host := s.probe()
 	s.core = coreGrains(host)
-	// What DNS said stays until the host's own idea of its name changes.
+	// The answer from DNS is kept until the host's local name changes.
 	if name := localName(host); name.settled || s.name.settled || name.local != s.name.local {
 		s.name = name
 	}
@@ -150,14 +150,15 @@ func (s *Store) publish() {
 }
 
 func checkSize(all *value.Map) error {
-	// The list stands for what wraps the grains on disk and in a result, so that
-	// grains which are accepted are never too deep to be read back.
+	// The extra list adds the level of nesting that the file and a job's result add, so that accepted grains are never
+	// too deep to read back.
 	packed, err := value.Pack(value.NewList(all))
 	if err != nil {
 		return err
 	}
 	if len(packed) > MaxSize {
-		return fmt.Errorf("the grains would take %d bytes and the limit is %d: remove some, or keep large data in a file",
+		return fmt.Errorf("the grains would take %d bytes and the limit is %d: remove some, "+
+			"or keep large data in a file",
 			len(packed), MaxSize)
 	}
 	return nil

@@ -9,8 +9,8 @@ import (
 	"brine/proto"
 )
 
-// Bounds on the results of triggered jobs that the master has yet to acknowledge. Far
-// below proto.MaxHeldJobs, they leave room for its own jobs; and the largest result fits.
+// These limit the results of scheduled jobs that wait for the master's acknowledgement. They are far below
+// proto.MaxHeldJobs, which leaves room for the master's own jobs, and the largest result still fits.
 const (
 	maxBacklog      = 1000
 	maxBacklogBytes = 256 << 20
@@ -21,12 +21,14 @@ var errDropped = errors.New("too many results wait for the master")
 // RunTriggered runs a job that nobody waits for, as RunOwn does. It takes no slot, so it
 // never holds up the master's jobs. The result of a silent one goes only to the caller.
 func (p *Pool) RunTriggered(call jobs.Call, trigger *jobs.Trigger, silent bool) *jobs.Result {
-	j := p.newJob(&proto.Job{Key: p.NextOwnKey(), Call: call, User: trigger.User(), Target: string(p.ID), TargetType: "local"})
+	j := p.newJob(&proto.Job{
+		Key: p.NextOwnKey(), Call: call, User: trigger.User(), Target: string(p.ID), TargetType: "local",
+	})
 	j.trigger, j.silent = trigger, silent
 	return p.runOwn(context.Background(), j)
 }
 
-// Leaving reports whether the pool is being readied for the end of the process.
+// Leaving reports whether the minion is about to stop or restart.
 func (p *Pool) Leaving() (leaving bool) {
 	p.slots.change(func() { leaving = p.slots.paused })
 	p.mu.Lock()
@@ -44,7 +46,7 @@ func (j *job) shown() *proto.Job {
 	return &spec
 }
 
-// queue sets j.reporting, and makes room in the backlog. It holds mu.
+// queue adds a result to the backlog, and drops older ones if that is full. It sets j.reporting. The caller holds mu.
 func (p *Pool) queue(j *job) {
 	if j.reporting = p.ctx; j.trigger == nil || j.silent {
 		return
@@ -53,15 +55,16 @@ func (p *Pool) queue(j *job) {
 	p.backlog = append(p.backlog, j)
 	for victim := p.surplus(); victim != nil; victim = p.surplus() {
 		if !p.dropping {
-			p.Log.Warn().Str("schedule", victim.trigger.Schedule).Msg("too many results wait for the master, so the oldest are dropped")
+			p.Log.Warn().Str("schedule", victim.trigger.Schedule).
+				Msg("too many results wait for the master, so the oldest are dropped")
 		}
 		p.dropping = true
 		p.dequeue(victim)
 	}
 }
 
-// surplus returns nil while the backlog is within its bounds, and otherwise the oldest
-// result of the entry that takes the most, so that a frequent one cannot displace a rare one.
+// surplus returns the result to drop, or nil if the backlog is within its limits. It picks the oldest result of the
+// schedule entry that takes the most room, so that a frequent entry cannot displace a rare one.
 func (p *Pool) surplus() *job {
 	bytes := 0
 	for _, j := range p.backlog {
@@ -78,10 +81,12 @@ func (p *Pool) surplus() *job {
 			shares[j.trigger.Schedule]++
 		}
 	}
-	return slices.MaxFunc(p.backlog, func(a, b *job) int { return shares[a.trigger.Schedule] - shares[b.trigger.Schedule] })
+	return slices.MaxFunc(p.backlog, func(a, b *job) int {
+		return shares[a.trigger.Schedule] - shares[b.trigger.Schedule]
+	})
 }
 
-// dequeue ends the sending of a result, if it is in the backlog. It holds mu.
+// dequeue stops sending a result, if it is in the backlog. The caller holds mu.
 func (p *Pool) dequeue(j *job) {
 	if at := slices.Index(p.backlog, j); at >= 0 {
 		j.drop(errDropped)

@@ -11,21 +11,24 @@ import (
 )
 
 const (
-	// claimTries bounds the claims for one job, when their own delay is what makes them late.
+	// claimTries limits how often a job is claimed. A claim is repeated if it arrived too late because of its own
+	// delay.
 	claimTries = 3
-	// driftShare allows for one part in that many between the speeds of the two clocks.
+	// driftShare allows for clock drift: the minion's and the master's clocks may differ in speed by one part in this
+	// many.
 	driftShare = 1000
 
-	whyNoLeave  = "The job did not run: the minion stopped while it waited for the master's leave to start."
-	whyRepeated = "The job may have run: the minion has had it before, and its master has lost that."
+	whyUnclaimed = "The job did not run: the minion stopped while it waited for the master's leave to start."
+	whyRepeated  = "The job may have run: the minion has had it before, and its master has lost that."
 )
 
 var errRepeated = errors.New("the minion has had it before")
 
-// needsLeave reports whether the job starts only on the master's word.
-func (j *job) needsLeave() bool { return j.journalled && j.Key.Origin == "" }
+// needsClaim reports whether the minion must claim the job from the master before it starts it.
+func (j *job) needsClaim() bool { return j.journalled && j.Key.Origin == "" }
 
-// newClaim asks the kernel, since a snapshot with memory would repeat a generator of this process.
+// newClaim takes its random number from the kernel. A VM restored from a snapshot would repeat those of a generator in
+// this process.
 func newClaim() jobs.Claim {
 	var random [4]byte
 	_, _ = rand.Read(random[:])
@@ -33,25 +36,26 @@ func newClaim() jobs.Claim {
 }
 
 func (p *Pool) isRepeated(j *job) bool {
-	return j.needsLeave() && p.Journal.Past().Repeats(j.Key.ID, j.Request)
+	return j.needsClaim() && p.Journal.Past().Repeats(j.Key.ID, j.Request)
 }
 
-// awaitMaster keeps a job among the waiting, which a restart hands on, while its claim could not be sent.
+// awaitMaster waits for a connection if the job will need a claim. Meanwhile the job counts as waiting, so a restart
+// passes it on to the next process.
 func (p *Pool) awaitMaster(j *job) error {
-	if !j.needsLeave() || p.Master.Connected() {
+	if !j.needsClaim() || p.Master.Connected() {
 		return nil
 	}
 	_, err := p.Master.Call(j.ctx, &proto.Clock{})
 	return err
 }
 
-// askLeave returns once the master has stored that this process starts the job. Neither the journal nor
-// the clocks here can be the judge: a snapshot or a clone takes the one back, and a frozen machine stops the others.
-func (p *Pool) askLeave(j *job) error {
+// claim returns once the master has recorded that this process starts the job. The minion cannot decide that alone: a
+// snapshot or a clone rolls its journal back, and a paused VM stops its clocks.
+func (p *Pool) claim(j *job) error {
 	for range claimTries {
 		by := j.StartBy
 		if !j.Strict {
-			// It is enough that the job came in time.
+			// The job arrived in time, so the time that it has waited here does not count.
 			waited := time.Since(j.arrived)
 			by += int64(waited + waited/driftShare)
 		}
@@ -66,8 +70,8 @@ func (p *Pool) askLeave(j *job) error {
 	return errLate
 }
 
-// Welcomed takes the horizon that came with a welcome. A process's first is written soon,
-// since the journal may just have been put back from a snapshot.
+// Welcomed stores the horizon that the master sent at sign-in. The first one of a process is written to disk soon,
+// since the journal may just have been restored from a snapshot.
 func (p *Pool) Welcomed(horizon *jobs.Horizon, first bool) {
 	if horizon == nil {
 		return
@@ -80,7 +84,7 @@ func (p *Pool) Welcomed(horizon *jobs.Horizon, first bool) {
 }
 
 func (p *Pool) recap() {
-	// Without an answer, the next welcome brings one.
+	// An error can be ignored, since the next sign-in brings a horizon too.
 	reply, _ := p.Master.Call(p.ctx, &proto.Recap{})
 	if recap, ok := reply.(*proto.Recap); ok {
 		p.Journal.SetHorizon(recap.Horizon)

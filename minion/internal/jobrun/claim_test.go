@@ -52,7 +52,7 @@ func TestAStopWhileTheMasterIsSilentSaysThatTheJobDidNotRun(t *testing.T) {
 		h.start()
 		h.reconnect()
 		h.wantRuns()
-		h.wantResult(job.Key, jobs.Expired, whyNoLeave)
+		h.wantResult(job.Key, jobs.Expired, whyUnclaimed)
 	})
 }
 

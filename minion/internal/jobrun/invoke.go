@@ -74,7 +74,7 @@ func Invoke(
 	}
 }
 
-// Verdict is a result that has a sentence in place of a return value.
+// Verdict returns a result whose return value is a sentence that says what became of the job.
 func Verdict(state jobs.State, why string) jobs.Result {
 	return jobs.Result{State: state, Retcode: 1, Return: value.PackText(why)}
 }

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// tailSize is how much recent output a job keeps for watchers. One who falls
-	// further behind misses some, and the job never waits.
+	// tailSize is how much recent output a job keeps for watchers. A watcher who falls further behind misses some of
+	// it, so that the job never has to wait.
 	tailSize = 256 << 10
 	// linePause collects the lines of a chatty job into fewer messages.
 	linePause = 20 * time.Millisecond
@@ -47,7 +47,8 @@ func (t *tail) signal() {
 	}
 }
 
-// rewind returns a channel if the caller is to start sending.
+// rewind notes a new watcher, who gets the kept output from its start. It returns a channel if nothing is sending yet,
+// and the caller must then do so.
 func (t *tail) rewind() (grown <-chan struct{}) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -74,7 +75,7 @@ func (t *tail) take(job jobs.Key) (piece *proto.Output, follows int) {
 	return &proto.Output{Job: job, Offset: offset, Data: slices.Clone(data)}, t.follows
 }
 
-// rest reports whether sending may stop, which it may not if a new watcher has come meanwhile.
+// rest reports whether sending may stop. It may not if a new watcher has arrived meanwhile.
 func (t *tail) rest(follows int) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -1,5 +1,9 @@
-// Package jobrun runs a minion's jobs, each in a goroutine of its own, and sees
-// every result through to the master.
+// Package jobrun runs a minion's jobs, each in its own goroutine, and delivers every result to the master.
+//
+// The daemon has one Pool, and passes it the master's messages with Receive, Cancel and Follow. A job waits for a slot,
+// is written to the journal, and is claimed from the master, so that it never starts twice. Read-only functions skip
+// the journal and the claim. After the job has run, its result is sent until the master acknowledges it. Across a
+// restart, Close leaves the open jobs in the journal, and the next process resumes them with Adopt and Recover.
 package jobrun
 
 import (
@@ -40,7 +44,7 @@ type Config struct {
 	Runner  *proc.Runner
 	// StorageKey seals the results in the journal that hold pillar.
 	StorageKey crypto.StorageKey
-	// NoSeal, if set, reports that the journal may yet go back to a version that cannot open sealed results.
+	// NoSeal, if set, reports whether an upgrade may still be rolled back to a version that cannot decrypt results.
 	NoSeal func() bool
 	// MaxJobs is how many jobs run at once. More wait their turn.
 	MaxJobs int
@@ -63,8 +67,8 @@ type Pool struct {
 	uploading chan struct{}
 
 	mu sync.Mutex
-	// jobs keeps each job until the master has its result and no copy of it can
-	// still be in time, so that one that is delivered twice runs once.
+	// jobs keeps each job until the master has its result and its start-by time has passed, so that a job that is
+	// delivered twice runs once.
 	jobs map[jobs.Key]*job
 	// extended has a later start-by time for each job that the previous process left waiting.
 	extended map[jobs.Key]int64
@@ -79,7 +83,7 @@ type Pool struct {
 	tidyAt time.Time
 	// backlog has the triggered jobs whose results wait for the master, oldest first.
 	backlog []*job
-	// dropping says that the log knows of a backlog that is full.
+	// dropping is set once a full backlog has been logged, so that it is logged only once.
 	dropping bool
 }
 
@@ -88,7 +92,7 @@ type phase int
 const (
 	waiting phase = iota
 	running
-	// restarting is a job that waits for the others to end, so it is not one of them.
+	// restarting is the job that restarts the minion. It waits for the running jobs, and so does not count as one.
 	restarting
 	// ending is writing its result.
 	ending
@@ -106,11 +110,11 @@ type job struct {
 	urgent     bool
 	arrived    time.Time
 	claim      jobs.Claim
-	// repeated is set for a job that is in the journal's past.
+	// repeated is set if the journal remembers that this job has been here before.
 	repeated bool
 	// answer, if set, gets the result too.
 	answer chan<- jobs.Result
-	// trigger is set for a job that nobody asked for, and silent if the master is not to hear of it.
+	// trigger is set for a job that the schedule started, and silent if its result is not sent to the master.
 	trigger *jobs.Trigger
 	silent  bool
 	live    tail
@@ -120,9 +124,9 @@ type job struct {
 
 	phase phase
 	began bool
-	// claiming is set while a job that has begun waits for leave to start.
+	// claiming is set while a job waits for the master to grant its claim.
 	claiming bool
-	// admitted says that the job came in time.
+	// admitted is set if the job arrived before its start-by time.
 	admitted bool
 	// adopted says that the previous process started its commands.
 	adopted bool
@@ -137,7 +141,9 @@ type job struct {
 
 // New returns an empty pool.
 func New(config Config) *Pool {
-	p := &Pool{Config: config, loading: make(chan struct{}, 2), jobs: map[jobs.Key]*job{}, extended: map[jobs.Key]int64{}}
+	p := &Pool{
+		Config: config, loading: make(chan struct{}, 2), jobs: map[jobs.Key]*job{}, extended: map[jobs.Key]int64{},
+	}
 	p.ctx, p.close = context.WithCancel(context.Background())
 	p.uploading = make(chan struct{}, 2)
 	p.slots.limit = config.MaxJobs
@@ -147,7 +153,7 @@ func New(config Config) *Pool {
 // Completer gives the result of a job that restarted the minion.
 type Completer func(ctx context.Context, key jobs.Key, handover journal.Handover) jobs.Result
 
-// Recover takes up what the previous process left in the journal.
+// Recover resumes the jobs that the previous process left in the journal.
 func (p *Pool) Recover(entries []journal.Entry, complete Completer) {
 	for _, entry := range entries {
 		p.recover(entry, complete)
@@ -198,7 +204,7 @@ func (p *Pool) Held() []proto.Held {
 
 func (p *Pool) newJob(spec *proto.Job) *job {
 	j := &job{Job: spec, arrived: time.Now(), secrets: p.Secrets}
-	// Not the pool's context: what a job has started outlives the minion.
+	// This is not derived from the pool's context, since a job's processes must survive the minion's stop.
 	j.ctx, j.cancel = context.WithCancelCause(context.Background())
 	return j
 }

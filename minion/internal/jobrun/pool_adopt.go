@@ -17,17 +17,19 @@ import (
 const (
 	whyEndedUnseen = "The minion stopped while the job was running. Its command has ended since, " +
 		"with an output and an exit status that are not known. It will not be run again."
-	whyCancelledLater = "The job was cancelled. The minion had stopped while it was running, so its output is not known."
-	whyTimedOutLater  = "The command timed out. The minion had stopped while it was running, so its output is not known."
+	whyCancelledLater = "The job was cancelled. The minion had stopped while it was running, " +
+		"so its output is not known."
+	whyTimedOutLater = "The command timed out. The minion had stopped while it was running, " +
+		"so its output is not known."
 )
 
-// record is what the next process learns of a job from its commands.
+// record is stored with a job's commands, so that the next process can tell which job they belong to.
 func (j *job) record() proc.Job {
 	return proc.Job{Key: j.Key.String(), Function: j.Call.Function, Retries: string(j.Retries), Claim: uint32(j.claim)}
 }
 
-// Adopt keeps a job running for as long as the commands do that the previous process left.
-// It comes before Recover, and returns the entries that are left for that.
+// Adopt takes over the commands that the previous process left running, and counts their jobs as running until they
+// end. It is called before Recover, and returns the entries that remain for that.
 func (p *Pool) Adopt(leftovers []*proc.Leftover, entries []journal.Entry) []journal.Entry {
 	entries = slices.Clone(entries)
 	for _, left := range leftovers {
@@ -89,8 +91,8 @@ func (p *Pool) jobOf(entry journal.Entry) *job {
 	return j
 }
 
-// leave keeps the jobs that the next process will adopt from ending in this one, which is
-// about to let go of their output.
+// leave marks jobs as ended in this process without giving them a result. The next process will adopt them, and this
+// one is about to stop reading their output.
 func (p *Pool) leave(left []*job) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

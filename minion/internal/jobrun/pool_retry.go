@@ -2,8 +2,8 @@ package jobrun
 
 import "brine/jobs"
 
-// awaitsEarlierAttempt reports whether j is the retry of a job that still runs here. The master
-// sends one if an operator forces it while the first is lost. The caller holds mu.
+// awaitsEarlierAttempt reports whether j is the retry of a job that is still running here. That happens if an operator
+// forces a retry while the master counts the first attempt as lost. The caller holds mu.
 func (p *Pool) awaitsEarlierAttempt(j *job) bool {
 	if j.Retries == "" {
 		return false

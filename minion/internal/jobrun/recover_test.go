@@ -68,7 +68,7 @@ func TestAJobThatWasGivenUpDoesNotStartAfterwards(t *testing.T) {
 		spec := h.send(newSpec(1, "t.echo", "a"))
 		h.Close(false)
 		h.welcome()
-		h.wantResult(spec.Key, jobs.Expired, whyNoLeave)
+		h.wantResult(spec.Key, jobs.Expired, whyUnclaimed)
 		h.wantRuns()
 	})
 }

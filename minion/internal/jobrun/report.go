@@ -40,7 +40,8 @@ func (p *Pool) finish(j *job, result jobs.Result) {
 	}
 	if store {
 		if err := p.Journal.End(j.Key, p.forJournal(j, result)); err != nil {
-			p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("cannot write a result to the journal; it is kept in memory")
+			p.Log.Error().Err(err).Stringer("jid", j.Key).
+				Msg("cannot write a result to the journal; it is kept in memory")
 			store = false
 		}
 	}
@@ -53,7 +54,7 @@ func (p *Pool) finish(j *job, result jobs.Result) {
 	p.mu.Unlock()
 	p.Log.Debug().Stringer("jid", j.Key).Str("state", string(result.State)).Bool("journalled", store).Msg("job ended")
 
-	// A function that was given up on keeps its context, and so its processes.
+	// If the pool has given up on a function that is still running, its context and its processes are left alone.
 	if result.State != jobs.Interrupted {
 		j.cancel(nil)
 	}
@@ -128,13 +129,14 @@ func (p *Pool) send(j *job, result jobs.Result) error {
 		}
 	}
 	_, err := p.Master.Call(j.reporting, &proto.Report{
-		Job: j.Key, Call: j.entry().Call, Result: result, Trigger: j.trigger, Asked: asks, Claim: j.claim, Repeated: j.repeated,
+		Job: j.Key, Call: j.entry().Call, Result: result, Trigger: j.trigger, Asked: asks, Claim: j.claim,
+		Repeated:  j.repeated,
 		Unhurried: !j.journalled && j.Key.Origin == "" && len(result.Return) <= keptInMemory,
 	})
 	return err
 }
 
-// reported takes the outcome of sending a result.
+// reported handles the master's answer to a result.
 func (p *Pool) reported(j *job, err error) {
 	if proto.Refused(err, proto.CodeForbidden) {
 		p.Log.Error().Err(err).Stringer("jid", j.Key).Msg("the master will never take this result, so it is dropped")
@@ -151,14 +153,14 @@ func (p *Pool) retire(j *job) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.dequeue(j)
-	if j.needsLeave() && j.began && p.Journal.Remember(j.Key.ID) {
+	if j.needsClaim() && j.began && p.Journal.Remember(j.Key.ID) {
 		go p.recap()
 	}
 	if j.journalled {
 		entry.Acked, entry.Call.Words, entry.Trigger = true, nil, nil
 		p.Journal.Note(entry)
 	}
-	// Of a job that is over, only what recognises a second copy stays in memory.
+	// Once a job is over, only what is needed to recognise a duplicate stays in memory.
 	remains := &job{Job: &proto.Job{Key: j.Key, StartBy: j.StartBy}, journalled: j.journalled, phase: j.phase}
 	p.jobs[j.Key] = remains
 	p.setPhase(remains, acked)

@@ -9,7 +9,8 @@ import (
 // roomPause is how often a minion asks a master that has no room for a result.
 const roomPause = 2 * time.Second
 
-// askForRoom returns nil if a result of that size may be sent now. A master that does not know the question takes any.
+// askForRoom returns nil if the master can take a result of that size now. An older master does not know this request,
+// and takes any size.
 func (p *Pool) askForRoom(j *job, size int) error {
 	_, err := p.Master.Call(j.reporting, &proto.Room{Job: j.Key, Size: int64(size)})
 	if proto.Refused(err, proto.CodeUnsupported) {
@@ -18,7 +19,7 @@ func (p *Pool) askForRoom(j *job, size int) error {
 	return err
 }
 
-// awaitRoom is askForRoom for as long as the master says that it has none.
+// awaitRoom repeats askForRoom until the master has room.
 func (p *Pool) awaitRoom(j *job, size int) error {
 	p.Log.Warn().Stringer("jid", j.Key).Int("bytes", size).
 		Msg("the master has no room for this result; it is kept until there is")

@@ -41,7 +41,9 @@ func (p *Pool) NextOwnKey() jobs.Key {
 // master as well. If ctx ends first, the job is cancelled. It returns nil if the
 // pool closes first, as it does when the job restarts the minion.
 func (p *Pool) RunOwn(ctx context.Context, key jobs.Key, call jobs.Call, user string) *jobs.Result {
-	return p.runOwn(ctx, p.newJob(&proto.Job{Key: key, Call: call, User: user, Target: string(p.ID), TargetType: "local"}))
+	return p.runOwn(ctx, p.newJob(&proto.Job{
+		Key: key, Call: call, User: user, Target: string(p.ID), TargetType: "local",
+	}))
 }
 
 func (p *Pool) runOwn(ctx context.Context, j *job) *jobs.Result {
@@ -66,7 +68,7 @@ func (p *Pool) take(j *job) {
 	function := p.Functions.Get(j.Call.Function)
 	j.journalled, j.urgent = function != nil && !function.Is(declared.ReadOnly), function != nil && function.Is(declared.Urgent)
 	if j.trigger != nil {
-		// Nobody would ask again for a result that a restart lost.
+		// The master does not know of a scheduled job, so only the journal can save its result over a restart.
 		j.journalled = !j.silent
 	}
 	p.mu.Lock()
@@ -75,7 +77,8 @@ func (p *Pool) take(j *job) {
 	case known == nil:
 		j.repeated = p.isRepeated(j)
 	case known.phase == acked:
-		// A master that has gone back in time would wait for ever. Any other ignores the answer.
+		// A master that was restored from a backup would wait for this job for ever. Any other master ignores the
+		// answer.
 		j.repeated = true
 		p.counts[acked]--
 	default:
@@ -150,7 +153,7 @@ func (p *Pool) admit(j *job) (*module.Call, error) {
 	return call, context.Cause(j.ctx)
 }
 
-// enter returns once nothing can make the job start again, here or on a copy of this minion.
+// enter journals and claims the job. After that it cannot start again, here or on a clone of this minion.
 func (p *Pool) enter(j *job) error {
 	if j.Request != 0 {
 		p.Journal.NoteRequest(jobs.Begun{Job: j.Key.ID, Request: j.Request})
@@ -159,7 +162,7 @@ func (p *Pool) enter(j *job) error {
 	if known != nil {
 		p.Master.Reattach()
 	}
-	if !j.needsLeave() {
+	if !j.needsClaim() {
 		return nil
 	}
 	if known != nil {
@@ -169,7 +172,7 @@ func (p *Pool) enter(j *job) error {
 			return context.Cause(j.ctx)
 		}
 	}
-	return p.askLeave(j)
+	return p.claim(j)
 }
 
 func (p *Pool) checkTime(j *job, late error) error {
@@ -226,7 +229,7 @@ func (p *Pool) begin(j *job) (*module.Call, error) {
 		j.call = &module.Call{Tree: p.Runner.NewJobTree(j.record()), Job: j.Key}
 		j.call.Target, j.call.TargetType = j.Target, j.TargetType
 		j.call.OnHost = j.answer != nil && j.trigger == nil
-		if j.began, j.claiming = true, j.needsLeave(); j.claiming {
+		if j.began, j.claiming = true, j.needsClaim(); j.claiming {
 			j.claim = newClaim()
 		}
 		p.setPhase(j, running)
@@ -241,7 +244,7 @@ func (p *Pool) begin(j *job) (*module.Call, error) {
 func (p *Pool) run(j *job, call *module.Call) jobs.Result {
 	if j.Key.Origin == "" {
 		defer time.AfterFunc(startNotice, func() {
-			// If this is lost, the next greeting or the result says the same.
+			// An error can be ignored: the next sign-in, or the result, tells the master the same.
 			_, _ = p.Master.Call(j.ctx, &proto.Started{Job: j.Key})
 		}).Stop()
 	}

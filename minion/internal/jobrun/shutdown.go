@@ -11,16 +11,16 @@ import (
 )
 
 const (
-	// lastReports is how long a minion that is going waits for acknowledgements.
+	// lastReports is how long a minion that is stopping waits for the master to acknowledge its last results.
 	lastReports = 2 * time.Second
 	// restartAllowance is how long a restart may take and still run the jobs that were waiting.
 	restartAllowance = 2 * time.Minute
 )
 
-// Quiesce readies the pool for the end of the process. It lets the running jobs
-// end, but for the one named, and then freezes, so that none starts. With pause,
-// jobs that arrive meanwhile wait; without, it holds out for an idle moment.
-// It reports whether the pool became idle before ctx ended. Thaw undoes it.
+// Quiesce prepares the pool for the end of the process. It waits for the running jobs, except the one named, and then
+// keeps new ones from starting. With pause, jobs that arrive during the wait are held back. Without it they run, and
+// Quiesce waits for a moment when none is running. It reports whether the pool became idle before ctx ended. Thaw
+// undoes it.
 func (p *Pool) Quiesce(ctx context.Context, except jobs.Key, pause bool) (idle bool) {
 	p.slots.change(func() { p.slots.paused = p.slots.paused || pause })
 	p.mu.Lock()
@@ -49,7 +49,7 @@ func (p *Pool) Thaw() {
 	p.announceChange()
 }
 
-// HandOver writes down that the next process is to end the given job.
+// HandOver records in the journal that the next process is to finish the given job.
 func (p *Pool) HandOver(key jobs.Key, handover journal.Handover) error {
 	j := p.find(key)
 	if j == nil {
@@ -73,9 +73,9 @@ func (p *Pool) TakeBack(key jobs.Key) {
 	}
 }
 
-// Close ends the pool, and leaves all processes alone. A job that is waiting for a command stays open
-// for the next process to Adopt, and any other that is running is interrupted. The master sends the jobs that have not started
-// to the next process; with resume, the restart does not make them late.
+// Close stops the pool, and kills no process. A job that is waiting for a command stays open for the next process to
+// Adopt, and any other running job is interrupted. The master sends the jobs that have not started to the next process.
+// With resume, the time that the restart takes does not make them expire.
 func (p *Pool) Close(resume bool) {
 	var cut, left, unstarted []*job
 	p.mu.Lock()
@@ -98,10 +98,11 @@ func (p *Pool) Close(resume bool) {
 	}
 	p.mu.Unlock()
 	for _, j := range left {
-		p.Log.Info().Stringer("jid", j.Key).Str("fun", j.Call.Function).Msg("leaving a running command to the next process")
+		p.Log.Info().Stringer("jid", j.Key).Str("fun", j.Call.Function).
+			Msg("leaving a running command to the next process")
 	}
 	for _, j := range unstarted {
-		p.finish(j, Verdict(jobs.Expired, whyNoLeave))
+		p.finish(j, Verdict(jobs.Expired, whyUnclaimed))
 	}
 	for _, j := range cut {
 		p.Log.Warn().Stringer("jid", j.Key).Str("fun", j.Call.Function).Msg("leaving a job that has not ended")
@@ -126,7 +127,7 @@ func (p *Pool) Close(resume bool) {
 	}
 }
 
-// waitingEntry gives a job that came in time as much longer as the restart takes.
+// waitingEntry extends the start-by time of a waiting job by the time that a restart may take.
 func (j *job) waitingEntry() journal.Entry {
 	entry := j.entry()
 	entry.Waiting = true

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// abandonAfter is how long past the grace a function may ignore its context,
-	// as one does that waits on a dead file server.
+	// abandonAfter is how long after the kill grace the pool waits for a function that ignores its context, as one does
+	// that is blocked on a dead file server.
 	abandonAfter = 10 * time.Second
 
 	whyCancelledEarly = "The job was cancelled before it started."
@@ -50,7 +50,9 @@ func (p *Pool) Running() []Running {
 // Cancel stops a job for the master. One that has not arrived is answered as
 // cancelled, and will not start if it does. It does not block.
 func (p *Pool) Cancel(request *proto.Cancel) {
-	unseen := p.newJob(&proto.Job{Key: request.Job, Call: jobs.Call{Function: request.Function}, StartBy: request.StartBy})
+	unseen := p.newJob(&proto.Job{
+		Key: request.Job, Call: jobs.Call{Function: request.Function}, StartBy: request.StartBy,
+	})
 	unseen.cancel(errCancelled)
 	p.take(unseen)
 	if j := p.find(request.Job); j != nil {
@@ -125,7 +127,9 @@ func (p *Pool) stop(j *job, first syscall.Signal) {
 		return
 	}
 	if !again {
-		giveUp := time.AfterFunc(p.KillGrace+abandonAfter, func() { p.finish(j, Verdict(jobs.Cancelled, whyAbandoned)) })
+		giveUp := time.AfterFunc(p.KillGrace+abandonAfter, func() {
+			p.finish(j, Verdict(jobs.Cancelled, whyAbandoned))
+		})
 		go func() {
 			p.await(p.ctx, func() bool { return j.phase >= ending })
 			giveUp.Stop()

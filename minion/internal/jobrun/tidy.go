@@ -13,7 +13,7 @@ const (
 	idleTidyInterval = 30 * time.Second
 )
 
-// tidySoon holds mu.
+// tidySoon arranges for a call of tidy. The caller holds mu.
 func (p *Pool) tidySoon(journalled bool) {
 	delay := idleTidyInterval
 	if journalled {
@@ -29,7 +29,7 @@ func (p *Pool) tidySoon(journalled bool) {
 	}
 }
 
-// tidy forgets the jobs of which no copy can be in time any more.
+// tidy forgets the finished jobs whose start-by time has passed, since no duplicate of one could start any more.
 func (p *Pool) tidy() {
 	p.mu.Lock()
 	p.tidyAt = time.Time{}

@@ -59,7 +59,8 @@ func Open(path string, log zerolog.Logger) (*Journal, []Entry, error) {
 	if _, err := os.Lstat(path); err == nil {
 		entries, err = j.load()
 		if errors.Is(err, boltdb.ErrDamaged) {
-			log.Error().Err(err).Str("moved_to", path+".damaged").Msg("starting a new journal; the master will mark the old one's open jobs lost")
+			log.Error().Err(err).Str("moved_to", path+".damaged").
+				Msg("starting a new journal; the master will mark the old one's open jobs lost")
 			err = os.Rename(path, path+".damaged")
 		}
 		if err != nil {
@@ -70,7 +71,8 @@ func Open(path string, log zerolog.Logger) (*Journal, []Entry, error) {
 		j.id = newID()
 		if err := j.flush(); err != nil {
 			j.inMemory = true
-			log.Error().Err(err).Msg("cannot write the journal; jobs go on with one in memory, and a crash now would leave them lost")
+			log.Error().Err(err).
+				Msg("cannot write the journal; jobs go on with one in memory, and a crash now would leave them lost")
 		}
 	}
 	return j, entries, nil
@@ -130,7 +132,8 @@ func (j *Journal) write(id jobs.JournalID, lastOwn jobs.ID, past *jobs.Past, cha
 	return db.Write(func(tx *bolt.Tx) error {
 		meta := tx.Bucket([]byte(boltdb.MetaBucket))
 		err := errors.Join(
-			meta.Put([]byte(idKey), []byte(id)), meta.Put([]byte(lastOwnKey), []byte(lastOwn)), meta.Put([]byte(pastKey), packedPast))
+			meta.Put([]byte(idKey), []byte(id)), meta.Put([]byte(lastOwnKey), []byte(lastOwn)),
+			meta.Put([]byte(pastKey), packedPast))
 		for key, entry := range changes {
 			err = errors.Join(err, writeEntry(tx, []byte(key.String()), entry))
 		}

@@ -1,10 +1,9 @@
-// Package journal is the minion's memory of its jobs. A job is entered before it
-// starts, so it never starts twice, and its result is kept until the master has it.
+// Package journal is the minion's record of its jobs on disk. Begin enters a job before it starts, so that it never
+// starts twice. End stores its result, which is kept until the master has it.
 //
-// When the disk is full the journal goes on in memory, since a job is how an
-// operator frees the disk. It then takes a new id. The master sends a job again
-// only to the journal that it was first sent to, so after a crash it does not
-// take the file, which lacks the job, for proof that the job never ran.
+// When the disk is full the journal continues in memory, since an operator may need a job to free the disk. It then
+// takes a new id. The master resends a job only to a journal with the id that it first sent it to. So after a crash,
+// the master does not conclude from a file that lacks the job that the job never ran.
 package journal
 
 import (
@@ -58,7 +57,7 @@ type Journal struct {
 	path string
 	log  zerolog.Logger
 
-	// flushing is taken before mu. Whoever holds it writes everyone's changes.
+	// flushing is locked before mu. The goroutine that holds it writes the changes of all the others too.
 	flushing sync.Mutex
 
 	mu sync.Mutex
@@ -105,9 +104,9 @@ func (j *Journal) NextOwnID(now time.Time) jobs.ID {
 	return j.lastOwn
 }
 
-// Begin enters a job that is about to start. If it returns a channel, the entry
-// is only in memory under an id that is new to the master: greet the master
-// again, and start one of its jobs only after the channel is closed.
+// Begin enters a job that is about to start. If it returns a channel, the entry is only in memory, under a journal id
+// that the master does not know yet. The caller must then sign in again, and may start a job of the master's only after
+// the channel is closed.
 func (j *Journal) Begin(entry Entry) (known <-chan struct{}) {
 	j.Note(entry)
 	j.flushing.Lock()
@@ -122,7 +121,8 @@ func (j *Journal) Begin(entry Entry) (known <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if !j.inMemory {
-		j.log.Error().Err(err).Msg("cannot write the journal; jobs go on with one in memory, and a crash now would leave them lost")
+		j.log.Error().Err(err).
+			Msg("cannot write the journal; jobs go on with one in memory, and a crash now would leave them lost")
 		j.inMemory, j.continues, j.id = true, append(j.continues, j.id), newID()
 		j.continues = j.continues[max(0, len(j.continues)-proto.MaxLabel):]
 		if j.known == nil {
@@ -169,8 +169,8 @@ func (j *Journal) isSaved(key jobs.Key) bool {
 	return !unsaved
 }
 
-// flush writes the id together with every entry that is only in memory, so a
-// file that has the id is always whole. The caller holds flushing.
+// flush writes the id together with every entry that is only in memory, so a file that has the id lacks no entry. The
+// caller holds flushing.
 func (j *Journal) flush() error {
 	j.mu.Lock()
 	changes, id, lastOwn, past := maps.Clone(j.unsaved), j.id, j.lastOwn, j.past

@@ -6,7 +6,7 @@ import (
 	"brine/jobs"
 )
 
-// Past returns what is known of the jobs that are over. Nothing may change it.
+// Past returns what is remembered of finished jobs. The caller must not change it.
 func (j *Journal) Past() *jobs.Past {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -42,7 +42,7 @@ func (j *Journal) Remember(id jobs.ID) (recap bool) {
 	return recap
 }
 
-// SetHorizon notes the master's latest word.
+// SetHorizon stores the horizon that the master last sent.
 func (j *Journal) SetHorizon(horizon jobs.Horizon) {
 	j.changePast(func(past *jobs.Past) { past.Horizon = horizon })
 }

@@ -22,7 +22,7 @@ const (
 	programName = "brine-minion"
 )
 
-// Probe is what `minion check --probe` prints. Every release asks it of the next.
+// Probe is what `minion check --probe` prints. Each release reads it from the binary that it upgrades to.
 type Probe struct {
 	Program       string `json:"program"`
 	Version       string `json:"version"`
@@ -45,11 +45,13 @@ type Identity struct {
 // NewProbe describes this build, as it would start.
 func NewProbe(identity Identity) Probe {
 	return Probe{
-		Program: programName, Version: version.Release, JournalFormat: journal.Format, Trial: canTry, Identity: identity,
+		Program: programName, Version: version.Release, JournalFormat: journal.Format, Trial: canTry,
+		Identity: identity,
 	}
 }
 
-// check makes sure that binary starts here, takes the configuration on disk, and would be this minion again.
+// check verifies that binary starts on this host, accepts the configuration on disk, and would have this minion's
+// identity.
 func (r *Restarter) check(ctx context.Context, tree *proc.Tree, binary string) error {
 	_, err := r.probe(ctx, tree, binary)
 	return err
@@ -70,7 +72,8 @@ func (r *Restarter) probe(ctx context.Context, tree *proc.Tree, binary string) (
 	case result.Ending == proc.TimedOut:
 		err = fmt.Errorf("`%s check` did not end within %v", binary, checkTimeout)
 	case result.ExitCode != 0:
-		err = fmt.Errorf("`%s check` exited with %d: %s", binary, result.ExitCode, strings.TrimSpace(proc.Decode(result.Stderr.Data)))
+		err = fmt.Errorf("`%s check` exited with %d: %s", binary, result.ExitCode,
+			strings.TrimSpace(proc.Decode(result.Stderr.Data)))
 	case json.Unmarshal(result.Stdout.Data, &probe) != nil || probe.Program != programName:
 		err = fmt.Errorf("%s is not a Brine minion", binary)
 	case probe.JournalFormat < journal.Format:
@@ -86,7 +89,8 @@ func (r *Restarter) probe(ctx context.Context, tree *proc.Tree, binary string) (
 	return probe, nil
 }
 
-// comesBackAs allows a move to another master, which an operator has to spell out.
+// comesBackAs returns an error if the next process would be another minion. It may have another master, but only if an
+// operator has configured that explicitly.
 func (i Identity) comesBackAs(next Identity) error {
 	switch {
 	case next.StateDir != i.StateDir:

@@ -24,7 +24,7 @@ func NewRestarter(options Options, entries []journal.Entry) *Restarter {
 		}
 	}
 	if !upgrading {
-		// No job would take away a plan that is left over, and its guard would put an old binary back.
+		// No upgrade is under way, so any plan is left over. Remove it, or its guard would put an old binary back.
 		_, _ = removePlan(r.StateDir), os.Remove(filepath.Join(r.StateDir, undoneFile))
 	}
 	return r

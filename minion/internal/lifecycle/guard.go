@@ -15,8 +15,8 @@ import (
 	"brine/minion/internal/proc"
 )
 
-// Files in the state folder. The new minion deletes the plan once it has signed
-// in. If it does not, the guard renames it, and the old minion deletes that.
+// Files in the state folder. The new minion deletes the plan once it has signed in. If it does not in time, the guard
+// renames the plan, and the old minion deletes the renamed file.
 const (
 	planFile   = "upgrade.json"
 	undoneFile = "upgrade.undone"
@@ -74,7 +74,7 @@ func removePlan(stateDir string) error {
 	return insist(func() error { return os.Remove(filepath.Join(stateDir, planFile)) })
 }
 
-// insist repeats a change to a file, which Windows refuses while the guard or a virus scanner reads it.
+// insist retries a change to a file, since Windows refuses it while the guard or a virus scanner is reading the file.
 func insist(change func() error) (err error) {
 	poll(comeBack, func() bool {
 		err = change()
@@ -83,7 +83,7 @@ func insist(change func() error) (err error) {
 	return err
 }
 
-// undo is for an old minion whose restart did not happen. It dismisses the guard.
+// undo removes the plan of an upgrade whose restart did not happen, which makes the guard exit.
 func undo(stateDir string) error {
 	plan, err := readPlan(stateDir)
 	if err == nil {
@@ -98,8 +98,8 @@ func undo(stateDir string) error {
 	return plan.restore()
 }
 
-// Guard is a detached copy of the old binary. It puts that binary back, and sees
-// it running, unless the new one signs in.
+// Guard runs in a detached copy of the old binary during an upgrade. Unless the new binary signs in in time, it
+// restores the old one and makes sure that it is running.
 func Guard(stateDir string) error {
 	pending, undone := filepath.Join(stateDir, planFile), filepath.Join(stateDir, undoneFile)
 	plan, err := readPlan(stateDir)
@@ -109,8 +109,8 @@ func Guard(stateDir string) error {
 	if err != nil {
 		return fmt.Errorf("read the plan of the upgrade: %w", err)
 	}
-	// On Unix the new binary runs under this id, and may hang before it takes the
-	// state folder. It is dropped once it is seen gone, lest the id be used again.
+	// On Unix the new binary keeps this process id, and may hang before it locks the state folder. Forget the id once
+	// the process is gone, since the system may reuse it.
 	upgrader, _ := os.FindProcess(plan.PID)
 	// A later upgrade has a plan, and a guard, of its own.
 	taken := func() bool {

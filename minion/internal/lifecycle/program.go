@@ -26,7 +26,9 @@ type Program struct {
 
 // ThisProgram describes the running process.
 func ThisProgram(args []string, configDir, windowsService string) (Program, error) {
-	program := Program{Service: windowsService, StartCommand: strings.Fields(os.Getenv("BRINE_START_COMMAND")), Args: args}
+	program := Program{
+		Service: windowsService, StartCommand: strings.Fields(os.Getenv("BRINE_START_COMMAND")), Args: args,
+	}
 	if os.Getenv(config.StartedByRoot) != "" {
 		// The init script needs root, which this minion has given up.
 		program.StartCommand = nil

@@ -22,7 +22,9 @@ const canTry = false
 func (p Program) Replace(runner *proc.Runner) error {
 	if p.Service != "" {
 		// The service manager's recovery actions are the administrator's, and may be off.
-		_, err := runner.StartDetached(proc.Command{Argv: []string{p.Path, "service", "start-when-stopped", "--name", p.Service}})
+		_, err := runner.StartDetached(proc.Command{
+			Argv: []string{p.Path, "service", "start-when-stopped", "--name", p.Service},
+		})
 		return err
 	}
 	// The new process keeps this one's console, and so its log.

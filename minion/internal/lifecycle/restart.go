@@ -1,6 +1,8 @@
-// Package lifecycle restarts and upgrades the minion. A restart comes back, or
-// is refused before anything stops. The process that leaves writes a hand-over
-// record in the journal, and the one that arrives sends the job's result.
+// Package lifecycle restarts and upgrades the minion.
+//
+// A Restarter first checks the binary and the configuration, so that a restart which would fail is refused before
+// anything stops. The old process then writes a hand-over record in the journal, and the new one sends the job's
+// result. During an upgrade a separate process, the Guard, restores the old binary if the new one does not sign in.
 package lifecycle
 
 import (
@@ -105,8 +107,8 @@ func (r *Restarter) restart(ctx context.Context, call *module.Call, kind string)
 	return nil, r.handOver(ctx, call, journal.Handover{Kind: kind}, check)
 }
 
-// handOver returns only if the restart does not happen. last is the final step
-// that may refuse it.
+// handOver waits for the running jobs, records the restart and performs it. It returns only if the restart does not
+// happen. last is a final check, which may still refuse it.
 func (r *Restarter) handOver(
 	ctx context.Context, call *module.Call, handover journal.Handover, last func() error,
 ) error {
@@ -145,7 +147,7 @@ func (r *Restarter) thaw() {
 	}
 }
 
-// leave returns only if the restart does not happen.
+// leave stops this process, by itself or through minion_restart_command. It returns only if that fails.
 func (r *Restarter) leave(ctx context.Context) error {
 	r.handedOver.Store(true)
 	command := r.Config().RestartCommand
@@ -154,7 +156,7 @@ func (r *Restarter) leave(ctx context.Context) error {
 		select {}
 	}
 	defer r.handedOver.Store(false)
-	// Its own tree, which no cancel reaches and the minion's stop leaves alone.
+	// The command gets its own process tree, so that neither a cancel nor the minion's stop kills it.
 	tree := r.Runner.NewTree("minion_restart_command")
 	defer tree.Close()
 	result, err := tree.Run(context.Background(), proc.Command{
@@ -196,7 +198,7 @@ func (r *Restarter) WhenIdle() {
 				r.Log.Error().Err(r.restartIdle()).Msg("the restart did not happen")
 				return
 			}
-			// A restart that is under way serves as well, unless it is called off.
+			// Another restart is under way. Wait, in case it is called off.
 			time.Sleep(pollInterval)
 		}
 	}()

@@ -29,7 +29,8 @@ func InstallService(name string, program Program, ready func(pid int) bool) erro
 	// The minion is told that it is a service, as guessing is not reliable.
 	argv := program.command(program.Path, "service", "run", "--name", name)
 	service, err := manager.CreateService(name, argv[0], mgr.Config{
-		DisplayName: "Brine minion (" + name + ")", Description: "Runs jobs from the Brine master.", StartType: mgr.StartAutomatic,
+		DisplayName: "Brine minion (" + name + ")", Description: "Runs jobs from the Brine master.",
+		StartType: mgr.StartAutomatic,
 	}, argv[1:]...)
 	if errors.Is(err, windows.ERROR_SERVICE_EXISTS) {
 		return fmt.Errorf("the service %s exists already: remove it first with `minion service uninstall`", name)

@@ -17,7 +17,7 @@ import (
 // place only once it has signed in. So whatever starts the minion after a crash or a
 // power cut starts the old version, and needs no help from the new one.
 
-// triedFile, in the state folder, says that the trial of the pending plan has begun. There is only one.
+// triedFile, in the state folder, records that the new binary has been started. Each upgrade gets only one try.
 const triedFile = "upgrade.tried"
 
 // trialPath keeps the program's name, by which init scripts know the process.
@@ -68,8 +68,8 @@ func (p upgradePlan) awaitsTrial(stateDir string) bool {
 	return p.Trial != "" && !exists(filepath.Join(stateDir, triedFile))
 }
 
-// MayGoBackToAnyVersion reports whether an upgrade without a trial can still be undone. The version that
-// began it may be any, so what is stored meanwhile has to be in the forms that all of them read.
+// MayGoBackToAnyVersion reports whether an upgrade without a trial can still be rolled back. Any older version may have
+// begun it, so what is stored meanwhile must be in a form that all of them read.
 func MayGoBackToAnyVersion(stateDir string) bool {
 	// The guard renames the first to the second, so in this order neither is missed.
 	for _, name := range []string{planFile, undoneFile} {
@@ -80,8 +80,8 @@ func MayGoBackToAnyVersion(stateDir string) bool {
 	return false
 }
 
-// Resume goes on with an upgrade that is under way as the daemon starts, perhaps after a reboot. It sees to it
-// that a new binary has a guard. Its error is the Restarter's Failure.
+// Resume continues an upgrade that is under way when the daemon starts, perhaps after a reboot. It makes sure that a
+// new binary has a guard. Its error becomes the Restarter's Failure.
 func (p *Program) Resume(stateDir string) error {
 	pending, undone := filepath.Join(stateDir, planFile), filepath.Join(stateDir, undoneFile)
 	plan, err := readPlanAt(pending)

@@ -67,8 +67,9 @@ func (r *Restarter) Upgrade(ctx context.Context, call *module.Call, to Upgrade) 
 		return nil, err
 	}
 	plan := upgradePlan{
-		ID: call.Job.String(), PID: os.Getpid(), Program: r.Program, Binary: binary, Previous: sibling(binary, "previous"),
-		Wait: time.Duration(wait * float64(time.Second)),
+		ID: call.Job.String(), PID: os.Getpid(), Program: r.Program, Binary: binary,
+		Previous: sibling(binary, "previous"),
+		Wait:     time.Duration(wait * float64(time.Second)),
 	}
 	err = r.handOver(ctx, call, journal.Handover{Kind: kindUpgrade, SHA256: wanted}, func() error {
 		// Once more after the wait, since a job that ran meanwhile may have changed the configuration.
@@ -133,7 +134,8 @@ func (r *Restarter) completeUpgrade(ctx context.Context, handover journal.Handov
 	plan, _ := readPlan(r.StateDir)
 	if running, _ := hashFile(r.Program.runningBinary()); running != handover.SHA256 {
 		if r.Failure != nil {
-			return nil, errors.Join(fmt.Errorf("the new binary could not be started, and the minion goes on as it was: %w", r.Failure), undo(r.StateDir))
+			return nil, errors.Join(fmt.Errorf("the new binary could not be started, "+
+				"and the minion goes on as it was: %w", r.Failure), undo(r.StateDir))
 		}
 		_, _ = removePlan(r.StateDir), os.Remove(undone)
 		if plan.Trial != "" {
@@ -153,7 +155,7 @@ func (r *Restarter) completeUpgrade(ctx context.Context, handover journal.Handov
 			if err != nil {
 				return nil, err
 			}
-			// Whoever takes the plan away decides: this process, or the guard.
+			// Either this process removes the plan, and the upgrade stands, or the guard has renamed it first.
 			if removePlan(r.StateDir) == nil || !exists(undone) {
 				if plan.Trial != "" {
 					if err := plan.adoptTrial(); err != nil {
@@ -163,7 +165,7 @@ func (r *Restarter) completeUpgrade(ctx context.Context, handover journal.Handov
 				return upgraded(handover.Version, "The minion has been upgraded."), nil
 			}
 		case <-ticker.C:
-			// Leaving by itself spares a minion that is a container's first process.
+			// Restart without waiting for the guard to kill this process, which may be a container's first one.
 			if exists(undone) {
 				if onDisk, _ := hashFile(r.Program.Path); onDisk != "" && onDisk != handover.SHA256 {
 					r.Log.Error().Msg("this version did not sign in in time; going back to the previous one")
@@ -178,7 +180,8 @@ func (r *Restarter) completeUpgrade(ctx context.Context, handover journal.Handov
 }
 
 func upgraded(from, comment string) *value.Map {
-	return value.NewMap().Set("old", value.Text(from)).Set("new", value.Text(version.Release)).Set("comment", value.Text(comment))
+	return value.NewMap().Set("old", value.Text(from)).Set("new", value.Text(version.Release)).
+		Set("comment", value.Text(comment))
 }
 
 func exists(path string) bool {

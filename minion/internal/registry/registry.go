@@ -50,7 +50,8 @@ type loadedModule struct {
 // New loads no module yet.
 func New(options Options) *Registry {
 	return &Registry{
-		options: options, loaded: make([]loadedModule, len(options.Modules)), last: new(atomic.Pointer[module.Function]),
+		options: options, loaded: make([]loadedModule, len(options.Modules)),
+		last: new(atomic.Pointer[module.Function]),
 	}
 }
 

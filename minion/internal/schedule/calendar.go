@@ -9,7 +9,8 @@ import (
 	cron "github.com/netresearch/go-cron"
 )
 
-// A reading is what a wall clock shows. It is held as a time in UTC, where no hour is skipped or repeated.
+// A reading is the date and time that a wall clock shows. It is held as a time in UTC, where no hour is skipped or
+// repeated.
 
 // calendar returns its first time after the given one, or zero if it has no more.
 type calendar func(after time.Time) time.Time
@@ -71,20 +72,22 @@ func earliest(calendars []calendar) calendar {
 // leapSearchYears reaches the next 29 February, and the next fifth Monday of a February.
 const leapSearchYears = 40
 
-// parseCron gives the library only readings. Given a zone, its Next yields a repeated time
-// twice, and misses one that is skipped at midnight or by half an hour.
+// parseCron uses the library only in UTC. In a zone with daylight saving, its Next returns a repeated time twice, and
+// misses a time that is skipped at midnight or by half an hour.
 func parseCron(text string, zone *time.Location) (calendar, error) {
 	if strings.Contains(text, "=") {
 		return nil, errors.New("cannot name a zone: use timezone")
 	}
-	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.DowOrDom | cron.DomL | cron.DowNth)
+	parser := cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor |
+		cron.DowOrDom | cron.DomL | cron.DowNth)
 	parsed, err := parser.Parse(strings.TrimSpace(text))
 	if err != nil {
 		return nil, fmt.Errorf("must have five fields, such as '*/15 * * * *': %.200s", err.Error())
 	}
 	fields, ok := parsed.(*cron.SpecSchedule)
 	if !ok {
-		return nil, errors.New("must have five fields, such as '*/15 * * * *'; for an interval use seconds, minutes, hours or days")
+		return nil, errors.New("must have five fields, such as '*/15 * * * *'; for an interval use seconds, " +
+			"minutes, hours or days")
 	}
 	fields.Location, fields.MaxSearchYears = time.UTC, leapSearchYears
 	if fields.Next(time.Unix(0, 0).UTC()).IsZero() {

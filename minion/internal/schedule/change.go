@@ -8,7 +8,7 @@ import (
 	"brine/internal/value"
 )
 
-// Errors that callers word for themselves.
+// These errors get their own messages from the functions of the schedule module.
 var (
 	ErrNotFound = errors.New("there is no such entry")
 	ErrExists   = errors.New("there is such an entry already")
@@ -17,7 +17,7 @@ var (
 
 var errInPillar = errors.New("it comes from the pillar: change it there, or use schedule.disable_job")
 
-// How says what becomes of a change.
+// How says how to apply a change.
 type How struct {
 	// Test only checks it. Without Persist it lasts until the minion stops.
 	Test, Persist bool
@@ -37,7 +37,8 @@ func (s *Scheduler) locked(use func() error) error {
 	}
 }
 
-// choose takes effect on a full disk too, since an entry may be what fills it.
+// choose applies an operator's change. It takes effect even if it cannot be saved, since a scheduled job may be what is
+// filling the disk.
 func (s *Scheduler) choose(how How, change func(*choices)) error {
 	if how.Test {
 		return nil

@@ -24,12 +24,12 @@ const (
 	maxRunningInAll = 1000
 )
 
-// entry is a definition that has been understood. One with neither every nor calendar runs only when asked to.
+// entry is a parsed definition. One with neither every nor calendar runs only through schedule.run_job.
 type entry struct {
 	job      Job
 	every    time.Duration
 	calendar calendar
-	// timing changes when the times do.
+	// timing identifies the entry's times, so that a change to them can be noticed.
 	timing             string
 	zone               *time.Location
 	splayFrom, splayTo time.Duration
@@ -88,7 +88,8 @@ func parse(options *value.Map) (*entry, error) {
 	if name := r.text("timezone"); name != "" {
 		zone, err := time.LoadLocation(name)
 		if err != nil {
-			return nil, fmt.Errorf("timezone %.60q is not known: use a name such as Europe/Paris, and see that tzdata is installed", name)
+			return nil, fmt.Errorf("timezone %.60q is not known: use a name such as Europe/Paris, "+
+				"and see that tzdata is installed", name)
 		}
 		e.zone = zone
 	}
@@ -97,7 +98,8 @@ func parse(options *value.Map) (*entry, error) {
 	e.readConditions(r)
 	e.runOnStart = r.flag("run_on_start", false)
 	r.flag("enabled", true)
-	if e.maxRunning = int(read[value.Int](r, "maxrunning", "a whole number")); e.maxRunning < 1 || e.maxRunning > maxRunning {
+	e.maxRunning = int(read[value.Int](r, "maxrunning", "a whole number"))
+	if e.maxRunning < 1 || e.maxRunning > maxRunning {
 		r.fail("maxrunning", fmt.Errorf("must be from 1 to %d", maxRunning))
 	}
 	if !r.flag("jid_include", true) {
@@ -207,10 +209,12 @@ func (e *entry) readSplay(r *reader) {
 	start, hasStart := bounds.Get("start")
 	end, hasEnd := bounds.Get("end")
 	if hasStart && hasEnd {
-		e.splayFrom, e.splayTo = r.duration("splay's start", start, time.Second, maxSplay), r.duration("splay's end", end, time.Second, maxSplay)
+		e.splayFrom = r.duration("splay's start", start, time.Second, maxSplay)
+		e.splayTo = r.duration("splay's end", end, time.Second, maxSplay)
 	}
 	if !hasStart || !hasEnd || bounds.Len() != 2 || e.splayTo < e.splayFrom {
-		r.fail("splay", errors.New("must be seconds, or a start and an end that is no less, such as {start: 10, end: 15}"))
+		r.fail("splay",
+			errors.New("must be seconds, or a start and an end that is no less, such as {start: 10, end: 15}"))
 	}
 }
 

@@ -36,7 +36,7 @@ func (s *Scheduler) List() (entries []Listed, shared *value.Map, err error) {
 	return entries, shared, err
 }
 
-// effective returns an item's options, with what an operator has made of enabled.
+// effective returns an item's options, with enabled as an operator has last set it.
 func (s *Scheduler) effective(it *item) *value.Map {
 	options := value.NewMap()
 	if it.options != nil {

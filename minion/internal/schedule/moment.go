@@ -50,7 +50,8 @@ func parseMoment(given value.Value, zone *time.Location) (moment, error) {
 			}
 		}
 	}
-	return moment{}, fmt.Errorf("must be a time in quotes, such as '17:00', 'Monday 5:00pm' or '2031-04-05 17:00', and not %.60s", value.Repr(given))
+	return moment{}, fmt.Errorf("must be a time in quotes, such as '17:00', 'Monday 5:00pm' or '2031-04-05 17:00', "+
+		"and not %.60s", value.Repr(given))
 }
 
 // parseFormatted reads a date by one of strptime's formats.
@@ -111,7 +112,8 @@ func parseRange(given value.Value, zone *time.Location) (condition, error) {
 	first, hasStart := fields.Get("start")
 	last, hasEnd := fields.Get("end")
 	invert, hasInvert := fields.Get("invert")
-	if _, isFlag := invert.(value.Bool); !hasStart || !hasEnd || hasInvert && !isFlag || fields.Len() > 3 || fields.Len() == 3 && !hasInvert {
+	if _, isFlag := invert.(value.Bool); !hasStart || !hasEnd || hasInvert && !isFlag || fields.Len() > 3 ||
+		fields.Len() == 3 && !hasInvert {
 		return nil, errors.New("must have start and end, and may have invert, such as {start: '8:00am', end: '5:00pm'}")
 	}
 	start, err := parseMoment(first, zone)

@@ -109,7 +109,8 @@ func normalise(name string, written value.Value) (*value.Map, error) {
 			if nearest, found := suggest.Nearest(option, known); found {
 				return nil, fmt.Errorf("there is no option %.40q; did you mean %s?", option, nearest)
 			}
-			return nil, fmt.Errorf("there is no option %.40q; `sys.doc schedule.add` lists those that there are", option)
+			return nil, fmt.Errorf("there is no option %.40q; `sys.doc schedule.add` lists those that there are",
+				option)
 		}
 		option = strings.TrimPrefix(option, "job_")
 		if _, twice := options.Get(option); twice {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// pillarPause lets a minion's first jobs go first.
+	// pillarPause delays the fetch, so that it does not compete with a minion's first jobs.
 	pillarPause = time.Second
 	// A fetch that fails is repeated after firstRetry, and then twice as long each time, up to lastRetry.
 	firstRetry = 5 * time.Second
@@ -23,7 +23,7 @@ var (
 	errEnabled = errors.New("enabled must be True or False, and no entry runs until it is")
 )
 
-// pillarWatch is the one fetch that a process makes for the schedule's sake.
+// pillarWatch tracks the single fetch of the pillar that each process makes to learn its schedule.
 type pillarWatch struct {
 	known bool
 	// withdrawn is set from Withdrawn until Attached.
@@ -61,7 +61,8 @@ func (s *Scheduler) fetchLater(pause, spread, retry time.Duration) {
 		case ctx.Err() != nil:
 			// A newer pillar has come meanwhile, or the minion is stopping.
 		case err != nil:
-			s.Log.Warn().Err(err).Msg("cannot learn the pillar's schedule, and will try again; the entries that it had go on")
+			s.Log.Warn().Err(err).
+				Msg("cannot learn the pillar's schedule, and will try again; the entries that it had go on")
 			s.fetchLater(retry, spread, min(2*retry, lastRetry))
 		default:
 			s.takePillar(written)
@@ -93,7 +94,8 @@ func (s *Scheduler) Withdrawn() {
 	s.rebuild()
 }
 
-// dropPillarEntries keeps the settings beside the entries, or those of other sources that they hold back would start.
+// dropPillarEntries keeps the pillar's settings for the whole schedule, such as enabled: False. Without them, entries
+// from other sources that those settings hold back would start.
 func (s *Scheduler) dropPillarEntries() {
 	if s.Pillar == nil {
 		return

@@ -8,10 +8,11 @@ import (
 )
 
 const (
-	// maxQuickStarts is how many starts in a row may each be followed by another within settleTime of a job's end.
+	// maxQuickStarts limits the restarts in a row that each come within settleTime of the end of a job that runs at the
+	// start.
 	maxQuickStarts = 5
 	settleTime     = time.Minute
-	// startupName is no entry's name.
+	// startupName is the key of the startup_states job. No entry can have it as its name.
 	startupName = "__startup_states"
 )
 
@@ -36,7 +37,8 @@ func (s *Scheduler) reserve(name string, job Job) (run func()) {
 	s.runningInAll++
 	return func() {
 		if result := s.Run(job); result != nil && result.State != jobs.Succeeded {
-			s.Log.Warn().Str("schedule", name).Str("fun", job.Call.Function).Str("state", string(result.State)).Msg("a scheduled job did not succeed")
+			s.Log.Warn().Str("schedule", name).Str("fun", job.Call.Function).Str("state", string(result.State)).
+				Msg("a scheduled job did not succeed")
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -47,13 +49,14 @@ func (s *Scheduler) reserve(name string, job Job) (run func()) {
 	}
 }
 
-// reserveAtStart is reserve for a job that a start sets off. Such a job may restart the minion or its host,
-// in more ways than can be recognised, so it is the loop that is recognised. It returns nil to break one.
+// reserveAtStart is reserve for a job that runs when the minion starts. Such a job may restart the minion or its host,
+// in too many ways to detect. So it detects the resulting restart loop, and returns nil to break it.
 func (s *Scheduler) reserveAtStart(name string, job Job) (run func()) {
 	s.dirty = true
 	if s.Starts[name] >= maxQuickStarts {
 		delete(s.Starts, name)
-		s.Log.Error().Str("schedule", name).Msgf("not run at this start, as the minion stopped within %v of each of its last %d runs: see whether it restarts the minion",
+		s.Log.Error().Str("schedule", name).Msgf("not run at this start, "+
+			"as the minion stopped within %v of each of its last %d runs: see whether it restarts the minion",
 			settleTime, maxQuickStarts)
 		return nil
 	}

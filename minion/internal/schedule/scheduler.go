@@ -1,5 +1,8 @@
 // Package schedule runs a minion's jobs at set times, with or without its master.
-// A minion that has no schedule has no goroutine, timer or file for it.
+//
+// A Scheduler takes entries from the configuration (Configure), from the pillar (SetPillar) and from operators (Add and
+// its relatives), and runs them through Options.Run. A minion that has no schedule has no goroutine, timer or file for
+// it.
 package schedule
 
 import (
@@ -75,7 +78,7 @@ type Scheduler struct {
 	dirty, unwritable, closed bool
 
 	timer *time.Timer
-	// lookedWall and lookedSteady are the two clocks at the last look.
+	// lookedWall and lookedSteady are the wall clock and the monotonic clock at the last check.
 	lookedWall, lookedSteady time.Time
 	running                  map[string]int
 	runningInAll             int
@@ -94,9 +97,10 @@ type item struct {
 	*entry
 	err error
 
-	// started says that run_on_start has had its turn, and crowded that the log knows of a run that maxrunning stopped.
+	// started is set once run_on_start has been handled. crowded is set once a run that maxrunning skipped has been
+	// logged.
 	started, crowded bool
-	// postponed is on the steady clock. It is set while a run that was overdue waits out its splay.
+	// postponed is a time on the monotonic clock. It is set while an overdue run waits for its splay.
 	postponed time.Time
 }
 
@@ -139,7 +143,7 @@ func (s *Scheduler) Close() {
 	s.pillar.stop()
 }
 
-// rebuild brings the items into line with their sources.
+// rebuild updates the items from their sources.
 func (s *Scheduler) rebuild() {
 	if s.unreadable != nil {
 		return
@@ -153,7 +157,8 @@ func (s *Scheduler) rebuild() {
 		switch {
 		case i >= maxEntries:
 			next.err = fmt.Errorf("a schedule may have %d entries", maxEntries)
-		case old != nil && old.err == nil && sameShared && old.source == next.source && value.Equal(old.written, next.written):
+		case old != nil && old.err == nil && sameShared && old.source == next.source &&
+			value.Equal(old.written, next.written):
 			next = old
 		case next.err == nil:
 			s.understand(next)
@@ -208,7 +213,7 @@ func isShared(name string) bool {
 	return name == "enabled" || name == "splay" || name == "skip_during_range"
 }
 
-// unpack turns damage into a value that is no entry, which is then reported as such.
+// unpack returns a value that is not a valid entry if the data is damaged, so that it is reported like any bad entry.
 func unpack(packed []byte) value.Value {
 	unpacked, err := value.Unpack(packed)
 	if err != nil {
@@ -226,7 +231,7 @@ func (s *Scheduler) understand(it *item) {
 	}
 }
 
-// fault asks about the function each time, as it may be an extension that comes later.
+// fault returns why an item cannot run. It checks the function each time, since an extension may be installed later.
 func (s *Scheduler) fault(it *item) error {
 	if it.err != nil {
 		return it.err
@@ -235,7 +240,9 @@ func (s *Scheduler) fault(it *item) error {
 }
 
 func (s *Scheduler) find(name string) *item {
-	at, found := slices.BinarySearchFunc(s.items, name, func(it *item, name string) int { return strings.Compare(it.name, name) })
+	at, found := slices.BinarySearchFunc(s.items, name, func(it *item, name string) int {
+		return strings.Compare(it.name, name)
+	})
 	if !found {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// lookInterval is how soon a step or a suspend is noticed. Timers count neither.
+	// lookInterval is how often the wall clock is checked. Timers notice neither a clock step nor a suspend.
 	lookInterval = 30 * time.Second
 	// catchUp is how late a time of a calendar may still run.
 	catchUp = time.Hour
@@ -48,7 +48,7 @@ func (s *Scheduler) advance() {
 			wake = at
 		}
 	}
-	// Before the jobs, so that no crash makes one run twice.
+	// Save before the jobs start, so that a crash cannot make one run twice.
 	_ = s.flush()
 	for _, start := range starts {
 		go start()
@@ -138,7 +138,8 @@ func (s *Scheduler) nextOfCalendar(it *item, p *progress, now time.Time) time.Ti
 			return due
 		default:
 			if !logged {
-				s.Log.Warn().Str("schedule", it.name).Time("due", due).Msg("a scheduled time was missed by over an hour, and is not made up")
+				s.Log.Warn().Str("schedule", it.name).Time("due", due).
+					Msg("a scheduled time was missed by over an hour, and is not made up")
 			}
 			p.Last, s.dirty, logged = due.UnixNano(), true, true
 			if oldest := now.Add(-catchUp - it.splayTo - time.Second); oldest.After(due) {
@@ -149,7 +150,7 @@ func (s *Scheduler) nextOfCalendar(it *item, p *progress, now time.Time) time.Ti
 	}
 }
 
-// pass moves an item beyond a run. However many times have gone by, they count as that one.
+// pass records a run of an item. If several of its times have gone by, this one run stands for them all.
 func (s *Scheduler) pass(it *item, due, at, now time.Time) {
 	p := s.Progress[it.name]
 	p.Last, it.postponed, s.dirty = now.UnixNano(), time.Time{}, true
@@ -161,7 +162,7 @@ func (s *Scheduler) pass(it *item, due, at, now time.Time) {
 	}
 }
 
-// splay differs between minions, entries and runs, but not between restarts.
+// splay returns a delay that differs between minions, entries and runs, but stays the same over a restart.
 func (s *Scheduler) splay(it *item, due time.Time) time.Duration {
 	if it.splayTo == it.splayFrom {
 		return it.splayTo
@@ -170,7 +171,7 @@ func (s *Scheduler) splay(it *item, due time.Time) time.Duration {
 	return it.splayFrom + time.Duration(binary.BigEndian.Uint64(sum[:])%uint64(it.splayTo-it.splayFrom+1))
 }
 
-// arm leaves no timer if wake is zero.
+// arm sets the timer, or stops it if wake is zero.
 func (s *Scheduler) arm(now, wake time.Time) {
 	if s.timer != nil {
 		s.timer.Stop()

@@ -11,7 +11,7 @@ import (
 	"brine/proto"
 )
 
-// retryWait follows a fault that only an operator can mend, and bounds the wait that a master asks for.
+// retryWait is the pause after a fault that only an operator can fix. It also limits a pause that the master asks for.
 const retryWait = 30 * time.Second
 
 // Master sends a request until it is answered, as uplink.Uplink.Call does.
@@ -25,7 +25,7 @@ func (s *Spool) Start(ctx context.Context, master Master) {
 	s.wake()
 }
 
-// Wait returns when, after the end of Start's context, nothing is being sent.
+// Wait is called after Start's context has ended, and returns once nothing is being sent.
 func (s *Spool) Wait() {
 	s.mu.Lock()
 	s.run = nil
@@ -33,7 +33,7 @@ func (s *Spool) Wait() {
 	s.running.Wait()
 }
 
-// wake needs the lock.
+// wake starts the sending if it is needed. The caller holds the lock.
 func (s *Spool) wake() {
 	if s.run != nil && !s.sending {
 		s.sending = true

@@ -1,4 +1,5 @@
-// Package spool keeps a minion's events on disk, one to a file, until the master has published them.
+// Package spool keeps a minion's events on disk, one to a file, until the master has published them. Add stores an
+// event, and after Start they are sent in order.
 package spool
 
 import (
@@ -60,7 +61,7 @@ func (s *Spool) path(number uint64) string {
 	return filepath.Join(s.dir, fmt.Sprintf("%020d%s", number, suffix))
 }
 
-// load needs the lock.
+// load reads the folder on first use. The caller holds the lock.
 func (s *Spool) load() error {
 	if s.loaded {
 		return nil
@@ -80,7 +81,8 @@ func (s *Spool) load() error {
 		if err != nil {
 			return err
 		}
-		s.waiting, s.bytes, s.last = append(s.waiting, entry{number, info.Size()}), s.bytes+info.Size(), max(s.last, number)
+		s.waiting = append(s.waiting, entry{number, info.Size()})
+		s.bytes, s.last = s.bytes+info.Size(), max(s.last, number)
 	}
 	slices.SortFunc(s.waiting, func(a, b entry) int { return cmp.Compare(a.number, b.number) })
 	s.loaded = true
@@ -101,7 +103,8 @@ func (s *Spool) Add(event proto.Event) error {
 		return fmt.Errorf("the event was not sent: %w", err)
 	}
 	if len(s.waiting) >= maxEvents || s.bytes+int64(len(data)) > maxBytes {
-		return fmt.Errorf("the event was not sent: %d events of %d KiB already wait for the master, and the spool holds %d or %d MiB; "+
+		return fmt.Errorf("the event was not sent: %d events of %d KiB already wait for the master, "+
+			"and the spool holds %d or %d MiB; "+
 			"check the link to the master, or send fewer", len(s.waiting), s.bytes>>10, maxEvents, maxBytes>>20)
 	}
 	if err := s.write(s.last+1, data); err != nil {
@@ -124,7 +127,8 @@ func (s *Spool) write(number uint64, data []byte) error {
 	return atomicfile.Write(s.path(number), data, 0o600)
 }
 
-// oldest ends the sending if there is no event, under the lock, so that the next Add starts it again.
+// oldest returns the next event to send. If there is none it marks the sending as stopped, under the lock, so that the
+// next Add starts it again.
 func (s *Spool) oldest() (oldest entry, found bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -137,7 +141,7 @@ func (s *Spool) oldest() (oldest entry, found bool, err error) {
 	return s.waiting[0], true, nil
 }
 
-// remove is durable, since the master knows again only the last event that it took.
+// remove deletes an event durably. The master recognises only the last event that it took as a duplicate.
 func (s *Spool) remove(oldest entry) error {
 	err := os.Remove(s.path(oldest.number))
 	if err == nil || errors.Is(err, fs.ErrNotExist) {

@@ -28,8 +28,9 @@ func Module(restarter *lifecycle.Restarter, fetch lifecycle.Fetcher) module.Modu
 			Traits: function.Urgent,
 		}, restart),
 		function.Define(function.Spec{
-			Name:    "minion.upgrade",
-			Help:    "Replace the minion's binary and restart. The old one is put back if the new one does not sign in.",
+			Name: "minion.upgrade",
+			Help: "Replace the minion's binary and restart. " +
+				"The old one is put back if the new one does not sign in.",
 			Example: "salt://bin/minion 9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08",
 			Traits:  function.Urgent,
 		}, upgrade),

@@ -17,7 +17,9 @@ func Module(scopes *scope.Opener) module.Module {
 	define := func(name, help string, shape func(value.Value) value.Value) module.Function {
 		return function.Define(function.Spec{Name: name, Help: help, Traits: function.ReadOnly | function.ShowsPillar},
 			func(ctx context.Context, call *module.Call, args *pillar.ItemsArgs) (value.Value, error) {
-				request := scope.Request{Env: args.SaltEnv.Value, PillarEnv: args.PillarEnv.Value, Pillar: args.Override}
+				request := scope.Request{
+					Env: args.SaltEnv.Value, PillarEnv: args.PillarEnv.Value, Pillar: args.Override,
+				}
 				all, err := scopes.FreshPillar(ctx, call, request)
 				if err != nil {
 					return nil, err

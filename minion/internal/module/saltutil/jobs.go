@@ -117,7 +117,8 @@ func (o Options) signal(ctx context.Context, _ *module.Call, args *signalArgs) (
 	switch signal := syscall.Signal(args.Signal); {
 	case args.Signal < 1 || args.Signal > maxSignal:
 		return nil, fmt.Errorf("sig must be a signal's number, from 1 to %d", maxSignal)
-	case signal == syscall.SIGTERM || signal == syscall.SIGKILL || signal == syscall.SIGINT || signal == syscall.SIGQUIT:
+	case signal == syscall.SIGTERM || signal == syscall.SIGKILL || signal == syscall.SIGINT ||
+		signal == syscall.SIGQUIT:
 		err = o.Pool.Stop(ctx, key, signal)
 	default:
 		err = o.Pool.Signal(key, signal)

@@ -163,7 +163,8 @@ func (s *session) checkEnabled(names ...string) error {
 	for _, pattern := range patterns.Items {
 		at := slices.IndexFunc(names, func(name string) bool { return glob.Match(value.Str(pattern), name) })
 		if at >= 0 {
-			return fmt.Errorf("%.80s is disabled by %.80q in the grain state_runs_disabled: remove it with grains.remove",
+			return fmt.Errorf("%.80s is disabled by %.80q in the grain state_runs_disabled: "+
+				"remove it with grains.remove",
 				names[at], value.Str(pattern))
 		}
 	}

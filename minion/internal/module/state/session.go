@@ -76,7 +76,9 @@ type session struct {
 }
 
 // open returns a session, whose sources the caller closes. alwaysTest overrides args.Test.
-func (m *runner) open(ctx context.Context, call *module.Call, args sessionArgs, alwaysTest bool) (s *session, err error) {
+func (m *runner) open(
+	ctx context.Context, call *module.Call, args sessionArgs, alwaysTest bool,
+) (s *session, err error) {
 	s = &session{Call: call, scopes: m.Scopes, extensions: m.Extensions}
 	s.request = scope.Request{Env: args.SaltEnv, PillarEnv: args.PillarEnv, FreshPillar: true}
 	if args.Pillar.Len() > 0 {

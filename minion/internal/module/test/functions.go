@@ -20,10 +20,15 @@ func Module() module.Module {
 		constant("test.false", "Return False. The job still succeeds.", value.Bool(false)),
 		constant("test.version", "Return the minion's version.", value.Text(version.Release)),
 		function.Define(function.Spec{
-			Name: "test.echo", Help: "Return a text exactly as it was given.", Example: "hello", Traits: function.ReadOnly,
+			Name: "test.echo", Help: "Return a text exactly as it was given.", Example: "hello",
+			Traits: function.ReadOnly,
 		}, echo),
-		function.Define(function.Spec{Name: "test.arg", Help: arguments, Example: "1 a=[2]", Traits: function.ReadOnly}, arg),
-		function.Define(function.Spec{Name: "test.arg_clean", Help: arguments, Example: "1", Traits: function.ReadOnly}, arg),
+		function.Define(function.Spec{
+			Name: "test.arg", Help: arguments, Example: "1 a=[2]", Traits: function.ReadOnly,
+		}, arg),
+		function.Define(function.Spec{
+			Name: "test.arg_clean", Help: arguments, Example: "1", Traits: function.ReadOnly,
+		}, arg),
 		function.Define(function.Spec{
 			Name: "test.sleep", Help: "Wait, and then return True.", Example: "5", Traits: function.Harmless,
 		}, sleep),
