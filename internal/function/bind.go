@@ -193,9 +193,9 @@ func (b *binding) addKeyword(arg argument) error {
 
 func (b *binding) missing() *Param {
 	spec := b.spec
-	for _, param := range slices.Concat(spec.Params, spec.Options) {
+	for param := range spec.named {
 		if param.Required && !b.seen[param.Name] {
-			return &param
+			return param
 		}
 	}
 	switch {

@@ -122,10 +122,9 @@ func asNumber(given value.Value) float64 {
 
 // checkGroups refuses a call that gives two parameters of one exclusive group.
 func (b *binding) checkGroups() error {
-	all := slices.Concat(b.spec.Params, b.spec.Options)
 	taken := map[string]bool{}
-	for _, param := range all {
-		if _, given := b.given[param.Name]; !given || param.Exclusive == "" {
+	for param := range b.spec.named {
+		if param.Exclusive == "" || b.given[param.Name] == nil {
 			continue
 		}
 		if taken[param.Exclusive] {

@@ -95,12 +95,23 @@ func (s *Spec) Is(traits Traits) bool { return s.Traits&traits != 0 }
 
 // Param returns the parameter or option of that name, or nil.
 func (s *Spec) Param(name string) *Param {
-	for _, params := range [][]Param{s.Params, s.Options} {
-		if at := slices.IndexFunc(params, func(p Param) bool { return p.Name == name }); at >= 0 {
-			return &params[at]
+	for param := range s.named {
+		if param.Name == name {
+			return param
 		}
 	}
 	return nil
+}
+
+// named yields the parameters and then the options. It copies none, since a template may make thousands of calls.
+func (s *Spec) named(yield func(*Param) bool) {
+	for _, params := range [...][]Param{s.Params, s.Options} {
+		for i := range params {
+			if !yield(&params[i]) {
+				return
+			}
+		}
+	}
 }
 
 // Refusal returns the unsupported argument of that name, or nil.
