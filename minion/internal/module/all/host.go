@@ -23,6 +23,6 @@ func hostModules(p Parts) []module.Entry {
 		}, "user", "group"),
 		entry(func() module.Module {
 			return module.Module{Functions: oldstate.Functions(host.Functions()), States: oldstate.States(systemstate.Functions(""))}
-		}, "status", "disk", "network", "ps", "system", "environ", "alternatives", "dig"),
+		}, "status", "disk", "network", "ps", "system", "environ", "alternatives", "dig", "host", "timezone"),
 	}
 }

@@ -23,6 +23,6 @@ func toolModules(p Parts) []module.Entry {
 		}, "cmd"),
 		entry(func() module.Module {
 			return module.Module{States: oldstate.States(slices.Concat(archivestate.Functions(), gitstate.Functions()))}
-		}),
+		}, "archive", "git"),
 	}
 }

@@ -14,6 +14,6 @@ func userToolModules(Parts) []module.Entry {
 	return []module.Entry{
 		entry(func() module.Module {
 			return module.Module{States: oldstate.States(slices.Concat(cronstate.Functions(), sshstate.Functions(), pipstate.Functions()))}
-		}),
+		}, "cron", "ssh_auth", "ssh_known_hosts", "pip", "virtualenv"),
 	}
 }
