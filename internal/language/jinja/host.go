@@ -36,6 +36,16 @@ func Charge(ctx context.Context, steps, bytes int) error {
 // render. It is for one goroutine at a time.
 func WithBudget(ctx context.Context) context.Context { return python.WithMeter(ctx) }
 
+// IsPlain reports whether v has one of the types of package value. Its members may still have others.
+func IsPlain(v value.Value) bool {
+	switch v.(type) {
+	case *value.List, *value.Map:
+		return true
+	default:
+		return value.IsScalar(v)
+	}
+}
+
 // Plain returns a deep copy of v that has only the eight types of package value:
 // a tuple, a range or a view becomes a list. Undefined, a function, a cycle and
 // a value past the limits of package value are errors.

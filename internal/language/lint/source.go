@@ -10,6 +10,7 @@ import (
 	"brine/internal/language/jinja"
 	"brine/internal/language/lint/outline"
 	"brine/internal/language/render"
+	"brine/internal/language/render/filters"
 	"brine/internal/language/yamlvalue"
 	"brine/internal/platform/textfile"
 	"brine/internal/suggest"
@@ -119,9 +120,9 @@ func (t *tree) adopt(s *source) {
 	for _, use := range s.uses {
 		switch place := at(s.path, use.Line); use.Kind {
 		case jinja.UseFilter:
-			t.checkKnown(place, "filter", use.Name, render.FilterNames())
+			t.checkKnown(place, "filter", use.Name, filters.Names())
 		case jinja.UseTest:
-			t.checkKnown(place, "test", use.Name, render.TestNames())
+			t.checkKnown(place, "test", use.Name, filters.TestNames())
 		case jinja.UseTemplate:
 			t.checkImport(s, use)
 		case jinja.UseMember:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"brine/internal/language/render"
+	"brine/internal/language/render/budget"
 	"brine/internal/language/top"
 	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
@@ -160,7 +161,7 @@ func (b *builder) merge(dest, over *value.Map) error {
 			dest.Put(key, item)
 		}
 	}
-	merged, err := render.Merge(shared, replacing, render.MergeStrategy(b.Settings.PillarMerging), b.Settings.PillarMergeLists)
+	merged, err := render.Merge(shared, replacing, budget.MergeStrategy(b.Settings.PillarMerging), b.Settings.PillarMergeLists)
 	for key, item := range merged.All() {
 		dest.Put(key, item)
 	}

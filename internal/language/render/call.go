@@ -9,6 +9,7 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/language/jinja"
+	"brine/internal/language/render/filters"
 	"brine/internal/suggest"
 	"brine/internal/value"
 )
@@ -62,37 +63,7 @@ func (s *Scope) callOwn(
 ) (value.Value, error) {
 	// The job may be one that renders, such as slsutil.renderer. What its template calls is not a job.
 	s.Job = nil
-	settled, named := make([]value.Value, len(args)), value.NewMap()
-	var err error
-	for i, arg := range args {
-		if settled[i], err = settle(ctx, arg, i < len(own.Params) && own.Params[i].Name == "default"); err != nil {
-			return nil, err
-		}
-	}
-	for name, arg := range keywords.All() {
-		if arg, err = settle(ctx, arg, name == value.Text("default")); err != nil {
-			return nil, err
-		}
-		named.Put(name, arg)
-	}
-	bound, err := own.BindValues(settled, named)
-	if err != nil {
-		return nil, err
-	}
-	result, err := own.Run(ctx, s, bound)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", own.Name, err)
-	}
-	return result, nil
-}
-
-// settle turns tuples and other Jinja types into plain values. It leaves the argument "default" alone,
-// which may never be used, and so is allowed to be undefined.
-func settle(ctx context.Context, arg value.Value, isDefault bool) (value.Value, error) {
-	if isDefault || isModel(arg) {
-		return arg, nil
-	}
-	return jinja.PlainContext(ctx, arg)
+	return filters.Call(ctx, own, s, args, keywords)
 }
 
 func (s *Scope) callHost(

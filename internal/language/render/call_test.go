@@ -10,6 +10,7 @@ import (
 
 	"brine/internal/language/jinja"
 	"brine/internal/language/jinja/python"
+	"brine/internal/language/render/filters"
 	"brine/internal/value"
 )
 
@@ -140,7 +141,7 @@ func TestEveryFunctionAndFilterTakesAnyArguments(t *testing.T) {
 	for _, own := range AllFunctions() {
 		calls = append(calls, "salt['"+own.Name+"'](a, *b)")
 	}
-	for _, name := range FilterNames() {
+	for _, name := range filters.Names() {
 		calls = append(calls, "a|"+name+"(*b)")
 	}
 	const count = 10

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"brine/internal/language/jinja"
+	"brine/internal/language/render/budget"
 	"brine/internal/language/render/taint"
 	"brine/internal/language/yamlvalue"
 	"brine/internal/platform/textfile"
@@ -68,7 +69,7 @@ func (s *Scope) document(
 ) (*Document, Format, error) {
 	text, err := file.decode(source)
 	if err == nil && s.nesting > 0 {
-		err = chargeParsing(ctx, len(source))
+		err = budget.ChargeParsing(ctx, len(source))
 	}
 	if err != nil {
 		return nil, "", err
@@ -91,7 +92,7 @@ func (s *Scope) document(
 		document.output, text = &output, withFinalNewline(output.Text, text)
 	}
 	if s.nesting > 0 && pipeline.Jinja {
-		if err := chargeParsing(ctx, len(text)); err != nil {
+		if err := budget.ChargeParsing(ctx, len(text)); err != nil {
 			return nil, "", err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"brine/internal/language/jinja"
+	"brine/internal/language/render/budget"
 	"brine/internal/language/render/taint"
 	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
@@ -265,7 +266,7 @@ func fits(node *yamlvalue.Node, v value.Value) bool {
 // markTree gives each text of a tree the marks of its equal in known. One that has none there is foreign.
 func (f *filler) markTree(node *yamlvalue.Node, known map[string]string, line int) error {
 	node.Line = line
-	if err := jinja.Charge(f.ctx, stepsPerItem, holeBytes); err != nil {
+	if err := jinja.Charge(f.ctx, budget.StepsPerItem, holeBytes); err != nil {
 		return err
 	}
 	switch node.Value.(type) {

@@ -1,95 +1,19 @@
 package render
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 
+	"brine/internal/language/render/budget"
 	"brine/internal/value"
 )
 
-// MergeStrategy is one of Salt's ways to merge maps: smart, recurse, overwrite, list or none.
-type MergeStrategy string
-
-// Merge lays over on base, and changes neither. The result shares nothing with them.
-// As in Salt, the strategy none is recurse without mergeLists: to drop base is the caller's part.
-func Merge(base, over *value.Map, strategy MergeStrategy, mergeLists bool) (*value.Map, error) {
+// Merge merges over into a copy of base, and changes neither. The result shares nothing with them.
+// As in Salt, the strategy none is recurse without mergeLists: dropping base is up to the caller.
+func Merge(base, over *value.Map, strategy budget.MergeStrategy, mergeLists bool) (*value.Map, error) {
 	ctx := context.Background()
-	over, err := NewWalk(ctx).CopyMap(over, 0)
+	over, err := budget.NewWalk(ctx).CopyMap(over, 0)
 	if err != nil {
 		return nil, err
 	}
-	return NewWalk(ctx).Merge(base, over, strategy, mergeLists)
-}
-
-// Merge lays over on a copy of base. The result shares parts with over.
-func (w *Walk) Merge(base, over *value.Map, strategy MergeStrategy, mergeLists bool) (*value.Map, error) {
-	merged, err := w.CopyMap(base, 0)
-	if err != nil {
-		return nil, err
-	}
-	switch cmp.Or(strategy, "smart") {
-	case "smart", "recurse":
-		return merged, w.Update(merged, over, mergeLists, 0)
-	case "none":
-		return merged, w.Update(merged, over, false, 0)
-	case "overwrite":
-		replaceEntries(merged, over)
-	case "list":
-		for key, item := range merged.All() {
-			if other, found := over.Lookup(key); found {
-				merged.Put(key, value.NewList(item, other))
-			}
-		}
-	default:
-		return nil, fmt.Errorf("%.40q is not a merge strategy; use smart, recurse, overwrite, list or none", strategy)
-	}
-	return merged, nil
-}
-
-func replaceEntries(dest, over *value.Map) {
-	for key, item := range over.All() {
-		dest.Put(key, item)
-	}
-}
-
-// Update lays over on dest, in place. dest then shares parts with over.
-func (w *Walk) Update(dest, over *value.Map, mergeLists bool, depth int) error {
-	err := w.enter(depth, over.Len())
-	if err != nil {
-		return err
-	}
-	for key, item := range over.All() {
-		old, _ := dest.Lookup(key)
-		oldMap, wasMap := old.(*value.Map)
-		newMap, isMap := item.(*value.Map)
-		oldList, wasList := old.(*value.List)
-		newList, isList := item.(*value.List)
-		switch {
-		case wasMap && isMap:
-			item, err = oldMap, w.Update(oldMap, newMap, mergeLists, depth+1)
-		case wasList && isList && mergeLists:
-			item, err = w.Extended(oldList, newList, depth+1)
-		}
-		if err != nil {
-			return err
-		}
-		dest.Put(key, item)
-	}
-	return nil
-}
-
-// Extended returns a copy of list, and after it the items of more that it lacks.
-func (w *Walk) Extended(list, more *value.List, depth int) (*value.List, error) {
-	merged, err := w.copyList(list, depth)
-	if err != nil {
-		return nil, err
-	}
-	known := newSet(w.ctx, merged.Items...)
-	for _, item := range more.Items {
-		if !known.has(item) {
-			merged.Items = append(merged.Items, item)
-		}
-	}
-	return merged, known.err
+	return budget.NewWalk(ctx).Merge(base, over, strategy, mergeLists)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/language/jinja"
+	"brine/internal/language/render/filters"
 	"brine/internal/language/render/taint"
 	"brine/internal/value"
 )
@@ -68,8 +69,8 @@ type Scope struct {
 	filters, tests map[string]jinja.Func
 	// modules has the x of every function x.y, from the first salt.x on.
 	modules map[string]bool
-	// ordered has the maps that are OrderedDicts in Salt, whose keys the yaml filter does not sort.
-	ordered map[*value.Map]bool
+	// filterHost is made on first use, by forFilters.
+	filterHost *filters.Host
 	// nesting counts the renders that are under way, one inside the other.
 	nesting int
 	// seal is set during Sealed.

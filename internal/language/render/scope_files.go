@@ -10,12 +10,13 @@ import (
 	"strings"
 
 	"brine/internal/language/jinja"
+	"brine/internal/language/render/budget"
 	"brine/internal/value"
 )
 
 // ReadURL reads a salt:// URL from the scope's files. It asks the Host for any other source.
 func (s *Scope) ReadURL(ctx context.Context, url, env string) (File, []byte, error) {
-	if err := cmp.Or(s.foreign.CheckPath(url), jinja.Charge(ctx, fileSteps, 0)); err != nil {
+	if err := cmp.Or(s.foreign.CheckPath(url), jinja.Charge(ctx, budget.FileSteps, 0)); err != nil {
 		return File{}, nil, err
 	}
 	rest, inTree := strings.CutPrefix(url, "salt://")
@@ -64,7 +65,7 @@ func (s *Scope) Exists(ctx context.Context, env, name string, endings ...string)
 // ListStates returns the name of every SLS in an environment.
 func (s *Scope) ListStates(ctx context.Context, env string) ([]string, error) {
 	names, err := s.Names(ctx, env, "*")
-	return names, cmp.Or(err, jinja.Charge(ctx, fileSteps+stepsPerItem*len(names), 0))
+	return names, cmp.Or(err, jinja.Charge(ctx, budget.FileSteps+budget.StepsPerItem*len(names), 0))
 }
 
 // ReadData reads a file as YAML or JSON, unless its first line names other renderers.
@@ -73,5 +74,14 @@ func (s *Scope) ReadData(ctx context.Context, file File, source []byte, format F
 	if err != nil {
 		return nil, err
 	}
-	return document.Root.Value, NewWalk(ctx).visit(document.Root.Value, 0, nil)
+	return document.Root.Value, budget.NewWalk(ctx).Visit(document.Root.Value, 0, nil)
+}
+
+// List is Files.List for a template, which is charged for it.
+func (s *Scope) List(ctx context.Context, env, prefix string) ([]string, error) {
+	paths, err := s.Files.List(ctx, s.envOr(env), prefix)
+	if err != nil {
+		return nil, err
+	}
+	return paths, jinja.Charge(ctx, budget.FileSteps+budget.StepsPerItem*len(paths), 0)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"brine/internal/language/jinja"
+	"brine/internal/language/render/budget"
 	"brine/internal/value"
 )
 
@@ -22,7 +23,7 @@ const (
 
 // LogMessage writes a template's message to the log, within the limits above.
 func (s *Scope) LogMessage(ctx context.Context, level zerolog.Level, message value.Value) error {
-	if err := jinja.Charge(ctx, logSteps, 0); err != nil || s.logged > maxLoggedInAll {
+	if err := jinja.Charge(ctx, budget.LogSteps, 0); err != nil || s.logged > maxLoggedInAll {
 		return err
 	}
 	event := s.Log.WithLevel(level)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"brine/internal/language/render/budget"
 	"brine/internal/target"
 	"brine/internal/value"
 )
@@ -32,7 +33,7 @@ func (s *Scope) Matches(
 		return false, nil
 	}
 	matched := false
-	err := search(ctx, text, func() (err error) {
+	err := budget.Search(ctx, text, func() (err error) {
 		matched, err = s.matchesText(ctx, kind, text, id, delimiter)
 		return err
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"brine/internal/language/render/budget"
 	"brine/internal/language/render/taint"
 	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
@@ -23,9 +24,14 @@ type Source struct {
 
 // RenderSource returns the data or the text that a template gives.
 func (s *Scope) RenderSource(ctx context.Context, given Source) (value.Value, error) {
-	variables := shallowCopy(given.Variables)
+	variables := value.NewMap()
+	for name, item := range given.Variables.All() {
+		variables.Put(name, item)
+	}
 	if more, isMap := entryOrNone(variables, value.Text("context")).(*value.Map); isMap {
-		replaceEntries(variables, more)
+		for name, item := range more.All() {
+			variables.Put(name, item)
+		}
 	}
 	env, _ := entryOrNone(variables, value.Text("saltenv")).(value.Text)
 	sls, _ := entryOrNone(variables, value.Text("sls")).(value.Text)
@@ -58,7 +64,7 @@ func (s *Scope) RenderSource(ctx context.Context, given Source) (value.Value, er
 	if format == FormatYAML {
 		onMap = s.markOrdered
 	}
-	if err := NewWalk(ctx).visit(data, 0, onMap); err != nil {
+	if err := budget.NewWalk(ctx).Visit(data, 0, onMap); err != nil {
 		return nil, err
 	}
 	if data == (value.None{}) || format == FormatYAML && !value.Truthy(data) {

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"brine/internal/language/jinja"
+	"brine/internal/language/render/budget"
 	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
 )
@@ -76,8 +77,8 @@ func (s *seal) apply(environment *jinja.Environment, scope *Scope) {
 	for _, name := range []string{"load_yaml", "load_json"} {
 		filters[name] = s.loading(filters[name], scope)
 	}
-	own := scope.bindAll(filterTable{"indent": expression("value|indent(*args, **keywords)"), "trim": expression("value|trim(*args, **keywords)")})
-	filters["indent"], filters["trim"] = s.indenting(own["indent"]), s.trimming(own["trim"])
+	filters["indent"] = s.indenting(scope.forFilters().Builtin("indent"))
+	filters["trim"] = s.trimming(scope.forFilters().Builtin("trim"))
 	environment.Filters = filters
 }
 
@@ -168,7 +169,7 @@ func (s *seal) loading(run jinja.Func, scope *Scope) jinja.Func {
 		if !found || len(args)+keywords.Len() > 1 {
 			return run(ctx, args, keywords)
 		}
-		if err := chargeParsing(ctx, len(veiled)); err != nil {
+		if err := budget.ChargeParsing(ctx, len(veiled)); err != nil {
 			return nil, err
 		}
 		root, err := yamlvalue.Parser{MaxMarks: scope.MaxYAMLMarks}.ParseTree(s.withoutBlanks(veiled))
@@ -181,7 +182,7 @@ func (s *seal) loading(run jinja.Func, scope *Scope) jinja.Func {
 		if err != nil {
 			return nil, err
 		}
-		return loaded, NewWalk(ctx).visit(loaded, 0, nil)
+		return loaded, budget.NewWalk(ctx).Visit(loaded, 0, nil)
 	}
 }
 

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"brine/internal/language/serialize"
+	"brine/internal/language/render/budget"
 	"brine/internal/language/render/taint"
+	"brine/internal/language/serialize"
 	"brine/internal/language/yamlvalue"
 	"brine/internal/value"
 )
@@ -35,7 +36,7 @@ func Serialize(format string, v value.Value, options *value.Map) (string, error)
 
 // Deserialize reads YAML or JSON. Foreign text in it stays marked as such.
 func (s *Scope) Deserialize(ctx context.Context, format Format, text string) (value.Value, error) {
-	if err := chargeParsing(ctx, len(text)); err != nil {
+	if err := budget.ChargeParsing(ctx, len(text)); err != nil {
 		return nil, err
 	}
 	if !s.foreign.Has(text) {
@@ -55,7 +56,7 @@ func (s *Scope) Deserialize(ctx context.Context, format Format, text string) (va
 	if err != nil {
 		return nil, err
 	}
-	return root.Value, NewWalk(ctx).visit(root.Value, 0, nil)
+	return root.Value, budget.NewWalk(ctx).Visit(root.Value, 0, nil)
 }
 
 func (s *Scope) parse(ctx context.Context, format Format, text string) (value.Value, error) {
@@ -65,13 +66,13 @@ func (s *Scope) parse(ctx context.Context, format Format, text string) (value.Va
 		if err != nil {
 			return nil, err
 		}
-		return root.Value, NewWalk(ctx).visit(root.Value, 0, nil)
+		return root.Value, budget.NewWalk(ctx).Visit(root.Value, 0, nil)
 	case FormatJSON:
 		data, err := value.ParseJSON([]byte(text))
 		if err != nil {
 			return nil, err
 		}
-		return data, NewWalk(ctx).visit(data, 0, nil)
+		return data, budget.NewWalk(ctx).Visit(data, 0, nil)
 	default:
 		return nil, unknownSerializer(string(format))
 	}

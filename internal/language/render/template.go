@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"brine/internal/language/jinja"
+	"brine/internal/language/render/filters"
 	"brine/internal/value"
 )
 
@@ -36,7 +37,7 @@ func (s *Scope) evaluate(
 	all := s.variables(file, variables)
 	s.markMinion()
 	if s.filters == nil {
-		s.filters, s.tests = s.bindAll(allFilters()), s.bindAll(allTests())
+		s.filters, s.tests = s.forFilters().Filters(), s.forFilters().Tests()
 	}
 	environment := jinja.Environment{
 		Filters: s.filters, Tests: s.tests,
@@ -54,6 +55,20 @@ func (s *Scope) evaluate(
 		return jinja.Output{}, file.templateFault(err)
 	}
 	return output, nil
+}
+
+// forFilters returns what Salt's filters need from the scope.
+func (s *Scope) forFilters() *filters.Host {
+	if s.filterHost == nil {
+		s.filterHost = &filters.Host{
+			Deserialize: func(ctx context.Context, format, text string) (value.Value, error) {
+				return s.Deserialize(ctx, Format(format), text)
+			},
+			Parse:   func(source string) (*jinja.Template, error) { return s.cache().parse("", source, jinja.Syntax{}) },
+			Ordered: map[*value.Map]bool{},
+		}
+	}
+	return s.filterHost
 }
 
 func (f File) templateFault(err error) *Error {

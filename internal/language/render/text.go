@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 
+	"brine/internal/language/render/budget"
 	"brine/internal/value"
 )
 
@@ -30,7 +31,7 @@ func (s *Scope) Text(ctx context.Context, file File, source []byte, variables *v
 		return "", err
 	}
 	// Salt reads the maps of an SLS, such as a state's context, as ordered.
-	if err := NewWalk(ctx).visit(variables, 0, s.markOrdered); err != nil {
+	if err := budget.NewWalk(ctx).Visit(variables, 0, s.markOrdered); err != nil {
 		return "", file.fault(0, err)
 	}
 	output, err := s.evaluate(ctx, file, text, false, variables, s.newHoles())
@@ -87,9 +88,5 @@ func withFinalNewline(output, source string) string {
 	return output
 }
 
-func (s *Scope) markOrdered(m *value.Map) {
-	if s.ordered == nil {
-		s.ordered = map[*value.Map]bool{}
-	}
-	s.ordered[m] = true
-}
+// markOrdered notes that Salt would hold m as an OrderedDict, whose keys the yaml filter does not sort.
+func (s *Scope) markOrdered(m *value.Map) { s.forFilters().Ordered[m] = true }

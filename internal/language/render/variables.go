@@ -28,7 +28,7 @@ func (s *Scope) variables(file File, own *value.Map) *value.Map {
 	all.Set("show_full_context", jinja.Func(func(context.Context, []value.Value, *value.Map) (value.Value, error) {
 		data := value.NewMap()
 		for name, item := range all.All() {
-			if isModel(item) {
+			if jinja.IsPlain(item) {
 				data.Put(name, item)
 			}
 		}
@@ -93,4 +93,12 @@ func (s *Scope) ifElse(ctx context.Context, args []value.Value, keywords *value.
 		}
 	}
 	return args[0], nil
+}
+
+// entryOrNone returns the item under a key, or None if there is none.
+func entryOrNone(entries *value.Map, key value.Value) value.Value {
+	if item, found := entries.Lookup(key); found {
+		return item
+	}
+	return value.None{}
 }

@@ -46,11 +46,7 @@ func JSON(v value.Value, options JSONOptions) (string, error) {
 
 // resolve returns v as one of the types of package value. Its members may still have other types.
 func resolve(v value.Value) (value.Value, error) {
-	switch v.(type) {
-	case *value.List, *value.Map:
-		return v, nil
-	}
-	if value.IsScalar(v) {
+	if jinja.IsPlain(v) {
 		return v, nil
 	}
 	return jinja.Plain(v)

@@ -10,6 +10,7 @@ import (
 	"brine/internal/function"
 	"brine/internal/glob"
 	"brine/internal/language/render"
+	"brine/internal/language/render/budget"
 	"brine/internal/module/lookup"
 	"brine/internal/value"
 )
@@ -56,7 +57,7 @@ type getArgs struct {
 func get(ctx context.Context, s *render.Scope, args *getArgs) (value.Value, error) {
 	sources := sourcesOf(s, args.OmitOpts, args.OmitGrains, args.OmitPillar, args.OmitMaster)
 	if args.Merge.Given {
-		strategy := render.MergeStrategy("recurse")
+		strategy := budget.MergeStrategy("recurse")
 		if args.Merge.Value == value.Text("overwrite") {
 			strategy = "overwrite"
 		}
@@ -81,14 +82,14 @@ func get(ctx context.Context, s *render.Scope, args *getArgs) (value.Value, erro
 
 // mergeSources merges only the top key that the call reads.
 func mergeSources(
-	ctx context.Context, sources []*value.Map, args *getArgs, strategy render.MergeStrategy, mergeLists bool,
+	ctx context.Context, sources []*value.Map, args *getArgs, strategy budget.MergeStrategy, mergeLists bool,
 ) (*value.Map, error) {
 	top, _, _ := strings.Cut(args.Key, args.Delimiter)
 	merged := value.NewMap()
 	for _, source := range slices.Backward(sources) {
 		if item, found := value.Child(source, top); found {
 			var err error
-			merged, err = render.NewWalk(ctx).Merge(merged, value.NewMap().Set(top, item), strategy, mergeLists)
+			merged, err = budget.NewWalk(ctx).Merge(merged, value.NewMap().Set(top, item), strategy, mergeLists)
 			if err != nil {
 				return nil, err
 			}

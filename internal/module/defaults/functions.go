@@ -10,6 +10,7 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/language/render"
+	"brine/internal/language/render/budget"
 	"brine/internal/value"
 )
 
@@ -85,7 +86,7 @@ func (o options) destination(ctx context.Context, given value.Value) (*value.Map
 	if err != nil || o.InPlace {
 		return dest, err
 	}
-	return render.NewWalk(ctx).CopyMap(dest, 0)
+	return budget.NewWalk(ctx).CopyMap(dest, 0)
 }
 
 func (o options) asMap(v value.Value, name string) (*value.Map, error) {
@@ -114,7 +115,7 @@ func merge(ctx context.Context, _ *render.Scope, args *mergeArgs) (value.Value, 
 	if err != nil {
 		return nil, err
 	}
-	return dest, render.NewWalk(ctx).Update(dest, over, args.MergeLists, 0)
+	return dest, budget.NewWalk(ctx).Update(dest, over, args.MergeLists, 0)
 }
 
 type updateArgs struct {
@@ -133,7 +134,7 @@ func update(ctx context.Context, _ *render.Scope, args *updateArgs) (value.Value
 	if err != nil {
 		return nil, err
 	}
-	w := render.NewWalk(ctx)
+	w := budget.NewWalk(ctx)
 	for key, item := range dest.All() {
 		own, err := args.asMap(item, "each entry of dest")
 		if err == nil {
@@ -152,5 +153,5 @@ type deepCopyArgs struct {
 }
 
 func deepCopy(ctx context.Context, _ *render.Scope, args *deepCopyArgs) (value.Value, error) {
-	return render.NewWalk(ctx).Copy(args.Source, 0)
+	return budget.NewWalk(ctx).Copy(args.Source, 0)
 }

@@ -7,7 +7,7 @@ import (
 
 	"brine/internal/glob"
 	"brine/internal/language/jinja"
-	"brine/internal/language/render"
+	"brine/internal/language/render/budget"
 	"brine/internal/value"
 )
 
@@ -88,7 +88,7 @@ func overBase(ctx context.Context, base, picked value.Value) (value.Value, error
 		return nil, fmt.Errorf("the base is a map, so the entry that was picked must be one too, not %s",
 			picked.TypeName())
 	}
-	return render.NewWalk(ctx).Merge(baseMap, over, "recurse", false)
+	return budget.NewWalk(ctx).Merge(baseMap, over, "recurse", false)
 }
 
 // WithMerge lays a copy of merge over picked, in place. Any empty value,
@@ -107,9 +107,9 @@ func WithMerge(ctx context.Context, picked, merge value.Value, mergeLists bool) 
 	if !isMap {
 		return nil, fmt.Errorf("merge needs the entry that was picked to be a map, not %s", picked.TypeName())
 	}
-	over, err := render.NewWalk(ctx).CopyMap(over, 0)
+	over, err := budget.NewWalk(ctx).CopyMap(over, 0)
 	if err != nil {
 		return nil, err
 	}
-	return dest, render.NewWalk(ctx).Update(dest, over, mergeLists, 0)
+	return dest, budget.NewWalk(ctx).Update(dest, over, mergeLists, 0)
 }

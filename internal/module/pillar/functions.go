@@ -9,6 +9,7 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/language/render"
+	"brine/internal/language/render/budget"
 	"brine/internal/module/lookup"
 	"brine/internal/value"
 )
@@ -93,7 +94,7 @@ func get(ctx context.Context, s *render.Scope, args *getArgs) (value.Value, erro
 	case !found && !args.Default.Given && lookup.Flag(s, "pillar_raise_on_missing"):
 		return nil, fmt.Errorf("the pillar has no %.200q, and pillar_raise_on_missing is set; give a default", args.Key)
 	case !found && args.Merge:
-		return render.NewWalk(ctx).Copy(args.Default.Value, 0)
+		return budget.NewWalk(ctx).Copy(args.Default.Value, 0)
 	case !found:
 		return args.Default.Value, nil
 	case !args.Merge:
@@ -103,11 +104,11 @@ func get(ctx context.Context, s *render.Scope, args *getArgs) (value.Value, erro
 	case *value.Map:
 		if over, isMap := item.(*value.Map); isMap {
 			mergeLists := args.MergeNestedLists.Or(lookup.Flag(s, "pillar_merge_lists"))
-			return render.NewWalk(ctx).Merge(fallback, over, "recurse", mergeLists)
+			return budget.NewWalk(ctx).Merge(fallback, over, "recurse", mergeLists)
 		}
 	case *value.List:
 		if more, isList := item.(*value.List); isList {
-			return render.NewWalk(ctx).Extended(fallback, more, 0)
+			return budget.NewWalk(ctx).Extended(fallback, more, 0)
 		}
 	}
 	return item, nil
@@ -149,7 +150,7 @@ func (a *ItemsArgs) read(ctx context.Context, s *render.Scope) (*value.Map, erro
 	if err == nil && a.Override.Len() > 0 {
 		strategy, _ := lookup.Entry(s.Opts, value.Text("pillar_source_merging_strategy")).(value.Text)
 		mergeLists := lookup.Flag(s, "pillar_merge_lists")
-		pillar, err = render.NewWalk(ctx).Merge(pillar, a.Override, render.MergeStrategy(strategy), mergeLists)
+		pillar, err = budget.NewWalk(ctx).Merge(pillar, a.Override, budget.MergeStrategy(strategy), mergeLists)
 	}
 	return a.Choose(pillar), err
 }
@@ -159,7 +160,7 @@ func items(ctx context.Context, s *render.Scope, args *ItemsArgs) (value.Value, 
 	if err != nil || chosen != s.Pillar {
 		return chosen, err
 	}
-	return render.NewWalk(ctx).Copy(chosen, 0)
+	return budget.NewWalk(ctx).Copy(chosen, 0)
 }
 
 func names(ctx context.Context, s *render.Scope, args *ItemsArgs) (value.Value, error) {

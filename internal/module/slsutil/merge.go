@@ -5,11 +5,12 @@ import (
 	"fmt"
 
 	"brine/internal/language/render"
+	"brine/internal/language/render/budget"
 	"brine/internal/value"
 )
 
 type merging struct {
-	Strategy   render.MergeStrategy `arg:"strategy" default:"smart" help:"smart, recurse, overwrite, list or none."`
+	Strategy   budget.MergeStrategy `arg:"strategy" default:"smart" help:"smart, recurse, overwrite, list or none."`
 	Renderer   string               `arg:"renderer" default:"yaml" help:"Accepted as in Salt; it has no effect."`
 	MergeLists bool                 `arg:"merge_lists" default:"false" help:"Join lists instead of replacing them."`
 }
@@ -21,7 +22,7 @@ type mergeArgs struct {
 }
 
 func merge(ctx context.Context, _ *render.Scope, args *mergeArgs) (value.Value, error) {
-	return render.NewWalk(ctx).Merge(args.ObjA, args.ObjB, args.Strategy, args.MergeLists)
+	return budget.NewWalk(ctx).Merge(args.ObjA, args.ObjB, args.Strategy, args.MergeLists)
 }
 
 type mergeAllArgs struct {
@@ -30,7 +31,7 @@ type mergeAllArgs struct {
 }
 
 func mergeAll(ctx context.Context, _ *render.Scope, args *mergeAllArgs) (value.Value, error) {
-	w := render.NewWalk(ctx)
+	w := budget.NewWalk(ctx)
 	merged := value.NewMap()
 	for i, item := range args.Lst {
 		over, isMap := item.(*value.Map)
@@ -60,5 +61,5 @@ func update(ctx context.Context, _ *render.Scope, args *updateArgs) (value.Value
 		}
 		return dest, nil
 	}
-	return dest, render.NewWalk(ctx).Update(dest, args.Upd, args.MergeLists, 0)
+	return dest, budget.NewWalk(ctx).Update(dest, args.Upd, args.MergeLists, 0)
 }

@@ -12,6 +12,7 @@ import (
 	"brine/internal/config"
 	"brine/internal/language/pillar"
 	"brine/internal/language/render"
+	"brine/internal/language/render/budget"
 	"brine/internal/target"
 	"brine/internal/value"
 	"brine/proto"
@@ -140,7 +141,7 @@ func unpackPillar(packed *proto.Pillar, override *value.Map) (*value.Map, error)
 	if err != nil || override.Len() == 0 {
 		return data, err
 	}
-	return render.Merge(data, override, render.MergeStrategy(packed.Merging), packed.MergeLists)
+	return render.Merge(data, override, budget.MergeStrategy(packed.Merging), packed.MergeLists)
 }
 
 func unpackMap(packed []byte) (*value.Map, error) {

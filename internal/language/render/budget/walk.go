@@ -1,4 +1,4 @@
-package render
+package budget
 
 import (
 	"context"
@@ -8,41 +8,34 @@ import (
 	"brine/internal/value"
 )
 
-var errTooManyItems = fmt.Errorf("the data has more than %d items", value.MaxItems)
+// ErrTooManyItems is the error for data past value.MaxItems.
+var ErrTooManyItems = fmt.Errorf("the data has more than %d items", value.MaxItems)
 
-// Walk bounds the work on values that a template made, which may hold
-// themselves or share parts many times over.
+// Walk limits the work on values that a template made. Those may contain themselves,
+// or share parts so often that a naive copy would never end.
 type Walk struct {
 	ctx   context.Context
 	items int
 }
 
-// NewWalk starts a walk whose work is charged to the render of ctx. Its methods take the depth 0 from a caller.
+// NewWalk starts a walk whose work is charged to the render of ctx. Callers pass 0 as the depth.
 func NewWalk(ctx context.Context) *Walk { return &Walk{ctx: ctx} }
 
 // What an item of a list or map costs a render.
 const (
-	stepsPerItem = 2
+	StepsPerItem = 2
 	bytesPerItem = 64
 )
 
-func (w *Walk) enter(depth, items int) error {
+// Enter charges for a list or a map of so many items, at a depth of nesting.
+func (w *Walk) Enter(depth, items int) error {
 	if w.items += items; w.items > value.MaxItems {
-		return errTooManyItems
+		return ErrTooManyItems
 	}
 	if depth >= value.MaxDepth {
 		return fmt.Errorf("lists and maps are nested more than %d deep, or one holds itself", value.MaxDepth)
 	}
-	return jinja.Charge(w.ctx, stepsPerItem*(items+1), bytesPerItem*(items+1))
-}
-
-func isModel(v value.Value) bool {
-	switch v.(type) {
-	case *value.List, *value.Map:
-		return true
-	default:
-		return value.IsScalar(v)
-	}
+	return jinja.Charge(w.ctx, StepsPerItem*(items+1), bytesPerItem*(items+1))
 }
 
 // Copy is value.Clone within the limits. Unlike jinja.Plain, it lets macros and undefined values through.
@@ -58,7 +51,7 @@ func (w *Walk) Copy(v value.Value, depth int) (value.Value, error) {
 }
 
 func (w *Walk) copyList(list *value.List, depth int) (*value.List, error) {
-	err := w.enter(depth, len(list.Items))
+	err := w.Enter(depth, len(list.Items))
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +66,7 @@ func (w *Walk) copyList(list *value.List, depth int) (*value.List, error) {
 
 // CopyMap is Copy for a map.
 func (w *Walk) CopyMap(m *value.Map, depth int) (*value.Map, error) {
-	if err := w.enter(depth, m.Len()); err != nil {
+	if err := w.Enter(depth, m.Len()); err != nil {
 		return nil, err
 	}
 	copied := value.NewMap()
@@ -87,24 +80,24 @@ func (w *Walk) CopyMap(m *value.Map, depth int) (*value.Map, error) {
 	return copied, nil
 }
 
-// visit charges the render for a value that was made by other means. onMap may be nil.
-func (w *Walk) visit(v value.Value, depth int, onMap func(*value.Map)) error {
+// Visit charges the render for a value that was made by other means. onMap may be nil.
+func (w *Walk) Visit(v value.Value, depth int, onMap func(*value.Map)) error {
 	switch v := v.(type) {
 	case *value.List:
-		err := w.enter(depth, len(v.Items))
+		err := w.Enter(depth, len(v.Items))
 		for i := 0; i < len(v.Items) && err == nil; i++ {
-			err = w.visit(v.Items[i], depth+1, onMap)
+			err = w.Visit(v.Items[i], depth+1, onMap)
 		}
 		return err
 	case *value.Map:
-		if err := w.enter(depth, v.Len()); err != nil {
+		if err := w.Enter(depth, v.Len()); err != nil {
 			return err
 		}
 		if onMap != nil {
 			onMap(v)
 		}
 		for _, item := range v.All() {
-			if err := w.visit(item, depth+1, onMap); err != nil {
+			if err := w.Visit(item, depth+1, onMap); err != nil {
 				return err
 			}
 		}

@@ -1,4 +1,4 @@
-package render
+package filters
 
 import (
 	"context"
@@ -8,54 +8,66 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/function"
+	"brine/internal/language/render/budget"
 	"brine/internal/value"
 )
 
 // maxHostBits bounds the networks whose hosts are listed.
 const maxHostBits = 16
 
-func networkFilters() filterTable {
-	options := optional("options", function.Text, nil, "")
-	is := func(name string, version int64) filterFunction {
-		return onValue(name, pure(func(args function.Args) (value.Value, error) {
-			found, err := selectAddresses([]value.Value{args.Value("value")}, version, args)
+type addressArgs struct {
+	anyArgs
+	// Options are kinds of address, with commas between.
+	Options string `arg:"options"`
+}
+
+type networkArgs struct {
+	addressArgs
+	Version int64 `arg:"version"`
+}
+
+func networkFilters() table {
+	is := func(name string, version int64) declared {
+		return pure(name, func(args *addressArgs) (value.Value, error) {
+			found, err := selectAddresses([]value.Value{args.Value}, version, args.Options)
 			return value.Bool(len(found) > 0), err
-		}), options)
+		})
 	}
-	only := func(name string, version int64) filterFunction {
-		return onValue(name, func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
-			return mapAddresses(ctx, args, version, func(a address) (value.Value, error) { return value.Text(a.String()), nil })
-		}, options)
+	only := func(name string, version int64) declared {
+		return define(name, func(ctx context.Context, args *addressArgs) (value.Value, error) {
+			spell := func(a address) (value.Value, error) { return value.Text(a.String()), nil }
+			return mapAddresses(ctx, &networkArgs{*args, version}, spell)
+		})
 	}
-	each := func(name string, describe func(address) (value.Value, error)) filterFunction {
-		return onValue(name, func(ctx context.Context, _ *Scope, args function.Args) (value.Value, error) {
-			result, err := mapAddresses(ctx, args, args.Int("version"), describe)
+	each := func(name string, describe func(address) (value.Value, error)) declared {
+		return define(name, func(ctx context.Context, args *networkArgs) (value.Value, error) {
+			result, err := mapAddresses(ctx, args, describe)
 			if list, isList := result.(*value.List); isList && len(list.Items) == 0 {
 				return value.None{}, err
 			}
 			return result, err
-		}, options, optional("version", function.Int, nil, ""))
+		})
 	}
 	return tableOf(
 		is("is_ip", 0), is("is_ipv4", 4), is("is_ipv6", 6),
 		only("ipaddr", 0), only("ipv4", 4), only("ipv6", 6),
 		each("ip_host", func(a address) (value.Value, error) { return value.Text(a.withLength().String()), nil }),
 		each("network_hosts", networkHosts), each("network_size", networkSize),
-		onValue("ipwrap", pure(func(args function.Args) (value.Value, error) { return bracketed(args.Value("value"), true), nil })),
+		pure("ipwrap", func(args *anyArgs) (value.Value, error) { return bracketed(args.Value, true), nil }),
 	)
 }
 
-// selectAddresses keeps the addresses of a version, or of both if it is 0, that have every option. IPv4 comes first.
-func selectAddresses(candidates []value.Value, version int64, args function.Args) ([]address, error) {
+// selectAddresses keeps the addresses of a version, or of both if it is 0, that match every option. IPv4 comes first.
+func selectAddresses(candidates []value.Value, version int64, options string) ([]address, error) {
 	var kinds []func(netip.Addr) bool
-	for option := range strings.SplitSeq(args.Text("options"), ",") {
+	for option := range strings.SplitSeq(options, ",") {
 		if option = strings.TrimSpace(option); option == "" {
 			continue
 		}
 		kind := addressKind(option)
 		if kind == nil {
-			return nil, fmt.Errorf("%.40q is not an option; use private, public, loopback, link-local, site-local, multicast, reserved or unspecified", option)
+			return nil, fmt.Errorf("%.40q is not an option; "+
+				"use private, public, loopback, link-local, site-local, multicast, reserved or unspecified", option)
 		}
 		kinds = append(kinds, kind)
 	}
@@ -74,21 +86,23 @@ func selectAddresses(candidates []value.Value, version int64, args function.Args
 }
 
 // mapAddresses gives a list for a list, and otherwise one answer or None.
-func mapAddresses(ctx context.Context, args function.Args, version int64, describe func(address) (value.Value, error)) (value.Value, error) {
-	candidates, isList := args.Value("value").(*value.List)
+func mapAddresses(
+	ctx context.Context, args *networkArgs, describe func(address) (value.Value, error),
+) (value.Value, error) {
+	candidates, isList := args.Value.(*value.List)
 	if !isList {
-		candidates = value.NewList(args.Value("value"))
+		candidates = value.NewList(args.Value)
 	}
-	found, err := selectAddresses(candidates.Items, version, args)
+	found, err := selectAddresses(candidates.Items, args.Version, args.Options)
 	if err != nil {
 		return nil, err
 	}
-	w := NewWalk(ctx)
+	w := budget.NewWalk(ctx)
 	answers := make([]value.Value, len(found))
 	for i, a := range found {
 		answers[i], err = describe(a)
 		if hosts, isList := answers[i].(*value.List); isList {
-			err = w.enter(0, len(hosts.Items))
+			err = w.Enter(0, len(hosts.Items))
 		}
 		if err != nil {
 			return nil, err

@@ -1,4 +1,4 @@
-package render
+package filters
 
 import (
 	"errors"
@@ -8,25 +8,28 @@ import (
 	"strings"
 	"time"
 
-	"brine/internal/function"
 	"brine/internal/value"
 )
 
 // maxSeconds is the end of the year 9999.
 const maxSeconds = 253402300799
 
-func timeFilters() filterTable {
-	format := optional("format", function.Text, value.Text("%Y-%m-%d"), "")
-	return tableOf(onValue("strftime", pure(formatTime), format), onValue("date_format", pure(formatTime), format))
+type timeArgs struct {
+	anyArgs
+	Format string `arg:"format" default:"%Y-%m-%d"`
 }
 
-func formatTime(args function.Args) (value.Value, error) {
-	moment, err := timeOf(args.Value("value"))
+func timeFilters() table {
+	return tableOf(pure("strftime", formatTime), pure("date_format", formatTime))
+}
+
+func formatTime(args *timeArgs) (value.Value, error) {
+	moment, err := timeOf(args.Value)
 	if err != nil {
 		return nil, err
 	}
 	var out strings.Builder
-	for rest := args.Text("format"); ; {
+	for rest := args.Format; ; {
 		before, after, _ := strings.Cut(rest, "%")
 		out.WriteString(before)
 		code := strings.TrimPrefix(after, "-")
@@ -55,13 +58,15 @@ func timeOf(v value.Value) (time.Time, error) {
 		if seconds, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(seconds) <= maxSeconds {
 			return time.UnixMicro(int64(math.Round(seconds * 1e6))), nil
 		}
-		for _, layout := range []string{"2006-1-2", "2006-1-2 15:04", "2006-1-2 15:04:05", "2006-1-2T15:04:05", time.RFC3339} {
+		layouts := []string{"2006-1-2", "2006-1-2 15:04", "2006-1-2 15:04:05", "2006-1-2T15:04:05", time.RFC3339}
+		for _, layout := range layouts {
 			if moment, err := time.ParseInLocation(layout, strings.ReplaceAll(text, "/", "-"), time.Local); err == nil {
 				return moment, nil
 			}
 		}
 	}
-	return time.Time{}, errors.New("the time must be None for now, seconds since 1970, or a date such as 2031-04-05 or 2031-04-05 06:07:08")
+	return time.Time{}, errors.New("the time must be None for now, seconds since 1970, " +
+		"or a date such as 2031-04-05 or 2031-04-05 06:07:08")
 }
 
 func timeField(t time.Time, code byte) (string, bool) {
@@ -92,9 +97,11 @@ func timeField(t time.Time, code byte) (string, bool) {
 		return fmt.Sprintf("%02d", (t.YearDay()+6-sinceMonday)/7), true
 	}
 	layout, known := map[byte]string{
-		'Y': "2006", 'y': "06", 'm': "01", 'd': "02", 'e': "_2", 'j': "002", 'H': "15", 'I': "03", 'M': "04", 'S': "05", 'p': "PM",
+		'Y': "2006", 'y': "06", 'm': "01", 'd': "02", 'e': "_2", 'j': "002",
+		'H': "15", 'I': "03", 'M': "04", 'S': "05", 'p': "PM",
 		'a': "Mon", 'A': "Monday", 'b': "Jan", 'h': "Jan", 'B': "January", 'z': "-0700", 'Z': "MST",
-		'F': time.DateOnly, 'T': time.TimeOnly, 'X': time.TimeOnly, 'R': "15:04", 'D': "01/02/06", 'x': "01/02/06", 'c': time.ANSIC,
+		'F': time.DateOnly, 'T': time.TimeOnly, 'X': time.TimeOnly,
+		'R': "15:04", 'D': "01/02/06", 'x': "01/02/06", 'c': time.ANSIC,
 	}[code]
 	return t.Format(layout), known
 }

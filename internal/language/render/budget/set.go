@@ -1,4 +1,4 @@
-package render
+package budget
 
 import (
 	"context"
@@ -10,39 +10,44 @@ import (
 	"brine/internal/value"
 )
 
-// set tells equal values apart in constant time. As in Python, 1, 1.0 and True are one.
-type set struct {
+// Set is a set of any values, with lookups in constant time. As in Python, 1, 1.0 and True are equal.
+type Set struct {
 	ctx     context.Context
 	members map[setKey]bool
 	// err is the first failure, such as a list that holds itself.
 	err error
 }
 
-// setKey is a scalar, or the spelling of anything else.
+// setKey is a scalar, or else the value written as YAML.
 type setKey struct {
 	scalar   value.Value
 	spelling string
 }
 
-func newSet(ctx context.Context, items ...value.Value) *set {
-	s := &set{ctx: ctx, members: make(map[setKey]bool, len(items))}
+// NewSet returns a set of the items. Its work is charged to the render of ctx.
+func NewSet(ctx context.Context, items ...value.Value) *Set {
+	s := &Set{ctx: ctx, members: make(map[setKey]bool, len(items))}
 	for _, item := range items {
-		s.add(item)
+		s.Add(item)
 	}
 	return s
 }
 
-// add reports whether the item is new.
-func (s *set) add(item value.Value) bool {
+// Add adds an item, and reports whether it is new.
+func (s *Set) Add(item value.Value) bool {
 	key := s.key(item)
 	isNew := !s.members[key]
 	s.members[key] = true
 	return isNew
 }
 
-func (s *set) has(item value.Value) bool { return s.members[s.key(item)] }
+// Err returns the first failure of Add or Has. Check it after using the set.
+func (s *Set) Err() error { return s.err }
 
-func (s *set) key(item value.Value) setKey {
+// Has reports whether the set has an item.
+func (s *Set) Has(item value.Value) bool { return s.members[s.key(item)] }
+
+func (s *Set) key(item value.Value) setKey {
 	switch item := item.(type) {
 	case value.Bool:
 		if item {

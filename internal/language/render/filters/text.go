@@ -1,4 +1,4 @@
-package render
+package filters
 
 import (
 	"errors"
@@ -8,35 +8,38 @@ import (
 	"strings"
 	"unicode"
 
-	"brine/internal/function"
 	"brine/internal/value"
 )
 
-func textFilters() filterTable {
-	changed := func(name string, change func(string) value.Value) filterFunction {
-		return onText(name, pure(func(args function.Args) (value.Value, error) { return change(args.Text("value")), nil }))
+func textFilters() table {
+	changed := func(name string, change func(string) value.Value) declared {
+		return pure(name, func(args *textArgs) (value.Value, error) { return change(args.Text), nil })
 	}
-	table := tableOf(
+	filters := tableOf(
 		changed("quote", shellQuote),
 		changed("to_snake_case", snakeCase),
 		changed("to_bytes", func(text string) value.Value { return value.Bytes(text) }),
-		changed("contains_whitespace", func(text string) value.Value { return value.Bool(strings.ContainsFunc(text, unicode.IsSpace)) }),
-		onValue("is_hex", pure(isHex)),
-		onValue("to_bool", pure(toBool)),
-		onValue("to_num", pure(toNumber)),
-		onValue("str_to_num", pure(toNumber)),
-		onText("to_camelcase", pure(camelCase), flag("uppercamel", false, "")),
-		onText("human_to_bytes", pure(sizeInBytes), optional("default_unit", function.Text, value.Text("B"), ""), flag("handle_metric", false, "")),
-		onText("path_join", pure(joinBelow)).withRest("parts", "", flag("use_posixpath", false, "")),
+		changed("contains_whitespace", func(text string) value.Value {
+			return value.Bool(strings.ContainsFunc(text, unicode.IsSpace))
+		}),
+		pure("is_hex", isHex),
+		pure("to_bool", toBool),
+		pure("to_num", toNumber),
+		pure("str_to_num", toNumber),
+		pure("to_camelcase", camelCase),
+		pure("human_to_bytes", sizeInBytes),
+		pure("path_join", joinBelow),
 	)
-	table["skip"] = raw(func(value.Value) value.Value { return value.Text("") })
-	table["method_call"] = expression("(value|attr(args[0]))(*args[1:], **keywords) if value|attr(args[0]) is defined else none")
-	return table
+	filters["skip"] = raw(func(value.Value) value.Value { return value.Text("") })
+	filters["method_call"] = expression(
+		"(value|attr(args[0]))(*args[1:], **keywords) if value|attr(args[0]) is defined else none")
+	return filters
 }
 
 func shellQuote(text string) value.Value {
 	needsQuotes := func(char rune) bool {
-		return char > unicode.MaxASCII || !unicode.IsLetter(char) && !unicode.IsDigit(char) && !strings.ContainsRune("_@%+=:,./-", char)
+		return char > unicode.MaxASCII ||
+			!unicode.IsLetter(char) && !unicode.IsDigit(char) && !strings.ContainsRune("_@%+=:,./-", char)
 	}
 	if text != "" && !strings.ContainsFunc(text, needsQuotes) {
 		return value.Text(text)
@@ -48,7 +51,8 @@ func snakeCase(text string) value.Value {
 	var snake strings.Builder
 	chars := []rune(text)
 	for i, char := range chars {
-		if i > 0 && unicode.IsUpper(char) && (unicode.IsLower(chars[i-1]) || i+1 < len(chars) && unicode.IsLower(chars[i+1])) {
+		if i > 0 && unicode.IsUpper(char) &&
+			(unicode.IsLower(chars[i-1]) || i+1 < len(chars) && unicode.IsLower(chars[i+1])) {
 			snake.WriteByte('_')
 		}
 		snake.WriteRune(unicode.ToLower(char))
@@ -56,10 +60,15 @@ func snakeCase(text string) value.Value {
 	return value.Text(snake.String())
 }
 
-func camelCase(args function.Args) (value.Value, error) {
+type camelCaseArgs struct {
+	textArgs
+	Upper bool `arg:"uppercamel"`
+}
+
+func camelCase(args *camelCaseArgs) (value.Value, error) {
 	var camel strings.Builder
-	capitalize := args.Bool("uppercamel")
-	for word := range strings.SplitSeq(args.Text("value"), "_") {
+	capitalize := args.Upper
+	for word := range strings.SplitSeq(args.Text, "_") {
 		if capitalize && word != "" {
 			chars := []rune(strings.ToLower(word))
 			chars[0] = unicode.ToTitle(chars[0])
@@ -71,14 +80,14 @@ func camelCase(args function.Args) (value.Value, error) {
 	return value.TextOrBytes(camel.String()), nil
 }
 
-func isHex(args function.Args) (value.Value, error) {
-	text, _ := args.Value("value").(value.Text)
+func isHex(args *anyArgs) (value.Value, error) {
+	text, _ := args.Value.(value.Text)
 	digits := strings.TrimPrefix(strings.TrimLeft(strings.ToLower(strings.TrimSpace(string(text))), "+-"), "0x")
 	return value.Bool(digits != "" && strings.Trim(digits, "0123456789abcdef") == ""), nil
 }
 
-func toBool(args function.Args) (value.Value, error) {
-	switch subject := args.Value("value").(type) {
+func toBool(args *anyArgs) (value.Value, error) {
+	switch subject := args.Value.(type) {
 	case value.Text:
 		word := strings.ToLower(string(subject))
 		return value.Bool(word == "yes" || word == "1" || word == "true"), nil
@@ -91,9 +100,9 @@ func toBool(args function.Args) (value.Value, error) {
 	}
 }
 
-// toNumber leaves text that is no number as it is, and so a whole number that would lose digits.
-func toNumber(args function.Args) (value.Value, error) {
-	switch subject := args.Value("value").(type) {
+// toNumber returns text unchanged if it is not a number, or is a whole number too large for 64 bits.
+func toNumber(args *anyArgs) (value.Value, error) {
+	switch subject := args.Value.(type) {
 	case value.Int:
 		return subject, nil
 	case value.Bool:
@@ -115,7 +124,8 @@ func toNumber(args function.Args) (value.Value, error) {
 		if err == nil {
 			return value.Int(whole), nil
 		}
-		if number, fault := strconv.ParseFloat(text, 64); fault == nil && !errors.Is(err, strconv.ErrRange) && !strings.ContainsAny(text, "xX") {
+		number, fault := strconv.ParseFloat(text, 64)
+		if fault == nil && !errors.Is(err, strconv.ErrRange) && !strings.ContainsAny(text, "xX") {
 			return value.Float(number), nil
 		}
 		return subject, nil
@@ -124,13 +134,19 @@ func toNumber(args function.Args) (value.Value, error) {
 	}
 }
 
-// sizeInBytes gives 0 for what is no size, as Salt does.
-func sizeInBytes(args function.Args) (value.Value, error) {
-	text := strings.ToLower(strings.TrimSpace(args.Text("value")))
+type sizeArgs struct {
+	textArgs
+	DefaultUnit string `arg:"default_unit" default:"B"`
+	Metric      bool   `arg:"handle_metric"`
+}
+
+// sizeInBytes gives 0 for text that is not a size, as Salt does.
+func sizeInBytes(args *sizeArgs) (value.Value, error) {
+	text := strings.ToLower(strings.TrimSpace(args.Text))
 	unit := strings.TrimLeft(text, "0123456789.")
 	amount, err := strconv.ParseFloat(text[:len(text)-len(unit)], 64)
 	if unit = strings.TrimSpace(unit); unit == "" {
-		unit = strings.ToLower(args.Text("default_unit"))
+		unit = strings.ToLower(args.DefaultUnit)
 	}
 	power := strings.IndexAny("bkmgtpezy", unit[:min(1, len(unit))])
 	suffix := unit[min(1, len(unit)):]
@@ -138,7 +154,7 @@ func sizeInBytes(args function.Args) (value.Value, error) {
 		return value.Int(0), nil //nolint:nilerr // 0 is the answer
 	}
 	base := 1024.0
-	if suffix == "b" && args.Bool("handle_metric") {
+	if suffix == "b" && args.Metric {
 		base = 1000
 	}
 	size := amount * math.Pow(base, float64(power))
@@ -148,11 +164,18 @@ func sizeInBytes(args function.Args) (value.Value, error) {
 	return value.Int(size), nil
 }
 
+type joinArgs struct {
+	textArgs
+	Parts []string `arg:"parts,rest"`
+	// Posix changes nothing, since the result always has slashes.
+	Posix bool `arg:"use_posixpath,option"`
+}
+
 // joinBelow differs from file.join: an absolute part goes below those before it.
-func joinBelow(args function.Args) (value.Value, error) {
-	parts := []string{path.Clean(args.Text("value"))}
-	for _, part := range args.Rest() {
-		parts = append(parts, path.Clean(value.Str(part)))
+func joinBelow(args *joinArgs) (value.Value, error) {
+	parts := []string{path.Clean(args.Text)}
+	for _, part := range args.Parts {
+		parts = append(parts, path.Clean(part))
 	}
 	return value.TextOrBytes(path.Join(parts...)), nil
 }
