@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// maxHashes bounds the hashes that are remembered.
+	// maxHashes limits the hashes that are remembered.
 	maxHashes = 1 << 16
 	// clockGrain is how far apart two writes can be and leave a file with the same time.
 	clockGrain = 2 * time.Second

@@ -10,7 +10,7 @@ import (
 // Record is all that is known of one target's answer, as --full and JSON lines show it.
 type Record struct {
 	State jobs.State
-	// Retcode is nil while the state is open.
+	// Retcode is nil until the target has finished.
 	Retcode *int
 	Return  value.Value
 	// Exact is Return as MessagePack. It is set only if JSON cannot hold Return.
@@ -20,7 +20,7 @@ type Record struct {
 	Held string
 }
 
-// IsJSON reports whether the format has only what JSON can hold.
+// IsJSON reports whether the format is JSON or JSON lines.
 func (f Format) IsJSON() bool { return f == JSON || f == JSONL }
 
 // AddTo adds the record's fields to a map that is to be printed in a format.

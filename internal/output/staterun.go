@@ -116,8 +116,8 @@ func HasStateRun(answers value.Value) bool {
 	return false
 }
 
-// WithoutTimes returns a copy of a state run's result without the times and process
-// ids in which equal runs differ. It returns false for any other value.
+// WithoutTimes returns a copy of a state run's result without its times and process ids, so
+// that equal runs compare as equal. It returns false for any other value.
 func WithoutTimes(v value.Value) (value.Value, bool) {
 	if states, _ := parseRun(v); len(states) == 0 {
 		return nil, false

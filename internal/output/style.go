@@ -1,4 +1,5 @@
-// Package output prints values in Salt's formats.
+// Package output prints values in Salt's formats, as chosen with --out. Fill in a Style, and
+// call Write for a whole document or WriteResult for one minion's answer.
 //
 // What minions send is not trusted: with Style.Terminal set, no format lets a
 // control character through, in a value or in a key.
@@ -25,7 +26,7 @@ type Style struct {
 	Indent *int
 	// Colour allows colours, and Terminal escapes control characters.
 	Colour, Terminal bool
-	// Detail and HideClean are for Highstate. The second leaves out the states that have nothing to tell.
+	// Detail and HideClean are for Highstate. HideClean leaves out the states that succeeded without changes.
 	Detail    Detail
 	HideClean bool
 }
@@ -55,7 +56,7 @@ func (s Style) WriteResult(w io.Writer, label string, v value.Value, failed bool
 		return s.Write(w, v)
 	}
 	if s.Format == Highstate {
-		// Only a failed run's list is one of errors.
+		// A list holds a state run's errors only if the job failed. Otherwise it is an ordinary result.
 		if _, isList := v.(*value.List); isList && !failed || !isReport(v) {
 			s.Format = Nested
 		} else {

@@ -41,7 +41,7 @@ func (r *renderer) placeBlock(f *frame, node *syntax.Block) {
 	call.render(r)
 }
 
-// blockCall renders the first of some versions of a block: it is super, or a member of self.
+// blockCall is the value of super, or of a member of self. Calling it renders the first of its versions of a block.
 type blockCall struct {
 	run      *run
 	context  *layer

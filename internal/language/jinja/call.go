@@ -8,7 +8,7 @@ import (
 	"brine/internal/value"
 )
 
-// arguments evaluates those of a call or a filter.
+// arguments evaluates the arguments of a call or a filter.
 func (r *renderer) arguments(f *frame, node *syntax.Arguments) *python.Call {
 	r.Step(2)
 	c := &python.Call{Meter: r.Meter, Library: r, Escaping: f.escaping, Args: r.evaluateAll(f, node.Positional)}

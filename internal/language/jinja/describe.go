@@ -8,7 +8,8 @@ import (
 	"brine/internal/language/jinja/syntax"
 )
 
-// describeKey names a key that is computed, and so may be a secret. A literal needs no name.
+// describeKey returns how a message refers to a computed key, whose value may be a
+// secret. A literal key can be quoted, and needs no name.
 func describeKey(node syntax.Node) string {
 	if signed, ok := node.(*syntax.Unary); ok {
 		node = signed.Operand

@@ -57,7 +57,7 @@ func (r *renderer) evaluateAll(f *frame, nodes []syntax.Node) []value.Value {
 	return values
 }
 
-// operand evaluates a node whose value is used at once, so that a fault in it has the node's line.
+// operand evaluates a node whose value is used at once, so that an error in it has the node's line.
 func (r *renderer) operand(f *frame, node syntax.Node) value.Value {
 	v := r.evaluate(f, node)
 	r.mark(f, node)

@@ -33,7 +33,7 @@ func (r *renderer) statement(f *frame, node syntax.Node) flow {
 	switch node := node.(type) {
 	case *syntax.Text:
 		if !muted {
-			r.keepTrue(node.Text)
+			r.keepUnmasked(node.Text)
 			r.out.write(r.Meter, node.Text, mark{place: r.at, literal: true})
 		}
 	case *syntax.Print:
@@ -88,7 +88,7 @@ func (r *renderer) statement(f *frame, node syntax.Node) flow {
 	return completed
 }
 
-// print writes a value. Lines that a macro has just made keep their origin in it.
+// print writes a value. If it is a macro's output, its lines are still attributed to the macro.
 func (r *renderer) print(v value.Value, escaping bool, origin place) {
 	text := r.cover(v, r.show(v, escaping))
 	if captured := r.captured; captured.marks != nil {

@@ -8,7 +8,7 @@ import (
 	"brine/internal/value"
 )
 
-// layer is variables that hide those of the layers outside it.
+// layer is a set of variables that shadow those of the outer layers.
 type layer struct {
 	variables *value.Map
 	outer     *layer
@@ -24,9 +24,9 @@ type run struct {
 	context layer
 	// exported has the names of context that an importer sees.
 	exported map[string]bool
-	// blocks has the versions of each block, from the one that counts to the one that is replaced most.
+	// blocks has the versions of each block, from the most derived template to the base template.
 	blocks map[string][]block
-	// parent is set by extends. What the template would write to muted after that is left out.
+	// parent is set by extends. From then on, whatever the template writes to muted is dropped.
 	parent     *Template
 	extendedAt place
 	muted      *writer

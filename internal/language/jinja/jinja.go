@@ -1,9 +1,11 @@
-// Package jinja is the Jinja2 template language over the shared value model.
+// Package jinja is the Jinja2 template language, working on the types of package value.
 //
-// It follows Jinja2 3.1 in a sandbox, with strict undefined values and the do and
-// loopcontrols extensions. Package syntax parses, package python gives values their
-// behaviour and counts the work, package filters has the built-in filters and tests,
-// and this one evaluates.
+// Call Parse once, and Environment.Render for each use. It follows Jinja2 3.1 in a
+// sandbox, with strict undefined values and the do and loopcontrols extensions. Salt's
+// variables, filters and functions are added by package render.
+//
+// Package syntax parses, package python gives values their behaviour and counts the work,
+// package filters has the built-in filters and tests, and this one evaluates.
 package jinja
 
 import (
@@ -55,8 +57,8 @@ type Object interface {
 
 // Environment is what templates can reach, beyond Jinja's own filters, tests and globals.
 type Environment struct {
-	// Load finds the template that the template named from asks for. If there
-	// is none, the error is fs.ErrNotExist. Within a Render, a Template's name stands for it.
+	// Load returns the template that the template named from imports or includes. If there is none, the error
+	// is fs.ErrNotExist. Within one Render, templates are told apart by their names.
 	Load func(ctx context.Context, name, from string) (*Template, error)
 	// Filters and Tests add to the built-in ones, or replace them. The tags
 	// import_X and load_X, for yaml, json and text, use the filter load_X.
@@ -67,8 +69,8 @@ type Environment struct {
 	// by the name that it was parsed with. As in Salt, one that is imported or included
 	// with context does not get them: it sees those of the template that asked for it.
 	Imported func(name string) *value.Map
-	// Veil, if set, keeps values out of the output.
-	Veil *Veil
+	// Taint, if set, replaces untrusted values in the output with placeholders.
+	Taint *TaintHooks
 }
 
 // Render evaluates a template. A Render within a Func, under the ctx that the
@@ -85,7 +87,7 @@ func (e *Environment) Render(ctx context.Context, template *Template, variables 
 	return r.out.output(), nil
 }
 
-// Error is a fault at a line of a template.
+// Error is an error at a line of a template.
 type Error struct {
 	Template string
 	Line     int

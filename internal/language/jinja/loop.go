@@ -15,7 +15,7 @@ type loop struct {
 	node  *syntax.For
 	outer *frame
 	next  python.Next
-	// ahead has the items that were taken early, to see what comes.
+	// ahead has the items that were read early, as for loop.last.
 	ahead             []value.Value
 	previous, current value.Value
 	// index counts from 1, and depth from 0. length is 0 until it is known.
@@ -52,7 +52,7 @@ func (r *renderer) loop(outer *frame, node *syntax.For, items value.Value, depth
 	return r.executeBody(r.open(&node.Else, outer))
 }
 
-// passing keeps the items that pass the test of a loop, each when it is needed.
+// passing filters the items by the loop's if clause, lazily.
 func (r *renderer) passing(f *frame, node *syntax.For, next python.Next) python.Next {
 	return func() value.Value {
 		// The test can reach its own loop through a namespace.

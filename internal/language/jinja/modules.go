@@ -98,7 +98,8 @@ func (r *renderer) find(name value.Value) *Template {
 	return template
 }
 
-// choose returns the first template that exists, of one name or a list of them. Unless it is optional, there must be one.
+// choose returns the first template that exists, given one name or a list. Finding
+// none is an error, unless the import is optional.
 func (r *renderer) choose(f *frame, node syntax.Node, optional bool) *Template {
 	names := []value.Value{r.operand(f, node)}
 	if _, isText := python.AsText(names[0]); !isText && python.IsIterable(names[0]) {
@@ -186,7 +187,7 @@ func (r *renderer) importTemplate(f *frame, node *syntax.Import) {
 	}
 }
 
-// loadAs reads the output of a template as data. A fault names that template, whose lines the filter counts.
+// loadAs reads the output of a template as data. An error names that template, whose lines the filter counts.
 func (r *renderer) loadAs(f *frame, filter *syntax.Filter, m *module) (data value.Value) {
 	if err := r.Try(r.Context(), func() { data = r.filter(f, filter, value.Text(m.Text())) }); err != nil {
 		python.Fail("in the output of %s: %w", m.name, err)

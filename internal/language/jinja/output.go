@@ -13,8 +13,8 @@ const markBytes = 32
 // Output is a rendered template.
 type Output struct {
 	Text string
-	// Unveiled is Text with the true values in the place of a Veil's stand-ins.
-	Unveiled string
+	// Unmasked is Text with the real values in place of the placeholders of TaintHooks.
+	Unmasked string
 	marks    []mark
 }
 
@@ -29,12 +29,12 @@ func (o Output) Origin(line int) (template string, templateLine int) {
 	return origin.template.name, origin.line
 }
 
-// mark says what wrote the output from a line on, until the next mark.
+// mark records which line of which template wrote the output, from one line up to the next mark.
 type mark struct {
 	// from counts from 0.
 	from int
 	place
-	// literal is set for the template's own text, whose lines keep step with the output's.
+	// literal is set for a template's literal text, where each line of output comes from the next line of the template.
 	literal bool
 }
 
@@ -49,9 +49,9 @@ func (m mark) at(line int) mark {
 
 type writer struct {
 	text strings.Builder
-	// unveiled is the true text, from the moment that a stand-in is written, which sets veiled.
-	unveiled strings.Builder
-	veiled   bool
+	// unmasked is the real text. It is kept from the first placeholder on, which sets masked.
+	unmasked strings.Builder
+	masked   bool
 	marks    []mark
 	// line is the line being written, from 0, and started says that it has more than spaces.
 	line    int
@@ -59,8 +59,8 @@ type writer struct {
 }
 
 func (w *writer) output() Output {
-	if w.veiled {
-		return Output{w.text.String(), w.unveiled.String(), w.marks}
+	if w.masked {
+		return Output{w.text.String(), w.unmasked.String(), w.marks}
 	}
 	return Output{w.text.String(), w.text.String(), w.marks}
 }
@@ -101,7 +101,7 @@ func (w *writer) add(meter *python.Meter, next mark) {
 	w.marks = append(w.marks, next)
 }
 
-// marksFor returns the marks of o that fit a text made from it, if that kept its lines, as indent and trim do.
+// marksFor returns the marks of o for a text derived from it, provided that the lines were kept, as by indent and trim.
 func (o Output) marksFor(text string) []mark {
 	lines := strings.Count(text, "\n")
 	if lines == 0 {

@@ -12,7 +12,7 @@ import (
 	"brine/internal/language/jinja/syntax"
 )
 
-// maxCallersShown bounds the chain of callers in a message.
+// maxCallersShown limits the chain of callers in a message.
 const maxCallersShown = 8
 
 type place struct {
@@ -26,7 +26,8 @@ type caller struct {
 	verb string
 }
 
-// renderer is the state of one Render. A fault unwinds past it, and leaves at and callers as they were then.
+// renderer is the state of one Render. An error unwinds the stack, and leaves at
+// and callers pointing to where it happened.
 type renderer struct {
 	*python.Meter
 	env *Environment
@@ -34,7 +35,7 @@ type renderer struct {
 	// at is set before anything that can fail.
 	at      place
 	callers []caller
-	// captured is the last output of a macro, for the origin of the lines that it becomes.
+	// captured is the last output of a macro. It is kept to attribute those lines to the macro when they are printed.
 	captured Output
 	loaded   map[request]*Template
 	modules  map[string]*module
@@ -62,10 +63,10 @@ func (r *renderer) capture(render func()) Output {
 	render()
 	inner := r.out
 	r.captured, r.out = inner.output(), outer
-	return r.unveil(inner)
+	return r.unmask(inner)
 }
 
-// parseFault is the fault of a template that was asked for, which has its own place.
+// parseFault is a syntax error in an imported or included template. It has its own file and line.
 type parseFault struct{ located *Error }
 
 func (f parseFault) Error() string { return f.located.Error() }

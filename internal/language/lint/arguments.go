@@ -13,30 +13,30 @@ import (
 	"brine/internal/value"
 )
 
-// complaint is told of a fault in an argument, or else in a call.
-type complaint func(argument string, call *sls.Call, fatal bool, message string)
+// problemFunc receives a problem with an argument or, if call is set, with a function that the state calls.
+type problemFunc func(argument string, call *sls.Call, fatal bool, message string)
 
-// checkArguments finds what a run would meet only at the state's turn.
-func (t *tree) checkArguments(state *sls.State, complain complaint) {
+// checkArguments finds the problems that a run would meet only when it reaches the state.
+func (t *tree) checkArguments(state *sls.State, report problemFunc) {
 	for _, call := range state.Calls {
-		if problem := t.lack(call.Function); problem != "" && !outline.IsOpen(call.Function) {
-			complain("", &call, true, problem)
+		if problem := t.whyUnavailable(call.Function); problem != "" && !outline.IsOpen(call.Function) {
+			report("", &call, true, problem)
 		}
 	}
 	if state.Module == "module" {
-		t.checkModuleCalls(state, complain)
+		t.checkModuleCalls(state, report)
 		return
 	}
 	language, _ := state.Arguments.Get("template")
 	name, _ := language.(value.Text)
 	if name != "" && name != "jinja" && name != "False" && name != outline.Hole &&
 		!strings.HasPrefix(string(name), function.SlotMark) {
-		complain("template", nil, true, fmt.Sprintf("there is no template language %.40q: Brine renders only jinja", name))
+		report("template", nil, true, fmt.Sprintf("there is no template language %.40q: Brine renders only jinja", name))
 	}
-	t.checkSources(state, name == "jinja", complain)
+	t.checkSources(state, name == "jinja", report)
 }
 
-func (t *tree) checkModuleCalls(state *sls.State, complain complaint) {
+func (t *tree) checkModuleCalls(state *sls.State, report problemFunc) {
 	arguments := map[string]string{}
 	for key := range state.Arguments.All() {
 		if function, _, _ := strings.Cut(value.Str(key), ":"); strings.Contains(function, ".") {
@@ -47,8 +47,8 @@ func (t *tree) checkModuleCalls(state *sls.State, complain complaint) {
 		arguments["name"] = state.Name
 	}
 	for argument, function := range arguments {
-		if problem := t.lack(function); problem != "" && outline.IsFunctionName(function) {
-			complain(argument, nil, true, problem)
+		if problem := t.whyUnavailable(function); problem != "" && outline.IsFunctionName(function) {
+			report(argument, nil, true, problem)
 		}
 	}
 }
@@ -72,13 +72,13 @@ func sourcesOf(state *sls.State) (sources []string) {
 	return sources
 }
 
-func (t *tree) checkSources(state *sls.State, isTemplate bool, complain complaint) {
+func (t *tree) checkSources(state *sls.State, isTemplate bool, report problemFunc) {
 	sources := sourcesOf(state)
 	mayExist := len(sources) == 0 || state.Env != ""
 	for _, source := range sources {
 		scheme, rest, isURL := strings.Cut(source, "://")
 		if isURL && !slices.Contains([]string{"salt", "file", "http", "https"}, strings.ToLower(scheme)) && !strings.ContainsAny(scheme, outline.Hole+":") {
-			complain("source", nil, true, fmt.Sprintf("Brine cannot fetch %.20s:// sources: serve the file by salt:// or https://", scheme))
+			report("source", nil, true, fmt.Sprintf("Brine cannot fetch %.20s:// sources: serve the file by salt:// or https://", scheme))
 		}
 		name := path.Clean(strings.TrimLeft(rest, "/"))
 		mayExist = mayExist || scheme != "salt" || strings.ContainsAny(name, outline.Hole+"?") || name == "." || t.has(name) || t.has(name+"/")
@@ -87,11 +87,11 @@ func (t *tree) checkSources(state *sls.State, isTemplate bool, complain complain
 		}
 	}
 	if !mayExist {
-		complain("source", nil, false, fmt.Sprintf("there is no file %.200s%s", sources[len(sources)-1], otherRoot))
+		report("source", nil, false, fmt.Sprintf("there is no file %.200s%s", sources[len(sources)-1], otherRoot))
 	}
 }
 
-// checkTemplates checks a source that a state renders, or all that is in a folder of them.
+// checkTemplates checks a source that a state renders as a template. For a folder, it checks every file in it.
 func (t *tree) checkTemplates(name string) {
 	for _, path := range t.under(name) {
 		if (path != name && !strings.HasPrefix(path, name+"/")) || strings.HasSuffix(path, "/") || t.sources[path] != nil {

@@ -12,13 +12,14 @@ import (
 	"brine/internal/language/sls"
 )
 
-// extension names one of the tree's own. Lint runs none, so it takes any function of that module on trust.
+// extension names a module in the tree's own folders, such as _modules. Lint does not
+// run extensions, so it accepts any function of such a module.
 type extension struct {
 	kind extfile.Kind
 	name string
 }
 
-// checkProgram says why a minion would not run a file as an extension.
+// checkProgram returns the reason why a minion would not run a file as an extension, if there is one.
 func (t *tree) checkProgram(path string) error {
 	file, err := os.Open(t.onDisk(path))
 	if err != nil {
@@ -65,7 +66,7 @@ func (l *linter) extends(kind extfile.Kind, function string) bool {
 	return l.extensions[extension{kind, module}]
 }
 
-// withExtensions adds to specs, for each chunk that names an extension's state, one that takes any argument.
+// withExtensions adds a spec that takes any argument for each chunk whose state comes from an extension.
 func (l *linter) withExtensions(specs []*function.Spec, chunks []*sls.Chunk) []*function.Spec {
 	for _, chunk := range chunks {
 		name := chunk.FullFunction()

@@ -16,17 +16,17 @@ import (
 
 const (
 	baseEnv = "base"
-	// maxPaths bounds the files and folders of a tree.
+	// maxPaths limits the files and folders of a tree.
 	maxPaths = 1 << 20
 )
 
-// files is the roots as the file server would serve them. It implements render.Files.
+// files is the content of the roots, as the file server would serve it. It implements render.Files.
 type files struct {
 	roots []root
 	// paths is sorted, and has the folders too. owners has the root that serves each.
 	paths  []string
 	owners map[string]*root
-	// reads has what has been read since it was last emptied.
+	// reads lists the paths that were read since a caller last reset it.
 	reads []string
 	// usesOtherEnv is set once a file of another environment has been asked for.
 	usesOtherEnv bool
@@ -68,7 +68,7 @@ func (f *files) own() []string {
 
 func (f *files) Envs(context.Context) ([]string, error) { return []string{baseEnv}, nil }
 
-// Read takes every file of another environment to be there, and empty.
+// Read treats every file of another environment as present and empty, since lint sees only one environment.
 func (f *files) Read(_ context.Context, env, path string) ([]byte, error) {
 	if env != baseEnv {
 		f.usesOtherEnv = true
@@ -115,7 +115,7 @@ func (r root) strayLinks() (links []string) {
 		return nil
 	}
 	defer inside.Close()
-	// The listing has met any fault already.
+	// Errors are ignored here, because listFiles has already reported them.
 	_ = fs.WalkDir(inside.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil, entry.IsDir() && path != "." && r.skips(path+"/"):

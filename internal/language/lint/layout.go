@@ -52,7 +52,8 @@ func findLayout(dirs, pillarDirs []string) (found layout, err error) {
 	return found, nil
 }
 
-// split tells a formula from a state root and from the folder above one. Each may have a folder named salt.
+// split finds the state root and the pillar roots for a folder that a user named. That may be a formula, a
+// state root, or the folder above one, and any of these may contain a folder named salt.
 func split(dir string) (states root, pillar []string) {
 	if exists(dir, "FORMULA") || exists(dir, examplePillar) && !exists(dir, "top.sls") {
 		return root{dir: dir, isFormula: true, skipped: []string{"test/", "tests/", "docs/"}}, nil
@@ -70,7 +71,7 @@ func split(dir string) (states root, pillar []string) {
 	return states, pillar
 }
 
-// within returns what starts the paths from outer into inner.
+// within reports whether inner lies inside outer, and returns its relative path with a final slash.
 func within(outer, inner string) (prefix string, isInside bool) {
 	outer, outerErr := filepath.Abs(outer)
 	inner, innerErr := filepath.Abs(inner)

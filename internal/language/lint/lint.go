@@ -1,8 +1,9 @@
-// Package lint lists what Brine cannot run in a state tree, without a master or a minion.
+// Package lint lists what Brine cannot run in a state tree, without a master or a minion. Call Run.
 //
-// It takes two looks at each file. One reads the template, and so sees every branch.
-// The other renders it for a sample minion, and so sees what Jinja computes. A fault
-// that may be due to that minion's grains or pillar is never an error.
+// It checks each file in two ways. It scans the template's text (see package outline), which
+// shows every branch but no computed value. And it renders the file for a sample minion, which
+// shows computed values but only one branch. A problem that may be due to the sample minion's
+// grains or pillar is a warning, never an error.
 package lint
 
 import (
@@ -44,7 +45,7 @@ func errorIf(certain bool) Severity {
 	return Warning
 }
 
-// Finding is a fault at a line of a file.
+// Finding is an error at a line of a file.
 type Finding struct {
 	File     string   `json:"file"`
 	Line     int      `json:"line"`
@@ -68,7 +69,7 @@ type Report struct {
 	Scanned  []Scanned `json:"scanned"`
 }
 
-// linter is what the states and the pillar share.
+// linter has what the checks of the state tree and of the pillar tree share.
 type linter struct {
 	Options
 	report Report
@@ -113,7 +114,7 @@ func runWith(ctx context.Context, options Options, specs catalog.List) (*Report,
 	return &l.report, nil
 }
 
-// finish sorts, and of two findings that say the same keeps the graver.
+// finish sorts the report and counts its findings. Of two findings with the same message, it keeps the more severe.
 func (r *Report) finish() {
 	slices.SortFunc(r.Findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Severity, b.Severity))

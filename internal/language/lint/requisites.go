@@ -94,7 +94,7 @@ func (n *stateNames) addDeclaration(declaration outline.Declaration) {
 	}
 }
 
-// fits reports whether text could be what a pattern with a Hole in it gives.
+// fits reports whether rendering could turn a pattern with a Hole in it into text.
 func fits(pattern, text string) bool {
 	parts := strings.Split(pattern, outline.Hole)
 	text, found := strings.CutPrefix(text, parts[0])
@@ -109,7 +109,7 @@ func fits(pattern, text string) bool {
 	return found && strings.HasSuffix(text, parts[len(parts)-1])
 }
 
-// lookUp takes an empty module for any.
+// lookUp searches for the target of a requisite. An empty module matches any.
 func (n *stateNames) lookUp(module, wanted string) (surely, perhaps bool) {
 	has := func(name string) bool {
 		return len(n.exact[name]) > 0 && (module == "" || slices.Contains(n.exact[name], module))
@@ -129,7 +129,7 @@ func (n *stateNames) lookUp(module, wanted string) (surely, perhaps bool) {
 // missingTarget is a requisite, or an extend, that names what no file declares.
 type missingTarget struct {
 	message string
-	// fatal is false for those that a run passes over.
+	// fatal is false if a run would ignore the missing target.
 	fatal bool
 }
 

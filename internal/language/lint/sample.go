@@ -39,7 +39,8 @@ func (l *linter) id() string {
 	return value.Str(id)
 }
 
-// samplePillar is empty if it does not render. Checking the pillar's files tells why.
+// samplePillar returns the sample minion's pillar. It is empty if rendering fails;
+// the check of the pillar's files reports why.
 func (l *linter) samplePillar(ctx context.Context, roots []root, states *tree) *value.Map {
 	sample := value.NewMap()
 	if len(roots) == 0 {
@@ -68,7 +69,7 @@ func (l *linter) samplePillar(ctx context.Context, roots []root, states *tree) *
 	return sample
 }
 
-// scope returns a new one, since templates change what they are given.
+// scope returns a new scope each time, since templates can modify the grains and the pillar.
 func (t *tree) scope() *render.Scope {
 	scope := &render.Scope{
 		ID: t.id(), Grains: t.Grains.Clone(), Pillar: t.pillar.Clone(), Opts: t.Master.Opts().Set("id", value.Text(t.id())),

@@ -13,8 +13,10 @@ import (
 	"brine/internal/value"
 )
 
-// holedArguments are passed to the compiler even if only Jinja can tell their values.
-func holedArguments() []string { return []string{"name", "template", "onlyif", "unless", "check_cmd"} }
+// placeholderArguments lists the arguments that asPlainSLS passes on as a Hole, rather than as None, if Jinja computes them.
+func placeholderArguments() []string {
+	return []string{"name", "template", "onlyif", "unless", "check_cmd"}
+}
 
 // looseSpecs returns copies for checking a state that mixes the arguments of all branches and has
 // placeholders for some values. They require no argument, since a macro may supply it, and they have
@@ -31,8 +33,8 @@ func looseSpecs(specs []*function.Spec) (loose []*function.Spec) {
 	return loose
 }
 
-// scan checks the states of every branch of a template. The compiler is the judge,
-// so that lint and a run cannot differ on what an argument means.
+// scan checks the states in every branch of a template. It hands them to the real
+// compiler, so that lint and a run cannot disagree about an argument.
 func (t *tree) scan(ctx context.Context, file *source, declarations []outline.Declaration, loose []*function.Spec) {
 	for _, declaration := range declarations {
 		for _, state := range declaration.States {
@@ -40,7 +42,7 @@ func (t *tree) scan(ctx context.Context, file *source, declarations []outline.De
 			if !outline.IsFunctionName(function) {
 				continue
 			}
-			document, lines := standIn(declaration.ID, function, state)
+			document, lines := asPlainSLS(declaration.ID, function, state)
 			place := func(in render.Place) render.Place { return at(file.path, lines[min(max(in.Line-1, 0), len(lines)-1)]) }
 			chunks, _ := sls.Compile(ctx, yamlScope(oneFile{t.files, document}), sls.Named(baseEnv, "scanned"))
 			steps, findings := sls.Plan(chunks, t.withExtensions(loose, chunks))
@@ -67,8 +69,8 @@ func (t *tree) scan(ctx context.Context, file *source, declarations []outline.De
 	}
 }
 
-// standIn writes a state as an SLS of its own, and returns the template's line for each of that one's.
-func standIn(id, function string, state outline.State) (document string, lines []int) {
+// asPlainSLS writes one state as an SLS without Jinja. lines maps each line of that SLS to its line in the template.
+func asPlainSLS(id, function string, state outline.State) (document string, lines []int) {
 	var text strings.Builder
 	fmt.Fprintf(&text, "{id: {%q: [\n", function)
 	lines = []int{state.Number}
@@ -84,7 +86,7 @@ func standIn(id, function string, state outline.State) (document string, lines [
 		case argument.IsRequisite(), outline.IsOpen(argument.Name), argument.Name == "retry" && !argument.IsWhollyCertain():
 		case item != nil:
 			add(argument.Name, item, argument.Number)
-		case slices.Contains(holedArguments(), argument.Name):
+		case slices.Contains(placeholderArguments(), argument.Name):
 			add(argument.Name, value.Text(outline.Hole), argument.Number)
 		default:
 			add(argument.Name, value.None{}, argument.Number)
@@ -94,7 +96,8 @@ func standIn(id, function string, state outline.State) (document string, lines [
 	return text.String() + " ]}}\n", lines
 }
 
-// scanUnsupported covers what standIn leaves out: a value that is unknown, and an argument's other branches.
+// scanUnsupported finds unsupported arguments that asPlainSLS hides: those with a
+// computed value, and those in a later branch.
 func (t *tree) scanUnsupported(file *source, spec *function.Spec, state outline.State) {
 	for _, argument := range state.Arguments {
 		item := argument.Value()
@@ -105,7 +108,7 @@ func (t *tree) scanUnsupported(file *source, spec *function.Spec, state outline.
 		_, findings := spec.Sift(value.NewMap().Set(argument.Name, item), nil)
 		for _, finding := range findings {
 			if finding.Fatal {
-				// At a value that asks for nothing it does no harm.
+				// Some values are harmless, such as False, so a computed value gets only a warning.
 				certain := isKnown || spec.Refusal(argument.Name).Harmless == nil
 				t.add(at(file.path, argument.Number), errorIf(certain), "%s", finding.Text)
 			}

@@ -13,12 +13,13 @@ import (
 	"brine/internal/value"
 )
 
-// skeletons serves each SLS as the ids, includes and requisites that every minion gets
-// from it, on their own lines. A cycle or a repeated id among those needs no rendering.
+// skeletons is a render.Files that reduces each SLS to the ids, includes and
+// requisites that every minion gets, each on its original line. Compiling those finds
+// cycles and duplicate ids even in files that do not render.
 type skeletons struct {
 	*stateCheck
 	served map[string]bool
-	// sawExclude is set if a file may take states out again.
+	// sawExclude is set if a file has `exclude`, which may remove a state from a cycle.
 	sawExclude bool
 }
 
@@ -30,7 +31,7 @@ func (c *stateCheck) checkSkeletons(ctx context.Context, slsFiles []*source) {
 		}
 		chunks, findings := sls.Compile(ctx, yamlScope(s), sls.Named(baseEnv, file.file().SLS))
 		for _, finding := range append(findings, sls.Check(chunks, nil)...) {
-			// The one way in which a skeleton fails to render is an id that it has twice.
+			// A skeleton can fail to render only because it has an id twice.
 			if finding.Kind == sls.Cycle && !s.sawExclude || finding.Kind == sls.DuplicateID || finding.Kind == sls.Unrendered {
 				c.add(finding.Place, Error, "%v", finding.Cause)
 			}
@@ -79,7 +80,7 @@ func (s *skeletons) Read(ctx context.Context, env, path string) ([]byte, error) 
 	}
 	w.WriteString("], ")
 	for _, declaration := range s.declared[path] {
-		// YAML has no room for a longer key.
+		// YAML limits the length of a key.
 		if declaration.IsCertain() && !declaration.Extends && len(declaration.States) > 0 && len(declaration.ID) < 150 {
 			w.at(declaration.Number, "%s: {", declaration.ID)
 			w.states(declaration.States)

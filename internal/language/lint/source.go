@@ -16,7 +16,7 @@ import (
 	"brine/internal/suggest"
 )
 
-// maxGuessed bounds a file that is read to see whether it is a template.
+// maxGuessed limits the size of a file that is read only to see whether it is a template.
 const maxGuessed = 1 << 20
 
 // source is an SLS or a template.
@@ -24,12 +24,12 @@ type source struct {
 	*outline.Outline
 	path string
 	uses []jinja.Use
-	// unreadable is set if its encoding, its renderer or its syntax is at fault.
+	// unreadable is set if the file has an error in its encoding, its renderer line or its Jinja syntax.
 	unreadable bool
-	// imported is set if an SLS reads it, and isData if as YAML, JSON or text.
+	// imported is set if an SLS reads the file, and isData if it reads it as YAML, JSON or text.
 	imported, isData, isTop bool
 
-	// These are known of an SLS once it has been rendered. fixed says that it is the same on every minion.
+	// These are set once an SLS has been rendered. fixed says that it renders the same on every minion.
 	document *render.Document
 	fault    *render.Error
 	fixed    bool
@@ -42,14 +42,14 @@ func (s *source) file() render.File {
 	return render.File{Env: baseEnv, Path: s.path, SLS: strings.ReplaceAll(name, "/", ".")}
 }
 
-// readsMinion counts the variables of a reactor too.
+// readsMinion reports whether the template uses anything that differs between minions. A reactor's variables count too.
 func (s *source) readsMinion() bool {
 	return slices.ContainsFunc(s.Tags, func(tag outline.Tag) bool {
 		return tag.Mentions("salt", "grains", "pillar", "opts", "saltenv", "data", "tag")
 	})
 }
 
-// parse returns a source even with its fault.
+// parse reads a file. It returns a source even if there is an error.
 func (t *tree) parse(name string, limit int64) (*source, *render.Error) {
 	s := &source{Outline: &outline.Outline{}, path: name, unreadable: true}
 	data, err := t.content(name, limit)
@@ -67,7 +67,7 @@ func (t *tree) parse(name string, limit int64) (*source, *render.Error) {
 		}
 	}
 	if s.Outline = outline.Read(text); pipeline.Jinja {
-		// Settings that are at fault fail the rendering.
+		// Bad Jinja settings are reported when the file is rendered.
 		syntax, _ := render.Syntax(t.Master.Opts(), s.isSLS())
 		template, err := jinja.Parse(name, text, syntax)
 		if fault, failed := errors.AsType[*jinja.Error](err); failed {
@@ -79,7 +79,7 @@ func (t *tree) parse(name string, limit int64) (*source, *render.Error) {
 	return s, nil
 }
 
-// source checks a file that is known to be an SLS or a template, once.
+// source returns a file that is known to be an SLS or a template, and checks it the first time.
 func (t *tree) source(path string) *source {
 	if t.sources[path] == nil {
 		s, fault := t.parse(path, yamlvalue.MaxSize)
@@ -91,7 +91,8 @@ func (t *tree) source(path string) *source {
 	return t.sources[path]
 }
 
-// guessSource is source for a file that may be anything. It returns nil unless that parses and is wanted.
+// guessSource is source for a file that may not be a template. It returns nil
+// unless the file parses and wanted accepts it.
 func (t *tree) guessSource(path string, wanted func(*source) bool) *source {
 	if t.sources[path] == nil {
 		if s, fault := t.parse(path, maxGuessed); fault == nil && wanted(s) {
@@ -101,7 +102,7 @@ func (t *tree) guessSource(path string, wanted func(*source) bool) *source {
 	return t.sources[path]
 }
 
-// guessTemplate checks a file that no state was seen to name, if it looks like one of Salt's templates.
+// guessTemplate checks a file that no state is known to use, if it looks like a Salt template.
 func (t *tree) guessTemplate(name string) {
 	if path.Ext(name) == ".jinja" {
 		t.source(name)
@@ -128,7 +129,7 @@ func (t *tree) adopt(s *source) {
 		case jinja.UseMember:
 			if parts := strings.Split(use.Name, "."); parts[0] == "salt" && len(parts) > 2 {
 				name := parts[1] + "." + parts[2]
-				if problem := t.lack(name); problem != "" {
+				if problem := t.whyUnavailable(name); problem != "" {
 					t.add(place, errorIf(!s.asksFor(name)), "%s", problem)
 				}
 			}
@@ -150,7 +151,7 @@ func noSuch(kind, name string, known []string) string {
 	return text
 }
 
-// asksFor reports whether the template tests for a function, and so can do without.
+// asksFor reports whether the template tests that a function exists, and so can do without it.
 func (s *source) asksFor(function string) bool {
 	return slices.ContainsFunc(s.Tags, func(tag outline.Tag) bool {
 		text := strings.NewReplacer(`"`, "", "'", "", "]", "", " not ", " ").Replace(tag.Text)
@@ -158,8 +159,8 @@ func (s *source) asksFor(function string) bool {
 	})
 }
 
-// lack says why a function cannot be called, or is empty.
-func (t *tree) lack(function string) string {
+// whyUnavailable returns the reason why a function cannot be called, or "" if it can.
+func (t *tree) whyUnavailable(function string) string {
 	onMinion := t.onMinion(function)
 	switch {
 	case onMaster(function), onMinion && !t.isPillar:
@@ -188,7 +189,7 @@ func (t *tree) checkImport(s *source, use jinja.Use) {
 
 const otherRoot = "; if it is in another root, name that too"
 
-// isForeign reports whether a formula names something that another formula would have.
+// isForeign reports whether a name that a formula uses seems to belong to another formula.
 func (t *tree) isForeign(from *source, name string) bool {
 	folder := name[:strings.IndexAny(name+".", "./")]
 	return t.owners[from.path].isFormula && !t.has(folder+"/")

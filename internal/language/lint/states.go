@@ -17,11 +17,11 @@ type run struct {
 	chunks   []*sls.Chunk
 	steps    []sls.Step
 	findings []sls.Finding
-	// fixed says that it is the same on every minion.
+	// fixed says that the run is the same on every minion.
 	fixed bool
 }
 
-// stateCheck is what checking the states of a tree has learnt.
+// stateCheck holds what is found out while the states of a tree are checked.
 type stateCheck struct {
 	*tree
 	// declared has what each file's template declares.
@@ -50,7 +50,7 @@ func (t *tree) checkStates(ctx context.Context, slsFiles []*source) {
 		}
 		for _, step := range run.steps {
 			t.checkArguments(step.State, func(_ string, _ *sls.Call, fatal bool, message string) {
-				if !t.said[[2]string{step.Place.Path, message}] {
+				if !t.messages[[2]string{step.Place.Path, message}] {
 					t.addRendered(step.Place, fatal, c.isLiteral(step.Place), message)
 				}
 			})
@@ -63,8 +63,8 @@ func (t *tree) checkStates(ctx context.Context, slsFiles []*source) {
 	}
 }
 
-// compile starts from the files that no other includes, since a part may lean on its siblings.
-// varying has the files that are in no fixed run.
+// compile compiles the SLS files for the sample minion. It starts with those that no other file includes, since an
+// included file may depend on its siblings. varying has the files that are part of no fixed run.
 func (c *stateCheck) compile(ctx context.Context, slsFiles []*source) (runs []run, varying []*source) {
 	included := map[string]int{}
 	for _, file := range slsFiles {
@@ -76,7 +76,7 @@ func (c *stateCheck) compile(ctx context.Context, slsFiles []*source) (runs []ru
 	slices.SortStableFunc(slsFiles, func(a, b *source) int { return cmp.Or(included[a.path]-included[b.path], depth(a)-depth(b)) })
 	done, settled := map[string]bool{}, map[string]bool{}
 	for _, file := range slsFiles {
-		// A dot in its path, or another file of the same name, leaves it with no name of its own.
+		// Skip a file that no SLS name leads to: one with a dot in its path, or one that another file shadows.
 		if found, _ := c.scope().Locate(ctx, baseEnv, file.file().SLS); done[file.path] || file.document == nil || found.Path != file.path {
 			continue
 		}
@@ -99,7 +99,7 @@ func (c *stateCheck) compile(ctx context.Context, slsFiles []*source) (runs []ru
 	return runs, slices.DeleteFunc(slices.Clone(slsFiles), func(file *source) bool { return settled[file.path] || file.unreadable })
 }
 
-// judge reports a finding of a run as an error only if no grain and no pillar could mend it.
+// judge reports a finding of a run. It is an error only if no other grains or pillar could fix it.
 func (c *stateCheck) judge(run run, finding sls.Finding, missing map[render.Place]missingTarget) {
 	place, certain := finding.Place, false
 	switch finding.Kind {
@@ -111,7 +111,7 @@ func (c *stateCheck) judge(run run, finding sls.Finding, missing map[render.Plac
 		}
 		certain = c.isFixed(place) && !c.owners[place.Path].isFormula
 	case sls.MissingState:
-		// A top file can bring it together with a file that it does not include.
+		// A top file may assign this SLS together with another that declares the state.
 		_, isNowhere := missing[place]
 		hasTop := c.has(c.topPath())
 		if c.names.declared[place] {

@@ -45,7 +45,7 @@ func (t *tree) checkTop(ctx context.Context, path string) {
 	}
 }
 
-// rules returns those of every branch.
+// rules returns a top file's rules from every branch of its template.
 func (s *source) rules() (rules []top.Rule) {
 	for _, section := range s.Lines {
 		env, _, _ := section.Pair()
@@ -102,14 +102,14 @@ func (t *tree) checkRule(ctx context.Context, rule top.Rule, certain bool) {
 	}
 }
 
-// checkJinjaOnGrains looks at a pillar's top file, and at what it imports.
+// checkJinjaOnGrains looks for Jinja that reads grains in a pillar's top file, and in what that imports.
 func (t *tree) checkJinjaOnGrains(file *source, seen map[*source]bool) {
 	if seen[file] {
 		return
 	}
 	seen[file] = true
 	for _, tag := range file.Tags {
-		// The master sets this one grain itself.
+		// The grain id is safe to use, since the master sets it.
 		tag.Text = strings.NewReplacer(`"`, "'").Replace(tag.Text)
 		tag.Text = strings.NewReplacer("grains['id']", "", "grains.id", "", "grains.get('id'", "", "grains.get']('id'", "").Replace(tag.Text)
 		byTarget := tag.Mentions("salt") && (tag.Mentions("grain", "grain_pcre", "ipcidr") ||

@@ -12,7 +12,7 @@ import (
 	"brine/internal/value"
 )
 
-// tree is the states, or the pillar.
+// tree is the state tree or the pillar tree, while it is being checked.
 type tree struct {
 	*linter
 	*files
@@ -20,16 +20,16 @@ type tree struct {
 	// pillar is the sample minion's.
 	pillar  *value.Map
 	sources map[string]*source
-	// reported has the gravest finding of each line, and said what each file has been told.
+	// reported has the most severe finding of each line, and messages what each file has had.
 	reported map[render.Place]Severity
-	said     map[[2]string]bool
+	messages map[[2]string]bool
 }
 
 func (l *linter) openTree(ctx context.Context, roots []root, isPillar bool) (*tree, error) {
 	found, err := listFiles(ctx, roots)
 	return &tree{
 		linter: l, files: found, isPillar: isPillar,
-		sources: map[string]*source{}, reported: map[render.Place]Severity{}, said: map[[2]string]bool{},
+		sources: map[string]*source{}, reported: map[render.Place]Severity{}, messages: map[[2]string]bool{},
 	}, err
 }
 
@@ -38,18 +38,18 @@ func at(path string, line int) render.Place {
 }
 
 func (t *tree) add(place render.Place, severity Severity, format string, args ...any) {
-	// A target's error draws a caret in its further lines.
+	// Keep only the first line. An error about a target draws a caret in the others.
 	message, _, _ := strings.Cut(fmt.Sprintf(format, args...), "\n")
 	t.report.Findings = append(t.report.Findings, Finding{t.onDisk(place.Path), max(place.Line, 1), severity, message})
-	if t.said[[2]string{place.Path, message}] = true; t.reported[place] != Error {
+	if t.messages[[2]string{place.Path, message}] = true; t.reported[place] != Error {
 		t.reported[place] = severity
 	}
 }
 
-// addRendered is add for what rendering has shown, which is often what the template has.
+// addRendered is add for a finding from rendering. It skips one that the scan of the template has already reported.
 func (t *tree) addRendered(place render.Place, fatal, certain bool, message string) {
 	switch {
-	case t.said[[2]string{place.Path, message}] && (!fatal || !certain), t.reported[place] == Error && !certain:
+	case t.messages[[2]string{place.Path, message}] && (!fatal || !certain), t.reported[place] == Error && !certain:
 	case fatal && !certain:
 		t.add(place, Warning, "with lint's grains and pillar, %s", message)
 	default:
@@ -74,7 +74,7 @@ func (t *tree) check(ctx context.Context) {
 	for _, file := range slsFiles {
 		t.render(ctx, file)
 	}
-	// One that others import is a part of them, and may mean nothing alone.
+	// An SLS that others import is checked as a part of them, since it may not work by itself.
 	slsFiles = slices.DeleteFunc(slsFiles, func(file *source) bool { return file.imported })
 	for _, file := range slsFiles {
 		t.judgeRender(file)
@@ -102,7 +102,7 @@ func (t *tree) sortedSources() []*source {
 	return slices.SortedFunc(maps.Values(t.sources), func(a, b *source) int { return strings.Compare(a.path, b.path) })
 }
 
-// render renders one SLS by itself, and learns from that what it imports.
+// render renders one SLS by itself, and records which files it imports.
 func (t *tree) render(ctx context.Context, file *source) {
 	if file.unreadable {
 		return

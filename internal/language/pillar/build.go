@@ -15,11 +15,11 @@ import (
 )
 
 const (
-	// maxRenders bounds the files of one pillar. A file counts each time that it is used.
+	// maxRenders limits the files of one pillar. A file counts each time that it is used.
 	maxRenders = 20_000
-	// maxIncludeDepth bounds the includes within includes.
+	// maxIncludeDepth limits the includes within includes.
 	maxIncludeDepth = 100
-	// maxParts bounds the data of all those files together, before they override each other.
+	// maxParts limits the data of all those files together, before they override each other.
 	maxParts = 4 * proto.MaxPillar
 	// itemSize is what a value counts towards maxParts, besides its text.
 	itemSize = 16
@@ -27,7 +27,7 @@ const (
 
 type fileKey struct{ env, path string }
 
-// builder makes one pillar. It changes no map of a document, since other builders share them.
+// builder builds one pillar. It never modifies a parsed document, since other builders share those.
 type builder struct {
 	*Tree
 	scope *render.Scope
@@ -114,7 +114,7 @@ func (b *builder) include(ctx context.Context, item include, inherited *value.Ma
 		inherited = item.defaults
 	}
 	for _, file := range files {
-		// As in Salt, a file that comes again brings only its own data. With options it is meant afresh.
+		// As in Salt, a file that is included again contributes only its own data, unless the include has options.
 		key := fileKey{file.Env, file.Path}
 		data, seen := b.own[key]
 		if !seen || !b.open[key] && (item.key != "" || item.defaults != nil) {
@@ -150,7 +150,7 @@ func (b *builder) document(ctx context.Context, file render.File, defaults *valu
 	return document, err
 }
 
-// merge lays over on dest. It changes dest's own entries only, and copies only those that both have.
+// merge merges over into dest. It modifies only the top level of dest, and copies only the entries that both have.
 func (b *builder) merge(dest, over *value.Map) error {
 	shared, replacing := value.NewMap(), value.NewMap()
 	for key, item := range over.All() {
@@ -175,9 +175,9 @@ func (b *builder) charge(ctx context.Context, data *value.Map) error {
 	case b.size > maxParts:
 		return errTooLarge()
 	case b.renders > maxRenders:
-		return openError(fmt.Sprintf("it is made of more than %d files and includes", maxRenders))
+		return safeError(fmt.Sprintf("it is made of more than %d files and includes", maxRenders))
 	case len(b.open) > maxIncludeDepth:
-		return openError(fmt.Sprintf("includes are nested more than %d deep", maxIncludeDepth))
+		return safeError(fmt.Sprintf("includes are nested more than %d deep", maxIncludeDepth))
 	default:
 		return context.Cause(ctx)
 	}
@@ -202,13 +202,13 @@ func sizeOf(v value.Value) int {
 	return size
 }
 
-// split parts a document into its data and its includes.
+// split separates a document's data from its include list.
 func split(document *render.Document) (own *value.Map, includes []include, err error) {
 	fail := func(node *yamlvalue.Node, cause error) (*value.Map, []include, error) {
 		return nil, nil, &render.Error{Place: document.Place(node), Cause: cause}
 	}
 	if _, isMap := document.Root.Value.(*value.Map); !isMap && value.Truthy(document.Root.Value) {
-		return fail(document.Root, openError(`a pillar file must be a map, with lines of "key: value"`))
+		return fail(document.Root, safeError(`a pillar file must be a map, with lines of "key: value"`))
 	}
 	own = value.NewMap()
 	for _, entry := range document.Root.Entries {
@@ -217,10 +217,10 @@ func split(document *render.Document) (own *value.Map, includes []include, err e
 			continue
 		}
 		if err := document.Foreign.CheckSpelt(entry.Key.Text, "the key include"); err != nil {
-			return fail(entry.Key, openError(err.Error()))
+			return fail(entry.Key, safeError(err.Error()))
 		}
 		if len(entry.Item.Items) == 0 && value.Truthy(entry.Item.Value) {
-			return fail(entry.Key, openError("include must be a list of SLS names"))
+			return fail(entry.Key, safeError("include must be a list of SLS names"))
 		}
 		for _, node := range entry.Item.Items {
 			item, err := readInclude(document, node)
@@ -235,7 +235,7 @@ func split(document *render.Document) (own *value.Map, includes []include, err e
 }
 
 func readInclude(document *render.Document, node *yamlvalue.Node) (item include, err error) {
-	malformed := openError("an include must be an SLS name, or a name with key and defaults indented under it")
+	malformed := safeError("an include must be an SLS name, or a name with key and defaults indented under it")
 	if len(node.Entries) == 1 {
 		options := node.Entries[0].Item
 		if node = node.Entries[0].Key; len(options.Entries) == 0 && value.Truthy(options.Value) {
@@ -243,7 +243,7 @@ func readInclude(document *render.Document, node *yamlvalue.Node) (item include,
 		}
 		for _, option := range options.Entries {
 			if err := document.Foreign.CheckSpelt(option.Key.Text, "the option of an include"); err != nil {
-				return item, openError(err.Error())
+				return item, safeError(err.Error())
 			}
 			defaults, isMap := option.Item.Value.(*value.Map)
 			switch name := option.Key.Text; {
@@ -261,7 +261,7 @@ func readInclude(document *render.Document, node *yamlvalue.Node) (item include,
 		return item, malformed
 	}
 	if err := document.Foreign.CheckSLS(node.Text); err != nil {
-		return item, openError(err.Error())
+		return item, safeError(err.Error())
 	}
 	item.Env = document.File.Env
 	item.SLS, err = document.File.Include(node.Text)

@@ -20,7 +20,7 @@ func (m Minion) Declare() *value.Map {
 	return m.Grains.Clone().Set(saltEnvGrain, value.TextOrBytes(m.SaltEnv)).Set(pillarEnvGrain, value.TextOrBytes(m.PillarEnv))
 }
 
-// Declared undoes Declare. It takes the grains over.
+// Declared undoes Declare. It takes ownership of the grains.
 func Declared(id string, grains *value.Map) Minion {
 	take := func(name string) string {
 		grain, _ := grains.Get(name)

@@ -14,12 +14,12 @@ import (
 	"brine/proto"
 )
 
-// openError is a cause that quotes no file, so the minion may know it.
-type openError string
+// safeError is a cause that quotes no file, so it is safe to show to the minion.
+type safeError string
 
-func (e openError) Error() string { return string(e) }
+func (e safeError) Error() string { return string(e) }
 
-// raisedError is a template's own message, in which values cannot be told from words.
+// raisedError is a message that a template passed to raise. Any part of it may be a secret.
 type raisedError string
 
 func (e raisedError) Error() string { return string(e) }
@@ -40,28 +40,29 @@ func variables(defaults *value.Map) *value.Map {
 }
 
 func errTooLarge() error {
-	return openError(fmt.Sprintf("it is over the limit of %d MiB; serve large data from file_roots", proto.MaxPillar>>20))
+	return safeError(fmt.Sprintf("it is over the limit of %d MiB; serve large data from file_roots", proto.MaxPillar>>20))
 }
 
-// Summary returns what a minion may know of an error of Render: the place, and the cause
-// only if that cannot quote a template, which may have handled other minions' secrets.
+// Summary returns the part of an error of Render that is safe to show to a minion. That is the place, and the
+// cause only if it cannot quote a template, which may have handled other minions' secrets.
 func Summary(err error) string {
 	return describe(err, func(error) string { return "a fault in the file" })
 }
 
-// WithoutValues returns an error of Render for the master's log: its cause has lost all that is quoted, and every number.
+// WithoutValues returns an error of Render for the master's log, with all quoted
+// text and all numbers removed from its cause.
 func WithoutValues(err error) string {
 	return describe(err, func(cause error) string {
 		if errors.As(cause, new(raisedError)) {
 			return "the template called raise"
 		}
 		if strings.HasPrefix(cause.Error(), "slsutil.renderer") {
-			// That template has the usual raise.
+			// A template rendered that way has the ordinary raise, whose message cannot be recognised here.
 			return "slsutil.renderer failed"
 		}
-		// Later lines are excerpts.
+		// The lines after the first are excerpts of the file.
 		text, _, _ := strings.Cut(cause.Error(), "\n")
-		// From the first mark to the last, since a value may hold such marks itself.
+		// Cut from the first quote or bracket to the last, since a value may itself contain them.
 		const opening, closing = "\"'`[{(", "\"'`]})"
 		if start := strings.IndexAny(text, opening); start >= 0 {
 			rest := ""
@@ -80,13 +81,13 @@ func WithoutValues(err error) string {
 	})
 }
 
-// describe gives the place and the cause, which hide rewrites unless it is known to quote nothing.
+// describe returns the place and the cause. It passes the cause through hide, unless that is known to be safe.
 func describe(err error, hide func(cause error) string) string {
 	place := ""
 	if fault, ok := errors.AsType[*render.Error](err); ok {
 		place, err = fault.Place.String()+": ", fault.Cause
 	}
-	if open, ok := errors.AsType[openError](err); ok {
+	if open, ok := errors.AsType[safeError](err); ok {
 		return place + open.Error()
 	}
 	if missing, ok := errors.AsType[*top.MissingError](err); ok {

@@ -9,7 +9,7 @@ import (
 	"brine/internal/value"
 )
 
-// maxNamed bounds the grains that a HeldError's message names.
+// maxNamed limits the grains that a HeldError's message names.
 const maxNamed = 8
 
 // HeldError says that a pillar reads grains whose changes are not approved.
@@ -35,17 +35,18 @@ func (e *HeldError) Error() string {
 		"On the master, see `ctl grains pending`, and accept the change with `ctl grains approve %s`", what, e.ID)
 }
 
-// SameGrain reports whether two values of a grain are one. Unlike value.Equal, it takes NaN for itself.
+// SameGrain reports whether two values of a grain are equal. Unlike for value.Equal, NaN equals NaN.
 func SameGrain(a, b value.Value) bool { return value.Equal(a, b) || value.Repr(a) == value.Repr(b) }
 
-// unapprovedReads collects the changed grains that one rendering reads. The rendering has the approved
-// values all along, so a read that went unnoticed would still give the minion nothing that it chose.
+// unapprovedReads collects the changed grains that one rendering reads. Templates only ever see the approved
+// values, so even a read that is missed here cannot let a minion choose its pillar.
 type unapprovedReads struct {
 	grains map[string]bool
 }
 
-// watch notes the reads of approved that claimed would answer otherwise. It follows maps inward, so that a new
-// interface does not hold a pillar that reads only eth0. grain is the one that the two maps are part of, or nil.
+// watch records each read of approved for which claimed has a different value. It descends into
+// nested maps, so that a new interface does not hold back a pillar that reads only eth0. grain
+// is the top-level grain that the two maps belong to, or nil.
 func (r *unapprovedReads) watch(approved, claimed *value.Map, grain value.Value) {
 	changed := map[value.Value]bool{}
 	grainOf := func(key value.Value) value.Value {

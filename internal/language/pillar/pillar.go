@@ -1,5 +1,9 @@
-// Package pillar renders a minion's pillar from pillar_roots: on the master, and
-// in a minion that has none. A pillar is whole, or there is an error.
+// Package pillar renders a minion's pillar from pillar_roots. The master uses it,
+// and so does a minion that runs without a master.
+//
+// Call Open for a Tree, and Tree.Render for each minion. The result is a whole pillar
+// or an error, never a part. An error may quote secrets: pass it through Summary for
+// a minion, and through WithoutValues for a log.
 package pillar
 
 import (
@@ -24,18 +28,18 @@ import (
 )
 
 const (
-	// timeLimit bounds the rendering of one pillar.
+	// timeLimit limits the rendering of one pillar.
 	timeLimit = 30 * time.Second
-	// maxYAMLMarks bounds the memory for parsing one file, into which a template may have put a minion's grains.
+	// maxYAMLMarks limits the memory for parsing one file, into which a template may have put a minion's grains.
 	maxYAMLMarks = 250_000
 )
 
-// Options say what pillars are made from. Nothing here is changed.
+// Options say what pillars are made from. The package does not modify them.
 type Options struct {
 	Settings   *config.States
 	Opts       *value.Map
 	Nodegroups map[string]value.Value
-	// Base, if set, lies under the files, and is their variable pillar.
+	// Base, if set, is the data that the files are merged over. Templates see it as the variable pillar.
 	Base *value.Map
 	// Host is nil on the master.
 	Host  render.Host
@@ -43,24 +47,24 @@ type Options struct {
 	Log   zerolog.Logger
 }
 
-// Tree renders the pillars of one moment: it reads a file once, as far as its
-// memory goes. It is safe for any number of goroutines.
+// Tree renders pillars from one snapshot of the files: it reads each file once and caches it, up to a
+// limit. Open a new one to see changes. It is safe for any number of goroutines.
 type Tree struct {
 	Options
 	files *view
-	// tables and documents hold what came of files without Jinja.
+	// tables and documents cache the parsed top files and SLS files that have no Jinja.
 	tables, documents sync.Map
 }
 
-// Open reads nothing yet.
+// Open returns a tree. Files are read when they are first needed.
 func Open(options Options) *Tree {
 	return &Tree{Options: options, files: newView(options.Settings.PillarRoots)}
 }
 
-// Minion is whom a pillar is for.
+// Minion describes the minion that a pillar is rendered for.
 type Minion struct {
 	ID string
-	// Grains is not changed. Its id does not count.
+	// Grains is not modified. The grain id is always replaced with ID.
 	Grains *value.Map
 	// Claims, if set, has the grains that the minion reports, while Grains has the approved ones.
 	// A rendering that reads where the two differ ends with a *HeldError.
@@ -111,12 +115,12 @@ func (t *Tree) Top(ctx context.Context, minion Minion) ([]top.Entry, error) {
 }
 
 func withTimeLimit(ctx context.Context) (context.Context, context.CancelFunc) {
-	// All the files of a pillar draw on one budget.
+	// All the files of a pillar share one budget of work and memory.
 	ctx = jinja.WithBudget(ctx)
-	return context.WithTimeoutCause(ctx, timeLimit, openError(fmt.Sprintf("it takes more than %v", timeLimit)))
+	return context.WithTimeoutCause(ctx, timeLimit, safeError(fmt.Sprintf("it takes more than %v", timeLimit)))
 }
 
-// withCause says why a template was stopped.
+// withCause replaces the error of a template that was stopped with the reason, such as the time limit.
 func withCause(ctx context.Context, err error) error {
 	if fault, ok := errors.AsType[*render.Error](err); ok && ctx.Err() != nil {
 		return &render.Error{Place: fault.Place, Cause: context.Cause(ctx)}
@@ -126,7 +130,7 @@ func withCause(ctx context.Context, err error) error {
 
 func (t *Tree) match(ctx context.Context, minion Minion, reads *unapprovedReads) (*render.Scope, []top.Entry, error) {
 	if obstacle := t.Settings.PillarObstacle; obstacle != "" {
-		return nil, nil, openError("the configuration has " + obstacle + ", which is not supported and without which the pillar would be wrong: " +
+		return nil, nil, safeError("the configuration has " + obstacle + ", which is not supported and without which the pillar would be wrong: " +
 			"put the data in plain files under pillar_roots, and remove it")
 	}
 	only := minion.PillarEnv
@@ -137,7 +141,7 @@ func (t *Tree) match(ctx context.Context, minion Minion, reads *unapprovedReads)
 	envs := config.Envs(t.Settings.PillarRoots)
 	switch {
 	case only != "" && !slices.Contains(envs, only):
-		return nil, nil, openError(fmt.Sprintf("pillar_roots has no environment %.100q: check pillarenv", only))
+		return nil, nil, safeError(fmt.Sprintf("pillar_roots has no environment %.100q: check pillarenv", only))
 	case only != "":
 		envs = []string{only}
 	case t.Settings.PillarMerging == "none":
@@ -166,7 +170,7 @@ func (t *Tree) newScope(minion Minion, pillarEnv string) *render.Scope {
 	return scope.DistrustMinion()
 }
 
-// OrNone returns an environment's name as opts has it.
+// OrNone returns an environment's name as a value for opts, in which an empty name is None.
 func OrNone(env string) value.Value {
 	if env == "" {
 		return value.None{}
@@ -176,7 +180,7 @@ func OrNone(env string) value.Value {
 
 func clone(m *value.Map) *value.Map { return cmp.Or(m, value.NewMap()).Clone() }
 
-// watched notes whether any file that is read through it has Jinja.
+// watched is a view that records whether any file read through it has Jinja.
 type watched struct {
 	*view
 	dynamic bool

@@ -20,14 +20,14 @@ import (
 const (
 	// maxListed limits the paths of one listing.
 	maxListed = 200_000
-	// maxKept bounds the bytes of files and listings that a view holds.
+	// maxKept limits the bytes of files and listings that a view holds.
 	maxKept = 16 << 20
-	// maxStamped bounds the bytes of the paths in a Stamp, with entrySize for each.
+	// maxStamped limits the bytes of the paths in a Stamp, with entrySize for each.
 	maxStamped = 32 << 20
 	entrySize  = 100
 )
 
-// question is a read of a file, or a listing of a prefix.
+// question is one request to the disk: a read of a file, or a listing of a prefix.
 type question struct {
 	env, path string
 	isListing bool
@@ -39,7 +39,7 @@ type answer struct {
 	found   bool
 }
 
-// view implements render.Files. It keeps what it has read, and notes a digest of each answer.
+// view implements render.Files. It caches what it reads, and records a digest of each answer for Stamp.
 type view struct {
 	disk filetree.Files
 
@@ -47,8 +47,8 @@ type view struct {
 	kept                  map[question]answer
 	digests               map[question][sha256.Size]byte
 	keptSize, stampedSize int
-	// unsound says that digests lacks an answer that was given.
-	unsound bool
+	// unreliable is set if digests does not describe every answer, as when a file changed between two reads.
+	unreliable bool
 }
 
 func newView(roots []config.FileRoot) *view {
@@ -114,9 +114,9 @@ func (v *view) askDisk(ctx context.Context, q question) (got answer, size int, e
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if earlier, noted := v.digests[q]; noted || err != nil {
-		v.unsound = v.unsound || err != nil || earlier != digest
+		v.unreliable = v.unreliable || err != nil || earlier != digest
 	} else if v.stampedSize += len(q.path) + entrySize; v.stampedSize > maxStamped {
-		v.unsound = true
+		v.unreliable = true
 	} else {
 		v.digests[q] = digest
 	}
@@ -128,27 +128,29 @@ func (v *view) isStatic(env, path string) bool {
 	v.mu.Lock()
 	got, isKept := v.kept[question{env: env, path: path}]
 	v.mu.Unlock()
-	// In UTF-16 a zero byte stands inside each mark.
+	// Assume Jinja in a UTF-16 file, where a zero byte between the braces would hide a tag from this search.
 	return isKept && !slices.ContainsFunc([]string{"{{", "{%", "\x00"}, func(mark string) bool { return bytes.Contains(got.content, []byte(mark)) })
 }
 
-// Stamp tells whether the files behind some pillars are still the same. It goes
-// by their content, so no tool that keeps a file's time can mislead it.
+// Stamp records which files some pillars were rendered from, to find out later whether they have changed.
+// It compares content, so a tool that preserves modification times cannot mislead it.
 type Stamp struct {
 	digests map[question][sha256.Size]byte
 }
 
-// Stamp returns the stamp of all that the tree has read, or nil if there can be none, as after a change midway.
+// Stamp returns the stamp of all that the tree has read. It is nil if there is no
+// reliable one, as when a file changed meanwhile.
 func (t *Tree) Stamp() *Stamp {
 	t.files.mu.Lock()
 	defer t.files.mu.Unlock()
-	if t.files.unsound {
+	if t.files.unreliable {
 		return nil
 	}
 	return &Stamp{maps.Clone(t.files.digests)}
 }
 
-// Fits reports whether the files are as an earlier tree found them. If so, this tree's stamp covers that one.
+// Fits reports whether the files are still as an earlier tree found them. If so,
+// this tree's stamp includes them from now on.
 func (t *Tree) Fits(ctx context.Context, earlier *Stamp) bool {
 	if earlier == nil {
 		return false

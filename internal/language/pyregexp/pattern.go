@@ -1,5 +1,8 @@
-// Package pyregexp runs users' regular expressions as Python's re does, within
-// a time limit. Bytes that are not UTF-8 pass through unchanged.
+// Package pyregexp runs users' regular expressions as Python's re does, within a
+// time limit. Bytes that are not UTF-8 pass through unchanged.
+//
+// Call Compile, and then Search, Find or Replace. Use it wherever Salt takes a
+// pattern, since Go's regexp has no lookaround or backreferences.
 package pyregexp
 
 import (
@@ -14,11 +17,11 @@ import (
 )
 
 const (
-	// MaxLength bounds a pattern, in bytes.
+	// MaxLength limits a pattern, in bytes.
 	MaxLength = 64 << 10
-	// TimeLimit bounds the search for one match.
+	// TimeLimit limits the search for one match.
 	TimeLimit = 10 * time.Second
-	// totalTimeLimit bounds the search for all the matches in one text.
+	// totalTimeLimit limits the search for all the matches in one text.
 	totalTimeLimit = time.Minute
 	// maxBacktracking is in machine words. The library's own limit is too low
 	// for a group that repeats over a whole file.
@@ -120,7 +123,7 @@ type Substitution struct {
 	With Template
 	// Count is the most matches to replace; 0 means all.
 	Count int
-	// MaxLength bounds the result, in bytes.
+	// MaxLength limits the result, in bytes.
 	MaxLength int64
 }
 
@@ -156,7 +159,8 @@ func (p *Pattern) Replace(ctx context.Context, text string, sub Substitution) (s
 	return string(out), count, nil
 }
 
-// tooMuchWork drops the library's message, which may quote the text.
+// tooMuchWork returns the error for a search that hit a limit. It omits the
+// library's message, which may quote the text.
 func tooMuchWork(err error) error {
 	cause := regexp2.ErrBacktrackingStackLimit
 	if errors.Is(err, regexp2.ErrMatchTimeout) {

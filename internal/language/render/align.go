@@ -10,8 +10,9 @@ import (
 	"brine/internal/value"
 )
 
-// repeat runs an operation on stand-ins. What it gives besides them cannot have come from foreign text.
-func (h *Holes) repeat(ctx context.Context, operation jinja.Operation) (veiled string, ok bool) {
+// repeat runs an operation again, with placeholders for the foreign texts. Whatever
+// else is in that result cannot have come from foreign text.
+func (h *Holes) repeat(ctx context.Context, operation jinja.Operation) (masked string, ok bool) {
 	ok = true
 	hide := func(v value.Value) value.Value {
 		hidden, _, err := jinja.MapTexts(ctx, v, h.hide)
@@ -41,16 +42,17 @@ func (h *Holes) repeat(ctx context.Context, operation jinja.Operation) (veiled s
 		return "", false
 	}
 	result, err := operation.Run(inputs, keywords)
-	veiled, isText := jinja.TextOf(result)
-	return veiled, err == nil && isText
+	masked, isText := jinja.TextOf(result)
+	return masked, err == nil && isText
 }
 
-// align splits text as veiled is split: the template's own pieces must be the same in both, and what is between them
-// is foreign. change names the operation that may have altered the holes' texts.
-func (h *Holes) align(veiled, text, change string) (pieces []taint.Piece) {
+// align finds the foreign pieces of text by comparing it with masked, which has
+// placeholders for them. The template's own pieces must be the same in both. change
+// names the operation that may have altered the holes' texts.
+func (h *Holes) align(masked, text, change string) (pieces []taint.Piece) {
 	var open *Hole
 	rest := text
-	for own, next := range h.Parts(veiled) {
+	for own, next := range h.Parts(masked) {
 		end := 0
 		switch {
 		case open != nil && next == nil:
@@ -73,7 +75,8 @@ func (h *Holes) align(veiled, text, change string) (pieces []taint.Piece) {
 	return pieces
 }
 
-// endOfHole returns how much of text came of a hole that held was, and before own. It is negative if own is not there.
+// endOfHole returns the length of the start of text that came from a hole. The hole held was, and the
+// template's text own follows it. The result is negative if own is not found.
 func endOfHole(text, was, own string) int {
 	if len(text) >= len(was) && strings.EqualFold(text[:len(was)], was) && strings.HasPrefix(text[len(was):], own) {
 		return len(was)
@@ -89,7 +92,7 @@ func endOfHole(text, was, own string) int {
 	return strings.Index(text, own)
 }
 
-// changed returns the pieces of a hole whose text is now another.
+// changed returns the pieces for a hole whose text an operation has altered.
 func (h *Holes) changed(hole *Hole, text, change string) []taint.Piece {
 	was := h.foreign.Pieces(hole.Text)
 	moved := slices.Contains([]string{"indent", "trim", "strip"}, change)

@@ -12,7 +12,7 @@ const (
 	maxCachedSource    = 8 << 20
 )
 
-// Cache keeps a bounded number of parsed templates, by name and content, for any
+// Cache keeps a limited number of parsed templates, by name and content, for any
 // number of goroutines. The zero value is ready.
 type Cache struct {
 	mu        sync.Mutex
@@ -46,8 +46,7 @@ func (c *Cache) add(key cacheKey, template *jinja.Template) {
 	if c.templates[key] != nil {
 		return
 	}
-	// Dropping any one suits a tree that is read in the same order in each run,
-	// where dropping the oldest would miss every time.
+	// Evict at random. Each run reads a tree in the same order, so evicting the oldest would miss every time.
 	for other := range c.templates {
 		if len(c.templates) < maxCachedTemplates && c.size+len(key.source) <= maxCachedSource {
 			break

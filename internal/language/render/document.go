@@ -39,7 +39,7 @@ func (d *Document) placeOf(line int) Place {
 }
 
 // Document reads a file and passes it through its renderers: jinja and yaml, unless
-// its first line or the renderer of Opts names others. variables may be nil. Every fault of the file is an *Error.
+// its first line or the renderer of Opts names others. variables may be nil. Every error of the file is an *Error.
 func (s *Scope) Document(ctx context.Context, file File, variables *value.Map) (*Document, error) {
 	file.Env = s.envOr(file.Env)
 	source, err := s.Files.Read(ctx, file.Env, file.Path)
@@ -80,7 +80,7 @@ func (s *Scope) document(
 		return nil, "", file.fault(1, err)
 	}
 	if pipeline.Format != FormatText {
-		// JSON has no comments, and in YAML a tag such as {%- would pull the next line into this one.
+		// Drop the renderer line. JSON has no comments, and in YAML a tag such as {%- would join the next line to it.
 		text = rest
 	}
 	document := &Document{File: file}
@@ -103,7 +103,7 @@ func (s *Scope) document(
 	case pipeline.Format == FormatText:
 		document.Root = &yamlvalue.Node{Value: value.TextOrBytes(holes.Text(text))}
 	case hasHoles && s.sealing(0) != nil:
-		// A stand-in without quotes is no JSON, but JSON is YAML.
+		// A placeholder without quotes is not valid JSON, so parse the text as YAML, which includes JSON.
 		pipeline.Format = FormatYAML
 		document.Root, err = parser.ParseTree(holes.withoutBlanks(text))
 	case hasHoles:
@@ -145,7 +145,7 @@ func (d *Document) readJSON(text string) error {
 	return nil
 }
 
-// nodeOf returns a tree that has no lines.
+// nodeOf converts a value to a tree of nodes, without line numbers.
 func nodeOf(v value.Value) *yamlvalue.Node {
 	node := &yamlvalue.Node{Value: v}
 	switch v := v.(type) {

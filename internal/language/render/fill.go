@@ -13,8 +13,9 @@ import (
 	"brine/internal/value"
 )
 
-// filler puts foreign text into the tree that was parsed without it. An ordinary value gets the meaning
-// that it would have had in the document. Any other is one text, exactly as it is.
+// filler puts foreign text back into a tree that was parsed with placeholders. A
+// simple value, such as a number, gets the meaning that YAML would have given it.
+// Anything else becomes a single text, exactly as it is.
 type filler struct {
 	*Holes
 	ctx    context.Context
@@ -22,14 +23,14 @@ type filler struct {
 	isJSON bool
 }
 
-// read returns the tree of a text that has stand-ins for foreign pieces.
-func (h *Holes) read(ctx context.Context, parser yamlvalue.Parser, format Format, veiled string) (*yamlvalue.Node, error) {
+// read returns the tree of a text that has placeholders for foreign pieces.
+func (h *Holes) read(ctx context.Context, parser yamlvalue.Parser, format Format, masked string) (*yamlvalue.Node, error) {
 	f := &filler{h, jinja.WithBudget(ctx), parser, format == FormatJSON}
 	parse := f.parseYAML
 	if format == FormatJSON {
 		parse = f.parseJSON
 	}
-	root, err := parse(veiled)
+	root, err := parse(masked)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +39,7 @@ func (h *Holes) read(ctx context.Context, parser yamlvalue.Parser, format Format
 
 func (h *Holes) origin(hole *Hole) *taint.Origin { return h.foreign.Pieces(hole.Text)[0].Origin }
 
-// hasHoles spares the filler the parts of a tree that have none.
+// hasHoles reports whether a node has any placeholder, so that the filler can skip the others.
 func (f *filler) hasHoles(node *yamlvalue.Node) bool {
 	return f.In(node.Text) || slices.ContainsFunc(node.Items, f.hasHoles) ||
 		slices.ContainsFunc(node.Entries, func(entry yamlvalue.Entry) bool { return f.In(entry.Key.Text) || f.hasHoles(entry.Item) })
@@ -58,7 +59,8 @@ func (f *filler) node(node *yamlvalue.Node) error {
 	}
 }
 
-// spliced returns the list or the map that a node's hole was given the shape of, or nil.
+// spliced returns the list or the map to splice in, if a node is a placeholder
+// that was wrapped in a shape. Otherwise it returns nil.
 func (f *filler) spliced(node *yamlvalue.Node, kind string) (*yamlvalue.Node, error) {
 	hole := f.Whole(node)
 	if hole == nil || f.shapeOf(hole).kind != kind {
@@ -109,7 +111,7 @@ func (f *filler) mapping(node *yamlvalue.Node) error {
 	return f.setEntries(node, entries)
 }
 
-// setEntries does for filled keys what the parser does for others.
+// setEntries builds a map once its keys are filled in, with the parser's rules for repeated keys and for <<.
 func (f *filler) setEntries(node *yamlvalue.Node, entries []yamlvalue.Entry) error {
 	if slices.ContainsFunc(entries, func(entry yamlvalue.Entry) bool { return entry.Merged }) {
 		own := map[value.Value]bool{}
@@ -141,7 +143,7 @@ func (f *filler) scalar(node *yamlvalue.Node) error {
 		}
 		return err
 	} else if hole != nil && f.origin(hole).Kind == taint.Quoted && strings.Count(hole.Text, "'") == 2 {
-		// To YAML, these quotes are its own.
+		// YAML would have read these quotes as its own.
 		node.Text, node.Plain = hole.Text[1:len(hole.Text)-1], false
 		node.Value = value.TextOrBytes(node.Text)
 		return nil
@@ -157,7 +159,7 @@ func (f *filler) scalar(node *yamlvalue.Node) error {
 		shape := f.shapeOf(hole)
 		pieces = append(pieces, taint.Piece{Text: strings.TrimSuffix(own, shape.opening)}, f.piece(hole, node.Style))
 		closing = shape.closing
-		// Aliases may have copied the stand-in many times.
+		// Aliases may have copied the placeholder many times.
 		if err := jinja.Charge(f.ctx, 1, len(hole.Text)+pieceBytes); err != nil {
 			return err
 		}
@@ -170,7 +172,8 @@ func (f *filler) scalar(node *yamlvalue.Node) error {
 	return nil
 }
 
-// piece returns a hole's text. Escapes that the template wrote count, if they keep it within its quotes.
+// piece returns a hole's text. Escapes that the template added are decoded, unless
+// the text could then break out of its quotes.
 func (f *filler) piece(hole *Hole, style yamlvalue.Style) taint.Piece {
 	origin := f.origin(hole)
 	quote := `"`
@@ -182,9 +185,9 @@ func (f *filler) piece(hole *Hole, style yamlvalue.Style) taint.Piece {
 		return taint.Piece{Text: hole.Text, Origin: origin}
 	}
 	// A quote that ends the text early leaves the last character, or the list, incomplete.
-	list, err := yamlvalue.ParseTree("[" + quote + hole.Text + endOfStandIn + quote + "]")
+	list, err := yamlvalue.ParseTree("[" + quote + hole.Text + endOfPlaceholder + quote + "]")
 	if err == nil && len(list.Items) == 1 {
-		if text, whole := strings.CutSuffix(list.Items[0].Text, endOfStandIn); whole {
+		if text, whole := strings.CutSuffix(list.Items[0].Text, endOfPlaceholder); whole {
 			return taint.Foreign(text)
 		}
 	}
@@ -204,7 +207,8 @@ func (f *filler) structure(hole *Hole, at *yamlvalue.Node) (*yamlvalue.Node, err
 		}
 		return node, jinja.Charge(f.ctx, len(node.Items), len(node.Items)*holeBytes)
 	}
-	// It is parsed by itself, since YAML may read it as other than it was: in another order, or None as text.
+	// Parse the text by itself, since YAML may read it differently from the original
+	// value: in another order, or None as text.
 	node, err := f.parser.ParseTree(origin.Source)
 	// Python's spelling is not always YAML's, and one item could then pass for several.
 	misread := err != nil ||
@@ -213,7 +217,7 @@ func (f *filler) structure(hole *Hole, at *yamlvalue.Node) (*yamlvalue.Node, err
 	if misread || strings.ContainsAny(origin.Source, "\u0085\u2028\u2029") {
 		node = nodeOf(origin.Subject)
 	}
-	// Each text of the subject brings its marks, unless an equal one has others.
+	// Each text of the subject keeps its taint marks, unless an equal text has different ones.
 	known := map[string]string{}
 	if _, _, err = jinja.MapTexts(f.ctx, origin.Subject, func(text string) string {
 		if other, seen := known[text]; !seen {
@@ -228,7 +232,7 @@ func (f *filler) structure(hole *Hole, at *yamlvalue.Node) (*yamlvalue.Node, err
 	return node, f.markTree(node, known, at.Line)
 }
 
-// isFlat finds the usual subjects that YAML reads back as they were: a text or a list of texts, without escapes.
+// isFlat reports whether the subject is a text or a list of texts, without escapes. YAML reads those back unchanged.
 func isFlat(origin *taint.Origin) bool {
 	items := []value.Value{origin.Subject}
 	if list, isList := origin.Subject.(*value.List); isList {
@@ -263,7 +267,8 @@ func fits(node *yamlvalue.Node, v value.Value) bool {
 	}
 }
 
-// markTree gives each text of a tree the marks of its equal in known. One that has none there is foreign.
+// markTree gives each text of a tree the taint marks of the equal text in known. A
+// text that is not in known becomes foreign.
 func (f *filler) markTree(node *yamlvalue.Node, known map[string]string, line int) error {
 	node.Line = line
 	if err := jinja.Charge(f.ctx, budget.StepsPerItem, holeBytes); err != nil {

@@ -13,8 +13,8 @@ import (
 	"brine/internal/value"
 )
 
-// shape is what surrounds a stand-in, so that YAML takes it for the kind of thing that it stands for.
-// A serialised list can so go on with the template's items, and a map with its keys, or follow <<.
+// shape is YAML syntax put around a placeholder, so that the parser sees a list or a map there. That lets a
+// template append items to a serialised list, add keys to a map, or use one after <<.
 type shape struct{ kind, opening, closing string }
 
 const anyMap = "map"
@@ -42,21 +42,21 @@ func (f *filler) shapeOf(hole *Hole) shape {
 	}
 }
 
-// rewrite returns veiled with what write gives for each hole. before is the result so far.
-func (h *Holes) rewrite(veiled string, write func(before string, hole *Hole, standIn string) string) string {
+// rewrite returns masked with what write gives for each hole. before is the result so far.
+func (h *Holes) rewrite(masked string, write func(before string, hole *Hole, placeholder string) string) string {
 	var result strings.Builder
-	for own, hole := range h.Parts(veiled) {
+	for own, hole := range h.Parts(masked) {
 		if result.WriteString(own); hole != nil {
-			veiled = veiled[len(own):]
-			end := strings.Index(veiled, endOfStandIn) + len(endOfStandIn)
-			result.WriteString(write(result.String(), hole, veiled[:end]))
-			veiled = veiled[end:]
+			masked = masked[len(own):]
+			end := strings.Index(masked, endOfPlaceholder) + len(endOfPlaceholder)
+			result.WriteString(write(result.String(), hole, masked[:end]))
+			masked = masked[end:]
 		}
 	}
 	return result.String()
 }
 
-// Where YAML allows no stand-in: in the name of an anchor or an alias, and after a tag such as !!int.
+// Where YAML allows no placeholder: in the name of an anchor or an alias, and after a tag such as !!int.
 var (
 	needsTrueText = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(^|[\s\[{,])([&*][\w-]*|!!(int|float|bool|binary) +(['"]|\|\s+)?)$`)
@@ -64,37 +64,37 @@ var (
 	isToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w+/=.-]+$`) })
 )
 
-// lookBehind is how much of the text before a stand-in needsTrueText is given.
+// lookBehind is how much of the text before a placeholder needsTrueText is given.
 const lookBehind = 200
 
-func (f *filler) parseYAML(veiled string) (*yamlvalue.Node, error) {
-	veiled = f.rewrite(veiled, func(_ string, hole *Hole, standIn string) string {
+func (f *filler) parseYAML(masked string) (*yamlvalue.Node, error) {
+	masked = f.rewrite(masked, func(_ string, hole *Hole, placeholder string) string {
 		shape := f.shapeOf(hole)
-		return shape.opening + standIn + shape.closing
+		return shape.opening + placeholder + shape.closing
 	})
-	root, err := f.parser.ParseTree(veiled)
+	root, err := f.parser.ParseTree(masked)
 	if err != nil {
-		mended := f.rewrite(veiled, func(before string, hole *Hole, standIn string) string {
+		mended := f.rewrite(masked, func(before string, hole *Hole, placeholder string) string {
 			if isToken().MatchString(hole.Text) && needsTrueText().MatchString(before[max(len(before)-lookBehind, 0):]) {
 				return hole.Text
 			}
-			return standIn
+			return placeholder
 		})
-		if mended != veiled {
-			veiled = mended
-			root, err = f.parser.ParseTree(veiled)
+		if mended != masked {
+			masked = mended
+			root, err = f.parser.ParseTree(masked)
 		}
 	}
 	if fault, failed := errors.AsType[*yamlvalue.Error](err); failed && fault.RepeatedKey != nil {
 		fault.RepeatedKey.Text = f.Text(fault.RepeatedKey.Text)
 	}
 	if err == nil && slices.ContainsFunc(f.all, func(hole Hole) bool { return strings.Contains(hole.Text, "\n") }) {
-		err = f.unfold(root, veiled)
+		err = f.unfold(root, masked)
 	}
 	return root, err
 }
 
-// scalars returns those of a tree, in order.
+// scalars returns the scalars of a tree, in order.
 func scalars(node *yamlvalue.Node, found []*yamlvalue.Node) []*yamlvalue.Node {
 	for _, item := range node.Items {
 		found = scalars(item, found)
@@ -108,9 +108,9 @@ func scalars(node *yamlvalue.Node, found []*yamlvalue.Node) []*yamlvalue.Node {
 	return found
 }
 
-// unfold lets YAML read the lines of holes in block scalars, where they are indented as the block is.
-// Each line gets a stand-in of its own, so only its indent and its end reach the parser.
-func (f *filler) unfold(root *yamlvalue.Node, veiled string) error {
+// unfold handles holes of several lines inside block scalars, where YAML has to remove the block's indent. Each
+// line gets its own placeholder, so the parser sees only its indent and its line break.
+func (f *filler) unfold(root *yamlvalue.Node, masked string) error {
 	// inBlock has, for each hole of several lines in a block, how far its line is indented within the block.
 	inBlock, first := map[string]int{}, scalars(root, nil)
 	for _, node := range first {
@@ -118,10 +118,10 @@ func (f *filler) unfold(root *yamlvalue.Node, veiled string) error {
 			continue
 		}
 		for line := range strings.Lines(node.Text) {
-			f.rewrite(line, func(_ string, hole *Hole, standIn string) string {
+			f.rewrite(line, func(_ string, hole *Hole, placeholder string) string {
 				// A word for a shell stays as it is, and in one piece.
 				if strings.Contains(hole.Text, "\n") && f.origin(hole).Kind != taint.Quoted {
-					inBlock[standIn] = indentOf(line)
+					inBlock[placeholder] = indentOf(line)
 				}
 				return ""
 			})
@@ -138,14 +138,14 @@ func (f *filler) unfold(root *yamlvalue.Node, veiled string) error {
 		return err
 	}
 	var unfolded strings.Builder
-	for line := range strings.Lines(veiled) {
+	for line := range strings.Lines(masked) {
 		unfolded.WriteString(f.unfoldLine(line, inBlock))
 	}
 	again, err := f.parser.ParseTree(unfolded.String())
 	if err != nil {
 		return err
 	}
-	// The first tree keeps its lines, and its structure whatever the second has.
+	// Take only the texts from the second parse. The structure and the line numbers stay those of the first.
 	if second := scalars(again, nil); len(second) == len(first) {
 		for i, node := range first {
 			if node.Style == yamlvalue.Block && second[i].Style == yamlvalue.Block {
@@ -163,7 +163,7 @@ func (f *filler) unfoldLine(line string, inBlock map[string]int) string {
 	rest := line
 	for f.In(rest) {
 		start := strings.Index(rest, f.mark)
-		end := start + strings.Index(rest[start:], endOfStandIn) + len(endOfStandIn)
+		end := start + strings.Index(rest[start:], endOfPlaceholder) + len(endOfPlaceholder)
 		hole := f.Whole(&yamlvalue.Node{Text: rest[start:end], Plain: true})
 		if hole == nil {
 			break
@@ -195,28 +195,28 @@ func staysInBlock(text string, indent int, endsLine bool) bool {
 	return true
 }
 
-// lines returns a stand-in for each line of a hole, between its white space.
+// lines returns a placeholder for each line of a hole, between its white space.
 func (f *filler) lines(hole *Hole) string {
-	var veiled strings.Builder
+	var masked strings.Builder
 	for line := range strings.Lines(hole.Text) {
 		content := strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
-		if veiled.Len() > 0 {
-			veiled.WriteString(content[:indentOf(content)])
+		if masked.Len() > 0 {
+			masked.WriteString(content[:indentOf(content)])
 			content = content[indentOf(content):]
 		}
-		veiled.WriteString(f.hide(f.foreign.Join(taint.Foreign(content))))
+		masked.WriteString(f.hide(f.foreign.Join(taint.Foreign(content))))
 		if strings.HasSuffix(line, "\n") {
-			veiled.WriteByte('\n')
+			masked.WriteByte('\n')
 		}
 	}
-	return veiled.String()
+	return masked.String()
 }
 
-// parseJSON puts the stand-ins that are outside strings into strings, and then treats them as unquoted.
-func (f *filler) parseJSON(veiled string) (*yamlvalue.Node, error) {
+// parseJSON puts the placeholders that are outside strings into strings, and then treats them as unquoted.
+func (f *filler) parseJSON(masked string) (*yamlvalue.Node, error) {
 	inString, escaped, read := false, false, 0
 	bare := map[string]bool{}
-	veiled = f.rewrite(veiled, func(before string, _ *Hole, standIn string) string {
+	masked = f.rewrite(masked, func(before string, _ *Hole, placeholder string) string {
 		for ; read < len(before); read++ {
 			if before[read] == '"' && !escaped {
 				inString = !inString
@@ -224,12 +224,12 @@ func (f *filler) parseJSON(veiled string) (*yamlvalue.Node, error) {
 			escaped = before[read] == '\\' && !escaped
 		}
 		if inString {
-			return standIn
+			return placeholder
 		}
-		bare[standIn] = true
-		return `"` + standIn + `"`
+		bare[placeholder] = true
+		return `"` + placeholder + `"`
 	})
-	data, err := value.ParseJSON([]byte(veiled))
+	data, err := value.ParseJSON([]byte(masked))
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,8 @@ import (
 // pieceBytes is about the memory that noting a foreign piece takes.
 const pieceBytes = 24
 
-// selecting has the filters that give only what they were given, or that see to foreign text themselves.
-// Leaving one out costs time, and no safety.
+// selecting lists the filters whose results need no taint tracking: they return a part of their input, or
+// track foreign text themselves. A filter that is missing here is only slower, not unsafe.
 var selecting = map[string]bool{
 	"attr": true, "count": true, "d": true, "default": true, "first": true, "last": true, "length": true, "list": true,
 	"map": true, "reject": true, "rejectattr": true, "select": true, "selectattr": true, "traverse": true,
@@ -22,8 +22,9 @@ var selecting = map[string]bool{
 	"set_dict_key_value": true, "update_dict_key_value": true, "append_dict_key_value": true, "extend_dict_key_value": true,
 }
 
-// Foreign knows which of the scope's texts came from a less trusted party. Such a text stays one value
-// wherever a template prints it. The results of mine.get are marked as they arrive.
+// Foreign returns the record of which texts are foreign, that is, from a less trusted
+// source than the tree. Such a text stays one value wherever a template prints it.
+// The results of mine.get are marked as they arrive.
 func (s *Scope) Foreign() *taint.Store {
 	if s.foreign == nil {
 		s.foreign = &taint.Store{}
@@ -38,7 +39,8 @@ func (s *Scope) DistrustMinion() *Scope {
 	return s
 }
 
-// markMinion waits for the first template, so that a pillar without Jinja pays nothing.
+// markMinion does the marking for DistrustMinion. It runs before the first
+// template, so a pillar without Jinja costs nothing extra.
 func (s *Scope) markMinion() {
 	if !s.unmarkedMinion {
 		return
@@ -52,36 +54,38 @@ func (s *Scope) markMinion() {
 	}
 }
 
-// veil keeps foreign text out of a render's output, and in holes.
-func (s *Scope) veil(holes *Holes) *jinja.Veil {
-	return &jinja.Veil{
+// taintHooks returns the hooks that replace foreign text in a render's output with
+// placeholders, and record it in holes.
+func (s *Scope) taintHooks(holes *Holes) *jinja.TaintHooks {
+	return &jinja.TaintHooks{
 		Follows: func(name string) bool { return !s.foreign.IsEmpty() && !selecting[name] },
 		Derive: func(ctx context.Context, operation jinja.Operation) (value.Value, error) {
 			return s.derive(ctx, operation, true)
 		},
 		Cover: func(ctx context.Context, _ value.Value, text string) (string, error) {
 			before := len(holes.all)
-			if veiled := holes.hide(text); len(holes.all) > before {
-				return veiled, jinja.Charge(ctx, len(holes.all)-before, (len(holes.all)-before)*holeBytes)
+			if masked := holes.hide(text); len(holes.all) > before {
+				return masked, jinja.Charge(ctx, len(holes.all)-before, (len(holes.all)-before)*holeBytes)
 			}
 			return text, nil
 		},
-		Captured: func(ctx context.Context, text, veiled string) (string, error) {
-			if text == veiled {
+		Captured: func(ctx context.Context, text, masked string) (string, error) {
+			if text == masked {
 				return text, nil
 			}
-			return s.join(ctx, holes.align(veiled, text, "indent"))
+			return s.join(ctx, holes.align(masked, text, "indent"))
 		},
 	}
 }
 
-// join is Store.Join at a render's cost.
+// join is Store.Join, charged to the render's budget.
 func (s *Scope) join(ctx context.Context, pieces []taint.Piece) (string, error) {
 	text := s.foreign.Join(pieces...)
 	return text, jinja.Charge(ctx, len(pieces), len(text)+len(pieces)*pieceBytes)
 }
 
-// derive runs an operation, and marks what its result has of foreign inputs. A pure one may be run twice.
+// derive runs an operation, and marks the parts of its result that come from foreign inputs. If
+// pure is set, the operation has no side effects and may be run twice.
 func (s *Scope) derive(ctx context.Context, operation jinja.Operation, pure bool) (value.Value, error) {
 	foreign, own := false, map[identity]bool{}
 	inputs := value.NewList(append(slices.Clip(operation.Inputs), operation.Keywords)...)
@@ -125,7 +129,7 @@ func (s *Scope) derive(ctx context.Context, operation jinja.Operation, pure bool
 	return result, err
 }
 
-// piecesOf splits the text that an operation made of foreign inputs. If in doubt, all of it is foreign.
+// piecesOf splits an operation's result into the template's own and foreign pieces. If in doubt, all of it is foreign.
 func (s *Scope) piecesOf(ctx context.Context, operation jinja.Operation, text string, repeatable bool) []taint.Piece {
 	whole := func(kind taint.Kind, subject value.Value) []taint.Piece {
 		plain, err := jinja.PlainContext(ctx, subject)
@@ -163,15 +167,15 @@ func (s *Scope) piecesOf(ctx context.Context, operation jinja.Operation, text st
 	}
 	if repeatable {
 		holes := s.newHoles()
-		if veiled, ok := holes.repeat(ctx, operation); ok {
-			return holes.align(veiled, text, operation.Name)
+		if masked, ok := holes.repeat(ctx, operation); ok {
+			return holes.align(masked, text, operation.Name)
 		}
 	}
 	return []taint.Piece{taint.Foreign(text)}
 }
 
-// makesTexts reports whether a function's result may be made of its arguments' text. The others find
-// theirs in the scope or the tree, pass on what they are given, or see to foreign text themselves.
+// makesTexts reports whether a function may build new text from its arguments. The others read from the
+// scope or the tree, return their arguments unchanged, or track foreign text themselves.
 func makesTexts(function string) bool {
 	module, _, _ := strings.Cut(function, ".")
 	switch module {

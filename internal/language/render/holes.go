@@ -12,28 +12,29 @@ import (
 	"brine/internal/value"
 )
 
-// Hole is a value that a template printed.
+// Hole is a value that a template printed, and that a placeholder replaced in the output.
 type Hole struct {
 	Value value.Value
 	Text  string
-	// Serialised marks the result of a filter such as json, whose subject Value is.
+	// Serialised is set for the result of a filter such as json. Value is then the filter's input.
 	Serialised bool
 }
 
-// Holes has the values that stand-ins replace in a document. A stand-in is letters and digits, so YAML takes
-// it for a part of a scalar wherever it stands. Its letters have no case, so that upper and lower leave it whole.
+// Holes has the values behind the placeholders of a document. A placeholder is only
+// letters and digits, so YAML reads it as part of a scalar wherever it stands. Its
+// letters have no case, so upper and lower do not change it.
 type Holes struct {
-	// mark is random, and made with the first hole. A stand-in is the mark, a number and endOfStandIn.
+	// mark is random, and made with the first hole. A placeholder is the mark, a number and endOfPlaceholder.
 	mark    string
 	all     []Hole
 	foreign *taint.Store
 }
 
-// The letters of stand-ins are syllables of Yi.
+// The letters of placeholders are syllables of Yi.
 const (
-	firstLetter  = 0xA100
-	markLetters  = 8
-	endOfStandIn = "\uA000"
+	firstLetter      = 0xA100
+	markLetters      = 8
+	endOfPlaceholder = "\uA000"
 )
 
 func (s *Scope) newHoles() *Holes { return &Holes{foreign: s.Foreign()} }
@@ -41,22 +42,22 @@ func (s *Scope) newHoles() *Holes { return &Holes{foreign: s.Foreign()} }
 // Foreign knows which of the texts that Value returns came from the variables.
 func (h *Holes) Foreign() *taint.Store { return h.foreign }
 
-// hide returns text with a stand-in for each foreign piece.
+// hide returns text with a placeholder for each foreign piece.
 func (h *Holes) hide(text string) string {
 	if !h.foreign.Has(text) {
 		return text
 	}
-	var veiled strings.Builder
+	var masked strings.Builder
 	for _, piece := range h.foreign.Pieces(text) {
 		if piece.Origin != nil {
 			piece.Text = h.add(Hole{Text: piece.Text})
 		}
-		veiled.WriteString(piece.Text)
+		masked.WriteString(piece.Text)
 	}
-	return veiled.String()
+	return masked.String()
 }
 
-func (h *Holes) add(hole Hole) (standIn string) {
+func (h *Holes) add(hole Hole) (placeholder string) {
 	if h.mark == "" {
 		var random [markLetters]byte
 		// It never fails.
@@ -66,15 +67,16 @@ func (h *Holes) add(hole Hole) (standIn string) {
 		}
 	}
 	h.all = append(h.all, hole)
-	return h.mark + strconv.Itoa(len(h.all)-1) + endOfStandIn
+	return h.mark + strconv.Itoa(len(h.all)-1) + endOfPlaceholder
 }
 
-// Parts yields each piece of the template's own text with the hole that follows it. That of the last is nil.
+// Parts yields each piece of the template's own text, with the hole that follows
+// it. For the last piece, the hole is nil.
 func (h *Holes) Parts(text string) iter.Seq2[string, *Hole] {
 	return func(yield func(string, *Hole) bool) {
 		for {
 			own, rest, _ := strings.Cut(text, h.mark)
-			digits, rest, _ := strings.Cut(rest, endOfStandIn)
+			digits, rest, _ := strings.Cut(rest, endOfPlaceholder)
 			number, err := strconv.ParseUint(digits, 10, 31)
 			if err != nil || int(number) >= len(h.all) {
 				yield(text, nil)
@@ -87,20 +89,20 @@ func (h *Holes) Parts(text string) iter.Seq2[string, *Hole] {
 	}
 }
 
-// In reports whether text has a stand-in.
+// In reports whether text has a placeholder.
 func (h *Holes) In(text string) bool { return h.mark != "" && strings.Contains(text, h.mark) }
 
-// Whole returns the hole that is all of a scalar without quotes, or nil.
+// Whole returns the hole whose placeholder makes up the whole of an unquoted scalar, or nil.
 func (h *Holes) Whole(node *yamlvalue.Node) *Hole {
 	digits, marked := strings.CutPrefix(node.Text, h.mark)
-	number, err := strconv.ParseUint(strings.TrimSuffix(digits, endOfStandIn), 10, 31)
+	number, err := strconv.ParseUint(strings.TrimSuffix(digits, endOfPlaceholder), 10, 31)
 	if !node.Plain || !marked || err != nil || int(number) >= len(h.all) {
 		return nil
 	}
 	return &h.all[number]
 }
 
-// Text returns text with what was printed in the place of each stand-in.
+// Text returns text with what was printed in the place of each placeholder.
 func (h *Holes) Text(text string) string {
 	var pieces []taint.Piece
 	for own, hole := range h.Parts(text) {
@@ -116,7 +118,7 @@ func (h *Holes) Value(node *yamlvalue.Node) (value.Value, error) {
 	return h.fill(node, func(text string) string { return text })
 }
 
-// fill passes the texts that have no holes through own.
+// fill is Value, and also passes each text without a placeholder through own.
 func (h *Holes) fill(node *yamlvalue.Node, own func(string) string) (value.Value, error) {
 	switch node.Value.(type) {
 	case *value.List:
@@ -153,7 +155,7 @@ func (h *Holes) fillMap(node *yamlvalue.Node, own func(string) string) (value.Va
 		if !value.IsScalar(key) {
 			return nil, fmt.Errorf("a key cannot be a %s", key.TypeName())
 		}
-		// Or a key from a value could replace one that the template wrote.
+		// Otherwise a key from untrusted data could replace one that the template wrote.
 		if _, repeated := filled.Lookup(key); repeated {
 			return nil, fmt.Errorf("a map has the key %.80q twice", value.Str(key))
 		}
@@ -166,7 +168,7 @@ func (h *Holes) fillMap(node *yamlvalue.Node, own func(string) string) (value.Va
 	return filled, nil
 }
 
-// withoutBlanks empties the lines on which nothing was printed but empty texts, as by a macro that had nothing to say.
+// withoutBlanks empties the lines that have only placeholders for empty texts, as from a macro without output.
 func (h *Holes) withoutBlanks(text string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(text) {

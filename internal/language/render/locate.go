@@ -18,7 +18,7 @@ const (
 	initFile = "/init.sls"
 )
 
-// missingError is fs.ErrNotExist with words of its own.
+// missingError is fs.ErrNotExist with its own message.
 type missingError string
 
 func (e missingError) Error() string      { return string(e) }

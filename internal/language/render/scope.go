@@ -108,7 +108,7 @@ func (p Place) String() string {
 	return text
 }
 
-// Error is a fault at a place.
+// Error is an error at a place.
 type Error struct {
 	Place Place
 	Cause error

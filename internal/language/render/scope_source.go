@@ -36,11 +36,11 @@ func (s *Scope) RenderSource(ctx context.Context, given Source) (value.Value, er
 	env, _ := entryOrNone(variables, value.Text("saltenv")).(value.Text)
 	sls, _ := entryOrNone(variables, value.Text("sls")).(value.Text)
 	holes := s.newHoles()
-	veiled, err := holes.hideFromJinja(given.Text)
+	masked, err := holes.hideFromJinja(given.Text)
 	if err != nil {
 		return nil, err
 	}
-	file, source := File{Env: s.envOr(string(env)), Path: "<string>"}, []byte(veiled)
+	file, source := File{Env: s.envOr(string(env)), Path: "<string>"}, []byte(masked)
 	if given.URL != "" {
 		if file, source, err = s.ReadURL(ctx, given.URL, file.Env); err != nil {
 			return nil, err
@@ -79,7 +79,7 @@ func (h *Holes) hideFromJinja(source string) (string, error) {
 	if !h.foreign.Has(source) {
 		return source, nil
 	}
-	var veiled, own strings.Builder
+	var masked, own strings.Builder
 	for _, piece := range h.foreign.Pieces(source) {
 		inTag := piece.Origin != nil && !strings.HasSuffix(own.String(), "{") && taint.InTag(own.String())
 		switch {
@@ -92,7 +92,7 @@ func (h *Holes) hideFromJinja(source string) (string, error) {
 			return "", errors.New("text from a grain, the mine or an event would be rendered as Jinja: " +
 				"pass it as a variable")
 		}
-		veiled.WriteString(piece.Text)
+		masked.WriteString(piece.Text)
 	}
-	return veiled.String(), nil
+	return masked.String(), nil
 }

@@ -17,17 +17,18 @@ import (
 // holeBytes is about the memory that a hole takes.
 const holeBytes = 128
 
-// Sealed is Document for a template whose variables are not trusted. Only text that the template
-// spells reaches the YAML parser. Whatever else it prints is kept in Holes, with a stand-in in the document.
+// Sealed is Document for a template whose variables are not trusted, such as a reactor's.
+// Only the template's literal text reaches the YAML parser. Everything else that it prints
+// is kept in Holes, with a placeholder in the document.
 func (s *Scope) Sealed(ctx context.Context, file File, variables *value.Map) (*Document, *Holes, error) {
-	s.seal = &seal{Holes: s.newHoles(), veiled: map[identity]known{}, literals: map[string]string{}}
+	s.seal = &seal{Holes: s.newHoles(), masked: map[identity]known{}, literals: map[string]string{}}
 	defer func() { s.seal = nil }()
 	document, err := s.Document(ctx, file, s.Foreign().Mark(variables).(*value.Map))
 	return document, s.seal.Holes, err
 }
 
-// identity tells a text from an equal one that came from elsewhere. By content, a
-// value could pass for a macro's output, and so be read as YAML.
+// identity identifies a text by its address in memory. If texts were compared by content, an
+// untrusted value could pass for a macro's output, and so be parsed as YAML.
 type identity struct {
 	start  uintptr
 	length int
@@ -35,17 +36,18 @@ type identity struct {
 
 func identityOf(text string) identity { return identity{reflect.ValueOf(text).Pointer(), len(text)} }
 
-// known holds on to a text, so that no other takes its place in memory.
-type known struct{ text, veiled string }
+// known keeps a reference to a text, so that its address is not reused, together with its masked form.
+type known struct{ text, masked string }
 
-// seal is the state of one Sealed render. A text that it does not know is a hole, so whatever it loses track of is safe.
+// seal is the state of one Sealed render. Any text that it does not know becomes a
+// hole, so losing track of a text is safe.
 type seal struct {
 	*Holes
-	veiled   map[identity]known
+	masked   map[identity]known
 	literals map[string]string
 }
 
-// sealing returns the seal unless this is a render inside another, whose result is only a value.
+// sealing returns the seal, or nil in a nested render, whose result is only a value to the outer one.
 func (s *Scope) sealing(depth int) *seal {
 	if s.nesting != depth {
 		return nil
@@ -53,14 +55,14 @@ func (s *Scope) sealing(depth int) *seal {
 	return s.seal
 }
 
-// apply has an environment's output veiled.
+// apply installs the hooks and the filter wrappers that mask an environment's output.
 func (s *seal) apply(environment *jinja.Environment, scope *Scope) {
-	inner := environment.Veil
-	environment.Veil = &jinja.Veil{
+	inner := environment.Taint
+	environment.Taint = &jinja.TaintHooks{
 		Literal: s.literal, Cover: s.cover, Follows: inner.Follows, Derive: s.deriving(inner),
-		Captured: func(ctx context.Context, text, veiled string) (string, error) {
-			text, err := inner.Captured(ctx, text, veiled)
-			s.note(text, veiled)
+		Captured: func(ctx context.Context, text, masked string) (string, error) {
+			text, err := inner.Captured(ctx, text, masked)
+			s.note(text, masked)
 			return text, err
 		},
 	}
@@ -82,8 +84,9 @@ func (s *seal) apply(environment *jinja.Environment, scope *Scope) {
 	environment.Filters = filters
 }
 
-// deriving keeps track of a filter's result when it is copied to be marked as foreign.
-func (s *seal) deriving(inner *jinja.Veil) func(context.Context, jinja.Operation) (value.Value, error) {
+// deriving wraps inner.Derive, which may copy a filter's result to mark it as
+// foreign, so that the seal knows the copy too.
+func (s *seal) deriving(inner *jinja.TaintHooks) func(context.Context, jinja.Operation) (value.Value, error) {
 	return func(ctx context.Context, operation jinja.Operation) (value.Value, error) {
 		var first value.Value
 		run := operation.Run
@@ -95,9 +98,9 @@ func (s *seal) deriving(inner *jinja.Veil) func(context.Context, jinja.Operation
 			return result, err
 		}
 		result, err := inner.Derive(ctx, operation)
-		if veiled, found := s.lookUp(first); found && err == nil {
-			s.note(value.Str(result), veiled)
-			hole := s.Whole(&yamlvalue.Node{Text: veiled, Plain: true})
+		if masked, found := s.lookUp(first); found && err == nil {
+			s.note(value.Str(result), masked)
+			hole := s.Whole(&yamlvalue.Node{Text: masked, Plain: true})
 			if hole != nil && hole.Text == value.Str(result) {
 				// The texts are equal, but only this one is marked.
 				hole.Text = value.Str(result)
@@ -107,17 +110,17 @@ func (s *seal) deriving(inner *jinja.Veil) func(context.Context, jinja.Operation
 	}
 }
 
-// note needs a text that shares its memory with no other.
-func (s *seal) note(text, veiled string) {
+// note records the masked form of text, which must not share its memory with any other text.
+func (s *seal) note(text, masked string) {
 	if text != "" {
-		s.veiled[identityOf(text)] = known{text, veiled}
+		s.masked[identityOf(text)] = known{text, masked}
 	}
 }
 
-// fresh returns a copy of text that is written as veiled.
-func (s *seal) fresh(text, veiled string) string {
+// fresh returns a copy of text, and records that it is to be written as masked.
+func (s *seal) fresh(text, masked string) string {
 	text = strings.Clone(text)
-	s.note(text, veiled)
+	s.note(text, masked)
 	return text
 }
 
@@ -128,15 +131,15 @@ func (s *seal) literal(text string) string {
 	return s.literals[text]
 }
 
-func (s *seal) lookUp(v value.Value) (veiled string, found bool) {
+func (s *seal) lookUp(v value.Value) (masked string, found bool) {
 	text, _ := v.(value.Text)
-	entry, found := s.veiled[identityOf(string(text))]
-	return entry.veiled, found
+	entry, found := s.masked[identityOf(string(text))]
+	return entry.masked, found
 }
 
 func (s *seal) cover(ctx context.Context, v value.Value, text string) (string, error) {
-	if veiled, found := s.lookUp(value.Text(text)); found {
-		return veiled, nil
+	if masked, found := s.lookUp(value.Text(text)); found {
+		return masked, nil
 	}
 	plain, err := jinja.PlainContext(ctx, v)
 	if err != nil {
@@ -146,7 +149,8 @@ func (s *seal) cover(ctx context.Context, v value.Value, text string) (string, e
 	return s.add(Hole{Value: plain, Text: text}), jinja.Charge(ctx, 1, holeBytes)
 }
 
-// serialising makes a filter's text stand for what a parser would make of it.
+// serialising wraps a filter such as json, so that its result becomes a hole with
+// the value that a parser would read from it.
 func (s *seal) serialising(run jinja.Func, meaning func(context.Context, value.Value) (value.Value, error)) jinja.Func {
 	return func(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
 		result, err := run(ctx, args, keywords)
@@ -162,18 +166,19 @@ func (s *seal) serialising(run jinja.Func, meaning func(context.Context, value.V
 	}
 }
 
-// loading seals what a template parses of its own output, as in a load_yaml block.
+// loading wraps load_yaml and load_json, so that they parse the masked form of the
+// template's own output, as in a load_yaml block.
 func (s *seal) loading(run jinja.Func, scope *Scope) jinja.Func {
 	return func(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
-		veiled, found := s.lookUp(args[0])
+		masked, found := s.lookUp(args[0])
 		if !found || len(args)+keywords.Len() > 1 {
 			return run(ctx, args, keywords)
 		}
-		if err := budget.ChargeParsing(ctx, len(veiled)); err != nil {
+		if err := budget.ChargeParsing(ctx, len(masked)); err != nil {
 			return nil, err
 		}
-		root, err := yamlvalue.Parser{MaxMarks: scope.MaxYAMLMarks}.ParseTree(s.withoutBlanks(veiled))
-		if err != nil && !s.In(veiled) {
+		root, err := yamlvalue.Parser{MaxMarks: scope.MaxYAMLMarks}.ParseTree(s.withoutBlanks(masked))
+		if err != nil && !s.In(masked) {
 			return run(ctx, args, keywords)
 		} else if err != nil {
 			return nil, err
@@ -186,7 +191,8 @@ func (s *seal) loading(run jinja.Func, scope *Scope) jinja.Func {
 	}
 }
 
-// indenting moves the template's lines and not a value's, since no parser will take the spaces out of those again.
+// indenting wraps indent, so that it indents the template's lines but not the lines inside a
+// value. No parser sees the value, so nothing would remove those spaces again.
 func (s *seal) indenting(run jinja.Func) jinja.Func {
 	return func(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
 		result, err := run(ctx, args, keywords)
@@ -195,11 +201,11 @@ func (s *seal) indenting(run jinja.Func) jinja.Func {
 		if err != nil || !isText || slices.ContainsFunc(slices.Concat(args[1:], []value.Value{width}), isNoNumber) {
 			return result, err
 		}
-		veiled, err := s.cover(ctx, args[0], value.Str(args[0]))
+		masked, err := s.cover(ctx, args[0], value.Str(args[0]))
 		if err != nil {
 			return nil, err
 		}
-		indented, err := run(ctx, slices.Concat([]value.Value{value.Text(veiled)}, args[1:]), keywords)
+		indented, err := run(ctx, slices.Concat([]value.Value{value.Text(masked)}, args[1:]), keywords)
 		if err != nil {
 			return nil, err
 		}
@@ -207,7 +213,7 @@ func (s *seal) indenting(run jinja.Func) jinja.Func {
 	}
 }
 
-// isNoNumber finds a width that is text, which indent would write into the output.
+// isNoNumber reports whether an argument of indent is something like a text, which would be written into the output.
 func isNoNumber(v value.Value) bool {
 	switch v.(type) {
 	case nil, value.Int, value.Bool:
@@ -220,25 +226,25 @@ func isNoNumber(v value.Value) bool {
 func (s *seal) trimming(run jinja.Func) jinja.Func {
 	return func(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
 		result, err := run(ctx, args, keywords)
-		veiled, found := s.lookUp(args[0])
+		masked, found := s.lookUp(args[0])
 		text, isText := result.(value.Text)
 		if err != nil || !found || !isText || len(args)+keywords.Len() > 1 {
 			return result, err
 		}
-		return value.Text(s.fresh(string(text), s.trimEnds(strings.TrimSpace(veiled)))), jinja.Charge(ctx, len(veiled), len(veiled))
+		return value.Text(s.fresh(string(text), s.trimEnds(strings.TrimSpace(masked)))), jinja.Charge(ctx, len(masked), len(masked))
 	}
 }
 
-// trimEnds trims the holes with which veiled starts and ends.
-func (s *seal) trimEnds(veiled string) string {
-	if !s.In(veiled) {
-		return veiled
+// trimEnds trims the holes with which masked starts and ends.
+func (s *seal) trimEnds(masked string) string {
+	if !s.In(masked) {
+		return masked
 	}
 	var trimmed strings.Builder
-	holes := strings.Count(veiled, s.mark)
-	last := veiled[max(strings.LastIndex(veiled, s.mark), 0):]
+	holes := strings.Count(masked, s.mark)
+	last := masked[max(strings.LastIndex(masked, s.mark), 0):]
 	endsWithHole := s.Whole(&yamlvalue.Node{Text: last, Plain: true}) != nil
-	for own, hole := range s.Parts(veiled) {
+	for own, hole := range s.Parts(masked) {
 		if trimmed.WriteString(own); hole == nil {
 			break
 		}

@@ -13,7 +13,7 @@ import (
 	"brine/internal/value"
 )
 
-// maxNesting bounds renders that start one another through slsutil.renderer.
+// maxNesting limits renders that start one another through slsutil.renderer.
 const maxNesting = 20
 
 // evaluate runs Jinja on decoded text, and puts the foreign text of its output in holes. Every error is an *Error.
@@ -45,7 +45,7 @@ func (s *Scope) evaluate(
 		// Salt makes every variable global, so a template that is imported without context sees them too.
 		Globals:  all,
 		Imported: func(name string) *value.Map { return setTemplateVariables(value.NewMap(), name) },
-		Veil:     s.veil(holes),
+		Taint:    s.taintHooks(holes),
 	}
 	if seal := s.sealing(1); seal != nil {
 		seal.apply(&environment, s)

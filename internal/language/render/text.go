@@ -38,7 +38,7 @@ func (s *Scope) Text(ctx context.Context, file File, source []byte, variables *v
 	if err != nil {
 		return "", err
 	}
-	return inFormOf(source, withFinalNewline(output.Unveiled, text))
+	return inFormOf(source, withFinalNewline(output.Unmasked, text))
 }
 
 // inFormOf gives text the encoding, the byte order mark and the usual line ending of source.

@@ -15,7 +15,8 @@ import (
 type State struct {
 	*Chunk
 	Controls
-	// Arguments are the function's. They are shared with other states, and may hold slots.
+	// Arguments are those for the state's function. They may hold slots. Other states
+	// share them, so do not change them.
 	Arguments *value.Map
 	// Calls has the execution functions that its guards and slots name.
 	Calls []Call
@@ -31,7 +32,7 @@ type Call struct {
 
 type checker struct {
 	specs map[string]*function.Spec
-	// names are the functions, and common the arguments that every state takes.
+	// names has the names of all state functions, and common the arguments that every state takes.
 	names, common []string
 	findings      []Finding
 	reported      map[string]bool
@@ -46,7 +47,7 @@ func newChecker(specs []*function.Spec) *checker {
 	return c
 }
 
-// report leaves out repeats, which `names` and loops in templates make.
+// report adds a finding unless it is a duplicate, as `names` and loops in templates produce.
 func (c *checker) report(finding Finding) {
 	if text := finding.String(); !c.reported[text] {
 		c.reported[text] = true
@@ -54,7 +55,7 @@ func (c *checker) report(finding Finding) {
 	}
 }
 
-// reader makes one State.
+// reader turns one Chunk into a State.
 type reader struct {
 	*State
 	spec     *function.Spec
@@ -92,16 +93,16 @@ func (r *reader) warn(arg *argument, format string, args ...any) {
 	r.findings = append(r.findings, warning(BadArgument, arg.place, format, args...))
 }
 
-// claims reports whether the function has its own word on an argument.
+// claims reports whether the state's function declares an argument itself, so that the engine must leave it alone.
 func (r *reader) claims(name string) bool {
-	// In module.run's older syntax, the name is the function and these are among its arguments.
+	// In module.run's older syntax, name is the function to call, and these two are passed on to it.
 	if r.Module == "module" && (name == "saltenv" || name == "runas") {
 		return !slices.ContainsFunc(r.arguments, func(arg argument) bool { return strings.Contains(arg.name, ".") })
 	}
 	return r.spec.Param(name) != nil || r.spec.Refusal(name) != nil
 }
 
-// separate reads the arguments that are the engine's, and returns the others.
+// separate reads the arguments that the engine handles, such as onlyif, and returns those left for the function.
 func (r *reader) separate() *value.Map {
 	others := value.NewMap().Set("name", value.Text(r.Name))
 	for at := range r.arguments {
@@ -172,7 +173,7 @@ func CheckValue(spec *function.Spec, name string, item value.Value) error {
 	return err
 }
 
-// Bind binds a state's arguments. Its error lacks the usage, which describes a command line.
+// Bind binds a state's arguments. It drops the usage line from an error, since that describes a command line.
 func Bind(spec *function.Spec, arguments *value.Map) (function.Args, error) {
 	args, err := spec.BindValues(nil, arguments)
 	if err != nil {

@@ -27,11 +27,11 @@ type Chunk struct {
 	// nameNumber counts from 1 through `names`, and is 0 without them.
 	nameNumber int
 	order      value.Value
-	// rank is its position after ordering.
+	// rank is the chunk's position in the sorted run.
 	rank      int
 	excluded  bool
 	requisite *value.Map
-	// findings wait for Check, as they are no obstacle to showing the chunk.
+	// findings are reported only by Check, since they do not prevent showing the chunk.
 	findings []Finding
 }
 
@@ -53,7 +53,7 @@ func (t *Tree) Declared() []*Chunk {
 
 // Compile returns the chunks of a run, in order. It adds to Findings.
 func (t *Tree) Compile() []*Chunk {
-	// After a fault, what seems to be missing is most likely in the part that was not understood.
+	// After an error, a state that seems to be missing is most likely in the part that could not be read.
 	complete := len(t.Findings) == 0
 	t.applyExtensions(complete)
 	declared := t.chunks()
@@ -142,17 +142,17 @@ func (c *Chunk) override(overrides arguments) {
 	}
 }
 
-// Salt's arithmetic of orders, which shows in low data.
+// The numbers that Salt uses to compute `order`. Users see the results in low data.
 const (
 	orderGap  = 100
 	lastOrder = 1_000_000
-	// nameSteps keeps the states of `names` in order between two whole numbers.
+	// nameSteps divides the gap between two whole orders, so that the states of `names` keep their sequence.
 	nameSteps = 10_000.0
 )
 
 // sorted gives each chunk its order and rank, and returns them in a new list.
 func sorted(declared []*Chunk) []*Chunk {
-	// unordered is the order of a state that has none that means anything.
+	// unordered is the order given to a state whose `order` is missing or not valid.
 	unordered := value.Int(1)
 	for _, c := range declared {
 		c.order = value.None{}

@@ -62,8 +62,8 @@ func (r *reader) functionCondition(arg *argument, settings *value.Map) Condition
 	return condition
 }
 
-// takeCommandOptions collects the arguments that apply to the commands of conditions.
-// It takes from others those that the function would call unknown.
+// takeCommandOptions collects the arguments that apply to the commands of onlyif and unless, such as
+// cwd. Those that the state's function does not take are removed from others.
 func (r *reader) takeCommandOptions(others *value.Map) {
 	if len(r.OnlyIf)+len(r.Unless)+len(r.CheckCommands) == 0 {
 		return
@@ -73,7 +73,7 @@ func (r *reader) takeCommandOptions(others *value.Map) {
 	if arg := r.arguments.find("cmd_opts_exclude"); arg != nil {
 		excluded = r.texts(arg)
 	}
-	// An account's shell is for its logins, and is often one that runs nothing.
+	// For a user state, shell is the login shell, which is often nologin and could not run a condition.
 	if r.Module == "user" {
 		excluded = append(excluded, "shell")
 	}

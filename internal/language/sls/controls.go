@@ -26,14 +26,14 @@ type Controls struct {
 	CommandOptions *value.Map
 	// Retry is nil for one attempt.
 	Retry *Retry
-	// FailHard is nil to follow the run's setting.
+	// FailHard is nil if the state leaves the choice to the run's setting.
 	FailHard *bool
-	// Handles is onfail_stop: False. If the state succeeds, the failures that it answers do not fail the run.
+	// Handles is set by onfail_stop: False. If this state succeeds, the failures that triggered it do not fail the run.
 	Handles                          bool
 	Test, ReloadGrains, ReloadPillar bool
 	// Env, unless empty, replaces the environment of the state's file.
 	Env string
-	// FireEvent, unless empty, ends the tag of an event that carries the state's result.
+	// FireEvent, unless empty, is the last part of the tag of an event that is sent with the state's result.
 	FireEvent string
 }
 
@@ -44,14 +44,14 @@ type Retry struct {
 	Interval, Splay time.Duration
 }
 
-// commonArguments are suggested for misspelt ones.
+// commonArguments lists the arguments that every state takes, as suggestions for a misspelt one.
 func commonArguments() []string {
 	return append(requisiteNames[:Prerequired:Prerequired], "listen", "use", "require_in", "watch_in", "prereq_in", "onfail_in",
 		"onchanges_in", "listen_in", "use_in", "names", "order", "onlyif", "unless", "creates", "check_cmd", "retry", "failhard",
 		"onfail_stop", "reload_modules", "reload_grains", "reload_pillar", "saltenv", "fire_event")
 }
 
-// control reads an argument, and reports whether it is one that every state takes.
+// control reads arg if it is one that every state takes, and reports whether it was.
 func (r *reader) control(arg *argument) bool {
 	switch arg.name {
 	case "onlyif":
@@ -79,13 +79,14 @@ func (r *reader) control(arg *argument) bool {
 			r.Env = value.Str(arg.value)
 		}
 	case "reload_modules", "force_reload_modules", "aggregate", "cmd_opts_exclude":
-		// Nothing is loaded at run time, aggregation only saves time, and takeCommandOptions reads the last.
+		// These need no action here. Brine has no modules to reload, aggregation is only an
+		// optimisation, and the last one is read by takeCommandOptions.
 	case "parallel":
 		if r.flag(arg) {
 			r.warn(arg, "parallel has no effect: Brine runs states one after another")
 		}
 	case "runas":
-		// These modules start no command, so in Salt too it reaches only the conditions.
+		// These modules run no commands, so in Salt too the argument affects only onlyif and unless.
 		if !slices.Contains([]string{"file", "host", "test"}, r.Module) {
 			r.unsupported(arg, "use the function's own argument for the user, or cmd.run")
 		}

@@ -9,7 +9,7 @@ import (
 	"brine/internal/value"
 )
 
-// declaration is an id with what is under it.
+// declaration is an id in an SLS file, with the states under it.
 type declaration struct {
 	id     string
 	file   render.File
@@ -17,14 +17,14 @@ type declaration struct {
 	blocks []*block
 }
 
-// block is what a declaration has for one module.
+// block is the part of a declaration that belongs to one state module.
 type block struct {
 	module string
-	// function may be empty in an extension.
+	// function may be empty under `extend`.
 	function  string
 	place     render.Place
 	arguments arguments
-	// functionAt counts the arguments before the function in high data.
+	// functionAt is how many arguments come before the function's name in high data.
 	functionAt int
 }
 
@@ -35,7 +35,8 @@ type argument struct {
 	// references are the items of a requisite, and names those of `names`.
 	references []reference
 	names      []namedItem
-	// adopted is set if it came by `use`, and extended if its value is a list of its own.
+	// adopted is set if the argument was copied by `use`. extended is set once its
+	// value is a private list, to which `extend` may append.
 	adopted, extended bool
 }
 
@@ -116,7 +117,7 @@ func (p parser) blocks(d *declaration, body *yamlvalue.Node) {
 		for _, entry := range body.Entries {
 			switch key := spelling(entry.Key); {
 			case strings.Contains(key, ".") != dotted:
-			case strings.HasPrefix(key, "__") && !p.spelt(entry.Key, "a key that starts with __"):
+			case strings.HasPrefix(key, "__") && !p.isTrustedKey(entry.Key, "a key that starts with __"):
 			case key == "__sls__":
 				d.file.SLS = spelling(entry.Item)
 			case key == "__env__":
@@ -149,7 +150,7 @@ func (p parser) block(d *declaration, key string, entry yamlvalue.Entry) {
 		case !isText:
 			b.arguments = p.appendArguments(b.arguments, item)
 		case b.function != "" || strings.ContainsAny(string(word), " :"):
-			// The item is not quoted, as it may hold a secret.
+			// The message does not quote the item, which may hold a secret.
 			p.malformed(item, "this item of %.80s is neither its one function nor an argument: write NAME: VALUE, with a space after the colon", key)
 		default:
 			b.function, b.functionAt = string(word), len(b.arguments)
@@ -161,7 +162,7 @@ func (p parser) block(d *declaration, key string, entry yamlvalue.Entry) {
 	d.blocks = append(d.blocks, b)
 }
 
-// appendArguments reads one item of a state's list. An empty one, which templates leave, has none.
+// appendArguments reads one item of a state's list. It skips an empty item, as templates often leave.
 func (p parser) appendArguments(list arguments, item *yamlvalue.Node) arguments {
 	if _, isMap := item.Value.(*value.Map); !isMap && value.Truthy(item.Value) {
 		p.malformed(item, "an argument must be NAME: VALUE, and this is %s", item.Value.TypeName())
@@ -172,7 +173,7 @@ func (p parser) appendArguments(list arguments, item *yamlvalue.Node) arguments 
 		} else if len(list) == MaxArguments {
 			p.malformed(entry.Key, "a state has at most %d arguments", MaxArguments)
 		}
-		if !p.spelt(entry.Key, "the name of an argument") {
+		if !p.isTrustedKey(entry.Key, "the name of an argument") {
 			continue
 		}
 		arg := argument{name: spelling(entry.Key), value: entry.Item.Value, place: p.place(entry.Key)}

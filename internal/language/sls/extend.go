@@ -42,7 +42,7 @@ func (t *Tree) excludesFile(name string) bool {
 	return slices.ContainsFunc(t.exclusions, func(e exclusion) bool { return e.sls != "" && glob.Match(e.sls, name) })
 }
 
-// markExcluded leaves the chunks in place, since others may still use their arguments.
+// markExcluded flags the excluded chunks without removing them, since `use` may still copy their arguments.
 func (t *Tree) markExcluded(chunks []*Chunk) {
 	ids, files := map[string]bool{}, map[string]bool{}
 	for _, e := range t.exclusions {
@@ -125,7 +125,8 @@ func (d *declaration) merge(extension *declaration) {
 	}
 }
 
-// merge adds to a requisite, and replaces any other argument, the _in forms among them.
+// merge applies one argument of an `extend`. A requisite is appended to. Any other
+// argument is replaced, and so are the requisites that end in _in.
 func (b *block) merge(arg argument) {
 	if arg.name == "name" {
 		b.arguments = slices.DeleteFunc(b.arguments, func(old argument) bool { return old.name == "names" })
@@ -136,7 +137,7 @@ func (b *block) merge(arg argument) {
 		return
 	}
 	if requisite, reversed, found := requisiteNamed(arg.name); found && !reversed && requisite != use {
-		// An alias may share the list that was written.
+		// Copy the list first, since a YAML alias may share it with another state.
 		if !old.extended {
 			old.value, old.extended = value.NewList(slices.Clone(itemsOf(old.value))...), true
 		}
@@ -147,7 +148,7 @@ func (b *block) merge(arg argument) {
 	*old = arg
 }
 
-// itemsOf reads one value as a list of it, and None as an empty one.
+// itemsOf returns the items of a list. A single value gives one item, and None gives none.
 func itemsOf(v value.Value) []value.Value {
 	switch v := v.(type) {
 	case *value.List:

@@ -8,13 +8,13 @@ import (
 	"brine/internal/value"
 )
 
-// isKeyword reports whether a key at the top of an SLS is other than an id.
+// isKeyword reports whether a key at the top of an SLS is a keyword, such as include, rather than an id.
 func isKeyword(id string) bool {
 	return id == "include" || id == "exclude" || id == "extend" || strings.HasPrefix(id, "__")
 }
 
-// spelt reports whether a key is the tree's own text. If it came from the mine or an event, that is a fault.
-func (p parser) spelt(key *yamlvalue.Node, what string) bool {
+// isTrustedKey reports whether a key was written in the SLS itself. If it came from the mine or an event, it records an error.
+func (p parser) isTrustedKey(key *yamlvalue.Node, what string) bool {
 	err := p.scope.Foreign().CheckSpelt(spelling(key), what)
 	if err != nil {
 		p.malformed(key, "%w", err)

@@ -43,7 +43,7 @@ func (d *declaration) high() *value.Map {
 	return body.Set("__sls__", value.Text(d.file.SLS)).Set("__env__", value.Text(d.file.Env))
 }
 
-// low returns the chunk's low data, in which the requisites that others gave it follow its own.
+// low returns the chunk's low data. Requisites that other states gave it with _in come after its own.
 func (c *Chunk) low() *value.Map {
 	low := value.NewMap().Set("state", value.Text(c.Module)).Set("name", value.Text(c.Name)).
 		Set("__sls__", value.Text(c.File.SLS)).Set("__env__", value.Text(c.File.Env)).Set("__id__", value.Text(c.ID))
@@ -71,7 +71,7 @@ func (c *Chunk) low() *value.Map {
 	return low.Set("fun", value.Text(c.Function))
 }
 
-// asRequisite returns {MODULE: ID}. It is made once, since a whole file of states may need it.
+// asRequisite returns {MODULE: ID}. The map is cached, since every state of a file may refer to this one.
 func (c *Chunk) asRequisite() *value.Map {
 	if c.requisite == nil {
 		c.requisite = value.NewMap().Set(c.Module, value.Text(c.ID))

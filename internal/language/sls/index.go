@@ -25,7 +25,7 @@ func (x *index) add(key string, chunk *Chunk) {
 
 // match returns a list that the caller may change, and how many keys it compared.
 func (x *index) match(pattern string) (found []*Chunk, compared int) {
-	// A command with brackets in it is its own name, though as a glob it does not match itself.
+	// Try the exact text first: a name with brackets, such as a command, does not match itself as a glob.
 	found = slices.Clone(x.chunks[pattern])
 	if !isGlob(pattern) {
 		return found, 0
@@ -52,7 +52,7 @@ type finder struct {
 	ids, names, files index
 	byArgument        map[selector][]*declaration
 	found             map[selector][]*Chunk
-	// work counts towards MaxLinks.
+	// work is the number of comparisons so far, which counts towards MaxLinks.
 	work int
 }
 
@@ -89,7 +89,8 @@ func (f *finder) find(s selector) []*Chunk {
 	return found
 }
 
-// included returns the states that a file stands for when it has none of its own.
+// included returns the states of the files that an SLS includes. A requisite on an
+// SLS without states of its own means those.
 func (f *finder) included(name string, seen map[string]bool) []*Chunk {
 	if seen[name] {
 		return nil
@@ -103,8 +104,8 @@ func (f *finder) included(name string, seen map[string]bool) []*Chunk {
 	return found
 }
 
-// findOwner is find for the requisites that change their target. For them an id
-// hides a name, and any argument's text does if neither fits.
+// findOwner is find for the requisites that modify their target, such as require_in. It looks for
+// an id first, then for a name, and last for any argument with that text.
 func (f *finder) findOwner(s selector) []*Chunk {
 	if found := ofModule(s.module, slices.Clone(f.ids.chunks[s.pattern])); len(found) > 0 {
 		return found

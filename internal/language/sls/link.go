@@ -9,7 +9,7 @@ import (
 	"brine/internal/suggest"
 )
 
-// maxHints bounds the missing requisites that get a suggestion, each of which reads every id.
+// maxHints limits how many missing requisites get a "did you mean", since each has to compare every id.
 const maxHints = 20
 
 // Link leads from a state to one that it depends on.
@@ -18,18 +18,18 @@ type Link struct {
 	Target    *Chunk
 
 	place *render.Place
-	// given is set if the target declares the link.
+	// given is set if the target declares the link, with a requisite that ends in _in.
 	given bool
 }
 
-// Listen has Listener react at the end of the run if Target has changed.
+// Listen says that Listener's watch handler runs at the end of the run, if Target made changes.
 type Listen struct {
 	Listener, Target *Chunk
 }
 
 type linker struct {
 	*finder
-	// complete is false if states may be missing because of another fault.
+	// complete is false if states may be missing because of another error.
 	complete bool
 	hints    int
 }
@@ -51,10 +51,10 @@ func link(tree *Tree, declared, ordered []*Chunk, complete bool) {
 	}
 }
 
-// turn says when a link's target runs, if it has not run yet.
+// turn returns a sort key that decides in which order the targets of a chunk's links run.
 func (c *Chunk) turn(link Link) int {
 	requisite := link.Requisite
-	// In Salt's other modules a watch is a require, and follows the state's own.
+	// In Salt, a watch in any other module acts as a require, and comes after the state's own requires.
 	if !slices.Contains([]string{"cmd", "module", "mount", "pkg", "service", "test"}, c.Module) {
 		switch requisite {
 		case Watch:
@@ -87,7 +87,7 @@ func (l *linker) inherit(c *Chunk) {
 	}
 }
 
-// adopt takes the arguments that the chunk lacks. Of two sources, the later one counts.
+// adopt copies from source the arguments that the chunk lacks. If two sources have one, the later wins.
 func (c *Chunk) adopt(source *block) {
 	for _, arg := range source.arguments {
 		switch arg.name {
@@ -140,7 +140,7 @@ func (c *Chunk) dependOn(link Link) {
 	}
 }
 
-// resolve returns the states that one item of a chunk's requisite names, and notes if there are none.
+// resolve returns the states that one item of a requisite names. If there are none, it records a finding.
 func (l *linker) resolve(c *Chunk, name string, ref *reference) []*Chunk {
 	if l.work > MaxLinks {
 		return nil
@@ -161,13 +161,13 @@ func (l *linker) resolve(c *Chunk, name string, ref *reference) []*Chunk {
 	case len(found) == 0 && (!l.complete || ref.module == "sls" && isFile):
 	case len(found) == 0:
 		missing := fault(MissingState, ref.place, "%s names %q, which is not in this run%s", name, ref.selector, l.hint(ref.selector))
-		// Salt passes over these, so trees that work have them.
+		// Salt ignores a missing target in these cases, so working trees have them, and they only get a warning.
 		missing.Fatal = requisite != use && (!reversed || ref.module != "" && ref.module != "sls") && (requisite != listen || ref.module != "")
 		c.findings = append(c.findings, missing)
 	case !changesTarget && !slices.ContainsFunc(found, func(other *Chunk) bool { return !other.excluded }):
 		c.findings = append(c.findings, fault(MissingState, ref.place, "%s names %q, which is excluded from this run", name, ref.selector))
 	case len(found) > 1 && requisite != listen && slices.Contains(found, c):
-		// A glob, a file or an id with several states means the others.
+		// If a glob, a file or an id matches several states, a state does not depend on itself.
 		return slices.DeleteFunc(slices.Clone(found), func(other *Chunk) bool { return other == c })
 	}
 	return found

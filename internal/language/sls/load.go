@@ -18,17 +18,17 @@ const firstAutomaticOrder = 10_000
 
 // Tree is a set of rendered SLS files, which Salt calls high data.
 type Tree struct {
-	// Findings has the faults so far.
+	// Findings has the errors so far.
 	Findings []Finding
 
-	// declarations has each file's before those of the files that it includes.
+	// declarations lists a file's own declarations before those of the files that it includes.
 	declarations []*declaration
 	byID         map[string]*declaration
 	extensions   []*declaration
 	exclusions   []exclusion
 	// includes has an entry for the name of every file that was read.
 	includes map[string][]string
-	// scope knows which texts are foreign.
+	// scope knows which texts came from an untrusted source, such as the mine.
 	scope *render.Scope
 }
 
@@ -151,7 +151,7 @@ func (l *loader) document(ctx context.Context, file render.File, root *yamlvalue
 		switch id, isText := entry.Key.Value.(value.Text); {
 		case !isText:
 			p.malformed(entry.Key, "the id %.80s is not text: put quotes around it", spelling(entry.Key))
-		case isKeyword(string(id)) && !p.spelt(entry.Key, "the id include, exclude or extend"):
+		case isKeyword(string(id)) && !p.isTrustedKey(entry.Key, "the id include, exclude or extend"):
 		case id == "include":
 			includes = p.includes(entry.Item)
 		case id == "exclude" || id == "__exclude__":
@@ -186,7 +186,7 @@ func (l *loader) add(d *declaration) bool {
 	return true
 }
 
-// number orders a file's states as they are written, after those that it includes.
+// number gives a file's states their automatic order: as written, and after the states of the files it includes.
 func (l *loader) number(declarations []*declaration) {
 	for _, d := range declarations {
 		for _, b := range d.blocks {

@@ -8,13 +8,13 @@ import (
 	"brine/internal/function"
 )
 
-// maxCycleShown bounds the cycles that are reported, and the states that each message names.
+// maxCycleShown limits the cycles that are reported, and the states that each message names.
 const maxCycleShown = 20
 
-// Step is one turn of a run.
+// Step is one execution of a state in a run.
 type Step struct {
 	*State
-	// Preview asks only whether the state would change, for those that have it as a prereq.
+	// Preview runs the state in test mode only, to tell the states that have it as a prereq whether it would change.
 	Preview bool
 }
 
@@ -28,7 +28,7 @@ func Plan(chunks []*Chunk, specs []*function.Spec) ([]Step, []Finding) {
 	return p.steps, p.findings
 }
 
-// mark is the position of a step in the planner's path, from 1, or else planned.
+// mark is the position of a step in the planner's path, counted from 1, or the constant planned once it is done.
 type mark int
 
 const planned mark = -1
@@ -37,7 +37,7 @@ type planner struct {
 	*checker
 	states map[*Chunk]*State
 	marks  map[Step]mark
-	// path has the links that led to the step at hand.
+	// path has the links that led to the current step.
 	path  []Link
 	steps []Step
 	// cycles counts those that were reported, and cyclic has their states.
@@ -69,8 +69,8 @@ func (p *planner) visit(step Step) {
 	p.steps = append(p.steps, step)
 }
 
-// Needs returns the links that decide the step. A preview comes before the states
-// that have this one as a prereq, so it cannot wait for them.
+// Needs returns the links whose results decide whether the step runs. A preview runs before
+// the states that have this one as a prereq, so it leaves those out.
 func (s Step) Needs() []Link {
 	if !s.Preview {
 		return s.Links
@@ -85,7 +85,7 @@ func (s Step) Needs() []Link {
 }
 
 func (p *planner) reportCycle(start *Chunk, cycle []Link) {
-	// States that all need each other form more cycles than anyone would read.
+	// States that all require each other form a huge number of cycles, so report only some.
 	if p.cycles == maxCycleShown || p.cyclic[start] {
 		return
 	}

@@ -82,7 +82,7 @@ func (p parser) references(name string, entry yamlvalue.Entry) (references []ref
 	switch entry.Item.Value.(type) {
 	case *value.List:
 	case value.None:
-		// Without its list, such a state would run when it was meant not to.
+		// If this were only a warning, the state would run when its author meant it not to.
 		if name == "require" || name == "watch" || name == "prereq" || name == "onchanges" {
 			p.malformed(entry.Key, "%s is empty: indent a list of states under it, or remove it", name)
 		}

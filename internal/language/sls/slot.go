@@ -16,7 +16,7 @@ const slotDepth = 2
 
 var errSlotForm = errors.New("a slot must have the form __slot__:salt:module.function(argument, name=value).key ~ text")
 
-// slot is a call that gives an argument its value at the state's turn.
+// slot is a function call that supplies an argument's value just before the state runs.
 type slot struct {
 	function string
 	args     []value.Value
@@ -41,12 +41,12 @@ func parseSlot(text string) (*slot, error) {
 	return s, nil
 }
 
-// parseArguments reads up to the closing parenthesis. Every argument is text, less its quotes.
+// parseArguments reads up to the closing parenthesis. Every argument is text, with its quotes removed.
 func (s *slot) parseArguments(text string) (rest string, closed bool) {
 	var word []byte
 	var key string
 	var quote byte
-	// quoted is the length of word up to its last quote, which trimming spares, or -1.
+	// quoted is the length of word up to its last quote, or -1. Spaces in that part are not trimmed.
 	depth, quoted := 0, -1
 	for at := 0; at < len(text); at++ {
 		switch char := text[at]; {

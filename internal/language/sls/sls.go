@@ -1,8 +1,10 @@
-// Package sls compiles SLS files into the states of a run, and finds what is wrong
-// with them before anything runs. It reads only through a render.Scope.
+// Package sls compiles SLS files into the states of a run, and finds what is wrong with them
+// before anything runs. It reads files only through a render.Scope.
 //
-// Compile renders the files and gives their chunks in order. Check then tests the
-// chunks against the state functions that exist. Both report every fault, with its place.
+// Call Compile to render the files and get their chunks in order. A chunk is Salt's word for one
+// state function applied to one name. Then call Plan to check the chunks against the state
+// functions that exist, and to get the steps to run; Check does only the checking. All three
+// return every problem as a Finding, with its file and line.
 package sls
 
 import (
@@ -17,13 +19,13 @@ import (
 
 // Limits on one run.
 const (
-	// MaxFiles bounds the SLS files, with all that they include.
+	// MaxFiles limits the number of SLS files, counting those that are included.
 	MaxFiles = 10_000
-	// MaxStates bounds the states. Each of `names` is one.
+	// MaxStates limits the number of states. Each item of `names` counts as one.
 	MaxStates = 100_000
-	// MaxArguments bounds the arguments of one state.
+	// MaxArguments limits the arguments of one state.
 	MaxArguments = 1000
-	// MaxLinks bounds the pairs of states that requisites join, or that their globs compare.
+	// MaxLinks limits the pairs of states that requisites connect, or that their globs have to compare.
 	MaxLinks = 5_000_000
 )
 
@@ -47,8 +49,7 @@ const (
 	BadArgument
 )
 
-// Finding is a fault, or a warning, at a place. The Place's Path is empty
-// if no file is to blame.
+// Finding is an error or a warning at a place. Place.Path is empty if it concerns no particular file.
 type Finding struct {
 	Kind  Kind
 	Place render.Place
@@ -87,8 +88,8 @@ func Named(env string, names ...string) []top.Entry {
 	return entries
 }
 
-// Compile renders the entries and all that they include, and returns their chunks in
-// Salt's order. After a fault it returns the chunks of what could be understood.
+// Compile renders the entries and all that they include, and returns their chunks in Salt's order. If
+// there are errors, it still returns the chunks of the parts that it could read.
 func Compile(ctx context.Context, scope *render.Scope, entries []top.Entry) ([]*Chunk, []Finding) {
 	tree := Load(ctx, scope, entries)
 	chunks := tree.Compile()

@@ -158,7 +158,7 @@ func TestSlots(t *testing.T) {
 	}
 }
 
-// FuzzCompile checks that no file panics, and that a plan without faults has each state once, after those it needs.
+// FuzzCompile checks that no file panics, and that a plan without errors has each state once, after those it needs.
 func FuzzCompile(f *testing.F) {
 	f.Add("a: {test.nop: [require: [b], prereq_in: [c], use: [b]]}\nb: {test: [nop, names: [x, y: [order: -1]]]}\nc: test.nop")
 	f.Add("extend: {a: {test: [watch_in: [sls: main], name: x]}}\nexclude: [id: b]\na: {test.nop: [listen: [test: '*']]}\nb: test.nop")

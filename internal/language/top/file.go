@@ -177,7 +177,7 @@ func (p parser) fail(node *yamlvalue.Node, format string, args ...any) error {
 	return &render.Error{Place: p.Place(node), Cause: fmt.Errorf(format, args...)}
 }
 
-// items reads a list, or a single item in its place. Jinja may have left none.
+// items returns the items of a list. A single value gives one item, and an empty node, as Jinja may leave, gives none.
 func items(node *yamlvalue.Node) []*yamlvalue.Node {
 	switch node.Value.(type) {
 	case *value.List, value.None:

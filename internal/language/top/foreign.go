@@ -7,8 +7,8 @@ import (
 	"brine/internal/target"
 )
 
-// checkForeign refuses a top file in which text from a grain, the mine or an event does more than name
-// one environment, one SLS, or a plain part of a target.
+// checkForeign limits what untrusted text (from a grain, the mine or an event) can do in a top file. It may name
+// one environment or one SLS, or be a literal part of a target. Anything else is an error.
 func (p parser) checkForeign() error {
 	if p.Foreign == nil {
 		return nil
@@ -35,7 +35,7 @@ func (p parser) refuse(node *yamlvalue.Node, err error) error {
 	return p.fail(node, "%w", err)
 }
 
-// checkKey takes a key that is either an environment or one of the top file's own words.
+// checkKey checks a top-level key, which is an environment or a keyword such as include.
 func (p parser) checkKey(key *yamlvalue.Node) error {
 	if !slices.Contains([]string{"include", "match", "order", "subfilter", "ignore_missing"}, key.Text) {
 		return nil

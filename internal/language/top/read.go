@@ -12,7 +12,7 @@ import (
 	"brine/internal/value"
 )
 
-// maxFiles bounds the top files of one environment.
+// maxFiles limits the top files of one environment.
 const maxFiles = 10_000
 
 // tops has each environment's sections: those of its top file, and of the files that it includes.
@@ -36,7 +36,7 @@ func read(ctx context.Context, scope *render.Scope, name string, envs []string, 
 	return all, nil
 }
 
-// notAbsence keeps a file that a top file lacks from being taken for the lack of a top file.
+// notAbsence hides fs.ErrNotExist, so that a missing import is not mistaken for a missing top file.
 func notAbsence(err error) error {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -84,7 +84,8 @@ func (e *MissingError) Error() string {
 	return fmt.Sprintf("there is no SLS %.200q in the environment %.100q", e.SLS, e.Env)
 }
 
-// Locate returns the files of an entry. Unless it may be missing, there is at least one. The error is a *render.Error.
+// Locate returns the files of an entry. Finding none is an error, unless the entry
+// has IgnoreMissing. The error is a *render.Error.
 func Locate(ctx context.Context, scope *render.Scope, entry Entry) (files []render.File, err error) {
 	names := []string{entry.SLS}
 	if strings.ContainsAny(entry.SLS, "*?[") {

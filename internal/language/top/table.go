@@ -9,7 +9,7 @@ import (
 	"brine/internal/value"
 )
 
-// Table is the sum of some top files. It does not change, and many goroutines may match with one.
+// Table is several top files merged. It is read-only, and safe for any number of goroutines.
 type Table struct {
 	rules []parsedRule
 }
@@ -21,12 +21,12 @@ type parsedRule struct {
 	subfilters []parsedRule
 }
 
-// sum joins sections, with one for each environment.
+// sum merges the sections of several top files into one section for each environment.
 type sum struct {
 	sections []Section
 	// places has each target's place in its section.
 	places map[[2]string]int
-	// joinRepeats adds a target's entries to those that it has already, which they otherwise replace.
+	// joinRepeats says what happens if a target occurs again: its entries are appended if set, and otherwise replaced.
 	joinRepeats bool
 }
 
@@ -91,7 +91,7 @@ func (s *sum) table(only string, nodegroups map[string]value.Value, check func(e
 	return table, nil
 }
 
-// Match returns a minion's entries, once each. Those of one environment stand together.
+// Match returns a minion's entries without duplicates, grouped by environment.
 func (t *Table) Match(minion target.Minion) ([]Entry, error) {
 	matched, err := matchRules(t.rules, minion, nil, target.NewBudget(context.Background()))
 	if err != nil {

@@ -1,4 +1,7 @@
 // Package top reads top files, which say which minions get which SLS files.
+//
+// A minion calls Match for its highstate. The master calls ReadPillar once, and then
+// Table.Match for each minion. Parse reads a single rendered file, for lint.
 package top
 
 import (
@@ -96,7 +99,7 @@ func mergeStateTops(scope *render.Scope, all tops, envs []string) *sum {
 	strategy := cmp.Or(setting(scope, "top_file_merging_strategy"), "merge")
 	merged := &sum{joinRepeats: strategy == "merge_all"}
 	if strategy == "merge" {
-		// The top file of base speaks for every environment that it names.
+		// For each environment that base's top file names, its section wins over the other top files.
 		for _, section := range all["base"] {
 			merged.add(section)
 		}
@@ -127,8 +130,8 @@ func checkEnvs(rule Rule, allowed func(env string) bool, format string) error {
 	return nil
 }
 
-// ReadPillar renders the pillar's top files in envs, all of whose sections count unless only names
-// an environment. Without a top file the table is empty. Every error is a *render.Error.
+// ReadPillar renders the pillar's top files in envs. If only is set, just the sections for that environment
+// are used. Without a top file the table is empty. Every error is a *render.Error.
 func ReadPillar(ctx context.Context, scope *render.Scope, name string, envs []string, only string, variables *value.Map) (*Table, error) {
 	envs = baseFirst(envs)
 	all, err := read(ctx, scope, name, envs, variables)

@@ -43,7 +43,7 @@ func hasTag(source *yaml.Node, allowed ...string) bool {
 	return source.Style&yaml.TaggedStyle == 0 || slices.Contains(allowed, source.Tag)
 }
 
-// admit counts a node against the limits, and notes its anchor.
+// admit counts a node against the limits, and records its anchor.
 func (b *builder) admit(source *yaml.Node) error {
 	if b.alias != nil {
 		b.aliasNodes++
@@ -155,7 +155,7 @@ func (b *builder) repeatedKey(entries []Entry, key *Node) *Error {
 	return b.RepeatedKey(first, key)
 }
 
-// RepeatedKey returns the fault of a key that is equal to an earlier one.
+// RepeatedKey returns the error of a key that is equal to an earlier one.
 func (p Parser) RepeatedKey(first, key *Node) *Error {
 	return &Error{
 		Line: key.Line, Column: key.Column, RepeatedKey: key,

@@ -8,15 +8,15 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// maxReread bounds the text that is parsed again after indentFlow, which mends one collection at a time.
+// maxReread limits how much text is parsed again after indentFlow, which repairs only one collection at a time.
 const maxReread = 2 * MaxSize
 
-// indentFlow mends a [...] or {...} whose further lines stand left of the key that it belongs to. Salt
-// takes those, and the yaml filter writes them, but the parser refuses a colon there. Inside such a
-// collection an indent means nothing.
+// indentFlow repairs a [...] or {...} whose later lines start to the left of its key, by indenting
+// them. Salt accepts such text and the yaml filter writes it, but the parser rejects a colon there.
+// Indentation has no meaning inside brackets, so the repair is safe.
 func indentFlow(text string, err error, afterLine int) (mended string, line int, ok bool) {
 	fault, _ := errors.AsType[*yaml.LoadError](err)
-	// The parser's errors have no codes.
+	// The parser's errors have no codes, so match the text.
 	if fault == nil || fault.Mark.Line <= afterLine || !strings.HasPrefix(fault.Message, "mapping values are not allowed") {
 		return "", 0, false
 	}
@@ -25,7 +25,8 @@ func indentFlow(text string, err error, afterLine int) (mended string, line int,
 	if first >= len(lines) || strings.ContainsAny(strings.ReplaceAll(text, "\r\n", ""), "\r\u0085\u2028\u2029") {
 		return "", 0, false // The parser counts lines otherwise.
 	}
-	// If the lines before are whole, this one is in no collection, and an indent could make it a block's text.
+	// If the lines before parse by themselves, this line is not inside brackets, and
+	// indenting it could change its meaning.
 	if _, err := loadOnce(strings.Join(lines[:first], ""), new(yaml.Node)); err == nil || errors.Is(err, io.EOF) {
 		return "", 0, false
 	}
@@ -45,7 +46,7 @@ func indentFlow(text string, err error, afterLine int) (mended string, line int,
 	return strings.Join(lines, ""), fault.Mark.Line, true
 }
 
-// mayEndFlow errs towards yes, which costs only another round.
+// mayEndFlow reports whether a line may close the brackets. A wrong yes costs only another round of repair.
 func mayEndFlow(line string) bool {
 	for part := range strings.SplitSeq(line, "#") {
 		if part = strings.TrimSpace(part); strings.HasSuffix(part, "}") || strings.HasSuffix(part, "]") {

@@ -14,7 +14,7 @@ import (
 	"brine/internal/value"
 )
 
-// maxNumberLength bounds the work spent on a scalar that looks like a number.
+// maxNumberLength limits the work spent on a scalar that looks like a number.
 const maxNumberLength = 400
 
 // The spellings of numbers in YAML 1.1.

@@ -17,16 +17,16 @@ import (
 	"brine/internal/value"
 )
 
-// Limits on a document. Nesting is bounded by value.MaxDepth.
+// Limits on a document. Nesting is limited by value.MaxDepth.
 const (
-	// MaxSize bounds the text, in bytes.
+	// MaxSize limits the text, in bytes.
 	MaxSize = 16 << 20
-	// MaxMarks bounds the characters that can start a key or an item, wherever
-	// they stand. The parser spends up to 1 KB on a node and has no limit of its own.
+	// MaxMarks limits the number of marks: characters that can start a key or an item, even inside a
+	// string. The parser uses up to 1 KB for each node, and has no limit of its own.
 	MaxMarks = 500_000
-	// MaxAliasNodes bounds the keys and values that aliases copy, in all.
+	// MaxAliasNodes limits the keys and values that aliases copy, in all.
 	MaxAliasNodes = 250_000
-	// MaxAliasBytes bounds the text that aliases copy, in all.
+	// MaxAliasBytes limits the text that aliases copy, in all.
 	MaxAliasBytes = 64 << 20
 )
 
@@ -68,13 +68,13 @@ type Entry struct {
 	Merged bool
 }
 
-// Error is a fault in a document.
+// Error is an error in a document.
 type Error struct {
-	// Line and Column count from 1. They are 0 for a fault of the whole document.
+	// Line and Column count from 1. They are 0 for an error of the whole document.
 	Line, Column int
 	// Problem never quotes the document, which may hold secrets.
 	Problem string
-	// RepeatedKey is set when the fault is a key that a map has twice.
+	// RepeatedKey is set when the error is a key that a map has twice.
 	RepeatedKey *Node
 }
 
@@ -104,11 +104,13 @@ func ParseTree(text string) (*Node, error) { return Parser{}.ParseTree(text) }
 // Parser reads documents with settings of its own. The zero value is ParseTree's.
 type Parser struct {
 	// MaxMarks replaces the constant, to bound the memory that a document takes: up to about 1.2 KB a mark.
-	// It also bounds the keys and values that aliases copy.
+	// It also limits the keys and values that aliases copy.
 	MaxMarks int
-	// NameLine, if set, words a line that a Problem refers to, for text that a template wrote.
+	// NameLine, if set, formats a line number that a Problem mentions. Use it to refer
+	// to the template that produced the text.
 	NameLine func(line int) string
-	// ReadOnce refuses a flow collection that goes on left of its key. Mending each takes another reading of the text.
+	// ReadOnce rejects brackets that continue to the left of their key, since
+	// repairing each means parsing the text again.
 	ReadOnce bool
 }
 

@@ -19,13 +19,13 @@ import (
 const (
 	// CacheLimit is the usual size of the cache.
 	CacheLimit = 2 << 30
-	// inUse is how long after its last use a file is spared, whatever the limit.
+	// inUse is how long after its last use a file is kept, even if the cache is over its limit.
 	inUse = time.Minute
 	// blockSize is what a file is taken to cost besides its bytes.
 	blockSize = 4 << 10
 
 	spoolPrefix = "part-"
-	// spoolLife is how long after its last write a download counts as that of a dead process.
+	// spoolLife is how long a partial download may go unwritten before it is taken for a dead process's, and removed.
 	spoolLife = 2 * requestLimit
 )
 
@@ -55,7 +55,7 @@ func Holds(ctx context.Context, path string, content File) bool {
 	return err == nil && hash == content.Hash.String()
 }
 
-// Cached returns the path of a described file's copy, if the cache has a sound one.
+// Cached returns the path of a described file's copy, if the cache has one with the right hash.
 func (c *Client) Cached(ctx context.Context, content File) (path string, found bool) {
 	path, now := filepath.Join(c.cache.dir, content.Hash.String()), time.Now()
 	if os.Chtimes(path, now, now) != nil || !Holds(ctx, path, content) {
@@ -64,7 +64,7 @@ func (c *Client) Cached(ctx context.Context, content File) (path string, found b
 	return path, true
 }
 
-// claim makes jobs that want the same content fetch it once.
+// claim locks a name in the cache, so that jobs that want the same content download it only once.
 func (c *cache) claim(ctx context.Context, name string) (release func(), err error) {
 	c.mu.Lock()
 	for busy := c.claimed[name]; busy != nil; busy = c.claimed[name] {
@@ -122,8 +122,8 @@ func (c *cache) keep(spool string, name string, size int64) (string, error) {
 	return path, nil
 }
 
-// trim measures the cache, and removes the files that were used longest ago. It
-// needs the lock. What it cannot list or remove costs only room.
+// trim measures the cache, and removes the least recently used files. The caller holds
+// the lock. Errors are ignored, since they only waste disk space.
 func (c *cache) trim() {
 	entries, _ := os.ReadDir(c.dir)
 	var kept []fs.FileInfo
@@ -142,7 +142,7 @@ func (c *cache) trim() {
 	}
 	slices.SortFunc(kept, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
 	for _, info := range kept {
-		// The margin saves a trim after every file.
+		// Go 10% below the limit, so that the next file does not need another trim.
 		if c.used > c.limit-c.limit/10 && time.Since(info.ModTime()).Abs() >= inUse && os.Remove(filepath.Join(c.dir, info.Name())) == nil {
 			c.used -= info.Size() + blockSize
 		}

@@ -1,8 +1,9 @@
-// Package fileclient fetches files from the file server, and caches them by hash.
+// Package fileclient fetches files from the master's file server, and caches them by hash.
+// Create a Client with New, or with NewLocal for a minion that has no master.
 //
-// Fetch costs one round trip for a file that is cached. For a folder, call Tree once
-// and then Cache for each: that costs none for a file that is cached. For many
-// files whose names are not known beforehand, use a View.
+// Fetch costs one round trip for a file that is cached. For a folder, call Tree once and then
+// Cache for each file: that costs none for a file that is cached. For many files whose names
+// are not known beforehand, as in a state run, use a View.
 package fileclient
 
 import (
@@ -17,9 +18,9 @@ import (
 )
 
 const (
-	// maxListed bounds the paths of one listing.
+	// maxListed limits the paths of one listing.
 	maxListed = 1 << 20
-	// maxAttempts is how often a file that changes midway is begun.
+	// maxAttempts is how often a download is tried if the file keeps changing meanwhile.
 	maxAttempts = 3
 )
 
@@ -31,7 +32,7 @@ type Client struct {
 	server Server
 	// roots is set if the files are on this host.
 	roots *filetree.Tree
-	// window has one member for each request in flight.
+	// window is a semaphore that limits the requests in flight.
 	window chan struct{}
 	cache  cache
 }
@@ -41,7 +42,7 @@ func New(server Server, dir string, limit int64) *Client {
 	return &Client{server: server, window: make(chan struct{}, proto.FileWindow), cache: cache{dir: dir, limit: limit}}
 }
 
-// NewLocal is New for this host's own file roots, whose files a View uses where they are.
+// NewLocal is New for this host's own file_roots. A View then uses the files in place, without copying them.
 func NewLocal(roots *filetree.Tree, dir string, limit int64) *Client {
 	client := New(roots.Answer, dir, limit)
 	client.roots = roots
@@ -166,7 +167,8 @@ func (c *Client) list(ctx context.Context, request proto.FileList) (found []File
 	return nil, fmt.Errorf("the listing has more than %d paths: give a longer prefix", maxListed)
 }
 
-// Fetch returns the path of a verified copy of a salt:// URL. The copy stays the cache's.
+// Fetch returns the path of a verified copy of a salt:// URL. The copy belongs to
+// the cache: do not change or remove it.
 func (c *Client) Fetch(ctx context.Context, source string) (string, error) {
 	url, err := ParseURL(source, "")
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"brine/proto"
 )
 
-// Each file that the cache lacks brings aheadGrowth times as many others as the one before it did.
+// With each cache miss, aheadGrowth times as many files are fetched in advance as with the one before.
 const (
 	aheadGrowth   = 4
 	maxAheadFiles = 8 * proto.FileWindow
@@ -50,7 +50,7 @@ func (r *readAhead) start(ctx context.Context, client *Client, wanted File) (wai
 		fetches.Go(func() {
 			turns <- struct{}{}
 			defer func() { <-turns }()
-			// A failure is met again by whoever wants the file.
+			// The error is ignored. Whoever needs the file will try again, and report it.
 			_, _ = client.cacheVersion(ctx, file)
 		})
 	}

@@ -10,11 +10,11 @@ import (
 	"brine/proto"
 )
 
-// maxRecent bounds the names that are kept between runs.
+// maxRecent limits the names that are kept between runs.
 const maxRecent = 20_000
 
-// recent has the names that runs have asked for, the last run's first and in its order. They
-// are only a guess at what to ask for, so a file that is lost or damaged costs only round trips.
+// recent has the names that earlier runs asked for, starting with the last run's in its order. They are
+// only hints, so losing the file that stores them costs nothing but round trips.
 type recent struct {
 	path    string
 	earlier []URL
@@ -43,13 +43,14 @@ func (r *recent) load() {
 	r.loaded = true
 }
 
-// from returns a page of the unsettled paths that earlier runs asked for, starting with url's if that is one.
-func (r *recent) from(url URL, settled func(URL) bool) (paths []string) {
+// from returns one page of the paths that earlier runs asked for and that are not known yet,
+// starting with url's. It returns none if no earlier run asked for url.
+func (r *recent) from(url URL, isKnown func(URL) bool) (paths []string) {
 	r.load()
 	at, room := slices.Index(r.earlier, url), proto.FileChunk
 	for i := 0; at >= 0 && i < len(r.earlier); i++ {
 		other := r.earlier[(at+i)%len(r.earlier)]
-		if other.Env != url.Env || settled(other) || other.checkFile() != nil {
+		if other.Env != url.Env || isKnown(other) || other.checkFile() != nil {
 			continue
 		}
 		if room -= len(other.Path) + proto.FileEntrySize; room < 0 {

@@ -14,20 +14,20 @@ import (
 const (
 	// outageLimit is how long a request waits for a link to the master.
 	outageLimit = 2 * time.Minute
-	// requestLimit bounds one request, for which the master may have to hash a huge file or find room.
+	// requestLimit limits one request, for which the master may have to hash a huge file or find room.
 	requestLimit = 15 * time.Minute
 
 	firstBusyPause = 10 * time.Millisecond
 	lastBusyPause  = 2 * time.Second
 )
 
-// Link is the way to the master.
+// Link is the connection to the master.
 type Link interface {
 	CallOnce(ctx context.Context, request proto.Message) (proto.Message, error)
 	Attached(ctx context.Context) error
 }
 
-// Remote returns the master's file server. It repeats a request over as many links as it takes.
+// Remote returns the master's file server. It retries a request if the master is busy, or after a reconnection.
 func Remote(link Link) Server {
 	return func(ctx context.Context, request proto.Message) (proto.Message, error) {
 		limited, cancel := context.WithTimeout(ctx, requestLimit)

@@ -34,7 +34,7 @@ func ParseURL(source, env string) (URL, error) {
 	return url, url.check()
 }
 
-// check finds what the master would close the link for.
+// check rejects a URL that the master would treat as a protocol error, and close the connection for.
 func (u URL) check() error {
 	switch {
 	case len(u.Env) > proto.MaxLabel:

@@ -9,22 +9,22 @@ import (
 	"brine/proto"
 )
 
-// View is the file server as one run sees it, from one goroutine. It asks about many
-// files at once, and remembers the answers. Which files the run will name it guesses
-// from earlier runs, and for a new name from the order of the paths.
+// View is the file server as one run sees it, for one goroutine. To save round trips, it asks
+// about many files at once and remembers the answers. It guesses which files the run will need
+// from earlier runs or, for a new name, lists the paths around it.
 type View struct {
 	client *Client
 	// known has a nil for a file that is known to be absent.
 	known  map[URL]*File
 	recent recent
-	// surveys has what has been listed of each environment.
-	surveys map[string]*survey
-	ahead   readAhead
+	// listings records which parts of each environment have been listed.
+	listings map[string]*listing
+	ahead    readAhead
 }
 
 // NewView returns a view that keeps in the file recentPath the names that runs have asked for.
 func (c *Client) NewView(recentPath string) *View {
-	return &View{client: c, known: map[URL]*File{}, recent: recent{path: recentPath}, surveys: map[string]*survey{}}
+	return &View{client: c, known: map[URL]*File{}, recent: recent{path: recentPath}, listings: map[string]*listing{}}
 }
 
 // Close saves what this run has asked for.
@@ -39,7 +39,7 @@ func (v *View) Stat(ctx context.Context, url URL) (File, error) {
 		return v.Restat(ctx, url)
 	}
 	v.recent.note(url)
-	if !v.settled(url) {
+	if !v.isKnown(url) {
 		if err := v.lookAround(ctx, url); err != nil {
 			return File{}, err
 		}
@@ -47,7 +47,7 @@ func (v *View) Stat(ctx context.Context, url URL) (File, error) {
 	switch file := v.known[url]; {
 	case file != nil && file.Stamp != 0:
 		return *file, nil
-	case file == nil && v.settled(url):
+	case file == nil && v.isKnown(url):
 		return File{}, missing{proto.Refuse(proto.CodeNotFound, fmt.Sprintf("there is no file salt://%.500s in the environment %q", url.Path, url.Env))}
 	default:
 		return v.Restat(ctx, url)
@@ -99,7 +99,7 @@ func (v *View) Tree(ctx context.Context, env, prefix string) ([]File, error) {
 	return tree, err
 }
 
-// Copy returns the path of a file's content, and describes that, since the file may have changed.
+// Copy returns the path of a local copy of a file. It describes that copy too, since the file may have changed.
 func (v *View) Copy(ctx context.Context, file File) (string, File, error) {
 	url := URL{file.Env, file.Path}
 	if v.IsLocal() {
@@ -114,10 +114,10 @@ func (v *View) Copy(ctx context.Context, file File) (string, File, error) {
 	return path, file, err
 }
 
-// settled reports whether the file server has said if a file exists.
-func (v *View) settled(url URL) bool {
+// isKnown reports whether the file server has said if a file exists.
+func (v *View) isKnown(url URL) bool {
 	_, found := v.known[url]
-	return found || v.surveys[url.Env].rulesOut(url.Path)
+	return found || v.listings[url.Env].rulesOut(url.Path)
 }
 
 // learn keeps the first description of a file, so that a run sees one version of it.
@@ -128,13 +128,13 @@ func (v *View) learn(file File) {
 	}
 }
 
-// lookAround asks about a file together with those that may be wanted next.
-// A refusal is left for Restat to meet, since it may concern another file.
+// lookAround asks about a file together with those that may be wanted next. It ignores a refusal,
+// which may concern another file: Restat then asks about this one alone.
 func (v *View) lookAround(ctx context.Context, url URL) (err error) {
-	if paths := v.recent.from(url, v.settled); len(paths) > 0 {
+	if paths := v.recent.from(url, v.isKnown); len(paths) > 0 {
 		err = v.statAll(ctx, url.Env, paths)
 	} else {
-		err = v.survey(ctx, url)
+		err = v.listUpTo(ctx, url)
 	}
 	if errors.As(err, new(*proto.Refusal)) || errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -1,4 +1,5 @@
-// Package filters has Jinja's built-in filters and tests. The subject of each is the Self of its call.
+// Package filters has Jinja's built-in filters and tests; Salt's are in render/filters. Each is a python.Builtin
+// whose call has the subject as its Self. To add one, list it in the table of its group.
 package filters
 
 import (

@@ -125,7 +125,7 @@ func round(c *python.Call) value.Value {
 		unit := math.Pow10(min(-places, 308))
 		return value.Float(math.RoundToEven(number/unit) * unit)
 	}
-	// Decimal text rounds the exact value, where scaling would first make 2.675 a tie.
+	// Formatting rounds the exact binary value, as Python does. Multiplying by 100 first would turn 2.675 into a tie.
 	_, exponent := math.Frexp(number)
 	c.Step(20 + places + max(exponent, -exponent))
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(number, 'f', places, 64), 64)

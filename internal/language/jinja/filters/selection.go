@@ -176,7 +176,7 @@ func sortItems(c *python.Call) value.Value {
 	for i, path := range paths {
 		getters[i] = sortKey(c, path, nil)
 	}
-	// In a tuple, equal keys are never asked for their order, which maps and none lack.
+	// Wrap the key in a tuple: equal keys are then never compared for order, which would fail for maps and none.
 	return c.Sorted(c.Self, func(item value.Value) value.Value {
 		keys := make([]value.Value, len(getters))
 		for i, get := range getters {

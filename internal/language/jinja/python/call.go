@@ -60,7 +60,8 @@ type Func func(ctx context.Context, args []value.Value, keywords *value.Map) (va
 // TypeName implements value.Value.
 func (Func) TypeName() string { return "function" }
 
-// Call implements Callable. It charges for the surface of what passes; a host that goes deeper charges for that.
+// Call implements Callable. It charges for the top level of the arguments and the
+// result. A function that looks deeper must charge for that itself.
 func (f Func) Call(c *Call) value.Value {
 	c.Step(hostCallSteps)
 	args := make([]value.Value, 0, len(c.Args)+1)
@@ -119,8 +120,8 @@ type Builtin struct {
 	run      func(*Call) value.Value
 }
 
-// Define makes a Builtin. The signature is names apart by spaces, optional ones ending in "?".
-// The signature "*" takes anything.
+// Define makes a Builtin. The signature is parameter names separated by spaces, with
+// "?" after an optional one. The signature "*" takes anything.
 func Define(signature string, run func(*Call) value.Value) *Builtin {
 	builtin := &Builtin{run: run, open: signature == "*"}
 	for _, param := range strings.Fields(strings.TrimPrefix(signature, "*")) {
@@ -210,7 +211,7 @@ func (c *Call) Flag(name string, fallback bool) bool {
 	return Truthy(c.ArgOr(name, value.Bool(fallback)))
 }
 
-// Int returns a count or a position. One that is past every limit is cut down, and stays past them.
+// Int returns a count or a position. A huge one is clamped, to a number that still exceeds every limit.
 func (c *Call) Int(name string, fallback int) int {
 	arg := c.Arg(name)
 	if IsNone(arg) {

@@ -1,8 +1,9 @@
-// Package python gives the shared value model Python's behaviour: operators,
-// methods, formatting and printing, all paid for from a Meter.
+// Package python gives the types of package value Python's behaviour: operators,
+// methods, formatting and printing. The operations are methods of a Meter, which
+// counts their work and memory against the limits of a render.
 //
-// Nearly every operation can pass a limit, so none returns an error. A fault
-// unwinds the stack to the nearest Meter.Try, as in text/template.
+// Nearly every operation can exceed a limit, so none returns an error. Instead it panics, as in
+// text/template, and the nearest Meter.Try returns the error. So call everything here inside Try.
 package python
 
 import (

@@ -6,7 +6,7 @@ import (
 	"brine/internal/value"
 )
 
-// maxKeyItems bounds a tuple that is a key, since Go hashes it by recursion.
+// maxKeyItems limits a tuple that is a key, since Go hashes it by recursion.
 const maxKeyItems = 100
 
 // tupleKey is a tuple in a form that Go can compare and hash: its last item,
@@ -152,7 +152,7 @@ func (m *Meter) remove(entries *value.Map, key value.Value) value.Value {
 	return item
 }
 
-// Update lays a map or a sequence of pairs over entries.
+// Update copies a map or a sequence of pairs into entries, as dict.update does.
 func (m *Meter) Update(entries *value.Map, source value.Value) {
 	if other, ok := source.(*value.Map); ok {
 		for key, item := range other.All() {

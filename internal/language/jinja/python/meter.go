@@ -9,15 +9,15 @@ import (
 
 // The limits of one render.
 const (
-	// MaxSteps bounds the work. A step is about one operator, or one item of a loop.
+	// MaxSteps limits the work. A step is about one operator, or one item of a loop.
 	MaxSteps = 20_000_000
-	// MaxMemory bounds the bytes of all that is built, whether or not it is kept.
+	// MaxMemory limits the bytes of all that is built, whether or not it is kept.
 	MaxMemory = 256 << 20
-	// MaxText bounds one text, and the output.
+	// MaxText limits one text, and the output.
 	MaxText = 32 << 20
 	// MaxRange is the bound of Jinja's sandbox on range().
 	MaxRange = 100_000
-	// MaxCalls bounds macros, blocks, imports and renders inside each other.
+	// MaxCalls limits macros, blocks, imports and renders inside each other.
 	MaxCalls = 250
 
 	maxNesting = 500
@@ -31,7 +31,7 @@ const (
 	entryBytes    = 96
 	objectBytes   = 128
 	stepsPerCheck = 4096
-	// plenty is past every limit, and small enough to add to any count.
+	// plenty exceeds every limit, yet is small enough to be added to a count without overflow.
 	plenty = 1 << 30
 )
 
@@ -81,7 +81,7 @@ func (m *Meter) Try(ctx context.Context, work func()) (err error) {
 // Context is what the host is called with. MeterOf finds m in it.
 func (m *Meter) Context() context.Context { return m.ctx }
 
-// Step pays for work.
+// Step charges for work.
 func (m *Meter) Step(count int) {
 	if m.steps += count; m.steps >= m.nextCheck {
 		m.check()
@@ -99,19 +99,19 @@ func (m *Meter) check() {
 	m.nextCheck = min(m.steps+stepsPerCheck, MaxSteps+1)
 }
 
-// Scan pays for copying, comparing or hashing bytes.
+// Scan charges for copying, comparing or hashing bytes.
 func (m *Meter) Scan(bytes int) { m.Step(1 + bytes/bytesPerScan) }
 
-// Walk pays for looking at bytes one by one.
+// Walk charges for looking at bytes one by one.
 func (m *Meter) Walk(bytes int) { m.Step(1 + bytes/bytesPerWalk) }
 
-// Search pays for finding part in text. A long part that nearly matches is compared again and again.
+// Search charges for finding part in text. A long part that nearly matches is compared again and again.
 func (m *Meter) Search(text, part string) {
 	m.Scan(len(text))
 	m.Step(Product(len(text)/16, len(part)/1024))
 }
 
-// Allocate pays for memory.
+// Allocate charges for memory.
 func (m *Meter) Allocate(bytes int) {
 	if m.memory += bytes; m.memory > MaxMemory {
 		m.memory = MaxMemory + 1
@@ -119,19 +119,19 @@ func (m *Meter) Allocate(bytes int) {
 	}
 }
 
-// Charge pays for amounts that may be of any size.
+// Charge charges for amounts that may be of any size.
 func (m *Meter) Charge(steps, bytes int) {
 	m.Step(min(max(steps, 0), plenty))
 	m.Allocate(min(max(bytes, 0), plenty))
 }
 
-// AllocateObject pays for a small thing that a template can keep, and its items.
+// AllocateObject charges for a small thing that a template can keep, and its items.
 func (m *Meter) AllocateObject(items int) {
 	m.Step(2 + items/4)
 	m.Allocate(objectBytes + items*itemBytes)
 }
 
-// GrowText pays for adding to a text.
+// GrowText charges for adding to a text.
 func (m *Meter) GrowText(size, more int) {
 	if more > MaxText-size {
 		exceed("a text or the output would be longer than %d MiB", MaxText>>20)
@@ -139,7 +139,7 @@ func (m *Meter) GrowText(size, more int) {
 	m.Allocate(more)
 }
 
-// GrowList pays for adding to a list.
+// GrowList charges for adding to a list.
 func (m *Meter) GrowList(size, more int) {
 	if more > value.MaxItems-size {
 		exceed("a list would have more than %d items", value.MaxItems)
@@ -169,7 +169,7 @@ func (m *Meter) Enter() {
 // Leave ends an Enter.
 func (m *Meter) Leave() { m.calls-- }
 
-// Product multiplies two counts. It stops short of overflow, at a number past every limit.
+// Product multiplies two counts. Instead of overflowing, it returns a number that exceeds every limit.
 func Product(a, b int) int {
 	if a <= 0 || b <= 0 {
 		return 0
@@ -196,7 +196,7 @@ func (m *Meter) Concat(a, b string) string {
 	return a + b
 }
 
-// Built pays for a text that is at most a few times as long as what it was made from.
+// Built charges for a text after it was built. That is safe only if it is at most a few times as long as its input.
 func (m *Meter) Built(text string) string {
 	m.GrowText(0, len(text))
 	return text

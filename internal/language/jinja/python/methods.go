@@ -209,7 +209,7 @@ func FromKeys() *Builtin {
 	})
 }
 
-// Fill lays the arguments of a call like dict() over entries, and returns that.
+// Fill stores the arguments of a call like dict() in entries, and returns entries.
 func (c *Call) Fill(entries *value.Map) *value.Map {
 	if len(c.Args) > 1 {
 		Fail("%s takes one map, and keyword arguments", c.Name)

@@ -87,7 +87,7 @@ func (p *printer) print(v value.Value) {
 	m.Ascend()
 }
 
-// unprintable refuses what Python prints as an address in memory, which no one means to write.
+// unprintable fails for a value that Python prints as a memory address, since that is always a mistake in the template.
 func (p *printer) unprintable(v value.Value) {
 	switch v := v.(type) {
 	case *Generator:

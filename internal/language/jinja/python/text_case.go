@@ -78,7 +78,8 @@ func isIdentifier(text string) bool {
 	return text != "" && !unicode.IsNumber(first) && every(text, IsWord)
 }
 
-// convertCase takes the slow way, on which one letter may become two, only for text that needs it.
+// convertCase changes the case of text. It uses the slower Unicode rules, under
+// which one letter may become two, only if the text needs them.
 func (m *Meter) convertCase(text string, quick func(string) string, full func() cases.Caser) string {
 	m.Walk(len(text))
 	if isASCII(text) {

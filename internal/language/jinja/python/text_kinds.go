@@ -28,7 +28,7 @@ func (m *Meter) mapTexts(v value.Value, convert func(value.Value) value.Value) v
 	return convert(v)
 }
 
-// borrow makes a method of text serve another type, by converting what goes in and what comes out.
+// borrow adapts a method of text to another type, such as bytes, by converting its arguments and its result.
 func borrow(method *Builtin, in, out func(*Meter, value.Value) value.Value) *Builtin {
 	borrowed := *method
 	borrowed.run = func(c *Call) value.Value {

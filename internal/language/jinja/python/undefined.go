@@ -8,14 +8,14 @@ import (
 	"brine/internal/value"
 )
 
-// maxCandidates bounds the names that are searched for a suggestion.
+// maxCandidates limits the names that are searched for a suggestion.
 const maxCandidates = 2000
 
-// Undefined stands for a variable or a member that is not there. Almost any use of it is a fault.
+// Undefined stands for a variable or a member that is not there. Almost any use of it is an error.
 type Undefined struct {
 	// Lenient marks the result of an inline if without an else, which is empty and false.
 	Lenient bool
-	// Explain is called only for a fault, since most undefined values are merely tested.
+	// Explain is called only for an error, since most undefined values are merely tested.
 	Explain func() string
 }
 
@@ -31,8 +31,9 @@ func (m *Meter) NewUndefined(explain func() string) *Undefined {
 	return &Undefined{Explain: explain}
 }
 
-// Missing stands for a key that owner lacks. describe, which may be nil, gives what the template calls
-// each, or "". A key that has no such name is quoted, so one that comes from data must have one.
+// Missing returns the undefined value for a key that owner lacks. describe, which may be nil,
+// returns the template's expressions for the owner and the key, or "". Without an expression the
+// message quotes the key, so a key that comes from data must have one.
 func (m *Meter) Missing(owner, key value.Value, describe func() (owner, key string)) *Undefined {
 	if undefined, ok := key.(*Undefined); ok {
 		return undefined
@@ -97,7 +98,7 @@ func Hint(name string, known []string) string {
 	return ""
 }
 
-// Need fails if a value is undefined. It comes before a complaint about types, which would hide the cause.
+// Need fails if a value is undefined. Call it before reporting a wrong type, which would hide the real cause.
 func Need(values ...value.Value) {
 	for _, v := range values {
 		if undefined, ok := v.(*Undefined); ok {

@@ -2,7 +2,7 @@ package syntax
 
 import "brine/internal/value"
 
-// tuple reads one item, or several apart by commas.
+// tuple reads one item, or several separated by commas.
 func (p *parser) tuple(item func() Node) Node {
 	at, first := p.token.at(), item()
 	if !p.token.is(",") {
@@ -29,7 +29,7 @@ func (p *parser) expression() Node {
 	return node
 }
 
-// chain reads operands with operators of one rank between them. Even ** groups from the left in Jinja.
+// chain reads operands joined by operators of equal precedence. In Jinja, even ** is left-associative.
 func (p *parser) chain(operand func() Node, operators ...string) Node {
 	node := operand()
 	for p.token.is(operators...) {

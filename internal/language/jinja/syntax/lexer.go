@@ -30,7 +30,7 @@ type token struct {
 	value value.Value
 }
 
-// lexer makes tokens on demand, so that a fault is reported in the order of the source.
+// lexer makes tokens on demand, so that an error is reported in the order of the source.
 type lexer struct {
 	Options
 	source string

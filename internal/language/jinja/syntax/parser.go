@@ -14,7 +14,7 @@ const MaxSource = 16 << 20
 const (
 	maxTokens = 1_000_000
 	maxName   = 1000
-	// maxDepth bounds tags and brackets inside each other, and maxHeight the tree that they make.
+	// maxDepth limits the nesting of tags and brackets, and maxHeight the height of the resulting tree.
 	maxDepth  = 100
 	maxHeight = 300
 	maxParams = 255
@@ -25,7 +25,7 @@ type Options struct {
 	TrimBlocks, LstripBlocks, KeepTrailingNewline bool
 }
 
-// Error is a fault at a line. Its message quotes no literal, which may be a secret.
+// Error is an error at a line. Its message quotes no literal, which may be a secret.
 type Error struct {
 	Line    int
 	Message string
@@ -44,13 +44,14 @@ type parser struct {
 	tree  *Tree
 
 	depth int
-	// canJump is set where a break has a loop, and nested where extends is out of place.
+	// canJump is set inside a loop, where break is allowed. nested is set where extends is not allowed.
 	canJump, nested bool
 	blocks          map[string]bool
 	mentions        mentions
 }
 
-// mentions counts the uses of the names that a loop or a macro has only if it uses them.
+// mentions counts the uses of special names, such as loop and caller, which a loop
+// or a macro gets only if it uses them.
 type mentions struct{ loop, caller, kwargs, varargs int }
 
 // Parse reads a template.
@@ -168,7 +169,7 @@ func (p *parser) enter() {
 
 func (p *parser) leave() { p.depth-- }
 
-// separated reads items apart by commas, up to and with closer.
+// separated reads items separated by commas, up to and including closer.
 func (p *parser) separated(closer string, item func()) {
 	for !p.accept(closer) {
 		if item(); !p.accept(",") && !p.token.is(closer) {

@@ -60,7 +60,7 @@ func (p *parser) inside(opener token, enders ...string) ([]Node, string) {
 	return p.statements(opener, enders...)
 }
 
-// body is inside for statements that have their own scope.
+// body is like inside, for statements that have their own scope.
 func (p *parser) body(opener token, canJump bool, enders ...string) (Body, string) {
 	couldJump, nested := p.canJump, p.nested
 	p.canJump, p.nested = canJump, true

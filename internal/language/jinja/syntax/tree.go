@@ -1,4 +1,5 @@
-// Package syntax reads a Jinja template into a tree, and gives each of its variables a place.
+// Package syntax parses a Jinja template into a tree, and assigns each variable a
+// slot. Call Parse; package jinja evaluates the result.
 package syntax
 
 import "brine/internal/value"

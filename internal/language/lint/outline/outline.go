@@ -27,7 +27,7 @@ func Read(template string) *Outline {
 		if strings.HasPrefix(line.Text, "#") || line.Text == "---" {
 			continue
 		}
-		// A macro indents its own output, so it may go on with the last state, or start another.
+		// A macro indents its own output, so that output may continue the last state or start a new one.
 		if strings.Trim(line.Text, Hole+" ") == "" && line.indent == 0 {
 			if last := open[len(open)-1]; last != root {
 				last.Children = append(last.Children, &Line{Number: line.Number, Text: Hole})
@@ -45,7 +45,7 @@ func Read(template string) *Outline {
 	return &Outline{root.Children, tags}
 }
 
-// holds knows that a list may have the indent of its key.
+// holds reports whether other is nested under l. In YAML, a list may have the same indent as its key.
 func (l *Line) holds(other *Line) bool {
 	return other.indent > l.indent || other.indent == l.indent && other.IsItem() && !l.IsItem()
 }
@@ -58,7 +58,7 @@ func (o *Outline) TagsAt(number int) []Tag {
 // IsItem reports whether the line starts an item of a list.
 func (l *Line) IsItem() bool { return l.Text == "-" || strings.HasPrefix(l.Text, "- ") }
 
-// IsOpen reports whether text has a Hole.
+// IsOpen reports whether text has a Hole, and so is known only after rendering.
 func IsOpen(text string) bool { return strings.Contains(text, Hole) }
 
 // IsCertain reports whether every minion gets the line as it is.

@@ -1,5 +1,7 @@
-// Package outline reads the shape of an SLS from its template, without rendering it.
-// It sees every branch at once, and none of the values that Jinja would fill in.
+// Package outline reads the structure of an SLS from its template, without rendering it. It sees
+// every branch at once, and has a Hole wherever Jinja would print a value.
+//
+// Call Read, and then Declarations or Includes on the result.
 package outline
 
 import (
@@ -50,7 +52,8 @@ type Line struct {
 type flattener struct {
 	tags  []Tag
 	lines []*Line
-	// number is the template's line at hand, and depth and hidden count the open blocks.
+	// number is the current line of the template. depth counts the open blocks, and
+	// hidden those whose output goes to a variable.
 	number, depth, hidden int
 
 	// blank is the white space since the last other text, which a tag may still trim.
@@ -108,7 +111,7 @@ func tagEnd(text string) int {
 	return -1
 }
 
-// tag takes the tag that starts text, and returns the rest.
+// tag consumes the tag at the start of text, and returns the rest.
 func (f *flattener) tag(text string) string {
 	if text == "" || tagEnd(text) < 2 {
 		return ""
@@ -149,7 +152,7 @@ func (f *flattener) statement(tag Tag) {
 	case "endif", "endfor", "endmacro", "endcall", "endfilter":
 		f.depth--
 	case "set", "load_yaml", "load_json", "load_text":
-		// What such a block holds goes to a variable.
+		// The output of such a block goes to a variable, not to the document.
 		if at := strings.IndexAny(tag.Text, "=|"); keyword != "set" || at < 0 || tag.Text[at] == '|' {
 			f.hidden++
 		}

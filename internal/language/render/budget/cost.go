@@ -21,7 +21,7 @@ const (
 	// patternSteps is for compiling a regular expression or a target, and patternByteSteps for each byte of it.
 	patternSteps     = 100
 	patternByteSteps = 4
-	// A search has no count of its own, so it pays for its time. At this price a whole budget is 10 s.
+	// A search has no count of its own, so it charges for its time. At this price a whole budget is 10 s.
 	searchTimePerStep = 500 * time.Nanosecond
 )
 

@@ -12,7 +12,7 @@ import (
 	"brine/internal/value"
 )
 
-// maxHostBits bounds the networks whose hosts are listed.
+// maxHostBits limits the networks whose hosts are listed.
 const maxHostBits = 16
 
 type addressArgs struct {

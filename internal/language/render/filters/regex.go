@@ -11,7 +11,7 @@ import (
 	"brine/internal/value"
 )
 
-// maxRegexText bounds the subject, which takes four times its size while it is searched.
+// maxRegexText limits the subject, which takes four times its size while it is searched.
 const maxRegexText = 16 << 20
 
 // The time for one match. A search cannot be interrupted, so this is also how long it can outlive its caller.

@@ -46,7 +46,7 @@ func itemsOf(v value.Value) []value.Value {
 	}
 }
 
-// spread reads a list in which maps are keywords, and all else goes by position.
+// spread turns a list into a call: maps in it are keyword arguments, and everything else is positional.
 func spread(v value.Value) call {
 	c := call{keywords: value.NewMap()}
 	for _, item := range itemsOf(v) {
@@ -61,7 +61,7 @@ func spread(v value.Value) call {
 	return c
 }
 
-// checker keeps the first fault.
+// checker checks calls and states, and keeps the first error.
 type checker struct {
 	*Store
 	err error
@@ -116,14 +116,14 @@ func (c *checker) call(function string, given call) {
 		}
 	}
 	if pillar := get(given.keywords, "pillar"); strings.HasPrefix(function, "state.") && c.In(pillar) {
-		// In place, since keywords may be a copy of the map that is sent.
+		// Change the map in place, since keywords may be only a copy of what is sent.
 		labelled := cmp.Or(c.mapOf(pillar), value.NewMap())
 		c.label(labelled)
 		given.keywords.Set("pillar", labelled)
 	}
 }
 
-// mapOf returns a map, which a function also takes as text. Foreign text could then add keys to the tree's own.
+// mapOf returns an argument that is a map. Functions also accept a map as text, in which foreign text could add keys.
 func (c *checker) mapOf(v value.Value) *value.Map {
 	if text := textOf(v); text != "" {
 		addsKeys := func(piece string) bool { return !isPlain(piece) || strings.Contains(piece, ",") }
@@ -179,7 +179,7 @@ func (c *checker) script(source, arguments string, options *value.Map) {
 		c.note(refuse("cannot name the script to run: write each out, in an if for each case"))
 	}
 	c.note(c.CheckPath(source))
-	// Where the script prints its variables is not known here, nor what language it is in.
+	// It is not known here where the script prints its variables, nor what language it is in.
 	if get(options, "template") != nil {
 		for _, name := range []string{"defaults", "context"} {
 			mapTexts(c.mapOf(get(options, name)), func(text string) string {

@@ -13,7 +13,7 @@ const labelKey = "__foreign_text__"
 
 // label notes the foreign pieces of a pillar= argument in it, for Unlabel in another run.
 func (s *Store) label(pillar *value.Map) {
-	// The label may itself be foreign.
+	// Remove any label that is already there, since it may itself be foreign.
 	pillar.Delete(value.Text(labelKey))
 	places, number := value.NewList(), 0
 	mapTexts(pillar, func(text string) string {
@@ -37,8 +37,8 @@ func (s *Store) label(pillar *value.Map) {
 	}
 }
 
-// Unlabel returns a pillar= argument without its label, and with the texts marked that the label names.
-// If the label does not fit, all are.
+// Unlabel returns a pillar= argument without its label, and marks the texts that the
+// label names. If the label is not valid, it marks all texts.
 func (s *Store) Unlabel(pillar *value.Map) *value.Map {
 	label, labelled := pillar.Get(labelKey)
 	if !labelled {

@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// Error says that foreign text stands where it would be more than a value. It quotes none of it.
+// Error says that foreign text is used where it would act as code or syntax. It does not quote the text.
 type Error struct{ problem string }
 
 func (e *Error) Error() string { return "text from a grain, the mine or an event " + e.problem }
@@ -30,7 +30,7 @@ func (s *Store) anyForeign(text string, test func(piece string) bool) bool {
 	return s.Has(text) && slices.ContainsFunc(s.Pieces(text), func(p Piece) bool { return p.Origin != nil && test(p.Text) })
 }
 
-// CheckSpelt refuses a name of which any part is foreign. what says what it names.
+// CheckSpelt refuses a name of which any part is foreign. what is the kind of name, for the message.
 func (s *Store) CheckSpelt(name, what string) error {
 	if s.Has(name) {
 		return refuse("cannot give " + what + ": write it out, in an if for each case")
@@ -61,7 +61,7 @@ func (s *Store) CheckTarget(target string, compound bool) error {
 	return nil
 }
 
-// CheckPath refuses the path or URL of a file that foreign text leads to a folder above, or to another environment.
+// CheckPath refuses a path or URL in which foreign text leads to a parent folder, or to another environment.
 func (s *Store) CheckPath(path string) error {
 	if !s.Has(path) {
 		return nil

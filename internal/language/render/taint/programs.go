@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// Programs that a command line is read for.
+// Programs that get special treatment when a command line is checked.
 var (
 	// unixShells read what the filter quote writes as one word.
 	unixShells = []string{"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"}
@@ -16,7 +16,7 @@ var (
 	scriptTakers = append([]string{
 		"su", "runuser", "sg", "flock", "script", "csh", "tcsh", "fish", "cmd", "powershell", "pwsh",
 	}, unixShells...)
-	// optionless programs have no option that could do harm, and printers take no argument for a path.
+	// optionless programs have no harmful options, and printers treat no argument as a path.
 	optionless = []string{"echo", "test", "[", "[["}
 	printers   = []string{"echo", "printf", "logger"}
 )
@@ -25,7 +25,8 @@ var (
 type launcher struct {
 	// operands is the number of words before that one, apart from options.
 	operands int
-	// valued has the letters of the options that take a value, and choosing those whose value decides what runs.
+	// valued has the letters of the options that take a value, and choosing those
+	// whose value decides which program runs.
 	valued, choosing string
 	// image says that the operands decide what runs, too.
 	image bool
@@ -33,7 +34,7 @@ type launcher struct {
 	rereads bool
 }
 
-// launchers has them by name. Where a later word makes one of a program, that follows the name.
+// launchers describes the known launchers, by name. For one that needs a subcommand, the key has that after the name.
 var launchers = sync.OnceValue(func() map[string]launcher {
 	all := map[string]launcher{}
 	add := func(how launcher, names ...string) {
@@ -103,7 +104,7 @@ func programName(word string) string {
 	return strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/"))), ".exe")
 }
 
-// role is what the option before it makes of a word.
+// role says what a word is, given the option before it.
 type role int
 
 const (
@@ -115,16 +116,16 @@ const (
 
 // simpleCommand is what is known of one program and its arguments so far.
 type simpleCommand struct {
-	// launcher is the last one before the program, less the operands that it has had.
+	// launcher is the last launcher before the program. Its operands count down as they are read.
 	launcher
-	// name is that of the program, or until there is one, of the launcher. tool is that of the first program.
+	// name is the program's name or, until there is one, the launcher's. tool is the name of the first program.
 	name, tool string
 	hasProgram bool
 	value      role
 	// noOptions says that no further word is taken for an option.
 	noOptions   bool
 	takesScript bool
-	// script says that the word at hand is run by another shell, and reread that further words may be.
+	// script says that the current word is run by another shell, and reread that later words may be.
 	script, reread bool
 	// redirected says that the word at hand follows < or >.
 	redirected bool
@@ -195,7 +196,7 @@ func (s *simpleCommand) takeArgument(word string) {
 	}
 }
 
-// takeOption takes one of a launcher's.
+// takeOption consumes one option of a launcher.
 func (s *simpleCommand) takeOption(word string) {
 	switch at := strings.IndexAny(word[1:], s.valued+s.choosing) + 1; {
 	case word == "--" || slices.Contains(longFlags, word):

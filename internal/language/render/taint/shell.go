@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// checkCommand refuses a command line in which foreign text would be syntax, several words or the program.
-// It never adds quotes: which are right depends on the shell, and on what the command passes its words to.
-// unix says that the shell reads the result of the filter quote as one word.
+// checkCommand refuses a command line in which foreign text would be shell syntax, several words, or the
+// program. It never adds quotes itself, since the right ones depend on the shell and on the command. unix
+// says that the shell reads the result of the filter quote as one word.
 func (s *Store) checkCommand(command string, start simpleCommand, unix bool) error {
 	if !s.Has(command) {
 		return nil
@@ -38,15 +38,15 @@ type level struct {
 	word []byte
 	// quote is the one that is open, and closer what ends the level.
 	quote, closer byte
-	// murky marks a level in which single quotes do not protect their content.
+	// murky is set if single quotes do not protect their content at this level.
 	murky bool
 	// inProgram marks a level whose result decides what runs.
 	inProgram bool
-	// second follows the shell that reads the word at hand again, if one does.
+	// second tracks the inner shell that parses the current word again, if there is one.
 	second *commandLine
 }
 
-// commandLine follows a Unix shell through the tree's own text.
+// commandLine tracks the state of a Unix shell as it reads the trusted parts of a command line.
 type commandLine struct {
 	level
 	outer []level
@@ -137,7 +137,7 @@ func (c *commandLine) readSyntax(char byte, rest string) {
 		c.endWord()
 		c.redirected = c.redirected || redirects
 	case strings.IndexByte(";&|)\n", char) >= 0:
-		// Where a here-document ends is not looked for, so all the rest counts as its body.
+		// The end of a here-document is not searched for, so all the rest counts as its body.
 		c.inBody = c.heredoc && char == '\n'
 		c.word, c.comment, c.simpleCommand, c.second = nil, false, simpleCommand{}, nil
 	default:

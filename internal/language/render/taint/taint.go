@@ -1,8 +1,10 @@
-// Package taint tells the text of a less trusted party from a tree's own: grains in the pillar, the mine, and events.
+// Package taint tracks foreign text: text from a less trusted source than the state tree. That is
+// grains when the master renders a pillar, data from the mine, and events.
 //
-// A Store copies foreign text into memory of its own, and knows it from then on by its place there. So a text keeps
-// its mark through every list, map, variable and slice, and an equal text from elsewhere has none. Whoever makes a new
-// text of a marked one marks it again, with Join. The Check methods say where foreign text may not stand.
+// A Store copies foreign text into memory of its own, and from then on recognises it by its address. So a text stays
+// marked through every list, map, variable and slice, while an equal text from elsewhere is not marked. Use Mark for
+// data as it arrives. Code that builds a new text from a marked one must use Pieces and Join. Before text is run as a
+// command, or used as a name or a path, call the matching Check method.
 package taint
 
 import (
@@ -24,7 +26,7 @@ type Kind int
 
 // The kinds of foreign text.
 const (
-	// Raw is any that is none of the others.
+	// Raw is foreign text that is none of the other kinds.
 	Raw Kind = iota
 	// Escaped may have been given escapes, for the quotes that it is to stand in.
 	Escaped
@@ -55,10 +57,10 @@ type Piece struct {
 // Foreign returns a Raw piece.
 func Foreign(text string) Piece { return Piece{text, raw} }
 
-// Store knows the foreign texts of one run. The zero value is empty, and nil may be read.
+// Store records the foreign texts of one run. The zero value is empty, and a nil Store can be read.
 type Store struct{ blocks []*block }
 
-// block never grows, so its texts never move.
+// block is memory for texts. It is never reallocated, so their addresses stay valid.
 type block struct {
 	text  strings.Builder
 	start uintptr
@@ -126,7 +128,7 @@ func (s *Store) Pieces(text string) (pieces []Piece) {
 	return pieces
 }
 
-// Join returns the text of some pieces, which Pieces gives back.
+// Join concatenates pieces into one text, and remembers them for Pieces.
 func (s *Store) Join(pieces ...Piece) string {
 	size, anyForeign := 0, false
 	for _, piece := range pieces {

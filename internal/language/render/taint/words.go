@@ -45,7 +45,8 @@ func (c *commandLine) checkPlace(text, rest string) error {
 	}
 }
 
-// namesProgram lets foreign text pick among the files of a folder that the tree spells, unless that is the system's.
+// namesProgram reports whether foreign text would choose the program. It may choose among the
+// files of a folder that the tree names, unless that is a system folder.
 func (c *commandLine) namesProgram(text string) bool {
 	switch {
 	case bytes.HasSuffix(c.word, []byte("=")) && programOption().Match(c.word):
@@ -62,7 +63,7 @@ func (c *commandLine) namesProgram(text string) bool {
 	}
 }
 
-// climbs also finds a .. of which the text has only a part.
+// climbs reports whether text leads to a parent folder, even if it supplies only a part of the "..".
 func (c *commandLine) climbs(text, rest string) bool {
 	const reach = 8
 	before := string(c.word[max(len(c.word)-reach, 0):])

@@ -13,38 +13,39 @@ import (
 const (
 	// openingPages is how many pages are listed from an environment's start, which covers most trees.
 	openingPages = 4
-	// maxSurveyPages bounds what one run lists of an environment on a guess.
-	maxSurveyPages = 32
+	// maxListedPages limits how many pages of an environment one run lists in advance.
+	maxListedPages = 32
 )
 
-// survey has the stretches of an environment's sorted paths that have been listed.
-type survey struct {
-	pages []stretch
+// listing records which ranges of an environment's sorted paths have been listed.
+type listing struct {
+	pages []pathRange
 	// failed is set once the file server has refused a page.
 	failed bool
 }
 
-// stretch has the paths that follow after, up to last or, without that, to the end.
-type stretch struct {
+// pathRange is the paths that come after `after`, up to and including last. If last is empty, it reaches the end.
+type pathRange struct {
 	after, last string
 	whole       bool
 }
 
-func (s stretch) has(path string) bool { return path > s.after && (s.last == "" || path <= s.last) }
+func (s pathRange) has(path string) bool { return path > s.after && (s.last == "" || path <= s.last) }
 
 // rulesOut reports whether a file at path would have been listed.
-func (s *survey) rulesOut(path string) bool {
-	return s != nil && slices.ContainsFunc(s.pages, func(page stretch) bool { return page.whole && page.has(path) })
+func (s *listing) rulesOut(path string) bool {
+	return s != nil && slices.ContainsFunc(s.pages, func(page pathRange) bool { return page.whole && page.has(path) })
 }
 
-func (s *survey) covers(path string) bool {
-	return slices.ContainsFunc(s.pages, func(page stretch) bool { return page.has(path) })
+func (s *listing) covers(path string) bool {
+	return slices.ContainsFunc(s.pages, func(page pathRange) bool { return page.has(path) })
 }
 
-// next returns where to list from in search of a path: ever nearer to it, as the tree proves larger.
-func (s *survey) next(wanted string) (after string, found bool) {
+// next returns where to list from in search of a path. The first pages start at the top. In a larger
+// tree it then tries the path's top folder, its own folder, and the path itself.
+func (s *listing) next(wanted string) (after string, found bool) {
 	switch count := len(s.pages); {
-	case s.failed || count == maxSurveyPages || s.covers(wanted):
+	case s.failed || count == maxListedPages || s.covers(wanted):
 		return "", false
 	case count == 0:
 		return "", true
@@ -62,12 +63,12 @@ func (s *survey) next(wanted string) (after string, found bool) {
 	return "", false
 }
 
-// survey lists pages until one has the place where a file would be.
-func (v *View) survey(ctx context.Context, url URL) error {
-	s := v.surveys[url.Env]
+// listUpTo lists pages until one covers the place where a file would be.
+func (v *View) listUpTo(ctx context.Context, url URL) error {
+	s := v.listings[url.Env]
 	if s == nil {
-		s = &survey{}
-		v.surveys[url.Env] = s
+		s = &listing{}
+		v.listings[url.Env] = s
 	}
 	for after, found := s.next(url.Path); found; after, found = s.next(url.Path) {
 		page, err := ask[*proto.FilePage](ctx, v.client, &proto.FileList{Env: url.Env, After: after, Describe: true, Quick: true})
@@ -75,7 +76,7 @@ func (v *View) survey(ctx context.Context, url URL) error {
 			s.failed = true
 			return err
 		}
-		listed := stretch{after: after, whole: page.Whole}
+		listed := pathRange{after: after, whole: page.Whole}
 		if page.More {
 			listed.last = page.Entries[len(page.Entries)-1].Path
 		}

@@ -8,19 +8,20 @@ import (
 	"brine/internal/value"
 )
 
-// Veil keeps values out of a render's output, which has stand-ins for them. The template
-// notices nothing: what a macro or a set block gives it is the true text.
-type Veil struct {
-	// Literal, if set, is given each text that the template spells in an expression, and returns an equal one.
+// TaintHooks lets the host keep untrusted values out of a render's output, and write
+// placeholders instead. Text with placeholders is called masked. The template does not
+// notice: a macro or a set block still gives it the real text.
+type TaintHooks struct {
+	// Literal, if set, is called with each string literal in an expression, and returns an equal text.
 	Literal func(text string) string
-	// Captured is given the true text of a macro, a block or an import, and the same with stand-ins.
-	// It returns a text that is equal to the first.
-	Captured func(ctx context.Context, text, veiled string) (string, error)
-	// Cover returns what is written for a value that prints as text.
+	// Captured is called with the output of a macro, a block or an import, both real
+	// and masked. It returns a text that is equal to the real one.
+	Captured func(ctx context.Context, text, masked string) (string, error)
+	// Cover returns what to write to the output for a printed value: its text, or a placeholder.
 	Cover func(ctx context.Context, v value.Value, text string) (string, error)
-	// Follows reports whether Derive wants the operations of that name.
+	// Follows reports whether Derive should be called for the operations of that name.
 	Follows func(name string) bool
-	// Derive runs an operation, and returns a value that is equal to its result.
+	// Derive runs an operation and returns a value equal to its result, in which it can mark what is untrusted.
 	Derive func(ctx context.Context, operation Operation) (value.Value, error)
 }
 
@@ -50,12 +51,12 @@ func MapTexts(ctx context.Context, v value.Value, change func(string) string) (v
 // TextOf returns the content of a text, whether or not it is marked safe for HTML.
 func TextOf(v value.Value) (text string, isText bool) { return python.AsText(v) }
 
-func (r *renderer) follows(name string) bool { return r.env.Veil != nil && r.env.Veil.Follows(name) }
+func (r *renderer) follows(name string) bool { return r.env.Taint != nil && r.env.Taint.Follows(name) }
 
 type operate func(inputs []value.Value, keywords *value.Map) value.Value
 
 func (r *renderer) derive(name string, inputs []value.Value, keywords *value.Map, run operate) value.Value {
-	// A generator can be read only once, so the veil gets its items, and each run a new one.
+	// A generator can be read only once, so Derive gets its items as a list, and each run gets a new generator.
 	var generators []int
 	for i, input := range inputs {
 		if _, isGenerator := input.(*python.Generator); isGenerator {
@@ -63,7 +64,7 @@ func (r *renderer) derive(name string, inputs []value.Value, keywords *value.Map
 		}
 	}
 	ctx := r.Context()
-	result, err := r.env.Veil.Derive(ctx, Operation{
+	result, err := r.env.Taint.Derive(ctx, Operation{
 		Name: name, Inputs: inputs, Keywords: keywords,
 		Run: func(inputs []value.Value, keywords *value.Map) (value.Value, error) {
 			return metered(ctx, func(*python.Meter) value.Value {
@@ -82,7 +83,7 @@ func (r *renderer) derive(name string, inputs []value.Value, keywords *value.Map
 	return result
 }
 
-// followed is a filter or a method whose calls the veil is told of.
+// followed is a filter or a method whose calls go through TaintHooks.Derive.
 type followed struct {
 	python.Callable
 	renderer *renderer
@@ -105,7 +106,7 @@ func (r *renderer) follow(name string, callable python.Callable) python.Callable
 	return followed{callable, r, name}
 }
 
-// invoke makes a call. Of the methods, only those of texts make new texts.
+// invoke makes a call. Methods of texts go through Derive, since only they build new texts.
 func (r *renderer) invoke(c *python.Call, callee value.Value) value.Value {
 	if method, isMethod := callee.(*python.Function); isMethod && isTextOrBytes(method.Self) {
 		c.Name, c.Self = method.Name, method.Self
@@ -162,45 +163,45 @@ func (r *renderer) show(v value.Value, escaping bool) string {
 }
 
 func (r *renderer) literal(v value.Value) value.Value {
-	if text, isText := v.(value.Text); isText && r.env.Veil != nil && r.env.Veil.Literal != nil {
+	if text, isText := v.(value.Text); isText && r.env.Taint != nil && r.env.Taint.Literal != nil {
 		r.Scan(len(text))
-		return value.Text(r.env.Veil.Literal(string(text)))
+		return value.Text(r.env.Taint.Literal(string(text)))
 	}
 	return v
 }
 
 // cover returns what the output gets for a value.
 func (r *renderer) cover(v value.Value, text string) string {
-	if r.env.Veil == nil {
+	if r.env.Taint == nil {
 		return text
 	}
-	veiled, err := r.env.Veil.Cover(r.Context(), v, text)
+	masked, err := r.env.Taint.Cover(r.Context(), v, text)
 	if err != nil {
 		python.Throw(err)
 	}
-	if !r.out.veiled && veiled != text {
-		r.out.veiled = true
-		r.keepTrue(r.out.text.String())
+	if !r.out.masked && masked != text {
+		r.out.masked = true
+		r.keepUnmasked(r.out.text.String())
 	}
-	r.keepTrue(text)
-	return veiled
+	r.keepUnmasked(text)
+	return masked
 }
 
-// keepTrue adds to the true text of the output, once that differs.
-func (r *renderer) keepTrue(text string) {
-	if r.out.veiled {
+// keepUnmasked appends to the unmasked copy of the output, which exists only after the first placeholder.
+func (r *renderer) keepUnmasked(text string) {
+	if r.out.masked {
 		r.Scan(len(text))
-		r.GrowText(r.out.unveiled.Len(), len(text))
-		r.out.unveiled.WriteString(text)
+		r.GrowText(r.out.unmasked.Len(), len(text))
+		r.out.unmasked.WriteString(text)
 	}
 }
 
-// unveil returns a captured output as the template sees it.
-func (r *renderer) unveil(w *writer) Output {
+// unmask returns a captured output as the template sees it.
+func (r *renderer) unmask(w *writer) Output {
 	output := w.output()
-	if r.env.Veil != nil {
+	if r.env.Taint != nil {
 		var err error
-		if output.Text, err = r.env.Veil.Captured(r.Context(), output.Unveiled, output.Text); err != nil {
+		if output.Text, err = r.env.Taint.Captured(r.Context(), output.Unmasked, output.Text); err != nil {
 			python.Throw(err)
 		}
 	}
