@@ -41,7 +41,8 @@ func TestFilesReadTheFirstRootWithinLimits(t *testing.T) {
 
 func TestABadLinkIsAnErrorInPillarAndSkippedElsewhere(t *testing.T) {
 	for target, want := range map[string]string{
-		"gone": "link to nothing", "../../outside": "leads out of pillar_roots", "link": "links", "..": "folder that holds it",
+		"gone": "link to nothing", "../../outside": "leads out of pillar_roots", "link": "links",
+		"..": "folder that holds it",
 	} {
 		top := t.TempDir()
 		write(t, top+"/outside", "x")

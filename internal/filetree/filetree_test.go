@@ -70,8 +70,10 @@ func TestOnlyRegularFilesInsideARoot(t *testing.T) {
 		must(t, os.Symlink(target, root+"/"+name))
 	}
 	s := serve(top+"/missing", top+"/fifo", root)
-	for _, path := range []string{"up", "absolute", "top/secret", "../secret", "self", "fifo", "fifo/x", "pipe", "dir", "dir/file/x"} {
-		for _, request := range []proto.Message{&proto.FileStat{Env: "base", Path: path}, &proto.FileRead{Env: "base", Path: path}} {
+	for _, path := range []string{"up", "absolute", "top/secret", "../secret", "self", "fifo", "fifo/x", "pipe", "dir",
+		"dir/file/x"} {
+		for _, request := range []proto.Message{&proto.FileStat{Env: "base", Path: path},
+			&proto.FileRead{Env: "base", Path: path}} {
 			if code := codeOf(s.Answer(t.Context(), request)); code != proto.CodeNotFound {
 				t.Errorf("%T of %s: got %q", request, path, code)
 			}
@@ -95,7 +97,8 @@ func TestPagesMergeTheRootsInOrder(t *testing.T) {
 	slices.Sort(want)
 	for _, prefix := range []string{"", "a/", "a/b", "a."} {
 		got, pages := listAll(t, serve(roots...), prefix)
-		if !slices.Equal(got, slices.DeleteFunc(slices.Clone(want), func(path string) bool { return !strings.HasPrefix(path, prefix) })) {
+		if !slices.Equal(got, slices.DeleteFunc(slices.Clone(want),
+			func(path string) bool { return !strings.HasPrefix(path, prefix) })) {
 			t.Errorf("prefix %q: got %d wrong paths", prefix, len(got))
 		}
 		if prefix == "" && pages != 4 {
@@ -124,7 +127,8 @@ func TestAFileReplacedWithItsSizeAndTimeIsNoticed(t *testing.T) {
 	info, err := file.Stat()
 	write(t, root+"/next", "new")
 	must(t, err, os.Chtimes(root+"/next", info.ModTime(), info.ModTime()), os.Rename(root+"/next", root+"/f"))
-	if code := codeOf(s.Answer(t.Context(), &proto.FileRead{Env: "base", Path: "f", Stamp: before.Stamp})); code != proto.CodeChanged {
+	if code := codeOf(s.Answer(t.Context(),
+		&proto.FileRead{Env: "base", Path: "f", Stamp: before.Stamp})); code != proto.CodeChanged {
 		t.Errorf("a read of the old file got %q", code)
 	}
 	if after, err := files.describe("f", nil); err != nil || after.Hash != sha256.Sum256([]byte("new")) {

@@ -40,21 +40,25 @@ Total run time:   1.500 s
 func TestHighstateColoursEachStateByItself(t *testing.T) {
 	run := valuetest.JSON(t, sampleRun)
 	got := printedResult(t, output.Style{Format: output.Highstate, Colour: true}, run, true)
-	for _, want := range []string{"\x1b[0;31mweb1:", "\x1b[0;32m          ID: fine", "\x1b[0;31m        Name: x\x1b[0m\n\x1b[0;31m              y"} {
+	for _, want := range []string{"\x1b[0;31mweb1:", "\x1b[0;32m          ID: fine",
+		"\x1b[0;31m        Name: x\x1b[0m\n\x1b[0;31m              y"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q lacks %q", got, want)
 		}
 	}
-	expect(t, regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(got, ""), printedResult(t, output.Style{Format: output.Highstate}, run, true))
+	expect(t, regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(got, ""),
+		printedResult(t, output.Style{Format: output.Highstate}, run, true))
 }
 
 func TestHighstateIsNestedForOtherShapes(t *testing.T) {
 	for _, text := range []string{
-		`"expired"`, `true`, `[]`, `["no error"]`, `{"a": {"result": true}}`, `{"a_|-b_|-c_|-d": 1}`, `{"a_|-b_|-c_|-d": {"result": "yes"}}`,
+		`"expired"`, `true`, `[]`, `["no error"]`, `{"a": {"result": true}}`, `{"a_|-b_|-c_|-d": 1}`,
+		`{"a_|-b_|-c_|-d": {"result": "yes"}}`,
 		`{"a_|-b_|-c_|-d": {"result": true, "changes": "x"}}`, `{"a_|-b_|-c_|-d": {"result": true, "warnings": "x"}}`,
 	} {
 		v := valuetest.JSON(t, text)
-		expect(t, printedResult(t, output.Style{Format: output.Highstate}, v, false), printedResult(t, output.Style{}, v, false))
+		expect(t, printedResult(t, output.Style{Format: output.Highstate}, v, false),
+			printedResult(t, output.Style{}, v, false))
 	}
 }
 
@@ -63,7 +67,8 @@ func TestHighstateEscapesEveryField(t *testing.T) {
 		{"result": null, "comment": "!", "changes": {"!": "!"}, "start_time": "!", "duration": "!", "warnings": ["!"]}}`, "!", `\u001b\r\nweb2:`))
 	for _, detail := range []output.Detail{"full", "terse"} {
 		style := output.Style{Format: output.Highstate, Detail: detail, Terminal: true}
-		got := printedResult(t, style, run, false) + printedResult(t, style, value.TextList([]string{"\x1b\nweb2:"}), true)
+		got := printedResult(t, style, run, false) +
+			printedResult(t, style, value.TextList([]string{"\x1b\nweb2:"}), true)
 		if !isSafe(got) || strings.Contains(got, "\nweb2:") || !strings.Contains(got, "Summary") {
 			t.Errorf("got %q", got)
 		}

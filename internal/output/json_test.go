@@ -37,7 +37,8 @@ func TestJSONInPiecesIsTheSameDocument(t *testing.T) {
 func TestAMemberIsBuiltOnlyOnceTheOneBeforeHasBeenWritten(t *testing.T) {
 	const size = 1 << 20
 	member := value.NewMap().Set("return", value.Text(strings.Repeat("x", size)))
-	for _, style := range []output.Style{{Format: output.JSON}, {Format: output.YAML}, {Format: output.YAML, Indent: new(-1)}} {
+	for _, style := range []output.Style{{Format: output.JSON}, {Format: output.YAML},
+		{Format: output.YAML, Indent: new(-1)}} {
 		var out bytes.Buffer
 		deferred, plain := value.NewMap(), value.NewMap()
 		for before, id := range []string{"a", "b", "c"} {

@@ -49,7 +49,9 @@ func parseRun(v value.Value) (states []*stateResult, ok bool) {
 		}
 		states = append(states, state)
 	}
-	slices.SortStableFunc(states, func(a, b *stateResult) int { return cmp.Compare(a.number("__run_num__"), b.number("__run_num__")) })
+	slices.SortStableFunc(states, func(a, b *stateResult) int {
+		return cmp.Compare(a.number("__run_num__"), b.number("__run_num__"))
+	})
 	return states, isMap
 }
 

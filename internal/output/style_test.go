@@ -72,14 +72,16 @@ func TestLineFormats(t *testing.T) {
 	expect(t, printed(t, output.Style{}, numbered), "9:\n    \xff\n10:\na:\n")
 	expect(t, printed(t, output.Style{}, valuetest.JSON(t, `["", "a\r\nb\rc\u001b"]`)), "- \n- a\n  b\rc\x1b\n")
 	expect(t, printed(t, output.Style{Format: output.Txt}, value.Text("bare")), "bare\n")
-	expect(t, printed(t, output.Style{Format: output.JSONL, Indent: new(4)}, valuetest.JSON(t, `{"a": [1]}`)), "{\"a\": [1]}\n")
+	expect(t, printed(t, output.Style{Format: output.JSONL, Indent: new(4)}, valuetest.JSON(t, `{"a": [1]}`)),
+		"{\"a\": [1]}\n")
 	expect(t, printed(t, output.Style{Format: output.JSON, Indent: new(1 << 30)}, valuetest.JSON(t, `[1]`)),
 		"[\n"+strings.Repeat(" ", output.MaxIndent)+"1\n]\n")
 }
 
 func TestKeyCannotPoseAsAnotherMinion(t *testing.T) {
 	forged := value.NewMap().Set("x\nweb2", value.Bool(true))
-	expect(t, printedResult(t, output.Style{Terminal: true}, forged, false), "web1:\n    ----------\n    x\\nweb2:\n        True\n")
+	expect(t, printedResult(t, output.Style{Terminal: true}, forged, false),
+		"web1:\n    ----------\n    x\\nweb2:\n        True\n")
 }
 
 func TestBytesAddsNothing(t *testing.T) {
@@ -94,20 +96,24 @@ func TestBytesAddsNothing(t *testing.T) {
 func TestResultIsALabelledDocumentAndRedIfFailed(t *testing.T) {
 	answer := valuetest.JSON(t, `{"out": "a\nb", "code": 1}`)
 	colours := regexp.MustCompile("\x1b\\[[0-9;]*m")
-	for _, format := range []output.Format{output.Nested, output.JSON, output.JSONL, output.YAML, output.Txt, output.Table} {
+	for _, format := range []output.Format{output.Nested, output.JSON, output.JSONL, output.YAML, output.Txt,
+		output.Table} {
 		plain := printed(t, output.Style{Format: format}, value.NewMap().Set("web1", answer))
 		expect(t, printedResult(t, output.Style{Format: format}, answer, true), plain)
 		coloured := output.Style{Format: format, Colour: true}
 		expect(t, printedResult(t, coloured, answer, true), "\x1b[0;31m"+plain+"\x1b[0m")
 		expect(t, colours.ReplaceAllString(printedResult(t, coloured, answer, false), ""), plain)
 	}
-	expect(t, printedResult(t, output.Style{Colour: true}, value.Text("ok"), false), "\x1b[0;36mweb1\x1b[0m:\n    \x1b[0;32mok\x1b[0m\n")
+	expect(t, printedResult(t, output.Style{Colour: true}, value.Text("ok"), false),
+		"\x1b[0;36mweb1\x1b[0m:\n    \x1b[0;32mok\x1b[0m\n")
 	expect(t, printedResult(t, output.Style{Format: output.Quiet, Colour: true}, answer, true), "")
 }
 
 func isSafe(text string) bool {
 	return utf8.ValidString(text) &&
-		!strings.ContainsFunc(text, func(char rune) bool { return value.IsControl(char) && char != '\n' && char != '\t' })
+		!strings.ContainsFunc(text, func(char rune) bool {
+			return value.IsControl(char) && char != '\n' && char != '\t'
+		})
 }
 
 func TestNoFormatLetsAControlCharacterReachATerminal(t *testing.T) {
@@ -162,7 +168,8 @@ func TestWriteErrorsAreReturned(t *testing.T) {
 	reader.Close()
 	for _, name := range output.FormatNames() {
 		for _, failed := range []bool{false, true} {
-			err := output.Style{Format: output.Format(name), Colour: true}.WriteResult(closed, "web1", value.Text("a"), failed)
+			err := output.Style{Format: output.Format(name), Colour: true}.WriteResult(closed, "web1", value.Text("a"),
+				failed)
 			if errors.Is(err, io.ErrClosedPipe) != (name != "quiet") {
 				t.Errorf("%s: got %v", name, err)
 			}
@@ -175,7 +182,8 @@ func BenchmarkWrite24MB(b *testing.B) {
 	for _, name := range output.FormatNames() {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if err := (output.Style{Format: output.Format(name), Terminal: true}).WriteResult(io.Discard, "web1", text, false); err != nil {
+				if err := (output.Style{Format: output.Format(name), Terminal: true}).
+					WriteResult(io.Discard, "web1", text, false); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -43,7 +43,8 @@ func TestTableShowsAnswersWholeWhenColumnsWouldNotDo(t *testing.T) {
 		wide.Put(value.Int(key), value.None{})
 	}
 	for _, answer := range []value.Value{wide, alike} {
-		expect(t, printedResult(t, output.Style{Format: output.Table}, answer, false), "minion  return\nweb1    "+value.Repr(answer)+"\n")
+		expect(t, printedResult(t, output.Style{Format: output.Table}, answer, false),
+			"minion  return\nweb1    "+value.Repr(answer)+"\n")
 	}
 }
 

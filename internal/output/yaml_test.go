@@ -102,6 +102,7 @@ func TestYAMLQuotesWhatEitherVersionReadsAsAnotherType(t *testing.T) {
 
 func TestYAMLIndent(t *testing.T) {
 	v := valuetest.JSON(t, `{"a": {"b": [{"c": 1, "d": "x,y"}]}}`)
-	expect(t, printed(t, output.Style{Format: output.YAML, Indent: new(4)}, v), "a:\n    b:\n    -   c: 1\n        d: x,y\n")
+	expect(t, printed(t, output.Style{Format: output.YAML, Indent: new(4)}, v),
+		"a:\n    b:\n    -   c: 1\n        d: x,y\n")
 	expect(t, printed(t, output.Style{Format: output.YAML, Indent: new(-1)}, v), "{a: {b: [{c: 1, d: 'x,y'}]}}\n")
 }

@@ -58,7 +58,9 @@ func (b *blockCall) render(r *renderer) {
 	if super, found := b.Member("super"); found {
 		f.slots[1] = super
 	} else {
-		f.slots[1] = r.NewUndefined(func() string { return "the block " + version.node.Name + " replaces none, so it has no super" })
+		f.slots[1] = r.NewUndefined(func() string {
+			return "the block " + version.node.Name + " replaces none, so it has no super"
+		})
 	}
 	r.executeBody(f)
 	r.leave()

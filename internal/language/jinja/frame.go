@@ -144,7 +144,8 @@ func (r *renderer) assign(f *frame, target syntax.Node, v value.Value, export bo
 		space, ok := owner.(*namespace)
 		if !ok {
 			python.Need(owner)
-			python.Fail("set can change an attribute only of a namespace(), not of a %s; for a map, use {%% do name.update({key: value}) %%}", owner.TypeName())
+			python.Fail("set can change an attribute only of a namespace(), not of a %s; "+
+				"for a map, use {%% do name.update({key: value}) %%}", owner.TypeName())
 		}
 		r.Put(space.attributes, r.evaluate(f, target.Key), v)
 	}

@@ -21,7 +21,8 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		lines := 1 + strings.Count(source, "\n") + strings.Count(source, "\r")
-		if located, ok := errors.AsType[*jinja.Error](err); !ok || isInternal(err) || located.Line < 1 || located.Line > lines {
+		if located, ok := errors.AsType[*jinja.Error](err); !ok || isInternal(err) || located.Line < 1 ||
+			located.Line > lines {
 			t.Fatal(err)
 		}
 	})

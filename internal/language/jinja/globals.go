@@ -11,7 +11,9 @@ var builtinGlobals = sync.OnceValue(func() *value.Map {
 	return value.NewMap().
 		Set("range", function("range", "*", newRange)).
 		Set("dict", dictType{function("dict", "*", func(c *python.Call) value.Value { return c.Fill(c.NewMap()) })}).
-		Set("namespace", function("namespace", "*", func(c *python.Call) value.Value { return &namespace{c.Fill(c.NewMap())} })).
+		Set("namespace", function("namespace", "*", func(c *python.Call) value.Value {
+			return &namespace{c.Fill(c.NewMap())}
+		})).
 		Set("cycler", function("cycler", "*", newCycler)).
 		Set("joiner", function("joiner", "sep?", newJoiner))
 })

@@ -31,10 +31,12 @@ func hostEnvironment() *jinja.Environment {
 			return value.ParseJSON([]byte(v.(value.Text)))
 		}),
 		"load_text": unary(func(_ context.Context, v value.Value) (value.Value, error) { return v, nil }),
-		"upper":     unary(func(context.Context, value.Value) (value.Value, error) { return value.Text("replaced"), nil }),
-		"nothing":   unary(func(context.Context, value.Value) (value.Value, error) { return nil, nil }),
-		"refuse":    unary(func(context.Context, value.Value) (value.Value, error) { return nil, errHost }),
-		"plain":     unary(func(_ context.Context, v value.Value) (value.Value, error) { return jinja.Plain(v) }),
+		"upper": unary(func(context.Context, value.Value) (value.Value, error) {
+			return value.Text("replaced"), nil
+		}),
+		"nothing": unary(func(context.Context, value.Value) (value.Value, error) { return nil, nil }),
+		"refuse":  unary(func(context.Context, value.Value) (value.Value, error) { return nil, errHost }),
+		"plain":   unary(func(_ context.Context, v value.Value) (value.Value, error) { return jinja.Plain(v) }),
 		"grow": unary(func(_ context.Context, v value.Value) (value.Value, error) {
 			return v.(*value.Map).Set("grown", value.Bool(true)), nil
 		}),
@@ -45,7 +47,8 @@ func hostEnvironment() *jinja.Environment {
 			equal, errEqual := jinja.Equal(ctx, args[0], args[1])
 			less, errLess := jinja.Less(ctx, args[0], args[1])
 			facts := fmt.Sprint(text, " ", len(items), truth, equal, less, jinja.IsTuple(args[0]))
-			return jinja.NewTuple(value.Text(facts)), errors.Join(jinja.Defined(args[0]), errText, errItems, errTruth, errEqual, errLess)
+			return jinja.NewTuple(value.Text(facts)),
+				errors.Join(jinja.Defined(args[0]), errText, errItems, errTruth, errEqual, errLess)
 		},
 	}
 	env.Tests = map[string]jinja.Func{
@@ -63,16 +66,22 @@ func hostEnvironment() *jinja.Environment {
 
 func TestHostExtendsTheLanguage(t *testing.T) {
 	for source, want := range map[string]string{
-		"{{ echo(1, 'a'|safe, *[2], k=3, **{'j': 4}) }}{{ echo() }}":                          "[[1, 'a', 2], {'k': 3, 'j': 4}][[], {}]",
-		"{{ 'a'|upper }} {{ ['a']|map('upper')|list }} {{ 1|nothing }}":                       "replaced ['replaced'] None",
-		"{{ nope is absent }} {{ [1, nope]|reject('absent')|list }}":                          "True [1]",
-		"{% set d = {} %}{% do d|grow %}{{ d }}":                                              "{'grown': True}",
-		"{{ 'a.b' in object, 'c' in object, object['a.b'] is callable, echo == echo.x|d }}":   "(True, False, True, False)",
-		"{{ odict([('z', 1)], a=2) }}":                                                        "{'z': 1, 'a': 2}",
-		"{{ (1, 2)|facts((1.0, 2)) }}{{ ()|facts((1,)) }}":                                    "('(1, 2) 2 true true false true',)('() 0 false false true true',)",
-		"{{ {'a': (range(2), {'k': 'v'|safe}.items(), [0, 1]|select)}|plain }}":               "{'a': [[0, 1], [['k', 'v']], [1]]}",
-		"{% set a = [[]] %}{% do (a|plain)[0].append(1) %}{{ a }}":                            "[[]]",
-		"{% import_json 'data' as d %}{{ d }}":                                                "{'dir': 'of data', 'n': 0}",
+		"{{ echo(1, 'a'|safe, *[2], k=3, **{'j': 4}) }}{{ echo() }}": "[[1, 'a', 2], {'k': " +
+			"3, 'j': 4}][[], {}]",
+		"{{ 'a'|upper }} {{ ['a']|map('upper')|list }} {{ 1|nothing }}": "replaced " +
+			"['replaced'] None",
+		"{{ nope is absent }} {{ [1, nope]|reject('absent')|list }}": "True [1]",
+		"{% set d = {} %}{% do d|grow %}{{ d }}":                     "{'grown': True}",
+		"{{ 'a.b' in object, 'c' in object, object['a.b'] is callable, echo == echo.x|d }}": "(True, False, True, " +
+			"False)",
+		"{{ odict([('z', 1)], a=2) }}": "{'z': 1, 'a': 2}",
+		"{{ (1, 2)|facts((1.0, 2)) }}{{ ()|facts((1,)) }}": "('(1, 2) 2 true " +
+			"true false true',)('() 0 false false true true',)",
+		"{{ {'a': (range(2), {'k': 'v'|safe}.items(), [0, 1]|select)}|plain }}": "{'a': [[0, 1], " +
+			"[['k', 'v']], [1]]}",
+		"{% set a = [[]] %}{% do (a|plain)[0].append(1) %}{{ a }}": "[[]]",
+		"{% import_json 'data' as d %}{{ d }}": "{'dir': 'of data', " +
+			"'n': 0}",
 		"{% set n = 2 %}{% import_json 'data' as d with context %}{{ d }}":                    "{'dir': 'top', 'n': 2}",
 		"{% from 'map' import data %}{{ data.n }}":                                            "0",
 		"{% import_text 'dir' as t %}{{ t is string }} {% include 'dir' %}":                   "True top",
@@ -96,7 +105,8 @@ func TestHostFaultsGetTheTemplatesLine(t *testing.T) {
 		"{% import_yaml 'data' as d %}":  `main:1: in the output of data: there is no filter "load_yaml"`,
 		"{{ 1|grow }}":                   "main:1: internal error: ",
 	} {
-		if _, err := render(t.Context(), hostEnvironment(), source, nil); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, err := render(t.Context(), hostEnvironment(), source, nil); err == nil ||
+			!strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q gave %v; want %q", source, err, want)
 		}
 	}
@@ -113,7 +123,8 @@ func TestLoadIsAskedOnceAndItsFaultsAreKept(t *testing.T) {
 		}
 		return nil, errHost
 	}}
-	_, err := render(t.Context(), env, "{% for _ in [1, 2] %}{% include 'a' %}{% endfor %}{% include 'c' ignore missing %}", nil)
+	_, err := render(t.Context(), env,
+		"{% for _ in [1, 2] %}{% include 'a' %}{% endfor %}{% include 'c' ignore missing %}", nil)
 	if got := strings.Join(asked, " "); got != "main>a dir/a>b main>c" || !errors.Is(err, errHost) {
 		t.Errorf("asked for %s, and got %v", got, err)
 	}

@@ -55,7 +55,8 @@ func TestFaultsNameTheirCauseAndPlace(t *testing.T) {
 		"\r\n{{ 0644 }}":           `main:2: a number cannot start with 0; put it in quotes, or write 0o for octal`,
 		"a\n\xff":                  `main:2: this line is not UTF-8; convert the file`,
 	} {
-		if _, err := render(t.Context(), env, source, variables); fmt.Sprint(err) != want || errors.Is(err, fs.ErrNotExist) {
+		if _, err := render(t.Context(), env, source, variables); fmt.Sprint(err) != want ||
+			errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%q\n gave %v\n want %s", source, err, want)
 		}
 	}
@@ -64,21 +65,26 @@ func TestFaultsNameTheirCauseAndPlace(t *testing.T) {
 // Every filter, test and method meets every awkward value, as its subject and as its arguments.
 func TestFaultsNeverQuoteAValue(t *testing.T) {
 	operands := []string{"secret", "[secret]", "{'k': secret}", "secret.encode()", "-1", "1.5", "none", "nope"}
-	forms := []string{"A + B", "A % B", "A < B", "A in B", "A[B]", "A[B:]", "A(B)", "range(A, B)", "dict(A)", "1 'hunter2'"}
+	forms := []string{"A + B", "A % B", "A < B", "A in B", "A[B]", "A[B:]", "A(B)", "range(A, B)", "dict(A)",
+		"1 'hunter2'"}
 	for name := range filters.Filters() {
 		forms = append(forms, "A|"+name, "A|"+name+"(B)", "A|"+name+"(1, B)")
 	}
 	for name := range filters.Tests() {
 		forms = append(forms, "[A]|select('"+name+"')|list", "[A]|select('"+name+"', B)|list")
 	}
-	for name := range strings.FieldsSeq("index pop remove split format encode decode join center update insert translate sort") {
+	for name := range strings.FieldsSeq("index pop remove split format encode decode join center update insert " +
+		"translate sort") {
 		forms = append(forms, "(A)."+name+"(B)")
 	}
 	// These take the name of an attribute or a filter, which a message does give.
-	named := []string{"attr", "groupby", "map", "selectattr", "rejectattr", "select", "reject", "sum", "join", "min", "max", "unique"}
+	named := []string{"attr", "groupby", "map", "selectattr", "rejectattr", "select", "reject", "sum", "join", "min",
+		"max", "unique"}
 	variables := value.NewMap().Set("secret", value.Text("hunter2"))
 	for _, form := range forms {
-		takesName := slices.ContainsFunc(named, func(name string) bool { return strings.HasPrefix(form, "A|"+name+"(") })
+		takesName := slices.ContainsFunc(named, func(name string) bool {
+			return strings.HasPrefix(form, "A|"+name+"(")
+		})
 		for _, a := range operands {
 			for _, b := range operands {
 				source := "{{ " + strings.NewReplacer("A", a, "B", b).Replace(form) + " }}"
@@ -94,7 +100,8 @@ func TestFaultsNeverQuoteAValue(t *testing.T) {
 func TestOriginFollowsEachLine(t *testing.T) {
 	env := withFiles(map[string]string{
 		"part": "{# note #}\npart:2\n{{ 'part:3' }}",
-		"lib":  "\n\n{% macro state() %}\nlib:4\n{% if true %}\nlib:6{% endif %}\n{% endmacro %}{% macro word() %}x{% endmacro %}",
+		"lib": "\n\n{% macro state() %}\nlib:4\n{% if true %}\nlib:6{% endif %}\n{% endmacro %}{% macro word() " +
+			"%}x{% endmacro %}",
 	})
 	// Each line of the output starts with the place that it should be traced to.
 	output, err := render(t.Context(), env, `main:1
@@ -148,8 +155,10 @@ func TestUses(t *testing.T) {
 	}
 	var got []string
 	for _, use := range template.Uses() {
-		kind := [...]string{jinja.UseFilter: "filter", jinja.UseTest: "test", jinja.UseTemplate: "template", jinja.UseMember: "member"}[use.Kind]
-		got = append(got, strings.TrimSuffix(fmt.Sprint(use.Line, " ", kind, " ", use.Name, " ", use.Optional), " false"))
+		kind := [...]string{jinja.UseFilter: "filter", jinja.UseTest: "test", jinja.UseTemplate: "template",
+			jinja.UseMember: "member"}[use.Kind]
+		got = append(got, strings.TrimSuffix(fmt.Sprint(use.Line, " ", kind, " ", use.Name, " ", use.Optional),
+			" false"))
 	}
 	want := []string{
 		"1 template map.jinja", "1 template a.yaml", "1 filter load_yaml", "2 filter yaml", "2 member salt.pillar.get",
@@ -162,7 +171,8 @@ func TestUses(t *testing.T) {
 }
 
 func TestOneTemplateServesManyGoroutines(t *testing.T) {
-	template, err := jinja.Parse("main", "{% set l = [] %}{% for i in range(n) %}{% do l.append(i|string) %}{% endfor %}{{ l|length }}", jinja.Syntax{})
+	template, err := jinja.Parse("main", "{% set l = [] %}{% for i in range(n) %}{% do l.append(i|string) %}{% "+
+		"endfor %}{{ l|length }}", jinja.Syntax{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,7 +14,8 @@ import (
 	"brine/internal/value"
 )
 
-var wholeBudget = flag.Bool("whole-budget", false, "give each runaway template all the steps and memory of a render, to time them")
+var wholeBudget = flag.Bool("whole-budget", false,
+	"give each runaway template all the steps and memory of a render, to time them")
 
 const (
 	// shared makes x.v a list of 2**60 items out of 60 lists, and y.v an equal one.
@@ -32,7 +33,8 @@ func endlessly(statements string) string {
 
 func runaways() []string {
 	templates := []string{
-		endlessly(""), endlessly("text\n"), endlessly("{% include 'empty' %}"), endlessly("{% import 'empty' as e with context %}"),
+		endlessly(""), endlessly("text\n"), endlessly("{% include 'empty' %}"),
+		endlessly("{% import 'empty' as e with context %}"),
 		endlessly("{% macro m() %}{% endmacro %}{{ m() }}"), endlessly("{% for _ in l if false %}{% endfor %}"),
 		endlessly("{% for _ in d.items() %}{{ loop.last }}{% endfor %}"), endlessly("{% do l.append({}) %}"),
 		endlessly("{% include loop.index|string ignore missing %}"), endlessly("{% do d.update({0: d.pop(0)}) %}"),
@@ -55,7 +57,8 @@ func runaways() []string {
 		shared + `{{ x.v }}`, shared + `{{ x.v == y.v }}`, shared + `{{ x.v < y.v }}`, shared + `{{ x.v|tojson }}`,
 		shared + `{{ x.v|pprint }}`, shared + `{{ plain(x.v) }}`, shared + `{{ [x.v, y.v]|sort }}`,
 		deep + `{{ x.v }}`, deep + `{{ plain(x.v) }}`,
-		cyclic + `{{ a == b }}`, cyclic + `{{ a < b }}`, cyclic + `{{ a|tojson }}`, cyclic + `{{ a|pprint }}`, cyclic + `{{ plain(a) }}`,
+		cyclic + `{{ a == b }}`, cyclic + `{{ a < b }}`, cyclic + `{{ a|tojson }}`, cyclic + `{{ a|pprint }}`,
+		cyclic + `{{ plain(a) }}`,
 	}
 	for expression := range strings.SplitSeq(`'a' * 10**9; 'ab' * 2**62; [1] * 10**9; (1, 2) * 2**62; 'a'.encode() * 10**9; range(10**10)
 		range(-(2**62), 2**62); 'a'|center(10**9); 'a'.ljust(2**62); 'a'.zfill(10**9); '\t'.expandtabs(10**9); 'a\nb'|indent(10**9)
@@ -85,7 +88,8 @@ func runaways() []string {
 
 func runawayEnvironment() *jinja.Environment {
 	env := withFiles(map[string]string{
-		"empty": "", "includes": "{% include 'includes' %}", "imports": "{% import 'imports' as x %}", "extends": "{% extends 'extends' %}",
+		"empty": "", "includes": "{% include 'includes' %}", "imports": "{% import 'imports' as x %}",
+		"extends": "{% extends 'extends' %}",
 	})
 	env.Globals = value.NewMap().
 		Set("plain", jinja.Func(func(ctx context.Context, args []value.Value, _ *value.Map) (value.Value, error) {
@@ -116,7 +120,8 @@ func onSmallBudget(ctx context.Context, env *jinja.Environment, source string, v
 
 func TestRunawayTemplatesAreRefused(t *testing.T) {
 	env := runawayEnvironment()
-	if err := onSmallBudget(t.Context(), env, strings.Replace(endlessly("{% break %}"), "range(100000)", "[1]", 1)+shared+deep+cyclic, nil); err != nil {
+	if err := onSmallBudget(t.Context(), env,
+		strings.Replace(endlessly("{% break %}"), "range(100000)", "[1]", 1)+shared+deep+cyclic, nil); err != nil {
 		t.Fatalf("what the cases start with is refused already: %v", err)
 	}
 	for _, source := range runaways() {
@@ -146,7 +151,8 @@ func TestEachLimitIsNamed(t *testing.T) {
 		"{% include 'includes' %}": "250 deep",
 		deep + "{{ x.v }}":         "500 deep",
 	} {
-		if _, err := render(t.Context(), runawayEnvironment(), source, nil); err == nil || !strings.Contains(err.Error(), want) || len(err.Error()) > 500 {
+		if _, err := render(t.Context(), runawayEnvironment(), source, nil); err == nil ||
+			!strings.Contains(err.Error(), want) || len(err.Error()) > 500 {
 			t.Errorf("%q gave %v; want a short message with %q", source, err, want)
 		}
 	}
@@ -181,7 +187,8 @@ func TestOversizedSourceIsRefused(t *testing.T) {
 func TestIntegersNeverWrap(t *testing.T) {
 	for expression := range strings.SplitSeq(`most + 1; least - 1; 0 - least; most * 2; least * -1; -1 * least; -least; least // -1; least|abs;
 		2 ** 63; 3 ** most; [most, 1]|sum; 1e19|int; '9223372036854775808'|int; '%d' % 1e19; most|round(-1); 9223372036854775808`, ";") {
-		output, err := render(t.Context(), withFiles(nil), "{% set most = 9223372036854775807 %}{% set least = -most - 1 %}{{ "+expression+" }}", nil)
+		output, err := render(t.Context(), withFiles(nil),
+			"{% set most = 9223372036854775807 %}{% set least = -most - 1 %}{{ "+expression+" }}", nil)
 		if err == nil || !strings.Contains(err.Error(), "64-bit") {
 			t.Errorf("%s gave %q, %v", expression, output.Text, err)
 		}
@@ -224,7 +231,8 @@ func users(count int) *value.Map {
 	all := value.NewMap()
 	for i := range count {
 		name := fmt.Sprint("user", i*7919%count)
-		all.Set(name, value.NewMap().Set("name", value.Text(name)).Set("shells", value.TextList([]string{"sh", "bash"})))
+		all.Set(name, value.NewMap().Set("name", value.Text(name)).
+			Set("shells", value.TextList([]string{"sh", "bash"})))
 	}
 	return value.NewMap().Set("users", all)
 }

@@ -113,7 +113,8 @@ func (l *loop) Repr(*python.Meter) string {
 }
 
 func (*loop) Names() []string {
-	return strings.Fields("index index0 revindex revindex0 first last length depth depth0 previtem nextitem cycle changed")
+	return strings.Fields("index index0 revindex revindex0 first last length depth depth0 previtem nextitem cycle " +
+		"changed")
 }
 
 func (l *loop) Member(name string) (value.Value, bool) {

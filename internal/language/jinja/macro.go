@@ -102,7 +102,8 @@ func (m *macro) bind(c *python.Call, slots []value.Value) {
 		case name == "caller":
 			python.Fail("the macro %s does not use caller(), so it cannot be called with {%% call %%}", m.name())
 		default:
-			python.Fail("the macro %s has no argument %s%s", m.name(), python.Quote(name), python.Hint(name, node.Params))
+			python.Fail("the macro %s has no argument %s%s", m.name(), python.Quote(name),
+				python.Hint(name, node.Params))
 		}
 	}
 }

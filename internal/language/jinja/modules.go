@@ -41,7 +41,9 @@ func (m *module) Member(name string) (value.Value, bool) {
 }
 
 func (m *module) Names() []string {
-	return slices.DeleteFunc(python.TextKeys(m.run.context.variables), func(name string) bool { return !m.run.exported[name] })
+	return slices.DeleteFunc(python.TextKeys(m.run.context.variables), func(name string) bool {
+		return !m.run.exported[name]
+	})
 }
 
 // run evaluates a template over the given variables, and then each that it extends.
@@ -71,7 +73,8 @@ func (r *renderer) find(name value.Value) *Template {
 	text, ok := python.AsText(name)
 	if !ok || len(text) > maxTemplateName {
 		python.Need(name)
-		python.Fail("the name of a template must be text of at most %d bytes, but this is a %s", maxTemplateName, name.TypeName())
+		python.Fail("the name of a template must be text of at most %d bytes, but this is a %s", maxTemplateName,
+			name.TypeName())
 	}
 	r.Scan(len(text))
 	asked := request{text, r.at.template.name}

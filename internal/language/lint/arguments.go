@@ -31,7 +31,8 @@ func (t *tree) checkArguments(state *sls.State, report problemFunc) {
 	name, _ := language.(value.Text)
 	if name != "" && name != "jinja" && name != "False" && name != outline.Hole &&
 		!strings.HasPrefix(string(name), function.SlotMark) {
-		report("template", nil, true, fmt.Sprintf("there is no template language %.40q: Brine renders only jinja", name))
+		report("template", nil, true,
+			fmt.Sprintf("there is no template language %.40q: Brine renders only jinja", name))
 	}
 	t.checkSources(state, name == "jinja", report)
 }
@@ -77,11 +78,14 @@ func (t *tree) checkSources(state *sls.State, isTemplate bool, report problemFun
 	mayExist := len(sources) == 0 || state.Env != ""
 	for _, source := range sources {
 		scheme, rest, isURL := strings.Cut(source, "://")
-		if isURL && !slices.Contains([]string{"salt", "file", "http", "https"}, strings.ToLower(scheme)) && !strings.ContainsAny(scheme, outline.Hole+":") {
-			report("source", nil, true, fmt.Sprintf("Brine cannot fetch %.20s:// sources: serve the file by salt:// or https://", scheme))
+		if isURL && !slices.Contains([]string{"salt", "file", "http", "https"}, strings.ToLower(scheme)) &&
+			!strings.ContainsAny(scheme, outline.Hole+":") {
+			report("source", nil, true,
+				fmt.Sprintf("Brine cannot fetch %.20s:// sources: serve the file by salt:// or https://", scheme))
 		}
 		name := path.Clean(strings.TrimLeft(rest, "/"))
-		mayExist = mayExist || scheme != "salt" || strings.ContainsAny(name, outline.Hole+"?") || name == "." || t.has(name) || t.has(name+"/")
+		mayExist = mayExist || scheme != "salt" || strings.ContainsAny(name, outline.Hole+"?") || name == "." ||
+			t.has(name) || t.has(name+"/")
 		if scheme == "salt" && isTemplate {
 			t.checkTemplates(name)
 		}
@@ -94,7 +98,8 @@ func (t *tree) checkSources(state *sls.State, isTemplate bool, report problemFun
 // checkTemplates checks a source that a state renders as a template. For a folder, it checks every file in it.
 func (t *tree) checkTemplates(name string) {
 	for _, path := range t.under(name) {
-		if (path != name && !strings.HasPrefix(path, name+"/")) || strings.HasSuffix(path, "/") || t.sources[path] != nil {
+		if (path != name && !strings.HasPrefix(path, name+"/")) || strings.HasSuffix(path, "/") ||
+			t.sources[path] != nil {
 			continue
 		}
 		// A file without tags may be in any encoding, and one with a NUL is copied as it is.

@@ -48,7 +48,8 @@ func (t *tree) checkSpecialFolder(path, folder string) {
 	kind, name, isCandidate := extfile.Parse(path)
 	if !isCandidate || t.isPillar {
 		if strings.HasSuffix(path, ".py") {
-			t.add(at(path, 1), Error, "Brine runs no Python modules, so this file in %s is not loaded: do its work with states, or with an executable extension", folder)
+			t.add(at(path, 1), Error, "Brine runs no Python modules, so this file in %s is not loaded: "+
+				"do its work with states, or with an executable extension", folder)
 		}
 		return
 	}
@@ -70,9 +71,11 @@ func (l *linter) extends(kind extfile.Kind, function string) bool {
 func (l *linter) withExtensions(specs []*function.Spec, chunks []*sls.Chunk) []*function.Spec {
 	for _, chunk := range chunks {
 		name := chunk.FullFunction()
-		if l.extends(extfile.States, name) && !slices.ContainsFunc(specs, func(spec *function.Spec) bool { return spec.Name == name }) {
+		if l.extends(extfile.States, name) &&
+			!slices.ContainsFunc(specs, func(spec *function.Spec) bool { return spec.Name == name }) {
 			specs = append(slices.Clip(specs), &function.Spec{
-				Name: name, Options: []function.Param{{Name: "name"}}, Keywords: &function.Param{Name: "arguments", Type: function.Any}})
+				Name: name, Options: []function.Param{{Name: "name"}},
+				Keywords: &function.Param{Name: "arguments", Type: function.Any}})
 		}
 	}
 	return specs

@@ -63,7 +63,9 @@ func (f *files) onDisk(path string) string {
 
 // own returns the files that are to be checked.
 func (f *files) own() []string {
-	return slices.DeleteFunc(slices.Clone(f.paths), func(path string) bool { return strings.HasSuffix(path, "/") || f.owners[path].skips(path) })
+	return slices.DeleteFunc(slices.Clone(f.paths), func(path string) bool {
+		return strings.HasSuffix(path, "/") || f.owners[path].skips(path)
+	})
 }
 
 func (f *files) Envs(context.Context) ([]string, error) { return []string{baseEnv}, nil }

@@ -76,9 +76,12 @@ func within(outer, inner string) (prefix string, isInside bool) {
 	outer, outerErr := filepath.Abs(outer)
 	inner, innerErr := filepath.Abs(inner)
 	below, err := filepath.Rel(outer, inner)
-	return strings.TrimPrefix(filepath.ToSlash(below)+"/", "./"), outerErr == nil && innerErr == nil && err == nil && filepath.IsLocal(below)
+	isInside = outerErr == nil && innerErr == nil && err == nil && filepath.IsLocal(below)
+	return strings.TrimPrefix(filepath.ToSlash(below)+"/", "./"), isInside
 }
 
 func (r root) skips(path string) bool {
-	return strings.Contains("/"+path, "/.") || slices.ContainsFunc(r.skipped, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+	return strings.Contains("/"+path, "/.") || slices.ContainsFunc(r.skipped, func(prefix string) bool {
+		return strings.HasPrefix(path, prefix)
+	})
 }

@@ -108,7 +108,8 @@ func runWith(ctx context.Context, options Options, specs catalog.List) (*Report,
 	pillar.check(ctx)
 	states.check(ctx)
 	if l.report.Files+len(l.report.Findings) == 0 {
-		return nil, fmt.Errorf("there is no SLS file in %s: name the folder that file_roots has", strings.Join(options.Dirs, " or "))
+		return nil, fmt.Errorf("there is no SLS file in %s: name the folder that file_roots has",
+			strings.Join(options.Dirs, " or "))
 	}
 	l.report.finish()
 	return &l.report, nil
@@ -117,9 +118,12 @@ func runWith(ctx context.Context, options Options, specs catalog.List) (*Report,
 // finish sorts the report and counts its findings. Of two findings with the same message, it keeps the more severe.
 func (r *Report) finish() {
 	slices.SortFunc(r.Findings, func(a, b Finding) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message), cmp.Compare(a.Severity, b.Severity))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message),
+			cmp.Compare(a.Severity, b.Severity))
 	})
-	r.Findings = slices.CompactFunc(r.Findings, func(a, b Finding) bool { return a.File == b.File && a.Line == b.Line && a.Message == b.Message })
+	r.Findings = slices.CompactFunc(r.Findings, func(a, b Finding) bool {
+		return a.File == b.File && a.Line == b.Line && a.Message == b.Message
+	})
 	slices.SortFunc(r.Scanned, func(a, b Scanned) int { return cmp.Compare(a.File, b.File) })
 	for _, finding := range r.Findings {
 		if finding.Severity == Error {

@@ -45,7 +45,8 @@ func unpack(t *testing.T, archive string) (marks [][2]string) {
 			}
 			text.WriteString(line + "\n")
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text.String()), 0o644)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755),
+			os.WriteFile(name, []byte(text.String()), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -97,7 +98,8 @@ func TestValuesAreCheckedByTheirRules(t *testing.T) {
 		{Name: "mode", Type: function.Text, Rules: function.Rules{Format: function.FormatMode}},
 		{Name: "kind", Type: function.Text, Rules: function.Rules{OneOf: []string{"soft", "hard"}}},
 		{Name: "tries", Type: function.Int, Rules: function.Rules{Min: new(1.0)}},
-		{Name: "source", Type: function.Any, Rules: function.Rules{Format: function.FormatSources, Exclusive: "content"}},
+		{Name: "source", Type: function.Any,
+			Rules: function.Rules{Format: function.FormatSources, Exclusive: "content"}},
 		{Name: "contents", Type: function.Any, Rules: function.Rules{Exclusive: "content"}},
 	}}
 	wanted := unpackFile(t, "testdata/own-spec/rules.txt")
@@ -114,7 +116,8 @@ func lines(report *lint.Report) (all []string) {
 		all = append(all, fmt.Sprintf("%s: scanned: %s", filepath.ToSlash(scanned.File), scanned.Reason))
 	}
 	for _, finding := range report.Findings {
-		all = append(all, fmt.Sprintf("%s:%d: %s: %s", filepath.ToSlash(finding.File), finding.Line, finding.Severity, finding.Message))
+		all = append(all, fmt.Sprintf("%s:%d: %s: %s", filepath.ToSlash(finding.File), finding.Line, finding.Severity,
+			finding.Message))
 	}
 	return all
 }
@@ -127,26 +130,30 @@ func TestGrainsAndPillarReachTheStates(t *testing.T) {
 		t.Errorf("got %q", lines(report))
 	}
 	options.Grains = value.NewMap().Set("id", value.Text("web1")).Set("role", value.Text("odd"))
-	if got := lines(run(t, options)); len(got) != 1 || !strings.Contains(got[0], "s/a.sls:3: warning: with lint's grains and pillar, there is no state function test.odd") {
+	if got := lines(run(t, options)); len(got) != 1 || !strings.Contains(got[0],
+		"s/a.sls:3: warning: with lint's grains and pillar, there is no state function test.odd") {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestLinksThatTheFileServerDoesNotFollow(t *testing.T) {
 	unpack(t, "-- tree/a.sls --\n-- formula/init.sls --\n")
-	for link, target := range map[string]string{"tree/out": "../formula", "tree/b.sls": "a.sls", "tree/dangling": "nothing"} {
+	for link, target := range map[string]string{"tree/out": "../formula", "tree/b.sls": "a.sls",
+		"tree/dangling": "nothing"} {
 		if err := os.Symlink(target, link); err != nil {
 			t.Skip(err)
 		}
 	}
-	if got := lines(run(t, lint.Options{Dirs: []string{"tree"}})); len(got) != 1 || !strings.HasPrefix(got[0], "tree/out:1: error:") {
+	if got := lines(run(t, lint.Options{Dirs: []string{"tree"}})); len(got) != 1 ||
+		!strings.HasPrefix(got[0], "tree/out:1: error:") {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestAWrongFolderDoesNotPass(t *testing.T) {
 	for dir, want := range map[string]string{t.TempDir(): "there is no SLS file", "lint.go": "there is no folder"} {
-		if _, err := lint.Run(t.Context(), lint.Options{Dirs: []string{dir}, Master: config.DefaultMaster()}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := lint.Run(t.Context(), lint.Options{Dirs: []string{dir},
+			Master: config.DefaultMaster()}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", dir, err)
 		}
 	}

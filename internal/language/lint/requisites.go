@@ -145,9 +145,11 @@ func (c *stateCheck) missingTargets(ctx context.Context) map[render.Place]missin
 			surely, perhaps = err == nil, err == nil
 		}
 		if c.names.declared[place] = surely; !perhaps {
-			lenient := strings.HasPrefix(requisite, "use") || (strings.HasSuffix(requisite, "_in") || requisite == "listen") && (module == "" || module == "sls")
+			lenient := strings.HasPrefix(requisite, "use") ||
+				(strings.HasSuffix(requisite, "_in") || requisite == "listen") && (module == "" || module == "sls")
 			named := strings.TrimPrefix(module+": "+wanted, ": ")
-			missing[place] = missingTarget{fmt.Sprintf("%s names %.200q, which no file declares%s", requisite, named, otherRoot), !lenient}
+			missing[place] = missingTarget{fmt.Sprintf("%s names %.200q, which no file declares%s", requisite, named,
+				otherRoot), !lenient}
 		}
 	}
 	for path, declarations := range c.declared {
@@ -156,7 +158,10 @@ func (c *stateCheck) missingTargets(ctx context.Context) map[render.Place]missin
 				check(at(path, declaration.Number), "extend", "", declaration.ID)
 			}
 			for _, state := range declaration.States {
-				for _, argument := range slices.DeleteFunc(slices.Clone(state.Arguments), func(a outline.Argument) bool { return !a.IsRequisite() }) {
+				for _, argument := range state.Arguments {
+					if !argument.IsRequisite() {
+						continue
+					}
 					for _, item := range argument.Items() {
 						module, wanted, hasModule := item.Pair()
 						if !hasModule {

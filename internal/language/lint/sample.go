@@ -18,11 +18,13 @@ import (
 const examplePillar = "pillar.example"
 
 const debianGrains = `{
-	"id": "minion", "host": "minion", "fqdn": "minion.example", "domain": "example", "nodename": "minion", "localhost": "minion",
-	"kernel": "Linux", "kernelrelease": "6.1.0", "init": "systemd", "virtual": "physical", "cpuarch": "x86_64", "osarch": "amd64",
+	"id": "minion", "host": "minion", "fqdn": "minion.example", "domain": "example", "nodename": "minion",
+	"localhost": "minion", "kernel": "Linux", "kernelrelease": "6.1.0", "init": "systemd", "virtual": "physical",
+	"cpuarch": "x86_64", "osarch": "amd64",
 	"num_cpus": 2, "mem_total": 4096, "ipv4": ["127.0.0.1"], "saltversion": "3006.0", "saltversioninfo": [3006, 0],
-	"os": "Debian", "os_family": "Debian", "osfullname": "Debian", "osfinger": "Debian-12", "osrelease": "12", "osrelease_info": [12],
-	"osmajorrelease": 12, "oscodename": "bookworm", "lsb_distrib_codename": "bookworm", "lsb_distrib_release": "12"
+	"os": "Debian", "os_family": "Debian", "osfullname": "Debian", "osfinger": "Debian-12",
+	"osrelease": "12", "osrelease_info": [12], "osmajorrelease": 12, "oscodename": "bookworm",
+	"lsb_distrib_codename": "bookworm", "lsb_distrib_release": "12"
 }`
 
 func sampleGrains(given *value.Map) *value.Map {
@@ -60,7 +62,8 @@ func (l *linter) samplePillar(ctx context.Context, roots []root, states *tree) *
 	for _, root := range roots {
 		settings.PillarRoots[0].Dirs = append(settings.PillarRoots[0].Dirs, root.dir)
 	}
-	tree := pillar.Open(pillar.Options{Settings: &settings, Opts: l.Master.Opts(), Nodegroups: l.Master.Nodegroups, Cache: &l.cache, Log: zerolog.Nop()})
+	tree := pillar.Open(pillar.Options{Settings: &settings, Opts: l.Master.Opts(), Nodegroups: l.Master.Nodegroups,
+		Cache: &l.cache, Log: zerolog.Nop()})
 	packed, _ := tree.Render(ctx, pillar.Minion{ID: l.id(), Grains: l.Grains})
 	unpacked, _ := value.Unpack(packed)
 	if rendered, isMap := unpacked.(*value.Map); isMap {
@@ -72,13 +75,15 @@ func (l *linter) samplePillar(ctx context.Context, roots []root, states *tree) *
 // scope returns a new scope each time, since templates can modify the grains and the pillar.
 func (t *tree) scope() *render.Scope {
 	scope := &render.Scope{
-		ID: t.id(), Grains: t.Grains.Clone(), Pillar: t.pillar.Clone(), Opts: t.Master.Opts().Set("id", value.Text(t.id())),
-		Env: baseEnv, Nodegroups: t.Master.Nodegroups, Files: t.files, Cache: &t.cache, Log: zerolog.Nop(),
+		ID: t.id(), Grains: t.Grains.Clone(), Pillar: t.pillar.Clone(),
+		Opts: t.Master.Opts().Set("id", value.Text(t.id())),
+		Env:  baseEnv, Nodegroups: t.Master.Nodegroups, Files: t.files, Cache: &t.cache, Log: zerolog.Nop(),
 		Functions: shared.Functions,
 	}
 	if !t.isPillar {
 		scope.Host = absentMinion(t.onMinion)
-		scope.Opts.Set("__cli", value.Text("salt-minion")).Set("__role", value.Text("minion")).Set("test", value.Bool(false))
+		scope.Opts.Set("__cli", value.Text("salt-minion")).Set("__role", value.Text("minion")).
+			Set("test", value.Bool(false))
 	}
 	return scope
 }

@@ -13,7 +13,8 @@ import (
 	"brine/internal/value"
 )
 
-// placeholderArguments lists the arguments that asPlainSLS passes on as a Hole, rather than as None, if Jinja computes them.
+// placeholderArguments lists the arguments that asPlainSLS passes on as a Hole, rather than as None,
+// if Jinja computes them.
 func placeholderArguments() []string {
 	return []string{"name", "template", "onlyif", "unless", "check_cmd"}
 }
@@ -43,7 +44,9 @@ func (t *tree) scan(ctx context.Context, file *source, declarations []outline.De
 				continue
 			}
 			document, lines := asPlainSLS(declaration.ID, function, state)
-			place := func(in render.Place) render.Place { return at(file.path, lines[min(max(in.Line-1, 0), len(lines)-1)]) }
+			place := func(in render.Place) render.Place {
+				return at(file.path, lines[min(max(in.Line-1, 0), len(lines)-1)])
+			}
 			chunks, _ := sls.Compile(ctx, yamlScope(oneFile{t.files, document}), sls.Named(baseEnv, "scanned"))
 			steps, findings := sls.Plan(chunks, t.withExtensions(loose, chunks))
 			for _, finding := range findings {
@@ -51,10 +54,10 @@ func (t *tree) scan(ctx context.Context, file *source, declarations []outline.De
 			}
 			for _, step := range steps {
 				t.checkArguments(step.State, func(argument string, call *sls.Call, fatal bool, message string) {
-					line := state.Number
+					line, isIt := state.Number, func(a outline.Argument) bool { return a.Name == argument }
 					if call != nil {
 						line = place(call.Place).Line
-					} else if i := slices.IndexFunc(state.Arguments, func(a outline.Argument) bool { return a.Name == argument }); i >= 0 {
+					} else if i := slices.IndexFunc(state.Arguments, isIt); i >= 0 {
 						line = state.Arguments[i].Number
 					}
 					t.add(at(file.path, line), errorIf(fatal), "%s", message)
@@ -83,7 +86,8 @@ func asPlainSLS(id, function string, state outline.State) (document string, line
 	}
 	for _, argument := range state.Arguments {
 		switch item := argument.Value(); {
-		case argument.IsRequisite(), outline.IsOpen(argument.Name), argument.Name == "retry" && !argument.IsWhollyCertain():
+		case argument.IsRequisite(), outline.IsOpen(argument.Name),
+			argument.Name == "retry" && !argument.IsWhollyCertain():
 		case item != nil:
 			add(argument.Name, item, argument.Number)
 		case slices.Contains(placeholderArguments(), argument.Name):

@@ -32,7 +32,8 @@ func (c *stateCheck) checkSkeletons(ctx context.Context, slsFiles []*source) {
 		chunks, findings := sls.Compile(ctx, yamlScope(s), sls.Named(baseEnv, file.file().SLS))
 		for _, finding := range append(findings, sls.Check(chunks, nil)...) {
 			// A skeleton can fail to render only because it has an id twice.
-			if finding.Kind == sls.Cycle && !s.sawExclude || finding.Kind == sls.DuplicateID || finding.Kind == sls.Unrendered {
+			if finding.Kind == sls.Cycle && !s.sawExclude || finding.Kind == sls.DuplicateID ||
+				finding.Kind == sls.Unrendered {
 				c.add(finding.Place, Error, "%v", finding.Cause)
 			}
 		}
@@ -70,7 +71,9 @@ func (s *skeletons) Read(ctx context.Context, env, path string) ([]byte, error) 
 		return nil, err
 	}
 	s.served[path] = true
-	s.sawExclude = s.sawExclude || slices.ContainsFunc(file.Lines, func(line *outline.Line) bool { return strings.HasPrefix(line.Text, "exclude") })
+	s.sawExclude = s.sawExclude || slices.ContainsFunc(file.Lines, func(line *outline.Line) bool {
+		return strings.HasPrefix(line.Text, "exclude")
+	})
 	var w lineWriter
 	w.WriteString("{include: [")
 	for _, item := range file.Includes() {

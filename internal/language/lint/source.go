@@ -166,7 +166,8 @@ func (t *tree) whyUnavailable(function string) string {
 	case onMaster(function), onMinion && !t.isPillar:
 		return ""
 	case onMinion:
-		return "the master renders the pillar, and cannot call " + function + " there: move the call to a state, or write its result into the pillar"
+		return "the master renders the pillar, and cannot call " + function +
+			" there: move the call to a state, or write its result into the pillar"
 	default:
 		return noSuch("function", function, t.functions)
 	}
@@ -181,7 +182,9 @@ func (t *tree) checkImport(s *source, use jinja.Use) {
 	case t.has(name):
 		imported := t.source(name)
 		imported.imported = imported.imported || s.isSLS() || s.imported
-		imported.isData = imported.isData || slices.ContainsFunc(tags, func(tag outline.Tag) bool { return strings.HasPrefix(tag.Keyword(), "import_") })
+		imported.isData = imported.isData || slices.ContainsFunc(tags, func(tag outline.Tag) bool {
+			return strings.HasPrefix(tag.Keyword(), "import_")
+		})
 	case !use.Optional:
 		t.add(place, errorIf(!t.isForeign(s, name)), "there is no template %.200q%s", name, otherRoot)
 	}

@@ -58,7 +58,8 @@ func (t *tree) checkStates(ctx context.Context, slsFiles []*source) {
 	}
 	for place, target := range missing {
 		if t.reported[place] == "" {
-			t.add(place, errorIf(target.fatal && c.names.complete && !t.owners[place.Path].isFormula), "%s", target.message)
+			t.add(place, errorIf(target.fatal && c.names.complete && !t.owners[place.Path].isFormula), "%s",
+				target.message)
 		}
 	}
 }
@@ -73,11 +74,14 @@ func (c *stateCheck) compile(ctx context.Context, slsFiles []*source) (runs []ru
 		}
 	}
 	depth := func(file *source) int { return strings.Count(file.file().SLS, ".") }
-	slices.SortStableFunc(slsFiles, func(a, b *source) int { return cmp.Or(included[a.path]-included[b.path], depth(a)-depth(b)) })
+	slices.SortStableFunc(slsFiles, func(a, b *source) int {
+		return cmp.Or(included[a.path]-included[b.path], depth(a)-depth(b))
+	})
 	done, settled := map[string]bool{}, map[string]bool{}
 	for _, file := range slsFiles {
 		// Skip a file that no SLS name leads to: one with a dot in its path, or one that another file shadows.
-		if found, _ := c.scope().Locate(ctx, baseEnv, file.file().SLS); done[file.path] || file.document == nil || found.Path != file.path {
+		found, _ := c.scope().Locate(ctx, baseEnv, file.file().SLS)
+		if done[file.path] || file.document == nil || found.Path != file.path {
 			continue
 		}
 		c.reads = nil
@@ -96,7 +100,9 @@ func (c *stateCheck) compile(ctx context.Context, slsFiles []*source) (runs []ru
 		}
 		runs = append(runs, next)
 	}
-	return runs, slices.DeleteFunc(slices.Clone(slsFiles), func(file *source) bool { return settled[file.path] || file.unreadable })
+	return runs, slices.DeleteFunc(slices.Clone(slsFiles), func(file *source) bool {
+		return settled[file.path] || file.unreadable
+	})
 }
 
 // judge reports a finding of a run. It is an error only if no other grains or pillar could fix it.

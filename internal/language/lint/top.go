@@ -85,9 +85,11 @@ func (t *tree) checkRule(ctx context.Context, rule top.Rule, certain bool) {
 	}
 	isOpen := outline.IsOpen(rule.Expr + string(rule.Kind))
 	rule.Expr = strings.ReplaceAll(rule.Expr, outline.Hole, "x")
-	if len(t.Master.Nodegroups) == 0 && (rule.Kind == target.Nodegroup || rule.Kind == target.Compound && strings.Contains(rule.Expr, "N@")) {
+	if len(t.Master.Nodegroups) == 0 &&
+		(rule.Kind == target.Nodegroup || rule.Kind == target.Compound && strings.Contains(rule.Expr, "N@")) {
 		if t.isPillar {
-			t.add(rule.Place, Warning, "this target has a nodegroup, which may select by grains: give lint the master's configuration with -c")
+			t.add(rule.Place, Warning,
+				"this target has a nodegroup, which may select by grains: give lint the master's configuration with -c")
 		}
 		return
 	}
@@ -96,7 +98,8 @@ func (t *tree) checkRule(ctx context.Context, rule top.Rule, certain bool) {
 		t.addRendered(rule.Place, true, certain, err.Error())
 	case err != nil, !t.isPillar:
 	case parsed.NeedsPillar():
-		t.add(rule.Place, Error, "the pillar's top file cannot select by pillar, which does not exist yet: select by id")
+		t.add(rule.Place, Error,
+			"the pillar's top file cannot select by pillar, which does not exist yet: select by id")
 	case parsed.NeedsGrains():
 		t.add(rule.Place, Warning, "this target trusts grains; %s", claimedGrains)
 	}
@@ -111,9 +114,12 @@ func (t *tree) checkJinjaOnGrains(file *source, seen map[*source]bool) {
 	for _, tag := range file.Tags {
 		// The grain id is safe to use, since the master sets it.
 		tag.Text = strings.NewReplacer(`"`, "'").Replace(tag.Text)
-		tag.Text = strings.NewReplacer("grains['id']", "", "grains.id", "", "grains.get('id'", "", "grains.get']('id'", "").Replace(tag.Text)
+		tag.Text = strings.NewReplacer("grains['id']", "", "grains.id", "", "grains.get('id'", "", "grains.get']('id'",
+			"").Replace(tag.Text)
 		byTarget := tag.Mentions("salt") && (tag.Mentions("grain", "grain_pcre", "ipcidr") ||
-			slices.ContainsFunc([]string{"G@", "P@", "S@", "config.get"}, func(part string) bool { return strings.Contains(tag.Text, part) }))
+			slices.ContainsFunc([]string{"G@", "P@", "S@", "config.get"}, func(part string) bool {
+				return strings.Contains(tag.Text, part)
+			}))
 		if tag.Mentions("grains") || byTarget {
 			t.add(at(file.path, tag.Line), Warning, "the pillar's top file trusts grains here; %s", claimedGrains)
 		}

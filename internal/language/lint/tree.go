@@ -60,12 +60,14 @@ func (t *tree) addRendered(place render.Place, fatal, certain bool, message stri
 func (t *tree) check(ctx context.Context) {
 	for _, root := range t.roots {
 		for _, link := range root.strayLinks() {
-			t.add(at(link, 1), Error, "Brine follows a link only if it is relative and stays inside its root: add its target as a root, or copy it")
+			t.add(at(link, 1), Error, "Brine follows a link only if it is relative and stays inside its root: "+
+				"add its target as a root, or copy it")
 		}
 	}
 	var slsFiles []*source
 	for _, path := range t.own() {
-		if folder, _, _ := strings.Cut(path, "/"); strings.HasPrefix(folder, "_") && folder != path && !strings.HasSuffix(path, ".sls") {
+		folder, _, _ := strings.Cut(path, "/")
+		if strings.HasPrefix(folder, "_") && folder != path && !strings.HasSuffix(path, ".sls") {
 			t.checkSpecialFolder(path, folder)
 		} else if strings.HasSuffix(path, ".sls") {
 			slsFiles = append(slsFiles, t.source(path))

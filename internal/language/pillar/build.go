@@ -161,7 +161,8 @@ func (b *builder) merge(dest, over *value.Map) error {
 			dest.Put(key, item)
 		}
 	}
-	merged, err := render.Merge(shared, replacing, budget.MergeStrategy(b.Settings.PillarMerging), b.Settings.PillarMergeLists)
+	merged, err := render.Merge(shared, replacing, budget.MergeStrategy(b.Settings.PillarMerging),
+		b.Settings.PillarMergeLists)
 	for key, item := range merged.All() {
 		dest.Put(key, item)
 	}

@@ -17,7 +17,8 @@ func (m Minion) Declare() *value.Map {
 	if m.SaltEnv == "" && m.PillarEnv == "" {
 		return m.Grains
 	}
-	return m.Grains.Clone().Set(saltEnvGrain, value.TextOrBytes(m.SaltEnv)).Set(pillarEnvGrain, value.TextOrBytes(m.PillarEnv))
+	return m.Grains.Clone().Set(saltEnvGrain, value.TextOrBytes(m.SaltEnv)).
+		Set(pillarEnvGrain, value.TextOrBytes(m.PillarEnv))
 }
 
 // Declared undoes Declare. It takes ownership of the grains.

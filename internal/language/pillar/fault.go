@@ -26,21 +26,23 @@ func (e raisedError) Error() string { return string(e) }
 
 // variables returns a copy of defaults, with a raise whose errors can be recognised.
 func variables(defaults *value.Map) *value.Map {
-	return clone(defaults).Set("raise", jinja.Func(func(_ context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
-		message, _ := keywords.Get("msg")
-		if len(args) > 0 {
-			message = args[0]
-		}
-		text, isText := message.(value.Text)
-		if !isText {
-			return nil, errors.New("raise takes one argument, a text")
-		}
-		return nil, raisedError(fmt.Sprintf("%.2000s", text))
-	}))
+	return clone(defaults).Set("raise",
+		jinja.Func(func(_ context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
+			message, _ := keywords.Get("msg")
+			if len(args) > 0 {
+				message = args[0]
+			}
+			text, isText := message.(value.Text)
+			if !isText {
+				return nil, errors.New("raise takes one argument, a text")
+			}
+			return nil, raisedError(fmt.Sprintf("%.2000s", text))
+		}))
 }
 
 func errTooLarge() error {
-	return safeError(fmt.Sprintf("it is over the limit of %d MiB; serve large data from file_roots", proto.MaxPillar>>20))
+	return safeError(fmt.Sprintf("it is over the limit of %d MiB; serve large data from file_roots",
+		proto.MaxPillar>>20))
 }
 
 // Summary returns the part of an error of Render that is safe to show to a minion. That is the place, and the

@@ -130,7 +130,8 @@ func withCause(ctx context.Context, err error) error {
 
 func (t *Tree) match(ctx context.Context, minion Minion, reads *unapprovedReads) (*render.Scope, []top.Entry, error) {
 	if obstacle := t.Settings.PillarObstacle; obstacle != "" {
-		return nil, nil, safeError("the configuration has " + obstacle + ", which is not supported and without which the pillar would be wrong: " +
+		return nil, nil, safeError("the configuration has " + obstacle +
+			", which is not supported and without which the pillar would be wrong: " +
 			"put the data in plain files under pillar_roots, and remove it")
 	}
 	only := minion.PillarEnv
@@ -164,8 +165,8 @@ func (t *Tree) newScope(minion Minion, pillarEnv string) *render.Scope {
 	scope := &render.Scope{
 		ID: minion.ID, Grains: clone(minion.Grains).Set("id", id), Pillar: clone(t.Base),
 		Opts: clone(t.Opts).Set("id", id).Set("saltenv", OrNone(minion.SaltEnv)).Set("pillarenv", OrNone(pillarEnv)),
-		Env:  cmp.Or(pillarEnv, "base"), Nodegroups: t.Nodegroups, Files: t.files, Host: t.Host, Cache: t.Cache, Log: t.Log,
-		MaxYAMLMarks: maxYAMLMarks, Functions: shared.Functions,
+		Env:  cmp.Or(pillarEnv, "base"), Nodegroups: t.Nodegroups, Files: t.files, Host: t.Host,
+		Cache: t.Cache, Log: t.Log, MaxYAMLMarks: maxYAMLMarks, Functions: shared.Functions,
 	}
 	return scope.DistrustMinion()
 }

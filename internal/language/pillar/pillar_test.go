@@ -22,7 +22,8 @@ func (f files) write(t *testing.T, dir string) string {
 	t.Helper()
 	for name, content := range f {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(content), 0o600)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700),
+			os.WriteFile(path, []byte(content), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -54,7 +55,8 @@ const topA = "base: {'*': [a]}"
 // Salt 3006.0 gave the same for each.
 func TestMerging(t *testing.T) {
 	dir := files{
-		"base/top.sls":    "base:\n  'web*': [order: 2, late]\n  '*': [a, 'g.*']\n  web1: [ignore_missing: true, gone]\n",
+		"base/top.sls": "base:\n  'web*': [order: 2, late]\n  '*': [a, 'g.*']\n  web1: [ignore_missing: " +
+			"true, gone]\n",
 		"base/a/init.sls": "include: [.b, c: {key: 'x:y', defaults: {n: 5}}]\nm: {l: [1], a: a}\nx: {y: {n: 0}}",
 		"base/a/b.sls":    "include: [a]\nm: {l: [2], a: b, b: b}",
 		"more/c.sls":      "n: {{ n }}",
@@ -67,10 +69,11 @@ func TestMerging(t *testing.T) {
 	}.write(t, t.TempDir())
 	const rest = ", 'x': {'y': {'n': 0}}, 'g': 'late'"
 	for setting, want := range map[string]string{
-		"":                                   "{'m': {'l': [3], 'a': 'a', 'b': 'b'}" + rest + ", 'd': 'dev'}",
-		"pillar_merge_lists: true":           "{'m': {'l': [1, 2, 3], 'a': 'a', 'b': 'b'}" + rest + ", 'd': 'dev'}",
-		"pillar_includes_override_sls: true": "{'m': {'l': [3], 'a': 'a', 'b': 'b'}, 'x': {'y': {'n': 5}}, 'g': 'late', 'd': 'dev'}",
-		"pillarenv: dev":                     "{'d': 'dev'}",
+		"":                         "{'m': {'l': [3], 'a': 'a', 'b': 'b'}" + rest + ", 'd': 'dev'}",
+		"pillar_merge_lists: true": "{'m': {'l': [1, 2, 3], 'a': 'a', 'b': 'b'}" + rest + ", 'd': 'dev'}",
+		"pillar_includes_override_sls: true": "{'m': {'l': [3], 'a': 'a', 'b': 'b'}, 'x': {'y': {'n': 5}}, 'g': " +
+			"'late', 'd': 'dev'}",
+		"pillarenv: dev": "{'d': 'dev'}",
 		"pillar_source_merging_strategy: overwrite": "{'m': {'l': [3]}" + rest + ", 'd': 'dev'}",
 		"pillar_source_merging_strategy: none":      "{'m': {'l': [3], 'a': 'a', 'b': 'b'}" + rest + "}",
 	} {
@@ -86,13 +89,15 @@ func TestMerging(t *testing.T) {
 
 func TestOneTreeKeepsMinionsApart(t *testing.T) {
 	tree := open(t, files{
-		"base/top.sls":  "base:\n  '*': [a]\n  {{ grains.id }}: [{{ grains.id }}]",
-		"base/a.sls":    "m: {all: 1}\ninclude: [t: {defaults: {seen: []}}]",
-		"base/t.sls":    "{% do seen.append(grains.id) %}{% do opts.update({grains.id: 1}) %}seen: {{ seen }}\nother: {{ 'web1' in opts }}",
+		"base/top.sls": "base:\n  '*': [a]\n  {{ grains.id }}: [{{ grains.id }}]",
+		"base/a.sls":   "m: {all: 1}\ninclude: [t: {defaults: {seen: []}}]",
+		"base/t.sls": "{% do seen.append(grains.id) %}{% do opts.update({grains.id: 1}) %}seen: " +
+			"{{ seen }}\nother: {{ 'web1' in opts }}",
 		"base/web1.sls": "m: {web: 1}", "base/db1.sls": "m: {db: 1}",
 	}.write(t, t.TempDir()))
 	got := show(t.Context(), tree, "web1") + show(t.Context(), tree, "db1")
-	if got != "{'seen': ['web1'], 'other': True, 'm': {'all': 1, 'web': 1}}{'seen': ['db1'], 'other': False, 'm': {'all': 1, 'db': 1}}" {
+	if got != "{'seen': ['web1'], 'other': True, 'm': {'all': 1, 'web': 1}}{'seen': ['db1'], 'other': False, 'm': "+
+		"{'all': 1, 'db': 1}}" {
 		t.Error(got)
 	}
 }
@@ -113,7 +118,8 @@ func TestFaults(t *testing.T) {
 		{files{"base/top.sls": "{% import 'gone' as x %}"}, "top.sls:1: a fault in the file"},
 		{files{"base/top.sls": "base: {'I@a:b': [a]}"}, "top.sls:1: a fault in the file"},
 		{files{"base/top.sls": "base: {'*': [dev: a]}", "dev/a.sls": "a: 1"}, "top.sls:1: a fault in the file"},
-		{files{"base/top.sls": "base: {'*': [ignore_missing: true, a]}", "base/a.sls": "\n{% import 'gone' as x %}"}, "a.sls:2: a fault in the file"},
+		{files{"base/top.sls": "base: {'*': [ignore_missing: true, a]}", "base/a.sls": "\n{% import 'gone' as x %}"},
+			"a.sls:2: a fault in the file"},
 		{files{"base/top.sls": topA, "base/a.sls": "- a"}, "a.sls:1: a pillar file must be a map"},
 		{files{"base/top.sls": topA, "base/a.sls": "include: b"}, "a.sls:1: include must be a list"},
 		{files{"base/top.sls": topA, "base/a.sls": "include:\n  - b:\n    key: x"}, "a.sls:2: an include must be"},
@@ -127,7 +133,8 @@ func TestFaults(t *testing.T) {
 }
 
 func TestRenderingEndsWithItsContext(t *testing.T) {
-	tree := open(t, files{"base/top.sls": topA, "base/a.sls": "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}"}.write(t, t.TempDir()))
+	tree := open(t, files{"base/top.sls": topA, "base/a.sls": "{% for a in range(9999) %}{% for b in range(9999) " +
+		"%}{% endfor %}{% endfor %}"}.write(t, t.TempDir()))
 	late := errors.New("too late")
 	ctx, cancel := context.WithTimeoutCause(t.Context(), 20*time.Millisecond, late)
 	defer cancel()
@@ -147,7 +154,8 @@ func TestALinkThatCannotBeFollowedIsAFault(t *testing.T) {
 		{"base/g/.#a.sls", "editor's lock", "{'a': 1}"},
 		{"dev/top.sls", "../outside.yaml", "dev:top.sls: a fault in the file"},
 	} {
-		dir := files{"base/top.sls": "base: {'*': ['g.*']}", "base/g/a.sls": "a: 1", "base/inside.yaml": "b: 1", "outside.yaml": "{}", "dev/x": ""}.write(t, t.TempDir())
+		dir := files{"base/top.sls": "base: {'*': ['g.*']}", "base/g/a.sls": "a: 1", "base/inside.yaml": "b: 1",
+			"outside.yaml": "{}", "dev/x": ""}.write(t, t.TempDir())
 		if err := os.Symlink(test.target, filepath.Join(dir, test.link)); err != nil {
 			t.Fatal(err)
 		}
@@ -159,7 +167,8 @@ func TestALinkThatCannotBeFollowedIsAFault(t *testing.T) {
 
 func TestStampSeesEveryChangeThatCounts(t *testing.T) {
 	for name, fits := range map[string]bool{
-		"base/unused.sls": true, "more/a.sls": false, "base/a.sls": false, "more/g/new.sls": false, "dev/top.sls": false, "base/data.yaml": false,
+		"base/unused.sls": true, "more/a.sls": false, "base/a.sls": false, "more/g/new.sls": false,
+		"dev/top.sls": false, "base/data.yaml": false,
 	} {
 		dir := files{
 			"base/top.sls": "base: {'*': [a, 'g.*']}", "more/a.sls": "a: 1", "base/data.yaml": "a: 1",
@@ -178,19 +187,25 @@ func TestStampSeesEveryChangeThatCounts(t *testing.T) {
 
 func TestTheLogHasCausesWithoutValues(t *testing.T) {
 	for _, fault := range []string{
-		`{{ {}[s] }}`, `{{ raise(s) }}`, `{{ [].index(s) }}`, `{{ {}.pop(s) }}`, `{{ s + 1 }}`, `{{ s|nothing }}`, `{{ '%d' % s }}`,
-		`{{ ('{' ~ s ~ '}').format() }}`, `{{ s|load_json }}`, `{{ 'a'|regex_search('((' ~ s) }}`, `{{ salt[s]() }}`, `{% include s %}`,
-		`{{ salt['match.compound'](s) }}`, `{{ {}[s * 500] }}`, `{{ {}[77777] }}`, `{{ [][77777] }}`, `{{ salt['pillar.keys'](s) }}`,
-		`{{ salt.slsutil.renderer(string='{{ raise(s) }}', s=s) }}`, "a: *{{ s }}", "a: !hunter x", "include: [....hunter]", `{{ 'a'.encode(s) }}`, `{{ [1]|map(s)|list }}`, `{{ 'a'|int(**{s: 1}) }}`,
+		`{{ {}[s] }}`, `{{ raise(s) }}`, `{{ [].index(s) }}`, `{{ {}.pop(s) }}`, `{{ s + 1 }}`, `{{ s|nothing }}`,
+		`{{ '%d' % s }}`,
+		`{{ ('{' ~ s ~ '}').format() }}`, `{{ s|load_json }}`, `{{ 'a'|regex_search('((' ~ s) }}`, `{{ salt[s]() }}`,
+		`{% include s %}`,
+		`{{ salt['match.compound'](s) }}`, `{{ {}[s * 500] }}`, `{{ {}[77777] }}`, `{{ [][77777] }}`,
+		`{{ salt['pillar.keys'](s) }}`,
+		`{{ salt.slsutil.renderer(string='{{ raise(s) }}', s=s) }}`, "a: *{{ s }}", "a: !hunter x",
+		"include: [....hunter]", `{{ 'a'.encode(s) }}`, `{{ [1]|map(s)|list }}`, `{{ 'a'|int(**{s: 1}) }}`,
 	} {
-		tree := open(t, files{"base/top.sls": topA, "base/a.sls": `{% set s = "hunter ' hunter \" hunter) hunter" %}` + "\n" + fault}.write(t, t.TempDir()))
+		tree := open(t, files{"base/top.sls": topA,
+			"base/a.sls": `{% set s = "hunter ' hunter \" hunter) hunter" %}` + "\n" + fault}.write(t, t.TempDir()))
 		_, err := tree.Render(t.Context(), pillar.Minion{ID: "web1"})
 		if err == nil {
 			t.Errorf("%s: no error", fault)
 			continue
 		}
 		logged := pillar.WithoutValues(err)
-		if t.Log(logged); !strings.HasPrefix(logged, "a.sls:2: ") || len(logged) < 16 || strings.Contains(logged, "hunter") || strings.Contains(logged, "777") {
+		if t.Log(logged); !strings.HasPrefix(logged, "a.sls:2: ") || len(logged) < 16 ||
+			strings.Contains(logged, "hunter") || strings.Contains(logged, "777") {
 			t.Errorf("%s: %s", fault, logged)
 		}
 	}

@@ -129,7 +129,9 @@ func (v *view) isStatic(env, path string) bool {
 	got, isKept := v.kept[question{env: env, path: path}]
 	v.mu.Unlock()
 	// Assume Jinja in a UTF-16 file, where a zero byte between the braces would hide a tag from this search.
-	return isKept && !slices.ContainsFunc([]string{"{{", "{%", "\x00"}, func(mark string) bool { return bytes.Contains(got.content, []byte(mark)) })
+	return isKept && !slices.ContainsFunc([]string{"{{", "{%", "\x00"}, func(mark string) bool {
+		return bytes.Contains(got.content, []byte(mark))
+	})
 }
 
 // Stamp records which files some pillars were rendered from, to find out later whether they have changed.

@@ -23,7 +23,8 @@ func TestFindGivesTheGroups(t *testing.T) {
 
 func TestUnicodeWidensTheClasses(t *testing.T) {
 	for source, want := range map[string]string{
-		`\w+`: "X-X\u00a0X", `[\w-]+`: "X\u00a0X", `[^\w]`: "éaX٣Xb", `\W`: "éaX٣Xb", `\d`: "éa-X\u00a0b", `\s`: "éa-٣Xb", `\S+`: "X\u00a0X",
+		`\w+`: "X-X\u00a0X", `[\w-]+`: "X\u00a0X", `[^\w]`: "éaX٣Xb", `\W`: "éaX٣Xb", `\d`: "éa-X\u00a0b",
+		`\s`: "éa-٣Xb", `\S+`: "X\u00a0X",
 		`[\\w]`: "éa-٣\u00a0b", `[\s-]`: "éaX٣Xb",
 	} {
 		if got, err := sub(t.Context(), source, "X", "éa-٣\u00a0b", Unicode); got != want || err != nil {

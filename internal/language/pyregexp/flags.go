@@ -40,7 +40,8 @@ func ParseFlags(words []string) (Flags, error) {
 		default:
 			number, err := strconv.ParseUint(word, 10, 16)
 			if err != nil || Flags(number)&^(IgnoreCase|Multiline|DotAll|Verbose|ascii) != 0 {
-				return 0, fmt.Errorf("%.40q is not a flag: use IGNORECASE, MULTILINE, DOTALL, VERBOSE or the sum of their numbers", word)
+				return 0, fmt.Errorf("%.40q is not a flag: "+
+					"use IGNORECASE, MULTILINE, DOTALL, VERBOSE or the sum of their numbers", word)
 			}
 			flags |= Flags(number)
 		}

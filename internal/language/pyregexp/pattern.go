@@ -48,7 +48,8 @@ func Compile(source string, flags Flags) (*Pattern, error) {
 	compiled, err := regexp2.Compile(translate(source, flags), flags.options()|regexp2.RE2,
 		regexp2.OptionMaintainCaptureOrder(), regexp2.OptionMaxBacktrackingStackSize(maxBacktracking))
 	if err != nil {
-		return nil, fmt.Errorf(`%w (%.200s): put \ before a character that should stand for itself`, ErrInvalid, err.Error())
+		return nil, fmt.Errorf(`%w (%.200s): put \ before a character that should stand for itself`, ErrInvalid,
+			err.Error())
 	}
 	compiled.MatchTimeout = TimeLimit
 	return &Pattern{compiled}, nil
@@ -71,7 +72,8 @@ func translate(source string, flags Flags) string {
 			out.WriteString(`\z`)
 		case atom == "$" && flags&Multiline == 0:
 			out.WriteString(`(?=$|\n\z)`)
-		case atom == "{" && strings.HasPrefix(source, ",") && strings.HasPrefix(strings.TrimLeft(source[1:], "0123456789"), "}"):
+		case atom == "{" && strings.HasPrefix(source, ",") &&
+			strings.HasPrefix(strings.TrimLeft(source[1:], "0123456789"), "}"):
 			out.WriteString("{0")
 		default:
 			for _, char := range decode(atom) {

@@ -64,10 +64,12 @@ func TestMistakesAreRefused(t *testing.T) {
 }
 
 func TestWorkIsBounded(t *testing.T) {
-	if _, err := sub(t.Context(), `(a|aa)+$`, "", strings.Repeat("a", 80)+"-secret", Multiline); !errors.Is(err, regexp2.ErrMatchTimeout) || strings.Contains(err.Error(), "secret") {
+	if _, err := sub(t.Context(), `(a|aa)+$`, "", strings.Repeat("a", 80)+"-secret", Multiline); !errors.Is(err,
+		regexp2.ErrMatchTimeout) || strings.Contains(err.Error(), "secret") {
 		t.Errorf("slow pattern: %v", err)
 	}
-	if _, err := sub(t.Context(), ``, strings.Repeat("x", 1000), strings.Repeat("a", 1000), 0); !errors.Is(err, ErrTooLong) {
+	if _, err := sub(t.Context(), ``, strings.Repeat("x", 1000), strings.Repeat("a", 1000), 0); !errors.Is(err,
+		ErrTooLong) {
 		t.Errorf("long result: %v", err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

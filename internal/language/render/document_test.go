@@ -19,7 +19,8 @@ func utf16LE(ascii string) string {
 }
 
 func TestDocuments(t *testing.T) {
-	const clean, meaning = "#!jinja|yaml\n{% import_yaml './n.yaml' as n %}\na: |\n  {{ n.k }}\n  y\n", `{'a': 'x\ny\n'}`
+	const clean, meaning = "#!jinja|yaml\n{% import_yaml './n.yaml' as n %}\na: |\n  {{ n.k }}\n  y\n",
+		`{'a': 'x\ny\n'}`
 	for source, want := range map[string]string{
 		clean:                                   meaning,
 		strings.ReplaceAll(clean, "\n", "\r\n"): meaning,
@@ -47,7 +48,8 @@ func TestDocuments(t *testing.T) {
 
 func TestFaultsNameTheTemplatesLine(t *testing.T) {
 	const padding = "{% for i in range(5) %}\nk{{ i }}: 1\n{% endfor %}\n"
-	files := tree{"part.sls": "\nk3: 2\n", "bad.jinja": "\n\n{% if %}", "macro.jinja": "{% macro m() %}\n{{ nothing }}{% endmacro %}", "bad.yaml": "a: 1\n\tb: 2"}
+	files := tree{"part.sls": "\nk3: 2\n", "bad.jinja": "\n\n{% if %}",
+		"macro.jinja": "{% macro m() %}\n{{ nothing }}{% endmacro %}", "bad.yaml": "a: 1\n\tb: 2"}
 	for source, parts := range map[string][]string{
 		"#!py\n":                                        {"a/b.sls:1: ", `"py" is not supported`},
 		"#!jinja|yaml|gpg\n":                            {"a/b.sls:1: ", `"gpg"`},
@@ -83,7 +85,8 @@ func TestFaultsNameTheTemplatesLine(t *testing.T) {
 }
 
 func TestPlaceIsTheTemplatesLine(t *testing.T) {
-	got, err := document(t, newScope(t, tree{"part.sls": "c: 1\n"}), "{% set x = [1,\n 2] %}\n{% for i in x %}\nk{{ i }}: 1\n{% endfor %}\n{% include 'part.sls' %}\n")
+	got, err := document(t, newScope(t, tree{"part.sls": "c: 1\n"}),
+		"{% set x = [1,\n 2] %}\n{% for i in x %}\nk{{ i }}: 1\n{% endfor %}\n{% include 'part.sls' %}\n")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,7 +117,8 @@ func TestOptsNameTheRenderers(t *testing.T) {
 }
 
 func TestShebang(t *testing.T) {
-	for source, want := range map[string]Pipeline{"a: 1": {true, FormatYAML}, "#!json\n": {false, FormatJSON}, "#!jinja": {true, FormatText}} {
+	for source, want := range map[string]Pipeline{"a: 1": {true, FormatYAML}, "#!json\n": {false, FormatJSON},
+		"#!jinja": {true, FormatText}} {
 		if got, err := Shebang(source); got != want || err != nil {
 			t.Errorf("%q: got %v, %v", source, got, err)
 		}

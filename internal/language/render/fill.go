@@ -24,7 +24,9 @@ type filler struct {
 }
 
 // read returns the tree of a text that has placeholders for foreign pieces.
-func (h *Holes) read(ctx context.Context, parser yamlvalue.Parser, format Format, masked string) (*yamlvalue.Node, error) {
+func (h *Holes) read(
+	ctx context.Context, parser yamlvalue.Parser, format Format, masked string,
+) (*yamlvalue.Node, error) {
 	f := &filler{h, jinja.WithBudget(ctx), parser, format == FormatJSON}
 	parse := f.parseYAML
 	if format == FormatJSON {
@@ -42,7 +44,9 @@ func (h *Holes) origin(hole *Hole) *taint.Origin { return h.foreign.Pieces(hole.
 // hasHoles reports whether a node has any placeholder, so that the filler can skip the others.
 func (f *filler) hasHoles(node *yamlvalue.Node) bool {
 	return f.In(node.Text) || slices.ContainsFunc(node.Items, f.hasHoles) ||
-		slices.ContainsFunc(node.Entries, func(entry yamlvalue.Entry) bool { return f.In(entry.Key.Text) || f.hasHoles(entry.Item) })
+		slices.ContainsFunc(node.Entries, func(entry yamlvalue.Entry) bool {
+			return f.In(entry.Key.Text) || f.hasHoles(entry.Item)
+		})
 }
 
 func (f *filler) node(node *yamlvalue.Node) error {
@@ -118,7 +122,9 @@ func (f *filler) setEntries(node *yamlvalue.Node, entries []yamlvalue.Entry) err
 		for _, entry := range entries {
 			own[entry.Key.Value] = own[entry.Key.Value] || !entry.Merged
 		}
-		entries = slices.DeleteFunc(entries, func(entry yamlvalue.Entry) bool { return entry.Merged && own[entry.Key.Value] })
+		entries = slices.DeleteFunc(entries, func(entry yamlvalue.Entry) bool {
+			return entry.Merged && own[entry.Key.Value]
+		})
 	}
 	mapping := value.NewMap()
 	for count, entry := range entries {
@@ -127,7 +133,9 @@ func (f *filler) setEntries(node *yamlvalue.Node, entries []yamlvalue.Entry) err
 			return &yamlvalue.Error{Line: key.Line, Problem: "a key cannot be a list or a map"}
 		}
 		if mapping.Put(key.Value, entry.Item.Value); mapping.Len() == count {
-			first := entries[slices.IndexFunc(entries, func(e yamlvalue.Entry) bool { return e.Key.Value == key.Value })]
+			first := entries[slices.IndexFunc(entries, func(e yamlvalue.Entry) bool {
+				return e.Key.Value == key.Value
+			})]
 			return f.parser.RepeatedKey(first.Key, key)
 		}
 	}

@@ -75,7 +75,8 @@ func (f *filler) parseYAML(masked string) (*yamlvalue.Node, error) {
 	root, err := f.parser.ParseTree(masked)
 	if err != nil {
 		mended := f.rewrite(masked, func(before string, hole *Hole, placeholder string) string {
-			if isToken().MatchString(hole.Text) && needsTrueText().MatchString(before[max(len(before)-lookBehind, 0):]) {
+			if isToken().MatchString(hole.Text) &&
+				needsTrueText().MatchString(before[max(len(before)-lookBehind, 0):]) {
 				return hole.Text
 			}
 			return placeholder

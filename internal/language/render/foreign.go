@@ -19,7 +19,8 @@ var selecting = map[string]bool{
 	"attr": true, "count": true, "d": true, "default": true, "first": true, "last": true, "length": true, "list": true,
 	"map": true, "reject": true, "rejectattr": true, "select": true, "selectattr": true, "traverse": true,
 	"load_json": true, "load_text": true, "load_yaml": true, "startswith": true, "endswith": true,
-	"set_dict_key_value": true, "update_dict_key_value": true, "append_dict_key_value": true, "extend_dict_key_value": true,
+	"set_dict_key_value": true, "update_dict_key_value": true,
+	"append_dict_key_value": true, "extend_dict_key_value": true,
 }
 
 // Foreign returns the record of which texts are foreign, that is, from a less trusted

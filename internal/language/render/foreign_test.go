@@ -24,11 +24,13 @@ var foreignFiles = tree{
 // withGrain renders an SLS with the grain x, which is foreign if distrusted.
 func withGrain(t *testing.T, source string, x value.Value, distrusted bool) (value.Value, error) {
 	t.Helper()
-	scope := &Scope{Grains: value.NewMap().Set("x", value.Clone(x)), Opts: value.NewMap(), Files: foreignFiles, Functions: AllFunctions}
+	scope := &Scope{Grains: value.NewMap().Set("x", value.Clone(x)), Opts: value.NewMap(), Files: foreignFiles,
+		Functions: AllFunctions}
 	if distrusted {
 		scope.DistrustMinion()
 	}
-	document, err := scope.DocumentOf(t.Context(), File{Env: baseEnv, Path: "a.sls"}, []byte("{% set x = grains.x -%}\n"+source), nil)
+	document, err := scope.DocumentOf(t.Context(), File{Env: baseEnv, Path: "a.sls"},
+		[]byte("{% set x = grains.x -%}\n"+source), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +39,8 @@ func withGrain(t *testing.T, source string, x value.Value, distrusted bool) (val
 
 func TestOrdinaryForeignValuesRenderAsTrustedOnesDo(t *testing.T) {
 	t.Parallel()
-	words := []string{`"web1"`, `"8080"`, `"true"`, `"1.10"`, `"007"`, `"null"`, `""`, `"Amazon Linux"`, `"fe80::1"`, `"é"`, `80`, `null`}
+	words := []string{`"web1"`, `"8080"`, `"true"`, `"1.10"`, `"007"`, `"null"`, `""`, `"Amazon Linux"`, `"fe80::1"`,
+		`"é"`, `80`, `null`}
 	lists := []string{`["a", "b c", 1, null]`, `["it's", "C:\\dir"]`, `[]`}
 	maps := []string{`{"b": "1", "a": ["x", 2.5], "c": {"d": true}}`}
 	lines := []string{`"a\nb"`, `"a: 1\n  b # c\n\nd\n"`, `"one\n\n"`, `"one"`}
@@ -135,7 +138,8 @@ last: 1
 func TestNoForeignTextChangesTheStructure(t *testing.T) {
 	t.Parallel()
 	pieces := []string{
-		"'", `"`, `\`, "\n", "\r", "\t", " ", "  ", "\x00", "\u0085", "\u2028", ": ", "- ", "? ", " #", ",", "[", "]", "{", "}",
+		"'", `"`, `\`, "\n", "\r", "\t", " ", "  ", "\x00", "\u0085", "\u2028", ": ", "- ", "? ", " #", ",", "[", "]",
+		"{", "}",
 		"|", ">", "&a ", "*a", "!!binary ", "<<", "---", "%s", "{0}", "null", "é", "\uA000", "0",
 		"{{ 7*7 }}", "{% raw %}", "{#", "\ninclude: [db]\n", "\n- more\n", `\', 'role': 'db'} #"`,
 	}
@@ -189,7 +193,8 @@ func TestALoopCannotFloodTheLog(t *testing.T) {
 	var log strings.Builder
 	scope := &Scope{Log: zerolog.New(&log), Functions: AllFunctions}
 	for range 3 {
-		wantText(t, scope, "{% set s = 'x' * 999 %}{% for i in range(2000) %}{% do salt.log.error(s) %}{% endfor %}done", "done")
+		wantText(t, scope, "{% set s = 'x' * 999 %}{% for i in range(2000) %}{% do salt.log.error(s) %}{% endfor "+
+			"%}done", "done")
 	}
 	if log.Len() > maxLoggedInAll+4096 || strings.Count(log.String(), "are dropped") != 1 {
 		t.Errorf("the log has %d bytes, and ends with %s", log.Len(), log.String()[log.Len()-200:])
@@ -208,7 +213,8 @@ func TestCostlyStepsDrawOnOneBudget(t *testing.T) {
 			t.Fatal(err)
 		}
 		source := "{% for i in range(1000) %}{% do " + step + " %}{% endfor %}"
-		if _, err := (&Scope{Files: foreignFiles, Functions: AllFunctions}).Text(ctx, File{}, []byte(source), nil); !errors.Is(err, jinja.ErrLimit) {
+		if _, err := (&Scope{Files: foreignFiles, Functions: AllFunctions}).
+			Text(ctx, File{}, []byte(source), nil); !errors.Is(err, jinja.ErrLimit) {
 			t.Errorf("%s: got %v", step, err)
 		}
 	}

@@ -39,7 +39,8 @@ func (s *Scope) Locate(ctx context.Context, env, sls string) (File, error) {
 			return File{Env: env, Path: candidate, SLS: sls}, err
 		}
 	}
-	return File{}, missingError(fmt.Sprintf("the environment %.80q has neither %.200q nor %.200q", env, stem+".sls", stem+initFile))
+	return File{}, missingError(fmt.Sprintf("the environment %.80q has neither %.200q nor %.200q", env, stem+".sls",
+		stem+initFile))
 }
 
 // Names returns the sorted SLS names of an environment that match a glob.
@@ -74,7 +75,8 @@ func (f File) Include(name string) (string, error) {
 	// The path counts, since "a", "a.init" and "a/init" all name a/init.sls.
 	steps := strings.Split(f.Path, "/")
 	if levels > len(steps) {
-		return "", fmt.Errorf("the include %.200q leads out of the tree; start it with at most %d dots", name, len(steps))
+		return "", fmt.Errorf("the include %.200q leads out of the tree; start it with at most %d dots", name,
+			len(steps))
 	}
 	steps = steps[:len(steps)-levels]
 	if rest != "" {

@@ -21,8 +21,10 @@ func TestLocate(t *testing.T) {
 }
 
 func TestNamesMatchAGlob(t *testing.T) {
-	scope := newScope(t, tree{"a.sls": "", "a/init.sls": "", "a/b.sls": "", "a/map.jinja": "", "ab/c/init.sls": "", "init.sls": ""})
-	for pattern, want := range map[string]string{"*": "a a.b ab.c init", "a.*": "a.b", "a*": "a a.b ab.c", "a": "a", "[x]": ""} {
+	scope := newScope(t, tree{"a.sls": "", "a/init.sls": "", "a/b.sls": "", "a/map.jinja": "", "ab/c/init.sls": "",
+		"init.sls": ""})
+	for pattern, want := range map[string]string{"*": "a a.b ab.c init", "a.*": "a.b", "a*": "a a.b ab.c", "a": "a",
+		"[x]": ""} {
 		if names, err := scope.Names(t.Context(), "", pattern); strings.Join(names, " ") != want || err != nil {
 			t.Errorf("%q: got %q, %v; want %q", pattern, names, err, want)
 		}
@@ -31,8 +33,10 @@ func TestNamesMatchAGlob(t *testing.T) {
 
 func TestInclude(t *testing.T) {
 	for _, c := range []struct{ path, name, want string }{
-		{"a/b.sls", "x.y", "x.y"}, {"a/b.sls", ".c", "a.c"}, {"a/init.sls", ".c", "a.c"}, {"a/b/init.sls", "..c.d", "a.c.d"},
-		{"a/b.sls", "..c", "c"}, {"a/b.sls", ".", "a"}, {"a.sls", ".b", "b"}, {"a/b.sls", "...c", ""}, {"a.sls", ".", ""},
+		{"a/b.sls", "x.y", "x.y"}, {"a/b.sls", ".c", "a.c"}, {"a/init.sls", ".c", "a.c"},
+		{"a/b/init.sls", "..c.d", "a.c.d"},
+		{"a/b.sls", "..c", "c"}, {"a/b.sls", ".", "a"}, {"a.sls", ".b", "b"}, {"a/b.sls", "...c", ""},
+		{"a.sls", ".", ""},
 	} {
 		if got, err := (File{Path: c.path}).Include(c.name); got != c.want || (err != nil) != (c.want == "") {
 			t.Errorf("%s in %s: got %q, %v; want %q", c.name, c.path, got, err, c.want)

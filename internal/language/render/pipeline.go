@@ -51,7 +51,8 @@ func parsePipeline(renderers string) (Pipeline, error) {
 		inOrder = inOrder && pipeline.Format == FormatText
 		switch {
 		case name != "jinja" && name != string(FormatYAML) && name != string(FormatJSON):
-			return Pipeline{}, fmt.Errorf("the renderer %.40q is not supported; write the file for jinja|yaml or jinja|json", name)
+			return Pipeline{}, fmt.Errorf("the renderer %.40q is not supported; "+
+				"write the file for jinja|yaml or jinja|json", name)
 		case options != "":
 			return Pipeline{}, fmt.Errorf("the renderer %s takes no options; remove %.40q", name, options)
 		case name == "jinja":
@@ -61,7 +62,8 @@ func parsePipeline(renderers string) (Pipeline, error) {
 		}
 	}
 	if !inOrder {
-		return Pipeline{}, fmt.Errorf("the renderers %.80q are out of order; name jinja at most once, and then yaml or json", renderers)
+		return Pipeline{}, fmt.Errorf("the renderers %.80q are out of order; "+
+			"name jinja at most once, and then yaml or json", renderers)
 	}
 	return pipeline, nil
 }

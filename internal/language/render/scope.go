@@ -1,6 +1,9 @@
-// Package render turns SLS files and file templates into data and text, with
-// Salt's variables, filters and functions. It starts no program and opens no
-// file itself: a template reaches only what its Scope holds.
+// Package render turns SLS files and file templates into data and text, with Salt's variables, filters
+// and functions. It starts no program and opens no file itself: a template reaches only what its Scope holds.
+//
+// Fill in a Scope for one minion. Then call Document for an SLS, Text for a file template, or Sealed for
+// a template whose variables are not trusted. Salt's filters are in package filters, and its functions
+// under internal/module. Package taint explains foreign text.
 package render
 
 import (
@@ -108,7 +111,7 @@ func (p Place) String() string {
 	return text
 }
 
-// Error is an error at a place.
+// Error is an error with the file and line that caused it.
 type Error struct {
 	Place Place
 	Cause error

@@ -231,7 +231,8 @@ func (s *seal) trimming(run jinja.Func) jinja.Func {
 		if err != nil || !found || !isText || len(args)+keywords.Len() > 1 {
 			return result, err
 		}
-		return value.Text(s.fresh(string(text), s.trimEnds(strings.TrimSpace(masked)))), jinja.Charge(ctx, len(masked), len(masked))
+		return value.Text(s.fresh(string(text), s.trimEnds(strings.TrimSpace(masked)))),
+			jinja.Charge(ctx, len(masked), len(masked))
 	}
 }
 

@@ -64,7 +64,9 @@ func (s *Scope) forFilters() *filters.Host {
 			Deserialize: func(ctx context.Context, format, text string) (value.Value, error) {
 				return s.Deserialize(ctx, Format(format), text)
 			},
-			Parse:   func(source string) (*jinja.Template, error) { return s.cache().parse("", source, jinja.Syntax{}) },
+			Parse: func(source string) (*jinja.Template, error) {
+				return s.cache().parse("", source, jinja.Syntax{})
+			},
 			Ordered: map[*value.Map]bool{},
 		}
 	}
@@ -148,8 +150,10 @@ func Syntax(opts *value.Map, isSLS bool) (jinja.Syntax, error) {
 // isJinjaDefault lets through the block of Salt's sample configuration, which spells out the defaults.
 func isJinjaDefault(name string, setting value.Value) bool {
 	defaults := map[string]string{
-		"block_start_string": "{%", "block_end_string": "%}", "variable_start_string": "{{", "variable_end_string": "}}",
+		"block_start_string": "{%", "block_end_string": "%}",
+		"variable_start_string": "{{", "variable_end_string": "}}",
 		"comment_start_string": "{#", "comment_end_string": "#}", "newline_sequence": "\n",
 	}
-	return !value.Truthy(setting) || setting == value.Text(defaults[name]) || name == "newline_sequence" && setting == value.Text(`\n`)
+	return !value.Truthy(setting) || setting == value.Text(defaults[name]) ||
+		name == "newline_sequence" && setting == value.Text(`\n`)
 }

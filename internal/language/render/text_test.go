@@ -29,7 +29,8 @@ func TestTextKeepsTheFilesForm(t *testing.T) {
 func TestAStatesContextKeepsItsOrderAndReachesImports(t *testing.T) {
 	scope := newScope(t, tree{"m.jinja": "{% set seen = config|yaml %}"})
 	source := []byte("{% from 'm.jinja' import seen %}{{ seen }} {{ saltenv }}")
-	got, err := scope.Text(t.Context(), File{}, source, jsonMap(t, `{"config": {"z": [{"y": 1, "x": 2}], "a": 2}, "saltenv": "mine"}`))
+	got, err := scope.Text(t.Context(), File{}, source,
+		jsonMap(t, `{"config": {"z": [{"y": 1, "x": 2}], "a": 2}, "saltenv": "mine"}`))
 	if got != "{z: [{y: 1, x: 2}], a: 2} mine" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
@@ -80,7 +81,8 @@ func TestTheCacheIsSharedAndBounded(t *testing.T) {
 	for i := range 10 {
 		source := strings.Repeat("x", maxCachedSource/8+i)
 		first, _ := cache.parse("big", source, jinja.Syntax{})
-		if again, err := cache.parse("big", source, jinja.Syntax{}); again != first || err != nil || cache.size > maxCachedSource {
+		if again, err := cache.parse("big", source, jinja.Syntax{}); again != first || err != nil ||
+			cache.size > maxCachedSource {
 			t.Errorf("parsed twice: %t, %v; it holds %d bytes", again != first, err, cache.size)
 		}
 	}

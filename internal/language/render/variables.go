@@ -14,7 +14,9 @@ import (
 
 // variables returns Salt's variables for a file, and over them the caller's own.
 func (s *Scope) variables(file File, own *value.Map) *value.Map {
-	s.Grains, s.Pillar, s.Opts = cmp.Or(s.Grains, value.NewMap()), cmp.Or(s.Pillar, value.NewMap()), cmp.Or(s.Opts, value.NewMap())
+	s.Grains = cmp.Or(s.Grains, value.NewMap())
+	s.Pillar = cmp.Or(s.Pillar, value.NewMap())
+	s.Opts = cmp.Or(s.Opts, value.NewMap())
 	folder := folderOf(file.Path)
 	all := value.NewMap().
 		Set("salt", &functionTable{s}).Set("grains", s.Grains).Set("pillar", s.Pillar).Set("opts", s.Opts).
@@ -76,7 +78,8 @@ func (s *Scope) orderedMap(ctx context.Context, args []value.Value, keywords *va
 func (s *Scope) ifElse(ctx context.Context, args []value.Value, keywords *value.Map) (value.Value, error) {
 	id, hasID := keywords.Get("minion_id")
 	if len(args)%2 == 0 || keywords.Len() > 1 || keywords.Len() == 1 && !hasID {
-		return nil, errors.New("ifelse takes pairs of a target and an answer, then the answer for no match, and of keywords only minion_id")
+		return nil, errors.New("ifelse takes pairs of a target and an answer, then the answer for no match, " +
+			"and of keywords only minion_id")
 	}
 	minion, _ := id.(value.Text)
 	for ; len(args) > 1; args = args[2:] {

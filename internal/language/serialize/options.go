@@ -72,7 +72,8 @@ func (o *JSONOptions) Set(keywords *value.Map) error {
 		case "separators":
 			err = o.setSeparators(setting)
 		default:
-			err = fmt.Errorf("the JSON option %.40q is not supported; use sort_keys, ensure_ascii, indent or separators", name)
+			err = fmt.Errorf("the JSON option %.40q is not supported; "+
+				"use sort_keys, ensure_ascii, indent or separators", name)
 		}
 		if err != nil {
 			return err

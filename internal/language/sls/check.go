@@ -63,7 +63,8 @@ type reader struct {
 }
 
 func (c *checker) check(chunk *Chunk) *State {
-	r := &reader{State: &State{Chunk: chunk}, spec: c.specs[chunk.FullFunction()], findings: slices.Clone(chunk.findings)}
+	r := &reader{State: &State{Chunk: chunk}, spec: c.specs[chunk.FullFunction()],
+		findings: slices.Clone(chunk.findings)}
 	if r.spec == nil {
 		r.findings = append(r.findings, c.unknownFunction(chunk))
 	} else {
@@ -127,7 +128,8 @@ func (r *reader) sift(given *value.Map, common []string) {
 	var findings []function.Finding
 	r.Arguments, findings = r.spec.Sift(given, common)
 	for _, finding := range findings {
-		r.findings = append(r.findings, Finding{BadArgument, r.placeOf(finding.Argument), errors.New(finding.Text), finding.Fatal})
+		r.findings = append(r.findings,
+			Finding{BadArgument, r.placeOf(finding.Argument), errors.New(finding.Text), finding.Fatal})
 	}
 	calls := len(r.Calls)
 	for name, item := range r.Arguments.All() {

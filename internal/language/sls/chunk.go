@@ -128,7 +128,8 @@ func (c *Chunk) takeName(list arguments) {
 		return
 	}
 	c.findings = append(c.findings, warning(BadArgument, given.place,
-		"name is %s and not text, so the id is the name: put quotes around it, or use names for a list", given.value.TypeName()))
+		"name is %s and not text, so the id is the name: put quotes around it, or use names for a list",
+		given.value.TypeName()))
 }
 
 func (c *Chunk) override(overrides arguments) {

@@ -30,7 +30,8 @@ func (r *reader) conditions(arg *argument) (conditions []Condition) {
 			conditions = append(conditions, r.functionCondition(arg, item))
 		case value.None:
 		default:
-			r.refuse(arg, "each item of %s must be a command, or a map with fun, and one is %s: put quotes around a command", arg.name, item.TypeName())
+			r.refuse(arg, "each item of %s must be a command, or a map with fun, and one is %s: "+
+				"put quotes around a command", arg.name, item.TypeName())
 		}
 	}
 	return conditions
@@ -53,7 +54,8 @@ func (r *reader) functionCondition(arg *argument, settings *value.Map) Condition
 		}
 	}
 	if condition.Function == "" {
-		r.refuse(arg, "a map in %s needs fun, the function to call; if it is a command with a colon in it, put quotes around it", arg.name)
+		r.refuse(arg, "a map in %s needs fun, the function to call; "+
+			"if it is a command with a colon in it, put quotes around it", arg.name)
 		return condition
 	}
 	r.Calls = append(r.Calls, Call{condition.Function, arg.place})
@@ -77,7 +79,8 @@ func (r *reader) takeCommandOptions(others *value.Map) {
 	if r.Module == "user" {
 		excluded = append(excluded, "shell")
 	}
-	for _, name := range []string{"cwd", "runas", "env", "prepend_path", "umask", "timeout", "success_retcodes", "shell"} {
+	names := []string{"cwd", "runas", "env", "prepend_path", "umask", "timeout", "success_retcodes", "shell"}
+	for _, name := range names {
 		arg := r.arguments.find(name)
 		if arg == nil || slices.Contains(excluded, name) {
 			continue

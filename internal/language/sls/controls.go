@@ -46,8 +46,9 @@ type Retry struct {
 
 // commonArguments lists the arguments that every state takes, as suggestions for a misspelt one.
 func commonArguments() []string {
-	return append(requisiteNames[:Prerequired:Prerequired], "listen", "use", "require_in", "watch_in", "prereq_in", "onfail_in",
-		"onchanges_in", "listen_in", "use_in", "names", "order", "onlyif", "unless", "creates", "check_cmd", "retry", "failhard",
+	return append(requisiteNames[:Prerequired:Prerequired], "listen", "use", "require_in", "watch_in", "prereq_in",
+		"onfail_in", "onchanges_in", "listen_in", "use_in", "names", "order", "onlyif", "unless", "creates",
+		"check_cmd", "retry", "failhard",
 		"onfail_stop", "reload_modules", "reload_grains", "reload_pillar", "saltenv", "fire_event")
 }
 
@@ -139,7 +140,8 @@ func (r *reader) texts(arg *argument) (texts []string) {
 	for _, item := range itemsOf(arg.value) {
 		text, isText := item.(value.Text)
 		if !isText {
-			r.refuse(arg, "%s must be text or a list of texts, and has %s: put quotes around it", arg.name, item.TypeName())
+			r.refuse(arg, "%s must be text or a list of texts, and has %s: put quotes around it", arg.name,
+				item.TypeName())
 		}
 		texts = append(texts, string(text))
 	}
@@ -153,7 +155,8 @@ func (r *reader) retry(arg *argument) *Retry {
 	case arg.value == value.Bool(false):
 		return nil
 	case !isMap && arg.value != value.Bool(true):
-		r.warn(arg, "retry must be true, or a map that is indented past its name; this state has 2 attempts, 30 seconds apart")
+		r.warn(arg, "retry must be true, or a map that is indented past its name; "+
+			"this state has 2 attempts, 30 seconds apart")
 	}
 	for key, item := range settings.All() {
 		setting := &argument{name: "retry's " + value.Str(key), value: item, place: arg.place}
@@ -167,7 +170,8 @@ func (r *reader) retry(arg *argument) *Retry {
 		case "splay":
 			retry.Splay = time.Duration(r.number(setting, MaxPause.Seconds()) * float64(time.Second))
 		default:
-			r.warn(arg, "retry has no setting %.80q, which is ignored; it has attempts, until, interval and splay", value.Str(key))
+			r.warn(arg, "retry has no setting %.80q, which is ignored; it has attempts, until, interval and splay",
+				value.Str(key))
 		}
 	}
 	return retry

@@ -151,7 +151,8 @@ func (p parser) block(d *declaration, key string, entry yamlvalue.Entry) {
 			b.arguments = p.appendArguments(b.arguments, item)
 		case b.function != "" || strings.ContainsAny(string(word), " :"):
 			// The message does not quote the item, which may hold a secret.
-			p.malformed(item, "this item of %.80s is neither its one function nor an argument: write NAME: VALUE, with a space after the colon", key)
+			p.malformed(item, "this item of %.80s is neither its one function nor an argument: "+
+				"write NAME: VALUE, with a space after the colon", key)
 		default:
 			b.function, b.functionAt = string(word), len(b.arguments)
 		}

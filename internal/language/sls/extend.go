@@ -85,10 +85,12 @@ func (t *Tree) applyExtensions(complete bool) {
 		case len(targets) == 1:
 			targets[0].merge(extension)
 		case len(targets) > 1:
-			t.fail(Malformed, extension.place, "cannot extend %.200q, which names the states at both %s and %s: use an id",
+			t.fail(Malformed, extension.place,
+				"cannot extend %.200q, which names the states at both %s and %s: use an id",
 				extension.id, targets[0].place, targets[1].place)
 		case complete:
-			t.fail(MissingState, extension.place, "cannot extend %.200q, which is not in this run: include the SLS that declares it", extension.id)
+			t.fail(MissingState, extension.place,
+				"cannot extend %.200q, which is not in this run: include the SLS that declares it", extension.id)
 		}
 	}
 	t.extensions = nil

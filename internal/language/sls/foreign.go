@@ -13,7 +13,8 @@ func isKeyword(id string) bool {
 	return id == "include" || id == "exclude" || id == "extend" || strings.HasPrefix(id, "__")
 }
 
-// isTrustedKey reports whether a key was written in the SLS itself. If it came from the mine or an event, it records an error.
+// isTrustedKey reports whether a key was written in the SLS itself. If it came from the mine or an
+// event, it records an error.
 func (p parser) isTrustedKey(key *yamlvalue.Node, what string) bool {
 	err := p.scope.Foreign().CheckSpelt(spelling(key), what)
 	if err != nil {

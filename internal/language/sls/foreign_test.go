@@ -54,7 +54,8 @@ func TestTextFromTheMineIsOnlyAValue(t *testing.T) {
 		if err == nil {
 			tree := sls.LoadDocument(t.Context(), scope, document)
 			chunks := tree.Compile()
-			if findings := slices.Concat(tree.Findings, sls.Check(chunks, specs)); len(findings) > 0 || len(chunks) != 1 {
+			if findings := slices.Concat(tree.Findings, sls.Check(chunks, specs)); len(findings) > 0 ||
+				len(chunks) != 1 {
 				got = fmt.Sprint(findings)
 			} else {
 				got = fmt.Sprintf("%s %q", chunks[0].FullFunction(), chunks[0].Name)

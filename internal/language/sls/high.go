@@ -57,7 +57,8 @@ func (c *Chunk) low() *value.Map {
 	var given [Prerequired + 1][]value.Value
 	var previous Link
 	for _, link := range c.Links {
-		if link.given && (previous.Target == nil || previous.Requisite != link.Requisite || previous.Target.block != link.Target.block) {
+		if link.given && (previous.Target == nil || previous.Requisite != link.Requisite ||
+			previous.Target.block != link.Target.block) {
 			given[link.Requisite] = append(given[link.Requisite], link.Target.asRequisite())
 			previous = link
 		}

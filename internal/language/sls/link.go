@@ -146,7 +146,8 @@ func (l *linker) resolve(c *Chunk, name string, ref *reference) []*Chunk {
 		return nil
 	}
 	if ref.pattern == "" {
-		c.findings = append(c.findings, warning(MissingState, ref.place, "this item of %s names no state, and is ignored", name))
+		c.findings = append(c.findings,
+			warning(MissingState, ref.place, "this item of %s names no state, and is ignored", name))
 		return nil
 	}
 	requisite, reversed, _ := requisiteNamed(name)
@@ -160,12 +161,15 @@ func (l *linker) resolve(c *Chunk, name string, ref *reference) []*Chunk {
 	switch {
 	case len(found) == 0 && (!l.complete || ref.module == "sls" && isFile):
 	case len(found) == 0:
-		missing := fault(MissingState, ref.place, "%s names %q, which is not in this run%s", name, ref.selector, l.hint(ref.selector))
+		missing := fault(MissingState, ref.place, "%s names %q, which is not in this run%s", name, ref.selector,
+			l.hint(ref.selector))
 		// Salt ignores a missing target in these cases, so working trees have them, and they only get a warning.
-		missing.Fatal = requisite != use && (!reversed || ref.module != "" && ref.module != "sls") && (requisite != listen || ref.module != "")
+		missing.Fatal = requisite != use && (!reversed || ref.module != "" && ref.module != "sls") &&
+			(requisite != listen || ref.module != "")
 		c.findings = append(c.findings, missing)
 	case !changesTarget && !slices.ContainsFunc(found, func(other *Chunk) bool { return !other.excluded }):
-		c.findings = append(c.findings, fault(MissingState, ref.place, "%s names %q, which is excluded from this run", name, ref.selector))
+		c.findings = append(c.findings,
+			fault(MissingState, ref.place, "%s names %q, which is excluded from this run", name, ref.selector))
 	case len(found) > 1 && requisite != listen && slices.Contains(found, c):
 		// If a glob, a file or an id matches several states, a state does not depend on itself.
 		return slices.DeleteFunc(slices.Clone(found), func(other *Chunk) bool { return other == c })

@@ -57,7 +57,9 @@ func Load(ctx context.Context, scope *render.Scope, entries []top.Entry) *Tree {
 // LoadData is Load for what an SLS would render to, or what Tree.High returns.
 func LoadData(ctx context.Context, scope *render.Scope, data *value.Map) *Tree {
 	l := newLoader(scope)
-	l.document(ctx, render.File{Env: scope.Env}, nodeOf(data), func(*yamlvalue.Node) render.Place { return render.Place{} })
+	l.document(ctx, render.File{Env: scope.Env}, nodeOf(data), func(*yamlvalue.Node) render.Place {
+		return render.Place{}
+	})
 	return l.Tree
 }
 
@@ -122,7 +124,8 @@ func (l *loader) file(ctx context.Context, entry top.Entry) {
 		delete(l.seen, key)
 		return
 	case missing:
-		l.fail(MissingSLS, entry.Place, "there is no SLS %.200q in the environment %.80q: add %.200[3]s.sls or %.200[3]s/init.sls to file_roots",
+		l.fail(MissingSLS, entry.Place,
+			"there is no SLS %.200q in the environment %.80q: add %.200[3]s.sls or %.200[3]s/init.sls to file_roots",
 			entry.SLS, entry.Env, strings.ReplaceAll(entry.SLS, ".", "/"))
 		return
 	case err != nil:
@@ -131,7 +134,8 @@ func (l *loader) file(ctx context.Context, entry top.Entry) {
 	}
 	document, err := l.scope.Document(ctx, file, nil)
 	if placed, ok := errors.AsType[*render.Error](err); ok {
-		l.Findings = append(l.Findings, Finding{Kind: Unrendered, Place: placed.Place, Cause: placed.Cause, Fatal: true})
+		l.Findings = append(l.Findings,
+			Finding{Kind: Unrendered, Place: placed.Place, Cause: placed.Cause, Fatal: true})
 	} else if err != nil {
 		l.fail(Unrendered, render.Place{Env: file.Env, Path: file.Path}, "%w", err)
 	} else {
@@ -139,7 +143,9 @@ func (l *loader) file(ctx context.Context, entry top.Entry) {
 	}
 }
 
-func (l *loader) document(ctx context.Context, file render.File, root *yamlvalue.Node, place func(*yamlvalue.Node) render.Place) {
+func (l *loader) document(
+	ctx context.Context, file render.File, root *yamlvalue.Node, place func(*yamlvalue.Node) render.Place,
+) {
 	p := parser{Tree: l.Tree, file: file, place: place}
 	if _, isMap := root.Value.(*value.Map); !isMap && value.Truthy(root.Value) {
 		p.malformed(root, "an SLS must be a map of ids, and this is %s", root.Value.TypeName())
@@ -178,7 +184,8 @@ func (l *loader) document(ctx context.Context, file render.File, root *yamlvalue
 
 func (l *loader) add(d *declaration) bool {
 	if first := l.byID[d.id]; first != nil {
-		l.fail(DuplicateID, d.place, "the id %.200q is also declared at %s: ids must be unique, so rename one, or use extend", d.id, first.place)
+		l.fail(DuplicateID, d.place,
+			"the id %.200q is also declared at %s: ids must be unique, so rename one, or use extend", d.id, first.place)
 		return false
 	}
 	l.byID[d.id] = d
@@ -191,7 +198,8 @@ func (l *loader) number(declarations []*declaration) {
 	for _, d := range declarations {
 		for _, b := range d.blocks {
 			if b.arguments.find("order") == nil {
-				b.arguments = append(b.arguments, argument{name: "order", value: value.Int(l.nextOrder), place: b.place})
+				b.arguments = append(b.arguments,
+					argument{name: "order", value: value.Int(l.nextOrder), place: b.place})
 				l.nextOrder++
 			}
 		}

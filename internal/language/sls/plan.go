@@ -21,7 +21,8 @@ type Step struct {
 // Plan checks the given chunks and all that they depend on, and returns the steps that run
 // them, each after those that it needs. If a finding is fatal, the steps must not be run.
 func Plan(chunks []*Chunk, specs []*function.Spec) ([]Step, []Finding) {
-	p := &planner{checker: newChecker(specs), states: map[*Chunk]*State{}, marks: map[Step]mark{}, cyclic: map[*Chunk]bool{}}
+	p := &planner{checker: newChecker(specs), states: map[*Chunk]*State{}, marks: map[Step]mark{},
+		cyclic: map[*Chunk]bool{}}
 	for _, chunk := range chunks {
 		p.visit(Step{State: p.state(chunk)})
 	}
@@ -81,7 +82,9 @@ func (s Step) Needs() []Link {
 			waiting[link.Target] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(s.Links), func(link Link) bool { return waiting[link.Target] && link.Requisite != Prereq })
+	return slices.DeleteFunc(slices.Clone(s.Links), func(link Link) bool {
+		return waiting[link.Target] && link.Requisite != Prereq
+	})
 }
 
 func (p *planner) reportCycle(start *Chunk, cycle []Link) {

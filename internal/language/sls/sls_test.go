@@ -41,7 +41,8 @@ func (echo) Call(_ context.Context, _ string, args []value.Value, keywords *valu
 func newScope(serve files) *render.Scope {
 	return &render.Scope{
 		Functions: shared.Functions,
-		Env:       "base", Grains: value.NewMap(), Pillar: value.NewMap(), Opts: value.NewMap(), Files: serve, Host: echo{},
+		Env:       "base", Grains: value.NewMap(), Pillar: value.NewMap(), Opts: value.NewMap(), Files: serve,
+		Host: echo{},
 	}
 }
 
@@ -62,22 +63,23 @@ func TestFindings(t *testing.T) {
 		"a: {test: [name: x]}":              "fault 2: test has no function",
 		"a: {test.nop: [other]}":            "fault 2: this item of test.nop is neither",
 		"a: {test.nop: [], test.other: []}": `fault 2: the id "a" has two test states`,
-		"a:\n  test.nop: []\n  require: [test: a]":       "fault 4: require is an argument",
-		"a:\n  test.nop:\n    - onchanges:":              "fault 4: onchanges is empty",
-		"a: {test.nop: [require: [test: [b, c]]]}":       "fault 2: each item of require must name one state",
-		"a: {test.nop: [names: x]}":                      "fault 2: names must be a list",
-		"a: {test.nop: [unless: [test -f x: y]]}":        "fault 2: a map in unless needs fun",
-		"a: {test.nop: [listen: [test: b]]}":             `fault 2: listen names "test: b", which is not in this run`,
-		"a: {test.nop: [prereq: [a]]}":                   "fault 2: requisites form a cycle",
-		"include: main":                                  "fault 2: include must be a list",
-		"include: [..up]":                                "fault 2: the include",
-		"exclude: [test: a]":                             "fault 2: each item of exclude must be",
-		"a: {test.nop: [name: 5]}":                       "warning 2: name is",
-		"a: {test.nop: [order: '5']}":                    "warning 2: order must be a number",
-		"a: {test.nop: [require: [{test: }]]}":           "warning 2: this item of require names no state",
-		"a: {test.nop: [require_in: [ghost]]}":           `warning 2: require_in names "ghost"`,
-		"a: {test.nop: [requier: [], names: [x, y, z]]}": "warning 2: test.nop has no argument \"requier\", which is ignored; did you mean require?",
-		"a: {test.nop: [retry: {atempts: 3}]}":           `warning 2: retry has no setting "atempts"`,
+		"a:\n  test.nop: []\n  require: [test: a]": "fault 4: require is an argument",
+		"a:\n  test.nop:\n    - onchanges:":        "fault 4: onchanges is empty",
+		"a: {test.nop: [require: [test: [b, c]]]}": "fault 2: each item of require must name one state",
+		"a: {test.nop: [names: x]}":                "fault 2: names must be a list",
+		"a: {test.nop: [unless: [test -f x: y]]}":  "fault 2: a map in unless needs fun",
+		"a: {test.nop: [listen: [test: b]]}":       `fault 2: listen names "test: b", which is not in this run`,
+		"a: {test.nop: [prereq: [a]]}":             "fault 2: requisites form a cycle",
+		"include: main":                            "fault 2: include must be a list",
+		"include: [..up]":                          "fault 2: the include",
+		"exclude: [test: a]":                       "fault 2: each item of exclude must be",
+		"a: {test.nop: [name: 5]}":                 "warning 2: name is",
+		"a: {test.nop: [order: '5']}":              "warning 2: order must be a number",
+		"a: {test.nop: [require: [{test: }]]}":     "warning 2: this item of require names no state",
+		"a: {test.nop: [require_in: [ghost]]}":     `warning 2: require_in names "ghost"`,
+		"a: {test.nop: [requier: [], names: [x, y, z]]}": "warning 2: " +
+			"test.nop has no argument \"requier\", which is ignored; did you mean require?",
+		"a: {test.nop: [retry: {atempts: 3}]}": `warning 2: retry has no setting "atempts"`,
 	} {
 		_, findings := compile(t.Context(), main)
 		if len(findings) == 0 {
@@ -85,7 +87,8 @@ func TestFindings(t *testing.T) {
 			continue
 		}
 		severity := map[bool]string{true: "fault", false: "warning"}[findings[0].Fatal]
-		if got := fmt.Sprintf("%s %d: %v", severity, findings[0].Place.Line, findings[0].Cause); !strings.HasPrefix(got, want) || len(findings) > 1 {
+		if got := fmt.Sprintf("%s %d: %v", severity, findings[0].Place.Line, findings[0].Cause); !strings.HasPrefix(got,
+			want) || len(findings) > 1 {
 			t.Errorf("%q: got %q of %v, want %q alone", main, got, findings, want)
 		}
 	}
@@ -147,7 +150,8 @@ func TestSlots(t *testing.T) {
 		`a.b() and more`:                        "a slot must have the form",
 	} {
 		var got string
-		if filled, err := sls.Fill(t.Context(), newScope(nil), value.NewList(value.Text("__slot__:salt:"+slot))); err != nil {
+		if filled, err := sls.Fill(t.Context(), newScope(nil),
+			value.NewList(value.Text("__slot__:salt:"+slot))); err != nil {
 			got = err.Error()
 		} else {
 			got = value.Repr(filled.Items[0])
@@ -160,8 +164,10 @@ func TestSlots(t *testing.T) {
 
 // FuzzCompile checks that no file panics, and that a plan without errors has each state once, after those it needs.
 func FuzzCompile(f *testing.F) {
-	f.Add("a: {test.nop: [require: [b], prereq_in: [c], use: [b]]}\nb: {test: [nop, names: [x, y: [order: -1]]]}\nc: test.nop")
-	f.Add("extend: {a: {test: [watch_in: [sls: main], name: x]}}\nexclude: [id: b]\na: {test.nop: [listen: [test: '*']]}\nb: test.nop")
+	f.Add("a: {test.nop: [require: [b], prereq_in: [c], use: [b]]}\nb: {test: [nop, names: [x, y: [order: " +
+		"-1]]]}\nc: test.nop")
+	f.Add("extend: {a: {test: [watch_in: [sls: main], name: x]}}\nexclude: [id: b]\na: {test.nop: [listen: [test: " +
+		"'*']]}\nb: test.nop")
 	f.Add("a: {test.nop: [name: '__slot__:salt:a.b(c, d=e).f ~ g', retry: {splay: 1}, unless: [{fun: a, args: b}]]}")
 	f.Fuzz(func(t *testing.T, text string) {
 		parsed, _ := yamlvalue.Parse(text)
@@ -169,7 +175,8 @@ func FuzzCompile(f *testing.F) {
 		tree := sls.LoadData(t.Context(), newScope(func(string) string { return "" }), data)
 		tree.High()
 		chunks := tree.Compile()
-		steps, findings := sls.Plan(chunks, []*function.Spec{{Name: "test.nop", Options: []function.Param{{Name: "name"}}}})
+		steps, findings := sls.Plan(chunks,
+			[]*function.Spec{{Name: "test.nop", Options: []function.Param{{Name: "name"}}}})
 		if sls.HasFault(findings) {
 			return
 		}

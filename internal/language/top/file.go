@@ -99,7 +99,8 @@ func Parse(document *render.Document) (*File, error) {
 
 func (p parser) rules(env string, targets *yamlvalue.Node) (rules []Rule, err error) {
 	if !isMapOrNone(targets) {
-		return nil, p.fail(targets, "expected a map of targets to lists of SLS names; a top file starts with an environment, such as base")
+		return nil, p.fail(targets,
+			"expected a map of targets to lists of SLS names; a top file starts with an environment, such as base")
 	}
 	for _, entry := range targets.Entries {
 		rule, err := p.rule(env, entry)

@@ -47,7 +47,9 @@ func notAbsence(err error) error {
 	return errors.New(err.Error())
 }
 
-func readWithIncludes(ctx context.Context, scope *render.Scope, first render.File, variables *value.Map) (sections []Section, err error) {
+func readWithIncludes(
+	ctx context.Context, scope *render.Scope, first render.File, variables *value.Map,
+) (sections []Section, err error) {
 	queue, seen := []render.File{first}, map[string]bool{first.Path: true}
 	for ; len(queue) > 0; queue = queue[1:] {
 		document, err := scope.Document(ctx, queue[0], variables)
@@ -70,7 +72,8 @@ func readWithIncludes(ctx context.Context, scope *render.Scope, first render.Fil
 				}
 			}
 			if len(seen) > maxFiles {
-				return nil, &render.Error{Place: include.Place, Cause: fmt.Errorf("more than %d top files are included", maxFiles)}
+				return nil, &render.Error{Place: include.Place,
+					Cause: fmt.Errorf("more than %d top files are included", maxFiles)}
 			}
 		}
 	}

@@ -49,7 +49,8 @@ func (s *sum) add(section Section) {
 			continue
 		}
 		if earlier := into.Rules[at]; s.joinRepeats {
-			rule.Entries, rule.Subfilters = slices.Concat(earlier.Entries, rule.Entries), slices.Concat(earlier.Subfilters, rule.Subfilters)
+			rule.Entries, rule.Subfilters = slices.Concat(earlier.Entries, rule.Entries),
+				slices.Concat(earlier.Subfilters, rule.Subfilters)
 			if rule.Kind == target.Compound {
 				rule.Kind = earlier.Kind
 			}
@@ -59,7 +60,9 @@ func (s *sum) add(section Section) {
 }
 
 // table parses the targets of one environment, or of all. check may refuse a rule.
-func (s *sum) table(only string, nodegroups map[string]value.Value, check func(env string, rule Rule, parsed *target.Target) error) (*Table, error) {
+func (s *sum) table(
+	only string, nodegroups map[string]value.Value, check func(env string, rule Rule, parsed *target.Target) error,
+) (*Table, error) {
 	var parse func(env string, rules []Rule) ([]parsedRule, error)
 	parse = func(env string, rules []Rule) (all []parsedRule, err error) {
 		for _, rule := range rules {

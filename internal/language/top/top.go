@@ -32,7 +32,8 @@ type Entry struct {
 // no top file, the error is fs.ErrNotExist.
 func Match(ctx context.Context, scope *render.Scope, name, env string) ([]Entry, error) {
 	if setting(scope, "master_tops") != "" {
-		return nil, errors.New("master_tops is not supported, and the top files alone would give only a part of the states: " +
+		return nil, errors.New("master_tops is not supported, " +
+			"and the top files alone would give only a part of the states: " +
 			"move its assignments into them, and remove the key from the configuration")
 	}
 	known, err := scope.Files.Envs(ctx)
@@ -48,10 +49,11 @@ func Match(ctx context.Context, scope *render.Scope, name, env string) ([]Entry,
 	if len(all) == 0 {
 		return nil, &noTopError{name, envs}
 	}
-	table, err := mergeStateTops(scope, all, envs).table(env, scope.Nodegroups, func(env string, rule Rule, _ *target.Target) error {
-		return checkEnvs(rule, func(other string) bool { return other == env || slices.Contains(known, other) },
-			"%.100q is neither an environment nor one of match, ignore_missing and subfilter")
-	})
+	table, err := mergeStateTops(scope, all, envs).
+		table(env, scope.Nodegroups, func(env string, rule Rule, _ *target.Target) error {
+			return checkEnvs(rule, func(other string) bool { return other == env || slices.Contains(known, other) },
+				"%.100q is neither an environment nor one of match, ignore_missing and subfilter")
+		})
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +134,9 @@ func checkEnvs(rule Rule, allowed func(env string) bool, format string) error {
 
 // ReadPillar renders the pillar's top files in envs. If only is set, just the sections for that environment
 // are used. Without a top file the table is empty. Every error is a *render.Error.
-func ReadPillar(ctx context.Context, scope *render.Scope, name string, envs []string, only string, variables *value.Map) (*Table, error) {
+func ReadPillar(
+	ctx context.Context, scope *render.Scope, name string, envs []string, only string, variables *value.Map,
+) (*Table, error) {
 	envs = baseFirst(envs)
 	all, err := read(ctx, scope, name, envs, variables)
 	if err != nil {
@@ -149,8 +153,10 @@ func ReadPillar(ctx context.Context, scope *render.Scope, name string, envs []st
 	}
 	return merged.table(only, scope.Nodegroups, func(env string, rule Rule, parsed *target.Target) error {
 		if parsed.NeedsPillar() {
-			return &render.Error{Place: rule.Place, Cause: errors.New("the pillar's top file cannot select by pillar, which does not exist yet; select by id or nodegroup")}
+			return &render.Error{Place: rule.Place, Cause: errors.New("the pillar's top file cannot select by " +
+				"pillar, which does not exist yet; select by id or nodegroup")}
 		}
-		return checkEnvs(rule, func(other string) bool { return other == env }, "%.100q is not one of match, order, ignore_missing and subfilter")
+		return checkEnvs(rule, func(other string) bool { return other == env },
+			"%.100q is not one of match, order, ignore_missing and subfilter")
 	})
 }

@@ -82,7 +82,8 @@ base:
     - roles.{{ grains.role }}
   '*1':
 `}, "{}", "")
-	if want := "base:a base:007 base:b base:c base:e? base:f base:g base:h base:i base:single base:j base:roles.app dev:d"; got != want {
+	if want := "base:a base:007 base:b base:c base:e? base:f base:g base:h base:i base:single base:j base:roles.app " +
+		"dev:d"; got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
@@ -136,13 +137,15 @@ func TestMistakesHaveAPlace(t *testing.T) {
 			t.Errorf("%q: got %s, want %s", content, got, want)
 		}
 	}
-	if got := match(t, tree{"base/top.sls": ""}, `{"master_tops": true}`, ""); !strings.HasPrefix(got, "master_tops is not supported") {
+	if got := match(t, tree{"base/top.sls": ""}, `{"master_tops": true}`, ""); !strings.HasPrefix(got,
+		"master_tops is not supported") {
 		t.Error(got)
 	}
 }
 
 func TestRulesForLint(t *testing.T) {
-	scope := newScope(t, tree{"base/top.sls": "base:\n  web*:\n    - subfilter:\n        S@10.0.0.1: [a]\n  'os:x': [match: grain, b]"}, "{}")
+	scope := newScope(t, tree{"base/top.sls": "base:\n  web*:\n    - subfilter:\n        S@10.0.0.1: [a]\n  'os:x': " +
+		"[match: grain, b]"}, "{}")
 	document, err := scope.Document(t.Context(), render.File{Env: "base", Path: "top.sls"}, nil)
 	if err != nil {
 		t.Fatal(err)

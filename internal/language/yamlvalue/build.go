@@ -29,7 +29,8 @@ func (b *builder) build(source *yaml.Node, depth int) (*Node, error) {
 	case source.Kind == yaml.ScalarNode:
 		return buildScalar(source)
 	case depth >= value.MaxDepth:
-		return nil, errorAt(source, "lists and maps are nested more than %d deep, or an alias contains itself", value.MaxDepth)
+		return nil, errorAt(source, "lists and maps are nested more than %d deep, or an alias contains itself",
+			value.MaxDepth)
 	case source.Kind == yaml.SequenceNode && hasTag(source, "!!seq", "!!python/tuple"):
 		return b.buildList(source, depth+1)
 	case source.Kind == yaml.MappingNode && hasTag(source, "!!map", "!!omap"):
@@ -49,7 +50,8 @@ func (b *builder) admit(source *yaml.Node) error {
 		b.aliasNodes++
 		b.aliasBytes += len(source.Value)
 		if most := min(MaxAliasNodes, b.maxMarks()); b.aliasNodes > most || b.aliasBytes > MaxAliasBytes {
-			return errorAt(b.alias, "aliases expand to more than %d values or %d MiB; use fewer of them", most, MaxAliasBytes>>20)
+			return errorAt(b.alias, "aliases expand to more than %d values or %d MiB; use fewer of them", most,
+				MaxAliasBytes>>20)
 		}
 		return nil
 	}

@@ -17,7 +17,8 @@ const maxReread = 2 * MaxSize
 func indentFlow(text string, err error, afterLine int) (mended string, line int, ok bool) {
 	fault, _ := errors.AsType[*yaml.LoadError](err)
 	// The parser's errors have no codes, so match the text.
-	if fault == nil || fault.Mark.Line <= afterLine || !strings.HasPrefix(fault.Message, "mapping values are not allowed") {
+	if fault == nil || fault.Mark.Line <= afterLine ||
+		!strings.HasPrefix(fault.Message, "mapping values are not allowed") {
 		return "", 0, false
 	}
 	lines, deepest := strings.SplitAfter(text, "\n"), 0

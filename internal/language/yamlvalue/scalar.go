@@ -121,7 +121,8 @@ func buildScalar(source *yaml.Node) (*Node, error) {
 	default:
 		var ok bool
 		if node.Value, ok = tagged(source.Tag, node.Text); !ok {
-			return nil, errorAt(source, "the tag (!) is unknown or does not fit its value; put text that starts with ! in quotes")
+			return nil, errorAt(source,
+				"the tag (!) is unknown or does not fit its value; put text that starts with ! in quotes")
 		}
 	}
 	return node, nil

@@ -20,7 +20,8 @@ func checkCharacters(text string) error {
 			line, column = line+1, 0
 		case char == '\t' || char == '\r' || char == '\u0085':
 		case unicode.IsControl(char) || char == 0xFFFE || char == 0xFFFF:
-			return &Error{Line: line, Column: column, Problem: fmt.Sprintf("the control character %U is not allowed; remove it", char)}
+			return &Error{Line: line, Column: column,
+				Problem: fmt.Sprintf("the control character %U is not allowed; remove it", char)}
 		case char == utf8.RuneError && !strings.HasPrefix(text[at:], string(utf8.RuneError)):
 			return &Error{Line: line, Column: column, Problem: "the text is not UTF-8"}
 		}

@@ -137,7 +137,8 @@ func (p Parser) CheckSize(text string) error {
 		return &Error{Problem: fmt.Sprintf("the YAML is larger than %d MiB; split it", MaxSize>>20)}
 	}
 	if countMarks(text) > p.maxMarks() {
-		return &Error{Problem: fmt.Sprintf("the YAML is too large: it has more than %d of the marks , : - ? [ {; split it", p.maxMarks())}
+		return &Error{Problem: fmt.Sprintf("the YAML is too large: it has more than %d of the marks , : - ? [ {; "+
+			"split it", p.maxMarks())}
 	}
 	return nil
 }

@@ -44,14 +44,17 @@ func TestValues(t *testing.T) {
 		"":            "None",
 		"# only this": "None",
 		"---\n":       "None",
-		"[9223372036854775807, 9223372036854775808, -9223372036854775808]": "[9223372036854775807, '9223372036854775808', -9223372036854775808]",
-		"[+5, -0, 0_7, 0x_, -0x10, -1:30, 1:30.5, -.inf, 1.0e+999, ., +]":  "[5, 0, 7, '0x_', -16, -90, 90.5, -inf, '1.0e+999', '.', '+']",
-		"[!!str 5, !!int '5', !!float 5, !!bool yEs, !!null '']":           "['5', 5, 5.0, True, None]",
-		"a: |\n  yes\nb: >-\n  1\n":                                        `{'a': 'yes\n', 'b': '1'}`,
-		"'<<': 1":                                                          "{'<<': 1}",
-		"- &a {x: 1}\n- &b {x: 2}\n- {<<: [*a, *b], x: 3}":                 "[{'x': 1}, {'x': 2}, {'x': 3}]",
-		"- &a {x: 1}\n- &b {<<: *a, y: 2}\n- {<<: *b}":                     "[{'x': 1}, {'x': 1, 'y': 2}, {'x': 1, 'y': 2}]",
-		"- &a [&b 1]\n- *a\n- *b":                                          "[[1], [1], 1]",
+		"[9223372036854775807, 9223372036854775808, -9223372036854775808]": "[9223372036854775807, " +
+			"'9223372036854775808', -9223372036854775808]",
+		"[+5, -0, 0_7, 0x_, -0x10, -1:30, 1:30.5, -.inf, 1.0e+999, ., +]": "[5, 0, 7, '0x_', -16, -90, 90.5, -inf, " +
+			"'1.0e+999', '.', '+']",
+		"[!!str 5, !!int '5', !!float 5, !!bool yEs, !!null '']": "['5', 5, 5.0, True, None]",
+		"a: |\n  yes\nb: >-\n  1\n":                              `{'a': 'yes\n', 'b': '1'}`,
+		"'<<': 1":                                                "{'<<': 1}",
+		"- &a {x: 1}\n- &b {x: 2}\n- {<<: [*a, *b], x: 3}":       "[{'x': 1}, {'x': 2}, {'x': 3}]",
+		"- &a {x: 1}\n- &b {<<: *a, y: 2}\n- {<<: *b}": "[{'x': 1}, {'x': 1, 'y': 2}, {'x': " +
+			"1, 'y': 2}]",
+		"- &a [&b 1]\n- *a\n- *b": "[[1], [1], 1]",
 	} {
 		if got, err := Parse(text); err != nil {
 			t.Errorf("%q: %v", text, err)
@@ -66,7 +69,8 @@ func TestTreeKeepsLinesAndSpelling(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if id := root.Entries[0].Item; id.Line != 2 || id.Column != 5 || id.Text != "007" || !id.Plain || id.Value != value.Int(7) {
+	if id := root.Entries[0].Item; id.Line != 2 || id.Column != 5 || id.Text != "007" || !id.Plain ||
+		id.Value != value.Int(7) {
 		t.Errorf("id is %+v", id)
 	}
 	if item := root.Entries[1].Item.Items[0]; item.Line != 4 || item.Plain || item.Value != value.Text("no") {
@@ -120,7 +124,8 @@ func TestErrorsNameTheLineAndQuoteNoValue(t *testing.T) {
 	} {
 		_, err := Parse(test.text)
 		fault, ok := errors.AsType[*Error](err)
-		if !ok || fault.Line != test.line || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "hunter2") {
+		if !ok || fault.Line != test.line || !strings.Contains(err.Error(), test.want) ||
+			strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%.40q: got %v, want %q on line %d", test.text, err, test.want, test.line)
 		}
 	}

@@ -143,7 +143,8 @@ func (c *cache) trim() {
 	slices.SortFunc(kept, func(a, b fs.FileInfo) int { return a.ModTime().Compare(b.ModTime()) })
 	for _, info := range kept {
 		// Go 10% below the limit, so that the next file does not need another trim.
-		if c.used > c.limit-c.limit/10 && time.Since(info.ModTime()).Abs() >= inUse && os.Remove(filepath.Join(c.dir, info.Name())) == nil {
+		if c.used > c.limit-c.limit/10 && time.Since(info.ModTime()).Abs() >= inUse &&
+			os.Remove(filepath.Join(c.dir, info.Name())) == nil {
 			c.used -= info.Size() + blockSize
 		}
 	}

@@ -106,7 +106,8 @@ func TestAFileThatChangesMidway(t *testing.T) {
 	}
 	b.write("f", content(9))
 	changesLeft.Store(8)
-	if _, err := b.Fetch(t.Context(), "salt://f"); err == nil || !strings.Contains(err.Error(), "changed while it was read, 3 times") {
+	if _, err := b.Fetch(t.Context(), "salt://f"); err == nil ||
+		!strings.Contains(err.Error(), "changed while it was read, 3 times") {
 		t.Errorf("a file that keeps changing gave %v", err)
 	}
 	changesLeft.Store(1)
@@ -146,7 +147,8 @@ func TestWithoutAMaster(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
 		_, err := New(Remote(deadLink{}), t.TempDir(), CacheLimit).Fetch(t.Context(), "salt://f")
-		if err == nil || !strings.Contains(err.Error(), "no link to the master for 2m") || time.Since(began) != 2*time.Minute {
+		if err == nil || !strings.Contains(err.Error(), "no link to the master for 2m") ||
+			time.Since(began) != 2*time.Minute {
 			t.Errorf("got %v after %v", err, time.Since(began))
 		}
 	})
@@ -154,7 +156,8 @@ func TestWithoutAMaster(t *testing.T) {
 
 // FuzzParseURL checks that no URL makes a request for which the master would close the link.
 func FuzzParseURL(f *testing.F) {
-	for _, seed := range []string{"salt://a/b?saltenv=dev", "salt:///a//b/", "salt://a/../..", "salt://\xff", "salt://"} {
+	for _, seed := range []string{"salt://a/b?saltenv=dev", "salt:///a//b/", "salt://a/../..", "salt://\xff",
+		"salt://"} {
 		f.Add(seed, "")
 	}
 	f.Fuzz(func(t *testing.T, source, env string) {
@@ -162,7 +165,8 @@ func FuzzParseURL(f *testing.F) {
 		if err != nil || url.Path == "" {
 			return
 		}
-		if err := proto.Unmarshal(proto.Marshal(&proto.FileStat{Env: url.Env, Path: url.Path}), new(proto.FileStat)); err != nil {
+		if err := proto.Unmarshal(proto.Marshal(&proto.FileStat{Env: url.Env, Path: url.Path}),
+			new(proto.FileStat)); err != nil {
 			t.Error(err)
 		}
 	})

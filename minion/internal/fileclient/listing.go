@@ -71,7 +71,8 @@ func (v *View) listUpTo(ctx context.Context, url URL) error {
 		v.listings[url.Env] = s
 	}
 	for after, found := s.next(url.Path); found; after, found = s.next(url.Path) {
-		page, err := ask[*proto.FilePage](ctx, v.client, &proto.FileList{Env: url.Env, After: after, Describe: true, Quick: true})
+		page, err := ask[*proto.FilePage](ctx, v.client,
+			&proto.FileList{Env: url.Env, After: after, Describe: true, Quick: true})
 		if err != nil {
 			s.failed = true
 			return err

@@ -38,7 +38,8 @@ func (r *readAhead) start(ctx context.Context, client *Client, wanted File) (wai
 		r.candidates = slices.Concat(r.candidates[at+1:], r.candidates[:at])
 	}
 	var chosen []File
-	for room := int64(maxAheadBytes); len(chosen) < r.count && room > 0 && len(r.candidates) > 0; r.candidates = r.candidates[1:] {
+	room := int64(maxAheadBytes)
+	for ; len(chosen) < r.count && room > 0 && len(r.candidates) > 0; r.candidates = r.candidates[1:] {
 		if file := r.candidates[0]; !client.Has(file.Checksum()) {
 			chosen, room = append(chosen, file), room-file.Size
 		}

@@ -66,7 +66,9 @@ func (r *recent) save() {
 		return
 	}
 	r.load()
-	all := slices.Concat(r.asked, slices.DeleteFunc(slices.Clone(r.earlier), func(url URL) bool { return r.isAsked[url] }))
+	all := slices.Concat(r.asked, slices.DeleteFunc(slices.Clone(r.earlier), func(url URL) bool {
+		return r.isAsked[url]
+	}))
 	if all = all[:min(len(all), maxRecent)]; slices.Equal(all, r.earlier) {
 		return
 	}

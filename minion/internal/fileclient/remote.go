@@ -39,7 +39,8 @@ func Remote(link Link) Server {
 			switch {
 			case errors.Is(err, transport.ErrLinkDown):
 				if !reattached(limited, link) && limited.Err() == nil {
-					return nil, fmt.Errorf("the file server is out of reach: there has been no link to the master for %v", outageLimit)
+					return nil, fmt.Errorf("the file server is out of reach: "+
+						"there has been no link to the master for %v", outageLimit)
 				}
 			case refused && refusal.Code == proto.CodeUnavailable:
 				select {

@@ -16,7 +16,8 @@ import (
 // uploadWindow is small, since the master must find memory for all that a fleet sends at once.
 const uploadWindow = 8
 
-var errCorrupt = errors.New("what arrived does not have the SHA-256 hash that was announced: try again, and check the master's disk")
+var errCorrupt = errors.New("what arrived does not have the SHA-256 hash that was announced: " +
+	"try again, and check the master's disk")
 
 type chunk struct {
 	*proto.FileData
@@ -24,7 +25,9 @@ type chunk struct {
 }
 
 // download returns the path of a new file that has the hash. The caller owns it.
-func (c *Client) download(ctx context.Context, size int64, hash proto.Digest, read func(offset int64) proto.Message) (string, error) {
+func (c *Client) download(
+	ctx context.Context, size int64, hash proto.Digest, read func(offset int64) proto.Message,
+) (string, error) {
 	return c.Spool(func(to io.Writer) error {
 		digest := sha256.New()
 		err := c.stream(ctx, io.MultiWriter(to, digest), size, read)
@@ -66,7 +69,9 @@ func (c *Client) Staged(ctx context.Context, job jobs.ID, size int64, hash proto
 	if size < 0 || size > proto.MaxFileSize {
 		return "", fmt.Errorf("the size must be from 0 to %d", int64(proto.MaxFileSize))
 	}
-	return c.download(ctx, size, hash, func(offset int64) proto.Message { return &proto.StagedRead{Job: job, Offset: offset} })
+	return c.download(ctx, size, hash, func(offset int64) proto.Message {
+		return &proto.StagedRead{Job: job, Offset: offset}
+	})
 }
 
 // Upload sends the size bytes that a job asked for to the master, and returns their hash.
@@ -79,7 +84,8 @@ func (c *Client) Upload(ctx context.Context, job jobs.ID, from io.Reader, size i
 	writes.SetLimit(uploadWindow)
 	// An empty file takes one write too.
 	for offset := int64(0); (offset == 0 || offset < size) && writing.Err() == nil; offset += proto.FileChunk {
-		request := &proto.StagedWrite{Job: job, Size: size, Offset: offset, Data: make([]byte, min(proto.FileChunk, size-offset))}
+		request := &proto.StagedWrite{Job: job, Size: size, Offset: offset,
+			Data: make([]byte, min(proto.FileChunk, size-offset))}
 		_, readErr := io.ReadFull(io.TeeReader(from, digest), request.Data)
 		writes.Go(func() error {
 			if readErr != nil {

@@ -24,7 +24,8 @@ func ParseURL(source, env string) (URL, error) {
 	rest, found := strings.CutPrefix(source, "salt://")
 	if !found {
 		// The source stays out of the message, since a URL may hold a password.
-		return URL{}, errors.New("the source is not a salt:// URL: put the file under file_roots, and name it as salt://PATH")
+		return URL{}, errors.New("the source is not a salt:// URL: " +
+			"put the file under file_roots, and name it as salt://PATH")
 	}
 	rest, named, _ := strings.Cut(rest, "?saltenv=")
 	url := URL{Env: cmp.Or(named, env, DefaultEnv), Path: path.Clean(strings.TrimLeft(rest, "/"))}

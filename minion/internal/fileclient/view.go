@@ -48,7 +48,8 @@ func (v *View) Stat(ctx context.Context, url URL) (File, error) {
 	case file != nil && file.Stamp != 0:
 		return *file, nil
 	case file == nil && v.isKnown(url):
-		return File{}, missing{proto.Refuse(proto.CodeNotFound, fmt.Sprintf("there is no file salt://%.500s in the environment %q", url.Path, url.Env))}
+		return File{}, missing{proto.Refuse(proto.CodeNotFound,
+			fmt.Sprintf("there is no file salt://%.500s in the environment %q", url.Path, url.Env))}
 	default:
 		return v.Restat(ctx, url)
 	}
@@ -143,7 +144,8 @@ func (v *View) lookAround(ctx context.Context, url URL) (err error) {
 }
 
 func (v *View) statAll(ctx context.Context, env string, paths []string) error {
-	page, err := ask[*proto.FilePage](ctx, v.client, &proto.FileList{Env: env, Describe: true, Quick: true, Paths: paths})
+	page, err := ask[*proto.FilePage](ctx, v.client,
+		&proto.FileList{Env: env, Describe: true, Quick: true, Paths: paths})
 	if err != nil {
 		return err
 	}

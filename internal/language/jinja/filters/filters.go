@@ -20,7 +20,9 @@ var (
 			"pprint":  python.Define("", prettyPrint),
 			"tojson":  python.Define("indent?", toJSON),
 		}
-		for _, group := range []python.Table{textFilters(), numberFilters(), sequenceFilters(), selectionFilters(), webFilters()} {
+		for _, group := range []python.Table{
+			textFilters(), numberFilters(), sequenceFilters(), selectionFilters(), webFilters(),
+		} {
 			maps.Copy(table, group)
 		}
 		table["d"], table["e"], table["count"] = table["default"], table["escape"], table["length"]

@@ -97,7 +97,8 @@ func toInt(c *python.Call) value.Value {
 		}
 		if whole, err := strconv.ParseInt(sign+digits, base, 64); err == nil {
 			return value.Int(whole)
-		} else if errors.Is(err, strconv.ErrRange) && strings.Trim(digits, "0123456789abcdefghijklmnopqrstuvwxyz"[:base]) == "" {
+		} else if errors.Is(err, strconv.ErrRange) &&
+			strings.Trim(digits, "0123456789abcdefghijklmnopqrstuvwxyz"[:base]) == "" {
 			python.Fail("int: the number does not fit in a 64-bit integer")
 		}
 	}
@@ -137,7 +138,8 @@ func roundInt(c *python.Call, whole int64, places int) value.Value {
 		return value.Int(whole)
 	}
 	unit := c.Operate("**", value.Int(10), value.Int(-places)).(value.Int)
-	count, rest := c.Operate("//", value.Int(whole), unit).(value.Int), c.Operate("%", value.Int(whole), unit).(value.Int)
+	count := c.Operate("//", value.Int(whole), unit).(value.Int)
+	rest := c.Operate("%", value.Int(whole), unit).(value.Int)
 	if 2*rest > unit || (2*rest == unit && count%2 != 0) {
 		count++
 	}

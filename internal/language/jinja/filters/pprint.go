@@ -89,7 +89,9 @@ func (p *prettyPrinter) print(v value.Value, column, after int) {
 	}
 }
 
-func (p *prettyPrinter) column(open string, items []value.Value, end string, column, after int, write func(value.Value, int, int)) {
+func (p *prettyPrinter) column(
+	open string, items []value.Value, end string, column, after int, write func(value.Value, int, int),
+) {
 	p.text.Add(open)
 	for i, item := range items {
 		if i == len(items)-1 {

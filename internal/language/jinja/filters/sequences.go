@@ -10,10 +10,12 @@ import (
 
 func sequenceFilters() python.Table {
 	return python.Table{
-		"list":    python.Define("", func(c *python.Call) value.Value { return c.CopyList(c.Items(c.Self)) }),
-		"length":  python.Define("", func(c *python.Call) value.Value { return value.Int(length(c)) }),
-		"first":   python.Define("", func(c *python.Call) value.Value { return orUndefined(c, c.Iterate(c.Self)()) }),
-		"last":    python.Define("", func(c *python.Call) value.Value { return itemAt(c, func(count int) int { return count - 1 }) }),
+		"list":   python.Define("", func(c *python.Call) value.Value { return c.CopyList(c.Items(c.Self)) }),
+		"length": python.Define("", func(c *python.Call) value.Value { return value.Int(length(c)) }),
+		"first":  python.Define("", func(c *python.Call) value.Value { return orUndefined(c, c.Iterate(c.Self)()) }),
+		"last": python.Define("", func(c *python.Call) value.Value {
+			return itemAt(c, func(count int) int { return count - 1 })
+		}),
 		"random":  python.Define("", func(c *python.Call) value.Value { return itemAt(c, rand.IntN) }),
 		"reverse": python.Define("", reverse),
 		"join":    python.Define("d? attribute?", join),

@@ -22,7 +22,9 @@ func tests() python.Table {
 		return c.Equal(c.Operate("%", c.Self, divisor), wanted)
 	}
 	textIs := func(method string) *python.Builtin {
-		return python.Define("", func(c *python.Call) value.Value { return c.Method(value.Text(c.Str(c.Self)), method) })
+		return python.Define("", func(c *python.Call) value.Value {
+			return c.Method(value.Text(c.Str(c.Self)), method)
+		})
 	}
 	named := func(c *python.Call) string {
 		name, _ := python.AsText(c.Self)
@@ -41,11 +43,14 @@ func tests() python.Table {
 		"callable":  test("", is[python.Callable]),
 		"true":      test("", func(c *python.Call) bool { return c.Self == value.Bool(true) }),
 		"false":     test("", func(c *python.Call) bool { return c.Self == value.Bool(false) }),
-		"number":    test("", func(c *python.Call) bool { return is[value.Int](c) || is[value.Float](c) || is[value.Bool](c) }),
-		"string":    test("", func(c *python.Call) bool { return is[value.Text](c) || is[python.Markup](c) }),
-		"iterable":  test("", func(c *python.Call) bool { return python.IsIterable(c.Self) }),
+		"number": test("", func(c *python.Call) bool {
+			return is[value.Int](c) || is[value.Float](c) || is[value.Bool](c)
+		}),
+		"string":   test("", func(c *python.Call) bool { return is[value.Text](c) || is[python.Markup](c) }),
+		"iterable": test("", func(c *python.Call) bool { return python.IsIterable(c.Self) }),
 		"sequence": test("", func(c *python.Call) bool {
-			return !isUndefined(c.Self) && !is[*python.View](c) && !is[*python.Generator](c) && python.IsIterable(c.Self)
+			return !isUndefined(c.Self) && !is[*python.View](c) && !is[*python.Generator](c) &&
+				python.IsIterable(c.Self)
 		}),
 		"lower": textIs("islower"), "upper": textIs("isupper"),
 		"even":        test("", func(c *python.Call) bool { return remainder(c, value.Int(2), 0) }),
@@ -57,10 +62,13 @@ func tests() python.Table {
 		"test":        test("", func(c *python.Call) bool { return c.Library.Test(named(c)) != nil }),
 	}
 	for _, names := range [][]string{
-		{"==", "eq", "equalto"}, {"!=", "ne"}, {"<", "lt", "lessthan"}, {"<=", "le"}, {">", "gt", "greaterthan"}, {">=", "ge"},
+		{"==", "eq", "equalto"}, {"!=", "ne"}, {"<", "lt", "lessthan"}, {"<=", "le"}, {">", "gt", "greaterthan"},
+		{">=", "ge"},
 	} {
 		for _, name := range names {
-			table[name] = test("other", func(c *python.Call) bool { return c.Compare(names[0], c.Self, c.Arg("other")) })
+			table[name] = test("other", func(c *python.Call) bool {
+				return c.Compare(names[0], c.Self, c.Arg("other"))
+			})
 		}
 	}
 	return table

@@ -65,7 +65,8 @@ func format(c *python.Call) value.Value {
 func replace(c *python.Call) value.Value {
 	old, replacement := c.Arg("old"), c.Arg("new")
 	safe := c.Escaping && (python.IsMarkup(c.Self) || python.IsMarkup(old) || python.IsMarkup(replacement))
-	return python.TextOrMarkup(c.Replace(c.Show(c.Self, safe), c.Show(old, safe), c.Show(replacement, safe), c.Int("count", -1)), safe)
+	return python.TextOrMarkup(c.Replace(c.Show(c.Self, safe), c.Show(old, safe), c.Show(replacement, safe),
+		c.Int("count", -1)), safe)
 }
 
 func indent(c *python.Call) value.Value {

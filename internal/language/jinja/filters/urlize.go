@@ -101,7 +101,8 @@ func (l linker) link(address string) string {
 			address = "https://" + address
 		}
 		return anchor(address, l.attributes, label)
-	case (isMailto || (!strings.HasPrefix(address, "www.") && !strings.Contains(address, ":"))) && mailAddress().MatchString(mailbox):
+	case (isMailto || (!strings.HasPrefix(address, "www.") && !strings.Contains(address, ":"))) &&
+		mailAddress().MatchString(mailbox):
 		return anchor("mailto:"+mailbox, "", mailbox)
 	}
 	for _, scheme := range l.schemes {

@@ -11,13 +11,15 @@ import (
 
 func webFilters() python.Table {
 	return python.Table{
-		"escape":      python.Define("", func(c *python.Call) value.Value { return c.Escape(c.Self) }),
-		"forceescape": python.Define("", func(c *python.Call) value.Value { return c.Escape(value.Text(c.Str(c.Self))) }),
-		"safe":        python.Define("", func(c *python.Call) value.Value { return python.Markup(c.Str(c.Self)) }),
-		"striptags":   python.Define("", stripTags),
-		"urlencode":   python.Define("", encodeURL),
-		"xmlattr":     python.Define("autospace?", xmlAttributes),
-		"urlize":      python.Define("trim_url_limit? nofollow? target? rel? extra_schemes?", urlize),
+		"escape": python.Define("", func(c *python.Call) value.Value { return c.Escape(c.Self) }),
+		"forceescape": python.Define("", func(c *python.Call) value.Value {
+			return c.Escape(value.Text(c.Str(c.Self)))
+		}),
+		"safe":      python.Define("", func(c *python.Call) value.Value { return python.Markup(c.Str(c.Self)) }),
+		"striptags": python.Define("", stripTags),
+		"urlencode": python.Define("", encodeURL),
+		"xmlattr":   python.Define("autospace?", xmlAttributes),
+		"urlize":    python.Define("trim_url_limit? nofollow? target? rel? extra_schemes?", urlize),
 	}
 }
 

@@ -19,7 +19,8 @@ type wrapper struct {
 }
 
 func wordwrap(c *python.Call) value.Value {
-	w := wrapper{width: c.Int("width", 79), breakWords: c.Flag("break_long_words", true), hyphens: c.Flag("break_on_hyphens", true)}
+	w := wrapper{width: c.Int("width", 79), breakWords: c.Flag("break_long_words", true),
+		hyphens: c.Flag("break_on_hyphens", true)}
 	if w.width <= 0 {
 		python.Fail("wordwrap: width must be more than 0")
 	}
@@ -78,7 +79,8 @@ func (w *wrapper) breaksAtHyphen(at int) bool {
 		end++
 	}
 	before := w.char(start - 1)
-	return end-start >= 2 && python.IsWord(w.char(end)) && (python.IsWord(before) || strings.ContainsRune(`!"'&.,?`, before))
+	return end-start >= 2 && python.IsWord(w.char(end)) &&
+		(python.IsWord(before) || strings.ContainsRune(`!"'&.,?`, before))
 }
 
 func (w *wrapper) takeLine(first bool) string {
@@ -108,7 +110,8 @@ func (w *wrapper) takeLine(first bool) string {
 
 // cutLongWord returns how much of the start of a word that fits goes on the line.
 func (w *wrapper) cutLongWord(fits []rune) int {
-	if firstLetter := slices.IndexFunc(fits, func(char rune) bool { return char != '-' }); w.hyphens && firstLetter >= 0 {
+	firstLetter := slices.IndexFunc(fits, func(char rune) bool { return char != '-' })
+	if w.hyphens && firstLetter >= 0 {
 		for at := len(fits) - 1; at > firstLetter; at-- {
 			if fits[at] == '-' {
 				return at + 1

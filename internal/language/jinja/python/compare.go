@@ -162,7 +162,8 @@ func (m *Meter) compare(a, b value.Value) int {
 		}
 	}
 	Need(a, b)
-	panic(Fault("cannot tell which is greater of %s and %s; convert one, as with |int or |string", a.TypeName(), b.TypeName()))
+	panic(Fault("cannot tell which is greater of %s and %s; convert one, as with |int or |string", a.TypeName(),
+		b.TypeName()))
 }
 
 func (m *Meter) compareItems(a, b []value.Value) int {

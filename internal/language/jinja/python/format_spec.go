@@ -143,7 +143,8 @@ func (m *Meter) formatFloat(number float64, s spec) string {
 		text = strings.ToUpper(text)
 	}
 	rest := strings.TrimLeft(text, "0123456789")
-	return m.formatNumber(math.Signbit(number) && !math.IsNaN(number), "", text[:len(text)-len(rest)], rest+suffix, 3, s)
+	negative := math.Signbit(number) && !math.IsNaN(number)
+	return m.formatNumber(negative, "", text[:len(text)-len(rest)], rest+suffix, 3, s)
 }
 
 func floatDigits(size float64, s spec) string {

@@ -91,7 +91,8 @@ func (m *Meter) Step(count int) {
 func (m *Meter) check() {
 	if m.steps > MaxSteps {
 		m.steps = MaxSteps + 1
-		exceed("the template takes more than %d million steps; look for a loop or a macro that runs away", MaxSteps/1_000_000)
+		exceed("the template takes more than %d million steps; look for a loop or a macro that runs away",
+			MaxSteps/1_000_000)
 	}
 	if m.ctx.Err() != nil {
 		Throw(m.ctx.Err())
@@ -115,7 +116,8 @@ func (m *Meter) Search(text, part string) {
 func (m *Meter) Allocate(bytes int) {
 	if m.memory += bytes; m.memory > MaxMemory {
 		m.memory = MaxMemory + 1
-		exceed("the template builds more than %d MiB of values; append to a list instead of adding to a copy", MaxMemory>>20)
+		exceed("the template builds more than %d MiB of values; append to a list instead of adding to a copy",
+			MaxMemory>>20)
 	}
 }
 

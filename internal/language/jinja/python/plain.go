@@ -2,7 +2,8 @@ package python
 
 import "brine/internal/value"
 
-// maxPlainBytes limits the texts in a plain value. They are shared, not copied, but whoever takes it writes each one out.
+// maxPlainBytes limits the texts in a plain value. They are shared, not copied, but whoever takes it
+// writes each one out.
 const maxPlainBytes = 2 * MaxText
 
 // Plain returns a deep copy of v in the types of package value.

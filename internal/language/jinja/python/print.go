@@ -93,7 +93,8 @@ func (p *printer) unprintable(v value.Value) {
 	case *Generator:
 		Fail("a generator cannot be printed; add |list or |join")
 	case *Function:
-		Fail("%s is a function and cannot be printed; call it with (), or write ['%s'] for a key of that name", v.Name, v.Name)
+		Fail("%s is a function and cannot be printed; call it with (), or write ['%s'] for a key of that name", v.Name,
+			v.Name)
 	}
 	if !isBlank(v) {
 		Fail("a value of type %s cannot be printed", v.TypeName())

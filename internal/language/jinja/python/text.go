@@ -29,20 +29,28 @@ func textMethods() Table {
 		"index": finder(strings.Index, true), "rindex": finder(strings.LastIndex, true),
 		"startswith": affix(strings.HasPrefix), "endswith": affix(strings.HasSuffix),
 		"center": justify('^'), "ljust": justify('<'), "rjust": justify('>'),
-		"count":        onText("sub start? end?", countParts),
-		"removeprefix": toText("prefix", func(c *Call, text string) string { return strings.TrimPrefix(text, c.Text("prefix")) }),
-		"removesuffix": toText("suffix", func(c *Call, text string) string { return strings.TrimSuffix(text, c.Text("suffix")) }),
+		"count": onText("sub start? end?", countParts),
+		"removeprefix": toText("prefix", func(c *Call, text string) string {
+			return strings.TrimPrefix(text, c.Text("prefix"))
+		}),
+		"removesuffix": toText("suffix", func(c *Call, text string) string {
+			return strings.TrimSuffix(text, c.Text("suffix"))
+		}),
 		"replace": toText("old new count?", func(c *Call, text string) string {
 			return c.Replace(text, c.Text("old"), c.Text("new"), c.Int("count", -1))
 		}),
 		"join":       toText("items", joinTexts),
 		"zfill":      toText("width", fillZeros),
 		"expandtabs": toText("tabsize?", expandTabs),
-		"format":     toText("*", func(c *Call, text string) string { return c.format(text, c.Args, c.Keywords, false) }),
-		"format_map": toText("mapping", func(c *Call, text string) string { return c.format(text, nil, c.mapArg("mapping"), false) }),
-		"maketrans":  Define("from to? delete?", makeTranslation),
-		"translate":  toText("table", translate),
-		"encode":     onText("encoding? errors?", encode),
+		"format": toText("*", func(c *Call, text string) string {
+			return c.format(text, c.Args, c.Keywords, false)
+		}),
+		"format_map": toText("mapping", func(c *Call, text string) string {
+			return c.format(text, nil, c.mapArg("mapping"), false)
+		}),
+		"maketrans": Define("from to? delete?", makeTranslation),
+		"translate": toText("table", translate),
+		"encode":    onText("encoding? errors?", encode),
 	}
 	maps.Copy(table, splitMethods())
 	maps.Copy(table, caseMethods())

@@ -26,7 +26,8 @@ func caseMethods() Table {
 	}
 	return Table{
 		"lower": converts((*Meter).Lower), "upper": converts((*Meter).Upper), "casefold": converts((*Meter).fold),
-		"capitalize": converts((*Meter).capitalize), "title": converts((*Meter).title), "swapcase": converts((*Meter).swapCase),
+		"capitalize": converts((*Meter).capitalize), "title": converts((*Meter).title),
+		"swapcase": converts((*Meter).swapCase),
 
 		"isalpha": each(unicode.IsLetter), "isalnum": each(isAlphanumeric), "isspace": each(IsSpace),
 		"isdecimal": each(unicode.IsDigit), "isdigit": each(isDigit), "isnumeric": each(unicode.IsNumber),
@@ -59,7 +60,9 @@ func isCased(char rune) bool {
 }
 
 func hasOnlyCase(text string, wanted func(rune) bool) bool {
-	return strings.ContainsFunc(text, wanted) && every(text, func(char rune) bool { return wanted(char) || !isCased(char) })
+	return strings.ContainsFunc(text, wanted) && every(text, func(char rune) bool {
+		return wanted(char) || !isCased(char)
+	})
 }
 
 func isTitle(text string) bool {

@@ -140,5 +140,6 @@ func (m *Meter) Lines(text string, keepEnds bool) []string {
 }
 
 func isLineEnd(char rune) bool {
-	return (char >= '\n' && char <= '\r') || (char >= 0x1c && char <= 0x1e) || char == 0x85 || char == 0x2028 || char == 0x2029
+	return (char >= '\n' && char <= '\r') || (char >= 0x1c && char <= 0x1e) || char == 0x85 || char == 0x2028 ||
+		char == 0x2029
 }

@@ -129,7 +129,8 @@ func (l *lexer) takeData(length int) token {
 	case sign == '-':
 		taken.text = strings.TrimRightFunc(taken.text, python.IsSpace)
 	case sign == 0 && l.LstripBlocks && l.rest()[1] != '{':
-		if line := strings.LastIndexByte(taken.text, '\n') + 1; (line > 0 || startsLine) && trimSpace(taken.text[line:]) == "" {
+		if line := strings.LastIndexByte(taken.text, '\n') + 1; (line > 0 || startsLine) &&
+			trimSpace(taken.text[line:]) == "" {
 			taken.text = taken.text[:line]
 		}
 	}

@@ -65,7 +65,8 @@ func Parse(source string, options Options) (tree *Tree, fault *Error) {
 			tree, fault = nil, &Error{1, fmt.Sprintf("%v: %v", python.ErrInternal, recovered)}
 		}
 	}()
-	p := parser{lexer: lexer{Options: options, source: normalize(source, options), line: 1}, tree: &Tree{}, blocks: map[string]bool{}}
+	p := parser{lexer: lexer{Options: options, source: normalize(source, options), line: 1}, tree: &Tree{},
+		blocks: map[string]bool{}}
 	p.advance()
 	p.tree.Body.Statements, _ = p.statements(token{})
 	for _, statement := range p.tree.Body.Statements {

@@ -50,7 +50,8 @@ func misplaced(tag, opener token, enders []string) {
 	case enders == nil:
 		fail(tag.line, "this %s belongs to no open statement", tag.text)
 	}
-	fail(tag.line, "found %s, but the %s on line %d needs its %s first", tag.text, opener.text, opener.line, enders[len(enders)-1])
+	fail(tag.line, "found %s, but the %s on line %d needs its %s first", tag.text, opener.text, opener.line,
+		enders[len(enders)-1])
 }
 
 // inside ends the tag that opens some statements, and reads them.
@@ -177,7 +178,8 @@ func (p *parser) setStatement(tag token) Node {
 		target = p.dotted(owner)
 	}
 	if p.token.is("[", ".") {
-		fail(tag.line, "set assigns only to a name, or an attribute of a namespace; change a map with {%% do name.update({key: value}) %%}")
+		fail(tag.line, "set assigns only to a name, or an attribute of a namespace; "+
+			"change a map with {%% do name.update({key: value}) %%}")
 	}
 	if p.accept("=") {
 		return &Set{tag.at(), target, p.tuple(p.expression)}

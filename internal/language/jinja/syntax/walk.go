@@ -99,7 +99,8 @@ func (a *Arguments) nodes() []Node {
 	return append(nodes, a.MorePositional, a.MoreKeywords)
 }
 
-// checkHeight limits the stack of every later walk. The parser's own depth does not, since it reads a chain such as a+b+c in a loop.
+// checkHeight limits the stack of every later walk. The parser's own depth does not, since it reads a
+// chain such as a+b+c in a loop.
 func checkHeight(node Node, height int) {
 	if height > maxHeight {
 		fail(node.Line(), "an expression has more than %d operators in a row; split it with set", maxHeight)

@@ -52,7 +52,9 @@ func (l *Line) holds(other *Line) bool {
 
 // TagsAt returns the tags that touch a line of the template.
 func (o *Outline) TagsAt(number int) []Tag {
-	return slices.DeleteFunc(slices.Clone(o.Tags), func(tag Tag) bool { return number < tag.Line || number > tag.LastLine })
+	return slices.DeleteFunc(slices.Clone(o.Tags), func(tag Tag) bool {
+		return number < tag.Line || number > tag.LastLine
+	})
 }
 
 // IsItem reports whether the line starts an item of a list.

@@ -81,10 +81,12 @@ func (l *Line) declaration(extends bool) Declaration {
 				state.Function = name
 			case !strings.Contains(key, ".") && isName(name):
 				// Each branch may name a function of its own.
-				d.States = append(d.States, State{Number: child.Number, Module: state.Module, Function: name, Conditional: true})
+				d.States = append(d.States,
+					State{Number: child.Number, Module: state.Module, Function: name, Conditional: true})
 			}
 		}
-		if !child.IsItem() && (word == "" || IsOpen(word)) && isName(state.Module) && (state.Function == "" || isName(state.Function)) {
+		if !child.IsItem() && (word == "" || IsOpen(word)) && isName(state.Module) &&
+			(state.Function == "" || isName(state.Function)) {
 			d.States = append(d.States, state)
 		}
 	}
@@ -92,7 +94,8 @@ func (l *Line) declaration(extends bool) Declaration {
 }
 
 func isName(text string) bool {
-	return text != "" && strings.Trim(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"+Hole) == ""
+	return text != "" && strings.Trim(text,
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"+Hole) == ""
 }
 
 // IsFunctionName reports whether text is MODULE.FUNCTION, without a Hole.

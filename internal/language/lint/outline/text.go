@@ -29,7 +29,9 @@ func (t Tag) Mentions(names ...string) bool {
 }
 
 func (t Tag) words() []string {
-	return strings.FieldsFunc(t.Text, func(char rune) bool { return char != '_' && !unicode.IsLetter(char) && !unicode.IsDigit(char) })
+	return strings.FieldsFunc(t.Text, func(char rune) bool {
+		return char != '_' && !unicode.IsLetter(char) && !unicode.IsDigit(char)
+	})
 }
 
 // Keyword returns the first word.
@@ -118,7 +120,8 @@ func (f *flattener) tag(text string) string {
 	}
 	end := tagEnd(text)
 	inner, rest := text[2:end], text[end+2:]
-	tag := Tag{Line: f.number, LastLine: f.number + strings.Count(inner, "\n"), Text: strings.TrimSpace(strings.Trim(inner, "-+"))}
+	tag := Tag{Line: f.number, LastLine: f.number + strings.Count(inner, "\n"),
+		Text: strings.TrimSpace(strings.Trim(inner, "-+"))}
 	if strings.HasPrefix(inner, "-") && f.hidden == 0 {
 		f.blank.Reset()
 	}

@@ -79,10 +79,12 @@ func addressKind(option string) func(netip.Addr) bool {
 func isPrivate(ip netip.Addr) bool {
 	ip = ip.Unmap()
 	return ip.IsPrivate() || ip.IsLoopback() || ip.IsLinkLocalUnicast() || ip.IsUnspecified() ||
-		within(ip, "0.0.0.0/8", "192.0.0.0/24", "192.0.2.0/24", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24", "240.0.0.0/4",
-			"64:ff9b:1::/48", "100::/64", "2001::/23", "2001:db8::/32", "2002::/16")
+		within(ip, "0.0.0.0/8", "192.0.0.0/24", "192.0.2.0/24", "198.18.0.0/15", "198.51.100.0/24", "203.0.113.0/24",
+			"240.0.0.0/4", "64:ff9b:1::/48", "100::/64", "2001::/23", "2001:db8::/32", "2002::/16")
 }
 
 func within(ip netip.Addr, networks ...string) bool {
-	return slices.ContainsFunc(networks, func(network string) bool { return netip.MustParsePrefix(network).Contains(ip.WithZone("")) })
+	return slices.ContainsFunc(networks, func(network string) bool {
+		return netip.MustParsePrefix(network).Contains(ip.WithZone(""))
+	})
 }

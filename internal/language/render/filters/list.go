@@ -45,7 +45,8 @@ func listFilters() table {
 	filters["is_iter"] = expression(isSequence)
 	filters["sequence"] = expression("value if " + isSequence + " else [value]")
 	filters["sorted_ignorecase"] = expression("value|sort(*args, **keywords)")
-	filters["avg"] = expression("(value|sum(*args, **keywords)) / (value|length) if " + isSequence + " else value|float")
+	filters["avg"] = expression("(value|sum(*args, **keywords)) / (value|length) if " + isSequence +
+		" else value|float")
 	// Salt uses Python's min and max, which unlike Jinja's are case-sensitive.
 	filters["min"] = expression("value|min(*args, **keywords) if args or keywords else value|min(case_sensitive=true)")
 	filters["max"] = expression("value|max(*args, **keywords) if args or keywords else value|max(case_sensitive=true)")

@@ -184,7 +184,8 @@ func (c *checker) script(source, arguments string, options *value.Map) {
 		for _, name := range []string{"defaults", "context"} {
 			mapTexts(c.mapOf(get(options, name)), func(text string) string {
 				if slices.ContainsFunc(c.Pieces(text), isLoose) {
-					c.note(refuse("would be written into a script: pass it in env or stdin, or in args with the filter quote"))
+					c.note(refuse("would be written into a script: " +
+						"pass it in env or stdin, or in args with the filter quote"))
 				}
 				return text
 			})

@@ -27,7 +27,9 @@ func IsWord(text string) bool { return isPlain(text) && !strings.Contains(text, 
 
 // anyForeign reports whether a foreign piece of text passes a test.
 func (s *Store) anyForeign(text string, test func(piece string) bool) bool {
-	return s.Has(text) && slices.ContainsFunc(s.Pieces(text), func(p Piece) bool { return p.Origin != nil && test(p.Text) })
+	return s.Has(text) && slices.ContainsFunc(s.Pieces(text), func(p Piece) bool {
+		return p.Origin != nil && test(p.Text)
+	})
 }
 
 // CheckSpelt refuses a name of which any part is foreign. what is the kind of name, for the message.
@@ -53,7 +55,8 @@ func (s *Store) CheckSLS(name string) error {
 // CheckTarget refuses a target that foreign text could widen. In a compound one, it must also stay within its term.
 func (s *Store) CheckTarget(target string, compound bool) error {
 	if s.anyForeign(target, func(piece string) bool {
-		addsTerm := !IsWord(piece) || strings.Index(piece, "@") == 1 || slices.Contains([]string{"and", "or", "not"}, piece)
+		addsTerm := !IsWord(piece) || strings.Index(piece, "@") == 1 ||
+			slices.Contains([]string{"and", "or", "not"}, piece)
 		return !isPlain(piece) || strings.Contains(piece, ",") || compound && addsTerm
 	}) {
 		return refuse("must be a plain name in a target, and not a pattern or a list")

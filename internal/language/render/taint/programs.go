@@ -44,7 +44,8 @@ var launchers = sync.OnceValue(func() map[string]launcher {
 	}
 	add(launcher{}, "!", "{", "if", "then", "else", "elif", "while", "until", "do", ".", "source", "command", "builtin",
 		"coproc", "nohup", "setsid", "busybox", "pkexec", "setpriv", "prlimit", "fakeroot", "eatmydata", "chronic",
-		"unbuffer", "torsocks", "valgrind", "firejail", "systemd-inhibit", "run-parts", "cmd", "powershell", "pwsh", "call",
+		"unbuffer", "torsocks", "valgrind", "firejail", "systemd-inhibit", "run-parts", "cmd", "powershell", "pwsh",
+		"call",
 		"start", "find -exec", "find -execdir", "find -ok", "find -okdir")
 	for name, valued := range map[string]string{
 		"exec": "a", "time": "fo", "env": "uCa", "nice": "n", "ionice": "cnpPu", "stdbuf": "ioe", "doas": "uC",
@@ -79,7 +80,8 @@ var launchers = sync.OnceValue(func() map[string]launcher {
 var (
 	longFlags = []string{
 		"--foreground", "--preserve-status", "--verbose", "--quiet", "--nonblock", "--shared", "--exclusive", "--login",
-		"--preserve-env", "--non-interactive", "--ignore-environment", "--no-run-if-empty", "--null", "--wait", "--scope",
+		"--preserve-env", "--non-interactive", "--ignore-environment", "--no-run-if-empty", "--null", "--wait",
+		"--scope",
 		"--fork", "--rm", "--detach", "--interactive", "--tty",
 	}
 	longValued = []string{

@@ -77,7 +77,8 @@ func (c *commandLine) admit(piece Piece, unix bool) error {
 	case c.quote != 0:
 		return refuse("would be read by a shell: put it through the filter quote, and outside the command's own quotes")
 	case !unix || c.murky || c.escaped || inText:
-		return refuse("would be read by a shell, at a place where the filter quote does not protect it: pass it in env or stdin")
+		return refuse("would be read by a shell, at a place where the filter quote does not protect it: " +
+			"pass it in env or stdin")
 	default:
 		return nil
 	}
@@ -128,7 +129,8 @@ func (c *commandLine) readSyntax(char byte, rest string) {
 	case char == '#' && len(c.word) == 0 && c.closer != '}' && c.last != '\'' && c.last != '"':
 		c.comment = true
 	case char == ' ' || char == '\t' || char == '<' || char == '>' || char == '&' && (c.last == '>' || c.last == '<'):
-		c.heredoc = c.heredoc || char == '<' && c.last != '<' && strings.HasPrefix(rest, "<") && !strings.HasPrefix(rest, "<<")
+		c.heredoc = c.heredoc ||
+			char == '<' && c.last != '<' && strings.HasPrefix(rest, "<") && !strings.HasPrefix(rest, "<<")
 		redirects := char == '<' || char == '>'
 		// The 2 of 2>log is no word.
 		if redirects && len(c.word) == 1 && '0' <= c.word[0] && c.word[0] <= '9' && !c.redirected {

@@ -158,7 +158,8 @@ func (c *checker) high(data *value.Map) {
 		switch textOf(id) {
 		case "include", "exclude", "extend", "__exclude__", "__extend__":
 			if c.In(id) || c.In(body) {
-				c.note(refuse("cannot stand in the include, exclude or extend of state.high: use state.apply with pillar"))
+				c.note(refuse("cannot stand in the include, exclude or extend of state.high: " +
+					"use state.apply with pillar"))
 			}
 			continue
 		}
