@@ -18,7 +18,8 @@ type exclusion struct {
 
 // Exclude adds to what the files exclude: SLS names or globs, {sls: NAME} and {id: ID}.
 func (t *Tree) Exclude(items []value.Value) {
-	parser{Tree: t, place: func(*yamlvalue.Node) render.Place { return render.Place{} }}.exclude(nodeOf(value.NewList(items...)))
+	nowhere := func(*yamlvalue.Node) render.Place { return render.Place{} }
+	parser{Tree: t, place: nowhere}.exclude(nodeOf(value.NewList(items...)))
 }
 
 func (p parser) exclude(list *yamlvalue.Node) {

@@ -120,7 +120,8 @@ func bytesMethods(text Table) Table {
 		}),
 	}
 	for name := range strings.FieldsSeq(`capitalize center count endswith expandtabs find index isalnum isalpha isascii
-		isdigit islower isspace istitle isupper join ljust lower lstrip partition removeprefix removesuffix replace rfind
+		isdigit islower isspace istitle isupper join ljust lower lstrip partition removeprefix
+		removesuffix replace rfind
 		rindex rjust rpartition rsplit rstrip split splitlines startswith strip swapcase title upper zfill`) {
 		table[name] = borrow(text[name], widen, narrow)
 	}

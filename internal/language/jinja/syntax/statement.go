@@ -7,7 +7,8 @@ import (
 	"brine/internal/language/jinja/python"
 )
 
-const tagNames = `if elif else endif for endfor break continue set endset do print macro endmacro call endcall filter endfilter
+const tagNames = `if elif else endif for endfor break continue set endset do print macro endmacro call endcall
+	filter endfilter
 	with endwith autoescape endautoescape include import from extends block endblock raw endraw profile endprofile
 	import_yaml import_json import_text load_yaml load_json load_text endload`
 

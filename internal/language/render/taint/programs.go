@@ -94,7 +94,8 @@ var (
 	scriptOption = lazily(`(?i)^(-\w*c|/c|--?command)$`)
 	assignment   = lazily(`^\w+=`)
 	// programOption is an option or a variable of any command whose value decides what runs.
-	programOption = lazily(`^((?i:--[\w-]*(command|exec|program|entrypoint|rsh))|(-o)?(?i:(proxy|local|remote)command)|` +
+	programOption = lazily(`^((?i:--[\w-]*(command|exec|program|entrypoint|rsh))|` +
+		`(-o)?(?i:(proxy|local|remote)command)|` +
 		`PATH|BASH_ENV|LD_PRELOAD|LD_LIBRARY_PATH)(=|$)`)
 )
 
