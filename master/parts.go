@@ -57,7 +57,7 @@ type parts struct {
 	stage     *transfers.Stage
 	spool     *transport.Spool
 	pillars   *pillars.Service
-	fileRoots filetree.Func
+	fileRoots *filetree.Tree
 	files     *fileserver.Server
 	intake    *events.Intake
 	gateway   *gateway.Gateway
@@ -141,8 +141,8 @@ func (p *parts) loadMinionServices(live *liveConfig, s *storage, log zerolog.Log
 		Settings: live.config.Load, Approvals: approval.NewBook(s.store, live.config.Load, p.fleet.Claims),
 		Confirm: p.keys.Confirm, Log: log,
 	})
-	p.fileRoots = filetree.NewHiding(func() []config.FileRoot { return live.config.Load().FileRoots }, live.hiddenFiles).Answer
-	p.files = fileserver.New(fileserver.Config{Roots: p.fileRoots, Stage: p.stage, Pillars: p.pillars})
+	p.fileRoots = filetree.NewHiding(func() []config.FileRoot { return live.config.Load().FileRoots }, live.hiddenFiles)
+	p.files = fileserver.New(fileserver.Config{Roots: p.fileRoots.Answer, Stage: p.stage, Pillars: p.pillars})
 	var forward func(jobs.MinionID, *proto.Event) ([]store.Row, func())
 	if p.site != nil {
 		forward = p.site.Forward

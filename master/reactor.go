@@ -11,7 +11,7 @@ import (
 )
 
 // startReactor has the master react to events from now on, until stop is called.
-func (d *daemon) startReactor(calls *operator.Service, runners *runner.Executor, files filetree.Func) (stop func()) {
+func (d *daemon) startReactor(calls *operator.Service, runners *runner.Executor, files *filetree.Tree) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	reactions := reactor.New(reactor.Config{
 		Settings: d.config.Load, Events: d.events, Store: d.store, Gate: d.gate,

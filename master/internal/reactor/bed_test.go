@@ -67,7 +67,7 @@ func (b *bed) start() {
 	roots := filetree.New(func() []config.FileRoot { return b.settings.Load().FileRoots })
 	reactor := New(Config{
 		Settings: b.settings.Load, Events: &b.bus, Store: &b.store, Gate: access, Calls: b, Runners: b,
-		Files: roots.Answer, Log: zerolog.New(zerolog.SyncWriter(&b.log)),
+		Files: roots, Log: zerolog.New(zerolog.SyncWriter(&b.log)),
 	})
 	var running sync.WaitGroup
 	reader := b.bus.Follow()

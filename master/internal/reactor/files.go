@@ -3,7 +3,6 @@ package reactor
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 	"brine/internal/filetree"
 	"brine/internal/language/jinja"
 	"brine/internal/language/render"
-	"brine/proto"
 )
 
 const (
@@ -27,7 +25,7 @@ type source struct {
 	// name is as the configuration would spell it.
 	name  string
 	file  render.File
-	files tree
+	files render.Files
 }
 
 func fileName(env, file string) string {
@@ -48,7 +46,8 @@ func (r *Reactor) sources(ctx context.Context, rule config.ReactorRule) (sources
 		err = errors.New("no file has that name: correct the reactor setting")
 	}
 	for _, name := range names {
-		next := source{fileName(rule.Env, name), render.File{Env: rule.Env, Path: name, SLS: "reactor"}, tree{r.Files}}
+		next := source{fileName(rule.Env, name), render.File{Env: rule.Env, Path: name, SLS: "reactor"},
+			filesOf(r.Files)}
 		if rule.Env == "" {
 			// The configuration may name a link. Its templates can reach only the file's own folder, and file_roots.
 			file, linkErr := filepath.EvalSymlinks(name)
@@ -56,8 +55,9 @@ func (r *Reactor) sources(ctx context.Context, rule config.ReactorRule) (sources
 				err = errors.Join(err, linkErr)
 				continue
 			}
-			folder := filetree.New(func() []config.FileRoot { return []config.FileRoot{{Env: baseEnv, Dirs: []string{filepath.Dir(file)}}} })
-			next.file.Env, next.file.Path, next.files = baseEnv, filepath.Base(file), tree{folder.Answer, r.Files}
+			folder := filetree.NewFolder(baseEnv, filepath.Dir(file))
+			next.file.Env, next.file.Path = baseEnv, filepath.Base(file)
+			next.files = folderFirst{filesOf(r.Files), filesOf(folder)}
 		}
 		sources = append(sources, next)
 	}
@@ -72,7 +72,7 @@ func (r *Reactor) expand(ctx context.Context, rule config.ReactorRule) (names []
 	case rule.Env == "":
 		names, err = filepath.Glob(rule.Path)
 	default:
-		names, err = tree{r.Files}.List(ctx, rule.Env, rule.Path[:wildcard])
+		names, err = filesOf(r.Files).List(ctx, rule.Env, rule.Path[:wildcard])
 	}
 	var matched []string
 	for _, name := range names {
@@ -85,71 +85,19 @@ func (r *Reactor) expand(ctx context.Context, rule config.ReactorRule) (names []
 	return matched, err
 }
 
-// tree implements render.Files. A file comes from the first server that has it, and listings from the last.
-type tree []filetree.Func
-
-func ask[Reply proto.Message](ctx context.Context, server filetree.Func, request proto.Message) (typed Reply, err error) {
-	reply, err := server(ctx, request)
-	if refusal, refused := errors.AsType[*proto.Refusal](err); refused && refusal.Code == proto.CodeNotFound {
-		return typed, fs.ErrNotExist
-	}
-	typed, _ = reply.(Reply)
-	return typed, err
+func filesOf(tree *filetree.Tree) filetree.Files {
+	return filetree.Files{Tree: tree, MaxSize: jinja.MaxSource, MaxPaths: maxListed}
 }
 
-func (t tree) Envs(ctx context.Context) ([]string, error) {
-	envs, err := ask[*proto.FileEnvs](ctx, t[len(t)-1], &proto.FileEnvs{})
-	if err != nil {
-		return nil, err
-	}
-	return envs.Names, nil
+// folderFirst is file_roots, except that a file in the reaction's own folder comes first.
+type folderFirst struct {
+	filetree.Files
+	folder filetree.Files
 }
 
-func (t tree) List(ctx context.Context, env, prefix string) (paths []string, err error) {
-	for after := ""; len(paths) <= maxListed; after = paths[len(paths)-1] {
-		page, err := ask[*proto.FilePage](ctx, t[len(t)-1], &proto.FileList{Env: env, Prefix: prefix, After: after})
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range page.Entries {
-			paths = append(paths, entry.Path)
-		}
-		if !page.More || len(page.Entries) == 0 {
-			return paths, nil
-		}
+func (f folderFirst) Read(ctx context.Context, env, file string) ([]byte, error) {
+	if content, err := f.folder.Read(ctx, env, file); !errors.Is(err, fs.ErrNotExist) {
+		return content, err
 	}
-	return nil, fmt.Errorf("over %d paths start with %.200q", maxListed, prefix)
-}
-
-func (t tree) Read(ctx context.Context, env, file string) (content []byte, err error) {
-	for _, server := range t {
-		if content, err = read(ctx, server, env, file); !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-	}
-	return content, err
-}
-
-func read(ctx context.Context, server filetree.Func, env, file string) (content []byte, err error) {
-	page, err := ask[*proto.FilePage](ctx, server, &proto.FileStat{Env: env, Path: file})
-	switch {
-	case err != nil:
-		return nil, err
-	case len(page.Entries) == 0 || page.Entries[0].IsDir():
-		return nil, fs.ErrNotExist
-	case page.Entries[0].Size > jinja.MaxSource:
-		return nil, fmt.Errorf("it is over the limit of %d MiB", jinja.MaxSource>>20)
-	}
-	for entry := page.Entries[0]; int64(len(content)) < entry.Size; {
-		chunk, err := ask[*proto.FileData](ctx, server, &proto.FileRead{Env: env, Path: file, Stamp: entry.Stamp, Offset: int64(len(content))})
-		if err != nil {
-			return nil, err
-		}
-		if len(chunk.Data) == 0 {
-			return nil, errors.New("it changed while it was read")
-		}
-		content = append(content, chunk.Data...)
-		filetree.Recycle(chunk)
-	}
-	return content, nil
+	return f.Files.Read(ctx, env, file)
 }

@@ -51,7 +51,7 @@ type Config struct {
 	Calls    Calls
 	Runners  Runners
 	// Files serves file_roots.
-	Files filetree.Func
+	Files *filetree.Tree
 	// Node is nil for a master that is alone.
 	Node *cluster.Node
 	Log  zerolog.Logger
