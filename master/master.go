@@ -148,7 +148,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	defer stopInner()
 
 	calls := d.newCalls()
-	runners, stopRunners := d.startRunners(calls)
+	runners, stopRunners := d.startRunners(outer, calls)
 	defer stopRunners()
 	// Before any minion can attach, so that no start is missed, and until the last event has been taken.
 	defer d.startReactor(calls, runners, d.fileRoots)()

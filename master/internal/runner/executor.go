@@ -22,6 +22,8 @@ type Config struct {
 	Runners, Wheel func() Modules
 	// MasterID is this master's id in its cluster. It is empty for a master that is alone.
 	MasterID string
+	// Stopping reports whether the master has begun to stop, and so to close its links to the minions.
+	Stopping func() bool
 }
 
 // Executor runs the master's functions for operators and the reactor. It is safe for any number of goroutines.
@@ -29,6 +31,7 @@ type Executor struct {
 	calls    *operator.Service
 	modules  map[Kind]func() Modules
 	masterID string
+	stopping func() bool
 	running  runningJobs
 	// results has the *storedResults of each account.
 	results sync.Map
@@ -37,7 +40,7 @@ type Executor struct {
 // New returns an executor. The caller must also run its Serve.
 func New(config Config) *Executor {
 	return &Executor{
-		calls: config.Calls, masterID: config.MasterID,
+		calls: config.Calls, masterID: config.MasterID, stopping: config.Stopping,
 		modules: map[Kind]func() Modules{Runner: sync.OnceValue(config.Runners), Wheel: sync.OnceValue(config.Wheel)},
 	}
 }

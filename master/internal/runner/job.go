@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"brine/internal/api"
+	"brine/internal/function"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/audit"
@@ -101,7 +102,12 @@ func (e *Executor) runJob(ctx context.Context, c *call, job *jobs.Job, done chan
 	defer e.running.remove(job.Key.ID)
 	outcome := e.invokeGuarded(ctx, c)
 	state, returned := jobs.Succeeded, outcome.Return
-	switch cause := context.Cause(ctx); {
+	cause := context.Cause(ctx)
+	if cause == nil && e.stopping() && c.function.Is(function.ReadOnly) {
+		// What it has read is not to be trusted: manage.down would list every minion.
+		cause, outcome.Err = dispatch.ErrStopped, dispatch.ErrStopped
+	}
+	switch {
 	case outcome.Err == nil:
 	case cause == nil:
 		state, returned = jobs.Failed, value.TextOrBytes(outcome.Err.Error())
