@@ -46,7 +46,7 @@ func TestEventsThatWaitOutliveTheMaster(t *testing.T) {
 	rig.Until(t, "the last have theirs", func() bool {
 		return slices.Contains(rig.Lines(trace), "sent-last") && slices.Contains(rig.Lines(trace), "result-last")
 	})
-	jobs := strings.Count(fleet.MustCtl("job", "list", "--limit", "100", "--out=jsonl"), `"cmd.run"`)
+	jobs := strings.Count(fleet.MustCtl("job", "list", "--limit", "10000", "--out=jsonl"), `"cmd.run"`)
 	got := rig.Lines(trace)
 	if slices.Sort(got); jobs != len(want) || !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("%d jobs wrote %q", jobs, got)
