@@ -8,15 +8,19 @@ import (
 
 // Plan is what a state would do.
 type Plan struct {
-	// Changes, which may be nil, and Comment are what a test run reports.
-	Changes *value.Map
-	Comment string
+	// Changes, which may be nil, Comment and Warnings are what a test run reports.
+	Changes  *value.Map
+	Comment  string
+	Warnings []string
 	// Apply makes the changes, and is nil if there are none to make. An error fails the state, with its text as the
 	// comment. The changes in the Result are reported even then.
 	Apply func(ctx context.Context) (Result, error)
 	// Unmet says what the state needs and does not find, such as a user or a program. A real run fails with it.
 	// A test run reports a change, since an earlier state may be about to provide it.
 	Unmet error
+	// Failure is for a state of many parts, of which some could not be planned. The rest are reported or applied
+	// as usual, and then the state fails with it, in a test run too.
+	Failure error
 	// DryRun, if set, answers a test run in place of the fields above. It is only for a state that cannot tell what
 	// it would do without asking another program, such as an extension. It must change nothing.
 	DryRun func(ctx context.Context) (Result, error)

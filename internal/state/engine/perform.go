@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"brine/internal/state"
 )
@@ -28,7 +29,10 @@ func Perform(ctx context.Context, turn *state.Turn, test bool, plan func(context
 	default:
 		result, err = planned.Apply(ctx)
 	}
-	if err != nil {
+	if test {
+		result.Warnings = append(result.Warnings, planned.Warnings...)
+	}
+	if err = errors.Join(planned.Failure, err); err != nil {
 		result.Outcome, result.Comment = state.Failed, err.Error()
 		if ctx.Err() != nil {
 			result.Comment = "Stopped, because the run was cancelled: " + result.Comment

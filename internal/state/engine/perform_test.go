@@ -17,7 +17,8 @@ func TestOnlyARealRunAppliesAPlan(t *testing.T) {
 		applied = true
 		return nil
 	})
-	unmet, asking := change, change
+	unmet, asking, partial := change, change, change
+	partial.Failure = errors.New("one part")
 	unmet.Unmet = errors.New("no user")
 	asking.DryRun = func(context.Context) (state.Result, error) { return state.Unchanged("asked"), nil }
 	for _, each := range []struct {
@@ -29,6 +30,7 @@ func TestOnlyARealRunAppliesAPlan(t *testing.T) {
 		{change, true, "2 1 would false"}, {change, false, "0 1 did true"},
 		{unmet, true, "2 1 would false"}, {unmet, false, "1 0 no user false"},
 		{asking, true, "0 0 asked false"}, {asking, false, "0 1 did true"},
+		{partial, true, "1 1 one part false"}, {partial, false, "1 1 one part true"},
 	} {
 		turn, released := &state.Turn{}, false
 		applied = false
