@@ -91,7 +91,7 @@ func assign(target reflect.Value, item value.Value) {
 		}
 		return
 	case *Sources:
-		*pointer, _ = readSources(item)
+		*pointer, _ = ReadSources(item)
 		return
 	case *time.Duration:
 		*pointer = time.Duration(asNumber(item) * float64(time.Second))

@@ -89,7 +89,7 @@ func (f Format) check(given value.Value) error {
 			return errors.New("must be " + source)
 		}
 	case FormatSources:
-		if _, ok := readSources(given); !ok {
+		if _, ok := ReadSources(given); !ok {
 			return errors.New("must be " + source + "; or a list of those, where each may be URL: HASH")
 		}
 	case FormatSeconds:

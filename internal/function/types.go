@@ -62,8 +62,8 @@ type Sources []HashedSource
 // HashedSource is an item of Sources. Hash is empty unless the item had one.
 type HashedSource struct{ Source, Hash string }
 
-// readSources reports whether each item has the form of a source. An empty value has no items.
-func readSources(given value.Value) (sources Sources, ok bool) {
+// ReadSources converts a value, and reports whether each item has the form of a source. An empty value has no items.
+func ReadSources(given value.Value) (sources Sources, ok bool) {
 	if !value.Truthy(given) {
 		return nil, true
 	}
