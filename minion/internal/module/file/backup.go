@@ -12,15 +12,17 @@ import (
 )
 
 // backUp keeps the content that is about to be replaced, under the name that Salt would give it.
-func (t *task) backUp(ctx context.Context, place *safefs.Place) error {
-	kind := t.optional("backup")
-	if t.Text("backup") == "" {
+func (t *task) backUp(ctx context.Context, place *safefs.Place, kind string) error {
+	switch kind {
+	case "False":
+		return nil
+	case "":
 		mode, _ := t.Scope.Opts.Get("backup_mode")
 		byDefault, _ := mode.(value.Text)
 		kind = string(byDefault)
 	}
 	if kind != "" && kind != "minion" && kind != "both" {
-		t.warn(fmt.Sprintf("backup: %.40s makes no backup of a whole file; use backup: minion", kind))
+		t.Warn(fmt.Sprintf("backup: %.40s makes no backup of a whole file; use backup: minion", kind))
 		return nil
 	} else if kind == "" || !place.IsFile() {
 		return nil
@@ -30,7 +32,8 @@ func (t *task) backUp(ctx context.Context, place *safefs.Place) error {
 	if isWindows {
 		path, clock = strings.ReplaceAll(path, ":", "_"), "15-04-05"
 	}
-	stamp := fmt.Sprintf("_%s_%s_%06d_%d", now.Format("Mon_Jan_02"), now.Format(clock), now.Nanosecond()/1000, now.Year())
+	stamp := fmt.Sprintf("_%s_%s_%06d_%d",
+		now.Format("Mon_Jan_02"), now.Format(clock), now.Nanosecond()/1000, now.Year())
 	backup, err := t.batch.Locate(filepath.Join(t.StateDir, "file_backup", path+stamp), false)
 	if err != nil {
 		return err

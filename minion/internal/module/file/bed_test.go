@@ -5,89 +5,72 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/rs/zerolog"
-
+	"brine/internal/function"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/module/cmd"
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/oldstate/statetest"
-	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/module"
+	"brine/minion/internal/module/moduletest"
 	"brine/minion/internal/system/safefs"
 )
 
-func TestMain(m *testing.M) {
-	if code, handled := proc.RunHelper(os.Args[1:]); handled {
-		os.Exit(code)
-	}
-	os.Exit(m.Run())
-}
+func TestMain(m *testing.M) { moduletest.Main(m) }
 
 // disk has the content of files by path. A directory's path ends with a slash, and a link's content is "-> TARGET".
 type disk map[string]string
 
 // bed runs states on a temporary directory. In arguments and results, @/ stands for its path.
 type bed struct {
-	*statetest.Bed
+	*moduletest.Bed
 	t   *testing.T
 	dir string
 }
 
 func newBed(t *testing.T, files disk) *bed {
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	b := &bed{statetest.New(t, Functions()), t, filepath.ToSlash(dir)}
-	b.must(err)
-	b.Scope.Host = commands{}
+	shell := function.Define(function.Spec{Name: "cmd.run_all"}, runInShell)
+	kit := moduletest.New(t, module.Module{States: states(), Functions: module.Functions{shell}})
+	b := &bed{kit, t, filepath.ToSlash(kit.Dir)}
 	for name, content := range files {
 		b.put(name, content)
 	}
 	return b
 }
 
-// commands is a host with cmd.run_all.
-type commands struct{}
+type shellArgs struct {
+	Command string     `arg:"cmd,required"`
+	Options *value.Map `arg:"options,keywords"`
+}
 
-func (commands) Has(name string) bool { return name == "cmd.run_all" }
-
-func (commands) Call(ctx context.Context, name string, args []value.Value, keywords *value.Map) (_ value.Value, _ int, err error) {
-	all := cmd.Functions(cmd.Options{})
-	run := all[slices.IndexFunc(all, func(f registry.Function) bool { return f.Name == name })]
-	call := &registry.Call{Tree: proc.NewRunner(proc.Options{KillGrace: time.Second, Log: zerolog.Nop()}).NewTree("check")}
-	defer call.Tree.Close()
-	if call.Args, err = run.BindValues(args, keywords); err != nil {
-		return nil, 0, err
+// runInShell is as much of cmd.run_all as check_cmd needs.
+func runInShell(ctx context.Context, call *module.Call, args *shellArgs) (value.Value, error) {
+	command := exec.CommandContext(ctx, "sh", "-c", args.Command)
+	output, err := command.CombinedOutput()
+	if command.ProcessState == nil {
+		return nil, err
 	}
-	result, err := run.Run(ctx, call)
-	return result, call.Retcode, err
+	call.Retcode = command.ProcessState.ExitCode()
+	return change("stdout", strings.TrimSpace(string(output))), nil
 }
 
 func (b *bed) must(err error) {
 	b.t.Helper()
-	if err != nil {
-		b.t.Fatal(err)
-	}
+	moduletest.Must(b.t, err)
 }
-
-func (b *bed) at(name string) string { return filepath.Join(b.dir, name) }
-
-func (b *bed) expand(text string) string { return strings.ReplaceAll(text, "@/", b.dir+"/") }
 
 func (b *bed) put(name, content string) {
 	b.t.Helper()
-	b.must(os.MkdirAll(filepath.Dir(b.at(name)), 0o755))
+	b.must(os.MkdirAll(filepath.Dir(b.At(name)), 0o755))
 	if target, isLink := strings.CutPrefix(content, "-> "); isLink {
-		b.must(os.Symlink(b.expand(target), b.at(name)))
+		b.must(os.Symlink(b.Expand(target), b.At(name)))
 	} else if strings.HasSuffix(name, "/") {
-		b.must(os.MkdirAll(b.at(name), 0o755))
+		b.must(os.MkdirAll(b.At(name), 0o755))
 	} else {
-		b.must(os.WriteFile(b.at(name), []byte(content), 0o644))
-		b.must(os.Chmod(b.at(name), 0o644))
+		b.must(os.WriteFile(b.At(name), []byte(content), 0o644))
+		b.must(os.Chmod(b.At(name), 0o644))
 	}
 }
 
@@ -128,10 +111,10 @@ func (b *bed) holds(want disk) {
 }
 
 // leavesAll checks that a run touches nothing.
-func (b *bed) leavesAll(run func(function, arguments string) oldstate.Result, function, arguments string) oldstate.Result {
+func (b *bed) leavesAll(run func(function, arguments string) state.Result, function, arguments string) state.Result {
 	b.t.Helper()
 	before := b.read(true)
-	result := run("file."+function, b.expand(arguments))
+	result := run("file."+function, b.Expand(arguments))
 	if after := b.read(true); fmt.Sprint(before) != fmt.Sprint(after) {
 		b.t.Fatalf("%s %s turned\n%q into\n%q", function, arguments, before, after)
 	}
@@ -139,26 +122,26 @@ func (b *bed) leavesAll(run func(function, arguments string) oldstate.Result, fu
 }
 
 // converge checks that a test run touches nothing, that a real one changes something, and that a second does not.
-func (b *bed) converge(function, arguments string) oldstate.Result {
+func (b *bed) converge(function, arguments string) state.Result {
 	b.t.Helper()
 	b.leavesAll(b.Test, function, arguments)
-	result := b.Converge("file."+function, b.expand(arguments))
+	result := b.Converge("file."+function, b.Expand(arguments))
 	b.settled(function, arguments)
 	return result
 }
 
 func (b *bed) settled(function, arguments string) {
 	b.t.Helper()
-	if result := b.leavesAll(b.Apply, function, arguments); result.Outcome != oldstate.Succeeded || result.Changes.Len() > 0 {
+	if result := b.leavesAll(b.Apply, function, arguments); result.Outcome != state.Succeeded || result.Changes.Len() > 0 {
 		b.t.Fatalf("%s %s gave %+v", function, arguments, result)
 	}
 }
 
 // refuses checks that a state fails for the given reason, and touches nothing.
-func (b *bed) refuses(function, arguments, reason string) oldstate.Result {
+func (b *bed) refuses(function, arguments, reason string) state.Result {
 	b.t.Helper()
 	result := b.leavesAll(b.Apply, function, arguments)
-	if result.Outcome != oldstate.Failed || result.Changes.Len() > 0 || !strings.Contains(result.Comment, b.expand(reason)) {
+	if result.Outcome != state.Failed || result.Changes.Len() > 0 || !strings.Contains(result.Comment, b.Expand(reason)) {
 		b.t.Fatalf("%s %s should fail with %q, but gave %+v", function, arguments, reason, result)
 	}
 	return result

@@ -7,15 +7,15 @@ import (
 	"testing"
 
 	"brine/internal/language/yamlvalue"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
 	"brine/minion/internal/system/safefs"
 )
 
 func (b *bed) hasMode(mode string, names ...string) {
 	b.t.Helper()
 	for _, name := range names {
-		info, err := os.Lstat(b.at(name))
+		info, err := os.Lstat(b.At(name))
 		b.must(err)
 		if got := safefs.FormatMode(info.Mode()); got != mode {
 			b.t.Fatalf("%s has the mode %s, not %s", name, got, mode)
@@ -25,12 +25,12 @@ func (b *bed) hasMode(mode string, names ...string) {
 
 func (b *bed) yaml(text string) *value.Map {
 	b.t.Helper()
-	parsed, err := yamlvalue.Parse(b.expand(text))
+	parsed, err := yamlvalue.Parse(b.Expand(text))
 	b.must(err)
 	return parsed.(*value.Map)
 }
 
-func (b *bed) reports(result oldstate.Result, changes string) {
+func (b *bed) reports(result state.Result, changes string) {
 	b.t.Helper()
 	if want := b.yaml(changes); result.Changes.Len()+want.Len() > 0 && !value.Equal(result.Changes, want) {
 		b.t.Fatalf("the changes are\n%s, not\n%s (%s)", value.Repr(result.Changes), value.Repr(want), result.Comment)
@@ -56,7 +56,7 @@ func runExamples(t *testing.T, prepare func(*bed), examples map[string]example) 
 				return
 			}
 			if e.pending != "" {
-				b.reports(b.Test("file."+e.function, b.expand(e.arguments)), e.pending)
+				b.reports(b.Test("file."+e.function, b.Expand(e.arguments)), e.pending)
 			}
 			result := b.converge(e.function, e.arguments)
 			if b.holds(e.after); e.changes != "" {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/function"
 	"brine/internal/glob"
 	"brine/internal/language/pyregexp"
 	"brine/internal/value"
@@ -21,8 +22,9 @@ type patterns struct {
 	expressions []*pyregexp.Pattern
 }
 
-func (t *task) patterns(name string) (all patterns, err error) {
-	for _, pattern := range t.texts(name) {
+// parsePatterns reads the argument of that name.
+func parsePatterns(name string, given function.OneOrMore) (all patterns, err error) {
+	for _, pattern := range given.Texts() {
 		if expression, ok := strings.CutPrefix(pattern, "E@"); ok {
 			compiled, err := pyregexp.Compile(expression, 0)
 			if err != nil {
@@ -36,6 +38,8 @@ func (t *task) patterns(name string) (all patterns, err error) {
 	return all, nil
 }
 
+func (p patterns) isEmpty() bool { return len(p.globs)+len(p.expressions) == 0 }
+
 func (p patterns) match(relative string) (bool, error) {
 	for _, expression := range p.expressions {
 		if found, err := expression.Search(relative); found || err != nil {
@@ -45,7 +49,7 @@ func (p patterns) match(relative string) (bool, error) {
 	return slices.ContainsFunc(p.globs, func(pattern string) bool { return glob.Match(pattern, relative) }), nil
 }
 
-// folded spells a path the same way for all its spellings that usually name one file.
+// folded puts a path in lower case on the systems where case usually makes no difference.
 func folded(path string) string {
 	if isWindows || runtime.GOOS == "darwin" {
 		return strings.ToLower(path)
@@ -59,27 +63,33 @@ func isWithin(path, dir string) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// cleaner removes from a directory what nothing asks for.
-type cleaner struct {
-	*task
-	top      string
+// cleaning says what `clean: True` leaves in a directory, besides what the required states manage.
+type cleaning struct {
 	excluded patterns
-	// kept has real paths, with true for a directory that keeps all its content.
-	kept map[string]bool
+	// managed are the state's own paths.
+	managed []string
+	// replaced has the real paths at which the same plan puts something else. The value is
+	// the target if that is a link, and otherwise empty. What is there now does not count.
+	replaced map[string]string
 }
 
-// clean removes what is in a directory, but for managed, which are its own paths, and
-// what the required states manage. It returns the paths that have gone.
-func (t *task) clean(ctx context.Context, dir *safefs.Place, managed []string) ([]string, error) {
+// cleaner finds what no state asks for in a directory.
+type cleaner struct {
+	cleaning
+	top string
+	// kept has real paths, with true for a directory that keeps all its content.
+	kept map[string]bool
+	// unwanted has a directory without its content.
+	unwanted []string
+}
+
+// planClean returns the entries to remove from a directory.
+func (t *task) planClean(ctx context.Context, dir *safefs.Place, rules cleaning) ([]string, error) {
 	if dir.Path == filepath.Dir(dir.Path) {
 		return nil, fmt.Errorf("refusing to clean %s, which is the root directory", t.path)
 	}
-	excluded, err := t.patterns("exclude_pat")
-	if err != nil {
-		return nil, err
-	}
-	c := cleaner{task: t, top: dir.Path, excluded: excluded, kept: map[string]bool{}}
-	for _, path := range managed {
+	c := cleaner{cleaning: rules, top: dir.Path, kept: map[string]bool{}}
+	for _, path := range rules.managed {
 		c.keep(path, false)
 	}
 	for _, required := range t.RequiredFiles {
@@ -98,8 +108,8 @@ func (t *task) clean(ctx context.Context, dir *safefs.Place, managed []string) (
 	if c.kept[folded(dir.Path)] {
 		return nil, nil
 	}
-	removed, _, err := c.sweep(ctx, dir, "")
-	return removed, err
+	_, err := c.sweep(ctx, dir, ".")
+	return c.unwanted, err
 }
 
 // keep spares a path, and each link that it leads through, with what that leads to.
@@ -112,7 +122,14 @@ func (c *cleaner) keep(path string, whole bool) {
 		entry := filepath.Join(parent, filepath.Base(path))
 		was, seen := c.kept[folded(entry)]
 		c.kept[folded(entry)] = was || whole
-		if target, err := safefs.Realpath(entry); err == nil && target != entry {
+		end := entry
+		if link, isReplaced := c.replaced[entry]; isReplaced {
+			if c.kept[folded(entry)] = true; link == "" {
+				continue
+			}
+			end = safefs.Join(parent, link)
+		}
+		if target, err := safefs.Realpath(end); err == nil && target != entry {
 			c.kept[folded(target)] = c.kept[folded(target)] || whole && folded(target) != folded(c.top)
 		}
 		if seen {
@@ -121,39 +138,47 @@ func (c *cleaner) keep(path string, whole bool) {
 	}
 }
 
-// sweep also reports whether anything is left in the directory.
-func (c *cleaner) sweep(ctx context.Context, dir *safefs.Place, relative string) (removed []string, left bool, err error) {
+// sweep collects the unwanted entries of a directory, and reports whether anything would be left in it.
+func (c *cleaner) sweep(ctx context.Context, dir *safefs.Place, name string) (left bool, err error) {
 	err = dir.Each(ctx, func(entry *safefs.Place) error {
-		relative := path.Join(relative, entry.Name())
+		name, before := path.Join(name, entry.Name()), len(c.unwanted)
 		whole, stays := c.kept[folded(entry.Path)]
-		if excluded, err := c.excluded.match(relative); err != nil || excluded || whole {
+		if excluded, err := c.excluded.match(name); err != nil || excluded || whole {
 			left = true
 			return err
 		}
-		var inside []string
-		var err error
 		if entry.IsDirectory() {
-			var filled bool
-			inside, filled, err = c.sweep(ctx, entry, relative)
+			filled, err := c.sweep(ctx, entry, name)
+			if err != nil {
+				return err
+			}
 			stays = stays || filled
 		}
-		if err == nil && !stays && !c.Test {
-			err = entry.Remove(ctx)
+		if left = left || stays; !stays {
+			c.unwanted = append(c.unwanted[:before], name)
 		}
-		if err != nil || stays {
-			removed, left = append(removed, inside...), true
-		} else {
-			removed = append(removed, safefs.Join(c.path, filepath.FromSlash(relative)))
-		}
-		return err
+		return nil
 	})
-	return removed, left, err
+	return left, err
 }
 
-func pathList(paths []string) *value.List {
+// removeEntries removes what planClean has found. It stops at a failure, and returns the entries before it.
+func removeEntries(ctx context.Context, dir *safefs.Place, names []string) (removed []string, err error) {
+	entries := cursor{top: dir}
+	defer entries.close()
+	for at, name := range names {
+		if err := entries.visit(ctx, name, func(entry *safefs.Place) error { return entry.Remove(ctx) }); err != nil {
+			return names[:at], err
+		}
+	}
+	return names, nil
+}
+
+// pathList returns the full paths of the first maxListed entries.
+func pathList(top string, names []string) *value.List {
 	list := value.NewList()
-	for _, path := range paths[:min(len(paths), maxListed)] {
-		list.Items = append(list.Items, value.TextOrBytes(path))
+	for _, name := range names[:min(len(names), maxListed)] {
+		list.Items = append(list.Items, value.TextOrBytes(under(top, name)))
 	}
 	return list
 }

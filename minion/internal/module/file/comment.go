@@ -6,101 +6,66 @@ import (
 	"fmt"
 	"strings"
 
-	"brine/internal/language/pyregexp"
-	"brine/minion/internal/oldstate"
+	"brine/internal/function"
+	"brine/internal/state"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/textedit"
 )
 
-func commentParams() params {
-	return append(params{
-		required("regex", "A regular expression for the start of the lines, without the comment sign."),
-		textOr("char", "#", "The comment sign."),
-		backupParam(),
-	}, showParams()...)
+func commentState() module.State {
+	return defineState(function.Spec{
+		Name: "file.comment", Help: "Comment out the lines that match.",
+		Example: "{name: /etc/fstab, regex: ^/swapfile}",
+	}, func(ctx context.Context, t *task, args *commentArgs) (state.Plan, error) {
+		return t.planComments(ctx, &args.uncommentArgs, args.IgnoreMissing, (*textedit.Commenter).Comment)
+	})
 }
 
-func commentFunction() oldstate.Function {
-	return define("file.comment", "Comment out the lines that match.", func(ctx context.Context, t *task) (oldstate.Result, error) {
-		return t.editComments(ctx, t.Bool("ignore_missing"), (*commenter).comment)
-	}, commentParams(), params{off("ignore_missing", "Succeed if no line matches.")})
+func uncommentState() module.State {
+	return defineState(function.Spec{
+		Name: "file.uncomment", Help: "Take the comment sign from the lines that match.",
+		Example: "{name: /etc/locale.gen, regex: ^en_US.UTF-8}",
+	}, func(ctx context.Context, t *task, args *uncommentArgs) (state.Plan, error) {
+		return t.planComments(ctx, args, false, (*textedit.Commenter).Uncomment)
+	})
 }
 
-func uncommentFunction() oldstate.Function {
-	return define("file.uncomment", "Take the comment sign from the lines that match.", func(ctx context.Context, t *task) (oldstate.Result, error) {
-		return t.editComments(ctx, false, (*commenter).uncomment)
-	}, commentParams())
+type uncommentArgs struct {
+	nameArgs
+	Regex string `arg:"regex,required" help:"A regular expression for the start of the lines, without the comment sign."`
+	Char  string `arg:"char" default:"#" help:"The comment sign."`
+	editBackupArgs
+	showArgs
 }
 
-// commenter matches lines, and keeps the first failure to do so.
-type commenter struct {
-	sign    string
-	pattern *pyregexp.Pattern
-	err     error
+type commentArgs struct {
+	uncommentArgs
+	IgnoreMissing bool `arg:"ignore_missing" help:"Succeed if no line matches."`
 }
 
-// lineEdit returns a line's new text, and whether it is one of those that the state is about.
-type lineEdit func(c *commenter, line string) (after string, isMeant bool)
-
-func (t *task) editComments(ctx context.Context, mayBeMissing bool, editLine lineEdit) (oldstate.Result, error) {
-	sign := t.Text("char")
-	if strings.TrimSpace(sign) == "" {
-		return oldstate.Result{}, errors.New("char is empty: give the comment sign, in quotes if it is #")
+func (a *uncommentArgs) Check() error {
+	if strings.TrimSpace(a.Char) == "" {
+		return errors.New("char is empty: give the comment sign, in quotes if it is #")
 	}
-	// On its own first, so that a stray bracket is not closed by ours.
-	pattern, err := pyregexp.Compile(t.Text("regex"), 0)
-	if err == nil {
-		pattern, err = pyregexp.Compile(`\A(?:`+t.Text("regex")+`)`, 0)
-	}
+	return a.checkBackup()
+}
+
+// commentEdit is a Commenter's Comment or Uncomment.
+type commentEdit func(*textedit.Commenter, context.Context, string) (after string, found bool, err error)
+
+func (t *task) planComments(
+	ctx context.Context, args *uncommentArgs, mayBeMissing bool, editLines commentEdit,
+) (state.Plan, error) {
+	commenter, err := textedit.NewCommenter(args.Regex, args.Char)
 	if err != nil {
-		return oldstate.Result{}, t.hidePattern(err)
+		return state.Plan{}, t.hidePattern(err)
 	}
-	return t.edit(ctx, edit{backup: t.backupSuffix(), pending: change(t.path, "updated"), apply: func(text string) (string, error) {
-		c, found := &commenter{sign: sign, pattern: pattern}, mayBeMissing
-		var out strings.Builder
-		for line := range strings.Lines(text) {
-			after, isMeant := editLine(c, line)
-			if err := errors.Join(c.err, ctx.Err()); err != nil {
-				return "", err
-			}
-			out.WriteString(after)
-			found = found || isMeant
+	alter := func(text string) (string, error) {
+		after, found, err := editLines(commenter, ctx, text)
+		if err == nil && !found && !mayBeMissing {
+			err = fmt.Errorf("no line of %s starts with a match for regex, with or without %s", t.path, args.Char)
 		}
-		if !found {
-			return "", fmt.Errorf("no line of %s starts with a match for regex, with or without %s", t.path, sign)
-		}
-		return out.String(), nil
-	}})
-}
-
-func (c *commenter) matches(line string) (found bool) {
-	if c.err == nil {
-		found, c.err = c.pattern.Search(withLF(line))
+		return after, err
 	}
-	return found
-}
-
-func (c *commenter) matchesIndented(line string) bool {
-	return c.matches(line) || c.matches(strings.TrimLeft(line, " \t"))
-}
-
-func (c *commenter) withoutSigns(line string) string {
-	for strings.HasPrefix(line, c.sign) {
-		line = line[len(c.sign):]
-	}
-	return line
-}
-
-func (c *commenter) comment(line string) (string, bool) {
-	if text := strings.TrimLeft(line, " \t"); strings.HasPrefix(text, strings.TrimSpace(c.sign)) {
-		return line, c.matchesIndented(strings.TrimPrefix(text, c.sign)) || c.matchesIndented(c.withoutSigns(text))
-	} else if c.matches(line) {
-		return c.sign + line, true
-	}
-	return line, false
-}
-
-func (c *commenter) uncomment(line string) (string, bool) {
-	if rest, isComment := strings.CutPrefix(line, c.sign); isComment && c.matchesIndented(rest) {
-		return c.withoutSigns(line), true
-	}
-	return line, c.matchesIndented(line)
+	return t.planEdit(ctx, edit{backup: args.suffix(), pending: change(t.path, "updated"), alter: alter})
 }

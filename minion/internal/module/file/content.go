@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,12 @@ import (
 	"io/fs"
 	"strings"
 
+	"brine/internal/function"
 	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
 	"brine/minion/internal/system/safefs"
+	"brine/minion/internal/system/textedit"
 )
 
 // maxTemplate bounds a source that is rendered, or that an edit adds to a file.
@@ -58,51 +61,39 @@ func head(ctx context.Context, open func(context.Context) (io.ReadSeekCloser, er
 	return string(start), err
 }
 
-// findSource returns the first of a state's sources that exists. An item may be {URL: HASH}.
-func (t *task) findSource(ctx context.Context, items []value.Value, request fetch.Request) (*fetch.File, error) {
+// findSource returns the first of the sources that exists. request has what is common to them.
+func (t *task) findSource(ctx context.Context, sources function.Sources, request fetch.Request) (*fetch.File, error) {
 	request.Env, request.Target = t.File.Env, t.path
-	var requests []fetch.Request
-	for _, item := range items {
-		next := request
-		if pair, ok := item.(*value.Map); ok && pair.Len() == 1 {
-			for url, hash := range pair.All() {
-				if item = url; value.Truthy(hash) {
-					next.Hash = value.AsText(hash)
-				}
-			}
-		}
-		if !value.IsScalar(item) {
-			return nil, errors.New("each source must be a path, a URL, or one URL: HASH")
-		}
-		next.Source = value.AsText(item)
-		requests = append(requests, next)
-	}
-	if len(requests) == 1 {
-		return t.Sources.Find(ctx, requests[0])
+	requests := make([]fetch.Request, len(sources))
+	for i, each := range sources {
+		requests[i] = request
+		requests[i].Source, requests[i].Hash = each.Source, cmp.Or(each.Hash, request.Hash)
 	}
 	return t.Sources.First(ctx, requests)
 }
 
-// isTemplated reads the argument template.
-func (t *task) isTemplated() (bool, error) {
-	switch given := t.Value("template"); {
-	case !value.Truthy(given) || given == value.Text("False"):
-		return false, nil
-	case given == value.Text("jinja"):
-		return true, nil
-	default:
-		return false, fmt.Errorf("there is no template language %.40q: Brine renders only jinja", value.AsText(given))
+// checkTemplate accepts the name of a template language, or none.
+func checkTemplate(language string) error {
+	if language != "" && language != "jinja" {
+		return fmt.Errorf("there is no template language %.40q: Brine renders only jinja", language)
 	}
+	return nil
 }
 
-// sourceContent returns a source's content, rendered if the state says so. A binary file is never rendered.
-func (t *task) sourceContent(ctx context.Context, found *fetch.File, variables func() *value.Map) (*content, error) {
+// layers are the maps of variables that a state gives its template, of which a later one wins.
+// They are nil if the state's content is not a template.
+type layers []*value.Map
+
+// sourceContent returns a source's content, rendered if there are layers. A binary file is never rendered.
+func (t *task) sourceContent(
+	ctx context.Context, found *fetch.File, given layers, variables func() *value.Map,
+) (*content, error) {
 	plain := &content{source: found}
-	if templated, err := t.isTemplated(); err != nil || !templated {
-		return plain, err
+	if given == nil {
+		return plain, nil
 	}
 	template, err := head(ctx, plain.open, maxTemplate)
-	if err != nil || isBinary(template) {
+	if err != nil || textedit.IsBinary(template) {
 		return plain, err
 	} else if len(template) > maxTemplate {
 		return nil, fmt.Errorf("%s is over %d MiB, which is too large for a template", found.Shown, maxTemplate>>20)
@@ -111,19 +102,21 @@ func (t *task) sourceContent(ctx context.Context, found *fetch.File, variables f
 	if found.Env == "" {
 		origin.Env, origin.Path = t.File.Env, found.Shown
 	}
-	rendered, err := t.render(ctx, origin, template, variables())
+	rendered, err := t.render(ctx, origin, template, given, variables())
 	return &content{text: rendered}, err
 }
 
-// render adds the state's other arguments, defaults and context to variables.
-func (t *task) render(ctx context.Context, origin render.File, template string, variables *value.Map) (string, error) {
-	for _, layer := range []*value.Map{t.Keywords(), t.Map("defaults"), t.Map("context")} {
+// render renders a template with variables, to which it first adds the layers.
+func (t *task) render(
+	ctx context.Context, origin render.File, template string, given layers, variables *value.Map,
+) (string, error) {
+	for _, layer := range given {
 		for key, item := range layer.All() {
 			variables.Put(key, value.Clone(item)) // A template may change what it gets.
 		}
 	}
 	rendered, err := t.Scope.Text(ctx, origin, []byte(template), variables)
-	if err == nil || !t.hidesContent() || ctx.Err() != nil {
+	if err == nil || !t.hidesContent || ctx.Err() != nil {
 		return rendered, err
 	}
 	// The cause may quote the template, or one of its values.
@@ -151,11 +144,14 @@ func keptMode(found *fetch.File) *fs.FileMode {
 	return new(found.Mode & (fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky))
 }
 
-// modeOrKeep reads a mode that may be the word keep.
-func (t *task) modeOrKeep(name string) (mode *fs.FileMode, keep bool, err error) {
-	if strings.EqualFold(t.Text(name), "keep") && !isWindows {
-		return nil, true, nil
+// takeSource makes a source the content of a wanted file.
+func (t *task) takeSource(
+	ctx context.Context, wanted *wantedFile, found *fetch.File, given layers, keepMode bool,
+) (err error) {
+	variables := func() *value.Map { return sourceVariables(wanted.path, found, wanted.rights) }
+	wanted.content, err = t.sourceContent(ctx, found, given, variables)
+	if keepMode {
+		wanted.Mode = keptMode(found)
 	}
-	mode, err = t.mode(name)
-	return mode, false, err
+	return err
 }

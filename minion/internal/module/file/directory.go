@@ -6,239 +6,276 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
+	"path"
 	"slices"
 
 	"brine/internal/function"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
 )
 
-// maxListed bounds the paths that one state names in its changes.
-const maxListed = 10_000
-
-func directoryFunction() oldstate.Function {
-	f := define("file.directory", "Keep a directory, and perhaps the owner and mode of what is in it.", runDirectory, params{
-		text("dir_mode", "The mode of directories, in octal."),
-		text("mode", "Another name for dir_mode."),
-		text("file_mode", "The mode of files under recurse; by default dir_mode."),
-		makedirsParam(),
-		typed("recurse", function.List, "What to apply to the content: any of user, group, mode, ignore_files, ignore_dirs and silent."),
-		typed("max_depth", function.Int, "How many levels of directories recurse enters."),
-		off("children_only", "Leave the owner and mode of the directory itself."),
-		off("follow_symlinks", "Give the owner and mode to the directory that a link at the name leads to."),
-		off("clean", "Remove all that no required file state manages."),
-		free("exclude_pat", "Globs, or regular expressions after E@, for what clean leaves."),
-		on("allow_symlink", "If false, a link to a directory does not count as one."),
-		off("force", "Remove a file or link that is in the way, and an old backup."),
-		text("backupname", "Where to move a file or link that is in the way."),
-	}, ownerParams())
-	f.Unsupported = windowsArguments()
-	return f
+func directoryState() module.State {
+	return defineState(function.Spec{
+		Name: "file.directory", Help: "Keep a directory, and perhaps the owner and mode of what is in it.",
+		Example: "{name: /srv/shop, user: www-data, dir_mode: '0750', file_mode: '0640', recurse: [user, mode]}",
+	}, planDirectory)
 }
 
-// report collects the changes to many paths.
-type report struct {
-	changes *value.Map
-	// unlisted counts those past maxListed.
-	unlisted int
+type directoryArgs struct {
+	nameArgs
+	DirMode  function.Mode `arg:"dir_mode,orfalse" help:"The mode of directories, in octal."`
+	Mode     function.Mode `arg:"mode,orfalse" help:"Another name for dir_mode."`
+	FileMode function.Mode `arg:"file_mode,orfalse" help:"The mode of files under recurse; by default dir_mode."`
+	makedirsArgs
+	Recurse        []string                  `arg:"recurse,orfalse" oneof:"user group mode ignore_files ignore_dirs silent" help:"A list of what to apply to the content."`
+	MaxDepth       function.Optional[int]    `arg:"max_depth" help:"How many levels of directories recurse enters."`
+	ChildrenOnly   bool                      `arg:"children_only" help:"Leave the owner and mode of the directory itself."`
+	FollowSymlinks bool                      `arg:"follow_symlinks" help:"Give the owner and mode to the directory that a link at the name leads to."`
+	Clean          bool                      `arg:"clean" help:"Remove all that no required file state manages."`
+	ExcludePat     function.OneOrMore        `arg:"exclude_pat,orfalse" help:"Globs, or regular expressions after E@, for what clean leaves."`
+	AllowSymlink   bool                      `arg:"allow_symlink" default:"true" help:"If false, a link to a directory does not count as one."`
+	Force          bool                      `arg:"force" help:"Remove a file or link that is in the way, and an old backup."`
+	Backupname     function.Optional[string] `arg:"backupname" help:"Where to move a file or link that is in the way."`
+	ownerArgs
+	windowsArgs
+
+	excluded patterns
 }
 
-func (r *report) add(path string, changes *value.Map) {
-	if changes.Len() == 0 {
-		return
-	} else if r.changes.Len() >= maxListed {
-		r.leaveOut(1)
-		return
+func (a *directoryArgs) recurses(word string) bool { return slices.Contains(a.Recurse, word) }
+
+func (a *directoryArgs) Check() (err error) {
+	switch {
+	case a.MaxDepth.Given && a.Clean:
+		return errors.New("give only one of max_depth and clean")
+	case a.recurses("user") && a.User == "" && a.Owner == "":
+		return errors.New("recurse has user, but no user is given")
+	case a.recurses("group") && a.Group == "":
+		return errors.New("recurse has group, but no group is given")
+	case a.recurses("ignore_files") && a.recurses("ignore_dirs"):
+		return errors.New("recurse can have only one of ignore_files and ignore_dirs")
+	case a.Clean:
+		a.excluded, err = parsePatterns("exclude_pat", a.ExcludePat)
 	}
-	r.changes.Put(value.TextOrBytes(path), changes)
+	return err
 }
 
-func (r *report) leaveOut(count int) {
-	if count > 0 {
-		r.unlisted += count
-		r.changes.Set("unlisted", value.Int(r.unlisted))
-	}
+// directoryPlan is what file.directory asks for, and then the steps that it would take.
+type directoryPlan struct {
+	*task
+	args *directoryArgs
+	// own is for the directory. dirs and files are for what is inside, and empty if recurse leaves those alone.
+	own, dirs, files rights
+
+	pending *report
+	// unwanted are the entries that clean removes, and lacking those whose rights change.
+	unwanted, lacking []string
 }
 
-// merge adds changes that belong to no one path.
-func (r *report) merge(changes *value.Map) {
-	for key, item := range changes.All() {
-		r.changes.Put(key, item)
-	}
-}
-
-// wantedDirectory is what file.directory asks for.
-type wantedDirectory struct {
-	rights
-	// dirs and files are for what is inside. They are nil if recurse leaves those alone.
-	dirs, files *rights
-	report
-}
-
-func runDirectory(ctx context.Context, t *task) (oldstate.Result, error) {
+func planDirectory(ctx context.Context, t *task, args *directoryArgs) (state.Plan, error) {
 	t.path = safefs.TrimSeparators(t.path)
-	wanted, err := t.wantedDirectory(ctx)
+	d := &directoryPlan{task: t, args: args, pending: newReport()}
+	if err := d.chooseRights(ctx); err != nil {
+		return state.Plan{}, err
+	}
+	place, err := t.locate(t.path, false)
 	if err != nil {
-		return oldstate.Result{}, err
+		return state.Plan{}, err
 	}
-	err = t.keepDirectory(ctx, wanted)
-	changes := wanted.changes
-	if changes.Len() == 0 {
-		return oldstate.Unchanged(fmt.Sprintf("Directory %s is in the correct state", t.path)), err
-	}
-	if slices.Contains(t.Texts("recurse"), "silent") {
-		changes = change("recursion", "Changes silenced")
-	}
-	return t.changed(changes, fmt.Sprintf("Directory %s updated", t.path), fmt.Sprintf("Directory %s would be changed", t.path)), err
-}
-
-func (t *task) wantedDirectory(ctx context.Context) (*wantedDirectory, error) {
-	if t.Has("max_depth") && t.Bool("clean") {
-		return nil, errors.New("give only one of max_depth and clean")
-	}
-	owner, ownerErr := t.owner(ctx)
-	dirMode, dirErr := t.mode("dir_mode")
-	mode, modeErr := t.mode("mode")
-	fileMode, fileErr := t.mode("file_mode")
-	if err := cmp.Or(ownerErr, dirErr, modeErr, fileErr); err != nil {
-		return nil, err
-	}
-	wanted := &wantedDirectory{rights: owner.withMode(cmp.Or(dirMode, mode)), report: report{changes: value.NewMap()}}
-	var dirs, files rights
-	words := t.Texts("recurse")
-	for _, word := range words {
-		switch {
-		case word == "user" && owner.user == "", word == "group" && owner.group == "":
-			return nil, fmt.Errorf("recurse has %s, but no %[1]s is given", word)
-		case word == "user":
-			dirs.user, dirs.Owner.UID = owner.user, owner.Owner.UID
-		case word == "group":
-			dirs.group, dirs.Owner.GID = owner.group, owner.Owner.GID
-		case word == "mode":
-			dirs.Mode = wanted.Mode
-		case !slices.Contains([]string{"ignore_files", "ignore_dirs", "silent", "False"}, word):
-			return nil, fmt.Errorf("recurse cannot have %.40q: give a list of user, group, mode, ignore_files, ignore_dirs and silent", word)
-		}
-	}
-	if files = dirs; slices.Contains(words, "mode") {
-		files.Mode = cmp.Or(fileMode, dirs.Mode)
-	}
-	ignoreFiles, ignoreDirs := slices.Contains(words, "ignore_files"), slices.Contains(words, "ignore_dirs")
-	if ignoreFiles && ignoreDirs {
-		return nil, errors.New("recurse can have only one of ignore_files and ignore_dirs")
-	}
-	if !ignoreDirs && dirs != (rights{}) {
-		wanted.dirs = &dirs
-	}
-	if !ignoreFiles && files != (rights{}) {
-		wanted.files = &files
-	}
-	return wanted, nil
-}
-
-func (t *task) keepDirectory(ctx context.Context, wanted *wantedDirectory) error {
-	place, err := t.batch.Locate(t.path, false)
-	if err != nil {
-		return err
-	}
-	defer place.Close()
-	isGoodLink := place.IsLink() && t.Bool("allow_symlink") && !t.Bool("force") && safefs.IsDirectory(place.Path)
+	isGoodLink := place.IsLink() && args.AllowSymlink && !args.Force && safefs.IsDirectory(place.Path)
 	if !place.IsDirectory() && !isGoodLink {
-		return t.createDirectory(ctx, place, wanted)
+		return d.planCreation(place)
 	}
 	itself, dir := place, place
-	if isGoodLink && (t.Bool("follow_symlinks") || t.Bool("clean") || wanted.dirs != nil || wanted.files != nil) {
-		if dir, err = t.batch.Locate(t.path, true); err != nil {
-			return err
-		}
-		defer dir.Close()
-		if t.Bool("follow_symlinks") {
+	if isGoodLink && (args.FollowSymlinks || args.Clean || d.recurses()) {
+		if dir, err = t.locate(t.path, true); err != nil {
+			return state.Plan{}, err
+		} else if args.FollowSymlinks {
 			itself = dir
 		}
 	}
-	if t.Bool("clean") {
-		removed, err := t.clean(ctx, dir, nil)
-		for _, path := range removed {
-			wanted.add(path, change("removed", "Removed due to clean"))
-		}
-		if len(removed) > 0 && !t.Test {
-			wanted.changes.Set("removed", pathList(removed))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if !t.Bool("children_only") {
-		if err := t.enforceListed(itself, t.path, &wanted.rights, &wanted.report); err != nil {
-			return err
-		}
-	}
-	if wanted.dirs == nil && wanted.files == nil {
-		return nil
-	}
-	return t.enforceUnder(ctx, dir, t.path, 0, wanted)
+	return d.planExisting(ctx, itself, dir)
 }
 
-func (t *task) createDirectory(ctx context.Context, place *safefs.Place, wanted *wantedDirectory) (err error) {
-	if place.Info != nil {
-		kind := "File"
-		if place.IsLink() {
-			kind = "Symlink"
+func (d *directoryPlan) chooseRights(ctx context.Context) error {
+	args := d.args
+	owner, ownerErr := d.owner(ctx, args.ownerArgs)
+	dirMode, dirErr := modeBits("dir_mode", args.DirMode)
+	mode, modeErr := modeBits("mode", args.Mode)
+	fileMode, fileErr := modeBits("file_mode", args.FileMode)
+	d.own = owner.withMode(cmp.Or(dirMode, mode))
+	if args.recurses("user") {
+		d.dirs.user, d.dirs.Owner.UID = owner.user, owner.Owner.UID
+	}
+	if args.recurses("group") {
+		d.dirs.group, d.dirs.Owner.GID = owner.group, owner.Owner.GID
+	}
+	if d.files = d.dirs; args.recurses("mode") {
+		d.dirs.Mode, d.files.Mode = d.own.Mode, cmp.Or(fileMode, d.own.Mode)
+	}
+	if args.recurses("ignore_dirs") {
+		d.dirs = rights{}
+	} else if args.recurses("ignore_files") {
+		d.files = rights{}
+	}
+	return cmp.Or(ownerErr, dirErr, modeErr, fileErr)
+}
+
+func (d *directoryPlan) recurses() bool { return d.dirs != rights{} || d.files != rights{} }
+
+func (d *directoryPlan) rightsOf(entry *safefs.Place) rights {
+	if entry.IsDirectory() {
+		return d.dirs
+	}
+	return d.files
+}
+
+// plan makes a plan from the pending changes, and from apply, which reports each change when it has made it.
+func (d *directoryPlan) plan(apply func(ctx context.Context, done *report) error) state.Plan {
+	shown := func(all *report) *value.Map {
+		if all.changes.Len() > 0 && d.args.recurses("silent") {
+			return change("recursion", "Changes silenced")
 		}
-		switch {
-		case t.Has("backupname"):
-			err = t.moveAside(ctx, place)
-		case !t.Bool("force"):
-			err = fmt.Errorf("%s exists and is not a directory: set force to True to replace it, or give a backupname", t.path)
-		case t.Test:
-			wanted.merge(change("forced", kind+" would be forcibly replaced"))
-		default:
-			if err = place.Remove(ctx); err == nil {
-				wanted.merge(change("forced", kind+" was forcibly replaced"))
+		return all.changes
+	}
+	if d.pending.changes.Len() == 0 {
+		return d.correct("Directory")
+	}
+	return d.update("Directory", shown(d.pending), func(ctx context.Context) (*value.Map, error) {
+		done := newReport()
+		err := apply(ctx, done)
+		return shown(done), err
+	})
+}
+
+func (d *directoryPlan) planCreation(place *safefs.Place) (_ state.Plan, err error) {
+	// makeWay, if set, takes away what is at the place. forced is the kind of thing that it then removes.
+	var makeWay func(context.Context) error
+	var forced string
+	switch {
+	case place.Info == nil:
+		d.needParent(place, d.args.Makedirs)
+	case d.args.Backupname.Given:
+		makeWay, err = d.planMoveAside(place, d.args.Backupname.Value, d.args.Force)
+	case !d.args.Force:
+		err = fmt.Errorf("%s exists and is not a directory: "+
+			"set force to True to replace it, or give a backupname", d.path)
+	default:
+		if makeWay, forced = place.Remove, "File"; place.IsLink() {
+			forced = "Symlink"
+		}
+		d.pending.merge(change("forced", forced+" would be forcibly replaced"))
+	}
+	d.pending.add(d.path, change("directory", "new"))
+	return d.plan(func(ctx context.Context, done *report) error {
+		if makeWay != nil {
+			if err := makeWay(ctx); err != nil {
+				return err
+			} else if forced != "" {
+				done.merge(change("forced", forced+" was forcibly replaced"))
 			}
 		}
-	}
-	if err == nil && !t.Test {
-		if err = makeParents(place, t.Bool("makedirs"), wanted.Rights); err == nil {
-			err = place.MakeDirectory(wanted.Rights)
-		}
-	}
-	if err == nil {
-		wanted.add(t.path, change("directory", "new"))
-	}
-	return err
-}
-
-// enforceListed reports changed rights under the path and, as Salt does, in a real run also at the top.
-func (t *task) enforceListed(place *safefs.Place, path string, wanted *rights, all *report) error {
-	if wanted == nil {
-		return nil
-	}
-	changes, err := t.enforce(place, *wanted)
-	if all.add(path, changes); !t.Test {
-		all.merge(changes)
-	}
-	return err
-}
-
-// enforceUnder never follows a link. What one leads to is either in the tree as well, or outside it.
-func (t *task) enforceUnder(ctx context.Context, dir *safefs.Place, path string, depth int64, wanted *wantedDirectory) error {
-	return dir.Each(ctx, func(entry *safefs.Place) (err error) {
-		path := safefs.Join(path, entry.Name())
-		switch {
-		case entry.IsLink() && t.Bool("follow_symlinks"):
-			t.warn("recurse does not follow the links inside a directory, so it has left them and their targets alone")
-		case !entry.IsDirectory():
-			err = t.enforceListed(entry, path, wanted.files, &wanted.report)
-		case !t.Has("max_depth") || depth < t.Int("max_depth"):
-			if err = t.enforceListed(entry, path, wanted.dirs, &wanted.report); err == nil {
-				err = t.enforceUnder(ctx, entry, path, depth+1, wanted)
-			}
-		}
-		if errors.Is(err, fs.ErrNotExist) { // It has gone meanwhile.
-			return nil
+		err := createDirectory(place, d.own)
+		if err == nil {
+			done.add(d.path, change("directory", "new"))
 		}
 		return err
+	}), err
+}
+
+// createDirectory also creates the missing parents, with the same rights.
+func createDirectory(place *safefs.Place, wanted rights) error {
+	if err := place.MakeParents(wanted.Rights); err != nil {
+		return err
+	}
+	return place.MakeDirectory(wanted.Rights)
+}
+
+// planExisting is for a directory that is there. itself gets the rights, and is dir or else a link to it.
+func (d *directoryPlan) planExisting(ctx context.Context, itself, dir *safefs.Place) (_ state.Plan, err error) {
+	if d.args.Clean {
+		if d.unwanted, err = d.planClean(ctx, dir, cleaning{excluded: d.args.excluded}); err != nil {
+			return state.Plan{}, err
+		}
+		d.listRemoved(d.pending, d.unwanted)
+	}
+	if d.args.ChildrenOnly {
+		d.own = rights{}
+	}
+	d.pending.add(d.path, d.own.lackedBy(itself))
+	var unread error
+	if d.recurses() {
+		skipped := make(map[string]bool, len(d.unwanted))
+		for _, name := range d.unwanted {
+			skipped[name] = true
+		}
+		unread = d.findLacking(ctx, dir, ".", 0, skipped)
+	}
+	plan := d.plan(func(ctx context.Context, done *report) error { return d.apply(ctx, itself, dir, done) })
+	// The steps so far are still taken, since one of them may make an unreadable directory readable for the next run.
+	plan.Failure = unread
+	return plan, nil
+}
+
+func (d *directoryPlan) listRemoved(all *report, names []string) {
+	for _, name := range names {
+		all.add(under(d.path, name), change("removed", "Removed due to clean"))
+	}
+}
+
+// findLacking never follows a link. What one leads to is either in the tree as well, or outside it.
+func (d *directoryPlan) findLacking(
+	ctx context.Context, dir *safefs.Place, name string, depth int, skipped map[string]bool,
+) error {
+	return dir.Each(ctx, func(entry *safefs.Place) error {
+		name := path.Join(name, entry.Name())
+		if skipped[name] || entry.IsDirectory() && depth >= d.args.MaxDepth.Or(math.MaxInt) {
+			return nil
+		} else if entry.IsLink() && d.args.FollowSymlinks {
+			d.Warn("recurse does not follow the links inside a directory, so it has left them and their targets alone")
+			return nil
+		}
+		if changes := d.rightsOf(entry).lackedBy(entry); changes != nil {
+			d.pending.add(under(d.path, name), changes)
+			d.lacking = append(d.lacking, name)
+		}
+		if !entry.IsDirectory() {
+			return nil
+		} else if err := d.findLacking(ctx, entry, name, depth+1, skipped); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil // It has gone meanwhile.
 	})
+}
+
+func (d *directoryPlan) apply(ctx context.Context, itself, dir *safefs.Place, done *report) error {
+	removed, err := removeEntries(ctx, dir, d.unwanted)
+	if d.listRemoved(done, removed); len(removed) > 0 {
+		done.changes.Set("removed", pathList(d.path, removed))
+	}
+	if err != nil {
+		return err
+	}
+	// As in Salt, a real run reports changed rights under the path, and also at the top of the changes.
+	enforce := func(place *safefs.Place, name string, wanted rights) error {
+		changes, err := wanted.enforce(ctx, place)
+		done.add(under(d.path, name), changes)
+		done.merge(changes)
+		return err
+	}
+	if err := enforce(itself, ".", d.own); err != nil {
+		return err
+	}
+	entries := cursor{top: dir}
+	defer entries.close()
+	for _, name := range d.lacking {
+		mend := func(entry *safefs.Place) error { return enforce(entry, name, d.rightsOf(entry)) }
+		if err := entries.visit(ctx, name, mend); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"brine/minion/internal/system/textedit"
 )
 
 func TestEdits(t *testing.T) {
@@ -40,7 +42,7 @@ func TestEdits(t *testing.T) {
 	for name, c := range cases {
 		for form, convert := range map[string]func(string) string{
 			"LF":           func(text string) string { return text },
-			"CRLF and BOM": func(text string) string { return byteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") },
+			"CRLF and BOM": func(text string) string { return textedit.ByteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") },
 		} {
 			e := example{function: c.function, arguments: `{name: "@/f", ` + c.arguments + "}", before: disk{"f": convert(c.before)}}
 			if c.after != "" {
@@ -64,7 +66,7 @@ func TestEditsAndTheirFiles(t *testing.T) {
 		},
 	})
 	b := newBed(t, disk{"f": "a\xe9\n"})
-	b.must(os.Chmod(b.at("f"), 0o600))
+	b.must(os.Chmod(b.At("f"), 0o600))
 	b.converge("replace", `{name: "@/f", pattern: a, repl: b}`)
 	b.holds(disk{"f": "b\xe9\n", "f.bak": "a\xe9\n"})
 	b.hasMode("0600", "f", "f.bak")

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,179 +10,160 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/language/render"
+	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
+	"brine/minion/internal/system/textedit"
 )
 
-func managedFunction() oldstate.Function {
-	f := define("file.managed", "Keep a file's content, owner and mode.", runManaged, params{
-		free("source", "A salt://, http or https URL or a local path, or a list of which the first that exists counts."),
-		text("source_hash", "The digest of a download, or the URL of a file of digests."),
-		text("source_hash_name", "The name to look for in that file."),
-		off("skip_verify", "Allow a download without source_hash."),
-		on("verify_ssl", "If false, accept any certificate."),
-		free("contents", "The content: a text, or a list of lines."),
-		free("contents_pillar", "The pillar key, or keys, whose value is the content."),
-		free("contents_grains", "The grain, or grains, whose value is the content."),
-		textOr("contents_delimiter", value.DefaultDelimiter, "What separates the steps of those keys."),
-		on("contents_newline", "If false, end the contents without a line ending."),
-		on("allow_empty", "If false, fail when the contents are empty."),
-		text("mode", "The mode in octal, or keep for the source's."),
-		makedirsParam(),
-		text("dir_mode", "The mode of those directories."),
-	}, ownerParams(), sourcedParams(), variableParams(), writeParams(), showParams(), encodingParams())
-	f.Unsupported = append(sourcedArguments(),
-		function.Refusal{Name: "attrs", Instead: "run chattr in a cmd.run"},
-		function.Refusal{Name: "use_etag", Harmless: value.Bool(false), Instead: "give source_hash, or skip_verify"},
-	)
-	return withTemplateKeywords(f)
+func managedState() module.State {
+	return defineState(function.Spec{
+		Name: "file.managed", Help: "Keep a file's content, owner and mode.",
+		Example: "{name: /etc/nginx/nginx.conf, source: 'salt://nginx/nginx.conf.j2', template: jinja, mode: '0644'}",
+	}, planManaged)
 }
 
-func runManaged(ctx context.Context, t *task) (oldstate.Result, error) {
-	wanted, err := t.managedFile(ctx)
-	if err != nil {
-		return oldstate.Result{}, err
-	}
-	return t.manage(ctx, wanted, t.Bool("follow_symlinks"))
+type managedArgs struct {
+	nameArgs
+	Source         function.Sources `arg:"source" exclusive:"content" help:"A salt://, http or https URL or a local path, or a list of which the first that exists counts."`
+	SourceHash     string           `arg:"source_hash,orfalse" help:"The digest of a download, or the URL of a file of digests."`
+	SourceHashName string           `arg:"source_hash_name" help:"The name to look for in that file."`
+	SkipVerify     bool             `arg:"skip_verify" help:"Allow a download without source_hash."`
+	VerifySSL      bool             `arg:"verify_ssl" default:"true" help:"If false, accept any certificate."`
+
+	Contents          value.Value `arg:"contents,secret" exclusive:"content" help:"The content: a text, or a list of lines."`
+	ContentsPillar    value.Value `arg:"contents_pillar,calls" exclusive:"content" help:"The pillar key, or keys, whose value is the content."`
+	ContentsGrains    value.Value `arg:"contents_grains" exclusive:"content" help:"The grain, or grains, whose value is the content."`
+	ContentsDelimiter string      `arg:"contents_delimiter" default:":" help:"What separates the steps of those keys."`
+	ContentsNewline   bool        `arg:"contents_newline" default:"true" help:"If false, end the contents without a line ending."`
+	AllowEmpty        bool        `arg:"allow_empty" default:"true" help:"If false, fail when the contents are empty."`
+
+	Mode function.Mode `arg:"mode,orfalse" oneof:"keep Keep KEEP" help:"The mode in octal, or keep for the source's."`
+	makedirsArgs
+	DirMode function.Mode `arg:"dir_mode,orfalse" help:"The mode of those directories."`
+	sourcedArgs
+	encodingArgs
+	_ function.Unsupported `arg:"attrs" instead:"run chattr in a cmd.run"`
+	_ function.Unsupported `arg:"use_etag" harmless:"false" instead:"give source_hash, or skip_verify"`
 }
 
-// managedFile reads the arguments. It asks for no source, which a file that is left alone does not need.
-func (t *task) managedFile(ctx context.Context) (wanted wantedFile, err error) {
-	given := 0
-	for _, name := range []string{"contents", "contents_pillar", "contents_grains"} {
-		if t.Has(name) {
-			given++
-		}
+func isGiven(argument value.Value) bool { return argument != value.None{} }
+
+func (a *managedArgs) Check() error {
+	hasContents := isGiven(a.Contents) || isGiven(a.ContentsPillar) || isGiven(a.ContentsGrains)
+	var templateErr, encodingErr error
+	if hasContents && isKeep(a.Mode) {
+		return errors.New("mode: keep needs a source to take the mode from: give the mode in octal")
 	}
-	hasSource := value.Truthy(t.Value("source"))
-	if given > 1 || given == 1 && hasSource {
-		return wanted, errors.New("give only one of source, contents, contents_pillar and contents_grains")
+	if hasContents || len(a.Source) > 0 {
+		templateErr = checkTemplate(a.Template)
 	}
-	mode, keep, err := t.modeOrKeep("mode")
+	if hasContents && a.Encoding != "" {
+		_, encodingErr = a.encode("")
+	}
+	return cmp.Or(templateErr, encodingErr, a.checkTemporary())
+}
+
+func planManaged(ctx context.Context, t *task, args *managedArgs) (state.Plan, error) {
+	mode, modeErr := modeBits("mode", args.Mode)
+	dirMode, dirErr := modeBits("dir_mode", args.DirMode)
+	contents, err := t.contents(ctx, args)
+	if err = cmp.Or(modeErr, dirErr, err); err != nil {
+		return state.Plan{}, err
+	} else if !args.Create && !safefs.IsFile(t.path) {
+		return t.notCreated(), nil
+	}
+	owner, err := t.owner(ctx, args.ownerArgs)
 	if err != nil {
-		return wanted, err
-	} else if keep && given > 0 {
-		return wanted, errors.New("mode: keep needs a source to take the mode from: give the mode in octal")
+		return state.Plan{}, err
 	}
-	wanted = wantedFile{replace: t.Bool("replace"), makedirs: t.Bool("makedirs"), checks: t.texts("check_cmd")}
-	if wanted.dirMode, err = t.mode("dir_mode"); err != nil {
-		return wanted, err
-	}
-	if !hasSource {
-		if wanted.content, err = t.contents(ctx); err != nil {
-			return wanted, err
-		}
-	} else {
-		wanted.prepare = func(wanted *wantedFile) error {
-			found, err := t.findSource(ctx, t.items("source"), fetch.Request{
-				Hash: t.optional("source_hash"), HashName: t.Text("source_hash_name"),
-				SkipVerify: t.Bool("skip_verify"), SkipTLSCheck: !t.Bool("verify_ssl"),
+	wanted := args.wantedFile(t.path)
+	wanted.rights, wanted.dirMode, wanted.content = owner.withMode(mode), dirMode, contents
+	if len(args.Source) > 0 {
+		wanted.prepare = func(ctx context.Context, wanted *wantedFile) error {
+			found, err := t.findSource(ctx, args.Source, fetch.Request{
+				Hash: args.SourceHash, HashName: args.SourceHashName,
+				SkipVerify: args.SkipVerify, SkipTLSCheck: !args.VerifySSL,
 			})
 			if err != nil {
 				return err
 			}
-			return t.takeSource(ctx, wanted, t.path, found, keep)
+			return t.takeSource(ctx, wanted, found, args.layers(), isKeep(args.Mode))
 		}
 	}
-	if !t.Bool("create") && !safefs.IsFile(t.path) {
-		return wanted, nil // Its owner need not exist.
-	}
-	wanted.rights, err = t.owner(ctx)
-	wanted.Mode = mode
-	return wanted, err
-}
-
-func (t *task) takeSource(ctx context.Context, wanted *wantedFile, path string, found *fetch.File, keepMode bool) (err error) {
-	wanted.content, err = t.sourceContent(ctx, found, func() *value.Map { return sourceVariables(path, found, wanted.rights) })
-	if keepMode {
-		wanted.Mode = keptMode(found)
-	}
-	return err
+	return t.planWholeFile(ctx, wanted, args.FollowSymlinks, args.Makedirs)
 }
 
 // contents returns what the arguments contents* give, or nil.
-func (t *task) contents(ctx context.Context) (*content, error) {
-	argument, given, err := t.contentsValue()
-	switch list, isList := given.(*value.List); {
+func (t *task) contents(ctx context.Context, args *managedArgs) (*content, error) {
+	argument, given, err := t.contentsValue(args)
+	list, isList := given.(*value.List)
+	switch {
 	case err != nil || argument == "":
 		return nil, err
-	case !value.Truthy(given) && !t.Bool("allow_empty"):
+	case !value.Truthy(given) && !args.AllowEmpty:
 		return nil, fmt.Errorf("%s is empty, and allow_empty is False", argument)
 	case isList && len(list.Items) == 0:
 		return nil, fmt.Errorf("%s is an empty list: for an empty file, give an empty text", argument)
-	case given == value.None{}:
+	case !isGiven(given):
 		return nil, nil
 	}
-	templated, err := t.isTemplated()
-	if err != nil {
-		return nil, err
-	}
-	if data, ok := given.(value.Bytes); ok && (!utf8.ValidString(string(data)) || isBinary(string(data))) {
-		if templated {
+	if data, ok := given.(value.Bytes); ok && (!utf8.ValidString(string(data)) || textedit.IsBinary(string(data))) {
+		if args.Template != "" {
 			return nil, fmt.Errorf("%s is binary, so it cannot be a template: remove template", argument)
 		}
 		return &content{text: string(data)}, nil
 	}
-	text := asLines(given)
-	if !t.Bool("contents_newline") {
+	lines := function.OneOrMore{given}
+	if isList {
+		lines = list.Items
+	}
+	text := textedit.Lines(lines.Texts())
+	if !args.ContentsNewline {
 		text = strings.TrimRight(text, "\n")
 	}
-	if templated {
+	if args.Template != "" {
 		origin := render.File{Env: t.File.Env, Path: "<" + argument + ">", SLS: t.File.SLS}
-		if text, err = t.render(ctx, origin, text, value.NewMap()); err != nil {
+		if text, err = t.render(ctx, origin, text, args.layers(), value.NewMap()); err != nil {
 			return nil, err
 		}
 	}
 	if isWindows {
-		text = strings.ReplaceAll(withLF(text), "\n", "\r\n")
+		text = strings.ReplaceAll(textedit.WithLF(text), "\n", "\r\n")
 	}
-	return t.encoded(text)
+	return args.encode(text)
 }
 
 // contentsValue returns the name of the argument that gives the contents, if any does, and their value.
-func (t *task) contentsValue() (argument string, given value.Value, err error) {
-	var data *value.Map
+func (t *task) contentsValue(args *managedArgs) (argument string, given value.Value, err error) {
+	argument, keys, data := "contents_pillar", args.ContentsPillar, t.Scope.Pillar
 	switch {
-	case t.Has("contents"):
-		return "contents", t.Value("contents"), nil
-	case t.Has("contents_pillar"):
-		argument, data = "contents_pillar", t.Scope.Pillar
-	case t.Has("contents_grains"):
-		argument, data = "contents_grains", t.Scope.Grains
-	default:
+	case isGiven(args.Contents):
+		return "contents", args.Contents, nil
+	case isGiven(args.ContentsGrains):
+		argument, keys, data = "contents_grains", args.ContentsGrains, t.Scope.Grains
+	case !isGiven(keys):
 		return "", nil, nil
 	}
-	var parts []string
-	for _, key := range t.texts(argument) {
-		item, found := value.Traverse(data, key, t.Text("contents_delimiter"))
+	lookUp := func(key value.Value) (value.Value, error) {
+		item, found := value.Traverse(data, value.AsText(key), args.ContentsDelimiter)
 		if !found {
-			return "", nil, fmt.Errorf("%s: this minion has no key %.200q", argument, key)
+			return nil, fmt.Errorf("%s: this minion has no key %.200q", argument, value.AsText(key))
 		}
-		if _, several := t.Value(argument).(*value.List); !several {
-			return argument, item, nil
-		}
-		parts = append(parts, value.AsText(item))
+		return item, nil
 	}
-	return argument, value.TextOrBytes(strings.Join(parts, "\n")), nil
-}
-
-func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
-
-// asLines ends each item with one LF. As in Salt, an empty item makes no line.
-func asLines(given value.Value) string {
-	items := []value.Value{given}
-	if list, ok := given.(*value.List); ok {
-		items = list.Items
+	list, several := keys.(*value.List)
+	if !several {
+		given, err = lookUp(keys)
+		return argument, given, err
 	}
-	var lines strings.Builder
-	for _, item := range items {
-		text := withLF(value.AsText(item))
-		lines.WriteString(text)
-		if text != "" && !strings.HasSuffix(text, "\n") {
-			lines.WriteByte('\n')
+	parts := make(function.OneOrMore, len(list.Items))
+	for i, key := range list.Items {
+		if parts[i], err = lookUp(key); err != nil {
+			return "", nil, err
 		}
 	}
-	return lines.String()
+	return argument, value.TextOrBytes(strings.Join(parts.Texts(), "\n")), nil
 }

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"testing"
 
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
 )
 
 func serveSamples(b *bed) {
@@ -55,14 +55,15 @@ func TestManaged(t *testing.T) {
 			"managed", `{name: "@/f", source: "salt://binary", template: jinja}`, disk{"f": "x"}, disk{"f": "\x00{{ x }}\xff"},
 			"", `{diff: Replace text file with binary file}`,
 		},
-		"first source":     writes(`source: ["salt://absent", "salt://plain"]`, "{{ kept }}\r\n"),
-		"lines":            writes(`contents: [a, "", "b, c\n", 3]`, "a\nb, c\n3\n"),
-		"no newline":       writes(`contents: "a\n\n", contents_newline: false`, "a"),
-		"bytes":            writes(`contents: !!binary /w0K`, "\xff\r\n"),
-		"pillar":           writes(`contents_pillar: "app:motd"`, "one\ntwo\n"),
-		"pillar keys":      writes(`contents_pillar: [app/port, app/motd], contents_delimiter: /`, "80\none\ntwo\n"),
-		"grain":            writes(`contents_grains: os`, "Debian\n"),
-		"contents as such": writes(`contents: "{{ a }}", template: jinja, context: {a: 1}`, "1\n"),
+		"arguments that are off": writes(`contents: x, source: [], mode: false, dir_mode: "", user: false, template: ""`, "x\n"),
+		"first source":           writes(`source: ["salt://absent", "salt://plain"]`, "{{ kept }}\r\n"),
+		"lines":                  writes(`contents: [a, "", "b, c\n", 3]`, "a\nb, c\n3\n"),
+		"no newline":             writes(`contents: "a\n\n", contents_newline: false`, "a"),
+		"bytes":                  writes(`contents: !!binary /w0K`, "\xff\r\n"),
+		"pillar":                 writes(`contents_pillar: "app:motd"`, "one\ntwo\n"),
+		"pillar keys":            writes(`contents_pillar: [app/port, app/motd], contents_delimiter: /`, "80\none\ntwo\n"),
+		"grain":                  writes(`contents_grains: os`, "Debian\n"),
+		"contents as such":       writes(`contents: "{{ a }}", template: jinja, context: {a: 1}`, "1\n"),
 		"template": writes(`source: "salt://about.j2", template: jinja, mode: 600, colour: red, defaults: {a: 1, b: 1}, context: {b: 2}`,
 			"/f salt://about.j2 None 0600 red 1 2\n"),
 		"cp1252":    writes(`contents: é€, encoding: windows-1252`, "\xe9\x80\n"),
@@ -77,13 +78,13 @@ func TestManagedRefusals(t *testing.T) {
 	serveSamples(b)
 	b.must(syscall.Mkfifo(filepath.Join(b.Roots, "fifo"), 0o600))
 	for arguments, reason := range map[string]string{
-		`name: f`:                   "not absolute",
+		`name: f`:                   "name must be an absolute path",
 		`name: "@/d"`:               "is a directory",
 		`name: "@/new/"`:            "names a directory",
 		`name: "@/f/g"`:             "not a directory",
 		`name: "@/loop"`:            "too many levels",
 		`name: "@/a/f"`:             "set makedirs",
-		`name: "@/f", mode: 999`:    "not a mode",
+		`name: "@/f", mode: 999`:    "must be a mode",
 		`name: "@/f", attrs: i`:     "does not support",
 		`name: "@/f", user: nobod_`: "not known",
 		`name: "@/f", contents: x, source: "salt://plain"`:          "only one of",
@@ -103,7 +104,7 @@ func TestManagedRefusals(t *testing.T) {
 }
 
 func TestOtherArgumentsAreOnlyForTemplates(t *testing.T) {
-	spec := managedFunction().Spec
+	spec := managedState().Spec
 	b := newBed(t, nil)
 	for arguments, want := range map[string]string{
 		`{colour: red}`:                  "which is ignored",
@@ -125,7 +126,7 @@ func TestModes(t *testing.T) {
 	b.hasMode("0711", "c")
 	b.hasMode("4755", "c/f")
 
-	b.must(os.Chmod(b.at("kept"), 0o444))
+	b.must(os.Chmod(b.At("kept"), 0o444))
 	b.converge("managed", `{name: "@/kept", contents: new}`)
 	b.hasMode("0444", "kept")
 
@@ -151,9 +152,18 @@ func TestATestRunAllowsForEarlierStates(t *testing.T) {
 		{"serialize", `{name: "@/a/f", dataset: {}, user: no-such-user}`},
 		{"append", `{name: "@/a/f", text: x}`},
 	} {
-		if result := b.leavesAll(b.Test, call[0], call[1]); result.Outcome != oldstate.Pending {
+		if result := b.leavesAll(b.Test, call[0], call[1]); result.Outcome != state.Pending {
 			t.Errorf("%s gave %+v", call, result)
 		}
+	}
+}
+
+func TestAnUnknownAccountIsAWarningOnlyInATestRun(t *testing.T) {
+	b := newBed(t, disk{"f": "x"})
+	const arguments = `{name: "@/f", user: no-such-user}`
+	b.Warns(b.Test("file.managed", arguments), "not known")
+	if result := b.refuses("managed", arguments, "not known"); len(result.Warnings) > 0 {
+		t.Errorf("the failure came with the warnings %q", result.Warnings)
 	}
 }
 
@@ -183,7 +193,7 @@ func TestLargeFilesGetNoDiff(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			large := strings.Repeat("line\n", size/5+1)
 			b := newBed(t, disk{"f": "old\n", "s": large})
-			b.reports(b.Apply("file.managed", b.expand(`{name: "@/f", source: "@/s"}`)), `{diff: Replace large file}`)
+			b.reports(b.Apply("file.managed", b.Expand(`{name: "@/f", source: "@/s"}`)), `{diff: Replace large file}`)
 			if b.read(false)["f"] != large {
 				t.Error("the file is not whole")
 			}
@@ -221,9 +231,9 @@ func TestHiddenContent(t *testing.T) {
 			b := newBed(t, disk{"d/f": "a: secret1\n"})
 			b.Serve("tree/f", "secret2")
 			name := map[bool]string{false: "d/f", true: "d"}[call[0] == "recurse"]
-			arguments := b.expand(`{name: "@/` + name + `", ` + call[1] + ", " + hide + "}")
+			arguments := b.Expand(`{name: "@/` + name + `", ` + call[1] + ", " + hide + "}")
 			shown := ""
-			for _, result := range []oldstate.Result{b.Test("file."+call[0], arguments), b.Apply("file."+call[0], arguments)} {
+			for _, result := range []state.Result{b.Test("file."+call[0], arguments), b.Apply("file."+call[0], arguments)} {
 				shown += fmt.Sprint(value.Repr(result.Changes), result.Comment, result.Warnings)
 			}
 			if strings.Contains(shown, "secret") != (hide == "") {
@@ -235,7 +245,7 @@ func TestHiddenContent(t *testing.T) {
 
 func TestBackupInTheStateFolder(t *testing.T) {
 	b := newBed(t, disk{"f": "old"})
-	b.must(os.Chmod(b.at("f"), 0o640))
+	b.must(os.Chmod(b.At("f"), 0o640))
 	b.converge("managed", `{name: "@/f", contents: new, backup: minion}`)
 	// The bed's state folder is a sibling of its other temporary folders.
 	backups, err := filepath.Glob(filepath.Join(filepath.Dir(b.dir), "*", "file_backup", b.dir, "f_*"))

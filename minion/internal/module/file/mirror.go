@@ -4,128 +4,186 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"io"
+	"path"
 
 	"brine/minion/internal/system/safefs"
 )
 
-// mirror makes one place a copy of another, and touches only what differs. It follows no link.
-type mirror struct {
-	ctx           context.Context
-	test, changed bool
+// mirror is the steps that make one tree a copy of another. They touch only what differs, and follow no link.
+type mirror []mirrorStep
+
+type mirrorStep struct {
+	name   string
+	action mirrorAction
+	rights safefs.Rights
 }
 
-// change makes a change, unless this is a test.
-func (m *mirror) change(apply func() error) error {
-	if m.changed = true; m.test {
-		return nil
-	}
-	return apply()
-}
+type mirrorAction int
 
-func (m *mirror) entry(from, to *safefs.Place, rights safefs.Rights) error {
-	if to.Info != nil && to.IsDirectory() != from.IsDirectory() {
-		if err := m.change(func() error { return to.Remove(m.ctx) }); err != nil || m.test {
-			return err
-		}
-	}
-	var err error
+const (
+	// mirrorCopy copies an entry, with all that is under it, over whatever is there.
+	mirrorCopy mirrorAction = iota
+	mirrorRemove
+	mirrorSetRights
+)
+
+// compare adds the steps for one entry.
+func (m *mirror) compare(ctx context.Context, name string, from, to *safefs.Place, rights safefs.Rights) (err error) {
+	var same bool
 	switch {
 	case from.IsDirectory():
-		err = m.directory(from, to, rights)
+		if same = to.IsDirectory(); same {
+			err = m.compareContent(ctx, name, from, to, rights.Owner)
+		}
 	case from.IsLink():
-		err = m.link(from, to, rights)
+		var target string
+		if target, err = from.Target(); to.IsLink() {
+			current, unreadable := to.Target()
+			same = unreadable == nil && current == target
+		}
 	default:
-		err = m.file(from, to, rights)
+		same, err = sameFiles(ctx, from, to)
 	}
-	if err != nil || to.Info == nil || to.Lacks(rights) == (safefs.Rights{}) {
-		return err
+	if !same {
+		*m = append(*m, mirrorStep{name, mirrorCopy, rights})
+	} else if to.Lacks(rights) != (safefs.Rights{}) {
+		*m = append(*m, mirrorStep{name, mirrorSetRights, rights})
 	}
-	return m.change(func() error { return to.SetRights(rights) })
+	return err
 }
 
-func (m *mirror) directory(from, to *safefs.Place, rights safefs.Rights) error {
-	if to.Info == nil {
-		// It gets its rights when it is full, as they may allow no writing.
-		if err := m.change(func() error { return to.MakeDirectory(privateDirectory()) }); err != nil || m.test {
-			return err
-		}
-	}
-	sources, err := from.Enter()
+func (m *mirror) compareContent(ctx context.Context, name string, from, to *safefs.Place, owner safefs.Owner) error {
+	wanted := map[string]bool{}
+	err := eachPair(ctx, from, to, func(original, copied *safefs.Place) error {
+		wanted[folded(original.Name())] = true
+		return m.compare(ctx, path.Join(name, original.Name()), original, copied, original.CopiedRights(owner))
+	})
 	if err != nil {
 		return err
 	}
-	defer sources.Close()
+	return to.Each(ctx, func(copied *safefs.Place) error {
+		if !wanted[folded(copied.Name())] {
+			*m = append(*m, mirrorStep{name: path.Join(name, copied.Name()), action: mirrorRemove})
+		}
+		return nil
+	})
+}
+
+// eachPair visits each entry of one directory, with the place of the same name in another.
+func eachPair(ctx context.Context, from, to *safefs.Place, visit func(original, copied *safefs.Place) error) error {
 	copies, err := to.Enter()
 	if err != nil {
 		return err
 	}
 	defer copies.Close()
-	wanted := map[string]bool{}
-	err = sources.Each(m.ctx, func(original *safefs.Place) error {
-		wanted[folded(original.Name())] = true
+	return from.Each(ctx, func(original *safefs.Place) error {
 		copied, err := copies.At(original.Name())
 		if err != nil {
 			return err
 		}
-		return m.entry(original, copied, original.CopiedRights(rights.Owner))
+		return visit(original, copied)
 	})
-	if err != nil {
-		return err
-	}
-	return copies.Each(m.ctx, func(copied *safefs.Place) error {
-		if wanted[folded(copied.Name())] {
-			return nil
+}
+
+func (m *mirror) apply(ctx context.Context, from, to *safefs.Place) error {
+	originals, copies := cursor{top: from}, cursor{top: to}
+	defer originals.close()
+	defer copies.close()
+	for _, each := range *m {
+		copied, err := copies.at(each.name)
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return err
 		}
-		return m.change(func() error { return copied.Remove(m.ctx) })
-	})
-}
-
-func (m *mirror) link(from, to *safefs.Place, rights safefs.Rights) error {
-	target, err := from.Target()
-	if err != nil {
-		return err
-	}
-	if current, err := to.Target(); err == nil && current == target {
-		return nil
-	}
-	return m.change(func() error { return to.Link(target, rights.Owner) })
-}
-
-func (m *mirror) file(from, to *safefs.Place, rights safefs.Rights) error {
-	original, err := from.Open(m.ctx)
-	if err != nil {
-		return err
-	}
-	defer original.Close()
-	if to.IsFile() {
-		copied, err := to.Open(m.ctx)
+		switch {
+		case each.action == mirrorCopy:
+			var original *safefs.Place
+			if original, err = originals.at(each.name); err == nil {
+				err = copyEntry(ctx, original, copied, each.rights)
+			}
+		case copied.Info == nil: // It has gone meanwhile.
+		case each.action == mirrorRemove:
+			err = copied.Remove(ctx)
+		default:
+			err = copied.SetRights(each.rights)
+		}
 		if err != nil {
 			return err
 		}
-		same, err := sameBytes(original, copied)
-		_, seekErr := original.Seek(0, io.SeekStart)
-		if err = errors.Join(err, seekErr, copied.Close()); err != nil || same {
+	}
+	return nil
+}
+
+func copyEntry(ctx context.Context, from, to *safefs.Place, rights safefs.Rights) error {
+	if from.Info == nil {
+		return fmt.Errorf("%s was removed meanwhile: try again", from.Path)
+	}
+	// Only a file or a link can be renamed over another.
+	if to.Info != nil && (to.IsDirectory() || from.IsDirectory()) {
+		if err := to.Remove(ctx); err != nil {
 			return err
 		}
 	}
-	return m.change(func() error {
-		return to.Install(m.ctx, safefs.Content{From: original, Rights: rights, Renewable: true})
-	})
+	switch {
+	case from.IsDirectory():
+		// It gets its rights when it is full, as they may allow no writing.
+		if err := to.MakeDirectory(privateDirectory()); err != nil {
+			return err
+		}
+		if err := eachPair(ctx, from, to, func(original, copied *safefs.Place) error {
+			return copyEntry(ctx, original, copied, original.CopiedRights(rights.Owner))
+		}); err != nil {
+			return err
+		}
+	case from.IsLink():
+		target, err := from.Target()
+		if err != nil {
+			return err
+		}
+		return to.Link(target, rights.Owner)
+	default:
+		original, err := from.Open(ctx)
+		if err != nil {
+			return err
+		}
+		defer original.Close()
+		if err := to.Install(ctx, safefs.Content{From: original, Rights: rights, Renewable: true}); err != nil {
+			return err
+		}
+	}
+	return to.SetRights(rights)
+}
+
+// sameFiles fails unless from is a regular file that can be read.
+func sameFiles(ctx context.Context, from, to *safefs.Place) (bool, error) {
+	original, err := from.Open(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer original.Close()
+	if !to.IsFile() {
+		return false, nil
+	}
+	copied, err := to.Open(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer copied.Close()
+	return sameBytes(original, copied)
 }
 
 func sameBytes(a, b io.Reader) (bool, error) {
-	const step = 64 << 10
+	const chunk = 64 << 10
 	var these, those bytes.Buffer
 	for {
 		these.Reset()
 		those.Reset()
-		_, aErr := these.ReadFrom(io.LimitReader(a, step))
-		_, bErr := those.ReadFrom(io.LimitReader(b, step))
+		_, aErr := these.ReadFrom(io.LimitReader(a, chunk))
+		_, bErr := those.ReadFrom(io.LimitReader(b, chunk))
 		if err := cmp.Or(aErr, bErr); err != nil || !bytes.Equal(these.Bytes(), those.Bytes()) {
 			return false, err
-		} else if these.Len() < step {
+		} else if these.Len() < chunk {
 			return true, nil
 		}
 	}

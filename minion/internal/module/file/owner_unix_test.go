@@ -20,14 +20,14 @@ func newRootBed(t *testing.T, files disk) *bed {
 func (b *bed) give(id int, names ...string) {
 	b.t.Helper()
 	for _, name := range names {
-		b.must(os.Lchown(b.at(name), id, id))
+		b.must(os.Lchown(b.At(name), id, id))
 	}
 }
 
 func (b *bed) belongTo(owner string, names ...string) {
 	b.t.Helper()
 	for _, name := range names {
-		info, err := safefs.Stat(b.at(name), false)
+		info, err := safefs.Stat(b.At(name), false)
 		b.must(err)
 		if got := info.UID + ":" + info.GID; got != owner {
 			b.t.Fatalf("%s belongs to %s, not %s", name, got, owner)
@@ -68,7 +68,7 @@ func TestSetIDBitsDoNotChangeHands(t *testing.T) {
 	b := newRootBed(t, disk{"d/tool": "", "named": ""})
 	for _, name := range []string{"d/tool", "named"} {
 		b.give(4001, name)
-		b.must(os.Chmod(b.at(name), 0o755|fs.ModeSetuid))
+		b.must(os.Chmod(b.At(name), 0o755|fs.ModeSetuid))
 	}
 	b.converge("copy", `{name: "@/copy", source: "@/d"}`)
 	b.converge("directory", `{name: "@/d", user: root, recurse: [user]}`)

@@ -11,54 +11,61 @@ import (
 	"time"
 
 	"brine/internal/function"
-	"brine/minion/internal/oldstate"
+	"brine/internal/state"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
 )
 
-func absentFunction() oldstate.Function {
-	return define("file.absent", "Remove a file, a link or a whole directory.", runAbsent)
+func absentState() module.State {
+	return defineState(function.Spec{
+		Name: "file.absent", Help: "Remove a file, a link or a whole directory.",
+		Example: "{name: /etc/nginx/sites-enabled/default}",
+	}, planAbsent)
 }
 
-func runAbsent(ctx context.Context, t *task) (oldstate.Result, error) {
+func planAbsent(_ context.Context, t *task, _ *nameArgs) (state.Plan, error) {
 	if _, err := safefs.Removable(t.path); err != nil {
-		return oldstate.Result{}, err
+		return state.Plan{}, err
 	}
-	gone := oldstate.Unchanged(t.path + " is not present")
-	place, err := t.batch.Locate(t.path, false)
-	if errors.Is(err, syscall.ENOTDIR) {
-		return gone, nil
-	} else if err != nil {
-		return oldstate.Result{}, err
+	place, err := t.locateExisting(t.path)
+	if place == nil {
+		return state.NoChange(t.path + " is not present"), err
 	}
-	defer place.Close()
-	if place.Info == nil {
-		return gone, nil
-	}
-	if !t.Test {
-		if err := place.Remove(ctx); err != nil {
-			return oldstate.Result{}, err
-		}
-	}
-	return t.changed(change("removed", t.path), "Removed "+t.path, t.path+" would be removed"), nil
+	return state.Change(change("removed", t.path), t.path+" would be removed", "Removed "+t.path, place.Remove), nil
 }
 
-func existsFunction() oldstate.Function {
-	return define("file.exists", "Fail unless a path exists.", func(_ context.Context, t *task) (oldstate.Result, error) {
+// locateExisting returns nil if there is nothing at a path. It does not follow a link at the end.
+func (t *task) locateExisting(path string) (*safefs.Place, error) {
+	place, err := t.locate(path, false)
+	if errors.Is(err, syscall.ENOTDIR) || err == nil && place.Info == nil {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return place, nil
+}
+
+func existsState() module.State {
+	return defineState(function.Spec{
+		Name: "file.exists", Help: "Fail unless a path exists.", Example: "{name: /etc/ssl/private/shop.key}",
+	}, func(_ context.Context, t *task, _ *nameArgs) (state.Plan, error) {
 		found, err := exists(t.path)
 		if err == nil && !found {
 			err = fmt.Errorf("%s does not exist", t.path)
 		}
-		return oldstate.Unchanged(t.path + " exists"), err
+		return state.NoChange(t.path + " exists"), err
 	})
 }
 
-func missingFunction() oldstate.Function {
-	return define("file.missing", "Fail if a path exists.", func(_ context.Context, t *task) (oldstate.Result, error) {
+func missingState() module.State {
+	return defineState(function.Spec{
+		Name: "file.missing", Help: "Fail if a path exists.", Example: "{name: /etc/nologin}",
+	}, func(_ context.Context, t *task, _ *nameArgs) (state.Plan, error) {
 		found, err := exists(t.path)
 		if found {
 			err = fmt.Errorf("%s exists", t.path)
 		}
-		return oldstate.Unchanged(t.path + " is missing"), err
+		return state.NoChange(t.path + " is missing"), err
 	})
 }
 
@@ -70,48 +77,54 @@ func exists(path string) (bool, error) {
 	return err == nil, err
 }
 
-func touchFunction() oldstate.Function {
-	return define("file.touch", "Set a file's times, and create it empty if it is missing.", runTouch, params{
-		typed("atime", function.Int, "When it was last read, in seconds since 1970; by default now."),
-		typed("mtime", function.Int, "When it was last written, in seconds since 1970; by default now."),
-		makedirsParam(),
-	})
+func touchState() module.State {
+	return defineState(function.Spec{
+		Name: "file.touch", Help: "Set a file's times, and create it empty if it is missing.",
+		Example: "{name: /srv/shop/tmp/restart.txt, makedirs: true}",
+	}, planTouch)
 }
 
-func runTouch(ctx context.Context, t *task) (oldstate.Result, error) {
-	place, err := t.batch.Locate(t.path, true)
-	if err != nil {
-		return oldstate.Result{}, err
-	}
-	defer place.Close()
-	accessed, modified := t.moment("atime"), t.moment("mtime")
-	result := t.changed(change("touched", t.path), "Updated the times of "+t.path, "The times of "+t.path+" would be updated")
-	if place.Info == nil {
-		result = t.changed(change("new", t.path), "Created the empty file "+t.path, "File "+t.path+" would be created")
-	} else if wasAccessed, wasModified := place.Times(); (t.Has("atime") || t.Has("mtime")) &&
-		(!t.Has("atime") || wasAccessed.Equal(accessed)) && (!t.Has("mtime") || wasModified.Equal(modified)) {
-		return oldstate.Unchanged(t.path + " has the correct times"), nil
-	}
-	if t.Test {
-		return result, nil
-	}
-	if place.Info == nil {
-		if err = makeParents(place, t.Bool("makedirs"), safefs.Rights{}); err == nil {
-			err = place.Install(ctx, safefs.Content{From: strings.NewReader(""), Renewable: true})
-		}
-	}
-	if err == nil {
-		err = place.SetTimes(accessed, modified)
-	}
-	if err != nil {
-		return oldstate.Result{}, err
-	}
-	return result, nil
+type touchStateArgs struct {
+	nameArgs
+	Atime function.Optional[int64] `arg:"atime" help:"When it was last read, in seconds since 1970; by default now."`
+	Mtime function.Optional[int64] `arg:"mtime" help:"When it was last written, in seconds since 1970; by default now."`
+	makedirsArgs
 }
 
-func (t *task) moment(name string) time.Time {
-	if t.Has(name) {
-		return time.Unix(t.Int(name), 0)
+func planTouch(_ context.Context, t *task, args *touchStateArgs) (state.Plan, error) {
+	place, err := t.locate(t.path, true)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	accessed, modified := timeOrNow(args.Atime), timeOrNow(args.Mtime)
+	if place.Info == nil {
+		t.needParent(place, args.Makedirs)
+		would, done := "File "+t.path+" would be created", "Created the empty file "+t.path
+		return state.Change(change("new", t.path), would, done, func(ctx context.Context) error {
+			if err := place.MakeParents(safefs.Rights{}); err != nil {
+				return err
+			}
+			empty := safefs.Content{From: strings.NewReader(""), Renewable: true}
+			if err := place.Install(ctx, empty); err != nil {
+				return err
+			}
+			return place.SetTimes(accessed, modified)
+		}), nil
+	}
+	wasAccessed, wasModified := place.Times()
+	if (args.Atime.Given || args.Mtime.Given) &&
+		(!args.Atime.Given || wasAccessed.Equal(accessed)) && (!args.Mtime.Given || wasModified.Equal(modified)) {
+		return state.NoChange(t.path + " has the correct times"), nil
+	}
+	would, done := "The times of "+t.path+" would be updated", "Updated the times of "+t.path
+	return state.Change(change("touched", t.path), would, done, func(context.Context) error {
+		return place.SetTimes(accessed, modified)
+	}), nil
+}
+
+func timeOrNow(seconds function.Optional[int64]) time.Time {
+	if seconds.Given {
+		return time.Unix(seconds.Value, 0)
 	}
 	return time.Now()
 }

@@ -8,18 +8,26 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 
-	"brine/minion/internal/oldstate"
+	"brine/internal/function"
+	"brine/internal/state"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
 )
 
-func renameFunction() oldstate.Function {
-	return define("file.rename", "Move a file, a link or a directory, if it is still there.", runRename, params{
-		required("source", "The path to move."),
-		off("force", "Replace what is at the name."),
-		makedirsParam(),
-	})
+func renameState() module.State {
+	return defineState(function.Spec{
+		Name: "file.rename", Help: "Move a file, a link or a directory, if it is still there.",
+		Example: "{name: /etc/shop/shop.conf, source: /etc/shop.conf, makedirs: true}",
+	}, planRename)
+}
+
+type renameStateArgs struct {
+	nameArgs
+	// Source is no Path, since it may start with a variable.
+	Source string `arg:"source,required" help:"The path to move."`
+	Force  bool   `arg:"force" help:"Replace what is at the name."`
+	makedirsArgs
 }
 
 // expanded fills in $NAME and ${NAME} from the environment, and leaves those that are not set.
@@ -35,70 +43,56 @@ func expanded(path string) string {
 	})
 }
 
-func runRename(ctx context.Context, t *task) (oldstate.Result, error) {
+func planRename(ctx context.Context, t *task, args *renameStateArgs) (state.Plan, error) {
 	path := expanded(t.path)
-	origin, err := safefs.Resolve(ctx, t.users, expanded(t.Text("source")))
+	origin, err := safefs.Resolve(ctx, t.users, expanded(args.Source))
 	if err != nil {
-		return oldstate.Result{}, err
+		return state.Plan{}, err
 	}
-	gone := oldstate.Unchanged(origin + " is not there, so there is nothing to move")
-	from, err := t.batch.Locate(origin, false)
-	if errors.Is(err, syscall.ENOTDIR) {
-		return gone, nil
-	} else if err != nil {
-		return oldstate.Result{}, err
+	from, err := t.locateExisting(origin)
+	if from == nil {
+		return state.NoChange(origin + " is not there, so there is nothing to move"), err
 	}
-	defer from.Close()
-	if from.Info == nil {
-		return gone, nil
-	}
-	to, err := t.batch.Locate(path, false)
+	to, err := t.locate(path, false)
 	if err != nil {
-		return oldstate.Result{}, err
-	}
-	defer to.Close()
-	if to.Info != nil && !t.Bool("force") {
-		return oldstate.Unchanged(path + " exists, and force is not set"), nil
+		return state.Plan{}, err
+	} else if to.Info != nil && !args.Force {
+		return state.NoChange(path + " exists, and force is not set"), nil
 	} else if err := apart(from, to); err != nil {
-		return oldstate.Result{}, err
-	} else if t.Test {
-		return oldstate.WouldChange(nil, origin+" would be moved to "+path), nil
+		return state.Plan{}, err
 	}
-	if err = makeParents(to, t.Bool("makedirs"), safefs.Rights{}); err == nil {
-		err = t.move(ctx, from, to)
-	}
-	if err != nil {
-		return oldstate.Result{}, err
-	}
-	return oldstate.Changed(change(path, origin), "Moved "+origin+" to "+path), nil
+	t.needParent(to, args.Makedirs)
+	would, done := origin+" would be moved to "+path, "Moved "+origin+" to "+path
+	return predicting(nil, state.Change(change(path, origin), would, done, func(ctx context.Context) error {
+		if err := to.MakeParents(safefs.Rights{}); err != nil {
+			return err
+		}
+		return moveOver(ctx, from, to)
+	})), nil
 }
 
-// moveAside moves what is at a place to backupname.
-func (t *task) moveAside(ctx context.Context, place *safefs.Place) error {
-	path := t.Text("backupname")
+// planMoveAside returns what moves the thing at a place to a state's backupname.
+func (t *task) planMoveAside(place *safefs.Place, path string, force bool) (func(context.Context) error, error) {
 	if path != "" && path == safefs.Basename(path) {
 		path = safefs.Join(safefs.Dirname(place.Path), path)
 	} else if !filepath.IsAbs(path) {
-		return errors.New("backupname must be an absolute path, or a name with no directory")
+		return nil, errors.New("backupname must be an absolute path, or a name with no directory")
 	}
-	backup, err := t.batch.Locate(path, false)
-	if err != nil {
-		return err
+	backup, err := t.locate(path, false)
+	switch {
+	case err != nil:
+		return nil, err
+	case backup.Info != nil && !force:
+		const format = "%s is in the way, and so is its backupname %s: set force to True to replace the backup"
+		return nil, fmt.Errorf(format, t.path, path)
+	case !backup.HasParent():
+		t.missingParent = fmt.Errorf("the directory of the backupname %s does not exist: create it first", path)
 	}
-	defer backup.Close()
-	if backup.Info != nil && !t.Bool("force") {
-		return fmt.Errorf("%s is in the way, and so is its backupname %s: set force to True to replace the backup", t.path, path)
-	} else if !backup.HasParent() && !t.Test {
-		return fmt.Errorf("the directory of the backupname %s does not exist: create it first", path)
-	}
-	return t.move(ctx, place, backup)
+	return func(ctx context.Context) error { return moveOver(ctx, place, backup) }, apart(place, backup)
 }
 
-// move renames what is at one place over whatever is at another.
-func (t *task) move(ctx context.Context, from, to *safefs.Place) error {
-	if err := apart(from, to); err != nil || t.Test {
-		return err
-	}
+// moveOver renames what is at one place over whatever is at another.
+func moveOver(ctx context.Context, from, to *safefs.Place) error {
 	// A file is renamed over a file in one step.
 	if to.Info != nil && (from.IsDirectory() || safefs.IsDirectory(to.Path)) {
 		if err := to.Remove(ctx); err != nil {

@@ -3,20 +3,21 @@ package file
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"runtime"
 	"strconv"
+	"strings"
 
+	"brine/internal/function"
 	"brine/internal/value"
 	"brine/minion/internal/system/safefs"
 )
 
 const isWindows = runtime.GOOS == "windows"
 
-// noSuchID stands, in a test run, for an account that an earlier state may create. No file has it.
+// noSuchID stands in a plan for an account that an earlier state may create. No file has it.
 const noSuchID = "unknown"
 
 // rights are an owner and a mode, with the names that the state gave.
@@ -65,7 +66,7 @@ func (r rights) describe(changes *value.Map, lacking safefs.Rights) *value.Map {
 	return changes
 }
 
-// unlikeOurs leaves out the owner that a new file has anyway.
+// unlikeOurs leaves out the user and group if they are the minion's own, which a new file has anyway.
 func unlikeOurs(rights safefs.Rights) safefs.Rights {
 	if rights.Owner.UID == strconv.Itoa(os.Geteuid()) {
 		rights.Owner.UID = ""
@@ -83,51 +84,65 @@ func nameOrNumber(account string) value.Value {
 	return value.TextOrBytes(account)
 }
 
-// enforce gives what is at a place its rights, and returns the changes.
-func (t *task) enforce(place *safefs.Place, wanted rights) (*value.Map, error) {
-	lacking := place.Lacks(wanted.Rights)
-	if !t.Test {
-		if err := place.SetRights(wanted.Rights); err != nil {
-			return nil, err
-		}
+// lackedBy returns the changes that would give what is at a place these rights, or nil if it has them.
+func (r rights) lackedBy(place *safefs.Place) *value.Map {
+	lacking := place.Lacks(r.Rights)
+	if lacking == (safefs.Rights{}) {
+		return nil
 	}
-	return wanted.describe(value.NewMap(), lacking), nil
+	return r.describe(value.NewMap(), lacking)
+}
+
+// enforce is the step that gives what is at a place these rights.
+func (r rights) enforce(_ context.Context, place *safefs.Place) (*value.Map, error) {
+	if place.Info == nil {
+		return nil, fmt.Errorf("%s was removed meanwhile: try again", place.Path)
+	}
+	changes := r.lackedBy(place)
+	if err := place.SetRights(r.Rights); err != nil {
+		return nil, err
+	}
+	return changes, nil
+}
+
+// planRights returns no step if what is at a place has the rights.
+func planRights(place *safefs.Place, wanted rights) (pending *value.Map, apply step) {
+	if pending = wanted.lackedBy(place); pending == nil {
+		return nil, nil
+	}
+	return pending, wanted.enforce
 }
 
 func notOnWindows(argument string) error {
 	return fmt.Errorf("%s is not applied on Windows: leave it out there, and set the access list with icacls", argument)
 }
 
-// mode reads an argument that is a mode. It gives nil if there is none.
-func (t *task) mode(name string) (*fs.FileMode, error) {
-	word := t.optional(name)
-	if word == "" {
+// modeBits returns nil if the argument of that name gives no mode, or is the word keep.
+func modeBits(name string, mode function.Mode) (*fs.FileMode, error) {
+	if mode == "" {
 		return nil, nil
 	} else if isWindows {
 		return nil, notOnWindows(name)
 	}
-	mode, err := parseMode(word)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return &mode, nil
+	return mode.Bits(), nil
 }
 
-// owner reads the arguments user and group.
-func (t *task) owner(ctx context.Context) (wanted rights, err error) {
-	wanted.user, wanted.group = cmp.Or(t.optional("user"), t.optional("owner")), t.optional("group")
-	if t.Has("owner") {
-		t.warn("the argument owner should be called user")
+func isKeep(mode function.Mode) bool { return strings.EqualFold(string(mode), "keep") }
+
+// owner looks up the user and the group. One that does not exist leaves the plan unmet.
+func (t *task) owner(ctx context.Context, args ownerArgs) (wanted rights, err error) {
+	wanted.user, wanted.group = cmp.Or(args.User, args.Owner), args.Group
+	if args.Owner != "" {
+		t.Warn("the argument owner should be called user")
 	}
 	if wanted.user == "" && wanted.group == "" {
 		return wanted, nil
 	} else if isWindows {
 		return wanted, notOnWindows("a user or group")
 	}
-	var userErr, groupErr error
-	wanted.Owner.UID, userErr = t.accountID(ctx, wanted.user, t.users.UserID)
-	wanted.Owner.GID, groupErr = t.accountID(ctx, wanted.group, t.users.GroupID)
-	return wanted, errors.Join(userErr, groupErr)
+	wanted.Owner.UID = t.accountID(ctx, wanted.user, t.users.UserID)
+	wanted.Owner.GID = t.accountID(ctx, wanted.group, t.users.GroupID)
+	return wanted, nil
 }
 
 // withDefaultOwner fills in the minion's user, and the user's primary group.
@@ -147,16 +162,16 @@ func (t *task) withDefaultOwner(ctx context.Context, wanted rights) rights {
 	return wanted
 }
 
-func (t *task) accountID(
-	ctx context.Context, name string, lookUp func(context.Context, string) (string, error),
-) (string, error) {
+type accountLookup func(ctx context.Context, name string) (id string, err error)
+
+func (t *task) accountID(ctx context.Context, name string, lookUp accountLookup) string {
 	if name == "" {
-		return "", nil
+		return ""
 	}
 	id, err := lookUp(ctx, name)
-	if err != nil && t.Test {
-		t.warn(err.Error())
-		return noSuchID, nil
+	if err != nil {
+		t.unknownAccounts = append(t.unknownAccounts, err)
+		return noSuchID
 	}
-	return id, err
+	return id
 }

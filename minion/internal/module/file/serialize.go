@@ -11,82 +11,100 @@ import (
 	"brine/internal/language/render"
 	"brine/internal/language/yamlvalue"
 	"brine/internal/platform/textfile"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
 )
 
 // noValue is Salt's mark, in the diff of a merge, for a key that was not there.
 const noValue = value.Text("<_null_>")
 
-func serializeFunction() oldstate.Function {
-	f := define("file.serialize", "Keep data in a YAML or JSON file.", runSerialize, params{
-		free("dataset", "The data."),
-		text("dataset_pillar", "The pillar key whose value is the data."),
-		text("serializer", "The format: yaml, which is the default, or json."),
-		text("formatter", "An old name for serializer."),
-		typed("serializer_opts", function.List, "Options of PyYAML's dump or Python's json.dumps, such as indent."),
-		off("merge_if_exists", "Lay the data over what the file has."),
-		text("mode", "The mode, in octal."),
-		makedirsParam(),
-	}, ownerParams(), writeParams(), showParams(), encodingParams())
-	f.Unsupported = []function.Refusal{{Name: "deserializer_opts", Harmless: value.NewList()}}
-	return f
+func serializeState() module.State {
+	return defineState(function.Spec{
+		Name: "file.serialize", Help: "Keep data in a YAML or JSON file.",
+		Example: "{name: /etc/docker/daemon.json, serializer: json, dataset: {log-driver: journald}}",
+	}, planSerialize)
 }
 
-func runSerialize(ctx context.Context, t *task) (oldstate.Result, error) {
-	format := strings.ToLower(cmp.Or(t.Text("serializer"), t.Text("formatter"), "yaml"))
-	if t.Has("serializer") && t.Has("formatter") {
-		return oldstate.Result{}, errors.New("give only one of serializer and formatter")
-	} else if format != "yaml" && format != "json" {
-		return oldstate.Result{}, fmt.Errorf("there is no serializer %.40q: use yaml or json, or write the file with a template", format)
+type serializeArgs struct {
+	nameArgs
+	Dataset        value.Value   `arg:"dataset,secret" help:"The data."`
+	DatasetPillar  string        `arg:"dataset_pillar,calls" help:"The pillar key whose value is the data."`
+	Serializer     string        `arg:"serializer" exclusive:"format" help:"The format: yaml, which is the default, or json."`
+	Formatter      string        `arg:"formatter" exclusive:"format" help:"An old name for serializer."`
+	SerializerOpts []value.Value `arg:"serializer_opts" help:"Options of PyYAML's dump or Python's json.dumps, such as indent."`
+	MergeIfExists  bool          `arg:"merge_if_exists" help:"Lay the data over what the file has."`
+	Mode           function.Mode `arg:"mode,orfalse" help:"The mode, in octal."`
+	makedirsArgs
+	ownerArgs
+	wholeFileArgs
+	encodingArgs
+	_ function.Unsupported `arg:"deserializer_opts" harmless:"[]"`
+}
+
+func (a *serializeArgs) format() string {
+	return strings.ToLower(cmp.Or(a.Serializer, a.Formatter, "yaml"))
+}
+
+func (a *serializeArgs) Check() error {
+	if format := a.format(); format != "yaml" && format != "json" {
+		return fmt.Errorf("there is no serializer %.40q: use yaml or json, or write the file with a template", format)
+	} else if a.DatasetPillar != "" && value.Truthy(a.Dataset) || a.DatasetPillar == "" && !isGiven(a.Dataset) {
+		return errors.New("give one of dataset and dataset_pillar")
 	}
-	data, dataErr := t.dataset()
-	owner, ownerErr := t.owner(ctx)
-	mode, modeErr := t.mode("mode")
-	if err := cmp.Or(dataErr, ownerErr, modeErr); err != nil {
-		return oldstate.Result{}, err
+	for _, item := range a.SerializerOpts {
+		if _, isMap := item.(*value.Map); !isMap {
+			return errors.New("each item of serializer_opts must be a NAME: VALUE")
+		}
 	}
-	wanted := wantedFile{rights: owner.withMode(mode), replace: true, makedirs: t.Bool("makedirs")}
-	old, data, err := t.merged(ctx, format, data)
+	_, err := a.encode("")
+	return err
+}
+
+func planSerialize(ctx context.Context, t *task, args *serializeArgs) (state.Plan, error) {
+	data, dataErr := t.dataset(args)
+	mode, modeErr := modeBits("mode", args.Mode)
+	if err := cmp.Or(dataErr, modeErr); err != nil {
+		return state.Plan{}, err
+	} else if !args.Create && !safefs.IsFile(t.path) {
+		return t.notCreated(), nil
+	}
+	owner, err := t.owner(ctx, args.ownerArgs)
+	var old value.Value
+	if err == nil && args.MergeIfExists && safefs.IsFile(t.path) {
+		old, data, err = t.merged(ctx, args.format(), data)
+	}
 	if err != nil {
-		return oldstate.Result{}, err
+		return state.Plan{}, err
 	}
+	wanted := &wantedFile{path: t.path, rights: owner.withMode(mode), replace: true, backup: args.Backup}
 	// A file that has all the data keeps its own layout and comments.
 	if old == nil || !value.Equal(old, data) {
-		if wanted.content, err = t.serialized(format, data); err != nil {
-			return oldstate.Result{}, err
+		if wanted.content, err = args.serialized(data); err != nil {
+			return state.Plan{}, err
+		} else if old != nil && !t.hidesContent {
+			wanted.diff = differences(old, data)
 		}
 	}
-	result, err := t.manage(ctx, wanted, true)
-	if _, hasDiff := result.Changes.Get("diff"); hasDiff && old != nil && !t.hidesContent() {
-		result.Changes.Set("diff", differences(old, data))
-	}
-	return result, err
+	return t.planWholeFile(ctx, wanted, true, args.Makedirs)
 }
 
-func (t *task) dataset() (value.Value, error) {
-	switch key := t.Text("dataset_pillar"); {
-	case key != "" && value.Truthy(t.Value("dataset")), key == "" && !t.Has("dataset"):
-		return nil, errors.New("give one of dataset and dataset_pillar")
-	case key == "":
-		return t.Value("dataset"), nil
-	default:
-		data, found := value.Traverse(t.Scope.Pillar, key, "")
-		if !found || data == (value.None{}) {
-			return nil, fmt.Errorf("dataset_pillar: this minion has no key %.200q", key)
-		}
-		return data, nil
+func (t *task) dataset(args *serializeArgs) (value.Value, error) {
+	if args.DatasetPillar == "" {
+		return args.Dataset, nil
 	}
+	data, found := value.Traverse(t.Scope.Pillar, args.DatasetPillar, "")
+	if !found || !isGiven(data) {
+		return nil, fmt.Errorf("dataset_pillar: this minion has no key %.200q", args.DatasetPillar)
+	}
+	return data, nil
 }
 
-// merged lays data over what the file has, if the state says so. old is nil if nothing was merged.
+// merged lays data over what the file has. old is nil if nothing was merged.
 func (t *task) merged(ctx context.Context, format string, data value.Value) (old, merged value.Value, err error) {
-	if !t.Bool("merge_if_exists") || !safefs.IsFile(t.path) {
-		return nil, data, nil
-	}
 	if old, err = t.deserialized(ctx, format); err != nil {
-		if t.hidesContent() {
+		if t.hidesContent {
 			err = errors.New("set show_changes to True to see why")
 		}
 		return nil, nil, fmt.Errorf("cannot read %s as %s, to merge with it: %w", t.path, format, err)
@@ -118,18 +136,15 @@ func (t *task) deserialized(ctx context.Context, format string) (value.Value, er
 	}
 }
 
-func (t *task) serialized(format string, data value.Value) (*content, error) {
-	hasEncoding := value.Bool(t.Text("encoding") != "")
+func (a *serializeArgs) serialized(data value.Value) (*content, error) {
+	format, hasEncoding := a.format(), value.Bool(a.Encoding != "")
 	options := value.NewMap().Set("default_flow_style", value.Bool(false)).Set("allow_unicode", hasEncoding)
 	if format == "json" {
 		options = value.NewMap().Set("indent", value.Int(2)).Set("separators", value.TextList([]string{",", ": "})).
 			Set("sort_keys", value.Bool(true)).Set("ensure_ascii", !hasEncoding)
 	}
-	for _, item := range t.List("serializer_opts") {
-		given, ok := item.(*value.Map)
-		if !ok {
-			return nil, errors.New("each item of serializer_opts must be a NAME: VALUE")
-		}
+	for _, item := range a.SerializerOpts {
+		given, _ := item.(*value.Map)
 		for name, setting := range given.All() {
 			options.Put(name, setting)
 		}
@@ -138,7 +153,7 @@ func (t *task) serialized(format string, data value.Value) (*content, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.encoded(text + "\n")
+	return a.encode(text + "\n")
 }
 
 // differences has the old and the new value of each key that a merge has changed.

@@ -1,32 +1,31 @@
 package file
 
 import (
+	"cmp"
 	"context"
-	"slices"
-
-	"brine/minion/internal/module"
+	"errors"
+	"fmt"
+	"path/filepath"
 
 	"brine/internal/function"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
 	"brine/minion/internal/system/users"
 )
 
-func states() module.States { return oldstate.States(Functions()) }
-
-// Functions returns the package's state functions.
-func Functions() []oldstate.Function {
-	return []oldstate.Function{
-		managedFunction(), directoryFunction(), symlinkFunction(), absentFunction(),
-		replaceFunction(), appendFunction(), prependFunction(), recurseFunction(), blockreplaceFunction(),
-		commentFunction(), uncommentFunction(), copyFunction(), renameFunction(), serializeFunction(),
-		existsFunction(), missingFunction(), touchFunction(), optionsPresentFunction(), optionsAbsentFunction(),
+func states() module.States {
+	return module.States{
+		managedState(), directoryState(), symlinkState(), absentState(),
+		replaceState(), appendState(), prependState(), recurseState(), blockreplaceState(),
+		commentState(), uncommentState(), copyState(), renameState(), serializeState(),
+		existsState(), missingState(), touchState(), optionsPresentState(), optionsAbsentState(),
 	}
 }
 
-// memory is what the file states of one run keep for each other.
-type memory struct {
+// runCache is what the file states of one run share.
+type runCache struct {
 	batch *safefs.Batch
 	ids   users.Cache
 	// diffBytes counts the diffs so far, which all go into one result.
@@ -35,80 +34,95 @@ type memory struct {
 	trees map[string][]string
 }
 
-// task is a call whose name has been resolved.
+// task is one file state, from its plan to its result.
 type task struct {
-	*oldstate.Call
-	*memory
-	path     string
-	users    *users.Directory
-	warnings []string
+	*module.Host
+	*runCache
+	// path is the state's name, with ~ expanded.
+	path  string
+	users *users.Directory
+	// hidesContent is set by show_changes: False.
+	hidesContent bool
+	// unknownAccounts and missingParent are what the plan needs, and an earlier state may provide.
+	unknownAccounts []error
+	missingParent   error
+	// heldBytes counts the rendered text that the plan keeps.
+	heldBytes int
 }
 
-type handler func(ctx context.Context, t *task) (oldstate.Result, error)
+// pathArguments is a pointer to a struct of arguments that embeds nameArgs.
+type pathArguments[A any] interface {
+	*A
+	path() string
+}
 
-// define makes a state whose name is a path.
-func define(name, help string, handle handler, options ...[]function.Param) oldstate.Function {
-	path := []function.Param{{Name: "name", Required: true, Help: "An absolute path, which may start with ~."}}
-	return oldstate.Function{
-		Spec: function.Spec{Name: name, Help: help, Options: append(path, slices.Concat(options...)...)},
-		Run: func(ctx context.Context, call *oldstate.Call) (result oldstate.Result, err error) {
-			t := &task{Call: call, memory: oldstate.Shared[memory](call.Run), users: call.Tree.Users()}
-			t.users.IDs = &t.ids
-			if t.batch == nil {
-				t.batch = &safefs.Batch{}
-				call.AfterRun(t.batch.Sync)
-			}
-			if t.path, err = safefs.Resolve(ctx, t.users, call.Name); err != nil {
-				return result, err
-			}
-			result, err = handle(ctx, t)
-			result.Warnings = t.warnings
-			return result, err
+// defineState declares a state whose name is a path. Its planner gets a task, and need not set the plan's Unmet.
+func defineState[A any, P pathArguments[A]](
+	spec function.Spec, planner func(context.Context, *task, P) (state.Plan, error),
+) module.State {
+	return state.Define(spec, func(ctx context.Context, host *module.Host, args *A) (plan state.Plan, err error) {
+		t := &task{Host: host, runCache: state.Shared[runCache](host.Run), users: host.Tree.Users()}
+		t.users.IDs = &t.ids
+		if t.batch == nil {
+			t.batch = &safefs.Batch{}
+			host.AfterRun(t.batch.Sync)
+		}
+		if shown, ok := any(args).(interface{ hides() bool }); ok {
+			t.hidesContent = shown.hides()
+		}
+		if t.path, err = safefs.Resolve(ctx, t.users, P(args).path()); err != nil {
+			return plan, err
+		}
+		plan, err = planner(ctx, t, args)
+		plan.Unmet = cmp.Or(errors.Join(t.unknownAccounts...), t.missingParent)
+		for _, unknown := range t.unknownAccounts {
+			plan.Warnings = append(plan.Warnings, unknown.Error())
+		}
+		if plan.Unmet != nil && plan.Apply == nil {
+			plan.Comment = "" // The engine then says what is lacking.
+		}
+		return plan, err
+	})
+}
+
+// locate finds a place, and keeps it open until the plan has been applied or dropped.
+func (t *task) locate(path string, follow bool) (*safefs.Place, error) {
+	place, err := t.batch.Locate(path, follow)
+	if err == nil {
+		t.Defer(place.Close)
+	}
+	return place, err
+}
+
+// needParent leaves the plan unmet if the directory of a place is missing, and the state may not create it.
+func (t *task) needParent(place *safefs.Place, makedirs bool) {
+	if !place.HasParent() && !makedirs {
+		const format = "the directory %s does not exist: create it first, or set makedirs to True"
+		t.missingParent = fmt.Errorf(format, filepath.Dir(place.Path))
+	}
+}
+
+// correct is the plan for a "File" or "Directory" that needs no change.
+func (t *task) correct(kind string) state.Plan {
+	return state.NoChange(kind + " " + t.path + " is in the correct state")
+}
+
+// update is the plan for a "File" or "Directory" that does. As in Salt, the changes
+// that apply returns need not have the form of those that a test run reports.
+func (t *task) update(kind string, pending *value.Map, apply func(context.Context) (*value.Map, error)) state.Plan {
+	return state.Plan{
+		Changes: pending, Comment: kind + " " + t.path + " would be changed",
+		Apply: func(ctx context.Context) (state.Result, error) {
+			changes, err := apply(ctx)
+			return state.Changed(changes, kind+" "+t.path+" updated"), err
 		},
 	}
 }
 
-func (t *task) warn(text string) {
-	if !slices.Contains(t.warnings, text) {
-		t.warnings = append(t.warnings, text)
-	}
-}
-
-// changed is the result of a state that has changes, whether it made them or only found them.
-func (t *task) changed(changes *value.Map, done, pending string) oldstate.Result {
-	if t.Test {
-		return oldstate.WouldChange(changes, pending)
-	}
-	return oldstate.Changed(changes, done)
-}
-
-// optional returns a text argument that may be turned off with False.
-func (t *task) optional(name string) string {
-	if text := t.Text(name); text != "False" {
-		return text
-	}
-	return ""
-}
-
-// items returns an argument that is one value or a list of them.
-func (t *task) items(name string) []value.Value {
-	switch given := t.Value(name).(type) {
-	case value.None:
-		return nil
-	case *value.List:
-		return given.Items
-	default:
-		return []value.Value{given}
-	}
-}
-
-// texts is items as text. Unlike a List parameter, it splits nothing at commas.
-func (t *task) texts(name string) []string {
-	var texts []string
-	for _, item := range t.items(name) {
-		texts = append(texts, value.AsText(item))
-	}
-	return texts
+// predicting returns a plan whose test run reports other changes than its real run does.
+func predicting(pending *value.Map, plan state.Plan) state.Plan {
+	plan.Changes = pending
+	return plan
 }
 
 func change(key, text string) *value.Map { return value.NewMap().Set(key, value.TextOrBytes(text)) }

@@ -3,14 +3,15 @@
 package file
 
 import (
-	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/oldstate/statetest"
+	"brine/internal/state"
+	"brine/internal/value"
 )
 
 func TestDirectoriesAndLinks(t *testing.T) {
@@ -67,7 +68,7 @@ func TestTreeRefusals(t *testing.T) {
 		{"directory", `name: "@/l", allow_symlink: false`, "set force"},
 		{"directory", `name: "@/a/d"`, "makedirs"},
 		{"directory", `name: "@/d", recurse: [user]`, "no user"},
-		{"directory", `name: "@/d", recurse: true`, "give a list"},
+		{"directory", `name: "@/d", recurse: true`, "recurse must be user, group"},
 		{"directory", `name: "@/d", clean: true, max_depth: 1`, "only one"},
 		{"directory", `name: "@/d", clean: true, exclude_pat: "E@("`, "exclude_pat"},
 		{"symlink", `name: "@/f", target: x`, "set force"},
@@ -96,7 +97,7 @@ func TestTreeRefusals(t *testing.T) {
 
 func TestRecursiveModes(t *testing.T) {
 	b := newBed(t, disk{"d/f": "", "d/a/g": "", "d/a/b/h": "", "d/out": "-> ../t", "d/file": "-> ../t/f", "t/f": ""})
-	b.must(os.Chmod(b.at("t"), 0o755))
+	b.must(os.Chmod(b.At("t"), 0o755))
 	b.converge("directory", `{name: "@/d", dir_mode: 700, file_mode: 600, recurse: [mode], max_depth: 1}`)
 	b.hasMode("0700", "d", "d/a")
 	b.hasMode("0600", "d/f", "d/a/g")
@@ -120,7 +121,7 @@ func TestCleanKeepsWhatIsRequired(t *testing.T) {
 		b.put(junk, "")
 	}
 	for _, name := range []string{"@/l/a/file", "@/d/whole/", "@/d/link", "@/", "not a path"} {
-		b.RequiredFiles = append(b.RequiredFiles, oldstate.RequiredFile{Function: "file.managed", Name: b.expand(name)})
+		b.RequiredFiles = append(b.RequiredFiles, state.RequiredFile{Function: "file.managed", Name: b.Expand(name)})
 	}
 	b.converge("directory", `{name: "@/d", clean: true}`)
 	b.holds(kept)
@@ -148,6 +149,10 @@ func TestRecurse(t *testing.T) {
 		"links inside": copies("", disk{"d/s": "-> real", "d/real/": ""}, disk{"d/a": a, "d/s": "-> real", "d/real/u/b.txt": "b"}),
 		"links out cleaned": copies("clean: true", disk{"d/a": "-> ../out/f", "d/s": "-> @/out", "out/f": "x"},
 			disk{"d/a": a, "d/s/u/b.txt": "b", "out/f": "x"}),
+		"link replaced": copies("clean: true, follow_symlinks: false", disk{"d/a": "-> junk", "d/junk": ""},
+			disk{"d/a": a, "d/s/u/b.txt": "b"}),
+		"made through a link": copies("clean: true", disk{"d/a": "-> sub/real", "d/sub/": ""},
+			disk{"d/a": "-> sub/real", "d/sub/real": a, "d/s/u/b.txt": "b"}),
 		"changes": {
 			"recurse", `{name: "@/d", source: "salt://t/s", clean: true}`, disk{"d/junk": ""}, disk{"d/u/b.txt": "b"},
 			"", `{"@/d/u": {"@/d/u": {directory: new}}, "@/d/u/b.txt": {diff: New file}, removed: ["@/d/junk"]}`,
@@ -166,26 +171,16 @@ func TestRecurse(t *testing.T) {
 
 func TestCleanKeepsOnlyTheFilesOfARequiredRecurse(t *testing.T) {
 	b := newBed(t, disk{"d/t/junk": "", "d/junk": ""})
-	// The bed gives each state its own run, so this one brings the state that it requires.
-	both, recurse := directoryFunction(), recurseFunction()
-	both.Run = func(ctx context.Context, call *oldstate.Call) (_ oldstate.Result, err error) {
-		first := *call
-		first.Name = b.at("d/t") + "/"
-		first.Args, err = recurse.BindValues(nil, b.yaml(`{name: "@/d/t/", source: "salt://t/s"}`))
-		b.must(err)
-		_, err = recurse.Run(ctx, &first)
-		b.must(err)
-		call.RequiredFiles = []oldstate.RequiredFile{{Function: recurse.Name, Name: first.Name}}
-		return directoryFunction().Run(ctx, call)
-	}
-	b.Bed = statetest.New(t, []oldstate.Function{both})
 	serveTree(b)
+	b.OneRun()
+	b.converge("recurse", `{name: "@/d/t/", source: "salt://t/s"}`)
+	b.RequiredFiles = []state.RequiredFile{{Function: "file.recurse", Name: b.At("d/t") + "/"}}
 	b.converge("directory", `{name: "@/d", clean: true}`)
 	b.holds(disk{"d/t/u/b.txt": "b"})
 }
 
 func TestRecurseKeepsLinks(t *testing.T) {
-	bed, dir := statetest.New(t, Functions()), t.TempDir()
+	bed, dir := newBed(t, nil), t.TempDir()
 	bed.Serve("tree/sub/file", "inside")
 	bed.Serve("shared", "outside")
 	for name, target := range map[string]string{"folder": "sub", "sub/near": "file", "dangling": "none", "out": "../shared", "absolute": "/etc"} {
@@ -206,5 +201,66 @@ func TestRecurseKeepsLinks(t *testing.T) {
 	}
 	if got, _ := os.ReadFile(filepath.Join(dir, "out")); string(got) != "outside" {
 		t.Errorf("a link that leaves the source was copied as %q", got)
+	}
+}
+
+func TestCleanGoesByALinksNewTarget(t *testing.T) {
+	b := newBed(t, disk{"d/current": "-> v1", "d/v1": "old", "d/v2": "local"})
+	b.Serve("t/f", "x")
+	b.must(os.Symlink("v2", filepath.Join(b.Roots, "t/current")))
+	b.converge("recurse", `{name: "@/d", source: "salt://t", keep_symlinks: true, clean: true}`)
+	b.holds(disk{"d/current": "-> v2", "d/v2": "local", "d/f": "x"})
+}
+
+func TestRecurseGoesOnAfterAFailureButDoesNotClean(t *testing.T) {
+	b := newBed(t, disk{"d/junk": ""})
+	b.Serve("t/bad", "{{ undefined }}")
+	b.Serve("t/good", "x")
+	const arguments = `{name: "@/d", source: "salt://t", template: jinja, clean: true}`
+	tested := b.leavesAll(b.Test, "recurse", arguments)
+	b.Fails(tested, "t/bad")
+	b.reports(tested, `{"@/d/good": {newfile: "@/d/good"}}`)
+	applied := b.Apply("file.recurse", arguments)
+	b.Fails(applied, "t/bad")
+	b.reports(applied, `{"@/d/good": {diff: New file}}`)
+	b.holds(disk{"d/junk": "", "d/good": "x"})
+}
+
+func TestTemplatesPastTheLimitAreRenderedWhenTheyAreWritten(t *testing.T) {
+	b := newBed(t, nil)
+	const size, count = maxHeld / 8, 11
+	b.Scope.Pillar.Set("filler", value.Text(strings.Repeat("x", size)))
+	for i := range count {
+		b.Serve(fmt.Sprint("t/", i+10), "{{ pillar.filler }}{{ name[-2:] }}")
+	}
+	if result := b.Apply("file.recurse", `{name: "@/d", source: "salt://t", template: jinja}`); result.Outcome != state.Succeeded {
+		t.Fatal(result.Comment)
+	}
+	for i := range count {
+		name := fmt.Sprint(i + 10)
+		if data, err := os.ReadFile(b.At("d/" + name)); err != nil || len(data) != size+2 || string(data[size:]) != name {
+			t.Errorf("%s has %d bytes: %v", name, len(data), err)
+		}
+	}
+}
+
+func TestPlansOfTreesKeepFewFilesOpen(t *testing.T) {
+	const count = 150
+	b := newBed(t, nil)
+	for i := range count {
+		b.Serve(fmt.Sprintf("t/%d/f", i), "x")
+		b.put(fmt.Sprintf("copy/%d/junk", i), "")
+		b.put(fmt.Sprintf("d/%d/junk", i), "")
+	}
+	var limit syscall.Rlimit
+	b.must(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	b.must(syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: count / 2, Max: limit.Max}))
+	defer func() { b.must(syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)) }()
+	b.Converge("file.recurse", `{name: "@/d", source: "salt://t", clean: true}`)
+	b.Converge("file.directory", `{name: "@/d", mode: 700, recurse: [mode]}`)
+	b.Converge("file.copy", `{name: "@/copy", source: "@/d", force: true}`)
+	b.Converge("file.absent", `{name: "@/d"}`)
+	if left := b.read(false); len(left) != count || left["copy/0/f"] != "x" {
+		t.Errorf("the directory holds %q", left)
 	}
 }

@@ -1,6 +1,8 @@
 package file
 
-import "testing"
+import (
+	"testing"
+)
 
 func TestOnWindows(t *testing.T) {
 	b := newBed(t, disk{"lf": "a\n"})
