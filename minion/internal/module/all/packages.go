@@ -5,15 +5,15 @@ import (
 
 	"brine/minion/internal/module"
 	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/module/pkgrepo"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/hoststate/pkgstate"
-	"brine/minion/internal/states/hoststate/repostate"
+	"brine/minion/internal/system/packages"
 )
 
 func packageModules(Parts) []module.Entry {
 	return []module.Entry{
 		entry(func() module.Module {
-			return module.Module{Functions: oldstate.Functions(pkg.Functions()), States: oldstate.States(slices.Concat(pkgstate.Functions(pkg.Open), repostate.Functions(pkg.Open, "")))}
+			return module.Module{Functions: oldstate.Functions(packages.Functions()), States: oldstate.States(slices.Concat(pkg.Functions(packages.Open), pkgrepo.Functions(packages.Open, "")))}
 		}, "pkg", "pkgrepo"),
 	}
 }

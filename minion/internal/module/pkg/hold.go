@@ -3,115 +3,74 @@ package pkg
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
-	"brine/minion/internal/system/tool"
+	"brine/minion/internal/system/packages"
 )
 
-// ErrNoHolds is in the error of Held on a host that cannot hold packages.
-var ErrNoHolds = errors.New("packages cannot be held")
-
-// holder is a backend that can keep a package at its version.
-type holder interface {
-	held(ctx context.Context, options Options) ([]string, error)
-	setHeld(ctx context.Context, names []string, held bool, options Options) error
-}
-
-func (m *Manager) holder() (holder, error) {
-	if backend, can := m.backend.(holder); can {
-		return backend, nil
-	}
-	return nil, fmt.Errorf("%w with %s; leave out hold for this host", ErrNoHolds, m.program)
-}
-
-// Held returns the keys of the packages that are held.
-func (m *Manager) Held(ctx context.Context, options Options) ([]string, error) {
-	backend, err := m.holder()
-	if err != nil {
-		return nil, err
-	}
-	return backend.held(ctx, options)
-}
-
-// SetHeld holds installed packages at their versions, or releases them.
-func (m *Manager) SetHeld(ctx context.Context, names []string, held bool, options Options) error {
-	if err := CheckTargets(named(names)); err != nil || len(names) == 0 {
-		return err
-	}
-	backend, err := m.holder()
-	if err != nil {
-		return err
-	}
-	endTurn, err := takeTurn(ctx)
-	if err != nil {
-		return err
-	}
-	defer endTurn()
-	return backend.setHeld(ctx, names, held, Options{LockTimeout: options.LockTimeout})
-}
-
-func (a apt) held(ctx context.Context, _ Options) ([]string, error) {
-	output, err := tool.Query(ctx, a.tree, "dpkg", "--get-selections")
-	var names []string
-	for line := range strings.Lines(output) {
-		if fields := strings.Fields(line); len(fields) == 2 && fields[1] == "hold" {
-			names = append(names, a.key(fields[0]))
+// whichHeld returns the keys of those of the packages that are held, or of those that are not.
+func (r *request) whichHeld(ctx context.Context, names []string, wanted bool) ([]string, error) {
+	held, err := r.session.Held(ctx, r.options)
+	var keys []string
+	for _, name := range names {
+		if key := r.session.Key(name); slices.Contains(held, key) == wanted && !slices.Contains(keys, key) {
+			keys = append(keys, key)
 		}
 	}
-	return names, err
+	return keys, err
 }
 
-func (a apt) setHeld(ctx context.Context, names []string, held bool, options Options) error {
-	verb := "unhold"
-	if held {
-		verb = "hold"
+// withoutHolds lifts holds for the length of a change, if the state has a say over them.
+func (r *request) withoutHolds(ctx context.Context, names []string, change func() error) error {
+	if !r.call.Has("hold") && !r.call.Bool("update_holds") {
+		return change()
 	}
-	a.program = "apt-mark"
-	_, err := a.change(ctx, options, nil, append([]string{aptExactNames, verb}, names...)...)
+	held, err := r.whichHeld(ctx, names, true)
+	if err != nil {
+		return r.tolerate(err, change)
+	}
+	if err := r.session.SetHeld(ctx, held, false, r.options); err != nil {
+		return err
+	}
+	err = change()
+	return errors.Join(err, r.session.SetHeld(context.WithoutCancel(ctx), held, true, r.options))
+}
+
+// tolerate goes on where there can be no holds, unless the state wants one.
+func (r *request) tolerate(err error, next func() error) error {
+	if errors.Is(err, packages.ErrNoHolds) && !r.call.Bool("hold") {
+		return next()
+	}
 	return err
 }
 
-func (d dnf) held(ctx context.Context, options Options) ([]string, error) {
-	output, err := d.run(ctx, options, tool.Tool{Argv: []string{"-q", "--disablerepo=*", "versionlock", "list"}, Env: []string{tool.CLocale}})
-	if tool.ExitStatus(err) == 1 {
-		return nil, fmt.Errorf("%w without %s's versionlock plugin: %w", ErrNoHolds, d.program, err)
+func (r *request) keepHolds(ctx context.Context, names []string) error {
+	if !r.call.Has("hold") {
+		return nil
 	}
-	return parseVersionLocks(output), err
-}
-
-func (d dnf) setHeld(ctx context.Context, names []string, held bool, options Options) error {
-	if !held && d.isYum() {
-		// yum matches whole entries, which start with the epoch.
-		names = slices.Clone(names)
-		for i, name := range names {
-			names[i] = "*:" + name + "-[0-9]*"
+	hold := r.call.Bool("hold")
+	wrong, err := r.whichHeld(ctx, names, !hold)
+	if err != nil {
+		return r.tolerate(err, func() error { return nil })
+	}
+	if !r.call.Test {
+		if err := r.session.SetHeld(ctx, wrong, hold, r.options); err != nil {
+			return err
 		}
 	}
-	verb := "delete"
-	if held {
-		verb = "add"
+	change, done := packages.Change{New: "hold"}, "held"
+	if r.session.Program() == "apt-get" {
+		change.Old = "install"
 	}
-	_, err := d.change(ctx, options, nil, slices.Concat(dnfFlags(options), []string{"--disablerepo=*", "versionlock", verb}, names)...)
-	return err
-}
-
-// parseVersionLocks reads dnf's "name-0:1.2-3.*", yum's "0:name-1.2-3.*" and dnf 5's "Package name: name".
-func parseVersionLocks(output string) []string {
-	var names []string
-	for line := range strings.Lines(output) {
-		line = strings.TrimSpace(line)
-		if name, found := strings.CutPrefix(line, "Package name: "); found {
-			names = append(names, name)
-			continue
-		}
-		if epoch, rest := cutRun(line, isDigit); epoch != "" && strings.HasPrefix(rest, ":") {
-			line = rest[1:]
-		}
-		if parts := strings.Split(line, "-"); len(parts) > 2 && !strings.ContainsAny(line, " !") {
-			names = append(names, strings.Join(parts[:len(parts)-2], "-"))
-		}
+	if !hold {
+		change, done = packages.Change{Old: change.New, New: change.Old}, "released"
 	}
-	return names
+	// As in Salt, this follows a change of version on a line of its own.
+	for _, key := range wrong {
+		earlier := r.changes[key]
+		r.changes[key] = packages.Change{Old: strings.Trim(earlier.Old+"\n"+change.Old, "\n"), New: strings.Trim(earlier.New+"\n"+change.New, "\n")}
+	}
+	r.sayDone(done, wrong)
+	return nil
 }

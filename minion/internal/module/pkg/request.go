@@ -1,102 +1,132 @@
 package pkg
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 
 	"brine/internal/function"
-	"brine/internal/value"
+	"brine/minion/internal/oldstate"
+	"brine/minion/internal/system/packages"
 )
 
-// request is one call of a function.
+// maxNamesShown bounds the packages that a comment lists.
+const maxNamesShown = 20
+
+// request is one state, with its result so far.
 type request struct {
-	function.Args
-	manager *Manager
-	options Options
+	call    *oldstate.Call
+	session *Session
+	options packages.Options
+	// refreshed keeps `refresh: True` to one refresh in this state.
+	refreshed bool
+
+	changes            packages.Changes
+	comments, warnings []string
 }
 
-// ReadOptions fills in the Options that a function declares.
-func ReadOptions(args function.Args, declared []function.Param) (Options, error) {
-	given := func(name string) value.Value {
-		if slices.ContainsFunc(declared, func(param function.Param) bool { return param.Name == name }) {
-			return args.Value(name)
-		}
-		return value.None{}
+func newRequest(ctx context.Context, call *oldstate.Call, open Opener, declared []function.Param) (*request, error) {
+	options, err := packages.ReadOptions(call.Args, declared)
+	if err != nil {
+		return nil, err
 	}
-	on := func(name string) bool { return given(name) == value.Bool(true) }
-	text := func(name string) string {
-		if given(name) == (value.None{}) {
-			return ""
-		}
-		return args.Text(name)
+	session, err := open.Session(ctx, call.Host)
+	if err != nil {
+		return nil, err
 	}
-	texts := func(name string) []string {
-		if given(name) == (value.None{}) {
-			return nil
-		}
-		return args.Texts(name)
+	r := &request{call: call, session: session, changes: packages.Changes{}}
+	options.Refresh, options.CacheOnly = false, call.Test
+	// One tree serves several systems, and Salt passes over the others' arguments.
+	var dropped []string
+	r.options, dropped = session.Applicable(options)
+	for _, argument := range dropped {
+		r.warnings = append(r.warnings, fmt.Sprintf("%s means nothing to %s, and is ignored", argument, session.Program()))
 	}
-	var err error
-	duration := func(name string) time.Duration {
-		seconds, _ := given(name).(value.Int)
-		if seconds < 0 || seconds > maxSeconds {
-			err = fmt.Errorf("%s must be from 0 to %d seconds", name, maxSeconds)
-		}
-		return time.Duration(seconds) * time.Second
-	}
-	options := Options{
-		LockTimeout:     duration("lock_timeout"),
-		Refresh:         on("refresh"),
-		CacheValidTime:  duration("cache_valid_time"),
-		FailHard:        on("failhard"),
-		FromRepo:        cmp.Or(text("fromrepo"), text("repo")),
-		EnableRepo:      texts("enablerepo"),
-		DisableRepo:     texts("disablerepo"),
-		DisableExcludes: text("disableexcludes"),
-		SetOpt:          texts("setopt"),
-		SkipVerify:      on("skip_verify"),
-		NoRecommends:    given("install_recommends") == value.Bool(false),
-		Reinstall:       on("reinstall"),
-		DownloadOnly:    on("downloadonly") || on("download_only"),
-		OnlyUpgrade:     on("only_upgrade"),
-		IgnoreEpoch:     on("ignore_epoch"),
-		DistUpgrade:     on("dist_upgrade"),
-		AllowDowngrades: on("allow_downgrades"),
-		ForceConfNew:    on("force_conf_new"),
-		ForceYes:        on("force_yes"),
-		Force:           on("force"),
-	}
-	return options, err
+	return r, nil
 }
 
-// targets reads name, version, pkgs and sources. As in Salt, whose states pass
-// their id as the name, either list replaces the name.
-func (r request) targets(sources []value.Value) ([]Target, error) {
-	names, hasList := r.Texts("name"), r.Has("pkgs") || len(sources) > 0
-	switch {
-	case len(r.List("pkgs")) > 0 && len(sources) > 0:
-		return nil, errors.New("give pkgs or sources, not both")
-	case r.Text("version") != "" && (hasList || len(names) != 1):
-		return nil, errors.New("version goes with one name; for several packages, write pkgs=[{name: version}]")
-	case len(sources) > 0:
-		return ParseSources(sources)
-	case hasList:
-		return ParsePkgs(r.List("pkgs"))
-	case len(names) == 0:
-		return nil, errors.New("no package is named; give name or pkgs")
+func (r *request) result() oldstate.Result {
+	result := oldstate.Result{Changes: r.changes.Value(), Comment: strings.Join(r.comments, "\n"), Warnings: r.warnings}
+	if r.call.Test && len(r.changes) > 0 {
+		result.Outcome = oldstate.Pending
 	}
-	targets := named(names)
-	targets[0].Version = r.Text("version")
-	return targets, nil
+	return result
 }
 
-func (r request) names() []string {
-	var names []string
-	for _, item := range r.Rest() {
-		names = append(names, value.Str(item))
+// say adds a line to the comment, unless there are no names.
+func (r *request) say(label string, names []string) {
+	if len(names) > maxNamesShown {
+		names = append(slices.Clone(names[:maxNamesShown]), fmt.Sprintf("and %d more", len(names)-maxNamesShown))
+	}
+	if len(names) > 0 {
+		r.comments = append(r.comments, label+": "+strings.Join(names, ", "))
+	}
+}
+
+// sayDone is say for a change.
+func (r *request) sayDone(done string, names []string) {
+	if r.call.Test {
+		r.say("Would be "+done, names)
+	} else {
+		r.say(strings.ToUpper(done[:1])+done[1:], names)
+	}
+}
+
+// listed reads pkgs, or else name with this version.
+func (r *request) listed(version string) ([]packages.Target, error) {
+	if !r.call.Has("pkgs") {
+		return []packages.Target{{Name: r.call.Name, Version: version}}, nil
+	}
+	if version != "" {
+		return nil, errors.New("version cannot stand beside pkgs; write each item as {name: version}")
+	}
+	targets, err := packages.ParsePkgs(r.call.List("pkgs"))
+	if err == nil && len(targets) == 0 {
+		r.comments = append(r.comments, "No package is listed")
+	}
+	return targets, err
+}
+
+// versioned is listed for the states that take versions.
+func (r *request) versioned() ([]packages.Target, error) {
+	targets, err := r.listed(r.call.Text("version"))
+	for i, target := range targets {
+		targets[i].IgnoreEpoch = r.options.IgnoreEpoch || (!r.call.Has("ignore_epoch") && !strings.ContainsAny(target.Version, "<>:"))
+	}
+	return targets, err
+}
+
+// refresh fetches the indexes if the state asks for that, or is the run's first to need them.
+func (r *request) refresh(ctx context.Context) error {
+	due := !r.session.refreshed
+	if r.call.Has("refresh") {
+		due = r.call.Bool("refresh")
+	}
+	if !due || r.refreshed || r.call.Test {
+		return nil
+	}
+	r.refreshed = true
+	return r.session.FetchIndexes(ctx, r.options)
+}
+
+// unsure lets a test run, which fetches no index, go on without a query's answer.
+func (r *request) unsure(ctx context.Context, err error) error {
+	if err == nil || !r.call.Test {
+		return err
+	}
+	if ctx.Err() != nil {
+		return errors.Join(err, context.Cause(ctx))
+	}
+	r.warnings = append(r.warnings, "a test run fetches no index, and cannot tell what the repositories have: "+err.Error())
+	return nil
+}
+
+func namesOf(targets []packages.Target) []string {
+	names := make([]string, len(targets))
+	for i, target := range targets {
+		names[i] = target.Name
 	}
 	return names
 }

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/module/pkgrepo"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/states/hoststate/hosttest"
-	"brine/minion/internal/states/hoststate/pkgstate"
-	"brine/minion/internal/states/hoststate/repostate"
+	"brine/minion/internal/system/packages"
 )
 
 const installed, latest, managed = "pkg.installed", "pkg.latest", "pkgrepo.managed"
@@ -105,10 +105,10 @@ func TestApt(t *testing.T) {
 }
 
 func TestDNF(t *testing.T) {
-	open := func(ctx context.Context, tree *proc.Tree, live io.Writer) (*pkg.Manager, error) {
-		return pkg.OpenProgram(ctx, "dnf", tree, live)
+	open := func(ctx context.Context, tree *proc.Tree, live io.Writer) (*packages.Manager, error) {
+		return packages.OpenProgram(ctx, "dnf", tree, live)
 	}
-	b := inBox(t, slices.Concat(pkgstate.Functions(open), repostate.Functions(open, "")))
+	b := inBox(t, slices.Concat(pkg.Functions(open), pkgrepo.Functions(open, "")))
 	if _, err := exec.LookPath("createrepo_c"); err != nil {
 		t.Skip("add dnf, dnf-plugins-core, rpm and createrepo-c to BOX_PACKAGES")
 	}

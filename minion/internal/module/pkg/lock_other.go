@@ -1,6 +1,0 @@
-//go:build !linux
-
-package pkg
-
-// holder finds nothing, as the managers whose locks are probed run only on Linux.
-func (locks) holder() string { return "" }
