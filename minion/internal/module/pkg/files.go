@@ -10,94 +10,85 @@ import (
 	"strconv"
 	"strings"
 
-	"brine/internal/value"
+	"brine/internal/state"
 	"brine/minion/internal/fetch"
 	"brine/minion/internal/system/packages"
 	"brine/minion/internal/system/safefs"
 )
 
-// installFiles installs the sources whose packages are missing, or installed in another version.
-func (r *request) installFiles(ctx context.Context) error {
-	targets, err := readSources(r.call.List("sources"))
+// planFiles plans to install the sources whose packages are missing, or installed in another version.
+func (in *installer) planFiles(ctx context.Context) (state.Plan, error) {
+	installed, err := in.session.Installed(ctx)
 	if err != nil {
-		return err
+		return state.Plan{}, err
 	}
-	installed, err := r.session.Installed(ctx)
-	if err != nil {
-		return err
-	}
-	var lacking []packages.Target
-	var present []string
-	for _, target := range targets {
-		versions := installed[r.session.Key(target.Name)]
-		// In a test run, an earlier state may be about to make the file.
-		if versions == nil && r.call.Test {
-			lacking = append(lacking, target)
+	found := survey{resolved: in.targets}
+	// The file of a missing package is not needed to plan, and an earlier state may be about to make it.
+	var unfetched []int
+	for _, target := range in.targets {
+		if versions := installed[in.session.Key(target.Name)]; versions == nil {
+			unfetched = append(unfetched, len(found.lacking))
+		} else if version, err := in.fetch(ctx, &target); err != nil {
+			return state.Plan{}, err
+		} else if (version == "" || slices.Contains(versions, version)) && !in.options.Reinstall {
 			continue
 		}
-		version, err := r.fetch(ctx, &target)
-		if err != nil {
-			return fmt.Errorf("cannot use the source of %s: %w", target.Name, err)
-		}
-		if versions != nil && (version == "" || slices.Contains(versions, version)) && !r.options.Reinstall {
-			present = append(present, target.Name)
-		} else {
-			lacking = append(lacking, target)
-		}
+		found.lacking = append(found.lacking, target)
 	}
-	r.say("Already as described", present)
-	if err := r.installCopies(ctx, lacking); err != nil {
-		return err
+	holds, err := in.readHolds(ctx, in.targets)
+	if err != nil {
+		return state.Plan{}, err
 	}
-	return r.keepHolds(ctx, namesOf(targets))
-}
-
-// readSources puts each source in a Target's File.
-func readSources(items []value.Value) ([]packages.Target, error) {
-	var targets, bare []packages.Target
-	shape := errors.New("each item of sources must be {name: source}")
-	for _, item := range items {
-		pairs, isMap := item.(*value.Map)
-		if !isMap {
-			return nil, shape
-		}
-		for name, location := range pairs.All() {
-			text, _ := location.(value.Text)
-			if text == "" {
-				return nil, shape
+	return in.predict(found, holds).plan(func(ctx context.Context, done *summary) (err error) {
+		done.list(satisfiedLabel, found.satisfied())
+		for _, at := range unfetched {
+			if _, err := in.fetch(ctx, &found.lacking[at]); err != nil {
+				return err
 			}
-			targets, bare = append(targets, packages.Target{Name: value.Str(name), File: string(text)}), append(bare, packages.Target{Name: value.Str(name)})
 		}
-	}
-	return targets, packages.CheckTargets(bare)
+		if len(found.lacking) > 0 {
+			if err := in.installFiles(ctx, found.lacking, holds, done); err != nil {
+				return err
+			}
+			if holds, err = in.readHolds(ctx, in.targets); err != nil {
+				return err
+			}
+		}
+		return in.setHolds(ctx, holds, done)
+	}), nil
 }
 
 // fetch replaces a target's source with a local file, and returns the version in it if the manager can tell.
-func (r *request) fetch(ctx context.Context, target *packages.Target) (string, error) {
+func (in *installer) fetch(ctx context.Context, target *packages.Target) (version string, err error) {
 	// Salt has no way to give these files a hash.
-	found, err := r.call.Sources.Find(ctx, fetch.Request{Source: target.File, Env: r.call.File.Env, SkipVerify: true, SkipTLSCheck: !r.call.Bool("verify_ssl")})
-	if err != nil {
-		return "", err
+	found, err := in.host.Sources.Find(ctx, fetch.Request{
+		Source: target.File, Env: in.host.File.Env, SkipVerify: true, SkipTLSCheck: !in.verifySSL,
+	})
+	if err == nil {
+		target.File, err = found.Local(ctx)
 	}
-	if target.File, err = found.Local(ctx); err != nil {
-		return "", err
+	var name string
+	if err == nil {
+		name, version, err = in.session.Identify(ctx, target.File)
 	}
-	name, version, err := r.session.Identify(ctx, target.File)
-	if err == nil && name != "" && name != r.session.Key(target.Name) {
+	if err == nil && name != "" && name != in.session.Key(target.Name) {
 		err = fmt.Errorf("%s holds the package %s; correct the name in sources", found.Shown, name)
 	}
-	return version, err
+	if err != nil {
+		return "", fmt.Errorf("cannot use the source of %s: %w", target.Name, err)
+	}
+	return version, nil
 }
 
-// installCopies first copies the files by whose names the manager would not know them for packages.
-func (r *request) installCopies(ctx context.Context, targets []packages.Target) error {
-	extension := r.session.Extension()
+// installFiles installs local files. It first copies those that lack the extension which the manager requires.
+func (in *installer) installFiles(ctx context.Context, targets []packages.Target, holds holds, done *summary) error {
+	extension := in.session.Extension()
 	misnamed := func(target packages.Target) bool { return !strings.HasSuffix(target.File, extension) }
-	if r.call.Test || !slices.ContainsFunc(targets, misnamed) {
-		return r.install(ctx, targets)
+	if !slices.ContainsFunc(targets, misnamed) {
+		return in.install(ctx, targets, holds, done)
 	}
-	// Runs take turns, so one folder serves, and what a killed run left is cleared.
-	folder := filepath.Join(r.call.StateDir, "packages")
+	// State runs never overlap, so they can share one folder. A run that was killed may have left files in it.
+	folder := filepath.Join(in.host.StateDir, "packages")
 	if err := errors.Join(os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
 		return err
 	}
@@ -110,5 +101,5 @@ func (r *request) installCopies(ctx context.Context, targets []packages.Target) 
 			}
 		}
 	}
-	return r.install(ctx, targets)
+	return in.install(ctx, targets, holds, done)
 }

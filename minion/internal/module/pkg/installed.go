@@ -9,165 +9,199 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/state"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/packages"
 )
 
-// newest is the version that stands for the repositories' choice.
-const newest = "latest"
+// installer is one pkg.installed or pkg.latest state.
+type installer struct {
+	host    *module.Host
+	session *Session
+	args    *fetchArgs
+	targets []packages.Target
+	options packages.Options
 
-func (r *request) installed(ctx context.Context) error {
-	if len(r.call.List("sources")) > 0 {
-		if len(r.call.List("pkgs")) > 0 {
-			return errors.New("give pkgs or sources, not both")
-		}
-		return r.installFiles(ctx)
+	allowUpdates, verifySSL bool
+	// refreshed keeps `refresh: True` to one refresh in this state.
+	refreshed bool
+}
+
+func (open Opener) installer(
+	ctx context.Context, host *module.Host, targets []packages.Target, args *fetchArgs,
+) (*installer, error) {
+	session, err := open.Session(ctx, host)
+	if err != nil {
+		return nil, err
 	}
-	targets, err := r.versioned()
+	options := session.applicable(host, args.options())
+	options.OnlyUpgrade = args.OnlyUpgrade
+	return &installer{host: host, session: session, args: args, targets: targets, options: options}, nil
+}
+
+func (open Opener) installed(ctx context.Context, host *module.Host, args *installedArgs) (state.Plan, error) {
+	in, err := open.installer(ctx, host, args.targets, &args.fetchArgs)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	in.allowUpdates, in.verifySSL = args.AllowUpdates, args.VerifySSL
+	in.options.Reinstall = args.Reinstall
+	if len(args.Sources) > 0 {
+		return in.planFiles(ctx)
+	}
+	return in.plan(ctx)
+}
+
+func (open Opener) latest(ctx context.Context, host *module.Host, args *latestArgs) (state.Plan, error) {
+	in, err := open.installer(ctx, host, args.targets, &args.fetchArgs)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	return in.plan(ctx)
+}
+
+// plan is for packages from the repositories.
+func (in *installer) plan(ctx context.Context) (state.Plan, error) {
+	if len(in.targets) == 0 {
+		return state.NoChange(emptyList), nil
+	}
+	cached := in.options
+	cached.CacheOnly = true
+	if slices.ContainsFunc(in.targets, isNewest) {
+		// Only fresh indexes can tell what the latest version is.
+		return state.Plan{
+			Apply: summarized(func(ctx context.Context, done *summary) error {
+				if err := in.refresh(ctx); err != nil {
+					return err
+				}
+				return in.surveyAndApply(ctx, done)
+			}),
+			DryRun: func(ctx context.Context) (state.Result, error) {
+				found, err := in.survey(ctx, cached)
+				if err != nil {
+					return state.Result{}, err
+				}
+				return in.estimate(ctx, found)
+			},
+		}, nil
+	}
+	found, err := in.survey(ctx, cached)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	if found.indexErr != nil {
+		// dnf has no cached index to tell a virtual name from a real one. A real run lets it fetch one.
+		return state.Plan{
+			Apply:  summarized(in.surveyAndApply),
+			DryRun: func(ctx context.Context) (state.Result, error) { return in.estimate(ctx, found) },
+		}, nil
+	}
+	holds, err := in.readHolds(ctx, found.resolved)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	return in.predict(found, holds).plan(func(ctx context.Context, done *summary) error {
+		return in.apply(ctx, found, holds, done)
+	}), nil
+}
+
+// predict returns what a test run reports.
+func (in *installer) predict(found survey, holds holds) *summary {
+	predicted := newSummary()
+	predicted.list(satisfiedLabel, found.satisfied())
+	predicted.predict("installed", namesOf(found.lacking))
+	in.noteHolds(predicted, holds, "Would be held", "Would be released")
+	return predicted
+}
+
+const satisfiedLabel = "Already as described"
+
+// estimate answers a test run from the indexes that the host has, which may be old or missing.
+func (in *installer) estimate(ctx context.Context, found survey) (state.Result, error) {
+	if found.indexErr != nil {
+		if ctx.Err() != nil {
+			return state.Result{}, errors.Join(found.indexErr, context.Cause(ctx))
+		}
+		in.host.Warn("a test run fetches no index, and cannot tell what the repositories have: " + found.indexErr.Error())
+	}
+	holds, err := in.readHolds(ctx, found.resolved)
+	result := in.predict(found, holds).result()
+	if result.Changes.Len() > 0 {
+		result.Outcome = state.Pending
+	}
+	return result, err
+}
+
+func (in *installer) surveyAndApply(ctx context.Context, done *summary) error {
+	found, err := in.survey(ctx, in.options)
+	if err = cmp.Or(err, found.indexErr); err != nil {
+		return err
+	}
+	holds, err := in.readHolds(ctx, found.resolved)
 	if err != nil {
 		return err
 	}
-	return r.provide(ctx, targets, r.call.Bool("allow_updates"))
+	return in.apply(ctx, found, holds, done)
 }
 
-func (r *request) latest(ctx context.Context) error {
-	targets, err := r.listed("")
-	if err != nil {
+// apply installs what is lacking, checks that it is there, and sets the holds.
+func (in *installer) apply(ctx context.Context, found survey, holds holds, done *summary) error {
+	done.list(satisfiedLabel, found.satisfied())
+	if len(found.lacking) == 0 {
+		return in.setHolds(ctx, holds, done)
+	}
+	if err := in.install(ctx, found.lacking, holds, done); err != nil {
 		return err
 	}
-	for i := range targets {
-		targets[i].Version = newest
-	}
-	return r.provide(ctx, targets, false)
-}
-
-// provide installs those of the repositories' packages that are missing or have the wrong version.
-func (r *request) provide(ctx context.Context, targets []packages.Target, allowUpdates bool) error {
-	if err := packages.CheckTargets(targets); err != nil || len(targets) == 0 {
+	options := in.options
+	options.Reinstall = false
+	after, err := in.survey(ctx, options)
+	if err = cmp.Or(err, after.indexErr); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(targets, func(t packages.Target) bool { return t.Version == newest }) {
-		if err := r.refresh(ctx); err != nil {
-			return err
-		}
+	if len(after.lacking) > 0 {
+		return fmt.Errorf("%s succeeded, but did not bring %s; a package may be locked, or go by another name",
+			in.session.Program(), strings.Join(namesOf(after.lacking), ", "))
 	}
-	actual, lacking, err := r.survey(ctx, targets, allowUpdates)
-	if err != nil {
+	// A virtual name has its provider only now, and an install can drop a hold.
+	if holds, err = in.readHolds(ctx, after.resolved); err != nil {
 		return err
 	}
-	if r.options.Reinstall {
-		lacking = actual
-	}
-	r.say("Already as described", slices.DeleteFunc(namesOf(actual), func(name string) bool { return slices.Contains(namesOf(lacking), name) }))
-	if err := r.install(ctx, lacking); err != nil {
-		return err
-	}
-	if len(lacking) > 0 && !r.call.Test {
-		if actual, lacking, err = r.survey(ctx, targets, allowUpdates); err != nil {
-			return err
-		} else if len(lacking) > 0 {
-			return fmt.Errorf("%s succeeded, but did not bring %s; a package may be locked, or go by another name", r.session.Program(), strings.Join(namesOf(lacking), ", "))
-		}
-	}
-	return r.keepHolds(ctx, namesOf(actual))
+	return in.setHolds(ctx, holds, done)
 }
 
-// survey returns the targets, with its providers for each virtual name, and those of them that need work.
-func (r *request) survey(ctx context.Context, targets []packages.Target, allowUpdates bool) (actual, lacking []packages.Target, err error) {
-	installed, err := r.session.Installed(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	if actual, err = r.resolve(ctx, targets, installed); err != nil {
-		return nil, nil, err
-	}
-	tracked := slices.DeleteFunc(slices.Clone(actual), func(t packages.Target) bool { return t.Version != newest })
-	var upgrades map[string]string
-	if len(tracked) > 0 {
-		upgrades, err = r.session.Latest(ctx, namesOf(tracked), r.options)
-		if err = r.unsure(ctx, err); err != nil {
-			return nil, nil, err
-		}
-	}
-	for _, target := range actual {
-		fits, err := r.fits(ctx, installed[r.session.Key(target.Name)], target, allowUpdates)
-		if err != nil {
-			return nil, nil, err
-		}
-		if !fits || upgrades[target.Name] != "" {
-			lacking = append(lacking, target)
-		}
-	}
-	return actual, lacking, nil
-}
-
-// resolve replaces virtual names, and under only_upgrade drops what is not installed.
-func (r *request) resolve(ctx context.Context, targets []packages.Target, installed packages.Inventory) ([]packages.Target, error) {
-	var absent []string
-	for _, target := range targets {
-		if installed[r.session.Key(target.Name)] == nil && (target.Version == "" || target.Version == newest) {
-			absent = append(absent, target.Name)
-		}
-	}
-	providers, err := r.session.Providers(ctx, absent, r.options)
-	var actual []packages.Target
-	for _, target := range targets {
-		for _, provider := range providers[target.Name] {
-			actual = append(actual, packages.Target{Name: provider, Version: target.Version})
-		}
-		if len(providers[target.Name]) == 0 && (!r.options.OnlyUpgrade || installed[r.session.Key(target.Name)] != nil) {
-			actual = append(actual, target)
-		}
-	}
-	return actual, r.unsure(ctx, err)
-}
-
-func (r *request) fits(ctx context.Context, versions []string, target packages.Target, allowUpdates bool) (bool, error) {
-	allowed := []string{target.Version}
-	if lowest, _, _ := strings.Cut(strings.TrimLeft(target.Version, "= "), "*"); allowUpdates && lowest != "" && !strings.ContainsAny(target.Version, "<>!") {
-		allowed = append(allowed, ">="+lowest)
-	}
-	for _, version := range versions {
-		for _, wanted := range allowed {
-			if fits, err := r.session.Satisfies(ctx, version, wanted, target.IgnoreEpoch); fits || err != nil {
-				return fits, err
-			}
-		}
-	}
-	return false, nil
-}
-
-func (r *request) install(ctx context.Context, targets []packages.Target) error {
-	if len(targets) == 0 {
+// refresh fetches the indexes if the state asks for that, or is the run's first to need them.
+func (in *installer) refresh(ctx context.Context) error {
+	if in.refreshed || !in.args.Refresh.Or(!in.session.refreshed) {
 		return nil
+	}
+	in.refreshed = true
+	return in.session.FetchIndexes(ctx, in.options)
+}
+
+func (in *installer) install(ctx context.Context, targets []packages.Target, holds holds, done *summary) error {
+	if err := in.refresh(ctx); err != nil {
+		return err
 	}
 	names := namesOf(targets)
-	if r.call.Test {
-		for _, name := range names {
-			r.changes[name] = packages.Change{New: "installed"}
-		}
-		r.sayDone("installed", names)
-		return nil
-	}
-	if err := r.refresh(ctx); err != nil {
-		return err
-	}
-	err := r.withoutHolds(ctx, names, func() error {
-		changes, err := r.session.Install(ctx, targets, r.options)
-		maps.Copy(r.changes, changes)
+	err := in.withoutHolds(ctx, names, holds, func() error {
+		changes, err := in.session.Install(ctx, targets, in.options)
+		maps.Copy(done.changes, changes)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	r.sayDone("installed", names)
-	if !r.options.Reinstall {
+	done.list("Installed", names)
+	if !in.options.Reinstall {
 		return nil
 	}
-	installed, err := r.session.Installed(ctx)
+	// A reinstall is a change even if the version stays the same.
+	installed, err := in.session.Installed(ctx)
 	for _, name := range names {
-		if key := r.session.Key(name); installed[key] != nil {
+		if key := in.session.Key(name); installed[key] != nil {
 			version := strings.Join(installed[key], ",")
-			r.changes[key] = cmp.Or(r.changes[key], packages.Change{Old: version, New: version})
+			done.changes[key] = cmp.Or(done.changes[key], packages.Change{Old: version, New: version})
 		}
 	}
 	return err

@@ -1,144 +1,54 @@
 //go:build unix
 
-package pkg
+package pkg_test
 
 import (
 	"context"
 	"io"
+	"slices"
+	"strings"
 	"testing"
 
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module/moduletest"
+	"brine/minion/internal/module/pkg"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/states/hoststate/hosttest"
 	"brine/minion/internal/system/packages"
 )
 
-// standIn is a small dnf. Each file in db is a package with its version, and each in locks a hold.
-const standIn = `
-record() { echo "$1.noarch 0:$2"; }
-for last; do :; done
-case "$*" in
---eval*) echo x86_64;;
--qa*) for name in $(ls db); do record $name $(cat db/$name); done;;
--qp*) record $(cat "$last");;
-*--whatprovides*) case $last in editor|nano) test -f db/vim && record vim 1-1;; *) exit 1;; esac;;
-*repoquery*) test ! -e nocache || exit 1; cat offers;;
-*expire-cache) line=refresh log; test ! -e offline;;
-*check-update) ;;
-*"versionlock list") for name in $(ls locks); do echo "$name-0:1-1.*"; done;;
-*"versionlock add"*) line="hold $last" log; touch locks/$last;;
-*"versionlock delete"*) line="release $last" log; rm locks/$last;;
-*" remove "*) line="remove $last" log; rm db/${last%-*-*};;
-*) line="install $last" log
-	case $last in
-	/*) set -- $(cat $last);; editor) set -- vim 1-1;; ghost) exit;; *-*) set -- ${last%-*-*} ${last#*-};;
-	*) set -- $last $(grep "^$last\." offers | tail -n 1 | cut -d' ' -f2);;
-	esac
-	test -e locks/$1 || echo ${2#0:} >db/$1;;
-esac`
-
-const installed, latest = "pkg.installed", "pkg.latest"
-
-// newHost is one run on a host that has base 1-1.
-func newHost(t *testing.T) hosttest.Host {
-	h := hosttest.New(t, func(string) []oldstate.Function {
-		return hosttest.OneRun(t, Functions(func(ctx context.Context, tree *proc.Tree, live io.Writer) (*packages.Manager, error) {
-			return packages.OpenProgram(ctx, "dnf", tree, live)
-		}))
-	})
-	h.StandIn(standIn, "dnf", "rpm")
-	h.Write("db/base", "1-1")
-	h.Write("locks/.keep", "")
-	h.Write("offers", "base.noarch 0:1-1\nnano.noarch 0:1-1\ntiny.noarch 0:1.0-1\ntiny.noarch 0:1.5-1\ntiny.noarch 0:2.0-1\n")
-	return h
-}
-
-func TestIndexesAreFetchedOnceAndOnlyWhenNeeded(t *testing.T) {
-	h := newHost(t)
-	h.Gives(h.Apply(installed, "name: base\nrefresh: True"), "{}")
-	h.Predicts(h.Test(installed, "name: all\npkgs: [base, tiny]\nrefresh: True"), "{'tiny': {'old': '', 'new': 'installed'}}")
-	h.Gives(h.Test(latest, "name: base"), "{}")
-	h.Gives(h.Apply(installed, "name: none\npkgs: []"), "{}")
-	h.Ran()
-	h.Converge(installed, "name: tiny\nversion: 1.0\nrefresh: False")
-	h.Gives(h.Converge(installed, "name: all\npkgs: [base, nano]"), "{'nano': {'old': '', 'new': '1-1'}}")
-	h.Gives(h.Converge(latest, "name: tiny"), "{'tiny': {'old': '1.0-1', 'new': '2.0-1'}}")
-	h.Ran("install tiny-1.0-1", "refresh", "install nano", "install tiny")
-	h.Gives(h.Apply(latest, "name: tiny\nrefresh: True"), "{}")
-	h.Ran("refresh")
-}
-
-func TestADeadRepositoryFailsOneState(t *testing.T) {
-	h := newHost(t)
-	h.Write("offline", "")
-	h.Fails(h.Apply(installed, "name: tiny"), "cannot fetch")
-	h.Converge(installed, "name: nano")
-	h.Write("nocache", "")
-	h.Warns(h.Test(latest, "name: nano"), "cannot tell")
-	h.Fails(h.Apply(latest, "name: nano"), "status 1")
-}
-
-func TestVersions(t *testing.T) {
-	h := newHost(t)
-	h.Gives(h.Converge(installed, "name: tiny\nversion: '>=1.0, <2, !=1.5'"), "{'tiny': {'old': '', 'new': '1.0-1'}}")
-	h.Gives(h.Converge(installed, "name: x\npkgs: [{tiny: latest}]"), "{'tiny': {'old': '1.0-1', 'new': '2.0-1'}}")
-	h.Gives(h.Apply(installed, "name: tiny\nversion: 1.5\nallow_updates: True"), "{}")
-	h.Gives(h.Apply(installed, "name: tiny\nversion: 1.*\nallow_updates: True"), "{}")
-	h.Gives(h.Converge(installed, "name: tiny\nversion: 1.*"), "{'tiny': {'old': '2.0-1', 'new': '1.5-1'}}")
-	h.Gives(h.Apply(installed, "name: tiny\nversion: 1.*\nreinstall: True"), "{'tiny': {'old': '1.5-1', 'new': '1.5-1'}}")
-	h.Gives(h.Apply(latest, "name: nano\nonly_upgrade: True"), "{}")
-	h.Fails(h.Apply(installed, "name: tiny\nversion: 3"), "no version of tiny matches 3")
-
-	h.Gives(h.Apply("pkg.removed", "name: tiny\nversion: '>=2'"), "{}")
-	h.Gives(h.Apply("pkg.removed", "name: tiny\npkgs: []"), "{}")
-	h.Predicts(h.Test("pkg.purged", "name: tiny"), "{'tiny': {'old': '', 'new': 'purged'}}")
-	h.Gives(h.Converge("pkg.removed", "name: x\npkgs: [tiny, nano]"), "{'tiny': {'old': '1.5-1', 'new': ''}}")
-}
-
-func TestVirtualNames(t *testing.T) {
-	h := newHost(t)
-	h.Gives(h.Converge(installed, "name: editor"), "{'vim': {'old': '', 'new': '1-1'}}")
-	// vim provides nano too, but that is a real package.
-	h.Gives(h.Converge(installed, "name: nano"), "{'nano': {'old': '', 'new': '1-1'}}")
-	h.Fails(h.Apply(installed, "name: ghost"), "did not bring ghost")
-}
-
-func TestHolds(t *testing.T) {
-	h := newHost(t)
-	h.Gives(h.Converge(installed, "name: tiny\nversion: 1.0\nhold: True\nrefresh: False"), `{'tiny': {'old': '', 'new': '1.0-1\nhold'}}`)
-	h.Gives(h.Converge(installed, "name: tiny\nversion: 1.5\nhold: True\nrefresh: False"), "{'tiny': {'old': '1.0-1', 'new': '1.5-1'}}")
-	h.Ran("install tiny-1.0-1", "hold tiny", "release tiny", "install tiny-1.5-1", "hold tiny")
-	h.Fails(h.Apply(latest, "name: tiny"), "may be locked")
-	h.Fails(h.Apply(installed, "name: tiny\nversion: 3\nupdate_holds: True"), "no version")
-	h.Holds("locks/tiny", "")
-	h.Converge(latest, "name: tiny\nupdate_holds: True")
-	h.Gives(h.Converge(installed, "name: tiny\nhold: False"), "{'tiny': {'old': 'hold', 'new': ''}}")
-}
-
-func TestSources(t *testing.T) {
-	h := newHost(t)
-	const arguments = "name: x\nrefresh: False\nsources: [{agent: salt://agent}]"
-	h.Serve("agent", "agent 1-1")
-	h.Gives(h.Converge(installed, arguments), "{'agent': {'old': '', 'new': '1-1'}}")
-	h.Serve("agent", "agent 1.1-1")
-	h.Gives(h.Converge(installed, arguments), "{'agent': {'old': '1-1', 'new': '1.1-1'}}")
-	h.Fails(h.Apply(installed, "name: x\nsources: [{other: salt://agent}]"), "holds the package agent")
-	h.Fails(h.Apply(installed, "name: x\nsources: [{other: salt://missing}]"), "source of other")
-	h.Fails(h.Apply(installed, "name: x\nsources: [salt://agent]"), "{name: source}")
-}
-
-func TestArguments(t *testing.T) {
-	h := newHost(t)
-	h.Fails(h.Test(installed, "name: --help"), "not a package name")
-	h.Fails(h.Test(installed, "name: tiny\nversion: '=>1'"), "not a version")
-	h.Fails(h.Test(installed, "name: tiny\npkg_verify: True"), "does not support")
-	h.Fails(h.Test(installed, "name: x\npkgs: [a]\nsources: [{b: /b}]"), "not both")
-	h.Warns(h.Apply(installed, "name: base\nforce_yes: True\npkg_verify: False"), "force_yes means nothing to dnf")
-	h.Warns(h.Apply("pkg.removed", "name: 'x*'"), "no installed package matches")
-	for _, name := range []string{"b*", "vim base", "base=1-1", "sysutils/base"} {
-		h.Fails(h.Apply("pkg.removed", "name: '"+name+"'"), "base would stay")
+// opener opens this package manager, whichever the host has.
+func opener(program string) pkg.Opener {
+	return func(ctx context.Context, tree *proc.Tree, live io.Writer) (*packages.Manager, error) {
+		return packages.OpenProgram(ctx, program, tree, live)
 	}
-	h.Fails(h.Apply(installed, "name: x\npkgs: [tiny]\nversion: 1.0-1"), "beside pkgs")
-	h.Fails(h.Apply("pkg.removed", "name: x\npkgs: [base]\nversion: 2-1"), "beside pkgs")
-	h.Ran()
+}
+
+// newStandIn is a host whose package manager is a script. answers is the body of a shell's case over the arguments.
+// The script logs any other command, replaces the file installed with the file next, and runs the file after.
+func newStandIn(t *testing.T, program, installed, answers string) *moduletest.Bed {
+	b := moduletest.New(t, pkg.Module(opener(program)))
+	b.StandIn(`case "$*" in `+answers+`
+*) line="$*" log; if [ -f next ]; then mv next installed; fi; if [ -f after ]; then . ./after; fi;;
+esac`, program, "rpm")
+	b.Write("installed", installed)
+	return b
+}
+
+// refusesWithAll checks that a function's error has each of the parts that | separates.
+func refusesWithAll(b *moduletest.Bed, parts, name string, words ...string) {
+	b.T.Helper()
+	err := b.Call(name, words...).Err
+	for part := range strings.SplitSeq(parts, "|") {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			b.T.Errorf("%s %q: got the error %v, want one with %q", name, words, err, part)
+		}
+	}
+}
+
+// changed spells a result from triples of name, old and new.
+func changed(triples ...string) string {
+	var entries []string
+	for triple := range slices.Chunk(triples, 3) {
+		entries = append(entries, "'"+triple[0]+"': {'old': '"+triple[1]+"', 'new': '"+triple[2]+"'}")
+	}
+	return "{" + strings.Join(entries, ", ") + "}"
 }

@@ -8,191 +8,169 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
+	"brine/internal/function"
 	"brine/internal/value"
+	"brine/minion/internal/system/repos"
 )
 
-func (r *request) aptManaged(ctx context.Context) error {
-	if ppa := r.ppa(); ppa != "" {
-		return r.ppaManaged(ctx, ppa)
+func (p *planner) aptManaged(ctx context.Context, args *managedArgs) error {
+	if ppa := p.ppa(&args.commonArgs); ppa != "" {
+		if !args.enabled() {
+			return errors.New("a PPA cannot be kept disabled; use pkgrepo.absent, or write its entry out in name")
+		}
+		args.warnIgnored(p.host, "is ignored for a PPA, whose entry and key add-apt-repository writes")
+		return p.planPPA(ctx, ppa, true)
 	}
-	// The keywords are for dnf.
-	closed := r.spec
-	closed.Keywords = nil
-	_, findings := closed.Sift(r.call.Keywords(), nil)
-	for _, finding := range findings {
-		r.warn("with apt, %s", finding.Text)
-	}
-	wanted, err := r.wantedEntry()
+	p.warnOfSettings(args.Settings)
+	wanted, err := args.entry()
 	if err != nil {
 		return err
 	}
-	file := r.call.Text("file")
+	file, clean := args.File.Value, args.CleanFile.Value
 	switch {
-	case file == "" && r.call.Bool("clean_file"):
+	case file == "" && clean:
 		return errors.New("clean_file needs file, to say which one to empty")
 	case file != "" && (!path.IsAbs(file) || path.Ext(file) != ".list"):
 		return fmt.Errorf("file must be an absolute path that ends in .list, or apt will not read it; %.80q is not", file)
 	}
-	lists, err := r.readLists(ctx, cmp.Or(file, mainList))
+	lists, err := p.apt.ReadLists(ctx, file)
 	if err != nil {
 		return err
 	}
-	changes := r.place(lists, wanted)
+	edit, record := lists.Put(wanted, clean), readKeyRecord(p.host, args)
 	// The key goes first, so that an entry is never left without it.
-	if err := r.keepKey(ctx, wanted, changes.Len() > 0 || r.keyHasMoved()); err != nil {
+	if err := p.planKey(ctx, &args.aptArgs, wanted, edit != nil || record.urlChanged()); err != nil {
 		return err
 	}
-	if err := r.noteKeySource(); err != nil {
-		return err
+	if record.stored != record.current {
+		p.add(nil, record.save)
 	}
-	if err := r.saveLists(ctx, lists); err != nil {
-		return err
-	}
-	for key, item := range changes.All() {
-		r.changes.Put(key, item)
+	switch {
+	case edit == nil:
+	case edit.Old == nil:
+		p.add(repoChange(args.Name), lists.Save)
+	default:
+		p.add(entryChanges(*edit.Old, edit.New), lists.Save)
 	}
 	return nil
 }
 
-// wantedEntry returns the entry in name, as the other arguments change it.
-func (r *request) wantedEntry() (entry, error) {
-	wanted, ok := parseEntry(r.call.Name)
-	if !ok || strings.Contains(strings.TrimSpace(r.call.Name), "\n") {
-		return wanted, errors.New("name must be one entry, such as: deb [signed-by=/etc/apt/keyrings/example.gpg] https://example.com/debian bookworm main")
+// warnOfSettings reports dnf's settings as unknown arguments, since one may be a misspelt argument of apt.
+func (p *planner) warnOfSettings(settings *value.Map) {
+	if settings.Len() == 0 {
+		return
 	}
-	enabled, err := r.enabled()
-	if err != nil {
-		return wanted, err
+	spec := function.Declare[managedArgs](function.Spec{Name: managedName})
+	spec.Options, spec.Keywords = spec.Params, nil
+	_, findings := spec.Sift(settings, nil)
+	for _, finding := range findings {
+		p.host.Warn("with apt, " + finding.Text)
 	}
-	dist, signedBy, comps, architectures := r.call.Text("dist"), r.call.Text("signedby"), strings.Fields(strings.Join(r.call.Texts("comps"), " ")), r.call.Texts("architectures")
-	if strings.ContainsFunc(strings.Join(slices.Concat(comps, architectures, []string{dist, signedBy}), ""), func(char rune) bool { return char <= ' ' || strings.ContainsRune("#[]", char) }) {
-		return wanted, errors.New("dist, comps, architectures and signedby must be words without spaces, # or brackets")
+}
+
+// entry returns the entry in name, as the other arguments change it.
+func (a *managedArgs) entry() (repos.Entry, error) {
+	entry, ok := repos.ParseEntry(a.Name)
+	if !ok || strings.Contains(strings.TrimSpace(a.Name), "\n") {
+		return entry, errors.New("name must be one entry, such as: " +
+			"deb [signed-by=/etc/apt/keyrings/example.gpg] https://example.com/debian bookworm main")
 	}
-	wanted.disabled, wanted.dist = wanted.disabled || !enabled, cmp.Or(dist, wanted.dist)
+	comps := strings.Fields(strings.Join(a.Comps.Value, " "))
+	words := strings.Join(slices.Concat(comps, a.Architectures.Value, []string{a.Dist.Value, a.SignedBy.Value}), "")
+	if strings.ContainsFunc(words, func(char rune) bool { return char <= ' ' || strings.ContainsRune("#[]", char) }) {
+		return entry, errors.New("dist, comps, architectures and signedby must be words without spaces, # or brackets")
+	}
+	entry.Disabled, entry.Dist = entry.Disabled || !a.enabled(), cmp.Or(a.Dist.Value, entry.Dist)
 	if len(comps) > 0 {
-		wanted.comps = comps
+		entry.Comps = comps
 	}
-	if len(architectures) > 0 {
-		wanted.setOption("arch", strings.Join(architectures, ","))
+	if len(a.Architectures.Value) > 0 {
+		entry.SetOption("arch", strings.Join(a.Architectures.Value, ","))
 	}
-	if signedBy != "" {
-		wanted.setOption("signed-by", signedBy)
+	if a.SignedBy.Value != "" {
+		entry.SetOption("signed-by", a.SignedBy.Value)
 	}
-	if r.call.Has("comments") {
-		wanted.comment = strings.Join(r.comments(), " ")
+	if a.Comments.Given {
+		entry.Comment = strings.Join(a.comments(), " ")
 	}
-	if isFlat := strings.HasSuffix(wanted.dist, "/"); isFlat != (len(wanted.comps) == 0) {
-		return wanted, errors.New("an entry has components, such as main, or else a suite that ends in /; apt would refuse this one")
+	if isFlat := strings.HasSuffix(entry.Dist, "/"); isFlat != (len(entry.Comps) == 0) {
+		return entry, errors.New("an entry has components, such as main, or else a suite that ends in /; " +
+			"apt would refuse this one")
 	}
-	return wanted, nil
+	return entry, nil
 }
 
-// comments returns one line for each, without its mark.
-func (r *request) comments() []string {
-	var lines []string
-	for _, item := range items(r.call.Value("comments")) {
-		for _, line := range strings.FieldsFunc(value.Str(item), unicode.IsControl) {
-			if line = strings.TrimSpace(strings.TrimLeft(line, "# ")); line != "" {
-				lines = append(lines, line)
-			}
+// entryChanges returns the fields that differ, under Salt's names for them.
+func entryChanges(old, next repos.Entry) *value.Map {
+	fields := func(e repos.Entry) *value.Map {
+		return value.NewMap().Set("comps", value.TextList(e.Comps)).Set("disabled", value.Bool(e.Disabled)).
+			Set("dist", value.TextOrBytes(e.Dist)).Set("architectures", value.TextList(e.Architectures())).
+			Set("signedby", value.TextOrBytes(e.Option("signed-by")))
+	}
+	changes, before := value.NewMap(), fields(old)
+	for key, item := range fields(next).All() {
+		if was, _ := before.Lookup(key); !value.Equal(was, item) {
+			changes.Put(key, oldAndNew(was, item))
 		}
 	}
-	return lines
+	return changes.Set("line", oldAndNew(shown(old.String()), shown(next.String())))
 }
 
-// place edits the lists in memory so that they have the entry, and returns the changes. The first list is for a new entry.
-func (r *request) place(lists []*sourceList, wanted entry) *value.Map {
-	changes, home := value.NewMap(), lists[0]
-	found := overlapping(lists, wanted)
-	active := slices.DeleteFunc(slices.Clone(found), func(p placed) bool { return p.disabled })
-	isWanted := func(p placed) bool {
-		return p.canonical() == wanted.canonical() && (wanted.comment == "" || p.comment == wanted.comment)
-	}
-	if slices.ContainsFunc(found, isWanted) && (!wanted.disabled || len(active) == 0) {
-		return changes
-	}
-	if r.call.Bool("clean_file") {
-		home.Lines = nil
-		active = slices.DeleteFunc(active, func(p placed) bool { return p.list == home })
-	}
-	// An entry is edited where it stands, unless that is not the file that the state names.
-	editable := lists
-	if r.call.Text("file") != "" {
-		editable = lists[:1]
-	}
-	// To disable some of a line's components must not take the others along.
-	candidates := slices.DeleteFunc(overlapping(editable, wanted), func(p placed) bool {
-		_, hasMore := p.less(wanted)
-		return hasMore && wanted.disabled && !p.disabled
-	})
-	if len(candidates) > 0 {
-		old := candidates[max(0, slices.IndexFunc(candidates, func(p placed) bool { return !p.disabled }))]
-		wanted.comment = cmp.Or(wanted.comment, old.comment)
-		old.list.Lines[old.at], old.list.changed = wanted.String(), true
-		old.changesTo(wanted, changes)
-		active = slices.DeleteFunc(active, func(p placed) bool { return p.list == old.list && p.at == old.at })
-	} else {
-		home.Lines, home.changed = append(home.Lines, wanted.String()), true
-		if len(found) > 0 {
-			found[0].changesTo(wanted, changes)
-		} else {
-			changes.Set("repo", shown(r.call.Name))
-		}
-	}
-	// apt refuses to work while two entries for one index disagree.
-	withdraw(active, wanted)
-	return changes
-}
-
-func (r *request) aptAbsent(ctx context.Context) error {
-	ids, err := r.keyIDs()
+func (p *planner) aptAbsent(ctx context.Context, args *absentArgs) error {
+	ids, err := parseKeyIDs(args.KeyID.Value)
 	if err != nil {
 		return err
 	}
-	if ppa := r.ppa(); ppa != "" {
-		err = r.keepPPA(ctx, ppa, false)
+	if ppa := p.ppa(&args.commonArgs); ppa != "" {
+		err = p.planPPA(ctx, ppa, false)
 	} else {
-		err = r.removeEntry(ctx)
+		err = p.planRemoval(ctx, args.Name)
 	}
-	// As in Salt, the key goes only with the repository, since another may need it later.
-	if err != nil || r.changes.Len() == 0 {
+	// As in Salt, the key is removed only together with the repository, since another may need it later.
+	if err != nil || len(p.steps) == 0 || len(ids) == 0 {
 		return err
 	}
-	return r.distrust(ctx, ids)
+	return p.planDistrust(ctx, ids)
 }
 
-func (r *request) removeEntry(ctx context.Context) error {
-	lists, err := r.readLists(ctx, mainList)
+func (p *planner) planRemoval(ctx context.Context, name string) error {
+	lists, err := p.apt.ReadLists(ctx, "")
 	if err != nil {
 		return err
 	}
-	doomed, ok := parseEntry(r.call.Name)
-	if !ok {
-		return r.checkUnmentioned(lists)
+	if entry, ok := repos.ParseEntry(name); ok {
+		if lists.Remove(entry) {
+			p.add(repoChange(name), lists.Save)
+		}
+		return nil
 	}
-	found := overlapping(lists, doomed)
-	withdraw(found, doomed)
-	if err := r.saveLists(ctx, lists); err != nil || len(found) == 0 {
-		return err
+	// Formulas give dnf's id on every system. That is an error only if it seems to mean an entry that is in use.
+	const form = "name is no entry of the form deb URL SUITE COMPONENT"
+	if file, line := lists.Mention(name); line > 0 {
+		return fmt.Errorf("%s, so line %d of %s would stay; give that line as name", form, line, file)
 	}
-	r.changes.Set("repo", shown(r.call.Name))
+	p.host.Warn(form + ", and no entry mentions it")
 	return nil
 }
 
-// checkUnmentioned serves a name that is no entry, as formulas give dnf's id on every system.
-// It fails if the name seems to mean an entry that is in use, which would stay.
-func (r *request) checkUnmentioned(lists []*sourceList) error {
-	const form = "name is no entry of the form deb URL SUITE COMPONENT"
-	for _, list := range lists {
-		isNamed := list.Path == r.call.Name || strings.TrimSuffix(path.Base(list.Path), ".list") == r.call.Name
-		for at, line := range list.Lines {
-			if e, ok := parseEntry(line); ok && !e.disabled && (isNamed || strings.Contains(line, r.call.Name)) {
-				return fmt.Errorf("%s, so line %d of %s would stay; give that line as name", form, at+1, list.Path)
-			}
-		}
+// ppa returns OWNER/ARCHIVE, or "". As in Salt, other systems than Ubuntu ignore the argument ppa and use name.
+func (p *planner) ppa(args *commonArgs) string {
+	if ppa, found := strings.CutPrefix(args.Name, "ppa:"); found && !args.PPA.Given {
+		return ppa
 	}
-	r.warn("%s, and no entry mentions it", form)
+	if name, _ := p.host.Scope.Grains.Get("os"); name == value.Text("Ubuntu") || name == value.Text("Mint") {
+		return strings.TrimPrefix(args.PPA.Value, "ppa:")
+	}
+	return ""
+}
+
+func (p *planner) planPPA(ctx context.Context, ppa string, wanted bool) error {
+	if present, err := p.apt.HasPPA(ctx, ppa); err != nil || present == wanted {
+		return err
+	}
+	p.add(repoChange("ppa:"+ppa), func(ctx context.Context) error {
+		return p.apt.SetPPA(ctx, p.host.Tree, p.host.Live, ppa, wanted)
+	})
 	return nil
 }

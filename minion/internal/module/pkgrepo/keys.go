@@ -3,162 +3,111 @@ package pkgrepo
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"brine/internal/value"
 	"brine/minion/internal/system/keyring"
-	"brine/minion/internal/system/safefs"
+	"brine/minion/internal/system/repos"
 )
 
-const (
-	// apt trusts the keys in these for every entry that has no signed-by.
-	trustedFile   = "/etc/apt/trusted.gpg"
-	trustedFolder = "/etc/apt/trusted.gpg.d"
-	// maxKeyringSize is above that of Debian's archive keyrings together.
-	maxKeyringSize = 16 << 20
-)
-
-// keepKey gives the entry's keyring the state's keys. A key that comes from the network and has no id to be
-// checked by is fetched only for an entry that changes or a keyring that is missing, so its server is trusted seldom.
-func (r *request) keepKey(ctx context.Context, wanted entry, isNew bool) error {
-	ids, err := r.keyIDs()
+// planKey plans to give the entry's keyring the state's keys.
+//
+// Nothing can verify a key from a web address. To trust its server as seldom as possible, it is fetched only if the
+// keyring is missing or refetch is set, which means that the entry or the address has changed.
+func (p *planner) planKey(ctx context.Context, args *aptArgs, entry repos.Entry, refetch bool) error {
+	ids, err := parseKeyIDs(args.KeyID.Value)
 	if err != nil {
 		return err
 	}
-	if given, err := r.checkKeyArguments(ids); err != nil || !given {
+	if given, err := args.checkKey(); err != nil || !given {
 		return err
 	}
-	ring := wanted.option("signed-by")
+	// signed-by may also hold fingerprints or several files. The key then goes among the trusted ones.
+	ring := entry.Option("signed-by")
 	if !path.IsAbs(ring) || strings.Contains(ring, ",") {
-		if ring = ""; !r.call.Bool("aptkey") {
-			return errors.New("with aptkey: False the key needs a file of its own; add [signed-by=/etc/apt/keyrings/NAME.gpg] to the entry")
+		if ring = ""; !args.AptKey.Value {
+			return errors.New("with aptkey: False the key needs a file of its own; " +
+				"add [signed-by=/etc/apt/keyrings/NAME.gpg] to the entry")
 		}
 	}
-	held, err := r.heldKeys(ctx, ring)
+	held, err := p.apt.Keys(ctx, ring)
 	if err != nil {
 		return err
 	}
-	byID := len(ids) > 0
+	store := keyStore{apt: p.apt, ring: ring, held: held, appends: len(ids) > 0}
 	ids = slices.DeleteFunc(ids, func(id string) bool {
 		return slices.ContainsFunc(held, func(key keyring.Key) bool { return key.Has(id) })
 	})
-	remote := isRemote(r.call.Text("key_url"))
-	switch {
-	case byID && len(ids) == 0, remote && !isNew && (ring == "" || len(held) > 0):
+	switch remote := isRemote(args.KeyURL.Value); {
+	case store.appends && len(ids) == 0, remote && !refetch && (ring == "" || len(held) > 0):
 		return nil
-	case (byID || remote) && r.call.Test:
-		r.changes.Set("key", value.Text("would be fetched"))
-		return nil
-	}
-	keys, err := r.fetchKeys(ctx, ids)
-	if errors.Is(err, fs.ErrNotExist) && r.call.Test && path.IsAbs(strings.TrimPrefix(r.call.Text("key_url"), "file://")) {
-		r.changes.Set("key", value.Text("would be read, if an earlier state makes its file"))
-		return nil
-	} else if err != nil {
-		return err
-	}
-	missing := slices.DeleteFunc(slices.Clone(keys), func(key keyring.Key) bool { return slices.ContainsFunc(held, key.Equal) })
-	if len(missing) == 0 {
+	case store.appends || remote:
+		// Planning does not contact the server.
+		p.predicted.Set("key", value.Text("would be fetched"))
+		p.steps = append(p.steps, func(ctx context.Context) (*value.Map, error) {
+			keys, err := p.fetchKeys(ctx, args, ids)
+			changes, save := store.update(keys)
+			if err != nil || changes == nil {
+				return nil, err
+			}
+			return changes, save(ctx)
+		})
 		return nil
 	}
-	if byID {
-		keys = append(held, keys...)
+	keys, err := p.fetchKeys(ctx, args, nil)
+	if errors.Is(err, fs.ErrNotExist) && path.IsAbs(strings.TrimPrefix(args.KeyURL.Value, "file://")) {
+		p.predicted.Set("key", value.Text("would be read, if an earlier state makes its file"))
+		p.unmet = err
+		return nil
 	}
-	if err := r.trust(ctx, ring, keys, missing); err != nil {
-		return err
+	if changes, save := store.update(keys); changes != nil {
+		p.add(changes, save)
 	}
+	return err
+}
+
+// keyStore is where an entry's keys go.
+type keyStore struct {
+	apt repos.Apt
+	// ring is the entry's signed-by file, or "" for the keys that apt trusts for every repository.
+	ring string
+	held []keyring.Key
+	// appends keeps the keys that ring already has.
+	appends bool
+}
+
+// update returns the changes that storing the keys would make, and the function that does it.
+// Both are nil if all the keys are there.
+func (s keyStore) update(keys []keyring.Key) (changes *value.Map, save func(context.Context) error) {
+	var missing []keyring.Key
 	var fingerprints []string
-	for _, key := range missing {
-		fingerprints = append(fingerprints, key.Fingerprint)
-	}
-	r.changes.Set("key", value.Text(strings.Join(fingerprints, ", ")))
-	return nil
-}
-
-// trust makes all the keys the entry's keyring or, if it has none, gives each missing one a trusted file.
-func (r *request) trust(ctx context.Context, ring string, all, missing []keyring.Key) error {
-	if ring != "" {
-		return r.writeKeyring(ctx, r.root+ring, all)
-	}
-	for _, key := range missing {
-		if err := r.writeKeyring(ctx, r.root+trustedFolder+"/brine-"+key.Fingerprint+".gpg", []keyring.Key{key}); err != nil {
-			return err
+	for _, key := range keys {
+		if !slices.ContainsFunc(s.held, key.Equal) {
+			missing, fingerprints = append(missing, key), append(fingerprints, key.Fingerprint)
 		}
 	}
-	return nil
-}
-
-// writeKeyring goes by the file's extension, as apt does. Without keys it removes the file.
-func (r *request) writeKeyring(ctx context.Context, file string, keys []keyring.Key) error {
-	switch {
-	case r.call.Test:
-		return nil
-	case len(keys) == 0:
-		return os.Remove(file)
-	case path.Ext(file) == ".asc":
-		return safefs.WriteConfig(ctx, file, keyring.Armor(keys))
-	default:
-		return safefs.WriteConfig(ctx, file, string(keyring.Join(keys)))
+	if len(missing) == 0 {
+		return nil, nil
+	}
+	if s.appends {
+		keys = slices.Concat(s.held, keys)
+	}
+	return value.NewMap().Set("key", value.Text(strings.Join(fingerprints, ", "))), func(ctx context.Context) error {
+		if s.ring == "" {
+			return s.apt.Trust(ctx, missing)
+		}
+		return s.apt.SetKeys(ctx, s.ring, keys)
 	}
 }
 
-func (r *request) trustedFiles() ([]string, error) {
-	paths, err := filesIn(r.root+trustedFolder, ".gpg", ".asc")
-	return append(paths, r.root+trustedFile), err
-}
-
-// heldKeys returns the keys of a keyring, or without one those that apt trusts.
-func (r *request) heldKeys(ctx context.Context, ring string) (held []keyring.Key, err error) {
-	paths := []string{r.root + ring}
-	if ring == "" {
-		if paths, err = r.trustedFiles(); err != nil {
-			return nil, err
-		}
+func (p *planner) planDistrust(ctx context.Context, ids []string) error {
+	trusted, err := p.apt.Keys(ctx, "")
+	if slices.ContainsFunc(trusted, func(key keyring.Key) bool { return slices.ContainsFunc(ids, key.Is) }) {
+		changes := value.NewMap().Set("keyid", value.Text(strings.Join(ids, ", ")))
+		p.add(changes, func(ctx context.Context) error { return p.apt.Distrust(ctx, ids) })
 	}
-	for _, path := range paths {
-		keys, err := readKeyring(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		held = append(held, keys...)
-	}
-	return held, nil
-}
-
-// readKeyring finds no keys in a file that is missing or is no keyring, as apt would not.
-func readKeyring(ctx context.Context, path string) ([]keyring.Key, error) {
-	data, err := safefs.Read(ctx, path, maxKeyringSize)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("cannot read a keyring: %w", err)
-	}
-	keys, _ := keyring.Parse([]byte(data))
-	return keys, nil
-}
-
-// distrust takes keys out of the files that apt trusts.
-func (r *request) distrust(ctx context.Context, ids []string) error {
-	paths, err := r.trustedFiles()
-	if err != nil || len(ids) == 0 {
-		return err
-	}
-	for _, path := range paths {
-		keys, err := readKeyring(ctx, path)
-		if err != nil {
-			return err
-		}
-		kept := slices.DeleteFunc(slices.Clone(keys), func(key keyring.Key) bool { return slices.ContainsFunc(ids, key.Is) })
-		if len(kept) == len(keys) {
-			continue
-		}
-		if err := r.writeKeyring(ctx, path, kept); err != nil {
-			return err
-		}
-		r.changes.Set("keyid", value.Text(strings.Join(ids, ", ")))
-	}
-	return nil
+	return err
 }

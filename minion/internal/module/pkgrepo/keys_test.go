@@ -57,7 +57,7 @@ func TestASignedByKeyringFollowsItsSource(t *testing.T) {
 	text := string(value.AppendJSON(nil, value.Text(keyring.Armor(one)), 0))
 	h.Converge(managed, "name: deb http://example.com/other stable main\nsignedby: /etc/apt/keyrings/b.asc\naptkey: False\nkey_text: "+text)
 	h.Holds("etc/apt/keyrings/b.asc", keyring.Armor(one))
-	h.Holds("etc/apt/trusted.gpg.d", "(none)")
+	h.Lacks("etc/apt/trusted.gpg.d")
 }
 
 func TestAKeyFromTheWebIsFetchedOnce(t *testing.T) {
@@ -72,7 +72,7 @@ func TestAKeyFromTheWebIsFetchedOnce(t *testing.T) {
 		t.Errorf("the key was fetched %d times", requests.Load())
 	}
 	h.Gives(h.Converge(absent, "name: "+plain+"\nkeyid: "+first), "{'repo': '"+plain+"', 'keyid': '"+first+"'}")
-	h.Holds("etc/apt/trusted.gpg.d/brine-"+first+".gpg", "(none)")
+	h.Lacks("etc/apt/trusted.gpg.d/brine-" + first + ".gpg")
 }
 
 func TestANewKeyURLIsFetched(t *testing.T) {
@@ -90,6 +90,32 @@ func TestANewKeyURLIsFetched(t *testing.T) {
 	h.Gives(h.Converge(managed, unsigned+"\nkey_url: "+oldURL), "{'key': '"+first+"'}")
 }
 
+func TestAnEarlierStateMayMakeTheKeyFile(t *testing.T) {
+	h := aptHost(t)
+	const arguments = "name: " + plain + "\nkey_url: @/key"
+	h.Predicts(h.Test(managed, arguments),
+		"{'key': 'would be read, if an earlier state makes its file', 'repo': '"+plain+"'}")
+	h.Fails(h.Apply(managed, arguments), "cannot get the key")
+	h.Lacks("etc/apt/sources.list")
+	h.Write("key", keyring.Armor(testKey(t, "first.asc")))
+	h.Converge(managed, arguments)
+}
+
+func TestTheKeyURLOfAnExistingEntryIsRecordedWithoutAChange(t *testing.T) {
+	h := aptHost(t)
+	url, requests := serve(t, testKey(t, "first.asc"))
+	h.Write("etc/apt/sources.list", plain+"\n")
+	arguments := "name: " + plain + "\nkey_url: " + url
+	h.Gives(h.Test(managed, arguments), "{}")
+	h.Lacks(h.StateDir + "/repository_keys")
+	h.Gives(h.Apply(managed, arguments), "{}")
+	h.Predicts(h.Test(managed, arguments+"/moved"), "{'key': 'would be fetched'}")
+	h.Ran()
+	if requests.Load() != 0 {
+		t.Errorf("the key was fetched %d times", requests.Load())
+	}
+}
+
 func TestABadKeyLeavesNoEntry(t *testing.T) {
 	h := aptHost(t)
 	h.Serve("page", "<html>Moved</html>")
@@ -98,7 +124,7 @@ func TestABadKeyLeavesNoEntry(t *testing.T) {
 	h.Fails(h.Apply(managed, "name: "+plain+"\nkeyid: "+first), "needs keyserver")
 	h.Fails(h.Apply(managed, "name: "+plain+"\nkeyid: xyz\nkeyserver: x"), "not a key's id")
 	h.Fails(h.Apply(managed, "name: "+plain+"\nkey_url: salt://page\nkey_text: x"), "only one")
-	h.Holds("etc/apt/sources.list", "(none)")
+	h.Lacks("etc/apt/sources.list")
 	h.Ran()
 }
 

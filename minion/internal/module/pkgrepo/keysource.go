@@ -17,15 +17,17 @@ import (
 )
 
 const (
-	// shortID is the length of the ids that anyone can make a key for.
+	// shortID is the length of a short key id, which is easy to forge.
 	shortID = 8
 	hkpPort = "11371"
+
+	insecureKey = "anyone on the way can replace a key that comes over http; use https or salt:// in key_url"
 )
 
-// keyIDs returns keyid in upper-case hexadecimal.
-func (r *request) keyIDs() ([]string, error) {
+// parseKeyIDs returns keyid in upper-case hexadecimal.
+func parseKeyIDs(items []value.Value) ([]string, error) {
 	var ids []string
-	for _, item := range items(r.call.Value("keyid")) {
+	for _, item := range items {
 		id := strings.TrimPrefix(strings.ToUpper(strings.ReplaceAll(value.Str(item), " ", "")), "0X")
 		// YAML reads 0x5a16e7281be7a449 as a number.
 		if number, isNumber := item.(value.Int); isNumber && number > math.MaxUint32 {
@@ -41,18 +43,18 @@ func (r *request) keyIDs() ([]string, error) {
 	return ids, nil
 }
 
-// checkKeyArguments reports whether the state has a key.
-func (r *request) checkKeyArguments(ids []string) (bool, error) {
-	given := slices.DeleteFunc([]string{r.call.Text("key_url"), r.call.Text("key_text"), strings.Join(ids, "")}, func(text string) bool { return text == "" })
+// checkKey checks the arguments that give a key, and reports whether there is one.
+func (a *aptArgs) checkKey() (bool, error) {
+	hasURL, hasText, hasID := a.KeyURL.Value != "", a.KeyText.Value != "", len(a.KeyID.Value) > 0
 	switch {
-	case len(given) > 1:
+	case hasURL && hasText, hasID && (hasURL || hasText):
 		return false, errors.New("give only one of key_url, key_text and keyid")
-	case len(ids) > 0 && r.call.Text("keyserver") == "":
+	case hasID && a.KeyServer.Value == "":
 		return false, errors.New("keyid needs keyserver, such as keyserver.ubuntu.com")
-	case hasScheme(r.call.Text("key_url"), "http") && !r.call.Bool("allow_insecure_key"):
-		return false, errors.New("anyone on the way can replace a key that comes over http; use https or salt:// in key_url")
+	case hasScheme(a.KeyURL.Value, "http") && !a.AllowInsecureKey.Value:
+		return false, errors.New(insecureKey)
 	}
-	return len(given) == 1, nil
+	return hasURL || hasText || hasID, nil
 }
 
 func hasScheme(source, scheme string) bool {
@@ -62,23 +64,23 @@ func hasScheme(source, scheme string) bool {
 func isRemote(source string) bool { return hasScheme(source, "http") || hasScheme(source, "https") }
 
 // fetchKeys returns the keys with these ids, or else those of key_text or key_url.
-func (r *request) fetchKeys(ctx context.Context, ids []string) ([]keyring.Key, error) {
-	if text := r.call.Text("key_text"); text != "" {
+func (p *planner) fetchKeys(ctx context.Context, args *aptArgs, ids []string) ([]keyring.Key, error) {
+	if text := args.KeyText.Value; text != "" {
 		keys, err := keyring.Parse([]byte(text))
 		if err != nil {
 			return nil, fmt.Errorf("cannot use key_text: %w", err)
 		}
 		return keys, nil
 	}
-	if location := strings.TrimSpace(r.call.Text("key_url")); location != "" {
+	if location := strings.TrimSpace(args.KeyURL.Value); location != "" {
 		if hasScheme(location, "http") {
-			r.warn("anyone on the way can replace a key that comes over http; use https or salt:// in key_url")
+			p.host.Warn(insecureKey)
 		}
-		return r.download(ctx, location)
+		return p.download(ctx, location)
 	}
 	var keys []keyring.Key
 	for _, id := range ids {
-		key, err := r.lookUp(ctx, id)
+		key, err := p.lookUp(ctx, args.KeyServer.Value, id)
 		if err != nil {
 			return nil, err
 		}
@@ -87,14 +89,14 @@ func (r *request) fetchKeys(ctx context.Context, ids []string) ([]keyring.Key, e
 	return keys, nil
 }
 
-func (r *request) download(ctx context.Context, location string) ([]keyring.Key, error) {
-	found, err := r.call.Sources.Find(ctx, fetch.Request{Source: location, Env: r.call.File.Env, SkipVerify: true})
+func (p *planner) download(ctx context.Context, location string) ([]keyring.Key, error) {
+	found, err := p.host.Sources.Find(ctx, fetch.Request{Source: location, Env: p.host.File.Env, SkipVerify: true})
 	var path, data string
 	if err == nil {
 		path, err = found.Local(ctx)
 	}
 	if err == nil {
-		data, err = safefs.Read(ctx, path, maxKeyringSize)
+		data, err = safefs.Read(ctx, path, keyring.MaxSize)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot get the key: %w", err)
@@ -107,31 +109,35 @@ func (r *request) download(ctx context.Context, location string) ([]keyring.Key,
 }
 
 // lookUp keeps only the key that was asked for, whatever the server sends.
-func (r *request) lookUp(ctx context.Context, id string) (keyring.Key, error) {
-	location, err := lookupURL(r.call.Text("keyserver"), id)
+func (p *planner) lookUp(ctx context.Context, server, id string) (keyring.Key, error) {
+	location, err := lookupURL(server, id)
 	if err != nil {
 		return keyring.Key{}, err
 	}
-	keys, err := r.download(ctx, location)
+	keys, err := p.download(ctx, location)
 	if err != nil {
 		return keyring.Key{}, err
 	}
 	if keys = slices.DeleteFunc(keys, func(key keyring.Key) bool { return !key.Is(id) }); len(keys) != 1 {
-		return keyring.Key{}, fmt.Errorf("the keyserver sent %d keys with the id %s; give the full fingerprint of the primary key", len(keys), id)
+		return keyring.Key{}, fmt.Errorf("the keyserver sent %d keys with the id %s; "+
+			"give the full fingerprint of the primary key", len(keys), id)
 	}
 	if len(id) == shortID {
-		r.warn("anyone can make a key with the short id %s; if the publisher's fingerprint is %s, put that in keyid", id, keys[0].Fingerprint)
+		p.host.Warn(fmt.Sprintf("anyone can make a key with the short id %s; "+
+			"if the publisher's fingerprint is %s, put that in keyid", id, keys[0].Fingerprint))
 	}
 	return keys[0], nil
 }
 
-// lookupURL speaks HKP. A bare host is asked over https, and one with a port over http.
+// lookupURL returns the address of a key on an HKP keyserver.
+// A bare host is asked over https, and one with a port over http.
 func lookupURL(server, id string) (string, error) {
 	if !strings.Contains(server, "://") {
 		server = "//" + server
 	}
 	location, err := url.Parse(server)
-	if err != nil || location.Hostname() == "" || !slices.Contains([]string{"", "hkp", "hkps", "http", "https"}, location.Scheme) {
+	schemes := []string{"", "hkp", "hkps", "http", "https"}
+	if err != nil || location.Hostname() == "" || !slices.Contains(schemes, location.Scheme) {
 		return "", errors.New("keyserver must be a host, or an hkp, hkps, http or https URL")
 	}
 	switch hasPort := location.Port() != ""; {

@@ -5,14 +5,11 @@ import (
 	"slices"
 
 	"brine/minion/internal/module/account"
-	"brine/minion/internal/module/pkg"
-	"brine/minion/internal/module/pkgrepo"
 	"brine/minion/internal/module/service"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/states/hoststate/accountstate"
 	"brine/minion/internal/states/hoststate/servicestate"
 	"brine/minion/internal/states/hoststate/systemstate"
-	"brine/minion/internal/system/packages"
 )
 
 // Functions returns the package's state functions, for a process that is not the daemon.
@@ -22,8 +19,6 @@ func Functions() []oldstate.Function { return DaemonFunctions(nil) }
 func DaemonFunctions(restart servicestate.RestartLater) []oldstate.Function {
 	const root = ""
 	return slices.Concat(
-		pkg.Functions(packages.Open),
-		pkgrepo.Functions(packages.Open, root),
 		servicestate.Functions(service.Detect, restart),
 		accountstate.Functions(account.Open),
 		systemstate.Functions(root),

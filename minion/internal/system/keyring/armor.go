@@ -1,59 +1,57 @@
 package keyring
 
 import (
-	"encoding/base64"
+	"bytes"
+	"io"
 	"slices"
 	"strings"
+
+	"github.com/ProtonMail/go-crypto/openpgp/armor"
 )
 
 const (
-	armorBegin = "-----BEGIN PGP PUBLIC KEY BLOCK-----"
-	armorEnd   = "-----END PGP PUBLIC KEY BLOCK-----"
-	// armorWidth is the bytes of a line.
-	armorWidth = 48
+	blockType  = "PGP PUBLIC KEY BLOCK"
+	armorBegin = "-----BEGIN " + blockType + "-----"
+	armorEnd   = "-----END " + blockType + "-----"
+	armorWidth = 64
 )
 
-// dearmor joins every block, and passes over the text around them.
+// dearmor joins the content of every block, and ignores the text around them.
 func dearmor(text string) ([]byte, error) {
-	var data []byte
+	var data bytes.Buffer
 	for _, block := range strings.Split(text, armorBegin)[1:] {
 		block, _, ended := strings.Cut(block, armorEnd)
-		var encoded strings.Builder
-		for line := range strings.Lines(block) {
-			// The others are headers and the checksum, which the standard says to ignore.
-			if line = strings.TrimSpace(line); !strings.Contains(line, ":") && (len(line) != len("=0000") || line[0] != '=') {
-				encoded.WriteString(line)
-			}
+		decoded, err := armor.Decode(tidy(block))
+		if err == nil {
+			_, err = data.ReadFrom(decoded.Body)
 		}
-		decoded, err := base64.StdEncoding.DecodeString(encoded.String())
 		if err != nil || !ended {
 			return nil, errNoKey
 		}
-		data = append(data, decoded...)
 	}
-	return data, nil
+	return data.Bytes(), nil
 }
 
-// Armor returns a keyring as text.
-func Armor(keys []Key) string {
-	data := Join(keys)
-	lines := []string{armorBegin, ""}
-	for chunk := range slices.Chunk(data, armorWidth) {
-		lines = append(lines, base64.StdEncoding.EncodeToString(chunk))
-	}
-	// Older versions of gpg need the checksum.
-	return strings.Join(append(lines, "="+base64.StdEncoding.EncodeToString(crc24(data)), armorEnd, ""), "\n")
-}
-
-func crc24(data []byte) []byte {
-	crc := uint32(0xb704ce)
-	for _, octet := range data {
-		crc ^= uint32(octet) << 16
-		for range 8 {
-			if crc <<= 1; crc&0x1000000 != 0 {
-				crc ^= 0x1864cfb
+// tidy lays a block out again without its headers. The library refuses lines of over 96 characters, and a block that
+// has lost its blank line, as one may in a template.
+func tidy(block string) io.Reader {
+	tidied := bytes.NewBufferString(armorBegin + "\n\n")
+	for line := range strings.Lines(block) {
+		if !strings.Contains(line, ":") {
+			for chunk := range slices.Chunk([]byte(strings.TrimSpace(line)), armorWidth) {
+				tidied.WriteString(string(chunk) + "\n")
 			}
 		}
 	}
-	return []byte{byte(crc >> 16), byte(crc >> 8), byte(crc)}
+	return tidied
+}
+
+// Armor returns a keyring as text, with the checksum that older versions of gpg need.
+func Armor(keys []Key) string {
+	var text strings.Builder
+	// The only errors are those of the writer, and a Builder has none.
+	encoder, _ := armor.Encode(&text, blockType, nil)
+	_, _ = encoder.Write(Join(keys))
+	_ = encoder.Close()
+	return text.String() + "\n"
 }

@@ -1,5 +1,9 @@
 // Package keyring splits files of OpenPGP public keys (RFC 9580) into keys, and
 // joins them again. It verifies no signature: the package manager does that.
+//
+// Armor is left to ProtonMail/go-crypto. Its packet reader is not used: that links every cipher, adds over a megabyte
+// to the minion and allocates at start-up, and it refuses keys whose version or algorithm it does not know.
+// Here a packet's content is never decoded, so any key passes through unchanged.
 package keyring
 
 import (
@@ -12,6 +16,9 @@ import (
 	"slices"
 	"strings"
 )
+
+// MaxSize bounds a file of keys. It is larger than all of Debian's archive keyrings together.
+const MaxSize = 16 << 20
 
 // The tags of packets.
 const (
@@ -36,8 +43,8 @@ type Key struct {
 // Is reports whether id, in upper-case hexadecimal, names the primary key.
 func (k Key) Is(id string) bool { return matches(k.Fingerprint, id) }
 
-// Has is Is for the subkeys too. Anyone can append another's subkey to a key,
-// so it is no test for a key that is not yet trusted.
+// Has reports whether id names the primary key or a subkey. Anyone can append someone
+// else's subkey to a key, so use Is to check a key that is not yet trusted.
 func (k Key) Has(id string) bool {
 	return k.Is(id) || slices.ContainsFunc(k.Subkeys, func(subkey string) bool { return matches(subkey, id) })
 }
@@ -45,7 +52,8 @@ func (k Key) Has(id string) bool {
 // Equal reports whether two keys have the same packets.
 func (k Key) Equal(other Key) bool { return bytes.Equal(k.packets, other.packets) }
 
-// matches knows that an id is the end of a version 4 fingerprint, and the start of a later one.
+// matches reports whether id abbreviates a fingerprint.
+// An id is the end of a version 4 fingerprint, and the start of a later one.
 func matches(fingerprint, id string) bool {
 	if len(fingerprint) == 2*sha1.Size {
 		return strings.HasSuffix(fingerprint, id)
@@ -111,7 +119,7 @@ func startsWithKey(first byte) bool {
 
 // cutPacket refuses the partial and open-ended lengths, which keys never have.
 func cutPacket(data []byte) (tag int, body, rest []byte, ok bool) {
-	// The padding stands in for a header that is cut short, whose packet then does not fit.
+	// A header that is cut short is padded with zeros, and then fails the check of the length below.
 	var header [6]byte
 	copy(header[:], data)
 	var start, length uint64
@@ -139,5 +147,6 @@ func fingerprint(body []byte) string {
 		prefix := binary.BigEndian.AppendUint32([]byte{0x95 + body[0]}, uint32(len(body)))
 		return fmt.Sprintf("%X", sha256.Sum256(append(prefix, body...)))
 	}
-	return fmt.Sprintf("%X", sha1.Sum(append(binary.BigEndian.AppendUint16([]byte{0x99}, uint16(len(body))), body...)))
+	prefix := binary.BigEndian.AppendUint16([]byte{0x99}, uint16(len(body)))
+	return fmt.Sprintf("%X", sha1.Sum(append(prefix, body...)))
 }

@@ -44,6 +44,21 @@ func TestKeysAreSplitAndJoined(t *testing.T) {
 	}
 }
 
+func TestUntidyArmorIsRead(t *testing.T) {
+	armoured := string(read(t, "first.asc"))
+	_, body, _ := strings.Cut(armoured, "\n\n")
+	for name, text := range map[string]string{
+		"no blank line": armorBegin + "\n" + body,
+		"long lines":    armorBegin + "\n\n" + strings.Replace(body, "\n", "", 5),
+		"indented":      strings.ReplaceAll(armoured, "\n", "\n    "),
+		"no checksum":   armoured[:strings.LastIndex(armoured, "\n=")] + "\n" + armorEnd,
+	} {
+		if keys, err := Parse([]byte(text)); err != nil || len(keys) != 1 || keys[0].Fingerprint != first {
+			t.Errorf("%s: got %d keys, %v", name, len(keys), err)
+		}
+	}
+}
+
 func TestOtherFilesAreRefused(t *testing.T) {
 	armoured, binary := string(read(t, "first.asc")), string(read(t, "second.gpg"))
 	for data, want := range map[string]string{

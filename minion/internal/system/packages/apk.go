@@ -11,7 +11,7 @@ type apk struct {
 	frontend
 }
 
-func (apk) honours() []string { return []string{"skip_verify"} }
+func (apk) supports() []string { return []string{"skip_verify"} }
 
 // key drops the tag of a repository, as in name@edge.
 func (apk) key(name string) string {
@@ -55,8 +55,9 @@ func (k apk) install(ctx context.Context, steps []step, options Options) error {
 	upgrade := false
 	for _, step := range steps {
 		spec := cmp.Or(step.File, step.Name)
-		// apk keeps the constraint for good, so a range must not become one version.
-		if rules, _ := parseConstraints(step.Version); len(rules) == 1 && rules[0].operator != "=" && rules[0].operator != "<>" {
+		// apk stores the constraint permanently, so a range must not become one version.
+		rules, _ := parseConstraints(step.Version)
+		if len(rules) == 1 && rules[0].operator != "=" && rules[0].operator != "<>" {
 			spec += rules[0].operator + rules[0].version
 		} else if len(rules) > 0 {
 			spec += "=" + step.exact
@@ -74,8 +75,8 @@ func (k apk) install(ctx context.Context, steps []step, options Options) error {
 	return k.transact(ctx, options, "fix", append([]string{"--reinstall"}, again...))
 }
 
-func (k apk) remove(ctx context.Context, doomed []record, purge bool, options Options) error {
-	return k.transact(ctx, options, "del", append(flagsIf(purge, "--purge"), namesOf(doomed)...))
+func (k apk) remove(ctx context.Context, unwanted []record, purge bool, options Options) error {
+	return k.transact(ctx, options, "del", append(flagsIf(purge, "--purge"), namesOf(unwanted)...))
 }
 
 func (k apk) upgrade(ctx context.Context, names []string, options Options) error {

@@ -25,14 +25,18 @@ type apt struct {
 }
 
 func newApt(ctx context.Context, frontend frontend) (apt, error) {
-	// apt can wait for the first two, but not for the others.
-	frontend.locks.files = []string{"/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", aptLists + "/lock", "/var/cache/apt/archives/lock"}
+	// apt can wait for the first two locks by itself, but fails at once on the others.
+	frontend.locks.files = []string{
+		"/var/lib/dpkg/lock-frontend", "/var/lib/dpkg/lock", aptLists + "/lock", "/var/cache/apt/archives/lock",
+	}
 	arch, err := tool.Query(ctx, frontend.tree, "dpkg", "--print-architecture")
 	return apt{frontend, strings.TrimSpace(arch)}, err
 }
 
-func (apt) honours() []string {
-	return []string{"cache_valid_time", "fromrepo", "skip_verify", "downloadonly", "allow_downgrades", "force_conf_new", "force_yes"}
+func (apt) supports() []string {
+	return []string{
+		"cache_valid_time", "fromrepo", "skip_verify", "downloadonly", "allow_downgrades", "force_conf_new", "force_yes",
+	}
 }
 
 func (a apt) key(name string) string {
@@ -44,12 +48,14 @@ func (apt) compare(_ context.Context, a, b string, ignoreEpoch bool) (int, error
 }
 
 func (a apt) records(ctx context.Context) ([]record, error) {
-	output, err := tool.Query(ctx, a.tree, "dpkg-query", "--show", `--showformat=${Package}:${Architecture} ${Version} ${db:Status-Status}\n`)
+	output, err := tool.Query(ctx, a.tree, "dpkg-query", "--show",
+		`--showformat=${Package}:${Architecture} ${Version} ${db:Status-Status}\n`)
 	return a.parseRecords(output), err
 }
 
 func (a apt) offers(ctx context.Context, names []string, options Options) (map[string]offer, error) {
-	output, err := tool.Query(ctx, a.tree, slices.Concat([]string{"apt-cache", "-q", aptExactNames}, aptRelease(options), []string{"policy"}, names)...)
+	argv := slices.Concat([]string{"apt-cache", "-q", aptExactNames}, aptRelease(options), []string{"policy"}, names)
+	output, err := tool.Query(ctx, a.tree, argv...)
 	return parseAptPolicy(output), err
 }
 
@@ -69,7 +75,9 @@ func (a apt) refresh(ctx context.Context, options Options) (Refreshed, error) {
 		return Refreshed{}, err
 	}
 	indexes := parseAptUpdate(output)
-	failed := slices.DeleteFunc(slices.Sorted(maps.Keys(indexes)), func(index string) bool { return indexes[index] != IndexFailed })
+	failed := slices.DeleteFunc(slices.Sorted(maps.Keys(indexes)), func(index string) bool {
+		return indexes[index] != IndexFailed
+	})
 	if options.FailHard && len(failed) > 0 {
 		return Refreshed{}, fmt.Errorf("apt-get could not fetch %s", strings.Join(failed, ", "))
 	}
@@ -94,12 +102,12 @@ func (a apt) install(ctx context.Context, steps []step, options Options) error {
 	return a.transact(ctx, options, arguments...)
 }
 
-func (a apt) remove(ctx context.Context, doomed []record, purge bool, options Options) error {
+func (a apt) remove(ctx context.Context, unwanted []record, purge bool, options Options) error {
 	arguments := []string{"remove"}
 	if purge {
 		arguments[0] = "purge"
 	}
-	return a.transact(ctx, options, append(arguments, namesOf(doomed)...)...)
+	return a.transact(ctx, options, append(arguments, namesOf(unwanted)...)...)
 }
 
 func (a apt) upgrade(ctx context.Context, names []string, options Options) error {
@@ -112,7 +120,9 @@ func (a apt) upgrade(ctx context.Context, names []string, options Options) error
 func (a apt) transact(ctx context.Context, options Options, arguments ...string) error {
 	env := []string{"DEBIAN_FRONTEND=noninteractive", "APT_LISTCHANGES_FRONTEND=none", "APT_LISTBUGS_FRONTEND=none"}
 	conffiles := []string{"--force-confold", "--force-confdef"}
-	flags := []string{"-q", "-y", aptExactNames, "--option=Dpkg::Use-Pty=0", "--option=DPkg::Lock::Timeout=" + lockSeconds(options)}
+	flags := []string{
+		"-q", "-y", aptExactNames, "--option=Dpkg::Use-Pty=0", "--option=DPkg::Lock::Timeout=" + lockSeconds(options),
+	}
 	if options.ForceConfNew {
 		env = append(env, "UCF_FORCE_CONFFNEW=1")
 		conffiles = []string{"--force-confnew"}
@@ -139,12 +149,13 @@ func (a apt) transact(ctx context.Context, options Options, arguments ...string)
 	return err
 }
 
-// finishInterrupted completes a run of dpkg that was stopped, as by a cancel. Until then apt refuses every change.
+// finishInterrupted completes a run of dpkg that was stopped, for example by a cancel.
+// Until then apt refuses every change.
 func (a apt) finishInterrupted(ctx context.Context, options Options, env, conffiles []string) error {
 	if options.DownloadOnly || !dpkgHasJournal() {
 		return nil
 	}
-	// A dpkg that is at work has a journal too.
+	// A dpkg that is still running has a journal too.
 	if err := a.awaitLock(ctx, options); err != nil || !dpkgHasJournal() {
 		return err
 	}

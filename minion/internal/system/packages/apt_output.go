@@ -69,7 +69,9 @@ func parseAptSimulation(output string) map[string]string {
 // parseAptUpdate reads lines of the form "Get:1 URL suite file [size]". The last
 // line about an index counts.
 func parseAptUpdate(output string) map[string]IndexState {
-	states := map[string]IndexState{"Hit": IndexUnchanged, "Get": IndexFetched, "Ign": IndexIgnored, "Err": IndexFailed}
+	states := map[string]IndexState{
+		"Hit": IndexUnchanged, "Get": IndexFetched, "Ign": IndexIgnored, "Err": IndexFailed,
+	}
 	indexes := map[string]IndexState{}
 	for line := range strings.Lines(output) {
 		label, index, _ := strings.Cut(strings.TrimSpace(line), " ")

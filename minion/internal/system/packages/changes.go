@@ -4,11 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
-
-	"brine/internal/value"
 )
 
 // Change has a package's versions before and after, joined by commas, or ""
@@ -21,21 +17,6 @@ type Change struct {
 // Changes has an entry for each package that an operation changed.
 type Changes map[string]Change
 
-// Value returns {name: {old, new}}.
-func (c Changes) Value() *value.Map {
-	return sortedMap(c, func(change Change) value.Value {
-		return value.NewMap().Set("old", value.TextOrBytes(change.Old)).Set("new", value.TextOrBytes(change.New))
-	})
-}
-
-func sortedMap[T any](items map[string]T, convert func(T) value.Value) *value.Map {
-	result := value.NewMap()
-	for _, name := range slices.Sorted(maps.Keys(items)) {
-		result.Put(value.TextOrBytes(name), convert(items[name]))
-	}
-	return result
-}
-
 // operation is a change to the host's packages.
 type operation struct {
 	targets []Target
@@ -47,7 +28,7 @@ type operation struct {
 	verify func(after []record) error
 }
 
-// perform runs an operation in its turn. It returns the changes also with an error.
+// perform runs an operation after this minion's earlier ones. The changes are valid even with an error.
 func (m *Manager) perform(ctx context.Context, op operation) (Changes, error) {
 	if err := errors.Join(CheckTargets(op.targets), m.check(op.options)); err != nil {
 		return nil, err
@@ -99,7 +80,8 @@ func difference(before, after Inventory) Changes {
 	changes := Changes{}
 	for _, inventory := range []Inventory{before, after} {
 		for name := range inventory {
-			if change := (Change{strings.Join(before[name], ","), strings.Join(after[name], ",")}); change.Old != change.New {
+			change := Change{strings.Join(before[name], ","), strings.Join(after[name], ",")}
+			if change.Old != change.New {
 				changes[name] = change
 			}
 		}

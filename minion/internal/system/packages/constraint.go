@@ -65,7 +65,8 @@ func parseConstraint(text string) (rule constraint, valid bool) {
 func (m *Manager) Compare(ctx context.Context, a, b string, ignoreEpoch bool) (int, error) {
 	for _, version := range []string{a, b} {
 		if version != "" && !isWord(version, versionPunctuation) {
-			return 0, fmt.Errorf("%.80q is not a version: one has up to %d letters, digits and %s", version, maxWordLength, versionPunctuation)
+			return 0, fmt.Errorf("%.80q is not a version: one has up to %d letters, digits and %s",
+				version, maxWordLength, versionPunctuation)
 		}
 	}
 	// Templates compare the result of pkg.version, which is empty for what is not installed.

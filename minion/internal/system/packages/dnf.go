@@ -15,7 +15,7 @@ const (
 	dnfHasUpdates = 100
 )
 
-// dnf also speaks for yum, from which it took its command line.
+// dnf is also the backend for yum, whose command line is nearly the same.
 type dnf struct {
 	frontend
 	arch string
@@ -33,7 +33,7 @@ func newDNF(ctx context.Context, frontend frontend) (dnf, error) {
 
 func (d dnf) isYum() bool { return d.program == "yum" }
 
-func (dnf) honours() []string {
+func (dnf) supports() []string {
 	return []string{"fromrepo", "enablerepo", "disablerepo", "disableexcludes", "setopt", "skip_verify", "downloadonly"}
 }
 
@@ -57,7 +57,7 @@ func (d dnf) records(ctx context.Context) ([]record, error) {
 
 func (d dnf) offers(ctx context.Context, names []string, options Options) (map[string]offer, error) {
 	if d.isYum() {
-		// yum fails if nothing matches, and its own name always does.
+		// yum fails if no name matches, so its own name is added.
 		return d.query(ctx, options, append([]string{"--showduplicates", "list", "all", "yum"}, names...)...)
 	}
 	return d.query(ctx, options, append([]string{"repoquery", dnfQueryFormat, "--available"}, names...)...)
@@ -78,12 +78,13 @@ func (d dnf) upgrades(ctx context.Context, options Options) (map[string]string, 
 
 func (d dnf) query(ctx context.Context, options Options, arguments ...string) (map[string]offer, error) {
 	if d.isYum() {
-		// yum takes its one lock also to read.
+		// yum takes its lock even for a query.
 		if err := d.awaitLock(ctx, options); err != nil {
 			return nil, err
 		}
 	}
-	output, err := d.read(ctx, options, slices.Concat([]string{"-q"}, dnfFlags(options), flagsIf(options.CacheOnly, "--cacheonly"), arguments)...)
+	flags := slices.Concat([]string{"-q"}, dnfFlags(options), flagsIf(options.CacheOnly, "--cacheonly"))
+	output, err := d.read(ctx, options, append(flags, arguments...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +95,8 @@ func (d dnf) query(ctx context.Context, options Options, arguments ...string) (m
 }
 
 func (d dnf) refresh(ctx context.Context, options Options) (Refreshed, error) {
-	flags := slices.Concat([]string{"-q"}, dnfFlags(options), flagsIf(options.FailHard, "--setopt=*.skip_if_unavailable=False"))
+	flags := slices.Concat([]string{"-q"}, dnfFlags(options),
+		flagsIf(options.FailHard, "--setopt=*.skip_if_unavailable=False"))
 	if _, err := d.change(ctx, options, nil, slices.Concat(flags, []string{"clean", "expire-cache"})...); err != nil {
 		return Refreshed{}, err
 	}
@@ -134,9 +136,9 @@ func (d dnf) install(ctx context.Context, steps []step, options Options) error {
 	return nil
 }
 
-func (d dnf) remove(ctx context.Context, doomed []record, _ bool, options Options) error {
+func (d dnf) remove(ctx context.Context, unwanted []record, _ bool, options Options) error {
 	var specs []string
-	for _, record := range doomed {
+	for _, record := range unwanted {
 		specs = append(specs, rpmSpec(record.name, record.version))
 	}
 	return d.transact(ctx, options, "remove", specs)

@@ -50,7 +50,8 @@ func unwrapYumList(output string) string {
 func cutArch(name string) (base, arch string) {
 	at := strings.LastIndexByte(name, '.')
 	for _, prefix := range []string{
-		".noarch", ".x86_64", ".i386", ".i486", ".i586", ".i686", ".aarch64", ".armv", ".ppc", ".s390", ".riscv", ".loongarch",
+		".noarch", ".x86_64", ".i386", ".i486", ".i586", ".i686", ".aarch64",
+		".armv", ".ppc", ".s390", ".riscv", ".loongarch",
 	} {
 		if at >= 0 && strings.HasPrefix(name[at:], prefix) {
 			return name[:at], name[at:]

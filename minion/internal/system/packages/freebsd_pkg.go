@@ -15,7 +15,7 @@ type freeBSD struct {
 	frontend
 }
 
-func (freeBSD) honours() []string { return []string{"fromrepo", "downloadonly", "force"} }
+func (freeBSD) supports() []string { return []string{"fromrepo", "downloadonly", "force"} }
 
 func (freeBSD) key(name string) string { return name }
 
@@ -29,13 +29,16 @@ func (f freeBSD) compare(ctx context.Context, a, b string, ignoreEpoch bool) (in
 
 func (f freeBSD) records(ctx context.Context) ([]record, error) {
 	// A fresh host has only a stub, which asks before it fetches the real pkg.
-	output, err := f.run(ctx, Options{}, tool.Tool{Argv: []string{"query", "-a", "%n %v"}, Env: []string{tool.CLocale, "ASSUME_ALWAYS_YES=yes"}})
+	output, err := f.run(ctx, Options{}, tool.Tool{
+		Argv: []string{"query", "-a", "%n %v"}, Env: []string{tool.CLocale, "ASSUME_ALWAYS_YES=yes"},
+	})
 	return parseFreeBSDRecords(output), err
 }
 
 func (f freeBSD) offers(ctx context.Context, names []string, options Options) (map[string]offer, error) {
-	output, err := f.read(ctx, options, slices.Concat([]string{"rquery", "-U"}, freeBSDRepo(options), []string{"%n %v"}, names)...)
-	if err != nil && !isQuietOne(err) {
+	arguments := slices.Concat([]string{"rquery", "-U"}, freeBSDRepo(options), []string{"%n %v"}, names)
+	output, err := f.read(ctx, options, arguments...)
+	if err != nil && !isSilentExit(err) {
 		return nil, err
 	}
 	return offersOf(ctx, f, parseFreeBSDRecords(output))
@@ -44,15 +47,15 @@ func (f freeBSD) offers(ctx context.Context, names []string, options Options) (m
 func (f freeBSD) upgrades(ctx context.Context, options Options) (map[string]string, error) {
 	output, err := f.read(ctx, options, append([]string{"upgrade", "-n", "-U"}, freeBSDRepo(options)...)...)
 	versions := parseFreeBSDPlan(output)
-	if isQuietOne(err) || (tool.ExitStatus(err) == 1 && len(versions) > 0) {
+	if isSilentExit(err) || (tool.ExitStatus(err) == 1 && len(versions) > 0) {
 		err = nil
 	}
 	return versions, err
 }
 
-// isQuietOne finds the status 1 without a message by which a query says that
-// nothing matched, and older dry runs that there is work to do.
-func isQuietOne(err error) bool {
+// isSilentExit reports whether pkg exited with status 1 and no message. A query does that
+// when nothing matches, and older versions do it when a dry run finds work to do.
+func isSilentExit(err error) bool {
 	exit, _ := errors.AsType[*proc.ExitError](err)
 	return tool.ExitStatus(err) == 1 && len(exit.Result.Stderr.Data) == 0
 }
@@ -88,8 +91,8 @@ func (f freeBSD) install(ctx context.Context, steps []step, options Options) err
 	return f.transact(ctx, options, "install", forced)
 }
 
-func (f freeBSD) remove(ctx context.Context, doomed []record, _ bool, options Options) error {
-	return f.transact(ctx, Options{LockTimeout: options.LockTimeout, Force: options.Force}, "delete", namesOf(doomed))
+func (f freeBSD) remove(ctx context.Context, unwanted []record, _ bool, options Options) error {
+	return f.transact(ctx, Options{LockTimeout: options.LockTimeout, Force: options.Force}, "delete", namesOf(unwanted))
 }
 
 func (f freeBSD) upgrade(ctx context.Context, names []string, options Options) error {

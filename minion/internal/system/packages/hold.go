@@ -37,7 +37,7 @@ func (m *Manager) Held(ctx context.Context, options Options) ([]string, error) {
 
 // SetHeld holds installed packages at their versions, or releases them.
 func (m *Manager) SetHeld(ctx context.Context, names []string, held bool, options Options) error {
-	if err := CheckTargets(named(names)); err != nil || len(names) == 0 {
+	if err := CheckNames(names...); err != nil || len(names) == 0 {
 		return err
 	}
 	backend, err := m.holder()
@@ -74,7 +74,9 @@ func (a apt) setHeld(ctx context.Context, names []string, held bool, options Opt
 }
 
 func (d dnf) held(ctx context.Context, options Options) ([]string, error) {
-	output, err := d.run(ctx, options, tool.Tool{Argv: []string{"-q", "--disablerepo=*", "versionlock", "list"}, Env: []string{tool.CLocale}})
+	output, err := d.run(ctx, options, tool.Tool{
+		Argv: []string{"-q", "--disablerepo=*", "versionlock", "list"}, Env: []string{tool.CLocale},
+	})
 	if tool.ExitStatus(err) == 1 {
 		return nil, fmt.Errorf("%w without %s's versionlock plugin: %w", ErrNoHolds, d.program, err)
 	}
@@ -93,7 +95,8 @@ func (d dnf) setHeld(ctx context.Context, names []string, held bool, options Opt
 	if held {
 		verb = "add"
 	}
-	_, err := d.change(ctx, options, nil, slices.Concat(dnfFlags(options), []string{"--disablerepo=*", "versionlock", verb}, names)...)
+	arguments := slices.Concat(dnfFlags(options), []string{"--disablerepo=*", "versionlock", verb}, names)
+	_, err := d.change(ctx, options, nil, arguments...)
 	return err
 }
 

@@ -9,17 +9,17 @@ import (
 	"brine/minion/internal/system/tool"
 )
 
-// provider is a backend whose packages can stand for other names.
+// provider is a backend whose packages can provide virtual names.
 type provider interface {
 	// providers returns the installed packages that provide each name.
 	providers(ctx context.Context, names []string) (map[string][]string, error)
 }
 
-// Providers returns the installed packages that stand for those of the names that are
-// virtual. The name of a real package is not virtual, even if another provides it too.
+// Providers returns the installed packages that provide each virtual name.
+// The name of a real package is not virtual, even if another provides it too.
 func (m *Manager) Providers(ctx context.Context, names []string, options Options) (map[string][]string, error) {
 	backend, can := m.backend.(provider)
-	if err := CheckTargets(named(names)); err != nil || !can || len(names) == 0 {
+	if err := CheckNames(names...); err != nil || !can || len(names) == 0 {
 		return nil, err
 	}
 	providers, err := backend.providers(ctx, names)
@@ -27,7 +27,8 @@ func (m *Manager) Providers(ctx context.Context, names []string, options Options
 		return nil, err
 	}
 	options.Refresh = false
-	candidates, err := m.Candidates(ctx, slices.DeleteFunc(slices.Clone(names), func(name string) bool { return providers[name] == nil }), options)
+	provided := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return providers[name] == nil })
+	candidates, err := m.Candidates(ctx, provided, options)
 	for name, candidate := range candidates {
 		if candidate != "" {
 			delete(providers, name)
@@ -37,7 +38,8 @@ func (m *Manager) Providers(ctx context.Context, names []string, options Options
 }
 
 func (a apt) providers(ctx context.Context, names []string) (map[string][]string, error) {
-	output, err := tool.Query(ctx, a.tree, "dpkg-query", "--show", `--showformat=${db:Status-Status} ${Package}:${Architecture} ${Provides}\n`)
+	output, err := tool.Query(ctx, a.tree, "dpkg-query", "--show",
+		`--showformat=${db:Status-Status} ${Package}:${Architecture} ${Provides}\n`)
 	providers := map[string][]string{}
 	for line := range strings.Lines(output) {
 		fields := strings.SplitN(strings.TrimSpace(line), " ", 3)
@@ -88,7 +90,8 @@ func (m *Manager) Identify(ctx context.Context, path string) (name, version stri
 	var records []record
 	switch backend := m.backend.(type) {
 	case apt:
-		output, err = tool.Query(ctx, backend.tree, "dpkg-deb", "--show", `--showformat=${Package}:${Architecture} ${Version} installed\n`, path)
+		output, err = tool.Query(ctx, backend.tree, "dpkg-deb", "--show",
+			`--showformat=${Package}:${Architecture} ${Version} installed\n`, path)
 		records = backend.parseRecords(output)
 	case dnf:
 		output, err = tool.Query(ctx, backend.tree, "rpm", "-qp", "--nosignature", "--nomanifest", rpmRecordFormat, path)
@@ -108,7 +111,7 @@ func (m *Manager) Identify(ctx context.Context, path string) (name, version stri
 	return records[0].name, records[0].version, nil
 }
 
-// Extension returns the end of a file's name by which the manager knows it for a package.
+// Extension returns the extension that a package file must have for this manager.
 func (m *Manager) Extension() string {
 	switch m.backend.(type) {
 	case apt:

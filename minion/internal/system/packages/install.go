@@ -17,12 +17,12 @@ type step struct {
 	exact string
 	// current is the newest installed version, or "".
 	current string
-	// again says that exact is installed already, and older that it is below current.
+	// again is true if exact is already installed. older is true if exact is older than current.
 	again, older bool
 }
 
 // Install installs or upgrades packages. A target whose version is already
-// satisfied is left alone. The changes are valid also with an error.
+// satisfied is left alone. The changes are valid even with an error.
 func (m *Manager) Install(ctx context.Context, targets []Target, options Options) (Changes, error) {
 	var steps []step
 	return m.perform(ctx, operation{
@@ -33,7 +33,7 @@ func (m *Manager) Install(ctx context.Context, targets []Target, options Options
 			}
 			return m.backend.install(ctx, steps, options)
 		},
-		verify: func(after []record) error { return m.verifySteps(ctx, steps, inState(after, ""), options) },
+		verify: func(after []record) error { return m.verifySteps(ctx, steps, inState(after, "")) },
 	})
 }
 
@@ -55,7 +55,7 @@ func (m *Manager) plan(ctx context.Context, targets []Target, installed Inventor
 			steps = append(steps, next)
 			continue
 		}
-		allowed, err := m.matching(ctx, versions, target.Version, options.IgnoreEpoch || target.IgnoreEpoch)
+		allowed, err := m.matching(ctx, versions, target.Version, target.IgnoreEpoch)
 		switch {
 		case err != nil:
 			return nil, err
@@ -74,7 +74,7 @@ func (m *Manager) plan(ctx context.Context, targets []Target, installed Inventor
 	offers, err := m.backend.offers(ctx, unresolved, options)
 	for i := 0; i < len(steps) && err == nil; i++ {
 		if steps[i].Version != "" && !steps[i].again {
-			err = m.resolve(ctx, &steps[i], offers[m.Key(steps[i].Name)], options)
+			err = m.resolve(ctx, &steps[i], offers[m.Key(steps[i].Name)])
 		}
 	}
 	return steps, err
@@ -82,8 +82,8 @@ func (m *Manager) plan(ctx context.Context, targets []Target, installed Inventor
 
 // resolve chooses the version to install: the candidate if it is allowed, so
 // that apt's priorities count, and otherwise the newest that is.
-func (m *Manager) resolve(ctx context.Context, next *step, offered offer, options Options) error {
-	allowed, err := m.matching(ctx, offered.versions, next.Version, options.IgnoreEpoch || next.IgnoreEpoch)
+func (m *Manager) resolve(ctx context.Context, next *step, offered offer) error {
+	allowed, err := m.matching(ctx, offered.versions, next.Version, next.IgnoreEpoch)
 	switch {
 	case err != nil:
 		return err
@@ -103,7 +103,7 @@ func (m *Manager) resolve(ctx context.Context, next *step, offered offer, option
 	return err
 }
 
-func (m *Manager) verifySteps(ctx context.Context, steps []step, installed Inventory, options Options) error {
+func (m *Manager) verifySteps(ctx context.Context, steps []step, installed Inventory) error {
 	for _, step := range steps {
 		versions := installed[m.Key(step.Name)]
 		if step.File != "" && len(versions) == 0 {
@@ -113,22 +113,23 @@ func (m *Manager) verifySteps(ctx context.Context, steps []step, installed Inven
 		if step.Version == "" {
 			continue
 		}
-		allowed, err := m.matching(ctx, versions, step.Version, options.IgnoreEpoch || step.IgnoreEpoch)
+		allowed, err := m.matching(ctx, versions, step.Version, step.IgnoreEpoch)
 		if err != nil {
 			return err
 		}
 		if len(allowed) == 0 {
-			return fmt.Errorf("%s reported success but did not install %s %s; the package may be locked", m.program, step.Name, step.exact)
+			return fmt.Errorf("%s reported success but did not install %s %s; the package may be locked",
+				m.program, step.Name, step.exact)
 		}
 	}
 	return nil
 }
 
 // Upgrade upgrades the named packages, or all if there are no names. The
-// changes are valid also with an error.
+// changes are valid even with an error.
 func (m *Manager) Upgrade(ctx context.Context, names []string, options Options) (Changes, error) {
 	return m.perform(ctx, operation{
-		targets: named(names), options: options,
+		targets: Named(names...), options: options,
 		run: func(before []record) error {
 			present := describe(before, false)
 			for _, name := range names {

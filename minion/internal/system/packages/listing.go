@@ -21,7 +21,10 @@ func databaseOf(program string) []string {
 		return []string{"/var/lib/dpkg/status", "/var/lib/dpkg/updates/*"}
 	case "dnf", "yum":
 		// The files that a mere query touches are left out.
-		return []string{"/var/lib/rpm/Packages*", "/var/lib/rpm/rpmdb.sqlite", "/var/lib/rpm/rpmdb.sqlite-wal", "/usr/lib/sysimage/rpm/rpmdb.sqlite"}
+		return []string{
+			"/var/lib/rpm/Packages*", "/var/lib/rpm/rpmdb.sqlite", "/var/lib/rpm/rpmdb.sqlite-wal",
+			"/usr/lib/sysimage/rpm/rpmdb.sqlite",
+		}
 	case "apk":
 		return []string{"/lib/apk/db/installed"}
 	default:

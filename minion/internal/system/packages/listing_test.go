@@ -5,18 +5,11 @@ package packages
 import (
 	"slices"
 	"testing"
-
-	"brine/minion/internal/proc"
 )
 
 func TestTheListIsReadAgainOnlyAfterAChange(t *testing.T) {
-	s := newStandIn(t, "dnf", "a.noarch 0:1-1\n", `"--eval "*) echo x86_64;; "-qa "*) echo read >>log; cat installed;;`)
-	tree := proc.NewRunner(proc.Options{}).NewTree(t.Name())
-	defer tree.Close()
-	manager, err := OpenProgram(t.Context(), "dnf", tree, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	manager, b := standIn(t, "dnf", `case "$*" in "--eval "*) echo x86_64;; "-qa "*) line=read log; cat installed;; esac`, nil)
+	b.Write("installed", "a.noarch 0:1-1\n")
 	hasTwice := func(want string) {
 		t.Helper()
 		for range 2 {
@@ -25,15 +18,15 @@ func TestTheListIsReadAgainOnlyAfterAChange(t *testing.T) {
 			}
 		}
 	}
-	manager.database = []string{s.dir + "/installed"}
+	manager.database = []string{b.At("installed")}
 	hasTwice("1-1")
-	s.ran("read")
-	s.write("installed", "a.noarch 0:1.1-1\n")
+	b.Ran("read")
+	b.Write("installed", "a.noarch 0:1.1-1\n")
 	hasTwice("1.1-1")
-	s.ran("read")
-	manager.database = []string{s.dir + "/elsewhere"}
+	b.Ran("read")
+	manager.database = []string{b.At("elsewhere")}
 	hasTwice("1.1-1")
-	s.ran("read", "read")
+	b.Ran("read", "read")
 }
 
 func TestEachFormOfVersionLock(t *testing.T) {

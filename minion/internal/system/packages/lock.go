@@ -10,7 +10,8 @@ import (
 const (
 	// maxTurnWait bounds the wait for this minion's earlier package jobs.
 	maxTurnWait = 2 * time.Hour
-	// probeInterval and rerunInterval pace the two ways to learn that a lock is free.
+	// probeInterval is the time between checks of a lock,
+	// and rerunInterval that between runs of a manager which found its lock taken.
 	probeInterval = 100 * time.Millisecond
 	rerunInterval = time.Second
 )
@@ -55,9 +56,13 @@ func (t frontend) awaitLock(ctx context.Context, options Options) error {
 	}
 }
 
-func (t frontend) pause(ctx context.Context, deadline time.Time, interval time.Duration, holder string, options Options) error {
+// pause waits for one interval, and fails if the deadline has passed.
+func (t frontend) pause(
+	ctx context.Context, deadline time.Time, interval time.Duration, holder string, options Options,
+) error {
 	if time.Now().After(deadline) {
-		return fmt.Errorf("%s is still locked by %s after %v; try again later, or raise lock_timeout", t.program, holder, options.LockTimeout)
+		return fmt.Errorf("%s is still locked by %s after %v; try again later, or raise lock_timeout",
+			t.program, holder, options.LockTimeout)
 	}
 	select {
 	case <-ctx.Done():

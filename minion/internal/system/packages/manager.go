@@ -1,5 +1,10 @@
-// Package packages provides the pkg.* functions, over apt, dnf, yum, apk and
-// FreeBSD's pkg. Go callers use a Manager.
+// Package packages drives the host's package manager: apt, dnf, yum, apk or FreeBSD's pkg.
+//
+// Open returns a Manager for one job. Installed, Candidates, Latest and Upgrades are queries. Install, Remove and
+// Upgrade take Options, wait for the manager's lock, and return the Changes, dependencies included.
+// Names and versions are checked before they reach a command line.
+//
+// To support another manager, implement backend in a file of its own, and add it to detect and OpenProgram.
 package packages
 
 import (
@@ -13,10 +18,10 @@ import (
 	"brine/minion/internal/proc"
 )
 
-// backend speaks one package manager's command line. Its arguments have been checked.
+// backend runs one package manager's commands. Its arguments have been checked.
 type backend interface {
-	// honours lists the Options that it can act on, by their names as arguments.
-	honours() []string
+	// supports lists the Options that it can act on, by their names as arguments.
+	supports() []string
 	// key returns the name under which a package appears in the lists.
 	key(name string) string
 	compare(ctx context.Context, a, b string, ignoreEpoch bool) (int, error)
@@ -29,12 +34,12 @@ type backend interface {
 	awaitLock(ctx context.Context, options Options) error
 	refresh(ctx context.Context, options Options) (Refreshed, error)
 	install(ctx context.Context, steps []step, options Options) error
-	remove(ctx context.Context, doomed []record, purge bool, options Options) error
+	remove(ctx context.Context, unwanted []record, purge bool, options Options) error
 	// upgrade upgrades the named packages, or all if there are no names.
 	upgrade(ctx context.Context, names []string, options Options) error
 }
 
-// offer is what the repositories have of one package.
+// offer lists the versions of one package that the repositories have.
 type offer struct {
 	// candidate is the version that a plain install would bring.
 	candidate string
@@ -88,7 +93,7 @@ func detect() (program string, err error) {
 	if runtime.GOOS != "linux" {
 		return "", fmt.Errorf("the pkg functions are not supported on %s; run the installer with cmd.run", runtime.GOOS)
 	}
-	// These families package other families' managers too, so the PATH would mislead.
+	// Debian and Alpine can have dnf installed too, so they are checked before the PATH.
 	if _, err := os.Stat("/etc/debian_version"); err == nil {
 		return "apt-get", nil
 	}
@@ -100,7 +105,8 @@ func detect() (program string, err error) {
 			return program, nil
 		}
 	}
-	return "", errors.New("the pkg functions need apt, dnf, yum or apk, and this host uses none of them; run its package manager with cmd.run")
+	return "", errors.New("the pkg functions need apt, dnf, yum or apk, and this host uses none of them; " +
+		"run its package manager with cmd.run")
 }
 
 // Program returns the name that OpenProgram takes.

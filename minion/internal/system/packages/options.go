@@ -10,10 +10,8 @@ import (
 )
 
 const (
-	// DefaultLockTimeout is the value of lock_timeout for a call that gives none.
+	// DefaultLockTimeout is the LockTimeout of a caller that has no setting for it.
 	DefaultLockTimeout = 5 * time.Minute
-	// maxSeconds bounds lock_timeout and cache_valid_time, at a year.
-	maxSeconds = 365 * 24 * 60 * 60
 	// maxSettingLength bounds a repository's name and a setopt entry.
 	maxSettingLength = 4096
 )
@@ -44,8 +42,6 @@ type Options struct {
 	DownloadOnly bool
 	// OnlyUpgrade leaves out the targets that are not installed.
 	OnlyUpgrade bool
-	// IgnoreEpoch leaves epochs out when versions are matched.
-	IgnoreEpoch bool
 	// DistUpgrade lets apt add and remove packages, as the others always do.
 	DistUpgrade     bool
 	AllowDowngrades bool
@@ -77,7 +73,7 @@ func (m *Manager) Applicable(o Options) (kept Options, dropped []string) {
 		{"force_yes", o.ForceYes, func() { o.ForceYes = false }},
 		{"force", o.Force, func() { o.Force = false }},
 	} {
-		if option.given && !slices.Contains(m.backend.honours(), option.name) {
+		if option.given && !slices.Contains(m.backend.supports(), option.name) {
 			option.drop()
 			dropped = append(dropped, option.name)
 		}
@@ -85,14 +81,17 @@ func (m *Manager) Applicable(o Options) (kept Options, dropped []string) {
 	return o, dropped
 }
 
-// check refuses options that are malformed, or beyond this manager.
+// check refuses options that are malformed, or that this manager does not support.
 func (m *Manager) check(o Options) error {
 	if _, dropped := m.Applicable(o); len(dropped) > 0 {
 		return fmt.Errorf("%s is not supported with %s; leave it out for this host", dropped[0], m.program)
 	}
-	for _, setting := range slices.Concat([]string{o.FromRepo, o.DisableExcludes}, o.EnableRepo, o.DisableRepo, o.SetOpt) {
-		if len(setting) > maxSettingLength || strings.HasPrefix(setting, "-") || strings.ContainsFunc(setting, unicode.IsControl) {
-			return fmt.Errorf("a repository or setting must not start with -, hold control characters or exceed %d bytes", maxSettingLength)
+	settings := slices.Concat([]string{o.FromRepo, o.DisableExcludes}, o.EnableRepo, o.DisableRepo, o.SetOpt)
+	for _, setting := range settings {
+		if len(setting) > maxSettingLength || strings.HasPrefix(setting, "-") ||
+			strings.ContainsFunc(setting, unicode.IsControl) {
+			return fmt.Errorf("a repository or setting must not start with -, hold control characters or exceed %d bytes",
+				maxSettingLength)
 		}
 	}
 	if o.FromRepo != "" && len(o.EnableRepo)+len(o.DisableRepo) > 0 {

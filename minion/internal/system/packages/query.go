@@ -48,7 +48,7 @@ func (m *Manager) Removed(ctx context.Context) (Inventory, error) {
 // Candidates returns, for each name, the version that a plain install would
 // choose, or "" if no repository has the package.
 func (m *Manager) Candidates(ctx context.Context, names []string, options Options) (map[string]string, error) {
-	if err := CheckTargets(named(names)); err != nil {
+	if err := CheckNames(names...); err != nil {
 		return nil, err
 	}
 	if err := m.prepareQuery(ctx, options); err != nil || len(names) == 0 {
@@ -105,7 +105,7 @@ func (m *Manager) prepareQuery(ctx context.Context, options Options) error {
 	return err
 }
 
-// Refreshed is what a manager tells of a refresh.
+// Refreshed is the outcome of a refresh.
 type Refreshed struct {
 	// Indexes is nil for all but apt.
 	Indexes map[string]IndexState

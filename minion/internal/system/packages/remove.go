@@ -7,49 +7,41 @@ import (
 	"strings"
 )
 
-// Remove removes those of the targets that are installed, in a version that
-// they allow. The changes are valid also with an error.
-func (m *Manager) Remove(ctx context.Context, targets []Target, options Options) (Changes, error) {
-	return m.uninstall(ctx, targets, false, options)
-}
-
-// Purge is Remove, and also deletes configuration files where the manager can.
-func (m *Manager) Purge(ctx context.Context, targets []Target, options Options) (Changes, error) {
-	return m.uninstall(ctx, targets, true, options)
-}
-
-// Removable returns the sorted names of the packages that Remove or Purge would act on.
-func (m *Manager) Removable(ctx context.Context, targets []Target, purge bool, options Options) ([]string, error) {
+// Removable returns the sorted names of the packages that Remove would act on.
+func (m *Manager) Removable(ctx context.Context, targets []Target, purge bool) ([]string, error) {
 	records, err := m.records(ctx)
 	if err != nil {
 		return nil, err
 	}
-	found, err := m.present(ctx, targets, records, purge, options)
+	found, err := m.present(ctx, targets, records, purge)
 	return slices.Compact(slices.Sorted(slices.Values(namesOf(found)))), err
 }
 
-func (m *Manager) uninstall(ctx context.Context, targets []Target, purge bool, options Options) (Changes, error) {
+// Remove removes the targets that are installed in a version which they allow. With purge it also deletes
+// configuration files, where the manager can. The changes are valid even with an error.
+func (m *Manager) Remove(ctx context.Context, targets []Target, purge bool, options Options) (Changes, error) {
 	return m.perform(ctx, operation{
 		targets: targets, options: options, purges: purge,
 		run: func(before []record) error {
-			doomed, err := m.present(ctx, targets, before, purge, options)
-			if err != nil || len(doomed) == 0 {
+			unwanted, err := m.present(ctx, targets, before, purge)
+			if err != nil || len(unwanted) == 0 {
 				return err
 			}
-			return m.backend.remove(ctx, doomed, purge, options)
+			return m.backend.remove(ctx, unwanted, purge, options)
 		},
 		verify: func(after []record) error {
-			left, err := m.present(ctx, targets, after, purge, options)
+			left, err := m.present(ctx, targets, after, purge)
 			if err != nil || len(left) == 0 {
 				return err
 			}
-			return fmt.Errorf("%s did not remove %s; it may be locked, or needed by another package", m.program, strings.Join(namesOf(left), ", "))
+			return fmt.Errorf("%s did not remove %s; it may be locked, or needed by another package",
+				m.program, strings.Join(namesOf(left), ", "))
 		},
 	})
 }
 
 // present returns the records that the targets name.
-func (m *Manager) present(ctx context.Context, targets []Target, records []record, withConfigOnly bool, options Options) ([]record, error) {
+func (m *Manager) present(ctx context.Context, targets []Target, records []record, withConfigOnly bool) ([]record, error) {
 	var found []record
 	for _, target := range targets {
 		name := m.Key(target.Name)
@@ -57,7 +49,7 @@ func (m *Manager) present(ctx context.Context, targets []Target, records []recor
 			if record.name != name || (record.state == configOnly && !withConfigOnly) {
 				continue
 			}
-			matches, err := m.Satisfies(ctx, record.version, target.Version, options.IgnoreEpoch || target.IgnoreEpoch)
+			matches, err := m.Satisfies(ctx, record.version, target.Version, target.IgnoreEpoch)
 			if err != nil {
 				return nil, err
 			}

@@ -1,13 +1,10 @@
 package packages
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"brine/internal/value"
 )
 
 const (
@@ -23,61 +20,16 @@ type Target struct {
 	// Version is empty or "latest" for any version. Otherwise it is a version,
 	// a pattern such as 1.2*, or a comparison such as >=1.2.
 	Version string
-	// IgnoreEpoch is Options.IgnoreEpoch for this package alone.
+	// IgnoreEpoch leaves epochs out when Version is matched.
 	IgnoreEpoch bool
 	// File is the absolute path of a package file to install.
 	File string
 }
 
-// ParsePkgs reads a pkgs argument, whose items are names or {name: version}.
-func ParsePkgs(items []value.Value) ([]Target, error) {
-	var targets []Target
-	for _, item := range items {
-		pairs, isMap := item.(*value.Map)
-		if !isMap {
-			pairs = value.NewMap()
-			if !value.IsScalar(item) || item == (value.None{}) {
-				return nil, fmt.Errorf("each item of pkgs must be a name or {name: version}, not %s", item.TypeName())
-			}
-			pairs.Put(item, value.None{})
-		}
-		for name, version := range pairs.All() {
-			target := Target{Name: value.Str(name)}
-			switch version.(type) {
-			case value.None:
-			case value.Text, value.Int, value.Float:
-				target.Version = value.Str(version)
-			default:
-				return nil, fmt.Errorf("the version of %.80q must be text, not %s", target.Name, version.TypeName())
-			}
-			targets = append(targets, target)
-		}
-	}
-	return targets, nil
-}
+// CheckNames is CheckTargets for names alone.
+func CheckNames(names ...string) error { return CheckTargets(Named(names...)) }
 
-// ParseSources reads a sources argument, whose items are {name: path}.
-func ParseSources(items []value.Value) ([]Target, error) {
-	const shape = "each item of sources must be {name: /path/to/file}"
-	var targets []Target
-	for _, item := range items {
-		pairs, isMap := item.(*value.Map)
-		if !isMap {
-			return nil, errors.New(shape)
-		}
-		for name, source := range pairs.All() {
-			text, _ := source.(value.Text)
-			path := strings.TrimPrefix(string(text), "file://")
-			if path == "" {
-				return nil, errors.New(shape)
-			}
-			targets = append(targets, Target{Name: value.Str(name), File: path})
-		}
-	}
-	return targets, nil
-}
-
-// CheckTargets refuses what no manager can be asked for.
+// CheckTargets returns an error for an invalid name, version or file, and for too many targets.
 func CheckTargets(targets []Target) error {
 	if len(targets) > maxTargets {
 		return fmt.Errorf("a call takes at most %d packages; split it", maxTargets)
@@ -94,7 +46,8 @@ func CheckTargets(targets []Target) error {
 		}
 		// The source is not quoted here, as a URL may hold a password.
 		if !filepath.IsAbs(target.File) {
-			return fmt.Errorf("the source of %s must be an absolute path on the minion; fetch the file first, with cp.cache_file", target.Name)
+			return fmt.Errorf("the source of %s must be an absolute path on the minion; "+
+				"fetch the file first, with cp.cache_file", target.Name)
 		}
 		if info, err := os.Stat(target.File); err != nil {
 			return fmt.Errorf("cannot read the source of %s: %w", target.Name, err)
@@ -106,11 +59,12 @@ func CheckTargets(targets []Target) error {
 }
 
 // checkName refuses what a manager would read as an option, a pattern, a path
-// or an order: to apt, "install vim-" means that vim is to be removed.
+// or a command. To apt, "install vim-" means that vim is to be removed.
 func checkName(name string) error {
 	if !isWord(name, "+-._:@()") || strings.HasSuffix(name, "-") {
 		return fmt.Errorf("%.80q is not a package name: one starts with a letter or digit, does not end in -, "+
-			"and has up to %d letters, digits and +-._:@() (a version goes in version, and a file in sources)", name, maxWordLength)
+			"and has up to %d letters, digits and +-._:@() (a version goes in version, and a file in sources)",
+			name, maxWordLength)
 	}
 	return nil
 }
@@ -130,7 +84,8 @@ func isDigit(char byte) bool { return '0' <= char && char <= '9' }
 
 func isLetter(char byte) bool { return 'a' <= char && char <= 'z' || 'A' <= char && char <= 'Z' }
 
-func named(names []string) []Target {
+// Named returns a target for each name, which allows any version.
+func Named(names ...string) []Target {
 	targets := make([]Target, len(names))
 	for i, name := range names {
 		targets[i].Name = name

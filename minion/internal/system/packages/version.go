@@ -33,7 +33,9 @@ func compareParts(a, b versionParts, ignoreEpoch bool, comparePart func(a, b str
 	if ignoreEpoch {
 		a.epoch = b.epoch
 	}
-	return cmp.Or(compareNumbers(a.epoch, b.epoch), comparePart(a.upstream, b.upstream), comparePart(a.release, b.release))
+	return cmp.Or(
+		compareNumbers(a.epoch, b.epoch), comparePart(a.upstream, b.upstream), comparePart(a.release, b.release),
+	)
 }
 
 // compareDebian follows deb-version(7).

@@ -8,9 +8,8 @@ import (
 	"testing"
 
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module/moduletest"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/states/hoststate/hosttest"
 	"brine/minion/internal/system/packages"
 )
 
@@ -21,24 +20,23 @@ const (
 	update = "apt-get -q update"
 )
 
-func newHost(t *testing.T, program string) hosttest.Host {
-	h := hosttest.New(t, func(dir string) []oldstate.Function {
-		return Functions(func(ctx context.Context, tree *proc.Tree, live io.Writer) (*packages.Manager, error) {
-			return packages.OpenProgram(ctx, program, tree, live)
-		}, dir)
-	})
+func newHost(t *testing.T, program string) *moduletest.Bed {
+	h := moduletest.New(t)
+	h.Module = Module(func(ctx context.Context, tree *proc.Tree, live io.Writer) (*packages.Manager, error) {
+		return packages.OpenProgram(ctx, program, tree, live)
+	}, h.Dir)
 	h.StandIn("echo amd64", "dpkg", "rpm")
 	h.StandIn("log; test ! -e broken", program)
 	return h
 }
 
-func aptHost(t *testing.T) hosttest.Host { return newHost(t, "apt-get") }
+func aptHost(t *testing.T) *moduletest.Bed { return newHost(t, "apt-get") }
 
 func TestAnEntryIsAddedChangedAndRemoved(t *testing.T) {
 	h := aptHost(t)
 	const list, named = "etc/apt/sources.list.d/a.list", "name: " + plain + "\nfile: /etc/apt/sources.list.d/a.list\n"
 	h.Predicts(h.Test(managed, named), "{'repo': '"+plain+"'}")
-	h.Holds(list, "(none)")
+	h.Lacks(list)
 	h.Ran()
 	h.Gives(h.Converge(managed, named+"humanname: A"), "{'repo': '"+plain+"'}")
 	h.Ran(update)
@@ -55,7 +53,7 @@ func TestAnEntryIsAddedChangedAndRemoved(t *testing.T) {
 	h.Converge(managed, named)
 	h.Holds(list, plain+" # why\n")
 	h.Gives(h.Converge(absent, "name: "+plain), "{'repo': '"+plain+"'}")
-	h.Holds(list, "(none)")
+	h.Lacks(list)
 	h.Ran(update, update)
 }
 
@@ -94,12 +92,12 @@ func TestBadEntriesAndFailedRefreshes(t *testing.T) {
 		"name: " + plain + "\ndist: \"a\\ndeb\"":              "without spaces",
 		"name: " + plain + "\nfile: /etc/apt/a.sources":       "ends in .list",
 		"name: " + plain + "\nclean_file: True":               "needs file",
-		"name: " + plain + "\nenabled: True\ndisabled: False": "not both",
+		"name: " + plain + "\nenabled: True\ndisabled: False": "only one of enabled and disabled",
 		"name: " + plain + "\nconsolidate: True":              "does not support",
 	} {
 		h.Fails(h.Apply(managed, arguments), want)
 	}
-	h.Holds("etc/apt/sources.list", "(none)")
+	h.Lacks("etc/apt/sources.list")
 	h.Warns(h.Apply(absent, "name: debmon"), "no entry")
 	h.Warns(h.Test(managed, "name: "+plain+"\nkeyurl: x"), "did you mean key_url")
 
@@ -144,7 +142,7 @@ func TestRepoFiles(t *testing.T) {
 	h.Holds(path, before+after)
 	h.Converge(absent, "name: base")
 	h.Converge(absent, "name: last")
-	h.Holds(path, "(none)")
+	h.Lacks(path)
 
 	h.Converge(managed, "name: tools\nmetalink: \"x\\n[other]\"")
 	h.Holds(path, "[tools]\nname=tools\nenabled=1\nmetalink=x\n [other]\n")

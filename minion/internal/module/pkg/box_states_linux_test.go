@@ -1,22 +1,16 @@
 //go:build box
 
-package hoststate
+package pkg_test
 
 import (
-	"context"
-	"io"
 	"os/exec"
-	"slices"
 	"testing"
 
-	"brine/minion/internal/module/pkg"
-	"brine/minion/internal/module/pkgrepo"
-	"brine/minion/internal/proc"
-	"brine/minion/internal/states/hoststate/hosttest"
+	"brine/minion/internal/module/moduletest"
 	"brine/minion/internal/system/packages"
 )
 
-const installed, latest, managed = "pkg.installed", "pkg.latest", "pkgrepo.managed"
+const managed = "pkgrepo.managed"
 
 // buildRepository makes a signed repository in repo, and its key in key.asc.
 const buildRepository = `
@@ -30,8 +24,8 @@ package() {
 	{ cat tree/DEBIAN/control; printf 'Filename: ./%s\nSize: %s\nSHA256: %s\n\n' $file $(stat -c %s repo/$file) $(sha256sum <repo/$file | cut -c1-64); } >>repo/Packages
 	rm -r tree
 }
-package tiny 1.0-1; package tiny 1.5-1; package tiny 1:2.0-1; package tiny-extra 1; package tiny-real 1
-package tiny-app 1 'Recommends: tiny-extra\nProvides: tiny-virtual (= 1), tiny-real\n'
+package pkg_test 1.0-1; package tiny 1.5-1; package tiny 1:2.0-1; package tiny-extra 1; package tiny-real 1
+package pkg_test-app 1 'Recommends: tiny-extra\nProvides: tiny-virtual (= 1), tiny-real\n'
 printf 'Date: Mon, 01 Jan 2024 00:00:00 UTC\nSHA256:\n %s %s Packages\n' $(sha256sum <repo/Packages | cut -c1-64) $(stat -c %s repo/Packages) >repo/Release
 export GNUPGHOME=$(mktemp -d)
 gpg --batch --passphrase '' --quick-gen-key tiny ed25519 sign never
@@ -43,11 +37,12 @@ mv /etc/apt/sources.list sources.list
 echo 'APT::Update::Pre-Invoke {"echo update >>'$PWD'/log";};' >/etc/apt/apt.conf.d/count`
 
 // aptBox is one run, on a host whose apt has no source and logs each update.
-func aptBox(t *testing.T) box {
-	b := inBox(t, hosttest.OneRun(t, Functions()))
-	b.sh(buildRepository)
+func aptBox(t *testing.T) *moduletest.Bed {
+	b := inBox(t, packages.Open)
+	b.OneRun()
+	sh(b, buildRepository)
 	t.Cleanup(func() {
-		b.sh("dpkg --purge --force-hold tiny tiny-app tiny-extra tiny-real; mv sources.list /etc/apt; rm -f /etc/apt/apt.conf.d/count /etc/apt/sources.list.d/tiny.list")
+		sh(b, "dpkg --purge --force-hold tiny tiny-app tiny-extra tiny-real; mv sources.list /etc/apt; rm -f /etc/apt/apt.conf.d/count /etc/apt/sources.list.d/tiny.list")
 	})
 	return b
 }
@@ -60,11 +55,11 @@ func TestAptTrustsARepositoryByItsKey(t *testing.T) {
 	key := "key_url: " + b.Dir + "/key.asc"
 	b.Fails(b.Apply(managed, entry("")), "NO_PUBKEY")
 	b.Converge(managed, entry("")+key)
-	b.Converge("pkgrepo.absent", "name: deb file:"+b.Dir+"/repo ./\nkeyid: '"+b.sh("cat fingerprint")+"'")
+	b.Converge("pkgrepo.absent", "name: deb file:"+b.Dir+"/repo ./\nkeyid: '"+sh(b, "cat fingerprint")+"'")
 	b.Fails(b.Apply(installed, "name: tiny"), "Unable to locate")
 	b.Fails(b.Apply(managed, entry("")), "NO_PUBKEY")
 	for _, ring := range []string{"tiny.gpg", "tiny.asc"} {
-		b.sh("rm -f /var/lib/apt/lists/*Release")
+		sh(b, "rm -f /var/lib/apt/lists/*Release")
 		b.Converge(managed, entry("[signed-by=/etc/apt/new/"+ring+"]")+key)
 	}
 	b.Write("log", "")
@@ -75,9 +70,9 @@ func TestAptTrustsARepositoryByItsKey(t *testing.T) {
 	b.Ran("update")
 }
 
-func TestApt(t *testing.T) {
+func TestAptStates(t *testing.T) {
 	b := aptBox(t)
-	b.sh("echo deb [trusted=yes] file:$PWD/repo ./ >/etc/apt/sources.list.d/tiny.list")
+	sh(b, "echo deb [trusted=yes] file:$PWD/repo ./ >/etc/apt/sources.list.d/tiny.list")
 	b.Predicts(b.Test(latest, "name: tiny"), "{'tiny': {'old': '', 'new': 'installed'}}")
 	b.Ran()
 	b.Gives(b.Converge(installed, "name: x\npkgs: [bash, {tiny: '<1.5'}, tiny-virtual]\ninstall_recommends: False"),
@@ -91,12 +86,12 @@ func TestApt(t *testing.T) {
 	b.Gives(b.Converge(installed, "name: tiny\nversion: 1.5*\nhold: True"), "{'tiny': {'old': '1:2.0-1', 'new': '1.5-1'}}")
 	b.Fails(b.Apply(latest, "name: tiny"), "Held packages")
 	b.Converge(latest, "name: tiny\nupdate_holds: True")
-	b.prints("apt-mark showhold", "tiny")
+	prints(b, "apt-mark showhold", "tiny")
 	b.Converge(installed, "name: tiny\nhold: False")
 
-	b.sh("cp repo/tiny_1.0-1.deb " + b.Roots + "/unnamed")
+	sh(b, "cp repo/tiny_1.0-1.deb "+b.Roots+"/unnamed")
 	b.Gives(b.Converge(installed, "name: x\nsources: [{tiny: salt://unnamed}]"), "{'tiny': {'old': '1:2.0-1', 'new': '1.0-1'}}")
-	b.sh("dpkg --remove tiny")
+	sh(b, "dpkg --remove tiny")
 	b.Gives(b.Apply("pkg.removed", "name: tiny"), "{}")
 	b.Gives(b.Converge("pkg.purged", "name: tiny"), "{'tiny': {'old': '1.0-1 (config-files)', 'new': ''}}")
 	b.Gives(b.Converge("pkg.removed", "name: x\npkgs: [tiny-app, none]"), "{'tiny-app': {'old': '1', 'new': ''}}")
@@ -104,26 +99,23 @@ func TestApt(t *testing.T) {
 	b.Ran("update")
 }
 
-func TestDNF(t *testing.T) {
-	open := func(ctx context.Context, tree *proc.Tree, live io.Writer) (*packages.Manager, error) {
-		return packages.OpenProgram(ctx, "dnf", tree, live)
-	}
-	b := inBox(t, slices.Concat(pkg.Functions(open), pkgrepo.Functions(open, "")))
+func TestRealDNFStates(t *testing.T) {
+	b := inBox(t, opener("dnf"))
 	if _, err := exec.LookPath("createrepo_c"); err != nil {
 		t.Skip("add dnf, dnf-plugins-core, rpm and createrepo-c to BOX_PACKAGES")
 	}
 	for _, fields := range []string{"Name: tiny\nVersion: 1.0", "Name: tiny\nEpoch: 1\nVersion: 2.0", "Name: tiny-app\nVersion: 1\nProvides: tiny-virtual"} {
 		b.Write("spec", fields+"\nRelease: 1\nSummary: test\nLicense: none\nBuildArch: noarch\n%description\n%files\n")
-		b.sh(`rpmbuild -bb --define "_rpmdir $PWD" spec`)
+		sh(b, `rpmbuild -bb --define "_rpmdir $PWD" spec`)
 	}
-	b.sh("createrepo_c .; mkdir -p /etc/dnf/vars; echo 1 >/etc/dnf/vars/releasever; touch /etc/dnf/plugins/versionlock.list")
+	sh(b, "createrepo_c .; mkdir -p /etc/dnf/vars; echo 1 >/etc/dnf/vars/releasever; touch /etc/dnf/plugins/versionlock.list")
 	// Debian turns on a plugin that copies each package into a repository of its own.
-	b.sh(`printf '[main]\nenabled=0\n' >/etc/dnf/plugins/local.conf`)
-	t.Cleanup(func() { b.sh("rpm -qa 'tiny*' | xargs -r rpm -e") })
+	sh(b, `printf '[main]\nenabled=0\n' >/etc/dnf/plugins/local.conf`)
+	t.Cleanup(func() { sh(b, "rpm -qa 'tiny*' | xargs -r rpm -e") })
 
 	b.Converge(managed, "name: tiny\nhumanname: Tiny things\nbaseurl: file://"+b.Dir+"\ngpgcheck: False\nexclude: [a, b]")
 	b.Predicts(b.Test(latest, "name: tiny"), "{'tiny': {'old': '', 'new': 'installed'}}")
-	b.prints("find /var/cache/dnf -name repomd.xml -newer spec", "")
+	prints(b, "find /var/cache/dnf -name repomd.xml -newer spec", "")
 	b.Gives(b.Converge(installed, "name: x\npkgs: [{tiny: 1.0}, tiny-virtual]"), "{'tiny': {'old': '', 'new': '1.0-1'}, 'tiny-app': {'old': '', 'new': '1-1'}}")
 	b.Gives(b.Converge(installed, "name: tiny\nhold: True"), "{'tiny': {'old': '', 'new': 'hold'}}")
 	b.Gives(b.Converge(installed, "name: tiny\nversion: 2.0\nhold: True"), "{'tiny': {'old': '1.0-1', 'new': '1:2.0-1'}}")
