@@ -55,7 +55,8 @@ func aptHost(t *testing.T) (*moduletest.Bed, string) {
 		"main": {
 			{"tiny", "1.0-1", "all", ""}, {"tiny", "1.10-1", "all", ""}, {"tiny", "1:2.0-1", "all", ""},
 			{"tiny-app", "1", "all", "Recommends: tiny-extra\n"}, {"tiny-app", "2", "all", "Depends: tiny-lib\n"},
-			{"tiny-lib", "1", "all", ""}, {"tiny-extra", "1", "all", ""}, {"tiny-broken", "1", "all", "Depends: tiny-lib\n"},
+			{"tiny-lib", "1", "all", ""}, {"tiny-extra", "1", "all", ""},
+			{"tiny-broken", "1", "all", "Depends: tiny-lib\n"},
 			{"tiny-foreign", "1", "s390x", ""},
 		},
 		"backports": {{"tiny-lib", "2", "all", ""}},
@@ -75,9 +76,11 @@ func aptHost(t *testing.T) (*moduletest.Bed, string) {
 			}
 			sh(h, "mkdir -p "+dir+"/"+suite+"; dpkg-deb -Znone --build "+tree+" "+file)
 			data, _ := os.ReadFile(file)
-			index += fmt.Sprintf("%sFilename: .%s\nSize: %d\nSHA256: %x\n\n", control, file[len(dir+"/"+suite):], len(data), sha256.Sum256(data))
+			index += fmt.Sprintf("%sFilename: .%s\nSize: %d\nSHA256: %x\n\n", control, file[len(dir+"/"+suite):],
+				len(data), sha256.Sum256(data))
 		}
-		release := fmt.Sprintf("Suite: %s\nDate: Mon, 01 Jan 2024 00:00:00 UTC\nSHA256:\n %x %d Packages\n", suite, sha256.Sum256([]byte(index)), len(index))
+		release := fmt.Sprintf("Suite: %s\nDate: Mon, 01 Jan 2024 00:00:00 UTC\nSHA256:\n %x %d Packages\n", suite,
+			sha256.Sum256([]byte(index)), len(index))
 		if suite == "backports" {
 			release += "NotAutomatic: yes\n"
 		}
@@ -100,17 +103,21 @@ func TestAptVersions(t *testing.T) {
 	h.Returns(changed("tiny", "", "1.0-1"), "pkg.install", "tiny", "version=1.0-1")
 	h.Returns("{}", "pkg.install", "tiny", "version=>=1.0")
 	h.Returns(changed("tiny", "1.0-1", "1.10-1"), "pkg.install", "pkgs=[{tiny: 1.1*}]")
-	h.Refuses("no version of tiny matches 2.0-1; there are 1:2.0-1, 1.10-1, 1.0-1", "pkg.install", "tiny", "version=2.0-1")
+	h.Refuses("no version of tiny matches 2.0-1; there are 1:2.0-1, 1.10-1, 1.0-1", "pkg.install", "tiny",
+		"version=2.0-1")
 	h.Returns(changed("tiny", "1.10-1", "1:2.0-1"), "pkg.install", "tiny", "version=2.0-1", "ignore_epoch=True")
-	h.Returns("{'tiny': '', 'tiny-lib': '1', 'tiny.l': ''}", "pkg.latest_version", "tiny", "tiny-lib", "tiny.l", "refresh=False")
+	h.Returns("{'tiny': '', 'tiny-lib': '1', 'tiny.l': ''}", "pkg.latest_version", "tiny", "tiny-lib", "tiny.l",
+		"refresh=False")
 	h.Returns("'1:2.0-1'", "pkg.latest_version", "tiny", "show_installed=True", "refresh=False")
 	h.Returns(changed("tiny", "1:2.0-1", "1.10-1"), "pkg.install", "tiny", "version=<2")
 	h.Returns(changed("tiny", "1.10-1", "1.0-1"), "pkg.install", "sources=[{tiny: "+dir+"/main/tiny_1.0-1.deb}]")
-	refusesWithAll(h, "holds no package named other|tiny-extra: absent -> 1", "pkg.install", "sources=[{other: "+dir+"/main/tiny-extra_1.deb}]")
+	refusesWithAll(h, "holds no package named other|tiny-extra: absent -> 1", "pkg.install",
+		"sources=[{other: "+dir+"/main/tiny-extra_1.deb}]")
 	h.Returns("'2'", "pkg.latest_version", "tiny-lib", "fromrepo=backports", "refresh=False")
 	h.Returns(changed("tiny-lib", "", "2"), "pkg.install", "tiny-lib", "fromrepo=backports")
 	h.Returns(changed("tiny-foreign:s390x", "", "1"), "pkg.install", "tiny-foreign:s390x", "version=1")
-	h.Returns("{'tiny': '1.0-1', 'tiny-extra': '1', 'tiny-foreign:s390x': '1', 'tiny-lib': '2'}", "pkg.version", "tiny*")
+	h.Returns("{'tiny': '1.0-1', 'tiny-extra': '1', 'tiny-foreign:s390x': '1', 'tiny-lib': '2'}", "pkg.version",
+		"tiny*")
 	h.Returns("1", "pkg.version_cmp", "1.10", "1.9")
 }
 
@@ -123,7 +130,8 @@ func TestAptUpgradesAndRemovals(t *testing.T) {
 		}
 	}
 	h.Returns("{}", "pkg.install", "tiny", "version=1.0-1", "downloadonly=True")
-	h.Returns(changed("tiny", "", "1.0-1", "tiny-app", "", "1"), "pkg.install", "pkgs=[{tiny: 1.0-1}, {tiny-app: 1}]", "install_recommends=False")
+	h.Returns(changed("tiny", "", "1.0-1", "tiny-app", "", "1"), "pkg.install", "pkgs=[{tiny: 1.0-1}, {tiny-app: 1}]",
+		"install_recommends=False")
 	h.Returns("{'tiny': '1:2.0-1', 'tiny-app': '2', 'tiny-lib': '1'}", "pkg.list_upgrades")
 	h.Returns("{'tiny': '1:2.0-1'}", "pkg.list_upgrades", "dist_upgrade=False", "refresh=False")
 	h.Write("/etc/tiny.conf", "edited")
@@ -133,10 +141,12 @@ func TestAptUpgradesAndRemovals(t *testing.T) {
 
 	sh(h, "apt-mark hold tiny")
 	h.Refuses("Held packages were changed", "pkg.install", "tiny", "version=1.10-1")
-	h.Returns(changed("tiny", "1:2.0-1", "1.10-1"), "pkg.install", "tiny", "version=1.10-1", "force_yes=True", "force_conf_new=True")
+	h.Returns(changed("tiny", "1:2.0-1", "1.10-1"), "pkg.install", "tiny", "version=1.10-1", "force_yes=True",
+		"force_conf_new=True")
 	config("1.10-1")
 
-	h.Returns(changed("tiny", "1.10-1", "", "tiny-app", "2", "", "tiny-lib", "1", ""), "pkg.remove", "tiny,tiny-lib,no-such-package")
+	h.Returns(changed("tiny", "1.10-1", "", "tiny-app", "2", "", "tiny-lib", "1", ""), "pkg.remove",
+		"tiny,tiny-lib,no-such-package")
 	config("1.10-1")
 	h.Returns("''", "pkg.version", "tiny")
 	h.Returns("{'tiny': '1.10-1'}", "pkg.list_pkgs", "removed=True")
@@ -160,7 +170,8 @@ func TestAptFailures(t *testing.T) {
 
 	h.Write(dir+"/sources.list", "deb [trusted=yes] file:"+dir+"/backports ./\n")
 	got := h.Call("pkg.refresh_db")
-	if want := "'file:" + dir + "/backports ./ Packages': True"; got.Err != nil || !strings.Contains(value.Repr(got.Value), want) {
+	if want := "'file:" + dir + "/backports ./ Packages': True"; got.Err != nil ||
+		!strings.Contains(value.Repr(got.Value), want) {
 		t.Errorf("got %v, %v; want %s", got.Value, got.Err, want)
 	}
 	h.Write(dir+"/sources.list", "deb file:"+dir+"/missing ./\n")
@@ -179,7 +190,8 @@ func (c closeOnWaiting) Write(data []byte) (int, error) {
 
 func TestAptWaitsForEachLock(t *testing.T) {
 	h, _ := aptHost(t)
-	for _, path := range []string{"/var/lib/dpkg/lock-frontend", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock"} {
+	for _, path := range []string{"/var/lib/dpkg/lock-frontend", "/var/lib/apt/lists/lock",
+		"/var/cache/apt/archives/lock"} {
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o640)
 		if err == nil {
 			// A plain lock would not show to the process that holds it.
@@ -193,7 +205,8 @@ func TestAptWaitsForEachLock(t *testing.T) {
 		manager, err := packages.Open(t.Context(), h.Tree, closeOnWaiting{file})
 		moduletest.Must(t, err)
 		options := packages.Options{Refresh: true, LockTimeout: packages.DefaultLockTimeout}
-		if changes, err := manager.Install(t.Context(), packages.Named("tiny"), options); changes["tiny"].New != "1:2.0-1" || err != nil {
+		if changes, err := manager.Install(t.Context(), packages.Named("tiny"),
+			options); changes["tiny"].New != "1:2.0-1" || err != nil {
 			t.Errorf("got %v, %v", changes, err)
 		}
 		sh(h, "dpkg --purge tiny")

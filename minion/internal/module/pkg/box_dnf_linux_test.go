@@ -34,12 +34,14 @@ func TestRealDNF(t *testing.T) {
 	h.Refuses("GPG", "pkg.install", "tiny")
 	h.Refuses("No match for argument: none", "pkg.install", "tiny,none", unsigned)
 	h.Returns("{}", "pkg.install", "tiny", "downloadonly=True", unsigned)
-	h.Returns(changed("tiny", "", "1.10-1", "tiny-app", "", "1-1"), "pkg.install", "pkgs=[{tiny: 1.1*}, tiny-app]", "install_recommends=False", unsigned)
+	h.Returns(changed("tiny", "", "1.10-1", "tiny-app", "", "1-1"), "pkg.install", "pkgs=[{tiny: 1.1*}, tiny-app]",
+		"install_recommends=False", unsigned)
 	h.Returns(changed("tiny", "1.10-1", "1.0-1"), "pkg.install", "tiny", "version=1.0", unsigned)
 	h.Returns("{}", "pkg.install", "tiny", "reinstall=True", unsigned)
 	h.Returns("True", "pkg.refresh_db", "failhard=True")
 	h.Returns("{'tiny': '1:2.0-1'}", "pkg.list_upgrades", "refresh=False")
-	h.Returns(changed("tiny", "1.0-1", "1.10-1"), "pkg.install", "sources=[{tiny: "+dir+"/noarch/tiny-1.10-1.noarch.rpm}]", unsigned)
+	h.Returns(changed("tiny", "1.0-1", "1.10-1"), "pkg.install",
+		"sources=[{tiny: "+dir+"/noarch/tiny-1.10-1.noarch.rpm}]", unsigned)
 
 	const lock = "/var/cache/dnf/metadata_lock.pid"
 	h.Write(lock, strconv.Itoa(os.Getpid()))

@@ -83,14 +83,16 @@ func TestAptStates(t *testing.T) {
 	b.Gives(b.Apply(installed, "name: tiny\nversion: 1.5-1\nallow_updates: True"), "{}")
 
 	b.Gives(b.Converge(installed, "name: tiny\nhold: True"), "{'tiny': {'old': 'install', 'new': 'hold'}}")
-	b.Gives(b.Converge(installed, "name: tiny\nversion: 1.5*\nhold: True"), "{'tiny': {'old': '1:2.0-1', 'new': '1.5-1'}}")
+	b.Gives(b.Converge(installed, "name: tiny\nversion: 1.5*\nhold: True"),
+		"{'tiny': {'old': '1:2.0-1', 'new': '1.5-1'}}")
 	b.Fails(b.Apply(latest, "name: tiny"), "Held packages")
 	b.Converge(latest, "name: tiny\nupdate_holds: True")
 	prints(b, "apt-mark showhold", "tiny")
 	b.Converge(installed, "name: tiny\nhold: False")
 
 	sh(b, "cp repo/tiny_1.0-1.deb "+b.Roots+"/unnamed")
-	b.Gives(b.Converge(installed, "name: x\nsources: [{tiny: salt://unnamed}]"), "{'tiny': {'old': '1:2.0-1', 'new': '1.0-1'}}")
+	b.Gives(b.Converge(installed, "name: x\nsources: [{tiny: salt://unnamed}]"),
+		"{'tiny': {'old': '1:2.0-1', 'new': '1.0-1'}}")
 	sh(b, "dpkg --remove tiny")
 	b.Gives(b.Apply("pkg.removed", "name: tiny"), "{}")
 	b.Gives(b.Converge("pkg.purged", "name: tiny"), "{'tiny': {'old': '1.0-1 (config-files)', 'new': ''}}")
@@ -104,7 +106,8 @@ func TestRealDNFStates(t *testing.T) {
 	if _, err := exec.LookPath("createrepo_c"); err != nil {
 		t.Skip("add dnf, dnf-plugins-core, rpm and createrepo-c to BOX_PACKAGES")
 	}
-	for _, fields := range []string{"Name: tiny\nVersion: 1.0", "Name: tiny\nEpoch: 1\nVersion: 2.0", "Name: tiny-app\nVersion: 1\nProvides: tiny-virtual"} {
+	for _, fields := range []string{"Name: tiny\nVersion: 1.0", "Name: tiny\nEpoch: 1\nVersion: 2.0",
+		"Name: tiny-app\nVersion: 1\nProvides: tiny-virtual"} {
 		b.Write("spec", fields+"\nRelease: 1\nSummary: test\nLicense: none\nBuildArch: noarch\n%description\n%files\n")
 		sh(b, `rpmbuild -bb --define "_rpmdir $PWD" spec`)
 	}
@@ -116,11 +119,14 @@ func TestRealDNFStates(t *testing.T) {
 	b.Converge(managed, "name: tiny\nhumanname: Tiny things\nbaseurl: file://"+b.Dir+"\ngpgcheck: False\nexclude: [a, b]")
 	b.Predicts(b.Test(latest, "name: tiny"), "{'tiny': {'old': '', 'new': 'installed'}}")
 	prints(b, "find /var/cache/dnf -name repomd.xml -newer spec", "")
-	b.Gives(b.Converge(installed, "name: x\npkgs: [{tiny: 1.0}, tiny-virtual]"), "{'tiny': {'old': '', 'new': '1.0-1'}, 'tiny-app': {'old': '', 'new': '1-1'}}")
+	b.Gives(b.Converge(installed, "name: x\npkgs: [{tiny: 1.0}, tiny-virtual]"),
+		"{'tiny': {'old': '', 'new': '1.0-1'}, 'tiny-app': {'old': '', 'new': '1-1'}}")
 	b.Gives(b.Converge(installed, "name: tiny\nhold: True"), "{'tiny': {'old': '', 'new': 'hold'}}")
-	b.Gives(b.Converge(installed, "name: tiny\nversion: 2.0\nhold: True"), "{'tiny': {'old': '1.0-1', 'new': '1:2.0-1'}}")
+	b.Gives(b.Converge(installed, "name: tiny\nversion: 2.0\nhold: True"),
+		"{'tiny': {'old': '1.0-1', 'new': '1:2.0-1'}}")
 	b.Converge(installed, "name: tiny\nhold: False")
-	b.Gives(b.Converge(installed, "name: x\nsources: [{tiny: "+b.Dir+"/noarch/tiny-1.0-1.noarch.rpm}]"), "{'tiny': {'old': '1:2.0-1', 'new': '1.0-1'}}")
+	b.Gives(b.Converge(installed, "name: x\nsources: [{tiny: "+b.Dir+"/noarch/tiny-1.0-1.noarch.rpm}]"),
+		"{'tiny': {'old': '1:2.0-1', 'new': '1.0-1'}}")
 	b.Converge(latest, "name: tiny")
 	b.Converge("pkg.removed", "name: x\npkgs: [tiny, tiny-app]")
 	b.Converge("pkgrepo.absent", "name: tiny")

@@ -16,8 +16,10 @@ func plainStandIn(t *testing.T) *moduletest.Bed {
 
 func TestBadArgumentsRunNothing(t *testing.T) {
 	s := plainStandIn(t)
-	for _, name := range []string{"--purge", "-y", "vim-", "vim*", "a b", "vim=9", "./vim.deb", "?installed", "!vim", "a\nb", strings.Repeat("a", 256)} {
-		for _, function := range []string{"pkg.install", "pkg.remove", "pkg.purge", "pkg.upgrade", "pkg.latest_version"} {
+	for _, name := range []string{"--purge", "-y", "vim-", "vim*", "a b", "vim=9", "./vim.deb", "?installed", "!vim",
+		"a\nb", strings.Repeat("a", 256)} {
+		for _, function := range []string{"pkg.install", "pkg.remove", "pkg.purge", "pkg.upgrade",
+			"pkg.latest_version"} {
 			s.Refuses("is not a package name", function, "name="+name)
 		}
 	}
@@ -43,7 +45,8 @@ func TestBadArgumentsRunNothing(t *testing.T) {
 	s.Refuses("not a valid pattern", "pkg.version", "[*")
 	s.Refuses("no repository has curl", "pkg.install", "curl", "version=1")
 	s.Refuses("no version of vim matches 8*; there are 9.1-r0", "pkg.install", "vim", "version=8*")
-	for _, option := range []string{"fromrepo=edge", "enablerepo=a", "setopt=a=b", "downloadonly=True", "force_conf_new=True", "cache_valid_time=5", "force=True"} {
+	for _, option := range []string{"fromrepo=edge", "enablerepo=a", "setopt=a=b", "downloadonly=True",
+		"force_conf_new=True", "cache_valid_time=5", "force=True"} {
 		s.Refuses(strings.Split(option, "=")[0]+" is not supported with apk", "pkg.install", "vim", option)
 	}
 	s.Ran()

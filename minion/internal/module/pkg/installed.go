@@ -122,7 +122,8 @@ func (in *installer) estimate(ctx context.Context, found survey) (state.Result, 
 		if ctx.Err() != nil {
 			return state.Result{}, errors.Join(found.indexErr, context.Cause(ctx))
 		}
-		in.host.Warn("a test run fetches no index, and cannot tell what the repositories have: " + found.indexErr.Error())
+		in.host.Warn("a test run fetches no index, and cannot tell what the repositories have: " +
+			found.indexErr.Error())
 	}
 	holds, err := in.readHolds(ctx, found.resolved)
 	result := in.predict(found, holds).result()

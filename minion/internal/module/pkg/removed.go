@@ -21,7 +21,9 @@ func (open Opener) purged(ctx context.Context, host *module.Host, args *removedA
 	return open.planRemoval(ctx, host, args, true)
 }
 
-func (open Opener) planRemoval(ctx context.Context, host *module.Host, args *removedArgs, purge bool) (state.Plan, error) {
+func (open Opener) planRemoval(
+	ctx context.Context, host *module.Host, args *removedArgs, purge bool,
+) (state.Plan, error) {
 	session, err := open.Session(ctx, host)
 	if err != nil {
 		return state.Plan{}, err

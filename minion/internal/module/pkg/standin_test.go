@@ -27,10 +27,12 @@ func TestDNF(t *testing.T) {
 	s.Ran("-q " + flags + "clean expire-cache")
 
 	s.Write("next", base+"nginx.x86_64 1:1.20.1-14.el9\n")
-	s.Returns(changed("nginx", "", "1:1.20.1-14.el9"), "pkg.install", "pkgs=[{nginx: 1.20.1}, glibc.i686]", "fromrepo=epel")
+	s.Returns(changed("nginx", "", "1:1.20.1-14.el9"), "pkg.install", "pkgs=[{nginx: 1.20.1}, glibc.i686]",
+		"fromrepo=epel")
 	const epel = flags + "--disablerepo=* --enablerepo=epel "
 	s.Ran(epel+"install --best --allowerasing nginx-1:1.20.1-14.el9", epel+"upgrade glibc.i686")
-	s.Refuses("reported success but did not install nginx 1:1.22.1-3.el9", "pkg.install", "nginx", "version=>1.21", "skip_verify=True", "install_recommends=False")
+	s.Refuses("reported success but did not install nginx 1:1.22.1-3.el9", "pkg.install", "nginx", "version=>1.21",
+		"skip_verify=True", "install_recommends=False")
 	s.Ran(flags + "--setopt=install_weak_deps=False --nogpgcheck install --best --allowerasing nginx-1:1.22.1-3.el9")
 	s.Refuses("did not remove glibc.i686, kernel", "pkg.remove", "pkgs=[glibc.i686, {kernel: 5.14.0-70.el9}, vim]")
 	s.Ran(flags + "remove glibc-2.34-60.el9.i686 kernel-5.14.0-70.el9")
@@ -75,7 +77,8 @@ func TestAPK(t *testing.T) {
 	s.Write("next", base+"curl-8.5.0-r0\n")
 	s.Returns(changed("curl", "8.9.1-r1", "8.5.0-r0"), "pkg.install", "curl", "version=8.5*")
 	s.Returns("{}", "pkg.install", "curl", "reinstall=True")
-	s.Ran("add"+flags+" --allow-untrusted curl@edge>=8.6", "add"+flags+" curl=8.5.0-r0", "add"+flags+" --upgrade curl", "fix"+flags+" --reinstall curl")
+	s.Ran("add"+flags+" --allow-untrusted curl@edge>=8.6", "add"+flags+" curl=8.5.0-r0", "add"+flags+" --upgrade curl",
+		"fix"+flags+" --reinstall curl")
 
 	s.Refuses("did not remove curl", "pkg.remove", "curl")
 	s.Write("next", base)
@@ -99,7 +102,8 @@ func TestFreeBSD(t *testing.T) {
 
 	s.Write("next", "curl 8.9.1\nnginx 1.24.0_1,3\n")
 	s.Write("after", `echo "$ASSUME_ALWAYS_YES $LOCK_RETRIES" >>log`)
-	s.Returns(changed("curl", "", "8.9.1", "nginx", "1.26.2_5,3", "1.24.0_1,3"), "pkg.install", "pkgs=[curl, {nginx: '<1.25'}]", "fromrepo=local")
+	s.Returns(changed("curl", "", "8.9.1", "nginx", "1.26.2_5,3", "1.24.0_1,3"), "pkg.install",
+		"pkgs=[curl, {nginx: '<1.25'}]", "fromrepo=local")
 	s.Ran("install -r local curl", "yes 300", "install -f -r local nginx-1.24.0_1,3", "yes 300")
 	s.Write("after", "")
 	s.Write("next", "nginx 1.24.0_1,3\n")

@@ -50,7 +50,8 @@ func newHost(t *testing.T) *moduletest.Bed {
 func TestIndexesAreFetchedOnceAndOnlyWhenNeeded(t *testing.T) {
 	h := newHost(t)
 	h.Gives(h.Apply(installed, "name: base\nrefresh: True"), "{}")
-	h.Predicts(h.Test(installed, "name: all\npkgs: [base, tiny]\nrefresh: True"), "{'tiny': {'old': '', 'new': 'installed'}}")
+	h.Predicts(h.Test(installed, "name: all\npkgs: [base, tiny]\nrefresh: True"),
+		"{'tiny': {'old': '', 'new': 'installed'}}")
 	h.Gives(h.Test(latest, "name: base"), "{}")
 	h.Gives(h.Apply(installed, "name: none\npkgs: []"), "{}")
 	h.Ran()
@@ -111,7 +112,8 @@ func TestVersions(t *testing.T) {
 	h.Gives(h.Apply(installed, "name: tiny\nversion: 1.5\nallow_updates: True"), "{}")
 	h.Gives(h.Apply(installed, "name: tiny\nversion: 1.*\nallow_updates: True"), "{}")
 	h.Gives(h.Converge(installed, "name: tiny\nversion: 1.*"), "{'tiny': {'old': '2.0-1', 'new': '1.5-1'}}")
-	h.Gives(h.Apply(installed, "name: tiny\nversion: 1.*\nreinstall: True"), "{'tiny': {'old': '1.5-1', 'new': '1.5-1'}}")
+	h.Gives(h.Apply(installed, "name: tiny\nversion: 1.*\nreinstall: True"),
+		"{'tiny': {'old': '1.5-1', 'new': '1.5-1'}}")
 	h.Gives(h.Apply(latest, "name: nano\nonly_upgrade: True"), "{}")
 	h.Fails(h.Apply(installed, "name: tiny\nversion: 3"), "no version of tiny matches 3")
 
@@ -131,8 +133,10 @@ func TestVirtualNames(t *testing.T) {
 
 func TestHolds(t *testing.T) {
 	h := newHost(t)
-	h.Gives(h.Converge(installed, "name: tiny\nversion: 1.0\nhold: True\nrefresh: False"), `{'tiny': {'old': '', 'new': '1.0-1\nhold'}}`)
-	h.Gives(h.Converge(installed, "name: tiny\nversion: 1.5\nhold: True\nrefresh: False"), "{'tiny': {'old': '1.0-1', 'new': '1.5-1'}}")
+	h.Gives(h.Converge(installed, "name: tiny\nversion: 1.0\nhold: True\nrefresh: False"),
+		`{'tiny': {'old': '', 'new': '1.0-1\nhold'}}`)
+	h.Gives(h.Converge(installed, "name: tiny\nversion: 1.5\nhold: True\nrefresh: False"),
+		"{'tiny': {'old': '1.0-1', 'new': '1.5-1'}}")
 	h.Ran("install tiny-1.0-1", "hold tiny", "release tiny", "install tiny-1.5-1", "hold tiny")
 	h.Fails(h.Apply(latest, "name: tiny"), "may be locked")
 	h.Fails(h.Apply(installed, "name: tiny\nversion: 3\nupdate_holds: True"), "no version")

@@ -32,7 +32,8 @@ func (p *planner) aptManaged(ctx context.Context, args *managedArgs) error {
 	case file == "" && clean:
 		return errors.New("clean_file needs file, to say which one to empty")
 	case file != "" && (!path.IsAbs(file) || path.Ext(file) != ".list"):
-		return fmt.Errorf("file must be an absolute path that ends in .list, or apt will not read it; %.80q is not", file)
+		return fmt.Errorf("file must be an absolute path that ends in .list, or apt will not read it; %.80q is not",
+			file)
 	}
 	lists, err := p.apt.ReadLists(ctx, file)
 	if err != nil {

@@ -131,7 +131,8 @@ func TestABadKeyLeavesNoEntry(t *testing.T) {
 func TestOnlyTheKeyThatWasAskedForIsTrusted(t *testing.T) {
 	h, one, two := aptHost(t), testKey(t, "first.asc"), testKey(t, "second.gpg")
 	url, requests := serve(t, append(one, two...))
-	arguments := "name: deb [signed-by=/a.gpg] http://example.com/debian stable main\nkeyserver: " + strings.Replace(url, "http", "hkp", 1) + "\nkeyid: "
+	arguments := "name: deb [signed-by=/a.gpg] http://example.com/debian stable main\nkeyserver: " +
+		strings.Replace(url, "http", "hkp", 1) + "\nkeyid: "
 	h.Fails(h.Apply(managed, arguments+firstSubkey), "sent 0 keys")
 	h.Converge(managed, arguments+"0x"+strings.ToLower(second[24:]))
 	h.Holds("a.gpg", string(keyring.Join(two)))
@@ -144,7 +145,8 @@ func TestOnlyTheKeyThatWasAskedForIsTrusted(t *testing.T) {
 
 func TestKeyserverAddresses(t *testing.T) {
 	for server, want := range map[string]string{
-		"keys.example": "https://keys.example", "hkps://keys.example": "https://keys.example", "keys.example:80": "http://keys.example:80",
+		"keys.example": "https://keys.example", "hkps://keys.example": "https://keys.example",
+		"keys.example:80":    "http://keys.example:80",
 		"hkp://keys.example": "http://keys.example:11371", "hkp://keys.example:80": "http://keys.example:80",
 	} {
 		if got, err := lookupURL(server, "AB"); got != want+"/pks/lookup?op=get&options=mr&search=0xAB" {

@@ -30,7 +30,8 @@ func Module(open pkg.Opener, root string) module.Module {
 	return module.Module{States: module.States{
 		state.Define(function.Spec{
 			Name: managedName, Help: "Keep a package repository configured.",
-			Example: "{name: 'deb https://example.com/debian bookworm main', file: /etc/apt/sources.list.d/example.list, " +
+			Example: "{name: 'deb https://example.com/debian bookworm main', " +
+				"file: /etc/apt/sources.list.d/example.list, " +
 				"signedby: /etc/apt/keyrings/example.gpg, key_url: 'salt://example.key'}",
 		}, s.managed),
 		state.Define(function.Spec{

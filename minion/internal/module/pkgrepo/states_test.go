@@ -120,7 +120,8 @@ func TestPPAs(t *testing.T) {
 	h.Scope.Grains.Set("os", value.Text("Ubuntu"))
 	h.Gives(h.Converge(managed, "name: tools\nppa: ann/tools"), "{'repo': 'ppa:ann/tools'}")
 	h.Converge(absent, "name: ppa:ann/tools")
-	h.Ran("add-apt-repository --yes --no-update ppa:ann/tools", update, "add-apt-repository --remove --yes --no-update ppa:ann/tools", update)
+	h.Ran("add-apt-repository --yes --no-update ppa:ann/tools", update,
+		"add-apt-repository --remove --yes --no-update ppa:ann/tools", update)
 	h.Fails(h.Apply(managed, "name: tools\nppa: no/such"), "ERROR: not found")
 	h.Fails(h.Apply(managed, "name: tools\nppa: --help"), "not a PPA")
 }

@@ -33,13 +33,15 @@ func TestKeysAreSplitAndJoined(t *testing.T) {
 		t.Errorf("got:\n%swant:\n%s", Armor(one), want)
 	}
 	both, err := Parse(append(Join(one), binary...))
-	if err != nil || len(both) != 2 || both[0].Fingerprint != first || both[1].Fingerprint != second || !bytes.Equal(Join(both[1:]), binary) {
+	if err != nil || len(both) != 2 || both[0].Fingerprint != first || both[1].Fingerprint != second ||
+		!bytes.Equal(Join(both[1:]), binary) {
 		t.Fatal(both, err)
 	}
 	if key := both[0]; !key.Is(first[24:]) || key.Is(firstSubkey) || !key.Has(firstSubkey) || key.Has(second) {
 		t.Errorf("%v goes by the wrong ids", key)
 	}
-	if blocks, err := Parse([]byte(armoured + Armor(both[1:]))); err != nil || !slices.EqualFunc(blocks, both, Key.Equal) {
+	if blocks, err := Parse([]byte(armoured + Armor(both[1:]))); err != nil ||
+		!slices.EqualFunc(blocks, both, Key.Equal) {
 		t.Errorf("two blocks gave %d keys, %v", len(blocks), err)
 	}
 }
@@ -74,7 +76,8 @@ func TestOtherFilesAreRefused(t *testing.T) {
 func TestEachFormOfLength(t *testing.T) {
 	body := strings.Repeat("\x04", 200)
 	var fingerprints []string
-	for _, header := range []string{"\x98\xc8", "\x99\x00\xc8", "\x9a\x00\x00\x00\xc8", "\xc6\xc0\x08", "\xc6\xff\x00\x00\x00\xc8"} {
+	for _, header := range []string{"\x98\xc8", "\x99\x00\xc8", "\x9a\x00\x00\x00\xc8", "\xc6\xc0\x08",
+		"\xc6\xff\x00\x00\x00\xc8"} {
 		keys, err := Parse([]byte(header + body))
 		if err != nil {
 			t.Fatalf("%q: %v", header, err)

@@ -35,7 +35,8 @@ func newApt(ctx context.Context, frontend frontend) (apt, error) {
 
 func (apt) supports() []string {
 	return []string{
-		"cache_valid_time", "fromrepo", "skip_verify", "downloadonly", "allow_downgrades", "force_conf_new", "force_yes",
+		"cache_valid_time", "fromrepo", "skip_verify", "downloadonly", "allow_downgrades", "force_conf_new",
+		"force_yes",
 	}
 }
 

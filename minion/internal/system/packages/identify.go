@@ -94,7 +94,8 @@ func (m *Manager) Identify(ctx context.Context, path string) (name, version stri
 			`--showformat=${Package}:${Architecture} ${Version} installed\n`, path)
 		records = backend.parseRecords(output)
 	case dnf:
-		output, err = tool.Query(ctx, backend.tree, "rpm", "-qp", "--nosignature", "--nomanifest", rpmRecordFormat, path)
+		output, err = tool.Query(ctx, backend.tree, "rpm", "-qp", "--nosignature", "--nomanifest", rpmRecordFormat,
+			path)
 		records = backend.parseRecords(output)
 	case freeBSD:
 		output, err = backend.read(ctx, Options{}, "query", "-F", path, "%n %v")

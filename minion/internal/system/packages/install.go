@@ -91,7 +91,8 @@ func (m *Manager) resolve(ctx context.Context, next *step, offered offer) error 
 		return fmt.Errorf("no repository has %s; check the name, or try refresh=True", next.Name)
 	case len(allowed) == 0:
 		shown := offered.versions[:min(len(offered.versions), maxVersionsShown)]
-		return fmt.Errorf("no version of %s matches %s; there are %s", next.Name, next.Version, strings.Join(shown, ", "))
+		return fmt.Errorf("no version of %s matches %s; there are %s", next.Name, next.Version,
+			strings.Join(shown, ", "))
 	case slices.Contains(allowed, offered.candidate):
 		allowed = []string{offered.candidate}
 	}

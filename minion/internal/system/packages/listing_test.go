@@ -13,7 +13,8 @@ func TestTheListIsReadAgainOnlyAfterAChange(t *testing.T) {
 	hasTwice := func(want string) {
 		t.Helper()
 		for range 2 {
-			if installed, err := manager.Installed(t.Context()); err != nil || !slices.Equal(installed["a"], []string{want}) {
+			if installed, err := manager.Installed(t.Context()); err != nil ||
+				!slices.Equal(installed["a"], []string{want}) {
 				t.Errorf("got %v, %v; want %s", installed, err, want)
 			}
 		}

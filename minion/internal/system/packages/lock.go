@@ -27,7 +27,8 @@ func takeTurn(ctx context.Context) (end func(), err error) {
 	case <-ctx.Done():
 		return nil, fmt.Errorf("stopped while waiting for another package job: %w", context.Cause(ctx))
 	case <-time.After(maxTurnWait):
-		return nil, fmt.Errorf("waited %v for this minion's other package jobs; cancel the one that is stuck", maxTurnWait)
+		return nil, fmt.Errorf("waited %v for this minion's other package jobs; cancel the one that is stuck",
+			maxTurnWait)
 	}
 }
 

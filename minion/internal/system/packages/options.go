@@ -90,8 +90,8 @@ func (m *Manager) check(o Options) error {
 	for _, setting := range settings {
 		if len(setting) > maxSettingLength || strings.HasPrefix(setting, "-") ||
 			strings.ContainsFunc(setting, unicode.IsControl) {
-			return fmt.Errorf("a repository or setting must not start with -, hold control characters or exceed %d bytes",
-				maxSettingLength)
+			return fmt.Errorf("a repository or setting must not start with -, "+
+				"hold control characters or exceed %d bytes", maxSettingLength)
 		}
 	}
 	if o.FromRepo != "" && len(o.EnableRepo)+len(o.DisableRepo) > 0 {

@@ -41,7 +41,9 @@ func (m *Manager) Remove(ctx context.Context, targets []Target, purge bool, opti
 }
 
 // present returns the records that the targets name.
-func (m *Manager) present(ctx context.Context, targets []Target, records []record, withConfigOnly bool) ([]record, error) {
+func (m *Manager) present(
+	ctx context.Context, targets []Target, records []record, withConfigOnly bool,
+) ([]record, error) {
 	var found []record
 	for _, target := range targets {
 		name := m.Key(target.Name)

@@ -58,21 +58,25 @@ func TestDebianOrderIsThatOfDpkg(t *testing.T) {
 	for seed := range 250 {
 		pair := pairs.Example(seed)
 		relation := []string{"lt", "eq", "gt"}[compareDebian(pair[0], pair[1], false)+1]
-		if output, err := exec.Command("dpkg", "--compare-versions", pair[0], relation, pair[1]).CombinedOutput(); err != nil {
+		if output, err := exec.Command("dpkg", "--compare-versions", pair[0], relation,
+			pair[1]).CombinedOutput(); err != nil {
 			t.Errorf("dpkg denies that %s %s %s: %v %s", pair[0], relation, pair[1], err, output)
 		}
 	}
 }
 
 func TestRPMOrderIsThatOfRPM(t *testing.T) {
-	if output, _ := exec.Command("rpm", "--eval", `%{lua:print(rpm.ver("1^1") > rpm.ver("1"))}`).Output(); string(output) != "true\n" {
+	if output, _ := exec.Command("rpm", "--eval",
+		`%{lua:print(rpm.ver("1^1") > rpm.ver("1"))}`).Output(); string(output) != "true\n" {
 		t.Skip("rpm 4.16 or later is not installed")
 	}
 	pairs := similarVersions("0", "1", "09", "10", ".", "_", "~", "^", "+", "a", "Z", "rc")
 	for seed := range 250 {
 		pair := pairs.Example(seed)
-		claim := fmt.Sprintf("rpm.ver(%q) %s rpm.ver(%q)", pair[0], []string{"<", "==", ">"}[compareRPM(pair[0], pair[1], false)+1], pair[1])
-		if output, err := exec.Command("rpm", "--eval", "%{lua:print("+claim+")}").CombinedOutput(); string(output) != "true\n" {
+		claim := fmt.Sprintf("rpm.ver(%q) %s rpm.ver(%q)", pair[0],
+			[]string{"<", "==", ">"}[compareRPM(pair[0], pair[1], false)+1], pair[1])
+		if output, err := exec.Command("rpm", "--eval",
+			"%{lua:print("+claim+")}").CombinedOutput(); string(output) != "true\n" {
 			t.Errorf("rpm denies that %s: %v %s", claim, err, output)
 		}
 	}
@@ -86,7 +90,8 @@ func FuzzVersions(f *testing.F) {
 				t.Errorf("%q and %q have no order", a, b)
 			}
 		}
-		if rule, valid := parseConstraint(b); valid && (strings.HasPrefix(rule.version, "-") || strings.ContainsAny(rule.version, " \n/[")) {
+		if rule, valid := parseConstraint(b); valid &&
+			(strings.HasPrefix(rule.version, "-") || strings.ContainsAny(rule.version, " \n/[")) {
 			t.Errorf("accepted %q", b)
 		}
 	})
@@ -98,9 +103,11 @@ func FuzzOutputParsers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, output string) {
 		rpm := dnf{arch: "x86_64"}
 		for _, found := range []int{
-			len(apt{arch: "amd64"}.parseRecords(output)), len(parseAptPolicy(output)), len(parseAptSimulation(output)), len(parseAptUpdate(output)),
+			len(apt{arch: "amd64"}.parseRecords(output)), len(parseAptPolicy(output)), len(parseAptSimulation(output)),
+			len(parseAptUpdate(output)),
 			len(rpm.parseRecords(output)), len(rpm.parseRecords(unwrapYumList(output))),
-			len(parseAPKRecords(output)), len(parseAPKUpgrades(output)), len(parseFreeBSDRecords(output)), len(parseFreeBSDPlan(output)),
+			len(parseAPKRecords(output)), len(parseAPKUpgrades(output)), len(parseFreeBSDRecords(output)),
+			len(parseFreeBSDPlan(output)),
 		} {
 			if found > strings.Count(output, "\n")+1 {
 				t.Errorf("found %d entries in %q", found, output)

@@ -60,7 +60,9 @@ func (a Apt) Distrust(ctx context.Context, ids []string) error {
 	}
 	for _, path := range paths {
 		keys, err := readKeyring(ctx, path)
-		kept := slices.DeleteFunc(slices.Clone(keys), func(key keyring.Key) bool { return slices.ContainsFunc(ids, key.Is) })
+		kept := slices.DeleteFunc(slices.Clone(keys), func(key keyring.Key) bool {
+			return slices.ContainsFunc(ids, key.Is)
+		})
 		if len(kept) < len(keys) {
 			err = writeKeyring(ctx, path, kept)
 		}

@@ -94,7 +94,9 @@ func (l *Lists) Put(wanted Entry, clean bool) *Edit {
 		old := candidates[max(0, slices.IndexFunc(candidates, func(line listLine) bool { return !line.Disabled }))]
 		edit.Old, edit.New.Comment = &old.Entry, cmp.Or(wanted.Comment, old.Comment)
 		old.file.Lines[old.at], old.file.changed = edit.New.String(), true
-		active = slices.DeleteFunc(active, func(line listLine) bool { return line.file == old.file && line.at == old.at })
+		active = slices.DeleteFunc(active, func(line listLine) bool {
+			return line.file == old.file && line.at == old.at
+		})
 	} else {
 		home.Lines, home.changed = append(home.Lines, wanted.String()), true
 		if len(found) > 0 {

@@ -46,7 +46,9 @@ func (a Apt) SetPPA(ctx context.Context, tree *proc.Tree, live io.Writer, ppa st
 		argv = slices.Insert(argv, 1, "--remove")
 	}
 	// In the C locale the tool fails on a key whose owner's name is not ASCII.
-	result, err := tree.Run(ctx, proc.Command{Argv: argv, Env: []string{"LC_ALL=C.UTF-8"}, MergeStderr: true, Live: live})
+	result, err := tree.Run(ctx, proc.Command{
+		Argv: argv, Env: []string{"LC_ALL=C.UTF-8"}, MergeStderr: true, Live: live,
+	})
 	if errors.Is(err, proc.ErrNotFound) {
 		return errors.New("a PPA needs add-apt-repository; install software-properties-common first")
 	} else if err != nil {
