@@ -82,7 +82,7 @@ type committer func(p Principal, record store.Audit, rows ...store.Row) error
 // exclusively makes each change to an account read what the last one wrote. change must store
 // through its argument, which fails once the lock is lost, and not through Gate.commit.
 func exclusively[Result any](g *Gate, p Principal, change func(committer) (Result, error)) (result Result, err error) {
-	err = g.store.Exclusively("accounts", func(locked store.Commit) (err error) {
+	err = g.store.Exclusively(store.AccountsLock, func(locked store.Commit) (err error) {
 		// Or a call that waited here could make a token just after a new password had ended the others.
 		if !g.credentialsHold(p) {
 			return api.Errorf(api.CodeUnauthenticated,

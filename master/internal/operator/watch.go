@@ -35,6 +35,8 @@ type watch struct {
 	// held is the dispatcher's Held, and told has the targets that the viewer knows that of.
 	held func(jobs.Key, jobs.MinionID) string
 	told map[jobs.MinionID]bool
+	// now reads the clock that start-by times are on.
+	now func() time.Time
 }
 
 // Watch reads a job's targets at the viewer's pace. It returns a viewer's error, or ctx's.
@@ -51,7 +53,7 @@ func (s *Service) Watch(ctx context.Context, p gate.Principal, jid string, viewe
 		return err
 	}
 	w := &watch{Viewer: viewer, store: s.jobsFor(p), job: summary.Job, states: make(map[jobs.MinionID]jobs.State, len(minions))}
-	w.held, w.told = s.Dispatcher.Held, map[jobs.MinionID]bool{}
+	w.held, w.now, w.told = s.Dispatcher.Held, s.Dispatcher.Now, map[jobs.MinionID]bool{}
 	for _, id := range minions {
 		w.states[id] = ""
 	}
@@ -141,7 +143,7 @@ func (w *watch) pass(target store.Target) error {
 	}
 	var age time.Duration
 	if target.Delivery.InFlight() {
-		age = max(w.job.Window()-time.Until(target.Delivery.StartBy), 0)
+		age = max(w.job.Window()-target.Delivery.StartBy.Sub(w.now()), 0)
 	}
 	return w.Target(target, age)
 }
