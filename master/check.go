@@ -37,7 +37,7 @@ func checkCommand(dir *string) *cobra.Command {
 	return command
 }
 
-// check tries what the settings name outside the files.
+// check tests what the settings refer to: the user, the API's certificate and the database.
 func check(ctx context.Context, settings *config.Master, probe bool) error {
 	faults := []error{ownerOf(settings).Rehearse(false)}
 	if given := settings.API; given.Listen != "" && given.TLS && given.Certificate != "" {

@@ -60,7 +60,7 @@ func (d *daemon) reload(dir string) error {
 		return err
 	}
 	process.LogWarnings(d.log, warnings)
-	// The keys first: they are not in the configuration, which must apply whole or not at all.
+	// The key file comes first, because its reload may fail, and the configuration must apply whole or not at all.
 	if err := d.keys.Master.Reload(); err != nil {
 		return err
 	}

@@ -150,7 +150,8 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	calls := d.newCalls()
 	runners, stopRunners := d.startRunners(outer, calls)
 	defer stopRunners()
-	// Before any minion can attach, so that no start is missed, and until the last event has been taken.
+	// The reactor starts before any minion can attach, so that it misses no start event, and stops after the last
+	// event.
 	defer d.startReactor(calls, runners, d.fileRoots)()
 	defer d.intake.Wait()
 	var minionPorts sync.WaitGroup

@@ -9,11 +9,12 @@ import (
 	"brine/master/internal/store"
 )
 
-// membersAge is how long an answer about the cluster's masters is used. The node's own survey is too old for a
-// master that has just joined, and a query for each turn would slow jobs down.
+// membersAge is how long the list of the cluster's masters is cached. The node's own list is too old to have a master
+// that has just joined, and a query for each commit would slow jobs down.
 const membersAge = 20 * time.Millisecond
 
-// allMastersSeal holds sealing back during a rolling upgrade: a master that cannot read an entry drops out.
+// allMastersSeal returns a function that reports whether every master can read encrypted data. During a rolling
+// upgrade nothing is encrypted, since an older master stops at an entry that it cannot read.
 func allMastersSeal(shared store.Store) func() bool {
 	var mu sync.Mutex
 	var asked time.Time

@@ -112,7 +112,7 @@ func reportRevoked(done revocation.Enforced, err error, log zerolog.Logger) erro
 	return nil
 }
 
-// checkMigrated keeps a master from starting with no keys, while its fleet is in the file that it used before.
+// checkMigrated refuses to start on an empty database while the store.db that the master used before has keys.
 func checkMigrated(database *store.Postgres, path string, log zerolog.Logger) error {
 	if _, err := os.Lstat(path); errors.Is(err, os.ErrNotExist) {
 		return nil

@@ -1,9 +1,12 @@
-// Package approval keeps the grains that a minion's pillar may go by.
+// Package approval keeps the grains that a minion's pillar may depend on. A minion can claim any grains, so only
+// approved ones count.
 //
-// A minion's first grains are approved, and so are an operator's edits and the changes that an operator
-// accepts. They are in one row of the store for each minion, and nowhere in memory, so the masters of a
-// cluster agree. A minion without a row has had no change yet, and its first grains stand for it: the
-// fleet calls Keep before it stores any others.
+// A minion's first grains are approved, and so are an operator's edits (Book.Succeeded) and the changes that an
+// operator accepts (Book.Pending, Book.Approve). Book.Judge and Book.Standing return the grains to trust.
+//
+// The approved grains are in one row of the store for each minion, and not in memory, so the masters of a cluster
+// agree. A minion without a row has had no change yet, and its first grains count. The fleet calls Keep before it
+// overwrites those.
 package approval
 
 import (
@@ -35,7 +38,7 @@ type Claims struct {
 // record is a minion's row.
 type record struct {
 	ID jobs.MinionID `msgpack:"id"`
-	// Key keeps a row that has outlived its key from counting for the next.
+	// Key is the minion's key. A row of an earlier key for the same id is ignored.
 	Key    proto.Fingerprint `msgpack:"key"`
 	Grains []byte            `msgpack:"grains"`
 	// Since is when the first grains came, or zero if they were stored before there were approvals.
@@ -57,7 +60,7 @@ func (r *record) decide(name string, when time.Time) {
 	r.Decided[name] = when
 }
 
-// Book is safe for any number of goroutines.
+// Book reads and changes the approved grains. It is safe for any number of goroutines.
 type Book struct {
 	store    store.Store
 	settings func() *config.Master
@@ -81,8 +84,8 @@ func table(kept store.Store) store.Table[record] {
 	return store.Table[record]{Store: kept, Name: store.ApprovedGrains}
 }
 
-// load returns a minion's row, or else the record that its first grains make. The claims
-// must be older than the call: if there is no row now, nothing had replaced those grains then.
+// load returns a minion's row, or else a record made from its first grains. The caller must have read claims before
+// the call: if there is no row now, those were still the first grains then.
 func load(kept store.Store, claims Claims) (found *record, stored bool, err error) {
 	row, err := table(kept).Get(store.OwnedBy(claims.ID))
 	if errors.Is(err, store.ErrNotFound) || err == nil && row.Key != claims.Key {
@@ -171,7 +174,7 @@ func Keep(kept store.Store, minions []Claims) error {
 	return revise(kept, revisions)
 }
 
-// amend stores an edit that cannot fail, together with those of other minions.
+// amend stores an edit that cannot fail. Concurrent edits for other minions share its commit.
 func (b *Book) amend(claims Claims, edit func(*record) bool) error {
 	own := &queued{revision: revision{claims, func(r *record) (bool, error) { return edit(r), nil }}}
 	b.amendments.Commit(own, b.reviseGroup)
@@ -189,7 +192,7 @@ func (b *Book) reviseGroup(group []*queued) {
 	}
 }
 
-// unpack takes anything but a map for no grains.
+// unpack returns an empty map unless packed holds a map.
 func unpack(packed []byte) *value.Map {
 	unpacked, _ := value.Unpack(packed)
 	if grains, ok := unpacked.(*value.Map); ok {
@@ -198,7 +201,8 @@ func unpack(packed []byte) *value.Map {
 	return value.NewMap()
 }
 
-// setGrains reports false, and changes nothing, for grains that no minion could have.
+// setGrains stores grains in the record. It reports false, and changes nothing, if they cannot be packed or are too
+// large.
 func (r *record) setGrains(grains *value.Map) bool {
 	packed, err := value.Pack(grains)
 	if err != nil || len(packed) > 2*proto.MaxGrains {

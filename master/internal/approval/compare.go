@@ -10,8 +10,9 @@ import (
 	"brine/jobs"
 )
 
-// exempt has the facts that change when a host is upgraded or resized. What says which host this is, or
-// what kind, is not among them: names, addresses, os, os_family, kernel, the architecture and the maker.
+// exempt lists the grains that need no approval, because they change when a host is upgraded or resized. Grains that
+// identify a host or its kind are not among them: names, addresses, os, os_family, kernel, the architecture and the
+// maker.
 var exempt = []string{
 	"osrelease", "osrelease_info", "osmajorrelease", "osfinger", "osfullname", "oscodename", "osbuild",
 	"lsb_distrib_release", "lsb_distrib_codename", "lsb_distrib_description",
@@ -20,20 +21,20 @@ var exempt = []string{
 	"brineversion", "saltversion", "saltversioninfo",
 }
 
-// Standing is a minion's grains as it claims them, and as far as they are believed. The maps are the caller's.
+// Standing has the grains that a minion claims, and those that are trusted. The caller may change the maps.
 type Standing struct {
 	Claimed *value.Map
 	// Trusted has the approved grains, and the claimed ones that are exempt.
 	Trusted *value.Map
 }
 
-// Weigh sets claimed grains against approved ones. Both are packed.
+// Weigh compares claimed grains with approved ones. Both are packed.
 func (b *Book) Weigh(approved, claimed []byte) Standing {
 	known, more := unpack(approved), b.settings().ExemptGrains
 	isExempt := func(key, item value.Value) bool {
 		name := value.Str(key)
 		if slices.Contains(exempt, name) {
-			// Templates make paths of these, and no upgrade brings one that leaves its folder.
+			// Templates build paths from these grains, and no real value has "..".
 			return item == nil || !strings.Contains(value.Str(item), "..")
 		}
 		return pillar.IsDeclared(name) || slices.ContainsFunc(more, func(pattern string) bool {
@@ -56,7 +57,7 @@ func (b *Book) Weigh(approved, claimed []byte) Standing {
 	return standing
 }
 
-// Standing weighs the grains that a minion last sent. An unknown minion has none.
+// Standing compares the grains that a minion last sent with its approved ones. An unknown minion has none.
 func (b *Book) Standing(id jobs.MinionID) (Standing, error) {
 	claims, known := b.claims(id)
 	if !known {

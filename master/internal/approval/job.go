@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"brine/internal/function"
-	"brine/internal/module/grainedit"
 	"brine/internal/language/pillar"
+	"brine/internal/module/grainedit"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/store"
@@ -21,10 +21,10 @@ func Concerns(report *proto.Report) bool {
 	return found
 }
 
-// Succeeded applies an operator's edit of grains to the approved ones, when the minion says that it has made it.
-// A reaction's counts too, since the reactor starts only those that its file spells.
-// Only the stored job counts, and not what the minion returns. The caller stores the result afterwards,
-// so whoever sees that can count on the approval.
+// Succeeded applies an operator's edit of grains to the approved ones, when the minion reports that it has made the
+// edit. A reaction's edit counts too, since the reactor starts only what its file spells out. The edit comes from the
+// stored job, never from what the minion returns. The caller stores the result afterwards, so whoever sees the result
+// can rely on the approval.
 func (b *Book) Succeeded(id jobs.MinionID, key jobs.Key) error {
 	delivery, err := b.store.Delivery(key, id)
 	var summary store.Summary
@@ -48,7 +48,8 @@ func (b *Book) Succeeded(id jobs.MinionID, key jobs.Key) error {
 	return nil
 }
 
-// apply leaves out an edit that does not fit the approved grains. What the minion made of it then stays pending.
+// apply makes an edit to the approved grains, and reports whether they changed. If the edit does not fit them, it is
+// skipped, and the minion's change stays pending.
 func (r *record) apply(job *jobs.Job, edit grainedit.Function, args function.Args, claimed []byte) bool {
 	grains := unpack(r.Grains)
 	edited := grains.Clone()
@@ -58,7 +59,7 @@ func (r *record) apply(job *jobs.Job, edit grainedit.Function, args function.Arg
 	claims := unpack(claimed)
 	for _, key := range edit.Names(args, grains) {
 		name := value.Str(key)
-		// Or a minion could keep a result back, and undo a later decision with it.
+		// Otherwise a minion could hold back a result, and use it to undo a later decision.
 		if r.Decided[name].After(job.Created) {
 			continue
 		}
@@ -88,7 +89,7 @@ func (r *record) cover(name string, grains *value.Map, key value.Value) {
 	}
 	r.Covered[name] = nil
 	if old, found := grains.Lookup(key); found {
-		// It came packed.
+		// It was unpacked from the row, so packing it cannot fail.
 		r.Covered[name], _ = value.Pack(old)
 	}
 }

@@ -23,8 +23,8 @@ var nameGrains = []string{"fqdn", "host", "domain", "fqdn_ip4", "fqdn_ip6"}
 
 var errNoKey = errors.New("the minion's key is no longer accepted")
 
-// Judge weighs the packed grains that a minion has just sent. late names those that it has from DNS or from
-// extensions. A new minion cannot have had them in its first greeting, so each is approved once.
+// Judge compares the packed grains that a minion has just sent with its approved ones. late names those that it has
+// from DNS or from extensions. A new minion cannot have had them in its first hello, so each is approved once.
 func (b *Book) Judge(id jobs.MinionID, claimed []byte, late []string) (Standing, error) {
 	claims, known := b.claims(id)
 	if !known {
@@ -37,7 +37,7 @@ func (b *Book) Judge(id jobs.MinionID, claimed []byte, late []string) (Standing,
 	if err != nil {
 		return Standing{}, err
 	}
-	// A minion that has greeted without grains must not have new first grains with each request.
+	// Store the row also for a minion whose hello had no grains, or each of its requests would bring new first grains.
 	if b.takeLate(found, claimed, late) || !stored && len(claims.Latest) == 0 {
 		var approved []byte
 		err := b.amend(claims, func(r *record) bool {

@@ -22,7 +22,8 @@ type Pending struct {
 	Changes []Change
 }
 
-// Digest names exactly these changes of this minion. It is too long for a minion to find two sets that share one.
+// Digest identifies exactly these changes of this minion. It is a SHA-256 hash, so a minion cannot find other changes
+// that match it.
 func (p Pending) Digest() string {
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q", p.ID)

@@ -1,4 +1,8 @@
-// Package backup copies a live master's keys and jobs to a tar file, and starts a master from one.
+// Package backup copies a running master's keys and store to a tar file, and restores a master from one.
+//
+// Source.Write makes a backup, for `ctl backup`. Restore unpacks one, for `master restore`, and keeps out whatever was
+// revoked since. At each start on a store.db the master calls Revoke and Settle, which make a backup or an older copy
+// safe to run on.
 package backup
 
 import (
@@ -47,7 +51,7 @@ func NewSource(dir string, stored Copier, keyring func() crypto.Keyring, seal st
 		store: stored, keyring: keyring, seal: seal,
 		dir: dir, draft: filepath.Join(dir, draftFile), turn: make(chan struct{}, 1),
 	}
-	// A crash may have left one, which is as large as the store.
+	// A crash may have left a draft, which is as large as the store.
 	_ = os.Remove(s.draft)
 	_ = os.Remove(s.draft + store.PagesSuffix)
 	return s
@@ -109,7 +113,8 @@ func (s *Source) addIdentityFiles(archive *tar.Writer) error {
 	return nil
 }
 
-// copyStore keeps a client from giving up meanwhile, with headers that tar programs pass over.
+// copyStore copies the store to the draft file. Meanwhile it writes tar headers that readers ignore, so that the
+// client does not time out.
 func (s *Source) copyStore(archive *tar.Writer) error {
 	done := make(chan error, 1)
 	go func() { done <- s.store.CopyTo(s.draft, s.seal) }()
@@ -120,7 +125,7 @@ func (s *Source) copyStore(archive *tar.Writer) error {
 		case err := <-done:
 			return err
 		case <-heartbeat.C:
-			// A failure shows again at the first file.
+			// If this write fails, so does that of the first file.
 			_ = archive.WriteHeader(&tar.Header{Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{"comment": "copying"}})
 		}
 	}

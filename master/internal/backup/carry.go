@@ -14,14 +14,15 @@ import (
 	"brine/master/internal/store"
 )
 
-// Revoke takes from a store, before a master starts on it, the access that was revoked after its time.
-// There is some if it is a backup that was unpacked by hand, an older copy, or has lost its last commit.
+// Revoke removes from a store, before a master starts on it, the access that was revoked after the store's last
+// change. There is such access if the store is a backup that was unpacked by hand, is an older copy, or has lost its
+// last commit.
 func Revoke(stored *store.Bolt, log *revocation.Log) (revocation.Enforced, error) {
 	taken, err := stored.BackupTaken()
 	if err != nil {
 		return revocation.Enforced{}, err
 	}
-	// Every revocation follows its audit record.
+	// Every revocation is stored after its audit record, so the store has those from before its newest one.
 	moment := newestRecord(stored).Time
 	if taken != "" {
 		moment, err = time.Parse(time.RFC3339, taken)
@@ -32,7 +33,7 @@ func Revoke(stored *store.Bolt, log *revocation.Log) (revocation.Enforced, error
 	return log.Enforce(stored, moment)
 }
 
-// carryOver revokes in the unpacked store, and returns the content of the master's key file.
+// carryOver applies later revocations to the unpacked store, and returns the content for the master's key file.
 func (r *restoration) carryOver() (key []byte, err error) {
 	taken, err := time.Parse(time.RFC3339, r.Taken)
 	if err != nil {
@@ -67,7 +68,7 @@ func (r *restoration) carryOver() (key []byte, err error) {
 	return ring.Marshal()
 }
 
-// consultStores learns from the store that is being replaced, if it is a later state of the backup's.
+// consultStores records the revocations in the store that is being replaced, if that is a later state of the backup's.
 func (r *restoration) consultStores(log *revocation.Log, restored store.Store, taken time.Time) error {
 	then, err := readAccess(restored)
 	if err != nil {

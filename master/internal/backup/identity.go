@@ -11,8 +11,8 @@ import (
 	"brine/proto"
 )
 
-// identityFiles are the files of the state folder, beside the master's key, by which others know this master:
-// its key and its pin as a syndic, and the API's own key and certificate. A master may lack any of them.
+// identityFiles are the files in the state folder, besides the master's key, by which others recognise this master:
+// its key and pin as a syndic, and the API's own key and certificate. A master may lack any of them.
 var identityFiles = []string{"syndic.key", "syndic_master.finger", "api.key", "api.crt"}
 
 // maxIdentityFile is far above the size of any of them, or of a file of master keys.
@@ -26,7 +26,7 @@ func modeOf(name string) fs.FileMode {
 	return 0o600
 }
 
-// isIntact tells one of the identityFiles from what is left of it after damage.
+// isIntact reports whether the content of one of the identityFiles looks undamaged.
 func isIntact(content []byte) bool {
 	if block, _ := pem.Decode(content); block != nil {
 		return true

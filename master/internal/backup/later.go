@@ -11,7 +11,7 @@ import (
 	"brine/master/internal/store"
 )
 
-// access is who a store lets in.
+// access has the keys and users of a store, and its newest audit record.
 type access struct {
 	keys   map[string]*store.Key
 	users  map[string][]byte
@@ -39,14 +39,15 @@ func newestRecord(from store.Store) store.Audit {
 	return store.Audit{}
 }
 
-// isLaterState reports whether the present store is the backup's at a later time. Only then does the lack of a key
-// show that it was deleted: a master that starts on an empty folder makes a store that never had it.
+// isLaterState reports whether the present store is the backup's at a later time. Only then does a missing key mean
+// that it was deleted: a master that starts on an empty folder makes a store that never had it.
 func isLaterState(present store.Store, now, then *access) bool {
 	// The last record of a backup is usually that of its own taking.
 	if records, err := present.Audit(then.newest.Number+1, 1); err == nil && len(records) > 0 {
 		return records[0].Number == then.newest.Number && records[0].Time.Equal(then.newest.Time)
 	}
-	// The log no longer goes back so far, but no two stores took in a key or a user at the same instant.
+	// The audit log no longer goes back that far. But two unrelated stores never got a key or a user at the same
+	// instant.
 	for name, key := range now.keys {
 		if old := then.keys[name]; old != nil && old.Claim.Since.Equal(key.Claim.Since) {
 			return true
@@ -60,8 +61,8 @@ func isLaterState(present store.Store, now, then *access) bool {
 	return false
 }
 
-// recordLaterChanges notes what a later store has revoked. The log lacks whatever happened before it was begun,
-// or on another master while this one was down.
+// recordLaterChanges adds to the log what a later store has revoked. The log lacks whatever happened before it was
+// created, or on another master while this one was down.
 func recordLaterChanges(log *revocation.Log, later store.Store, now, then *access, taken time.Time) error {
 	noted, err := log.Since(taken)
 	if err != nil {
@@ -92,7 +93,7 @@ func recordLaterChanges(log *revocation.Log, later store.Store, now, then *acces
 	if err := revocation.SetDecided(records, later); err != nil {
 		return err
 	}
-	// A store that has lost its last commits is behind the log.
+	// Keep the log's record where it is newer than the store, which may have lost its last commits.
 	return log.Keep(slices.DeleteFunc(records, func(record revocation.Record) bool {
 		return times[subject{record.Kind, record.Name}].After(now.newest.Time)
 	}))

@@ -33,9 +33,9 @@ const whyLost = "The job may have run: the master was restored from a backup tha
 type Destination struct {
 	// Dir is its state folder, which the caller has locked, and KeyFile has its own keys.
 	Dir, KeyFile string
-	// Database is nil unless its store is one.
+	// Database is the master's PostgreSQL store, or nil.
 	Database store.Store
-	// Force lets files that are there be kept under other names.
+	// Force allows existing files to be set aside under other names.
 	Force bool
 	Log   zerolog.Logger
 }
@@ -43,7 +43,7 @@ type Destination struct {
 // Report says what a restore did.
 type Report struct {
 	Taken string
-	// Revoked is what the backup had, and stays withdrawn or changed.
+	// Revoked is what the backup had, but has been withdrawn or changed since.
 	Revoked revocation.Enforced
 	// Compared is set if a later state of the backup's store could be read, and Unreadable says why one could not.
 	Compared   bool
@@ -64,7 +64,7 @@ type restoration struct {
 	sameMaster, otherStore bool
 }
 
-// Restore unpacks a backup for the next start, less the access that was revoked since. It checks the backup first.
+// Restore checks a backup, and unpacks it for the next start, without the access that was revoked since.
 func Restore(from io.Reader, to Destination) (_ Report, err error) {
 	r := &restoration{Destination: to}
 	if r.scratch, err = os.MkdirTemp(to.Dir, "restore-"); err != nil {
@@ -112,7 +112,8 @@ func (r *restoration) mayReplace(files []replacement) error {
 	return nil
 }
 
-// identityReplacements keeps the same master's later files, which may have replaced stolen ones.
+// identityReplacements returns the identityFiles to restore. It keeps the same master's later ones, which may have
+// replaced stolen keys.
 func (r *restoration) identityReplacements() (files []replacement) {
 	for _, name := range identityFiles {
 		file := replacement{filepath.Join(r.scratch, name), filepath.Join(r.Dir, name)}

@@ -19,8 +19,8 @@ type sharedEvent struct {
 
 const eventTopic Topic[sharedEvent, NoAnswer] = "event"
 
-// ShareEvents gives the other masters this one's events, and takes theirs, until ctx ends.
-// Those of jobs are left out: each master makes them from the stream of jobs.
+// ShareEvents sends this master's events to the others, and publishes theirs here, until ctx ends. Events of jobs are
+// left out, since each master makes those from the stream of jobs.
 func (n *Node) ShareEvents(ctx context.Context, bus *events.Bus, reader *events.Reader) {
 	eventTopic.Handle(n, func(event *sharedEvent) NoAnswer {
 		bus.RepeatFrom(event.Sender, event.Tag, event.Time, len(event.Packed), func() *value.Map {

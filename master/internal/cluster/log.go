@@ -1,10 +1,12 @@
-// Package cluster lets masters that share a store act as one.
+// Package cluster lets masters that share a database act as one.
 //
-// There is no leader and no consensus here. Each master keeps the same state in
-// memory, and changes it only in a turn: it takes the database's lock on a stream,
-// applies what the others have appended, decides, and commits the tables and one new
-// entry together. So the cluster decides as a single master would, and a master that
-// stalls or dies can have decided nothing that the others do not see.
+// Join returns this master's Node, and Run keeps up its heartbeat. A part of the master that keeps state in memory
+// opens a Log on a stream. Messages that may be lost, such as live output, go through a Topic.
+//
+// There is no leader and no consensus protocol. Each master has the same state in memory, and changes it only in a
+// turn: it takes the database's lock on a stream, applies what the others have appended, decides, and commits the
+// tables and one new entry together. So the cluster decides as a single master would, and a master that stalls or dies
+// cannot have decided anything that the others do not see.
 package cluster
 
 import (
@@ -15,7 +17,7 @@ import (
 	"brine/master/internal/store"
 )
 
-// Log is one master's place in a stream. One goroutine uses it at a time.
+// Log is one master's position in a stream. One goroutine uses it at a time.
 type Log[Entry any] struct {
 	node   *Node
 	stream store.Stream
@@ -23,7 +25,8 @@ type Log[Entry any] struct {
 	last   int64
 }
 
-// OpenLog calls load, which reads the tables, while nobody can change them. apply is given each later entry of another master.
+// OpenLog calls load, which reads the tables, while it holds the stream's lock. apply is then called for each entry
+// that another master appends.
 func OpenLog[Entry any](node *Node, stream store.Stream, load func() error, apply func(*Entry)) (*Log[Entry], error) {
 	turn, err := node.store.Begin(stream)
 	if err != nil {
@@ -33,7 +36,7 @@ func OpenLog[Entry any](node *Node, stream store.Stream, load func() error, appl
 	if err := load(); err != nil {
 		return nil, err
 	}
-	// After a stall, the tables may have been read with later entries already in them.
+	// If this master stalled and lost the lock, load may have seen the effects of later entries.
 	later, err := node.store.Entries(stream, turn.Last())
 	if err == nil && len(later) > 0 {
 		err = fmt.Errorf("%w: it lost its turn while it read %s", store.ErrUnavailable, stream)
@@ -91,8 +94,8 @@ func (l *Log[Entry]) Begin() (*Turn[Entry], error) {
 	return &Turn[Entry]{turn, l}, nil
 }
 
-// Commit stores a batch and the entry that tells the others of it. After an error the caller
-// undoes the change in memory; if it was committed after all, it comes back as another master's would.
+// Commit stores a batch, and appends the entry that tells the other masters of it. After an error the caller undoes
+// the change in memory. If the commit did happen, the entry is later applied like another master's.
 func (t *Turn[Entry]) Commit(batch *store.Batch, entry *Entry) error {
 	data, err := msgpack.Marshal(entry)
 	if err != nil {

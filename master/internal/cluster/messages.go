@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxUnsent bounds the letters that wait for the database. More are dropped.
+	// maxUnsent bounds the bytes of the messages that wait for the database. More are dropped.
 	maxUnsent       = 32 << 20
 	messageOverhead = 64
 	// maxAnswering bounds the questions that are being answered. More go unanswered.
@@ -21,17 +21,17 @@ const (
 
 var errFull = errors.New("too much waits to be sent to the other masters")
 
-// Topic is a kind of letter between masters: news, or a question with its answer.
-// Letters can be lost, so nothing that must happen depends on one.
+// Topic is a kind of message between masters: a notification, or a question with its answer. Messages can be lost, so
+// nothing that must happen may depend on one.
 type Topic[Body, Answer any] string
 
-// NoAnswer is the Answer of a Topic for news.
+// NoAnswer is the Answer of a Topic for notifications.
 type NoAnswer struct{}
 
 type message struct {
 	From  string `msgpack:"from"`
 	Topic string `msgpack:"topic,omitempty"`
-	// Question pairs one with its answer, which has no topic. It is 0 for news.
+	// Question is the number that pairs a question with its answer, which has no topic. It is 0 for a notification.
 	Question int64              `msgpack:"question,omitempty"`
 	Body     msgpack.RawMessage `msgpack:"body"`
 }
@@ -57,7 +57,8 @@ func newMailer() mailer {
 	}
 }
 
-// Handle sets what takes the topic's letters. News comes in order, so handle must not block for it.
+// Handle sets the function that receives the topic's messages. Notifications are handled in order on one goroutine, so
+// handle must not block for those.
 func (t Topic[Body, Answer]) Handle(n *Node, handle func(*Body) Answer) {
 	n.mailer.mu.Lock()
 	defer n.mailer.mu.Unlock()
@@ -70,7 +71,7 @@ func (t Topic[Body, Answer]) Handle(n *Node, handle func(*Body) Answer) {
 	}
 }
 
-// Tell sends news to the other masters, and reports whether it was queued. It never blocks.
+// Tell sends a notification to the other masters, and reports whether it was queued. It never blocks.
 func (t Topic[Body, Answer]) Tell(n *Node, body *Body) bool {
 	data, err := msgpack.Marshal(body)
 	return err == nil && n.mailer.queue(everyone, message{From: n.id, Topic: string(t), Body: data}) == nil
@@ -127,7 +128,7 @@ func (p *mailer) takeUnsent() map[string][]message {
 	return unsent
 }
 
-// Others returns the ids of the other masters. It reads the table, so that one counts from the moment that it joins.
+// Others returns the ids of the other masters. It reads the database, so it includes one that has only just joined.
 func (n *Node) Others() (ids []string) {
 	members, err := n.members.All("")
 	if err != nil {
@@ -154,7 +155,7 @@ func (n *Node) sendMail(ctx context.Context) {
 				masters = n.Others()
 			}
 			if data, err := msgpack.Marshal(messages); err == nil && len(masters) > 0 {
-				// The beat reports a database that is away.
+				// The heartbeat logs a database that cannot be reached.
 				_ = n.store.Send(masters, data)
 			}
 		}
@@ -185,7 +186,8 @@ func (n *Node) receiveMail(ctx context.Context) {
 	}
 }
 
-// deliver passes over a topic that only a newer master knows.
+// deliver hands a message to its handler, or to the Ask that waits for it. It ignores a topic that only a newer master
+// knows.
 func (n *Node) deliver(received message) {
 	p := &n.mailer
 	p.mu.Lock()

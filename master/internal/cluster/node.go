@@ -20,9 +20,10 @@ const (
 	// PollInterval is how long a lost hint can delay a change.
 	PollInterval = 250 * time.Millisecond
 	beatInterval = time.Second
-	// leaseTime is how long a master may miss its beats before the others take its minions from it.
+	// leaseTime is how long a master may miss its heartbeats before the others consider it dead.
 	leaseTime = 8 * time.Second
-	// leaseBeats is how many of its own beats a master must make meanwhile: a database that hangs holds up everyone's.
+	// leaseBeats is how many heartbeats of its own a master must have made in that time, since a database that hangs
+	// stops those of every master.
 	leaseBeats = 4
 	// isolationTime is how long a master that cannot reach the database keeps its minions.
 	// It outlasts an ordinary restart of the database, which then costs no reconnection.
@@ -40,13 +41,13 @@ type Member struct {
 	Version string `msgpack:"version"`
 	// Keys are those in its key file, newest first.
 	Keys []proto.Fingerprint `msgpack:"keys"`
-	// Seals says that it opens what others have sealed in the store.
+	// Seals is true if it can read what other masters have encrypted in the store.
 	Seals bool `msgpack:"seals,omitempty"`
-	// Beat counts up. The others time its changes on their own clocks.
+	// Beat counts its heartbeats. The other masters time the changes on their own clocks.
 	Beat int64 `msgpack:"beat"`
 }
 
-// Survey is the masters that were alive at some time after Began.
+// Survey lists the masters that were alive at some time after Began.
 type Survey struct {
 	Began   time.Time
 	Members []Member
@@ -61,7 +62,7 @@ func (s Survey) Has(id string) bool {
 type Hooks struct {
 	Keys     func() []proto.Fingerprint
 	Surveyed func(Survey)
-	// Isolated is called at each beat, once the database has been out of reach for too long.
+	// Isolated is called at each heartbeat once the database has been unreachable for isolationTime.
 	Isolated func()
 }
 
@@ -77,14 +78,14 @@ type Node struct {
 	clock   atomic.Pointer[clockReading]
 
 	id string
-	// self, storedBeat and changed belong to the goroutine that beats.
+	// self, storedBeat and changed belong to the goroutine that sends the heartbeats.
 	self       Member
 	storedBeat int64
 	changed    map[string]lastBeat
 
 	mu     sync.Mutex
 	survey Survey
-	// steady is when the present run of good beats began, or zero, and reached the last of them.
+	// steady is when the current series of successful heartbeats began, or zero. reached is the time of the last one.
 	steady, reached time.Time
 }
 
@@ -93,7 +94,8 @@ type lastBeat struct {
 	at            time.Time
 }
 
-// Join enters a master, in the place of any earlier one of that name, which is so known to be dead.
+// Join adds this master to the cluster. It replaces any earlier member of that name, which the caller knows to be
+// dead.
 func Join(shared store.Shared, name string, log zerolog.Logger) (*Node, error) {
 	n := &Node{
 		store: shared, members: store.Table[Member]{Store: shared, Name: store.Masters}, log: log,
@@ -127,7 +129,7 @@ func (n *Node) Members() []Member {
 	return n.survey.Members
 }
 
-// Steady returns since when the database has answered, or zero if it does not.
+// Steady returns the time since which the database has been reachable, or zero if it is not.
 func (n *Node) Steady() time.Time {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -137,7 +139,7 @@ func (n *Node) Steady() time.Time {
 // CutOff reports whether this master cannot reach its database. A nil Node, which is no cluster, never is.
 func (n *Node) CutOff() bool { return n != nil && n.Steady().IsZero() }
 
-// check ends Run on an error that only a new start can mend.
+// check returns err. If only a restart can mend that error, it also makes Run return it.
 func (n *Node) check(err error) error {
 	if errors.Is(err, store.ErrBehind) {
 		select {
@@ -148,7 +150,7 @@ func (n *Node) check(err error) error {
 	return err
 }
 
-// Run keeps this master's lease and carries its mail, until ctx ends or the master must start again.
+// Run sends heartbeats and carries messages, until ctx ends or the master must restart.
 func (n *Node) Run(ctx context.Context, hooks Hooks) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var workers sync.WaitGroup
@@ -188,7 +190,7 @@ func (n *Node) missedBeat(err error) time.Duration {
 	if !n.steady.IsZero() {
 		n.log.Error().Err(err).Msg("new work is refused until the database is back; minions keep their results")
 	}
-	// The others could not beat either, so their time starts again.
+	// The other masters may not reach the database either, so the timing of their heartbeats starts again.
 	n.steady, n.changed = time.Time{}, nil
 	return time.Since(n.reached)
 }

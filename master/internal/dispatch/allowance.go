@@ -6,10 +6,11 @@ import (
 	"brine/master/internal/store"
 )
 
-// minAllowance lets a user have a few of the largest jobs open, however small the store is.
+// minAllowance lets a user have a few of the largest jobs open, however small the store's limit is.
 const minAllowance = 4 * jobs.MaxWordBytes
 
-// checkAllowance refuses a large job whose user has too much open, since pruning cannot take an open job.
+// checkAllowance refuses a large job if the arguments of its user's open jobs already take too much room. Open jobs
+// cannot be pruned.
 func (t *turn) checkAllowance(job *jobs.Job) error {
 	size := int64(job.Call.Size())
 	if size <= store.LargeResult {

@@ -15,7 +15,7 @@ import (
 // maxEventReturn is the largest return value that an event carries. The store has the rest.
 const maxEventReturn = 1 << 20
 
-// announcer is events.Bus.Publish, or repeat.
+// announcer publishes an event. It is events.Bus.Publish for this master's own changes, and repeat for another's.
 type announcer func(tag string, payload int, build func() *value.Map)
 
 func (d *Dispatcher) repeat(tag string, payload int, build func() *value.Map) {
@@ -59,15 +59,15 @@ func (d *Dispatcher) announceNew(announce announcer, job *jobs.Job, minions []jo
 	})
 }
 
-// announceEnd uses Salt's "ret" only for what the minion itself said, so that
-// there is at most one for each target.
+// announceEnd publishes the event for a target's final state. Salt's "ret" is used only for a minion's own result, so
+// there is at most one for each target. The master's verdicts get "noret".
 func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store.Target, fromMinion bool) {
 	jid, word := string(job.Key.ID), "/noret/"
 	if fromMinion {
 		word = "/ret/"
 	}
 	if job.Key.Origin != "" {
-		// A minion must not pass its own job off as part of one of the master's.
+		// A minion chooses the ids of its local jobs, and must not pass one off as a job of the master's.
 		if _, err := d.Store.Job(jobs.Key{ID: job.Key.ID}); err == nil {
 			jid = job.Key.String()
 		}
@@ -106,7 +106,7 @@ func eventReturn(job *jobs.Job, packed []byte) []byte {
 	return packed
 }
 
-// returnOf reads from the store what another master's entry did not carry.
+// returnOf returns a target's return value. It reads the store for one that was too large for another master's entry.
 func (d *Dispatcher) returnOf(job *jobs.Job, target store.Target) []byte {
 	if len(target.Return) == 0 {
 		if stored, err := d.Store.Targets(job.Key, []jobs.MinionID{target.Minion}); err == nil {

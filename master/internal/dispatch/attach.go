@@ -11,11 +11,11 @@ import (
 	"brine/proto"
 )
 
-// NoJournal is the journal of a link that takes no jobs, which is a syndic's own.
+// NoJournal is the journal id of a link that takes no jobs itself, which is a syndic's.
 const NoJournal jobs.JournalID = "no journal"
 
-// Attach settles every open job with a minion that has said hello, and makes
-// link the way to it. done is called once that is committed.
+// Attach reconciles the open jobs of a minion with what its hello says, and sends its jobs over link from now on. done
+// is called once that is committed.
 func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, done func(jobs.Horizon, error)) {
 	var horizon jobs.Horizon
 	d.post(func(t *turn) error {
@@ -138,7 +138,7 @@ func (d *Dispatcher) Withdraw(minions []jobs.MinionID) error {
 func (t *turn) withdraw(job *openJob, id jobs.MinionID) {
 	switch delivery := job.deliveries[id]; {
 	case delivery.State == jobs.Queued:
-		// Nobody is left to confirm it.
+		// The minion will never attach to confirm the verdict, so it is final at once.
 		t.minion(id).hasAttached = true
 		t.conclude(job, id, delivery.End(jobs.Expired), whyNoKey)
 	case delivery.Unconfirmed():

@@ -5,10 +5,11 @@ import (
 	"brine/proto"
 )
 
-// Claim gives one minion process leave to start a job, unless done gets an error: a *proto.Refusal if
-// the job must not start. The leave is on disk first, so no copy of the minion or of its journal gets it again.
+// Claim gives one minion process permission to start a job, unless done gets an error. That is a *proto.Refusal if the
+// job must not start. The claim is committed first, so no clone of the minion and no copy of its journal can get
+// permission again.
 func (d *Dispatcher) Claim(id jobs.MinionID, claim *proto.Started, done func(error)) {
-	// The wait for a turn must not make a job late.
+	// The time is read now, so that the wait for a turn cannot make the job late.
 	asked := d.Now().UnixNano()
 	d.post(func(t *turn) error {
 		var delivery jobs.Delivery
@@ -34,7 +35,8 @@ func (d *Dispatcher) Claim(id jobs.MinionID, claim *proto.Started, done func(err
 	}, done)
 }
 
-// overruleReport gives a target its verdict in place of a report that says less than the truth, and reports whether it did.
+// overruleReport marks a target as lost if its report cannot be trusted to mean that the job did not run: the minion
+// says that it has had the job before, or another process has claimed it. It reports whether it did.
 func (t *turn) overruleReport(job *openJob, id jobs.MinionID, report *proto.Report) bool {
 	delivery, state := job.deliveries[id], report.Result.State
 	// A minion that has lost its journal, and found the job's command again, no longer knows the claim.

@@ -7,7 +7,7 @@ import (
 	"brine/jobs"
 )
 
-// sweepPause bounds how often every open delivery is looked at.
+// sweepPause is the least time between two sweeps, each of which looks at every open delivery.
 const sweepPause = 50 * time.Millisecond
 
 func (d *Dispatcher) sweepBy(deadline time.Time) {

@@ -1,9 +1,17 @@
-// Package dispatch runs jobs: it stores them, sends them, and takes their results.
+// Package dispatch runs jobs: it stores them, sends them to minions, and stores their results.
 //
-// One goroutine owns all of its state. It works in turns: it applies whatever
-// has arrived, commits the changes together, and only then publishes, answers
-// and announces. So nothing is seen that a crash could take back, and the busier
-// the master is, the more results share each flush to disk.
+// Load returns the Dispatcher, and Run drives it. Operators' calls use Submit, Cancel and Watch. The gateway passes on
+// what minions say through Attach, Claim, Started, Report and Detach. A delivery is the state of one job on one
+// minion, and package jobs has the rules for it. A verdict is a final state that the master gives a delivery by
+// itself, such as expired or lost.
+//
+// One goroutine owns all the state, and works in turns. A turn applies every step that has been posted, commits the
+// changes together, and only then publishes, answers and announces. So nobody sees anything that a crash could undo,
+// and the busier the master is, the more results share each flush to disk. To add an operation, post or await a
+// function that changes the turn, and put its side effects in turn.after.
+//
+// In a cluster each turn also holds the database's lock on the stream of jobs, and appends an entry that the other
+// masters apply (shared.go, entry.go).
 package dispatch
 
 import (
@@ -25,7 +33,7 @@ import (
 // ErrStopped means that the master is shutting down.
 var ErrStopped = errors.New("the master is stopping")
 
-// Link is the way to one minion.
+// Link is the connection to one minion: direct, through a syndic, or on another master.
 type Link interface {
 	// Publish must not block.
 	Publish(message proto.Encoded)
@@ -39,17 +47,18 @@ type Link interface {
 type Config struct {
 	Store  store.Store
 	Events *events.Bus
-	// Standing is fleet.Fleet's.
+	// Standing reports whether a minion's key is accepted, and whether the minion is expected to connect soon.
 	Standing func(jobs.MinionID) (accepted, returning bool)
 	// Observer may be nil.
 	Observer Observer
-	// SyndicOf is fleet.Fleet's too. Without it no minion is behind a syndic.
+	// SyndicOf returns the syndic that a minion is behind, or "". If it is nil, no minion is behind one.
 	SyndicOf func(jobs.MinionID) jobs.MinionID
-	// SecretKeys, if set, returns the setting of that name.
+	// SecretKeys, if set, returns the setting secret_keys.
 	SecretKeys func() []string
-	// Cluster is nil for a master that is alone.
+	// Cluster is nil outside a cluster.
 	Cluster *Cluster
-	// LocalJob, if set, is told of each job that a minion began by itself. Its note is committed with the result.
+	// LocalJob is set on a syndic. It is called for each job that a minion started itself. The row that it returns is
+	// committed with the result, and committed is called after that.
 	LocalJob func(jobs.Key) (note store.Row, committed func())
 	Log      zerolog.Logger
 }
@@ -58,7 +67,7 @@ type Config struct {
 type Policy struct {
 	// LostAfter is how long a minion that has a job may be unreachable.
 	LostAfter time.Duration
-	// KeepJobs and MaxStoreSize are the retention by age, unless 0, and by size.
+	// KeepJobs is the age at which jobs are pruned, or 0 for none. MaxStoreSize is the most bytes that they may take.
 	KeepJobs     time.Duration
 	MaxStoreSize int64
 }
@@ -74,7 +83,8 @@ type Dispatcher struct {
 	failed atomic.Int64
 
 	inboxMu sync.Mutex
-	// inbox is bounded by its senders: each link and each API call has only so much in flight.
+	// inbox has the steps for the next turn. It needs no limit, since each link and each API call has one on its
+	// requests.
 	inbox   []step
 	stopped bool
 	survey  cluster.Survey
@@ -90,9 +100,10 @@ type Dispatcher struct {
 	// sweepAt is the earliest deadline of any delivery, or zero.
 	sweepAt time.Time
 	pruneAt time.Time
-	// lastStored is the greatest id that is committed. Unlike lastID it holds after a restart, whatever the clock does.
+	// lastStored is the greatest job id that is committed. Unlike lastID, it cannot go down at a restart.
 	lastStored jobs.ID
-	// lastInherited was that at the start, and firstOwn is the id of that moment. No job lies between the two.
+	// lastInherited is what lastStored was at the start, and firstOwn is the id for the time of the start. A job with
+	// an id between the two is one that the store has lost.
 	lastInherited, firstOwn jobs.ID
 	shared                  *shared
 }
@@ -109,24 +120,26 @@ type openJob struct {
 	*jobs.Job
 	deliveries map[jobs.MinionID]jobs.Delivery
 	rollout    *rollout
-	// inherited is set for a job from before this master's start, and rolledBack once a target has proved ahead of it.
+	// inherited is set for a job from before this master's start. rolledBack is set once a minion has shown that the
+	// job had got further than the store says.
 	inherited, rolledBack bool
 }
 
-// minion is one that is connected, or has unsettled deliveries.
+// minion is the dispatcher's record of a minion that is connected, or has unsettled deliveries.
 type minion struct {
 	link    Link
 	journal jobs.JournalID
 	// heard is when a minion without a link was last reachable.
 	heard time.Time
-	// awaited is how long rollouts wait for one whose master has died, which it may take a while to notice.
+	// awaited is the time until which rollouts wait for a minion whose master has died. The minion may take a while to
+	// notice that.
 	awaited time.Time
 	jobs    map[*openJob]struct{}
-	// hasAttached is set once it has attached, and so has shown what it has had.
+	// hasAttached is set once the minion has attached since the start, and so has reported which jobs it has run.
 	hasAttached bool
 }
 
-// Load takes up the jobs that were unsettled when the master last stopped.
+// Load returns a dispatcher with the jobs that were unsettled when the master last stopped.
 func Load(config Config, policy Policy) (*Dispatcher, error) {
 	d := &Dispatcher{
 		Config:   config,

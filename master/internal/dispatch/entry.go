@@ -9,12 +9,12 @@ import (
 	"brine/proto"
 )
 
-// maxCarriedReturn is the largest return value that an entry carries. The events of larger ones read the store.
+// maxCarriedReturn is the largest return value that an entry carries. Other masters read larger ones from the store.
 const maxCarriedReturn = 256
 
-// entry is one turn, as the other masters of a cluster learn of it.
+// entry describes one turn to the other masters of a cluster.
 type entry struct {
-	// Master made the turn.
+	// Master is the id of the master whose turn it was.
 	Master  string        `msgpack:"master,omitempty"`
 	LastID  jobs.ID       `msgpack:"last_id,omitempty"`
 	Leases  []store.Lease `msgpack:"leases,omitempty"`
@@ -27,11 +27,11 @@ type entry struct {
 	Followed []jobs.Key `msgpack:"followed,omitempty"`
 }
 
-// run is the same change to several targets of a job, which is how most come.
+// run is one change that applies to several targets of a job. Most changes come in runs.
 type run struct {
 	Job     jobs.Key        `msgpack:"job"`
 	Minions []jobs.MinionID `msgpack:"minions"`
-	// Journals and Claims have each minion's, up to the last that has one.
+	// Journals and Claims are parallel to Minions, without their trailing zero values.
 	Journals   []jobs.JournalID `msgpack:"journals,omitempty"`
 	Claims     []jobs.Claim     `msgpack:"claims,omitempty"`
 	Transition transition       `msgpack:"transition"`
@@ -70,8 +70,8 @@ func (s deliveryState) delivery() jobs.Delivery {
 	return delivery
 }
 
-// mail is a message for minions, which each master publishes on the links that it holds. The
-// sender's own are listed too, for a commit that seems to fail and then comes back.
+// mail is a message for minions, which each master publishes on the links that it holds. The sender lists its own
+// minions too, in case its commit seems to fail but later turns up in the stream.
 type mail struct {
 	Kind    proto.Kind      `msgpack:"kind"`
 	Body    []byte          `msgpack:"body"`
@@ -90,7 +90,8 @@ func (t *turn) send(id jobs.MinionID, link Link, message proto.Encoded) {
 	if t.shared == nil {
 		return
 	}
-	// A job and its follow may alternate. Going further back could change the order for one minion.
+	// Share the message with one of the last two, since a job and its follow may alternate. Looking further back could
+	// change the order of one minion's messages.
 	for _, recent := range t.entry.Mail[max(len(t.entry.Mail)-2, 0):] {
 		if &recent.Body[0] == &message.Body[0] && !t.mailedSince(recent, id) {
 			recent.Minions = append(recent.Minions, id)
@@ -132,7 +133,8 @@ func putSparse[Item comparable](list []Item, index int, item Item) []Item {
 	return append(append(list, make([]Item, index-len(list))...), item)
 }
 
-// applyEntry makes another master's turn in memory, and does this master's part of what follows from it.
+// applyEntry applies another master's turn in memory. It also publishes that turn's events here, and its messages to
+// the minions that are connected here.
 func (d *Dispatcher) applyEntry(e *entry) {
 	now := time.Now()
 	d.lastID = max(d.lastID, e.LastID)
@@ -149,7 +151,7 @@ func (d *Dispatcher) applyEntry(e *entry) {
 	}
 	announce := d.repeat
 	if e.Master == d.shared.Node.ID() {
-		// A commit that seemed to fail. The others leave it to this master to react.
+		// This master's own commit, which had seemed to fail. Only this master reacts to its events.
 		announce = d.Events.Publish
 	}
 	for _, job := range e.Jobs {
@@ -200,7 +202,8 @@ func (d *Dispatcher) applyRun(change *run, now time.Time, announce announcer) *o
 	d.growth.note(change.Job)
 	job := d.open[change.Job]
 	if job == nil {
-		// A late answer for a job that was settled. It leaves nothing open, so only its event depends on this.
+		// This is a late answer for a settled job. The job is needed only for the event, so an error loses nothing
+		// else.
 		summary, err := d.Store.Job(change.Job)
 		if err != nil {
 			return nil

@@ -8,8 +8,8 @@ import (
 	"brine/master/internal/events"
 )
 
-// keepEvents puts the turn's events that a reaction waits for into its batch. A minion does not
-// send a result again once it is stored, so its event must be stored with it.
+// keepEvents adds the events that a reaction waits for to the turn's batch. A minion does not send a result again once
+// it is stored, so the event must be stored in the same commit.
 func (t *turn) keepEvents() {
 	if len(t.changes) == 0 || !t.Events.Awaits(events.JobPrefix) {
 		return

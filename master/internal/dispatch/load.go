@@ -9,21 +9,21 @@ import (
 
 // Observer is told what this master's dispatcher does, from its goroutine.
 type Observer interface {
-	// Ended is told of a target's final state, and for a minion's answer the age of its job.
+	// Ended is called with a target's final state. For a minion's result, age is the time since the job was submitted.
 	Ended(state jobs.State, age time.Duration)
 	Committed(took time.Duration, err error)
 }
 
-// Workload is what a dispatcher has in hand.
+// Workload is a snapshot of a dispatcher's work, for the metrics.
 type Workload struct {
 	Jobs int
 	// Targets counts those that are unsettled.
 	Targets map[jobs.State]int
-	// Waiting counts the steps that were ahead of the question.
+	// Waiting counts the steps that were waiting for a turn.
 	Waiting int
 }
 
-// Workload waits for a turn, unless ctx ends first. It then has only Waiting.
+// Workload counts the open work in the next turn. If ctx ends first, only Waiting is set.
 func (d *Dispatcher) Workload(ctx context.Context) Workload {
 	d.inboxMu.Lock()
 	waiting := len(d.inbox)
@@ -49,8 +49,8 @@ func (d *Dispatcher) Workload(ctx context.Context) Workload {
 	}
 }
 
-// unhealthyFor is how long a failed commit counts. Without a limit, a master that a
-// load balancer has stopped sending work to could never show that it is well.
+// unhealthyFor is how long a failed commit makes the master unhealthy. Without a limit, a master that a load balancer
+// no longer sends work to could never recover.
 const unhealthyFor = 15 * time.Second
 
 // Healthy reports whether commits work, as far as is known.

@@ -8,10 +8,10 @@ import (
 	"brine/master/internal/store"
 )
 
-// A store can go back in time: a snapshot is put back, or a standby that lagged takes over.
-// Nothing in it shows that, so the minions are the witnesses. Each keeps a jobs.Past, and presents it when it attaches.
+// A store can be rolled back: a snapshot is restored, or a standby that lagged takes over. Nothing in the store shows
+// that, so the evidence comes from the minions. Each keeps a jobs.Past, and sends it when it attaches.
 
-// Recap gives done the horizon of a minion's jobs.
+// Recap calls done with a minion's horizon, which tells it which of its jobs are over.
 func (d *Dispatcher) Recap(id jobs.MinionID, done func(jobs.Horizon, error)) {
 	var horizon jobs.Horizon
 	d.post(func(t *turn) error {
@@ -39,7 +39,8 @@ func (d *Dispatcher) noteStored(job *jobs.Job) {
 	}
 }
 
-// inDoubt reports whether a job may have reached a minion in a past that the store has lost.
+// inDoubt reports whether a minion may have run a job in commits that the store has lost. That is so for a job from
+// before this master's start, until the minion attaches.
 func (t *turn) inDoubt(job *openJob, id jobs.MinionID) bool {
 	return job.inherited && !t.minion(id).hasAttached
 }
@@ -60,7 +61,8 @@ func (t *turn) inDoubtAt(syndic jobs.MinionID) (doubted []jobs.ID) {
 	return doubted
 }
 
-// qualifyVerdict keeps the verdict that a waiting job did not run from being given where it may have.
+// qualifyVerdict checks the verdict that a queued job did not run. It becomes lost if there is evidence that the job
+// did run, and unconfirmed if the job is in doubt.
 func (t *turn) qualifyVerdict(job *openJob, id jobs.MinionID, verdict jobs.Delivery, why string) (jobs.Delivery, string) {
 	switch before := job.deliveries[id]; {
 	case before.State != jobs.Queued || verdict.State == jobs.Lost:
@@ -72,7 +74,7 @@ func (t *turn) qualifyVerdict(job *openJob, id jobs.MinionID, verdict jobs.Deliv
 	return verdict, why
 }
 
-// confirm makes an unconfirmed verdict final, and keeps its sentence.
+// confirm makes an unconfirmed verdict final, and keeps its text.
 func (t *turn) confirm(job *openJob, id jobs.MinionID) {
 	target := store.Target{Minion: id, Retcode: 1}
 	if stored, err := t.Store.Targets(job.Key, []jobs.MinionID{id}); err == nil {

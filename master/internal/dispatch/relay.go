@@ -9,9 +9,10 @@ import (
 	"brine/master/internal/store"
 )
 
-// RelayedJob is an upper master's job, for some of a syndic's minions. Others may follow.
+// RelayedJob is a job that a syndic has from its upper master, for some of its minions. The same job may come again
+// for others.
 type RelayedJob struct {
-	// Job has the upper master's key, which it keeps if that is free, and an idempotency key.
+	// Job has an idempotency key, and the upper master's key, which it keeps unless a job here already has that.
 	Job     jobs.Job
 	Minions []jobs.MinionID
 	// StartBy is on this master's clock.
@@ -19,7 +20,7 @@ type RelayedJob struct {
 	// Refused, if set, is the state of targets that must not run the job, and Why their result.
 	Refused jobs.State
 	Why     string
-	// Audit, and the row that Note returns, are committed with the targets.
+	// Audit, and the row that Mark returns for the job's key here, are committed with the targets.
 	Audit store.Audit
 	Mark  func(jobs.Key) store.Row
 }
@@ -68,7 +69,7 @@ func (d *Dispatcher) Relay(relayed RelayedJob) (key jobs.Key, err error) {
 	return key, err
 }
 
-// lookUp returns the job that an earlier order stored, if any, and the minions that are new to it.
+// lookUp returns the job if it was relayed before, and those of the minions that have not had it.
 func (t *turn) lookUp(relayed *RelayedJob) (stored *jobs.Job, fresh []jobs.MinionID, err error) {
 	summary, err := t.Store.JobByIdempotencyKey(relayed.Job.IdempotencyKey)
 	if errors.Is(err, store.ErrNotFound) || summary.Pruned {
@@ -109,7 +110,7 @@ func sameCall(a, b jobs.Call) bool {
 	return a.Function == b.Function && a.Forms == b.Forms && slices.Equal(a.Words, b.Words)
 }
 
-// FollowMore is Follow for a watcher that gains targets. Only those send their output anew.
+// FollowMore adds targets to those whose live output a watcher gets. Only the new ones are asked to send theirs.
 func (d *Dispatcher) FollowMore(watcher *Watcher, targets []jobs.MinionID) {
 	d.watchers.mu.Lock()
 	watcher.follows = slices.Concat(watcher.follows, targets)

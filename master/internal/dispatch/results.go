@@ -44,8 +44,8 @@ func (d *Dispatcher) Report(id jobs.MinionID, link Link, report *proto.Report, d
 
 func (t *turn) takeResult(a *arrival) error {
 	if state := a.report.Result.State; (state == jobs.Expired || state == jobs.Cancelled) && a.link.Context().Err() != nil {
-		// A job that never started is in no journal, and may have been sent again
-		// since, to a process that takes it.
+		// A job that never started is in no journal. Since this link ended, the job may have been sent again to a
+		// process that runs it, so the report no longer holds.
 		return context.Cause(a.link.Context())
 	}
 	switch a.report.Job.Origin {
@@ -100,8 +100,8 @@ func (t *turn) takeAnswer(id jobs.MinionID, report *proto.Report) error {
 	return nil
 }
 
-// takeUnasked keeps the result under the minion's own origin, where it cannot
-// be taken for, or stand in the way of, anyone else's job.
+// takeUnasked stores the result of a job that the master has no record of. The key has the minion as its origin, so it
+// cannot be mistaken for anyone else's job, or block one.
 func (t *turn) takeUnasked(id jobs.MinionID, report *proto.Report, targetType string) error {
 	key := jobs.Key{ID: report.Job.ID, Origin: id}
 	if t.open[key] != nil {
@@ -125,7 +125,7 @@ func (t *turn) takeUnasked(id jobs.MinionID, report *proto.Report, targetType st
 	return nil
 }
 
-// recordResult takes jobs.Lost for a syndic's verdict, since no minion says that.
+// recordResult stores a result. No minion reports jobs.Lost, so that state counts as a syndic's verdict.
 func (t *turn) recordResult(job *openJob, id jobs.MinionID, result jobs.Result) {
 	t.record(job, store.Target{
 		Minion:    id,

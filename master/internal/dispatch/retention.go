@@ -13,24 +13,24 @@ import (
 
 const (
 	pruneInterval = 5 * time.Second
-	// crowdedInterval replaces it once the jobs take half of their limit.
+	// crowdedInterval replaces pruneInterval once the jobs take half of their limit.
 	crowdedInterval = time.Second
 	// prunePause lets jobs through between the slices of a long pruning.
 	prunePause = 10 * time.Millisecond
 	// pruneGrace gives an operator time to read a job that alone is over the size limit,
 	// or to rejoin one after a restart.
 	pruneGrace = time.Minute
-	// pinDelay is how long the other masters may take to learn that a job is watched,
-	// and pinLife is how long they believe it.
+	// pinDelay is how long the other masters may take to learn that a job is watched here. pinLife is how long that
+	// holds unless it is renewed.
 	pinDelay = pruneInterval + 2*time.Second
 	pinLife  = time.Minute
-	// readerTimeout is how long results wait for a watcher that takes nothing.
+	// readerTimeout is how long large results are held back for a watcher that has stopped reading.
 	readerTimeout = 30 * time.Second
 )
 
 // growth is what has happened to the store since it was last pruned.
 type growth struct {
-	// before is what the jobs took then.
+	// before is the size of the jobs after the last pruning, and written the bytes of results since.
 	before, written int64
 	changed         map[jobs.Key]struct{}
 	// pinned is what this master last told the others.
@@ -95,7 +95,7 @@ func (d *Dispatcher) prune() {
 }
 
 func (d *Dispatcher) retention(now time.Time, elsewhere map[jobs.Key]bool) store.Retention {
-	// unseen reports whether a job may have a watcher whose progress this master does not know.
+	// unseen reports whether a job may have a watcher whose progress this master does not know, as in a cluster.
 	unseen := func(job *jobs.Job) bool {
 		switch {
 		case elsewhere[job.Key] || d.shared != nil && d.watchers.has(job.Key):
@@ -122,7 +122,7 @@ func (d *Dispatcher) retention(now time.Time, elsewhere map[jobs.Key]bool) store
 		Awaited: func(job store.Summary, id jobs.MinionID) bool {
 			return unseen(job.Job) || rejoined(job) || d.watchers.awaits(job.Job.Key, id)
 		},
-		// Only a syndic has LocalJob, and the key of each job that it relays has a slash.
+		// Only a syndic has LocalJob, and only the idempotency key of a relayed job has a slash.
 		Relayed: func(job *jobs.Job) bool { return d.LocalJob != nil && strings.Contains(job.IdempotencyKey, "/") },
 	}
 	if d.policy.KeepJobs > 0 {
@@ -158,7 +158,7 @@ func (d *Dispatcher) exchangePins(now time.Time) (elsewhere map[jobs.Key]bool, e
 	} else {
 		batch.Rows = append(batch.Rows, table.Put(own.Master, &own))
 	}
-	// A database that is too full for this needs its pruning all the more.
+	// An error here must not stop the pruning, since the database may be full.
 	if len(batch.Rows) > 0 && d.Store.Commit(&batch) == nil {
 		d.growth.pinned = own
 	}
@@ -180,7 +180,7 @@ func (all *watchers) awaits(job jobs.Key, id jobs.MinionID) bool {
 	return slices.ContainsFunc(all.byJob[job], func(watcher *Watcher) bool {
 		_, changed := watcher.changed[id]
 		_, taken := watcher.taken[id]
-		// Until it comes back from its first Take, it may be reading the whole job.
+		// Until its second Take, a watcher may still be reading the whole job.
 		return changed || taken || watcher.kept[id] > 0 || watcher.takes < 2
 	})
 }
@@ -193,7 +193,7 @@ func (d *Dispatcher) isBehind(job jobs.Key) (behind bool) {
 	for _, watcher := range d.watchers.byJob[job] {
 		unread := watcher.changedBytes + watcher.takenBytes + watcher.keptBytes
 		if unread > d.policy.MaxStoreSize/4 && time.Since(watcher.takenAt) < readerTimeout {
-			// One that has read all that it took shows that by taking again.
+			// Wake it: if it has read all that it took, its next Take shows that.
 			watcher.signal()
 			behind = true
 		}

@@ -9,14 +9,14 @@ import (
 	"brine/jobs"
 )
 
-// rollout is the progress of a job that has a jobs.Rollout. All of it follows
-// from the stored deliveries, so a restarted master carries on.
+// rollout is the progress of a job that has a jobs.Rollout. It is derived from the stored deliveries, so a restarted
+// master carries on.
 type rollout struct {
 	jobs.Progress
-	// line is the targets in order. Those before next have had their turn.
+	// line has the targets in order. Those before next have been released.
 	line []jobs.MinionID
 	next int
-	// waitEnds has the end of each place's wait, earliest first.
+	// waitEnds has, for each slot of the rollout that is waiting after a target, when that wait ends, earliest first.
 	waitEnds []time.Time
 }
 
@@ -37,7 +37,7 @@ func (d *Dispatcher) resumeRollout(job *openJob, deliveries map[jobs.MinionID]jo
 	}
 }
 
-// recount follows one change of a delivery. A delivery without a state does not exist.
+// recount updates the counts for one change of a delivery. An empty state means that there is no delivery.
 func (r *rollout) recount(from, to jobs.Delivery) {
 	if r == nil {
 		return
@@ -50,7 +50,7 @@ func (r *rollout) recount(from, to jobs.Delivery) {
 	}
 }
 
-// countChange follows one change of a delivery, and reports whether its place in a rollout now rests.
+// countChange updates a rollout for one change of a delivery, and reports whether a slot now begins its wait.
 func (j *openJob) countChange(from, to jobs.Delivery, now time.Time) (waits bool) {
 	j.rollout.recount(from, to)
 	if waits = j.rollout != nil && j.Rollout.Wait > 0 && from.InFlight() && !to.State.Open() && to.State != jobs.Expired; waits {
@@ -78,7 +78,7 @@ func (t *turn) advance(job *openJob) {
 	}
 	stopped := job.Rollout.Stopped(r.Progress)
 	if job.rolledBack {
-		// It may have been cancelled, or have failed, in the past that is lost.
+		// The lost commits may have cancelled the rollout, or had failures that stop it.
 		stopped = "the master's store has gone back in time"
 	}
 	for ; r.next < len(r.line) && (stopped != "" || job.Rollout.Room(r.Progress, len(r.waitEnds)) > 0); r.next++ {

@@ -15,10 +15,11 @@ import (
 )
 
 const (
-	// A large result that a commit failed on waits as long again as it has so far, within these bounds.
+	// After a commit of a large result has failed, the next try waits as long as the result has waited so far, within
+	// these bounds.
 	minHold = time.Second
 	maxHold = 30 * time.Second
-	// heldLife is how long a result is said to wait after its minion last offered it.
+	// heldLife is how long a result still counts as held after its minion last offered it.
 	heldLife = 2 * time.Minute
 
 	whyHeld = "The job has ended, but there is no room for its result of %d bytes, which is kept until there is. " +
@@ -44,17 +45,17 @@ type targetKey struct {
 	minion jobs.MinionID
 }
 
-// heldResult is one that its minion keeps for lack of room here.
+// heldResult is a result that its minion keeps because this master has no room for it.
 type heldResult struct {
 	size                    int64
 	since, offered, retryAt time.Time
-	// told is when the watchers were last woken for it. A syndic's passes it on each time.
+	// told is when the watchers were last woken for it. A syndic's watcher then tells the upper master.
 	told time.Time
 }
 
-// waitingResults are those that did not go into the store with their turn.
+// waitingResults are the results that were not stored in the turn in which they arrived.
 type waitingResults struct {
-	// separate has those that are to have a turn of their own: the large ones, and those whose turn failed.
+	// separate has the results that get a turn of their own: large ones, and those whose turn failed.
 	separate []*arrival
 
 	// held is kept only in memory, since the disk is full. Only the goroutine of Run changes it, and does so under mu.
@@ -108,7 +109,7 @@ func (t *turn) fits(target targetKey, size, room int64) bool {
 	return size <= room && !t.now.Before(t.waiting.held[target].retryAt)
 }
 
-// isCancelledWhileHeld reports whether a job was cancelled whose result has been held.
+// isCancelledWhileHeld reports whether a target's result is held, and its job has been cancelled.
 func (t *turn) isCancelledWhileHeld(target targetKey) bool {
 	_, held := t.waiting.held[target]
 	return held && t.open[target.job] != nil && t.open[target.job].deliveries[target.minion].Cancel
@@ -133,7 +134,7 @@ func (t *turn) refuseResult(target targetKey, size int64) error {
 	return noRoom(size)
 }
 
-// hold notes that a result waits for room, and tells its watchers. failed says that a commit has found that out.
+// hold records that a result waits for room, and wakes its watchers. failed is true if a commit of it has failed.
 func (d *Dispatcher) hold(target targetKey, size int64, failed bool) {
 	now := time.Now()
 	held, known := d.waiting.held[target]
@@ -168,12 +169,13 @@ func (d *Dispatcher) forgetHeld(now time.Time) {
 	maps.DeleteFunc(d.waiting.held, func(_ targetKey, held heldResult) bool { return now.Sub(held.offered) > heldLife })
 }
 
-// isFull reports whether a turn failed on a store that is there, so that a smaller one may work.
+// isFull reports whether a commit failed although the store is reachable, so that a smaller one may work.
 func isFull(err error) bool {
 	return err != nil && errors.As(err, new(*StoreError)) && !store.IsOutage(err)
 }
 
-// receive stores a small result with the next turn. A large one gets a turn apart, so that nothing else fails with it.
+// receive stores a small result in the next turn. A large one gets a separate turn, so that nothing else fails with
+// it.
 func (d *Dispatcher) receive(a *arrival) {
 	large := a.size() > proto.AskAbove
 	d.post(func(t *turn) error {
@@ -190,7 +192,7 @@ func (d *Dispatcher) receive(a *arrival) {
 	})
 }
 
-// storeSeparately gives the results that wait for it their turn.
+// storeSeparately stores the results that wait for a turn of their own.
 func (d *Dispatcher) storeSeparately() {
 	arrivals := d.waiting.separate
 	if d.waiting.separate = nil; len(arrivals) > 0 {
@@ -225,7 +227,7 @@ func (d *Dispatcher) storeSorted(arrivals []*arrival) (failure error) {
 		if failure = d.storeSorted(arrivals[:half]); failure == nil {
 			return d.storeSorted(arrivals[half:])
 		}
-		// The others are no smaller.
+		// The second half is no smaller, so it would fail too.
 		for _, a := range arrivals[half:] {
 			d.answer(a, failure)
 		}
@@ -244,7 +246,7 @@ func (d *Dispatcher) answer(a *arrival, err error) {
 			err = noRoom(a.size())
 		}
 	} else if refused && !a.report.Asked {
-		// Only this makes its sender try again.
+		// A minion that did not ask for room tries again only after this code.
 		err = proto.Refuse(proto.CodeUnavailable, refusal.Reason)
 	}
 	a.done(err)

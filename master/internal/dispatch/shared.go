@@ -18,15 +18,15 @@ var errFenced = errors.New("another master has taken over the minion")
 // Cluster is what a Dispatcher needs to share its jobs with those of other masters.
 type Cluster struct {
 	Node *cluster.Node
-	// Leased is told when another master takes a minion, and with nil when none but this one has it.
+	// Leased is called when another master takes over a minion, and with nil when no other master has it.
 	Leased func(jobs.MinionID, *store.Lease)
-	// SyncFleet makes Standing current.
+	// SyncFleet applies the other masters' changes to keys, so that Standing is up to date.
 	SyncFleet func() error
 	// KeysDeleted receives when another master has deleted keys. That master may have died before it ended their jobs.
 	KeysDeleted <-chan struct{}
 }
 
-// shared belongs to the goroutine of Run.
+// shared is the dispatcher's state in a cluster. It belongs to the goroutine of Run.
 type shared struct {
 	*Cluster
 	log    *cluster.Log[entry]
@@ -35,12 +35,13 @@ type shared struct {
 	holders map[string]*remote
 	// departed has the leases that this master is yet to give up, with when each minion was last heard from.
 	departed map[jobs.MinionID]time.Time
-	// failing is set from a turn that cannot begin until one can.
+	// failing is set while turns cannot begin, because the database cannot be reached.
 	failing  bool
 	followAt time.Time
 }
 
-// remote stands for the links of another master, which publishes what the stream tells it to.
+// remote is the Link of every minion that is connected to one other master. It does nothing, since that master
+// publishes the messages that it finds in the stream.
 type remote struct {
 	master string
 	// known is when this master first heard of it.
@@ -77,7 +78,8 @@ func (d *Dispatcher) join() (err error) {
 	return err
 }
 
-// begin takes the cluster's turn. Without it nothing can be committed, but steps that need no commit go on.
+// begin takes the database's lock on the stream of jobs, and applies the other masters' entries. Nothing can be
+// committed without it.
 func (t *turn) begin() (err error) {
 	s := t.shared
 	if t.held, err = s.log.Begin(); err == nil && s.failing {
@@ -97,7 +99,8 @@ func (t *turn) begin() (err error) {
 	return err
 }
 
-// standing is Standing, but says that a minion has no key only if no other master has just accepted one.
+// standing is Config.Standing, but it catches up with the other masters before it says that a minion has no key. One
+// of them may just have accepted it.
 func (t *turn) standing(id jobs.MinionID) (accepted, returning bool) {
 	if accepted, returning = t.Standing(id); accepted || t.shared == nil || t.fleetSynced {
 		return accepted, returning
@@ -106,14 +109,15 @@ func (t *turn) standing(id jobs.MinionID) (accepted, returning bool) {
 	return t.Standing(id)
 }
 
-// Surveyed takes the minions from the masters that have died.
+// Surveyed takes the list of living masters. The next turn ends the leases of any other.
 func (d *Dispatcher) Surveyed(survey cluster.Survey) {
 	d.inboxMu.Lock()
 	defer d.inboxMu.Unlock()
 	d.survey = survey
 }
 
-// deadHolders goes only by a survey that began after the master was heard of, since one joins before it takes a lease.
+// deadHolders returns the masters that hold leases and have died. It trusts only a survey that began after it first
+// heard of a master, since an earlier one may predate that master's joining.
 func (d *Dispatcher) deadHolders() (dead []*remote) {
 	d.inboxMu.Lock()
 	survey := d.survey
@@ -163,7 +167,7 @@ func (t *turn) giveUpLeases() {
 	t.after = append(t.after, func() { clear(departed) })
 }
 
-// takeLease makes this master the minion's. Any other finds that out before its next turn.
+// takeLease records that the minion is connected to this master. Its previous master learns that before its next turn.
 func (t *turn) takeLease(id jobs.MinionID, m *minion, link Link, journal jobs.JournalID) {
 	previous, previousJournal := m.link, m.journal
 	t.undo = append(t.undo, func() {
@@ -176,7 +180,7 @@ func (t *turn) takeLease(id jobs.MinionID, m *minion, link Link, journal jobs.Jo
 	t.setLease(store.Lease{Minion: id, Master: t.shared.Node.ID(), Link: link.ID(), Journal: journal})
 }
 
-// setLease records one of this master's, or with no master the end of any.
+// setLease records a lease of this master's. One without a master ends the minion's lease, whoever had it.
 func (t *turn) setLease(lease store.Lease) {
 	row := t.shared.leases.Delete(string(lease.Minion))
 	if lease.Master != "" {
@@ -195,7 +199,7 @@ func (d *Dispatcher) applyLease(lease *store.Lease, now time.Time) {
 	delete(s.departed, lease.Minion)
 	switch lease.Master {
 	case s.Node.ID():
-		// A commit that seemed to fail, whose minion was turned away.
+		// This master's own commit had seemed to fail, so the minion was refused. Give the lease up.
 		s.departed[lease.Minion] = now
 	case "":
 		if lease.Heard.Before(now) {

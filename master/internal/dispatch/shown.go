@@ -7,10 +7,11 @@ import (
 	"brine/jobs"
 )
 
-// longArguments is the size from which it pays to remember a search for secrets.
+// longArguments is the size from which the arguments are cached with their secrets hidden.
 const longArguments = 4 << 10
 
-// lastShown has the arguments of the last long job as events show them, since each of its results repeats them.
+// lastShown caches the arguments of the last long job as events show them, since the event of each result repeats
+// them.
 type lastShown struct {
 	mu        sync.Mutex
 	job       jobs.Key

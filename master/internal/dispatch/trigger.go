@@ -5,7 +5,7 @@ import (
 	"brine/jobs"
 )
 
-// withTrigger begins the data of a result's event.
+// withTrigger returns the first fields of a result's event: the schedule entry that started the job, if any.
 func withTrigger(trigger *jobs.Trigger) *value.Map {
 	data := value.NewMap()
 	if trigger == nil || trigger.Startup {

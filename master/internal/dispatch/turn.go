@@ -38,27 +38,27 @@ type turn struct {
 	now, jobNow time.Time
 	batch       store.Batch
 	changes     []change
-	// undo and after are for what changes does not cover.
+	// undo reverts what changes does not cover, if the commit fails. after runs once it has succeeded.
 	undo, after []func()
 	// submitted has the jobs of this turn, by idempotency key.
 	submitted map[string]*jobs.Job
 	// encoded saves encoding a job once for each target.
 	encoded map[publication]proto.Encoded
 
-	// held and entry are for a cluster.
+	// held is the lock on a cluster's stream, and entry is what the turn appends to it.
 	held  *cluster.Turn[entry]
 	entry entry
-	// fleetErr is the outcome of syncing the fleet, and fails the turn.
+	// fleetSynced is set once the turn has called SyncFleet. An error from that fails the turn.
 	fleetSynced bool
 	fleetErr    error
 }
 
-// change goes with the member of batch.Targets that has the same index.
+// change describes the element of batch.Targets that has the same index.
 type change struct {
 	job *openJob
 	// before has no state if the target is new.
 	before jobs.Delivery
-	// fromMinion is set for a result, as against the master's own verdict.
+	// fromMinion is true for a minion's result, and false for a verdict of the master's.
 	fromMinion bool
 }
 
@@ -73,7 +73,7 @@ func (d *Dispatcher) runTurn(steps []step) {
 	t.readClocks()
 	if d.shared != nil {
 		if len(steps) == 0 && !d.hasUpkeep(t.now) {
-			// The node reports a database that is away.
+			// The node's heartbeat logs a database that cannot be reached.
 			if d.shared.log.CatchUp() != nil {
 				d.shared.failing = true
 				d.sweepBy(t.now.Add(retryAfterFailure))
@@ -93,7 +93,7 @@ func (d *Dispatcher) runTurn(steps []step) {
 	for i, step := range steps {
 		errs[i] = step.apply(t)
 	}
-	// After the steps, so that a minion that is back in time is not given up on.
+	// The sweep follows the steps, so that a minion that has just attached is not marked lost.
 	if d.sweepDue(t.now) {
 		t.sweep()
 	}
@@ -111,7 +111,8 @@ func (d *Dispatcher) runTurn(steps []step) {
 	}
 }
 
-// refuse takes only the steps that nobody waits for, which change nothing that is stored.
+// refuse fails the steps of a turn that cannot begin. It still applies those that nobody waits for, which change only
+// memory.
 func (t *turn) refuse(steps []step, err error) {
 	for _, step := range steps {
 		if step.done != nil {
@@ -198,7 +199,7 @@ func (t *turn) set(job *openJob, id jobs.MinionID, delivery jobs.Delivery) {
 	t.record(job, store.Target{Minion: id, Delivery: delivery}, false)
 }
 
-// conclude gives a delivery the master's own verdict, with a sentence in place of a result.
+// conclude gives a delivery a verdict, and stores the reason in place of a result.
 func (t *turn) conclude(job *openJob, id jobs.MinionID, delivery jobs.Delivery, why string) {
 	delivery, why = t.qualifyVerdict(job, id, delivery, why)
 	t.record(job, store.Target{Minion: id, Delivery: delivery, Retcode: 1, Return: value.PackText(why)}, false)

@@ -1,6 +1,6 @@
 package dispatch
 
-// What a target's result says when the master has to speak for the minion.
+// The texts that the master stores in place of a minion's result.
 const (
 	whyAbsent      = "The job did not run: the minion is not connected. Use --deliver-within to queue a job for it."
 	whyTooLate     = "The job did not run: the minion did not connect in time."

@@ -20,7 +20,7 @@ type Watcher struct {
 
 	// The rest is guarded by all.mu.
 	changed map[jobs.MinionID]struct{}
-	// taken is what the last of takes calls of Take returned. Retention spares those results until the next.
+	// taken is what Take last returned. Those results are not pruned until the next call. takes counts the calls.
 	taken   map[jobs.MinionID]struct{}
 	takes   int
 	takenAt time.Time
@@ -69,7 +69,7 @@ func (w *Watcher) Take() []jobs.MinionID {
 	return slices.Sorted(maps.Keys(changed))
 }
 
-// Keep has retention spare a target's result of that size, until it is called with 0.
+// Keep protects a target's result of that size from pruning, until it is called again with size 0.
 func (w *Watcher) Keep(id jobs.MinionID, size int64) {
 	w.all.mu.Lock()
 	defer w.all.mu.Unlock()

@@ -1,5 +1,8 @@
-// Package events is the master's event bus. Readers share one bounded history,
-// so a reader that is slow costs nothing, and is told what it missed.
+// Package events is the master's event bus.
+//
+// Any part calls Bus.Publish, and readers call Follow or Replay. All readers share one bounded history, so a slow
+// reader costs nothing, and is told how many events it missed. Minions' events come through the Intake, which limits
+// their rate and drops duplicates. The reactor subscribes as the Keeper, to have the events that it reacts to stored.
 package events
 
 import (
@@ -22,9 +25,9 @@ const (
 type Event struct {
 	Tag  string
 	Time time.Time
-	// Elsewhere marks one that happened on another master of the cluster, which alone reacts to it.
+	// Elsewhere is true for an event of another master of the cluster. Only that master reacts to it.
 	Elsewhere bool
-	// Resumed marks one that was read back from the store.
+	// Resumed is true for an event that was read back from the store.
 	Resumed bool
 	// Sender is the minion that sent it. It is empty if a master made it.
 	Sender jobs.MinionID
@@ -51,14 +54,14 @@ type Bus struct {
 
 	mu      sync.Mutex
 	history history
-	// next is the number of the event to come.
+	// next is the number that the next event gets.
 	next uint64
 	// grown is closed at the next event. It is nil while nobody waits.
 	grown chan struct{}
 }
 
-// Publish never blocks. Most events have no reader, so the fields are made on
-// demand by build, which holds on to about payload bytes.
+// Publish adds an event, and never blocks. Most events have no reader, so build makes the fields only when one asks.
+// payload is about how many bytes build keeps alive.
 func (b *Bus) Publish(tag string, payload int, build func() *value.Map) {
 	b.add(Event{Tag: tag, Time: time.Now(), build: build, size: baseSize + payload})
 }
@@ -73,7 +76,7 @@ func (b *Bus) RepeatFrom(sender jobs.MinionID, tag string, happened time.Time, p
 	b.add(Event{Tag: tag, Time: happened, Elsewhere: true, Sender: sender, build: build, size: baseSize + payload})
 }
 
-// begin needs the lock.
+// begin creates the history on first use. The caller holds mu.
 func (b *Bus) begin() {
 	if b.history.shares == nil {
 		b.history = history{shares: map[string]*share{}, complete: time.Now()}

@@ -13,19 +13,22 @@ const (
 	// maxEvents holds one job on 10,000 minions with room to spare.
 	maxEvents = 1 << 15
 	maxBytes  = 16 << 20
-	// minWeight makes many small events count as much as they fill of the history.
+	// minWeight is the least that an event counts for, so that many small events count for the part of the history
+	// that they fill.
 	minWeight = maxBytes / maxEvents
 
-	// lightShare is what a holder loses only by age. So at most 512 are heavy.
+	// A holder whose events weigh at most lightShare loses them only by age. One with more is heavy, and at most 512
+	// can be.
 	lightShare = maxBytes / 256
-	// Up to burstShare, a holder's events stay for readTime, or a large result would be gone before it was read.
-	// That ends when the heavy holders together have half of the history.
+	// A heavy holder with at most burstShare keeps its events for readTime, or a large result would be dropped before
+	// anyone had read it. That protection ends when the heavy holders together fill half of the history.
 	burstShare = maxBytes / 8
 	readTime   = 5 * time.Second
 )
 
-// history is the latest events. When it is full, the largest holder loses its oldest, so that a noisy minion
-// pushes out only its own. While no holder stands out, the oldest of all goes.
+// history has the latest events. Each belongs to a holder: see holderOf. When the history is full, the largest holder
+// loses its oldest event, so that a noisy minion pushes out only its own. If no holder is heavy, the oldest event of
+// all is dropped.
 type history struct {
 	// events is in the order of their numbers.
 	events []Event
@@ -44,8 +47,8 @@ type share struct {
 	weight  int
 }
 
-// holderOf returns the minion that caused an event. For any other it returns the kind, such as salt/auth,
-// which no id can be: anybody can cause those under any id.
+// holderOf returns whom an event is charged to, which is the minion that caused it. Other events, such as salt/auth,
+// can be caused by anyone under any id. They are charged to their kind, which has a slash and so is no minion's id.
 func holderOf(tag string, sender jobs.MinionID) string {
 	if sender != "" {
 		return string(sender)

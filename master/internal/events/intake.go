@@ -21,15 +21,15 @@ const (
 	sendRate    = 10
 	sendBurst   = 200
 	costlyBytes = 8 << 10
-	// busyWait is for a resend that overtakes the first copy.
+	// busyWait is how long a minion is told to wait if it sends an event again while the first copy is being stored.
 	busyWait = 100 * time.Millisecond
 )
 
 // StatePrefix starts the tag of an event that a state's fire_event sends.
 const StatePrefix = "salt/state_result/"
 
-// mark names the last event of a minion that was published. It is in the store, so that a
-// resend is known after a restart, and on another master of the cluster.
+// mark identifies the last event of a minion that was published. It is in the store, so that a duplicate is recognised
+// after a restart, and on another master of the cluster.
 type mark struct {
 	ID proto.EventID `msgpack:"id"`
 }
@@ -60,9 +60,9 @@ type Intake struct {
 
 type sender struct {
 	allowance *rate.Limiter
-	// busy is held while an event is taken, and guards doubtful.
+	// busy is held while an event is processed, and guards uncertain.
 	busy sync.Mutex
-	// uncertain is an event that was not published, although its mark may have been stored.
+	// uncertain is an event that was not published because its commit failed, although its mark may have been stored.
 	uncertain *proto.EventID
 }
 
@@ -75,7 +75,8 @@ func NewIntake(config IntakeConfig) *Intake {
 	}
 }
 
-// Take never blocks. It calls reply once, perhaps later. id is that of the session.
+// Take publishes an event of the minion id, unless it is a duplicate or over the minion's rate. It never blocks, and
+// calls reply once, perhaps later.
 func (in *Intake) Take(id jobs.MinionID, event *proto.Event, reply func(proto.Message)) {
 	if err := event.Check(); err != nil {
 		in.Log.Warn().Str("minion", string(id)).Str("reason", err.Error()).Msg("refused a minion's event")
@@ -105,7 +106,7 @@ func (in *Intake) Take(id jobs.MinionID, event *proto.Event, reply func(proto.Me
 	})
 }
 
-// Wait returns when, after the last Take, every event with a mark has been published.
+// Wait returns once every event that Take has begun to store is published. No Take may follow.
 func (in *Intake) Wait() { in.taking.Wait() }
 
 func (in *Intake) sender(id jobs.MinionID) *sender {
@@ -126,7 +127,8 @@ func (in *Intake) publishOnce(id jobs.MinionID, from *sender, event *proto.Event
 	case last.ID == event.ID && (from.uncertain == nil || *from.uncertain != event.ID):
 		return nil
 	default:
-		// Its rows may have been served and deleted since, and must not come back.
+		// If the commit did happen, the event's rows may have been processed and deleted since, and must not be stored
+		// again.
 		isStored = last.ID == event.ID
 	}
 	stamped := in.stamp(id, event)
@@ -170,7 +172,8 @@ func (in *Intake) stamp(id jobs.MinionID, event *proto.Event) Event {
 	}}
 }
 
-// hideSecretGrains changes what with_grains adds. The master's secret_keys reach a minion only with a pillar.
+// hideSecretGrains hides secrets in the grains that with_grains adds to an event. The minion cannot be relied on for
+// that, since it gets the master's secret_keys only with a pillar.
 func (in *Intake) hideSecretGrains(data value.Value) {
 	sent, _ := data.(*value.Map)
 	if grains, found := sent.Get("grains"); found && in.SecretKeys != nil {

@@ -13,16 +13,16 @@ import (
 // JobPrefix starts the tags of the events of jobs.
 const JobPrefix = "salt/job/"
 
-// Keeper has some events outlive the master. Whoever causes an event commits the Keeper's rows together with
-// the cause, so that no crash leaves the one without the other.
+// Keeper chooses the events that must survive a restart. Whoever causes an event commits the Keeper's rows together
+// with the cause, so that a crash cannot leave one without the other.
 type Keeper interface {
 	// Awaits reports whether any event whose tag starts with prefix may be kept.
 	Awaits(prefix string) bool
-	// Rows returns those that keep an event, which are none for most.
+	// Rows returns the rows that store an event. Most events have none.
 	Rows(event Event) []store.Row
 }
 
-// SetKeeper gives the bus its one Keeper.
+// SetKeeper subscribes the bus's one Keeper.
 func (b *Bus) SetKeeper(keeper Keeper) { b.keeper.Store(&keeper) }
 
 // Awaits is Keeper.Awaits.
@@ -67,8 +67,8 @@ func Unpacked(tag string, happened time.Time, sender jobs.MinionID, packed []byt
 	}}
 }
 
-// Name tells an event from all others, and is the same each time that it is made.
-// It is empty for one that was published without a word to the Keeper.
+// Name returns a name that is unique to an event, and is the same each time that the event is made. It is empty for an
+// event that the Keeper was not asked about.
 func (e Event) Name() string {
 	if e.ID != "" || !strings.HasPrefix(e.Tag, JobPrefix) {
 		return e.ID

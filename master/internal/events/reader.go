@@ -9,7 +9,7 @@ import (
 // readBatch bounds what a stalled reader keeps alive.
 const readBatch = 256
 
-// Reader is one goroutine's place on the bus.
+// Reader is a position on the bus, for one goroutine.
 type Reader struct {
 	bus  *Bus
 	next uint64

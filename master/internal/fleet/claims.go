@@ -8,7 +8,7 @@ import (
 	"brine/master/internal/approval"
 )
 
-// firstGrains has a minion's first grains until the store has them as approved.
+// firstGrains holds a minion's first grains until they are stored as its approved ones.
 type firstGrains struct {
 	packed []byte
 	since  time.Time
@@ -16,7 +16,8 @@ type firstGrains struct {
 	kept bool
 }
 
-// Claims returns what a minion has said of itself. It reports false unless its pillar is this master's to render.
+// Claims returns a minion's grains for package approval. It reports false for a minion that is not accepted, or is
+// behind a syndic.
 func (f *Fleet) Claims(id jobs.MinionID) (approval.Claims, bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -35,7 +36,8 @@ func (m *member) claims() approval.Claims {
 	return claims
 }
 
-// lacksApproval reports whether saving the minion's grains could make them pass for its first.
+// lacksApproval reports whether the minion's first grains must be stored as approved before its current ones are
+// saved. Otherwise the current ones would be taken for the first.
 func (m *member) lacksApproval() bool {
 	return !m.first.kept && m.key.Via == "" && !bytes.Equal(m.grains, m.storedGrains)
 }

@@ -43,13 +43,14 @@ func (f *Fleet) Attach(link *transport.MinionLink) *proto.Refusal {
 	}
 }
 
-// tryAttach returns the link that stands in the way, if it has to be probed first.
+// tryAttach attaches link, refuses it, or returns the minion's other link, which must be probed first. dead is a link
+// that has failed its probe.
 func (f *Fleet) tryAttach(link, dead *transport.MinionLink) (rival *transport.MinionLink, refusal *proto.Refusal) {
 	session := link.Session()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	m := f.members[session.Minion]
-	// The key may have been withdrawn between the verdict and the grant.
+	// The key may have been withdrawn since the sign-in.
 	if m == nil || m.key.State != store.Accepted || m.key.Claim.Key != session.Key {
 		return nil, proto.Refuse(proto.CodeUnknownSession, "the key of this session is no longer accepted")
 	}
@@ -64,7 +65,7 @@ func (f *Fleet) tryAttach(link, dead *transport.MinionLink) (rival *transport.Mi
 	return nil, nil
 }
 
-// aliveElsewhere probes, through its master, a link that another process has with the same key.
+// aliveElsewhere reports whether another process with the same key answers on another master, and from which address.
 func (f *Fleet) aliveElsewhere(link *transport.MinionLink) (address string, alive bool) {
 	id := link.Session().Minion
 	f.mu.Lock()
@@ -140,7 +141,7 @@ func (f *Fleet) SetGrains(link *transport.MinionLink, packed []byte) {
 	f.update(link, func(m *member) { m.setGrains(packed) })
 }
 
-// Pinned records that a minion has followed a rotation.
+// Pinned records which of the master's keys a minion trusts now.
 func (f *Fleet) Pinned(link *transport.MinionLink, key proto.Fingerprint) {
 	f.update(link, func(m *member) { m.known.MasterKey = key })
 }

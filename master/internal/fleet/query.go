@@ -13,7 +13,7 @@ import (
 	"brine/transport"
 )
 
-// Status is how an accepted minion stands.
+// Status describes an accepted minion or syndic.
 type Status struct {
 	store.Minion
 	Connected bool
@@ -37,7 +37,7 @@ func (f *Fleet) Statuses() []Status {
 		if m.greeted {
 			status.LastSeen = m.link.LastHeard()
 		} else if status.Connected {
-			// Its master would have ended the lease, had it missed its heartbeats.
+			// It is connected to a syndic or another master, which would have said so if it had missed its heartbeats.
 			status.LastSeen = time.Now()
 		}
 		statuses = append(statuses, status)
@@ -66,9 +66,8 @@ func (f *Fleet) acceptedMembers() []*member {
 	return f.accepted
 }
 
-// Standing reports whether a minion's key is accepted, and whether a job should
-// wait for it although it is not ready: it has just left, been accepted or
-// begun to connect, or the master has just started.
+// Standing reports whether a minion's key is accepted, and whether the minion is expected to connect soon, so that a
+// job should wait for it. That is so if it has just left, been accepted or signed in, or the master has just started.
 func (f *Fleet) Standing(id jobs.MinionID) (accepted, returning bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -44,7 +44,7 @@ func (f *Fleet) Unrelayed(link *transport.MinionLink, id jobs.MinionID, heard ti
 	}
 }
 
-// CheckOwnPillar refuses a minion whose pillar is not this master's to render.
+// CheckOwnPillar returns an error for a minion behind a syndic, whose pillar this master cannot render.
 func (f *Fleet) CheckOwnPillar(id jobs.MinionID) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -54,7 +54,7 @@ func (f *Fleet) CheckOwnPillar(id jobs.MinionID) error {
 	return nil
 }
 
-// Describe returns how a minion stands, as a syndic tells it.
+// Describe returns a minion's entry for the list that a syndic sends to its upper master.
 func (f *Fleet) Describe(id jobs.MinionID) proto.SiteMinion {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -73,5 +73,5 @@ func (f *Fleet) Describe(id jobs.MinionID) proto.SiteMinion {
 
 func (m *member) isTarget() bool { return m.key.State == store.Accepted && m.key.Site == nil }
 
-// isHere reports whether this master is the one that hears from the minion.
+// isHere reports whether the minion is connected to this master, directly or through a syndic.
 func (m *member) isHere() bool { return m.greeted || m.relay != nil }

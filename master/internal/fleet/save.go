@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// savePause lets the minions of a storm share a commit.
+	// savePause lets many minions that attach at once share a commit.
 	savePause = 250 * time.Millisecond
 	saveRetry = 2 * time.Second
 	// seenInterval bounds how stale "last seen" is after a crash of the master.
@@ -107,7 +107,7 @@ func (f *Fleet) takeUnsaved() (*store.Batch, []*member) {
 	for _, m := range members {
 		batch.Minions = append(batch.Minions, m.known)
 		if m.lacksApproval() {
-			// Its grains have come since keepFirstGrains ran.
+			// Its grains arrived after keepFirstGrains ran, so they wait for the next save.
 			f.markUnsaved(m)
 		} else if !bytes.Equal(m.grains, m.storedGrains) {
 			batch.Grains = append(batch.Grains, store.Grains{ID: m.key.ID, Packed: m.grains})

@@ -30,8 +30,8 @@ func (f *Fleet) Sample(minions []jobs.MinionID, count int) []jobs.MinionID {
 	return sample
 }
 
-// Resolve returns the accepted minions that a target selects, sorted, and the
-// ids that it names although they have no accepted key. It tries only those that are among.
+// Resolve returns the accepted minions that a target selects, sorted, and the ids that the target names but that have
+// no accepted key. It considers only the minions for which among is true. renderer is used for targets by pillar.
 func (f *Fleet) Resolve(
 	ctx context.Context, renderer *pillars.Service, selector *target.Target, among func(jobs.MinionID) bool,
 ) (selected []jobs.MinionID, missing []string, err error) {
@@ -40,7 +40,7 @@ func (f *Fleet) Resolve(
 		if !among(candidate.ID) {
 			continue
 		}
-		// Unpacking grains is work that the target's budget does not see.
+		// The target's time budget does not count the unpacking of grains, so check for the end here.
 		if selector.NeedsGrains() && ctx.Err() != nil {
 			return nil, nil, context.Cause(ctx)
 		}

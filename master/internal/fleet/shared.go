@@ -26,7 +26,7 @@ type probe struct {
 
 const probeTopic cluster.Topic[probe, []bool] = "probe"
 
-// clone is a second process with a minion's key, which one master has refused and all show.
+// clone tells the other masters that a second process with a minion's key was refused, so that all of them show it.
 type clone struct {
 	Minion  jobs.MinionID `msgpack:"minion"`
 	Address string        `msgpack:"address"`
@@ -49,7 +49,8 @@ func (f *Fleet) Leased(id jobs.MinionID, lease *store.Lease) {
 	defer f.mu.Unlock()
 	if lease != nil {
 		f.elsewhere[id] = lease
-		// A hello that has waited here must not settle the jobs that the minion has since had there.
+		// The link here is the older one. If its hello were still processed, it would undo the jobs that the minion
+		// has had on the other master since.
 		if m := f.members[id]; m != nil && m.link != nil && m.link.Previous() != lease.Link {
 			m.link.Close(errMoved)
 		}
@@ -72,8 +73,8 @@ func (f *Fleet) Isolate() {
 	}
 }
 
-// recovering reports whether minions have been turned away until a moment ago, or still are:
-// the dispatcher may have the database back before the node's next beat does.
+// recovering reports whether this master is cut off from its database, or was until a moment ago, so that minions
+// could not attach. The dispatcher may reach the database again before the node's next heartbeat does.
 func (f *Fleet) recovering() bool {
 	return f.Node.CutOff() || f.Node != nil && time.Since(f.Node.Steady()) < jobs.ReturnWindow
 }

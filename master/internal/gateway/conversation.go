@@ -32,8 +32,8 @@ type conversation struct {
 	syndic *syndic.Session
 }
 
-// handle is the closed table of what a minion may ask. Who asks is known from
-// the session, never from the message.
+// handle serves a minion's request. It lists all that a minion may ask. The minion's id comes from the session, never
+// from the message.
 func (c *conversation) handle(request *transport.Request) {
 	id := c.link.Session().Minion
 	if hello, ok := request.Message.(*proto.Hello); ok && !c.greeted {

@@ -6,7 +6,7 @@ import (
 	"brine/transport"
 )
 
-// report takes a result. That of an operator's edit of grains is approved first.
+// report stores a result. If it is that of an operator's edit of grains, the new grains are approved first.
 func (c *conversation) report(request *transport.Request, report *proto.Report) {
 	id, done := c.link.Session().Minion, c.acknowledge(request)
 	if !approval.Concerns(report) {
@@ -26,7 +26,8 @@ func (c *conversation) report(request *transport.Request, report *proto.Report) 
 	}()
 }
 
-// takeGrains answers once the late grains of a new minion are approved, so that the next command can go by them.
+// takeGrains records new grains. If a new minion sends grains from DNS or extensions, the answer waits until they are
+// approved, so that the next command can rely on them.
 func (c *conversation) takeGrains(request *transport.Request, grains *proto.Grains) {
 	c.Fleet.SetGrains(c.link, grains.Packed)
 	if len(grains.Late) == 0 || len(grains.Packed) == 0 {

@@ -10,7 +10,8 @@ import (
 // startHold is the longest that a minion's start event waits for its mine.
 const startHold = 10 * time.Second
 
-// greet lets a minion that says so fill its mine before anybody reacts to its start.
+// greet records a hello. If the minion says that its mine follows, its start event waits for that, so that reactions
+// to the event can read the mine.
 func (c *conversation) greet(hello *proto.Hello) {
 	c.Fleet.Greeted(c.link, hello)
 	if !hello.First || !hello.MineFollows {

@@ -32,7 +32,7 @@ func (c *conversation) greetSyndic(request *transport.Request, hello *proto.Hell
 	}
 }
 
-// handleSyndic is the closed table of what a syndic may ask. It gets no files and no pillar.
+// handleSyndic serves a syndic's request. A syndic gets no files and no pillar.
 func (c *conversation) handleSyndic(request *transport.Request) {
 	switch message := request.Message.(type) {
 	case *proto.Clock:

@@ -11,13 +11,13 @@ import (
 	"brine/proto"
 )
 
-// rivalInterval bounds how often strangers can cause a write for one id.
+// rivalInterval bounds how often unknown keys can cause a write for one id.
 const rivalInterval = 10 * time.Second
 
 // admission is the outcome of one sign-in, before it is committed.
 type admission struct {
 	refusal *proto.Refusal
-	// act is the word for the outcome in Salt's events.
+	// act names the outcome in Salt's salt/auth event.
 	act string
 	// key is set if the stored key must change.
 	key   *store.Key
@@ -26,7 +26,8 @@ type admission struct {
 	contest bool
 }
 
-// Admit decides a sign-in. It implements part of transport.Authority.
+// Admit decides a sign-in. It returns nil to accept the minion. With the refusal of a pending key it also returns a
+// channel that is closed when that key changes.
 func (r *Registry) Admit(applicant *crypto.Applicant, address string) (*proto.Refusal, <-chan struct{}) {
 	if r.Node.CutOff() {
 		// The minion keeps the session that it has, so an outage causes no sign-ins.
@@ -75,7 +76,7 @@ func (r *Registry) Admit(applicant *crypto.Applicant, address string) (*proto.Re
 	return outcome.refusal, nil
 }
 
-// evaluate holds mu, and changes nothing.
+// evaluate works out the outcome of a sign-in, and changes nothing. The caller holds mu.
 func (r *Registry) evaluate(applicant *crypto.Applicant, claim store.Claim) admission {
 	var held store.Key
 	if key := r.keys[applicant.ID]; key != nil {
@@ -95,7 +96,7 @@ func (r *Registry) evaluate(applicant *crypto.Applicant, claim store.Claim) admi
 		return outcome
 	}
 
-	// A token outranks a pending key, which anyone could have put there. That key stays listed, as denied.
+	// A join token wins over a pending key, which anyone could have put there. That key stays listed as denied.
 	token, tokenFault := r.tokens.find(applicant)
 	switch {
 	case token != nil || r.policy.AutoAccept && (sameKey && held.Rival == nil || held.State == ""):
@@ -111,7 +112,8 @@ func (r *Registry) evaluate(applicant *crypto.Applicant, claim store.Claim) admi
 	case held.State != "" && !sameKey:
 		return deny(held, claim)
 	case !sameKey && r.pending >= r.policy.MaxPending:
-		// Not unavailable, or a minion whose key was deleted would take it for an outage, and keep its pillar.
+		// The code is not "unavailable": a minion whose key was deleted would take that for an outage, and keep its
+		// pillar.
 		return admission{act: "full", refusal: proto.Refuse(proto.CodeDenied, fmt.Sprintf(
 			"%sthe master already has %d pending keys (max_pending_keys): accept or delete some, or use a join token", tokenFault, r.pending))}
 	}
@@ -152,7 +154,8 @@ func deny(held store.Key, claim store.Claim) admission {
 	return outcome
 }
 
-// decide needs no commit for a key that is known. Any other is judged again in its turn.
+// decide evaluates a sign-in and stores its outcome. A known key needs no commit. Any other is evaluated again inside
+// the commit, where it sees every earlier decision.
 func (r *Registry) decide(applicant *crypto.Applicant, claim store.Claim) (outcome admission, err error) {
 	r.mu.Lock()
 	outcome = r.evaluate(applicant, claim)
@@ -160,7 +163,8 @@ func (r *Registry) decide(applicant *crypto.Applicant, claim store.Claim) (outco
 	if outcome.key == nil {
 		return outcome, nil
 	}
-	// A token's use, or a place among the pending, is held against the others in the same commit.
+	// Reserve the token's use, or the place among the pending keys, so that the other sign-ins of the same commit
+	// cannot take it too.
 	hold := func(count int) {
 		if outcome.token != nil {
 			outcome.token.UsesLeft -= count
@@ -192,8 +196,8 @@ func (r *Registry) announceSignIn(id jobs.MinionID, key crypto.PublicKey, act st
 	})
 }
 
-// autoreject judges an id that autoreject_file names, whatever token it brings. held is absent or pending.
-// It holds mu, and changes nothing.
+// autoreject rejects an id that autoreject_file lists, even if it brings a join token. held is absent or pending. It
+// changes nothing, and the caller holds mu.
 func (r *Registry) autoreject(applicant *crypto.Applicant, held store.Key, claim store.Claim) (admission, bool) {
 	listed, err := r.policy.Autoreject.Has(string(applicant.ID))
 	if err != nil {
@@ -204,7 +208,7 @@ func (r *Registry) autoreject(applicant *crypto.Applicant, held store.Key, claim
 	}
 	outcome := admission{act: "reject", refusal: proto.Refuse(proto.CodeRejected, fmt.Sprintf(
 		"the master's autoreject_file has the id %s", applicant.ID))}
-	// Anyone can make up ids, so past the limit on strangers they are turned away without a record.
+	// Anyone can make up ids, so past max_pending_keys they are refused without being stored.
 	if held.State == "" && len(r.keys) < r.policy.MaxPending || held.State != "" && held.Claim.Key == claim.Key {
 		outcome.key = &store.Key{ID: applicant.ID, State: store.Rejected, Claim: claim}
 	}

@@ -53,14 +53,14 @@ const (
 	Delete Action = "delete"
 )
 
-// KeyRef names exactly one key, so that what is accepted is what was looked at.
+// KeyRef names one key by id and fingerprint, so that an operator changes only the key that they have seen.
 type KeyRef struct {
 	ID     jobs.MinionID
 	Finger proto.Fingerprint
 }
 
-// ChangeKeys applies an action to all of the keys or to none. It returns the ids
-// whose accepted key it withdrew; their links are closed.
+// ChangeKeys applies an action to all of the keys, or to none. It returns the ids that have lost an accepted key,
+// whose links it has closed.
 func (r *Registry) ChangeKeys(action Action, refs []KeyRef, user string) (withdrawn []jobs.MinionID, err error) {
 	r.deciding.Lock()
 	defer r.deciding.Unlock()
@@ -103,7 +103,8 @@ func (r *Registry) planChange(action Action, refs []KeyRef) (batch *store.Batch,
 	for id, key := range planned {
 		old := r.keys[id]
 		if key.State == "" && old.State == store.Pending && key.Rival != nil {
-			// Otherwise the deleted key would be the first to ask again, and would seem to be the only one.
+			// The other waiting key takes its place. Otherwise the deleted key could ask again first, and would seem
+			// to be the only one.
 			key = store.Key{ID: id, State: store.Pending, Claim: *key.Rival}
 		}
 		withdraws := old.State == store.Accepted && (key.State != store.Accepted || key.Claim.Key != old.Claim.Key)
@@ -117,7 +118,7 @@ func (r *Registry) planChange(action Action, refs []KeyRef) (batch *store.Batch,
 			batch.Keys = append(batch.Keys, key)
 		}
 	}
-	// A syndic's minions go with its key, except one whose id a key of its own takes over.
+	// A syndic's minions are deleted with its key, unless a directly connected host takes over the id in this change.
 	syndics := slices.DeleteFunc(slices.Clone(withdrawn), func(id jobs.MinionID) bool { return r.keys[id].Site == nil })
 	orphans := r.siteMinions(func(key *store.Key) bool {
 		next, decided := planned[key.ID]

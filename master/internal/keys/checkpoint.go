@@ -10,8 +10,8 @@ import (
 	"brine/transport"
 )
 
-// Checkpoint holds back one link's requests for files and pillar until the database has confirmed its key.
-// Another master may have withdrawn the key, and one that is cut off would never hear of it. The zero value is ready.
+// Checkpoint delays one link's requests for files and pillar until the database has confirmed its key. Another master
+// may have withdrawn the key, and a master that is cut off would never learn of that. The zero value is ready.
 type Checkpoint struct {
 	mu sync.Mutex
 	// waiting is bounded by the transport's limit on a link's unanswered requests.
@@ -25,11 +25,12 @@ type heldRequest struct {
 	serve   func()
 }
 
-// IfStillAccepted calls serve, in the order of these calls, if the session's key is accepted after every decision
-// that came before the request. Otherwise it refuses the request. It never blocks, and serve must not.
+// IfStillAccepted calls serve if the session's key is still accepted after every change that was stored before the
+// request came. Otherwise it refuses the request. Requests are served in order. It never blocks, and serve must not
+// either.
 func (r *Registry) IfStillAccepted(at *Checkpoint, session *crypto.Session, request *transport.Request, serve func()) {
 	if r.Node == nil {
-		// A master that is alone closes the link as it withdraws the key.
+		// A single master closes the link at the moment that it withdraws the key.
 		serve()
 		return
 	}

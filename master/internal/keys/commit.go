@@ -13,18 +13,18 @@ import (
 	"brine/master/internal/store"
 )
 
-// change is a decision that has to be stored. Both its functions hold Registry.mu.
+// change is a decision that has to be stored. Both of its functions are called with Registry.mu held.
 type change struct {
 	// plan returns what to store, or nil. In a cluster it sees what every master has decided.
 	plan func() (*store.Batch, error)
-	// settle, if set, follows the commit of a batch, and comes just before that is applied.
+	// settle, if set, is called with the outcome of the commit, just before the batch is applied.
 	settle func(error)
 
 	batch *store.Batch
 	err   error
 }
 
-// entry is the fleet's part of a store.Batch, as the other masters of a cluster learn of it.
+// entry is one commit in the cluster's stream: the keys, tokens, presence and grains of a store.Batch.
 type entry struct {
 	DeleteKeys   []jobs.MinionID   `msgpack:"delete_keys,omitempty"`
 	Keys         []store.Key       `msgpack:"keys,omitempty"`
@@ -163,8 +163,8 @@ func (r *Registry) SavePresence(prepare func() error, collect func() *store.Batc
 	return r.commit(&change{plan: func() (*store.Batch, error) { return collect(), nil }})
 }
 
-// Sync takes in what the other masters of a cluster have decided before this call.
-// The callers that arrive during one reading of the database share the next.
+// Sync applies what the other masters of a cluster have committed before this call. Callers that arrive during one
+// read of the database share the next.
 func (r *Registry) Sync() error {
 	if r.stream == nil {
 		return nil

@@ -11,7 +11,7 @@ func contested(key *store.Key) bool {
 	return key.Rival != nil && (key.State != store.Accepted || key.Crowded)
 }
 
-// announceContest tells of a key that has a rival.
+// announceContest logs, and publishes an event, that two keys have asked for one id.
 func (r *Registry) announceContest(key *store.Key) {
 	holder, rival := key.Claim.Key.Fingerprint(), key.Rival.Key.Fingerprint()
 	message := "two keys are waiting for this id: accept the right one with `ctl key accept ID --finger F`"

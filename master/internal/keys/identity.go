@@ -61,7 +61,8 @@ func (m *MasterKeys) agreeOn(finger proto.Fingerprint) error {
 	return m.registry.Store.Commit(&store.Batch{Rows: []store.Row{m.identities().Put(identityKey, &finger)}})
 }
 
-// useKeyring puts a file's keys in force. In a cluster the agreed one stays first, until every master has a newer one.
+// useKeyring puts a key file's keys in force. In a cluster the agreed key stays first until every master has a newer
+// one.
 func (m *MasterKeys) useKeyring(inFile crypto.Keyring, agreed proto.Fingerprint) error {
 	ring := inFile
 	if m.registry.Node != nil {
@@ -91,7 +92,7 @@ func (m *MasterKeys) Fingerprints() (fingers []proto.Fingerprint) {
 	return fingers
 }
 
-// Reload reads the key file again, which in a cluster the operator copies from master to master.
+// Reload reads the key file again. It does so only in a cluster, where the operator copies the file between masters.
 func (m *MasterKeys) Reload() error {
 	if m.registry.Node == nil {
 		return nil
@@ -105,7 +106,7 @@ func (m *MasterKeys) Reload() error {
 	return m.useKeyring(inFile, m.Keyring()[0].Fingerprint())
 }
 
-// Surveyed moves the cluster to a new key once that is the newest in every master's file.
+// Surveyed switches the cluster to a new key once that is the newest in every master's key file.
 func (m *MasterKeys) Surveyed(survey cluster.Survey) error {
 	inFile := *m.inFile.Load()
 	if len(inFile) == 1 {

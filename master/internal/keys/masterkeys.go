@@ -39,7 +39,7 @@ type MasterKey struct {
 	Upcoming bool
 }
 
-// Keyring returns the master's keys. It implements part of transport.Authority.
+// Keyring returns the master's keys, starting with the one in force.
 func (m *MasterKeys) Keyring() crypto.Keyring { return *m.keyring.Load() }
 
 // List returns the master's keys: the one in force, and then the others, newest first.

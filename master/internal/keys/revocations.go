@@ -5,12 +5,12 @@ import (
 	"brine/master/internal/store"
 )
 
-// keyRecordsOf returns what Revocations is to know of a stored entry that is not applied yet. The caller holds mu.
+// keyRecordsOf returns the revocation records for the keys of an entry that is not applied yet. The caller holds mu.
 func (r *Registry) keyRecordsOf(e *entry) []revocation.Record {
 	var records []revocation.Record
 	withdrawn := map[string]bool{}
 	for _, id := range e.DeleteKeys {
-		// Anyone can make pending keys, so those leave no trace.
+		// Anyone can create pending keys, so their deletion is not recorded.
 		if key := r.keys[id]; key != nil && key.State != store.Pending {
 			withdrawn[string(id)] = true
 			records = append(records, revocation.Record{Kind: revocation.OfKey, Name: string(id), Decided: e.Decided})
@@ -29,7 +29,8 @@ func (r *Registry) keyRecordsOf(e *entry) []revocation.Record {
 	return records
 }
 
-// recordsOf has a word for each join token that an entry revokes, uses or bars a key from. The caller holds mu.
+// recordsOf returns a revocation record for each join token that an entry revokes, uses or bars a key from. The entry
+// is not applied yet.
 func (tokens joinTokens) recordsOf(e *entry) (records []revocation.Record) {
 	left := map[store.TokenHash]store.Token{}
 	for _, token := range e.Tokens {
@@ -57,7 +58,8 @@ func (tokens joinTokens) recordsOf(e *entry) (records []revocation.Record) {
 	return records
 }
 
-// applyFromStream takes in an entry of another master. A backup may be restored on any of them.
+// applyFromStream applies another master's entry. Every master records the revocations, since a backup may be restored
+// on any of them.
 func (r *Registry) applyFromStream(e *entry) {
 	r.mu.Lock()
 	records := append(r.keyRecordsOf(e), r.tokens.recordsOf(e)...)

@@ -20,7 +20,7 @@ var ErrNoSyndics = errors.New("this master takes no syndics: set order_masters: 
 
 var errAllowChanged = errors.New("order_masters or syndic_allow has changed")
 
-// Adoption is the answer to a syndic that offers a minion.
+// Adoption says whether a syndic may speak for a minion that it lists.
 type Adoption int
 
 // The answers.
@@ -32,7 +32,7 @@ const (
 	Clashes
 )
 
-// MarkSyndic records that link's key is a syndic's. It is no target from now on.
+// MarkSyndic records that link's key is a syndic's. Jobs no longer target that id.
 func (r *Registry) MarkSyndic(link *transport.MinionLink) error {
 	return r.commitForSyndic(link, func(syndic *store.Key) *store.Batch {
 		if syndic.Site != nil {
@@ -75,7 +75,7 @@ func (r *Registry) SyndicOf(id jobs.MinionID) jobs.MinionID {
 	return ""
 }
 
-// Adopt makes members of the minions that link's syndic may have, and answers for each.
+// Adopt accepts the minions that link's syndic may speak for, and returns the answer for each.
 func (r *Registry) Adopt(link *transport.MinionLink, offered []proto.SiteMinion) (answers []Adoption, err error) {
 	answers = make([]Adoption, len(offered))
 	return answers, r.commitForSyndic(link, func(syndic *store.Key) *store.Batch {
@@ -98,7 +98,7 @@ func (r *Registry) Adopt(link *transport.MinionLink, offered []proto.SiteMinion)
 	})
 }
 
-// Replaced returns the members of a syndic that it now offers with another key.
+// Replaced returns the minions of a syndic that it now lists with another key.
 func (r *Registry) Replaced(syndic jobs.MinionID, offered []proto.SiteMinion) map[jobs.MinionID]bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -118,7 +118,8 @@ func (r *Registry) WouldAdopt(syndic jobs.MinionID, ids []jobs.MinionID) bool {
 	return slices.ContainsFunc(ids, func(id jobs.MinionID) bool { return r.adoption(syndic, id) == Adopted })
 }
 
-// adoption holds mu. A pending key, which anyone could have put there, holds no id against a syndic.
+// adoption decides whether a syndic may have an id. A pending key does not block that, since anyone could have put it
+// there. The caller holds mu.
 func (r *Registry) adoption(syndic, id jobs.MinionID) Adoption {
 	switch held := r.keys[id]; {
 	case !r.allows(syndic, id):
@@ -134,7 +135,7 @@ func (r *Registry) allows(syndic, id jobs.MinionID) bool {
 	return r.policy.OrderMasters && slices.ContainsFunc(r.policy.Allow[syndic], func(pattern string) bool { return glob.Match(pattern, string(id)) })
 }
 
-// Disown deletes those minions of link's syndic that it does not keep, and returns them.
+// Disown deletes the minions of link's syndic for which keep is false, and returns their ids.
 func (r *Registry) Disown(link *transport.MinionLink, keep func(jobs.MinionID) bool) (gone []jobs.MinionID, err error) {
 	err = r.commitForSyndic(link, func(syndic *store.Key) *store.Batch {
 		gone = r.siteMinions(func(key *store.Key) bool { return key.Via == syndic.ID && !keep(key.ID) })
@@ -159,7 +160,7 @@ func deletion(ids []jobs.MinionID) *store.Batch {
 	return &store.Batch{DeleteKeys: ids}
 }
 
-// siteMinions holds mu.
+// siteMinions returns the wanted ones of the minions behind syndics, sorted. The caller holds mu.
 func (r *Registry) siteMinions(wanted func(*store.Key) bool) (ids []jobs.MinionID) {
 	for id, held := range r.keys {
 		if held.Via != "" && wanted(held) {
@@ -170,7 +171,7 @@ func (r *Registry) siteMinions(wanted func(*store.Key) bool) (ids []jobs.MinionI
 	return ids
 }
 
-// commitForSyndic is commitExclusive for a syndic, as long as link is its link.
+// commitForSyndic is commitExclusive for a change that a syndic asks for. It fails if the syndic has a newer link.
 func (r *Registry) commitForSyndic(link *transport.MinionLink, plan func(syndic *store.Key) *store.Batch) error {
 	return r.commitExclusive(func() (*store.Batch, error) {
 		switch syndic := r.keys[link.Session().Minion]; {
@@ -184,7 +185,8 @@ func (r *Registry) commitForSyndic(link *transport.MinionLink, plan func(syndic 
 	})
 }
 
-// commitExclusive keeps sign-ins waiting only if there is something to store, and so may call plan twice.
+// commitExclusive commits a change while no sign-in is being decided. It calls plan once beforehand, so that sign-ins
+// wait only if there is something to store.
 func (r *Registry) commitExclusive(plan func() (*store.Batch, error)) error {
 	r.mu.Lock()
 	batch, err := plan()
@@ -207,7 +209,8 @@ func (r *Registry) disconnectChangedSyndics(next Policy) {
 	}
 }
 
-// AnnounceClash tells of a second claim to an id: by a syndic, or with "" by a minion of this master's own.
+// AnnounceClash logs, and publishes an event, that a second host has asked for an id. claimant is that host's syndic,
+// or "" if it connects directly.
 func (r *Registry) AnnounceClash(id, claimant jobs.MinionID) {
 	holder := r.SyndicOf(id)
 	r.Log.Warn().Str("minion", string(id)).Str("held_via", string(holder)).Str("refused_via", string(claimant)).

@@ -8,8 +8,8 @@ import (
 	"brine/jobs"
 )
 
-// NamesIDs reports whether each of a token's globs, with commas between, spells out a letter or a digit.
-// One that does not, such as * or [a-z]*, would let a host pick any free id, and with it that id's pillar.
+// NamesIDs reports whether each of a token's comma-separated globs has a literal letter or digit. A glob without one,
+// such as * or [a-z]*, would let a host pick any free id, and get that id's pillar.
 func NamesIDs(pattern string) bool {
 	for each := range strings.SplitSeq(pattern, ",") {
 		if !hasLiteral(each) {
@@ -41,7 +41,7 @@ func TokenCovers(pattern string, id jobs.MinionID) bool {
 	return false
 }
 
-// warnOfOpenTokens names the stored tokens that admit nobody, since they do not name their ids.
+// warnOfOpenTokens logs the stored tokens that admit nobody because they fail NamesIDs.
 func (r *Registry) warnOfOpenTokens() {
 	var names []string
 	for _, token := range r.Tokens() {

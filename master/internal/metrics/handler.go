@@ -27,7 +27,7 @@ type Sources struct {
 	Keys       *keys.Registry
 	Dispatcher *dispatch.Dispatcher
 	Audit      *audit.Log
-	// Node is nil for a master that is alone.
+	// Node is nil outside a cluster.
 	Node *cluster.Node
 	// Queues gives the depth of the other queues, by name.
 	Queues func() map[string]int

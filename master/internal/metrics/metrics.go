@@ -1,4 +1,5 @@
-// Package metrics counts what a master does, for Prometheus.
+// Package metrics reports what a master does, for Prometheus. Parts add to the Counters as things happen, and Handler
+// reads the current values from its Sources at each scrape.
 package metrics
 
 import (

@@ -1,4 +1,7 @@
 // Package mine keeps the values that minions offer to one another.
+//
+// The gateway passes minions' requests to Service.Write and Service.Get. Get checks the master's mine_get and each
+// entry's allow_tgt. Runners read the entries directly, through Table.
 package mine
 
 import (
@@ -63,7 +66,7 @@ type Service struct {
 	reading, writing sync.Map
 }
 
-// New starts nothing.
+// New returns a service. It starts no goroutine.
 func New(config Config) *Service {
 	return &Service{
 		Config: config, table: Table(config.Store),
@@ -130,7 +133,7 @@ func (s *Service) Get(link *transport.MinionLink, request *transport.Request, as
 			}
 			s.reads.Release(1)
 		}
-		// First, since the next request may come as soon as the reply has left.
+		// Do this before the reply, since the next request may come as soon as that is sent.
 		s.reading.Delete(id)
 		size := int64(len(reply.Body))
 		if size <= proto.ChunkSize {

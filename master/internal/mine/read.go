@@ -14,7 +14,7 @@ import (
 	"brine/proto"
 )
 
-// A page ends with the minion that takes it past one of these. The time lets other readers have their turn.
+// A page ends after the minion that takes it past one of these limits. The one on time lets other readers be served.
 const (
 	pageBytes = 512 << 10
 	pageItems = 8192
@@ -57,7 +57,8 @@ func (s *Service) page(ctx context.Context, asker jobs.MinionID, asked *proto.Mi
 				return nil, err
 			}
 		}
-		// The target's own time ends no page, or a slow one would get a new budget with each.
+		// Time spent on the target does not end a page. If it did, a slow target would get a new budget with each
+		// page.
 		if who.size > pageBytes || len(page.Items) > pageItems || time.Since(began)-budget.Spent() > pageTime {
 			page.Next = string(candidate.ID)
 			break
@@ -80,13 +81,13 @@ type reader struct {
 	grains store.Grains
 	// pillar is rendered when an allow_tgt first needs it.
 	pillar *value.Map
-	// verdicts are by the type and text of an allow_tgt, which many minions share.
+	// verdicts caches the outcome of each allow_tgt, by its type and text. Many minions have the same one.
 	verdicts map[[2]string]bool
 	size     int
 }
 
 func (r *reader) read(ctx context.Context, owner jobs.MinionID, names []string, page *proto.MinePage) error {
-	// Each owner has a budget apart, so that a costly allow_tgt hides nobody else's entries.
+	// Each owner has its own budget, so that a costly allow_tgt cannot hide another minion's entries.
 	budget := target.NewBudgetOf(ctx, allowWork)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		entry, err := r.table.Get(store.OwnedBy(owner) + name)
@@ -105,7 +106,8 @@ func (r *reader) read(ctx context.Context, owner jobs.MinionID, names []string, 
 	return nil
 }
 
-// mayRead denies an entry whose allow_tgt has stopped working. An error would let one minion fail everybody's reads.
+// mayRead checks an entry's allow_tgt. If that fails to evaluate, the entry is hidden: an error would let one minion
+// break everybody's reads.
 func (r *reader) mayRead(
 	ctx context.Context, owner jobs.MinionID, offer *proto.MineEntry, budget *target.Budget,
 ) (bool, error) {
@@ -138,7 +140,7 @@ func (r *reader) mayRead(
 	if err != nil {
 		r.Log.Warn().Err(err).Str("minion", string(owner)).Str("entry", offer.Name).Msg("an entry of the mine is hidden, since its allow_tgt fails")
 	}
-	// A text that failed on what its owner had left may work for another.
+	// Do not cache a failure on a budget that was partly spent, since the same text may work for another owner.
 	if allowed = allowed && err == nil; err == nil || fresh {
 		r.verdicts[key] = allowed
 	}

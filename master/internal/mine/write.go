@@ -99,7 +99,8 @@ func checkRoom(entries map[string]proto.MineEntry) error {
 	return nil
 }
 
-// commit takes its rows back if the key was deleted meanwhile, or the id's next owner would inherit them.
+// commit stores a batch, and deletes its rows again if the minion's key was deleted meanwhile. Otherwise the next host
+// with that id would inherit them.
 func (s *Service) commit(session *crypto.Session, batch *store.Batch) error {
 	if err := s.Store.Commit(batch); err != nil {
 		return err

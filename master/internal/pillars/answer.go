@@ -44,7 +44,7 @@ func (s *Service) Answer(link *transport.MinionLink, request *transport.Request,
 			}
 		}
 		if held == 0 {
-			// First, since the next request may come as soon as the reply has left.
+			// Do this before the reply, since the next request may come as soon as that is sent.
 			s.asking.Delete(id)
 			request.Reply(reply)
 			return
@@ -58,8 +58,8 @@ func (s *Service) Answer(link *transport.MinionLink, request *transport.Request,
 	}()
 }
 
-// prepare returns the reply, and what it holds of s.unsent. A small reply never waits for a large one,
-// and a large one that finds memory full is parked on disk.
+// prepare renders the reply, and returns how many bytes of s.unsent it has acquired for it. A small reply never waits
+// for a large one. A large one that does not fit in memory is parked on disk.
 func (s *Service) prepare(
 	ctx context.Context, id jobs.MinionID, asked *proto.PillarRequest,
 ) (reply proto.Encoded, held int64, err error) {
@@ -86,7 +86,7 @@ func (s *Service) prepare(
 		if lacking == 0 {
 			return reply, held, err
 		}
-		// It can be kept nowhere. The next rendering waits in line until it has its room.
+		// It fits neither in memory nor on disk. Wait for the memory, and then render it again.
 		s.unsent.Release(held)
 		if s.unsent.Acquire(ctx, lacking) != nil {
 			return reply, 0, context.Cause(ctx)
@@ -95,7 +95,8 @@ func (s *Service) prepare(
 	}
 }
 
-// park returns the reply that stands for a parked pillar, or none if it cannot be parked.
+// park writes a pillar to disk, and returns the reply that tells the minion to read it from there. The reply is empty
+// if it cannot be parked.
 func (s *Service) park(id jobs.MinionID, asked *proto.PillarRequest, encoded []byte) proto.Encoded {
 	if !asked.MayPark {
 		return proto.Encoded{}
@@ -151,7 +152,8 @@ func (s *Service) render(ctx context.Context, id jobs.MinionID, asked *proto.Pil
 	}, err
 }
 
-// TakeLate approves the late grains of a new minion. A minion has one such call at work at a time.
+// TakeLate approves the grains that a new minion has from DNS or extensions. It refuses a second call for a minion
+// while one is running.
 func (s *Service) TakeLate(id jobs.MinionID, grains *proto.Grains) error {
 	if _, already := s.judging.LoadOrStore(id, true); already {
 		return errors.New("the minion's earlier grains are being looked at")

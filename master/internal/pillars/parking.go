@@ -46,7 +46,7 @@ func (p *parkedPillar) crypt(data []byte, offset int64) {
 	cipher.NewCTR(p.key, counter[:]).XORKeyStream(data, data)
 }
 
-// write fills a file in dir. It spoils encoded.
+// write encrypts encoded in place, and writes it to a file in dir.
 func (p *parkedPillar) write(dir string, encoded []byte) (err error) {
 	var secret [32]byte
 	// It never fails.
@@ -57,7 +57,7 @@ func (p *parkedPillar) write(dir string, encoded []byte) (err error) {
 	if p.file, err = os.CreateTemp(dir, "parked-"); err != nil {
 		return err
 	}
-	// So that a crash leaves nothing. Windows refuses, and there discard removes it.
+	// Unlink it now, so that a crash leaves nothing. Windows refuses that, and there discard removes it.
 	_ = os.Remove(p.file.Name())
 	p.crypt(encoded, 0)
 	if _, err = p.file.Write(encoded); err != nil {
@@ -71,7 +71,7 @@ func (p *parkedPillar) discard() {
 	_ = os.Remove(p.file.Name())
 }
 
-// put parks an encoded pillar for a minion that has none parked, and spoils encoded.
+// put parks an encoded pillar for a minion that has none parked. It overwrites encoded.
 func (p *parking) put(dir string, id jobs.MinionID, encoded []byte) (ticket string, err error) {
 	next := &parkedPillar{ticket: rand.Text(), size: int64(len(encoded))}
 	p.mu.Lock()
@@ -96,7 +96,7 @@ func (p *parking) put(dir string, id jobs.MinionID, encoded []byte) (ticket stri
 	return next.ticket, nil
 }
 
-// drop removes a minion's parcel. If only is set, it must be that one.
+// drop removes a minion's parked pillar. If only is set, it removes no other than that one.
 func (p *parking) drop(id jobs.MinionID, only *parkedPillar) {
 	p.mu.Lock()
 	old := p.byMinion[id]

@@ -1,5 +1,8 @@
-// Package pillars renders pillar on the master: for the minion that asks, for
-// targets, and for operators.
+// Package pillars renders pillar on the master, with limits on the time and memory that this takes.
+//
+// Service.Answer serves a minion's request, Visit renders the pillars that a target needs, and Show and Top serve
+// operators. Package internal/language/pillar does the rendering, by the grains that package approval trusts. A large
+// pillar that does not fit in memory is parked: it waits on disk, encrypted, while its minion reads it in chunks.
 package pillars
 
 import (
@@ -56,7 +59,7 @@ type Service struct {
 
 	// visits bounds the visits at work, and visitSlots the slots that they have between them.
 	visits, visitSlots *semaphore.Weighted
-	// known is what the last visit left for the next.
+	// known is the cache that the last Visit left.
 	known atomic.Pointer[cache]
 }
 
@@ -76,8 +79,8 @@ func (s *Service) open(settings *config.Master) *pillar.Tree {
 	})
 }
 
-// Minion returns whom a minion's pillar is rendered for, by the grains that it last sent.
-// It takes any id, so that a pillar can be tried before its minion exists.
+// Minion returns the input for rendering a minion's pillar, from the grains that it last sent. It takes any id, so
+// that a pillar can be tried before its minion exists.
 func (s *Service) Minion(id jobs.MinionID) (pillar.Minion, error) {
 	grains, err := s.Approvals.Standing(id)
 	if err != nil {
@@ -94,7 +97,7 @@ func withMastersEnv(settings *config.Master, minion pillar.Minion) pillar.Minion
 	return minion
 }
 
-// inSlot runs work when it is its turn. A panic fails that work alone.
+// inSlot runs work once a slot is free. A panic fails only that work.
 func (s *Service) inSlot(ctx context.Context, work func() error) (err error) {
 	if s.slots.Acquire(ctx, 1) != nil {
 		return context.Cause(ctx)
@@ -109,7 +112,8 @@ func (s *Service) inSlot(ctx context.Context, work func() error) (err error) {
 	return work()
 }
 
-// explain logs why a pillar cannot be rendered, and returns what the minion, or whoever targets it, may know.
+// explain logs why a pillar cannot be rendered, and returns an error that is safe to show to the minion, or to whoever
+// targets it.
 func (s *Service) explain(ctx context.Context, id jobs.MinionID, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -11,8 +11,8 @@ import (
 // spreadPerMinion makes a fleet that starts at once ask for 100 pillars a second.
 const spreadPerMinion = 10 * time.Millisecond
 
-// Spread returns the time over which a fleet is to spread the fetches that no job waits
-// for, or 0 if every folder of pillar_roots is missing or empty.
+// Spread returns the time over which minions are to spread the pillar requests that no job waits for. It is 0 if every
+// folder of pillar_roots is missing or empty.
 func (s *Service) Spread(minions int) time.Duration {
 	for _, root := range s.Settings().PillarRoots {
 		for _, dir := range root.Dirs {

@@ -31,8 +31,8 @@ const (
 var errVisitLimit = fmt.Errorf("rendering the pillars for this target takes more than %v: "+
 	"narrow it by id or grain, as in -C 'web* and I@tier:gold'", visitLimit)
 
-// cache has pillars that hold as long as the configuration, the files and the grains do.
-// One visit fills it. After that it does not change, and later visits start from a copy.
+// cache has rendered pillars, which are valid as long as the configuration, the files and the grains stay the same.
+// One Visit fills it. After that it does not change, and later ones start from a copy.
 type cache struct {
 	settings *config.Master
 	stamp    *pillar.Stamp
@@ -48,15 +48,15 @@ type cached struct {
 	pillar []byte
 }
 
-// Visit calls visit, from several goroutines, with the place of each minion and its pillar as it is now, by its
-// approved grains. It passes over the minions whose grains are not known. It ends with ctx, or
-// at a pillar that cannot be rendered, with an error that quotes no file.
+// Visit calls visit, from several goroutines, with the index of each minion and its current pillar, rendered by its
+// approved grains. It skips the minions whose grains are not known. It stops when ctx ends or a pillar cannot be
+// rendered, with an error that quotes no file.
 func (s *Service) Visit(
 	ctx context.Context, minions []store.Grains, visit func(at int, pillar *value.Map) error,
 ) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, visitLimit, errVisitLimit)
 	defer cancel()
-	// Minions ask about themselves, for the mine, and must not take the operators' places.
+	// A visit of one minion comes from the mine, on a minion's request, and must not use up the operators' slots.
 	if len(minions) > 1 {
 		if s.visits.Acquire(ctx, 1) != nil {
 			return context.Cause(ctx)
@@ -69,7 +69,7 @@ func (s *Service) Visit(
 	}
 	tree, known, last := s.openCache(ctx)
 	defer func() {
-		// A visit of one minion leaves the work of a larger one that has ended meanwhile.
+		// A visit of one minion must not replace the cache of a larger one that has ended meanwhile.
 		if known.stamp = tree.Stamp(); !s.known.CompareAndSwap(last, known) && len(minions) > 1 {
 			s.known.Store(known)
 		}
@@ -95,7 +95,8 @@ func (s *Service) Visit(
 	return context.Cause(ctx)
 }
 
-// openCache returns the files of now, and a cache that starts with the last one's pillars if they still hold.
+// openCache opens the current pillar files, and returns a cache that starts with the last one's pillars if those are
+// still valid.
 func (s *Service) openCache(ctx context.Context) (tree *pillar.Tree, known, last *cache) {
 	settings := s.Settings()
 	tree, last = s.open(settings), s.known.Load()
@@ -138,7 +139,8 @@ func (c *cache) get(id jobs.MinionID, grains [2][sha256.Size]byte) []byte {
 	return nil
 }
 
-// put keeps the first comers when it is full: a scan of the fleet would push out each entry before its next use.
+// put adds a pillar unless the cache is full. It evicts nothing, because a scan of the fleet would then push out each
+// entry before its next use.
 func (c *cache) put(id jobs.MinionID, entry cached) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

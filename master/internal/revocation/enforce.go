@@ -96,7 +96,7 @@ func rowsByKey(from store.Store, table store.TableName) (map[string][]byte, erro
 	return byKey, err
 }
 
-// KeysByName has a fleet's keys under the names that words use.
+// KeysByName returns a fleet's keys by Record.Name.
 func KeysByName(fleet store.Fleet) map[string]*store.Key {
 	keys := make(map[string]*store.Key, len(fleet.Keys))
 	for i := range fleet.Keys {
@@ -110,7 +110,7 @@ func Revokes(earlier, later *store.Key) bool {
 	rejected := later != nil && later.State == store.Rejected
 	switch {
 	case earlier == nil || earlier.State == store.Pending:
-		// Or auto_accept, a join token or `ctl key -A` would let it in.
+		// A rejection counts, because otherwise auto_accept, a join token or `ctl key -A` would admit the key.
 		return rejected
 	case earlier.State == store.Rejected:
 		return rejected && later.Claim.Key != earlier.Claim.Key

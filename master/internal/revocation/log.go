@@ -1,9 +1,11 @@
-// Package revocation remembers, outside the store, whose access was taken away.
+// Package revocation records, outside the store, whose access was taken away.
 //
-// A store is restored from a backup when it is lost or damaged, and so just when it cannot say what was
-// revoked since. The master therefore notes in a small file of its own the last word on each withdrawn key,
-// each user, each token that was revoked or used, and each retired master key. Log.Enforce applies those words
-// to a store from an earlier time.
+// A store is restored when it is lost or damaged, which is just when it cannot say what was revoked since the backup.
+// So each master keeps a small file of its own, the Log, with the latest Record for each withdrawn key, each user,
+// each token that was revoked or used, and each retired master key.
+//
+// Package keys writes to it with Note, and the gate through the store that WatchUsers returns. Enforce applies the
+// records to a store file from an earlier time, and EnforceOnCluster to a database that masters may be running on.
 package revocation
 
 import (
@@ -29,11 +31,11 @@ const (
 	format = 1
 	// keepRecords bounds the file in a fleet whose ids come and go.
 	keepRecords = 3 * 366 * 24 * time.Hour
-	// pruneEvery is the number of notes after which old words are dropped, since each logout leaves one.
+	// pruneEvery is the number of calls of Note after which old records are dropped. Each logout adds one.
 	pruneEvery = 10_000
 )
 
-// Kind is what a Word is about.
+// Kind is what a Record is about.
 type Kind string
 
 // The kinds, each of which is a bucket.
@@ -48,7 +50,8 @@ const (
 
 var kinds = []Kind{OfKey, OfUser, OfMasterKey, OfAccessToken, OfJoinToken}
 
-// Record is what became of a minion's id, a user, a token or a master key. Without Key, User or Token, it is gone.
+// Record is the latest state of a minion's id, a user, a token or a master key. If it has no Key, User or Token, that
+// thing was deleted.
 type Record struct {
 	Kind Kind      `msgpack:"kind"`
 	Name string    `msgpack:"name"`
@@ -62,13 +65,13 @@ type Record struct {
 	// Token is what remains of a join token. Expires is when a token would have ended anyway.
 	Token   *store.Token `msgpack:"token,omitempty"`
 	Expires time.Time    `msgpack:"expires,omitempty"`
-	// OnlyIfKnown marks a word that takes nothing away, and so is kept only in place of an earlier one.
+	// OnlyIfKnown marks a change that takes no access away. It is stored only to replace an earlier record.
 	OnlyIfKnown bool `msgpack:"-"`
 }
 
 func (w *Record) isOfToken() bool { return w.Kind == OfAccessToken || w.Kind == OfJoinToken }
 
-// Log is safe for any number of goroutines. A nil Log notes nothing.
+// Log is the file of records. It is safe for any number of goroutines. A nil Log records nothing.
 type Log struct {
 	db    *boltdb.DB
 	log   zerolog.Logger
@@ -157,12 +160,12 @@ func (l *Log) records(wanted func(*Record) bool) (records []Record, err error) {
 	return records, err
 }
 
-// Since returns the last words that are not older than a time.
+// Since returns the records that are not older than a time.
 func (l *Log) Since(moment time.Time) ([]Record, error) {
 	return l.records(func(record *Record) bool { return !record.Time.Before(moment) })
 }
 
-// Note keeps words that are already in the store. A failure is only logged, since the change itself has happened.
+// Note records changes that are already in the store. A failure is only logged, since the changes have happened.
 func (l *Log) Note(records ...Record) {
 	if l == nil || len(records) == 0 {
 		return
@@ -177,7 +180,7 @@ func (l *Log) Note(records ...Record) {
 	}
 }
 
-// Keep stores each word in place of the last on the same name. One without a time is of now.
+// Keep stores each record in place of the last one of its kind and name. A record without a time gets the current one.
 func (l *Log) Keep(records []Record) error {
 	var news []Record
 	// The sign-ins of new minions change nothing here, and must not wait for the disk.
@@ -217,7 +220,7 @@ func (l *Log) Keep(records []Record) error {
 	})
 }
 
-// Retired is the word that one of the master's keys is destroyed.
+// Retired returns the record that one of the master's keys was destroyed.
 func Retired(finger proto.Fingerprint) Record {
 	return Record{Kind: OfMasterKey, Name: finger.String()}
 }

@@ -9,12 +9,12 @@ import (
 	"brine/master/internal/store"
 )
 
-// JoinTokenLeft is the word on what remains of a join token. A revoked one has no uses left.
+// JoinTokenLeft returns the record of what remains of a join token. A revoked one has no uses left.
 func JoinTokenLeft(token store.Token) Record {
 	return Record{Kind: OfJoinToken, Name: hex.EncodeToString(token.Hash[:]), Token: &token, Expires: token.Expires}
 }
 
-// endedTokens returns the words on the sessions and API tokens that a batch is about to delete before their time.
+// endedTokens returns records for the sessions and API tokens that a batch deletes before they expire.
 func endedTokens(kept store.Store, batch *store.Batch) (records []Record, err error) {
 	type lifetime struct {
 		Expires time.Time `msgpack:"expires"`
@@ -35,8 +35,8 @@ func endedTokens(kept store.Store, batch *store.Batch) (records []Record, err er
 	return records, nil
 }
 
-// limitJoinToken adds to a batch what takes from an earlier token all that the later one has lost.
-// It reports whether there is any. earlier may be nil.
+// limitJoinToken adds to batch the change that takes from an earlier state of a token the uses and keys that its later
+// state has lost. It reports whether a change is needed. earlier may be nil.
 func limitJoinToken(batch *store.Batch, earlier, later *store.Token) bool {
 	// Uses only go down, and barred keys are only added.
 	if earlier == nil || earlier.UsesLeft <= later.UsesLeft && len(earlier.Barred) >= len(later.Barred) {

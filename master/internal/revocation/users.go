@@ -8,10 +8,10 @@ import (
 	"brine/master/internal/store"
 )
 
-// usersTopic brings the other masters the words on users and their tokens, which unlike keys are in no stream.
+// usersTopic sends the records of users and their tokens to the other masters. Unlike keys, those are in no stream.
 const usersTopic cluster.Topic[[]Record, cluster.NoAnswer] = "users"
 
-// watched is a store whose changes to users and their tokens are noted.
+// watched is a store that records its changes to users and their tokens.
 type watched struct {
 	store.Store
 	log  *Log

@@ -1,5 +1,7 @@
-// Package seats shares a limited number of places, such as connections, between parties. While there is
-// room, one party may have them all. When there is none, whoever has the most gives one up.
+// Package seats shares a limited number of slots, such as connections, fairly between holders.
+//
+// Make a Room with a Limit, call Take or Ask for each use, and Leave when it ends. While there is room, one holder may
+// have all the seats. When there is none, the holder with the most loses its oldest.
 package seats
 
 import (
@@ -32,7 +34,8 @@ type Seat struct {
 // holder, whose evict is called first. evict must end whatever the seat stood for.
 func (r *Room) Take(holder string, evict func()) *Seat { return r.take(holder, evict, true) }
 
-// Ask is Take, but in a full room it returns nil to a holder who has some, unless another has at least two more.
+// Ask is like Take, but may refuse. In a full room it returns nil to a holder who has a seat already, unless another
+// holder has at least two more.
 func (r *Room) Ask(holder string, evict func()) *Seat { return r.take(holder, evict, false) }
 
 func (r *Room) take(holder string, evict func(), insist bool) *Seat {

@@ -18,7 +18,8 @@ const copyBytes = 4 << 20
 // clusterTables describe running masters, and mean nothing in a copy.
 var clusterTables = []TableName{Masters, Leases, Settings, Watched}
 
-// provenance is what a store otherwise sets by itself. A batch that has one also keeps its audit's numbers.
+// provenance has the values that a store normally sets by itself, for a copy that must keep them. A batch that has one
+// also keeps the numbers of its audit records.
 type provenance struct {
 	// changed has Tally.Changed for each job's key as text.
 	changed map[string]time.Time
@@ -76,7 +77,7 @@ func (c *copier) flush() error {
 	return c.write(batch)
 }
 
-// took accounts for what was just put in the batch.
+// took adds records that were just put in the batch to the digest, and writes the batch once it is large enough.
 func (c *copier) took(size int, records ...any) error {
 	if err := c.hashed.EncodeMulti(records...); err != nil {
 		return err

@@ -11,8 +11,9 @@ import (
 // LargeResult is the size past which an answer to an operator's job counts against its minion, and is evicted alone.
 const LargeResult = 8 << 10
 
-// ledger knows whose the bytes of the stored jobs are. It is worked out from the jobs and kept only in memory,
-// so a commit does nothing for it. What it still counts of jobs that another master has pruned is found out by use.
+// ledger records which user or minion the bytes of the stored jobs are charged to. It is computed from the jobs and
+// kept only in memory, so it costs a commit nothing. A job that another master has pruned stays in it until pruning
+// tries to delete that job.
 type ledger struct {
 	// minions has a queue of its own jobs for each minion.
 	minions group
@@ -23,7 +24,7 @@ type ledger struct {
 	through int64
 }
 
-// account is what one user's jobs take.
+// account is the room that one user's jobs take.
 type account struct {
 	// jobs has one queue, of the jobs without their large results, and results one for each minion.
 	jobs, results group
@@ -41,7 +42,7 @@ type queue struct {
 	name    string
 	group   *group
 	entries []entry
-	// The first entries may be set aside for the rest of a pruning. bytes leaves those out.
+	// aside is how many of the first entries are spared for the rest of this pruning. bytes leaves those out.
 	aside int
 	bytes int64
 }
@@ -49,7 +50,7 @@ type queue struct {
 type entry struct {
 	job   int64
 	bytes int32
-	// open is set for a job that cannot go yet.
+	// open is set for a job that has open targets, and so cannot be pruned yet.
 	open bool
 }
 
@@ -119,7 +120,8 @@ func (l *ledger) total() int64 {
 
 func (a *account) bytes() int64 { return a.jobs.bytes + a.results.bytes }
 
-// largest returns the queue that is to lose its oldest entry, or nil if all are empty. results says what it holds.
+// largest returns the queue that should lose its oldest entry, or nil if all are empty. results is true if it holds
+// large results, and false if it holds jobs.
 func (l *ledger) largest() (q *queue, results bool) {
 	user := &account{}
 	for _, each := range l.users {
@@ -137,7 +139,7 @@ func (l *ledger) largest() (q *queue, results bool) {
 	return user.jobs.largest(), false
 }
 
-// settle takes back what was set aside, and drops the queues that are empty.
+// settle ends a pruning: it counts the spared entries again, and drops the empty queues.
 func (l *ledger) settle() {
 	l.minions.settle()
 	for name, user := range l.users {

@@ -26,8 +26,8 @@ const (
 	closeTime = time.Second
 )
 
-// Each kind of work has its own connections, so that none waits for another that waits for it.
-// With the one that listens, a master has at most 16.
+// Each kind of work has its own pool of connections, so that two kinds cannot deadlock on connections. With the one
+// that listens, a master has at most 16.
 const readConnections, writeConnections, holdConnections = 6, 5, 4
 
 // Postgres is a Shared store in a PostgreSQL database.
@@ -39,7 +39,7 @@ type Postgres struct {
 	// alive ends with Close.
 	alive context.Context
 	stop  context.CancelFunc
-	// self tells this store's own notifications from those of others.
+	// self distinguishes this store's own notifications from those of other masters.
 	self      string
 	hints     map[Stream]chan struct{}
 	listening sync.WaitGroup
@@ -70,7 +70,7 @@ func OpenPostgres(url string) (*Postgres, error) {
 	return p, nil
 }
 
-// explainRefusal marks the errors that waiting does not mend.
+// explainRefusal replaces an error that waiting cannot mend with one that says what to change.
 func explainRefusal(err error) error {
 	switch refusal := serverError(err); refusal.Code {
 	case codeBadLogin, codeBadPassword, codeNoDatabase, codeNoPrivilege, codeNoSchema:

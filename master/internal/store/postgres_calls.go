@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// A hold shows that its master is alive at each holdBeat, but for no longer than maxHold.
+	// A hold sends a statement every holdBeat to show that its master is alive, but for no longer than maxHold.
 	holdBeat = time.Second
 	maxHold  = time.Minute
 )
@@ -30,7 +30,7 @@ func (p *Postgres) start(pool *pgxpool.Pool, work func(*session) error) (*sessio
 		s.release()
 		switch {
 		case stale && !renewed:
-			// Whatever ended one has usually ended all.
+			// Whatever closed one connection has usually closed them all.
 			pool.Reset()
 			renewed = true
 		case serverError(err).Code == codeLockTimeout && time.Since(began) < lockTimeout:
@@ -53,7 +53,7 @@ func (p *Postgres) evictStalled() {
 	})
 }
 
-// read sends the queries that ask queues, which fill in the result.
+// read calls ask to queue queries that fill in the result, and then sends them.
 func read[Result any](p *Postgres, ask func(*session, *Result)) (Result, error) {
 	var result *Result
 	work := func(s *session) error {

@@ -8,7 +8,8 @@ import (
 
 var errRewound = fmt.Errorf("%w, which has lost commits, as after a restore or a move to a standby that lagged", ErrBehind)
 
-// checkpoint tells an entry from another that was given its number after the database had lost it.
+// checkpoint identifies an entry of a stream. After a rollback another entry may get the same number, but not the same
+// time.
 type checkpoint struct {
 	number int64
 	at     time.Time
@@ -35,7 +36,8 @@ func (l *checkpoints) note(stream Stream, seen checkpoint) {
 	}
 }
 
-// lookFor queues a query, after which check says whether the stream still has its landmark, or has been trimmed past it.
+// lookFor queues a query. Once that is sent, check fails unless the stream still has this master's checkpoint, or has
+// been trimmed past it.
 func (l *checkpoints) lookFor(s *session, stream Stream) (check func() error) {
 	l.mu.Lock()
 	known := l.newest[stream]

@@ -80,7 +80,7 @@ func Migrate(from *Bolt, url string) (Contents, error) {
 	return sent, s.commit()
 }
 
-// claim keeps masters out of an empty database, and clears what earlier ones left in it.
+// claim locks masters out of an empty database, and deletes what earlier ones left in it.
 func (p *Postgres) claim() error {
 	unused, err := p.pinned.tryLock(inUseLock)
 	if err != nil {

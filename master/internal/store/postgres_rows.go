@@ -24,10 +24,10 @@ type rowName struct {
 	key  string
 }
 
-// rowChanges has the last word on each row, which is nil for a deletion.
+// rowChanges has the final data of each changed row, which is nil for a deletion.
 type rowChanges map[rowName][]byte
 
-// keysUpTo returns what sorts after every key with that prefix, and before every other that follows it.
+// keysUpTo returns the upper bound for a range query on the keys that have a prefix.
 func keysUpTo(prefix string) []byte {
 	return append([]byte(prefix), bytes.Repeat([]byte{0xff}, MaxRowKey)...)
 }

@@ -34,14 +34,14 @@ var errSilent = fmt.Errorf("it gave no answer for %v", silenceTime)
 // session is the use of one connection. Statements are queued, and flush sends them together.
 type session struct {
 	conn *pgxpool.Conn
-	// ctx ends when watchdog fires, which any progress puts off.
+	// ctx ends when watchdog fires. Any progress resets the watchdog.
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	watchdog *time.Timer
 
 	queued      pgx.Batch
 	queuedBytes int
-	// refusal is an error of a visit, as against one of the connection.
+	// refusal is an error that a visit function returned, as opposed to one of the connection.
 	refusal error
 }
 

@@ -24,7 +24,7 @@ type jobChange struct {
 	added  *jobs.Job
 	Tally
 	bytesBefore int64
-	// targets has the last word on each, sorted.
+	// targets has the final change to each target, sorted.
 	targets []*Target
 	// hadPieces lists those whose old return value is in brine_pieces.
 	hadPieces [][]byte

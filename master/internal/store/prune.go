@@ -25,21 +25,22 @@ const (
 	whyEvicted = "This result of %d bytes was deleted, to keep the job store within max_job_store_size."
 )
 
-// Retention says which jobs to prune. A job with an open target never is, though it may lose a large result.
+// Retention says which jobs to prune. A job with an open target is never pruned, though it may lose a large result.
 type Retention struct {
 	// Cutoff prunes the jobs that last changed before it.
 	Cutoff time.Time
-	// MaxBytes prunes the oldest of whoever has the most, while all together are larger.
-	// What is spared does not count, so it costs nobody else their jobs.
+	// MaxBytes limits all jobs together. Above it, the user or minion that has the most loses their oldest. Spared
+	// jobs do not count, so they cost nobody else their jobs.
 	MaxBytes int64
 	// Keep spares a job, and Awaited one of its large results. Either may be nil.
 	Keep    func(Summary) bool
 	Awaited func(Summary, jobs.MinionID) bool
 	// Fresh, if set, spares the operators' jobs that have changed since then, up to a quarter of MaxBytes.
 	Fresh time.Time
-	// Relayed, if set, picks the jobs whose Remains list their targets.
+	// Relayed, if set, picks the jobs whose tombstones list their targets.
 	Relayed func(*jobs.Job) bool
-	// Changed has the jobs that have changed since the last call, and Written their new bytes, which it keeps up with.
+	// Changed has the jobs that have changed since the last call. Written is their new bytes, and lets the call delete
+	// that much more.
 	Changed []jobs.Key
 	Written int64
 }
@@ -56,7 +57,7 @@ type Pruned struct {
 // storedJob is a job with its place in the store's order.
 type storedJob struct {
 	number int64
-	// tally is Tally as it is stored, by which a change is noticed.
+	// tally is the Tally as it is stored. Comparing it shows whether the job has changed.
 	tally []byte
 	Summary
 }
@@ -76,7 +77,7 @@ type prunable interface {
 	evict(batch *Batch, victims []storedJob) ([]jobs.Key, error)
 }
 
-// pruner is what one Prune leaves for the next.
+// pruner is the state that is kept between calls of Prune.
 type pruner struct {
 	mu sync.Mutex
 	// ledger is nil until the jobs take half of their limit. It was begun at counted.
@@ -94,7 +95,7 @@ type pruning struct {
 	Retention
 	from prunable
 	now  time.Time
-	// total is what the jobs will take, and aside and fresh are how much of that is spared.
+	// total is what the jobs will take after this call. aside and fresh are the parts of it that are spared.
 	total, aside, fresh int64
 	freed               int64
 	items               int
@@ -107,7 +108,7 @@ type pruning struct {
 	more    bool
 }
 
-// note takes the changes, also for a call that cannot prune now.
+// note marks jobs as changed in the ledger. It is called even when this master cannot prune now.
 func (p *pruner) note(changed []jobs.Key) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -156,7 +157,7 @@ func (r *pruning) free(bytes int64) {
 	r.items++
 }
 
-// updateLedger sets more until the ledger has every job.
+// updateLedger creates the ledger or brings it up to date. It sets r.more until the ledger has every job.
 func (r *pruning) updateLedger() error {
 	if r.total <= r.MaxBytes/4 {
 		r.ledger, r.stale = nil, nil
@@ -270,7 +271,7 @@ func (r *pruning) chooseLargest() error {
 	return nil
 }
 
-// judgeResult puts a sentence in the place of a queue's oldest result, unless that is spared.
+// judgeResult replaces a queue's oldest result with a notice that it was deleted, unless the result is spared.
 func (r *pruning) judgeResult(q *queue, job storedJob) (err error) {
 	minion := jobs.MinionID(q.name)
 	if r.results[job.number] == nil {

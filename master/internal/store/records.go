@@ -15,11 +15,11 @@ type Target struct {
 	Retcode   int
 	Return    []byte
 	Truncated int64
-	// Held is not stored. It says why an open target's result has yet to come, for a reader who knows.
+	// Held is not stored. A reader may set it to the reason why an open target's result has not come yet.
 	Held string `msgpack:"-"`
 }
 
-// Summary is a job and how it stands.
+// Summary is a job and the counts of its targets' states.
 type Summary struct {
 	Job *jobs.Job
 	Tally

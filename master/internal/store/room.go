@@ -29,5 +29,5 @@ func (b *Bolt) Room() int64 {
 	return room
 }
 
-// Room implements Store. The server does not tell, so only a commit finds out.
+// Room implements Store. The server does not report its free space, so only a commit can find that it is full.
 func (*Postgres) Room() int64 { return math.MaxInt64 }

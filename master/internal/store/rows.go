@@ -15,29 +15,32 @@ type TableName string
 const (
 	Users        TableName = "users"
 	AccessTokens TableName = "access_tokens"
-	// Mine has keys that start with OwnedBy, and loses them with the minion's key.
+	// Mine has the minions' entries, under OwnedBy. They are deleted with the minion's key.
 	Mine TableName = "mine"
-	// Syndic has what a syndic owes to its upper master, and the row SyndicJournal.
+	// Syndic marks the jobs whose results a syndic has yet to deliver to its upper master. It also has the row
+	// SyndicJournal.
 	Syndic TableName = "syndic"
-	// EventMarks names the last event that each minion sent, under OwnedBy. It too goes with the key.
+	// EventMarks has the id of the last event that each minion sent, under OwnedBy. It is deleted with the minion's
+	// key.
 	EventMarks TableName = "event_marks"
-	// ApprovedGrains has one row for each minion, under OwnedBy. It too goes with the key.
+	// ApprovedGrains has one row for each minion, under OwnedBy. It is deleted with the minion's key.
 	ApprovedGrains TableName = "approved_grains"
 
 	// Decisions has the time of the last revocation of each key and user in a cluster. See package revocation.
 	Decisions TableName = "decisions"
 
-	// These are a cluster's own.
+	// These describe the running masters of a cluster.
 	Masters  TableName = "masters"
 	Leases   TableName = "leases"
 	Settings TableName = "settings"
 	Watched  TableName = "watched"
 )
 
-// ownedTables lose a minion's rows with its key.
+// ownedTables returns the tables from which a minion's rows are deleted together with its key.
 func ownedTables() []TableName { return []TableName{Mine, prunedOwn, EventMarks, ApprovedGrains} }
 
-// SyndicJournal is the row with the id by which an upper master knows that this store has every job that it was sent.
+// SyndicJournal is the row with a syndic's journal id. While that stays the same, the upper master knows that this
+// store has every job that it was sent.
 const SyndicJournal = "journal"
 
 // MaxRowKey bounds the key of a row, in bytes.

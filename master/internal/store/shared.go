@@ -21,7 +21,7 @@ var (
 // Stream is a numbered list of changes that masters append to, one master at a time.
 type Stream string
 
-// The streams. Mailbox is none, but has hints as they do.
+// The streams. Mailbox is not one, but is a valid argument of Hints.
 const (
 	FleetStream Stream = "fleet"
 	JobStream   Stream = "jobs"
@@ -68,7 +68,7 @@ type Shared interface {
 	Now() (time.Time, error)
 }
 
-// Turn is one master's hold on a stream. Meanwhile the store can be read as usual.
+// Turn is one master's lock on a stream. The store can be read as usual meanwhile.
 type Turn interface {
 	// Last is the number of the stream's newest entry, or 0.
 	Last() int64

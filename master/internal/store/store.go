@@ -1,4 +1,8 @@
 // Package store keeps everything that a master must not forget, except its own key.
+//
+// Store is the interface. Bolt implements it in one file, for a single master. Postgres implements it, and Shared, for
+// a cluster. Every write is a Batch, which is committed whole or not at all. To store a new kind of small record, add
+// a TableName and use a Table: neither implementation needs a change. The tests in suite_*_test.go run on both.
 package store
 
 import (
@@ -34,7 +38,7 @@ type Store interface {
 	Deliveries(key jobs.Key) (map[jobs.MinionID]jobs.Delivery, error)
 	// Prune deletes a bounded number of jobs and results.
 	Prune(retention Retention) (Pruned, error)
-	// Forget deletes those of the jobs that are stored and settled, and keeps no remains of them.
+	// Forget deletes those of the jobs that are stored and settled, and leaves no tombstones for them.
 	Forget(keys []jobs.Key) error
 	// Room returns about how many more bytes of results there is room for.
 	Room() int64
@@ -57,7 +61,7 @@ type Store interface {
 	Close() error
 }
 
-// Commit is Store.Commit under a lock. It ends the lock, so it can be called once.
+// Commit is Store.Commit for use inside Exclusively. It releases the lock, so it can be called only once.
 type Commit func(batch *Batch) error
 
 // JobReader is the part of a Store that operators read jobs through.
@@ -95,7 +99,7 @@ type Batch struct {
 	Rows  []Row
 	Audit []Audit
 
-	// copied is set for a part of another store.
+	// copied is set if the batch is part of a copy of another store.
 	copied *provenance
 }
 
@@ -128,16 +132,17 @@ type Key struct {
 	Token *TokenHash `msgpack:"token,omitempty"`
 	// Rival is the latest other key that asked for this id.
 	Rival *Claim `msgpack:"rival,omitempty"`
-	// Crowded is set once yet another key has asked, so that Rival is one of several.
+	// Crowded is set once a third key has asked for the id, so that Rival is only one of several.
 	Crowded bool `msgpack:"crowded,omitempty"`
-	// Via is the syndic of a minion that has no key here, and so none in Claim. ViaKey is its key there.
+	// Via is the syndic that the minion is behind. Such a minion has no key in Claim, and ViaKey is its key at the
+	// syndic.
 	Via    jobs.MinionID     `msgpack:"via,omitempty"`
 	ViaKey proto.Fingerprint `msgpack:"via_key,omitempty"`
 	// Site is set if the key is a syndic's.
 	Site *Site `msgpack:"site,omitempty"`
 }
 
-// Site has the minions that a syndic last offered in vain.
+// Site has the minions that a syndic last listed, but may not speak for.
 type Site struct {
 	NotAllowed Sample `msgpack:"not_allowed"`
 	Clashes    Sample `msgpack:"clashes"`

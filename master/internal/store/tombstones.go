@@ -16,7 +16,7 @@ const (
 	prunedJobs TableName = "pruned_jobs"
 	// prunedKeys has a job's id for its idempotency key.
 	prunedKeys TableName = "pruned_keys"
-	// prunedOwn has, under OwnedBy, the marks of a minion's own jobs that were pruned last.
+	// prunedOwn has, under OwnedBy, the hashes of the ids of a minion's last pruned local jobs.
 	prunedOwn TableName = "pruned_own"
 )
 
@@ -29,15 +29,16 @@ const (
 	retriedSuffix = "/retried"
 )
 
-// Tombstone is what keeps a pruned job from running again, and its results from being stored again.
+// Tombstone is what is left of a pruned job. It keeps the job from running again, and its results from being stored
+// again.
 type Tombstone struct {
 	Job            jobs.ID   `msgpack:"job"`
 	User           string    `msgpack:"user,omitempty"`
 	Account        string    `msgpack:"account,omitempty"`
 	IdempotencyKey string    `msgpack:"key,omitempty"`
 	Until          time.Time `msgpack:"until"`
-	// Unanswered has the marks of the targets that may yet answer, and Targets of all those of a relayed job.
-	// Both are sorted.
+	// Unanswered has the hashes of the ids of the targets that may still answer. Targets has those of all the targets
+	// of a relayed job. Both are sorted.
 	Unanswered []uint64 `msgpack:"unanswered,omitempty"`
 	Targets    []uint64 `msgpack:"targets,omitempty"`
 }
@@ -48,7 +49,7 @@ func hashOf[ID ~string](id ID) uint64 {
 	return hash.Sum64()
 }
 
-// Had reports whether a minion was a target of a relayed job. Nil Remains had none.
+// Had reports whether a minion was a target of a relayed job. It is false for a nil Tombstone.
 func (r *Tombstone) Had(minion jobs.MinionID) (had bool) {
 	if r != nil {
 		_, had = slices.BinarySearch(r.Targets, hashOf(minion))
@@ -71,7 +72,7 @@ func TombstoneOf(s Store, idempotencyKey string) (*Tombstone, error) {
 	return &tombstone, nil
 }
 
-// orTombstone completes the look-up of a job by its idempotency key.
+// orTombstone falls back on a job's tombstone, if the look-up by its idempotency key found no job.
 func orTombstone(s Store, key string, job Summary, err error) (Summary, error) {
 	if !errors.Is(err, ErrNotFound) {
 		return job, err
@@ -112,7 +113,7 @@ func unlessMissing(err error) error {
 	return err
 }
 
-// addTombstones adds to the batch what is to outlive the victims.
+// addTombstones adds the tombstones of the victims to the batch.
 func (r *pruning) addTombstones() error {
 	own, retried := map[jobs.MinionID][]uint64{}, map[jobs.ID]jobs.ID{}
 	for _, job := range r.victims {
@@ -194,7 +195,7 @@ func (r *pruning) addTombstone(stored storedJob) error {
 	return nil
 }
 
-// sweepTombstones deletes some of the Remains whose time is over.
+// sweepTombstones deletes some of the tombstones that have expired.
 func (r *pruning) sweepTombstones() error {
 	table, young := tombstonesIn(r.from), string(jobs.NextID("", r.now.Add(-KeepTombstones)))
 	rows, err := r.from.rowsAfter(prunedJobs, r.swept, young, pruneItems)

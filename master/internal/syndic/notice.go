@@ -8,7 +8,7 @@ import (
 	"brine/master/internal/store"
 )
 
-// Notice says which of a syndic's minions are left out, and what to do. It is empty if none is.
+// Notice explains which of a syndic's minions are left out, and what to do about it. It is empty if none is.
 func Notice(syndic jobs.MinionID, site *store.Site) string {
 	var sentences []string
 	if site.NotAllowed.Count > 0 {

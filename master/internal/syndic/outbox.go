@@ -11,15 +11,16 @@ import (
 )
 
 const (
-	// linger lets the targets of one job share a message.
+	// linger is how long a message waits for copies to other minions, so that they can be sent as one.
 	linger = time.Millisecond
-	// idBytes bounds the ids in a small message, so that it stays one record, which nothing overtakes.
+	// idBytes bounds the ids in a small message. It then fits in one record of the transport, and later messages
+	// cannot overtake it.
 	idBytes = proto.ChunkSize / 2
-	// smallBody is the largest message that is told from others by its content.
+	// smallBody is the largest message that is compared by content. Larger ones are compared by address.
 	smallBody = 1 << 10
 )
 
-// outbox turns the messages for many minions into few for their syndic.
+// outbox merges the copies of a message for many minions into a few Relay messages for their syndic.
 type outbox struct {
 	publish func(proto.Encoded)
 
@@ -72,7 +73,7 @@ func (o *outbox) flush() {
 	for _, each := range waiting {
 		relays = append(relays, each.relays()...)
 	}
-	// Jobs go in the order of their submission, and before whatever else is said of them.
+	// Jobs are sent in the order of their submission, and before any cancel or follow that refers to them.
 	slices.SortStableFunc(relays, func(a, b *proto.Relay) int {
 		switch {
 		case a.Job != nil && b.Job != nil:

@@ -1,9 +1,13 @@
-// Package syndic has both ends of the link between a site's master and the one above it.
+// Package syndic implements both ends of the link between a syndic, which is the master of a site, and its upper
+// master.
 //
-// At the top, a Session makes each of the site's minions a member of the fleet, with a
-// link of its own that leads through the syndic's, so the dispatcher treats it as any other.
-// At the site, a Site is those minions' journal: it stores each job as one of its own
-// before it runs it, and owes the result until the top has acknowledged it.
+// On the upper master, the gateway calls Open for each syndic that says hello. The Session (session*.go) takes the
+// syndic's minion list, and attaches each minion to the dispatcher through a route over the syndic's link. The
+// dispatcher then treats these minions like any others.
+//
+// On the syndic, Load returns the Site (site*.go), and Run connects it. The Site stores each forwarded job as a job of
+// its own before it runs it, so that it runs at most once. The results stay pending, also across a restart, until the
+// upper master has acknowledged them. The minions' events and local jobs go up in the same way.
 package syndic
 
 import (
@@ -26,29 +30,29 @@ import (
 
 var errNoRoster = errors.New("the syndic has yet to list its minions")
 
-// SessionConfig is what the upper master's end needs.
+// SessionConfig is what a Session needs.
 type SessionConfig struct {
 	Fleet      *fleet.Fleet
 	Keys       *keys.Registry
 	Dispatcher *dispatch.Dispatcher
 	Intake     *events.Intake
-	// Log is throttled, since a syndic can cause its lines at will.
+	// Log should be throttled, since a syndic can cause its lines at will.
 	Log zerolog.Logger
 }
 
-// Session serves one link of a syndic.
+// Session is the upper master's end of one link to a syndic.
 type Session struct {
 	SessionConfig
 	link    *transport.MinionLink
 	id      jobs.MinionID
 	journal jobs.JournalID
 	outbox  *outbox
-	// listed is set once the whole roster is in.
+	// listed is set once the whole minion list has arrived.
 	listed atomic.Bool
 
-	// mu is held while a roster is taken in.
+	// mu is held while a page of the minion list is processed.
 	mu sync.Mutex
-	// offered is nil before the first page.
+	// offered has the answer to each minion that the syndic has listed. It is nil before the first page.
 	offered map[jobs.MinionID]keys.Adoption
 	routes  map[jobs.MinionID]*route
 	leftOut leftOut
@@ -63,7 +67,7 @@ func Open(config SessionConfig, link *transport.MinionLink, hello *proto.Hello) 
 		SessionConfig: config, link: link, id: link.Session().Minion, journal: hello.Journal,
 		outbox: &outbox{publish: link.Publish}, routes: map[jobs.MinionID]*route{},
 	}
-	// Until now it looked like a minion, so a job may be waiting for it.
+	// Until now its key looked like a minion's, so jobs may be queued for it.
 	if err := config.Dispatcher.Withdraw([]jobs.MinionID{s.id}); err != nil {
 		return nil, err
 	}
@@ -71,7 +75,7 @@ func Open(config SessionConfig, link *transport.MinionLink, hello *proto.Hello) 
 	return s, nil
 }
 
-// Handle answers a request that only a syndic makes, and reports whether this is one. It does not block.
+// Handle answers the requests that only a syndic makes, and reports false for any other. It does not block.
 func (s *Session) Handle(request *transport.Request) bool {
 	switch message := request.Message.(type) {
 	case *proto.Roster:
@@ -122,7 +126,7 @@ func (s *Session) takeEvent(request *transport.Request, sent *proto.SiteEvent) {
 	}
 }
 
-// takeReports acknowledges also what it will never take, so that the syndic stops sending it.
+// takeReports stores results. It also acknowledges those that it must drop, so that the syndic stops sending them.
 func (s *Session) takeReports(request *transport.Request, reports []proto.SiteReport) {
 	if !s.listed.Load() {
 		reply(request, nil, errNoRoster)
@@ -159,7 +163,8 @@ func reply(request *transport.Request, answer proto.Message, err error) {
 	request.Reply(proto.Encode(answer))
 }
 
-// pendingAck acknowledges a request once each of its parts, and its maker, has called done.
+// pendingAck acknowledges a request that has several parts, once all of them are stored. Its creator calls add for
+// each part, and then done once itself.
 type pendingAck struct {
 	request *transport.Request
 	left    atomic.Int64

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// clashInterval is how soon a syndic gets an id that its holder has given up.
+	// clashInterval is how often a session checks whether an id that it was refused has become free.
 	clashInterval = time.Second
 	// maxNamed bounds the ids that are stored and shown for each reason that minions are left out.
 	maxNamed = 20
@@ -29,9 +29,9 @@ var (
 	errOutOfContext = errors.New("the syndic went on with a list that it began on another link")
 )
 
-// leftOut is the offered minions that are not members.
+// leftOut describes the minions that the syndic has listed, but may not speak for.
 type leftOut struct {
-	// stale is set when the rest must be worked out again.
+	// stale is set when the other fields must be computed again.
 	stale   bool
 	clashes []jobs.MinionID
 	site    store.Site
@@ -78,7 +78,7 @@ func (s *Session) takeRoster(roster *proto.Roster) (notice string, err error) {
 	return Notice(s.id, &s.leftOut.site), nil
 }
 
-// adopt returns the minions that are members.
+// adopt offers minions to the key registry, and returns those that the syndic may speak for.
 func (s *Session) adopt(present []proto.SiteMinion) (adopted []*proto.SiteMinion, err error) {
 	count := len(s.offered)
 	for _, news := range present {
@@ -89,7 +89,7 @@ func (s *Session) adopt(present []proto.SiteMinion) (adopted []*proto.SiteMinion
 	if count > proto.MaxSiteMinions {
 		return nil, errTooMany
 	}
-	// A new host is given none of the jobs that waited for the one that had its id.
+	// A host that takes over an id must not get the jobs that were queued for the previous one.
 	if replaced := s.Keys.Replaced(s.id, present); len(replaced) > 0 {
 		if err := s.disown(func(id jobs.MinionID) bool { return !replaced[id] }); err != nil {
 			return nil, err
@@ -105,7 +105,7 @@ func (s *Session) adopt(present []proto.SiteMinion) (adopted []*proto.SiteMinion
 		s.offered[id], s.leftOut.stale = answers[i], s.leftOut.stale || answers[i] != before
 		switch {
 		case answers[i] == keys.Adopted && before == keys.Clashes:
-			// Its grains came, and were dropped, while another had the id.
+			// Its grains were dropped while another host had the id. A new link sends them again.
 			return nil, errIDFree
 		case answers[i] == keys.Adopted:
 			adopted = append(adopted, &present[i])
@@ -116,7 +116,7 @@ func (s *Session) adopt(present []proto.SiteMinion) (adopted []*proto.SiteMinion
 	return adopted, nil
 }
 
-// connect settles the jobs of each minion that has come, as if it had attached here.
+// connect attaches the minions that have connected to the syndic, and detaches those that have left it.
 func (s *Session) connect(minions []*proto.SiteMinion) error {
 	var attaching sync.WaitGroup
 	errs := make([]error, len(minions))
@@ -155,7 +155,7 @@ func (s *Session) isAdopted(id jobs.MinionID) bool {
 	return offered && answer == keys.Adopted
 }
 
-// disown deletes the syndic's other members, and ends their jobs.
+// disown deletes the syndic's minions for which keep is false, and ends their jobs.
 func (s *Session) disown(keep func(jobs.MinionID) bool) error {
 	for id, path := range s.routes {
 		if !keep(id) {
@@ -191,7 +191,8 @@ func sample(ids []jobs.MinionID) store.Sample {
 	return store.Sample{Count: len(ids), Some: slices.Clone(ids[:min(len(ids), maxNamed)])}
 }
 
-// watchLink watches the ids that clash while the link lasts, and then lets go of the minions.
+// watchLink closes the link when an id that the syndic was refused becomes free, so that it lists its minions again.
+// When the link has ended, it detaches the syndic's minions.
 func (s *Session) watchLink() {
 	ticker := time.NewTicker(clashInterval)
 	defer ticker.Stop()

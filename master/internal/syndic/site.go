@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	// retryPause follows a fault that only time can cure, such as a full disk.
+	// retryPause is the wait after an error that only time can cure, such as a full disk.
 	retryPause = time.Second
 	// maxLoads bounds the pages of results that are in memory at once.
 	maxLoads = 8
@@ -38,10 +38,11 @@ type Config struct {
 
 // Site is a syndic's end of the link. It implements uplink.Party.
 //
-// Locks are taken in this order: booking or telling, the fleet's, mu.
+// Locks are taken in this order: marksMu or rosterMu, then the fleet's lock, then mu or Changes.mu.
 type Site struct {
 	Config
-	// journal is new after a restore. lineage is not, so that a job which the backup has stays one job here.
+	// journal identifies this store to the upper master, and is new after a restore. keyPrefix starts the idempotency
+	// key of each forwarded job. It survives a restore, so a job that is in the backup is recognised.
 	journal, keyPrefix jobs.JournalID
 	marks              store.Table[pendingMark]
 	inbox              chan arrival
@@ -50,38 +51,39 @@ type Site struct {
 	jobNews, eventNews signal
 	tasks              sync.WaitGroup
 
-	// marksMu is held while an errand's debt is stored or deleted.
+	// marksMu is held while a forwarded job's pendingMark is stored or deleted.
 	marksMu sync.Mutex
-	// rosterMu keeps word that a job has started from overtaking a roster that lacks the job,
-	// which the top would take for a minion that has lost it.
+	// rosterMu keeps the notice that a job has started from overtaking a minion list that does not have the job yet.
+	// The upper master would conclude from that list that the minion has lost the job.
 	rosterMu sync.RWMutex
 
 	mu sync.Mutex
-	// forwarded are by the upper master's key.
+	// forwarded has the jobs with pending results, by their keys on the upper master.
 	forwarded map[jobs.Key]*forwardedJob
 	// newJobs has those of them that have no goroutine yet.
 	newJobs []*forwardedJob
-	// events has the minions with events for the top, and newSenders those of them that have no goroutine yet.
+	// events has each minion's pending events. newSenders lists the minions among them that have no goroutine yet.
 	events     map[jobs.MinionID]*eventQueue
 	newSenders []jobs.MinionID
 	eventBytes int
 	lastEvent  int64
 }
 
-// pendingMark is the stored mark of a job with results that the top may lack. After a
-// restart all of its results are sent again, and the top keeps the first copy.
+// pendingMark is the stored sign that the upper master may lack results of a job. After a restart all of the job's
+// results are sent again, and the upper master keeps the first copy of each.
 type pendingMark struct {
 	Upper jobs.Key `msgpack:"upper"`
 	Local jobs.Key `msgpack:"local"`
 }
 
-// The starts of the keys of debts: for the upper master's jobs, and for those that minions began.
+// The prefixes of the keys of pendingMarks: for forwarded jobs, and for minions' local jobs.
 const (
 	forwardedPrefix = "ordered/"
 	localPrefix     = "own/"
 )
 
-// Load takes up what the site owes. It must come before the dispatcher runs, which might prune that.
+// Load reads the pending results and events from the store. Call it before the dispatcher runs, or that might prune
+// them.
 func Load(config Config) (*Site, error) {
 	s := &Site{
 		Config: config, marks: store.Table[pendingMark]{Store: config.Store, Name: store.Syndic},
@@ -113,7 +115,7 @@ func Load(config Config) (*Site, error) {
 
 const keyPrefixRow = "lineage"
 
-// loadID makes the id if the store has none.
+// loadID reads an id from the store, and creates it if there is none.
 func (s *Site) loadID(row string) (id jobs.JournalID, err error) {
 	ids := store.Table[jobs.JournalID]{Store: s.Store, Name: store.Syndic}
 	if id, err = ids.Get(row); !errors.Is(err, store.ErrNotFound) {
@@ -156,7 +158,7 @@ func (s *Site) Receive(message proto.Message) {
 	select {
 	case s.inbox <- arrival{relay, time.Now()}:
 	default:
-		// The next link brings again whatever is dropped here.
+		// The upper master sends the dropped message again on the next link.
 		s.Uplink.Reattach()
 	}
 }
@@ -183,7 +185,7 @@ func pauseFor(ctx context.Context, wait time.Duration) {
 	}
 }
 
-// signal wakes one goroutine, and remembers one call.
+// signal wakes one goroutine. A raise while nobody waits is remembered.
 type signal chan struct{}
 
 func newSignal() signal { return make(signal, 1) }

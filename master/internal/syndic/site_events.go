@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	// maxEventBytes bounds the events that wait for the top, and maxMinionEvents one minion's part of that.
+	// maxEventBytes bounds all pending events, and maxMinionEvents those of one minion.
 	maxEventBytes   = 64 << 20
 	maxMinionEvents = 4 << 20
 )
 
-// eventQueue is the events of one minion, which go up in order. Site.mu guards it.
+// eventQueue has the pending events of one minion, which are sent in order. Site.mu guards it.
 type eventQueue struct {
 	events []*proto.Event
 	bytes  int
@@ -27,7 +27,7 @@ type eventQueue struct {
 
 func sizeOf(event *proto.Event) int { return entryBytes + len(event.Tag) + len(event.Data) }
 
-// pendingEvent is in the store from when the site takes an event until the top has it.
+// pendingEvent is an event that stays in the store until the upper master has acknowledged it.
 type pendingEvent struct {
 	// Number gives the order.
 	Number int64         `msgpack:"number"`
@@ -43,7 +43,7 @@ func eventKey(id jobs.MinionID, event *proto.Event) string {
 	return fmt.Sprintf("%s%x", store.OwnedBy(id), event.ID[:])
 }
 
-// loadEvents queues those that an earlier process took.
+// loadEvents queues the events that were pending when the master last stopped.
 func (s *Site) loadEvents() error {
 	rows, err := s.Store.Rows(store.SyndicEvents, "")
 	var all []pendingEvent
@@ -62,8 +62,8 @@ func (s *Site) loadEvents() error {
 	return err
 }
 
-// Forward returns the row that keeps a minion's event for the top, and what passes it on once that is stored.
-// It does not block.
+// Forward is for events.IntakeConfig.Forward. It returns the row that makes a minion's event pending, and a function
+// that queues the event once that row is stored. It does not block.
 func (s *Site) Forward(id jobs.MinionID, event *proto.Event) (rows []store.Row, committed func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -118,7 +118,8 @@ func (s *Site) sendEventsOf(ctx context.Context, id jobs.MinionID) {
 			pauseFor(ctx, retryPause)
 			continue
 		}
-		// The top knows again only the last event of a minion, so the next waits until this one cannot come back.
+		// The upper master recognises a duplicate only of a minion's last event. So the next event waits until this
+		// one is deleted here, and cannot be sent again.
 		acknowledged := s.pendingEvents().Delete(eventKey(id, event))
 		if err := s.Store.Commit(&store.Batch{Rows: []store.Row{acknowledged}}); err != nil {
 			s.Log.Error().Err(err).Msg("cannot note that the upper master has an event, so later ones wait")

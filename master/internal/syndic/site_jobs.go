@@ -14,25 +14,25 @@ import (
 	"brine/proto"
 )
 
-// userPrefix keeps the top's users apart from the site's own. No name that `ctl user add` takes has a colon.
+// userPrefix keeps the upper master's users apart from the site's own, whose names cannot have a colon.
 const userPrefix = auditVia + ":"
 
 const auditVia = "syndic"
 
-// What a target's result says when the syndic has to speak for the minion.
+// The texts that the syndic stores in place of a minion's result.
 const (
 	whyCancelled = "The job was cancelled before it started."
 	whyNoCopy    = "The job did not run: `ctl cp` does not reach through a syndic. Run it on the site's master."
 	whyForgotten = "The job may have run: the syndic no longer has its result."
 )
 
-// arrival is a message from the top, and when it came.
+// arrival is a message from the upper master, and when it came.
 type arrival struct {
 	*proto.Relay
 	at time.Time
 }
 
-// handleRelays works through the top's messages in their order.
+// handleRelays processes the upper master's messages in order, until ctx ends.
 func (s *Site) handleRelays(ctx context.Context) {
 	for {
 		var relay arrival
@@ -54,7 +54,8 @@ func (s *Site) handleRelays(ctx context.Context) {
 	}
 }
 
-// takeJob passes on even a job that is late. If this store has gone back in time, only the minion knows that it ran.
+// takeJob runs a forwarded job. It sends even a late one to the minions: if this store has been rolled back, only they
+// know whether it has run.
 func (s *Site) takeJob(ctx context.Context, job *proto.Job, minions []jobs.MinionID, arrived time.Time) error {
 	left, err := s.Uplink.Left(ctx, job.StartBy, arrived)
 	if err != nil {
@@ -96,7 +97,7 @@ func (s *Site) cancel(request *proto.Cancel, minions []jobs.MinionID) error {
 	return s.Store.Commit(&store.Batch{Audit: []store.Audit{audit.Complete(record, api.Allowed)}})
 }
 
-// storeJob stores an order with its debt, and sees to it that an errand pays that.
+// storeJob stores and publishes a forwarded job, and marks its results as pending in the same commit.
 func (s *Site) storeJob(relayed dispatch.RelayedJob) error {
 	job := &relayed.Job
 	upper := job.Key
@@ -124,8 +125,9 @@ func (s *Site) idempotencyKey(upper jobs.Key) string {
 	return string(s.keyPrefix) + "/" + upper.String()
 }
 
-// resendResults owes again the results of those of the top's jobs that this site has had. The
-// roster then lists them as held, which shows a top whose store has gone back in time.
+// resendResults takes the jobs that the upper master is unsure about, and makes the results of those that this site
+// has run pending again. The minion list then reports them as held, which shows the upper master that its store has
+// been rolled back.
 func (s *Site) resendResults(inDoubt []jobs.ID) {
 	s.marksMu.Lock()
 	defer s.marksMu.Unlock()

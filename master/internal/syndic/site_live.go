@@ -9,10 +9,11 @@ import (
 	"brine/proto"
 )
 
-// liveOutput passes on the output of an errand. It has its own goroutine, so that no result waits for it.
+// liveOutput sends the live output of a forwarded job. It has its own goroutine, so that it delays no result.
 type liveOutput struct {
 	watcher *dispatch.Watcher
-	// asked counts the top's requests for each minion, until it says that nobody is watching. Site.mu guards it.
+	// asked counts the upper master's requests for each minion's output. An entry is deleted when the upper master
+	// says that nobody is following. Site.mu guards it.
 	asked map[jobs.MinionID]int
 }
 
@@ -50,7 +51,7 @@ func (s *Site) sendOutput(ctx context.Context, job *forwardedJob) {
 	}
 }
 
-// sendPiece tries once: after a break the top asks for the output again.
+// sendPiece tries only once, because the upper master asks for the output again on a new link.
 func (s *Site) sendPiece(ctx context.Context, job *forwardedJob, piece dispatch.Piece) {
 	s.mu.Lock()
 	asked := job.liveOutput.asked[piece.Minion]

@@ -9,8 +9,8 @@ import (
 	"brine/proto"
 )
 
-// sendLocalJobs passes on the results of the jobs that minions began by themselves. Nobody
-// waits for those, and there is no end to them, so retention may take one before the top has it.
+// sendLocalJobs sends the results of the jobs that minions started themselves. Nobody waits for those, and their
+// number has no limit, so one may be pruned before it is sent.
 func (s *Site) sendLocalJobs(ctx context.Context) {
 	for s.Changes.localJobs.raise(); s.Changes.localJobs.await(ctx) && s.Uplink.Attached(ctx) == nil; {
 		s.retry(ctx, "pass the minions' own jobs to the upper master", func() error {

@@ -13,13 +13,13 @@ import (
 	"brine/proto"
 )
 
-// forwardedJob is one of the upper master's jobs, for as long as it has results that the top
-// has not acknowledged. Its watcher keeps retention off the job meanwhile.
+// forwardedJob is a job of the upper master that has results which the upper master has not acknowledged. Its watcher
+// keeps the job from being pruned meanwhile.
 type forwardedJob struct {
 	pendingMark
 	watcher *dispatch.Watcher
 	added   signal
-	// ended is closed when nothing is owed.
+	// ended is closed when no result is pending any more.
 	ended chan struct{}
 
 	// The rest is guarded by Site.mu.
@@ -30,7 +30,7 @@ type forwardedJob struct {
 	liveOutput *liveOutput
 }
 
-// addPending adds minions to a job's errand, and returns that if it is new.
+// addPending marks the results of some minions as pending, and creates the forwardedJob if there is none.
 func (s *Site) addPending(mark pendingMark, minions []jobs.MinionID) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -102,8 +102,9 @@ func (s *Site) takeChanged(job *forwardedJob) []jobs.MinionID {
 	return slices.Compact(changed)
 }
 
-// sendResultPage tells the top how the first of the minions stand, and returns how many those are.
-// It leaves out a lost target that may yet answer: the top has seen the minion go, and judges that itself.
+// sendResultPage sends the results or states of the first of the minions, and returns how many it has dealt with. It
+// leaves out a lost target that may still answer: the upper master has seen the minion leave, and marks it lost
+// itself.
 func (s *Site) sendResultPage(ctx context.Context, job *forwardedJob, minions []jobs.MinionID) (sent int, err error) {
 	release, err := s.acquireLoad(ctx)
 	if err != nil {
@@ -142,7 +143,7 @@ func (s *Site) sendResultPage(ctx context.Context, job *forwardedJob, minions []
 	return len(targets), nil
 }
 
-// acquireLoad returns when results may be read into memory, which is not while the top is away.
+// acquireLoad waits until a page of results may be read into memory. It also waits for a link to the upper master.
 func (s *Site) acquireLoad(ctx context.Context) (release func(), err error) {
 	if err := s.Uplink.Attached(ctx); err != nil {
 		return nil, err
@@ -184,7 +185,7 @@ func (s *Site) sendStarted(ctx context.Context, job *forwardedJob, minions []job
 	s.mu.Unlock()
 	s.rosterMu.RLock()
 	defer s.rosterMu.RUnlock()
-	// If this is lost, the next roster or the result says the same.
+	// If this message is lost, the next minion list or the result says the same.
 	_, _ = s.Uplink.CallOnce(ctx, &proto.SiteStarted{Job: job.Upper, Minions: minions})
 }
 
@@ -197,7 +198,7 @@ func (s *Site) finishIfAcknowledged(job *forwardedJob) bool {
 	if !s.isAcknowledged(job) {
 		return false
 	}
-	// A debt that stays costs only a second copy of the results, after the next start.
+	// If the mark cannot be deleted, the results are only sent a second time after the next start.
 	_ = s.Store.Commit(&store.Batch{Rows: []store.Row{s.marks.Delete(forwardedPrefix + job.Upper.String())}})
 	s.mu.Lock()
 	defer s.mu.Unlock()

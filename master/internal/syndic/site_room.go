@@ -12,13 +12,14 @@ import (
 )
 
 const (
-	// askAbove is the size of a result that has its message nearly to itself.
+	// askAbove is the size above which the site asks the upper master for room before it sends a result.
 	askAbove = 1 << 20
-	// roomPause is how often the site asks a top that has no room for a result.
+	// roomPause is how often the site asks again while the upper master has no room for a result.
 	roomPause = 5 * time.Second
 )
 
-// withRoom returns the reports that the top can take now. It puts off the others, which hold up nothing meanwhile.
+// withRoom returns the reports that the upper master has room for now. The others are tried again later, and delay
+// nothing meanwhile.
 func (s *Site) withRoom(ctx context.Context, job *forwardedJob, reports []proto.SiteReport) (kept []proto.SiteReport) {
 	for _, each := range reports {
 		var err error
@@ -41,14 +42,14 @@ func (s *Site) withRoom(ctx context.Context, job *forwardedJob, reports []proto.
 	return kept
 }
 
-// sendHeld tells the top which of the targets have results that this master has no room for.
+// sendHeld tells the upper master which targets have results that this master has no room for.
 func (s *Site) sendHeld(ctx context.Context, job *forwardedJob, targets []store.Target) {
 	for i := range targets {
 		if !targets[i].Delivery.State.Open() {
 			continue
 		}
 		if size := s.Dispatcher.HeldSize(job.Local, targets[i].Minion); size > 0 {
-			// If this is lost, the dispatcher soon brings the target up again.
+			// If this message is lost, the dispatcher soon wakes the watcher for the target again.
 			notice := &proto.Room{Job: job.Upper, Size: size, Minion: targets[i].Minion, Held: true}
 			_, _ = s.Uplink.CallOnce(ctx, notice)
 		}
@@ -62,8 +63,8 @@ func (s *Site) readAgain(job *forwardedJob, id jobs.MinionID) {
 	job.added.raise()
 }
 
-// takeRoom answers the question of withRoom.
-// The result of a minion that the syndic does not speak for is dropped when it comes.
+// takeRoom answers a syndic that asks for room for a result. If the syndic may not speak for the minion, the answer is
+// yes, and the result is dropped when it comes.
 func (s *Session) takeRoom(request *transport.Request, room *proto.Room) {
 	if !s.speaksFor(room.Minion) {
 		reply(request, &proto.Ack{}, nil)

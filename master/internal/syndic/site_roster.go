@@ -13,16 +13,16 @@ import (
 	"brine/transport"
 )
 
-// pageBytes bounds a roster, with entryBytes for each minion and each job that it holds.
+// pageBytes bounds one page of the minion list. Each minion, and each job that it holds, counts as entryBytes.
 const (
 	pageBytes  = 512 << 10
 	entryBytes = 128
 )
 
-// rosterSender is what the top has been told. One goroutine owns it.
+// rosterSender sends the minion list, and remembers what it has sent. One goroutine owns it.
 type rosterSender struct {
 	*Site
-	// listed has the minions that this link has carried, with their keys and grains.
+	// listed has the minions that were sent on the current link, with their keys and grains.
 	listed map[jobs.MinionID]proto.SiteMinion
 	notice string
 }
@@ -51,7 +51,7 @@ func (s *Site) sendRosters(ctx context.Context) {
 	}
 }
 
-// send takes each minion out of changed as the top hears of it.
+// send sends the changed minions, or the whole list. It deletes from changed those that were received.
 func (r *rosterSender) send(ctx context.Context, whole bool, changed map[jobs.MinionID]bool) error {
 	ids := slices.Collect(maps.Keys(changed))
 	if whole {

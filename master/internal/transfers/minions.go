@@ -46,8 +46,8 @@ func (s *Stage) Write(minion jobs.MinionID, request *proto.StagedWrite) (proto.M
 	return &proto.Ack{}, errors.Join(err, file.Close())
 }
 
-// openUpload takes room for the whole file at its first part, so that files
-// which have begun cannot starve each other.
+// openUpload opens the file that a minion is sending. It reserves room for the whole file at the first chunk, so that
+// uploads which have begun cannot starve each other.
 func (s *Stage) openUpload(t *transfer, name string, size int64) (*os.File, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -87,7 +87,7 @@ func (s *Stage) count(t *transfer, name string, bytes int) {
 	defer s.mu.Unlock()
 	t.moved += int64(bytes)
 	if file := t.uploads[name]; file != nil {
-		// Parts that come twice must not make a file look further on than its size.
+		// A chunk may come twice, and must not take the count past the file's size.
 		file.arrived = min(file.arrived+int64(bytes), t.sizes[name])
 	}
 	t.touched = time.Now()

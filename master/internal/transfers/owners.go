@@ -8,7 +8,7 @@ import (
 // ownerEnd follows the owner at the start of a transfer's id.
 const ownerEnd = ".copy."
 
-// OwnerOf returns whom Create was called for, or "" if id is not that of a transfer.
+// OwnerOf returns the owner that was given to Create, or "" if id is not that of a transfer.
 func OwnerOf(id string) string {
 	if owner, _, found := strings.Cut(id, ownerEnd); found {
 		return owner
@@ -23,8 +23,9 @@ func (t *transfer) bytes() (total int64) {
 	return total
 }
 
-// evictFor removes the idlest transfer of the owner who has the most, by weigh, if that is more than
-// t's owner would have with what is wanted. It reports whether it did. It needs the lock.
+// evictFor makes room for t. It finds the owner whose transfers weigh most and, if that is more than t's owner would
+// have after getting what is wanted, removes that owner's least recently used transfer. It reports whether it did. The
+// caller holds mu.
 func (s *Stage) evictFor(t *transfer, wanted int64, weigh func(*transfer) int64) bool {
 	held, idlest := map[string]int64{}, map[string]*transfer{}
 	for id, each := range s.byID {
@@ -54,12 +55,12 @@ func (s *Stage) evictFor(t *transfer, wanted int64, weigh func(*transfer) int64)
 	return true
 }
 
-// hasPlace reports whether one more transfer can be opened, after it has made room. It needs the lock.
+// hasPlace reports whether one more transfer can be opened, and evicts another if that helps. The caller holds mu.
 func (s *Stage) hasPlace(t *transfer) bool {
 	return len(s.byID) < maxTransfers || s.evictFor(t, 1, func(*transfer) int64 { return 1 })
 }
 
-// hasRoom is hasPlace for more bytes of a transfer.
+// hasRoom reports whether a transfer can have size more bytes, and evicts others if that helps. The caller holds mu.
 func (s *Stage) hasRoom(t *transfer, size int64) bool {
 	for limit := s.limit(); s.used+size > limit; {
 		if !s.evictFile(t, size, limit) && !s.evictFor(t, size, (*transfer).bytes) {

@@ -14,7 +14,7 @@ const (
 	lagLimit = 10 * time.Minute
 )
 
-// upload is how a minion's file is getting on.
+// upload is the progress of a file that a minion is sending.
 type upload struct {
 	began   time.Time
 	arrived int64
@@ -26,7 +26,8 @@ func (u *upload) lags(size int64) bool {
 	return taken > lagAfter && float64(size-u.arrived)*taken.Seconds() > float64(u.arrived)*lagLimit.Seconds()
 }
 
-// limit returns what all transfers may take. They leave a tenth of the disk's room to the job store. It needs the lock.
+// limit returns how many bytes all transfers may take. They leave a tenth of the free disk to the job store. The
+// caller holds mu.
 func (s *Stage) limit() int64 {
 	written := s.used
 	for _, t := range s.byID {
@@ -38,8 +39,8 @@ func (s *Stage) limit() int64 {
 	return min(s.config.Limit, room-room/10)
 }
 
-// evictFile removes the largest file of a minion that has over a quarter of the limit, and more than is wanted.
-// The minion's own operator waits for a file that is getting on. It reports whether it did. It needs the lock.
+// evictFile removes the largest upload of a minion that holds over a quarter of the limit, and more than is wanted. It
+// spares an upload of t's own owner that is making progress. It reports whether it removed one. The caller holds mu.
 func (s *Stage) evictFile(t *transfer, wanted, limit int64) bool {
 	held, own := map[string]int64{}, wanted
 	for id, each := range s.byID {

@@ -19,7 +19,7 @@ const (
 	abandonedAfter = time.Hour
 )
 
-// Load takes up the transfers that the last run left.
+// Load returns a stage with the transfers that were on disk when the master last stopped.
 func Load(config Config) (*Stage, error) {
 	s := &Stage{config: config, byID: map[string]*transfer{}, byJob: map[jobs.ID]*transfer{}}
 	if config.Node != nil {

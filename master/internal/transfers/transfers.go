@@ -1,8 +1,8 @@
 // Package transfers stages the files of `ctl cp` on the master's disk.
 //
-// An operator opens a transfer, and submits a job whose idempotency key is the
-// transfer's id. That binds the two for good, in the job store, so a transfer
-// outlasts a restart and can never serve a second job.
+// An operator opens a transfer with Stage.Create, and submits a job whose idempotency key is the transfer's id. The
+// job store then ties the two together, so a transfer survives a restart and can never serve a second job. The job's
+// minions read or write the files through Stage.Answer, and Run removes the transfers that are no longer needed.
 package transfers
 
 import (
@@ -41,7 +41,7 @@ const (
 	payloadFile = "payload"
 )
 
-// What a caller can be refused with.
+// The errors that a Stage refuses a call with.
 var (
 	ErrNotFound = errors.New("the master no longer has the staged files: run `ctl cp` again")
 	ErrFull     = errors.New("the master has no room to stage that")
@@ -52,7 +52,7 @@ type Config struct {
 	Dir   string
 	Limit int64
 	Store store.Store
-	// Node is nil for a master that is alone.
+	// Node is nil outside a cluster.
 	Node *cluster.Node
 	Log  zerolog.Logger
 }
@@ -81,7 +81,7 @@ type transfer struct {
 	touched time.Time
 }
 
-// fileName keeps whatever others have chosen out of the file system.
+// fileName returns the hash of an id, so that no name that others have chosen reaches the file system.
 func fileName[ID ~string](id ID) string {
 	sum := sha256.Sum256([]byte(id))
 	return hex.EncodeToString(sum[:])
@@ -140,7 +140,7 @@ func (s *Stage) fill(t *transfer, payload io.Reader) error {
 	return atomicfile.Write(filepath.Join(t.dir, idFile), []byte(t.id), 0o600)
 }
 
-// reserve needs the lock.
+// reserve takes room for size more bytes of a file. The caller holds mu.
 func (s *Stage) reserve(t *transfer, name string, size int64) error {
 	switch {
 	case s.byID[t.id] != t:
