@@ -49,7 +49,9 @@ func run(dir string) error {
 	if d == nil {
 		return err
 	}
-	go self.Supervise(self.Context, log, process.Hooks{Reload: func() error { return d.reload(dir) }, Alive: d.dispatcher.Ping})
+	go self.Supervise(self.Context, log, process.Hooks{
+		Reload: func() error { return d.reload(dir) }, Alive: d.dispatcher.Ping,
+	})
 	err = d.serve(self.Context)
 	return errors.Join(err, d.opened.close())
 }

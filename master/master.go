@@ -116,9 +116,11 @@ func (d *daemon) listen(settings *config.Master) (err error) {
 
 func (d *daemon) listenTCP(host string, port int, setting string) (net.Listener, error) {
 	// Heartbeats do the work of TCP keep-alives.
-	listener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(context.Background(), "tcp", net.JoinHostPort(host, strconv.Itoa(port)))
+	address := net.JoinHostPort(host, strconv.Itoa(port))
+	listener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(context.Background(), "tcp", address)
 	if err != nil {
-		return nil, fmt.Errorf("%w: stop whatever has the port (salt-master uses the same ones), or change interface or %s", err, setting)
+		return nil, fmt.Errorf("%w: stop whatever has the port (salt-master uses the same ones), "+
+			"or change interface or %s", err, setting)
 	}
 	d.opened.addListener(listener)
 	return listener, nil
@@ -169,8 +171,10 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	defer minionPorts.Wait()
 	defer stopOuter()
 
-	d.log.Info().Str("version", version.Release).Stringer("requests", d.requests.Addr()).Stringer("publish", d.publish.Addr()).
-		Str("socket", settings.SocketPath()).Stringer("finger", d.keys.Master.Keyring()[0].Fingerprint()).Msg("master is ready")
+	d.log.Info().Str("version", version.Release).Stringer("requests", d.requests.Addr()).
+		Stringer("publish", d.publish.Addr()).
+		Str("socket", settings.SocketPath()).Stringer("finger", d.keys.Master.Keyring()[0].Fingerprint()).
+		Msg("master is ready")
 	return d.serveOperators(outer, calls, runners)
 }
 

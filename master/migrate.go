@@ -27,7 +27,8 @@ func migrateCommand(dir *string) *cobra.Command {
 				return err
 			}
 			if settings.Store == "" {
-				return fmt.Errorf("there is no database to move to: set `store: postgres://USER@HOST/DATABASE` in the configuration in %s", settings.Dir)
+				return fmt.Errorf("there is no database to move to: "+
+					"set `store: postgres://USER@HOST/DATABASE` in the configuration in %s", settings.Dir)
 			}
 			lock, err := statedir.Acquire(settings.StateDir(), "master")
 			if err != nil {

@@ -67,7 +67,8 @@ func (d *daemon) configureAccess(settings *config.Master) error {
 			return err
 		}
 		if until := certificate.Leaf.NotAfter; time.Now().After(until) {
-			d.log.Warn().Time("expired", until).Msg("the API's certificate has expired, so clients will refuse it: renew it, and reload")
+			d.log.Warn().Time("expired", until).
+				Msg("the API's certificate has expired, so clients will refuse it: renew it, and reload")
 		}
 	}
 	unknownGroups, err := d.gate.Configure(settings)
@@ -97,7 +98,9 @@ func (d *daemon) serveOperators(ctx context.Context, calls *operator.Service, ru
 		Calls: calls, Runners: runners, Gate: d.gate, Audit: d.audit, Others: others, Log: d.log,
 		Healthy: func() bool { return d.dispatcher.Healthy() && (d.node == nil || !d.node.Steady().IsZero()) },
 		Metrics: sync.OnceValue(func() http.Handler {
-			return metrics.Handler(d.counters, &metrics.Sources{Fleet: d.fleet, Keys: d.keys, Dispatcher: d.dispatcher, Audit: d.audit, Node: d.node, Queues: d.files.Depths})
+			return metrics.Handler(d.counters, &metrics.Sources{
+				Fleet: d.fleet, Keys: d.keys, Dispatcher: d.dispatcher, Audit: d.audit, Node: d.node, Queues: d.files.Depths,
+			})
 		}),
 	}).Handler()
 	servers, ctx := errgroup.WithContext(ctx)

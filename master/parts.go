@@ -180,5 +180,7 @@ func keyPolicy(settings *config.Master) keys.Policy {
 }
 
 func dispatchPolicy(settings *config.Master) dispatch.Policy {
-	return dispatch.Policy{LostAfter: settings.LostAfter, KeepJobs: settings.KeepJobs, MaxStoreSize: settings.MaxJobStoreSize}
+	return dispatch.Policy{
+		LostAfter: settings.LostAfter, KeepJobs: settings.KeepJobs, MaxStoreSize: settings.MaxJobStoreSize,
+	}
 }

@@ -132,7 +132,8 @@ func checkMigrated(database *store.Postgres, path string, log zerolog.Logger) er
 	defer bolt.Close()
 	fleet, err := bolt.Fleet()
 	if len(fleet.Keys) > 0 {
-		return fmt.Errorf("the database is empty, and %s has this master's keys and jobs: run `master migrate` to move them, or move the file away to start with none", path)
+		return fmt.Errorf("the database is empty, and %s has this master's keys and jobs: "+
+			"run `master migrate` to move them, or move the file away to start with none", path)
 	}
 	return err
 }

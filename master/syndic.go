@@ -44,7 +44,8 @@ func (d *daemon) disownForbidden() error {
 		return fmt.Errorf("cannot delete the minions that syndic_allow leaves out: %w", err)
 	}
 	if len(gone) > 0 {
-		d.log.Warn().Int("minions", len(gone)).Msg("deleted the minions that order_masters and syndic_allow no longer give to their syndics")
+		d.log.Warn().Int("minions", len(gone)).
+			Msg("deleted the minions that order_masters and syndic_allow no longer give to their syndics")
 	}
 	return nil
 }

@@ -126,13 +126,16 @@ func (s *Source) copyStore(archive *tar.Writer) error {
 			return err
 		case <-heartbeat.C:
 			// If this write fails, so does that of the first file.
-			_ = archive.WriteHeader(&tar.Header{Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{"comment": "copying"}})
+			_ = archive.WriteHeader(&tar.Header{
+				Typeflag: tar.TypeXGlobalHeader, PAXRecords: map[string]string{"comment": "copying"},
+			})
 		}
 	}
 }
 
 func add(archive *tar.Writer, name string, size int64, content io.Reader) error {
-	if err := archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: int64(modeOf(name)), ModTime: time.Now()}); err != nil {
+	header := &tar.Header{Name: name, Size: size, Mode: int64(modeOf(name)), ModTime: time.Now()}
+	if err := archive.WriteHeader(header); err != nil {
 		return err
 	}
 	_, err := io.Copy(archive, content)

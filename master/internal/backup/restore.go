@@ -27,7 +27,8 @@ const Warning = "keys that were accepted since the backup must be accepted again
 	"and users who were added since are gone. " +
 	"Open targets are now lost, rollouts are stopped, and join tokens and API tokens are dropped"
 
-const whyLost = "The job may have run: the master was restored from a backup that was taken while it was open. A late answer will replace this."
+const whyLost = "The job may have run: the master was restored from a backup that was taken while it was open. " +
+	"A late answer will replace this."
 
 // Destination is the stopped master that a backup is restored to.
 type Destination struct {

@@ -61,7 +61,8 @@ func (l *Log[Entry]) readPage() (more bool, err error) {
 	for _, stored := range entries {
 		var entry Entry
 		if err := msgpack.Unmarshal(stored.Data, &entry); err != nil {
-			return false, l.node.check(fmt.Errorf("%w: entry %d of %s cannot be read: %w", store.ErrBehind, stored.Number, l.stream, err))
+			return false, l.node.check(fmt.Errorf("%w: entry %d of %s cannot be read: %w", store.ErrBehind,
+				stored.Number, l.stream, err))
 		}
 		l.apply(&entry)
 		l.last = stored.Number

@@ -53,7 +53,8 @@ type mailer struct {
 func newMailer() mailer {
 	return mailer{
 		wake: make(chan struct{}, 1), answering: make(chan struct{}, maxAnswering),
-		handlers: map[string]func(msgpack.RawMessage) ([]byte, error){}, unsent: map[string][]message{}, waiting: map[int64]chan msgpack.RawMessage{},
+		handlers: map[string]func(msgpack.RawMessage) ([]byte, error){}, unsent: map[string][]message{},
+		waiting: map[int64]chan msgpack.RawMessage{},
 	}
 }
 

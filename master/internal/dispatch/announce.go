@@ -45,7 +45,9 @@ func (d *Dispatcher) announceNew(announce announcer, job *jobs.Job, minions []jo
 	announce("salt/job/"+string(job.Key.ID)+"/new", job.Call.Size()+idSize*len(minions), func() *value.Map {
 		target := value.TextOrBytes(job.RedactedTarget(d.secretKeys()...))
 		if job.TargetType == "list" {
-			target = value.TextList(strings.FieldsFunc(job.Target, func(char rune) bool { return char == ',' || unicode.IsSpace(char) }))
+			target = value.TextList(strings.FieldsFunc(job.Target, func(char rune) bool {
+				return char == ',' || unicode.IsSpace(char)
+			}))
 		}
 		return value.NewMap().
 			Set("jid", value.Text(job.Key.ID)).
@@ -73,10 +75,12 @@ func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store
 		}
 	}
 	if target.Delivery.State == jobs.Succeeded && (job.Call.ShowsPillar() || showsSchedule(job)) {
-		target.Return = value.PackText(fmt.Sprintf("The result may hold pillar, which no event carries: see `ctl job show %s`.", job.Key))
+		target.Return = value.PackText(fmt.Sprintf("The result may hold pillar, which no event carries: "+
+			"see `ctl job show %s`.", job.Key))
 	}
 	target.Return = eventReturn(job, target.Return)
-	announce("salt/job/"+jid+word+string(target.Minion), job.Call.Size()+len(target.Return)+metadataSize(job.Trigger), func() *value.Map {
+	size := job.Call.Size() + len(target.Return) + metadataSize(job.Trigger)
+	announce("salt/job/"+jid+word+string(target.Minion), size, func() *value.Map {
 		packed := d.returnOf(job, target)
 		if target.Delivery.State == jobs.Succeeded {
 			packed = job.Call.WithoutSecretGrains(packed, d.secretKeys()...)
@@ -101,7 +105,8 @@ func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store
 
 func eventReturn(job *jobs.Job, packed []byte) []byte {
 	if len(packed) > maxEventReturn {
-		return value.PackText(fmt.Sprintf("The result has %d bytes, too many for an event: see `ctl job show %s`.", len(packed), job.Key))
+		return value.PackText(fmt.Sprintf("The result has %d bytes, too many for an event: see `ctl job show %s`.",
+			len(packed), job.Key))
 	}
 	return packed
 }

@@ -43,7 +43,8 @@ func (d *Dispatcher) Attach(id jobs.MinionID, link Link, hello *proto.Hello, don
 		}
 		rolledBack := t.missesJobs(hello.Past)
 		// Jobs that were queued arrive in the order that they were submitted.
-		for _, job := range slices.SortedFunc(maps.Keys(m.jobs), func(a, b *openJob) int { return cmp.Compare(a.Key.ID, b.Key.ID) }) {
+		byID := func(a, b *openJob) int { return cmp.Compare(a.Key.ID, b.Key.ID) }
+		for _, job := range slices.SortedFunc(maps.Keys(m.jobs), byID) {
 			delivery := job.deliveries[id]
 			knowledge := jobs.Knowledge{
 				Journal:     hello.Journal,
@@ -81,7 +82,8 @@ func (t *turn) settle(job *openJob, id jobs.MinionID, knowledge jobs.Knowledge, 
 	case delivery.State == jobs.Lost && knowledge.SameJournal:
 		t.conclude(job, id, delivery, whyCopied)
 		t.Log.Error().Str("minion", string(id)).Stringer("jid", job.Key).
-			Msg("this minion's journal has gone back in time, or is a clone's: it lacks a job that was begun, which is not sent again")
+			Msg("this minion's journal has gone back in time, or is a clone's: it lacks a job that was begun, " +
+				"which is not sent again")
 	case delivery.State == jobs.Expired:
 		t.conclude(job, id, delivery, whyTooLate)
 	case delivery.State == jobs.Lost:

@@ -110,11 +110,15 @@ func (t *turn) describeChanges() {
 	t.entry.Jobs = t.batch.Jobs
 	for i, change := range t.changes {
 		target := &t.batch.Targets[i]
-		made := transition{From: deliveryStateOf(change.before), To: deliveryStateOf(target.Delivery), FromMinion: change.fromMinion, Retcode: target.Retcode}
+		made := transition{
+			From: deliveryStateOf(change.before), To: deliveryStateOf(target.Delivery), FromMinion: change.fromMinion,
+			Retcode: target.Retcode,
+		}
 		if len(target.Return) <= maxCarriedReturn {
 			made.Return = string(target.Return)
 		}
-		if runs := t.entry.Changes; len(runs) == 0 || runs[len(runs)-1].Job != target.Job || runs[len(runs)-1].Transition != made {
+		if runs := t.entry.Changes; len(runs) == 0 || runs[len(runs)-1].Job != target.Job ||
+			runs[len(runs)-1].Transition != made {
 			t.entry.Changes = append(t.entry.Changes, run{Job: target.Job, Transition: made})
 		}
 		last := &t.entry.Changes[len(t.entry.Changes)-1]
@@ -213,7 +217,9 @@ func (d *Dispatcher) applyRun(change *run, now time.Time, announce announcer) *o
 	made := change.Transition
 	before, returned := made.From.delivery(), []byte(made.Return)
 	for i, id := range change.Minions {
-		target := store.Target{Job: job.Key, Minion: id, Delivery: made.To.delivery(), Retcode: made.Retcode, Return: returned}
+		target := store.Target{
+			Job: job.Key, Minion: id, Delivery: made.To.delivery(), Retcode: made.Retcode, Return: returned,
+		}
 		if i < len(change.Journals) {
 			target.Delivery.Journal = change.Journals[i]
 		}

@@ -30,7 +30,8 @@ func (d *Dispatcher) Workload(ctx context.Context) Workload {
 	d.inboxMu.Unlock()
 	counted := make(chan Workload, 1)
 	d.post(func(t *turn) error {
-		load := Workload{Jobs: len(t.open), Targets: map[jobs.State]int{jobs.Queued: 0, jobs.Sent: 0, jobs.Running: 0, jobs.Lost: 0}, Waiting: waiting}
+		none := map[jobs.State]int{jobs.Queued: 0, jobs.Sent: 0, jobs.Running: 0, jobs.Lost: 0}
+		load := Workload{Jobs: len(t.open), Targets: none, Waiting: waiting}
 		for _, job := range t.open {
 			for _, delivery := range job.deliveries {
 				if delivery.Unsettled() && !delivery.Unconfirmed() {

@@ -45,7 +45,8 @@ func (t *turn) inDoubt(job *openJob, id jobs.MinionID) bool {
 	return job.inherited && !t.minion(id).hasAttached
 }
 
-// inDoubtAt lists the jobs that are in doubt for a syndic's minions. A syndic has no Past, and looks them up in its store.
+// inDoubtAt lists the jobs that are in doubt for a syndic's minions. A syndic has no Past, and looks them up in its
+// store.
 func (t *turn) inDoubtAt(syndic jobs.MinionID) (doubted []jobs.ID) {
 	for _, job := range t.open {
 		if !job.inherited || t.SyndicOf == nil {
@@ -63,7 +64,9 @@ func (t *turn) inDoubtAt(syndic jobs.MinionID) (doubted []jobs.ID) {
 
 // qualifyVerdict checks the verdict that a queued job did not run. It becomes lost if there is evidence that the job
 // did run, and unconfirmed if the job is in doubt.
-func (t *turn) qualifyVerdict(job *openJob, id jobs.MinionID, verdict jobs.Delivery, why string) (jobs.Delivery, string) {
+func (t *turn) qualifyVerdict(
+	job *openJob, id jobs.MinionID, verdict jobs.Delivery, why string,
+) (jobs.Delivery, string) {
 	switch before := job.deliveries[id]; {
 	case before.State != jobs.Queued || verdict.State == jobs.Lost:
 	case before.Started || job.rolledBack && t.inDoubt(job, id):

@@ -152,7 +152,7 @@ func (m *master) relay(skew time.Duration) jobs.Key {
 	job.Key.ID, job.IdempotencyKey, job.DeliverWithin = jobs.NextID("", time.Now().Add(skew)), "from the top", time.Minute
 	key, err := m.Relay(RelayedJob{
 		Job: job, Minions: ids("a"), StartBy: time.Now().Add(time.Minute),
-		Mark: func(jobs.Key) store.Row { return store.Row{Table: store.Syndic, Key: "debt"} },
+		Mark: func(jobs.Key) store.Row { return store.Row{Table: store.Syndic, Key: "pending"} },
 	})
 	m.must(err)
 	return key

@@ -43,7 +43,8 @@ func (d *Dispatcher) Report(id jobs.MinionID, link Link, report *proto.Report, d
 }
 
 func (t *turn) takeResult(a *arrival) error {
-	if state := a.report.Result.State; (state == jobs.Expired || state == jobs.Cancelled) && a.link.Context().Err() != nil {
+	if state := a.report.Result.State; (state == jobs.Expired || state == jobs.Cancelled) &&
+		a.link.Context().Err() != nil {
 		// A job that never started is in no journal. Since this link ended, the job may have been sent again to a
 		// process that runs it, so the report no longer holds.
 		return context.Cause(a.link.Context())

@@ -117,7 +117,7 @@ func TestARelayedJobThatWasPrunedRunsOnlyWhereItHasNot(t *testing.T) {
 		relay := func(minions string) jobs.Key {
 			order := RelayedJob{Job: newJob(), Minions: ids(minions), StartBy: time.Now().Add(timeout)}
 			order.Job.Key, order.Job.IdempotencyKey = jobs.Key{ID: jobs.NextID("", time.Unix(1, 0))}, "top/1"
-			order.Mark = func(jobs.Key) store.Row { return store.Row{Table: store.Syndic, Key: "debt"} }
+			order.Mark = func(jobs.Key) store.Row { return store.Row{Table: store.Syndic, Key: "pending"} }
 			key, err := m.Relay(order)
 			m.must(err)
 			return key

@@ -53,7 +53,8 @@ func (r *rollout) recount(from, to jobs.Delivery) {
 // countChange updates a rollout for one change of a delivery, and reports whether a slot now begins its wait.
 func (j *openJob) countChange(from, to jobs.Delivery, now time.Time) (waits bool) {
 	j.rollout.recount(from, to)
-	if waits = j.rollout != nil && j.Rollout.Wait > 0 && from.InFlight() && !to.State.Open() && to.State != jobs.Expired; waits {
+	if waits = j.rollout != nil && j.Rollout.Wait > 0 && from.InFlight() && !to.State.Open() &&
+		to.State != jobs.Expired; waits {
 		j.rollout.waitEnds = append(j.rollout.waitEnds, now.Add(j.Rollout.Wait))
 	}
 	return waits

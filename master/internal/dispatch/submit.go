@@ -105,7 +105,8 @@ func (t *turn) earlier(job *jobs.Job) (*jobs.Job, error) {
 		return nil, ErrKeyReused
 	}
 	if first.User != job.User || first.Target != job.Target || first.TargetType != job.TargetType ||
-		!sameCall(first.Call, job.Call) || first.DeliverWithin != job.DeliverWithin || !reflect.DeepEqual(first.Rollout, job.Rollout) {
+		!sameCall(first.Call, job.Call) || first.DeliverWithin != job.DeliverWithin ||
+		!reflect.DeepEqual(first.Rollout, job.Rollout) {
 		return nil, ErrKeyReused
 	}
 	return first, nil

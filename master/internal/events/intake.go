@@ -157,7 +157,8 @@ func (in *Intake) stamp(id jobs.MinionID, event *proto.Event) Event {
 	if event.OfState {
 		tag = StatePrefix + string(event.Job) + "/" + string(id) + "/" + tag
 	}
-	return Event{Tag: tag, Time: time.Now(), Sender: id, size: baseSize + len(tag) + len(event.Data), build: func() *value.Map {
+	size := baseSize + len(tag) + len(event.Data)
+	return Event{Tag: tag, Time: time.Now(), Sender: id, size: size, build: func() *value.Map {
 		data, err := value.Unpack(event.Data)
 		if err != nil {
 			data = value.None{}

@@ -90,10 +90,12 @@ func (f *Fleet) refuseClone(link *transport.MinionLink, holder string) *proto.Re
 	f.Log.Warn().Str("minion", string(id)).Str("address", address).Str("connected_from", holder).
 		Msg("refused a second process with this minion's key")
 	f.Events.Publish("salt/minion/"+string(id)+"/conflict", len(id), func() *value.Map {
-		return value.NewMap().Set("id", value.Text(id)).Set("address", value.Text(address)).Set("connected_from", value.Text(holder))
+		return value.NewMap().Set("id", value.Text(id)).Set("address", value.Text(address)).
+			Set("connected_from", value.Text(holder))
 	})
 	return proto.Refuse(proto.CodeConflict, fmt.Sprintf(
-		"another process, at %s, is connected as %s with this key; if this host is a clone, give it its own id and delete its state folder", holder, id))
+		"another process, at %s, is connected as %s with this key; if this host is a clone, "+
+			"give it its own id and delete its state folder", holder, id))
 }
 
 // Greeted records a minion's Hello. From now on it counts as connected.
@@ -101,7 +103,9 @@ func (f *Fleet) Greeted(link *transport.MinionLink, hello *proto.Hello) {
 	id, started := link.Session().Minion, hello.First && !hello.MineFollows
 	f.update(link, func(m *member) {
 		m.greeted = true
-		m.known = store.Minion{ID: id, Version: hello.Version, Address: link.Address(), LastSeen: time.Now(), MasterKey: hello.MasterKey}
+		m.known = store.Minion{
+			ID: id, Version: hello.Version, Address: link.Address(), LastSeen: time.Now(), MasterKey: hello.MasterKey,
+		}
 		m.setGrains(hello.Grains)
 		f.changed(id, started)
 	})

@@ -32,7 +32,9 @@ func (f *Fleet) Statuses() []Status {
 	defer f.mu.Unlock()
 	statuses := make([]Status, 0, len(f.members))
 	for _, m := range f.acceptedMembers() {
-		status := Status{Minion: m.known, Connected: f.connected(m), SignIns: f.Sessions.SignIns(m.key.ID), Conflict: m.conflict}
+		status := Status{
+			Minion: m.known, Connected: f.connected(m), SignIns: f.Sessions.SignIns(m.key.ID), Conflict: m.conflict,
+		}
 		status.Via, status.Site, status.Rival = m.key.Via, m.key.Site, m.key.Rival
 		if m.greeted {
 			status.LastSeen = m.link.LastHeard()

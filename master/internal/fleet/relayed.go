@@ -63,7 +63,8 @@ func (f *Fleet) Describe(id jobs.MinionID) proto.SiteMinion {
 		return proto.SiteMinion{ID: id, Gone: true}
 	}
 	news := proto.SiteMinion{
-		ID: id, Key: m.key.Claim.Key.Fingerprint(), Connected: m.greeted, Version: m.known.Version, Address: m.known.Address, Grains: m.grains,
+		ID: id, Key: m.key.Claim.Key.Fingerprint(), Connected: m.greeted, Version: m.known.Version,
+		Address: m.known.Address, Grains: m.grains,
 	}
 	if !m.known.LastSeen.IsZero() {
 		news.LastSeen = m.known.LastSeen.UnixNano()

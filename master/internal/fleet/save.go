@@ -31,8 +31,8 @@ func (f *Fleet) markUnsaved(m *member) {
 // No key may be deleted in between. keys.Registry.SavePresence is the one that the master uses.
 type SaveFunc func(prepare func() error, collect func() *store.Batch) error
 
-// Run saves presence and grains until ctx ends, and then once more. Nothing
-// waits for these writes: a minion says it all again when it next attaches.
+// Run saves presence and grains until ctx ends, and then once more. Nothing waits for these writes, since a minion
+// sends it all again when it next attaches.
 func (f *Fleet) Run(ctx context.Context, save SaveFunc) {
 	seen := time.NewTicker(seenInterval)
 	defer seen.Stop()

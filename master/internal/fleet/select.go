@@ -52,7 +52,8 @@ func (f *Fleet) Resolve(
 			selected = append(selected, candidate.ID)
 		case !settled && selector.NeedsPillar():
 			if err := f.CheckOwnPillar(candidate.ID); err != nil {
-				return nil, nil, fmt.Errorf("%w: leave that site out by id or grain, as in -C 'web* and I@tier:gold', or run this at the site", err)
+				return nil, nil, fmt.Errorf("%w: leave that site out by id or grain, "+
+					"as in -C 'web* and I@tier:gold', or run this at the site", err)
 			}
 			undecided = append(undecided, candidate)
 		}

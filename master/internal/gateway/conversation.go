@@ -63,7 +63,9 @@ func (c *conversation) handle(request *transport.Request) {
 			c.Dispatcher.Started(id, message.Job, c.acknowledge(request))
 		}
 	case *proto.Recap:
-		c.Dispatcher.Recap(id, func(horizon jobs.Horizon, err error) { c.answer(request, &proto.Recap{Horizon: horizon}, err) })
+		c.Dispatcher.Recap(id, func(horizon jobs.Horizon, err error) {
+			c.answer(request, &proto.Recap{Horizon: horizon}, err)
+		})
 	case *proto.Report:
 		c.report(request, message)
 	case *proto.Room:
@@ -85,7 +87,9 @@ func (c *conversation) handle(request *transport.Request) {
 	case *proto.Event:
 		c.Intake.Take(id, message, func(reply proto.Message) { request.Reply(proto.Encode(reply)) })
 	case *proto.PillarRequest:
-		c.Keys.IfStillAccepted(&c.checkpoint, c.link.Session(), request, func() { c.Pillars.Answer(c.link, request, message) })
+		c.Keys.IfStillAccepted(&c.checkpoint, c.link.Session(), request, func() {
+			c.Pillars.Answer(c.link, request, message)
+		})
 	case *proto.MineWrite:
 		c.Mine.Write(c.link, request, message, c.releaseStart)
 	case *proto.MineGet:
@@ -107,9 +111,11 @@ func (c *conversation) welcome(request *transport.Request, hello *proto.Hello) {
 		}
 		c.greet(hello)
 		request.Reply(proto.Encode(&proto.Welcome{
-			Now: c.Dispatcher.Now().UnixNano(), MasterKey: c.Keys.Master.Keyring()[0].Fingerprint(), PillarSpread: int64(spread), Horizon: &horizon,
+			Now: c.Dispatcher.Now().UnixNano(), MasterKey: c.Keys.Master.Keyring()[0].Fingerprint(),
+			PillarSpread: int64(spread), Horizon: &horizon,
 		}))
-		c.Log.Info().Str("minion", string(id)).Str("address", c.link.Address()).Str("version", hello.Version).Msg("minion attached")
+		c.Log.Info().Str("minion", string(id)).Str("address", c.link.Address()).Str("version", hello.Version).
+			Msg("minion attached")
 	})
 }
 
@@ -149,6 +155,7 @@ func (c *conversation) answer(request *transport.Request, reply proto.Message, e
 
 func (c *conversation) refuse(request *transport.Request, code proto.Code, reason error) {
 	c.Counters.RefusedMinion(code)
-	c.noisy.Warn().Str("minion", string(c.link.Session().Minion)).Str("reason", reason.Error()).Msg("refused a minion's request")
+	c.noisy.Warn().Str("minion", string(c.link.Session().Minion)).Str("reason", reason.Error()).
+		Msg("refused a minion's request")
 	request.Reply(proto.Encode(proto.Refuse(code, reason.Error())))
 }

@@ -14,7 +14,8 @@ import (
 // greetSyndic answers a hello that comes from a syndic, or with a syndic's key.
 func (c *conversation) greetSyndic(request *transport.Request, hello *proto.Hello) {
 	if !hello.Syndic {
-		c.refuse(request, proto.CodeForbidden, errors.New("this key is a syndic's: to use it for a minion, delete it and accept it again"))
+		c.refuse(request, proto.CodeForbidden, errors.New("this key is a syndic's: to use it for a minion, "+
+			"delete it and accept it again"))
 		return
 	}
 	session, err := syndic.Open(syndic.SessionConfig{

@@ -37,14 +37,17 @@ func (r *Registry) Admit(applicant *crypto.Applicant, address string) (*proto.Re
 	defer r.deciding.RUnlock()
 	defer r.lockID(applicant.ID)()
 
-	outcome, err := r.decide(applicant, store.Claim{Key: applicant.Key, Address: address, Since: time.Now(), MasterKey: applicant.MasterKey})
+	outcome, err := r.decide(applicant, store.Claim{
+		Key: applicant.Key, Address: address, Since: time.Now(), MasterKey: applicant.MasterKey,
+	})
 	if err != nil {
 		r.Log.Error().Err(err).Str("minion", string(applicant.ID)).Msg("cannot store a minion's key")
 		return proto.Refuse(proto.CodeUnavailable, "the master cannot write to its store"), nil
 	}
 	if outcome.key != nil {
 		r.Log.Info().Str("minion", string(applicant.ID)).Str("address", address).Str("act", outcome.act).
-			Stringer("finger", applicant.Key.Fingerprint()).Bool("join_token", outcome.token != nil).Msg("a minion presented a new key")
+			Stringer("finger", applicant.Key.Fingerprint()).Bool("join_token", outcome.token != nil).
+			Msg("a minion presented a new key")
 	}
 	if outcome.key != nil && outcome.key.Via != "" {
 		r.AnnounceClash(applicant.ID, "")
@@ -115,7 +118,8 @@ func (r *Registry) evaluate(applicant *crypto.Applicant, claim store.Claim) admi
 		// The code is not "unavailable": a minion whose key was deleted would take that for an outage, and keep its
 		// pillar.
 		return admission{act: "full", refusal: proto.Refuse(proto.CodeDenied, fmt.Sprintf(
-			"%sthe master already has %d pending keys (max_pending_keys): accept or delete some, or use a join token", tokenFault, r.pending))}
+			"%sthe master already has %d pending keys (max_pending_keys): accept or delete some, "+
+				"or use a join token", tokenFault, r.pending))}
 	}
 	outcome := admission{act: "pend", refusal: proto.Refuse(proto.CodePending, fmt.Sprintf(
 		"%srun `ctl key accept %s` on the master", tokenFault, applicant.ID))}
@@ -127,7 +131,8 @@ func (r *Registry) evaluate(applicant *crypto.Applicant, claim store.Claim) admi
 
 func deny(held store.Key, claim store.Claim) admission {
 	outcome := admission{act: "denied", refusal: proto.Refuse(proto.CodeDenied, fmt.Sprintf(
-		"the master has another key for the id %[1]s; give this minion its own id or, if it replaces that host, run `ctl key delete %[1]s` there", held.ID))}
+		"the master has another key for the id %[1]s; give this minion its own id or, if it replaces that host, "+
+			"run `ctl key delete %[1]s` there", held.ID))}
 	if held.State == store.Pending {
 		outcome.refusal = proto.Refuse(proto.CodeDenied, fmt.Sprintf(
 			"the master has another key for the id %[1]s, which is waiting too; if this host is %[1]s, "+
@@ -135,7 +140,8 @@ func deny(held store.Key, claim store.Claim) admission {
 	}
 	if held.Via != "" {
 		outcome.refusal = proto.Refuse(proto.CodeDenied, fmt.Sprintf(
-			"the master has the id %s from the syndic %s; give this minion its own id or, if it has moved, delete its key at that syndic", held.ID, held.Via))
+			"the master has the id %s from the syndic %s; give this minion its own id or, if it has moved, "+
+				"delete its key at that syndic", held.ID, held.Via))
 	}
 	switch rival := held.Rival; {
 	case rival == nil:

@@ -124,7 +124,9 @@ func (r *Registry) planChange(action Action, refs []KeyRef) (batch *store.Batch,
 		next, decided := planned[key.ID]
 		return slices.Contains(syndics, key.Via) && (!decided || next.Via != "")
 	})
-	batch.Keys = slices.DeleteFunc(batch.Keys, func(key store.Key) bool { return key.Via != "" && slices.Contains(orphans, key.ID) })
+	batch.Keys = slices.DeleteFunc(batch.Keys, func(key store.Key) bool {
+		return key.Via != "" && slices.Contains(orphans, key.ID)
+	})
 	batch.DeleteKeys, withdrawn = append(batch.DeleteKeys, orphans...), append(withdrawn, orphans...)
 	slices.SortFunc(batch.Keys, func(a, b store.Key) int { return cmp.Compare(a.ID, b.ID) })
 	batch.Tokens = r.barFromTokens(withdrawn)

@@ -45,7 +45,8 @@ func (m *MasterKeys) load(hasKeys bool) error {
 	ring, err := load(m.registry.KeyFile)
 	switch {
 	case m.registry.Node == nil && err != nil:
-		return fmt.Errorf("the master's key: %w. Minions have pinned it: restore the file, or move the store away too and enrol them again", err)
+		return fmt.Errorf("the master's key: %w. Minions have pinned it: restore the file, "+
+			"or move the store away too and enrol them again", err)
 	case err != nil:
 		return fmt.Errorf("the master's key: %w. The masters of a cluster share one: copy master_key_file from another", err)
 	case m.registry.Node != nil && agreed.IsZero():
@@ -68,7 +69,8 @@ func (m *MasterKeys) useKeyring(inFile crypto.Keyring, agreed proto.Fingerprint)
 	if m.registry.Node != nil {
 		at := indexOf(inFile, agreed)
 		if at < 0 {
-			return fmt.Errorf("%s lacks this cluster's key, %s: copy master_key_file from another master", m.registry.KeyFile, agreed)
+			return fmt.Errorf("%s lacks this cluster's key, %s: copy master_key_file from another master",
+				m.registry.KeyFile, agreed)
 		}
 		ring = slices.Concat(inFile[at:at+1], inFile[:at], inFile[at+1:])
 	}

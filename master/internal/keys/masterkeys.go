@@ -67,7 +67,8 @@ func (m *MasterKeys) Rotate(user string) error {
 	m.registry.deciding.Lock()
 	defer m.registry.deciding.Unlock()
 	if len(m.Keyring()) >= maxMasterKeys {
-		return fmt.Errorf("there are already %d keys, so retire one first with `ctl key retire`; %w", maxMasterKeys, ErrMasterKey)
+		return fmt.Errorf("there are already %d keys, so retire one first with `ctl key retire`; %w", maxMasterKeys,
+			ErrMasterKey)
 	}
 	identity, err := crypto.NewIdentity()
 	if err != nil {
@@ -76,7 +77,8 @@ func (m *MasterKeys) Rotate(user string) error {
 	if err := m.saveKeyring(append(crypto.Keyring{identity}, *m.inFile.Load()...)); err != nil {
 		return err
 	}
-	m.registry.Log.Info().Stringer("finger", identity.Fingerprint()).Str("user", user).Msg("an operator rotated the master's key")
+	m.registry.Log.Info().Stringer("finger", identity.Fingerprint()).Str("user", user).
+		Msg("an operator rotated the master's key")
 	return nil
 }
 
@@ -92,10 +94,12 @@ func (m *MasterKeys) Retire(finger proto.Fingerprint, force bool, user string) e
 	case at == 0:
 		return fmt.Errorf("that is the current key, so run `ctl key rotate` first; %w", ErrMasterKey)
 	case !force && (len(keys[at].NeededBy) > 0 || keys[at].Tokens > 0):
-		return fmt.Errorf("%d minions and %d join tokens still need that key: let them connect, or add --force to lock them out; %w",
+		return fmt.Errorf("%d minions and %d join tokens still need that key: let them connect, "+
+			"or add --force to lock them out; %w",
 			len(keys[at].NeededBy), keys[at].Tokens, ErrMasterKey)
 	}
-	if err := m.saveKeyring(slices.DeleteFunc(slices.Clone(*m.inFile.Load()), func(old *crypto.Identity) bool { return old.Fingerprint() == finger })); err != nil {
+	isRetired := func(old *crypto.Identity) bool { return old.Fingerprint() == finger }
+	if err := m.saveKeyring(slices.DeleteFunc(slices.Clone(*m.inFile.Load()), isRetired)); err != nil {
 		return err
 	}
 	m.registry.Revocations.Note(revocation.Retired(finger))

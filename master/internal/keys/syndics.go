@@ -85,7 +85,9 @@ func (r *Registry) Adopt(link *transport.MinionLink, offered []proto.SiteMinion)
 			if answers[i] = r.adoption(syndic.ID, id); answers[i] != Adopted || held != nil && held.Via != "" {
 				continue
 			}
-			key := store.Key{ID: id, State: store.Accepted, Via: syndic.ID, ViaKey: news.Key, Claim: store.Claim{Since: time.Now()}}
+			key := store.Key{
+				ID: id, State: store.Accepted, Via: syndic.ID, ViaKey: news.Key, Claim: store.Claim{Since: time.Now()},
+			}
 			if held != nil {
 				key.Rival = new(held.Claim)
 			}
@@ -132,7 +134,9 @@ func (r *Registry) adoption(syndic, id jobs.MinionID) Adoption {
 }
 
 func (r *Registry) allows(syndic, id jobs.MinionID) bool {
-	return r.policy.OrderMasters && slices.ContainsFunc(r.policy.Allow[syndic], func(pattern string) bool { return glob.Match(pattern, string(id)) })
+	return r.policy.OrderMasters && slices.ContainsFunc(r.policy.Allow[syndic], func(pattern string) bool {
+		return glob.Match(pattern, string(id))
+	})
 }
 
 // Disown deletes the minions of link's syndic for which keep is false, and returns their ids.
@@ -216,6 +220,7 @@ func (r *Registry) AnnounceClash(id, claimant jobs.MinionID) {
 	r.Log.Warn().Str("minion", string(id)).Str("held_via", string(holder)).Str("refused_via", string(claimant)).
 		Msg("two hosts have this id, and the first keeps it; give the other its own")
 	r.Events.Publish("salt/minion/"+string(id)+"/clash", len(id), func() *value.Map {
-		return value.NewMap().Set("id", value.Text(id)).Set("held_via", value.Text(holder)).Set("refused_via", value.Text(claimant))
+		return value.NewMap().Set("id", value.Text(id)).Set("held_via", value.Text(holder)).
+			Set("refused_via", value.Text(claimant))
 	})
 }

@@ -31,11 +31,16 @@ func usable(token *store.Token, now time.Time) bool {
 }
 
 // IssueToken makes a join token. This is the only time that its secret is known.
-func (r *Registry) IssueToken(pattern string, uses int, lifetime time.Duration) (secret string, token store.Token, err error) {
+func (r *Registry) IssueToken(
+	pattern string, uses int, lifetime time.Duration,
+) (secret string, token store.Token, err error) {
 	r.deciding.Lock()
 	defer r.deciding.Unlock()
 	now, made := time.Now(), crypto.NewJoinToken(r.Master.Keyring()[0].Fingerprint())
-	token = store.Token{Hash: sha256.Sum256(made.Secret), Pattern: pattern, Expires: now.Add(lifetime), UsesLeft: uses, MasterKey: made.Master}
+	token = store.Token{
+		Hash: sha256.Sum256(made.Secret), Pattern: pattern, Expires: now.Add(lifetime), UsesLeft: uses,
+		MasterKey: made.Master,
+	}
 	return made.Encode(), token, r.commit(&change{plan: func() (*store.Batch, error) {
 		batch := &store.Batch{Tokens: []store.Token{token}}
 		for hash, old := range r.tokens {

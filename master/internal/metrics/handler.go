@@ -50,7 +50,9 @@ func (s scrape) gauge(name, help string, number int) {
 	s <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, nil), prometheus.GaugeValue, float64(number))
 }
 
-func byLabel[Label ~string, Number int | int64](s scrape, kind prometheus.ValueType, name, help, label string, numbers map[Label]Number) {
+func byLabel[Label ~string, Number int | int64](
+	s scrape, kind prometheus.ValueType, name, help, label string, numbers map[Label]Number,
+) {
 	description := prometheus.NewDesc(name, help, []string{label}, nil)
 	for each, number := range numbers {
 		s <- prometheus.MustNewConstMetric(description, kind, float64(number), string(each))
@@ -74,15 +76,19 @@ func (s *Sources) Collect(into chan<- prometheus.Metric) {
 	load, queues := s.Dispatcher.Workload(ctx), s.Queues()
 	queues["dispatch"] = load.Waiting
 
-	byLabel(out, prometheus.GaugeValue, "brine_build_info", "The master's release.", "version", map[string]int{version.Release: 1})
+	byLabel(out, prometheus.GaugeValue, "brine_build_info", "The master's release.", "version",
+		map[string]int{version.Release: 1})
 	out.gauge("brine_minions_connected", "Accepted minions that are connected.", connected)
 	byLabel(out, prometheus.GaugeValue, "brine_minion_keys", "Minions' keys, by state.", "state", states)
 	if load.Targets != nil {
 		out.gauge("brine_jobs_open", "Jobs that have a target which may still change.", load.Jobs)
-		byLabel(out, prometheus.GaugeValue, "brine_job_targets", "The targets that may still change, by state.", "state", load.Targets)
+		byLabel(out, prometheus.GaugeValue, "brine_job_targets", "The targets that may still change, by state.",
+			"state", load.Targets)
 	}
-	byLabel(out, prometheus.GaugeValue, "brine_queue_depth", "What waits, or is being served, in each queue.", "queue", queues)
-	byLabel(out, prometheus.CounterValue, "brine_refusals_total", "Operators' calls that were refused.", "reason", s.Audit.Refusals())
+	byLabel(out, prometheus.GaugeValue, "brine_queue_depth", "What waits, or is being served, in each queue.", "queue",
+		queues)
+	byLabel(out, prometheus.CounterValue, "brine_refusals_total", "Operators' calls that were refused.", "reason",
+		s.Audit.Refusals())
 	if s.Node != nil {
 		out.gauge("brine_cluster_masters", "Masters that are alive, as last seen.", len(s.Node.Members()))
 	}

@@ -25,20 +25,28 @@ func NewCounters() *Counters {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
 	}
 	c := &Counters{
-		signIns:        counter("brine_sign_ins_total", "Minions' sign-ins, by their result.", "result"),
-		minionRefusals: counter("brine_minion_refusals_total", "Connections and requests refused on the minions' ports.", "reason"),
-		ended:          counter("brine_job_results_total", "Targets of jobs that have ended, by state.", "state"),
-		failedCommits:  prometheus.NewCounter(prometheus.CounterOpts{Name: "brine_store_commit_failures_total", Help: "Commits of jobs that failed."}),
+		signIns: counter("brine_sign_ins_total", "Minions' sign-ins, by their result.", "result"),
+		minionRefusals: counter("brine_minion_refusals_total",
+			"Connections and requests refused on the minions' ports.", "reason"),
+		ended: counter("brine_job_results_total", "Targets of jobs that have ended, by state.", "state"),
+		failedCommits: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "brine_store_commit_failures_total", Help: "Commits of jobs that failed.",
+		}),
 		latency: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "brine_job_latency_seconds", Help: "From a job's submission to each minion's result.", Buckets: prometheus.ExponentialBuckets(0.002, 3, 14),
+			Name: "brine_job_latency_seconds", Help: "From a job's submission to each minion's result.",
+			Buckets: prometheus.ExponentialBuckets(0.002, 3, 14),
 		}),
 		commits: prometheus.NewHistogram(prometheus.HistogramOpts{
-			Name: "brine_store_commit_seconds", Help: "The time that a commit of jobs takes.", Buckets: prometheus.ExponentialBuckets(0.0005, 3, 10),
+			Name: "brine_store_commit_seconds", Help: "The time that a commit of jobs takes.",
+			Buckets: prometheus.ExponentialBuckets(0.0005, 3, 10),
 		}),
 	}
 	// A series that appears only with its first event hides that event from rate().
 	c.signIns.WithLabelValues(accepted)
-	for _, state := range []jobs.State{jobs.Succeeded, jobs.Failed, jobs.TimedOut, jobs.Cancelled, jobs.Interrupted, jobs.Lost, jobs.Expired, jobs.Skipped} {
+	for _, state := range []jobs.State{
+		jobs.Succeeded, jobs.Failed, jobs.TimedOut, jobs.Cancelled, jobs.Interrupted,
+		jobs.Lost, jobs.Expired, jobs.Skipped,
+	} {
 		c.ended.WithLabelValues(string(state))
 	}
 	return c

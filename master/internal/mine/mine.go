@@ -70,7 +70,8 @@ type Service struct {
 func New(config Config) *Service {
 	return &Service{
 		Config: config, table: Table(config.Store),
-		reads: semaphore.NewWeighted(maxReads), writes: semaphore.NewWeighted(maxWrites), unsent: semaphore.NewWeighted(maxUnsent),
+		reads: semaphore.NewWeighted(maxReads), writes: semaphore.NewWeighted(maxWrites),
+		unsent: semaphore.NewWeighted(maxUnsent),
 	}
 }
 

@@ -31,7 +31,8 @@ func (s *Service) page(ctx context.Context, asker jobs.MinionID, asked *proto.Mi
 		return nil, fault("%v", err)
 	}
 	if selector.NeedsPillar() {
-		return nil, fault("a minion cannot target by pillar in mine.get, since what matches would give away other minions' pillar: target by id, nodegroup or grain")
+		return nil, fault("a minion cannot target by pillar in mine.get, " +
+			"since what matches would give away other minions' pillar: target by id, nodegroup or grain")
 	}
 	if err := s.Keys.Sync(); err != nil {
 		return nil, err
@@ -138,7 +139,8 @@ func (r *reader) mayRead(
 		allowed, err = selector.Match(minion)
 	}
 	if err != nil {
-		r.Log.Warn().Err(err).Str("minion", string(owner)).Str("entry", offer.Name).Msg("an entry of the mine is hidden, since its allow_tgt fails")
+		r.Log.Warn().Err(err).Str("minion", string(owner)).Str("entry", offer.Name).
+			Msg("an entry of the mine is hidden, since its allow_tgt fails")
 	}
 	// Do not cache a failure on a budget that was partly spent, since the same text may work for another owner.
 	if allowed = allowed && err == nil; err == nil || fresh {
@@ -156,7 +158,8 @@ func (r *reader) ownPillar(ctx context.Context) (*value.Map, error) {
 		return nil
 	})
 	if err != nil || r.pillar == nil {
-		return nil, fault("an entry's allow_tgt goes by pillar, and this minion's pillar cannot be rendered: see pillar.items")
+		return nil, fault("an entry's allow_tgt goes by pillar, and this minion's pillar cannot be rendered: " +
+			"see pillar.items")
 	}
 	return r.pillar, nil
 }

@@ -94,7 +94,8 @@ func checkRoom(entries map[string]proto.MineEntry) error {
 		size += entry.Size()
 	}
 	if len(entries) > proto.MaxMineEntries || size > proto.MaxMine {
-		return fault("a minion's mine has at most %d entries and %d MiB: make room with mine.delete or mine.flush", proto.MaxMineEntries, proto.MaxMine>>20)
+		return fault("a minion's mine has at most %d entries and %d MiB: make room with mine.delete or mine.flush",
+			proto.MaxMineEntries, proto.MaxMine>>20)
 	}
 	return nil
 }

@@ -105,7 +105,8 @@ func (s *Service) inSlot(ctx context.Context, work func() error) (err error) {
 	defer s.slots.Release(1)
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.noisy.Error().Str("panic", fmt.Sprintf("%T", cause)).Str("stack", string(debug.Stack())).Msg("rendering a pillar panicked")
+			s.noisy.Error().Str("panic", fmt.Sprintf("%T", cause)).Str("stack", string(debug.Stack())).
+				Msg("rendering a pillar panicked")
 			err = errors.New("a fault in Brine; the log of the master has the details")
 		}
 	}()
@@ -119,7 +120,8 @@ func (s *Service) explain(ctx context.Context, id jobs.MinionID, err error) erro
 		return context.Cause(ctx)
 	}
 	s.noisy.Error().Str("minion", string(id)).Str("reason", pillar.WithoutValues(err)).Msg("cannot render a pillar")
-	return fmt.Errorf("cannot render the pillar of %s: %s. On the master, `ctl run pillar.show_pillar %s` says more", id, pillar.Summary(err), id)
+	return fmt.Errorf("cannot render the pillar of %s: %s. On the master, `ctl run pillar.show_pillar %s` says more",
+		id, pillar.Summary(err), id)
 }
 
 // Show returns a minion's pillar for an operator. The error may quote any pillar file.

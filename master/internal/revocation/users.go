@@ -18,7 +18,7 @@ type watched struct {
 	node *cluster.Node
 }
 
-// WatchUsers returns the store through which users are to be changed. node is nil for a master that is alone.
+// WatchUsers returns the store through which users must be changed. node is nil outside a cluster.
 func (l *Log) WatchUsers(kept store.Store, node *cluster.Node) store.Store {
 	if node != nil {
 		usersTopic.Handle(node, func(records *[]Record) cluster.NoAnswer {

@@ -135,5 +135,6 @@ func (t boltTx) addBytes(change int64) error {
 	if change == 0 {
 		return nil
 	}
-	return t.bucket(boltdb.MetaBucket).Put([]byte(bytesKey), binary.BigEndian.AppendUint64(nil, uint64(t.totalBytes()+change)))
+	return t.bucket(boltdb.MetaBucket).Put([]byte(bytesKey),
+		binary.BigEndian.AppendUint64(nil, uint64(t.totalBytes()+change)))
 }

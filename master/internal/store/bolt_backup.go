@@ -62,7 +62,9 @@ func (b *Bolt) markBackup(taken time.Time) error {
 
 // BackupTaken returns when this store was copied, or "" if it is no backup or a master has taken it up.
 func (b *Bolt) BackupTaken() (string, error) {
-	return view(b, func(t boltTx) (string, error) { return string(t.bucket(boltdb.MetaBucket).Get([]byte(backupKey))), nil })
+	return view(b, func(t boltTx) (string, error) {
+		return string(t.bucket(boltdb.MetaBucket).Get([]byte(backupKey))), nil
+	})
 }
 
 // ClearBackupMark makes a backup a master's own store.

@@ -35,7 +35,8 @@ func (t boltTx) writeRows(batch *Batch) error {
 			number = uint64(batch.Audit[i].Number)
 			errs = append(errs, audit.SetSequence(max(last, number)))
 		}
-		errs = append(errs, err, audit.Put(binary.BigEndian.AppendUint64(nil, number), boltdb.WithSum(batch.Audit[i].encode())))
+		errs = append(errs, err, audit.Put(binary.BigEndian.AppendUint64(nil, number),
+			boltdb.WithSum(batch.Audit[i].encode())))
 	}
 	return errors.Join(errs...)
 }

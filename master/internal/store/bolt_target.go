@@ -54,7 +54,8 @@ func (r *targetRecord) encode() []byte {
 	}
 	data := make([]byte, 0, 24+len(delivery.State)+len(delivery.Journal)+len(r.Return))
 	for _, number := range [...]int64{
-		flags, startBy, int64(r.Retcode), r.Truncated, int64(r.BlobSize), int64(len(delivery.State)), int64(len(delivery.Journal)),
+		flags, startBy, int64(r.Retcode), r.Truncated, int64(r.BlobSize), int64(len(delivery.State)),
+		int64(len(delivery.Journal)),
 	} {
 		data = binary.AppendVarint(data, number)
 	}

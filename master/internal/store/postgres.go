@@ -74,7 +74,8 @@ func OpenPostgres(url string) (*Postgres, error) {
 func explainRefusal(err error) error {
 	switch refusal := serverError(err); refusal.Code {
 	case codeBadLogin, codeBadPassword, codeNoDatabase, codeNoPrivilege, codeNoSchema:
-		return fmt.Errorf("PostgreSQL refuses the master: %s. `store` must name a database and a user that owns it", refusal.Message)
+		return fmt.Errorf("PostgreSQL refuses the master: %s. `store` must name a database and a user that owns it",
+			refusal.Message)
 	}
 	return err
 }
@@ -98,7 +99,8 @@ func newPostgres(url string) (*Postgres, error) {
 	for _, stream := range []Stream{FleetStream, JobStream, Mailbox} {
 		p.hints[stream] = make(chan struct{}, 1)
 	}
-	for pool, size := range map[**pgxpool.Pool]int32{&p.reads: readConnections, &p.writes: writeConnections, &p.holds: holdConnections} {
+	sizes := map[**pgxpool.Pool]int32{&p.reads: readConnections, &p.writes: writeConnections, &p.holds: holdConnections}
+	for pool, size := range sizes {
 		sized := config.Copy()
 		sized.MaxConns = size
 		if *pool, err = pgxpool.NewWithConfig(p.alive, sized); err != nil {
@@ -115,8 +117,10 @@ func configure(ctx context.Context, conn *pgconn.PgConn) error {
 	defer cancel()
 	return conn.Exec(ctx, fmt.Sprintf(`
 		SET synchronous_commit = on; SET default_transaction_isolation = 'read committed';
-		SET idle_in_transaction_session_timeout = %d; SET lock_timeout = %d; SET statement_timeout = '1min'; SET tcp_keepalives_idle = 30;
-		SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off`, stallTime.Milliseconds(), lockTry.Milliseconds())).Close()
+		SET idle_in_transaction_session_timeout = %d; SET lock_timeout = %d; SET statement_timeout = '1min';
+			SET tcp_keepalives_idle = 30;
+		SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET enable_bitmapscan = off;
+			SET jit = off`, stallTime.Milliseconds(), lockTry.Milliseconds())).Close()
 }
 
 // Close implements Store.

@@ -49,7 +49,8 @@ func (p *Postgres) evictStalled() {
 		s.do(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity
 			WHERE datname = current_database() AND usename = current_user AND application_name = 'brine'
 			AND xact_start IS NOT NULL AND wait_event_type = 'Client' AND state_change < clock_timestamp() - $1::interval
-			AND (backend_xid IS NOT NULL OR pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted))`, stallTime)
+			AND (backend_xid IS NOT NULL OR pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory'
+				AND granted))`, stallTime)
 	})
 }
 

@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-var errRewound = fmt.Errorf("%w, which has lost commits, as after a restore or a move to a standby that lagged", ErrBehind)
+var errRewound = fmt.Errorf("%w, which has lost commits, as after a restore or a move to a standby that lagged",
+	ErrBehind)
 
 // checkpoint identifies an entry of a stream. After a rollback another entry may get the same number, but not the same
 // time.
@@ -43,7 +44,8 @@ func (l *checkpoints) lookFor(s *session, stream Stream) (check func() error) {
 	known := l.newest[stream]
 	l.mu.Unlock()
 	var found checkpoint
-	s.checkpoint(&found, `SELECT number, at FROM brine_entries WHERE stream = $1 AND number >= $2 ORDER BY number LIMIT 1`, stream, known.number)
+	s.checkpoint(&found, `SELECT number, at FROM brine_entries WHERE stream = $1 AND number >= $2
+		ORDER BY number LIMIT 1`, stream, known.number)
 	return func() error {
 		if found.number < known.number || found.number == known.number && !found.at.Equal(known.at) {
 			return errRewound

@@ -10,7 +10,8 @@ func (p *Postgres) pin(begin string) (*Postgres, error) {
 	s, err := p.start(p.holds, func(s *session) error {
 		s.do(begin)
 		// It waits for the disk between statements, and under another name is not evicted.
-		s.do(`SELECT set_config('idle_in_transaction_session_timeout', '5min', true), set_config('application_name', 'brine copy', true)`)
+		s.do(`SELECT set_config('idle_in_transaction_session_timeout', '5min', true),
+			set_config('application_name', 'brine copy', true)`)
 		return s.flush()
 	})
 	return &Postgres{pinned: s}, err
@@ -41,7 +42,8 @@ func (p *Postgres) CopyTo(path string, rewrite Rewrite) error {
 	return writeBackup(snapshot, path, taken, rewrite)
 }
 
-// Migrate copies a store to an empty database that no master uses. It reads the copy back, and commits only if the two are the same.
+// Migrate copies a store to an empty database that no master uses. It reads the copy back, and commits only if the two
+// are the same.
 func Migrate(from *Bolt, url string) (Contents, error) {
 	p, err := newPostgres(url)
 	if err != nil {
@@ -94,7 +96,8 @@ func (p *Postgres) claim() error {
 		return err
 	}
 	if !empty {
-		return errors.New("the database already has keys, jobs, users or audit records, and two stores cannot be merged: name a new database in `store`")
+		return errors.New("the database already has keys, jobs, users or audit records, " +
+			"and two stores cannot be merged: name a new database in `store`")
 	}
 	p.pinned.do(`DELETE FROM brine_rows`)
 	p.pinned.do(`UPDATE brine_store SET last_job_id = ''`)

@@ -86,7 +86,8 @@ func (s *session) deleteJobs(victims []storedJob) (pruned []jobs.Key, err error)
 		}
 		return nil
 	}, `SELECT place FROM unnest($1::bigint[], $2::bytea[]) WITH ORDINALITY seen (number, tally, place), LATERAL (
-			SELECT FROM brine_jobs WHERE number = seen.number AND tally = seen.tally FOR UPDATE SKIP LOCKED) locked ORDER BY place`, numbers, tallies)
+			SELECT FROM brine_jobs WHERE number = seen.number AND tally = seen.tally
+				FOR UPDATE SKIP LOCKED) locked ORDER BY place`, numbers, tallies)
 	if err := s.flush(); err != nil {
 		return nil, err
 	}

@@ -104,7 +104,9 @@ func (p *Postgres) Jobs(query Query) error {
 }
 
 // readTargets visits the given columns of a job's targets, in the order of their minions.
-func readTargets[Result any](p *Postgres, key jobs.Key, record string, visit func(*Result, jobs.MinionID, []byte) error) (Result, error) {
+func readTargets[Result any](
+	p *Postgres, key jobs.Key, record string, visit func(*Result, jobs.MinionID, []byte) error,
+) (Result, error) {
 	found := false
 	result, err := read(p, func(s *session, result *Result) {
 		var minion, data []byte
@@ -182,10 +184,13 @@ func (p *Postgres) Targets(key jobs.Key, minions []jobs.MinionID) ([]Target, err
 		}, `SELECT page.place, record, coalesce(piece.data, returned) FROM (
 				SELECT *, sum(size) OVER (ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before
 				FROM unnest($2::bytea[]) WITH ORDINALITY asked (id, place) LEFT JOIN LATERAL (
-					SELECT job, size, record, returned FROM brine_targets WHERE job = `+jobNumber+` AND minion = id OFFSET 0) found ON true) page
+					SELECT job, size, record, returned FROM brine_targets WHERE job = `+jobNumber+`
+						AND minion = id OFFSET 0) found ON true) page
 			LEFT JOIN LATERAL (
-				SELECT place, data FROM brine_pieces WHERE page.size > $4 AND job = page.job AND minion = page.id OFFSET 0) piece ON true
-			WHERE coalesce(before, 0) <= $3 ORDER BY page.place, piece.place`, nameOf(key), asBytes(minions), pageBytes, pieceBytes)
+				SELECT place, data FROM brine_pieces WHERE page.size > $4 AND job = page.job
+					AND minion = page.id OFFSET 0) piece ON true
+			WHERE coalesce(before, 0) <= $3 ORDER BY page.place, piece.place`,
+			nameOf(key), asBytes(minions), pageBytes, pieceBytes)
 	})
 }
 

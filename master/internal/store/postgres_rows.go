@@ -125,7 +125,8 @@ func (s *session) writeRows(changes rowChanges) error {
 			}
 			keys, values, size = append(keys, key), append(values, data), size+len(key)+len(data)
 		}
-		s.do(`INSERT INTO brine_rows SELECT $1, key, coalesce(data, '') FROM unnest($2::bytea[], $3::bytea[]) changed (key, data)
+		s.do(`INSERT INTO brine_rows SELECT $1, key, coalesce(data, '')
+			FROM unnest($2::bytea[], $3::bytea[]) changed (key, data)
 			ON CONFLICT (kind, key) DO UPDATE SET data = excluded.data`, kind, keys, values)
 		if deleted != nil {
 			s.do(`DELETE FROM brine_rows WHERE ctid = ANY (ARRAY (
@@ -152,7 +153,8 @@ func (s *session) writeAudit(batch *Batch) {
 		s.do(`INSERT INTO brine_audit (at, data) SELECT * FROM unnest($1::timestamptz[], $2::bytea[])`, times, records)
 		return
 	}
-	s.do(`INSERT INTO brine_audit SELECT * FROM unnest($1::bigint[], $2::timestamptz[], $3::bytea[])`, numbers, times, records)
+	s.do(`INSERT INTO brine_audit SELECT * FROM unnest($1::bigint[], $2::timestamptz[], $3::bytea[])`,
+		numbers, times, records)
 	s.do(`SELECT setval(pg_get_serial_sequence('brine_audit', 'number'), max(number)) FROM brine_audit`)
 }
 
@@ -171,7 +173,8 @@ func (p *Postgres) Fleet() (Fleet, error) {
 				return appendRecord(&fleet.Grains, data)
 			}
 			return appendRecord(&fleet.Tokens, data)
-		}, `SELECT kind, data FROM brine_rows WHERE kind IN ($1, $2, $3, $4) ORDER BY kind, key`, keysKind, minionsKind, grainsKind, tokensKind)
+		}, `SELECT kind, data FROM brine_rows WHERE kind IN ($1, $2, $3, $4) ORDER BY kind, key`,
+			keysKind, minionsKind, grainsKind, tokensKind)
 	})
 }
 
@@ -199,7 +202,8 @@ func (p *Postgres) Rows(table TableName, prefix string) ([]Row, error) {
 		s.each([]any{&key, &data}, func() error {
 			*rows = append(*rows, Row{Table: table, Key: string(key), Data: data})
 			return nil
-		}, `SELECT key, data FROM brine_rows WHERE kind = $1 AND key BETWEEN $2 AND $3 ORDER BY key`, table, []byte(prefix), keysUpTo(prefix))
+		}, `SELECT key, data FROM brine_rows WHERE kind = $1 AND key BETWEEN $2 AND $3 ORDER BY key`,
+			table, []byte(prefix), keysUpTo(prefix))
 	})
 }
 

@@ -169,7 +169,8 @@ func (s *session) classify(err error) error {
 		_ = s.conn.Conn().Close(s.ctx)
 	}
 	// The classes are those of connections, rolled back transactions, resources, operators and the system.
-	passing := len(code) < 2 || code == codeLockTimeout || slices.Contains([]string{"08", "40", "53", "57", "58"}, code[:2])
+	passing := len(code) < 2 || code == codeLockTimeout ||
+		slices.Contains([]string{"08", "40", "53", "57", "58"}, code[:2])
 	if passing || s.conn.Conn().IsClosed() {
 		return unavailable(s.cause(err))
 	}

@@ -57,7 +57,8 @@ func (t *postgresTurn) Commit(batch *Batch, entry []byte) error {
 		if err := s.apply(batch); err != nil {
 			return err
 		}
-		s.checkpoint(&added, `INSERT INTO brine_entries (stream, number, data) VALUES ($1, $2, coalesce($3, ''::bytea)) RETURNING number, at`,
+		s.checkpoint(&added, `INSERT INTO brine_entries (stream, number, data)
+			VALUES ($1, $2, coalesce($3, ''::bytea)) RETURNING number, at`,
 			t.stream, t.last+1, entry)
 		t.store.notify(s, t.stream)
 		return nil
@@ -122,7 +123,8 @@ func (p *Postgres) Trim(age time.Duration) error {
 // Send implements Shared.
 func (p *Postgres) Send(to []string, data []byte) error {
 	return p.write(func(s *session) error {
-		s.do(`INSERT INTO brine_mail (recipient, data) SELECT unnest($1::bytea[]), coalesce($2, ''::bytea)`, asBytes(to), data)
+		s.do(`INSERT INTO brine_mail (recipient, data) SELECT unnest($1::bytea[]), coalesce($2, ''::bytea)`,
+			asBytes(to), data)
 		p.notify(s, Mailbox)
 		return nil
 	})

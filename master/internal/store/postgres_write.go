@@ -93,7 +93,8 @@ func (s *session) writeJobs(batch *Batch) error {
 			return err
 		}
 		change.Changed = batch.changed(name)
-		s.do(`UPDATE brine_jobs SET tally = $2, unsettled = $3 WHERE number = $1`, change.number, marshal(&change.Tally), change.Unsettled > 0)
+		s.do(`UPDATE brine_jobs SET tally = $2, unsettled = $3 WHERE number = $1`,
+			change.number, marshal(&change.Tally), change.Unsettled > 0)
 		// A statement of its own costs about as much as a kilobyte does.
 		if err := s.spill(1 << 10); err != nil {
 			return err
@@ -125,7 +126,8 @@ func (s *session) lockJobs(changes map[string]*jobChange) {
 		change.Tally, err = unmarshal[Tally](data)
 		change.number, change.bytesBefore = number, change.Bytes
 		return err
-	}, `SELECT name, number, tally FROM brine_jobs WHERE name = ANY ($1) ORDER BY number + 0 FOR NO KEY UPDATE`, asBytes(names))
+	}, `SELECT name, number, tally FROM brine_jobs WHERE name = ANY ($1) ORDER BY number + 0 FOR NO KEY UPDATE`,
+		asBytes(names))
 	for _, name := range names {
 		change := changes[name]
 		minions := make([][]byte, len(change.targets))
@@ -143,7 +145,8 @@ func (s *session) lockJobs(changes map[string]*jobChange) {
 			}
 			return err
 		}, `SELECT id, record FROM unnest($2::bytea[]) id, LATERAL (
-				SELECT record FROM brine_targets WHERE job = (SELECT number FROM brine_jobs WHERE name = $1) AND minion = id OFFSET 0) found`,
+				SELECT record FROM brine_targets WHERE job = (SELECT number FROM brine_jobs WHERE name = $1)
+					AND minion = id OFFSET 0) found`,
 			[]byte(name), minions)
 	}
 }
@@ -159,7 +162,8 @@ func (s *session) addJobs(added []*jobs.Job, changes map[string]*jobChange) erro
 			if added[0].IdempotencyKey != "" {
 				key = []byte(added[0].IdempotencyKey)
 			}
-			names, keys, records, size = append(names, []byte(name)), append(keys, key), append(records, record), size+len(record)
+			names, keys, records = append(names, []byte(name)), append(keys, key), append(records, record)
+			size += len(record)
 			changes[name].Bytes = int64(len(record) + 4*rowOverhead)
 		}
 		var number int64
@@ -167,7 +171,8 @@ func (s *session) addJobs(added []*jobs.Job, changes map[string]*jobChange) erro
 		s.each([]any{&name, &number}, func() error {
 			changes[string(name)].number = number
 			return nil
-		}, `INSERT INTO brine_jobs (name, idempotency, job, unsettled, tally) SELECT *, false, '' FROM unnest($1::bytea[], $2::bytea[], $3::bytea[])
+		}, `INSERT INTO brine_jobs (name, idempotency, job, unsettled, tally) SELECT *, false, ''
+			FROM unnest($1::bytea[], $2::bytea[], $3::bytea[])
 			ON CONFLICT DO NOTHING RETURNING name, number`, names, keys, records)
 		if err := s.spill(size); err != nil {
 			return err
@@ -219,7 +224,8 @@ func (s *session) writeTargets(change *jobChange, columns *targetColumns) error 
 			}
 		}
 		columns.jobs, columns.sizes = append(columns.jobs, change.number), append(columns.sizes, int32(record.BlobSize))
-		columns.minions, columns.records, columns.returns = append(columns.minions, minion), append(columns.records, data), append(columns.returns, returned)
+		columns.minions, columns.records = append(columns.minions, minion), append(columns.records, data)
+		columns.returns = append(columns.returns, returned)
 		columns.mayExist = columns.mayExist || change.added == nil
 		if columns.bytes += int(targetBytes(minion, data, len(returned))); columns.bytes >= tripBytes {
 			if err := s.sendTargets(columns); err != nil {
@@ -235,9 +241,11 @@ func (s *session) sendTargets(columns *targetColumns) error {
 	if *columns = (targetColumns{}); sent.jobs == nil {
 		return nil
 	}
-	statement := `INSERT INTO brine_targets SELECT unnest($1::bigint[]), unnest($2::integer[]), unnest($3::bytea[]), unnest($4::bytea[]), unnest($5::bytea[])`
+	statement := `INSERT INTO brine_targets SELECT unnest($1::bigint[]), unnest($2::integer[]),
+		unnest($3::bytea[]), unnest($4::bytea[]), unnest($5::bytea[])`
 	if sent.mayExist {
-		statement += ` ON CONFLICT (job, minion) DO UPDATE SET size = excluded.size, record = excluded.record, returned = excluded.returned`
+		statement += ` ON CONFLICT (job, minion) DO UPDATE
+			SET size = excluded.size, record = excluded.record, returned = excluded.returned`
 	}
 	s.do(statement, sent.jobs, sent.sizes, sent.minions, sent.records, sent.returns)
 	return s.spill(sent.bytes)

@@ -85,7 +85,7 @@ type pruner struct {
 	counted time.Time
 	// stale has the jobs whose entries in the ledger are out of date.
 	stale map[jobs.Key]bool
-	// swept is the key of the last Remains that was looked at.
+	// swept is the key of the last Tombstone that was looked at.
 	swept string
 }
 

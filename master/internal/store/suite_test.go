@@ -33,7 +33,7 @@ func runSuite(t *testing.T, create func(*testing.T) (open func() (Store, error))
 		"minions leave half":           manyMinionsLeaveHalfToTheUsers,
 		"what is spared":               whatIsSparedCostsOthersNothing,
 		"forgetting spares open jobs":  forgettingSparesOpenJobs,
-		"remains":                      prunedJobsLeaveTombstones,
+		"tombstones":                   prunedJobsLeaveTombstones,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -12,7 +12,7 @@ import (
 
 // The tables of what outlives a pruned job.
 const (
-	// prunedJobs has Remains by the job's id, and so from the oldest.
+	// prunedJobs has the tombstones by the job's id, and so from the oldest.
 	prunedJobs TableName = "pruned_jobs"
 	// prunedKeys has a job's id for its idempotency key.
 	prunedKeys TableName = "pruned_keys"
@@ -25,7 +25,7 @@ const (
 	KeepTombstones = jobs.RepeatWindow
 	// maxLocalHashes is as many results as a minion can have on their way.
 	maxLocalHashes = 256
-	// retriedSuffix, after the id of a first job, names the Remains of its newest retry that was pruned.
+	// retriedSuffix, after the id of a first job, names the Tombstone of its newest retry that was pruned.
 	retriedSuffix = "/retried"
 )
 

@@ -47,7 +47,9 @@ func (s *Site) handleRelays(ctx context.Context) {
 			s.retry(ctx, "cancel a job for the upper master", func() error { return s.cancel(relay.Cancel, minions) })
 		case len(minions) == 0:
 		case relay.Job != nil:
-			s.retry(ctx, "take a job from the upper master", func() error { return s.takeJob(ctx, relay.Job, minions, relay.at) })
+			s.retry(ctx, "take a job from the upper master", func() error {
+				return s.takeJob(ctx, relay.Job, minions, relay.at)
+			})
 		case relay.Follow != nil:
 			s.follow(ctx, relay.Follow.Job, minions)
 		}
@@ -93,7 +95,9 @@ func (s *Site) cancel(request *proto.Cancel, minions []jobs.MinionID) error {
 	if targets, err := s.Dispatcher.Cancel(job.Local); targets == 0 || err != nil {
 		return err
 	}
-	record := store.Audit{User: userPrefix, Via: auditVia, Action: "job.cancel", Subject: request.Function, Job: job.Local.String()}
+	record := store.Audit{
+		User: userPrefix, Via: auditVia, Action: "job.cancel", Subject: request.Function, Job: job.Local.String(),
+	}
 	return s.Store.Commit(&store.Batch{Audit: []store.Audit{audit.Complete(record, api.Allowed)}})
 }
 

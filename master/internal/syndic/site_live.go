@@ -65,7 +65,8 @@ func (s *Site) sendPiece(ctx context.Context, job *forwardedJob, piece dispatch.
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if refusal, ok := errors.AsType[*proto.Refusal](err); ok && refusal.Code == proto.CodeNotFound && job.liveOutput.asked[piece.Minion] == asked {
+	if refusal, ok := errors.AsType[*proto.Refusal](err); ok && refusal.Code == proto.CodeNotFound &&
+		job.liveOutput.asked[piece.Minion] == asked {
 		delete(job.liveOutput.asked, piece.Minion)
 	}
 }

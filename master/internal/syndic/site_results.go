@@ -23,7 +23,7 @@ type forwardedJob struct {
 	ended chan struct{}
 
 	// The rest is guarded by Site.mu.
-	// pending has the minions whose results the top lacks, with true for those that have started.
+	// pending has the minions whose results the upper master lacks, with true for those that have started.
 	pending map[jobs.MinionID]bool
 	// unread has the minions that may have changed before the watcher knew of them.
 	unread     map[jobs.MinionID]struct{}
@@ -159,7 +159,9 @@ func (s *Site) acquireLoad(ctx context.Context) (release func(), err error) {
 func (s *Site) readPage(key jobs.Key, minions []jobs.MinionID) (function string, targets []store.Target, err error) {
 	summary, err := s.Store.Job(key)
 	if errors.Is(err, store.ErrNotFound) {
-		forgotten := store.Target{Minion: minions[0], Delivery: jobs.Delivery{State: jobs.Lost}, Retcode: 1, Return: value.PackText(whyForgotten)}
+		forgotten := store.Target{
+			Minion: minions[0], Delivery: jobs.Delivery{State: jobs.Lost}, Retcode: 1, Return: value.PackText(whyForgotten),
+		}
 		return "unknown", []store.Target{forgotten}, nil
 	} else if err != nil {
 		return "", nil, err

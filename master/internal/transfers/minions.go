@@ -54,7 +54,8 @@ func (s *Stage) openUpload(t *transfer, name string, size int64) (*os.File, erro
 	path := filepath.Join(t.dir, name)
 	switch reserved, begun := t.sizes[name]; {
 	case t.uploads[name] != nil && t.uploads[name].evicted:
-		return nil, proto.Refuse(proto.CodeForbidden, "the master dropped the file, as the largest, when its room for staged files was full")
+		return nil, proto.Refuse(proto.CodeForbidden, "the master dropped the file, as the largest, "+
+			"when its room for staged files was full")
 	case begun && reserved == size:
 		if t.uploads[name] == nil {
 			t.uploads[name] = &upload{began: time.Now()}
@@ -63,7 +64,8 @@ func (s *Stage) openUpload(t *transfer, name string, size int64) (*os.File, erro
 	case begun:
 		return nil, proto.Refuse(proto.CodeForbidden, "the file was begun with another size")
 	case size > s.limit():
-		return nil, proto.Refuse(proto.CodeForbidden, fmt.Sprintf("the file has %d bytes, and the master stages at most %d: compress or split it", size, s.limit()))
+		return nil, proto.Refuse(proto.CodeForbidden, fmt.Sprintf("the file has %d bytes, and the master stages at "+
+			"most %d: compress or split it", size, s.limit()))
 	}
 	if err := s.reserve(t, name, size); errors.Is(err, ErrFull) {
 		return nil, proto.Refuse(proto.CodeUnavailable, "the master's room for staged files is full")
@@ -112,7 +114,8 @@ func (s *Stage) admit(minion jobs.MinionID, job jobs.ID, function string) (*tran
 			return nil, err
 		}
 		if t = s.byID[summary.Job.IdempotencyKey]; t == nil {
-			return nil, proto.Refuse(proto.CodeNotFound, "the master has no transfer for this job: each run needs a new `ctl cp`")
+			return nil, proto.Refuse(proto.CodeNotFound, "the master has no transfer for this job: "+
+				"each run needs a new `ctl cp`")
 		}
 		t.job, t.function, s.byJob[job] = job, summary.Job.Call.Function, t
 	}

@@ -146,7 +146,8 @@ func (s *Stage) reserve(t *transfer, name string, size int64) error {
 	case s.byID[t.id] != t:
 		return ErrNotFound
 	case !s.hasRoom(t, size):
-		return fmt.Errorf("%w: all transfers together may take %d bytes; wait for others to end, or serve the file from file_roots", ErrFull, s.limit())
+		return fmt.Errorf("%w: all transfers together may take %d bytes; wait for others to end, "+
+			"or serve the file from file_roots", ErrFull, s.limit())
 	}
 	s.used += size
 	t.sizes[name] += size

@@ -31,7 +31,8 @@ func New(kept store.Store) *Database {
 
 func signals() map[store.Stream]chan struct{} {
 	return map[store.Stream]chan struct{}{
-		store.FleetStream: make(chan struct{}, 1), store.JobStream: make(chan struct{}, 1), store.Mailbox: make(chan struct{}, 1),
+		store.FleetStream: make(chan struct{}, 1), store.JobStream: make(chan struct{}, 1),
+		store.Mailbox: make(chan struct{}, 1),
 	}
 }
 
