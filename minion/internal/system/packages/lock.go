@@ -18,12 +18,17 @@ const (
 
 // turn is held by the job that is changing packages. Like the package
 // database that it guards, there is one for the whole process.
-var turn = sync.OnceValue(func() chan struct{} { return make(chan struct{}, 1) })
+var turn struct {
+	// The channel is made on first use, so that an idle minion allocates nothing.
+	once sync.Once
+	slot chan struct{}
+}
 
 func takeTurn(ctx context.Context) (end func(), err error) {
+	turn.once.Do(func() { turn.slot = make(chan struct{}, 1) })
 	select {
-	case turn() <- struct{}{}:
-		return func() { <-turn() }, nil
+	case turn.slot <- struct{}{}:
+		return func() { <-turn.slot }, nil
 	case <-ctx.Done():
 		return nil, fmt.Errorf("stopped while waiting for another package job: %w", context.Cause(ctx))
 	case <-time.After(maxTurnWait):
