@@ -5,11 +5,10 @@ import (
 	"slices"
 
 	"brine/minion/internal/module"
+	"brine/minion/internal/module/archive"
 	"brine/minion/internal/module/cmd"
+	"brine/minion/internal/module/git"
 	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/archivestate"
-	"brine/minion/internal/states/toolstate/cmdstate"
-	"brine/minion/internal/states/toolstate/gitstate"
 )
 
 func toolModules(p Parts) []module.Entry {
@@ -19,10 +18,10 @@ func toolModules(p Parts) []module.Entry {
 			if p.Scopes != nil {
 				options.Render = p.Scopes().Render
 			}
-			return module.Module{Functions: oldstate.Functions(cmd.Functions(options)), States: oldstate.States(cmdstate.Functions())}
+			return module.Module{Functions: oldstate.Functions(cmd.Functions(options)), States: oldstate.States(cmd.States())}
 		}, "cmd"),
 		entry(func() module.Module {
-			return module.Module{States: oldstate.States(slices.Concat(archivestate.Functions(), gitstate.Functions()))}
+			return module.Module{States: oldstate.States(slices.Concat(archive.Functions(), git.Functions()))}
 		}, "archive", "git"),
 	}
 }

@@ -144,3 +144,14 @@ func TestWhichFindsProgramsAndNothingElse(t *testing.T) {
 		call(t, "cmd.has_exec", name).expect(t, value.Bool(false), 0)
 	}
 }
+
+func FuzzParseProfile(f *testing.F) {
+	f.Add("Welcome\n" + profileFence + "\nA=1\x00HOME=/x\x00junk\x00=2\x00")
+	f.Fuzz(func(t *testing.T, output string) {
+		for _, entry := range parseProfile(output) {
+			if strings.Index(entry, "=") < 1 || strings.Contains(entry, "\x00") || strings.HasPrefix(entry, "HOME=") {
+				t.Errorf("got %q", entry)
+			}
+		}
+	})
+}

@@ -26,7 +26,7 @@ const (
 // environment lists what the command gets on top of the minion's variables,
 // from the weakest entry to the strongest.
 func (r *request) environment(ctx context.Context) (entries []string, err error) {
-	if r.call.Bool("reset_system_locale") && !r.shell.windows {
+	if r.call.Bool("reset_system_locale") && !r.shell.Windows {
 		entries = append(entries,
 			"LANGUAGE=C", "LC_ADDRESS=C", "LC_COLLATE=C", "LC_CTYPE=C", "LC_IDENTIFICATION=C", "LC_MEASUREMENT=C",
 			"LC_MESSAGES=C", "LC_MONETARY=C", "LC_NAME=C", "LC_NUMERIC=C", "LC_PAPER=C", "LC_TELEPHONE=C", "LC_TIME=C")
@@ -53,7 +53,7 @@ func (r *request) environment(ctx context.Context) (entries []string, err error)
 // pathIn returns the PATH that the command would get with these entries.
 func (r *request) pathIn(entries []string) string {
 	for _, entry := range slices.Backward(entries) {
-		if name, path, _ := strings.Cut(entry, "="); name == "PATH" || r.shell.windows && strings.EqualFold(name, "PATH") {
+		if name, path, _ := strings.Cut(entry, "="); name == "PATH" || r.shell.Windows && strings.EqualFold(name, "PATH") {
 			return path
 		}
 	}
@@ -68,8 +68,8 @@ func (r *request) pathIn(entries []string) string {
 // A slow one is an error, or a busy host would now and then run the command with another PATH.
 func (r *request) profile(ctx context.Context) ([]string, error) {
 	login := "/bin/sh"
-	if slices.Contains([]string{"bash", "zsh", "ksh"}, filepath.Base(r.shell.program)) {
-		login = r.shell.program
+	if slices.Contains([]string{"bash", "zsh", "ksh"}, filepath.Base(r.shell.Program)) {
+		login = r.shell.Program
 	}
 	command := proc.Command{
 		Argv: []string{login, "-l", "-c", "echo " + profileFence + "; exec /usr/bin/env -0"},

@@ -15,6 +15,7 @@ import (
 	"brine/internal/value"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
+	"brine/minion/internal/system/shell"
 )
 
 // maxTimeout is ten years, well within what a time.Duration holds.
@@ -24,7 +25,7 @@ const maxTimeout = 10 * 365 * 24 * time.Hour
 type request struct {
 	call   *registry.Call
 	report report
-	shell  shell
+	shell  shell.Shell
 	// command lacks its environment until run.
 	command proc.Command
 	// variables is the env argument, as NAME=value.
@@ -36,9 +37,9 @@ func (m module) newRequest(call *registry.Call, report report) (_ *request, err 
 	r := &request{call: call, report: report}
 	// Trees paste grains and pillar into commands, and count on Salt's giving those no shell unless it is asked for.
 	bypassed := !call.Bool("python_shell") || call.Indirect && !call.Has("python_shell")
-	r.shell = shell{program: call.Text("shell"), bypassed: bypassed, windows: runtime.GOOS == "windows"}
-	if r.shell.program == "" {
-		r.shell.program = defaultShell()
+	r.shell = shell.Shell{Program: call.Text("shell"), Bypassed: bypassed, Windows: runtime.GOOS == "windows"}
+	if r.shell.Program == "" {
+		r.shell.Program = shell.Default()
 	}
 	r.command = proc.Command{
 		Dir: call.Text("cwd"), Stdin: input(call), CleanEnv: call.Bool("clean_env"),
@@ -74,7 +75,7 @@ func (m module) newRequest(call *registry.Call, report report) (_ *request, err 
 }
 
 func (r *request) runText(ctx context.Context, text string) (_ proc.Result, err error) {
-	if r.command.Argv, r.command.CommandLine, err = r.shell.invoke(text); err != nil {
+	if r.command.Argv, r.command.CommandLine, err = r.shell.Invoke(text); err != nil {
 		return proc.Result{}, err
 	}
 	return r.run(ctx)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
@@ -19,8 +18,6 @@ import (
 const (
 	// maxScriptSize leaves room for installers that carry their payload.
 	maxScriptSize = 1 << 30
-	// maxExtension bounds the part of a source's name that its copy keeps.
-	maxExtension = 16
 )
 
 // Script is a file to run.
@@ -70,14 +67,14 @@ func (r *request) runScript(ctx context.Context, script Script, folder string) (
 			return result, fmt.Errorf("cannot copy the script: %w", err)
 		}
 	}
-	duplicate, err := copyScript(script.Path, folder, r.shell.scriptExtension(script.Source), owner)
+	duplicate, err := copyScript(script.Path, folder, r.shell.ScriptExtension(script.Source), owner)
 	if err != nil {
 		return result, fmt.Errorf("cannot copy the script: %w", err)
 	}
 
 	remove := func() { os.Remove(duplicate) }
 	r.command.AfterBackground = remove
-	if r.command.Argv, r.command.CommandLine, err = r.shell.invokeScript(duplicate, script.Arguments); err == nil {
+	if r.command.Argv, r.command.CommandLine, err = r.shell.InvokeScript(duplicate, script.Arguments); err == nil {
 		result, err = r.run(ctx)
 	}
 	if !r.command.Background || result.PID == 0 {
@@ -105,26 +102,6 @@ func (m module) locate(ctx context.Context, source string) (string, error) {
 		return "", fmt.Errorf("cannot fetch the script: %w", err)
 	}
 	return local, nil
-}
-
-// scriptExtension returns the extension for a copy. Windows runs a file by it,
-// and PowerShell insists on its own.
-func (s shell) scriptExtension(source string) string {
-	if strings.Contains(source, "://") {
-		source = source[:strings.IndexAny(source+"?", "?#")]
-	}
-	extension := path.Ext(source)
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-	switch {
-	case s.isPowerShell():
-		return ".ps1"
-	case len(extension) > 1 && len(extension) <= maxExtension && strings.TrimRight(extension, plain) == ".":
-		return extension
-	case s.isCmd():
-		return ".cmd"
-	default:
-		return ""
-	}
 }
 
 func copyScript(source, folder, extension string, owner *proc.Account) (name string, err error) {

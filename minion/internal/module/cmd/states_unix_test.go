@@ -1,6 +1,6 @@
 //go:build unix
 
-package cmdstate
+package cmd
 
 import (
 	"context"
@@ -27,7 +27,7 @@ func changes(result oldstate.Result) string {
 
 func TestRun(t *testing.T) {
 	t.Setenv("SHELL", "/bin/sh")
-	bed := statetest.New(t, Functions())
+	bed := statetest.New(t, States())
 	for _, c := range []struct {
 		arguments string
 		outcome   oldstate.Outcome
@@ -61,7 +61,7 @@ func TestRun(t *testing.T) {
 }
 
 func TestOnlyARealRunOrAReactionRuns(t *testing.T) {
-	bed, folder := statetest.New(t, Functions()), t.TempDir()
+	bed, folder := statetest.New(t, States()), t.TempDir()
 	arguments := "{name: touch ran, cwd: " + folder + "}"
 	for _, got := range []oldstate.Result{
 		bed.Test("cmd.run", arguments), bed.React("cmd.wait", arguments, true),
@@ -89,7 +89,7 @@ func TestOnlyARealRunOrAReactionRuns(t *testing.T) {
 
 func TestLiveOutput(t *testing.T) {
 	var live strings.Builder
-	watched := Functions()[0]
+	watched := States()[0]
 	watched.Run = func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 		call.Live = &live
 		return runCommand(ctx, call)
@@ -103,7 +103,7 @@ func TestLiveOutput(t *testing.T) {
 }
 
 func TestADaemonDoesNotHoldTheState(t *testing.T) {
-	got := statetest.New(t, Functions()).Apply("cmd.run", "name: sleep 600 & echo $!")
+	got := statetest.New(t, States()).Apply("cmd.run", "name: sleep 600 & echo $!")
 	stdout, _ := got.Changes.Get("stdout")
 	pid, err := strconv.Atoi(strings.TrimSpace(value.Str(stdout)))
 	if err != nil {

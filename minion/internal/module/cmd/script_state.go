@@ -1,4 +1,4 @@
-package cmdstate
+package cmd
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"brine/internal/language/render"
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
-	"brine/minion/internal/module/cmd"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/system/tool"
 )
@@ -29,9 +28,9 @@ func environment(call *oldstate.Call) string { return cmp.Or(call.Text("saltenv"
 
 func runScript(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
 	var warnings []string
-	result, err := apply(call, func(prepared *cmd.Prepared, name string) (cmd.Outcome, error) {
+	result, err := apply(call, func(prepared *Prepared, name string) (Outcome, error) {
 		first, rest, _ := strings.Cut(name, " ")
-		script := cmd.Script{Source: cmp.Or(call.Text("source"), first), Arguments: cmp.Or(call.Text("args"), rest)}
+		script := Script{Source: cmp.Or(call.Text("source"), first), Arguments: cmp.Or(call.Text("args"), rest)}
 		if !call.Has("source_hash") {
 			warnings = fetch.WarnOfHTTP(script.Source)
 		}
@@ -42,13 +41,13 @@ func runScript(ctx context.Context, call *oldstate.Call) (oldstate.Result, error
 			script.Path, err = file.Local(ctx)
 		}
 		if err != nil {
-			return cmd.Outcome{}, fmt.Errorf("cannot fetch the script: %w", err)
+			return Outcome{}, fmt.Errorf("cannot fetch the script: %w", err)
 		}
 		if call.Has("template") {
 			var loans tool.Loans
 			defer loans.Close()
 			if script.Path, err = renderScript(ctx, call, file, &loans); err != nil {
-				return cmd.Outcome{}, err
+				return Outcome{}, err
 			}
 		}
 		return prepared.RunScript(ctx, script)

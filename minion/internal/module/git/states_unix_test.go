@@ -1,6 +1,6 @@
 //go:build unix
 
-package gitstate
+package git
 
 import (
 	"encoding/pem"

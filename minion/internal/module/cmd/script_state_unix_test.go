@@ -1,6 +1,6 @@
 //go:build unix
 
-package cmdstate
+package cmd
 
 import (
 	"fmt"
@@ -16,7 +16,7 @@ import (
 )
 
 func TestScript(t *testing.T) {
-	bed, temporary := statetest.New(t, Functions()), t.TempDir()
+	bed, temporary := statetest.New(t, States()), t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	bed.Scope.Pillar.Set("colour", value.Text("teal"))
 	bed.Serve("plain.sh", "#!/bin/sh\necho \"$#:$1\"\n")
@@ -43,7 +43,7 @@ func TestScript(t *testing.T) {
 
 func TestScriptAsAnotherUser(t *testing.T) {
 	_, folder := tooltest.Nobody(t)
-	bed := statetest.New(t, Functions())
+	bed := statetest.New(t, States())
 	bed.Serve("who.sh", "#!/bin/sh\nid -un")
 	if got := bed.Apply("cmd.script", "{name: 'salt://who.sh', runas: nobody, cwd: "+folder+"}"); !strings.Contains(changes(got), "'nobody'") {
 		t.Errorf("got %+v", got)
@@ -53,7 +53,7 @@ func TestScriptAsAnotherUser(t *testing.T) {
 func TestScriptOverHTTP(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "#!/bin/sh\necho fetched") }))
 	defer server.Close()
-	bed := statetest.New(t, Functions())
+	bed := statetest.New(t, States())
 	if got := bed.Apply("cmd.script", "name: "+server.URL+"/a.sh"); !strings.Contains(changes(got), "fetched") || len(got.Warnings) != 1 {
 		t.Errorf("got %+v", got)
 	}

@@ -118,7 +118,7 @@ func (m module) run(ctx context.Context, call *registry.Call, report report) (va
 		}
 	}
 	result, err := request.runText(ctx, text)
-	if errors.Is(err, proc.ErrNotFound) && request.shell.bypassed {
+	if errors.Is(err, proc.ErrNotFound) && request.shell.Bypassed {
 		return nil, fmt.Errorf("%w; if the command needs a shell, add python_shell=True", err)
 	} else if err != nil {
 		return nil, err

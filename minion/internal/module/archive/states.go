@@ -1,5 +1,5 @@
-// Package archivestate has the state archive.extracted.
-package archivestate
+// Package archive has the state archive.extracted.
+package archive
 
 import (
 	"slices"

@@ -1,5 +1,4 @@
-// Package cmdstate has the cmd.* states.
-package cmdstate
+package cmd
 
 import (
 	"context"
@@ -10,16 +9,15 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/module/cmd"
 	"brine/minion/internal/oldstate"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/registry"
 	"brine/minion/internal/states/toolstate/declare"
 )
 
-// Functions returns the package's state functions.
-func Functions() []oldstate.Function {
-	command := append(cmd.Params(),
+// States returns the package's state functions.
+func States() []oldstate.Function {
+	command := append(Params(),
 		function.Param{Name: "stateful", Type: function.Any, Help: "The output says whether anything changed. As [test_name: NAME], also what a test run runs."},
 		declare.Flag("ignore_timeout", "Count a timeout as a success."),
 		function.Param{Name: "template", Help: "jinja, to render the command or the script."},
@@ -60,12 +58,12 @@ func wait(context.Context, *oldstate.Call) (oldstate.Result, error) {
 }
 
 func runCommand(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	return apply(call, func(prepared *cmd.Prepared, text string) (_ cmd.Outcome, err error) {
+	return apply(call, func(prepared *Prepared, text string) (_ Outcome, err error) {
 		if call.Has("template") {
 			file := call.File
 			file.Env = environment(call)
 			if text, err = call.Scope.Text(ctx, file, []byte(text), nil); err != nil {
-				return cmd.Outcome{}, err
+				return Outcome{}, err
 			}
 		}
 		return prepared.Run(ctx, text)
@@ -73,7 +71,7 @@ func runCommand(ctx context.Context, call *oldstate.Call) (oldstate.Result, erro
 }
 
 // apply is all that commands and scripts share. start gets the state's name, or its test_name.
-func apply(call *oldstate.Call, start func(prepared *cmd.Prepared, name string) (cmd.Outcome, error)) (oldstate.Result, error) {
+func apply(call *oldstate.Call, start func(prepared *Prepared, name string) (Outcome, error)) (oldstate.Result, error) {
 	stateful, testName, err := parseStateful(call.Value("stateful"))
 	if err != nil {
 		return oldstate.Result{}, err
@@ -81,8 +79,8 @@ func apply(call *oldstate.Call, start func(prepared *cmd.Prepared, name string) 
 	if call.Has("template") && call.Text("template") != "jinja" {
 		return oldstate.Result{}, errors.New("template must be jinja, the one language that Brine renders")
 	}
-	options := cmd.Options{MaxOutput: func() int64 { return call.MaxOutput }}
-	prepared, err := cmd.Prepare(options, &registry.Call{Args: call.Args, Tree: call.Tree, Live: call.Live})
+	options := Options{MaxOutput: func() int64 { return call.MaxOutput }}
+	prepared, err := Prepare(options, &registry.Call{Args: call.Args, Tree: call.Tree, Live: call.Live})
 	if err != nil {
 		return oldstate.Result{}, err
 	}
@@ -117,7 +115,7 @@ func apply(call *oldstate.Call, start func(prepared *cmd.Prepared, name string) 
 	return result, nil
 }
 
-func judge(call *oldstate.Call, name string, outcome cmd.Outcome) oldstate.Result {
+func judge(call *oldstate.Call, name string, outcome Outcome) oldstate.Result {
 	result := oldstate.Changed(outcome.Report, `Command "`+name+`" run`)
 	switch outcome.Ending {
 	case proc.TimedOut:

@@ -1,14 +1,13 @@
-package cmd
+package shell
 
 import (
 	"slices"
-	"strings"
 	"testing"
 )
 
 func TestWindowsCommandLines(t *testing.T) {
-	cmd := shell{program: `C:\Windows\system32\CMD.EXE`, windows: true}
-	pwsh := shell{program: `C:\Program Files\PowerShell\7\pwsh.exe`, windows: true}
+	cmd := Shell{Program: `C:\Windows\system32\CMD.EXE`, Windows: true}
+	pwsh := Shell{Program: `C:\Program Files\PowerShell\7\pwsh.exe`, Windows: true}
 	const script, fileFlags = `C:\Temp dir\s.ps1`, ` -NonInteractive -NoProfile -ExecutionPolicy Bypass -File "C:\Temp dir\s.ps1" -Name "a b"`
 	expect := func(wantLine string, wantArgv ...string) func([]string, string, error) {
 		return func(argv []string, line string, err error) {
@@ -18,17 +17,17 @@ func TestWindowsCommandLines(t *testing.T) {
 			}
 		}
 	}
-	expect(`"C:\Windows\system32\CMD.EXE" /d /s /c ""C:\a b\x.exe" "c d""`, cmd.program)(cmd.invoke(`"C:\a b\x.exe" "c d"`))
-	expect("", pwsh.program, "-NonInteractive", "-NoProfile", "-Command", `echo "a  b"`)(pwsh.invoke(` echo "a  b"`))
-	expect(`"`+pwsh.program+`"`+fileFlags, pwsh.program)(pwsh.invokeScript(script, `-Name "a b"`))
-	expect(`"powershell"`+fileFlags, "powershell")(cmd.invokeScript(script, `-Name "a b"`))
+	expect(`"C:\Windows\system32\CMD.EXE" /d /s /c ""C:\a b\x.exe" "c d""`, cmd.Program)(cmd.Invoke(`"C:\a b\x.exe" "c d"`))
+	expect("", pwsh.Program, "-NonInteractive", "-NoProfile", "-Command", `echo "a  b"`)(pwsh.Invoke(` echo "a  b"`))
+	expect(`"`+pwsh.Program+`"`+fileFlags, pwsh.Program)(pwsh.InvokeScript(script, `-Name "a b"`))
+	expect(`"powershell"`+fileFlags, "powershell")(cmd.InvokeScript(script, `-Name "a b"`))
 
-	if _, _, err := cmd.invoke("echo one\necho two"); err == nil {
+	if _, _, err := cmd.Invoke("echo one\necho two"); err == nil {
 		t.Error("two lines were accepted, though cmd.exe would drop the second")
 	}
-	cmd.bypassed = true
-	expect(`"C:\a b\x.exe" P="c d"`, `C:\a b\x.exe`)(cmd.invoke(`"C:\a b\x.exe" P="c d"`))
-	expect(`x.exe /q`, `x.exe`)(cmd.invoke(`x.exe /q`))
+	cmd.Bypassed = true
+	expect(`"C:\a b\x.exe" P="c d"`, `C:\a b\x.exe`)(cmd.Invoke(`"C:\a b\x.exe" P="c d"`))
+	expect(`x.exe /q`, `x.exe`)(cmd.Invoke(`x.exe /q`))
 }
 
 func TestScriptKeepsOnlyAPlainExtension(t *testing.T) {
@@ -40,7 +39,7 @@ func TestScriptKeepsOnlyAPlainExtension(t *testing.T) {
 		{"cmd.exe", `C:\a.d\b`, ".cmd"},
 		{"powershell", `C:\a.txt`, ".ps1"},
 	} {
-		if got := (shell{program: test.shell, windows: true}).scriptExtension(test.source); got != test.want {
+		if got := (Shell{Program: test.shell, Windows: true}).ScriptExtension(test.source); got != test.want {
 			t.Errorf("%+v: got %q", test, got)
 		}
 	}
@@ -68,17 +67,6 @@ func FuzzSplitWords(f *testing.F) {
 		_, _ = SplitWords(first)
 		if got, err := SplitWords(quote(first) + " " + quote(second)); !slices.Equal(got, []string{first, second}) {
 			t.Errorf("got %q, %v", got, err)
-		}
-	})
-}
-
-func FuzzParseProfile(f *testing.F) {
-	f.Add("Welcome\n" + profileFence + "\nA=1\x00HOME=/x\x00junk\x00=2\x00")
-	f.Fuzz(func(t *testing.T, output string) {
-		for _, entry := range parseProfile(output) {
-			if strings.Index(entry, "=") < 1 || strings.Contains(entry, "\x00") || strings.HasPrefix(entry, "HOME=") {
-				t.Errorf("got %q", entry)
-			}
 		}
 	})
 }

@@ -1,4 +1,4 @@
-package archivestate
+package archive
 
 import (
 	"errors"
@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/module/cmd"
 	"brine/minion/internal/oldstate"
+	"brine/minion/internal/system/shell"
 	"brine/minion/internal/system/unpack"
 )
 
@@ -73,7 +73,7 @@ func newSettings(call *oldstate.Call) (*settings, error) {
 }
 
 func (s *settings) parseOptions(text string) error {
-	words, err := cmd.SplitWords(text)
+	words, err := shell.SplitWords(text)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package cmdstate
+package cmd
 
 import (
 	"errors"
@@ -6,8 +6,8 @@ import (
 	"unicode"
 
 	"brine/internal/value"
-	"brine/minion/internal/module/cmd"
 	"brine/minion/internal/oldstate"
+	"brine/minion/internal/system/shell"
 )
 
 var errStatefulOutput = errors.New("a stateful command must print a JSON object, or end with a line such as: changed=yes comment='what it did'")
@@ -67,7 +67,7 @@ func parseReport(stdout string) (report *value.Map, before string, err error) {
 		return nil, "", errStatefulOutput
 	}
 	lastLine := strings.LastIndexByte(stdout, '\n') + 1
-	words, err := cmd.SplitWords(stdout[lastLine:])
+	words, err := shell.SplitWords(stdout[lastLine:])
 	if err != nil {
 		return nil, "", errStatefulOutput
 	}

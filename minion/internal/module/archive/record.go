@@ -1,4 +1,4 @@
-package archivestate
+package archive
 
 import (
 	"crypto/sha256"

@@ -1,6 +1,6 @@
 //go:build unix
 
-package archivestate
+package archive
 
 import (
 	"archive/tar"

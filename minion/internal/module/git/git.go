@@ -1,4 +1,4 @@
-package gitstate
+package git
 
 import (
 	"context"

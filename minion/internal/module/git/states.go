@@ -1,5 +1,5 @@
-// Package gitstate has the git.* states.
-package gitstate
+// Package git has the git.* states.
+package git
 
 import (
 	"slices"
