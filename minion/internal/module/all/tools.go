@@ -14,11 +14,9 @@ import (
 func toolModules(p Parts) []module.Entry {
 	return []module.Entry{
 		entry(func() module.Module {
-			options := cmd.Options{MaxOutput: p.MaxOutput, TempDir: os.TempDir(), Fetch: p.fetch}
-			if p.Scopes != nil {
-				options.Render = p.Scopes().Render
-			}
-			return module.Module{Functions: oldstate.Functions(cmd.Functions(options)), States: oldstate.States(cmd.States())}
+			return cmd.Module(cmd.Options{
+				MaxOutput: p.MaxOutput, TempDir: os.TempDir(), Fetch: p.fetch, Render: get(p.Scopes).Render,
+			})
 		}, "cmd"),
 		entry(func() module.Module {
 			return module.Module{States: oldstate.States(slices.Concat(archive.Functions(), git.Functions()))}

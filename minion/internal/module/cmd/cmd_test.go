@@ -5,30 +5,27 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"brine/internal/value"
+	"brine/minion/internal/module"
+	"brine/minion/internal/module/moduletest"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
 )
 
 func TestMain(m *testing.M) {
-	if code, handled := proc.RunHelper(os.Args[1:]); handled {
-		os.Exit(code)
-	}
 	if len(os.Args) > 1 && os.Args[1] == "print-arguments" {
 		os.Stdout.WriteString(strings.Join(os.Args[2:], "|"))
 		os.Exit(0)
 	}
 	os.Unsetenv("SHELL")
-	os.Exit(m.Run())
+	moduletest.Main(m)
 }
 
-// minion calls functions as a job does.
+// minion calls functions with what a moduletest.Bed does not offer: a context to cancel, and a watcher.
 type minion struct {
 	Options
 	ctx  context.Context
@@ -37,15 +34,14 @@ type minion struct {
 
 // outcome is all that a job learns from a call.
 type outcome struct {
-	*registry.Call
+	*module.Call
 	value value.Value
 	err   error
 }
 
 func (m minion) try(t *testing.T, name string, words ...string) outcome {
 	t.Helper()
-	functions := Functions(m.Options)
-	function := functions[slices.IndexFunc(functions, func(f registry.Function) bool { return f.Name == name })]
+	function := Module(m.Options).Functions.Find(name)
 	args, err := function.Bind(words)
 	if err != nil {
 		return outcome{err: err}
@@ -58,8 +54,8 @@ func (m minion) try(t *testing.T, name string, words ...string) outcome {
 	if m.ctx == nil {
 		m.ctx = t.Context()
 	}
-	got := outcome{Call: &registry.Call{Args: args, Tree: tree, Live: m.live}}
-	got.value, got.err = function.Run(m.ctx, got.Call)
+	got := outcome{Call: &module.Call{Tree: tree, Live: m.live}}
+	got.value, got.err = function.Run(m.ctx, got.Call, args)
 	return got
 }
 
@@ -105,6 +101,9 @@ func writeFile(t *testing.T, path, content string) string {
 }
 
 func TestBadArgumentsAreRefusedWithoutTheirSecrets(t *testing.T) {
+	offline := minion{Options: Options{
+		Fetch: func(context.Context, string) (string, error) { return "", os.ErrNotExist },
+	}}
 	for _, test := range []struct{ want, function, first, option string }{
 		{"is empty", "cmd.run", " ", "bg=false"},
 		{"absolute path", "cmd.run", "echo", "hello"},
@@ -124,10 +123,11 @@ func TestBadArgumentsAreRefusedWithoutTheirSecrets(t *testing.T) {
 		{"user", "cmd.run", "echo", "runas=brine-no-such-user"},
 		{"absolute path", "cmd.script", "setup.sh", "bg=false"},
 		{"cannot fetch", "cmd.script", "https://user:secret@example.invalid/setup.sh", "bg=false"},
+		{"must be jinja", "cmd.run", "echo", "template=mako"},
 		{"cannot copy", "cmd.script", t.TempDir() + "/missing", "bg=false"},
 		{"not a regular file", "cmd.script", t.TempDir(), "bg=false"},
 	} {
-		err := minion{}.try(t, test.function, test.first, test.option, "stdin=secret").err
+		err := offline.try(t, test.function, test.first, test.option, "stdin=secret").err
 		if err == nil || !strings.Contains(err.Error(), test.want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%+v: got %v", test, err)
 		}

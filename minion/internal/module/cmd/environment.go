@@ -19,14 +19,14 @@ const (
 	// user's environment.
 	profileTimeout   = 10 * time.Second
 	maxProfileOutput = 1 << 20
-	// profileFence parts the environment from whatever a profile prints.
+	// profileFence separates the environment from whatever a profile prints.
 	profileFence = "--brine-environment--"
 )
 
 // environment lists what the command gets on top of the minion's variables,
 // from the weakest entry to the strongest.
 func (r *request) environment(ctx context.Context) (entries []string, err error) {
-	if r.call.Bool("reset_system_locale") && !r.shell.Windows {
+	if r.options.ResetSystemLocale && !r.shell.Windows {
 		entries = append(entries,
 			"LANGUAGE=C", "LC_ADDRESS=C", "LC_COLLATE=C", "LC_CTYPE=C", "LC_IDENTIFICATION=C", "LC_MEASUREMENT=C",
 			"LC_MESSAGES=C", "LC_MONETARY=C", "LC_NAME=C", "LC_NUMERIC=C", "LC_PAPER=C", "LC_TELEPHONE=C", "LC_TIME=C")
@@ -38,9 +38,9 @@ func (r *request) environment(ctx context.Context) (entries []string, err error)
 		}
 		entries = append(entries, exported...)
 	}
-	entries = append(entries, r.variables...)
+	entries = append(entries, r.options.variables...)
 
-	if folders := r.call.Text("prepend_path"); folders != "" {
+	if folders := r.options.PrependPath; folders != "" {
 		// An empty entry in a PATH would mean the working directory.
 		if path := r.pathIn(entries); path != "" {
 			folders += string(os.PathListSeparator) + path
@@ -53,7 +53,8 @@ func (r *request) environment(ctx context.Context) (entries []string, err error)
 // pathIn returns the PATH that the command would get with these entries.
 func (r *request) pathIn(entries []string) string {
 	for _, entry := range slices.Backward(entries) {
-		if name, path, _ := strings.Cut(entry, "="); name == "PATH" || r.shell.Windows && strings.EqualFold(name, "PATH") {
+		name, path, _ := strings.Cut(entry, "=")
+		if name == "PATH" || r.shell.Windows && strings.EqualFold(name, "PATH") {
 			return path
 		}
 	}
@@ -73,7 +74,8 @@ func (r *request) profile(ctx context.Context) ([]string, error) {
 	}
 	command := proc.Command{
 		Argv: []string{login, "-l", "-c", "echo " + profileFence + "; exec /usr/bin/env -0"},
-		User: r.command.User, Group: r.command.Group, Timeout: profileTimeout, MaxOutput: maxProfileOutput, CleanEnv: true,
+		User: r.command.User, Group: r.command.Group, Timeout: profileTimeout,
+		MaxOutput: maxProfileOutput, CleanEnv: true,
 	}
 	if path := os.Getenv("PATH"); path != "" {
 		command.Env = []string{"PATH=" + path}
@@ -125,7 +127,8 @@ func parseVariables(items []value.Value) (entries []string, err error) {
 			case name == "" || strings.Contains(name, "="):
 				return nil, errors.New("a name in env is empty or has = in it; write {NAME: value}")
 			case !value.IsScalar(content):
-				return nil, fmt.Errorf("%.80q in env is a %s; put quotes around its value to make it text", name, content.TypeName())
+				return nil, fmt.Errorf("%.80q in env is a %s; put quotes around its value to make it text",
+					name, content.TypeName())
 			}
 			entries = append(entries, name+"="+rawText(content))
 		}

@@ -25,13 +25,14 @@ const (
 // stoppedRetcode is for a command that timed out, or was cancelled and gave 0.
 const stoppedRetcode = 1
 
-const survivorsNote = "[a process of this command did not die when killed; it may be waiting for a disk or a file server]"
+const survivorsNote = "[a process of this command did not die when killed; " +
+	"it may be waiting for a disk or a file server]"
 
 // conclude tells the call how the command went, and returns the function's value.
 func (r *request) conclude(result proc.Result) value.Value {
 	retcode := r.retcode(result)
 	r.call.TimedOut = result.Ending == proc.TimedOut
-	if result.Ending != proc.Finished || !r.call.Bool("ignore_retcode") {
+	if result.Ending != proc.Finished || !r.options.IgnoreRetcode {
 		r.call.Retcode = retcode
 	}
 	var status value.Value = value.Int(retcode)
@@ -70,15 +71,17 @@ func (r *request) retcode(result proc.Result) int {
 // excuses reports whether one of the success_ arguments applies.
 func (r *request) excuses(result proc.Result) bool {
 	has := func(output proc.Output, texts []string) bool {
-		return slices.ContainsFunc(texts, func(text string) bool { return text != "" && strings.Contains(proc.Decode(output.Data), text) })
+		return slices.ContainsFunc(texts, func(text string) bool {
+			return text != "" && strings.Contains(proc.Decode(output.Data), text)
+		})
 	}
-	return slices.Contains(r.successes, result.ExitCode) ||
-		has(result.Stdout, r.call.Texts("success_stdout")) || has(result.Stderr, r.call.Texts("success_stderr"))
+	return slices.Contains(r.options.successes, result.ExitCode) ||
+		has(result.Stdout, r.options.SuccessStdout) || has(result.Stderr, r.options.SuccessStderr)
 }
 
 // present returns one stream for the result, and counts what was cut from it.
 func (r *request) present(output proc.Output, note string) value.Value {
-	if r.call.Bool("hide_output") {
+	if r.options.HideOutput {
 		return value.Text("")
 	}
 	if output.Cut > 0 {
@@ -88,8 +91,9 @@ func (r *request) present(output proc.Output, note string) value.Value {
 	switch {
 	case output.Cut > 0:
 		r.call.Truncated += output.Cut
-		text = addLine(text, fmt.Sprintf("[%d more bytes were cut; max_output_size is %d]", output.Cut, r.command.MaxOutput))
-	case r.call.Bool("rstrip") && utf8.ValidString(text): // Trimming would damage binary data.
+		const cutNote = "[%d more bytes were cut; max_output_size is %d]"
+		text = addLine(text, fmt.Sprintf(cutNote, output.Cut, r.command.MaxOutput))
+	case r.options.Rstrip && utf8.ValidString(text): // Trimming would damage binary data.
 		text = strings.TrimRightFunc(text, unicode.IsSpace)
 	}
 	return value.TextOrBytes(addLine(text, note))

@@ -10,42 +10,49 @@ import (
 	"path/filepath"
 	"strings"
 
+	"brine/internal/function"
 	"brine/internal/value"
+	"brine/minion/internal/module"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
 )
 
-const (
-	// maxScriptSize leaves room for installers that carry their payload.
-	maxScriptSize = 1 << 30
-)
+// maxScriptSize leaves room for installers that carry their payload.
+const maxScriptSize = 1 << 30
 
-// Script is a file to run.
-type Script struct {
-	// Path is where it is on this host.
-	Path string
-	// Source is what the operator called it, for its extension.
-	Source string
-	// Arguments are as they would be typed after it.
-	Arguments string
+// script is a file to run.
+type script struct {
+	// path is where it is on this host.
+	path string
+	// source is what the operator called it, for its extension.
+	source string
+	// arguments are as they would be typed after it.
+	arguments string
 }
 
-func (m module) script(ctx context.Context, call *registry.Call) (value.Value, error) {
-	request, err := m.newRequest(call, reportAll)
+type scriptArgs struct {
+	Source            function.Source `arg:"source,required" help:"The script's absolute path on the minion, or its URL."`
+	Args              string          `arg:"args" help:"Its arguments, as they would be typed after it."`
+	Cwd               string          `arg:"cwd" help:"The working directory, an absolute path; by default the user's home."`
+	templateVariables `arg:",option"`
+	runOptions        `arg:",option"`
+}
+
+func (o Options) script(ctx context.Context, call *module.Call, args *scriptArgs) (value.Value, error) {
+	request, err := newRequest(call, &args.runOptions, args.Cwd, o.maxOutput(), reportAll)
 	if err != nil {
 		return nil, err
 	}
-	script := Script{Source: call.Text("source"), Arguments: call.Text("args")}
-	if script.Path, err = m.locate(ctx, inEnvironment(script.Source, call.Text("saltenv"))); err != nil {
+	script := script{source: string(args.Source), arguments: args.Args}
+	if script.path, err = o.locate(ctx, inEnvironment(script.source, args.Saltenv)); err != nil {
 		return nil, err
 	}
-	if call.Has("template") {
-		if script.Path, err = m.renderScript(ctx, call, script); err != nil {
+	if args.Template != "" {
+		if script.path, err = o.renderScript(ctx, call, args, script.path); err != nil {
 			return nil, err
 		}
-		defer os.Remove(script.Path)
+		defer os.Remove(script.path)
 	}
-	result, err := request.runScript(ctx, script, m.TempDir)
+	result, err := request.runScript(ctx, script, o.TempDir)
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +61,7 @@ func (m module) script(ctx context.Context, call *registry.Call) (value.Value, e
 
 // runScript runs a private copy, so the source need not be executable, nor
 // readable to the user, and may change while the script runs.
-func (r *request) runScript(ctx context.Context, script Script, folder string) (result proc.Result, err error) {
+func (r *request) runScript(ctx context.Context, script script, folder string) (result proc.Result, err error) {
 	var owner *proc.Account
 	if r.command.User != "" {
 		if owner, err = r.call.Tree.LookupUser(ctx, r.command.User); err != nil {
@@ -67,14 +74,14 @@ func (r *request) runScript(ctx context.Context, script Script, folder string) (
 			return result, fmt.Errorf("cannot copy the script: %w", err)
 		}
 	}
-	duplicate, err := copyScript(script.Path, folder, r.shell.ScriptExtension(script.Source), owner)
+	duplicate, err := copyScript(script.path, folder, r.shell.ScriptExtension(script.source), owner)
 	if err != nil {
 		return result, fmt.Errorf("cannot copy the script: %w", err)
 	}
 
 	remove := func() { os.Remove(duplicate) }
 	r.command.AfterBackground = remove
-	if r.command.Argv, r.command.CommandLine, err = r.shell.InvokeScript(duplicate, script.Arguments); err == nil {
+	if r.command.Argv, r.command.CommandLine, err = r.shell.InvokeScript(duplicate, script.arguments); err == nil {
 		result, err = r.run(ctx)
 	}
 	if !r.command.Background || result.PID == 0 {
@@ -85,7 +92,7 @@ func (r *request) runScript(ctx context.Context, script Script, folder string) (
 
 // locate returns the source's path on this host. Its errors leave a URL out,
 // since one may hold a password.
-func (m module) locate(ctx context.Context, source string) (string, error) {
+func (o Options) locate(ctx context.Context, source string) (string, error) {
 	if local, found := strings.CutPrefix(source, "file://"); found {
 		source = local
 	}
@@ -94,10 +101,8 @@ func (m module) locate(ctx context.Context, source string) (string, error) {
 		return source, nil
 	case !strings.Contains(source, "://"):
 		return "", fmt.Errorf("source must be an absolute path on the minion or a URL, not %.200q", source)
-	case m.Fetch == nil:
-		return "", errors.New("this minion cannot fetch a script from a URL; give its absolute path on the minion")
 	}
-	local, err := m.Fetch(ctx, source)
+	local, err := o.Fetch(ctx, source)
 	if err != nil {
 		return "", fmt.Errorf("cannot fetch the script: %w", err)
 	}

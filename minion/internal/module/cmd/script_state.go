@@ -8,70 +8,64 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/language/render"
+	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module"
+	"brine/minion/internal/proc"
 	"brine/minion/internal/system/tool"
 )
 
-func scriptParams() []function.Param {
-	return []function.Param{
-		{Name: "source", Help: "The script: a salt:// URL, an absolute path or an http(s) URL."},
-		{Name: "source_hash", Help: "The script's digest, or the source of a file of digests."},
-		{Name: "args", Help: "Its arguments, as they would be typed after it."},
-		{Name: "defaults", Type: function.Map, Help: "Variables for the template."},
-		{Name: "context", Type: function.Map, Help: "Variables that win over defaults."},
-	}
+type scriptStateArgs struct {
+	Name       string                    `arg:"name,required" help:"The script's source, or with source any word; then its arguments."`
+	Source     function.Source           `arg:"source" help:"The script: a salt:// URL, an absolute path or an http(s) URL."`
+	SourceHash function.Optional[string] `arg:"source_hash" help:"The script's digest, or the source of a file of digests."`
+	Args       string                    `arg:"args" help:"Its arguments, as they would be typed after it."`
+	templateVariables
+	stateOptions
 }
 
-func environment(call *oldstate.Call) string { return cmp.Or(call.Text("saltenv"), call.File.Env) }
-
-func runScript(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	var warnings []string
-	result, err := apply(call, func(prepared *Prepared, name string) (Outcome, error) {
+func planScript(_ context.Context, host *module.Host, args *scriptStateArgs) (state.Plan, error) {
+	return args.plan(host, args.Name, func(ctx context.Context, r *request, name string) (proc.Result, error) {
 		first, rest, _ := strings.Cut(name, " ")
-		script := Script{Source: cmp.Or(call.Text("source"), first), Arguments: cmp.Or(call.Text("args"), rest)}
-		if !call.Has("source_hash") {
-			warnings = fetch.WarnOfHTTP(script.Source)
+		script := script{source: cmp.Or(string(args.Source), first), arguments: cmp.Or(args.Args, rest)}
+		if !args.SourceHash.Given {
+			host.Warn(fetch.WarnOfHTTP(script.source)...)
 		}
-		file, err := call.Sources.Find(ctx, fetch.Request{
-			Source: script.Source, Env: environment(call), Hash: call.Text("source_hash"), SkipVerify: !call.Has("source_hash"),
+		file, err := host.Sources.Find(ctx, fetch.Request{
+			Source: script.source, Env: cmp.Or(args.Saltenv, host.File.Env),
+			Hash: args.SourceHash.Value, SkipVerify: !args.SourceHash.Given,
 		})
 		if err == nil {
-			script.Path, err = file.Local(ctx)
+			script.path, err = file.Local(ctx)
 		}
 		if err != nil {
-			return Outcome{}, fmt.Errorf("cannot fetch the script: %w", err)
+			return proc.Result{}, fmt.Errorf("cannot fetch the script: %w", err)
 		}
-		if call.Has("template") {
-			var loans tool.Loans
-			defer loans.Close()
-			if script.Path, err = renderScript(ctx, call, file, &loans); err != nil {
-				return Outcome{}, err
+		if args.Template != "" {
+			if script.path, err = args.render(ctx, host, file); err != nil {
+				return proc.Result{}, err
 			}
 		}
-		return prepared.RunScript(ctx, script)
+		return r.runScript(ctx, script, "")
 	})
-	result.Warnings = warnings
-	return result, err
 }
 
-// renderScript returns the path of a private file.
-func renderScript(ctx context.Context, call *oldstate.Call, file *fetch.File, loans *tool.Loans) (string, error) {
+// render returns the path of a private file, which is removed when the state ends.
+func (a *scriptStateArgs) render(ctx context.Context, host *module.Host, file *fetch.File) (string, error) {
 	template, err := file.Read(ctx)
 	if err != nil {
 		return "", err
 	}
-	variables := value.NewMap().Set("name", value.Text(call.Name)).Set("source", value.Text(file.Shown))
-	for _, given := range []*value.Map{call.Map("defaults"), call.Map("context")} {
-		for key, item := range given.Clone().All() {
-			variables.Put(key, item)
-		}
+	variables := a.addTo(value.NewMap().Set("name", value.Text(a.Name)).Set("source", value.Text(file.Shown)))
+	origin := render.File{
+		Env: cmp.Or(file.Env, a.Saltenv, host.File.Env), Path: cmp.Or(file.Path, file.Shown), SLS: host.File.SLS,
 	}
-	origin := render.File{Env: cmp.Or(file.Env, environment(call)), Path: cmp.Or(file.Path, file.Shown), SLS: call.File.SLS}
-	text, err := call.Scope.Text(ctx, origin, template, variables)
+	text, err := host.Scope.Text(ctx, origin, template, variables)
 	if err != nil {
 		return "", err
 	}
-	return loans.Lend(ctx, call.Tree, "", []byte(text))
+	loans := &tool.Loans{}
+	host.Defer(loans.Close)
+	return loans.Lend(ctx, host.Tree, "", []byte(text))
 }

@@ -11,12 +11,11 @@ import (
 	"testing"
 
 	"brine/internal/value"
-	"brine/minion/internal/oldstate/statetest"
-	"brine/minion/internal/states/toolstate/tooltest"
+	"brine/minion/internal/module/moduletest"
 )
 
 func TestScript(t *testing.T) {
-	bed, temporary := statetest.New(t, States()), t.TempDir()
+	bed, temporary := moduletest.New(t, Module(Options{})), t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	bed.Scope.Pillar.Set("colour", value.Text("teal"))
 	bed.Serve("plain.sh", "#!/bin/sh\necho \"$#:$1\"\n")
@@ -33,19 +32,19 @@ func TestScript(t *testing.T) {
 			t.Errorf("%s: %s: %s", c.arguments, changes(got), got.Comment)
 		}
 	}
-	tooltest.Fails(t, bed.Apply("cmd.script", "{name: 'salt://plain.sh', saltenv: other}"), "other")
-	tooltest.Fails(t, bed.Apply("cmd.script", "{name: 'salt://made.sh', template: jinja}"), "made.sh:2")
-	tooltest.Fails(t, bed.Apply("cmd.script", "{name: 'salt://made.sh', template: mako}"), "jinja")
+	bed.Fails(bed.Apply("cmd.script", "{name: 'salt://plain.sh', saltenv: other}"), "other")
+	bed.Fails(bed.Apply("cmd.script", "{name: 'salt://made.sh', template: jinja}"), "made.sh:2")
+	bed.Fails(bed.Apply("cmd.script", "{name: 'salt://made.sh', template: mako}"), "jinja")
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
 		t.Errorf("copies were left: %v", left)
 	}
 }
 
 func TestScriptAsAnotherUser(t *testing.T) {
-	_, folder := tooltest.Nobody(t)
-	bed := statetest.New(t, States())
+	bed := moduletest.New(t, Module(Options{}))
+	bed.Nobody()
 	bed.Serve("who.sh", "#!/bin/sh\nid -un")
-	if got := bed.Apply("cmd.script", "{name: 'salt://who.sh', runas: nobody, cwd: "+folder+"}"); !strings.Contains(changes(got), "'nobody'") {
+	if got := bed.Apply("cmd.script", "{name: 'salt://who.sh', runas: nobody, cwd: @/}"); !strings.Contains(changes(got), "'nobody'") {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -53,9 +52,9 @@ func TestScriptAsAnotherUser(t *testing.T) {
 func TestScriptOverHTTP(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "#!/bin/sh\necho fetched") }))
 	defer server.Close()
-	bed := statetest.New(t, States())
+	bed := moduletest.New(t, Module(Options{}))
 	if got := bed.Apply("cmd.script", "name: "+server.URL+"/a.sh"); !strings.Contains(changes(got), "fetched") || len(got.Warnings) != 1 {
 		t.Errorf("got %+v", got)
 	}
-	tooltest.Fails(t, bed.Apply("cmd.script", "name: "+server.URL+"/a.sh\nsource_hash: sha256="+strings.Repeat("a", 64)), "source_hash")
+	bed.Fails(bed.Apply("cmd.script", "name: "+server.URL+"/a.sh\nsource_hash: sha256="+strings.Repeat("a", 64)), "source_hash")
 }

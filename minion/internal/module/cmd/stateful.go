@@ -5,12 +5,13 @@ import (
 	"strings"
 	"unicode"
 
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
 	"brine/minion/internal/system/shell"
 )
 
-var errStatefulOutput = errors.New("a stateful command must print a JSON object, or end with a line such as: changed=yes comment='what it did'")
+var errStatefulOutput = errors.New("a stateful command must print a JSON object, " +
+	"or end with a line such as: changed=yes comment='what it did'")
 
 func parseStateful(given value.Value) (stateful bool, testName string, err error) {
 	switch given := given.(type) {
@@ -27,24 +28,24 @@ func parseStateful(given value.Value) (stateful bool, testName string, err error
 }
 
 // interpret lets a command's output say what changed. If the output is hidden, nothing else of it is reported.
-func interpret(plain oldstate.Result, stdout string, hidden bool) oldstate.Result {
+func interpret(plain state.Result, stdout string, hidden bool) state.Result {
 	report, before, err := parseReport(strings.TrimRightFunc(stdout, unicode.IsSpace))
 	var changed bool
 	if err == nil {
 		changed, err = saysChanged(report)
 	}
 	if err != nil {
-		return oldstate.Result{Outcome: oldstate.Failed, Changes: plain.Changes, Comment: err.Error()}
+		return state.Result{Outcome: state.Failed, Changes: plain.Changes, Comment: err.Error()}
 	}
 	if hidden {
 		report, before = value.NewMap(), ""
 	}
 
-	result := oldstate.Result{Outcome: plain.Outcome}
+	result := state.Result{Outcome: plain.Outcome}
 	if comment, found := report.Get("comment"); found {
 		result.Comment = value.Str(comment)
 		report.Delete(value.Text("comment"))
-	} else if stderr, _ := plain.Changes.Get("stderr"); stdout == "" || plain.Outcome == oldstate.Failed {
+	} else if stderr, _ := plain.Changes.Get("stderr"); stdout == "" || plain.Outcome == state.Failed {
 		result.Comment = value.Str(stderr)
 	}
 	if changed {
