@@ -61,7 +61,9 @@ type field struct {
 func (f field) fill(target reflect.Value, args Args) {
 	item, given := args.given[f.name]
 	switch {
-	case f.place == leftOver && len(args.rest) > 0:
+	case f.place == leftOver && len(args.rest) == 0:
+		item = value.None{}
+	case f.place == leftOver:
 		item = value.NewList(args.rest...)
 	case f.place == freeKeywords:
 		item = args.keywords

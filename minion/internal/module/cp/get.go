@@ -14,54 +14,49 @@ import (
 
 	"brine/internal/value"
 	"brine/minion/internal/fileclient"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
 )
 
 // parallelFiles hides the round trip and the sync of each small file behind the others.
 const parallelFiles = 8
 
-var errTemplate = errors.New("template is not supported: write the paths out in full")
-
-func (m module) getFile(ctx context.Context, call *registry.Call) (value.Value, error) {
-	switch {
-	case call.Text("template") != "":
-		return nil, errTemplate
-	case call.Text("dest") == "":
-		return m.cacheFile(ctx, call)
+func (c copier) getFile(ctx context.Context, call *module.Call, args *getFileArgs) (value.Value, error) {
+	if args.Dest == "" {
+		return c.cacheFile(ctx, call, &sourceArgs{args.Path, args.envArg})
 	}
-	dest, err := localPath(ctx, call, "dest")
+	dest, err := safefs.Resolve(ctx, call.Tree.Users(), args.Dest)
 	if err != nil {
 		return nil, err
 	}
-	source, err := m.stat(ctx, call)
+	source, err := c.stat(ctx, args.Path, args.Env)
 	if err != nil {
 		return nil, err
 	}
-	if dest, err = destination(call, dest, source.Path); err != nil {
+	if dest, err = destination(dest, source.Path, args.Makedirs); err != nil {
 		return nil, err
 	}
-	return value.TextOrBytes(dest), m.copyTo(ctx, dest, source)
+	return value.TextOrBytes(dest), c.copyTo(ctx, dest, source)
 }
 
 // destination returns the path for a copy of source, which goes into dest if that is a folder.
-func destination(call *registry.Call, dest, source string) (_ string, err error) {
+func destination(dest, source string, makedirs bool) (_ string, err error) {
 	if namesFolder(dest) {
 		if dest, err = under(dest, path.Base(source)); err != nil {
 			return "", err
 		}
 	}
-	if _, err := os.Stat(safefs.Dirname(dest)); errors.Is(err, fs.ErrNotExist) && !call.Bool("makedirs") {
+	if _, err := os.Stat(safefs.Dirname(dest)); errors.Is(err, fs.ErrNotExist) && !makedirs {
 		return "", fmt.Errorf("the folder %s does not exist: create it, or add makedirs=True", safefs.Dirname(dest))
 	}
 	return dest, nil
 }
 
-func (m module) copyTo(ctx context.Context, dest string, source fileclient.File) error {
+func (c copier) copyTo(ctx context.Context, dest string, source fileclient.File) error {
 	if source.Stamp != 0 && fileclient.Holds(ctx, dest, source) {
 		return nil
 	}
-	cached, err := m.Files.Cache(ctx, source)
+	cached, err := c.Files.Cache(ctx, source)
 	if err != nil {
 		return err
 	}
@@ -82,24 +77,22 @@ func installCopy(ctx context.Context, dest, source string) error {
 }
 
 // getDir puts salt://a/b at dest/b, and lists its files and its empty folders.
-func (m module) getDir(ctx context.Context, call *registry.Call) (value.Value, error) {
-	if call.Text("template") != "" {
-		return nil, errTemplate
-	}
-	dest, err := localPath(ctx, call, "dest")
+func (c copier) getDir(ctx context.Context, call *module.Call, args *getDirArgs) (value.Value, error) {
+	dest, err := safefs.Resolve(ctx, call.Tree.Users(), args.Dest)
 	if err != nil {
 		return nil, err
 	}
-	url, err := parseURL(call)
+	url, err := fileclient.ParseURL(args.Path, args.Env)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := m.Files.Tree(ctx, url.Env, strings.TrimPrefix(url.Path+"/", "/"))
+	tree, err := c.Files.Tree(ctx, url.Env, strings.TrimPrefix(url.Path+"/", "/"))
 	if err != nil {
 		return nil, err
 	}
 	if len(tree) == 0 {
-		return nil, fmt.Errorf("there is no folder salt://%s in the environment %q: cp.list_master_dirs shows what is there", url.Path, url.Env)
+		return nil, fmt.Errorf("there is no folder salt://%s in the environment %q: "+
+			"cp.list_master_dirs shows what is there", url.Path, url.Env)
 	}
 	above, _ := path.Split(url.Path)
 	var made []string
@@ -119,7 +112,7 @@ func (m module) getDir(ctx context.Context, call *registry.Call) (value.Value, e
 			case source.IsDir():
 				return os.MkdirAll(target, folderPerm)
 			default:
-				return m.copyTo(copying, target, source)
+				return c.copyTo(copying, target, source)
 			}
 		})
 	}

@@ -12,38 +12,38 @@ import (
 
 	"brine/internal/value"
 	"brine/minion/internal/fileclient"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
 )
 
 // onMinion returns the path of a source that is not on the file server.
-func onMinion(call *registry.Call) (path string, isLocal bool) {
-	path = strings.TrimPrefix(call.Text("path"), "file://")
+func onMinion(source string) (path string, isLocal bool) {
+	path = strings.TrimPrefix(source, "file://")
 	return path, filepath.IsAbs(path)
 }
 
-func (m module) locate(ctx context.Context, call *registry.Call) (string, error) {
-	if path, isLocal := onMinion(call); isLocal {
+func (c copier) locate(ctx context.Context, args *sourceArgs) (string, error) {
+	if path, isLocal := onMinion(args.Path); isLocal {
 		_, err := os.Stat(path)
 		return path, err
 	}
-	url, err := parseURL(call)
+	url, err := fileclient.ParseURL(args.Path, args.Env)
 	if err != nil {
 		return "", err
 	}
-	return m.Files.Cache(ctx, url.File())
+	return c.Files.Cache(ctx, url.File())
 }
 
-func (m module) stat(ctx context.Context, call *registry.Call) (fileclient.File, error) {
-	url, err := parseURL(call)
+func (c copier) stat(ctx context.Context, source, env string) (fileclient.File, error) {
+	url, err := fileclient.ParseURL(source, env)
 	if err != nil {
 		return fileclient.File{}, err
 	}
-	return m.Files.Stat(ctx, url)
+	return c.Files.Stat(ctx, url)
 }
 
-func (m module) cacheFile(ctx context.Context, call *registry.Call) (value.Value, error) {
-	path, err := m.locate(ctx, call)
+func (c copier) cacheFile(ctx context.Context, call *module.Call, args *sourceArgs) (value.Value, error) {
+	path, err := c.locate(ctx, args)
 	if isAnswer(call, err) {
 		return value.Bool(false), nil
 	}
@@ -51,7 +51,7 @@ func (m module) cacheFile(ctx context.Context, call *registry.Call) (value.Value
 }
 
 // isAnswer reports whether a missing file is no error: templates ask for one to learn whether it exists.
-func isAnswer(call *registry.Call, err error) bool {
+func isAnswer(call *module.Call, err error) bool {
 	return call.Indirect && errors.Is(err, fs.ErrNotExist)
 }
 
@@ -63,13 +63,13 @@ func openRegular(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
-func (m module) hashFile(ctx context.Context, call *registry.Call) (_ value.Value, err error) {
+func (c copier) hashFile(ctx context.Context, call *module.Call, args *sourceArgs) (_ value.Value, err error) {
 	var hash string
-	if path, isLocal := onMinion(call); isLocal {
+	if path, isLocal := onMinion(args.Path); isLocal {
 		hash, err = safefs.Hash(ctx, path, "sha256")
 	} else {
 		var source fileclient.File
-		source, err = m.stat(ctx, call)
+		source, err = c.stat(ctx, args.Path, args.Env)
 		hash = source.Hash.String()
 	}
 	if isAnswer(call, err) {
@@ -78,14 +78,14 @@ func (m module) hashFile(ctx context.Context, call *registry.Call) (_ value.Valu
 	return value.NewMap().Set("hsum", value.Text(hash)).Set("hash_type", value.Text("sha256")), err
 }
 
-func (m module) isCached(ctx context.Context, call *registry.Call) (value.Value, error) {
-	source, err := m.stat(ctx, call)
+func (c copier) isCached(ctx context.Context, _ *module.Call, args *isCachedArgs) (value.Value, error) {
+	source, err := c.stat(ctx, args.Path, args.Env)
 	if errors.Is(err, fs.ErrNotExist) {
 		return value.Text(""), nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	path, _ := m.Files.Cached(ctx, source)
+	path, _ := c.Files.Cached(ctx, source)
 	return value.TextOrBytes(path), nil
 }

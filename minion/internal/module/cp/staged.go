@@ -14,7 +14,7 @@ import (
 
 	"brine/internal/value"
 	"brine/jobs"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
 	"brine/proto"
 )
@@ -22,7 +22,7 @@ import (
 // maxUnsized bounds a file whose size means nothing, as under /proc. It is read into memory.
 const maxUnsized = 16 << 20
 
-func stagingJob(call *registry.Call) (jobs.ID, error) {
+func stagingJob(call *module.Call) (jobs.ID, error) {
 	if call.Job.ID == "" || call.Job.Origin != "" {
 		return "", errors.New("this function is a part of `ctl cp`: run that on the master")
 	}
@@ -30,20 +30,20 @@ func stagingJob(call *registry.Call) (jobs.ID, error) {
 }
 
 // receive unpacks a tar archive, once all of it has been verified.
-func (m module) receive(ctx context.Context, call *registry.Call) (value.Value, error) {
+func (c copier) receive(ctx context.Context, call *module.Call, args *receiveArgs) (value.Value, error) {
 	job, err := stagingJob(call)
 	if err != nil {
 		return nil, err
 	}
-	dest, err := localPath(ctx, call, "dest")
+	dest, err := safefs.Resolve(ctx, call.Tree.Users(), args.Dest)
 	if err != nil {
 		return nil, err
 	}
-	hash, err := hex.DecodeString(call.Text("sha256"))
+	hash, err := hex.DecodeString(args.SHA256)
 	if err != nil || len(hash) != sha256.Size {
 		return nil, errors.New("sha256 must be 64 hexadecimal digits")
 	}
-	path, err := m.Files.Staged(ctx, job, call.Int("size"), proto.Digest(hash))
+	path, err := c.Files.Staged(ctx, job, args.Size, proto.Digest(hash))
 	if err != nil {
 		return nil, err
 	}
@@ -54,8 +54,8 @@ func (m module) receive(ctx context.Context, call *registry.Call) (value.Value, 
 	}
 	defer spool.Close()
 
-	into, results := call.Bool("into") || namesFolder(dest), value.NewMap()
-	position := io.NewSectionReader(spool, 0, call.Int("size"))
+	into, results := args.Into || namesFolder(dest), value.NewMap()
+	position := io.NewSectionReader(spool, 0, args.Size)
 	for archive := tar.NewReader(position); ctx.Err() == nil; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
@@ -95,12 +95,12 @@ func unpack(ctx context.Context, target string, header *tar.Header, c content) e
 	}
 }
 
-func (m module) send(ctx context.Context, call *registry.Call) (value.Value, error) {
+func (c copier) send(ctx context.Context, call *module.Call, args *sendArgs) (value.Value, error) {
 	job, err := stagingJob(call)
 	if err != nil {
 		return nil, err
 	}
-	path, err := localPath(ctx, call, "path")
+	path, err := safefs.Resolve(ctx, call.Tree.Users(), args.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (m module) send(ctx context.Context, call *registry.Call) (value.Value, err
 		}
 		data, size = bytes.NewReader(whole), int64(len(whole))
 	}
-	hash, err := m.Files.Upload(ctx, job, io.NewSectionReader(data, 0, size), size)
+	hash, err := c.Files.Upload(ctx, job, io.NewSectionReader(data, 0, size), size)
 	if err != nil {
 		return nil, err
 	}

@@ -5,30 +5,57 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/registry"
-	"brine/minion/internal/system/users"
+	"brine/minion/internal/module"
 )
 
-func accountFunctions() []registry.Function {
-	define := func(name, help string, param function.Param, look func(*users.Directory, context.Context, string) string) registry.Function {
-		return registry.Function{
-			Spec: function.Spec{Name: name, Help: help, Params: []function.Param{param}},
-			Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
-				return numberOrText(look(call.Tree.Users(), ctx, call.Text(param.Name))), ctx.Err()
-			},
-		}
+func accountFunctions() module.Functions {
+	return module.Functions{
+		function.Define(function.Spec{
+			Name: "file.user_to_uid", Help: "Return a user's id, or '' if there is no such user.", Example: "root",
+		}, userToUID),
+		function.Define(function.Spec{
+			Name: "file.group_to_gid", Help: "Return a group's id, or '' if there is no such group.", Example: "adm",
+		}, groupToGID),
+		function.Define(function.Spec{
+			Name: "file.uid_to_user", Help: "Return the name of a user's id, or the id if it has none.", Example: "0",
+		}, uidToUser),
+		function.Define(function.Spec{
+			Name: "file.gid_to_group", Help: "Return the name of a group's id, or the id if it has none.", Example: "0",
+		}, gidToGroup),
 	}
-	// Templates test for the empty answer, to learn whether an account exists yet.
-	orEmpty := func(look func(*users.Directory, context.Context, string) (string, error)) func(*users.Directory, context.Context, string) string {
-		return func(directory *users.Directory, ctx context.Context, name string) string {
-			id, _ := look(directory, ctx, name)
-			return id
-		}
-	}
-	return []registry.Function{
-		define("file.user_to_uid", "Return a user's id, or '' if there is no such user.", required("user", "The user's name."), orEmpty((*users.Directory).UserID)),
-		define("file.group_to_gid", "Return a group's id, or '' if there is no such group.", required("group", "The group's name."), orEmpty((*users.Directory).GroupID)),
-		define("file.uid_to_user", "Return the name of a user's id, or the id if it has none.", required("uid", "The id."), (*users.Directory).UserName),
-		define("file.gid_to_group", "Return the name of a group's id, or the id if it has none.", required("gid", "The id."), (*users.Directory).GroupName),
-	}
+}
+
+type userFuncArgs struct {
+	User string `arg:"user,required" help:"The user's name."`
+}
+
+// userToUID does not fail for a missing user: templates test for the empty answer, to learn whether one exists yet.
+func userToUID(ctx context.Context, call *module.Call, args *userFuncArgs) (value.Value, error) {
+	id, _ := call.Tree.Users().UserID(ctx, args.User)
+	return numberOrText(id), ctx.Err()
+}
+
+type groupFuncArgs struct {
+	Group string `arg:"group,required" help:"The group's name."`
+}
+
+func groupToGID(ctx context.Context, call *module.Call, args *groupFuncArgs) (value.Value, error) {
+	id, _ := call.Tree.Users().GroupID(ctx, args.Group)
+	return numberOrText(id), ctx.Err()
+}
+
+type uidFuncArgs struct {
+	ID string `arg:"uid,required" help:"The id."`
+}
+
+func uidToUser(ctx context.Context, call *module.Call, args *uidFuncArgs) (value.Value, error) {
+	return numberOrText(call.Tree.Users().UserName(ctx, args.ID)), ctx.Err()
+}
+
+type gidFuncArgs struct {
+	ID string `arg:"gid,required" help:"The id."`
+}
+
+func gidToGroup(ctx context.Context, call *module.Call, args *gidFuncArgs) (value.Value, error) {
+	return numberOrText(call.Tree.Users().GroupName(ctx, args.ID)), ctx.Err()
 }

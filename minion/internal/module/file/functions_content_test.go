@@ -32,12 +32,12 @@ func TestEditingFunctions(t *testing.T) {
 		{"ac\n", []string{"replace", "x", "y", "prepend_if_not_found=True", "not_found_content=c"}, "c\nac\n"},
 		{"a\n", []string{"replace", "a", "b", "dry_run=True"}, "a\n"},
 	} {
-		f.put("f", c.before)
+		f.bed.Write("f", c.before)
 		f.call(c.words[0], append([]string{"@/f"}, c.words[1:]...)...)
-		f.holds("f", c.after)
+		f.bed.Holds("f", c.after)
 	}
 	f.gives(`Wrote 1 lines to "@/new"`, "write", "@/new", "a")
-	f.holds("new", map[bool]string{false: "a\n", true: "a\r\n"}[isWindows])
+	f.bed.Holds("new", map[bool]string{false: "a\n", true: "a\r\n"}[isWindows])
 	f.fails("none", "append", "@/none", "a")
 	f.fails("none", "write", "@/none/f", "a")
 	f.fails("directory", "write", "@/none/", "a")
@@ -49,9 +49,9 @@ func TestReplaceReportsAndBacksUp(t *testing.T) {
 	f.gives("", "replace", "@/f", "a", "a")
 	f.gives("False", "file_exists", "@/f.bak")
 	f.gives("--- \n+++ \n@@ -1,2 +1,2 @@\n a\n-b\n+c\n", "replace", "@/f", "b", "c")
-	f.holds("f.bak", "a\nb\n")
+	f.bed.Holds("f.bak", "a\nb\n")
 	f.gives("True", "replace", "@/f", "c", "d", "show_changes=False", "backup=False")
-	f.holds("f.bak", "a\nb\n")
+	f.bed.Holds("f.bak", "a\nb\n")
 	f.gives("True", "replace", "@/f", "^d$", "", "search_only=True")
 	f.gives("True", "search", "@/f", "^d$")
 	f.gives("False", "search", "@/f", "^d$", "flags=0")
@@ -67,13 +67,13 @@ func TestEditsAtOnceAreAllKept(t *testing.T) {
 	var jobs sync.WaitGroup
 	for i := range 10 {
 		jobs.Go(func() {
-			if err := safefs.Prepend(f.ctx, f.at("f"), []string{fmt.Sprint(i)}, testLimit); err != nil {
+			if err := safefs.Prepend(f.Context(), f.bed.At("f"), []string{fmt.Sprint(i)}, testLimit); err != nil {
 				t.Error(err)
 			}
 		})
 	}
 	jobs.Wait()
-	if got, _ := safefs.Read(f.ctx, f.at("f"), testLimit); strings.Count(got, "\n") != 11 {
+	if got, _ := safefs.Read(f.Context(), f.bed.At("f"), testLimit); strings.Count(got, "\n") != 11 {
 		t.Errorf("got %q", got)
 	}
 }

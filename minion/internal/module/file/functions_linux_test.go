@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"testing"
 
+	"brine/minion/internal/module/moduletest"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -33,20 +35,20 @@ func isolated(t *testing.T) bool {
 func (f sandbox) mount(source, name, kind string, flags uintptr, options string) {
 	f.Helper()
 	if kind != "" {
-		f.must(os.Mkdir(f.at(name), 0o755))
+		moduletest.Must(f.T, os.Mkdir(f.bed.At(name), 0o755))
 	}
-	f.must(unix.Mount(source, f.at(name), kind, flags, options))
-	f.Cleanup(func() { f.must(unix.Unmount(f.at(name), unix.MNT_DETACH)) })
+	moduletest.Must(f.T, unix.Mount(source, f.bed.At(name), kind, flags, options))
+	f.Cleanup(func() { moduletest.Must(f.T, unix.Unmount(f.bed.At(name), unix.MNT_DETACH)) })
 }
 
 func TestEditsKeepExtendedAttributes(t *testing.T) {
 	f := newSandbox(t, "f", "a\n")
-	if err := unix.Setxattr(f.at("f"), "user.note", []byte("kept"), 0); err != nil {
+	if err := unix.Setxattr(f.bed.At("f"), "user.note", []byte("kept"), 0); err != nil {
 		t.Skip(err)
 	}
 	f.call("replace", "@/f", "a", "b")
 	got := make([]byte, 4)
-	if _, err := unix.Getxattr(f.at("f"), "user.note", got); string(got) != "kept" {
+	if _, err := unix.Getxattr(f.bed.At("f"), "user.note", got); string(got) != "kept" {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -56,11 +58,11 @@ func TestFilesThatCannotBeReplaced(t *testing.T) {
 		return
 	}
 	f := newSandbox(t, "real", "a long line\n", "bound", "", "other", "copied\n")
-	f.mount(f.at("real"), "bound", "", unix.MS_BIND, "")
+	f.mount(f.bed.At("real"), "bound", "", unix.MS_BIND, "")
 	f.call("replace", "@/bound", "a long ", "")
-	f.holds("real", "line\n")
+	f.bed.Holds("real", "line\n")
 	f.call("copy", "@/other", "@/bound")
-	f.holds("real", "copied\n")
+	f.bed.Holds("real", "copied\n")
 	f.gives("[]", "find", "@", "name=.tmp*")
 
 	// Both settings belong to the test's own network namespace.
@@ -71,7 +73,7 @@ func TestFilesThatCannotBeReplaced(t *testing.T) {
 		f.call("replace", "@/"+name, "77", "78", "backup=False")
 		f.gives("78\n", "read", "@/"+name)
 		f.call("append", "@/"+name, "79")
-		f.holds(name, "79\n")
+		f.bed.Holds(name, "79\n")
 	}
 }
 
@@ -88,7 +90,7 @@ func TestAnotherAndAFullFileSystem(t *testing.T) {
 	f.gives("f", "readlink", "@/small/d/link")
 	for _, name := range []string{"write", "append", "prepend"} {
 		f.fails("no space", name, "@/small/d/f", strings.Repeat("x", 32<<10))
-		f.holds("small/d/f", "a\n")
+		f.bed.Holds("small/d/f", "a\n")
 	}
 	f.gives("['.', '..', 'f', 'link']", "readdir", "@/small/d")
 }

@@ -2,6 +2,7 @@ package file
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -10,104 +11,137 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/module"
 )
 
-const (
-	// maxTimestamp, in the year 2255, is near the end of what os.Chtimes can set.
-	maxTimestamp = 9e9
-	// maxDays bounds an age.
-	maxDays = 100_000
-)
-
-func (m functionSet) manageFunctions() []registry.Function {
-	user := function.Param{Name: "user", Help: "The owner of each new directory."}
-	group := function.Param{Name: "group", Help: "The group of each new directory."}
-	mode := function.Param{Name: "mode", Help: "The mode of each new directory, in octal."}
-	src, dst := required("src", "The absolute path of the source."), required("dst", "The absolute path of the destination.")
-	return []registry.Function{
-		m.define("file.touch", "Set a file's times, and create it empty if it is missing.", touchPath,
-			required("name", pathParam().Help),
-			function.Param{Name: "atime", Type: function.Number, Help: "The time of last access, in seconds since 1970; by default now."},
-			function.Param{Name: "mtime", Type: function.Number, Help: "The time of last change, in seconds since 1970; by default now."}),
-		m.define("file.mkdir", "Create a directory and its missing parents.", runMkdir, required("dir_path", pathParam().Help), user, group, mode),
-		m.define("file.makedirs", "Create the directories that lead to a path; end it with a separator to create the last too.", runMakedirs,
-			pathParam(), user, group, mode),
-		m.define("file.rmdir", "Remove an empty directory.", runRmdir, pathParam(),
-			flag("recurse", "First remove the empty directories under it."),
-			flag("verbose", "Return deleted, errors and result."),
-			function.Param{Name: "older_than", Type: function.Int, Help: "Remove only directories that have not changed for this many days."}),
-		m.define("file.remove", "Remove a file, a link or a whole directory, and say whether there was one.", runRemove, pathParam()),
-		m.define("file.rename", "Rename a file or directory within one file system.", renamePath, src, dst),
-		m.define("file.move", "Move a file or directory, also into a directory or to another file system.", runMove, src, dst,
-			flag("disallow_copy_and_unlink", "Act as file.rename.")),
-		m.define("file.copy", "Copy a file or directory, with its owner and mode.", copyPath, src, dst,
-			flag("recurse", "Allow a directory, whose content is merged into the destination."),
-			flag("remove_existing", "Remove the destination of a directory first.")),
-		m.onPath("path", function.Spec{Name: "file.symlink", Help: "Create a symbolic link.", Params: []function.Param{
-			required("src", "What the link points to; it may be relative, and need not exist."), required("path", "The absolute path of the link."),
-			flag("force", "Atomically replace a file or link that is in the way."), flag("atomic", "The same as force."),
-		}}, symlinkPath),
-		m.define("file.set_mode", "Set a path's mode, and return it. Not on Windows.", runSetMode, pathParam(), required("mode", "The mode in octal, such as 0644.")),
-		m.define("file.chown", "Set a path's owner and group.", runChown, pathParam(),
-			required("user", "A name or id, or empty for no change."), function.Param{Name: "group", Help: "A name or id; by default no change."}),
-		m.define("file.chgrp", "Set a path's group.", runChgrp, pathParam(), required("group", "A name or id.")),
+func (m functionSet) manageFunctions() module.Functions {
+	return module.Functions{
+		onPath(m, function.Spec{
+			Name: "file.touch", Help: "Set a file's times, and create it empty if it is missing.",
+			Example: "/run/app.flag",
+		}, touchPath),
+		onPath(m, function.Spec{
+			Name: "file.mkdir", Help: "Create a directory and its missing parents.",
+			Example: "/srv/app user=www-data mode=750",
+		}, runMkdir),
+		onPath(m, function.Spec{
+			Name: "file.makedirs", Help: "Create the directories that lead to a path; end it with a separator to create the last too.",
+			Example: "/srv/app/logs/",
+		}, runMakedirs),
+		onPath(m, function.Spec{
+			Name: "file.rmdir", Help: "Remove an empty directory.",
+			Example: "/srv/old recurse=True",
+		}, runRmdir),
+		onPath(m, function.Spec{
+			Name: "file.remove", Help: "Remove a file, a link or a whole directory, and say whether there was one.",
+			Example: "/tmp/build",
+		}, runRemove),
+		onPath(m, function.Spec{
+			Name: "file.rename", Help: "Rename a file or directory within one file system.",
+			Example: "/srv/new /srv/current",
+		}, renamePath),
+		onPath(m, function.Spec{
+			Name: "file.move", Help: "Move a file or directory, also into a directory or to another file system.",
+			Example: "/tmp/app.tar.gz /srv/",
+		}, runMove),
+		onPath(m, function.Spec{
+			Name: "file.copy", Help: "Copy a file or directory, with its owner and mode.",
+			Example: "/etc/app /etc/app.old recurse=True",
+		}, copyPath),
+		onPath(m, function.Spec{
+			Name: "file.symlink", Help: "Create a symbolic link.",
+			Example: "/srv/releases/7 /srv/current force=True",
+		}, symlinkPath),
+		onPath(m, function.Spec{
+			Name: "file.set_mode", Help: "Set a path's mode, and return it. Not on Windows.",
+			Example: "/etc/app.conf 640",
+		}, runSetMode),
+		onPath(m, function.Spec{
+			Name: "file.chown", Help: "Set a path's owner and group.",
+			Example: "/srv/app www-data www-data",
+		}, runChown),
+		onPath(m, function.Spec{
+			Name: "file.chgrp", Help: "Set a path's group.",
+			Example: "/srv/app adm",
+		}, runChgrp),
 	}
 }
 
-func touchPath(_ context.Context, r request) (value.Value, error) {
-	times := [2]time.Time{time.Now(), time.Now()}
-	for i, name := range []string{"atime", "mtime"} {
-		if seconds := r.Number(name); seconds < -maxTimestamp || seconds > maxTimestamp {
-			return nil, fmt.Errorf("%s is out of range: give it in seconds since 1970", name)
-		} else if r.Has(name) {
-			times[i] = time.UnixMicro(int64(seconds * 1e6))
+// The times end in the year 2255, near the end of what os.Chtimes can set.
+type touchFuncArgs struct {
+	Name  string                     `arg:"name,required" help:"An absolute path, which may start with ~."`
+	Atime function.Optional[float64] `arg:"atime" min:"-9e9" max:"9e9" help:"The time of last access, in seconds since 1970; by default now."`
+	Mtime function.Optional[float64] `arg:"mtime" min:"-9e9" max:"9e9" help:"The time of last change, in seconds since 1970; by default now."`
+}
+
+func (a touchFuncArgs) subject() string { return a.Name }
+
+func touchPath(_ context.Context, r request, args *touchFuncArgs) (value.Value, error) {
+	orNow := func(seconds function.Optional[float64]) time.Time {
+		if !seconds.Given {
+			return time.Now()
 		}
+		return time.UnixMicro(int64(seconds.Value * 1e6))
 	}
-	return value.Bool(true), safefs.Touch(r.path, times[0], times[1])
+	return value.Bool(true), safefs.Touch(r.path, orNow(args.Atime), orNow(args.Mtime))
 }
 
-func (r request) makeDirectory(ctx context.Context, path string) error {
-	owner, err := safefs.LookupOwner(ctx, r.users, r.Text("user"), r.Text("group"))
+type newDirectoryArgs struct {
+	User  string        `arg:"user" help:"The owner of each new directory."`
+	Group string        `arg:"group" help:"The group of each new directory."`
+	Mode  function.Mode `arg:"mode" help:"The mode of each new directory."`
+}
+
+func (r request) makeDirectory(ctx context.Context, path string, args newDirectoryArgs) error {
+	owner, err := safefs.LookupOwner(ctx, r.users, args.User, args.Group)
 	if err != nil {
 		return err
 	}
-	settings := safefs.Rights{Owner: owner}
-	if r.Has("mode") {
-		mode, err := parseMode(r.Text("mode"))
-		if err != nil {
-			return err
-		}
-		settings.Mode = &mode
-	}
-	return safefs.MakeDirectory(path, settings)
+	return safefs.MakeDirectory(path, safefs.Rights{Owner: owner, Mode: args.Mode.Bits()})
 }
 
-func runMkdir(ctx context.Context, r request) (value.Value, error) {
-	return value.Bool(true), r.makeDirectory(ctx, r.path)
+type mkdirFuncArgs struct {
+	Path string `arg:"dir_path,required" help:"An absolute path, which may start with ~."`
+	newDirectoryArgs
 }
 
-func runMakedirs(ctx context.Context, r request) (value.Value, error) {
+func (a mkdirFuncArgs) subject() string { return a.Path }
+
+func runMkdir(ctx context.Context, r request, args *mkdirFuncArgs) (value.Value, error) {
+	return value.Bool(true), r.makeDirectory(ctx, r.path, args.newDirectoryArgs)
+}
+
+type makedirsFuncArgs struct {
+	pathArg
+	newDirectoryArgs
+}
+
+func runMakedirs(ctx context.Context, r request, args *makedirsFuncArgs) (value.Value, error) {
 	dir := safefs.Dirname(r.path)
 	if safefs.IsDirectory(dir) {
 		return value.TextOrBytes("The directory " + dir + " exists"), nil
 	}
-	return value.None{}, r.makeDirectory(ctx, dir)
+	return value.None{}, r.makeDirectory(ctx, dir, args.newDirectoryArgs)
 }
 
-func runRmdir(ctx context.Context, r request) (value.Value, error) {
-	prune := safefs.Prune{Recurse: r.Bool("recurse")}
-	if days := r.Int("older_than"); days < 0 || days > maxDays {
-		return nil, fmt.Errorf("older_than must be from 0 to %d days", maxDays)
-	} else if days > 0 {
-		prune.Before = time.Now().AddDate(0, 0, -int(days))
+type rmdirFuncArgs struct {
+	pathArg
+	Recurse   bool `arg:"recurse" help:"First remove the empty directories under it."`
+	Verbose   bool `arg:"verbose" help:"Return deleted, errors and result."`
+	OlderThan int  `arg:"older_than" min:"0" max:"100000" help:"Remove only directories that have not changed for this many days."`
+}
+
+func runRmdir(ctx context.Context, r request, args *rmdirFuncArgs) (value.Value, error) {
+	prune := safefs.Prune{Recurse: args.Recurse}
+	if args.OlderThan > 0 {
+		prune.Before = time.Now().AddDate(0, 0, -args.OlderThan)
 	}
 	pruned, err := prune.Apply(ctx, r.path)
 	if err != nil {
 		return nil, err
 	}
 	result := value.Bool(len(pruned.Failed) == 0 && (prune.Recurse || len(pruned.Deleted) > 0))
-	if !r.Bool("verbose") {
+	if !args.Verbose {
 		if len(pruned.Failed) > 0 {
 			return nil, pruned.Failed[0]
 		}
@@ -121,24 +155,36 @@ func runRmdir(ctx context.Context, r request) (value.Value, error) {
 	return value.NewMap().Set("deleted", textList(pruned.Deleted)).Set("errors", failures).Set("result", result), nil
 }
 
-func runRemove(ctx context.Context, r request) (value.Value, error) {
+func runRemove(ctx context.Context, r request, _ *pathArg) (value.Value, error) {
 	removed, err := safefs.Remove(ctx, r.path)
 	return value.Bool(removed), err
 }
 
-func renamePath(ctx context.Context, r request) (value.Value, error) {
-	dst, err := safefs.Resolve(ctx, r.users, r.Text("dst"))
+type pairFuncArgs struct {
+	Src string `arg:"src,required" help:"The absolute path of the source."`
+	Dst string `arg:"dst,required" help:"The absolute path of the destination."`
+}
+
+func (a pairFuncArgs) subject() string { return a.Src }
+
+func renamePath(ctx context.Context, r request, args *pairFuncArgs) (value.Value, error) {
+	dst, err := safefs.Resolve(ctx, r.users, args.Dst)
 	if err != nil {
 		return nil, err
 	}
 	return value.Bool(true), os.Rename(r.path, dst)
 }
 
-func runMove(ctx context.Context, r request) (value.Value, error) {
-	if r.Bool("disallow_copy_and_unlink") {
-		return renamePath(ctx, r)
+type moveFuncArgs struct {
+	pairFuncArgs
+	DisallowCopyAndUnlink bool `arg:"disallow_copy_and_unlink" help:"Act as file.rename."`
+}
+
+func runMove(ctx context.Context, r request, args *moveFuncArgs) (value.Value, error) {
+	if args.DisallowCopyAndUnlink {
+		return renamePath(ctx, r, &args.pairFuncArgs)
 	}
-	dst, err := safefs.Resolve(ctx, r.users, r.Text("dst"))
+	dst, err := safefs.Resolve(ctx, r.users, args.Dst)
 	if err != nil {
 		return nil, err
 	}
@@ -146,24 +192,41 @@ func runMove(ctx context.Context, r request) (value.Value, error) {
 	return value.NewMap().Set("result", value.Bool(true)).Set("comment", comment), safefs.Move(ctx, r.path, dst)
 }
 
-func copyPath(ctx context.Context, r request) (value.Value, error) {
-	dst, err := safefs.Resolve(ctx, r.users, r.Text("dst"))
+type copyFuncArgs struct {
+	pairFuncArgs
+	Recurse        bool `arg:"recurse" help:"Allow a directory, whose content is merged into the destination."`
+	RemoveExisting bool `arg:"remove_existing" help:"Remove the destination of a directory first."`
+}
+
+func copyPath(ctx context.Context, r request, args *copyFuncArgs) (value.Value, error) {
+	dst, err := safefs.Resolve(ctx, r.users, args.Dst)
 	if err != nil {
 		return nil, err
 	}
-	return value.Bool(true), safefs.Copy{Recurse: r.Bool("recurse"), RemoveExisting: r.Bool("remove_existing")}.Apply(ctx, r.path, dst)
+	return value.Bool(true), safefs.Copy{Recurse: args.Recurse, RemoveExisting: args.RemoveExisting}.Apply(ctx, r.path, dst)
 }
 
-func symlinkPath(_ context.Context, r request) (value.Value, error) {
-	return value.Bool(true), safefs.Symlink(r.Text("src"), r.path, r.Bool("force") || r.Bool("atomic"))
+type symlinkFuncArgs struct {
+	Src string `arg:"src,required" help:"What the link points to; it may be relative, and need not exist."`
+	pathArg
+	Force  bool `arg:"force" help:"Atomically replace a file or link that is in the way."`
+	Atomic bool `arg:"atomic" help:"The same as force."`
 }
 
-func runSetMode(_ context.Context, r request) (value.Value, error) {
-	mode, err := parseMode(r.Text("mode"))
-	if err == nil {
-		err = safefs.SetMode(r.path, mode)
+func symlinkPath(_ context.Context, r request, args *symlinkFuncArgs) (value.Value, error) {
+	return value.Bool(true), safefs.Symlink(args.Src, r.path, args.Force || args.Atomic)
+}
+
+type setModeFuncArgs struct {
+	pathArg
+	Mode function.Mode `arg:"mode,required" help:"The mode in octal, such as 0644."`
+}
+
+func runSetMode(_ context.Context, r request, args *setModeFuncArgs) (value.Value, error) {
+	if args.Mode == "" {
+		return nil, errors.New("mode is empty: give it in octal, such as 0644")
 	}
-	if err != nil {
+	if err := safefs.SetMode(r.path, *args.Mode.Bits()); err != nil {
 		return nil, err
 	}
 	info, err := os.Stat(r.path)
@@ -173,16 +236,29 @@ func runSetMode(_ context.Context, r request) (value.Value, error) {
 	return value.Text(safefs.FormatMode(info.Mode())), nil
 }
 
-func (r request) chown(ctx context.Context, user string) (value.Value, error) {
-	owner, err := safefs.LookupOwner(ctx, r.users, user, r.Text("group"))
+func (r request) chown(ctx context.Context, user, group string) (value.Value, error) {
+	owner, err := safefs.LookupOwner(ctx, r.users, user, group)
 	if err != nil {
 		return nil, err
 	}
 	return value.None{}, safefs.Chown(r.path, owner)
 }
 
-func runChown(ctx context.Context, r request) (value.Value, error) {
-	return r.chown(ctx, r.Text("user"))
+type chownFuncArgs struct {
+	pathArg
+	User  string `arg:"user,required" help:"A name or id, or empty for no change."`
+	Group string `arg:"group" help:"A name or id; by default no change."`
 }
 
-func runChgrp(ctx context.Context, r request) (value.Value, error) { return r.chown(ctx, "") }
+func runChown(ctx context.Context, r request, args *chownFuncArgs) (value.Value, error) {
+	return r.chown(ctx, args.User, args.Group)
+}
+
+type chgrpFuncArgs struct {
+	pathArg
+	Group string `arg:"group,required" help:"A name or id."`
+}
+
+func runChgrp(ctx context.Context, r request, args *chgrpFuncArgs) (value.Value, error) {
+	return r.chown(ctx, "", args.Group)
+}

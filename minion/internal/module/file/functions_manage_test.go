@@ -22,7 +22,7 @@ func TestDirectories(t *testing.T) {
 	f.gives("{'deleted': ['@/a/b'], 'errors': [], 'result': True}", "rmdir", "@/a", "recurse=True", "verbose=True", "older_than=1")
 	f.gives("True", "rmdir", "@/a", "recurse=True")
 	for i := range 1024 + 5 {
-		f.put(fmt.Sprint("full/sub/", strings.Repeat("n", 70), i), "")
+		f.bed.Write(fmt.Sprint("full/sub/", strings.Repeat("n", 70), i), "")
 	}
 	f.fails("max_output_size", "readdir", "@/full/sub")
 	f.fails("max_output_size", "find", "@/full")
@@ -49,14 +49,14 @@ func TestCopyAndMove(t *testing.T) {
 	f.fails("itself", "copy", "@/src/a", "@/src")
 	f.fails("holds the source", "copy", "@/src/sub", "@/src", "recurse=True", "remove_existing=True")
 	f.gives("True", "copy", "@/src", "@/dst", "recurse=True")
-	f.holds("dst/a", "1")
-	f.holds("dst/other", "3")
+	f.bed.Holds("dst/a", "1")
+	f.bed.Holds("dst/other", "3")
 	f.call("copy", "@/src", "@/dst", "recurse=True", "remove_existing=True")
 	f.gives("['@/dst/a', '@/dst/sub/b']", "find", "@/dst", "type=f")
 	f.call("copy", "@/src/sub/b", "@/dst")
 	f.gives("True", "rename", "@/dst/b", "@/c")
 	f.gives(`{'result': True, 'comment': "'@/c' moved to '@/src'"}`, "move", "@/c", "@/src")
-	f.holds("src/c", "2")
+	f.bed.Holds("src/c", "2")
 	f.fails("exists", "move", "@/src/a", "@/dst")
 }
 

@@ -2,7 +2,6 @@ package file
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,39 +11,39 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
+	"brine/minion/internal/module"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
 )
 
 const printFields = "path name size type mode mtime user group md5"
 
-func (m functionSet) searchFunctions() []registry.Function {
-	glob := required("path", "An absolute path, which may hold wildcards.")
-	return []registry.Function{
-		m.onPath("path", function.Spec{
+func (m functionSet) searchFunctions() module.Functions {
+	return module.Functions{
+		onPath(m, function.Spec{
 			Name: "file.grep", Help: "Run the system's grep, and return its pid, retcode, stdout and stderr.",
-			Params: []function.Param{glob, required("pattern", "The pattern, in grep's own syntax.")},
-			Rest:   &function.Param{Name: "opts", Help: "Options for grep, one to an argument, such as -i -B2."},
+			Example: "/etc/passwd nobody",
 		}, runGrep),
-		m.onPath("path", function.Spec{
+		onPath(m, function.Spec{
 			Name: "file.find", Help: "List the paths at or under a path that meet every given condition.",
-			Params: []function.Param{glob},
-			Options: []function.Param{
-				{Name: "name", Help: "A glob for the name, such as *.{log,gz}."},
-				{Name: "iname", Help: "The same, without regard to case."},
-				{Name: "type", Help: "Any of f (file), d (directory), l (link), p (FIFO), s (socket), b and c (devices)."},
-				{Name: "size", Help: "+N for at least, -N for at most, or N; in b, k, m, g or t, as in +10m."},
-				{Name: "mtime", Help: "+AGE for older, -AGE for newer; in w, d, h, m or s, as in -1h30m. A bare number is days."},
-				{Name: "mindepth", Type: function.Int, Help: "The least depth; the path itself has 0."},
-				{Name: "maxdepth", Type: function.Int, Help: "The greatest depth."},
-				{Name: "print", Type: function.List, Default: value.NewList(value.Text("path")), Help: "What to return for each, from: " + printFields + "."},
-			},
+			Example: "/var/log name='*.gz' mtime=+30d",
 		}, runFind),
 	}
 }
 
-func runGrep(ctx context.Context, r request) (value.Value, error) {
-	result, err := safefs.Grep{Pattern: r.Text("pattern"), Options: r.restTexts(), Limit: r.limit}.Run(ctx, r.Tree, r.path)
+type globArg struct {
+	Path string `arg:"path,required" help:"An absolute path, which may hold wildcards."`
+}
+
+func (a globArg) subject() string { return a.Path }
+
+type grepFuncArgs struct {
+	globArg
+	Pattern string   `arg:"pattern,required" help:"The pattern, in grep's own syntax."`
+	Options []string `arg:"opts,rest" help:"Options for grep, one to an argument, such as -i -B2."`
+}
+
+func runGrep(ctx context.Context, r request, args *grepFuncArgs) (value.Value, error) {
+	result, err := safefs.Grep{Pattern: args.Pattern, Options: args.Options, Limit: r.limit}.Run(ctx, r.Tree, r.path)
 	if err != nil {
 		return nil, err
 	}
@@ -56,20 +55,29 @@ func runGrep(ctx context.Context, r request) (value.Value, error) {
 		Set("stdout", text(result.Stdout)).Set("stderr", text(result.Stderr)), nil
 }
 
-func (r request) find() (safefs.Find, error) {
-	find := safefs.Find{MinDepth: int(r.Int("mindepth")), MaxDepth: int(r.Int("maxdepth")), Limit: r.limit}
-	if find.MinDepth < 0 || find.MaxDepth < 0 {
-		return safefs.Find{}, errors.New("a depth cannot be negative")
-	}
-	if !r.Has("maxdepth") {
-		find.MaxDepth = -1
-	}
-	for name, parse := range map[string]func(string) (safefs.Test, error){
-		"name": safefs.NameTest, "iname": safefs.FoldedNameTest, "type": safefs.TypeTest, "size": safefs.SizeTest,
-		"mtime": func(text string) (safefs.Test, error) { return safefs.AgeTest(text, time.Now()) },
+type findFuncArgs struct {
+	globArg
+	Name     function.Optional[string] `arg:"name,option" help:"A glob for the name, such as *.{log,gz}."`
+	IName    function.Optional[string] `arg:"iname,option" help:"The same, without regard to case."`
+	Type     function.Optional[string] `arg:"type,option" help:"Any of f (file), d (directory), l (link), p (FIFO), s (socket), b and c (devices)."`
+	Size     function.Optional[string] `arg:"size,option" help:"+N for at least, -N for at most, or N; in b, k, m, g or t, as in +10m."`
+	Mtime    function.Optional[string] `arg:"mtime,option" help:"+AGE for older, -AGE for newer; in w, d, h, m or s, as in -1h30m. A bare number is days."`
+	MinDepth int                       `arg:"mindepth,option" min:"0" help:"The least depth; the path itself has 0."`
+	MaxDepth function.Optional[int]    `arg:"maxdepth,option" min:"0" help:"The greatest depth."`
+	Print    []string                  `arg:"print,option" default:"path" help:"What to return for each, from: path name size type mode mtime user group md5."`
+}
+
+func (a *findFuncArgs) find(limit int64) (safefs.Find, error) {
+	find := safefs.Find{MinDepth: a.MinDepth, MaxDepth: a.MaxDepth.Or(-1), Limit: limit}
+	for _, condition := range []struct {
+		text  function.Optional[string]
+		parse func(string) (safefs.Test, error)
+	}{
+		{a.Name, safefs.NameTest}, {a.IName, safefs.FoldedNameTest}, {a.Type, safefs.TypeTest}, {a.Size, safefs.SizeTest},
+		{a.Mtime, func(text string) (safefs.Test, error) { return safefs.AgeTest(text, time.Now()) }},
 	} {
-		if r.Has(name) {
-			test, err := parse(r.Text(name))
+		if condition.text.Given {
+			test, err := condition.parse(condition.text.Value)
 			if err != nil {
 				return safefs.Find{}, err
 			}
@@ -79,12 +87,12 @@ func (r request) find() (safefs.Find, error) {
 	return find, nil
 }
 
-func runFind(ctx context.Context, r request) (value.Value, error) {
-	find, err := r.find()
+func runFind(ctx context.Context, r request, args *findFuncArgs) (value.Value, error) {
+	find, err := args.find(r.limit)
 	if err != nil {
 		return nil, err
 	}
-	known, fields := strings.Fields(printFields), strings.Fields(strings.Join(r.Texts("print"), " "))
+	known, fields := strings.Fields(printFields), strings.Fields(strings.Join(args.Print, " "))
 	if len(fields) == 0 || len(fields) > len(known) || slices.ContainsFunc(fields, func(field string) bool { return !slices.Contains(known, field) }) {
 		return nil, fmt.Errorf("print takes one or more of: %s", printFields)
 	}

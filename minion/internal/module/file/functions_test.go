@@ -2,84 +2,47 @@ package file
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	declared "brine/internal/function"
-
 	"brine/internal/value"
-	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/module/moduletest"
 )
 
 const testLimit = 1 << 16
 
-// sandbox calls functions on a temporary directory. In arguments and results,
-// @ stands for its path.
+// sandbox is a bed for the functions. In arguments and results, @ stands for its folder.
 type sandbox struct {
 	*testing.T
-	dir string
-	ctx context.Context
+	bed *moduletest.Bed
 }
 
-// newFolder takes pairs of a name and its content.
+// newSandbox takes pairs of a name and its content.
 func newSandbox(t *testing.T, files ...string) sandbox {
-	dir, err := filepath.EvalSymlinks(t.TempDir())
-	f := sandbox{t, dir, t.Context()}
-	f.must(err)
+	f := sandbox{t, moduletest.New(t, Module(Options{MaxOutput: func() int64 { return testLimit }}))}
 	for pair := range slices.Chunk(files, 2) {
-		f.put(pair[0], pair[1])
+		f.bed.Write(pair[0], pair[1])
 	}
 	return f
 }
 
-func (f sandbox) must(err error) {
-	f.Helper()
-	if err != nil {
-		f.Fatal(err)
-	}
-}
-
-func (f sandbox) at(name string) string { return filepath.Join(f.dir, name) }
-
-func (f sandbox) put(name, content string) {
-	f.Helper()
-	f.must(os.MkdirAll(filepath.Dir(f.at(name)), 0o755))
-	f.must(os.WriteFile(f.at(name), []byte(content), 0o644))
-}
-
-func (f sandbox) holds(name, want string) {
-	f.Helper()
-	if got, err := os.ReadFile(f.at(name)); string(got) != want || err != nil {
-		f.Errorf("%s holds %q, %v; want %q", name, got, err, want)
-	}
-}
-
 func (f sandbox) try(name string, words ...string) (value.Value, error) {
-	functions := functions(Options{MaxOutput: func() int64 { return testLimit }})
-	function := functions[slices.IndexFunc(functions, func(f registry.Function) bool { return f.Name == "file."+name })]
 	words = slices.Clone(words)
 	for i, word := range words {
 		if strings.HasPrefix(word, "@") {
-			words[i] = f.dir + filepath.FromSlash(word[1:])
+			words[i] = f.bed.Dir + filepath.FromSlash(word[1:])
 		}
 	}
-	args, err := function.Bind(words)
-	if err != nil {
-		return nil, err
-	}
-	tree := proc.NewRunner(proc.Options{}).NewTree(f.Name())
-	defer tree.Close()
-	return function.Run(f.ctx, &registry.Call{Args: args, Tree: tree})
+	answer := f.bed.Call("file."+name, words...)
+	return answer.Value, answer.Err
 }
 
 func (f sandbox) call(name string, words ...string) value.Value {
 	f.Helper()
 	got, err := f.try(name, words...)
-	f.must(err)
+	moduletest.Must(f.T, err)
 	return got
 }
 
@@ -89,7 +52,7 @@ func (f sandbox) gives(want, name string, words ...string) {
 	if isWindows {
 		got = strings.NewReplacer(`\\`, "/", `\`, "/").Replace(got)
 	}
-	if got = strings.ReplaceAll(got, filepath.ToSlash(f.dir), "@"); got != want {
+	if got = strings.ReplaceAll(got, filepath.ToSlash(f.bed.Dir), "@"); got != want {
 		f.Errorf("%s %q: got %q, want %q", name, words, got, want)
 	}
 }
@@ -103,41 +66,27 @@ func (f sandbox) fails(want, name string, words ...string) {
 
 func TestEveryPathMustBeAbsolute(t *testing.T) {
 	f := newSandbox(t, "a", "")
-	t.Chdir(f.dir)
-	for _, function := range functions(Options{}) {
-		name := strings.TrimPrefix(function.Name, "file.")
-		if function.Is(declared.ReadOnly) != slices.Contains([]string{"basename", "dirname", "normpath", "join"}, name) {
-			t.Errorf("%s: ReadOnly is %v", name, function.Is(declared.ReadOnly))
-		}
+	t.Chdir(f.bed.Dir)
+	for _, declared := range f.bed.Module.Functions {
 		var words []string
-		for _, param := range function.Params {
+		for _, param := range declared.Params {
 			if param.Required {
-				words = append(words, "a")
+				words = append(words, "0")
 			}
 		}
-		if isAboutAccounts := strings.Contains(name, "_to_"); !function.Is(declared.ReadOnly) && !isAboutAccounts {
-			f.fails("not absolute", name, words...)
+		if isAboutAccounts := strings.Contains(declared.Name, "_to_"); !isAboutAccounts {
+			f.fails("not absolute", strings.TrimPrefix(declared.Name, "file."), words...)
 		}
 	}
 	for _, name := range []string{"copy", "move", "rename"} {
 		f.fails("not absolute", name, "@/a", "b")
 	}
-	t.Setenv("HOME", f.dir)
-	t.Setenv("USERPROFILE", f.dir)
+	t.Setenv("HOME", f.bed.Dir)
+	t.Setenv("USERPROFILE", f.bed.Dir)
 	f.gives("True", "file_exists", "~/a")
 	f.gives("False", "file_exists", "")
 	f.fails("not known", "read", "~no-such-user/a")
 	f.fails("NUL", "read", "@/a\x00")
-}
-
-func TestNames(t *testing.T) {
-	f := newSandbox(t)
-	for path, want := range map[string][2]string{"/a/b": {"/a", "b"}, "/a//b/": {"/a//b", ""}, "/a": {"/", "a"}, "a": {"", "a"}, "/": {"/", ""}} {
-		f.gives(want[0], "dirname", path)
-		f.gives(want[1], "basename", path)
-	}
-	f.gives("/b/../c/", "join", "a", "/b", "..", "c", "")
-	f.gives("/a/c", "normpath", "/a/./b/..//c/")
 }
 
 func TestInspecting(t *testing.T) {
@@ -161,7 +110,7 @@ func TestInspecting(t *testing.T) {
 
 	f.gives("True", "touch", "@/d/b", "1000000000", "1500000000")
 	stats := f.call("stats", "@/d/b").(*value.Map)
-	for key, want := range map[string]string{"size": "3", "type": "file", "mtime": "1500000000.0", "target": f.at("d/b")} {
+	for key, want := range map[string]string{"size": "3", "type": "file", "mtime": "1500000000.0", "target": f.bed.At("d/b")} {
 		if got, _ := stats.Get(key); value.Str(got) != want {
 			t.Errorf("%s is %v", key, got)
 		}
@@ -204,5 +153,5 @@ func TestLongWorkStopsWithTheJob(t *testing.T) {
 		stopped.fails("canceled", words[0], words[1:]...)
 	}
 	f.gives("['@/d/e/a']", "find", "@", "type=f")
-	f.holds("d/e/a", "x")
+	f.bed.Holds("d/e/a", "x")
 }

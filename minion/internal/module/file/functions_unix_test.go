@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"brine/minion/internal/module/moduletest"
+
 	"brine/minion/internal/system/safefs"
 
 	"brine/internal/value"
@@ -23,19 +25,19 @@ func TestEditsAreAtomicAndKeepWhatTheFileWas(t *testing.T) {
 		f.gives("700002", "get_gid", "@/link")
 	}
 	f.gives("4750", "set_mode", "@/d/f", "4750")
-	before, _ := safefs.Stat(f.at("d/f"), true)
-	reader, err := os.Open(f.at("d/f"))
-	f.must(err)
+	before, _ := safefs.Stat(f.bed.At("d/f"), true)
+	reader, err := os.Open(f.bed.At("d/f"))
+	moduletest.Must(f.T, err)
 	defer reader.Close()
 
 	f.call("write", "@/link", "b")
 	f.call("prepend", "@/link", "c")
 	f.call("replace", "@/link", "b", "d")
 	f.call("copy", "@/link", "@/copy")
-	f.holds("d/f", "c\nd\n")
+	f.bed.Holds("d/f", "c\nd\n")
 	f.gives("d/f", "readlink", "@/link")
 	for _, name := range []string{"d/f", "d/f.bak", "copy"} {
-		if after, _ := safefs.Stat(f.at(name), false); after.Owner != before.Owner || after.Mode() != before.Mode() {
+		if after, _ := safefs.Stat(f.bed.At(name), false); after.Owner != before.Owner || after.Mode() != before.Mode() {
 			t.Errorf("%s has %v and %v", name, after.Owner, after.Mode())
 		}
 	}
@@ -46,13 +48,13 @@ func TestEditsAreAtomicAndKeepWhatTheFileWas(t *testing.T) {
 
 func TestAppendKeepsTheFileThatALoggerHolds(t *testing.T) {
 	f := newSandbox(t, "log", "a\n")
-	logger, err := os.OpenFile(f.at("log"), os.O_WRONLY|os.O_APPEND, 0)
-	f.must(err)
+	logger, err := os.OpenFile(f.bed.At("log"), os.O_WRONLY|os.O_APPEND, 0)
+	moduletest.Must(f.T, err)
 	defer logger.Close()
 	f.call("append", "@/log", "b")
 	_, err = logger.WriteString("c\n")
-	f.must(err)
-	f.holds("log", "a\nb\nc\n")
+	moduletest.Must(f.T, err)
+	f.bed.Holds("log", "a\nb\nc\n")
 }
 
 func TestLinks(t *testing.T) {
@@ -61,7 +63,7 @@ func TestLinks(t *testing.T) {
 	f.gives("True", "symlink", "missing", "@/dangling")
 	f.gives("@/missing", "readlink", "@/dangling", "canonicalize=True")
 	f.call("write", "@/dangling", "a")
-	f.holds("missing", "a\n")
+	f.bed.Holds("missing", "a\n")
 	f.call("symlink", "loop", "@/loop")
 	f.fails("links", "write", "@/loop", "a")
 	f.fails("force=True", "symlink", "kept", "@/file")
@@ -77,20 +79,20 @@ func TestLinks(t *testing.T) {
 	f.gives("2750", "get_mode", "@/second/sub")
 	f.call("remove", "@/tree")
 	f.call("remove", "@/file/")
-	f.holds("kept/f", "x")
+	f.bed.Holds("kept/f", "x")
 
 	f.call("symlink", "../outside", "@/kept/f.bak")
 	f.call("replace", "@/kept/f", "x", "y")
 	f.call("symlink", "../outside", "@/second/f")
 	f.call("copy", "@/kept", "@/second", "recurse=True")
-	f.holds("outside", "safe")
-	f.must(os.Link(f.at("kept/f"), f.at("kept/again")))
+	f.bed.Holds("outside", "safe")
+	moduletest.Must(f.T, os.Link(f.bed.At("kept/f"), f.bed.At("kept/again")))
 	f.gives("2", "diskusage", "@/kept")
 }
 
 func TestAFIFONeverHangs(t *testing.T) {
 	f := newSandbox(t, "d/f", "a")
-	f.must(syscall.Mkfifo(f.at("d/pipe"), 0o600))
+	moduletest.Must(f.T, syscall.Mkfifo(f.bed.At("d/pipe"), 0o600))
 	for _, line := range []string{
 		"read @/d/pipe", "write @/d/pipe a", "append @/d/pipe a", "prepend @/d/pipe a", "get_hash @/d/pipe", "stats @/d/pipe md5",
 		"contains @/d/pipe a", "search @/d/pipe a", "replace @/d/pipe a b", "grep @/d/pipe a",
@@ -131,5 +133,5 @@ func TestPermissionsWithoutRoot(t *testing.T) {
 	f.call("set_mode", "@/closed", "555")
 	defer f.call("set_mode", "@/closed", "755")
 	f.call("write", "@/closed/f", "b")
-	f.holds("closed/f", "b\n")
+	f.bed.Holds("closed/f", "b\n")
 }

@@ -3,7 +3,6 @@ package file
 
 import (
 	"brine/minion/internal/module"
-	"brine/minion/internal/oldstate"
 )
 
 // Options are what the module needs from the minion.
@@ -15,7 +14,7 @@ type Options struct {
 // Module returns the functions and states.
 func Module(options Options) module.Module {
 	return module.Module{
-		Functions: oldstate.Functions(functions(options)),
+		Functions: functionSet{options}.all(),
 		States:    states(),
 	}
 }
