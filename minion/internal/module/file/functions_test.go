@@ -142,16 +142,16 @@ func TestReadsAreBoundedAndKeepBytes(t *testing.T) {
 
 func TestLongWorkStopsWithTheJob(t *testing.T) {
 	f := newSandbox(t, "d/e/a", "x")
-	stopped := f
-	var cancel context.CancelFunc
-	stopped.ctx, cancel = context.WithCancel(t.Context())
+	stopped, cancel := context.WithCancel(t.Context())
 	cancel()
+	f.bed.Context = stopped
 	for _, words := range [][]string{
 		{"find", "@/d"}, {"diskusage", "@/d"}, {"remove", "@/d"}, {"get_hash", "@/d/e/a"},
 		{"copy", "@/d/e/a", "@/d/e/b"}, {"copy", "@/d", "@/c", "recurse=True"}, {"write", "@/d/e/a", "y"},
 	} {
-		stopped.fails("canceled", words[0], words[1:]...)
+		f.fails("canceled", words[0], words[1:]...)
 	}
+	f.bed.Context = t.Context()
 	f.gives("['@/d/e/a']", "find", "@", "type=f")
 	f.bed.Holds("d/e/a", "x")
 }

@@ -22,6 +22,8 @@ import (
 // Bed is one minion, as a module sees it.
 type Bed struct {
 	T *testing.T
+	// Context is given to every call. It is the test's unless it is replaced.
+	Context context.Context
 	// Dir is the folder to work in, and Roots the one behind salt://.
 	Dir, Roots string
 	// Module may be replaced, by one that needs Dir.
@@ -43,7 +45,7 @@ type Bed struct {
 func New(t *testing.T, modules ...module.Module) *Bed {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	Must(t, err)
-	b := &Bed{T: t, Dir: dir, Roots: t.TempDir(), StateDir: t.TempDir()}
+	b := &Bed{T: t, Context: t.Context(), Dir: dir, Roots: t.TempDir(), StateDir: t.TempDir()}
 	for _, each := range modules {
 		b.Module.Functions = append(b.Module.Functions, each.Functions...)
 		b.Module.States = append(b.Module.States, each.States...)
@@ -84,7 +86,7 @@ func (b *Bed) Call(name string, words ...string) Answer {
 	answer := Answer{Call: &module.Call{Tree: b.Tree}}
 	args, err := called.Bind(expanded)
 	if answer.Err = err; err == nil {
-		answer.Value, answer.Err = called.Run(b.T.Context(), answer.Call, args)
+		answer.Value, answer.Err = called.Run(b.Context, answer.Call, args)
 	}
 	return answer
 }

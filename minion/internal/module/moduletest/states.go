@@ -91,7 +91,7 @@ func (b *Bed) perform(name, arguments string, test, react bool) state.Result {
 	id, _ := taken.Get("name")
 	host := b.host(value.AsText(id))
 	defer host.Sources.Close()
-	result := engine.Perform(b.T.Context(), host.Turn, test, func(ctx context.Context) (state.Plan, error) {
+	result := engine.Perform(b.Context, host.Turn, test, func(ctx context.Context) (state.Plan, error) {
 		return planner(ctx, host, args)
 	})
 	if b.run == nil {
