@@ -51,33 +51,6 @@ func (c *Call) AddKeyword(name string, item value.Value) error {
 	return nil
 }
 
-// Shown lists the arguments as Salt does, with their types and the keywords in one map at the end.
-// Words that were typed stay words, and secrets are hidden as by Redacted.
-func (c Call) Shown(added ...string) *value.List {
-	shown, keywords := value.NewList(), value.NewMap()
-	decode := func(text string) value.Value {
-		if decoded, err := value.ParseJSON([]byte(text)); err == nil {
-			return decoded
-		}
-		return value.TextOrBytes(text)
-	}
-	for i, word := range c.Redacted(added...) {
-		switch c.Form(i) {
-		case Keyword:
-			name, text, _ := strings.Cut(word, "=")
-			keywords.Set(name, decode(text))
-		case Positional:
-			shown.Items = append(shown.Items, decode(word))
-		default:
-			shown.Items = append(shown.Items, value.TextOrBytes(word))
-		}
-	}
-	if keywords.Len() > 0 {
-		shown.Items = append(shown.Items, keywords)
-	}
-	return shown
-}
-
 func (c Call) validateForms() error {
 	if len(c.Forms) > len(c.Words) || strings.Trim(c.Forms, string([]Form{Typed, Quoted, Positional, Keyword})) != "" {
 		return fmt.Errorf("%.40q does not give the forms of %d arguments", c.Forms, len(c.Words))

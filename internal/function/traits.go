@@ -29,4 +29,10 @@ const (
 	EndsBlackout
 	// ShowsMine marks a runner that reads the mine. It takes the right to mine.get, and is audited.
 	ShowsMine
+	// QuotesPillar marks a function whose result may quote the pillar at length. It is masked, and no event has it.
+	QuotesPillar
+	// FetchesPillar marks one that gets the pillar before it does anything else, so its job need not wait for that.
+	FetchesPillar
+	// NoText marks one whose result has no text. There is nothing to mask, so its job need not wait for the pillar.
+	NoText
 )

@@ -7,8 +7,11 @@ import (
 	"time"
 	"unicode"
 
+	"brine/internal/function"
+	"brine/internal/redact"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/declared"
 	"brine/master/internal/store"
 )
 
@@ -43,7 +46,7 @@ func (d *Dispatcher) announceNew(announce announcer, job *jobs.Job, minions []jo
 		})
 	}
 	announce("salt/job/"+string(job.Key.ID)+"/new", job.Call.Size()+idSize*len(minions), func() *value.Map {
-		target := value.TextOrBytes(job.RedactedTarget(d.secretKeys()...))
+		target := value.TextOrBytes(redact.Target(job, d.secretKeys()))
 		if job.TargetType == "list" {
 			target = value.TextList(strings.FieldsFunc(job.Target, func(char rune) bool {
 				return char == ',' || unicode.IsSpace(char)
@@ -74,7 +77,8 @@ func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store
 			jid = job.Key.String()
 		}
 	}
-	if target.Delivery.State == jobs.Succeeded && (job.Call.ShowsPillar() || showsSchedule(job)) {
+	spec := declared.Function(job.Call.Function)
+	if target.Delivery.State == jobs.Succeeded && spec.Is(function.ShowsPillar|function.QuotesPillar) {
 		target.Return = value.PackText(fmt.Sprintf("The result may hold pillar, which no event carries: "+
 			"see `ctl job show %s`.", job.Key))
 	}
@@ -83,7 +87,7 @@ func (d *Dispatcher) announceEnd(announce announcer, job *jobs.Job, target store
 	announce("salt/job/"+jid+word+string(target.Minion), size, func() *value.Map {
 		packed := d.returnOf(job, target)
 		if target.Delivery.State == jobs.Succeeded {
-			packed = job.Call.WithoutSecretGrains(packed, d.secretKeys()...)
+			packed = redact.Grains(spec, job.Call, packed, d.secretKeys())
 		}
 		returned, err := value.Unpack(packed)
 		if err != nil {

@@ -3,8 +3,10 @@ package dispatch
 import (
 	"sync"
 
+	"brine/internal/redact"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/declared"
 )
 
 // longArguments is the size from which the arguments are cached with their secrets hidden.
@@ -21,13 +23,13 @@ type lastShown struct {
 // shownArguments returns a list that the caller may change.
 func (d *Dispatcher) shownArguments(job *jobs.Job) value.Value {
 	if job.Call.Size() < longArguments {
-		return job.Call.Shown(d.secretKeys()...)
+		return redact.Arguments(declared.Function(job.Call.Function), job.Call, d.secretKeys())
 	}
 	last := &d.lastShown
 	last.mu.Lock()
 	defer last.mu.Unlock()
 	if last.job != job.Key {
-		last.job, last.arguments = job.Key, job.Call.Shown(d.secretKeys()...)
+		last.job, last.arguments = job.Key, redact.Arguments(declared.Function(job.Call.Function), job.Call, d.secretKeys())
 	}
 	return value.Clone(last.arguments)
 }

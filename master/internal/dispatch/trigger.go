@@ -23,9 +23,3 @@ func metadataSize(trigger *jobs.Trigger) int {
 	}
 	return len(trigger.Metadata)
 }
-
-// showsSchedule reports whether a job returns entries of a schedule, which may be the pillar's.
-func showsSchedule(job *jobs.Job) bool {
-	name := job.Call.Function
-	return name == "schedule.list" || name == "schedule.is_enabled" || name == "schedule.modify"
-}

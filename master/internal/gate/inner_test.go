@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"brine/internal/catalog"
+	"brine/internal/function"
 	"brine/jobs"
 )
 
@@ -65,23 +66,27 @@ func TestInnerFunctionsAreFoundInEveryForm(t *testing.T) {
 	}
 }
 
-func TestMarksFitTheCatalog(t *testing.T) {
+func TestWhatSeemsToCallOthersIsDeclaredSo(t *testing.T) {
 	t.Parallel()
-	functions := catalog.Functions().Entries()
-	for name := range marks() {
-		if !slices.ContainsFunc(functions, func(entry catalog.Entry) bool { return entry.Name == name }) {
-			t.Errorf("%s is marked, and does not exist", name)
-		}
-	}
 	// The first two refuse a template, and to the others fun names an entry.
 	innocent := []string{"cp.get_dir", "cp.get_file", "mine.delete", "mine.get"}
-	for _, entry := range functions {
-		suspect := slices.ContainsFunc(entry.Parameters, func(name string) bool {
-			return name == "fun" || name == "template" || strings.Contains(name, "function")
-		})
-		if suspect && marks()[entry.Name].calls == nil && !slices.Contains(innocent, entry.Name) {
-			t.Errorf("%s seems to run other functions, and has no mark for that", entry.Name)
+	check := func(kind string, spec *function.Spec, suspect func(name string) bool) {
+		for _, param := range slices.Concat(spec.Params, spec.Options) {
+			if suspect(param.Name) && !param.CallsOthers && !spec.Is(function.CallsOthers) {
+				t.Errorf("the %s %s: the argument %s needs the flag calls", kind, spec.Name, param.Name)
+			}
 		}
+	}
+	for _, spec := range catalog.Functions() {
+		check("function", spec, func(name string) bool {
+			return !slices.Contains(innocent, spec.Name) &&
+				(name == "fun" || name == "template" || name == "with_pillar" || strings.Contains(name, "function"))
+		})
+	}
+	for _, spec := range catalog.States() {
+		check("state", spec, func(name string) bool {
+			return name == "template" || name == "check_cmd" || strings.HasSuffix(name, "_pillar")
+		})
 	}
 }
 

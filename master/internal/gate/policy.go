@@ -12,6 +12,7 @@ import (
 	"brine/internal/target"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/declared"
 )
 
 // policy is the roles of one configuration. It does not change.
@@ -40,7 +41,7 @@ func builtInRoles() map[string]config.Role {
 			Run: []config.Grant{{Target: "*", Functions: all}}, Runners: all, Keys: all, Events: all, Hooks: all, Audit: true, Metrics: true,
 		},
 		config.ViewerRole: {
-			Read:    []config.Grant{{Target: "*", Functions: harmlessFunctions()}},
+			Read:    []config.Grant{{Target: "*", Functions: declared.Harmless()}},
 			Runners: []string{"jobs.*", "manage.*", "cache.grains"}, Keys: []string{"list"}, Metrics: true,
 			// A hook has whatever a third party posted.
 			Events: []string{"*", "!salt/netapi/*"},

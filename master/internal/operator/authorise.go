@@ -3,7 +3,9 @@ package operator
 import (
 	"fmt"
 
+	"brine/internal/redact"
 	"brine/jobs"
+	"brine/master/internal/declared"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
 )
@@ -12,7 +14,7 @@ func (s *Service) auditOf(action string, job *jobs.Job) store.Audit {
 	added := s.Config().SecretKeys
 	return store.Audit{
 		Action: action, Subject: job.Call.Function,
-		Words: job.Call.Redacted(added...), Target: job.RedactedTarget(added...),
+		Words: declared.Words(job.Call, added), Target: redact.Target(job, added),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/secret"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/events"
@@ -20,7 +21,7 @@ func textOf(data *value.Map, key string) string {
 func hide(data *value.Map, fields ...string) {
 	for _, field := range fields {
 		if _, found := data.Get(field); found {
-			data.Set(field, value.Text(jobs.Hidden))
+			data.Set(field, value.Text(secret.Hidden))
 		}
 	}
 }
@@ -64,7 +65,7 @@ func (l *Listener) owns(data *value.Map) bool {
 
 func hideArguments(data *value.Map, field string) {
 	if words, _ := data.Get(field); words != nil && value.Truthy(words) {
-		data.Set(field, value.TextList([]string{jobs.Hidden}))
+		data.Set(field, value.TextList([]string{secret.Hidden}))
 	}
 }
 

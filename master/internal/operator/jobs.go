@@ -6,9 +6,11 @@ import (
 	"fmt"
 
 	"brine/internal/api"
+	"brine/internal/redact"
 	"brine/jobs"
 	"brine/master/internal/audit"
 	"brine/master/internal/caller"
+	"brine/master/internal/declared"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
 )
@@ -25,8 +27,8 @@ func (s *Service) describe(summary store.Summary) *api.Job {
 	job, added := summary.Job, s.Config().SecretKeys
 	return &api.Job{
 		JID: job.Key.ID, Origin: job.Key.Origin,
-		Function: job.Call.Function, Words: job.Call.Redacted(added...),
-		Target: job.RedactedTarget(added...), TargetType: job.TargetType,
+		Function: job.Call.Function, Words: declared.Words(job.Call, added),
+		Target: redact.Target(job, added), TargetType: job.TargetType,
 		User: job.User, Created: job.Created.UTC(),
 		Done: summary.Done(), States: summary.States,
 	}

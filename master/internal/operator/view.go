@@ -6,9 +6,13 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/function"
+	"brine/internal/redact"
+	"brine/internal/secret"
 	"brine/internal/target"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/declared"
 	"brine/master/internal/gate"
 	"brine/master/internal/store"
 )
@@ -61,7 +65,7 @@ func (v view) shown(job *jobs.Job, seen sight, targets map[jobs.MinionID]jobs.De
 	if !seen.readsAll() && !slices.ContainsFunc(ids, seen.reads.Has) {
 		shown.Call = jobs.Call{Function: job.Call.Function}
 		if len(job.Call.Words) > 0 {
-			shown.Call.Words = []string{jobs.Hidden}
+			shown.Call.Words = []string{secret.Hidden}
 		}
 	}
 	switch {
@@ -70,9 +74,9 @@ func (v view) shown(job *jobs.Job, seen sight, targets map[jobs.MinionID]jobs.De
 		// The target as it was typed may name other minions. To show it only when it takes none would tell that too.
 		shown.Target, shown.TargetType = joinIDs(ids), string(target.List)
 	case givesPillarAway(v.p, job.TargetType, job.Target):
-		shown.Target = jobs.Hidden
+		shown.Target = secret.Hidden
 	default:
-		shown.Target = job.RedactedTarget(v.secretKeys...)
+		shown.Target = redact.Target(job, v.secretKeys)
 	}
 	return &shown
 }
@@ -181,6 +185,7 @@ func (v view) Targets(key jobs.Key, minions []jobs.MinionID) ([]store.Target, er
 	}
 	seen := v.sight(summary.Job)
 	call := summary.Job.Call
+	spec := declared.Function(call.Function)
 	beyondViewer := v.p.WithoutViewer().Reads(call.Function)
 	targets, err := v.all.Targets(key, minions)
 	for i, each := range targets {
@@ -189,8 +194,8 @@ func (v view) Targets(key jobs.Key, minions []jobs.MinionID) ([]store.Target, er
 			return nil, store.ErrNotFound
 		case !seen.own && !seen.reads.Has(each.Minion) && !each.Delivery.State.Open():
 			targets[i].Return, targets[i].Truncated = value.PackText(withheld), 0
-		case call.ShowsGrains() && each.Delivery.State == jobs.Succeeded && !beyondViewer.Has(each.Minion):
-			targets[i].Return = call.WithoutSecretGrains(each.Return, v.secretKeys...)
+		case spec.Is(function.ShowsGrains) && each.Delivery.State == jobs.Succeeded && !beyondViewer.Has(each.Minion):
+			targets[i].Return = redact.Grains(spec, call, each.Return, v.secretKeys)
 		}
 	}
 	return targets, err

@@ -18,11 +18,11 @@ func (e *Executor) announce(c *call, job *jobs.Job, result store.Target) {
 	if c.function.Is(function.ShowsGrains) {
 		shown = e.withoutSecretGrains(shown)
 	}
-	if c.function.Is(function.ShowsPillar|function.ReturnsPillar) || shown == nil || len(shown) > maxEventReturn {
+	if c.function.Is(function.ShowsPillar|function.QuotesPillar) || shown == nil || len(shown) > maxEventReturn {
 		shown = value.PackText("The result is large or may hold pillar, so no event carries it: " +
 			"see `ctl job show " + job.Key.String() + "`.")
 	}
-	e.publish(job, c.Call, result, shown)
+	e.publish(job, e.ShownArguments(c.Request), result, shown)
 }
 
 // withoutSecretGrains takes packed grains by minion. It returns nil if it cannot read them.
@@ -46,18 +46,17 @@ func (e *Executor) withoutSecretGrains(packed []byte) []byte {
 }
 
 // publish sends the event, which only the job's owner and administrators hear.
-func (e *Executor) publish(job *jobs.Job, call jobs.Call, result store.Target, shown []byte) {
+func (e *Executor) publish(job *jobs.Job, arguments value.Value, result store.Target, shown []byte) {
 	kind, _, _ := strings.Cut(job.Call.Function, ".")
 	tag, state := Kind(kind).Tag(job.Key.ID)+"/ret", result.Delivery.State
-	call.Function = job.Call.Function
 	var packed []byte
 	returned, err := value.Unpack(shown)
 	if err == nil {
 		packed, err = value.Pack(value.NewMap().
-			Set("fun", value.Text(call.Function)).
+			Set("fun", value.Text(job.Call.Function)).
 			Set("jid", value.Text(job.Key.ID)).
 			Set("user", value.TextOrBytes(job.User)).
-			Set("fun_args", call.Shown(e.calls.Config().SecretKeys...)).
+			Set("fun_args", arguments).
 			Set("success", value.Bool(state == jobs.Succeeded)).
 			Set("state", value.Text(state)).
 			Set("return", returned))

@@ -8,6 +8,7 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/function"
+	"brine/internal/redact"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/gate"
@@ -115,7 +116,22 @@ func (e *Executor) authorise(p gate.Principal, request Request) (*call, error) {
 }
 
 func (e *Executor) shownWords(request Request) []string {
-	return request.Call.Redacted(e.calls.Config().SecretKeys...)
+	return redact.Words(e.specOf(request), request.Call, e.calls.Config().SecretKeys)
+}
+
+// ShownArguments returns a request's arguments as events have them.
+func (e *Executor) ShownArguments(request Request) value.Value {
+	return redact.Arguments(e.specOf(request), request.Call, e.calls.Config().SecretKeys)
+}
+
+// specOf returns nil if there is no such function.
+func (e *Executor) specOf(request Request) *function.Spec {
+	for _, module := range e.modules[request.Kind]() {
+		if found := module.Functions.Find(request.Call.Function); found != nil {
+			return &found.Spec
+		}
+	}
+	return nil
 }
 
 // invoke runs the function, and first writes its audit record if it needs one.

@@ -73,7 +73,7 @@ func (e *Executor) endIfOrphan(job *jobs.Job) error {
 	}
 	wasOpen, err := e.calls.UpdateMasterJob(job.Key, func(target *store.Target) { *target = result })
 	if wasOpen && err == nil {
-		e.publish(job, job.Call, result, result.Return)
+		e.publish(job, value.TextList(job.Call.Words), result, result.Return)
 	}
 	return err
 }

@@ -12,7 +12,7 @@
 //	ReadOnly        It is not audited, and a caller who waits for the result gets it without a job.
 //	ShowsMine       It takes the right to mine.get, and is audited although it only reads.
 //	ShowsPillar     It is audited too, without the text of its error. No event carries its result.
-//	ReturnsPillar   No event carries its result.
+//	QuotesPillar    No event carries its result.
 //	ShowsGrains     Its result has grains by minion, and events hide the secret ones.
 //
 // The context ends when the job is cancelled or the master stops. The runner should then return an error.

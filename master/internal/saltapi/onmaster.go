@@ -71,7 +71,7 @@ func (c *call) runOnMaster(ctx context.Context, request runner.Request, fullRetu
 		data.Set("tag", value.Text(tag))
 	} else {
 		tag += "/ret"
-		data.Set("fun_args", request.Call.Shown())
+		data.Set("fun_args", c.runners.ShownArguments(request))
 	}
 	into.results = append(into.results, value.NewMap().Set("tag", value.Text(tag)).Set("data", data))
 	return nil

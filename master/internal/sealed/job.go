@@ -7,7 +7,9 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"brine/crypto"
+	"brine/internal/redact"
 	"brine/jobs"
+	"brine/master/internal/declared"
 )
 
 // callPrefix starts the function of a job whose one word is its sealed request. No minion has such a function,
@@ -25,8 +27,8 @@ func requestPlace(job jobs.Key) string { return "request " + job.String() }
 // sealJob returns a copy if the job holds anything that listings hide.
 func (w *wrapper) sealJob(job *jobs.Job) (*jobs.Job, error) {
 	added := w.secretKeys()
-	target := job.RedactedTarget(added...)
-	if target == job.Target && slices.Equal(job.Call.Redacted(added...), job.Call.Words) {
+	target := redact.Target(job, added)
+	if target == job.Target && slices.Equal(declared.Words(job.Call, added), job.Call.Words) {
 		return job, nil
 	}
 	packed, err := msgpack.Marshal(&request{job.Call, job.Target})

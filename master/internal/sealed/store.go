@@ -12,7 +12,9 @@ import (
 	"strings"
 	"sync"
 
+	"brine/internal/function"
 	"brine/jobs"
+	"brine/master/internal/declared"
 	"brine/master/internal/store"
 )
 
@@ -105,8 +107,8 @@ func (w *wrapper) sealBatch(batch *store.Batch) (*store.Batch, error) {
 }
 
 func (w *wrapper) judge(job *jobs.Job) bool {
-	call := jobs.Call{Function: strings.TrimPrefix(job.Call.Function, callPrefix)}
-	wanted := call.MayReturnPillar() || job.TargetType == jobs.TargetMaster
+	spec := declared.Function(strings.TrimPrefix(job.Call.Function, callPrefix))
+	wanted := spec.Is(function.ShowsPillar|function.ReturnsPillar) || job.TargetType == jobs.TargetMaster
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if len(w.judged) >= maxJudged {

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"brine/internal/api"
+	"brine/internal/redact"
 	"brine/jobs"
 	"brine/master/internal/audit"
+	"brine/master/internal/declared"
 	"brine/master/internal/dispatch"
 	"brine/master/internal/store"
 	"brine/proto"
@@ -110,7 +112,7 @@ func (s *Site) storeJob(relayed dispatch.RelayedJob) error {
 	added := s.Dispatcher.SecretKeys()
 	relayed.Audit = audit.Complete(store.Audit{
 		User: job.User, Via: auditVia, Action: "job.run", Subject: job.Call.Function,
-		Words: job.Call.Redacted(added...), Target: job.RedactedTarget(added...),
+		Words: declared.Words(job.Call, added), Target: redact.Target(job, added),
 	}, api.Allowed)
 	relayed.Mark = func(local jobs.Key) store.Row {
 		return s.marks.Put(forwardedPrefix+upper.String(), &pendingMark{Upper: upper, Local: local})

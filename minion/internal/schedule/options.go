@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"brine/internal/function"
+	"brine/internal/redact"
+	"brine/internal/secret"
 	"brine/internal/suggest"
 	"brine/internal/value"
 	"brine/jobs"
@@ -140,10 +142,10 @@ func withDefaults(options, defaults *value.Map) *value.Map {
 
 // masked returns a copy without the values that job listings hide, at any depth.
 func masked(given value.Value) value.Value {
-	redact := func(word string) string { return jobs.Call{Words: []string{word}}.Redacted()[0] }
+	hide := func(word string) string { return redact.Words(nil, jobs.Call{Words: []string{word}}, nil)[0] }
 	switch given := given.(type) {
 	case value.Text:
-		return value.Text(redact(string(given)))
+		return value.Text(hide(string(given)))
 	case *value.List:
 		shown := value.NewList()
 		for _, item := range given.Items {
@@ -153,8 +155,8 @@ func masked(given value.Value) value.Value {
 	case *value.Map:
 		shown := value.NewMap()
 		for key, item := range given.All() {
-			if word := value.Str(key) + "="; redact(word) != word {
-				item = value.Text(jobs.Hidden)
+			if word := value.Str(key) + "="; hide(word) != word {
+				item = value.Text(secret.Hidden)
 			}
 			shown.Put(key, masked(item))
 		}

@@ -5,29 +5,30 @@ import (
 	"fmt"
 	"strings"
 
+	"brine/internal/function"
+	"brine/internal/redact"
 	"brine/internal/secret"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/proto"
 )
 
-// NeededBy reports whether a job is to wait in Await. A ping returns no text, the pillar is the first thing that
-// some functions ask for anyway, and a restart must not depend on it.
-func NeededBy(call jobs.Call) bool {
-	return call.Function != "test.ping" && !call.ShowsPillar() &&
-		!strings.HasPrefix(call.Function, "state.") && !strings.HasPrefix(call.Function, "minion.")
+// NeededBy reports whether a job must wait in Await until the pillar's secrets are known.
+// An urgent one does not, since a restart must not depend on the pillar.
+func NeededBy(spec *function.Spec) bool {
+	return !spec.Is(function.NoText | function.ShowsPillar | function.FetchesPillar | function.Urgent)
 }
 
 // MaskFor returns what gives the mask of a job's output at any moment. That also hides the secrets among the
 // job's arguments: the values of keywords that name one, and the passwords of URLs.
-func (k *Known) MaskFor(call jobs.Call) func() secret.Mask {
+func (k *Known) MaskFor(spec *function.Spec, call jobs.Call) func() secret.Mask {
 	if k == nil {
 		return k.Mask
 	}
 	// Before the job can replace one.
 	k.inGrains()
 	known := k.Mask
-	if call.ShowsGrains() {
+	if spec.Is(function.ShowsGrains) {
 		// The master hides these from whoever may not have them.
 		known = k.withoutGrains
 	}
@@ -55,9 +56,9 @@ func (k *Known) MaskFor(call jobs.Call) func() secret.Mask {
 }
 
 // Result masks a job's result, unless it is the answer to a request for the pillar.
-func Result(mask secret.Mask, call jobs.Call, result jobs.Result) jobs.Result {
+func Result(mask secret.Mask, spec *function.Spec, call jobs.Call, result jobs.Result) jobs.Result {
 	mayChange := mask.HasSecrets() || bytes.Contains(result.Return, []byte(secret.HunkStart))
-	if !mayChange || call.ShowsPillar() && result.State == jobs.Succeeded {
+	if !mayChange || spec.Is(function.ShowsPillar) && result.State == jobs.Succeeded {
 		return result
 	}
 	returned, err := value.Unpack(result.Return)
@@ -82,14 +83,14 @@ func Result(mask secret.Mask, call jobs.Call, result jobs.Result) jobs.Result {
 }
 
 // Words returns a call's arguments as others may see them.
-func (k *Known) Words(call jobs.Call) []string {
+func (k *Known) Words(spec *function.Spec, call jobs.Call) []string {
 	var keys secret.Keys
 	if k != nil {
 		k.mu.Lock()
 		keys = k.keys
 		k.mu.Unlock()
 	}
-	mask, words := k.Mask(), call.Redacted(keys...)
+	mask, words := k.Mask(), redact.Words(spec, call, keys)
 	masked := make([]string, len(words))
 	for at, word := range words {
 		masked[at] = mask.Text(word)

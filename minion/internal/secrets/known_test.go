@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"brine/internal/function"
 	"brine/internal/value"
 	"brine/jobs"
 )
@@ -68,7 +69,7 @@ func TestASlowPillarHoldsUpJobsOnce(t *testing.T) {
 			t.Errorf("two jobs waited %v", waited)
 		}
 		time.Sleep(2 * time.Hour)
-		if known.Await(t.Context()); fetches.Load() != 1 || NeededBy(jobs.Call{Function: "test.ping"}) {
+		if known.Await(t.Context()); fetches.Load() != 1 || NeededBy(&function.Spec{Traits: function.NoText}) {
 			t.Errorf("there were %d fetches, or a ping needs one", fetches.Load())
 		}
 	})

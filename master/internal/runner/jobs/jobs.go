@@ -8,8 +8,10 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/function"
+	"brine/internal/redact"
 	"brine/internal/value"
 	"brine/jobs"
+	"brine/master/internal/declared"
 	"brine/master/internal/runner"
 	"brine/master/internal/store"
 )
@@ -23,7 +25,7 @@ const (
 // Module returns the jobs runners.
 func Module() runner.Module {
 	// Each may quote a job that returned pillar.
-	const traits = function.ReadOnly | function.ReturnsPillar
+	const traits = function.ReadOnly | function.QuotesPillar
 	return runner.Module{Functions: runner.Functions{
 		function.Define(function.Spec{
 			Name: "jobs.active", Help: "List the jobs that have open targets.", Traits: traits,
@@ -48,8 +50,8 @@ func describe(host *runner.Host, into *value.Map, job *jobs.Job) *value.Map {
 	keys := host.Calls.Config().SecretKeys
 	return into.
 		Set("Function", value.Text(job.Call.Function)).
-		Set("Arguments", value.TextList(job.Call.Redacted(keys...))).
-		Set("Target", value.TextOrBytes(job.RedactedTarget(keys...))).
+		Set("Arguments", value.TextList(declared.Words(job.Call, keys))).
+		Set("Target", value.TextOrBytes(redact.Target(job, keys))).
 		Set("Target-type", value.Text(job.TargetType)).
 		Set("User", value.TextOrBytes(job.User)).
 		Set("StartTime", value.Text(job.Created.UTC().Format(saltTime)))

@@ -1,4 +1,4 @@
-package jobs
+package redact
 
 import (
 	"regexp"
@@ -8,16 +8,16 @@ import (
 	"brine/internal/secret"
 )
 
-// telltale is a form of text that gives a secret away, whatever its name.
-type telltale struct {
+// secretForm is a form of text that gives a secret away, whatever its name.
+type secretForm struct {
 	// clue is in every text that matches, and spares the others the pattern.
 	clue string
 	// pattern has the groups before and after the secret.
 	pattern *regexp.Regexp
 }
 
-var telltales = sync.OnceValue(func() []telltale {
-	return []telltale{
+var secretForms = sync.OnceValue(func() []secretForm {
+	return []secretForm{
 		{"PRIVATE KEY", regexp.MustCompile(
 			`(?s)()-----BEGIN [A-Z0-9 ]*PRIVATE KEY.*?(?:-----END [A-Z0-9 ]*-----|$)()`)},
 		{"AGE-SECRET-KEY-", regexp.MustCompile(`()AGE-SECRET-KEY-\w+()`)},
@@ -33,9 +33,9 @@ func (r redactor) scrub(text string) string {
 		return text
 	}
 	text = secret.HideInURLs(text)
-	for _, each := range telltales() {
+	for _, each := range secretForms() {
 		if strings.Contains(text, each.clue) {
-			text = each.pattern.ReplaceAllString(text, "${1}"+Hidden+"${2}")
+			text = each.pattern.ReplaceAllString(text, "${1}"+secret.Hidden+"${2}")
 		}
 	}
 	var shown strings.Builder
@@ -48,7 +48,7 @@ func (r redactor) scrub(text string) string {
 		// The end of a path, as /etc/passwd, is no key.
 		if link := linkLength(name, rest); link > 0 && !strings.HasSuffix(before, "/") && r.keys.Names(name) {
 			if size := valueLength(rest[link:], strings.HasSuffix(before, "?") || before == "&"); size > 0 {
-				shown.WriteString(rest[:link] + Hidden)
+				shown.WriteString(rest[:link] + secret.Hidden)
 				rest = rest[link+size:]
 			}
 		}
@@ -73,8 +73,8 @@ func linkLength(name, rest string) int {
 
 // valueLength measures the value at the start of text: a quoted one, or a word.
 func valueLength(text string, inQuery bool) int {
-	if strings.HasPrefix(text, Hidden) {
-		return len(Hidden)
+	if strings.HasPrefix(text, secret.Hidden) {
+		return len(secret.Hidden)
 	}
 	for _, quote := range []string{`\"`, `"`, `'`} {
 		if inside, quoted := strings.CutPrefix(text, quote); quoted {
