@@ -25,7 +25,7 @@ type Delivery struct {
 	Started bool
 	// Cancel is an operator's request that the minion has yet to answer.
 	Cancel bool
-	// Claim is that of the process which has leave to start the job.
+	// Claim identifies the minion process that the master has allowed to start the job.
 	Claim Claim
 	// Joined is set for a target that was added to its job later. It is the least id that a new job could have had then.
 	Joined ID
@@ -36,10 +36,11 @@ func (d Delivery) Unsettled() bool {
 	return d.State.Open() || d.State == Lost && d.Journal != "" || d.Unconfirmed()
 }
 
-// Unconfirmed reports whether the verdict that the job did not run rests on a store that may have gone back in time.
+// Unconfirmed reports whether the master has said that the job did not run, but has yet to hear from the minion. If
+// the store was restored from an older copy, that may be wrong.
 func (d Delivery) Unconfirmed() bool { return d.Journal == Unheard && !d.TakesResult() }
 
-// ClaimedByOther reports whether a process that did not make this claim has leave to start the job.
+// ClaimedByOther reports whether the master has allowed another process than this claim's to start the job.
 func (d Delivery) ClaimedByOther(claim Claim) bool { return d.Claim != 0 && d.Claim != claim }
 
 // AwaitsTurn reports whether a rollout has yet to release this target.
@@ -79,7 +80,7 @@ func (d Delivery) Ahead(minion Knowledge) bool {
 func (d Delivery) Settle(minion Knowledge, now time.Time) (next Delivery, publish bool) {
 	switch ahead := d.Ahead(minion); {
 	case d.AwaitsTurn():
-		// Its word counts only at its turn, so that no minion can decide a rollout before then.
+		// What the minion says counts only at its turn, so that no minion can decide a rollout before then.
 		d.Started = d.Started || ahead
 		return d, false
 	case ahead && (!minion.Held || d.Unconfirmed()):

@@ -41,7 +41,7 @@ type Job struct {
 	Trigger *Trigger `msgpack:"trigger,omitempty"`
 }
 
-// Presence is how a minion stands when a job is released to it.
+// Presence says whether a minion is connected when a job is released to it.
 type Presence int
 
 // The kinds of presence.

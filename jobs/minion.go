@@ -1,5 +1,8 @@
-// Package jobs holds the rules for jobs: their ids, and the states that each
-// target passes through. It does no I/O.
+// Package jobs holds the rules for jobs, and does no I/O. A Job is a Call and who asked for it, under a Key. Each of
+// its targets has a Delivery, which passes through the States.
+//
+// Job.Release gives a target its first state, and Delivery.Settle decides what becomes of it when its minion
+// reconnects. A Rollout releases the targets a few at a time.
 package jobs
 
 import (

@@ -8,15 +8,15 @@ import (
 	"time"
 )
 
-// Horizon is the master's word on which of a minion's jobs are over: all up to Through, except those in Open.
+// Horizon is the master's statement of which of a minion's jobs have ended: all up to Through, except those in Open.
 type Horizon struct {
 	Through ID `msgpack:"through"`
 	// Open is sorted.
 	Open []ID `msgpack:"open,omitempty"`
 }
 
-// MaxRecent is how many ended jobs a minion remembers one by one. It asks for a new Horizon
-// after half as many, so each is behind that before it is forgotten.
+// MaxRecent is how many ended jobs a minion remembers one by one. It asks for a new Horizon after half as many, so
+// that a Horizon covers each job before it is forgotten.
 const MaxRecent = 64
 
 // Past is what a minion knows of the jobs that it is done with. A master whose

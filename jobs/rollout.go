@@ -35,7 +35,7 @@ type Rollout struct {
 	Wait time.Duration `msgpack:"wait,omitempty"`
 	// Canary is how many targets must succeed before any other starts.
 	Canary int `msgpack:"canary,omitempty"`
-	// MaxFailures is how many failures are borne; one more stops the rollout. Empty means any number.
+	// MaxFailures is how many failures are tolerated; one more stops the rollout. Empty means any number.
 	MaxFailures Amount `msgpack:"max_failures,omitempty"`
 }
 

@@ -142,7 +142,7 @@ func (c *Client) newRequest(ctx context.Context, method, path string, body io.Re
 	return request, err
 }
 
-// send makes the body from the watchdog that ends the call, which a long one must put off.
+// send gives the body's maker the watchdog of the call, which a long upload must keep resetting.
 func (c *Client) send(
 	ctx context.Context, method, path, contentType string, body func(*watchdog) io.Reader,
 ) (*watchedBody, error) {
@@ -181,7 +181,7 @@ func (c *Client) send(
 	var failure Error
 	if err := json.NewDecoder(content).Decode(&failure); err != nil || failure.Message == "" {
 		if status := response.StatusCode; status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout {
-			// From a proxy whose master is away.
+			// This comes from a proxy that cannot reach its master.
 			return nil, &UnreachableError{Address: c.address, Cause: errors.New(response.Status)}
 		}
 		return nil, Errorf(CodeInternal, "the master answered %s", response.Status)

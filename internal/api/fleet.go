@@ -25,7 +25,7 @@ type Minion struct {
 	Syndic *Syndic `json:"syndic,omitempty"`
 }
 
-// Syndic counts the minions that a syndic last offered in vain.
+// Syndic counts the minions that a syndic last offered and this master refused.
 type Syndic struct {
 	NotAllowed int `json:"not_allowed"`
 	Clashes    int `json:"clashes"`
@@ -80,7 +80,7 @@ type MasterKey struct {
 	Current bool   `json:"current"`
 	// Upcoming is set for a new key of a cluster, until every master has it.
 	Upcoming bool `json:"upcoming,omitempty"`
-	// NeededBy and JoinTokens say who knows an old key only.
+	// NeededBy and JoinTokens are the minions and tokens that know only this old key.
 	NeededBy   []jobs.MinionID `json:"needed_by"`
 	JoinTokens int             `json:"join_tokens"`
 }

@@ -1,4 +1,9 @@
-// Package api holds the types of the master's HTTP API, and a client for it.
+// Package api holds the types of the master's HTTP API, and a client for it. NewClient reaches the master on this
+// host, and NewRemoteClient one over the network:
+//
+//	minions, err := api.Get[[]api.Minion](ctx, client, "/v1/minions")
+//
+// A refusal is an *Error with a Code, and a master that does not answer gives an *UnreachableError.
 // docs/reference/api.md lists the routes.
 package api
 
@@ -47,7 +52,7 @@ type Preview struct {
 	Missing []string `json:"missing"`
 }
 
-// Rollout is a jobs.Rollout.
+// Rollout says how a job is released to its targets, a few at a time. Its fields are those of jobs.Rollout.
 type Rollout struct {
 	Size        jobs.Amount `json:"batch,omitempty"`
 	Wait        Seconds     `json:"batch_wait,omitempty"`
@@ -60,7 +65,7 @@ type Submission struct {
 	Selection
 	Function string   `json:"fun"`
 	Words    []string `json:"arg,omitempty"`
-	// Forms is jobs.Call's, for callers inside the master.
+	// Forms says how each word is to be read, as in jobs.Call. Only callers inside the master set it.
 	Forms string `json:"-"`
 	// Timeout is the master's `timeout` setting if absent.
 	Timeout        *Seconds `json:"timeout,omitempty"`

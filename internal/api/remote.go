@@ -57,7 +57,7 @@ func NewRemoteClient(address string, remote Remote) (*Client, error) {
 	settings := &tls.Config{MinVersion: tls.VersionTLS12}
 	switch {
 	case remote.Finger != "":
-		// The key is named outright, so names and dates have nothing to add.
+		// The fingerprint pins the key, so the certificate's names and dates need no check.
 		settings.InsecureSkipVerify = true
 		settings.VerifyConnection = func(state tls.ConnectionState) error {
 			if shown := CertificateFinger(state.PeerCertificates[0]); shown != remote.Finger {

@@ -61,7 +61,7 @@ func (w *withdrawal) begin() {
 	}
 }
 
-// closeWrite goes beneath TLS, whose own farewell would wait behind a request that is being written.
+// closeWrite closes the socket beneath TLS, since TLS's own close would wait behind a request that is being written.
 func closeWrite(conn net.Conn) bool {
 	if wrapper, wraps := conn.(interface{ NetConn() net.Conn }); wraps {
 		return closeWrite(wrapper.NetConn())

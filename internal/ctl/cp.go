@@ -63,7 +63,7 @@ With --from, fetch the file SOURCE from each minion into the local folder DEST/I
 	p.selection.add(p.flags)
 	p.watch.add(p.flags, true)
 	p.flags.BoolVar(&from, "from", false, "fetch a file from the minions instead")
-	// Salt's two change nothing: every copy is chunked, and none compressed.
+	// These two flags of Salt's change nothing: every copy is chunked, and none is compressed.
 	p.flags.Bool("chunked", false, "")
 	p.flags.BoolP("no-compression", "n", false, "")
 	for _, name := range []string{"chunked", "no-compression", "follow"} {
@@ -141,7 +141,7 @@ func (c *copyJob) await(receipt *api.Receipt, ended func(*api.Answer) error) (*w
 			}
 			return w.take(update, caughtUp)
 		})
-		if w.progress.pause(); !w.outage.endure(err) {
+		if w.progress.pause(); !w.outage.shouldRetry(err) {
 			return w, errors.Join(err, w.stdout.Flush())
 		}
 	}

@@ -58,7 +58,7 @@ func (c *copyJob) fetch(sources []string, dir string) error {
 	if err == nil {
 		return w.finish()
 	}
-	// Nobody would store the rest.
+	// Once ctl stops, nobody would store the remaining files.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), discardLimit)
 	defer cancel()
 	_, _ = api.Post[api.Cancellation](ctx, c.client, "/v1/jobs/"+url.PathEscape(w.jid)+"/cancel", api.Empty{})

@@ -23,8 +23,8 @@ import (
 // maxCopied bounds the files and folders of one copy, each of which is in every minion's result.
 const maxCopied = 100_000
 
-// parcel is the local files of one copy. They travel as a tar archive.
-type parcel struct {
+// upload is the local files of one copy. They travel as a tar archive.
+type upload struct {
 	items []parcelItem
 	size  int64
 }
@@ -35,8 +35,8 @@ type parcelItem struct {
 	info       fs.FileInfo
 }
 
-func gather(sources []string) (*parcel, error) {
-	p, taken := &parcel{}, map[string]bool{}
+func gather(sources []string) (*upload, error) {
+	p, taken := &upload{}, map[string]bool{}
 	for _, source := range sources {
 		absolute, err := filepath.Abs(source)
 		name := filepath.Base(absolute)
@@ -57,7 +57,7 @@ func gather(sources []string) (*parcel, error) {
 }
 
 // add follows links, as salt-cp does.
-func (p *parcel) add(path, name string, above []fs.FileInfo) error {
+func (p *upload) add(path, name string, above []fs.FileInfo) error {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
@@ -83,7 +83,7 @@ func (p *parcel) add(path, name string, above []fs.FileInfo) error {
 	return err
 }
 
-func (p *parcel) pack(to io.Writer) error {
+func (p *upload) pack(to io.Writer) error {
 	archive := tar.NewWriter(to)
 	for _, item := range p.items {
 		header := &tar.Header{Typeflag: tar.TypeDir, Name: item.name, Mode: int64(item.info.Mode().Perm())}
@@ -125,8 +125,8 @@ func (c *byteCounter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// stage sends the parcel to the master, and returns the size of its archive.
-func (c *copyJob) stage(p *parcel) (size int64, err error) {
+// stage sends the upload to the master, and returns the size of its archive.
+func (c *copyJob) stage(p *upload) (size int64, err error) {
 	var sent byteCounter
 	var line statusLine
 	line.start(func() string {
@@ -163,7 +163,7 @@ func (c *copyJob) send(sources []string, dest string) error {
 	if err != nil {
 		return err
 	}
-	// If a role is in the way, the master says so, and records that.
+	// If the caller's roles forbid the copy, the master says so later, and records the refusal.
 	if len(preview.Minions) == 0 && preview.Denied == 0 {
 		return cli.Errorf(cli.NoMatch, "no accepted minion matches %.200q, so nothing was sent: see `%s key list`", c.submission.Target, c.typed)
 	}

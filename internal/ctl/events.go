@@ -70,12 +70,12 @@ func (a *app) events(query url.Values, count int) error {
 	err := api.Stream(a.ctx, a.client, "/v1/events?"+query.Encode(), each)
 	// What has been printed must not come again.
 	query.Del("since")
-	for listening && outage.endure(err) {
+	for listening && outage.shouldRetry(err) {
 		broken = true
 		err = api.Stream(a.ctx, a.client, "/v1/events?"+query.Encode(), each)
 	}
 	if a.ctx.Err() != nil {
-		// That is how this command usually ends.
+		// An interrupt is how this command usually ends.
 		return stdout.Flush()
 	}
 	return err

@@ -1,4 +1,8 @@
-// Package ctl is the operator's command line, a client of the master's API.
+// Package ctl is the operator's command line, a client of the master's API. Main runs it.
+//
+// Each command is a method of app that returns a cobra.Command, and is listed in main.go. Wrap its body in app.action,
+// which connects to the master and turns errors into exit statuses. Results go to app.out, and anything else through
+// cli.Notef.
 package ctl
 
 import (
@@ -33,7 +37,7 @@ type app struct {
 	client *api.Client
 	out    cli.Output
 	stdin  *bufio.Reader
-	// typed is how to call this program again on the same master.
+	// typed is the command line that calls this program again on the same master, for hints.
 	typed string
 }
 
@@ -80,8 +84,8 @@ func (a *app) addCommonFlags(root *cobra.Command) {
 	flags.StringVar(&a.trust.finger, "cert-finger", "", "trust only the certificate with this `FINGERPRINT` for that master")
 }
 
-// namesMinion reports whether a flag such as -L makes the first word a target,
-// even if it is also the name of a command.
+// namesMinion reports whether a flag such as -L makes the first word a target, even if it is also the name of a
+// command.
 func namesMinion(args []string) bool {
 	// Most command lines have no such flag, and need not be parsed twice.
 	if !slices.ContainsFunc(args, func(arg string) bool { return arg == "-L" || arg == "--list" }) {
@@ -127,7 +131,7 @@ func (a *app) standalone(run func(args []string) error) func(*cobra.Command, []s
 		}
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
-		// A second Ctrl-C is obeyed at once, wherever the first found us.
+		// A second Ctrl-C ends the program at once, whatever the first one interrupted.
 		context.AfterFunc(ctx, stop)
 		a.ctx = ctx
 		if err := run(args); err != nil {

@@ -30,8 +30,8 @@ func hasCode(err error, codes ...api.Code) bool {
 	return refused && slices.Contains(codes, refusal.Code)
 }
 
-// endure reports whether err is an outage that is worth another try, after a pause.
-func (o *outage) endure(err error) bool {
+// shouldRetry reports whether err is an outage that is worth another try, and pauses first if so.
+func (o *outage) shouldRetry(err error) bool {
 	if !isOutage(err) || o.ctx.Err() != nil {
 		return false
 	}

@@ -162,7 +162,7 @@ func postOnce[Request any](a *app, path string, request Request) (receipt *api.R
 	case unsent || hasCode(err, api.CodeUnavailable):
 		return nil, err
 	}
-	for outage := (outage{app: a}); outage.endure(err); {
+	for outage := (outage{app: a}); outage.shouldRetry(err); {
 		err = post()
 	}
 	switch {

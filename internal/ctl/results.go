@@ -108,7 +108,7 @@ func (r *results) close() error {
 		document := value.NewMap()
 		for _, result := range r.held {
 			document.Set(r.label(result), output.Deferred(func() value.Value {
-				// A table keeps what it builds, and the answer need not stay beside that.
+				// The table keeps its own copy, so the answer can be freed.
 				defer func() { result.answer = nil }()
 				return r.shown(result, returnOf(result.answer))
 			}))

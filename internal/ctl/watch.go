@@ -96,7 +96,7 @@ func (w *watcher) run() error {
 	path := fmt.Sprintf("%s?wait=true&follow=%t&ended=%t", targetsPath(w.jid), w.flags.follow, !w.progress.visible())
 	err := api.StreamTargets(w.ctx, w.client, path, w.take)
 	for w.joined && isOutage(err) {
-		if w.progress.pause(); !w.outage.endure(err) {
+		if w.progress.pause(); !w.outage.shouldRetry(err) {
 			break
 		}
 		err = api.StreamTargets(w.ctx, w.client, path, w.take)

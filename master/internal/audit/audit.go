@@ -1,4 +1,9 @@
-// Package audit keeps the record of who did what, and of every refusal.
+// Package audit keeps the record of who did what, and of every refusal. Wrap a change in Log.Do, which writes the
+// record first and so lets nothing happen unrecorded:
+//
+//	err := log.Do(principal.Sign(record), func() error { return change() })
+//
+// If the change is itself a commit, put the result of Complete in the same batch. Log.Read pages through the records.
 package audit
 
 import (
@@ -42,21 +47,21 @@ const (
 	// maxRefusedIDs is for a refusal, whose ids the caller may have made up.
 	maxRefusedIDs   = 100
 	maxRefusedWords = 2 << 10
-	// costlyBytes of a record's text count as one more record.
+	// Every costlyBytes of a record's text count as one more record against the limit.
 	costlyBytes = 512
 )
 
-// source has an allowance of its own, so that one flood hides no other refusal.
+// source is where records come from. Each has its own rate limit, so that one flood hides no other refusal.
 type source struct {
 	reason Reason
 	// user is one that exists, or empty.
 	user string
 	// local tells a Unix user from a user of the API who has that name.
 	local bool
-	// action is set in the place of reason for what was allowed.
+	// action is set instead of reason for something that was allowed.
 	action string
-	// rationed marks an action that is refused once there is no room for its record.
-	rationed bool
+	// required marks an action that is refused once its records are over the limit.
+	required bool
 }
 
 func sourceOf(record store.Audit, reason Reason) source {
@@ -81,7 +86,7 @@ type Log struct {
 
 	mu         sync.Mutex
 	counts     map[Reason]int64
-	allowances map[source]*rate.Limiter
+	limiters   map[source]*rate.Limiter
 	unrecorded map[source]int64
 }
 
@@ -89,7 +94,7 @@ type Log struct {
 func New(kept store.Store, log zerolog.Logger) *Log {
 	l := &Log{
 		store: kept, log: log,
-		counts: map[Reason]int64{}, allowances: map[source]*rate.Limiter{}, unrecorded: map[source]int64{},
+		counts: map[Reason]int64{}, limiters: map[source]*rate.Limiter{}, unrecorded: map[source]int64{},
 	}
 	for _, reason := range []Reason{NoCredentials, BadToken, BadPassword, RateLimited, NoRole, CrossSite, NotAllowed} {
 		l.counts[reason] = 0
@@ -131,17 +136,19 @@ func (l *Log) Refuse(record store.Audit, reason Reason, refusal *api.Error) erro
 	return refusal
 }
 
-// Affords reports whether a user's own affair, such as a login, gets a record of its own. If not, it is counted.
-func (l *Log) Affords(record store.Audit) bool {
+// WithinLimit reports whether something that a user can repeat at will, such as a login, gets a record of its own.
+// Beyond the rate limit it is only counted.
+func (l *Log) WithinLimit(record store.Audit) bool {
 	from := sourceOf(record, "")
 	from.action = record.Action
 	return l.count(from, cost(record))
 }
 
-// Ration is Affords for what must not be done without a record of its own. Beyond the allowance it returns refusal.
-func (l *Log) Ration(record store.Audit, refusal *api.Error) error {
+// RequireWithinLimit is for an action that must not happen without its own record. Beyond the rate limit it returns
+// refusal.
+func (l *Log) RequireWithinLimit(record store.Audit, refusal *api.Error) error {
 	from := sourceOf(record, "")
-	from.action, from.rationed = record.Action, true
+	from.action, from.required = record.Action, true
 	if l.count(from, cost(record)) {
 		return nil
 	}
@@ -155,10 +162,10 @@ func (l *Log) count(from source, cost int) bool {
 	if from.reason != "" {
 		l.counts[from.reason]++
 	}
-	if l.allowances[from] == nil {
-		l.allowances[from] = rate.NewLimiter(rate.Every(floodInterval), floodBurst)
+	if l.limiters[from] == nil {
+		l.limiters[from] = rate.NewLimiter(rate.Every(floodInterval), floodBurst)
 	}
-	allowed := l.allowances[from].AllowN(time.Now(), cost)
+	allowed := l.limiters[from].AllowN(time.Now(), cost)
 	if !allowed {
 		l.unrecorded[from]++
 	}
@@ -210,7 +217,7 @@ func (l *Log) recordCounts() {
 	l.mu.Lock()
 	for from, count := range l.unrecorded {
 		what, outcome := "refusals", api.Refused
-		if from.reason == "" && !from.rationed {
+		if from.reason == "" && !from.required {
 			what, outcome = "of these", api.Allowed
 		}
 		records = append(records, Complete(store.Audit{
@@ -219,7 +226,7 @@ func (l *Log) recordCounts() {
 		}, outcome))
 	}
 	clear(l.unrecorded)
-	maps.DeleteFunc(l.allowances, func(_ source, allowance *rate.Limiter) bool { return allowance.Tokens() >= floodBurst })
+	maps.DeleteFunc(l.limiters, func(_ source, allowance *rate.Limiter) bool { return allowance.Tokens() >= floodBurst })
 	l.mu.Unlock()
 	if len(records) > 0 {
 		_ = l.append(records...)

@@ -103,7 +103,7 @@ func TestOneUserWritesLittle(t *testing.T) {
 		logins := 0
 		for range 2 * floodBurst {
 			_ = l.Refuse(large, NotAllowed, api.Errorf(api.CodeDenied, "no"))
-			if l.Affords(store.Audit{User: "eve", Action: "login"}) {
+			if l.WithinLimit(store.Audit{User: "eve", Action: "login"}) {
 				logins++
 			}
 		}

@@ -20,7 +20,7 @@ const (
 	pageIDs  = 200_000
 )
 
-// Query selects records. A field that is empty takes all.
+// Query selects records. An empty field matches every record.
 type Query struct {
 	Limit  int
 	Before int64

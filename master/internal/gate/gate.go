@@ -1,5 +1,11 @@
-// Package gate decides who a caller is, and what they may do. Every operator's
-// call needs a Principal, and only this package can make one that has any right.
+// Package gate decides who a caller is, and what they may do. Gate.Admit authenticates a request and returns a
+// Principal. Every operator's call needs one, and only this package can make one that has any right.
+//
+// Ask the Principal before acting, and let Gate.Deny record and word a refusal:
+//
+//	if !p.Runs("cmd.run").Has(id) { return g.Deny(p, attempt, "run cmd.run on %s", id) }
+//
+// InnerFunctions finds the functions that a call runs in turn, which need rights too.
 package gate
 
 import (
@@ -159,7 +165,7 @@ func (g *Gate) Watch(ctx context.Context, p Principal) (context.Context, context
 	return ctx, func() { cancel(nil) }
 }
 
-// Lapsed returns an error once a context from Watch has ended for its caller's rights.
+// Lapsed returns an error if a context from Watch has ended because its caller's rights have changed.
 func Lapsed(ctx context.Context) error {
 	if errors.Is(context.Cause(ctx), errRightsChanged) {
 		return api.Errorf(api.CodeDenied, "the token has ended or the roles have changed during this call: make it again")

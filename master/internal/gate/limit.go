@@ -14,22 +14,22 @@ import (
 )
 
 const (
-	// maxHashing bounds the memory and processors that passwords take, and maxWaiting the line for them.
+	// maxHashing bounds how many passwords are hashed at once, and maxWaiting how many logins queue for that.
 	maxHashing = 2
 	maxWaiting = 512
 	// maxTracked bounds the names and addresses that are remembered.
 	maxTracked = 100_000
 )
 
-// suspect is a user, an address, or the one at the other.
-type suspect struct {
+// limitKey is what failed logins are counted against: a user, an address, or a user at an address.
+type limitKey struct {
 	user, address string
-	// byUser and byAddress say which count.
+	// byUser and byAddress say which of the two fields are part of the key.
 	byUser, byAddress bool
 }
 
-// allowance is how often a suspect may fail. Many users can share an address, as behind a proxy.
-func (s suspect) allowance() *rate.Limiter {
+// allowance is how often logins may fail under this key. Many users can share an address, as behind a proxy.
+func (s limitKey) allowance() *rate.Limiter {
 	switch {
 	case !s.byUser:
 		return rate.NewLimiter(rate.Every(time.Second), 100)
@@ -46,15 +46,15 @@ type logins struct {
 	waiting seats.Room
 
 	mu       sync.Mutex
-	failures map[suspect]*rate.Limiter
-	// familiar has where each user has logged in from. Guesses from elsewhere cannot lock them out there.
-	familiar map[suspect]struct{}
+	failures map[limitKey]*rate.Limiter
+	// knownAddresses has where each user has logged in from. Guesses from elsewhere cannot lock them out there.
+	knownAddresses map[limitKey]struct{}
 }
 
 func newLogins() *logins {
 	return &logins{
 		hashing: make(chan struct{}, maxHashing), waiting: seats.Room{Limit: maxWaiting},
-		failures: map[suspect]*rate.Limiter{}, familiar: map[suspect]struct{}{},
+		failures: map[limitKey]*rate.Limiter{}, knownAddresses: map[limitKey]struct{}{},
 	}
 }
 
@@ -68,7 +68,7 @@ func network(address string) string {
 
 // try runs check, unless there have been too many failures.
 func (l *logins) try(ctx context.Context, user, address string, check func() bool) (passed bool, err error) {
-	pair := suspect{user: user, address: network(address), byUser: true, byAddress: true}
+	pair := limitKey{user: user, address: network(address), byUser: true, byAddress: true}
 	if err := l.admit(pair); err != nil {
 		return false, err
 	}
@@ -84,7 +84,7 @@ func (l *logins) try(ctx context.Context, user, address string, check func() boo
 	case <-ctx.Done():
 		return false, context.Cause(ctx)
 	}
-	// Again, or guesses that were sent all at once would all be tried.
+	// Check again after the wait, or guesses that were sent all at once would all be tried.
 	if err := l.admit(pair); err != nil {
 		return false, err
 	}
@@ -93,28 +93,29 @@ func (l *logins) try(ctx context.Context, user, address string, check func() boo
 	return passed, nil
 }
 
-// party is whose share of the line a login takes. A user at a familiar address has their own, as behind a proxy.
-func (l *logins) party(pair suspect) string {
+// party is whose share of the queue a login uses. A user at a known address has a share of their own, since others may
+// share that address, as behind a proxy.
+func (l *logins) party(pair limitKey) string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if _, familiar := l.familiar[pair]; familiar {
+	if _, knownAddresses := l.knownAddresses[pair]; knownAddresses {
 		return pair.user + " at " + pair.address
 	}
 	return pair.address
 }
 
-// suspects needs the lock.
-func (l *logins) suspects(pair suspect) []suspect {
-	if _, familiar := l.familiar[pair]; familiar {
-		return []suspect{pair}
+// limitKeys must be called with the lock held.
+func (l *logins) limitKeys(pair limitKey) []limitKey {
+	if _, knownAddresses := l.knownAddresses[pair]; knownAddresses {
+		return []limitKey{pair}
 	}
-	return []suspect{pair, {user: pair.user, byUser: true}, {address: pair.address, byAddress: true}}
+	return []limitKey{pair, {user: pair.user, byUser: true}, {address: pair.address, byAddress: true}}
 }
 
-func (l *logins) admit(pair suspect) error {
+func (l *logins) admit(pair limitKey) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, each := range l.suspects(pair) {
+	for _, each := range l.limitKeys(pair) {
 		if allowance := l.failures[each]; allowance != nil && allowance.Tokens() < 1 {
 			return api.Errorf(api.CodeTooMany, "too many logins have failed: try again in %.0f seconds", (1-allowance.Tokens())/float64(allowance.Limit())+1)
 		}
@@ -122,21 +123,23 @@ func (l *logins) admit(pair suspect) error {
 	return nil
 }
 
-func (l *logins) note(pair suspect, passed bool) {
+func (l *logins) note(pair limitKey, passed bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if passed {
-		if len(l.familiar) >= maxTracked {
-			clear(l.familiar)
+		if len(l.knownAddresses) >= maxTracked {
+			clear(l.knownAddresses)
 		}
-		l.familiar[pair] = struct{}{}
+		l.knownAddresses[pair] = struct{}{}
 		return
 	}
-	// Each failure costs a hash, so those that have not been forgiven yet are few.
+	// Each failure costs the caller a hash, so only a few entries can still be over their limit.
 	if len(l.failures) >= maxTracked {
-		maps.DeleteFunc(l.failures, func(_ suspect, allowance *rate.Limiter) bool { return allowance.Tokens() >= float64(allowance.Burst()) })
+		maps.DeleteFunc(l.failures, func(_ limitKey, allowance *rate.Limiter) bool {
+			return allowance.Tokens() >= float64(allowance.Burst())
+		})
 	}
-	for _, each := range l.suspects(pair) {
+	for _, each := range l.limitKeys(pair) {
 		if l.failures[each] == nil {
 			l.failures[each] = each.allowance()
 		}

@@ -24,7 +24,8 @@ func (g *Gate) AdmitPassword(request *http.Request, name, password string) (Prin
 	}
 	// A name that no account has is not recorded: it may be a password in the wrong field.
 	attempt.User = account.Name
-	// With its id, an account inherits neither the failures nor the addresses of an earlier one.
+	// The key includes the account's id, so a new account inherits no failures or addresses from an earlier one of
+	// that name.
 	matches, err := g.logins.try(request.Context(), name+"/"+account.ID, attempt.Address, func() bool {
 		return cmp.Or(account.Password, unmatchable()).matches(password)
 	})
@@ -83,7 +84,8 @@ type committer func(p Principal, record store.Audit, rows ...store.Row) error
 // through its argument, which fails once the lock is lost, and not through Gate.commit.
 func exclusively[Result any](g *Gate, p Principal, change func(committer) (Result, error)) (result Result, err error) {
 	err = g.store.Exclusively(store.AccountsLock, func(locked store.Commit) (err error) {
-		// Or a call that waited here could make a token just after a new password had ended the others.
+		// Check again, or a call that waited for the lock could make a token just after a new password ended the
+		// others.
 		if !g.credentialsHold(p) {
 			return api.Errorf(api.CodeUnauthenticated,
 				"nothing was changed, because your account changed meanwhile: log in again")
@@ -108,10 +110,10 @@ func (g *Gate) commitThrough(commit store.Commit, p Principal, record store.Audi
 	case p.IsAdmin():
 	case record.Action == "token.create" || record.Action == "user.change":
 		refusal := api.Errorf(api.CodeTooMany, "you have made too many tokens or passwords: try again in 10 seconds")
-		if err := g.audit.Ration(batch.Audit[0], refusal); err != nil {
+		if err := g.audit.RequireWithinLimit(batch.Audit[0], refusal); err != nil {
 			return err
 		}
-	case !g.audit.Affords(batch.Audit[0]):
+	case !g.audit.WithinLimit(batch.Audit[0]):
 		batch.Audit = nil
 	}
 	if err := commit(batch); err != nil {

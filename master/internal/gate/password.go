@@ -23,7 +23,8 @@ type passwordHash struct {
 	Sum       []byte `msgpack:"argon2id"`
 }
 
-// unmatchable takes as long to check as any other, at OWASP's recommended costs.
+// unmatchable is a hash that no password matches. It takes as long to check as any other, at OWASP's recommended
+// costs.
 func unmatchable() *passwordHash {
 	hash := &passwordHash{Passes: 2, MemoryKiB: 19 << 10, Lanes: 1, Salt: make([]byte, 16)}
 	_, _ = rand.Read(hash.Salt)

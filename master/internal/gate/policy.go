@@ -25,7 +25,7 @@ type policy struct {
 
 type role struct {
 	config.Role
-	// read includes run, and follow includes read.
+	// The grants of read include those of run, and those of follow include those of read.
 	run, read, follow []grant
 }
 
@@ -43,7 +43,7 @@ func builtInRoles() map[string]config.Role {
 		config.ViewerRole: {
 			Read:    []config.Grant{{Target: "*", Functions: declared.Harmless()}},
 			Runners: []string{"jobs.*", "manage.*", "cache.grains"}, Keys: []string{"list"}, Metrics: true,
-			// A hook has whatever a third party posted.
+			// A hook's event holds whatever a third party posted, so viewers do not get it.
 			Events: []string{"*", "!salt/netapi/*"},
 		},
 	}

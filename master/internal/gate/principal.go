@@ -45,7 +45,7 @@ func (p Principal) Account() string { return p.owner }
 // Owns reports whether an account is the caller's. What has none is nobody's.
 func (p Principal) Owns(account string) bool { return account != "" && account == p.owner }
 
-// Sign puts the caller's name to a record.
+// Sign returns a record with the caller's name and address filled in.
 func (p Principal) Sign(record store.Audit) store.Audit {
 	record.User, record.Via, record.Address, record.Cause = p.name, p.via, p.address, p.cause
 	return record
@@ -80,7 +80,7 @@ func (p Principal) IsAdmin() bool { return slices.Contains(p.roleNames, config.A
 // Reach is a set of minions, by their ids.
 type Reach struct {
 	grants []grant
-	// budget is for all that is asked of it. Once that is used up, no more minions are found in it.
+	// budget limits the time of all matching against this set. Once it is used up, Has finds no more minions.
 	budget *target.Budget
 }
 
@@ -156,8 +156,8 @@ func (p Principal) Follows(function string) (reach Reach) {
 	return reach
 }
 
-// WithoutViewer returns the caller with their other roles. A viewer hears of events, but
-// not what a minion or a template has put in them.
+// WithoutViewer returns the caller without the role viewer, to ask what their other roles allow. A viewer gets events,
+// but not the data that a minion or a template has put in them.
 func (p Principal) WithoutViewer() Principal {
 	if at := slices.Index(p.roleNames, config.ViewerRole); at >= 0 {
 		p.roles = slices.Delete(slices.Clone(p.roles), at, at+1)

@@ -20,8 +20,8 @@ const (
 	nameLength   = 12
 	maxLabel     = 200
 	maxLifetime  = 3650 * 24 * time.Hour
-	// maxPerUser bounds a user's tokens of each kind. Some clients log in for every
-	// command, so the oldest sessions make room; that is seen to once in sweepEvery tokens.
+	// maxPerUser bounds a user's tokens of each kind. Some clients log in for every command, so their oldest sessions
+	// are deleted to make room. That is done once for every sweepEvery tokens.
 	maxPerUser = 2000
 	sweepEvery = 100
 )
@@ -139,7 +139,7 @@ func (p Principal) is(name string) bool { return p.account != nil && p.account.N
 
 func (p Principal) holds(t token) bool { return p.account != nil && p.account.ID == t.UserID }
 
-// refuseAPIToken keeps an API token from making a credential, by which a stolen one could outlive itself.
+// refuseAPIToken keeps an API token from making credentials, with which a thief could keep access after it is revoked.
 func (g *Gate) refuseAPIToken(p Principal, attempt store.Audit, what string) error {
 	if p.token == nil || p.token.Kind != api.KindAPI {
 		return nil

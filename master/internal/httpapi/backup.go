@@ -34,7 +34,7 @@ func (s *Server) backUp(c *call) error {
 	err := s.Calls.Backup(c.operator, out)
 	if err != nil && out.begun {
 		s.Log.Error().Err(err).Msg("a backup failed")
-		// Only a broken connection tells the client that what it has is not whole.
+		// Breaking the connection is the only way to tell the client that the body is incomplete.
 		panic(http.ErrAbortHandler)
 	}
 	return err

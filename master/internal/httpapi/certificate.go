@@ -66,7 +66,7 @@ func writeCertificate(path, keyPath string, names []string) error {
 	if err != nil {
 		return err
 	}
-	// It is no authority, so a client that trusts it trusts it for these names alone.
+	// It is not a CA certificate, so a client that trusts it does so only for these names.
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "Brine master"}, NotBefore: time.Now().Add(-24 * time.Hour), NotAfter: time.Now().Add(certificateLife),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}, BasicConstraintsValid: true,

@@ -72,7 +72,7 @@ func show[Reply any](handle func(gate.Principal) (Reply, error)) handler {
 	return answer(func(c *call) (Reply, error) { return handle(c.operator) })
 }
 
-// act adapts a handler that has nothing to say.
+// act adapts a handler that returns no body.
 func act(handle func(*call) error) handler {
 	return answer(func(c *call) (api.Empty, error) { return api.Empty{}, handle(c) })
 }
@@ -98,7 +98,7 @@ func exchange[Request, Reply any](handle func(*call, *Request) (Reply, error)) h
 		} else if err != nil {
 			return reply, api.Errorf(api.CodeInvalid, "the request is not the JSON that this route takes: %v", err)
 		}
-		// A body can be held back until after its token has been revoked.
+		// Check again, since a client can delay its body until after its token has been revoked.
 		if c.admittedBy != nil {
 			if c.operator, err = c.admittedBy.Admit(c.Request); err != nil {
 				return reply, err

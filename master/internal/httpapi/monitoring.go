@@ -5,7 +5,7 @@ import (
 	"brine/master/internal/store"
 )
 
-// health says no more than a stranger may know.
+// health is public, so it gives no details.
 func (s *Server) health(*call) (api.Health, error) {
 	if !s.Healthy() {
 		return api.Health{}, api.Errorf(api.CodeUnavailable, "the master cannot write to its store")

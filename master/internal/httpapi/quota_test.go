@@ -72,8 +72,8 @@ func (v visitor) status() int {
 	return response.StatusCode
 }
 
-// door serves a gate with two users. request writes one of theirs, which lasts if its path is /stream.
-func door(t *testing.T) (listener *pipes, request func(user, path string) string) {
+// limits serves a gate with two users. request writes one of theirs, which lasts if its path is /stream.
+func limits(t *testing.T) (listener *pipes, request func(user, path string) string) {
 	kept, err := store.OpenBolt(filepath.Join(t.TempDir(), "store.db"))
 	if err != nil {
 		t.Fatal(err)
@@ -120,7 +120,7 @@ func TestStrangersShutNoOperatorOut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
-				listener, request := door(t)
+				listener, request := limits(t)
 				stream, other := listener.ask("127.0.0.1", request("ann", "/stream")), listener.ask("192.0.2.1", text)
 				synctest.Wait()
 				first := listener.ask("127.0.0.1", text)
@@ -148,7 +148,7 @@ func TestStrangersShutNoOperatorOut(t *testing.T) {
 func TestOneAccountShutsNoOtherOut(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		listener, request := door(t)
+		listener, request := limits(t)
 		for range maxSeats {
 			listener.ask("127.0.0.1", request("eve", "/stream"))
 		}

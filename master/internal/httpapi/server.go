@@ -1,4 +1,8 @@
-// Package httpapi serves the operators' API, /v1, on the local socket and over the network.
+// Package httpapi serves the operators' API, /v1, on the local socket and over the network. It only translates HTTP:
+// rights and auditing are in packages operator and runner.
+//
+// To add a route, give it a line in routes.go, with one of the adapters of json.go, and run `make generate`, which
+// rewrites the OpenAPI file.
 package httpapi
 
 import (
@@ -24,13 +28,13 @@ import (
 const (
 	// maxBody holds the largest job with every byte escaped, or a change to 100,000 keys.
 	maxBody = 32 << 20
-	// maxLoginBody is all that a stranger can have the master hold.
+	// maxLoginBody bounds what a client without credentials can make the master hold.
 	maxLoginBody  = 16 << 10
 	maxHeader     = 64 << 10
 	headerTimeout = 10 * time.Second
 	bodyTimeout   = time.Minute
 	idleTimeout   = time.Minute
-	// strangerTimeout is for a whole exchange, until the caller has passed the gate.
+	// strangerTimeout bounds a whole request and its answer, until the caller is authenticated.
 	strangerTimeout = bodyTimeout + 30*time.Second
 	// maxStreams, maxFrame and maxUnread bound what one connection of HTTP/2 can hold.
 	maxStreams    = 32
@@ -87,7 +91,7 @@ func (s *Server) Handler() http.Handler {
 		header.Set("Cache-Control", "no-store")
 		header.Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
 		if request.ContentLength != 0 {
-			// Also for a body that nobody wants, which is read before the answer is sent.
+			// This also covers a body that no handler reads, which the server drains before it answers.
 			_ = http.NewResponseController(writer).SetReadDeadline(time.Now().Add(bodyTimeout))
 		}
 		if sameSite.Check(request) != nil {
@@ -103,12 +107,12 @@ func (s *Server) Handler() http.Handler {
 
 // Serve answers on listener until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, handler http.Handler, faults zerolog.Logger) error {
-	door := newDoorman()
+	limits := newQuota()
 	server := &http.Server{
-		Handler:      door.guard(handler),
+		Handler:      limits.guard(handler),
 		BaseContext:  func(net.Listener) context.Context { return ctx },
-		ConnContext:  door.opened,
-		ConnState:    door.changed,
+		ConnContext:  limits.opened,
+		ConnState:    limits.changed,
 		WriteTimeout: strangerTimeout,
 		HTTP2: &http.HTTP2Config{
 			MaxConcurrentStreams: maxStreams, MaxReadFrameSize: maxFrame, MaxReceiveBufferPerConnection: maxUnread, WriteByteTimeout: stalledReader,

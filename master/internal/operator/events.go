@@ -51,10 +51,10 @@ type Listener struct {
 	jobs   store.JobReader
 	p      gate.Principal
 	filter EventFilter
-	// shortfall is the data of a gap before the first event, until that has been told.
-	shortfall *value.Map
-	// overworked is set once the listener knows that it misses the events on which its globs take too long.
-	overworked bool
+	// initialGap is the data of a gap before the first event. It is nil once the listener has been told.
+	initialGap *value.Map
+	// toldOfSlowGlobs is set once the listener knows that it misses the events on which its globs take too long.
+	toldOfSlowGlobs bool
 }
 
 // Listen returns a listener to the events from now on.
@@ -72,7 +72,7 @@ func (s *Service) ListenFor(p gate.Principal, filter EventFilter) (*Listener, er
 	if !filter.Since.IsZero() {
 		var complete time.Time
 		if listener.reader, complete = s.Events.Replay(filter.Since); !filter.Since.After(complete) {
-			listener.shortfall = value.NewMap().Set("reason", value.Text("history")).
+			listener.initialGap = value.NewMap().Set("reason", value.Text("history")).
 				Set("complete_since", value.Text(complete.UTC().Format(time.RFC3339Nano)))
 		}
 	}
@@ -82,9 +82,9 @@ func (s *Service) ListenFor(p gate.Principal, filter EventFilter) (*Listener, er
 // Next waits for events and passes each on, after one with api.GapTag if some were
 // missed. It passes none if none was for this listener, or ctx or api.StreamHeartbeat ended the wait.
 func (l *Listener) Next(ctx context.Context, each func(Event)) {
-	if shortfall := l.shortfall; shortfall != nil {
-		l.shortfall = nil
-		each(Event{api.GapTag, shortfall})
+	if initialGap := l.initialGap; initialGap != nil {
+		l.initialGap = nil
+		each(Event{api.GapTag, initialGap})
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, api.StreamHeartbeat)
@@ -104,14 +104,14 @@ func (l *Listener) Next(ctx context.Context, each func(Event)) {
 			if gate.Lapsed(ctx) != nil {
 				return
 			}
-			if taken, err := l.filter.takes(event); err != nil && !l.overworked {
-				l.overworked, passed = true, true
+			if taken, err := l.filter.takes(event); err != nil && !l.toldOfSlowGlobs {
+				l.toldOfSlowGlobs, passed = true, true
 				each(Event{api.GapTag, value.NewMap().Set("reason", value.Text("match"))})
 				continue
 			} else if !taken {
 				continue
 			}
-			if data := event.Data(); l.p.IsAdmin() || l.hears(event.Tag, data) {
+			if data := event.Data(); l.p.IsAdmin() || l.filterEvent(event.Tag, data) {
 				each(Event{event.Tag, data})
 				passed = true
 			}

@@ -26,15 +26,15 @@ func hide(data *value.Map, fields ...string) {
 	}
 }
 
-// hears reports whether an event is for the listener, and cuts its data down to what they may
-// see. It can trust the data under salt/, which only the master writes.
-func (l *Listener) hears(tag string, data *value.Map) bool {
+// filterEvent reports whether the listener may have an event, and removes from its data what they may not see. It can
+// trust the data under salt/, which only the master writes.
+func (l *Listener) filterEvent(tag string, data *value.Map) bool {
 	id := jobs.MinionID(textOf(data, "id"))
 	switch {
 	case strings.HasPrefix(tag, "salt/job/") && id == "":
-		return l.hearsNewJob(data)
+		return l.filterNewJob(data)
 	case strings.HasPrefix(tag, "salt/job/"):
-		return l.hearsResult(id, data)
+		return l.filterResult(id, data)
 	case strings.HasPrefix(tag, events.StatePrefix):
 		// Even the tag has the state's name.
 		return l.p.Reads("state.apply").Has(id)
@@ -46,11 +46,11 @@ func (l *Listener) hears(tag string, data *value.Map) bool {
 	case strings.HasPrefix(tag, "salt/run/") || strings.HasPrefix(tag, "salt/wheel/"):
 		return l.owns(data)
 	case strings.HasPrefix(tag, "salt/reactor/"):
-		return l.hearsReactor(tag, data)
+		return l.filterReactor(tag, data)
 	case strings.HasPrefix(tag, "salt/") || id == "":
 		return l.p.MayHear(tag)
 	default:
-		return l.hearsMinion(tag, id, data)
+		return l.filterMinion(tag, id, data)
 	}
 }
 
@@ -69,7 +69,7 @@ func hideArguments(data *value.Map, field string) {
 	}
 }
 
-func (l *Listener) hearsNewJob(data *value.Map) bool {
+func (l *Listener) filterNewJob(data *value.Map) bool {
 	function := textOf(data, "fun")
 	follows, reads := l.p.Follows(function), l.p.Reads(function)
 	var seen []value.Value
@@ -90,13 +90,13 @@ func (l *Listener) hearsNewJob(data *value.Map) bool {
 	}
 	if !follows.Everywhere() && !l.owns(data) {
 		data.Set("tgt", value.NewList(seen...)).Set("tgt_type", value.Text("list"))
-	} else if givesPillarAway(l.p, textOf(data, "tgt_type"), textOf(data, "tgt")) {
+	} else if revealsPillar(l.p, textOf(data, "tgt_type"), textOf(data, "tgt")) {
 		hide(data, "tgt")
 	}
 	return true
 }
 
-func (l *Listener) hearsResult(id jobs.MinionID, data *value.Map) bool {
+func (l *Listener) filterResult(id jobs.MinionID, data *value.Map) bool {
 	function := textOf(data, "fun")
 	if !l.p.Reads(function).Has(id) {
 		hideArguments(data, "fun_args")
@@ -109,8 +109,8 @@ func (l *Listener) hearsResult(id jobs.MinionID, data *value.Map) bool {
 	return l.p.Follows(function).Has(id)
 }
 
-// hearsReactor allows for an error that quotes the event which set the reaction off.
-func (l *Listener) hearsReactor(tag string, data *value.Map) bool {
+// filterReactor hides the details of a reactor's error, which may quote the event that caused it.
+func (l *Listener) filterReactor(tag string, data *value.Map) bool {
 	sees, sender := l.p.Sees(), jobs.MinionID(textOf(data, "sender"))
 	if !sees.Everywhere() && (sender == "" || !sees.Has(sender)) {
 		hide(data, "sender", "tag", "error")
@@ -120,8 +120,8 @@ func (l *Listener) hearsReactor(tag string, data *value.Map) bool {
 	return l.p.MayHear(tag)
 }
 
-// hearsMinion is for an event that a minion sent itself.
-func (l *Listener) hearsMinion(tag string, id jobs.MinionID, data *value.Map) bool {
+// filterMinion is for an event that a minion sent itself.
+func (l *Listener) filterMinion(tag string, id jobs.MinionID, data *value.Map) bool {
 	sent, _ := data.Get("data")
 	if granted := l.p.WithoutViewer(); !granted.MayHear(tag) || !granted.Sees().Has(id) {
 		data.Set("data", value.NewMap())

@@ -62,14 +62,15 @@ func (s *Service) ChangeKeys(p gate.Principal, action keys.Action, request *api.
 		_ = s.Dispatcher.Withdraw(withdrawn)
 	}
 	if err == nil && action == keys.Delete {
-		changed.Warning = s.wayBackIn(withdrawn)
+		changed.Warning = s.rejoinWarning(withdrawn)
 	} else if err == nil {
 		changed.Warning = passedOver
 	}
 	return changed, err
 }
 
-// passedOver names a key that loses to one of the chosen. It may have come after the caller listed the keys.
+// passedOver returns a warning if another key has asked for one of the chosen ids. It may have come after the caller
+// listed the keys.
 func (s *Service) passedOver(chosen []keys.KeyRef) string {
 	for _, key := range s.Registry.List() {
 		finger := key.Key.Fingerprint()
@@ -88,7 +89,7 @@ func (s *Service) replacesAKey(refs []keys.KeyRef) bool {
 	})
 }
 
-func (s *Service) wayBackIn(deleted []jobs.MinionID) string {
+func (s *Service) rejoinWarning(deleted []jobs.MinionID) string {
 	if len(deleted) > 0 && s.Config().AutoAccept {
 		return "auto_accept is on, so a minion that is still running is accepted again at once: to keep it out, use `ctl key reject --include-accepted`"
 	}

@@ -1,6 +1,9 @@
-// Package operator has every call that an operator can make. Each takes a
-// gate.Principal, checks its rights and writes the audit log, so the local socket,
-// HTTPS, Salt's routes and the reactor cannot differ in what they allow.
+// Package operator has the calls that an operator can make, as methods of Service. Each takes a gate.Principal, checks
+// its rights and writes the audit log. So the local socket, HTTPS, Salt's routes, runners and the reactor cannot
+// differ in what they allow.
+//
+// A new call refuses with Gate.Deny, and makes its change inside Audit.Do. It reads jobs through jobsFor, which leaves
+// out what the caller may not see. Classify turns its error into one of the API's.
 package operator
 
 import (

@@ -26,9 +26,9 @@ func mayUseTransfer(p gate.Principal, id string) bool {
 	return p.IsAdmin() || transfers.OwnerOf(id) == ownerTag(p)
 }
 
-// ownKey gives a job its idempotency key as the store has it, so that the keys of one account never meet those of
-// another. The first to use a key has it as it is, which is how a transfer finds its job.
-func (s *Service) ownKey(p gate.Principal, job *jobs.Job) error {
+// scopeKey gives a job its idempotency key as the store has it, so that the keys of two accounts never collide. The
+// first account to use a key keeps it unchanged, which is how a transfer finds its job. Later ones get a prefix.
+func (s *Service) scopeKey(p gate.Principal, job *jobs.Job) error {
 	key := job.IdempotencyKey
 	if key == "" {
 		return nil

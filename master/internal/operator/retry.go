@@ -14,7 +14,7 @@ import (
 )
 
 // Retry runs a job again where it has not succeeded, of the targets that p sees.
-// Only the master has the old one's secrets.
+// The master does this, and not the client, since only it has the first job's secret arguments.
 func (s *Service) Retry(ctx context.Context, p gate.Principal, jid string, request *api.Retry) (*api.Receipt, error) {
 	first, attempt, err := s.controlledJob(p, "job.retry", jid)
 	if err == nil {
@@ -37,7 +37,7 @@ func (s *Service) Retry(ctx context.Context, p gate.Principal, jid string, reque
 	}
 	job := *first
 	job.User, job.Account, job.IdempotencyKey = p.Name(), p.Account(), request.IdempotencyKey
-	if err := s.ownKey(p, &job); err != nil {
+	if err := s.scopeKey(p, &job); err != nil {
 		return nil, err
 	}
 	minions, lost, err := s.unsuccessful(first, attempt.Minions, job.IdempotencyKey, request.Force)

@@ -34,7 +34,7 @@ func (s *Service) match(ctx context.Context, p gate.Principal, selection api.Sel
 	if err != nil {
 		return found, UnlessGivenUp(ctx, api.Errorf(api.CodeInvalid, "%v", err))
 	}
-	// By what matches, a pillar can be read a letter at a time.
+	// By seeing which minions match, a caller could read a pillar one letter at a time.
 	if selector.NeedsPillar() && !p.Reads("pillar.items").Everywhere() {
 		return found, s.Gate.Deny(p, store.Audit{Action: "target.match"}, "target by pillar, which takes the right to pillar.items on '*'")
 	}
@@ -103,7 +103,7 @@ func (s *Service) resolve(
 			keyless = append(keyless, id)
 		}
 	}
-	// Before a subset is drawn, or luck would decide.
+	// Check before a subset is drawn, or chance would decide whether the caller is refused.
 	switch err := s.authoriseCall(p, attempt, call, slices.Concat(minions, keyless, found.unseen)); {
 	case err != nil:
 		return nil, err

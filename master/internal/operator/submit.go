@@ -25,7 +25,7 @@ func (s *Service) Submit(ctx context.Context, p gate.Principal, request *api.Sub
 	if err := s.authoriseCall(p, attempt, job.Call, nil); err != nil {
 		return nil, err
 	}
-	if err := s.ownKey(p, &job); err != nil {
+	if err := s.scopeKey(p, &job); err != nil {
 		return nil, err
 	}
 	// A repeat is answered even if its target no longer matches anything.

@@ -26,8 +26,8 @@ func (s *Service) commit(
 	return stored, err
 }
 
-// awaitCommits comes before a listing of jobs. Whoever looks for a job that they
-// gave up on must not miss one that is being written at that moment.
+// awaitCommits waits for the jobs that are being stored. A listing calls it first, so that whoever looks for a job
+// that they gave up on does not miss it.
 func (s *Service) awaitCommits() {
 	if s.committing.Load() > 0 {
 		s.Dispatcher.Ping()

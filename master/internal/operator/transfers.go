@@ -12,8 +12,8 @@ import (
 	"brine/proto"
 )
 
-// mayCopy is only the first check: nothing reaches a minion but by a job. To all but its
-// owner and administrators, a transfer does not exist.
+// mayCopy is only a first check, since files reach a minion only through a job. A transfer is invisible to all but its
+// owner and administrators.
 func (s *Service) mayCopy(p gate.Principal) error {
 	if p.Runs(proto.ReceiveFunction).Nowhere() && p.Runs(proto.SendFunction).Nowhere() {
 		return s.Gate.Deny(p, store.Audit{Action: "transfer"}, "copy files, which takes %s or %s", proto.ReceiveFunction, proto.SendFunction)

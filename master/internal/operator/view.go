@@ -39,28 +39,28 @@ func (s *Service) jobsFor(p gate.Principal) store.JobReader {
 	return view{s.Store, p, s.Config().SecretKeys}
 }
 
-// sight is what one principal may know of one job.
-type sight struct {
-	// own is set for work that the master did for them. The reaches are then empty.
+// visibility is what one principal may know of one job.
+type visibility struct {
+	// own is set for a runner's job that they started. follows and reads are then empty.
 	own            bool
 	follows, reads gate.Reach
 }
 
-func (s sight) whole() bool               { return s.own || s.follows.Everywhere() }
-func (s sight) readsAll() bool            { return s.own || s.reads.Everywhere() }
-func (s sight) has(id jobs.MinionID) bool { return s.own || s.follows.Has(id) }
+func (s visibility) whole() bool               { return s.own || s.follows.Everywhere() }
+func (s visibility) readsAll() bool            { return s.own || s.reads.Everywhere() }
+func (s visibility) has(id jobs.MinionID) bool { return s.own || s.follows.Has(id) }
 
-func (v view) sight(job *jobs.Job) sight {
+func (v view) visibility(job *jobs.Job) visibility {
 	if job.TargetType == jobs.TargetMaster {
 		runner, isRunner := strings.CutPrefix(job.Call.Function, "runner.")
-		return sight{own: v.p.Owns(job.Account) && (!isRunner || v.p.MayUseRunner(runner))}
+		return visibility{own: v.p.Owns(job.Account) && (!isRunner || v.p.MayUseRunner(runner))}
 	}
-	return sight{follows: v.p.Follows(job.Call.Function), reads: v.p.Reads(job.Call.Function)}
+	return visibility{follows: v.p.Follows(job.Call.Function), reads: v.p.Reads(job.Call.Function)}
 }
 
 // shown returns a job as it may be described. targets are those that the caller follows. They
 // are needed only if that is not all, or if the caller reads the function on some minions only.
-func (v view) shown(job *jobs.Job, seen sight, targets map[jobs.MinionID]jobs.Delivery) *jobs.Job {
+func (v view) shown(job *jobs.Job, seen visibility, targets map[jobs.MinionID]jobs.Delivery) *jobs.Job {
 	shown, ids := *job, slices.Sorted(maps.Keys(targets))
 	if !seen.readsAll() && !slices.ContainsFunc(ids, seen.reads.Has) {
 		shown.Call = jobs.Call{Function: job.Call.Function}
@@ -71,9 +71,10 @@ func (v view) shown(job *jobs.Job, seen sight, targets map[jobs.MinionID]jobs.De
 	switch {
 	case v.p.Owns(job.Account) || job.Key.Origin != "":
 	case !seen.whole():
-		// The target as it was typed may name other minions. To show it only when it takes none would tell that too.
+		// The target as it was typed may name minions that the caller may not see. It is always replaced, since to
+		// show it only when it names none would reveal that too.
 		shown.Target, shown.TargetType = joinIDs(ids), string(target.List)
-	case givesPillarAway(v.p, job.TargetType, job.Target):
+	case revealsPillar(v.p, job.TargetType, job.Target):
 		shown.Target = secret.Hidden
 	default:
 		shown.Target = redact.Target(job, v.secretKeys)
@@ -81,8 +82,8 @@ func (v view) shown(job *jobs.Job, seen sight, targets map[jobs.MinionID]jobs.De
 	return &shown
 }
 
-// givesPillarAway reports whether a target, together with the minions that it took, tells p of their pillar.
-func givesPillarAway(p gate.Principal, kind, expression string) bool {
+// revealsPillar reports whether a target, together with the minions that it took, tells p of their pillar.
+func revealsPillar(p gate.Principal, kind, expression string) bool {
 	byPillar := strings.Contains(kind, "pillar")
 	if kind == string(target.Compound) {
 		parsed, err := target.Parse(target.Compound, expression, target.Options{})
@@ -94,7 +95,7 @@ func givesPillarAway(p gate.Principal, kind, expression string) bool {
 
 func (v view) narrow(summary store.Summary) (store.Summary, error) {
 	job := summary.Job
-	seen := v.sight(job)
+	seen := v.visibility(job)
 	if !seen.own && seen.follows.Nowhere() || job.Key.Origin != "" && !seen.has(job.Key.Origin) {
 		return store.Summary{}, store.ErrNotFound
 	}
@@ -117,7 +118,7 @@ func (v view) narrow(summary store.Summary) (store.Summary, error) {
 	return summary, nil
 }
 
-func (v view) narrowTargets(job store.OpenJob, seen sight) store.OpenJob {
+func (v view) narrowTargets(job store.OpenJob, seen visibility) store.OpenJob {
 	maps.DeleteFunc(job.Deliveries, func(id jobs.MinionID, _ jobs.Delivery) bool { return !seen.has(id) })
 	job.Job = v.shown(job.Job, seen, job.Deliveries)
 	return job
@@ -173,7 +174,7 @@ func (v view) Minions(key jobs.Key) ([]jobs.MinionID, error) {
 	if err != nil {
 		return nil, err
 	}
-	seen := v.sight(summary.Job)
+	seen := v.visibility(summary.Job)
 	minions, err := v.all.Minions(key)
 	return slices.DeleteFunc(minions, func(id jobs.MinionID) bool { return !seen.has(id) }), err
 }
@@ -183,7 +184,7 @@ func (v view) Targets(key jobs.Key, minions []jobs.MinionID) ([]store.Target, er
 	if err != nil {
 		return nil, err
 	}
-	seen := v.sight(summary.Job)
+	seen := v.visibility(summary.Job)
 	call := summary.Job.Call
 	spec := declared.Function(call.Function)
 	beyondViewer := v.p.WithoutViewer().Reads(call.Function)
@@ -204,7 +205,7 @@ func (v view) Targets(key jobs.Key, minions []jobs.MinionID) ([]store.Target, er
 func (v view) Unsettled() (seen []store.OpenJob, err error) {
 	all, err := v.all.Unsettled()
 	for _, job := range all {
-		if job = v.narrowTargets(job, v.sight(job.Job)); len(job.Deliveries) > 0 {
+		if job = v.narrowTargets(job, v.visibility(job.Job)); len(job.Deliveries) > 0 {
 			seen = append(seen, job)
 		}
 	}

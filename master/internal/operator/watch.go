@@ -32,7 +32,8 @@ type watch struct {
 	job    *jobs.Job
 	states map[jobs.MinionID]jobs.State
 	open   int
-	// held is the dispatcher's Held, and told has the targets that the viewer knows that of.
+	// held asks the dispatcher why a result has not been taken yet. told has the targets for which the viewer knows
+	// that.
 	held func(jobs.Key, jobs.MinionID) string
 	told map[jobs.MinionID]bool
 	// now reads the clock that start-by times are on.

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"unicode"
 
-	"brine/internal/module/grainedit"
 	"brine/internal/language/render"
 	"brine/internal/language/render/taint"
 	"brine/internal/language/yamlvalue"
+	"brine/internal/module/grainedit"
 	"brine/internal/value"
 	"brine/jobs"
 )
@@ -68,8 +68,9 @@ func (r *reader) arguments(next *reaction, given *fields, idsOnly bool) error {
 	return nil
 }
 
-// checkGrainEdit refuses arguments that the file does not spell. The master approves a job's edit of grains,
-// so they would let an event choose a minion's pillar. An event's numbers bear no mark, so any printed value counts.
+// checkGrainEdit refuses an edit of grains whose arguments are not written literally in the file. The master approves
+// such an edit, so an event could otherwise choose a minion's pillar. Numbers from an event are not marked as foreign,
+// so every printed value is refused.
 func (r *reader) checkGrainEdit(node *yamlvalue.Node) error {
 	if node == nil {
 		return nil
@@ -88,7 +89,7 @@ func (r *reader) checkGrainEdit(node *yamlvalue.Node) error {
 	return err
 }
 
-// word is one argument. One that is Quoted is all the file's own.
+// word is one argument. If it is Quoted, none of it comes from the event.
 type word struct {
 	form jobs.Form
 	name string
@@ -153,7 +154,7 @@ func (r *reader) addPositional(words *wordList, node *yamlvalue.Node) error {
 	if !isList(node) {
 		items = []*yamlvalue.Node{node}
 	}
-	// Only by a filter such as json does the file ask for a value to be several arguments.
+	// A value becomes several arguments only if the file asks for that, with a filter such as json.
 	if hole := r.holes.Whole(node); hole != nil && hole.Serialised {
 		if list, spreads := hole.Value.(*value.List); spreads {
 			for _, item := range list.Items {

@@ -12,8 +12,8 @@ const (
 	faultTag = ownTags + "error"
 
 	// A rule reports that many faults one by one, and counts the rest.
-	alarmRate  = 1
-	alarmBurst = 20
+	faultRate  = 1
+	faultBurst = 20
 	maxReason  = 2 << 10
 )
 
@@ -25,7 +25,7 @@ const (
 	faultDropped = "dropped"
 )
 
-// fault is something that went wrong. What is not known of it is empty.
+// fault is something that went wrong. Fields that are not known are empty.
 type fault struct {
 	kind              string
 	rule              config.ReactorRule
@@ -49,7 +49,7 @@ func (r *Reactor) announce(f fault) {
 }
 
 func (s *response) report(kind, file, reason string) {
-	if s.rule.alarms.Allow() {
+	if s.rule.faultLimiter.Allow() {
 		s.announce(fault{kind: kind, rule: s.rule.ReactorRule, file: file, tag: s.event.Tag, sender: s.lane.sender, reason: reason})
 		return
 	}

@@ -78,7 +78,7 @@ func (c *causes) begin(cause *chain) (started func(jobs.ID)) {
 	}
 }
 
-// remember holds mu.
+// remember must be called with mu held.
 func (c *causes) remember(id jobs.ID, cause *chain) {
 	if c.newer == nil || len(c.newer) >= remembered {
 		c.older, c.newer, c.olderOrigins, c.origins = c.newer, map[jobs.ID]*chain{}, c.origins, map[string]*origin{}

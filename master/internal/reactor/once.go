@@ -41,16 +41,17 @@ func (s *response) leave(cutShort bool) {
 	defer s.progress.mu.Unlock()
 	s.progress.cutShort = s.progress.cutShort || cutShort
 	if s.progress.open--; s.progress.open == 0 {
-		s.books.end(debtKey(s.rule.ReactorRule, s.event), !s.progress.cutShort)
+		s.backlog.end(pendingKey(s.rule.ReactorRule, s.event), !s.progress.cutShort)
 	}
 }
 
-// once returns what makes the call of the reaction at a place in a file, unless an earlier try at this event has.
-// A job has an idempotency key for that. A runner or wheel function is noted in the store before it is called.
+// once wraps the call of a reaction, which is known by its file and place, so that it is skipped if an earlier attempt
+// at this event has made it. A job has an idempotency key for that. A runner or wheel function is noted in the store
+// before it is called.
 func (s *response) once(
 	ctx context.Context, file string, place int, each reaction, call func(reaction) error,
 ) func() error {
-	key := debtKey(s.rule.ReactorRule, s.event)
+	key := pendingKey(s.rule.ReactorRule, s.event)
 	name := digest(key, file, strconv.Itoa(place))
 	return func() (err error) {
 		s.enter()
@@ -66,11 +67,11 @@ func (s *response) once(
 		each.job.IdempotencyKey = name
 		if s.event.Resumed {
 			// After an outage the targets are still on their way back.
-			patience := max(s.Settings().Timeout, jobs.ReturnWindow)
+			timeout := max(s.Settings().Timeout, jobs.ReturnWindow)
 			if each.job.Timeout != nil {
-				patience = max(each.job.Timeout.Duration(), jobs.ReturnWindow)
+				timeout = max(each.job.Timeout.Duration(), jobs.ReturnWindow)
 			}
-			each.job.Timeout = new(api.SecondsOf(patience))
+			each.job.Timeout = new(api.SecondsOf(timeout))
 		}
 		err = call(each)
 		if errors.Is(err, dispatch.ErrKeyReused) {
@@ -86,16 +87,16 @@ func (s *response) once(
 // begin notes that a call is about to be made, and reports whether it is the first time.
 func (s *response) begin(key, name string) (isFirst bool, err error) {
 	err = s.exclusively(func(commit store.Commit) error {
-		owed, err := s.debts().Get(key)
+		pending, err := s.pendingEvents().Get(key)
 		if errors.Is(err, store.ErrNotFound) {
 			// Another master took this one for dead, and is done with the event.
 			return nil
 		}
-		if err != nil || slices.Contains(owed.Begun, name) {
+		if err != nil || slices.Contains(pending.Begun, name) {
 			return err
 		}
-		isFirst, owed.Begun = true, append(owed.Begun, name)
-		return commit(&store.Batch{Rows: []store.Row{s.debts().Put(key, &owed)}})
+		isFirst, pending.Begun = true, append(pending.Begun, name)
+		return commit(&store.Batch{Rows: []store.Row{s.pendingEvents().Put(key, &pending)}})
 	})
 	return isFirst, err
 }

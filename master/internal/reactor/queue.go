@@ -14,8 +14,8 @@ import (
 
 // Limits of one rule.
 const (
-	// ruleTurns is how many senders it serves at once.
-	ruleTurns = 8
+	// ruleWorkers is how many senders it serves at once.
+	ruleWorkers = 8
 	// ruleRate and ruleBurst count reactions.
 	ruleRate  = 200
 	ruleBurst = 20_000
@@ -40,9 +40,9 @@ const (
 // rule has the events that wait for one setting. Rules share nothing, so none can hold up another.
 type rule struct {
 	config.ReactorRule
-	// turns serves its waiters in order, and so the senders in turn.
-	turns, calls      chan struct{}
-	allowance, alarms *rate.Limiter
+	// workers and calls are semaphores. workers admits its waiters in order, so the senders take turns.
+	workers, calls        chan struct{}
+	limiter, faultLimiter *rate.Limiter
 
 	mu             sync.Mutex
 	lanes          map[string]*lane
@@ -55,8 +55,8 @@ type rule struct {
 
 // lane has the events of one sender, which are served in order. A goroutine serves it while it has any.
 type lane struct {
-	sender    string
-	allowance *rate.Limiter
+	sender  string
+	limiter *rate.Limiter
 	// events starts with the one that is being served.
 	events []events.Event
 	bytes  int
@@ -65,8 +65,8 @@ type lane struct {
 func newRule(setting config.ReactorRule) *rule {
 	return &rule{
 		ReactorRule: setting, lanes: map[string]*lane{},
-		turns: make(chan struct{}, ruleTurns), calls: make(chan struct{}, ruleTurns+maxOverdue),
-		allowance: rate.NewLimiter(ruleRate, ruleBurst), alarms: rate.NewLimiter(alarmRate, alarmBurst),
+		workers: make(chan struct{}, ruleWorkers), calls: make(chan struct{}, ruleWorkers+maxOverdue),
+		limiter: rate.NewLimiter(ruleRate, ruleBurst), faultLimiter: rate.NewLimiter(faultRate, faultBurst),
 	}
 }
 
@@ -76,9 +76,9 @@ func (r *rule) add(sender string, event events.Event) (idle *lane, taken bool) {
 	defer r.mu.Unlock()
 	own := r.lanes[sender]
 	if own == nil {
-		own = &lane{sender: sender, allowance: rate.NewLimiter(laneRate, laneBurst)}
+		own = &lane{sender: sender, limiter: rate.NewLimiter(laneRate, laneBurst)}
 		if sender == "" {
-			own.allowance = rate.NewLimiter(mastersShare*laneRate, mastersShare*laneBurst)
+			own.limiter = rate.NewLimiter(mastersShare*laneRate, mastersShare*laneBurst)
 		}
 	}
 	full := r.waiting >= ruleEvents || r.bytes >= ruleBytes
@@ -111,7 +111,7 @@ func (r *rule) finish(own *lane) (more bool) {
 	return len(own.events) > 0
 }
 
-// tidy returns what is still to be reported, and whether a new rule would do as well as this one.
+// tidy returns the faults that are still to be reported, and whether the rule is idle and can be forgotten.
 func (r *rule) tidy() (faults []fault, idle bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -128,41 +128,41 @@ func (r *rule) tidy() (faults []fault, idle bool) {
 	}
 	r.dropped, r.unreported = 0, 0
 	for sender, own := range r.lanes {
-		if len(own.events) == 0 && isRested(own.allowance) {
+		if len(own.events) == 0 && isFull(own.limiter) {
 			delete(r.lanes, sender)
 		}
 	}
-	return faults, len(r.lanes)+len(r.calls) == 0 && isRested(r.allowance) && isRested(r.alarms)
+	return faults, len(r.lanes)+len(r.calls) == 0 && isFull(r.limiter) && isFull(r.faultLimiter)
 }
 
-func isRested(allowance *rate.Limiter) bool { return allowance.Tokens() >= float64(allowance.Burst()) }
+func isFull(limiter *rate.Limiter) bool { return limiter.Tokens() >= float64(limiter.Burst()) }
 
 // serve reacts to a lane's events. Only reactions count against the rates, and not the events for which a file has none.
 func (r *Reactor) serve(ctx context.Context, rule *rule, own *lane) {
 	for more := true; more; more = rule.finish(own) {
-		if !awaitCredit(ctx, own.allowance) {
+		if !awaitToken(ctx, own.limiter) {
 			return
 		}
 		select {
-		case rule.turns <- struct{}{}:
+		case rule.workers <- struct{}{}:
 		case <-ctx.Done():
 			return
 		}
-		if awaitCredit(ctx, rule.allowance) {
+		if awaitToken(ctx, rule.limiter) {
 			r.respond(ctx, rule, own)
 		}
 		// An event that was cut short still counts as waiting.
-		if <-rule.turns; ctx.Err() != nil {
+		if <-rule.workers; ctx.Err() != nil {
 			return
 		}
 	}
 }
 
-// awaitCredit waits until an allowance is out of debt.
-func awaitCredit(ctx context.Context, allowance *rate.Limiter) bool {
-	if lacking := 1 - allowance.Tokens(); lacking > 0 {
+// awaitToken waits until a rate limiter has a token, and does not take it.
+func awaitToken(ctx context.Context, limiter *rate.Limiter) bool {
+	if lacking := 1 - limiter.Tokens(); lacking > 0 {
 		select {
-		case <-time.After(time.Duration(lacking / float64(allowance.Limit()) * float64(time.Second))):
+		case <-time.After(time.Duration(lacking / float64(limiter.Limit()) * float64(time.Second))):
 		case <-ctx.Done():
 		}
 	}

@@ -89,8 +89,8 @@ func (r *reader) reactions() (all []reaction, err error) {
 	return all, errors.Join(faults...)
 }
 
-// spelt returns a name, which only the file itself can give.
-func (r *reader) spelt(node *yamlvalue.Node, what string) (string, error) {
+// literal returns a name that the file itself must contain. It refuses one that comes from the event.
+func (r *reader) literal(node *yamlvalue.Node, what string) (string, error) {
 	if r.holes.In(node.Text) {
 		return "", r.fault(node, "%s cannot come from a value, or an event could choose it: write it out, in an if for each case", what)
 	}
@@ -101,7 +101,7 @@ func (r *reader) spelt(node *yamlvalue.Node, what string) (string, error) {
 }
 
 func (r *reader) reaction(entry yamlvalue.Entry) (next reaction, err error) {
-	name, err := r.spelt(entry.Key, "a reaction's kind or function")
+	name, err := r.literal(entry.Key, "a reaction's kind or function")
 	if err != nil {
 		return next, err
 	}
@@ -166,7 +166,7 @@ func (r *reader) named(node *yamlvalue.Node, what string) (*fields, error) {
 			return nil, r.fault(part, "%s must be NAME: VALUE, and the file must spell each name", what)
 		}
 		for _, entry := range part.Entries {
-			name, err := r.spelt(entry.Key, "an argument's name")
+			name, err := r.literal(entry.Key, "an argument's name")
 			if err != nil {
 				return nil, err
 			}

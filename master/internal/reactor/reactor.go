@@ -1,5 +1,10 @@
-// Package reactor starts jobs, runners and wheel functions when events happen, as the master's
-// reactor setting says. It has no rights of its own: each reaction is an operator's call, under a role.
+// Package reactor starts jobs, runners and wheel functions when events happen, as the master's reactor setting says.
+// It has no rights of its own: each reaction is an operator's call, under a role.
+//
+// New makes a Reactor, and Run serves it. An event that matches a rule is first stored (pending.go), then queued by
+// rule and sender (queue.go). The rule's files are rendered (response.go, reaction.go), and each reaction is started
+// at most once (once.go). Its row is then deleted (backlog.go). loops.go stops a reaction that keeps setting itself
+// off.
 package reactor
 
 import (
@@ -60,12 +65,12 @@ type Config struct {
 // Reactor reacts to the events of one master.
 type Reactor struct {
 	Config
-	reader    *events.Reader
-	templates render.Cache
-	causes    causes
-	books     books
-	noisy     zerolog.Logger
-	// rules is Run's alone.
+	reader       *events.Reader
+	templates    render.Cache
+	causes       causes
+	backlog      backlog
+	throttledLog zerolog.Logger
+	// rules is used only by the goroutine of Run.
 	rules   map[config.ReactorRule]*rule
 	working sync.WaitGroup
 }
@@ -73,8 +78,8 @@ type Reactor struct {
 // New returns a reactor that, once it runs, serves the events that the store has, and those from now on.
 func New(settings Config) *Reactor {
 	r := &Reactor{
-		Config: settings, rules: map[config.ReactorRule]*rule{}, noisy: logging.Throttled(settings.Log),
-		books: books{held: map[string]bool{}, ended: map[string]bool{}},
+		Config: settings, rules: map[config.ReactorRule]*rule{}, throttledLog: logging.Throttled(settings.Log),
+		backlog: backlog{held: map[string]bool{}, ended: map[string]bool{}},
 	}
 	r.Events.SetKeeper(r)
 	r.reader = r.Events.Follow()
@@ -89,7 +94,7 @@ func (r *Reactor) Run(stop context.Context) {
 	ctx, abandon := context.WithCancel(context.WithoutCancel(stop))
 	defer abandon()
 	for tidied := time.Now(); stop.Err() == nil; {
-		r.settle()
+		r.deleteFinished()
 		r.sweepIfDue(ctx)
 		if time.Since(tidied) >= tidyInterval {
 			tidied = time.Now()
@@ -98,14 +103,14 @@ func (r *Reactor) Run(stop context.Context) {
 		r.readAWhile(ctx, stop)
 	}
 	defer time.AfterFunc(stopGrace, abandon).Stop()
-	r.sortUnread(ctx, stop)
+	r.collectUnread(ctx, stop)
 	// The last reactions make events of their own.
 	for more := true; more; {
 		r.working.Wait()
-		more = r.sortUnread(ctx, stop) && ctx.Err() == nil
+		more = r.collectUnread(ctx, stop) && ctx.Err() == nil
 	}
 	r.working.Wait()
-	r.settle()
+	r.deleteFinished()
 	r.tidy()
 	for _, rule := range r.rules {
 		if rule.waiting > 0 {
@@ -115,10 +120,10 @@ func (r *Reactor) Run(stop context.Context) {
 	}
 }
 
-// readAWhile queues events until the books are due. While the store fails, they wait on the bus.
+// readAWhile queues events until the next cleanup is due. While the store fails, they wait on the bus.
 func (r *Reactor) readAWhile(ctx, stop context.Context) {
-	isIdle := func() bool { return len(r.books.held)+len(r.books.unsaved) == 0 }
-	length, wasIdle := bookInterval, isIdle()
+	isIdle := func() bool { return len(r.backlog.held)+len(r.backlog.unsaved) == 0 }
+	length, wasIdle := cleanupInterval, isIdle()
 	if wasIdle {
 		length = tidyInterval
 	}
@@ -126,21 +131,22 @@ func (r *Reactor) readAWhile(ctx, stop context.Context) {
 	defer cancel()
 	for r.admit(ctx) && period.Err() == nil {
 		batch, missed, _ := r.reader.Read(period)
-		if r.sort(batch, missed); wasIdle && !isIdle() {
+		if r.collect(batch, missed); wasIdle && !isIdle() {
 			return
 		}
 	}
 	<-period.Done()
 }
 
-// sortUnread reports whether there were any. It needs a context that has ended, so that it waits for none.
-func (r *Reactor) sortUnread(ctx, ended context.Context) (found bool) {
+// collectUnread queues the events that are on the bus now, and reports whether there were any. ended must be a context
+// that has ended, so that it waits for no more.
+func (r *Reactor) collectUnread(ctx, ended context.Context) (found bool) {
 	for ; r.admit(ctx); found = true {
 		batch, missed, err := r.reader.Read(ended)
 		if err != nil {
 			return found
 		}
-		r.sort(batch, missed)
+		r.collect(batch, missed)
 	}
 	return false
 }
@@ -156,7 +162,7 @@ func senderOf(event events.Event) string {
 	case len(parts) == 4 && parts[1] == "minion":
 		return parts[2]
 	case event.Tag == "salt/auth" || event.Tag == "salt/key":
-		// Anyone can knock under any id, which must not use up that minion's own limits.
+		// Anyone can present a key under any id, and that must not use up the real minion's limits.
 		data := event.Data()
 		return fmt.Sprintf("%s (%s)", textOf(data, "id"), textOf(data, "act"))
 	default:

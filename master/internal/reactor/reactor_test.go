@@ -124,7 +124,7 @@ func TestAFloodIsLimitedAndStarvesNobody(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBed(t, oneRule, "r/main.sls", "a: {local.m.f: [tgt: {{ data.data.x }}]}")
 		for range laneBurst + laneEvents + 50 {
-			b.publish("salt/minion/noisy/start", value.Text("noisy"))
+			b.publish("salt/minion/throttledLog/start", value.Text("throttledLog"))
 			synctest.Wait()
 		}
 		if calls, _ := b.take(); len(calls) != laneBurst {
@@ -134,7 +134,7 @@ func TestAFloodIsLimitedAndStarvesNobody(t *testing.T) {
 		b.expect("quiet m.f")
 
 		time.Sleep(10*time.Second + time.Millisecond)
-		if calls, faults := b.take(); len(calls) != 10*laneRate || len(faults) != 1 || !hasPrefix(faults, "dropped noisy: 50 events") {
+		if calls, faults := b.take(); len(calls) != 10*laneRate || len(faults) != 1 || !hasPrefix(faults, "dropped throttledLog: 50 events") {
 			t.Errorf("in 10 s got %d reactions, and the faults %q", len(calls), faults)
 		}
 	})
@@ -159,11 +159,11 @@ func TestAWholeFleetStartsAtOnce(t *testing.T) {
 func TestFaultsBeyondABurstAreCounted(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBed(t, oneRule, "r/main.sls", "{{ nothing }}")
-		for range alarmBurst + 7 {
+		for range faultBurst + 7 {
 			b.publish("t", value.None{})
 		}
 		time.Sleep(2 * tidyInterval)
-		if _, faults := b.take(); len(faults) != alarmBurst+1 || !hasPrefix(faults, "failed : 7 more faults") {
+		if _, faults := b.take(); len(faults) != faultBurst+1 || !hasPrefix(faults, "failed : 7 more faults") {
 			t.Errorf("the faults are %q", faults)
 		}
 	})
@@ -172,7 +172,7 @@ func TestFaultsBeyondABurstAreCounted(t *testing.T) {
 func TestACrowdedRuleKeepsRoomForQuietSendersAndIsBounded(t *testing.T) {
 	crowded := newRule(config.ReactorRule{})
 	for n := range ruleEvents {
-		crowded.add(fmt.Sprint("noisy", n%100), events.Event{})
+		crowded.add(fmt.Sprint("throttledLog", n%100), events.Event{})
 	}
 	if _, taken := crowded.add("quiet", events.Event{}); !taken || crowded.waiting != ruleEvents/2+1 {
 		t.Errorf("%d events wait, or there is no room for a quiet sender", crowded.waiting)

@@ -20,15 +20,15 @@ import (
 )
 
 const (
-	// patience bounds a render, and the wait for a call before the next one starts.
-	patience = 10 * time.Second
+	// callTimeout bounds a render, and the wait for one call before the next starts.
+	callTimeout = 10 * time.Second
 	// slotRetry is how often a reaction tries again while the reactor has too many runners running.
 	slotRetry = 250 * time.Millisecond
 	// maxYAMLMarks bounds the memory of a rendered file to some 25 MiB.
 	maxYAMLMarks = 20_000
 )
 
-var errSlowRender = fmt.Errorf("rendering it took over %v", patience)
+var errSlowRender = fmt.Errorf("rendering it took over %v", callTimeout)
 
 // response is what one rule does about one event.
 type response struct {
@@ -78,7 +78,7 @@ func (s *response) guarded(work func() error) (err error) {
 
 // render returns a file's reactions, and with them the faults of the others.
 func (s *response) render(ctx context.Context, settings *config.Master, from source) ([]reaction, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errSlowRender)
+	ctx, cancel := context.WithTimeoutCause(ctx, callTimeout, errSlowRender)
 	defer cancel()
 	scope := &render.Scope{
 		Opts: settings.Opts(), Env: from.file.Env, Nodegroups: settings.Nodegroups,
@@ -102,8 +102,8 @@ func (s *response) startAll(ctx context.Context, role, file string, reactions []
 		if ctx.Err() != nil {
 			return
 		}
-		s.lane.allowance.Reserve()
-		s.rule.allowance.Reserve()
+		s.lane.limiter.Reserve()
+		s.rule.limiter.Reserve()
 		next := cause.extend(file + " " + each.place.String())
 		if next == nil {
 			s.report(faultLoop, file, fmt.Sprintf("%s: stopped a loop, in which the events of this reaction's jobs set it off %d times more; "+
@@ -116,7 +116,7 @@ func (s *response) startAll(ctx context.Context, role, file string, reactions []
 
 // cause returns the reactions that led to the event.
 func (s *response) cause(ctx context.Context) *chain {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	data := s.event.Data()
 	id, ofReaction := jobs.ID(textOf(data, "jid")), textOf(data, "user") == gate.Reactor
@@ -128,7 +128,7 @@ func (s *response) cause(ctx context.Context) *chain {
 	return cause
 }
 
-// start waits for a call, but not for ever: it then goes on by itself.
+// start makes a call and waits for it. After callTimeout, the call goes on in the background.
 func (s *response) start(ctx context.Context, file string, each reaction, call func() error) {
 	select {
 	case s.rule.calls <- struct{}{}:
@@ -147,8 +147,8 @@ func (s *response) start(ctx context.Context, file string, each reaction, call f
 	select {
 	case <-done:
 	case <-ctx.Done():
-	case <-time.After(patience):
-		s.report(faultSlow, file, fmt.Sprintf("%s: %s is still running after %v, so later reactions do not wait for it", each.place, each.call.Function, patience))
+	case <-time.After(callTimeout):
+		s.report(faultSlow, file, fmt.Sprintf("%s: %s is still running after %v, so later reactions do not wait for it", each.place, each.call.Function, callTimeout))
 	}
 }
 

@@ -27,12 +27,12 @@ func (r *reader) allowsPatterns(node *yamlvalue.Node) (bool, error) {
 // jobOptions takes from given all that says where and how a job runs.
 func (r *reader) jobOptions(job *api.Submission, at *yamlvalue.Node, given *fields, patterns bool) (err error) {
 	if node := cmp.Or(given.take("tgt_type"), given.take("expr_form")); !isNone(node) {
-		if job.TargetType, err = r.spelt(node, "tgt_type"); err != nil {
+		if job.TargetType, err = r.literal(node, "tgt_type"); err != nil {
 			return err
 		}
 	}
 	if node := given.take("delimiter"); !isNone(node) {
-		if job.Delimiter, err = r.spelt(node, "delimiter"); err != nil {
+		if job.Delimiter, err = r.literal(node, "delimiter"); err != nil {
 			return err
 		}
 	}
@@ -83,7 +83,7 @@ func (r *reader) target(job *api.Submission, node *yamlvalue.Node, patterns bool
 	}
 	list, isList := tgt.(*value.List)
 	switch {
-	// A list that a value turns out to be must not make a list of a target that was meant for one minion.
+	// A target that was meant for one minion must not become a list because the event's value is one.
 	case isList && (kind == target.List || job.TargetType == "" && node.Items != nil):
 		ids := make([]string, len(list.Items))
 		for i, item := range list.Items {

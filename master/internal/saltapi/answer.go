@@ -23,7 +23,7 @@ const (
 	writeSize     = 64 << 10
 )
 
-// statusError is a refusal that only HTTP has a word for.
+// statusError is a refusal that has an HTTP status but no api.Code.
 type statusError struct {
 	status  int
 	message string

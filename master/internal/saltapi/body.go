@@ -19,7 +19,7 @@ import (
 
 type bodyLimit struct {
 	bytes int64
-	// marks is yamlvalue.Parser's MaxMarks.
+	// marks bounds the size of a YAML body, as yamlvalue.Parser.MaxMarks does.
 	marks int
 }
 
@@ -59,7 +59,7 @@ func formatOf(mediaType string) bodyFormat {
 
 func (c *call) format() bodyFormat {
 	mediaType, _, _ := mime.ParseMediaType(c.request.Header.Get("Content-Type"))
-	// curl -d calls everything a form.
+	// curl -d labels every body as a form, whatever it holds.
 	if body := bytes.TrimSpace(c.body); formatOf(mediaType) == formFormat && len(body) > 0 && (body[0] == '{' || body[0] == '[') {
 		return plainFormat
 	}
@@ -79,7 +79,7 @@ func (c *call) readBody(limit bodyLimit) (err error) {
 	if err != nil {
 		return api.Errorf(api.CodeInvalid, "the body did not arrive whole: %v", err)
 	}
-	// Or the deadline for the body would end a long call.
+	// Clear the body's deadline, which would otherwise end a long call.
 	_ = http.NewResponseController(c.writer).SetReadDeadline(time.Time{})
 	return nil
 }
@@ -116,7 +116,7 @@ func (c *call) decodeBody() (decoded value.Value, err error) {
 func parseForm(body string) (value.Value, error) {
 	fields, err := url.ParseQuery(strings.TrimRight(body, "\r\n"))
 	if errors.As(err, new(url.EscapeError)) {
-		// That error quotes the body, perhaps a password.
+		// The parser's error is not passed on: it quotes the body, which may hold a password.
 		return nil, errors.New("a % must be written as %25")
 	}
 	form := value.NewMap()

@@ -32,7 +32,7 @@ type reply struct {
 	size   int
 }
 
-// hasRoom takes size bytes of the reply's allowance, if that many are left.
+// hasRoom counts size more bytes against the reply's limit, and reports whether they fit.
 func (r *reply) hasRoom(size int) bool {
 	fits := r.size+size <= maxAnswer
 	if fits {
@@ -89,7 +89,7 @@ func (c *call) run(all []*fields, clientOf func(*fields) string) (*reply, error)
 	}
 	ctx, stop := c.calls.Gate.Watch(c.request.Context(), c.operator)
 	defer stop()
-	// The server's deadline is for strangers, and a job takes as long as it takes.
+	// The server's write deadline is meant for unauthenticated clients. A job may take any time.
 	_ = http.NewResponseController(c.writer).SetWriteDeadline(time.Time{})
 	gathered := &reply{}
 	for i, each := range commands {

@@ -14,8 +14,8 @@ import (
 	"brine/master/internal/operator"
 )
 
-// holdResults is how old a result's event must be. Salt's clients drop one that comes before the
-// answer that gave them its jid, and a minion can be quicker than that answer.
+// holdResults is how long the event of a result is delayed. Salt's clients drop a result that comes before the answer
+// that gave them its jid, and a minion can be quicker than that answer.
 const holdResults = 250 * time.Millisecond
 
 func timeToHold(event operator.Event) time.Duration {
@@ -35,7 +35,7 @@ func (c *call) streamEvents() error {
 	}
 	ctx, stop := c.calls.Gate.Watch(c.request.Context(), c.operator)
 	defer stop()
-	// Or nginx would hold the events back.
+	// Without this header, nginx would buffer the events.
 	c.writer.Header().Set("X-Accel-Buffering", "no")
 	paced := c.begin(http.StatusOK, "text/event-stream;charset=utf-8")
 	// The buffer keeps the first error, for Flush to return.

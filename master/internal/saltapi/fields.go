@@ -79,7 +79,7 @@ func (f *fields) rest() *value.Map {
 
 func (f *fields) text(name string) string { return f.asText(name, f.take(name)) }
 
-// asText takes no fraction, whose spelling is lost: the target 1.10 is not 1.1.
+// asText refuses a fraction, whose spelling is already lost: the target 1.10 is not 1.1.
 func (f *fields) asText(name string, item value.Value) string {
 	switch item := item.(type) {
 	case nil:

@@ -61,7 +61,7 @@ func (c *call) streamGrains(each iter.Seq2[jobs.MinionID, *value.Map]) {
 	for id, grains := range each {
 		_, _ = out.WriteString(next)
 		if _, err := out.Write(c.entry(value.NewMap().Set(string(id), grains))); err != nil || ctx.Err() != nil {
-			// Only a broken connection tells the client that what it has is not whole.
+			// Breaking the connection is the only way to tell the client that the body is incomplete.
 			panic(http.ErrAbortHandler)
 		}
 		next, last = between, closing

@@ -32,7 +32,7 @@ func readJob(from *fields, client string) *job {
 	j := &job{client: client, fullReturn: from.flag("full_return"), Submission: api.Submission{
 		Selection: from.selection(), Function: call.Function, Words: call.Words, Forms: call.Forms, Timeout: from.seconds("timeout"),
 	}}
-	// A limit holds with any client. Salt would drop it, and run the job everywhere at once.
+	// batch and subset apply with any client. Salt would ignore them, and run the job everywhere at once.
 	batch, subset := from.text("batch"), from.either("subset", "sub")
 	switch client {
 	case "local_batch":

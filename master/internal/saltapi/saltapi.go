@@ -1,5 +1,6 @@
-// Package saltapi serves the routes of Salt's REST API, as an adapter over the
-// calls that /v1 makes. docs/reference/salt-api.md describes them.
+// Package saltapi serves the routes of Salt's REST API, for clients such as pepper and SaltGUI. It translates them
+// into the same calls that /v1 makes, so both have the same rights and audit records. New returns the handler, and
+// docs/reference/salt-api.md describes the routes.
 package saltapi
 
 import (
@@ -142,7 +143,7 @@ func (r route) serve(c *call) (err error) {
 	if err := c.readBody(r.limit); err != nil {
 		return err
 	}
-	// Again, since a body can be held back until after its token has been revoked.
+	// Check again, since a client can delay its body until after its token has been revoked.
 	if !r.Public && len(c.body) > 0 {
 		if c.operator, err = c.admit(); err != nil {
 			return err

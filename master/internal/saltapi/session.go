@@ -56,7 +56,7 @@ func (c *call) startSession() (session api.AccessToken, described *value.Map, er
 		return session, nil, err
 	}
 	if len(c.operator.Identity().Roles) == 0 {
-		// If this fails, what is left is a session whose secret nobody has.
+		// If this fails, the session stays behind, but nobody has its secret.
 		_ = c.calls.Gate.RevokeToken(c.operator, session.Name)
 		return session, nil, c.calls.Gate.Deny(c.operator, store.Audit{Action: "login"}, "log in, since none of their roles is configured")
 	}

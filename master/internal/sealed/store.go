@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// maxJudged bounds the jobs for which it is remembered whether their results are sealed.
-	maxJudged = 4096
+	// maxCached bounds that cache.
+	maxCached = 4096
 )
 
 // sealedTables have rows that are sealed.
@@ -32,15 +32,15 @@ type wrapper struct {
 	secretKeys func() []string
 
 	mu sync.Mutex
-	// judged says whether the results of a job are sealed.
-	judged map[jobs.Key]bool
+	// encrypted caches, for each job, whether its results are stored encrypted.
+	encrypted map[jobs.Key]bool
 }
 
 // Wrap returns a store that seals, and is a store.Shared if plain is. It needs Keys.Use before it is given a job.
 // secretKeys returns that setting. wanted, unless it is nil, says whether to seal now.
 func Wrap(plain store.Store, secretKeys func() []string, wanted func() bool) (store.Store, *Keys) {
 	keys := &Keys{stored: plain, wanted: wanted}
-	w := &wrapper{Store: plain, keys: keys, secretKeys: secretKeys, judged: map[jobs.Key]bool{}}
+	w := &wrapper{Store: plain, keys: keys, secretKeys: secretKeys, encrypted: map[jobs.Key]bool{}}
 	if shared, isShared := plain.(store.Shared); isShared {
 		return &sharedWrapper{w, streams{inner{shared}}}, keys
 	}
@@ -74,7 +74,7 @@ func (w *wrapper) sealBatch(batch *store.Batch) (*store.Batch, error) {
 	sealed := *batch
 	sealed.Jobs, sealed.Rows = slices.Clone(batch.Jobs), slices.Clone(batch.Rows)
 	for at, job := range batch.Jobs {
-		w.judge(job)
+		w.classify(job)
 		var err error
 		if sealed.Jobs[at], err = w.sealJob(job); err != nil {
 			return nil, err
@@ -106,21 +106,21 @@ func (w *wrapper) sealBatch(batch *store.Batch) (*store.Batch, error) {
 	return &sealed, nil
 }
 
-func (w *wrapper) judge(job *jobs.Job) bool {
+func (w *wrapper) classify(job *jobs.Job) bool {
 	spec := declared.Function(strings.TrimPrefix(job.Call.Function, callPrefix))
 	wanted := spec.Is(function.ShowsPillar|function.ReturnsPillar) || job.TargetType == jobs.TargetMaster
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if len(w.judged) >= maxJudged {
-		clear(w.judged)
+	if len(w.encrypted) >= maxCached {
+		clear(w.encrypted)
 	}
-	w.judged[job.Key] = wanted
+	w.encrypted[job.Key] = wanted
 	return wanted
 }
 
 func (w *wrapper) sealsResults(key jobs.Key) (bool, error) {
 	w.mu.Lock()
-	wanted, known := w.judged[key]
+	wanted, known := w.encrypted[key]
 	w.mu.Unlock()
 	if known {
 		return wanted, nil
@@ -132,5 +132,5 @@ func (w *wrapper) sealsResults(key jobs.Key) (bool, error) {
 	} else if err != nil {
 		return false, err
 	}
-	return w.judge(summary.Job), nil
+	return w.classify(summary.Job), nil
 }

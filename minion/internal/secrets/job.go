@@ -19,13 +19,13 @@ func NeededBy(spec *function.Spec) bool {
 	return !spec.Is(function.NoText | function.ShowsPillar | function.FetchesPillar | function.Urgent)
 }
 
-// MaskFor returns what gives the mask of a job's output at any moment. That also hides the secrets among the
+// MaskFor returns a function that gives the current mask for a job's output. The mask also hides the secrets among the
 // job's arguments: the values of keywords that name one, and the passwords of URLs.
 func (k *Known) MaskFor(spec *function.Spec, call jobs.Call) func() secret.Mask {
 	if k == nil {
 		return k.Mask
 	}
-	// Before the job can replace one.
+	// Note the secrets in the grains now, before the job can replace one.
 	k.inGrains()
 	known := k.Mask
 	if spec.Is(function.ShowsGrains) {

@@ -38,7 +38,8 @@ type Known struct {
 	Grains func() *value.Map
 
 	mask atomic.Pointer[secret.Mask]
-	// searched is the grains that ofGrains was last added to from, and grainSet is its set.
+	// searched is the grains that were last searched for secrets. ofGrains has all that were found, and grainSet is
+	// its set.
 	searched atomic.Pointer[value.Map]
 	grainSet atomic.Pointer[secret.Set]
 	file     *file
@@ -49,7 +50,8 @@ type Known struct {
 	own      memory
 	ofGrains memory
 	lent     map[jobs.Key]*memory
-	// learnt is set by the first pillar. Until then, fetched is closed at the end of the fetch that began at asked.
+	// learnt is set by the first pillar. Until then, asked is when the last fetch began, and fetched is closed when it
+	// ends.
 	learnt  bool
 	asked   time.Time
 	fetched chan struct{}
@@ -94,7 +96,7 @@ func (k *Known) Learn(keys secret.Keys, pillar *value.Map) {
 	k.publish()
 }
 
-// Lend takes the secrets of a job's pillar=, or of what it has read from the mine, until Forget.
+// Lend adds the secrets of a job's pillar=, or of what it has read from the mine. They are masked until Forget.
 func (k *Known) Lend(job jobs.Key, pillar *value.Map) {
 	if k == nil || pillar.Len() == 0 {
 		return
@@ -136,7 +138,7 @@ func appendPasswords(found []string, data value.Value) []string {
 	return found
 }
 
-// lend needs the lock.
+// lend must be called with the lock held.
 func (k *Known) lend(job jobs.Key, values []string) {
 	if k.lent == nil {
 		k.lent = map[jobs.Key]*memory{}
@@ -148,7 +150,7 @@ func (k *Known) lend(job jobs.Key, values []string) {
 	k.publish()
 }
 
-// Forget ends what a job has lent, so that one caller cannot garble the results of later ones.
+// Forget drops the secrets that a job has added, so that one caller cannot garble the results of later jobs.
 func (k *Known) Forget(job jobs.Key) {
 	if k == nil {
 		return
@@ -161,7 +163,7 @@ func (k *Known) Forget(job jobs.Key) {
 	}
 }
 
-// publish needs the lock.
+// publish must be called with the lock held.
 func (k *Known) publish() {
 	mask := secret.Mask{cmp.Or(k.own.set, secret.Rule(k.keys))}
 	for _, lent := range k.lent {

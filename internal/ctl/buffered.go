@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// Past manyBytes of answers, ctl lets its heap grow by frugalGrowth percent between
-	// collections, where Go would let it double. Packed answers cost the collector nothing.
+	// Once it holds manyBytes of answers, ctl lets its heap grow by only frugalGrowth percent between collections,
+	// where Go would let it double. That is cheap, since packed answers have no pointers to scan.
 	manyBytes    = 8 << 20
 	frugalGrowth = 20
 )

@@ -15,10 +15,10 @@ import (
 	"brine/master/internal/store"
 )
 
-// debt is an event that waits for one rule. It is in the store from before the event is published until its
-// reactions have started, so a master that starts, or outlives another, takes it up. What may then
-// be repeated is made harmless in once.go.
-type debt struct {
+// pendingEvent is an event that one rule has yet to react to. It is in the store from before the event is published
+// until its reactions have started, so that a restarted master, or another of the cluster, can take over. once.go
+// keeps that from starting a reaction twice.
+type pendingEvent struct {
 	Rule string `msgpack:"rule"`
 	// Master is the id of the one that is to react, in a cluster.
 	Master string        `msgpack:"master,omitempty"`
@@ -38,12 +38,12 @@ func digest(parts ...string) string {
 
 func ruleID(rule config.ReactorRule) string { return digest(rule.Tag, rule.Env, rule.Path, rule.Role) }
 
-func debtKey(rule config.ReactorRule, event events.Event) string {
+func pendingKey(rule config.ReactorRule, event events.Event) string {
 	return digest(ruleID(rule), event.Name())
 }
 
-func (r *Reactor) debts() store.Table[debt] {
-	return store.Table[debt]{Store: r.Store, Name: store.Reactions}
+func (r *Reactor) pendingEvents() store.Table[pendingEvent] {
+	return store.Table[pendingEvent]{Store: r.Store, Name: store.Reactions}
 }
 
 func (r *Reactor) masterID() string {
@@ -53,8 +53,8 @@ func (r *Reactor) masterID() string {
 	return r.Node.ID()
 }
 
-// takers returns the rules that react to an event.
-func takers(rules []config.ReactorRule, event events.Event) (found []config.ReactorRule) {
+// matchingRules returns the rules that react to an event.
+func matchingRules(rules []config.ReactorRule, event events.Event) (found []config.ReactorRule) {
 	if event.Elsewhere || strings.HasPrefix(event.Tag, ownTags) {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (r *Reactor) Awaits(prefix string) bool {
 
 // Rows implements events.Keeper.
 func (r *Reactor) Rows(event events.Event) (rows []store.Row) {
-	rules := takers(r.Settings().ReactorRules, event)
+	rules := matchingRules(r.Settings().ReactorRules, event)
 	if len(rules) == 0 {
 		return nil
 	}
@@ -91,12 +91,12 @@ func (r *Reactor) Rows(event events.Event) (rows []store.Row) {
 		r.Log.Error().Err(err).Str("tag", event.Tag).
 			Msg("cannot store an event, so a crash now would lose its reactions")
 	}
-	owed := debt{
+	pending := pendingEvent{
 		Master: r.masterID(), Name: event.Name(), Tag: event.Tag, Time: event.Time, Sender: event.Sender, Data: data,
 	}
 	for _, rule := range rules {
-		owed.Rule = ruleID(rule)
-		rows = append(rows, r.debts().Put(debtKey(rule, event), &owed))
+		pending.Rule = ruleID(rule)
+		rows = append(rows, r.pendingEvents().Put(pendingKey(rule, event), &pending))
 	}
 	return rows
 }
