@@ -17,6 +17,8 @@ type Function struct {
 	Edit func(args function.Args, all, saved *value.Map) (Result, error)
 	// Names returns the top-level grains that a call is about.
 	Names func(args function.Args, all *value.Map) []value.Value
+	// OnlyAdds is set if one call never undoes another, so that their order does not matter.
+	OnlyAdds bool
 }
 
 // Result is what an edit answers.
@@ -58,11 +60,13 @@ func define[A arguments](name, help, example string) Function {
 
 // Functions returns every function that changes grains.
 func Functions() []Function {
+	add := define[appendArgs]("grains.append",
+		"Add a value, or the items of a list, to a grain that is a list.", "roles web")
+	add.OnlyAdds = true
 	return []Function{
 		define[setvalArgs]("grains.setval", "Set a grain, and keep it across restarts.", "role web"),
 		define[setvalsArgs]("grains.setvals", "Set several grains at once.", "'{role: web, rack: 4}'"),
-		define[appendArgs]("grains.append", "Add a value, or the items of a list, to a grain that is a list.",
-			"roles web"),
+		add,
 		define[removeArgs]("grains.remove", "Take a value out of a grain that is a list.", "roles web"),
 		define[delvalArgs]("grains.delval", "Set a grain to None.", "role"),
 		define[delkeyArgs]("grains.delkey", "Delete a grain that was set at run time, or a key inside a grain.",

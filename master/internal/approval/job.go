@@ -64,7 +64,7 @@ func (r *record) apply(job *jobs.Job, edit grainedit.Function, args function.Arg
 			continue
 		}
 		// Additions do not undo one another, and their results may come in any order.
-		if edit.Name != "grains.append" {
+		if !edit.OnlyAdds {
 			r.decide(name, job.Created)
 		}
 		if item, found := edited.Lookup(key); found {

@@ -115,12 +115,13 @@ type job struct {
 	// answer, if set, gets the result too.
 	answer chan<- jobs.Result
 	// trigger is set for a job that the schedule started, and silent if its result is not sent to the master.
-	trigger *jobs.Trigger
-	silent  bool
-	live    tail
-	secrets *secrets.Known
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
+	trigger   *jobs.Trigger
+	silent    bool
+	live      tail
+	secrets   *secrets.Known
+	functions *registry.Registry
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
 
 	phase phase
 	began bool
@@ -203,7 +204,7 @@ func (p *Pool) Held() []proto.Held {
 }
 
 func (p *Pool) newJob(spec *proto.Job) *job {
-	j := &job{Job: spec, arrived: time.Now(), secrets: p.Secrets}
+	j := &job{Job: spec, arrived: time.Now(), secrets: p.Secrets, functions: p.Functions}
 	// This is not derived from the pool's context, since a job's processes must survive the minion's stop.
 	j.ctx, j.cancel = context.WithCancelCause(context.Background())
 	return j
@@ -213,7 +214,7 @@ func (j *job) entry() journal.Entry {
 	entry := journal.Entry{Key: j.Key, Call: jobs.Call{Function: j.Call.Function}, StartBy: j.StartBy, Claim: j.claim, Trigger: j.trigger}
 	if j.Key.Origin != "" {
 		// Hiding a short secret can take the words over their limit, and the master would never read the result.
-		if entry.Call.Words = j.secrets.Words(j.shown().Call); entry.Call.Size() > jobs.MaxWordBytes {
+		if entry.Call.Words = j.secrets.Words(j.declaration(), j.shown().Call); entry.Call.Size() > jobs.MaxWordBytes {
 			entry.Call.Words = nil
 		}
 	}

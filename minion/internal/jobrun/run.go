@@ -9,7 +9,7 @@ import (
 
 	"brine/minion/internal/module"
 
-	declared "brine/internal/function"
+	"brine/internal/function"
 
 	"brine/internal/secret"
 	"brine/jobs"
@@ -65,8 +65,9 @@ func (p *Pool) runOwn(ctx context.Context, j *job) *jobs.Result {
 }
 
 func (p *Pool) take(j *job) {
-	function := p.Functions.Get(j.Call.Function)
-	j.journalled, j.urgent = function != nil && !function.Is(declared.ReadOnly), function != nil && function.Is(declared.Urgent)
+	called := p.Functions.Get(j.Call.Function)
+	j.journalled = called != nil && !called.Is(function.ReadOnly)
+	j.urgent = called != nil && called.Is(function.Urgent)
 	if j.trigger != nil {
 		// The master does not know of a scheduled job, so only the journal can save its result over a restart.
 		j.journalled = !j.silent
@@ -127,7 +128,7 @@ func (p *Pool) admit(j *job) (*module.Call, error) {
 	p.mu.Lock()
 	j.admitted = true
 	p.mu.Unlock()
-	if !j.urgent && secrets.NeededBy(j.Call) {
+	if secrets.NeededBy(j.declaration()) {
 		p.Secrets.Await(j.ctx)
 	}
 	if err := p.awaitSlot(j); err != nil {
@@ -265,11 +266,12 @@ func (p *Pool) run(j *job, call *module.Call) jobs.Result {
 
 // invokeMasked is Invoke, but nothing that comes out of the job holds a secret.
 func (p *Pool) invokeMasked(j *job, call *module.Call) jobs.Result {
-	if j.Call.Function == "test.ping" && len(j.Call.Words) == 0 {
+	spec := j.declaration()
+	if spec.Is(function.NoText) && len(j.Call.Words) == 0 {
 		return Invoke(j.ctx, p.Functions, p.Admit, j.Call, call, p.Log)
 	}
 	defer p.Secrets.Forget(j.Key)
-	mask := p.Secrets.MaskFor(j.Call)
+	mask := p.Secrets.MaskFor(spec, j.Call)
 	if j.journalled {
 		live := &secret.Writer{To: &j.live, Mask: mask}
 		// A tail takes every write.
@@ -277,5 +279,5 @@ func (p *Pool) invokeMasked(j *job, call *module.Call) jobs.Result {
 		call.Live = live
 	}
 	result := Invoke(j.ctx, p.Functions, p.Admit, j.Call, call, p.Log)
-	return secrets.Result(mask(), j.Call, result)
+	return secrets.Result(mask(), spec, j.Call, result)
 }

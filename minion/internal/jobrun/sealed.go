@@ -2,12 +2,22 @@ package jobrun
 
 import (
 	"brine/crypto"
+	"brine/internal/function"
 	"brine/jobs"
 )
 
+// declaration returns the spec of the job's function. Any that is not built in, such as an extension's, counts as
+// sensitive: its result is masked, and sealed in the journal.
+func (j *job) declaration() *function.Spec {
+	if builtIn := j.functions.BuiltIn(j.Call.Function); builtIn != nil {
+		return &builtIn.Spec
+	}
+	return &function.Spec{Traits: function.ReturnsPillar, Keywords: &function.Param{}}
+}
+
 // forJournal seals a result that holds pillar.
 func (p *Pool) forJournal(j *job, result jobs.Result) jobs.Result {
-	if j.Call.MayReturnPillar() && (p.NoSeal == nil || !p.NoSeal()) {
+	if j.declaration().Is(function.ShowsPillar|function.ReturnsPillar) && (p.NoSeal == nil || !p.NoSeal()) {
 		result.Return = p.StorageKey.Seal(result.Return, j.Key.String())
 	}
 	return result
@@ -16,7 +26,7 @@ func (p *Pool) forJournal(j *job, result jobs.Result) jobs.Result {
 // fromJournal returns the result that the journal has for a job, in the clear.
 func (p *Pool) fromJournal(j *job) (jobs.Result, error) {
 	result, err := p.Journal.Result(j.Key)
-	if err == nil && j.Call.MayReturnPillar() && crypto.SealedBy(result.Return) != "" {
+	if err == nil && crypto.SealedBy(result.Return) != "" {
 		result.Return, err = p.StorageKey.Open(result.Return, j.Key.String())
 	}
 	return result, err

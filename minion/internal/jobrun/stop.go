@@ -40,7 +40,7 @@ func (p *Pool) Running() []Running {
 	var list []Running
 	for _, j := range p.jobs {
 		if j.phase == running || j.phase == restarting {
-			list = append(list, Running{j.shown(), j.call.Tree.PIDs(), p.Secrets.Words(j.shown().Call)})
+			list = append(list, Running{j.shown(), j.call.Tree.PIDs(), p.Secrets.Words(j.declaration(), j.shown().Call)})
 		}
 	}
 	slices.SortFunc(list, func(a, b Running) int { return cmp.Compare(a.Key.ID, b.Key.ID) })

@@ -37,7 +37,7 @@ func Module(scheduler *schedule.Scheduler, reload Reloader) module.Module {
 		}, s.add),
 		define(s, function.Spec{
 			Name: "schedule.modify", Help: "Replace all of an entry's options; only function may be left out.",
-			Example: "highstate hours=2", Traits: function.CallsOthers,
+			Example: "highstate hours=2", Traits: function.CallsOthers | function.QuotesPillar,
 		}, s.modify),
 		define(s, function.Spec{
 			Name: "schedule.delete", Help: "Delete an entry.", Example: "highstate",
@@ -69,12 +69,13 @@ func Module(scheduler *schedule.Scheduler, reload Reloader) module.Module {
 			Example: "highstate", Traits: function.CallsOthers,
 		}, s.runJob),
 		define(s, function.Spec{
-			Name: "schedule.list", Help: "List the entries, and what is wrong with any.", Traits: function.ReadOnly,
+			Name: "schedule.list", Help: "List the entries, and what is wrong with any.",
+			Traits: function.ReadOnly | function.QuotesPillar,
 		}, s.list),
 		define(s, function.Spec{
 			Name:   "schedule.is_enabled",
 			Help:   "Say whether the schedule is enabled, or return one entry, which is empty if there is none.",
-			Traits: function.ReadOnly,
+			Traits: function.ReadOnly | function.QuotesPillar,
 		}, s.isEnabled),
 		define(s, function.Spec{
 			Name: "schedule.show_next_fire_time", Help: "Say when an entry is next due, in its time zone.",

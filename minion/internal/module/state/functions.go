@@ -117,6 +117,7 @@ type modsArgs struct {
 func defineRun[A interface{ request() request }](
 	m *runner, spec function.Spec, compile func(context.Context, *session, *A) (compiled, error),
 ) module.Function {
+	spec.Traits |= function.FetchesPillar
 	return function.Define(spec, func(ctx context.Context, call *module.Call, args *A) (value.Value, error) {
 		r := (*args).request()
 		r.function = spec.Name

@@ -15,7 +15,10 @@ import (
 func Module() module.Module {
 	const arguments = "Return the arguments as the minion read them."
 	return module.Module{States: states(), Functions: module.Functions{
-		constant("test.ping", "Return True, to show that the minion answers.", value.Bool(true)),
+		function.Define(function.Spec{
+			Name: "test.ping", Help: "Return True, to show that the minion answers.",
+			Traits: function.ReadOnly | function.Harmless | function.NoText,
+		}, ping),
 		constant("test.true", "Return True.", value.Bool(true)),
 		constant("test.false", "Return False. The job still succeeds.", value.Bool(false)),
 		constant("test.version", "Return the minion's version.", value.Text(version.Release)),
@@ -37,6 +40,10 @@ func Module() module.Module {
 			Traits: function.ReadOnly,
 		}, exception),
 	}}
+}
+
+func ping(context.Context, *module.Call, *function.NoArgs) (value.Value, error) {
+	return value.Bool(true), nil
 }
 
 func constant(name, help string, result value.Value) module.Function {
