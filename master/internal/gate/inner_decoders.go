@@ -142,6 +142,7 @@ func mineDefinitionCall(name string, definition value.Value) jobs.Call {
 type singleArgs struct {
 	State    string     `arg:"fun"`
 	Name     string     `arg:"name"`
+	SaltEnv  string     `arg:"saltenv"`
 	Keywords *value.Map `arg:"keyword,keywords"`
 }
 
@@ -149,8 +150,8 @@ type singleArgs struct {
 // that name. Conditions, slots, templates and some states can call anything.
 func (a *singleArgs) calls(single *function.Spec, call jobs.Call) []jobs.Call {
 	state := catalog.States().Find(a.State)
-	if state == nil || state.Is(function.CallsOthers) ||
-		strings.Contains(a.Name, function.SlotMark) || strings.Contains(value.Repr(a.Keywords), function.SlotMark) {
+	hasSlot := strings.Contains(a.Name+" "+a.SaltEnv+" "+value.Repr(a.Keywords), function.SlotMark)
+	if state == nil || state.Is(function.CallsOthers) || hasSlot {
 		return anyCall()
 	}
 	var given []string
