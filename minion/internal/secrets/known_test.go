@@ -46,7 +46,9 @@ func TestOnlyTheAnswerOfPillarFunctionsIsLeftClear(t *testing.T) {
 		{"pillar.get", jobs.Failed, "<hidden>"},
 		{"state.show_sls", jobs.Succeeded, "<hidden>"},
 	} {
-		got := Result(known.Mask(), jobs.Call{Function: c.function}, jobs.Result{State: c.state, Return: value.PackText("current")})
+		traits := map[string]function.Traits{"pillar.get": function.ShowsPillar, "state.show_sls": function.ReturnsPillar}
+		got := Result(known.Mask(), &function.Spec{Traits: traits[c.function]}, jobs.Call{Function: c.function},
+			jobs.Result{State: c.state, Return: value.PackText("current")})
 		if !bytes.Equal(got.Return, value.PackText(c.want)) {
 			t.Errorf("%s that has %s gives %q", c.function, c.state, got.Return)
 		}
