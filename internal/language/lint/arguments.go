@@ -76,10 +76,15 @@ func sourcesOf(state *sls.State) (sources []string) {
 func (t *tree) checkSources(state *sls.State, isTemplate bool, report problemFunc) {
 	sources := sourcesOf(state)
 	mayExist := len(sources) == 0 || state.Env != ""
+	// A declared format has its own error for a bad scheme, unless a part of the value is unknown.
+	hasFormat := false
+	if spec := t.specs.Find(state.Module + "." + state.Function); spec != nil && spec.Param("source") != nil {
+		hasFormat = spec.Param("source").Format != ""
+	}
 	for _, source := range sources {
 		scheme, rest, isURL := strings.Cut(source, "://")
 		if isURL && !slices.Contains([]string{"salt", "file", "http", "https"}, strings.ToLower(scheme)) &&
-			!strings.ContainsAny(scheme, outline.Hole+":") {
+			!strings.ContainsAny(scheme, outline.Hole+":") && (!hasFormat || strings.Contains(rest, outline.Hole)) {
 			report("source", nil, true,
 				fmt.Sprintf("Brine cannot fetch %.20s:// sources: serve the file by salt:// or https://", scheme))
 		}
