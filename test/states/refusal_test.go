@@ -33,7 +33,7 @@ g: {test.nop: [retry: {attempts: many}]}
 h: {test.nop: [require: [h]]}
 i: {test.nop: [require: [sls: absent]]}
 j: {test.nop: [require: [gone]]}
-k: {file.directory: [umask: "077"]}
+k: {file.directory: [name: ROOT, umask: "077"]}
 gone: test.nop
 exclude: [id: gone]
 extend: {ghost: {test: [comment: x]}}`)
