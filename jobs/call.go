@@ -32,13 +32,15 @@ func (c Call) Validate() error {
 		return errors.New("a job has one function: run one job for each")
 	}
 	if len(c.Function) > MaxFunctionName || strings.ContainsFunc(c.Function, notInFunctionName) {
-		return fmt.Errorf("%.60q is not a function name, such as cmd.run: quote the target if the shell expanded it", c.Function)
+		return fmt.Errorf("%.60q is not a function name, such as cmd.run: quote the target if the shell expanded it",
+			c.Function)
 	}
 	if len(c.Words) > MaxWords {
 		return fmt.Errorf("a job takes at most %d arguments, and this one has %d", MaxWords, len(c.Words))
 	}
 	if size := c.Size(); size > MaxWordBytes {
-		return fmt.Errorf("a job's arguments may take %d bytes, and these take %d: send the data as a file", MaxWordBytes, size)
+		return fmt.Errorf("a job's arguments may take %d bytes, and these take %d: send the data as a file",
+			MaxWordBytes, size)
 	}
 	return c.validateForms()
 }

@@ -27,7 +27,8 @@ type Delivery struct {
 	Cancel bool
 	// Claim identifies the minion process that the master has allowed to start the job.
 	Claim Claim
-	// Joined is set for a target that was added to its job later. It is the least id that a new job could have had then.
+	// Joined is set for a target that was added to its job later.
+	// It is the least id that a new job could have had then.
 	Joined ID
 }
 
@@ -88,7 +89,8 @@ func (d Delivery) Settle(minion Knowledge, now time.Time) (next Delivery, publis
 	case d.Unconfirmed():
 		return d.End(d.State), false
 	case minion.Held && !minion.Started && d.Claim != 0:
-		// The process that claimed it would say that it has started. This one is from a snapshot with memory, or a clone.
+		// The process that claimed it would say that it has started.
+		// This one is from a snapshot with memory, or a clone.
 		return d.End(Lost), false
 	case minion.Held:
 		d.State, d.Journal, d.Started = Sent, minion.Journal, d.Started || minion.Started

@@ -53,7 +53,8 @@ func (r *Rollout) Validate() error {
 	case r.Canary < 0 || r.Wait < 0 || r.Wait > MaxWait:
 		return errors.New("the number of canaries or the wait is out of range")
 	case r.Size == "" && r.Canary == 0:
-		return errors.New("a limit on failures or a wait needs a batch size or canaries: without either, every target starts at once")
+		return errors.New("a limit on failures or a wait needs a batch size or canaries: without either, " +
+			"every target starts at once")
 	default:
 		return nil
 	}

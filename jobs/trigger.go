@@ -30,7 +30,8 @@ func (t *Trigger) Validate() error {
 		return nil
 	case t.Startup != (t.Schedule == ""):
 		return errors.New("a schedule's name cannot be empty")
-	case len(t.Schedule) > maxScheduleName || !utf8.ValidString(t.Schedule) || strings.ContainsFunc(t.Schedule, value.IsControl):
+	case len(t.Schedule) > maxScheduleName || !utf8.ValidString(t.Schedule) ||
+		strings.ContainsFunc(t.Schedule, value.IsControl):
 		return fmt.Errorf("a schedule's name is text of at most %d bytes, without control characters", maxScheduleName)
 	case len(t.Metadata) > maxMetadata:
 		return fmt.Errorf("metadata may take %d bytes, and this takes %d", maxMetadata, len(t.Metadata))

@@ -52,13 +52,16 @@ func NewClient(socketPath string) *Client {
 		conn, err := localsock.Dial(ctx, socketPath)
 		switch {
 		case errors.Is(err, fs.ErrPermission):
-			return nil, Errorf(CodeDenied, "you may not use the master's socket, %s: run this as root or as the master's user, or use `ctl login`", socketPath)
+			return nil, Errorf(CodeDenied, "you may not use the master's socket, %s: "+
+				"run this as root or as the master's user, or use `ctl login`", socketPath)
 		case err != nil:
 			return nil, &UnreachableError{Address: socketPath, Cause: err, Dialing: true}
 		}
 		return conn, nil
 	}
-	return &Client{address: socketPath, base: "http://master", transport: &http.Transport{DialContext: dial, DisableCompression: true}}
+	return &Client{address: socketPath, base: "http://master", transport: &http.Transport{
+		DialContext: dial, DisableCompression: true,
+	}}
 }
 
 // Close drops the idle connections.
@@ -101,7 +104,9 @@ func call[Reply any](ctx context.Context, c *Client, method, path string, body [
 // Stream calls each for every line of a route, until it returns false or an
 // error. caughtUp says that the next line has not arrived yet, so this is the
 // time to flush. A stream that ends first is an *UnreachableError.
-func Stream[Line any](ctx context.Context, c *Client, path string, each func(line *Line, caughtUp bool) (more bool, err error)) error {
+func Stream[Line any](
+	ctx context.Context, c *Client, path string, each func(line *Line, caughtUp bool) (more bool, err error),
+) error {
 	content, err := c.open(ctx, http.MethodGet, path, nil)
 	if err != nil {
 		return err

@@ -43,11 +43,15 @@ func ParseURL(text string) (string, error) {
 		text = "https://" + text
 	}
 	parsed, err := url.Parse(text)
-	if err != nil || parsed.Hostname() == "" || parsed.User != nil || parsed.RawQuery != "" || parsed.Scheme != "https" && parsed.Scheme != "http" {
-		return "", errors.New("a master's address is a URL such as https://salt.example.com:8000, without a user or a query")
+	if err != nil || parsed.Hostname() == "" || parsed.User != nil || parsed.RawQuery != "" ||
+		parsed.Scheme != "https" && parsed.Scheme != "http" {
+		return "",
+			errors.New("a master's address is a URL such as https://salt.example.com:8000, without a user or a query")
 	}
-	if address, _ := netip.ParseAddr(parsed.Hostname()); parsed.Scheme == "http" && !address.IsLoopback() && parsed.Hostname() != "localhost" {
-		return "", errors.New("http:// would send the password and the token in the clear: use https://, or a loopback address")
+	if address, _ := netip.ParseAddr(parsed.Hostname()); parsed.Scheme == "http" && !address.IsLoopback() &&
+		parsed.Hostname() != "localhost" {
+		return "", errors.New("http:// would send the password and the token in the clear: use https://, " +
+			"or a loopback address")
 	}
 	return parsed.Scheme + "://" + strings.ToLower(parsed.Host) + strings.TrimRight(parsed.EscapedPath(), "/"), nil
 }
@@ -80,7 +84,8 @@ func NewRemoteClient(address string, remote Remote) (*Client, error) {
 		return conn, nil
 	}
 	return &Client{address: address, base: address, token: remote.Token, transport: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DialContext: dial, TLSClientConfig: settings, TLSHandshakeTimeout: dialTimeout, DisableCompression: true,
+		Proxy: http.ProxyFromEnvironment, DialContext: dial, TLSClientConfig: settings,
+		TLSHandshakeTimeout: dialTimeout, DisableCompression: true,
 	}}, nil
 }
 

@@ -34,9 +34,8 @@ func (t Transfer) FilePath(minion jobs.MinionID) string {
 
 // Stage opens a transfer, with the payload that its job's targets may read.
 func Stage(ctx context.Context, c *Client, payload io.Reader) (transfer Transfer, err error) {
-	content, err := c.send(ctx, http.MethodPost, "/v1/transfers", "application/octet-stream", func(watch *watchdog) io.Reader {
-		return watchedUpload{payload, watch}
-	})
+	content, err := c.send(ctx, http.MethodPost, "/v1/transfers", "application/octet-stream",
+		func(watch *watchdog) io.Reader { return watchedUpload{payload, watch} })
 	if err != nil {
 		return transfer, err
 	}

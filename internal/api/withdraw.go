@@ -28,7 +28,8 @@ func PostToOutcome[Reply, Request any](
 	defer giveUp(nil)
 	w := &withdrawal{giveUp: giveUp}
 	defer context.AfterFunc(ctx, w.begin)()
-	return Post[Reply](httptrace.WithClientTrace(waiting, &httptrace.ClientTrace{GotConn: w.connected}), c, path, request)
+	return Post[Reply](httptrace.WithClientTrace(waiting, &httptrace.ClientTrace{GotConn: w.connected}), c, path,
+		request)
 }
 
 type withdrawal struct {

@@ -57,7 +57,8 @@ func Run(root *cobra.Command, args []string) int {
 	// cobra would otherwise refuse to start on Windows from Explorer or a service.
 	cobra.MousetrapHelpText = ""
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return Errorf(Usage, "%w\nPut -- before an argument that starts with a dash, or see `%s --help`.", err, command.CommandPath())
+		return Errorf(Usage, "%w\nPut -- before an argument that starts with a dash, or see `%s --help`.", err,
+			command.CommandPath())
 	})
 	root.SetGlobalNormalizationFunc(OtherSpellings)
 	root.SetArgs(append([]string{}, args...))

@@ -12,7 +12,8 @@ import (
 
 // AddConfigFlag adds -c to a program and all its commands.
 func AddConfigFlag(root *cobra.Command, dir *string) {
-	root.PersistentFlags().StringVarP(dir, "config-dir", "c", "", "read the configuration from `DIR` (default "+config.DefaultDir()+")")
+	root.PersistentFlags().StringVarP(dir, "config-dir", "c", "",
+		"read the configuration from `DIR` (default "+config.DefaultDir()+")")
 }
 
 // ReportConfig prints the warnings of a configuration, and gives its error the right status.

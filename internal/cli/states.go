@@ -14,7 +14,8 @@ import (
 func (o *OutputFlags) readStateFlags(out *Output) error {
 	out.Detail = output.Detail(strings.ToLower(o.detail))
 	if o.detail != "" && !slices.Contains(output.DetailNames(), string(out.Detail)) {
-		return fmt.Errorf("unknown --state-output %q: use one of %s", o.detail, strings.Join(output.DetailNames(), ", "))
+		return fmt.Errorf("unknown --state-output %q: use one of %s", o.detail,
+			strings.Join(output.DetailNames(), ", "))
 	}
 	if o.verbose == "" {
 		return nil

@@ -34,8 +34,10 @@ func (o *OutputFlags) Add(command *cobra.Command) {
 	flags.BoolVar(&o.forcedColours, "force-color", false, "use colours even without a terminal")
 	flags.StringVar(&o.detail, "state-output", "", "show states in `MODE`: "+strings.Join(output.DetailNames(), ", "))
 	flags.StringVar(&o.verbose, "state-verbose", "", "`True` or False: whether to show the states that changed nothing")
-	_ = command.RegisterFlagCompletionFunc("state-output", cobra.FixedCompletions(output.DetailNames(), cobra.ShellCompDirectiveNoFileComp))
-	_ = command.RegisterFlagCompletionFunc("out", cobra.FixedCompletions(output.FormatNames(), cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("state-output",
+		cobra.FixedCompletions(output.DetailNames(), cobra.ShellCompDirectiveNoFileComp))
+	_ = command.RegisterFlagCompletionFunc("out",
+		cobra.FixedCompletions(output.FormatNames(), cobra.ShellCompDirectiveNoFileComp))
 }
 
 // Output is where and how results are printed.
@@ -78,9 +80,11 @@ func (o *OutputFlags) Open() (Output, error) {
 			return out, &Error{Usage, fmt.Errorf("--out-file: %w", err)}
 		}
 		info, err := file.Stat()
-		out.File, out.Terminal = &outFile{file: file, stale: err == nil && info.Mode().IsRegular() && !o.appendToFile}, IsTerminal(file)
+		out.File = &outFile{file: file, stale: err == nil && info.Mode().IsRegular() && !o.appendToFile}
+		out.Terminal = IsTerminal(file)
 	}
-	out.Colour = !o.noColour && (o.forcedColours || out.Terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
+	out.Colour = !o.noColour &&
+		(o.forcedColours || out.Terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb")
 	return out, nil
 }
 

@@ -12,7 +12,9 @@ import (
 )
 
 func (a *app) accessTokenCommand() *cobra.Command {
-	command := &cobra.Command{Use: "token", Short: "Manage API tokens and sessions; for minions' join tokens, see `key token`"}
+	command := &cobra.Command{
+		Use: "token", Short: "Manage API tokens and sessions; for minions' join tokens, see `key token`",
+	}
 	command.AddCommand(a.createAccessTokenCommand(), &cobra.Command{
 		Use: "list", Short: "List your valid tokens, or as an administrator everyone's", Args: cli.Arguments(0, 0),
 		RunE: a.action(func([]string) error {
@@ -20,13 +22,19 @@ func (a *app) accessTokenCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printListing(a, tokens, []string{"NAME", "KIND", "USER", "CREATED", "EXPIRES", "LABEL"}, func(token api.AccessToken) []string {
-				return []string{token.Name, token.Kind, token.User, localTime(token.Created), localTime(token.Expires), token.Label}
-			})
+			return printListing(a, tokens, []string{"NAME", "KIND", "USER", "CREATED", "EXPIRES", "LABEL"},
+				func(token api.AccessToken) []string {
+					return []string{
+						token.Name, token.Kind, token.User, localTime(token.Created), localTime(token.Expires),
+						token.Label,
+					}
+				})
 		}),
 	}, &cobra.Command{
 		Use: "revoke NAME", Short: "Make a token invalid", Args: cli.Arguments(1, 1),
-		RunE: a.action(func(args []string) error { return api.Delete(a.ctx, a.client, "/v1/tokens/"+url.PathEscape(args[0])) }),
+		RunE: a.action(func(args []string) error {
+			return api.Delete(a.ctx, a.client, "/v1/tokens/"+url.PathEscape(args[0]))
+		}),
 	})
 	return needsSubcommand(command)
 }
@@ -49,7 +57,8 @@ func (a *app) createAccessTokenCommand() *cobra.Command {
 			if !a.forPeople() {
 				return printData(a, token)
 			}
-			cli.Notef("Token %s acts as %s until %s. It is not shown again.", token.Name, token.User, localTime(token.Expires))
+			cli.Notef("Token %s acts as %s until %s. It is not shown again.", token.Name, token.User,
+				localTime(token.Expires))
 			_, err = fmt.Fprintln(a.out.File, token.Secret)
 			return err
 		}),

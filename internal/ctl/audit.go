@@ -25,7 +25,8 @@ func (a *app) auditCommand() *cobra.Command {
 	var refused bool
 	var limit int
 	command := &cobra.Command{
-		Use: "audit", Short: "Show who did what to which minions, and every refusal, oldest first", Args: cli.Arguments(0, 0),
+		Use: "audit", Short: "Show who did what to which minions, and every refusal, oldest first",
+		Args:    cli.Arguments(0, 0),
 		Example: "  ctl audit --minion 'db*' --since 7d\n  ctl audit --refused --out=jsonl",
 		RunE: a.action(func([]string) error {
 			if limit < 1 || limit > maxAuditRecords {
@@ -43,7 +44,8 @@ func (a *app) auditCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printListing(a, records, []string{"TIME", "USER", "FROM", "ACTION", "OUTCOME", "WHAT", "MINIONS", "DETAIL"}, auditRow)
+			return printListing(a, records,
+				[]string{"TIME", "USER", "FROM", "ACTION", "OUTCOME", "WHAT", "MINIONS", "DETAIL"}, auditRow)
 		}),
 	}
 	flags := command.Flags()
@@ -83,7 +85,8 @@ func auditRow(record api.AuditRecord) []string {
 		minions = nameSome(record.Minions)
 	}
 	return []string{
-		localTime(record.Time), cmp.Or(record.User, "-"), cmp.Or(record.Address, record.Via), record.Action, record.Outcome,
+		localTime(record.Time), cmp.Or(record.User, "-"), cmp.Or(record.Address, record.Via), record.Action,
+		record.Outcome,
 		shorten(strings.Join(append([]string{record.Subject}, record.Words...), " "), 60), shorten(minions, 40),
 		shorten(strings.TrimSpace(record.JID+" "+cmp.Or(record.Reason, record.Detail, record.Cause)), 80),
 	}

@@ -14,7 +14,8 @@ import (
 
 func (a *app) backupCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "backup FILE", Short: "Copy the live master's keys and jobs to a tar file, or with - to stdout", Args: cli.Arguments(1, 1),
+		Use: "backup FILE", Short: "Copy the live master's keys and jobs to a tar file, or with - to stdout",
+		Args: cli.Arguments(1, 1),
 		RunE: a.action(func(args []string) error {
 			if args[0] != "-" {
 				return a.backUpTo(args[0])

@@ -37,7 +37,8 @@ With --from, fetch the file SOURCE from each minion into the local folder DEST/I
 				return err
 			}
 			c := &copyJob{app: a, flags: &p.watch, submission: api.Submission{Selection: selection}}
-			if err := errors.Join(p.fillWaits(&c.submission), p.fillRollout(&c.submission), p.watch.check(a.out)); err != nil {
+			if err := errors.Join(p.fillWaits(&c.submission), p.fillRollout(&c.submission),
+				p.watch.check(a.out)); err != nil {
 				return &cli.Error{Status: cli.Usage, Cause: err}
 			}
 			sources, dest := args[1:len(args)-1], args[len(args)-1]
@@ -53,7 +54,9 @@ With --from, fetch the file SOURCE from each minion into the local folder DEST/I
 			}
 		}),
 	}
-	command.ValidArgsFunction = func(command *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	command.ValidArgsFunction = func(
+		command *cobra.Command, args []string, typed string,
+	) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if len(args) == 0 {
 			return a.completeJob(command, args, typed)
 		}
@@ -133,14 +136,16 @@ func (c *copyJob) await(receipt *api.Receipt, ended func(*api.Answer) error) (*w
 		go c.pollActivity(polling)
 	}
 	for {
-		err := api.StreamTargets(c.ctx, c.client, targetsPath(w.jid)+"?wait=true", func(update *api.Update, caughtUp bool) (bool, error) {
-			if answer := update.Target; ended != nil && answer != nil && !answer.State.Open() && answer.State != jobs.Lost && !w.shown(answer.ID) {
-				if err := ended(answer); err != nil {
-					return false, err
+		err := api.StreamTargets(c.ctx, c.client, targetsPath(w.jid)+"?wait=true",
+			func(update *api.Update, caughtUp bool) (bool, error) {
+				if answer := update.Target; ended != nil && answer != nil && !answer.State.Open() &&
+					answer.State != jobs.Lost && !w.shown(answer.ID) {
+					if err := ended(answer); err != nil {
+						return false, err
+					}
 				}
-			}
-			return w.take(update, caughtUp)
-		})
+				return w.take(update, caughtUp)
+			})
 		if w.progress.pause(); !w.outage.shouldRetry(err) {
 			return w, errors.Join(err, w.stdout.Flush())
 		}

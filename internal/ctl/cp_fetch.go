@@ -28,7 +28,8 @@ func (c *copyJob) fetch(sources []string, dir string) error {
 	name := remote[strings.LastIndexAny(remote, `/\`)+1:]
 	switch {
 	case len(sources) > 1:
-		return cli.Errorf(cli.Usage, "--from takes one remote file and one local folder: quote the target if the shell expanded it")
+		return cli.Errorf(cli.Usage,
+			"--from takes one remote file and one local folder: quote the target if the shell expanded it")
 	case c.flags.async:
 		return cli.Errorf(cli.Usage, "--from cannot be --async, since ctl has to store the files")
 	case name == "." || !filepath.IsLocal(name):
@@ -81,7 +82,8 @@ func (c *copyJob) collect(root *os.Root, name string, answer *api.Answer) error 
 	answer.Exact = nil
 	if err != nil {
 		answer.State = jobs.Failed
-		return answer.SetResult(1, value.PackText("the file reached the master, but cannot be stored here: "+err.Error()), 0)
+		return answer.SetResult(1,
+			value.PackText("the file reached the master, but cannot be stored here: "+err.Error()), 0)
 	}
 	return answer.SetResult(0, value.PackText(path), 0)
 }

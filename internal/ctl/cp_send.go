@@ -111,7 +111,8 @@ func (item parcelItem) copyTo(to io.Writer) error {
 	if err != nil && !errors.Is(err, tar.ErrWriteTooLong) {
 		return err
 	}
-	if now, statErr := file.Stat(); err != nil || statErr != nil || n != item.info.Size() || !now.ModTime().Equal(item.info.ModTime()) {
+	if now, statErr := file.Stat(); err != nil || statErr != nil || n != item.info.Size() ||
+		!now.ModTime().Equal(item.info.ModTime()) {
 		return fmt.Errorf("%s changed while it was read: try again when nothing is writing it", item.path)
 	}
 	return nil
@@ -165,14 +166,16 @@ func (c *copyJob) send(sources []string, dest string) error {
 	}
 	// If the caller's roles forbid the copy, the master says so later, and records the refusal.
 	if len(preview.Minions) == 0 && preview.Denied == 0 {
-		return cli.Errorf(cli.NoMatch, "no accepted minion matches %.200q, so nothing was sent: see `%s key list`", c.submission.Target, c.typed)
+		return cli.Errorf(cli.NoMatch, "no accepted minion matches %.200q, so nothing was sent: see `%s key list`",
+			c.submission.Target, c.typed)
 	}
 	size, err := c.stage(p)
 	if err != nil {
 		return err
 	}
 	into := len(p.items) > 1 || p.items[0].info.IsDir()
-	receipt, err := c.start(proto.ReceiveFunction, "dest="+dest, fmt.Sprint("size=", size), "sha256="+c.transfer.SHA256, fmt.Sprint("into=", into))
+	receipt, err := c.start(proto.ReceiveFunction, "dest="+dest, fmt.Sprint("size=", size), "sha256="+c.transfer.SHA256,
+		fmt.Sprint("into=", into))
 	if err != nil {
 		return err
 	}
@@ -180,7 +183,8 @@ func (c *copyJob) send(sources []string, dest string) error {
 		return c.afterSubmit(receipt, c.flags)
 	}
 	w, err := c.await(receipt, nil)
-	rejoin := fmt.Sprintf("The copy goes on.\n  To rejoin it: %[1]s job wait %[2]s\n  To cancel it: %[1]s job cancel %[2]s", c.typed, w.jid)
+	rejoin := fmt.Sprintf("The copy goes on.\n  To rejoin it: %[1]s job wait %[2]s\n  To cancel it: "+
+		"%[1]s job cancel %[2]s", c.typed, w.jid)
 	switch {
 	case err != nil && c.ctx.Err() != nil:
 		return cli.Errorf(cli.Interrupted, "detached. %s", rejoin)

@@ -28,7 +28,8 @@ func (a *app) eventsCommand() *cobra.Command {
 			}
 			if since != "" {
 				if _, err := time.Parse(time.RFC3339, since); err != nil {
-					return cli.Errorf(cli.Usage, "--since takes a time such as 2031-04-05T06:07:08Z, or an age such as 10m")
+					return cli.Errorf(cli.Usage,
+						"--since takes a time such as 2031-04-05T06:07:08Z, or an age such as 10m")
 				}
 				query.Set("since", since)
 			}

@@ -53,7 +53,9 @@ func (a *app) jobListCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "list", Short: "List jobs, newest first", Args: cli.Arguments(0, 0),
 		RunE: a.action(func([]string) error {
-			query := url.Values{"limit": {strconv.Itoa(limit)}, "before": {before}, "active": {strconv.FormatBool(active)}}
+			query := url.Values{
+				"limit": {strconv.Itoa(limit)}, "before": {before}, "active": {strconv.FormatBool(active)},
+			}
 			// The note below names the flag, which the master's does not.
 			a.client.Notice = nil
 			listed, err := api.Get[[]api.Job](a.ctx, a.client, "/v1/jobs?"+query.Encode())
@@ -61,11 +63,16 @@ func (a *app) jobListCommand() *cobra.Command {
 				return err
 			}
 			if len(listed) == limit {
-				defer cli.Notef("These are the newest %d. For older ones, add --before %s.", limit, listed[limit-1].Key())
+				defer cli.Notef("These are the newest %d. For older ones, add --before %s.", limit,
+					listed[limit-1].Key())
 			}
-			return printListing(a, listed, []string{"JID", "CREATED", "USER", "TARGET", "STATE", "FUNCTION"}, func(job api.Job) []string {
-				return []string{job.Key().String(), localTime(job.Created), job.User, shorten(job.Target, 30), tally(job.States), shorten(commandLine(&job), 60)}
-			})
+			return printListing(a, listed, []string{"JID", "CREATED", "USER", "TARGET", "STATE", "FUNCTION"},
+				func(job api.Job) []string {
+					return []string{
+						job.Key().String(), localTime(job.Created), job.User, shorten(job.Target, 30),
+						tally(job.States), shorten(commandLine(&job), 60),
+					}
+				})
 		}),
 	}
 	command.Flags().IntVarP(&limit, "limit", "n", 50, "list at most `N` jobs")
@@ -92,31 +99,34 @@ func tally(states map[jobs.State]int) string {
 
 func (a *app) jobWaitCommand() *cobra.Command {
 	var flags watchFlags
-	command := a.onJob("wait", "Wait for a job, and print its results and exit as if you had just started it", func(jid string) error {
-		if err := flags.check(a.out); err != nil {
-			return &cli.Error{Status: cli.Usage, Cause: err}
-		}
-		return a.newWatcher(jid, &flags).run()
-	})
+	command := a.onJob("wait", "Wait for a job, and print its results and exit as if you had just started it",
+		func(jid string) error {
+			if err := flags.check(a.out); err != nil {
+				return &cli.Error{Status: cli.Usage, Cause: err}
+			}
+			return a.newWatcher(jid, &flags).run()
+		})
 	flags.add(command.Flags(), false)
 	return command
 }
 
 func (a *app) jobCancelCommand() *cobra.Command {
-	return a.onJob("cancel", "Stop a job and all its processes, on every target where it has not ended", func(jid string) error {
-		cancellation, err := api.Post[api.Cancellation](a.ctx, a.client, "/v1/jobs/"+url.PathEscape(jid)+"/cancel", api.Empty{})
-		switch {
-		case err != nil:
-			return err
-		case !a.forPeople():
-			return printData(a, cancellation)
-		case cancellation.Targets == 0:
-			cli.Notef("Job %s had already ended.", jid)
-		default:
-			cli.Notef("Cancelling on %d. For the output so far: %s job wait %s", cancellation.Targets, a.typed, jid)
-		}
-		return nil
-	})
+	return a.onJob("cancel", "Stop a job and all its processes, on every target where it has not ended",
+		func(jid string) error {
+			cancellation, err := api.Post[api.Cancellation](a.ctx, a.client, "/v1/jobs/"+url.PathEscape(jid)+"/cancel",
+				api.Empty{})
+			switch {
+			case err != nil:
+				return err
+			case !a.forPeople():
+				return printData(a, cancellation)
+			case cancellation.Targets == 0:
+				cli.Notef("Job %s had already ended.", jid)
+			default:
+				cli.Notef("Cancelling on %d. For the output so far: %s job wait %s", cancellation.Targets, a.typed, jid)
+			}
+			return nil
+		})
 }
 
 func (a *app) jobRetryCommand() *cobra.Command {
@@ -126,12 +136,15 @@ func (a *app) jobRetryCommand() *cobra.Command {
 		if err := flags.check(a.out); err != nil {
 			return &cli.Error{Status: cli.Usage, Cause: err}
 		}
-		receipt, err := postOnce(a, "/v1/jobs/"+url.PathEscape(jid)+"/retry", api.Retry{Force: force, IdempotencyKey: rand.Text()})
+		receipt, err := postOnce(a, "/v1/jobs/"+url.PathEscape(jid)+"/retry", api.Retry{
+			Force: force, IdempotencyKey: rand.Text(),
+		})
 		if err != nil {
 			return err
 		}
 		if len(receipt.LeftOut) > 0 {
-			cli.Notef("Leaving out %s, where the job is lost and may have run. --force includes them.", nameSome(receipt.LeftOut))
+			cli.Notef("Leaving out %s, where the job is lost and may have run. --force includes them.",
+				nameSome(receipt.LeftOut))
 		}
 		return a.afterSubmit(receipt, &flags)
 	})

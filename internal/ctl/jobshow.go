@@ -51,7 +51,8 @@ func (a *app) showJobDocument(jid string, full bool) error {
 	err := a.readJob(jid, func(job *api.Job) error {
 		document.Set("jid", value.Text(job.JID)).Set("fun", value.Text(job.Function))
 		if full {
-			document.Set("arg", value.TextList(job.Words)).Set("tgt", value.Text(job.Target)).Set("tgt_type", value.Text(job.TargetType)).
+			document.Set("arg", value.TextList(job.Words)).Set("tgt", value.Text(job.Target)).
+				Set("tgt_type", value.Text(job.TargetType)).
 				Set("user", value.Text(job.User)).Set("created", value.Text(job.Created.Format(time.RFC3339Nano)))
 		}
 		// The targets decide this, as they are read a moment after the job.
@@ -82,7 +83,8 @@ func (a *app) showJobTargets(jid string, full bool) error {
 			return nil
 		}
 		return output.WriteColumns(stdout, nil, [][]string{
-			{"Job", job.Key().String()}, {"Function", commandLine(job)}, {"Target", fmt.Sprintf("%s (%s)", shorten(job.Target, 200), job.TargetType)},
+			{"Job", job.Key().String()}, {"Function", commandLine(job)},
+			{"Target", fmt.Sprintf("%s (%s)", shorten(job.Target, 200), job.TargetType)},
 			{"User", job.User}, {"Created", localTime(job.Created)}, {"State", tally(job.States)}, {""},
 		})
 	}, func(answer *api.Answer, returned value.Value) error {
@@ -96,7 +98,8 @@ func (a *app) showJobTargets(jid string, full bool) error {
 		case answer.State == jobs.Failed && answer.Retcode != nil:
 			label = fmt.Sprintf("%s (%s, return code %d)", answer.ID, answer.State, *answer.Retcode)
 		}
-		return results.style.WriteResult(stdout, label, returned, !answer.State.Open() && answer.State != jobs.Succeeded)
+		return results.style.WriteResult(stdout, label, returned,
+			!answer.State.Open() && answer.State != jobs.Succeeded)
 	})
 	if err == nil {
 		err = results.close()

@@ -25,7 +25,8 @@ func (a *app) keyCommand() *cobra.Command {
 	var k keyFlags
 	var s saltKeyFlags
 	command := &cobra.Command{
-		Use: "key [flags]", Short: "Accept, reject and delete minions' keys, make join tokens, and rotate the master's key",
+		Use: "key [flags]", Short: "Accept, reject and delete minions' keys, make join tokens, " +
+			"and rotate the master's key",
 		Args: cli.Arguments(0, 0),
 	}
 	command.RunE = a.action(func([]string) error { return a.saltKey(command, &k, &s) })
@@ -34,7 +35,8 @@ func (a *app) keyCommand() *cobra.Command {
 	shared.BoolVar(&k.includeAll, "include-all", false, "accept or reject keys in every state, not only pending ones")
 	shared.BoolVar(&k.includeAccepted, "include-accepted", false, "reject accepted keys too")
 	shared.BoolVar(&k.includeRejected, "include-rejected", false, "accept rejected keys too")
-	shared.BoolVar(&k.includeDenied, "include-denied", false, "accept denied keys too, in place of the key that has the id")
+	shared.BoolVar(&k.includeDenied, "include-denied", false,
+		"accept denied keys too, in place of the key that has the id")
 
 	flags := command.Flags()
 	flags.BoolVarP(&s.listAll, "list-all", "L", false, "list all keys")
@@ -76,7 +78,8 @@ func (a *app) saltKey(command *cobra.Command, k *keyFlags, s *saltKeyFlags) erro
 			continue
 		}
 		if chosen != "" {
-			return cli.Errorf(cli.Usage, "--%s and --%s cannot be used together: run them one after the other", min(chosen, name), max(chosen, name))
+			return cli.Errorf(cli.Usage, "--%s and --%s cannot be used together: run them one after the other",
+				min(chosen, name), max(chosen, name))
 		}
 		chosen = name
 	}

@@ -29,25 +29,31 @@ type keyChange struct {
 }
 
 func accepting() keyChange {
-	return keyChange{"accept", "accepted", "Accept pending keys", api.KeyAccepted, func(state string, flags *keyFlags) bool {
-		return state == api.KeyPending || state == api.KeyRejected && (flags.includeRejected || flags.includeAll) ||
-			state == api.KeyDenied && (flags.includeDenied || flags.includeAll)
-	}}
+	return keyChange{"accept", "accepted", "Accept pending keys", api.KeyAccepted,
+		func(state string, flags *keyFlags) bool {
+			return state == api.KeyPending || state == api.KeyRejected && (flags.includeRejected || flags.includeAll) ||
+				state == api.KeyDenied && (flags.includeDenied || flags.includeAll)
+		}}
 }
 
 func rejecting() keyChange {
-	return keyChange{"reject", "rejected", "Reject pending keys", api.KeyRejected, func(state string, flags *keyFlags) bool {
-		return state == api.KeyPending || state == api.KeyAccepted && (flags.includeAccepted || flags.includeAll)
-	}}
+	return keyChange{"reject", "rejected", "Reject pending keys", api.KeyRejected,
+		func(state string, flags *keyFlags) bool {
+			return state == api.KeyPending || state == api.KeyAccepted && (flags.includeAccepted || flags.includeAll)
+		}}
 }
 
 func deleting() keyChange {
-	return keyChange{"delete", "deleted", "Delete keys in any state; a connected minion is cut off at once", "", func(string, *keyFlags) bool { return true }}
+	return keyChange{
+		"delete", "deleted", "Delete keys in any state; a connected minion is cut off at once",
+		"", func(string, *keyFlags) bool { return true },
+	}
 }
 
 func (a *app) keyChangeCommand(change keyChange, flags *keyFlags) *cobra.Command {
 	command := &cobra.Command{
-		Use: change.verb + " GLOB...", Short: change.short, Args: cli.Arguments(1, -1), ValidArgsFunction: a.completeKey,
+		Use: change.verb + " GLOB...", Short: change.short, Args: cli.Arguments(1, -1),
+		ValidArgsFunction: a.completeKey,
 	}
 	command.RunE = a.action(func(patterns []string) error {
 		if command.Flags().Changed("finger") {
@@ -95,7 +101,9 @@ func (a *app) changeKeys(change keyChange, flags *keyFlags, patterns []string) e
 
 // isPending takes the keys in the order of their ids.
 func isPending(id jobs.MinionID, all []api.Key) bool {
-	at, _ := slices.BinarySearchFunc(all, id, func(key api.Key, id jobs.MinionID) int { return cmp.Compare(key.ID, id) })
+	at, _ := slices.BinarySearchFunc(all, id, func(key api.Key, id jobs.MinionID) int {
+		return cmp.Compare(key.ID, id)
+	})
 	for ; at < len(all) && all[at].ID == id; at++ {
 		if all[at].State == api.KeyPending {
 			return true
@@ -136,11 +144,13 @@ func (a *app) applyChange(change keyChange, flags *keyFlags, keys []api.Key) err
 	request := api.KeyChange{}
 	rows := make([][]string, len(keys))
 	for i, key := range keys {
-		request.Keys, rows[i] = append(request.Keys, key.KeyRef), []string{" ", string(key.ID), key.State, key.Address, key.Finger}
+		request.Keys = append(request.Keys, key.KeyRef)
+		rows[i] = []string{" ", string(key.ID), key.State, key.Address, key.Finger}
 	}
 	if !flags.yes {
 		cli.Notef("These keys will be %s:", change.done)
-		if err := errors.Join(output.WriteColumns(os.Stderr, nil, rows), a.confirm(change.result == api.KeyAccepted)); err != nil {
+		if err := errors.Join(output.WriteColumns(os.Stderr, nil, rows),
+			a.confirm(change.result == api.KeyAccepted)); err != nil {
 			return err
 		}
 		if change.result == api.KeyAccepted && flags.finger == "" {
@@ -169,11 +179,13 @@ func (a *app) explainNoKey(change keyChange, flags *keyFlags, idle []string, all
 				key.ID, key.State)
 		case flags.finger != "":
 			hint = fmt.Sprintf("compare the fingerprint with `%s key finger`", a.typed)
-		case key.State != change.result && !change.takes(key.State, flags) && change.takes(key.State, &keyFlags{includeAll: true}):
+		case key.State != change.result && !change.takes(key.State, flags) &&
+			change.takes(key.State, &keyFlags{includeAll: true}):
 			hint = fmt.Sprintf("%s is %s, which takes --include-%s", key.ID, key.State, key.State)
 		}
 	}
-	return cli.Errorf(cli.NoMatch, "nothing was changed: no key that can be %s matches %s; %s", change.done, nameSome(idle), hint)
+	return cli.Errorf(cli.NoMatch, "nothing was changed: no key that can be %s matches %s; %s", change.done,
+		nameSome(idle), hint)
 }
 
 func (a *app) printChanged(change keyChange, keys []api.Key) error {
@@ -216,7 +228,8 @@ func (a *app) confirm(enterMeansYes bool) error {
 	case a.ctx.Err() != nil:
 		return cli.Errorf(cli.Interrupted, "nothing was changed")
 	case line == "":
-		return cli.Errorf(cli.Usage, "nothing was changed, because nobody answered: add -y to go ahead without being asked")
+		return cli.Errorf(cli.Usage,
+			"nothing was changed, because nobody answered: add -y to go ahead without being asked")
 	case answer == "y" || answer == "yes" || answer == "" && enterMeansYes:
 		return nil
 	default:

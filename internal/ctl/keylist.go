@@ -45,7 +45,8 @@ func (a *app) keyListCommand() *cobra.Command {
 			return a.listKeys(state)
 		}),
 	}
-	command.Flags().BoolVar(&long, "full", false, "add each key's fingerprint, and where and when it was first presented")
+	command.Flags().BoolVar(&long, "full", false,
+		"add each key's fingerprint, and where and when it was first presented")
 	return command
 }
 
@@ -54,10 +55,13 @@ func (a *app) keysIn(state string) ([]keySection, []api.Key, error) {
 		return state != "all" && !slices.Contains(section.words, state)
 	})
 	if len(sections) == 0 {
-		return nil, nil, cli.Errorf(cli.Usage, "%q is not a state of keys: use accepted, pending, rejected, denied or all", state)
+		return nil, nil, cli.Errorf(cli.Usage,
+			"%q is not a state of keys: use accepted, pending, rejected, denied or all", state)
 	}
 	keys, err := a.keys()
-	return sections, slices.DeleteFunc(keys, func(key api.Key) bool { return state != "all" && key.State != sections[0].state }), err
+	return sections, slices.DeleteFunc(keys, func(key api.Key) bool {
+		return state != "all" && key.State != sections[0].state
+	}), err
 }
 
 func (a *app) listKeysInFull(state string) error {
@@ -65,9 +69,10 @@ func (a *app) listKeysInFull(state string) error {
 	if err != nil {
 		return err
 	}
-	return printListing(a, keys, []string{"ID", "STATE", "SINCE", "ADDRESS", "FINGERPRINT"}, func(key api.Key) []string {
-		return []string{string(key.ID), key.State, localTime(key.Since), key.Address, key.Finger}
-	})
+	return printListing(a, keys, []string{"ID", "STATE", "SINCE", "ADDRESS", "FINGERPRINT"},
+		func(key api.Key) []string {
+			return []string{string(key.ID), key.State, localTime(key.Since), key.Address, key.Finger}
+		})
 }
 
 func (a *app) listKeys(state string) error {
@@ -101,7 +106,8 @@ func (a *app) printKeyIDs(sections []keySection, keys []api.Key) error {
 func (a *app) keyFingerCommand() *cobra.Command {
 	var master bool
 	command := &cobra.Command{
-		Use: "finger [GLOB...]", Short: "Print the fingerprints of minions' keys; without a glob, of all and of the master's",
+		Use: "finger [GLOB...]", Short: "Print the fingerprints of minions' keys; without a glob, " +
+			"of all and of the master's",
 		ValidArgsFunction: a.completeKey,
 		RunE: a.action(func(patterns []string) error {
 			switch {
@@ -116,7 +122,8 @@ func (a *app) keyFingerCommand() *cobra.Command {
 			}
 		}),
 	}
-	command.Flags().BoolVar(&master, "of-master", false, "print only the master's fingerprint, for a minion's master_finger")
+	command.Flags().BoolVar(&master, "of-master", false,
+		"print only the master's fingerprint, for a minion's master_finger")
 	return command
 }
 

@@ -21,8 +21,10 @@ func (a *app) lintCommand() *cobra.Command {
 	var options lint.Options
 	var grainsFile string
 	command := &cobra.Command{
-		Use: "lint DIR...", Short: "List what Brine cannot run in a state tree; no master is needed", Args: cli.Arguments(1, -1),
-		Example: "  ctl lint /srv\n  ctl lint /srv/salt /srv/formulas/apache-formula --pillar /srv/pillar --grains web1.yaml",
+		Use: "lint DIR...", Short: "List what Brine cannot run in a state tree; no master is needed",
+		Args: cli.Arguments(1, -1),
+		Example: "  ctl lint /srv\n  ctl lint /srv/salt /srv/formulas/apache-formula --pillar /srv/pillar " +
+			"--grains web1.yaml",
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			if a.out, err = a.outputFlags.Open(); err != nil {
 				return err
@@ -48,8 +50,10 @@ func (a *app) lintCommand() *cobra.Command {
 			return &cli.Error{Status: cli.Failed}
 		},
 	}
-	command.Flags().StringArrayVar(&options.PillarDirs, "pillar", nil, "check the pillar in `DIR` too, and render the states with it; may be repeated")
-	command.Flags().StringVar(&grainsFile, "grains", "", "render for a minion with the grains in `FILE`, as YAML or JSON")
+	command.Flags().StringArrayVar(&options.PillarDirs, "pillar", nil,
+		"check the pillar in `DIR` too, and render the states with it; may be repeated")
+	command.Flags().StringVar(&grainsFile, "grains", "",
+		"render for a minion with the grains in `FILE`, as YAML or JSON")
 	return command
 }
 
@@ -83,12 +87,15 @@ func (a *app) printLint(report *lint.Report) error {
 	}
 	to := bufio.NewWriter(a.out.File)
 	for _, scanned := range report.Scanned {
-		fmt.Fprintln(to, output.EscapeLine(fmt.Sprintf("%s: note: only scanned, as it does not render here: %s", scanned.File, scanned.Reason)))
+		fmt.Fprintln(to, output.EscapeLine(fmt.Sprintf("%s: note: only scanned, as it does not render here: %s",
+			scanned.File, scanned.Reason)))
 	}
 	for _, finding := range report.Findings {
-		fmt.Fprintln(to, output.EscapeLine(fmt.Sprintf("%s:%d: %s: %s", finding.File, finding.Line, finding.Severity, finding.Message)))
+		fmt.Fprintln(to, output.EscapeLine(fmt.Sprintf("%s:%d: %s: %s", finding.File, finding.Line, finding.Severity,
+			finding.Message)))
 	}
 	err := to.Flush()
-	cli.Notef("Files checked: %d, of which only scanned: %d. Errors: %d. Warnings: %d.", report.Files, len(report.Scanned), report.Errors, report.Warnings)
+	cli.Notef("Files checked: %d, of which only scanned: %d. Errors: %d. Warnings: %d.", report.Files,
+		len(report.Scanned), report.Errors, report.Warnings)
 	return err
 }

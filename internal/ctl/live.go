@@ -41,7 +41,8 @@ type hostOutput struct {
 
 func newLiveOutput(out cli.Output, stdout io.Writer, flags *watchFlags) *liveOutput {
 	live := &liveOutput{to: os.Stderr, terminal: cli.IsTerminal(os.Stderr), hosts: map[jobs.MinionID]*hostOutput{}}
-	if (out.Format == output.Nested || out.Format == output.Highstate || out.Format == output.Txt) && out.File == os.Stdout && !flags.full && !flags.static && !flags.group {
+	if (out.Format == output.Nested || out.Format == output.Highstate || out.Format == output.Txt) &&
+		out.File == os.Stdout && !flags.full && !flags.static && !flags.group {
 		live.to, live.terminal, live.isResult = stdout, out.Terminal, true
 	}
 	return live

@@ -49,7 +49,8 @@ func (a *app) loginCommand() *cobra.Command {
 	var login api.Login
 	var fromStdin bool
 	command := &cobra.Command{
-		Use: "login URL", Short: "Log in to a master over the network; then use it with --master URL", Args: cli.Arguments(1, 1),
+		Use: "login URL", Short: "Log in to a master over the network; then use it with --master URL",
+		Args:    cli.Arguments(1, 1),
 		Example: "  ctl login https://salt.example.com:8000 --user ann",
 		RunE: a.standalone(func(args []string) error {
 			address, err := api.ParseURL(args[0])
@@ -75,11 +76,13 @@ func (a *app) loginCommand() *cobra.Command {
 			if err := saveLogin(address, remote); err != nil {
 				return err
 			}
-			cli.Notef("Logged in as %s until %s. Add --master %s to a command, or set %s.", session.User, localTime(session.Expires), address, masterVariable)
+			cli.Notef("Logged in as %s until %s. Add --master %s to a command, or set %s.", session.User,
+				localTime(session.Expires), address, masterVariable)
 			return nil
 		}),
 	}
-	command.Flags().StringVarP(&login.Username, "user", "u", "", "your `NAME` on the master; by default, that on this host")
+	command.Flags().StringVarP(&login.Username, "user", "u", "",
+		"your `NAME` on the master; by default, that on this host")
 	command.Flags().StringVar(&login.Username, "username", "", "the same as --user")
 	_ = command.Flags().MarkHidden("username")
 	command.Flags().BoolVar(&fromStdin, "password-stdin", false, "read the password from standard input")
@@ -104,7 +107,8 @@ func (a *app) trustMaster(address string, mayAsk bool) (remote api.Remote, err e
 	if !isUntrusted || !mayAsk || remote != (api.Remote{}) {
 		return remote, err
 	}
-	cli.Notef("The system does not trust this certificate: %v.\nIts fingerprint is %s.\nGo on only if the master logged the same at its start.", unknown.Cause, unknown.Finger)
+	cli.Notef("The system does not trust this certificate: %v.\nIts fingerprint is %s.\nGo on only if the master "+
+		"logged the same at its start.", unknown.Cause, unknown.Finger)
 	if err := a.confirm(false); err != nil {
 		return remote, err
 	}
@@ -126,7 +130,8 @@ func (a *app) readPassword(fromStdin bool, prompt string) (string, error) {
 	if terminal := int(os.Stdin.Fd()); !fromStdin {
 		state, err := term.GetState(terminal)
 		if err != nil {
-			return "", cli.Errorf(cli.Usage, "there is no terminal to ask for the password on: pipe it in, with --password-stdin")
+			return "", cli.Errorf(cli.Usage,
+				"there is no terminal to ask for the password on: pipe it in, with --password-stdin")
 		}
 		fmt.Fprintf(os.Stderr, "%s: ", prompt)
 		defer fmt.Fprintln(os.Stderr)
@@ -161,7 +166,8 @@ func (a *app) logoutCommand() *cobra.Command {
 		RunE: a.action(func([]string) error {
 			address, _ := a.remoteAddress()
 			if address == "" || os.Getenv(tokenVariable) != "" {
-				return cli.Errorf(cli.Usage, "name the master with --master, and unset %s: `ctl token revoke` ends an API token", tokenVariable)
+				return cli.Errorf(cli.Usage,
+					"name the master with --master, and unset %s: `ctl token revoke` ends an API token", tokenVariable)
 			}
 			_, err := api.Post[api.Empty](a.ctx, a.client, "/v1/logout", api.Empty{})
 			if err != nil && !hasCode(err, api.CodeUnauthenticated) {
@@ -171,7 +177,9 @@ func (a *app) logoutCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return saveLogin(address, api.Remote{Finger: kept.Masters[address].Finger, Authorities: kept.Masters[address].Authorities})
+			return saveLogin(address, api.Remote{
+				Finger: kept.Masters[address].Finger, Authorities: kept.Masters[address].Authorities,
+			})
 		}),
 	}
 }

@@ -103,7 +103,8 @@ func (a *app) connectRemotely(address string) error {
 		return err
 	}
 	if remote.Token = cmp.Or(os.Getenv(tokenVariable), remote.Token); remote.Token == "" {
-		return cli.Errorf(cli.Denied, "you are not logged in: run `%s login %s`, or set %s", a.typed, address, tokenVariable)
+		return cli.Errorf(cli.Denied, "you are not logged in: run `%s login %s`, or set %s", a.typed, address,
+			tokenVariable)
 	}
 	if a.master != "" {
 		a.typed += " --master " + shellWord(address)

@@ -60,7 +60,8 @@ func Main(argv []string) int {
 			root.AddCommand(a.grainsCommand())
 			root.AddCommand(a.keyCommand(), a.jobCommand(), a.statusCommand(), a.eventsCommand(),
 				a.runnerCommand(), a.docCommand(), a.copyCommand(), a.backupCommand(), a.lintCommand(),
-				a.loginCommand(), a.logoutCommand(), a.whoamiCommand(), a.userCommand(), a.accessTokenCommand(), a.auditCommand())
+				a.loginCommand(), a.logoutCommand(), a.whoamiCommand(), a.userCommand(), a.accessTokenCommand(),
+				a.auditCommand())
 		} else {
 			root.CompletionOptions.DisableDefaultCmd = true
 		}
@@ -81,7 +82,8 @@ func (a *app) addCommonFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.master, "master", "", "use the master at `URL`, once logged in")
 	flags.StringVar(&a.trust.authorities, "cacert", "", "trust the certificates in `FILE` for that master")
-	flags.StringVar(&a.trust.finger, "cert-finger", "", "trust only the certificate with this `FINGERPRINT` for that master")
+	flags.StringVar(&a.trust.finger, "cert-finger", "",
+		"trust only the certificate with this `FINGERPRINT` for that master")
 }
 
 // namesMinion reports whether a flag such as -L makes the first word a target, even if it is also the name of a
@@ -178,9 +180,11 @@ func (a *app) withStatus(err error) error {
 	case a.ctx.Err() != nil:
 		return cli.Errorf(cli.Interrupted, "interrupted")
 	case errors.As(err, new(*api.UntrustedError)):
-		return cli.Errorf(cli.Unreachable, "%w\nIf the master logged that fingerprint at its start, log in with --cert-finger and that; or give its certificate with --cacert.", err)
+		return cli.Errorf(cli.Unreachable, "%w\nIf the master logged that fingerprint at its start, "+
+			"log in with --cert-finger and that; or give its certificate with --cacert.", err)
 	case errors.As(err, &unreachable):
-		return cli.Errorf(cli.Unreachable, "%w\nStart the master, or name its configuration folder with -c or its URL with --master.", err)
+		return cli.Errorf(cli.Unreachable,
+			"%w\nStart the master, or name its configuration folder with -c or its URL with --master.", err)
 	case !errors.As(err, &refusal):
 		return err
 	}

@@ -22,7 +22,8 @@ type outage struct {
 }
 
 func isOutage(err error) bool {
-	return errors.As(err, new(*api.UnreachableError)) || hasCode(err, api.CodeStopping, api.CodeUnavailable, api.CodeUncertain)
+	return errors.As(err, new(*api.UnreachableError)) ||
+		hasCode(err, api.CodeStopping, api.CodeUnavailable, api.CodeUncertain)
 }
 
 func hasCode(err error, codes ...api.Code) bool {

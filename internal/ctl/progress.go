@@ -126,7 +126,8 @@ func (p *progress) text(now time.Time) string {
 	}
 	var slowest jobs.MinionID
 	for id, since := range p.since {
-		if earliest := p.since[slowest]; slowest == "" || since.Before(earliest) || since.Equal(earliest) && id < slowest {
+		if earliest := p.since[slowest]; slowest == "" || since.Before(earliest) ||
+			since.Equal(earliest) && id < slowest {
 			slowest = id
 		}
 	}

@@ -45,7 +45,8 @@ Exit status: 0 every target succeeded; 1 some target did not; 2 nothing matched;
 				return cli.Arguments(1, -1)(command, args)
 			}
 			if near := command.SuggestionsFor(strings.Join(args, " ")); len(args) == 1 && len(near) > 0 {
-				return cli.Errorf(cli.Usage, "the target %q has no function after it; the nearest command is %s", args[0], near[0])
+				return cli.Errorf(cli.Usage, "the target %q has no function after it; the nearest command is %s",
+					args[0], near[0])
 			}
 			return cli.Arguments(2, -1)(command, args)
 		},
@@ -63,13 +64,17 @@ Exit status: 0 every target succeeded; 1 some target did not; 2 nothing matched;
 // addDelivery adds the flags that say when a job reaches which minions.
 func (p *publishFlags) addDelivery() {
 	cli.IgnoreLogLevel(p.flags)
-	p.flags.StringVarP(&p.timeout, "timeout", "t", "", "how long a minion that has just dropped off gets to come back, as a `DURATION` (default 5s); a running job is always waited for")
-	p.flags.StringVar(&p.deliverWithin, "deliver-within", "", "queue the job for minions that are away, for this `DURATION`, such as 1h")
+	p.flags.StringVarP(&p.timeout, "timeout", "t", "", "how long a minion that has just dropped off gets to come "+
+		"back, as a `DURATION` (default 5s); a running job is always waited for")
+	p.flags.StringVar(&p.deliverWithin, "deliver-within", "",
+		"queue the job for minions that are away, for this `DURATION`, such as 1h")
 	p.flags.BoolVar(&p.preview, "preview-target", false, "list the minions that the target takes, and run nothing")
 	p.flags.StringVarP(&p.batch, "batch-size", "b", "", "run on `N` minions, or N%, at a time")
-	p.flags.StringVar(&p.batchWait, "batch-wait", "", "after a minion has ended, wait for this `DURATION` before the next takes its place")
+	p.flags.StringVar(&p.batchWait, "batch-wait", "",
+		"after a minion has ended, wait for this `DURATION` before the next takes its place")
 	p.flags.IntVar(&p.canary, "canary", 0, "run on `N` minions first, and go on only if all of them succeed")
-	p.flags.StringVar(&p.maxFailures, "max-failures", "", "start no more minions once more than `N`, or N%, have failed")
+	p.flags.StringVar(&p.maxFailures, "max-failures", "",
+		"start no more minions once more than `N`, or N%, have failed")
 	p.flags.BoolVar(&p.failHard, "failhard", false, "start no more minions once one has failed")
 }
 
@@ -82,7 +87,8 @@ func (a *app) publish(p *publishFlags, args []string) error {
 		return a.preview(selection)
 	}
 	submission := api.Submission{Selection: selection, Function: args[1], Words: args[2:]}
-	if err := errors.Join(checkText(args...), p.fillWaits(&submission), p.fillRollout(&submission), p.watch.check(a.out)); err != nil {
+	if err := errors.Join(checkText(args...), p.fillWaits(&submission), p.fillRollout(&submission),
+		p.watch.check(a.out)); err != nil {
 		return &cli.Error{Status: cli.Usage, Cause: err}
 	}
 	receipt, err := a.submit(submission)
@@ -108,7 +114,8 @@ func (p *publishFlags) fillWaits(submission *api.Submission) (err error) {
 		}
 	}
 	if p.flags.Changed("deliver-within") {
-		if submission.DeliverWithin, err = parseWait("deliver-within", p.deliverWithin); err == nil && submission.DeliverWithin == 0 {
+		if submission.DeliverWithin, err = parseWait("deliver-within", p.deliverWithin); err == nil &&
+			submission.DeliverWithin == 0 {
 			return errors.New("--deliver-within must be more than 0")
 		}
 	}
@@ -170,7 +177,8 @@ func postOnce[Request any](a *app, path string, request Request) (receipt *api.R
 		return nil, cli.Errorf(cli.Interrupted, "interrupted, and the master has not said whether it made the job.\n"+
 			"See `%s job list`, once the master answers, before you run it again.", a.typed)
 	case isOutage(err):
-		return nil, cli.Errorf(cli.Unreachable, "%w\nThe job may have been made: see `%s job list` before you run it again.", err, a.typed)
+		return nil, cli.Errorf(cli.Unreachable,
+			"%w\nThe job may have been made: see `%s job list` before you run it again.", err, a.typed)
 	}
 	return receipt, err
 }
@@ -182,7 +190,8 @@ func (a *app) afterSubmit(receipt *api.Receipt, flags *watchFlags) error {
 		}
 		return a.watch(string(receipt.JID), flags)
 	}
-	var shown value.Value = value.NewMap().Set("jid", value.Text(receipt.JID)).Set("minions", value.TextList(receipt.Minions))
+	var shown value.Value = value.NewMap().Set("jid", value.Text(receipt.JID)).
+		Set("minions", value.TextList(receipt.Minions))
 	if a.out.Format == output.Highstate || a.out.Format == output.Nested {
 		shown = value.Text("Executed command with job ID: " + receipt.JID)
 	}

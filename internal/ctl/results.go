@@ -115,7 +115,8 @@ func (r *results) close() error {
 		}
 		err := r.style.Write(r.to, document)
 		if len(r.altered) > 0 {
-			cli.Notef("JSON cannot hold exactly what %s returned, such as bytes that are not UTF-8. --full loses nothing.",
+			cli.Notef("JSON cannot hold exactly what %s returned, such as bytes that are not UTF-8. "+
+				"--full loses nothing.",
 				nameSome(r.altered))
 		}
 		return err

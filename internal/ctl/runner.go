@@ -31,7 +31,8 @@ func (a *app) runnerCommand() *cobra.Command {
 				return err
 			}
 			if a.out.Format.IsJSON() && losesInJSON(&answer, returned) {
-				cli.Notef("JSON cannot hold this result exactly, such as its bytes that are not UTF-8. --out=yaml loses nothing.")
+				cli.Notef("JSON cannot hold this result exactly, such as its bytes that are not UTF-8. " +
+					"--out=yaml loses nothing.")
 			}
 			if args[0] == "jobs.lookup_jid" && output.HasStateRun(returned) {
 				return a.styleFor("state.apply").Write(a.out.File, returned)

@@ -39,7 +39,8 @@ func (s *selectionFlags) add(flags *pflag.FlagSet) {
 	for _, flag := range targetFlags() {
 		flags.BoolP(flag.long, flag.short, false, flag.help)
 	}
-	flags.StringVar(&s.delimiter, "delimiter", "", "the `TEXT` between the levels of a grain's or pillar's key (default :)")
+	flags.StringVar(&s.delimiter, "delimiter", "",
+		"the `TEXT` between the levels of a grain's or pillar's key (default :)")
 	flags.IntVar(&s.subset, "subset", 0, "take `N` of the matching minions at random, connected ones first")
 }
 
@@ -54,7 +55,8 @@ func (s *selectionFlags) selection(target string) (api.Selection, error) {
 			continue
 		}
 		if chosen != "" {
-			return selection, cli.Errorf(cli.Usage, "-%s and -%s cannot be used together: join targets with -C", chosen, flag.short)
+			return selection, cli.Errorf(cli.Usage, "-%s and -%s cannot be used together: join targets with -C", chosen,
+				flag.short)
 		}
 		chosen, selection.TargetType = flag.short, flag.kind
 	}
@@ -65,7 +67,8 @@ func (s *selectionFlags) selection(target string) (api.Selection, error) {
 func checkText(words ...string) error {
 	for _, word := range words {
 		if !utf8.ValidString(word) {
-			return cli.Errorf(cli.Usage, "an argument is not UTF-8: convert it, or send the data as a file with `ctl cp`")
+			return cli.Errorf(cli.Usage,
+				"an argument is not UTF-8: convert it, or send the data as a file with `ctl cp`")
 		}
 	}
 	return nil

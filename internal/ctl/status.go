@@ -26,7 +26,8 @@ func (a *app) statusCommand() *cobra.Command {
 				return a.printStatusByID(minions)
 			}
 			defer noteFleet(minions, a.forPeople())
-			return printListing(a, minions, []string{"ID", "CONNECTED", "LAST SEEN", "VERSION", "SIGN-INS", "ADDRESS"}, statusRow)
+			return printListing(a, minions, []string{"ID", "CONNECTED", "LAST SEEN", "VERSION", "SIGN-INS", "ADDRESS"},
+				statusRow)
 		}),
 	}
 }
@@ -47,7 +48,8 @@ func statusRow(minion api.Minion) []string {
 	case minion.Syndic != nil:
 		address += " (a syndic)"
 	case minion.Clash != nil:
-		address += fmt.Sprintf(" via %s (clash: denied %s at %s)", minion.Via, minion.Clash.Address, localTime(minion.Clash.Time))
+		address += fmt.Sprintf(" via %s (clash: denied %s at %s)", minion.Via, minion.Clash.Address,
+			localTime(minion.Clash.Time))
 	case minion.Via != "":
 		address += " via " + string(minion.Via)
 	}
@@ -84,10 +86,12 @@ func noteFleet(minions []api.Minion, wanted bool) {
 		}
 	}
 	if len(clashing) > 0 {
-		cli.Notef("Clash of ids: another host has asked this master for %s, which a syndic has. Give it its own id, and delete the denied key.", nameSome(clashing))
+		cli.Notef("Clash of ids: another host has asked this master for %s, which a syndic has. Give it its own id, "+
+			"and delete the denied key.", nameSome(clashing))
 	}
 	if len(cloned) > 0 {
-		cli.Notef("A second process has used the key of %s. Give each clone its own id, and delete its state folder.", nameSome(cloned))
+		cli.Notef("A second process has used the key of %s. Give each clone its own id, and delete its state folder.",
+			nameSome(cloned))
 	}
 }
 

@@ -49,12 +49,14 @@ func (a *app) tokenCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printListing(a, tokens, []string{"NAME", "IDS", "USES LEFT", "EXPIRES"}, func(token api.Token) []string {
-				return []string{token.Name, token.Pattern, strconv.Itoa(token.UsesLeft), localTime(token.Expires)}
-			})
+			return printListing(a, tokens, []string{"NAME", "IDS", "USES LEFT", "EXPIRES"},
+				func(token api.Token) []string {
+					return []string{token.Name, token.Pattern, strconv.Itoa(token.UsesLeft), localTime(token.Expires)}
+				})
 		}),
 	}, &cobra.Command{
-		Use: "revoke NAME", Short: "Make a join token invalid; minions that have used it stay accepted", Args: cli.Arguments(1, 1),
+		Use: "revoke NAME", Short: "Make a join token invalid; minions that have used it stay accepted",
+		Args: cli.Arguments(1, 1),
 		RunE: a.action(func(args []string) error {
 			return api.Delete(a.ctx, a.client, "/v1/join-tokens/"+url.PathEscape(args[0]))
 		}),

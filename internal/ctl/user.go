@@ -21,13 +21,14 @@ func (a *app) userCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printListing(a, users, []string{"NAME", "ROLES", "PASSWORD", "CREATED"}, func(user api.User) []string {
-				password := "none"
-				if user.HasPassword {
-					password = "set"
-				}
-				return []string{user.Name, strings.Join(user.Roles, ","), password, localTime(user.Created)}
-			})
+			return printListing(a, users, []string{"NAME", "ROLES", "PASSWORD", "CREATED"},
+				func(user api.User) []string {
+					password := "none"
+					if user.HasPassword {
+						password = "set"
+					}
+					return []string{user.Name, strings.Join(user.Roles, ","), password, localTime(user.Created)}
+				})
 		}),
 	}, &cobra.Command{
 		Use: "delete NAME", Short: "Delete a user, and revoke their tokens", Args: cli.Arguments(1, 1),
@@ -42,7 +43,8 @@ func needsSubcommand(command *cobra.Command) *cobra.Command {
 		for _, each := range command.Commands() {
 			names = append(names, each.Name())
 		}
-		return cli.Errorf(cli.Usage, "`%s` takes one of %s; for a minion of that name, use -L", command.CommandPath(), strings.Join(names, ", "))
+		return cli.Errorf(cli.Usage, "`%s` takes one of %s; for a minion of that name, use -L", command.CommandPath(),
+			strings.Join(names, ", "))
 	}
 	return command
 }
@@ -110,7 +112,8 @@ func (a *app) setUserCommand() *cobra.Command {
 	}
 	command.Flags().StringSliceVar(&change.Roles, "role", nil, "a `ROLE` in place of the present ones; may be repeated")
 	command.Flags().BoolVar(&ask, "password", false, "ask for a new password")
-	command.Flags().BoolVar(&fromStdin, "password-stdin", false, "read it from standard input, after a line with the present one unless you are an administrator")
+	command.Flags().BoolVar(&fromStdin, "password-stdin", false,
+		"read it from standard input, after a line with the present one unless you are an administrator")
 	return command
 }
 

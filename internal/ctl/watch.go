@@ -106,7 +106,8 @@ func (w *watcher) run() error {
 		return w.finish()
 	}
 	_ = w.stdout.Flush()
-	rejoin := fmt.Sprintf("The job goes on.\n  To rejoin it: %[1]s job wait %[2]s\n  To cancel it: %[1]s job cancel %[2]s", w.typed, w.jid)
+	rejoin := fmt.Sprintf("The job goes on.\n  To rejoin it: %[1]s job wait %[2]s\n  To cancel it: "+
+		"%[1]s job cancel %[2]s", w.typed, w.jid)
 	switch {
 	case w.ctx.Err() != nil:
 		return cli.Errorf(cli.Interrupted, "detached. %s", rejoin)
@@ -207,7 +208,8 @@ func (w *watcher) finish() error {
 		slices.Sort(unsuccessful[state])
 		fmt.Fprintf(&lines, "\n  %s: %s", state, nameSome(unsuccessful[state]))
 	}
-	return cli.Errorf(cli.Failed, "job %s did not succeed on %d of %d:%s", w.jid, failures, len(w.states), lines.String())
+	return cli.Errorf(cli.Failed, "job %s did not succeed on %d of %d:%s", w.jid, failures, len(w.states),
+		lines.String())
 }
 
 // printSummary has the labels of Salt's, which scripts look for.
@@ -222,5 +224,6 @@ func printSummary(targeted int, unsuccessful map[jobs.State][]jobs.MinionID) {
 	}
 	rule := strings.Repeat("-", 43)
 	cli.Notef("\n%[1]s\nSummary\n%[1]s\n# of minions targeted: %[2]d\n# of minions returned: %[3]d\n"+
-		"# of minions that did not return: %[4]d\n# of minions with errors: %[5]d\n%[1]s", rule, targeted, targeted-silent, silent, failed)
+		"# of minions that did not return: %[4]d\n# of minions with errors: %[5]d\n%[1]s", rule, targeted,
+		targeted-silent, silent, failed)
 }

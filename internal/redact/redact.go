@@ -26,7 +26,8 @@ func Words(spec *function.Spec, call jobs.Call, keys secret.Keys) []string {
 	}
 	rule, firstSecret := redactor{keys}, firstSecretPosition(spec)
 	// A function that edits a grain takes its key, and then its value.
-	setsSecret := spec.Is(function.ShowsGrains) && spec.Param("val") != nil && slices.ContainsFunc(call.Words, keys.Names)
+	setsSecret := spec.Is(function.ShowsGrains) && spec.Param("val") != nil &&
+		slices.ContainsFunc(call.Words, keys.Names)
 	shown := make([]string, len(call.Words))
 	for i, word := range call.Words {
 		name, text, isKeyword := strings.Cut(word, "=")

@@ -105,7 +105,8 @@ func New(kept store.Store, log zerolog.Logger) *Log {
 // Complete readies a record to be committed together with the change that it describes.
 func Complete(record store.Audit, outcome string) store.Audit {
 	record.Time, record.Outcome = time.Now(), outcome
-	record.Subject, record.Target, record.Detail = Clip(record.Subject, maxText), Clip(record.Target, maxText), Clip(record.Detail, maxText)
+	record.Subject, record.Target = Clip(record.Subject, maxText), Clip(record.Target, maxText)
+	record.Detail = Clip(record.Detail, maxText)
 	record.Words, record.Cause = ClipWords(record.Words, maxWords), Clip(record.Cause, maxText)
 	return record
 }
@@ -113,7 +114,8 @@ func Complete(record store.Audit, outcome string) store.Audit {
 // Do records an action and only then takes it, so that nothing is done unrecorded.
 func (l *Log) Do(record store.Audit, act func() error) error {
 	if err := l.append(Complete(record, api.Allowed)); err != nil {
-		return api.Errorf(api.CodeUnavailable, "nothing was done, because the master cannot write its audit log: %v", err)
+		return api.Errorf(api.CodeUnavailable, "nothing was done, because the master cannot write its audit log: %v",
+			err)
 	}
 	err := act()
 	if err != nil {
@@ -128,7 +130,9 @@ func (l *Log) Refuse(record store.Audit, reason Reason, refusal *api.Error) erro
 	record.Reason, record.Detail = string(reason), refusal.Message
 	record.Words = ClipWords(record.Words, maxRefusedWords)
 	if all := len(record.Minions); all > maxRefusedIDs {
-		record.Minions, record.Detail = record.Minions[:maxRefusedIDs], fmt.Sprintf("the first %d of %d minions: %s", maxRefusedIDs, all, record.Detail)
+		record.Minions = record.Minions[:maxRefusedIDs]
+		record.Detail = fmt.Sprintf("the first %d of %d minions: %s",
+			maxRefusedIDs, all, record.Detail)
 	}
 	if record = Complete(record, api.Refused); l.count(sourceOf(record, reason), cost(record)) {
 		_ = l.append(record)
@@ -183,7 +187,8 @@ func (l *Log) append(records ...store.Audit) error {
 	err := l.store.Commit(&store.Batch{Audit: records})
 	if err != nil {
 		first := records[0]
-		l.log.Error().Err(err).Str("user", first.User).Str("action", first.Action).Str("outcome", first.Outcome).Msg("cannot write an audit record")
+		l.log.Error().Err(err).Str("user", first.User).Str("action", first.Action).Str("outcome", first.Outcome).
+			Msg("cannot write an audit record")
 	}
 	return err
 }
@@ -226,7 +231,9 @@ func (l *Log) recordCounts() {
 		}, outcome))
 	}
 	clear(l.unrecorded)
-	maps.DeleteFunc(l.limiters, func(_ source, allowance *rate.Limiter) bool { return allowance.Tokens() >= floodBurst })
+	maps.DeleteFunc(l.limiters, func(_ source, allowance *rate.Limiter) bool {
+		return allowance.Tokens() >= floodBurst
+	})
 	l.mu.Unlock()
 	if len(records) > 0 {
 		_ = l.append(records...)

@@ -32,8 +32,11 @@ type Query struct {
 
 func (q *Query) takes(record *store.Audit, budget *target.Budget) bool {
 	matches := func(pattern, text string) bool { return pattern == "" || budget.Glob(pattern, text) }
-	return matches(q.User, record.User) && matches(q.Action, record.Action) && (q.Outcome == "" || q.Outcome == record.Outcome) &&
-		(q.Minion == "" || slices.ContainsFunc(record.Minions, func(id jobs.MinionID) bool { return matches(q.Minion, string(id)) }))
+	return matches(q.User, record.User) && matches(q.Action, record.Action) &&
+		(q.Outcome == "" || q.Outcome == record.Outcome) &&
+		(q.Minion == "" || slices.ContainsFunc(record.Minions, func(id jobs.MinionID) bool {
+			return matches(q.Minion, string(id))
+		}))
 }
 
 // Read returns the newest records that a query takes.
@@ -66,7 +69,8 @@ func (l *Log) Read(query Query) (api.AuditPage, error) {
 func describe(record *store.Audit) api.AuditRecord {
 	return api.AuditRecord{
 		Number: record.Number, Time: record.Time.UTC(), User: record.User, Via: record.Via, Address: record.Address,
-		Action: record.Action, Outcome: record.Outcome, Subject: record.Subject, Words: record.Words, Target: record.Target,
-		JID: record.Job, Minions: record.Minions, Reason: record.Reason, Detail: record.Detail, Cause: record.Cause,
+		Action: record.Action, Outcome: record.Outcome, Subject: record.Subject, Words: record.Words,
+		Target: record.Target,
+		JID:    record.Job, Minions: record.Minions, Reason: record.Reason, Detail: record.Detail, Cause: record.Cause,
 	}
 }

@@ -51,7 +51,8 @@ type Gate struct {
 func New(kept store.Store, log *audit.Log) *Gate {
 	g := &Gate{
 		store: kept, audit: log, logins: newLogins(),
-		users: store.Table[user]{Store: kept, Name: store.Users}, tokens: store.Table[token]{Store: kept, Name: store.AccessTokens},
+		users:  store.Table[user]{Store: kept, Name: store.Users},
+		tokens: store.Table[token]{Store: kept, Name: store.AccessTokens},
 	}
 	g.policy.Store(&policy{})
 	return g
@@ -103,7 +104,8 @@ func (g *Gate) Admit(request *http.Request) (Principal, error) {
 	caller, local := request.Context().Value(callerKey{}).(localsock.Caller)
 	if !local {
 		return Principal{}, g.audit.Refuse(attempt, audit.NoCredentials,
-			api.Errorf(api.CodeUnauthenticated, "log in first, and send the token as `Authorization: Bearer TOKEN` or `X-Auth-Token: TOKEN`"))
+			api.Errorf(api.CodeUnauthenticated,
+				"log in first, and send the token as `Authorization: Bearer TOKEN` or `X-Auth-Token: TOKEN`"))
 	}
 	policy, roles := g.policy.Load(), []string{config.AdminRole}
 	if !caller.Privileged {
@@ -112,7 +114,8 @@ func (g *Gate) Admit(request *http.Request) (Principal, error) {
 	if len(roles) == 0 {
 		attempt.User, attempt.Via = caller.Name, viaSocket
 		return Principal{}, g.audit.Refuse(attempt, audit.NoRole, api.Errorf(api.CodeDenied,
-			"%s may not use the master: run this as root or as the master's user, or join a group in its group_roles", caller.Name))
+			"%s may not use the master: run this as root or as the master's user, or join a group in its group_roles",
+			caller.Name))
 	}
 	p := policy.principal(caller.Name, viaSocket, roles)
 	// Systems give the number of a deleted user to the next one, and people do so with the name.
@@ -128,7 +131,8 @@ func tokenOf(request *http.Request) string {
 		return secret
 	}
 	// A browser sends the cookie whichever page asks it to, so it must never change anything.
-	if cookie, err := request.Cookie(Cookie); err == nil && (request.Method == http.MethodGet || request.Method == http.MethodHead) {
+	if cookie, err := request.Cookie(Cookie); err == nil &&
+		(request.Method == http.MethodGet || request.Method == http.MethodHead) {
 		return cookie.Value
 	}
 	return ""
@@ -168,7 +172,8 @@ func (g *Gate) Watch(ctx context.Context, p Principal) (context.Context, context
 // Lapsed returns an error if a context from Watch has ended because its caller's rights have changed.
 func Lapsed(ctx context.Context) error {
 	if errors.Is(context.Cause(ctx), errRightsChanged) {
-		return api.Errorf(api.CodeDenied, "the token has ended or the roles have changed during this call: make it again")
+		return api.Errorf(api.CodeDenied,
+			"the token has ended or the roles have changed during this call: make it again")
 	}
 	return nil
 }

@@ -117,7 +117,8 @@ func (l *logins) admit(pair limitKey) error {
 	defer l.mu.Unlock()
 	for _, each := range l.limitKeys(pair) {
 		if allowance := l.failures[each]; allowance != nil && allowance.Tokens() < 1 {
-			return api.Errorf(api.CodeTooMany, "too many logins have failed: try again in %.0f seconds", (1-allowance.Tokens())/float64(allowance.Limit())+1)
+			return api.Errorf(api.CodeTooMany, "too many logins have failed: try again in %.0f seconds",
+				(1-allowance.Tokens())/float64(allowance.Limit())+1)
 		}
 	}
 	return nil

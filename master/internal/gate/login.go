@@ -44,7 +44,8 @@ func (g *Gate) AdmitPassword(request *http.Request, name, password string) (Prin
 		matches = account.passwordID() == checked
 	}
 	if !matches {
-		return Principal{}, g.audit.Refuse(attempt, audit.BadPassword, api.Errorf(api.CodeUnauthenticated, "the user name or the password is wrong"))
+		return Principal{}, g.audit.Refuse(attempt, audit.BadPassword,
+			api.Errorf(api.CodeUnauthenticated, "the user name or the password is wrong"))
 	}
 	return seated(request, g.principalOf(&account, viaPassword, request))
 }
@@ -66,7 +67,8 @@ func (g *Gate) Login(request *http.Request, login api.Login) (Principal, api.Acc
 }
 
 func (g *Gate) startSession(p Principal) (api.AccessToken, error) {
-	return g.issue(g.commit, p, "login", p.account, token{Kind: api.KindSession, PasswordID: p.account.passwordID()}, g.sessionLifetime())
+	return g.issue(g.commit, p, "login", p.account, token{Kind: api.KindSession, PasswordID: p.account.passwordID()},
+		g.sessionLifetime())
 }
 
 // Logout revokes the token that the caller showed.
@@ -117,7 +119,8 @@ func (g *Gate) commitThrough(commit store.Commit, p Principal, record store.Audi
 		batch.Audit = nil
 	}
 	if err := commit(batch); err != nil {
-		return api.Errorf(api.CodeUnavailable, "nothing was changed, because the master cannot write to its store: %v", err)
+		return api.Errorf(api.CodeUnavailable, "nothing was changed, because the master cannot write to its store: %v",
+			err)
 	}
 	return nil
 }

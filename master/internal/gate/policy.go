@@ -38,7 +38,8 @@ func builtInRoles() map[string]config.Role {
 	all := []string{"*"}
 	return map[string]config.Role{
 		config.AdminRole: {
-			Run: []config.Grant{{Target: "*", Functions: all}}, Runners: all, Keys: all, Events: all, Hooks: all, Audit: true, Metrics: true,
+			Run: []config.Grant{{Target: "*", Functions: all}}, Runners: all, Keys: all, Events: all, Hooks: all,
+			Audit: true, Metrics: true,
 		},
 		config.ViewerRole: {
 			Read:    []config.Grant{{Target: "*", Functions: declared.Harmless()}},
@@ -50,7 +51,10 @@ func builtInRoles() map[string]config.Role {
 }
 
 func compile(settings *config.Master) (compiled *policy, unknownGroups []string, err error) {
-	p := &policy{written: builtInRoles(), nodegroups: settings.Nodegroups, groups: map[uint32][]string{}, roles: map[string]*role{}}
+	p := &policy{
+		written: builtInRoles(), nodegroups: settings.Nodegroups, groups: map[uint32][]string{},
+		roles: map[string]*role{},
+	}
 	for name, written := range settings.Roles {
 		p.written[name] = written
 	}
@@ -83,7 +87,8 @@ func compile(settings *config.Master) (compiled *policy, unknownGroups []string,
 }
 
 func (p *policy) sameAs(other *policy) bool {
-	return reflect.DeepEqual(p.written, other.written) && reflect.DeepEqual(p.nodegroups, other.nodegroups) && reflect.DeepEqual(p.groups, other.groups)
+	return reflect.DeepEqual(p.written, other.written) && reflect.DeepEqual(p.nodegroups, other.nodegroups) &&
+		reflect.DeepEqual(p.groups, other.groups)
 }
 
 func (p *policy) rolesOf(groups []uint32) (roles []string) {

@@ -59,7 +59,10 @@ func (p Principal) Because(cause string) Principal {
 
 // Identity describes the caller to themselves.
 func (p Principal) Identity() api.Identity {
-	identity := api.Identity{User: p.name, Via: p.via, Roles: append([]string{}, p.roleNames...), Run: []api.Grant{}, Runners: []string{}, Keys: []string{}}
+	identity := api.Identity{
+		User: p.name, Via: p.via, Roles: append([]string{}, p.roleNames...),
+		Run: []api.Grant{}, Runners: []string{}, Keys: []string{},
+	}
 	for _, r := range p.roles {
 		for _, grant := range r.Run {
 			identity.Run = append(identity.Run, api.Grant(grant))
@@ -89,7 +92,8 @@ func (r Reach) Err() error {
 	if r.budget == nil || r.budget.Err() == nil {
 		return nil
 	}
-	return api.Errorf(api.CodeInternal, "an administrator has to change the target of one of your roles: %v", r.budget.Err())
+	return api.Errorf(api.CodeInternal, "an administrator has to change the target of one of your roles: %v",
+		r.budget.Err())
 }
 
 func (r *Reach) take(g grant) {

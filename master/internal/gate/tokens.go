@@ -52,7 +52,9 @@ func (t *token) belongsTo(account *user) bool {
 }
 
 func (t *token) describe() api.AccessToken {
-	return api.AccessToken{Name: t.name(), Kind: t.Kind, User: t.User, Label: t.Label, Created: t.Created.UTC(), Expires: t.Expires.UTC()}
+	return api.AccessToken{
+		Name: t.name(), Kind: t.Kind, User: t.User, Label: t.Label, Created: t.Created.UTC(), Expires: t.Expires.UTC(),
+	}
 }
 
 func (g *Gate) sessionLifetime() time.Duration { return time.Duration(g.lifetime.Load()) }
@@ -75,7 +77,8 @@ func (g *Gate) AdmitToken(request *http.Request, secret string) (Principal, erro
 	if errors.Is(err, store.ErrNotFound) || err == nil && !held.belongsTo(&account) {
 		attempt := Attempt(request)
 		attempt.User = held.User
-		return Principal{}, g.audit.Refuse(attempt, audit.BadToken, api.Errorf(api.CodeUnauthenticated, "the token is unknown, revoked or expired: log in again"))
+		return Principal{}, g.audit.Refuse(attempt, audit.BadToken,
+			api.Errorf(api.CodeUnauthenticated, "the token is unknown, revoked or expired: log in again"))
 	}
 	if err != nil {
 		return Principal{}, err
@@ -93,7 +96,9 @@ func (p Principal) Session() (api.AccessToken, bool) {
 	return p.token.describe(), true
 }
 
-func (g *Gate) issue(commit committer, p Principal, action string, owner *user, fresh token, lifetime time.Duration) (api.AccessToken, error) {
+func (g *Gate) issue(
+	commit committer, p Principal, action string, owner *user, fresh token, lifetime time.Duration,
+) (api.AccessToken, error) {
 	secret := secretPrefix + rand.Text() + rand.Text()
 	fresh.Hash, fresh.User, fresh.UserID = hashSecret(secret), owner.Name, owner.ID
 	fresh.Created = time.Now()
@@ -106,7 +111,8 @@ func (g *Gate) issue(commit committer, p Principal, action string, owner *user, 
 		}
 		rows = append(rows, stale...)
 	}
-	if err := commit(p, store.Audit{Action: action, Subject: fresh.name(), Detail: "a token for " + owner.Name}, rows...); err != nil {
+	if err := commit(p, store.Audit{Action: action, Subject: fresh.name(), Detail: "a token for " + owner.Name},
+		rows...); err != nil {
 		return api.AccessToken{}, err
 	}
 	described := fresh.describe()
@@ -161,13 +167,17 @@ func (g *Gate) IssueToken(p Principal, request api.AccessTokenRequest) (api.Acce
 	case !p.IsAdmin() && !p.is(request.User):
 		return api.AccessToken{}, g.Deny(p, attempt, "make a token for another user")
 	case request.User == "":
-		return api.AccessToken{}, api.Errorf(api.CodeInvalid, "name the user whom the token is for: see `ctl user list`")
+		return api.AccessToken{}, api.Errorf(api.CodeInvalid,
+			"name the user whom the token is for: see `ctl user list`")
 	case len(request.Label) > maxLabel:
 		return api.AccessToken{}, api.Errorf(api.CodeInvalid, "a label has at most %d bytes", maxLabel)
 	case request.Lifetime <= 0 || request.Lifetime > api.SecondsOf(maxLifetime):
-		return api.AccessToken{}, api.Errorf(api.CodeInvalid, "a token must expire after more than no time and at most ten years")
+		return api.AccessToken{}, api.Errorf(api.CodeInvalid,
+			"a token must expire after more than no time and at most ten years")
 	}
-	return exclusively(g, p, func(commit committer) (api.AccessToken, error) { return g.issueAPIToken(commit, p, request) })
+	return exclusively(g, p, func(commit committer) (api.AccessToken, error) {
+		return g.issueAPIToken(commit, p, request)
+	})
 }
 
 func (g *Gate) issueAPIToken(commit committer, p Principal, request api.AccessTokenRequest) (api.AccessToken, error) {
@@ -179,10 +189,14 @@ func (g *Gate) issueAPIToken(commit committer, p Principal, request api.AccessTo
 	if err != nil {
 		return api.AccessToken{}, err
 	}
-	if all = slices.DeleteFunc(all, func(t token) bool { return t.User != owner.Name || t.Kind != api.KindAPI || t.expired() }); len(all) >= maxPerUser {
-		return api.AccessToken{}, api.Errorf(api.CodeConflict, "%s already has %d API tokens: revoke some", owner.Name, len(all))
+	if all = slices.DeleteFunc(all, func(t token) bool {
+		return t.User != owner.Name || t.Kind != api.KindAPI || t.expired()
+	}); len(all) >= maxPerUser {
+		return api.AccessToken{}, api.Errorf(api.CodeConflict, "%s already has %d API tokens: revoke some", owner.Name,
+			len(all))
 	}
-	return g.issue(commit, p, "token.create", &owner, token{Kind: api.KindAPI, Label: request.Label}, request.Lifetime.Duration())
+	return g.issue(commit, p, "token.create", &owner, token{Kind: api.KindAPI, Label: request.Label},
+		request.Lifetime.Duration())
 }
 
 // Tokens lists the caller's own valid tokens, or everyone's for an administrator.

@@ -48,8 +48,10 @@ func checkUserName(name string) error {
 	unfit := func(char rune) bool {
 		return !unicode.IsLetter(char) && !unicode.IsDigit(char) && !strings.ContainsRune("._-@+", char)
 	}
-	if name == "" || len(name) > maxUserName || name[0] == '-' || name[0] == '.' || name == Reactor || strings.ContainsFunc(name, unfit) {
-		return api.Errorf(api.CodeInvalid, "a user's name has 1 to %d letters, digits and . _ - @ +, does not start with - or ., and is not %q", maxUserName, Reactor)
+	if name == "" || len(name) > maxUserName || name[0] == '-' || name[0] == '.' || name == Reactor ||
+		strings.ContainsFunc(name, unfit) {
+		return api.Errorf(api.CodeInvalid, "a user's name has 1 to %d letters, digits and . _ - @ +, "+
+			"does not start with - or ., and is not %q", maxUserName, Reactor)
 	}
 	return nil
 }
@@ -60,7 +62,8 @@ func (g *Gate) checkRoles(roles []string) ([]string, error) {
 		return nil, api.Errorf(api.CodeInvalid, "a user needs a role, such as viewer")
 	}
 	if at := slices.IndexFunc(roles, func(name string) bool { return policy.roles[name] == nil }); at >= 0 {
-		return nil, api.Errorf(api.CodeInvalid, "there is no role %.80q: use admin or viewer, or add it to roles and reload the master", roles[at])
+		return nil, api.Errorf(api.CodeInvalid,
+			"there is no role %.80q: use admin or viewer, or add it to roles and reload the master", roles[at])
 	}
 	return slices.Compact(slices.Sorted(slices.Values(roles))), nil
 }
@@ -108,7 +111,9 @@ func (g *Gate) AddUser(p Principal, request api.NewUser) (_ api.User, err error)
 	if err != nil {
 		return api.User{}, err
 	}
-	return exclusively(g, p, func(commit committer) (api.User, error) { return g.storeNewUser(commit, p, record, account) })
+	return exclusively(g, p, func(commit committer) (api.User, error) {
+		return g.storeNewUser(commit, p, record, account)
+	})
 }
 
 func (g *Gate) storeNewUser(commit committer, p Principal, record store.Audit, account user) (api.User, error) {
@@ -116,7 +121,8 @@ func (g *Gate) storeNewUser(commit committer, p Principal, record store.Audit, a
 	case err != nil:
 		return api.User{}, err
 	case slices.ContainsFunc(all, func(row store.Row) bool { return row.Key == account.Name }):
-		return api.User{}, api.Errorf(api.CodeConflict, "the user %s exists: change it with `ctl user set`", account.Name)
+		return api.User{}, api.Errorf(api.CodeConflict, "the user %s exists: change it with `ctl user set`",
+			account.Name)
 	case len(all) >= maxUsers:
 		return api.User{}, api.Errorf(api.CodeConflict, "there are already %d users: delete some", len(all))
 	}
@@ -126,7 +132,9 @@ func (g *Gate) storeNewUser(commit committer, p Principal, record store.Audit, a
 
 // ChangeUser gives an account other roles or another password. A new password ends its sessions and
 // its API tokens: whoever knew the old one could have made those.
-func (g *Gate) ChangeUser(p Principal, request *http.Request, name string, change api.UserChange) (_ api.User, err error) {
+func (g *Gate) ChangeUser(
+	p Principal, request *http.Request, name string, change api.UserChange,
+) (_ api.User, err error) {
 	record := store.Audit{Action: "user.change", Subject: name}
 	switch {
 	case !p.IsAdmin() && (!p.is(name) || change.Roles != nil):
@@ -142,10 +150,14 @@ func (g *Gate) ChangeUser(p Principal, request *http.Request, name string, chang
 	if change.Roles == nil && change.Password == "" {
 		return api.User{}, api.Errorf(api.CodeInvalid, "give new roles or a new password")
 	}
-	return exclusively(g, p, func(commit committer) (api.User, error) { return g.storeChange(commit, p, record, name, change) })
+	return exclusively(g, p, func(commit committer) (api.User, error) {
+		return g.storeChange(commit, p, record, name, change)
+	})
 }
 
-func (g *Gate) storeChange(commit committer, p Principal, record store.Audit, name string, change api.UserChange) (api.User, error) {
+func (g *Gate) storeChange(
+	commit committer, p Principal, record store.Audit, name string, change api.UserChange,
+) (api.User, error) {
 	account, err := g.findUser(name)
 	if err == nil && change.Roles != nil {
 		account.Roles, err = g.checkRoles(change.Roles)

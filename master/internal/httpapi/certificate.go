@@ -68,8 +68,10 @@ func writeCertificate(path, keyPath string, names []string) error {
 	}
 	// It is not a CA certificate, so a client that trusts it does so only for these names.
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "Brine master"}, NotBefore: time.Now().Add(-24 * time.Hour), NotAfter: time.Now().Add(certificateLife),
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}, BasicConstraintsValid: true,
+		Subject:   pkix.Name{CommonName: "Brine master"},
+		NotBefore: time.Now().Add(-24 * time.Hour), NotAfter: time.Now().Add(certificateLife),
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+		BasicConstraintsValid: true,
 	}
 	names = append(names, "localhost", "127.0.0.1", "::1")
 	if host, err := os.Hostname(); err == nil {

@@ -35,13 +35,17 @@ func (s *Server) listJobs(c *call) ([]*api.Job, error) {
 	}
 	parameters := c.URL.Query()
 	return s.Calls.Jobs(c.Context(), c.operator, operator.JobQuery{
-		Limit: int(limit), Before: parameters.Get("before"), Active: parameters.Get("active") == "true", Minion: jobs.MinionID(parameters.Get("minion")),
+		Limit: int(limit), Before: parameters.Get("before"), Active: parameters.Get("active") == "true",
+		Minion: jobs.MinionID(parameters.Get("minion")),
 	})
 }
 
 func (s *Server) readAudit(c *call) (page api.AuditPage, err error) {
 	parameters := c.URL.Query()
-	query := audit.Query{User: parameters.Get("user"), Action: parameters.Get("action"), Minion: parameters.Get("minion"), Outcome: parameters.Get("outcome")}
+	query := audit.Query{
+		User: parameters.Get("user"), Action: parameters.Get("action"),
+		Minion: parameters.Get("minion"), Outcome: parameters.Get("outcome"),
+	}
 	limit, err := c.number("limit", defaultListing, maxListing)
 	if query.Limit = int(limit); err != nil {
 		return page, err

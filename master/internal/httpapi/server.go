@@ -97,7 +97,8 @@ func (s *Server) Handler() http.Handler {
 		if sameSite.Check(request) != nil {
 			_, request.Pattern = mux.Handler(request)
 			s.fail(writer, request, s.Audit.Refuse(gate.Attempt(request), audit.CrossSite,
-				api.Errorf(api.CodeDenied, "a page of another site may not call the master: serve it from the same origin")))
+				api.Errorf(api.CodeDenied,
+					"a page of another site may not call the master: serve it from the same origin")))
 			return
 		}
 		notify := func(notice string) { header.Add(api.NoticeHeader, notice) }
@@ -115,7 +116,8 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, fau
 		ConnState:    limits.changed,
 		WriteTimeout: strangerTimeout,
 		HTTP2: &http.HTTP2Config{
-			MaxConcurrentStreams: maxStreams, MaxReadFrameSize: maxFrame, MaxReceiveBufferPerConnection: maxUnread, WriteByteTimeout: stalledReader,
+			MaxConcurrentStreams: maxStreams, MaxReadFrameSize: maxFrame, MaxReceiveBufferPerConnection: maxUnread,
+			WriteByteTimeout: stalledReader,
 		},
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,

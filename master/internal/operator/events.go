@@ -65,8 +65,11 @@ func (s *Service) ListenFor(p gate.Principal, filter EventFilter) (*Listener, er
 	if !p.HearsAnything() {
 		return nil, s.Gate.Deny(p, store.Audit{Action: "event.read"}, "read events")
 	}
-	if len(filter.Match) > maxTagGlobs || slices.ContainsFunc(filter.Match, func(pattern string) bool { return pattern == "" || len(pattern) > maxTagGlob }) {
-		return nil, api.Errorf(api.CodeInvalid, "match takes up to %d globs of 1 to %d bytes, such as 'salt/job/*'", maxTagGlobs, maxTagGlob)
+	if len(filter.Match) > maxTagGlobs || slices.ContainsFunc(filter.Match, func(pattern string) bool {
+		return pattern == "" || len(pattern) > maxTagGlob
+	}) {
+		return nil, api.Errorf(api.CodeInvalid, "match takes up to %d globs of 1 to %d bytes, such as 'salt/job/*'",
+			maxTagGlobs, maxTagGlob)
 	}
 	listener := &Listener{reader: s.Events.Follow(), jobs: s.jobsFor(p), p: p, filter: filter}
 	if !filter.Since.IsZero() {

@@ -32,7 +32,9 @@ func (s *Service) grainsFor(p gate.Principal) func(store.Grains) *value.Map {
 }
 
 // VisibleGrains yields the grains that minions last sent, by id, for those that p may see and that are wanted.
-func (s *Service) VisibleGrains(p gate.Principal, wanted func(jobs.MinionID) bool) iter.Seq2[jobs.MinionID, *value.Map] {
+func (s *Service) VisibleGrains(
+	p gate.Principal, wanted func(jobs.MinionID) bool,
+) iter.Seq2[jobs.MinionID, *value.Map] {
 	reach, shown := p.Sees(), s.grainsFor(p)
 	return func(yield func(jobs.MinionID, *value.Map) bool) {
 		for _, grains := range s.Fleet.Grains() {
@@ -57,7 +59,8 @@ func (s *Service) PendingGrains(p gate.Principal) ([]api.PendingGrains, error) {
 		entry := api.PendingGrains{GrainsRef: api.GrainsRef{ID: minion.ID, Digest: minion.Digest()}}
 		for _, change := range minion.Changes {
 			if name := value.Str(change.Name); !inClear.Has(minion.ID) {
-				change.Approved, change.Claimed = keys.HideUnder(name, change.Approved), keys.HideUnder(name, change.Claimed)
+				change.Approved = keys.HideUnder(name, change.Approved)
+				change.Claimed = keys.HideUnder(name, change.Claimed)
 			}
 			entry.Changes = append(entry.Changes, describeChange(change))
 		}

@@ -31,8 +31,10 @@ func notInHookName(char rune) bool {
 
 // PostHook publishes a hook as an event. Its content is not audited, since it may hold anything.
 func (s *Service) PostHook(p gate.Principal, hook Hook) error {
-	if len(hook.Name) > maxHookName || strings.ContainsFunc(hook.Name, notInHookName) || strings.Contains(hook.Name, "..") {
-		return api.Errorf(api.CodeInvalid, "a hook's name has at most %d letters, digits and / . _ - : @ +, and no ..", maxHookName)
+	if len(hook.Name) > maxHookName || strings.ContainsFunc(hook.Name, notInHookName) ||
+		strings.Contains(hook.Name, "..") {
+		return api.Errorf(api.CodeInvalid, "a hook's name has at most %d letters, digits and / . _ - : @ +, and no ..",
+			maxHookName)
 	}
 	record := store.Audit{Action: "hook", Subject: hook.Name}
 	if !p.MayHook(hook.Name) {

@@ -57,7 +57,8 @@ func (s *Service) Jobs(ctx context.Context, p gate.Principal, request JobQuery) 
 	cut := false
 	defer func() {
 		if cut {
-			caller.Notify(ctx, fmt.Sprintf("These are the newest %d jobs. Older ones come before %s.", len(listed), listed[len(listed)-1].Key()))
+			caller.Notify(ctx, fmt.Sprintf("These are the newest %d jobs. Older ones come before %s.", len(listed),
+				listed[len(listed)-1].Key()))
 		}
 	}()
 	query := store.Query{Limit: request.Limit + 1, Unsettled: request.Active, Visit: func(summary store.Summary) bool {
@@ -127,9 +128,11 @@ func (s *Service) FindJob(p gate.Principal, text string) (store.Summary, error) 
 		attempt := store.Audit{Action: "job.read", Job: key.String()}
 		return summary, s.Gate.Deny(p, attempt, "read job %s, if there is one", key)
 	case none:
-		return summary, api.Errorf(api.CodeNotFound, "there is no job %s: see `ctl job list` for those that are kept", key)
+		return summary, api.Errorf(api.CodeNotFound, "there is no job %s: see `ctl job list` for those that are kept",
+			key)
 	case len(others) > 1:
-		return summary, api.Errorf(api.CodeInvalid, "%d minions have a job %s: name one, as in %s", len(others), key.ID, others[0])
+		return summary, api.Errorf(api.CodeInvalid, "%d minions have a job %s: name one, as in %s", len(others), key.ID,
+			others[0])
 	default:
 		return reader.Job(others[0])
 	}

@@ -18,7 +18,9 @@ const (
 )
 
 func describeToken(token store.Token) api.Token {
-	return api.Token{Name: keys.TokenName(token), Pattern: token.Pattern, UsesLeft: token.UsesLeft, Expires: token.Expires.UTC()}
+	return api.Token{
+		Name: keys.TokenName(token), Pattern: token.Pattern, UsesLeft: token.UsesLeft, Expires: token.Expires.UTC(),
+	}
 }
 
 // JoinTokens lists the valid join tokens.
@@ -35,7 +37,9 @@ func (s *Service) JoinTokens(p gate.Principal) ([]api.Token, error) {
 
 // IssueJoinToken makes a join token.
 func (s *Service) IssueJoinToken(p gate.Principal, request *api.TokenRequest) (issued api.Token, err error) {
-	record := store.Audit{Action: "join_token.create", Target: request.Pattern, Detail: fmt.Sprintf("uses: %d", request.Uses)}
+	record := store.Audit{
+		Action: "join_token.create", Target: request.Pattern, Detail: fmt.Sprintf("uses: %d", request.Uses),
+	}
 	switch {
 	case !p.MayOnKeys(gate.JoinTokens):
 		return api.Token{}, s.Gate.Deny(p, record, "make join tokens")
@@ -48,7 +52,8 @@ func (s *Service) IssueJoinToken(p gate.Principal, request *api.TokenRequest) (i
 	case request.Uses < 1 || request.Uses > maxTokenUses:
 		return api.Token{}, api.Errorf(api.CodeInvalid, "the number of uses must be from 1 to %d", maxTokenUses)
 	case request.Lifetime <= 0 || request.Lifetime > api.SecondsOf(maxTokenLifetime):
-		return api.Token{}, api.Errorf(api.CodeInvalid, "a token must expire after more than no time and at most a year")
+		return api.Token{}, api.Errorf(api.CodeInvalid,
+			"a token must expire after more than no time and at most a year")
 	}
 	err = s.Audit.Do(p.Sign(record), func() error {
 		secret, token, err := s.Registry.IssueToken(request.Pattern, request.Uses, request.Lifetime.Duration())

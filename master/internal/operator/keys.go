@@ -30,7 +30,9 @@ func (s *Service) Keys(p gate.Principal) ([]api.Key, error) {
 }
 
 // ChangeKeys applies an action to all of the keys, or to none.
-func (s *Service) ChangeKeys(p gate.Principal, action keys.Action, request *api.KeyChange) (changed api.KeysChanged, err error) {
+func (s *Service) ChangeKeys(
+	p gate.Principal, action keys.Action, request *api.KeyChange,
+) (changed api.KeysChanged, err error) {
 	record := store.Audit{Action: "key." + string(action)}
 	refs := make([]keys.KeyRef, len(request.Keys))
 	for i, key := range request.Keys {
@@ -85,17 +87,20 @@ func (s *Service) passedOver(chosen []keys.KeyRef) string {
 
 func (s *Service) replacesAKey(refs []keys.KeyRef) bool {
 	return slices.ContainsFunc(s.Registry.List(), func(key keys.KeyInfo) bool {
-		return key.State == store.Denied && slices.Contains(refs, keys.KeyRef{ID: key.ID, Finger: key.Key.Fingerprint()})
+		return key.State == store.Denied &&
+			slices.Contains(refs, keys.KeyRef{ID: key.ID, Finger: key.Key.Fingerprint()})
 	})
 }
 
 func (s *Service) rejoinWarning(deleted []jobs.MinionID) string {
 	if len(deleted) > 0 && s.Config().AutoAccept {
-		return "auto_accept is on, so a minion that is still running is accepted again at once: to keep it out, use `ctl key reject --include-accepted`"
+		return "auto_accept is on, so a minion that is still running is accepted again at once: to keep it out, " +
+			"use `ctl key reject --include-accepted`"
 	}
 	for _, token := range s.Registry.Tokens() {
 		if slices.ContainsFunc(deleted, func(id jobs.MinionID) bool { return keys.TokenCovers(token.Pattern, id) }) {
-			return "a host that has the join token " + keys.TokenName(token) + " can still join with a new key: see `ctl key token list`"
+			return "a host that has the join token " + keys.TokenName(token) +
+				" can still join with a new key: see `ctl key token list`"
 		}
 	}
 	return ""
@@ -137,5 +142,7 @@ func (s *Service) Retire(p gate.Principal, request *api.Retirement) (api.Empty, 
 	if err != nil {
 		return api.Empty{}, api.Errorf(api.CodeInvalid, "%v", err)
 	}
-	return api.Empty{}, s.Audit.Do(p.Sign(record), func() error { return s.Registry.Master.Retire(finger, request.Force, p.Name()) })
+	return api.Empty{}, s.Audit.Do(p.Sign(record), func() error {
+		return s.Registry.Master.Retire(finger, request.Force, p.Name())
+	})
 }

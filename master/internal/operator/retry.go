@@ -28,9 +28,11 @@ func (s *Service) Retry(ctx context.Context, p gate.Principal, jid string, reque
 	case err != nil:
 		return nil, err
 	case first.Key.Origin != "" || first.TargetType == jobs.TargetMaster:
-		return nil, api.Errorf(api.CodeInvalid, "the master did not start job %s and lacks its full arguments: type the command again", first.Key)
+		return nil, api.Errorf(api.CodeInvalid,
+			"the master did not start job %s and lacks its full arguments: type the command again", first.Key)
 	case first.Call.Function == proto.ReceiveFunction || first.Call.Function == proto.SendFunction:
-		return nil, api.Errorf(api.CodeInvalid, "the files of a copy are not kept: run `ctl cp` again, with -L for the minions that lack them")
+		return nil, api.Errorf(api.CodeInvalid,
+			"the files of a copy are not kept: run `ctl cp` again, with -L for the minions that lack them")
 	}
 	if err := checkIdempotencyKey(request.IdempotencyKey); err != nil {
 		return nil, err
@@ -45,10 +47,12 @@ func (s *Service) Retry(ctx context.Context, p gate.Principal, jid string, reque
 		return nil, err
 	}
 	if len(minions) == 0 && len(lost) > 0 {
-		return nil, api.Errorf(api.CodeNoMatch, "nothing was sent: the job is lost on %s, where it may have run; add --force to run it there again", nameSome(lost))
+		return nil, api.Errorf(api.CodeNoMatch, "nothing was sent: the job is lost on %s, where it may have run; "+
+			"add --force to run it there again", nameSome(lost))
 	}
 	if len(minions) == 0 {
-		return nil, api.Errorf(api.CodeNoMatch, "nothing was sent: job %s has succeeded, or is still open, on every target, counting its retries", first.Key)
+		return nil, api.Errorf(api.CodeNoMatch, "nothing was sent: job %s has succeeded, or is still open, "+
+			"on every target, counting its retries", first.Key)
 	}
 	attempt.Detail = "a retry of " + job.Key.String()
 	job.Retries = cmp.Or(job.Retries, job.Key.ID)

@@ -36,7 +36,8 @@ func (s *Service) match(ctx context.Context, p gate.Principal, selection api.Sel
 	}
 	// By seeing which minions match, a caller could read a pillar one letter at a time.
 	if selector.NeedsPillar() && !p.Reads("pillar.items").Everywhere() {
-		return found, s.Gate.Deny(p, store.Audit{Action: "target.match"}, "target by pillar, which takes the right to pillar.items on '*'")
+		return found, s.Gate.Deny(p, store.Audit{Action: "target.match"},
+			"target by pillar, which takes the right to pillar.items on '*'")
 	}
 	if err := s.Registry.Sync(); err != nil {
 		return found, err
@@ -108,9 +109,11 @@ func (s *Service) resolve(
 	case err != nil:
 		return nil, err
 	case len(minions) == 0 && len(missing) > 0:
-		return nil, api.Errorf(api.CodeNoMatch, "no minion matches, so nothing was sent: there is no accepted key for %s", nameSome(missing))
+		return nil, api.Errorf(api.CodeNoMatch,
+			"no minion matches, so nothing was sent: there is no accepted key for %s", nameSome(missing))
 	case len(minions) == 0:
-		return nil, api.Errorf(api.CodeNoMatch, "no accepted minion matches %.200q, so nothing was sent: see `ctl key list`", selection.Target)
+		return nil, api.Errorf(api.CodeNoMatch,
+			"no accepted minion matches %.200q, so nothing was sent: see `ctl key list`", selection.Target)
 	case selection.Subset != nil:
 		minions = s.Fleet.Sample(minions, *selection.Subset)
 	}
@@ -151,7 +154,10 @@ func (s *Service) Minions(p gate.Principal) ([]api.Minion, error) {
 		if !reach.Has(status.ID) {
 			continue
 		}
-		minion := api.Minion{ID: status.ID, Connected: status.Connected, Version: status.Version, Address: status.Address, SignIns: status.SignIns}
+		minion := api.Minion{
+			ID: status.ID, Connected: status.Connected, Version: status.Version, Address: status.Address,
+			SignIns: status.SignIns,
+		}
 		if !status.LastSeen.IsZero() {
 			minion.LastSeen = new(status.LastSeen.UTC())
 		}
@@ -181,7 +187,9 @@ func (s *Service) Grains(p gate.Principal, id jobs.MinionID) (*value.Map, error)
 		return nil, s.Gate.Deny(p, store.Audit{Action: "minion.read", Target: string(id)}, "see that minion")
 	}
 	all := s.Fleet.Grains()
-	at, found := slices.BinarySearchFunc(all, id, func(grains store.Grains, id jobs.MinionID) int { return cmp.Compare(grains.ID, id) })
+	at, found := slices.BinarySearchFunc(all, id, func(grains store.Grains, id jobs.MinionID) int {
+		return cmp.Compare(grains.ID, id)
+	})
 	if !found {
 		return nil, api.Errorf(api.CodeNotFound, "there is no accepted key for %.300q", id)
 	}

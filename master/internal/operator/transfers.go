@@ -16,7 +16,8 @@ import (
 // owner and administrators.
 func (s *Service) mayCopy(p gate.Principal) error {
 	if p.Runs(proto.ReceiveFunction).Nowhere() && p.Runs(proto.SendFunction).Nowhere() {
-		return s.Gate.Deny(p, store.Audit{Action: "transfer"}, "copy files, which takes %s or %s", proto.ReceiveFunction, proto.SendFunction)
+		return s.Gate.Deny(p, store.Audit{Action: "transfer"}, "copy files, which takes %s or %s",
+			proto.ReceiveFunction, proto.SendFunction)
 	}
 	return nil
 }
@@ -53,7 +54,8 @@ func (s *Service) DeleteTransfer(p gate.Principal, id string) error {
 // StagedFile opens the file that a minion has sent.
 func (s *Service) StagedFile(p gate.Principal, id string, minion jobs.MinionID) (*os.File, error) {
 	if !p.Runs(proto.SendFunction).Has(minion) {
-		return nil, s.Gate.Deny(p, store.Audit{Action: "transfer", Target: string(minion)}, "copy files from that minion")
+		return nil, s.Gate.Deny(p, store.Audit{Action: "transfer", Target: string(minion)},
+			"copy files from that minion")
 	}
 	if !mayUseTransfer(p, id) {
 		return nil, transfers.ErrNotFound

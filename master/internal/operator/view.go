@@ -147,10 +147,13 @@ func (v view) Jobs(query store.Query) error { return filterJobs(v.all, query, v.
 func filterJobs(from store.JobReader, query store.Query, keep func(store.Summary) (store.Summary, error)) error {
 	for {
 		var page []store.Summary
-		err := from.Jobs(store.Query{Limit: filterStride, Before: query.Before, Unsettled: query.Unsettled, Visit: func(summary store.Summary) bool {
-			page = append(page, summary)
-			return true
-		}})
+		err := from.Jobs(store.Query{
+			Limit: filterStride, Before: query.Before, Unsettled: query.Unsettled,
+			Visit: func(summary store.Summary) bool {
+				page = append(page, summary)
+				return true
+			},
+		})
 		if err != nil || len(page) == 0 {
 			return err
 		}

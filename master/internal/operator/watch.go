@@ -53,7 +53,10 @@ func (s *Service) Watch(ctx context.Context, p gate.Principal, jid string, viewe
 	if err != nil {
 		return err
 	}
-	w := &watch{Viewer: viewer, store: s.jobsFor(p), job: summary.Job, states: make(map[jobs.MinionID]jobs.State, len(minions))}
+	w := &watch{
+		Viewer: viewer, store: s.jobsFor(p), job: summary.Job,
+		states: make(map[jobs.MinionID]jobs.State, len(minions)),
+	}
 	w.held, w.now, w.told = s.Dispatcher.Held, s.Dispatcher.Now, map[jobs.MinionID]bool{}
 	for _, id := range minions {
 		w.states[id] = ""

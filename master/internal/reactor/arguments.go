@@ -197,5 +197,7 @@ func (r *reader) addWord(words *wordList, node *yamlvalue.Node) error {
 }
 
 func isName(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(char rune) bool { return char != '_' && !unicode.IsLetter(char) && !unicode.IsDigit(char) })
+	return text != "" && !strings.ContainsFunc(text, func(char rune) bool {
+		return char != '_' && !unicode.IsLetter(char) && !unicode.IsDigit(char)
+	})
 }

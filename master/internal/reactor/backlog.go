@@ -144,7 +144,8 @@ func (r *Reactor) deleteFinished() {
 		}
 	}
 	if err != nil {
-		r.throttledLog.Error().Err(err).Msg("cannot delete the events that have had their reactions, and will try again")
+		r.throttledLog.Error().Err(err).
+			Msg("cannot delete the events that have had their reactions, and will try again")
 	}
 }
 

@@ -39,10 +39,12 @@ func (r *Reactor) announce(f fault) {
 		f.file = fileName(f.rule.Env, f.rule.Path)
 	}
 	f.reason, f.count = audit.Clip(f.reason, maxReason), max(f.count, 1)
-	r.Log.Error().Str("kind", f.kind).Str("rule", f.rule.Tag).Str("file", f.file).Str("tag", f.tag).Str("sender", f.sender).
+	r.Log.Error().Str("kind", f.kind).Str("rule", f.rule.Tag).Str("file", f.file).Str("tag", f.tag).
+		Str("sender", f.sender).
 		Int("count", f.count).Str("reason", f.reason).Msg("a reaction went wrong")
 	r.Events.Publish(faultTag, len(f.reason)+len(f.tag), func() *value.Map {
-		return value.NewMap().Set("kind", value.Text(f.kind)).Set("rule", value.TextOrBytes(f.rule.Tag)).Set("file", value.TextOrBytes(f.file)).
+		return value.NewMap().Set("kind", value.Text(f.kind)).Set("rule", value.TextOrBytes(f.rule.Tag)).
+			Set("file", value.TextOrBytes(f.file)).
 			Set("tag", value.TextOrBytes(f.tag)).Set("sender", value.TextOrBytes(f.sender)).
 			Set("count", value.Int(f.count)).Set("error", value.TextOrBytes(f.reason))
 	})
@@ -50,7 +52,9 @@ func (r *Reactor) announce(f fault) {
 
 func (s *response) report(kind, file, reason string) {
 	if s.rule.faultLimiter.Allow() {
-		s.announce(fault{kind: kind, rule: s.rule.ReactorRule, file: file, tag: s.event.Tag, sender: s.lane.sender, reason: reason})
+		s.announce(fault{
+			kind: kind, rule: s.rule.ReactorRule, file: file, tag: s.event.Tag, sender: s.lane.sender, reason: reason,
+		})
 		return
 	}
 	s.rule.mu.Lock()

@@ -118,12 +118,14 @@ func (r *rule) tidy() (faults []fault, idle bool) {
 	if r.dropped > 0 {
 		faults = append(faults, fault{
 			kind: faultDropped, rule: r.ReactorRule, tag: r.lastTag, sender: r.lastSender, count: r.dropped,
-			reason: fmt.Sprintf("%d events got no reaction, since too many were waiting; the tag and sender are those of the last", r.dropped),
+			reason: fmt.Sprintf("%d events got no reaction, since too many were waiting; "+
+				"the tag and sender are those of the last", r.dropped),
 		})
 	}
 	if r.unreported > 0 {
 		faults = append(faults, fault{
-			kind: faultFailed, rule: r.ReactorRule, count: r.unreported, reason: fmt.Sprintf("%d more faults, too many to report one by one", r.unreported),
+			kind: faultFailed, rule: r.ReactorRule, count: r.unreported,
+			reason: fmt.Sprintf("%d more faults, too many to report one by one", r.unreported),
 		})
 	}
 	r.dropped, r.unreported = 0, 0
@@ -137,7 +139,8 @@ func (r *rule) tidy() (faults []fault, idle bool) {
 
 func isFull(limiter *rate.Limiter) bool { return limiter.Tokens() >= float64(limiter.Burst()) }
 
-// serve reacts to a lane's events. Only reactions count against the rates, and not the events for which a file has none.
+// serve reacts to a lane's events. Only reactions count against the rates, and not the events for which a file has
+// none.
 func (r *Reactor) serve(ctx context.Context, rule *rule, own *lane) {
 	for more := true; more; more = rule.finish(own) {
 		if !awaitToken(ctx, own.limiter) {

@@ -60,14 +60,16 @@ func isNone(node *yamlvalue.Node) bool { return node == nil || node.Value == val
 func (r *reader) reactions() (all []reaction, err error) {
 	root := r.document.Root
 	if !isMap(root) && !isNone(root) {
-		return nil, r.fault(root, "the file must be a map of names to reactions, which it spells itself and does not print")
+		return nil, r.fault(root,
+			"the file must be a map of names to reactions, which it spells itself and does not print")
 	}
 	var declared []yamlvalue.Entry
 	var faults []error
 	for _, entry := range root.Entries {
 		switch {
 		case entry.Key.Text == "include" || entry.Key.Text == "extend" || entry.Key.Text == "exclude":
-			faults = append(faults, r.fault(entry.Key, "a file of reactions has no %s: use Jinja's include, or list each file in the reactor setting", entry.Key.Text))
+			faults = append(faults, r.fault(entry.Key, "a file of reactions has no %s: use Jinja's include, "+
+				"or list each file in the reactor setting", entry.Key.Text))
 		case isMap(entry.Item):
 			declared = append(declared, entry.Item.Entries...)
 		case isList(entry.Item) || isNone(entry.Item):
@@ -77,7 +79,8 @@ func (r *reader) reactions() (all []reaction, err error) {
 		}
 	}
 	if len(declared) > maxReactions {
-		return nil, r.fault(root, "the file gives %d reactions to this event, and the limit is %d, so none was started: target a list", len(declared), maxReactions)
+		return nil, r.fault(root, "the file gives %d reactions to this event, and the limit is %d, "+
+			"so none was started: target a list", len(declared), maxReactions)
 	}
 	for _, entry := range declared {
 		if next, err := r.reaction(entry); err != nil {
@@ -92,7 +95,8 @@ func (r *reader) reactions() (all []reaction, err error) {
 // literal returns a name that the file itself must contain. It refuses one that comes from the event.
 func (r *reader) literal(node *yamlvalue.Node, what string) (string, error) {
 	if r.holes.In(node.Text) {
-		return "", r.fault(node, "%s cannot come from a value, or an event could choose it: write it out, in an if for each case", what)
+		return "", r.fault(node,
+			"%s cannot come from a value, or an event could choose it: write it out, in an if for each case", what)
 	}
 	if !value.IsScalar(node.Value) {
 		return "", r.fault(node, "%s must be text", what)
@@ -112,9 +116,11 @@ func (r *reader) reaction(entry yamlvalue.Entry) (next reaction, err error) {
 		next.kind = kindLocal
 	case string(kindLocal), string(kindRunner), string(kindWheel):
 	case "caller":
-		return next, r.fault(entry.Key, "caller reactions run on a minion, and Brine's reactor is the master's: use local.%s with a tgt", function)
+		return next, r.fault(entry.Key,
+			"caller reactions run on a minion, and Brine's reactor is the master's: use local.%s with a tgt", function)
 	default:
-		return next, r.fault(entry.Key, "%.80q is no kind of reaction: start with local, runner or wheel, as in local.state.apply", first)
+		return next, r.fault(entry.Key,
+			"%.80q is no kind of reaction: start with local, runner or wheel, as in local.state.apply", first)
 	}
 	if !strings.Contains(function, ".") {
 		return next, r.fault(entry.Key, "%.80q lacks a module or a function: write it as in local.state.apply", name)

@@ -69,7 +69,8 @@ func (s *response) run(ctx context.Context) {
 func (s *response) guarded(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			s.Log.Error().Str("panic", fmt.Sprintf("%T", cause)).Str("stack", string(debug.Stack())).Msg("a reaction panicked")
+			s.Log.Error().Str("panic", fmt.Sprintf("%T", cause)).Str("stack", string(debug.Stack())).
+				Msg("a reaction panicked")
 			err = errors.New("a fault in Brine; the log of the master has the details")
 		}
 	}()
@@ -84,7 +85,8 @@ func (s *response) render(ctx context.Context, settings *config.Master, from sou
 		Opts: settings.Opts(), Env: from.file.Env, Nodegroups: settings.Nodegroups,
 		Files: from.files, Cache: &s.templates, Log: s.Log, MaxYAMLMarks: maxYAMLMarks, Functions: shared.Functions,
 	}
-	document, holes, err := scope.Sealed(ctx, from.file, value.NewMap().Set("tag", value.TextOrBytes(s.event.Tag)).Set("data", s.event.Data()))
+	document, holes, err := scope.Sealed(ctx, from.file, value.NewMap().Set("tag", value.TextOrBytes(s.event.Tag)).
+		Set("data", s.event.Data()))
 	if err != nil {
 		return nil, err
 	}
@@ -106,11 +108,14 @@ func (s *response) startAll(ctx context.Context, role, file string, reactions []
 		s.rule.limiter.Reserve()
 		next := cause.extend(file + " " + each.place.String())
 		if next == nil {
-			s.report(faultLoop, file, fmt.Sprintf("%s: stopped a loop, in which the events of this reaction's jobs set it off %d times more; "+
-				"narrow the tag, or test data.fun", each.place, maxRepeats))
+			s.report(faultLoop, file, fmt.Sprintf(
+				"%s: stopped a loop, in which the events of this reaction's jobs set it off %d times more; "+
+					"narrow the tag, or test data.fun", each.place, maxRepeats))
 			continue
 		}
-		s.start(ctx, file, each, s.once(ctx, file, at, each, func(each reaction) error { return s.call(ctx, p, file, each, next) }))
+		s.start(ctx, file, each, s.once(ctx, file, at, each, func(each reaction) error {
+			return s.call(ctx, p, file, each, next)
+		}))
 	}
 }
 
@@ -133,7 +138,8 @@ func (s *response) start(ctx context.Context, file string, each reaction, call f
 	select {
 	case s.rule.calls <- struct{}{}:
 	default:
-		s.report(faultDropped, file, fmt.Sprintf("%s: not started, since over %d slow reactions of this rule are still running", each.place, maxOverdue))
+		s.report(faultDropped, file, fmt.Sprintf(
+			"%s: not started, since over %d slow reactions of this rule are still running", each.place, maxOverdue))
 		return
 	}
 	done := make(chan struct{})
@@ -148,7 +154,8 @@ func (s *response) start(ctx context.Context, file string, each reaction, call f
 	case <-done:
 	case <-ctx.Done():
 	case <-time.After(callTimeout):
-		s.report(faultSlow, file, fmt.Sprintf("%s: %s is still running after %v, so later reactions do not wait for it", each.place, each.call.Function, callTimeout))
+		s.report(faultSlow, file, fmt.Sprintf("%s: %s is still running after %v, so later reactions do not wait for it",
+			each.place, each.call.Function, callTimeout))
 	}
 }
 

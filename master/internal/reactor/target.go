@@ -123,11 +123,13 @@ func (r *reader) checkIDs(node *yamlvalue.Node, kind target.Kind) error {
 		switch {
 		case hole == nil:
 		case hole == whole && namesOnly(hole.Value, kind):
-		case hole != whole && own == "" && hole.Text == r.holes.Text(node.Text) && namesOnly(value.Text(hole.Text), kind):
+		case hole != whole && own == "" && hole.Text == r.holes.Text(node.Text) &&
+			namesOnly(value.Text(hole.Text), kind):
 		case hole != whole && isPlainName(hole.Text, kind):
 		default:
-			return r.fault(node, "a value here must be a plain name such as a minion's id, and %.80q could take in more: "+
-				"if events may choose a pattern, add allow_patterns: true to the reaction", hole.Text)
+			return r.fault(node,
+				"a value here must be a plain name such as a minion's id, and %.80q could take in more: "+
+					"if events may choose a pattern, add allow_patterns: true to the reaction", hole.Text)
 		}
 	}
 	return nil

@@ -78,7 +78,8 @@ func (e *Executor) Run(ctx context.Context, p gate.Principal, request Request) (
 	case outcome := <-job.Done:
 		return Result{JID: job.ID, Return: outcome.Return}, outcome.Err
 	case <-ctx.Done():
-		return Result{}, api.Errorf(api.CodeUncertain, "the wait for job %s was cut short: see `ctl job show %[1]s`", job.ID)
+		return Result{}, api.Errorf(api.CodeUncertain, "the wait for job %s was cut short: see `ctl job show %[1]s`",
+			job.ID)
 	}
 }
 

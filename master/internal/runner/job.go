@@ -48,8 +48,10 @@ type Outcome struct {
 func (e *Executor) newJob(p gate.Principal, request Request) (*jobs.Job, error) {
 	id, err := e.calls.Dispatcher.NewID()
 	return &jobs.Job{
-		Key:    jobs.Key{ID: id},
-		Call:   jobs.Call{Function: request.JobFunction(), Words: audit.ClipWords(e.shownWords(request), maxStoredWords)},
+		Key: jobs.Key{ID: id},
+		Call: jobs.Call{
+			Function: request.JobFunction(), Words: audit.ClipWords(e.shownWords(request), maxStoredWords),
+		},
 		Target: string(jobs.MasterID), TargetType: jobs.TargetMaster,
 		User: p.Name(), Account: p.Account(), Created: time.Now(),
 	}, err
@@ -126,7 +128,8 @@ func (e *Executor) runJob(ctx context.Context, c *call, job *jobs.Job, done chan
 		err = e.finish(c, job, state, returned)
 	}
 	if err != nil {
-		e.calls.Log.Error().Err(err).Stringer("jid", job.Key).Msg("cannot store the result of a runner, so it is dropped")
+		e.calls.Log.Error().Err(err).Stringer("jid", job.Key).
+			Msg("cannot store the result of a runner, so it is dropped")
 	}
 }
 
@@ -159,7 +162,8 @@ func (e *Executor) finish(c *call, job *jobs.Job, state jobs.State, returned val
 func resultOf(key jobs.Key, state jobs.State, returned value.Value) store.Target {
 	packed, err := value.Pack(returned)
 	if err != nil {
-		state, packed = jobs.Failed, value.PackText("The function has run, but its result cannot be stored: "+err.Error())
+		state, packed = jobs.Failed,
+			value.PackText("The function has run, but its result cannot be stored: "+err.Error())
 	}
 	result := store.Target{Job: key, Minion: jobs.MasterID, Delivery: jobs.Delivery{State: state}, Return: packed}
 	if state != jobs.Succeeded {

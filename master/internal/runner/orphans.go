@@ -20,8 +20,9 @@ const (
 // What a job's result says when the function gave none.
 const (
 	whyCancelled   = "The job was cancelled while it was running."
-	whyInterrupted = "The master stopped while the job was running, or could not store its result. It will not be run again."
-	whyLost        = "The job may have run: its master stopped answering. It will not be run again."
+	whyInterrupted = "The master stopped while the job was running, or could not store its result. " +
+		"It will not be run again."
+	whyLost = "The job may have run: its master stopped answering. It will not be run again."
 )
 
 // Serve ends the jobs that dead masters have left open, until ctx ends. It then interrupts this master's jobs.

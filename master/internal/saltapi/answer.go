@@ -35,7 +35,8 @@ func refuse(status int, format string, args ...any) error {
 	return &statusError{status, fmt.Sprintf(format, args...)}
 }
 
-// wantsYAML picks the format of the answer. JSON wins over YAML of the same weight, unless it is only implied by a wildcard.
+// wantsYAML picks the format of the answer. JSON wins over YAML of the same weight, unless it is only implied by a
+// wildcard.
 func wantsYAML(accept []string) (bool, error) {
 	header := strings.TrimSpace(strings.Join(accept, ","))
 	var json, yaml, wildcard float64
@@ -55,7 +56,8 @@ func wantsYAML(accept []string) (bool, error) {
 		}
 	}
 	if header != "" && max(json, yaml, wildcard) <= 0 {
-		return false, refuse(http.StatusNotAcceptable, "the Accept header must allow application/json or application/x-yaml")
+		return false, refuse(http.StatusNotAcceptable,
+			"the Accept header must allow application/json or application/x-yaml")
 	}
 	return yaml > json && yaml >= wildcard, nil
 }
@@ -131,7 +133,8 @@ func (c *call) fail(err error) {
 	case failure.Code == api.CodeInternal && c.request.Context().Err() == nil:
 		c.calls.Log.Warn().Err(err).Str("route", c.request.Pattern).Msg("an API call failed")
 	}
-	body := value.NewMap().Set("status", value.Int(status)).Set("code", value.Text(failure.Code)).Set("return", value.TextOrBytes(failure.Message))
+	body := value.NewMap().Set("status", value.Int(status)).Set("code", value.Text(failure.Code)).
+		Set("return", value.TextOrBytes(failure.Message))
 	if partial, ok := errors.AsType[*partialError](err); ok {
 		body.Set("completed", partial.completed)
 	}

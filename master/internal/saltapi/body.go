@@ -60,7 +60,8 @@ func formatOf(mediaType string) bodyFormat {
 func (c *call) format() bodyFormat {
 	mediaType, _, _ := mime.ParseMediaType(c.request.Header.Get("Content-Type"))
 	// curl -d labels every body as a form, whatever it holds.
-	if body := bytes.TrimSpace(c.body); formatOf(mediaType) == formFormat && len(body) > 0 && (body[0] == '{' || body[0] == '[') {
+	if body := bytes.TrimSpace(c.body); formatOf(mediaType) == formFormat && len(body) > 0 &&
+		(body[0] == '{' || body[0] == '[') {
 		return plainFormat
 	}
 	return formatOf(mediaType)
@@ -74,7 +75,8 @@ func (c *call) readBody(limit bodyLimit) (err error) {
 		if limit == strangersBody {
 			hint = ": log in, and post it to /"
 		}
-		return refuse(http.StatusRequestEntityTooLarge, "this route takes a body of at most %d KiB%s", limit.bytes>>10, hint)
+		return refuse(http.StatusRequestEntityTooLarge, "this route takes a body of at most %d KiB%s", limit.bytes>>10,
+			hint)
 	}
 	if err != nil {
 		return api.Errorf(api.CodeInvalid, "the body did not arrive whole: %v", err)
@@ -99,7 +101,8 @@ func (c *call) decodeBody() (decoded value.Value, err error) {
 	case yamlFormat:
 		name = "YAML"
 		var tree *yamlvalue.Node
-		if tree, err = (yamlvalue.Parser{MaxMarks: c.limit.marks, ReadOnce: true}).ParseTree(string(c.body)); err == nil {
+		parser := yamlvalue.Parser{MaxMarks: c.limit.marks, ReadOnce: true}
+		if tree, err = parser.ParseTree(string(c.body)); err == nil {
 			decoded = tree.Value
 		}
 	default:

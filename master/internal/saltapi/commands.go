@@ -18,7 +18,9 @@ import (
 const maxAnswer = 64 << 20
 
 func clientNames() []string {
-	return []string{"local", "local_async", "local_batch", "local_subset", "runner", "runner_async", "wheel", "wheel_async"}
+	return []string{
+		"local", "local_async", "local_batch", "local_subset", "runner", "runner_async", "wheel", "wheel_async",
+	}
 }
 
 // command has been checked for form, and adds its results to a reply.

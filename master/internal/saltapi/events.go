@@ -22,7 +22,8 @@ func timeToHold(event operator.Event) time.Duration {
 	stamp, _ := event.Data.Get("_stamp")
 	text, _ := stamp.(value.Text)
 	happened, err := time.Parse(stampLayout, string(text))
-	if wait := time.Until(happened.Add(holdResults)); err == nil && wait <= holdResults && strings.Contains(event.Tag, "/ret") {
+	if wait := time.Until(happened.Add(holdResults)); err == nil && wait <= holdResults &&
+		strings.Contains(event.Tag, "/ret") {
 		return wait
 	}
 	return 0
@@ -49,7 +50,8 @@ func (c *call) streamEvents() error {
 			}
 			if quiet = false; ctx.Err() == nil {
 				data := value.NewMap().Set("data", event.Data).Set("tag", value.TextOrBytes(event.Tag))
-				_, _ = fmt.Fprintf(out, "tag: %s\ndata: %s\n\n", output.EscapeLine(event.Tag), value.AppendJSON(nil, data, -1))
+				_, _ = fmt.Fprintf(out, "tag: %s\ndata: %s\n\n", output.EscapeLine(event.Tag),
+					value.AppendJSON(nil, data, -1))
 			}
 		})
 		if quiet {
@@ -68,7 +70,9 @@ func (c *call) postHook() error {
 		// A third party sends what it likes, and a reaction can still read the body.
 		post = value.NewMap()
 	}
-	hook := operator.Hook{Name: c.request.PathValue("name"), Body: string(c.body), Post: post, Headers: shownHeaders(c.request.Header)}
+	hook := operator.Hook{
+		Name: c.request.PathValue("name"), Body: string(c.body), Post: post, Headers: shownHeaders(c.request.Header),
+	}
 	if err := c.calls.PostHook(c.operator, hook); err != nil {
 		return err
 	}
@@ -77,10 +81,15 @@ func (c *call) postHook() error {
 
 // shownHeaders leaves out those that may hold credentials, ours or a proxy's, or a URL that has them.
 func shownHeaders(headers http.Header) *value.Map {
-	secretive := []string{"auth", "cookie", "token", "secret", "passw", "session", "credential", "jwt", "assertion", "-key", "apikey", "referer", "-uri", "-url"}
+	secretive := []string{
+		"auth", "cookie", "token", "secret", "passw", "session", "credential", "jwt", "assertion", "-key", "apikey",
+		"referer", "-uri", "-url",
+	}
 	shown := value.NewMap()
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
-		if lower := strings.ToLower(name); !slices.ContainsFunc(secretive, func(part string) bool { return strings.Contains(lower, part) }) {
+		if lower := strings.ToLower(name); !slices.ContainsFunc(secretive, func(part string) bool {
+			return strings.Contains(lower, part)
+		}) {
 			shown.Set(name, value.TextOrBytes(strings.Join(headers[name], ", ")))
 		}
 	}

@@ -197,7 +197,8 @@ func (f *fields) addKeywords(call *jobs.Call, keywords *value.Map) {
 func (f *fields) fitsJSON(item value.Value) bool {
 	fits := value.FitsJSON(item)
 	if !fits {
-		f.fault("an argument has something that JSON cannot hold, such as bytes or a key that is not text: put it in quotes")
+		f.fault("an argument has something that JSON cannot hold, such as bytes or a key that is not text: " +
+			"put it in quotes")
 	}
 	return fits
 }

@@ -93,7 +93,9 @@ func describeJob(into *value.Map, job *api.Job) *value.Map {
 }
 
 func (c *call) listJobs() error {
-	listed, err := c.calls.Jobs(c.request.Context(), c.operator, operator.JobQuery{Limit: maxListedJobs, MaxBytes: maxAnswer})
+	listed, err := c.calls.Jobs(c.request.Context(), c.operator, operator.JobQuery{
+		Limit: maxListedJobs, MaxBytes: maxAnswer,
+	})
 	if err != nil {
 		return err
 	}
@@ -108,7 +110,8 @@ func (c *call) showJob() error {
 	info, detailed, results, room := value.NewMap(), value.NewMap(), value.NewMap(), &reply{}
 	err := c.calls.Watch(c.request.Context(), c.operator, c.request.PathValue("jid"), operator.Viewer{
 		Begin: func(job *api.Job, minions []jobs.MinionID) {
-			describeJob(info.Set("jid", value.Text(job.JID)), job).Set("Minions", value.TextList(minions)).Set("Result", detailed)
+			describeJob(info.Set("jid", value.Text(job.JID)), job).Set("Minions", value.TextList(minions)).
+				Set("Result", detailed)
 		},
 		Target: func(target store.Target, _ time.Duration) error {
 			state := target.Delivery.State

@@ -30,7 +30,8 @@ type job struct {
 func readJob(from *fields, client string) *job {
 	call := from.call()
 	j := &job{client: client, fullReturn: from.flag("full_return"), Submission: api.Submission{
-		Selection: from.selection(), Function: call.Function, Words: call.Words, Forms: call.Forms, Timeout: from.seconds("timeout"),
+		Selection: from.selection(), Function: call.Function, Words: call.Words, Forms: call.Forms,
+		Timeout: from.seconds("timeout"),
 	}}
 	// batch and subset apply with any client. Salt would ignore them, and run the job everywhere at once.
 	batch, subset := from.text("batch"), from.either("subset", "sub")
@@ -60,7 +61,8 @@ func readJob(from *fields, client string) *job {
 	from.take("gather_job_timeout")
 	for name, item := range from.rest().All() {
 		if item != value.Text("") {
-			from.fault("the field %.60q is not supported: leave it out, or put it in kwarg if it is for the function", value.Str(name))
+			from.fault("the field %.60q is not supported: leave it out, or put it in kwarg if it is for the function",
+				value.Str(name))
 		}
 	}
 	return j
@@ -71,7 +73,9 @@ func (c *call) prepareJob(from *fields, client string) (command, error) {
 	if from.err != nil {
 		return nil, from.err
 	}
-	return func(ctx context.Context, into *reply) error { return c.runJob(ctx, j, into) }, c.calls.CheckSubmission(c.operator, &j.Submission)
+	return func(ctx context.Context, into *reply) error {
+		return c.runJob(ctx, j, into)
+	}, c.calls.CheckSubmission(c.operator, &j.Submission)
 }
 
 func (c *call) runJob(ctx context.Context, j *job, into *reply) error {
@@ -80,32 +84,37 @@ func (c *call) runJob(ctx context.Context, j *job, into *reply) error {
 		return err
 	}
 	if j.client == "local_async" {
-		into.results = append(into.results, value.NewMap().Set("jid", value.Text(receipt.JID)).Set("minions", value.TextList(receipt.Minions)))
+		into.results = append(into.results, value.NewMap().Set("jid", value.Text(receipt.JID)).
+			Set("minions", value.TextList(receipt.Minions)))
 		return nil
 	}
 	// A late answer replaces a lost target in both.
 	results, failed := value.NewMap(), value.NewMap()
-	err = c.calls.Watch(ctx, c.operator, string(receipt.JID), operator.Viewer{Wait: true, Target: func(target store.Target, _ time.Duration) error {
-		id, state := value.Text(target.Minion), target.Delivery.State
-		if failed.Delete(id); state.Open() {
-			return nil
-		}
-		returned, err := into.returnOf(target)
-		if state != jobs.Succeeded {
-			failure := value.NewMap().Set("id", id).Set("jid", value.Text(receipt.JID)).Set("state", value.Text(state)).Set("retcode", value.Int(target.Retcode))
-			if failed.Put(id, failure); neverAnswered(state) {
-				failure.Set("reason", returned)
+	err = c.calls.Watch(ctx, c.operator, string(receipt.JID),
+		operator.Viewer{Wait: true, Target: func(target store.Target, _ time.Duration) error {
+			id, state := value.Text(target.Minion), target.Delivery.State
+			if failed.Delete(id); state.Open() {
+				return nil
 			}
-		}
-		if neverAnswered(state) {
-			// Salt's clients know a silent minion by false, and would take a sentence for a true answer to test.ping.
-			returned = value.Bool(false)
-		} else if j.fullReturn {
-			returned = value.NewMap().Set("ret", returned).Set("retcode", value.Int(target.Retcode)).Set("jid", value.Text(receipt.JID))
-		}
-		results.Put(id, returned)
-		return err
-	}})
+			returned, err := into.returnOf(target)
+			if state != jobs.Succeeded {
+				failure := value.NewMap().Set("id", id).Set("jid", value.Text(receipt.JID)).
+					Set("state", value.Text(state)).Set("retcode", value.Int(target.Retcode))
+				if failed.Put(id, failure); neverAnswered(state) {
+					failure.Set("reason", returned)
+				}
+			}
+			if neverAnswered(state) {
+				// Salt's clients know a silent minion by false, and would take a sentence for a true answer to
+				// test.ping.
+				returned = value.Bool(false)
+			} else if j.fullReturn {
+				returned = value.NewMap().Set("ret", returned).Set("retcode", value.Int(target.Retcode)).
+					Set("jid", value.Text(receipt.JID))
+			}
+			results.Put(id, returned)
+			return err
+		}})
 	if err != nil {
 		outcome := fmt.Sprintf("job %s has started and goes on, see /jobs/%[1]s", receipt.JID)
 		if ctx.Err() != nil {
@@ -124,7 +133,8 @@ func neverAnswered(state jobs.State) bool {
 // returnOf unpacks an ended target's return value, while the reply has room.
 func (r *reply) returnOf(target store.Target) (value.Value, error) {
 	if !r.hasRoom(len(target.Return)) {
-		return value.Text(fmt.Sprintf("The results take more than %d MiB, so this one is left out: see `ctl job show %s`.", maxAnswer>>20, target.Job)), nil
+		return value.Text(fmt.Sprintf("The results take more than %d MiB, so this one is left out: "+
+			"see `ctl job show %s`.", maxAnswer>>20, target.Job)), nil
 	}
 	return value.Unpack(target.Return)
 }

@@ -46,7 +46,8 @@ func (c *call) runOnMaster(ctx context.Context, request runner.Request, fullRetu
 		return err
 	}
 	if packed, err := value.Pack(result.Return); err != nil || !into.hasRoom(len(packed)) {
-		return api.Errorf(api.CodeInvalid, "%s has run, but the results take more than %d MiB: ask for less in one request",
+		return api.Errorf(api.CodeInvalid,
+			"%s has run, but the results take more than %d MiB: ask for less in one request",
 			request.Call.Function, maxAnswer>>20)
 	}
 	if request.Kind == runner.Runner && !fullReturn {

@@ -103,7 +103,8 @@ func New(calls *operator.Service, runners *runner.Executor) http.Handler {
 		})
 	}
 	s.handle("/", func(*call) error {
-		return api.Errorf(api.CodeNotFound, "there is no such route: Salt's are /, /login, /logout, /run, /minions, /jobs, /keys, /events, /hook and /stats")
+		return api.Errorf(api.CodeNotFound, "there is no such route: Salt's are /, /login, /logout, /run, /minions, "+
+			"/jobs, /keys, /events, /hook and /stats")
 	})
 	return s
 }

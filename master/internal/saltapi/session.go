@@ -31,12 +31,14 @@ func (c *call) welcome() error {
 		http.Redirect(c.writer, c.request, "/console/", http.StatusFound)
 		return nil
 	}
-	return c.answer(http.StatusOK, value.NewMap().Set("return", value.Text("Welcome")).Set("clients", value.TextList(clientNames())))
+	return c.answer(http.StatusOK, value.NewMap().Set("return", value.Text("Welcome")).
+		Set("clients", value.TextList(clientNames())))
 }
 
 func (c *call) askForLogin() error {
 	c.writer.Header().Set("WWW-Authenticate", "Session")
-	return c.answer(http.StatusOK, value.NewMap().Set("status", value.None{}).Set("return", value.Text("Please log in")))
+	return c.answer(http.StatusOK, value.NewMap().Set("status", value.None{}).
+		Set("return", value.Text("Please log in")))
 }
 
 // startSession returns the session, and the fields that both /login and /token have.
@@ -52,13 +54,15 @@ func (c *call) startSession() (session api.AccessToken, described *value.Map, er
 	if all[0].err != nil {
 		return session, nil, all[0].err
 	}
-	if c.operator, session, err = c.calls.Gate.Login(c.request, api.Login{Username: given.username, Password: given.password}); err != nil {
+	if c.operator, session, err = c.calls.Gate.Login(c.request,
+		api.Login{Username: given.username, Password: given.password}); err != nil {
 		return session, nil, err
 	}
 	if len(c.operator.Identity().Roles) == 0 {
 		// If this fails, the session stays behind, but nobody has its secret.
 		_ = c.calls.Gate.RevokeToken(c.operator, session.Name)
-		return session, nil, c.calls.Gate.Deny(c.operator, store.Audit{Action: "login"}, "log in, since none of their roles is configured")
+		return session, nil, c.calls.Gate.Deny(c.operator, store.Audit{Action: "login"},
+			"log in, since none of their roles is configured")
 	}
 	return session, value.NewMap().Set("token", value.Text(session.Secret)).Set("expire", epoch(session.Expires)).
 		Set("start", epoch(session.Created)).Set("eauth", value.TextOrBytes(eauth)), nil
@@ -73,7 +77,8 @@ func (c *call) login() error {
 	}
 	c.writer.Header().Set("X-Auth-Token", session.Secret)
 	c.setCookie(session.Secret, int(session.Expires.Sub(session.Created).Seconds()))
-	return c.answer(http.StatusOK, returning(described.Set("user", value.Text(session.User)).Set("perms", permissions(c.operator))))
+	return c.answer(http.StatusOK, returning(described.Set("user", value.Text(session.User)).
+		Set("perms", permissions(c.operator))))
 }
 
 // issueToken is the login of clients that go on to use /run.

@@ -60,7 +60,9 @@ func (k *Keys) Use(filed crypto.Keyring, inForce *crypto.Identity) error {
 
 // HandOver lets a key open all that some others do in a store, such as a backup whose keys have been retired since.
 func HandOver(stored store.Store, from crypto.Keyring, to *crypto.Identity) error {
-	others := slices.DeleteFunc(slices.Clone(from), func(key *crypto.Identity) bool { return key.Public() == to.Public() })
+	others := slices.DeleteFunc(slices.Clone(from), func(key *crypto.Identity) bool {
+		return key.Public() == to.Public()
+	})
 	return (&Keys{stored: stored}).Use(append(crypto.Keyring{to}, others...), to)
 }
 

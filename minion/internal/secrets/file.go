@@ -91,7 +91,8 @@ func (k *Known) save() {
 		err = atomicfile.Write(f.path, f.key.Seal(packed, filePlace), 0o600)
 	}
 	if err != nil {
-		f.log.Warn().Err(err).Msg("cannot store which secrets to mask; the next process will learn them from the pillar")
+		f.log.Warn().Err(err).
+			Msg("cannot store which secrets to mask; the next process will learn them from the pillar")
 		return
 	}
 	f.stored = digest

@@ -43,7 +43,8 @@ func Module() runner.Module {
 				Example: "'web*'", Traits: function.ReadOnly,
 			}, finger),
 			function.Define(function.Spec{
-				Name: "key.finger_master", Help: "Return the fingerprint of the master's key.", Traits: function.ReadOnly,
+				Name: "key.finger_master", Help: "Return the fingerprint of the master's key.",
+				Traits: function.ReadOnly,
 			}, fingerMaster),
 			function.Define(function.Spec{
 				Name: "key.list", Help: "List the keys that are in one state.",

@@ -84,7 +84,9 @@ type listArgs struct {
 
 func (a *listArgs) Check() error {
 	for _, section := range sections() {
-		if slices.ContainsFunc(section.prefixes, func(prefix string) bool { return strings.HasPrefix(a.State, prefix) }) {
+		if slices.ContainsFunc(section.prefixes, func(prefix string) bool {
+			return strings.HasPrefix(a.State, prefix)
+		}) {
 			a.section = &section
 		}
 	}

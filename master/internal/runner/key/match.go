@@ -43,7 +43,8 @@ func (a *matchArgs[S]) Check() error {
 		at := slices.IndexFunc(sections(), func(section section) bool { return section.name == value.Str(name) })
 		ids, isList := item.(*value.List)
 		if at < 0 || !isList {
-			return errors.New("match must have lists of ids under minions, minions_pre, minions_rejected or minions_denied")
+			return errors.New(
+				"match must have lists of ids under minions, minions_pre, minions_rejected or minions_denied")
 		}
 		for _, id := range ids.Items {
 			a.exact[keyName{value.Str(id), sections()[at].state}] = true

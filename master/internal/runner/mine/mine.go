@@ -27,7 +27,8 @@ func Module() runner.Module {
 			Example: "'web*' network.ip_addrs", Traits: traits,
 		}, get),
 		function.Define(function.Spec{
-			Name: "mine.status", Help: "Show each entry of the mine with its age in seconds, its size and who may read it.",
+			Name:    "mine.status",
+			Help:    "Show each entry of the mine with its age in seconds, its size and who may read it.",
 			Example: "'web*'", Traits: traits,
 		}, status),
 	}}
@@ -83,7 +84,8 @@ func status(ctx context.Context, host *runner.Host, args *runner.Target) (value.
 			Set("updated", value.Text(entry.Updated.UTC().Format(time.RFC3339))).
 			Set("size", value.Int(len(entry.Offer.Data)))
 		if entry.Offer.Allow != "" {
-			status.Set("allow_tgt", value.Text(entry.Offer.Allow)).Set("allow_tgt_type", value.Text(entry.Offer.AllowType))
+			status.Set("allow_tgt", value.Text(entry.Offer.Allow)).
+				Set("allow_tgt_type", value.Text(entry.Offer.AllowType))
 		}
 		return status, nil
 	})
