@@ -13,11 +13,14 @@ import (
 
 const onMaster = string(jobs.MasterID)
 
+// keepFrozenLinks keeps the master from dropping a frozen minion, which would end the runners that wait for it.
+const keepFrozenLinks = "heartbeat_interval: 60s"
+
 // slowRunner waits 20 seconds for a minion that is frozen.
 const slowRunner = `{"fun": "manage.up", "arg": ["timeout=20"]}`
 
 func TestARunnerIsAJob(t *testing.T) {
-	s := newSite(t, "")
+	s := newSite(t, "", keepFrozenLinks)
 	// This minion has the id under which the master's own jobs are stored.
 	minion := s.NewMinion(onMaster)
 	s.Enrol(minion)
@@ -57,7 +60,7 @@ func TestARunnerIsAJob(t *testing.T) {
 }
 
 func TestRunningRunnersAreBoundedAndPrivate(t *testing.T) {
-	s := newSite(t, "")
+	s := newSite(t, "", keepFrozenLinks)
 	minion := s.NewMinion("web1")
 	s.Enrol(minion)
 	ann, eve := s.holder("ann", "web"), s.holder("eve", "web")
