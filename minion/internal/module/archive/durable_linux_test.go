@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"brine/minion/internal/states/toolstate/tooltest"
+	"brine/minion/internal/module/moduletest"
 )
 
 func TestExtractedFilesAreOnTheDisk(t *testing.T) {
@@ -14,10 +14,10 @@ func TestExtractedFilesAreOnTheDisk(t *testing.T) {
 	s.converge("")
 	for _, name := range []string{"app/a", "app/deep/b"} {
 		file, err := os.Open(s.at(name))
-		tooltest.Must(t, err)
+		moduletest.Must(t, err)
 		var pages unix.Cachestat_t
 		err = unix.Cachestat(uint(file.Fd()), &unix.CachestatRange{}, &pages, 0)
-		tooltest.Must(t, file.Close())
+		moduletest.Must(t, file.Close())
 		if err != nil {
 			t.Skipf("this needs cachestat, of Linux 6.5: %v", err)
 		}

@@ -11,107 +11,123 @@ import (
 	"path/filepath"
 	"strings"
 
+	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/declare"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
 	"brine/minion/internal/system/unpack"
 )
 
 // job is one call of archive.extracted.
 type job struct {
-	*settings
-	call     *oldstate.Call
-	source   *fetch.File
-	identity string
-	record   record
-	owner    safefs.IDs
+	*extractedArgs
+	host   *module.Host
+	source *fetch.File
+	// identity tells this archive from others.
+	identity   string
+	record     record
+	recordPath string
+	owner      safefs.IDs
 	// target is nil while the folder does not exist.
 	target  *os.Root
 	changes *value.Map
 }
 
-func extracted(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	settings, err := newSettings(call)
-	if err != nil {
-		return oldstate.Result{}, err
+func extracted(ctx context.Context, host *module.Host, args *extractedArgs) (_ state.Plan, err error) {
+	j := &job{extractedArgs: args, host: host, recordPath: recordPath(host, string(args.Name)), changes: value.NewMap()}
+	j.record = loadRecord(j.recordPath)
+	if _, err := os.Stat(string(args.IfMissing)); err == nil && !j.record.Unfinished {
+		return state.NoChange(string(args.IfMissing) + " exists"), nil
 	}
-	j := &job{settings: settings, call: call, record: loadRecord(call), changes: value.NewMap()}
-	if _, err := os.Stat(call.Text("if_missing")); err == nil && !j.record.Unfinished {
-		return oldstate.Unchanged(call.Text("if_missing") + " exists"), nil
-	}
-	if j.source, err = findSource(ctx, call); errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(call.Text("source"), "salt://") {
-		return declare.Lacking(call, err)
+	j.source, err = findSource(ctx, host, args)
+	if errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(value.AsText(args.Source), "salt://") {
+		return state.Plan{Unmet: err}, nil
 	} else if err != nil {
-		return oldstate.Result{}, err
+		return state.Plan{}, err
 	}
-	if j.owner, err = findOwner(ctx, call); err != nil {
-		return declare.Lacking(call, err)
+	if j.owner, err = findOwner(ctx, host, args.User, args.Group); err != nil {
+		return state.Plan{Unmet: err}, nil
 	}
-	if j.target, err = safefs.OpenFolder(j.folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return oldstate.Result{}, err
-	}
-	defer func() {
+	host.Defer(func() {
 		if j.target != nil {
 			j.target.Close()
 		}
-	}()
-	result, err := j.apply(ctx)
-	result.Changes = j.changes
-	return result, err
+	})
+	if j.target, err = safefs.OpenFolder(j.folder); errors.Is(err, fs.ErrNotExist) {
+		// There is nothing to compare, so the plan need not download the archive.
+		return j.planExtraction(), nil
+	} else if err != nil {
+		return state.Plan{}, err
+	}
+	return j.compare(ctx)
 }
 
-func (j *job) apply(ctx context.Context) (_ oldstate.Result, err error) {
-	call, before := j.call, j.record
-	pending := oldstate.WouldChange(nil, fmt.Sprintf("%s would be extracted to %s", j.source.Shown, j.folder))
-	if call.Test && j.target == nil {
-		return pending, nil
-	}
+// compare plans for a folder that exists.
+func (j *job) compare(ctx context.Context) (_ state.Plan, err error) {
+	before := j.record
 	if j.identity, err = j.identify(ctx); err != nil {
-		return oldstate.Result{}, err
+		return state.Plan{}, err
 	}
-	if call.Bool("skip_files_list_verify") && j.target != nil && before.Extracted == j.identity && !before.Unfinished {
-		return oldstate.Unchanged(j.source.Shown + " has been extracted before"), nil
+	if j.SkipFilesListVerify && before.Extracted == j.identity && !before.Unfinished {
+		return state.NoChange(j.source.Shown + " has been extracted before"), nil
 	}
 	if err := j.list(ctx, false); err != nil {
-		return oldstate.Result{}, err
+		return state.Plan{}, err
 	}
 	missing, obstacles, err := j.survey()
 	if err != nil {
-		return oldstate.Result{}, err
+		return state.Plan{}, err
 	}
-	updated := call.Bool("source_hash_update") && before.Extracted != "" && before.Extracted != j.identity
-	needed := missing || len(obstacles) > 0 || updated || before.Unfinished || call.Bool("overwrite")
-
-	result := oldstate.Unchanged("All of the archive's files are there")
-	switch {
-	case needed && call.Test:
-		return pending, nil
-	case needed:
-		if err := j.extract(ctx); err != nil {
-			return oldstate.Result{}, err
-		}
-		result.Comment = fmt.Sprintf("%s was extracted to %s", j.source.Shown, j.folder)
-	case !call.Test && j.record.Listed != before.Listed:
-		// Files from before the first record are taken to be this archive's.
-		j.record.Extracted = cmp.Or(before.Extracted, j.identity)
-		if err := j.record.save(call); err != nil {
-			return oldstate.Result{}, err
-		}
+	updated := j.SourceHashUpdate && before.Extracted != "" && before.Extracted != j.identity
+	if missing || len(obstacles) > 0 || updated || before.Unfinished || j.Overwrite {
+		return j.planExtraction(), nil
 	}
-
-	changed, err := j.enforceOwner(ctx)
-	if changed {
-		j.changes.Set("updated ownership", value.Bool(true))
-	}
-	if changed && call.Test {
-		result = oldstate.WouldChange(nil, "Some of the archive's files would get another owner")
-	}
-	return result, err
+	return j.planUpkeep(ctx, j.record.Listed != before.Listed)
 }
 
-// survey compares the folder with the listing. Obstacles are paths of another type, and are an error unless they may go.
+// planUpkeep is for a folder that has all the files. Their owners may be wrong, and the record may need a new listing.
+func (j *job) planUpkeep(ctx context.Context, newListing bool) (state.Plan, error) {
+	const complete = "All of the archive's files are there"
+	wrongOwner, err := j.hasWrongOwner(ctx)
+	if err != nil || !wrongOwner && !newListing {
+		return state.NoChange(complete), err
+	}
+	apply := func(ctx context.Context) (_ state.Result, err error) {
+		if newListing {
+			// Files from before the first record are taken to be this archive's.
+			j.record.Extracted = cmp.Or(j.record.Extracted, j.identity)
+			err = j.record.save(j.recordPath)
+		}
+		if wrongOwner && err == nil {
+			err = j.setOwners(ctx)
+		}
+		return state.Changed(j.changes, complete), err
+	}
+	if wrongOwner {
+		changes := value.NewMap().Set("updated ownership", value.Bool(true))
+		return state.Plan{Changes: changes, Comment: "Some of the archive's files would get another owner", Apply: apply}, nil
+	}
+	// Saving the record does not count as a change.
+	unchanged := func(context.Context) (state.Result, error) { return state.Unchanged(complete), nil }
+	return state.Plan{Apply: apply, DryRun: unchanged}, nil
+}
+
+func (j *job) planExtraction() state.Plan {
+	return state.Plan{
+		Comment: fmt.Sprintf("%s would be extracted to %s", j.source.Shown, j.folder),
+		Apply: func(ctx context.Context) (state.Result, error) {
+			err := j.extract(ctx)
+			if err == nil {
+				err = j.setOwners(ctx)
+			}
+			return state.Changed(j.changes, fmt.Sprintf("%s was extracted to %s", j.source.Shown, j.folder)), err
+		},
+	}
+}
+
+// survey compares the folder with the listing. Obstacles are paths of another type than in the archive.
+// They are an error unless force, clean or clean_parent lets them be removed.
 func (j *job) survey() (missing bool, obstacles []string, err error) {
 	if j.target == nil {
 		return true, nil, nil
@@ -131,9 +147,10 @@ func (j *job) survey() (missing bool, obstacles []string, err error) {
 			obstacles, unusable[entry.Name] = append(obstacles, entry.Name), true
 		}
 	}
-	if len(obstacles) > 0 && !j.call.Bool("force") && !j.call.Bool("clean") && !j.call.Bool("clean_parent") {
+	if len(obstacles) > 0 && !j.Force && !j.Clean && !j.CleanParent {
 		return false, nil, fmt.Errorf("some paths in %s are of another type than in the archive, or are links that lead out: "+
-			"move them, or set force: True to have them removed: %.200q", j.folder, obstacles[:min(len(obstacles), defaultTrim)])
+			"move them, or set force: True to have them removed: %.200q",
+			j.folder, obstacles[:min(len(obstacles), defaultTrim)])
 	}
 	return missing, obstacles, nil
 }
@@ -153,7 +170,12 @@ func (j *job) fits(entry unpack.Entry, mode fs.FileMode) bool {
 	}
 }
 
-func (j *job) extract(ctx context.Context) error {
+func (j *job) extract(ctx context.Context) (err error) {
+	if j.identity == "" {
+		if j.identity, err = j.identify(ctx); err != nil {
+			return err
+		}
+	}
 	if err := j.list(ctx, true); err != nil {
 		return err
 	}
@@ -162,7 +184,7 @@ func (j *job) extract(ctx context.Context) error {
 		return err
 	}
 	j.record.Unfinished = true
-	if err := j.record.save(j.call); err != nil {
+	if err := j.record.save(j.recordPath); err != nil {
 		return err
 	}
 	if err := j.makeRoom(obstacles); err != nil {
@@ -184,26 +206,26 @@ func (j *job) extract(ctx context.Context) error {
 		return err
 	}
 	j.record.Unfinished, j.record.Extracted = false, j.identity
-	return j.record.save(j.call)
+	return j.record.save(j.recordPath)
 }
 
-func (j *job) makeRoom(doomed []string) (err error) {
+func (j *job) makeRoom(obstacles []string) (err error) {
 	switch {
 	case j.target == nil:
 		if j.target, err = safefs.MakeFolder(j.folder, 0o755, j.owner); err == nil {
 			j.changes.Set("directories_created", textList([]string{j.folder + string(filepath.Separator)}))
 		}
 		return err
-	case j.call.Bool("clean_parent"):
+	case j.CleanParent:
 		if err = safefs.EmptyFolder(j.target); err == nil {
 			j.changes.Set("removed", value.TextOrBytes("All that was in "+j.folder))
 		}
 		return err
-	case j.call.Bool("clean"):
-		doomed = j.topLevel()
+	case j.Clean:
+		obstacles = j.topLevel()
 	}
 	var removed []string
-	for _, name := range doomed {
+	for _, name := range obstacles {
 		if _, missing := j.target.Lstat(name); missing == nil && err == nil {
 			err = j.target.RemoveAll(name)
 			removed = append(removed, filepath.Join(j.folder, name))

@@ -10,7 +10,8 @@ import (
 	"runtime"
 	"strconv"
 
-	"brine/minion/internal/oldstate"
+	"brine/internal/value"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
 	"brine/minion/internal/system/unpack"
 )
@@ -28,9 +29,9 @@ func (find lookup) number(ctx context.Context, name string) (int, error) {
 	return strconv.Atoi(id)
 }
 
-func findOwner(ctx context.Context, call *oldstate.Call) (owner safefs.IDs, err error) {
+func findOwner(ctx context.Context, host *module.Host, user, group string) (owner safefs.IDs, err error) {
 	owner = safefs.KeepIDs()
-	directory, user, group := call.Tree.Users(), call.Text("user"), call.Text("group")
+	directory := host.Tree.Users()
 	if runtime.GOOS == "windows" && user+group != "" {
 		return owner, errors.New("user and group are not supported on Windows")
 	}
@@ -48,7 +49,7 @@ func (j *job) resolver(ctx context.Context) func(unpack.Owner) safefs.IDs {
 	if os.Geteuid() != 0 || j.noSameOwner {
 		return nil
 	}
-	directory, known := j.call.Tree.Users(), map[unpack.Owner]safefs.IDs{}
+	directory, known := j.host.Tree.Users(), map[unpack.Owner]safefs.IDs{}
 	return func(packed unpack.Owner) safefs.IDs {
 		if owner, found := known[packed]; found {
 			return owner
@@ -68,13 +69,31 @@ func (j *job) resolver(ctx context.Context) func(unpack.Owner) safefs.IDs {
 	}
 }
 
-// enforceOwner follows no link. A file that also has a name elsewhere is left alone, as a user may have linked it in.
-func (j *job) enforceOwner(ctx context.Context) (changed bool, err error) {
+// hasWrongOwner stops at the first such path.
+func (j *job) hasWrongOwner(ctx context.Context) (bool, error) {
+	err := j.eachWrongOwner(ctx, func(string) error { return fs.SkipAll })
+	if errors.Is(err, fs.SkipAll) {
+		return true, nil
+	}
+	return false, err
+}
+
+// setOwners checks each path just before it changes it. A list made earlier would check a user time to swap a file.
+func (j *job) setOwners(ctx context.Context) error {
+	return j.eachWrongOwner(ctx, func(name string) error {
+		j.changes.Set("updated ownership", value.Bool(true))
+		return j.target.Lchown(name, j.owner.UID, j.owner.GID)
+	})
+}
+
+// eachWrongOwner visits the paths that do not have the wanted owner, and follows no link.
+// It skips a file that also has a name elsewhere, as a user may have linked it in.
+func (j *job) eachWrongOwner(ctx context.Context, visit func(name string) error) error {
 	if j.owner == safefs.KeepIDs() {
-		return false, nil
+		return nil
 	}
 	seen := map[safefs.Node]uint64{}
-	give := func(name string, info fs.FileInfo) error {
+	check := func(name string, info fs.FileInfo) error {
 		now, node := safefs.IDsOf(info), safefs.NodeOf(info)
 		if (j.owner.UID == -1 || j.owner.UID == now.UID) && (j.owner.GID == -1 || j.owner.GID == now.GID) {
 			return nil
@@ -84,26 +103,23 @@ func (j *job) enforceOwner(ctx context.Context) (changed bool, err error) {
 				return nil
 			}
 		}
-		if changed = true; j.call.Test {
-			return nil
-		}
-		return j.target.Lchown(name, j.owner.UID, j.owner.GID)
+		return visit(name)
 	}
 
 	tops := j.topLevel()
 	if j.owned != "" {
 		tops = []string{j.owned}
 	} else if info, err := j.target.Lstat("."); err == nil && j.record.Listing.Dotted {
-		if err := give(".", info); err != nil {
-			return changed, err
+		if err := check(".", info); err != nil {
+			return err
 		}
 	}
 	for _, top := range tops {
-		if err := walk(ctx, j.target, top, give); err != nil {
-			return changed, fmt.Errorf("cannot set the owner of %s: %w", filepath.Join(j.folder, top), err)
+		if err := walk(ctx, j.target, top, check); err != nil {
+			return fmt.Errorf("cannot set the owner of %s: %w", filepath.Join(j.folder, top), err)
 		}
 	}
-	return changed, nil
+	return nil
 }
 
 // walk is not fs.WalkDir, which follows a link at the top and refuses names that are not UTF-8.

@@ -9,7 +9,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"brine/internal/platform/atomicfile"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module"
 	"brine/minion/internal/system/unpack"
 )
 
@@ -29,26 +29,26 @@ type record struct {
 	Listing unpack.Listing
 }
 
-func recordPath(call *oldstate.Call) string {
-	return filepath.Join(call.StateDir, "archives", fmt.Sprintf("%x", sha256.Sum256([]byte(call.ID+"\x00"+call.Name))))
+// recordPath takes the state's name as it was written, not cleaned, as the records on disk do.
+func recordPath(host *module.Host, name string) string {
+	return filepath.Join(host.StateDir, "archives", fmt.Sprintf("%x", sha256.Sum256([]byte(host.ID+"\x00"+name))))
 }
 
-// loadRecord takes a record that it cannot read for none, since all but Unfinished can be found out again.
-func loadRecord(call *oldstate.Call) (r record) {
-	data, err := os.ReadFile(recordPath(call))
+// loadRecord treats an unreadable record as empty, since all but Unfinished can be found out again.
+func loadRecord(path string) (r record) {
+	data, err := os.ReadFile(path)
 	if err != nil || msgpack.Unmarshal(data, &r) != nil || r.Format != recordFormat {
 		return record{}
 	}
 	return r
 }
 
-func (r record) save(call *oldstate.Call) error {
+func (r record) save(path string) error {
 	r.Format = recordFormat
 	data, err := msgpack.Marshal(r)
 	if err != nil {
 		return err
 	}
-	path := recordPath(call)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

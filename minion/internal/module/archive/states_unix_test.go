@@ -19,9 +19,8 @@ import (
 	"testing"
 	"time"
 
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/oldstate/statetest"
-	"brine/minion/internal/states/toolstate/tooltest"
+	"brine/internal/state"
+	"brine/minion/internal/module/moduletest"
 	"brine/minion/internal/system/safefs"
 	"brine/minion/internal/system/unpack"
 )
@@ -47,27 +46,27 @@ func tarOf(t *testing.T, entries ...string) string {
 		if strings.Contains(entry, "suid") {
 			header.Mode |= 0o4000
 		}
-		tooltest.Must(t, writer.WriteHeader(header))
+		moduletest.Must(t, writer.WriteHeader(header))
 		fmt.Fprint(writer, content)
 	}
-	tooltest.Must(t, writer.Close())
-	tooltest.Must(t, compressor.Close())
+	moduletest.Must(t, writer.Close())
+	moduletest.Must(t, compressor.Close())
 	return packed.String()
 }
 
 // site is a target folder, beside one that nothing may touch.
 type site struct {
-	*statetest.Bed
+	*moduletest.Bed
 	t               *testing.T
 	folder, outside string
 }
 
 func newSite(t *testing.T, entries ...string) site {
 	top := t.TempDir()
-	s := site{statetest.New(t, Functions()), t, filepath.Join(top, "target"), filepath.Join(top, "outside")}
-	tooltest.Write(t, filepath.Join(s.outside, "victim"), "safe")
+	s := site{moduletest.New(t, Module()), t, filepath.Join(top, "target"), filepath.Join(top, "outside")}
+	s.Write(filepath.Join(s.outside, "victim"), "safe")
 	t.Cleanup(func() {
-		tooltest.Holds(t, filepath.Join(s.outside, "victim"), "safe")
+		s.Holds(filepath.Join(s.outside, "victim"), "safe")
 		if all, _ := os.ReadDir(s.outside); len(all) != 1 {
 			t.Errorf("outside there is %v", all)
 		}
@@ -79,9 +78,9 @@ func newSite(t *testing.T, entries ...string) site {
 func (s site) with(more string) string {
 	return "{name: " + s.folder + ", source: 'salt://a.tgz', " + more + "}"
 }
-func (s site) at(name string) string             { return filepath.Join(s.folder, name) }
-func (s site) apply(more string) oldstate.Result { return s.Apply("archive.extracted", s.with(more)) }
-func (s site) converge(more string) oldstate.Result {
+func (s site) at(name string) string          { return filepath.Join(s.folder, name) }
+func (s site) apply(more string) state.Result { return s.Apply("archive.extracted", s.with(more)) }
+func (s site) converge(more string) state.Result {
 	s.t.Helper()
 	return s.Converge("archive.extracted", s.with(more))
 }
@@ -89,14 +88,14 @@ func (s site) converge(more string) oldstate.Result {
 func (s site) stat(name string) fs.FileInfo {
 	s.t.Helper()
 	info, err := os.Lstat(s.at(name))
-	tooltest.Must(s.t, err)
+	moduletest.Must(s.t, err)
 	return info
 }
 
 func TestTar(t *testing.T) {
 	s := newSite(t, "app/", "app/a=one", "app/deep/b=two", "app/link->/nowhere", "app/hard=>app/a", "app/caf\xe9=latin")
-	tooltest.Changes(t, s.converge("trim_output: 2"), "{'directories_created': ['"+s.folder+"/'], 'extracted_files': ['app', 'app/a']}")
-	tooltest.Holds(t, s.at("app/deep/b"), "two")
+	s.Gives(s.converge("trim_output: 2"), "{'directories_created': ['"+s.folder+"/'], 'extracted_files': ['app', 'app/a']}")
+	s.Holds(s.at("app/deep/b"), "two")
 	for _, name := range []string{"app", "app/a"} {
 		if info := s.stat(name); info.Mode().Perm() != 0o750 || info.ModTime().Unix() != packedTime {
 			t.Errorf("%s: %v %v", name, info.Mode(), info.ModTime())
@@ -106,22 +105,22 @@ func TestTar(t *testing.T) {
 		t.Error("the links are wrong")
 	}
 
-	tooltest.Write(t, s.at("app/a"), "edited")
-	tooltest.Write(t, s.at("app/extra"), "mine")
-	tooltest.Changes(t, s.apply(""), "{}")
-	tooltest.Must(t, os.Remove(s.at("app/deep/b")))
-	tooltest.Changes(t, s.apply("if_missing: "+s.at("app")), "{}")
-	tooltest.Changes(t, s.apply("skip_files_list_verify: True"), "{}")
+	s.Write(s.at("app/a"), "edited")
+	s.Write(s.at("app/extra"), "mine")
+	s.Gives(s.apply(""), "{}")
+	moduletest.Must(t, os.Remove(s.at("app/deep/b")))
+	s.Gives(s.apply("if_missing: "+s.at("app")), "{}")
+	s.Gives(s.apply("skip_files_list_verify: True"), "{}")
 	s.converge("")
-	tooltest.Holds(t, s.at("app/a"), "one")
-	tooltest.Holds(t, s.at("app/extra"), "mine")
+	s.Holds(s.at("app/a"), "one")
+	s.Holds(s.at("app/extra"), "mine")
 
-	tooltest.Write(t, s.at("beside"), "mine")
-	tooltest.Changes(t, s.apply("overwrite: True, clean: True, trim_output: 1"), "{'removed': ['"+s.at("app")+"'], 'extracted_files': ['app']}")
-	tooltest.Lacks(t, s.at("app/extra"))
-	tooltest.Holds(t, s.at("beside"), "mine")
+	s.Write(s.at("beside"), "mine")
+	s.Gives(s.apply("overwrite: True, clean: True, trim_output: 1"), "{'removed': ['"+s.at("app")+"'], 'extracted_files': ['app']}")
+	s.Lacks(s.at("app/extra"))
+	s.Holds(s.at("beside"), "mine")
 	s.apply("overwrite: True, clean_parent: True")
-	tooltest.Lacks(t, s.at("beside"))
+	s.Lacks(s.at("beside"))
 }
 
 func TestFormats(t *testing.T) {
@@ -136,14 +135,14 @@ func TestFormats(t *testing.T) {
 			header.SetMode(entry.mode)
 		}
 		file, err := writer.CreateHeader(header)
-		tooltest.Must(t, err)
+		moduletest.Must(t, err)
 		fmt.Fprint(file, entry.content)
 	}
-	tooltest.Must(t, writer.Close())
+	moduletest.Must(t, writer.Close())
 	s := newSite(t)
 	s.Serve("a.tgz", zipped.String())
 	s.converge("options: -qo")
-	tooltest.Holds(t, s.at("app/link"), "one")
+	s.Holds(s.at("app/link"), "one")
 	if plain, program := s.stat("app/a").Mode(), s.stat("app/run").Mode(); plain != 0o644 || program != 0o755 {
 		t.Errorf("the modes are %v and %v", plain, program)
 	}
@@ -151,23 +150,23 @@ func TestFormats(t *testing.T) {
 	for _, compression := range []string{"bz2", "xz", "zst"} {
 		s := newSite(t)
 		packed, err := os.ReadFile("testdata/app.tar." + compression)
-		tooltest.Must(t, err)
+		moduletest.Must(t, err)
 		s.Serve("a.tgz", string(packed[:len(packed)-3]))
-		tooltest.Fails(t, s.apply(""), "damaged")
-		tooltest.Lacks(t, s.folder)
+		s.Fails(s.apply(""), "damaged")
+		s.Lacks(s.folder)
 		s.Serve("a.tgz", string(packed))
 		s.converge("archive_format: tar")
-		tooltest.Holds(t, s.at("app/a"), "one")
+		s.Holds(s.at("app/a"), "one")
 	}
 }
 
 func TestOptions(t *testing.T) {
 	s := newSite(t, "app-1/", "app-1/a=one", "app-1/b=>app-1/a", "app-1/docs/c=", "app-1/null!")
 	const options = `options: "zxf --strip-components 1 --exclude=docs --exclude '*!' -v"`
-	tooltest.Fails(t, s.apply(options), "enforce_toplevel")
-	tooltest.Changes(t, s.converge(options+", enforce_toplevel: False"), "{'directories_created': ['"+s.folder+"/'], 'extracted_files': ['a', 'b']}")
+	s.Fails(s.apply(options), "enforce_toplevel")
+	s.Gives(s.converge(options+", enforce_toplevel: False"), "{'directories_created': ['"+s.folder+"/'], 'extracted_files': ['a', 'b']}")
 	for _, bad := range []string{"--to-command=id", "-P", "-C /", "z member", "--strip"} {
-		tooltest.Fails(t, s.apply("options: "+bad), "options: ")
+		s.Fails(s.apply("options: "+bad), "options: ")
 	}
 	s.Serve("a.tgz", tarOf(t, "./", "./x=", "./y="))
 	s.converge("")
@@ -186,29 +185,29 @@ func TestAHostileArchiveWritesNothing(t *testing.T) {
 		"would replace the ta": {".->../outside"},
 	} {
 		s.Serve("a.tgz", tarOf(t, append([]string{"first=1"}, entries...)...))
-		tooltest.Fails(t, s.apply("enforce_toplevel: False"), words)
-		tooltest.Lacks(t, s.folder)
+		s.Fails(s.apply("enforce_toplevel: False"), words)
+		s.Lacks(s.folder)
 	}
 	s.Serve("a.tgz", tarOf(t, "link->../outside/victim", "link=owned"))
 	s.converge("enforce_toplevel: False")
-	tooltest.Holds(t, s.at("link"), "owned")
+	s.Holds(s.at("link"), "owned")
 }
 
 func TestLinksThatAreThereAreNotWrittenThrough(t *testing.T) {
 	s := newSite(t, "app/", "app/sub/victim=owned", "app/soft=owned", "app/hard=owned", "app/lib/x=inside")
 	victim := filepath.Join(s.outside, "victim")
-	tooltest.Must(t, os.MkdirAll(s.at("app/usr"), 0o755))
-	tooltest.Must(t, os.Symlink(s.outside, s.at("app/sub")))
-	tooltest.Must(t, os.Symlink(victim, s.at("app/soft")))
-	tooltest.Must(t, os.Link(victim, s.at("app/hard")))
-	tooltest.Must(t, os.Symlink("usr", s.at("app/lib")))
-	tooltest.Fails(t, s.apply(""), `["app/sub" "app/soft"]`)
-	tooltest.Pends(t, s.Test("archive.extracted", s.with("force: True")))
+	moduletest.Must(t, os.MkdirAll(s.at("app/usr"), 0o755))
+	moduletest.Must(t, os.Symlink(s.outside, s.at("app/sub")))
+	moduletest.Must(t, os.Symlink(victim, s.at("app/soft")))
+	moduletest.Must(t, os.Link(victim, s.at("app/hard")))
+	moduletest.Must(t, os.Symlink("usr", s.at("app/lib")))
+	s.Fails(s.apply(""), `["app/sub" "app/soft"]`)
+	s.Pends(s.Test("archive.extracted", s.with("force: True")))
 	if s.stat("app/sub").IsDir() {
 		t.Error("a test run removed a link")
 	}
 	s.converge("force: True")
-	tooltest.Holds(t, s.at("app/usr/x"), "inside")
+	s.Holds(s.at("app/usr/x"), "inside")
 }
 
 func TestLimits(t *testing.T) {
@@ -228,10 +227,10 @@ func TestLimits(t *testing.T) {
 
 func TestAnUnfinishedExtractionIsDoneAgain(t *testing.T) {
 	s := newSite(t, "app/a=one", "app/"+strings.Repeat("n", 300)+"=")
-	tooltest.Fails(t, s.apply("if_missing: "+s.at("app")), "cannot extract")
+	s.Fails(s.apply("if_missing: "+s.at("app")), "cannot extract")
 	s.Serve("a.tgz", tarOf(t, "app/a=two"))
 	s.converge("if_missing: " + s.at("app"))
-	tooltest.Holds(t, s.at("app/a"), "two")
+	s.Holds(s.at("app/a"), "two")
 }
 
 func TestDownloads(t *testing.T) {
@@ -253,18 +252,18 @@ func TestDownloads(t *testing.T) {
 		}
 	}
 
-	tooltest.Fails(t, s.Apply("archive.extracted", from("/1", "/2", "")), "source_hash")
+	s.Fails(s.Apply("archive.extracted", from("/1", "/2", "")), "source_hash")
 	expect(1)
 	s.Converge("archive.extracted", from("/1", "/1", "keep_source: False"))
 	expect(1)
 	s.Apply("archive.extracted", from("/1", "/1", "overwrite: True"))
 	s.Apply("archive.extracted", from("/1", "/1", "overwrite: True"))
 	expect(1)
-	tooltest.Changes(t, s.Apply("archive.extracted", from("/2", "/2", "")), "{}")
+	s.Gives(s.Apply("archive.extracted", from("/2", "/2", "")), "{}")
 	s.Converge("archive.extracted", from("/2", "/2", "source_hash_update: True"))
-	tooltest.Holds(t, s.at("app/a"), "two")
+	s.Holds(s.at("app/a"), "two")
 	expect(1)
-	tooltest.Must(t, os.RemoveAll(s.folder))
+	moduletest.Must(t, os.RemoveAll(s.folder))
 	s.Converge("archive.extracted", from("/1", "", "skip_verify: True"))
 	expect(1)
 }
@@ -272,15 +271,15 @@ func TestDownloads(t *testing.T) {
 func TestATestRunTrustsEarlierStates(t *testing.T) {
 	s := newSite(t, "app/a=one")
 	for _, arguments := range []string{s.with("user: not-yet"), "{name: " + s.folder + ", source: " + s.at("later.tgz") + "}"} {
-		tooltest.Pends(t, s.Test("archive.extracted", arguments))
-		tooltest.Fails(t, s.Apply("archive.extracted", arguments), "")
+		s.Pends(s.Test("archive.extracted", arguments))
+		s.Fails(s.Apply("archive.extracted", arguments), "")
 	}
-	tooltest.Lacks(t, s.folder)
+	s.Lacks(s.folder)
 }
 
 func TestOwners(t *testing.T) {
-	nobody, _ := tooltest.Nobody(t)
 	s := newSite(t, "app/", "app/suid=", "app/hard=>app/suid", "app/var/log=", "app/out->../../outside/victim")
+	nobody := s.Nobody()
 	owns := func(uid int, names ...string) {
 		t.Helper()
 		for _, name := range names {
@@ -298,8 +297,8 @@ func TestOwners(t *testing.T) {
 	owns(nobody, "app/var", "app/var/log")
 	owns(4321, "app")
 
-	tooltest.Must(t, os.Link(filepath.Join(s.outside, "victim"), s.at("app/planted")))
-	tooltest.Changes(t, s.converge("user: nobody"), "{'updated ownership': True}")
+	moduletest.Must(t, os.Link(filepath.Join(s.outside, "victim"), s.at("app/planted")))
+	s.Gives(s.converge("user: nobody"), "{'updated ownership': True}")
 	owns(nobody, "app", "app/suid", "app/out")
 	owns(0, ".", "app/planted")
 

@@ -9,35 +9,38 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/function"
 	"brine/internal/secret"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/declare"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/git"
 )
 
-// configTool returns `git config` for the file that a call means. lack is what keeps that file from existing.
-func configTool(ctx context.Context, call *oldstate.Call) (config git, lack, err error) {
-	config = newGit(call)
-	lack = config.Missing(ctx)
-	if call.Bool("global") {
-		config.Argv = append(config.Argv, "config", "--global")
-		return config, lack, nil
-	}
-	repo := call.Text("repo")
-	if !filepath.IsAbs(repo) {
-		return config, nil, errors.New("give repo as an absolute path, or global: True")
-	}
-	if _, err := os.Stat(repo); err != nil {
-		lack = err
-	}
-	config.Dir, config.Argv = repo, append(config.Argv, "config", "--local")
-	return config, lack, nil
+// configFile says which settings a state means. Repo is not a Path, since global makes it ignored.
+type configFile struct {
+	Repo   string `arg:"repo" help:"The repository's folder."`
+	Global bool   `arg:"global" help:"Mean the user's own settings."`
+	userArgs
 }
 
-// nullEnded splits the output of --null.
-func nullEnded(output string) []string {
-	items := strings.Split(output, "\x00")
-	return items[:len(items)-1]
+func (f *configFile) Check() error {
+	if !f.Global && !filepath.IsAbs(f.Repo) {
+		return errors.New("give repo as an absolute path, or global: True")
+	}
+	return nil
+}
+
+// open returns an error if the repository, the user or git is missing.
+func (f *configFile) open(ctx context.Context, host *module.Host) (git.Config, error) {
+	program := git.New(host.Tree, f.User)
+	if f.Global {
+		return program.Config(""), program.Missing(ctx)
+	}
+	if _, err := os.Stat(f.Repo); err != nil {
+		return git.Config{}, err
+	}
+	return program.Config(f.Repo), program.Missing(ctx)
 }
 
 // shown hides the passwords of URLs, which settings often hold.
@@ -52,83 +55,81 @@ func shown(values []string) value.Value {
 	return list
 }
 
-func setConfig(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	wanted := call.Texts("multivar")
-	if call.Has("value") == (len(wanted) > 0) {
-		return oldstate.Result{}, errors.New("give either value or multivar")
-	} else if call.Has("value") {
-		wanted = []string{call.Text("value")}
-	}
-	config, lack, err := configTool(ctx, call)
-	if err != nil {
-		return oldstate.Result{}, err
-	} else if lack != nil {
-		return declare.Lacking(call, lack)
-	}
-	output, _, err := config.Ask(ctx, "--null", "--get-all", "--", call.Name)
-	if err != nil {
-		return oldstate.Result{}, err
-	}
-	before := nullEnded(output)
-	change := value.NewMap().Set("old", shown(before)).Set("new", shown(wanted))
-	switch {
-	case slices.Equal(before, wanted):
-		return oldstate.Unchanged("The key has that value"), nil
-	case call.Test:
-		return oldstate.WouldChange(change, "The key would be set"), nil
-	}
-	action := "--replace-all"
-	for _, text := range wanted {
-		if _, err := config.Output(ctx, action, "--", call.Name, text); err != nil {
-			return oldstate.Result{}, err
-		}
-		action = "--add"
-	}
-	return oldstate.Changed(value.NewMap().Set(call.Name, change), "The key was set"), nil
+type setArgs struct {
+	Name     string                    `arg:"name,required" help:"The key."`
+	Value    function.Optional[string] `arg:"value,secret" help:"Its value."`
+	Multivar []string                  `arg:"multivar,secret" help:"Its values, if it has several."`
+	configFile
 }
 
-func unsetConfig(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	config, lack, err := configTool(ctx, call)
-	if err != nil {
-		return oldstate.Result{}, err
-	} else if lack != nil {
-		return oldstate.Unchanged("There are no settings: " + lack.Error()), ctx.Err()
+func (a *setArgs) Check() error {
+	if a.Value.Given == (len(a.Multivar) > 0) {
+		return errors.New("give either value or multivar")
+	}
+	return a.configFile.Check()
+}
+
+func setConfig(ctx context.Context, host *module.Host, args *setArgs) (state.Plan, error) {
+	config, missing := args.open(ctx, host)
+	if missing != nil {
+		return state.Plan{Unmet: missing}, nil
+	}
+	wanted := args.Multivar
+	if args.Value.Given {
+		wanted = []string{args.Value.Value}
+	}
+	before, err := config.Get(ctx, args.Name)
+	if err != nil || slices.Equal(before, wanted) {
+		return state.NoChange("The key has that value"), err
+	}
+	change := value.NewMap().Set("old", shown(before)).Set("new", shown(wanted))
+	apply := func(ctx context.Context) (state.Result, error) {
+		if err := config.Set(ctx, args.Name, wanted); err != nil {
+			return state.Result{}, err
+		}
+		return state.Changed(value.NewMap().Set(args.Name, change), "The key was set"), nil
+	}
+	return state.Plan{Changes: change, Comment: "The key would be set", Apply: apply}, nil
+}
+
+type unsetArgs struct {
+	Name       string                    `arg:"name,required" help:"A regular expression for whole keys."`
+	ValueRegex function.Optional[string] `arg:"value_regex" help:"Remove only the values that match."`
+	All        bool                      `arg:"all" help:"Remove several values of one key."`
+	configFile
+}
+
+func unsetConfig(ctx context.Context, host *module.Host, args *unsetArgs) (state.Plan, error) {
+	config, missing := args.open(ctx, host)
+	if missing != nil {
+		return state.NoChange("There are no settings: " + missing.Error()), ctx.Err()
 	}
 	var filter []string
-	if call.Has("value_regex") {
-		filter = []string{call.Text("value_regex")}
+	if args.ValueRegex.Given {
+		filter = []string{args.ValueRegex.Value}
 	}
-	pattern := "^" + strings.TrimSuffix(strings.TrimPrefix(call.Name, "^"), "$") + "$"
-	output, _, err := config.Ask(ctx, append([]string{"--null", "--get-regexp", "--", pattern}, filter...)...)
-	if err != nil {
-		return oldstate.Result{}, err
+	pattern := "^" + strings.TrimSuffix(strings.TrimPrefix(args.Name, "^"), "$") + "$"
+	keys, values, err := config.Find(ctx, pattern, filter...)
+	if err != nil || len(keys) == 0 {
+		return state.NoChange("No key matches"), err
 	}
-	var keys []string
-	values := map[string][]string{}
-	for _, item := range nullEnded(output) {
-		key, text, _ := strings.Cut(item, "\n")
-		if values[key] = append(values[key], text); len(values[key]) == 1 {
-			keys = append(keys, key)
-		} else if !call.Bool("all") {
-			return oldstate.Result{}, fmt.Errorf("%s has several values that match: set all: True to remove them all",
+	changes := value.NewMap()
+	for _, key := range keys {
+		if len(values[key]) > 1 && !args.All {
+			return state.Plan{}, fmt.Errorf("%s has several values that match: set all: True to remove them all",
 				secret.RedactURLs(key))
 		}
+		changes.Put(value.TextOrBytes(secret.RedactURLs(key)), shown(values[key]))
 	}
-	if len(keys) == 0 {
-		return oldstate.Unchanged("No key matches"), nil
-	}
-
-	result := oldstate.Changed(value.NewMap(), "The values were removed")
-	if call.Test {
-		result = oldstate.WouldChange(result.Changes, "The values would be removed")
-	}
-	for _, key := range keys {
-		if !call.Test {
-			if _, err := config.Output(ctx, append([]string{"--unset-all", "--", key}, filter...)...); err != nil {
+	apply := func(ctx context.Context) (state.Result, error) {
+		result := state.Changed(value.NewMap(), "The values were removed")
+		for _, key := range keys {
+			if err := config.Unset(ctx, key, filter...); err != nil {
 				return result, err
 			}
+			result.Changes.Put(value.TextOrBytes(secret.RedactURLs(key)), shown(values[key]))
 		}
-		result.Changes.Put(value.TextOrBytes(secret.RedactURLs(key)), shown(values[key]))
+		return result, nil
 	}
-	return result, nil
+	return state.Plan{Changes: changes, Comment: "The values would be removed", Apply: apply}, nil
 }

@@ -8,152 +8,142 @@ import (
 	"slices"
 	"strings"
 
-	"brine/internal/value"
+	"brine/minion/internal/system/git"
 )
 
-// refsAtOnce keeps a command line short.
-const refsAtOnce = 200
-
-func (c *clone) pointRemote(ctx context.Context) error {
-	before, err := c.line(ctx, "config", "--local", "--get", "remote."+c.remote+".url")
-	if err != nil || before == c.call.Name {
-		return err
+func (c *clone) planRemote(ctx context.Context) error {
+	before, err := c.git.RemoteURL(ctx, c.Remote)
+	if err == nil && before != c.Name {
+		c.add(func(ctx context.Context) error { return c.git.SetRemote(ctx, c.Remote, c.Name, before != "") },
+			func(changes changes) { changes.text("remote", before, c.Name) })
 	}
-	verb := "set-url"
-	if before == "" {
-		verb = "add"
-	}
-	if err := c.do(ctx, "remote", verb, "--", c.remote, c.call.Name); err != nil {
-		return err
-	}
-	c.report("remote", before, c.call.Name)
-	return nil
+	return err
 }
 
-// fetch touches only the refs that it is given.
-func (c *clone) fetch(ctx context.Context, refspecs ...string) error {
-	for some := range slices.Chunk(refspecs, refsAtOnce) {
-		args := append([]string{"fetch", "--no-tags", "--no-prune", "--refmap=", "--recurse-submodules=no", "--", c.remote}, some...)
-		if err := c.do(ctx, args...); err != nil {
-			if text := err.Error(); strings.Contains(text, "[rejected]") {
-				return fmt.Errorf("the remote has rewritten its history: set force_fetch: True to accept that: %w", err)
-			}
+// fetching returns a function that fetches.
+func (c *clone) fetching(refspecs ...string) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if rejected, err := c.git.Fetch(ctx, c.Remote, refspecs...); rejected {
+			return fmt.Errorf("the remote has rewritten its history: set force_fetch: True to accept that: %w", err)
+		} else if err != nil {
 			return fmt.Errorf("cannot fetch: %w", err)
 		}
+		return nil
 	}
-	return nil
 }
 
-func (c *clone) force() string {
-	if c.call.Bool("force_fetch") {
-		return "+"
+func refspec(from, to string, force bool) string {
+	if force {
+		return "+" + from + ":" + to
 	}
-	return ""
+	return from + ":" + to
 }
 
-// fetchGoal gets the wanted commit and completes its id. Only a test run can end without it.
-func (c *clone) fetchGoal(ctx context.Context) (present bool, err error) {
-	tracking := "refs/remotes/" + c.remote + "/"
-	allBranches := "+" + branchRef + "*:" + tracking + "*"
-	if branch, isBranch := strings.CutPrefix(c.goal.ref, branchRef); isBranch {
-		known, err := c.commit(ctx, tracking+branch)
-		if err == nil && known != c.goal.commit {
-			err = c.fetch(ctx, c.force()+c.goal.ref+":"+tracking+branch)
-			if err == nil && !c.call.Has("depth") {
-				err = c.fetch(ctx, allBranches)
-			}
+// planFetch plans to get the wanted commit, and reports whether the clone has it already.
+func (c *clone) planFetch(ctx context.Context) (present bool, err error) {
+	tracking := "refs/remotes/" + c.Remote + "/"
+	allBranches := refspec(git.BranchRef+"*", tracking+"*", true)
+	if branch, isBranch := strings.CutPrefix(c.goal.ref, git.BranchRef); isBranch {
+		known, err := c.git.Commit(ctx, tracking+branch)
+		if err != nil || known == c.goal.commit {
+			return err == nil, err
 		}
-		if err != nil {
-			return false, err
+		c.add(c.fetching(refspec(c.goal.ref, tracking+branch, c.ForceFetch)), nil)
+		if c.Depth == 0 {
+			c.add(c.fetching(allBranches), nil)
 		}
 	}
+	if present, err = c.findGoal(ctx); present || err != nil {
+		return present, err
+	}
 
-	// A commit that is on no branch has to be asked for.
+	// A commit that is on no branch has to be asked for by its id.
 	sources := []string{allBranches, c.goal.commit}
 	if c.goal.ref != "" {
 		sources = []string{c.goal.ref}
 	}
-	for i := 0; ; i++ {
-		commit, err := c.commit(ctx, c.goal.commit)
-		switch {
-		case err != nil:
-			return false, err
-		case commit != "":
-			c.goal.commit = commit
-			return true, nil
-		case c.call.Test:
-			return false, nil
-		case i == len(sources):
-			return false, fmt.Errorf("the remote has no commit %s", c.goal.commit)
+	c.add(func(ctx context.Context) error {
+		for i := 0; ; i++ {
+			if present, err := c.findGoal(ctx); present || err != nil {
+				return err
+			} else if i == len(sources) {
+				return fmt.Errorf("the remote has no commit %s", c.goal.commit)
+			}
+			if err := c.fetching(sources[i])(ctx); err != nil {
+				return fmt.Errorf("the commit %s is missing: %w", c.goal.commit, err)
+			}
 		}
-		if err := c.fetch(ctx, sources[i]); err != nil {
-			return false, fmt.Errorf("the commit %s is missing: %w", c.goal.commit, err)
-		}
-	}
+	}, nil)
+	return false, nil
 }
 
-// syncTags leaves a local tag that differs from the remote's, unless it is forced.
-func (c *clone) syncTags(ctx context.Context) error {
-	local, err := c.localRefs(ctx)
+// findGoal reports whether the clone has the wanted commit, and if so completes its id.
+func (c *clone) findGoal(ctx context.Context) (bool, error) {
+	commit, err := c.git.Commit(ctx, c.goal.commit)
+	if err != nil || commit == "" {
+		return false, err
+	}
+	c.goal.commit = commit
+	return true, nil
+}
+
+// planTags leaves a local tag that differs from the remote's, unless it is forced.
+func (c *clone) planTags(ctx context.Context) error {
+	local, err := c.git.LocalRefs(ctx)
 	if err != nil {
 		return err
 	}
-	all := c.call.Bool("fetch_tags") && !c.call.Has("depth")
-	forced := c.call.Bool("force_fetch") || c.mayReset()
+	all := c.FetchTags && c.Depth == 0
 	var refspecs, added, deleted []string
-	for _, ref := range slices.Sorted(maps.Keys(c.offered)) {
-		tag, isTag := strings.CutPrefix(ref, tagRef)
-		switch {
-		case !isTag || strings.HasSuffix(ref, peeled) || local[ref] == c.offered[ref] || !all && ref != c.goal.ref:
-		case local[ref] == "" || forced:
-			refspecs, added = append(refspecs, "+"+ref+":"+ref), append(added, tag)
+	for _, ref := range c.differing(local) {
+		switch tag, isTag := strings.CutPrefix(ref, git.TagRef); {
+		case !isTag || !all && ref != c.goal.ref:
+		case local[ref] == "" || c.ForceFetch || c.mayReset():
+			refspecs, added = append(refspecs, refspec(ref, ref, true)), append(added, tag)
 		case ref == c.goal.ref:
 			return fmt.Errorf("the remote has moved the tag %s: set force_reset: True to follow it", tag)
 		}
 	}
-	if err := c.fetch(ctx, refspecs...); err != nil {
-		return err
+	if len(added) > 0 {
+		c.add(c.fetching(refspecs...), func(changes changes) { changes.names("new_tags", added) })
 	}
-	c.reportNames("new_tags", added)
 
 	for _, ref := range slices.Sorted(maps.Keys(local)) {
-		if tag, isTag := strings.CutPrefix(ref, tagRef); isTag && c.offered[ref] == "" && c.call.Bool("sync_tags") {
-			err = errors.Join(err, c.do(ctx, "update-ref", "-d", ref))
+		if tag, isTag := strings.CutPrefix(ref, git.TagRef); isTag && c.offered[ref] == "" && c.SyncTags {
 			deleted = append(deleted, tag)
 		}
 	}
-	c.reportNames("deleted_tags", deleted)
-	return err
-}
-
-func (c *clone) fetchBare(ctx context.Context) error {
-	local, err := c.localRefs(ctx)
-	if err != nil {
-		return err
-	}
-	var refspecs, moved []string
-	for _, ref := range slices.Sorted(maps.Keys(c.offered)) {
-		if strings.HasPrefix(ref, "refs/") && !strings.HasSuffix(ref, peeled) && local[ref] != c.offered[ref] {
-			force := c.force()
-			if c.call.Bool("mirror") { // It has no work of its own.
-				force = "+"
+	if len(deleted) > 0 {
+		c.add(func(ctx context.Context) (err error) {
+			for _, tag := range deleted {
+				err = errors.Join(err, c.git.DeleteRef(ctx, git.TagRef+tag))
 			}
-			refspecs, moved = append(refspecs, force+ref+":"+ref), append(moved, ref)
-		}
+			return err
+		}, func(changes changes) { changes.names("deleted_tags", deleted) })
 	}
-	if err := c.fetch(ctx, refspecs...); err != nil {
-		return err
-	}
-	c.reportNames("refs", moved)
 	return nil
 }
 
-func (c *clone) reportNames(what string, names []string) {
-	list := value.NewList()
-	for _, name := range names {
-		list.Items = append(list.Items, value.TextOrBytes(name))
+func (c *clone) planBareFetch(ctx context.Context) error {
+	local, err := c.git.LocalRefs(ctx)
+	if err != nil {
+		return err
 	}
-	if len(names) > 0 {
-		c.changes.Set(what, list)
+	var refspecs []string
+	moved := c.differing(local)
+	for _, ref := range moved {
+		// A mirror has no work of its own to lose.
+		refspecs = append(refspecs, refspec(ref, ref, c.ForceFetch || c.Mirror))
 	}
+	if len(moved) > 0 {
+		c.add(c.fetching(refspecs...), func(changes changes) { changes.names("refs", moved) })
+	}
+	return nil
+}
+
+// differing returns the remote's refs that the clone lacks or has at another commit, sorted.
+func (c *clone) differing(local git.Refs) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.offered)), func(ref string) bool {
+		return !strings.HasPrefix(ref, "refs/") || strings.HasSuffix(ref, git.Peeled) || local[ref] == c.offered[ref]
+	})
 }

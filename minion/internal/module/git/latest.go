@@ -6,235 +6,148 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"brine/internal/secret"
+	"brine/internal/function"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/declare"
-	"brine/minion/internal/system/safefs"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/git"
 	"brine/minion/internal/system/tool"
 )
 
-// whenRemoteChanges is the third value of force_reset.
-const whenRemoteChanges = value.Text("remote-changes")
+type latestArgs struct {
+	Name   string        `arg:"name,required" help:"The remote's URL."`
+	Target function.Path `arg:"target,required" help:"The folder of the clone."`
+	Rev    string        `arg:"rev" default:"HEAD" help:"The remote's branch, tag or commit."`
+	Branch string        `arg:"branch" help:"The local branch to have it on; by default the one that is checked out."`
+	userArgs
+	UpdateHead    bool        `arg:"update_head" default:"true" help:"If false, only fetch."`
+	ForceReset    value.Value `arg:"force_reset" help:"Discard local commits and edits: True, or remote-changes for only when rev has moved."`
+	ForceCheckout bool        `arg:"force_checkout" help:"Discard edits in order to change the branch."`
+	ForceFetch    bool        `arg:"force_fetch" help:"Accept a branch whose history the remote has rewritten."`
+	ForceClone    bool        `arg:"force_clone" help:"Empty a target that is not a repository."`
+	Submodules    bool        `arg:"submodules" help:"Keep the submodules at their commits."`
+	Bare          bool        `arg:"bare" help:"Keep a bare repository."`
+	Mirror        bool        `arg:"mirror" help:"Keep a bare repository with all of the remote's refs."`
+	Remote        string      `arg:"remote" default:"origin" help:"The remote's name."`
+	FetchTags     bool        `arg:"fetch_tags" default:"true" help:"Fetch all of the remote's tags."`
+	SyncTags      bool        `arg:"sync_tags" help:"Delete the tags that the remote does not have."`
+	Depth         int64       `arg:"depth" min:"1" help:"How many commits to clone."`
+	Identity      []string    `arg:"identity" help:"Private keys for SSH, as paths or salt:// URLs."`
+	HTTPSUser     string      `arg:"https_user,secret" help:"The user for an https URL."`
+	HTTPSPass     string      `arg:"https_pass,secret" help:"That user's password or token."`
 
-// clone is one call of git.latest.
-type clone struct {
-	git
-	call           *oldstate.Call
-	target, remote string
-	bare           bool
-	offered        refs
-	goal           goal
-	changes        *value.Map
-	notes          []string
+	_ function.Unsupported `arg:"refspec_branch" harmless:"*"`
+	_ function.Unsupported `arg:"refspec_tag" harmless:"*"`
+
+	// httpsHost is the host that gets the password, if there is one.
+	httpsHost string
 }
 
-func latest(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	c := &clone{
-		git: newGit(call), call: call, target: call.Text("target"), remote: call.Text("remote"),
-		bare: call.Bool("bare") || call.Bool("mirror"), changes: value.NewMap(),
-	}
-	if err := c.checkArguments(); err != nil {
-		return oldstate.Result{}, err
-	}
-	if lack := c.Missing(ctx); lack != nil {
-		return declare.Lacking(call, lack)
-	}
-	var loans tool.Loans
-	defer loans.Close()
-	if err := c.authenticate(ctx, call, &loans); errors.Is(err, fs.ErrNotExist) {
-		return declare.Lacking(call, err)
-	} else if err != nil {
-		return oldstate.Result{}, err
-	}
-
-	err := c.converge(ctx)
-	result, verdict := oldstate.Result{Changes: c.changes}, " is up to date"
-	switch {
-	case c.changes.Len() > 0 && call.Test:
-		result.Outcome, verdict = oldstate.Pending, " would be brought up to date"
-	case c.changes.Len() > 0:
-		verdict = " was brought up to date"
-	}
-	result.Comment = strings.Join(append([]string{c.target + verdict}, c.notes...), "\n")
-	return result, err
-}
-
-func (c *clone) checkArguments() error {
-	for _, name := range []string{"name", "rev", "branch", "remote"} {
-		if text := c.call.Text(name); c.call.Has(name) && (text == "" || text[0] == '-' || strings.ContainsAny(text, "\r\n")) {
-			return fmt.Errorf("%s must be one line, which is not empty and does not start with a dash", name)
+func (a *latestArgs) Check() error {
+	for _, argument := range [][2]string{
+		{"name", a.Name}, {"rev", a.Rev}, {"branch", cmp.Or(a.Branch, git.Head)}, {"remote", a.Remote},
+	} {
+		if text := argument[1]; text == "" || text[0] == '-' || strings.ContainsAny(text, "\r\n") {
+			return fmt.Errorf("%s must be one line, which is not empty and does not start with a dash", argument[0])
 		}
 	}
-	reset := c.call.Value("force_reset")
 	switch {
-	case !filepath.IsAbs(c.target):
+	case !filepath.IsAbs(string(a.Target)):
 		return errors.New("target must be an absolute path")
-	case value.Truthy(reset) && reset != value.Bool(true) && reset != whenRemoteChanges:
+	case a.mayReset() && a.ForceReset != value.Bool(true) && a.ForceReset != value.Text("remote-changes"):
 		return errors.New("force_reset must be True, False or remote-changes")
-	case c.bare && (c.call.Text("rev") != head || c.call.Has("branch")):
+	case a.isBare() && (a.Rev != git.Head || a.Branch != ""):
 		return errors.New("a bare repository or a mirror has nothing checked out: remove rev and branch")
-	case c.call.Has("depth") && c.call.Int("depth") < 1:
-		return errors.New("depth must be 1 or more")
+	}
+	for _, key := range a.Identity {
+		if !filepath.IsAbs(key) && !strings.HasPrefix(key, "salt://") && !strings.HasPrefix(key, "~") {
+			return errors.New("identity: each must be an absolute path or a salt:// URL")
+		}
+	}
+	if login := a.HTTPSUser + a.HTTPSPass; login != "" {
+		remote, err := url.Parse(a.Name)
+		switch {
+		case err != nil || remote.Scheme != "https":
+			return errors.New("https_user and https_pass need an https:// URL")
+		case strings.ContainsAny(login, "\r\n\x00"):
+			return errors.New("https_user and https_pass must each be one line")
+		}
+		a.httpsHost = remote.Host
 	}
 	return nil
 }
 
-func (c *clone) converge(ctx context.Context) error {
-	exists := c.isRepository()
-	args := []string{"ls-remote", "--symref", "--", c.call.Name}
-	if !c.call.Bool("mirror") {
-		args = append(args, head, branchRef+"*", tagRef+"*")
+func (a *latestArgs) isBare() bool   { return a.Bare || a.Mirror }
+func (a *latestArgs) mayReset() bool { return value.Truthy(a.ForceReset) }
+
+func latest(ctx context.Context, host *module.Host, args *latestArgs) (state.Plan, error) {
+	c := &clone{latestArgs: args, git: git.New(host.Tree, args.User), target: string(args.Target)}
+	if missing := c.git.Missing(ctx); missing != nil {
+		return state.Plan{Unmet: missing}, nil
 	}
-	listing, err := c.Output(ctx, args...)
-	if err != nil {
-		return fmt.Errorf("cannot reach the remote: %w", err)
+	if args.httpsHost != "" {
+		c.git = c.git.WithPassword(args.httpsHost, args.HTTPSUser, args.HTTPSPass)
 	}
-	var current string
-	c.offered, current = parseRefs(listing)
-	if !c.bare {
-		if c.goal, err = c.offered.resolve(c.call.Text("rev"), current); err != nil {
-			return err
+	if len(args.Identity) > 0 {
+		return c.planWithKeys(ctx, host)
+	}
+	failure := c.survey(ctx)
+	preview := c.preview()
+	plan := state.Plan{Changes: preview.Changes, Comment: preview.Comment, Failure: failure}
+	if len(c.steps) > 0 {
+		plan.Apply = c.apply
+	}
+	if preview.Outcome != state.Pending {
+		// A fetch that moves only remote-tracking branches does not count as a change.
+		plan.DryRun = func(context.Context) (state.Result, error) { return preview, nil }
+	}
+	return plan, nil
+}
+
+// planWithKeys puts off the survey, because ssh saves the key of a new host as soon as it connects.
+// A real run must let it, so that a later change of that key is refused, and a test run must not.
+func (c *clone) planWithKeys(ctx context.Context, host *module.Host) (state.Plan, error) {
+	paths, err := c.keyPaths(ctx, host)
+	if errors.Is(err, fs.ErrNotExist) {
+		return state.Plan{Unmet: err}, nil
+	}
+	return state.Plan{
+		DryRun: func(ctx context.Context) (state.Result, error) {
+			c.git = c.git.WithKeys(paths, false)
+			failure := c.survey(ctx)
+			return c.preview(), failure
+		},
+		Apply: func(ctx context.Context) (state.Result, error) {
+			c.git = c.git.WithKeys(paths, true)
+			failure := c.survey(ctx)
+			result, err := c.apply(ctx)
+			return result, errors.Join(failure, err)
+		},
+	}, err
+}
+
+// keyPaths returns where the private keys are. The copies of those from salt:// are removed when the state ends.
+func (c *clone) keyPaths(ctx context.Context, host *module.Host) (paths []string, err error) {
+	loans := &tool.Loans{}
+	host.Defer(loans.Close)
+	for _, path := range c.Identity {
+		if strings.HasPrefix(path, "salt://") {
+			var key []byte
+			if key, err = host.Sources.ReadSource(ctx, host.File.Env, path); err == nil {
+				path, err = loans.Lend(ctx, host.Tree, c.User, key)
+			}
+		} else if !strings.HasPrefix(path, "~") { // ssh expands that.
+			_, err = os.Stat(path)
 		}
-	}
-	if c.call.Has("depth") && c.goal.commit != "" && c.goal.ref == "" && c.call.Text("rev") != head {
-		return errors.New("with depth, rev must be a branch or a tag")
-	}
-	if !exists {
-		return c.create(ctx)
-	}
-
-	c.git = c.in(c.target)
-	// Unlike a question, this fails with git's own words for a repository that it will not use.
-	if _, err := c.Output(ctx, "rev-parse", "--git-dir"); err != nil {
-		return err
-	}
-	if c.bare {
-		return errors.Join(c.pointRemote(ctx), c.fetchBare(ctx))
-	}
-	return c.update(ctx)
-}
-
-func (c *clone) isRepository() bool {
-	has := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(c.target, name))
-		return err == nil
-	}
-	if c.bare {
-		return has("refs") && has(head)
-	}
-	return has(".git")
-}
-
-// do runs a command that changes something, unless this is a test run.
-func (c *clone) do(ctx context.Context, args ...string) error {
-	if c.call.Test {
-		return nil
-	}
-	_, err := c.Output(ctx, args...)
-	return err
-}
-
-// report adds a change from one text to another. An empty one is None.
-func (c *clone) report(what, before, after string) {
-	orNone := func(text string) value.Value {
-		if text == "" {
-			return value.None{}
+		if err != nil {
+			return nil, fmt.Errorf("identity: %w", err)
 		}
-		return value.TextOrBytes(secret.RedactURLs(text))
+		paths = append(paths, path)
 	}
-	if before != after {
-		c.changes.Set(what, value.NewMap().Set("old", orNone(before)).Set("new", orNone(after)))
-	}
-}
-
-func (c *clone) create(ctx context.Context) error {
-	if err := c.clearTarget(); err != nil {
-		return err
-	}
-	args := []string{"clone", "--quiet", "--no-checkout"}
-	if c.remote != "origin" {
-		args = append(args, "--origin="+c.remote)
-	}
-	for _, flag := range []string{"bare", "mirror"} {
-		if c.call.Bool(flag) {
-			args = append(args, "--"+flag)
-		}
-	}
-	if rev := c.call.Text("rev"); c.call.Has("depth") {
-		if args = append(args, fmt.Sprint("--depth=", c.call.Int("depth"))); rev != head {
-			args = append(args, "--branch="+rev)
-		}
-	}
-	if err := c.do(ctx, append(args, "--", c.call.Name, c.target)...); err != nil {
-		return fmt.Errorf("cannot clone: %w", err)
-	}
-
-	checksOut := !c.call.Test && c.goal.commit != ""
-	if checksOut {
-		c.git = c.in(c.target)
-		if err := c.checkOutFresh(ctx); err != nil {
-			// Left as it is, the next run would take the missing files for local edits.
-			return errors.Join(err, emptyFolder(c.target))
-		}
-	}
-	c.changes.Set("new", value.TextOrBytes(secret.RedactURLs(c.call.Name)+" => "+c.target))
-	if !checksOut {
-		return nil
-	}
-	c.report("revision", "", c.goal.commit)
-	if c.call.Bool("submodules") {
-		return c.updateSubmodules(ctx)
-	}
-	return nil
-}
-
-func (c *clone) clearTarget() error {
-	entries, err := os.ReadDir(c.target)
-	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && len(entries) == 0:
-		return nil
-	case err != nil:
-		return fmt.Errorf("target must be a folder: %w", err)
-	case !c.call.Bool("force_clone"):
-		return fmt.Errorf("%s has files and is not a repository: move them, or set force_clone: True to have them removed", c.target)
-	case !c.call.Test:
-		if err := emptyFolder(c.target); err != nil {
-			return err
-		}
-	}
-	c.changes.Set("forced clone", value.Bool(true))
-	return nil
-}
-
-func emptyFolder(path string) error {
-	folder, err := safefs.OpenFolder(path)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return safefs.EmptyFolder(folder)
-}
-
-func (c *clone) checkOutFresh(ctx context.Context) error {
-	if _, err := c.fetchGoal(ctx); err != nil {
-		return err
-	}
-	branch, err := c.currentBranch(ctx)
-	if err != nil {
-		return err
-	}
-	args := []string{"checkout", "--quiet", "--force", "--detach"}
-	if branch = cmp.Or(c.call.Text("branch"), branch); branch != "" {
-		args = []string{"checkout", "--quiet", "--force", "-B", branch}
-	}
-	if err := c.do(ctx, append(args, c.goal.commit, "--")...); err != nil {
-		return err
-	}
-	_, _, err = c.track(ctx, branch)
-	return err
+	return paths, nil
 }

@@ -6,209 +6,170 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"brine/internal/value"
+	"brine/minion/internal/system/git"
 )
 
-// position is where a working tree stands. commit is empty before the first, and branch when HEAD is detached.
-type position struct {
-	commit, branch string
-	// edited says that tracked files have changes that are not committed.
-	edited bool
-}
-
-func (c *clone) currentBranch(ctx context.Context) (string, error) {
-	ref, err := c.line(ctx, "symbolic-ref", "--quiet", head)
-	return strings.TrimPrefix(ref, branchRef), err
-}
-
-func (c *clone) position(ctx context.Context) (position, error) {
-	commit, commitErr := c.commit(ctx, head)
-	branch, branchErr := c.currentBranch(ctx)
-	edits, err := c.Output(ctx, "status", "--porcelain", "--untracked-files=no", "--ignore-submodules=all")
-	return position{commit, branch, edits != ""}, cmp.Or(commitErr, branchErr, err)
-}
-
-func (c *clone) mayReset() bool { return value.Truthy(c.call.Value("force_reset")) }
-
-func (c *clone) update(ctx context.Context) error {
-	now, err := c.position(ctx)
+// planUpdate is for a clone that exists and has a working tree.
+func (c *clone) planUpdate(ctx context.Context) error {
+	now, err := c.git.Status(ctx)
 	switch {
 	case err != nil:
 		return err
-	case c.goal.commit == "" && now.commit != "":
+	case c.goal.commit == "" && now.Commit != "":
 		return errors.New("the remote is empty, and the clone is not: check the URL")
 	}
-	if err := c.pointRemote(ctx); err != nil || c.goal.commit == "" {
+	if err := c.planRemote(ctx); err != nil || c.goal.commit == "" {
 		return err
 	}
-	if err := c.syncTags(ctx); err != nil {
+	if err := c.planTags(ctx); err != nil {
 		return err
 	}
-	present, err := c.fetchGoal(ctx)
+	present, err := c.planFetch(ctx)
 	if err != nil {
 		return err
 	}
-	branch := cmp.Or(c.call.Text("branch"), now.branch)
-	if !c.call.Bool("update_head") && branch == now.branch {
-		if now.commit != c.goal.commit {
+	branch := cmp.Or(c.Branch, now.Branch)
+	if !c.UpdateHead && branch == now.Branch {
+		if now.Commit != c.goal.commit {
 			c.notes = append(c.notes, "HEAD is not at rev, and stays, as update_head is False")
 		}
 		return nil
 	}
 
-	strayed, err := c.checkSubmodules(ctx)
+	outdated, err := c.outdatedSubmodules(ctx)
 	if err != nil {
 		return err
 	}
-	if err := c.move(ctx, now, branch, present); err != nil {
+	if err := c.planMove(ctx, now, branch, present); err != nil {
 		return err
 	}
-	before, after, err := c.track(ctx, branch)
-	if err != nil {
+	if err := c.planUpstream(ctx, branch); err != nil {
 		return err
 	}
-	c.report("upstream", before, after)
-	c.reportNames("submodules", strayed)
-	if c.call.Bool("submodules") && (len(strayed) > 0 || now.commit != c.goal.commit) {
-		return c.updateSubmodules(ctx)
+	if c.Submodules && (len(outdated) > 0 || now.Commit != c.goal.commit) {
+		c.add(c.updateSubmodules, func(changes changes) { changes.names("submodules", outdated) })
 	}
 	return nil
 }
 
-// move puts the branch and the working tree at the goal. Whatever that would lose stops it before it begins.
-func (c *clone) move(ctx context.Context, now position, branch string, present bool) (err error) {
-	base, switching := now.commit, branch != now.branch
+// planMove plans to put the branch and the working tree at the goal. It refuses if that would lose work.
+func (c *clone) planMove(ctx context.Context, now git.Status, branch string, present bool) (err error) {
+	base, switching := now.Commit, branch != now.Branch
 	if switching {
-		if base, err = c.commit(ctx, branchRef+branch); err != nil {
+		if base, err = c.git.Commit(ctx, git.BranchRef+branch); err != nil {
 			return err
 		}
-		if err := c.checkDeparture(ctx, now); err != nil {
+		if err := c.checkSwitch(ctx, now); err != nil {
 			return err
 		}
 	}
 	forward := true
-	if base != "" && base != c.goal.commit && present {
-		if _, forward, err = c.Ask(ctx, "merge-base", "--is-ancestor", base, c.goal.commit); err != nil {
+	checkForward := func(ctx context.Context) (err error) {
+		if forward, err = c.git.IsAncestor(ctx, base, c.goal.commit); err != nil || forward || c.mayReset() {
+			return err
+		}
+		return fmt.Errorf("%.12s has commits that rev, %.12s, lacks: "+
+			"set force_reset: True to discard them, or branch to leave them on theirs", base, c.goal.commit)
+	}
+	switch {
+	case base == "" || base == c.goal.commit:
+	case !present:
+		// Only the fetch can tell whether this is a fast-forward.
+		c.add(checkForward, nil)
+	default:
+		if err := checkForward(ctx); err != nil {
 			return err
 		}
 	}
-	moving := switching || base != c.goal.commit
-	discarding := now.edited && (moving || c.call.Value("force_reset") == value.Bool(true))
 
-	var args []string
+	moving := switching || base != c.goal.commit
+	discarding := now.Edited && (moving || c.ForceReset == value.Bool(true))
 	switch {
-	case !forward && !c.mayReset():
-		return fmt.Errorf("%.12s has commits that rev, %.12s, lacks: set force_reset: True to discard them, or branch to leave them on theirs", base, c.goal.commit)
-	case switching && discarding:
-		args = []string{"checkout", "--quiet", "--force", "-B", branch, c.goal.commit, "--"}
-	case switching:
-		args = []string{"checkout", "--quiet", "-B", branch, c.goal.commit, "--"}
-	case discarding && !c.mayReset():
-		return fmt.Errorf("%s has edits that are not committed: commit or stash them, or set force_reset: True to discard them", c.target)
-	case discarding || !forward || moving && c.mayReset():
-		args = []string{"reset", "--quiet", "--hard", c.goal.commit, "--"}
-	case moving:
-		// Unlike a reset, this will not overwrite a file that is not tracked.
-		args = []string{"merge", "--quiet", "--ff-only", c.goal.commit}
-	default:
-		if now.edited {
+	case discarding && !switching && !c.mayReset():
+		return fmt.Errorf("%s has edits that are not committed: "+
+			"commit or stash them, or set force_reset: True to discard them", c.target)
+	case !moving && !discarding:
+		if now.Edited {
 			c.notes = append(c.notes, "It has edits that are not committed; force_reset: True would discard them")
 		}
 		return nil
 	}
-	if err := c.do(ctx, args...); err != nil {
-		return err
-	}
-	if discarding || !forward {
-		c.changes.Set("forced update", value.Bool(true))
-	}
-	c.report("branch", now.branch, branch)
-	c.report("revision", now.commit, c.goal.commit)
+	c.add(func(ctx context.Context) error {
+		switch {
+		case switching:
+			return c.git.Checkout(ctx, branch, c.goal.commit, discarding)
+		case c.mayReset():
+			return c.git.Reset(ctx, c.goal.commit)
+		default:
+			return c.git.FastForward(ctx, c.goal.commit)
+		}
+	}, func(changes changes) {
+		if discarding || !forward {
+			changes.Set("forced update", value.Bool(true))
+		}
+		changes.text("branch", now.Branch, branch)
+		changes.text("revision", now.Commit, c.goal.commit)
+	})
 	return nil
 }
 
-func (c *clone) checkDeparture(ctx context.Context, now position) (err error) {
-	if c.call.Bool("force_checkout") {
+// checkSwitch refuses a change of branch that would lose edits, or commits on a detached HEAD.
+func (c *clone) checkSwitch(ctx context.Context, now git.Status) (err error) {
+	if c.ForceCheckout {
 		return nil
 	}
-	adrift := false
-	if now.branch == "" {
-		adrift, err = c.isAdrift(ctx)
+	orphans := false
+	if now.Branch == "" {
+		orphans, err = c.git.HasOrphans(ctx)
 	}
-	if adrift || now.edited {
-		return fmt.Errorf("%s has edits or commits that changing the branch would lose: save them, or set force_checkout: True to discard them", c.target)
+	if orphans || now.Edited {
+		return fmt.Errorf("%s has edits or commits that changing the branch would lose: "+
+			"save them, or set force_checkout: True to discard them", c.target)
 	}
 	return err
 }
 
-// track has the branch follow rev if that is a branch, and nothing if it is a tag or a commit.
-func (c *clone) track(ctx context.Context, branch string) (before, after string, err error) {
-	if branch == "" || c.call.Text("rev") == head {
-		return "", "", nil
+// planUpstream plans for the branch to track rev if that is a branch, and nothing if it is a tag or a commit.
+func (c *clone) planUpstream(ctx context.Context, branch string) error {
+	if branch == "" || c.Rev == git.Head {
+		return nil
 	}
-	remoteKey, mergeKey := "branch."+branch+".remote", "branch."+branch+".merge"
-	remote, remoteErr := c.line(ctx, "config", "--local", "--get", remoteKey)
-	ref, err := c.line(ctx, "config", "--local", "--get", mergeKey)
-	if err := cmp.Or(remoteErr, err); err != nil {
-		return "", "", err
-	}
-	if ref != "" {
-		before = remote + "/" + strings.TrimPrefix(ref, branchRef)
-	}
+	var after, ref string
 	if c.goal.tracked {
-		after = c.remote + "/" + c.call.Text("rev")
+		after, ref = c.Remote+"/"+c.Rev, c.goal.ref
 	}
-	switch {
-	case before == after:
-	case after == "":
-		err = c.do(ctx, "branch", "--unset-upstream", "--", branch)
-	default:
-		// Not --set-upstream-to, which refuses a branch that a shallow clone was not made with.
-		err = errors.Join(c.do(ctx, "config", remoteKey, c.remote), c.do(ctx, "config", "--replace-all", mergeKey, c.goal.ref))
+	before, err := c.git.Upstream(ctx, branch)
+	if err == nil && before != after {
+		c.add(func(ctx context.Context) error { return c.git.SetUpstream(ctx, branch, c.Remote, ref) },
+			func(changes changes) { changes.text("upstream", before, after) })
 	}
-	return before, after, err
+	return err
 }
 
-// checkSubmodules returns those that are not at their commits, unless putting them back would lose work.
-func (c *clone) checkSubmodules(ctx context.Context) (strayed []string, err error) {
-	if !c.call.Bool("submodules") {
+// outdatedSubmodules returns their paths, or an error if updating one would lose commits.
+func (c *clone) outdatedSubmodules(ctx context.Context) (paths []string, err error) {
+	if !c.Submodules {
 		return nil, nil
 	}
-	status, err := c.Output(ctx, "submodule", "status", "--recursive")
-	if err != nil {
-		return nil, err
-	}
-	for line := range strings.Lines(status) {
-		_, path, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if described := strings.LastIndex(path, " ("); described >= 0 && line[0] != '-' {
-			path = path[:described]
+	outdated, err := c.git.OutdatedSubmodules(ctx)
+	for _, submodule := range outdated {
+		if paths = append(paths, submodule.Path); !submodule.Moved || c.mayReset() {
+			continue
 		}
-		if line[0] != ' ' {
-			strayed = append(strayed, path)
-		}
-		if line[0] == '+' && !c.mayReset() {
-			if adrift, err := c.in(filepath.Join(c.target, path)).isAdrift(ctx); err != nil {
-				return nil, err
-			} else if adrift {
-				return nil, fmt.Errorf("the submodule %s has commits on no branch: save them, or set force_reset: True to discard them", path)
-			}
+		if orphans, err := c.git.In(filepath.Join(c.target, submodule.Path)).HasOrphans(ctx); err != nil {
+			return nil, err
+		} else if orphans {
+			return nil, fmt.Errorf("the submodule %s has commits on no branch: "+
+				"save them, or set force_reset: True to discard them", submodule.Path)
 		}
 	}
-	return strayed, nil
+	return paths, err
 }
 
 func (c *clone) updateSubmodules(ctx context.Context) error {
-	args := []string{"submodule", "update", "--init", "--recursive"}
-	if c.mayReset() {
-		args = append(args, "--force")
-	}
-	err := c.do(ctx, "submodule", "sync", "--quiet", "--recursive")
-	if err == nil {
-		err = c.do(ctx, args...)
-	}
-	if err != nil {
+	if err := c.git.UpdateSubmodules(ctx, c.mayReset()); err != nil {
 		return fmt.Errorf("cannot update the submodules: %w", err)
 	}
 	return nil
