@@ -106,7 +106,8 @@ func (j *job) planUpkeep(ctx context.Context, newListing bool) (state.Plan, erro
 	}
 	if wrongOwner {
 		changes := value.NewMap().Set("updated ownership", value.Bool(true))
-		return state.Plan{Changes: changes, Comment: "Some of the archive's files would get another owner", Apply: apply}, nil
+		const would = "Some of the archive's files would get another owner"
+		return state.Plan{Changes: changes, Comment: would, Apply: apply}, nil
 	}
 	// Saving the record does not count as a change.
 	unchanged := func(context.Context) (state.Result, error) { return state.Unchanged(complete), nil }
@@ -148,8 +149,8 @@ func (j *job) survey() (missing bool, obstacles []string, err error) {
 		}
 	}
 	if len(obstacles) > 0 && !j.Force && !j.Clean && !j.CleanParent {
-		return false, nil, fmt.Errorf("some paths in %s are of another type than in the archive, or are links that lead out: "+
-			"move them, or set force: True to have them removed: %.200q",
+		return false, nil, fmt.Errorf("some paths in %s are of another type than in the archive, "+
+			"or are links that lead out: move them, or set force: True to have them removed: %.200q",
 			j.folder, obstacles[:min(len(obstacles), defaultTrim)])
 	}
 	return missing, obstacles, nil

@@ -51,8 +51,9 @@ func (a *extractedArgs) parseOptions() error {
 			// As in tar, the first word needs no dash. To unzip, o means to overwrite, and a zip has no owners.
 			letters, dashed := strings.CutPrefix(words[i], "-")
 			if !dashed && i > 0 || strings.Trim(letters, ignoredLetters+"om") != "" {
-				return fmt.Errorf("%.80q is not supported: Brine takes --strip-components, --exclude, --no-same-owner, "+
-					"--no-same-permissions, --numeric-owner, --touch and the options that name a compression", words[i])
+				return fmt.Errorf("%.80q is not supported: Brine takes --strip-components, --exclude, "+
+					"--no-same-owner, --no-same-permissions, --numeric-owner, --touch "+
+					"and the options that name a compression", words[i])
 			}
 			a.noSameOwner = a.noSameOwner || strings.Contains(letters, "o")
 			a.style.Touch = a.style.Touch || strings.Contains(letters, "m")

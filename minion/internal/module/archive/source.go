@@ -19,7 +19,8 @@ func findSource(ctx context.Context, host *module.Host, args *extractedArgs) (*f
 	var requests []fetch.Request
 	for _, each := range args.sources {
 		requests = append(requests, fetch.Request{
-			Source: each.Source, Env: host.File.Env, Hash: cmp.Or(each.Hash, args.SourceHash), HashName: args.SourceHashName,
+			Source: each.Source, Env: host.File.Env,
+			Hash: cmp.Or(each.Hash, args.SourceHash), HashName: args.SourceHashName,
 			SkipVerify: args.SkipVerify, SkipTLSCheck: !args.VerifySSL,
 		})
 	}

@@ -96,7 +96,8 @@ func (a *extractedArgs) Check() (err error) {
 		return errors.New("give skip_verify or skip_files_list_verify, not both")
 	}
 	if a.EnforceOwnershipOn != "" {
-		if a.owned, err = filepath.Rel(a.folder, string(a.EnforceOwnershipOn)); err != nil || !filepath.IsLocal(a.owned) {
+		a.owned, err = filepath.Rel(a.folder, string(a.EnforceOwnershipOn))
+		if err != nil || !filepath.IsLocal(a.owned) {
 			return fmt.Errorf("enforce_ownership_on must be within %s", a.folder)
 		}
 	}

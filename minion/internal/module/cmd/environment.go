@@ -116,7 +116,8 @@ func parseVariables(items []value.Value) (entries []string, err error) {
 		if !isMap {
 			entry := rawText(item)
 			if strings.Index(entry, "=") < 1 || !value.IsScalar(item) {
-				return nil, errors.New("env must be a map such as {NAME: value}, or a list of such maps or of NAME=value")
+				return nil, errors.New("env must be a map such as {NAME: value}, " +
+					"or a list of such maps or of NAME=value")
 			}
 			entries = append(entries, entry)
 			continue

@@ -47,7 +47,8 @@ func Module(o Options) module.Module {
 	}
 	return module.Module{States: states(), Functions: module.Functions{
 		runs("cmd.run", "Run a command and return its output, with stderr.", "'df -h /'", reportMerged),
-		runs("cmd.shell", "Run a command in a shell and return its output, with stderr.", "'who | wc -l'", reportMerged),
+		runs("cmd.shell", "Run a command in a shell and return its output, with stderr.",
+			"'who | wc -l'", reportMerged),
 		runs("cmd.run_all", "Run a command and return its pid, retcode, stdout and stderr.",
 			"'make install' cwd=/srv/app runas=deploy timeout=600", reportAll),
 		runs("cmd.run_stdout", "Run a command and return its stdout.", "'uname -r'", reportStdout),
@@ -58,14 +59,16 @@ func Module(o Options) module.Module {
 			Example: "salt://scripts/backup.sh 'daily /srv/app'",
 		}, o.script),
 		function.Define(function.Spec{
-			Name: "cmd.which", Help: "Return the path of a program, or None.", Example: "git", Traits: function.ReadOnly,
+			Name: "cmd.which", Help: "Return the path of a program, or None.", Example: "git",
+			Traits: function.ReadOnly,
 		}, which),
 		function.Define(function.Spec{
 			Name: "cmd.which_bin", Help: "Return the path of the first of some programs that is installed, or None.",
 			Example: "dnf,yum", Traits: function.ReadOnly,
 		}, whichBin),
 		function.Define(function.Spec{
-			Name: "cmd.has_exec", Help: "Say whether a program is installed.", Example: "git", Traits: function.ReadOnly,
+			Name: "cmd.has_exec", Help: "Say whether a program is installed.", Example: "git",
+			Traits: function.ReadOnly,
 		}, hasExec),
 	}}
 }
@@ -83,7 +86,8 @@ func (o Options) run(ctx context.Context, call *module.Call, args *runArgs, repo
 	}
 	text := args.Cmd
 	if args.Template != "" {
-		if text, err = o.Render(ctx, call, render.File{Env: args.Saltenv, Path: "<cmd>"}, []byte(text), nil); err != nil {
+		file := render.File{Env: args.Saltenv, Path: "<cmd>"}
+		if text, err = o.Render(ctx, call, file, []byte(text), nil); err != nil {
 			return nil, err
 		}
 	}

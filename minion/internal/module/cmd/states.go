@@ -31,7 +31,9 @@ func states() module.States {
 // waiting returns a copy of a state that does nothing until a watched state changes.
 func waiting(base module.State, name, help string) module.State {
 	base.Name, base.Help = name, help
-	base.Plan = func(context.Context, *module.Host, function.Args) (state.Plan, error) { return state.NoChange(""), nil }
+	base.Plan = func(context.Context, *module.Host, function.Args) (state.Plan, error) {
+		return state.NoChange(""), nil
+	}
 	return base
 }
 

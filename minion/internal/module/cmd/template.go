@@ -35,7 +35,8 @@ func (o Options) renderScript(ctx context.Context, call *module.Call, args *scri
 	if served, isServed := strings.CutPrefix(string(args.Source), "salt://"); isServed {
 		name, _, _ = strings.Cut(served, "?")
 	}
-	text, err := o.Render(ctx, call, render.File{Env: args.Saltenv, Path: name}, []byte(source), args.addTo(value.NewMap()))
+	file := render.File{Env: args.Saltenv, Path: name}
+	text, err := o.Render(ctx, call, file, []byte(source), args.addTo(value.NewMap()))
 	if err != nil {
 		return "", err
 	}

@@ -37,7 +37,8 @@ func (g Git) IsAncestor(ctx context.Context, from, to string) (bool, error) {
 
 // HasOrphans reports whether HEAD has commits that are on no branch or tag.
 func (g Git) HasOrphans(ctx context.Context) (bool, error) {
-	commit, err := g.tool.Output(ctx, "rev-list", "--max-count=1", Head, "--not", "--branches", "--remotes", "--tags", "--")
+	commit, err := g.tool.Output(ctx,
+		"rev-list", "--max-count=1", Head, "--not", "--branches", "--remotes", "--tags", "--")
 	return commit != "", err
 }
 

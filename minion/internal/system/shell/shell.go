@@ -65,7 +65,8 @@ func (s Shell) Invoke(text string) (argv []string, commandLine string, err error
 	case !s.isCmd():
 		return []string{s.Program, "-c", text}, "", nil
 	case strings.ContainsAny(trimmed, "\r\n"):
-		return nil, "", errors.New("cmd.exe would run only the first line; join the lines with &, or use cmd.script or shell=powershell")
+		return nil, "", errors.New("cmd.exe would run only the first line; " +
+			"join the lines with &, or use cmd.script or shell=powershell")
 	default:
 		// With /s it removes the outer quotes and no others.
 		return []string{s.Program}, `"` + s.Program + `" /d /s /c "` + trimmed + `"`, nil

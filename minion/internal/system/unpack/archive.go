@@ -1,4 +1,7 @@
-// Package unpack lists and extracts tar and zip archives that nobody has to trust.
+// Package unpack lists and extracts tar and zip archives, which may be hostile.
+//
+// Call Archive.List first: it reads the whole archive, and refuses one that is damaged, too large or
+// could write outside its folder. Archive.Extract then writes it below an os.Root.
 package unpack
 
 import (
@@ -30,7 +33,7 @@ func DefaultLimits() Limits {
 // maxName bounds a name or a link's target, as Linux does.
 const maxName = 4096
 
-// Archive is a file, and which of its entries are meant.
+// Archive is a file, and the rules that select and rename its entries.
 type Archive struct {
 	Path string
 	// Format is "tar", "zip", or empty to go by the content.
@@ -76,7 +79,7 @@ type Owner struct {
 	UID, GID    int
 }
 
-// each visits the members that are meant, under clean relative names. The top folder's is ".".
+// each visits the selected members, under clean relative names. The top folder's is ".".
 func (a Archive) each(ctx context.Context, visit func(member) error) error {
 	left := a.Limits
 	return a.read(ctx, func(m member) (err error) {
@@ -100,7 +103,8 @@ func (a Archive) each(ctx context.Context, visit func(member) error) error {
 		}
 		switch {
 		case m.kind == special:
-			return fmt.Errorf("%.200q is a device or a FIFO, which is never extracted: leave it out with --exclude in options", original)
+			return fmt.Errorf("%.200q is a device or a FIFO, which is never extracted: "+
+				"leave it out with --exclude in options", original)
 		case m.name == "." && m.kind != Folder:
 			return fmt.Errorf("%.200q would replace the target folder", original)
 		case m.kind == hardLink:
@@ -128,13 +132,15 @@ func parts(name string) []string {
 func (a Archive) localName(name string) (string, error) {
 	steps := parts(name)
 	if strings.HasPrefix(name, "/") || slices.Contains(steps, "..") {
-		return "", fmt.Errorf("%.200q could lead out of the target folder: pack the archive with relative names, without .. in them", name)
+		return "", fmt.Errorf("%.200q could lead out of the target folder: "+
+			"pack the archive with relative names, without .. in them", name)
 	}
 	if len(steps) <= a.Strip {
 		return "", nil
 	}
 	local := path.Join(steps[a.Strip:]...)
-	if !filepath.IsLocal(local) || strings.ContainsRune(local, 0) || filepath.Separator != '/' && strings.ContainsRune(local, filepath.Separator) {
+	if !filepath.IsLocal(local) || strings.ContainsRune(local, 0) ||
+		filepath.Separator != '/' && strings.ContainsRune(local, filepath.Separator) {
 		return "", fmt.Errorf("%.200q cannot be a file's name on this system", name)
 	}
 	return local, nil

@@ -107,7 +107,7 @@ func (e *extraction) write(m member) error {
 			if _, err := io.Copy(file, m.content); err != nil {
 				return err
 			}
-			return errors.Join(e.dress(file, m), e.unsynced.AddFile(file, filepath.Join(e.target.Name(), name)))
+			return errors.Join(e.setAttributes(file, m), e.unsynced.AddFile(file, filepath.Join(e.target.Name(), name)))
 		})
 		if err != nil {
 			return err
@@ -148,11 +148,11 @@ func (e *extraction) finishFolder(m member) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(e.dress(folder, m), folder.Close(), e.date(m))
+	return errors.Join(e.setAttributes(folder, m), folder.Close(), e.date(m))
 }
 
-// dress sets the owner first, since that clears setuid.
-func (e *extraction) dress(file *os.File, m member) error {
+// setAttributes sets the owner first, since that clears setuid.
+func (e *extraction) setAttributes(file *os.File, m member) error {
 	owner, mode := e.attributes(m)
 	if err := owner.Give(file); err != nil {
 		return err

@@ -53,7 +53,8 @@ func (a Archive) read(ctx context.Context, visit func(member) error) error {
 		stream, err = xz.NewReader(buffered)
 	case hasMagic(start, "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"): // The second is how pzstd starts.
 		var decoder *zstd.Decoder
-		if decoder, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err == nil {
+		decoder, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err == nil {
 			defer decoder.Close()
 			stream = decoder
 		}
@@ -110,7 +111,8 @@ func readTar(stream io.Reader, visit func(member) error) error {
 			return unreadable(err)
 		}
 		m := member{
-			name: header.Name, link: header.Linkname, size: header.Size, mode: header.FileInfo().Mode(), modified: header.ModTime,
+			name: header.Name, link: header.Linkname, size: header.Size,
+			mode: header.FileInfo().Mode(), modified: header.ModTime,
 			owner: &Owner{header.Uname, header.Gname, header.Uid, header.Gid}, content: reader,
 		}
 		switch header.Typeflag {
@@ -165,7 +167,10 @@ func (a Archive) readZipEntry(ctx context.Context, entry *zip.File, visit func(m
 		return fmt.Errorf("%.200q: %w", entry.Name, err)
 	}
 	defer content.Close()
-	m := member{name: entry.Name, size: int64(entry.UncompressedSize64), mode: entry.Mode().Perm(), modified: entry.Modified, content: a.guard(ctx, content)}
+	m := member{
+		name: entry.Name, size: int64(entry.UncompressedSize64), mode: entry.Mode().Perm(),
+		modified: entry.Modified, content: a.guard(ctx, content),
+	}
 	system := entry.CreatorVersion >> 8
 	if system != zipFromUnix && system != zipFromMac {
 		m.name, m.mode = strings.ReplaceAll(m.name, `\`, "/"), 0
