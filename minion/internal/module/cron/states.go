@@ -1,5 +1,5 @@
-// Package cronstate has the cron.* states, which edit users' crontabs in Salt's format.
-package cronstate
+// Package cron has the cron.* states, which edit users' crontabs in Salt's format.
+package cron
 
 import (
 	"context"

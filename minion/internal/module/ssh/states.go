@@ -1,5 +1,5 @@
-// Package sshstate has the ssh_auth.* and ssh_known_hosts.* states.
-package sshstate
+// Package ssh has the ssh_auth.* and ssh_known_hosts.* states.
+package ssh
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package sshstate
+package ssh
 
 import (
 	"crypto/hmac"

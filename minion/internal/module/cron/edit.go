@@ -1,4 +1,4 @@
-package cronstate
+package cron
 
 import (
 	"cmp"

@@ -1,6 +1,6 @@
 //go:build unix
 
-package pipstate
+package pip
 
 import (
 	"archive/zip"

@@ -1,4 +1,4 @@
-package pipstate
+package pip
 
 import (
 	"fmt"

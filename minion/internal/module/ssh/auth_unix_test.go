@@ -1,6 +1,6 @@
 //go:build unix
 
-package sshstate
+package ssh
 
 import (
 	"bytes"

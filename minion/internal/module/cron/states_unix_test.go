@@ -1,6 +1,6 @@
 //go:build unix
 
-package cronstate
+package cron
 
 import (
 	"os"

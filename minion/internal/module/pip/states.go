@@ -1,5 +1,5 @@
-// Package pipstate has the pip.* and virtualenv.* states.
-package pipstate
+// Package pip has the pip.* and virtualenv.* states.
+package pip
 
 import (
 	"slices"
