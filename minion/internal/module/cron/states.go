@@ -1,107 +1,154 @@
-// Package cron has the cron.* states, which edit users' crontabs in Salt's format.
+// Package cron has the cron.* states, which keep jobs and variables in users' crontabs.
+// Each state edits the table in memory, and its plan writes it back. Package crontab knows the format.
 package cron
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
 	"brine/internal/function"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/proc"
-	"brine/minion/internal/states/toolstate/declare"
-	"brine/minion/internal/system/tool"
-	"brine/minion/internal/system/users"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/crontab"
 )
 
-// Functions returns the package's state functions.
-func Functions() []oldstate.Function {
-	owner := function.Param{Name: "user", Default: value.Text("root"), Help: "Whose crontab it is."}
-	job := []function.Param{
-		owner,
-		{Name: "identifier", Type: function.Any, Default: value.Bool(false), Help: "What the job is known by, so that its command can change; by default the command."},
-		{Name: "special", Help: "A word such as @reboot, in place of the times."},
-		{Name: "comment", Help: "A comment above the job."},
-		declare.Flag("commented", "Keep the job, but disabled."),
-	}
-	for _, field := range timeFields() {
-		job = append(job, function.Param{Name: field.name, Default: value.Text("*"), Help: "As in a crontab, or random, or LOW:HIGH for a random value in that range."})
-	}
-	variable := []function.Param{owner, {Name: "value", Help: "Its value."}}
-	return []oldstate.Function{
-		{Spec: declare.Spec("cron.present", "Keep a job in a crontab.", "The command.", job), Run: keeping(setJob)},
-		{Spec: declare.Spec("cron.absent", "Keep a job out of a crontab, whatever its times.", "The command.", job), Run: removing(removeJob)},
-		{Spec: declare.Spec("cron.env_present", "Keep a variable in a crontab.", "The variable.", variable), Run: keeping(setVariable)},
-		{Spec: declare.Spec("cron.env_absent", "Keep a variable out of a crontab, whatever its value.", "The variable.", variable), Run: removing(removeVariable)},
-	}
+// Module returns the states.
+func Module() module.Module {
+	return module.Module{States: module.States{
+		state.Define(function.Spec{
+			Name: "cron.present", Help: "Keep a job in a crontab.",
+			Example: "{name: /usr/local/bin/backup, identifier: backup, minute: random, hour: 3}",
+		}, present),
+		state.Define(function.Spec{
+			Name: "cron.absent", Help: "Keep a job out of a crontab, whatever its times.",
+			Example: "{name: /usr/local/bin/backup, identifier: backup}",
+		}, absent),
+		state.Define(function.Spec{
+			Name: "cron.env_present", Help: "Keep a variable in a crontab.",
+			Example: "{name: PATH, value: '/usr/local/bin:/usr/bin:/bin'}",
+		}, envPresent),
+		state.Define(function.Spec{
+			Name: "cron.env_absent", Help: "Keep a variable out of a crontab, whatever its value.",
+			Example: "{name: MAILTO}",
+		}, envAbsent),
+	}}
 }
 
-// edit changes a table in memory. It returns a word such as "added", or nothing if all is as it should be.
-type edit func(call *oldstate.Call, table *table) (done string, err error)
+type jobArgs struct {
+	Name       string                    `arg:"name,required" help:"The command."`
+	User       string                    `arg:"user" default:"root" help:"Whose crontab it is."`
+	Identifier value.Value               `arg:"identifier" default:"False" help:"What the job is known by; by default its command."`
+	Special    string                    `arg:"special" help:"A word such as @reboot, in place of the times."`
+	Comment    function.Optional[string] `arg:"comment" help:"A comment above the job."`
+	Commented  bool                      `arg:"commented" help:"Keep the job, but disabled."`
 
-func keeping(change edit) func(context.Context, *oldstate.Call) (oldstate.Result, error) {
-	return func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-		if lack := missing(ctx, call); lack != nil {
-			if _, err := change(call, &table{}); err != nil {
-				return oldstate.Result{}, err
-			}
-			return declare.Lacking(call, lack)
+	Minute   string `arg:"minute" default:"*" help:"As in a crontab, or random, or LOW:HIGH to pick from that range."`
+	Hour     string `arg:"hour" default:"*" help:"The hour, in the same forms as minute."`
+	DayMonth string `arg:"daymonth" default:"*" help:"The day of the month, in the same forms as minute."`
+	Month    string `arg:"month" default:"*" help:"The month, in the same forms as minute."`
+	DayWeek  string `arg:"dayweek" default:"*" help:"The day of the week, in the same forms as minute."`
+}
+
+func (a *jobArgs) job() crontab.Job {
+	job := crontab.Job{
+		JobID:   crontab.JobID{Command: strings.TrimSpace(a.Name)},
+		Times:   [5]string{a.Minute, a.Hour, a.DayMonth, a.Month, a.DayWeek},
+		Special: a.Special, Disabled: a.Commented,
+	}
+	switch a.Identifier {
+	case value.Bool(false):
+		job.Identifier = job.Command
+	case value.None{}:
+	default:
+		job.Identifier = strings.TrimSpace(value.AsText(a.Identifier))
+	}
+	if a.Comment.Given {
+		job.Comment = &a.Comment.Value
+	}
+	return job
+}
+
+type presentArgs struct{ jobArgs }
+
+func (a *presentArgs) Check() error { return a.job().Check() }
+
+func present(ctx context.Context, host *module.Host, args *presentArgs) (state.Plan, error) {
+	tab, lack := crontab.Open(ctx, host.Tree, args.User)
+	if lack != nil {
+		return state.Plan{Unmet: lack}, nil
+	}
+	return planEdit(ctx, tab, args.User, args.Name, func(table *crontab.Table) (crontab.Change, error) {
+		return table.SetJob(args.job())
+	})
+}
+
+type absentArgs struct{ jobArgs }
+
+func (a *absentArgs) Check() error { return a.job().JobID.Check() }
+
+func absent(ctx context.Context, host *module.Host, args *absentArgs) (state.Plan, error) {
+	tab, lack := crontab.Open(ctx, host.Tree, args.User)
+	if lack != nil {
+		return state.NoChange(noCrontab + lack.Error()), ctx.Err()
+	}
+	return planEdit(ctx, tab, args.User, args.Name, func(table *crontab.Table) (crontab.Change, error) {
+		return table.RemoveJob(args.job().JobID, args.Special), nil
+	})
+}
+
+type variableArgs struct {
+	Name  string `arg:"name,required" help:"The variable."`
+	User  string `arg:"user" default:"root" help:"Whose crontab it is."`
+	Value string `arg:"value,secret" help:"Its value."`
+}
+
+type envPresentArgs struct{ variableArgs }
+
+func (a *envPresentArgs) Check() error { return crontab.CheckVariable(a.Name, a.Value) }
+
+func envPresent(ctx context.Context, host *module.Host, args *envPresentArgs) (state.Plan, error) {
+	tab, lack := crontab.Open(ctx, host.Tree, args.User)
+	if lack != nil {
+		return state.Plan{Unmet: lack}, nil
+	}
+	return planEdit(ctx, tab, args.User, args.Name, func(table *crontab.Table) (crontab.Change, error) {
+		return table.SetVariable(args.Name, args.Value)
+	})
+}
+
+func envAbsent(ctx context.Context, host *module.Host, args *variableArgs) (state.Plan, error) {
+	tab, lack := crontab.Open(ctx, host.Tree, args.User)
+	if lack != nil {
+		return state.NoChange(noCrontab + lack.Error()), ctx.Err()
+	}
+	return planEdit(ctx, tab, args.User, args.Name, func(table *crontab.Table) (crontab.Change, error) {
+		return table.RemoveVariable(strings.TrimSpace(args.Name)), nil
+	})
+}
+
+const noCrontab = "There is no crontab: "
+
+// edit changes a table in memory.
+type edit func(table *crontab.Table) (crontab.Change, error)
+
+// planEdit reads a crontab and edits it. If that changed anything, the plan writes it back.
+func planEdit(ctx context.Context, tab crontab.Crontab, user, name string, edit edit) (state.Plan, error) {
+	table, err := tab.Read(ctx)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	change, err := edit(table)
+	if err != nil || change == crontab.Unchanged {
+		return state.NoChange(fmt.Sprintf("The crontab of %s is as it should be", user)), err
+	}
+	what := fmt.Sprintf("%s in the crontab of %s", change, user)
+	return state.Plan{Comment: "The entry would be " + what, Apply: func(ctx context.Context) (state.Result, error) {
+		if err := tab.Write(ctx, table); err != nil {
+			return state.Result{}, err
 		}
-		return apply(ctx, call, change)
-	}
-}
-
-func removing(change edit) func(context.Context, *oldstate.Call) (oldstate.Result, error) {
-	return func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-		if lack := missing(ctx, call); lack != nil {
-			return oldstate.Unchanged("There is no crontab: " + lack.Error()), ctx.Err()
-		}
-		return apply(ctx, call, change)
-	}
-}
-
-func missing(ctx context.Context, call *oldstate.Call) error {
-	return tool.Tool{Tree: call.Tree, Argv: []string{"crontab"}, User: call.Text("user")}.Missing(ctx)
-}
-
-func apply(ctx context.Context, call *oldstate.Call, change edit) (oldstate.Result, error) {
-	owner := call.Text("user")
-	crontab := tool.Tool{Tree: call.Tree, Timeout: tool.LongTimeout, Argv: []string{"crontab"}, Env: []string{tool.CLocale}}
-	// Only root may say -u, even of itself.
-	if self, err := users.OwnName(); err != nil || owner != "" && self != owner {
-		crontab.Argv = append(crontab.Argv, "-u", owner)
-	}
-	text, err := crontab.Output(ctx, "-l")
-	if err != nil && !saysNoCrontab(err) {
-		return oldstate.Result{}, fmt.Errorf("cannot read the crontab of %s: %w", owner, err)
-	}
-	table := parseTable(text)
-	done, err := change(call, table)
-	switch {
-	case err != nil:
-		return oldstate.Result{}, err
-	case done == "":
-		return oldstate.Unchanged(fmt.Sprintf("The crontab of %s is as it should be", owner)), nil
-	case call.Test:
-		return oldstate.WouldChange(nil, fmt.Sprintf("The entry would be %s in the crontab of %s", done, owner)), nil
-	}
-	crontab.Stdin = []byte(table.String())
-	if _, err := crontab.Output(ctx, "-"); err != nil {
-		return oldstate.Result{}, fmt.Errorf("cannot write the crontab of %s: %w", owner, err)
-	}
-	changes := value.NewMap().Set(owner, value.TextOrBytes(strings.TrimSpace(call.Name)))
-	return oldstate.Changed(changes, fmt.Sprintf("The entry was %s in the crontab of %s", done, owner)), nil
-}
-
-// saysNoCrontab tells an empty crontab from one that could not be read, which must not be overwritten.
-// They have the same exit status. The second wording is BusyBox's.
-func saysNoCrontab(err error) bool {
-	exit, ok := errors.AsType[*proc.ExitError](err)
-	if !ok || exit.Result.Ending != proc.Finished {
-		return false
-	}
-	stderr := string(exit.Result.Stderr.Data)
-	return strings.Contains(stderr, "no crontab for") || strings.Contains(stderr, "can't open") && strings.Contains(stderr, "No such file")
+		changes := value.NewMap().Set(user, value.TextOrBytes(strings.TrimSpace(name)))
+		return state.Changed(changes, "The entry was "+what), nil
+	}}, nil
 }

@@ -9,32 +9,33 @@ import (
 	"strings"
 	"testing"
 
-	"brine/minion/internal/oldstate/statetest"
-	"brine/minion/internal/states/toolstate/tooltest"
+	"brine/minion/internal/module/moduletest"
 )
 
-// crontab is a bed with a stand-in program, which keeps the table in a file.
-type crontab struct {
-	*statetest.Bed
+// cronBed is a bed with a stand-in program, which keeps the table in a file.
+type cronBed struct {
+	*moduletest.Bed
 	path, user string
 }
 
-func newCrontab(t *testing.T, content string) crontab {
-	c := crontab{statetest.New(t, Functions()), filepath.Join(t.TempDir(), "table"), tooltest.Self(t)}
+func newCrontab(t *testing.T, content string) cronBed {
+	c := cronBed{moduletest.New(t, Module()), filepath.Join(t.TempDir(), "table"), moduletest.Self(t)}
 	t.Setenv("TABLE", c.path)
-	tooltest.StandIn(t, "crontab", `
+	c.StandIn(`
 [ "$1" = -u ] && TABLE=$TABLE.$2 && shift 2
 [ -e "$TABLE.broken" ] && echo "Permission denied" >&2 && exit 1
 [ "$1" = - ] && exec cat > "$TABLE"
 [ -e "$TABLE" ] && exec cat "$TABLE"
-echo "no crontab for you" >&2; exit 1`)
+echo "no crontab for you" >&2; exit 1`, "crontab")
 	if content != "" {
-		tooltest.Write(t, c.path, content)
+		c.Write(c.path, content)
 	}
 	return c
 }
 
-func (c crontab) with(arguments string) string { return "{user: " + c.user + ", " + arguments + "}" }
+func (c cronBed) with(arguments string) string { return "{user: " + c.user + ", " + arguments + "}" }
+
+const managedMark = "# Lines below here are managed by Salt, do not edit"
 
 // asSaltWrites is what Salt makes of the states in saltsStates, below a line of the user's own.
 const asSaltWrites = `0 0 * * * mine
@@ -67,23 +68,23 @@ func TestTheFormatIsSalts(t *testing.T) {
 	for _, s := range saltsStates() {
 		c.Converge(s[0], c.with(s[1]))
 	}
-	tooltest.Holds(t, c.path, asSaltWrites)
+	c.Holds(c.path, asSaltWrites)
 	for _, s := range saltsStates() {
-		tooltest.Changes(t, c.Apply(s[0], c.with(s[1])), "{}")
+		c.Gives(c.Apply(s[0], c.with(s[1])), "{}")
 	}
 	for _, s := range saltsStates() {
 		c.Converge(strings.Replace(s[0], "present", "absent", 1), c.with(s[1]))
 	}
-	tooltest.Holds(t, c.path, "0 0 * * * mine\n"+managedMark+"\n")
+	c.Holds(c.path, "0 0 * * * mine\n"+managedMark+"\n")
 }
 
 func TestUpdatesKeepTheRest(t *testing.T) {
 	const rest = "\n# a note\n\n1\t2  * * *  by hand\nnot cron at all\n# last words\n"
 	c := newCrontab(t, managedMark+"\nA = 1\n# why\n1 * * * * old"+rest)
-	tooltest.Changes(t, c.Converge("cron.present", c.with("name: old, minute: 1, identifier: job")), "{'"+c.user+"': 'old'}")
+	c.Gives(c.Converge("cron.present", c.with("name: old, minute: 1, identifier: job")), "{'"+c.user+"': 'old'}")
 	c.Converge("cron.present", c.with("name: new, special: '@daily', identifier: job"))
 	c.Converge("cron.env_present", c.with("name: A, value: 2"))
-	tooltest.Holds(t, c.path, managedMark+"\nA=2\n# why SALT_CRON_IDENTIFIER:job\n@daily new"+rest)
+	c.Holds(c.path, managedMark+"\nA=2\n# why SALT_CRON_IDENTIFIER:job\n@daily new"+rest)
 }
 
 func TestRandomTimesStay(t *testing.T) {
@@ -101,28 +102,28 @@ func TestAValueCannotAddALine(t *testing.T) {
 		`name: "a\n* * * * * b"`, `name: a, identifier: "i\n* * * * * b"`, `name: a, minute: "* * * * * b\n*"`,
 		`name: a, special: "@daily b\n@daily"`, `name: a, hour: "1 2"`, `name: a, comment: "SALT_CRON_IDENTIFIER:other"`,
 	} {
-		tooltest.Fails(t, c.Apply("cron.present", c.with(arguments)), "must")
+		c.Fails(c.Apply("cron.present", c.with(arguments)), "must")
 	}
-	tooltest.Fails(t, c.Apply("cron.env_present", c.with(`name: A, value: "1\n* * * * * b"`)), "one line")
-	tooltest.Fails(t, c.Apply("cron.env_present", c.with(`name: "* * * * * A"`)), "variable")
-	tooltest.Lacks(t, c.path)
+	c.Fails(c.Apply("cron.env_present", c.with(`name: A, value: "1\n* * * * * b"`)), "one line")
+	c.Fails(c.Apply("cron.env_present", c.with(`name: "* * * * * A"`)), "variable")
+	c.Lacks(c.path)
 	c.Converge("cron.present", c.with(`name: a, comment: "x\n* * * * * b\n"`))
-	tooltest.Holds(t, c.path, managedMark+"\n# x\n# * * * * * b SALT_CRON_IDENTIFIER:a\n* * * * * a\n")
+	c.Holds(c.path, managedMark+"\n# x\n# * * * * * b SALT_CRON_IDENTIFIER:a\n* * * * * a\n")
 }
 
 func TestAnUnreadableCrontabIsNotOverwritten(t *testing.T) {
 	c := newCrontab(t, "kept\n")
-	tooltest.Write(t, c.path+".broken", "")
-	tooltest.Fails(t, c.Apply("cron.present", c.with("name: job")), "Permission denied")
-	tooltest.Holds(t, c.path, "kept\n")
+	c.Write(c.path+".broken", "")
+	c.Fails(c.Apply("cron.present", c.with("name: job")), "Permission denied")
+	c.Holds(c.path, "kept\n")
 }
 
 func TestOtherUsers(t *testing.T) {
 	c := newCrontab(t, "")
-	tooltest.Pends(t, c.Test("cron.present", "{name: job, user: not-yet}"))
-	tooltest.Fails(t, c.Apply("cron.present", "{name: job, user: not-yet}"), "not-yet")
-	tooltest.Changes(t, c.Apply("cron.absent", "{name: job, user: not-yet}"), "{}")
-	tooltest.Nobody(t)
+	c.Pends(c.Test("cron.present", "{name: job, user: not-yet}"))
+	c.Fails(c.Apply("cron.present", "{name: job, user: not-yet}"), "not-yet")
+	c.Gives(c.Apply("cron.absent", "{name: job, user: not-yet}"), "{}")
+	c.Nobody()
 	c.Converge("cron.env_present", "{name: A, value: b, user: nobody}")
-	tooltest.Holds(t, c.path+".nobody", managedMark+"\nA=b\n")
+	c.Holds(c.path+".nobody", managedMark+"\nA=b\n")
 }

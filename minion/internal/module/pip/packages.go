@@ -3,169 +3,132 @@ package pip
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
+	"brine/internal/function"
+	"brine/internal/secret"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/declare"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/pip"
 )
 
-const allThere = "All of the Python packages are installed"
+const allInstalled = "All of the Python packages are installed"
 
-func installed(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	packages := call.Texts("pkgs")
-	if !call.Has("pkgs") && !call.Has("requirements") && !call.Has("editable") {
-		packages = []string{call.Name}
+type installedArgs struct {
+	Name   string                      `arg:"name,required" help:"A requirement, such as django>=4,<5."`
+	Pkgs   function.Optional[[]string] `arg:"pkgs" help:"Several requirements, in place of name."`
+	BinEnv string                      `arg:"bin_env" help:"A virtualenv, a Python or a pip; by default python3."`
+	PipBin string                      `arg:"pip_bin" help:"The same as bin_env."`
+	installArgs
+	reuseArgs
+}
+
+func (a *installedArgs) Check() error {
+	if a.Pkgs.Given || a.Requirements.Given || a.Editable.Given {
+		return a.check(a.Pkgs.Value)
 	}
-	o, err := newOrder(call, cmp.Or(call.Text("bin_env"), call.Text("pip_bin")), "", packages)
-	if err != nil {
-		return oldstate.Result{}, err
-	} else if o.isEmpty() {
-		return oldstate.Unchanged("There is no package to install"), nil
+	return a.check([]string{a.Name})
+}
+
+func installed(ctx context.Context, host *module.Host, args *installedArgs) (state.Plan, error) {
+	request := args.request(host, pip.New(args.tool(host), cmp.Or(args.BinEnv, args.PipBin)), pip.Reuse(args.reuseArgs))
+	if request.IsEmpty() {
+		return state.NoChange("There is no package to install"), nil
 	}
-	if lack := o.missing(ctx); lack != nil {
-		return declare.Lacking(call, lack)
+	if lack := request.Missing(ctx); lack != nil {
+		return state.Plan{Unmet: lack}, nil
 	}
-	before, err := o.list(ctx)
-	if lacksPip(err) {
-		return declare.Lacking(call, err)
+	if err := request.Inspect(ctx); pip.IsNotInstalled(err) {
+		return state.Plan{Unmet: err}, nil
 	} else if err != nil {
-		return oldstate.Result{}, err
+		return state.Plan{}, err
 	}
-	o.findMoved(ctx, before)
-	if call.Test {
-		if names := o.forecast(ctx, before); len(names) > 0 {
-			return pending(names), nil
+	return planInstall(ctx, request, allInstalled, func(ctx context.Context) (state.Result, error) {
+		changed, err := request.Install(ctx)
+		if len(changed) == 0 {
+			return state.Unchanged(allInstalled), err
 		}
-		return oldstate.Unchanged(allThere), nil
-	}
-	due := o.due(ctx, o.packages, before)
-	if len(due) == 0 && !o.isOpen() {
-		return oldstate.Unchanged(allThere), nil
-	}
-	changes, err := o.fulfil(ctx, due, before)
-	if changes.Len() == 0 {
-		return oldstate.Unchanged(allThere), err
-	}
-	return oldstate.Changed(changes, "The Python packages were installed"), err
+		changes := value.NewMap()
+		for _, item := range changed {
+			changes.Set(item.Name+"=="+item.Version, value.Text("Installed"))
+		}
+		if args.Requirements.Given {
+			changes.Set("requirements", value.Bool(true))
+		}
+		if args.Editable.Given {
+			changes.Set("editable", value.Bool(true))
+		}
+		return state.Changed(changes, "The Python packages were installed"), err
+	}), nil
 }
 
-// fulfil installs, and reports what is different afterwards, also if pip failed on the way.
-func (o *order) fulfil(ctx context.Context, due []requirement, before inventory) (*value.Map, error) {
-	// A package from a URL can change and keep its version.
-	byOrigin := o.isOpen() || slices.ContainsFunc(due, func(r requirement) bool { return r.direct })
-	var origins []string
-	var err error
-	if byOrigin {
-		if origins, err = o.freeze(ctx); err != nil {
-			return nil, err
+// planInstall returns the plan for an inspected request. unchanged is the comment if there is nothing to install.
+func planInstall(
+	ctx context.Context, request *pip.Request, unchanged string, apply func(context.Context) (state.Result, error),
+) state.Plan {
+	if !request.NeedsPip() {
+		return state.NoChange(unchanged)
+	}
+	describe := func(names []string) string {
+		return "pip would install " + secret.RedactURLs(strings.Join(names, ", "))
+	}
+	if !request.Reuse.Upgrade && len(request.Files) == 0 {
+		return state.Plan{Comment: describe(request.Forecast(ctx)), Apply: apply}
+	}
+	// A real run leaves it to pip to look for upgrades and to read requirements files.
+	// Doing that while planning would do it twice, so only a test run asks.
+	return state.Plan{Apply: apply, DryRun: func(ctx context.Context) (state.Result, error) {
+		if names := request.Forecast(ctx); len(names) > 0 {
+			return state.WouldChange(nil, describe(names)), nil
 		}
-	}
-	output, failure := o.install(ctx, due)
-	after, err := o.list(ctx)
-	if err != nil {
-		return nil, cmp.Or(failure, err)
-	}
-
-	touched := map[string]bool{}
-	if _, list, found := strings.Cut(output, "Successfully installed "); found && o.reinstall {
-		for _, word := range strings.Fields(list) {
-			touched[canonical(word[:max(strings.LastIndexByte(word, '-'), 0)])] = true
-		}
-	}
-	if byOrigin {
-		var now []string
-		now, err = o.freeze(ctx)
-		for _, line := range without(now, origins) {
-			r, _ := parseRequirement(strings.TrimPrefix(line, "-e "))
-			touched[r.name] = true
-		}
-	}
-	changes := value.NewMap()
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		if after[name] != before[name] || touched[name] {
-			changes.Set(after[name].Name+"=="+after[name].Version, value.Text("Installed"))
-		}
-	}
-	for _, argument := range []string{"requirements", "editable"} {
-		if o.call.Has(argument) && changes.Len() > 0 {
-			changes.Set(argument, value.Bool(true))
-		}
-	}
-	return changes, cmp.Or(failure, err)
+		return state.Unchanged(unchanged), nil
+	}}
 }
 
-func without(lines, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) })
+type removedArgs struct {
+	Name   string `arg:"name,required" help:"The package."`
+	BinEnv string `arg:"bin_env" help:"A virtualenv, a Python or a pip; by default python3."`
+	runArgs
+
+	named []pip.Requirement
 }
 
-func removed(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	p, err := newPip(call, call.Text("bin_env"))
-	if err != nil {
-		return oldstate.Result{}, err
+func (a *removedArgs) Check() error {
+	// With requirements, the name may be just the state's ID.
+	if parsed, err := pip.ParseRequirement(a.Name); err == nil {
+		a.named = []pip.Requirement{parsed}
+	} else if !a.Requirements.Given {
+		return err
 	}
-	if lack := p.missing(ctx); lack != nil {
-		return oldstate.Unchanged("There are no Python packages: " + lack.Error()), ctx.Err()
-	}
-	have, err := p.list(ctx)
-	if err != nil {
-		if lacksPip(err) {
-			return declare.Lacking(call, err)
-		}
-		return oldstate.Result{}, err
-	}
-	names, err := p.unwanted(ctx, have)
-	switch {
-	case err != nil:
-		return oldstate.Result{}, err
-	case len(names) == 0:
-		return oldstate.Unchanged("The Python package is not installed"), nil
-	case call.Test:
-		return oldstate.WouldChange(nil, "pip would remove "+strings.Join(names, ", ")), nil
-	}
-
-	chosen := slices.DeleteFunc(options(""), func(o option) bool { return !slices.Contains(removalOptions(), o.name) })
-	p.Env = append(p.Env, variables(call, chosen)...)
-	_, failure := p.Output(ctx, slices.Concat([]string{"uninstall", "--yes"}, flags(call, chosen), []string{"--"}, names)...)
-	if have, err = p.list(ctx); err != nil {
-		return oldstate.Result{}, cmp.Or(failure, err)
-	}
-	result := oldstate.Changed(value.NewMap(), "The Python package was removed")
-	for _, name := range names {
-		if _, stays := have[canonical(name)]; stays {
-			err = errors.Join(err, fmt.Errorf("pip left %s, which may be the system's", name))
-		} else {
-			result.Changes.Set(name, value.Text("Removed"))
-		}
-	}
-	return result, cmp.Or(failure, err)
+	return a.check()
 }
 
-func removalOptions() []string { return []string{"log", "proxy", "timeout"} }
-
-// unwanted returns the installed packages among the name and the requirements files.
-func (p *pip) unwanted(ctx context.Context, have inventory) (names []string, err error) {
-	named, err := parseRequirement(p.call.Name)
-	if err != nil && !p.call.Has("requirements") {
-		return nil, err
+func removed(ctx context.Context, host *module.Host, args *removedArgs) (state.Plan, error) {
+	program := pip.New(args.tool(host), args.BinEnv)
+	program.Fetch = fetcher(host)
+	if lack := program.Missing(ctx); lack != nil {
+		return state.NoChange("There are no Python packages: " + lack.Error()), ctx.Err()
 	}
-	all := []requirement{named}
-	for _, file := range p.call.Texts("requirements") {
-		text, err := p.readRequirements(ctx, file)
-		if err != nil {
-			return nil, err
-		}
-		listed, _ := parseRequirementsFile(string(text))
-		all = append(all, listed...)
+	have, err := program.List(ctx)
+	if pip.IsNotInstalled(err) {
+		return state.Plan{Unmet: err}, nil
+	} else if err != nil {
+		return state.Plan{}, err
 	}
-	for _, r := range all {
-		if installed, found := have[r.name]; found && r.allows(installed.Version) && !slices.Contains(names, installed.Name) {
-			names = append(names, installed.Name)
-		}
+	names, err := program.Installed(ctx, have, args.named, args.Requirements.Value)
+	if err != nil || len(names) == 0 {
+		return state.NoChange("The Python package is not installed"), err
 	}
-	return names, nil
+	return state.Plan{
+		Comment: "pip would remove " + strings.Join(names, ", "),
+		Apply: func(ctx context.Context) (state.Result, error) {
+			gone, err := program.Uninstall(ctx, names, pip.General(args.generalArgs))
+			changes := value.NewMap()
+			for _, name := range gone {
+				changes.Set(name, value.Text("Removed"))
+			}
+			return state.Changed(changes, "The Python package was removed"), err
+		},
+	}, nil
 }

@@ -1,157 +1,128 @@
 package pip
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"brine/internal/function"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/proc"
-	"brine/minion/internal/states/toolstate/declare"
-	"brine/minion/internal/system/safefs"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/pip"
 )
 
-func managed(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	if !filepath.IsAbs(call.Name) {
-		return oldstate.Result{}, errors.New("name must be an absolute path")
-	}
-	python := pythonIn(call.Name)
-	o, err := newOrder(call, python, venvPrefix, call.Texts("pip_pkgs"))
-	if err != nil {
-		return oldstate.Result{}, err
-	}
-	o.Env = append(o.Env, "VIRTUAL_ENV="+call.Name)
-	result := oldstate.Changed(value.NewMap(), "The virtualenv exists")
-	_, absent := os.Stat(python)
+const venvExists = "The virtualenv exists"
 
-	if absent != nil || call.Bool("clear") {
-		if call.Test {
-			return oldstate.WouldChange(nil, "The virtualenv would be made"), nil
-		}
-		if absent == nil {
-			// One that is cleared because it is broken has nothing to list.
-			packages, _ := o.freeze(ctx)
-			result.Changes.Set("cleared_packages", value.TextList(packages)).Set("old", o.pythonVersion(ctx))
-		}
-		if err := o.create(ctx, absent == nil); err != nil {
-			return oldstate.Result{}, err
-		}
-		result.Changes.Set("new", o.pythonVersion(ctx))
-		result.Comment = "The virtualenv was made"
-	} else if err := o.checkExisting(ctx); err != nil {
-		return oldstate.Result{}, fmt.Errorf("%w; to make it anew, remove it or run once with clear: True", err)
-	}
-	if o.isEmpty() {
-		return result, nil
-	}
-	if lack := o.missing(ctx); lack != nil && call.Test {
-		return declare.Lacking(call, lack)
-	}
-	have, err := o.list(ctx)
-	if err != nil {
-		return result, err
-	}
-	o.findMoved(ctx, have)
-	if call.Test {
-		if names := o.forecast(ctx, have); len(names) > 0 {
-			return pending(names), nil
-		}
-		return result, nil
-	}
-	return result, o.stock(ctx, have, result.Changes)
+type managedArgs struct {
+	Name    function.Path `arg:"name,required" help:"Its folder."`
+	Pkgs    []string      `arg:"pip_pkgs" help:"Requirements to install."`
+	VenvBin string        `arg:"venv_bin" help:"The program that makes it; by default virtualenv, or else Python's venv."`
+	Python  string        `arg:"python" help:"The Python to make it for."`
+
+	SystemSite function.Optional[bool] `arg:"system_site_packages" help:"Let it see the system's packages."`
+
+	Clear         bool     `arg:"clear" help:"Make it anew every time."`
+	Prompt        string   `arg:"prompt" help:"The prompt of a shell that activates it."`
+	SearchDirs    []string `arg:"extra_search_dir" help:"Folders in which virtualenv looks for pip and setuptools."`
+	NeverDownload bool     `arg:"never_download" help:"Keep virtualenv from downloading them."`
+	installArgs
+	venvReuseArgs
+
+	_ function.Unsupported `arg:"distribute" harmless:"False"`
+	_ function.Unsupported `arg:"pip" harmless:"False"`
+	_ function.Unsupported `arg:"symlinks" harmless:"False"`
+	_ function.Unsupported `arg:"pip_download"`
+	_ function.Unsupported `arg:"upgrade" harmless:"False" instead:"give pip_upgrade"`
 }
 
-// stock installs the packages that are due.
-func (o *order) stock(ctx context.Context, have inventory, changes *value.Map) error {
-	if len(o.due(ctx, o.packages, have)) == 0 && !o.isOpen() {
-		return nil
+func (a *managedArgs) Check() error {
+	if !filepath.IsAbs(string(a.Name)) {
+		return errors.New("name must be an absolute path")
 	}
-	before, err := o.freeze(ctx)
-	if err != nil {
-		return err
+	return a.check(a.Pkgs)
+}
+
+func (a *managedArgs) virtualenv(host *module.Host) pip.Virtualenv {
+	venv := pip.Virtualenv{
+		Folder: string(a.Name), Creator: a.VenvBin, Python: a.Python,
+		Prompt: a.Prompt, SearchDirs: a.SearchDirs, NeverDownload: a.NeverDownload,
 	}
-	_, failure := o.install(ctx, o.packages)
-	after, err := o.freeze(ctx)
-	// Salt has an empty text for an empty list.
+	if configured, found := host.Scope.Pillar.Get("venv_bin"); found && a.VenvBin == "" && value.Truthy(configured) {
+		venv.Creator = value.Str(configured)
+	}
+	if a.SystemSite.Given {
+		venv.SystemSitePackages = &a.SystemSite.Value
+	}
+	return venv
+}
+
+func managed(ctx context.Context, host *module.Host, args *managedArgs) (state.Plan, error) {
+	venv := args.virtualenv(host)
+	request := args.request(host, venv.Pip(args.tool(host)), pip.Reuse(args.venvReuseArgs))
+	if exists := venv.Exists(); !exists || args.Clear {
+		return state.Plan{
+			Comment: "The virtualenv would be made",
+			Apply:   func(ctx context.Context) (state.Result, error) { return create(ctx, venv, request, exists) },
+		}, nil
+	}
+	if err := venv.CheckExisting(ctx, request.Tool); err != nil {
+		if lack := request.Tool.Missing(ctx); lack != nil {
+			return state.Plan{Unmet: lack}, nil
+		}
+		// Replacing the environment would lose its packages, so that is left to the operator.
+		return state.Plan{}, fmt.Errorf("%w; to make it anew, remove it or run once with clear: True", err)
+	}
+	if request.IsEmpty() {
+		return state.NoChange(venvExists), nil
+	}
+	if lack := request.Missing(ctx); lack != nil {
+		return state.Plan{Unmet: lack}, nil
+	}
+	if err := request.Inspect(ctx); err != nil {
+		return state.Plan{}, err
+	}
+	return planInstall(ctx, request, venvExists, func(ctx context.Context) (state.Result, error) {
+		changes := value.NewMap()
+		return state.Changed(changes, venvExists), installInto(ctx, request, changes)
+	}), nil
+}
+
+// create makes the environment and installs its packages. With clearing, it replaces an existing one.
+func create(ctx context.Context, venv pip.Virtualenv, request *pip.Request, clearing bool) (state.Result, error) {
+	changes := value.NewMap()
+	if clearing {
+		packages, _ := request.Freeze(ctx) // A broken environment has nothing to list.
+		changes.Set("cleared_packages", value.TextList(packages))
+		changes.Set("old", value.TextOrBytes(venv.Version(ctx, request.Tool)))
+	}
+	if err := venv.Create(ctx, request.Tool, clearing); err != nil {
+		return state.Result{}, err
+	}
+	changes.Set("new", value.TextOrBytes(venv.Version(ctx, request.Tool)))
+	result := state.Changed(changes, "The virtualenv was made")
+	if request.IsEmpty() {
+		return result, nil
+	}
+	if err := request.Inspect(ctx); err != nil || !request.NeedsPip() {
+		return result, err
+	}
+	return result, installInto(ctx, request, changes)
+}
+
+// installInto installs the packages, and adds what changed to changes.
+func installInto(ctx context.Context, request *pip.Request, changes *value.Map) error {
+	// Salt reports an empty list as an empty text.
 	show := func(lines []string) value.Value {
 		if len(lines) == 0 {
 			return value.Text("")
 		}
 		return value.TextList(lines)
 	}
-	if err == nil && !slices.Equal(before, after) {
-		changes.Set("packages", value.NewMap().Set("new", show(without(after, before))).Set("old", show(without(before, after))))
+	added, removed, err := request.InstallAll(ctx)
+	if len(added)+len(removed) > 0 {
+		changes.Set("packages", value.NewMap().Set("new", show(added)).Set("old", show(removed)))
 	}
-	return cmp.Or(failure, err)
-}
-
-func (o *order) pythonVersion(ctx context.Context) value.Value {
-	python := o.Tool
-	python.Argv = python.Argv[:1]
-	// Unlike -V, this goes to stdout in Python 2 as well. The version is only for the report.
-	output, _ := python.Output(ctx, "-c", "import platform; print(platform.python_version())")
-	return value.TextOrBytes(strings.TrimSpace("Python " + output))
-}
-
-func (o *order) create(ctx context.Context, clearing bool) (err error) {
-	folder, creator := o.call.Name, o.Tool
-	if creator.Argv, err = creatorArgv(o.call); err != nil {
-		return err
-	}
-	if clearing {
-		creator.Argv = append(creator.Argv, "--clear")
-	}
-	// cwd may be inside the folder that is about to be made.
-	creator.Dir = ""
-	_, before := os.Lstat(folder)
-	if _, err = creator.Output(ctx, folder); err == nil {
-		return nil
-	}
-	// The next run would take half a virtualenv for a whole one.
-	if errors.Is(before, fs.ErrNotExist) {
-		err = errors.Join(err, os.RemoveAll(folder))
-	} else if made, failure := safefs.OpenFolder(folder); failure == nil && !clearing {
-		_ = made.Remove(pythonIn(".")) // It may not have come that far.
-		made.Close()
-	}
-	// venv explains on stdout that a system's package is missing.
-	if exit, ok := errors.AsType[*proc.ExitError](err); ok && len(exit.Result.Stderr.Data) == 0 {
-		err = fmt.Errorf("%w: %.2000s", err, strings.ToValidUTF8(string(exit.Result.Stdout.Data), "?"))
-	}
-	return fmt.Errorf("cannot make the virtualenv: %w", err)
-}
-
-func creatorArgv(call *oldstate.Call) (argv []string, err error) {
-	program, python := call.Text("venv_bin"), call.Text("python")
-	if configured, _ := call.Scope.Pillar.Get("venv_bin"); program == "" && configured != nil && value.Truthy(configured) {
-		program = value.Str(configured)
-	}
-	if _, err := proc.LookPath("virtualenv"); err == nil && program == "" {
-		program = "virtualenv"
-	}
-	virtualenvOnly := flags(call, []option{
-		{name: "extra_search_dir", kind: function.List, to: "--extra-search-dir"}, {name: "never_download", kind: function.Bool, to: "--never-download"},
-	})
-	switch {
-	case program == "" || program == "venv" || strings.HasPrefix(program, "pyvenv"):
-		if call.Has("extra_search_dir") {
-			return nil, errors.New("extra_search_dir needs the program virtualenv: install it, or name it as venv_bin")
-		}
-		argv = []string{cmp.Or(python, defaultPython()), "-m", "venv"}
-	case python != "":
-		argv = append([]string{program, "--python=" + python}, virtualenvOnly...)
-	default:
-		argv = append([]string{program}, virtualenvOnly...)
-	}
-	return append(argv, flags(call, []option{
-		{name: "system_site_packages", kind: function.Bool, to: "--system-site-packages"}, {name: "prompt", to: "--prompt"},
-	})...), nil
+	return err
 }

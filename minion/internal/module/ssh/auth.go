@@ -4,177 +4,124 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"slices"
 	"strings"
 
-	"brine/internal/platform/textfile"
+	"brine/internal/function"
+	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/declare"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/sshkeys"
 )
 
-func authorize(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	keys, label, err := wantedKeys(ctx, call)
-	if err == nil && len(keys) == 0 {
-		err = errors.New("source has no public key")
-	}
-	if errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(call.Text("source"), "salt://") {
-		return declare.Lacking(call, err)
-	} else if err != nil {
-		return oldstate.Result{}, err
-	}
-	if lack := call.Tree.Users().Require(ctx, call.Text("user")); lack != nil {
-		return declare.Lacking(call, lack)
-	}
-	file, err := openKeyFile(ctx, call, call.Text("config"))
-	if err != nil {
-		return oldstate.Result{}, err
-	}
+type authArgs struct {
+	Name    string `arg:"name,required" help:"The public key, alone or as a whole line. With source, any text."`
+	User    string `arg:"user,required" help:"Whose keys they are."`
+	Enc     string `arg:"enc" default:"ssh-rsa" help:"The key's type, if the key itself does not say."`
+	Comment string `arg:"comment" help:"The comment after the key."`
 
-	wanted := map[string][]key{}
-	for _, k := range keys {
-		wanted[k.blob] = append(wanted[k.blob], k)
+	Options function.OneOrMore `arg:"options" help:"The options before the key, as a list."`
+	Source  function.Source    `arg:"source" help:"A file of keys, in place of name."`
+
+	Config   string `arg:"config" default:".ssh/authorized_keys" help:"The file; %h is the home, and %u the user."`
+	HashType string `arg:"fingerprint_hash_type" help:"Has no effect, as keys are compared whole."`
+
+	// named has the key that Name gives, unless there is a Source.
+	named []sshkeys.Key
+}
+
+func (a *authArgs) Check() error {
+	if a.User == "" {
+		return errors.New("user is empty: name the user whose keys these are")
 	}
-	present := map[string][]key{}
-	for _, line := range file.lines {
-		if k, ok := parseKey(line); ok {
-			present[k.blob] = append(present[k.blob], k)
+	if a.Source == "" {
+		key, err := sshkeys.ParseAuthorized(a.Name, a.Enc, a.Comment)
+		if err != nil {
+			return err
+		}
+		if a.named, err = sshkeys.WithOptions([]sshkeys.Key{key}, a.options()); err != nil {
+			return err
 		}
 	}
-	var change string
-	for _, k := range keys {
-		if old := present[k.blob]; !slices.Equal(slices.Compact(old), wanted[k.blob]) {
-			file.put(wanted[k.blob], len(old) > 0)
-			present[k.blob] = wanted[k.blob]
-			if change = cmp.Or(change, "New"); len(old) > 0 {
-				change = "Updated"
-			}
-		}
-	}
-	return conclude(ctx, call, file, label, change)
+	return sshkeys.CheckPath(a.User, a.Config)
 }
 
-// put writes the lines of one key where its first was, and drops its others.
-func (f *keyFile) put(keys []key, replacing bool) {
-	at := len(f.lines)
-	if replacing {
-		same := func(line string) bool { return hasKey(line, keys[:1]) }
-		at = slices.IndexFunc(f.lines, same)
-		f.lines = slices.DeleteFunc(f.lines, same)
-	}
-	for i, k := range keys {
-		f.lines = slices.Insert(f.lines, at+i, k.String())
-	}
-}
+func (a *authArgs) options() string { return strings.TrimSpace(strings.Join(a.Options.Texts(), ",")) }
 
-func hasKey(line string, keys []key) bool {
-	parsed, ok := parseKey(line)
-	return ok && slices.ContainsFunc(keys, func(k key) bool { return k.blob == parsed.blob })
-}
-
-func revoke(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	keys, label, err := wantedKeys(ctx, call)
-	if err != nil {
-		return oldstate.Result{}, err
+// keys returns the keys that the state is about.
+func (a *authArgs) keys(ctx context.Context, host *module.Host) ([]sshkeys.Key, error) {
+	if a.Source == "" {
+		return a.named, nil
 	}
-	if lack := call.Tree.Users().Require(ctx, call.Text("user")); lack != nil {
-		return oldstate.Unchanged("There are no keys: " + lack.Error()), ctx.Err()
-	}
-	file, err := openKeyFile(ctx, call, call.Text("config"))
-	if err != nil {
-		return oldstate.Result{}, err
-	}
-	change, before := "", len(file.lines)
-	if file.lines = slices.DeleteFunc(file.lines, func(line string) bool { return hasKey(line, keys) }); len(file.lines) < before {
-		change = "Removed"
-	}
-	return conclude(ctx, call, file, label, change)
-}
-
-func conclude(ctx context.Context, call *oldstate.Call, file *keyFile, label, change string) (result oldstate.Result, err error) {
-	switch {
-	case change == "":
-		result = oldstate.Unchanged(file.path + " is as it should be")
-	case call.Test:
-		result = oldstate.WouldChange(nil, file.path+" would be changed")
-	default:
-		if err := file.save(ctx, call.Tree); err != nil {
-			return oldstate.Result{}, err
-		}
-		result = oldstate.Changed(value.NewMap().Set(label, value.Text(change)), file.path+" was changed")
-	}
-	result.Warnings = fetch.WarnOfHTTP(call.Text("source"))
-	return result, nil
-}
-
-// wantedKeys returns the keys that a call names, and what its changes are listed under.
-func wantedKeys(ctx context.Context, call *oldstate.Call) (keys []key, label string, err error) {
-	if call.Text("user") == "" {
-		return nil, "", errors.New("user is empty: name the user whose keys these are")
-	}
-	if source := call.Text("source"); source != "" {
-		keys, err = readKeys(ctx, call, source)
-		label = call.Name
-	} else {
-		keys, err = namedKey(call)
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	for i := range keys {
-		if keys[i].prefix = cmp.Or(keys[i].prefix, options(call)); !keys[i].isSound() {
-			return nil, "", errors.New(`the key's options must fit on its line, with spaces only between double quotes, as in command="a b"`)
-		}
-		label = cmp.Or(label, keys[i].blob)
-	}
-	return slices.Compact(keys), label, nil
-}
-
-func options(call *oldstate.Call) string {
-	if _, isList := call.Value("options").(*value.List); isList {
-		return strings.Join(call.Texts("options"), ",")
-	}
-	return strings.TrimSpace(call.Text("options"))
-}
-
-func namedKey(call *oldstate.Call) ([]key, error) {
-	name := strings.TrimSpace(call.Name)
-	named, whole := parseKey(name)
-	if !whole {
-		named = key{}
-		named.blob, named.comment = cutWord(name)
-		named.kind = named.ownKind(call.Text("enc"))
-	}
-	named.comment = strings.Join(strings.Fields(cmp.Or(named.comment, call.Text("comment"))), " ")
-	switch {
-	case strings.ContainsAny(name, "\r\n"):
-		return nil, errors.New("name must be one key on one line: use names or source for several")
-	case named.bytes() == nil:
-		return nil, errors.New("name is not a public key: give the line of its .pub file")
-	case !isKind(named.kind):
-		return nil, fmt.Errorf("enc must be a type of key, such as ssh-ed25519, not %.40q", named.kind)
-	}
-	return []key{named}, nil
-}
-
-func readKeys(ctx context.Context, call *oldstate.Call, source string) (keys []key, err error) {
-	data, err := call.Sources.ReadSource(ctx, call.File.Env, source)
+	data, err := host.Sources.ReadSource(ctx, host.File.Env, string(a.Source))
 	if err != nil {
 		return nil, err
 	}
-	text, err := textfile.Decode(data)
+	host.Warn(fetch.WarnOfHTTP(string(a.Source))...)
+	keys, err := sshkeys.ParseList(data)
 	if err != nil {
-		return nil, fmt.Errorf("source: %w", err)
+		return nil, err
 	}
-	for i, line := range strings.Split(text, "\n") {
-		if parsed, ok := parseKey(line); ok {
-			keys = append(keys, parsed)
-		} else if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			return nil, fmt.Errorf("line %d of source is not a public key: mend it, or start it with #", i+1)
+	return sshkeys.WithOptions(keys, a.options())
+}
+
+func authorize(ctx context.Context, host *module.Host, args *authArgs) (state.Plan, error) {
+	keys, err := args.keys(ctx, host)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(string(args.Source), "salt://"):
+		return state.Plan{Unmet: err}, nil
+	case err != nil:
+		return state.Plan{}, err
+	case len(keys) == 0:
+		return state.Plan{}, errors.New("source has no public key")
+	}
+	if lack := host.Tree.Users().Require(ctx, args.User); lack != nil {
+		return state.Plan{Unmet: lack}, nil
+	}
+	file, err := sshkeys.Open(ctx, host.Tree, args.User, args.Config)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	switch added, updated := file.Authorize(keys); {
+	case updated:
+		return args.planSave(host, file, keys, "Updated"), nil
+	case added:
+		return args.planSave(host, file, keys, "New"), nil
+	default:
+		return state.NoChange(file.Path + " is as it should be"), nil
+	}
+}
+
+func revoke(ctx context.Context, host *module.Host, args *authArgs) (state.Plan, error) {
+	keys, err := args.keys(ctx, host)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	if lack := host.Tree.Users().Require(ctx, args.User); lack != nil {
+		return state.NoChange("There are no keys: " + lack.Error()), ctx.Err()
+	}
+	file, err := sshkeys.Open(ctx, host.Tree, args.User, args.Config)
+	if err != nil {
+		return state.Plan{}, err
+	}
+	if !file.Revoke(keys) {
+		return state.NoChange(file.Path + " is as it should be"), nil
+	}
+	return args.planSave(host, file, keys, "Removed"), nil
+}
+
+// planSave returns the plan that writes an edited file.
+// The change is listed under the key, or under the state's name if the keys come from a source.
+func (a *authArgs) planSave(host *module.Host, file *sshkeys.File, keys []sshkeys.Key, change string) state.Plan {
+	label := keys[0].Blob
+	if a.Source != "" {
+		label = cmp.Or(a.Name, label)
+	}
+	return state.Plan{Comment: file.Path + " would be changed", Apply: func(ctx context.Context) (state.Result, error) {
+		if err := file.Save(ctx, host.Tree); err != nil {
+			return state.Result{}, err
 		}
-	}
-	return keys, nil
+		return state.Changed(value.NewMap().Set(label, value.Text(change)), file.Path+" was changed"), nil
+	}}
 }

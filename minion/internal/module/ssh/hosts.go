@@ -5,156 +5,153 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
+	"brine/internal/function"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
-	"brine/minion/internal/states/toolstate/declare"
-	"brine/minion/internal/system/tool"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/sshkeys"
 )
 
-const defaultPort = 22
+type hostArgs struct {
+	Name   string `arg:"name,required" help:"The host."`
+	User   string `arg:"user" help:"Whose known hosts they are; by default the system's."`
+	Config string `arg:"config" help:"The file; by default .ssh/known_hosts, or /etc/ssh/ssh_known_hosts."`
+	Port   int    `arg:"port" default:"22" min:"1" max:"65535" help:"The host's port."`
+}
 
-// hostName returns the host as known_hosts names it.
-func hostName(call *oldstate.Call) (string, error) {
-	name, port := strings.ToLower(call.Name), call.Int("port")
+func (a *hostArgs) Check() error {
+	return cmp.Or(a.server().Check(), sshkeys.CheckPath(a.User, a.path()))
+}
+
+func (a *hostArgs) server() sshkeys.Host { return sshkeys.Host{Name: a.Name, Port: a.Port} }
+
+func (a *hostArgs) path() string {
+	if a.User == "" {
+		return cmp.Or(a.Config, "/etc/ssh/ssh_known_hosts")
+	}
+	return cmp.Or(a.Config, ".ssh/known_hosts")
+}
+
+type hostKeyArgs struct {
+	hostArgs
+	Key function.Optional[string] `arg:"key" exclusive:"key" help:"The host's public key. Without it, the host is asked."`
+
+	Fingerprint function.Optional[string] `arg:"fingerprint" exclusive:"key" help:"In hex with colons, or SHA256:BASE64."`
+
+	HashType string `arg:"fingerprint_hash_type" help:"Has no effect, as a fingerprint's length tells its hash."`
+	Enc      string `arg:"enc" help:"The key's type."`
+	HashName bool   `arg:"hash_known_hosts" default:"True" help:"Write the host's name as a hash."`
+	Timeout  int    `arg:"timeout" default:"5" help:"Seconds to wait for the host."`
+
+	// given is Key, parsed.
+	given sshkeys.Key
+}
+
+func (a *hostKeyArgs) Check() error {
+	if err := a.hostArgs.Check(); err != nil || !a.Key.Given {
+		return err
+	}
+	var ok bool
+	if a.given, ok = a.server().Key(a.Key.Value, a.Enc); !ok {
+		return errors.New("key must be a public key in base64, with its type as enc")
+	}
+	return nil
+}
+
+// accepts reports whether a key of the host is one that the state asks for.
+func (a *hostKeyArgs) accepts(key sshkeys.Key) bool {
 	switch {
-	case name == "" || name[0] == '-' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789._-:[]%") != "":
-		return "", fmt.Errorf("name must be one host's name or address, not %.80q", call.Name)
-	case port < 1 || port > math.MaxUint16:
-		return "", errors.New("port must be from 1 to 65535")
-	case port == defaultPort:
-		return name, nil
+	case a.Key.Given:
+		return key.Blob == a.given.Blob
+	case a.Fingerprint.Given:
+		return key.HasFingerprint(a.Fingerprint.Value)
+	default:
+		return a.Enc == "" || key.HasKind(a.Enc)
 	}
-	return fmt.Sprintf("[%s]:%d", name, port), nil
 }
 
-func openKnownHosts(ctx context.Context, call *oldstate.Call) (*keyFile, error) {
-	if call.Text("user") == "" {
-		return openKeyFile(ctx, call, cmp.Or(call.Text("config"), "/etc/ssh/ssh_known_hosts"))
+// keys returns the given key, or else asks the host for its keys and returns the acceptable ones.
+func (a *hostKeyArgs) keys(ctx context.Context, host *module.Host) ([]sshkeys.Key, error) {
+	if a.Key.Given {
+		return []sshkeys.Key{a.given}, nil
 	}
-	return openKeyFile(ctx, call, cmp.Or(call.Text("config"), ".ssh/known_hosts"))
-}
-
-func rememberHost(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	host, err := hostName(call)
+	keys, err := a.server().Scan(ctx, host.Tree, a.Enc, a.Timeout)
 	if err != nil {
-		return oldstate.Result{}, err
+		return nil, err
 	}
-	given := key{prefix: host, blob: strings.TrimSpace(call.Text("key"))}
-	if given.kind = given.ownKind(call.Text("enc")); call.Has("key") && (!given.isSound() || call.Has("fingerprint")) {
-		return oldstate.Result{}, errors.New("key must be a public key in base64, with its type as enc, and cannot go with fingerprint")
-	}
-	if lack := call.Tree.Users().Require(ctx, call.Text("user")); lack != nil {
-		return declare.Lacking(call, lack)
-	}
-	file, err := openKnownHosts(ctx, call)
-	if err != nil {
-		return oldstate.Result{}, err
-	}
-
-	wanted := func(k key) bool {
-		switch {
-		case call.Has("key"):
-			return k.blob == given.blob
-		case call.Has("fingerprint"):
-			return k.hasFingerprint(call.Text("fingerprint"))
-		}
-		return !call.Has("enc") || family(k.kind) == family(fullKind(call.Text("enc")))
-	}
-	old := file.keysOf(host)
-	if slices.ContainsFunc(old, wanted) {
-		return oldstate.Unchanged(fmt.Sprintf("%s is in %s", host, file.path)), nil
-	}
-	if call.Test {
-		return oldstate.WouldChange(nil, fmt.Sprintf("The key of %s would be saved in %s", host, file.path)), nil
-	}
-	keys := []key{given}
-	if !call.Has("key") {
-		if keys, err = scan(ctx, call); err != nil {
-			return oldstate.Result{}, err
-		}
-		if keys = slices.DeleteFunc(keys, func(k key) bool { return !wanted(k) }); len(keys) == 0 {
-			return oldstate.Result{}, fmt.Errorf("%s offers no key with that fingerprint or type: check them, and that it is the right host", host)
-		}
-	}
-
-	file.forget(host, func(stale key) bool {
-		return slices.ContainsFunc(keys, func(k key) bool { return k.kind == stale.kind })
-	})
-	for i := range keys {
-		if keys[i].prefix = host; call.Bool("hash_known_hosts") {
-			keys[i].prefix = newHashedName(host)
-		}
-		file.lines = append(file.lines, keys[i].String())
-	}
-	if err := file.save(ctx, call.Tree); err != nil {
-		return oldstate.Result{}, err
-	}
-	return oldstate.Changed(hostChanges(old, keys), fmt.Sprintf("The key of %s was saved in %s", host, file.path)), nil
-}
-
-// family leaves out an ECDSA key's curve, which ssh-keyscan cannot ask for.
-func family(kind string) string {
-	start, _, _ := strings.Cut(kind, "-sha2-nistp")
-	return start
-}
-
-func scan(ctx context.Context, call *oldstate.Call) (keys []key, err error) {
-	args := []string{"-T", strconv.FormatInt(call.Int("timeout"), 10), "-p", strconv.FormatInt(call.Int("port"), 10)}
-	if call.Has("enc") {
-		args = append(args, "-t", fullKind(call.Text("enc")))
-	}
-	output, err := tool.Tool{Tree: call.Tree, Timeout: tool.LongTimeout, Argv: []string{"ssh-keyscan"}}.Output(ctx, append(args, "--", call.Name)...)
-	if err != nil {
-		return nil, fmt.Errorf("cannot get the keys of %s: %w", call.Name, err)
-	}
-	for line := range strings.Lines(output) {
-		if parsed, ok := parseKey(line); ok {
-			keys = append(keys, parsed)
-		}
+	if keys = slices.DeleteFunc(keys, func(key sshkeys.Key) bool { return !a.accepts(key) }); len(keys) == 0 {
+		return nil, fmt.Errorf("%s offers no key with that fingerprint or type: "+
+			"check them, and that it is the right host", a.server())
 	}
 	return keys, nil
 }
 
-func forgetHost(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	host, err := hostName(call)
+func rememberHost(ctx context.Context, host *module.Host, args *hostKeyArgs) (state.Plan, error) {
+	if lack := host.Tree.Users().Require(ctx, args.User); lack != nil {
+		return state.Plan{Unmet: lack}, nil
+	}
+	file, err := sshkeys.Open(ctx, host.Tree, args.User, args.path())
 	if err != nil {
-		return oldstate.Result{}, err
+		return state.Plan{}, err
 	}
-	if lack := call.Tree.Users().Require(ctx, call.Text("user")); lack != nil {
-		return oldstate.Unchanged("There are no known hosts: " + lack.Error()), ctx.Err()
+	server := args.server()
+	old := file.KeysOf(server)
+	if slices.ContainsFunc(old, args.accepts) {
+		return state.NoChange(fmt.Sprintf("%s is in %s", server, file.Path)), nil
 	}
-	file, err := openKnownHosts(ctx, call)
-	if err != nil {
-		return oldstate.Result{}, err
-	}
-	old := file.keysOf(host)
-	switch {
-	case len(old) == 0:
-		return oldstate.Unchanged(fmt.Sprintf("%s is not in %s", host, file.path)), nil
-	case call.Test:
-		return oldstate.WouldChange(nil, fmt.Sprintf("%s would be removed from %s", host, file.path)), nil
-	}
-	file.forget(host, func(key) bool { return true })
-	if err := file.save(ctx, call.Tree); err != nil {
-		return oldstate.Result{}, err
-	}
-	return oldstate.Changed(hostChanges(old, nil), fmt.Sprintf("%s was removed from %s", host, file.path)), nil
+	return state.Plan{
+		Comment: fmt.Sprintf("The key of %s would be saved in %s", server, file.Path),
+		Apply: func(ctx context.Context) (state.Result, error) {
+			keys, err := args.keys(ctx, host)
+			if err != nil {
+				return state.Result{}, err
+			}
+			changes := hostChanges(old, file.AddHost(server, keys, args.HashName))
+			if err := file.Save(ctx, host.Tree); err != nil {
+				return state.Result{}, err
+			}
+			return state.Changed(changes, fmt.Sprintf("The key of %s was saved in %s", server, file.Path)), nil
+		},
+	}, nil
 }
 
-func hostChanges(before, after []key) *value.Map {
-	describe := func(keys []key) value.Value {
+func forgetHost(ctx context.Context, host *module.Host, args *hostArgs) (state.Plan, error) {
+	if lack := host.Tree.Users().Require(ctx, args.User); lack != nil {
+		return state.NoChange("There are no known hosts: " + lack.Error()), ctx.Err()
+	}
+	file, err := sshkeys.Open(ctx, host.Tree, args.User, args.path())
+	if err != nil {
+		return state.Plan{}, err
+	}
+	server := args.server()
+	old := file.KeysOf(server)
+	if len(old) == 0 {
+		return state.NoChange(fmt.Sprintf("%s is not in %s", server, file.Path)), nil
+	}
+	file.RemoveHost(server)
+	return state.Plan{
+		Comment: fmt.Sprintf("%s would be removed from %s", server, file.Path),
+		Apply: func(ctx context.Context) (state.Result, error) {
+			if err := file.Save(ctx, host.Tree); err != nil {
+				return state.Result{}, err
+			}
+			return state.Changed(hostChanges(old, nil), fmt.Sprintf("%s was removed from %s", server, file.Path)), nil
+		},
+	}, nil
+}
+
+func hostChanges(before, after []sshkeys.Key) *value.Map {
+	describe := func(keys []sshkeys.Key) value.Value {
 		if len(keys) == 0 {
 			return value.None{}
 		}
 		list := value.NewList()
 		for _, k := range keys {
-			list.Items = append(list.Items, value.NewMap().Set("hostname", value.TextOrBytes(k.prefix)).
-				Set("enc", value.Text(k.kind)).Set("key", value.Text(k.blob)).Set("fingerprint", value.Text(k.fingerprint())))
+			list.Items = append(list.Items, value.NewMap().Set("hostname", value.TextOrBytes(k.Prefix)).
+				Set("enc", value.Text(k.Kind)).Set("key", value.Text(k.Blob)).
+				Set("fingerprint", value.Text(k.Fingerprint())))
 		}
 		return list
 	}

@@ -1,11 +1,11 @@
-package cron
+package crontab
 
 import (
 	"slices"
 	"strings"
 )
 
-// The marks are Salt's, so that each can take over a crontab from the other.
+// These marks are the ones Salt writes, so Brine and Salt can edit each other's crontabs.
 const (
 	managedMark    = "# Lines below here are managed by Salt, do not edit"
 	identifierMark = "SALT_CRON_IDENTIFIER"
@@ -15,8 +15,8 @@ const (
 	headerLines = 3
 )
 
-// table is a crontab. What no state touches keeps its text and its place.
-type table struct {
+// Table is the content of a crontab. Lines that are not edited keep their text and their order.
+type Table struct {
 	// unmanaged has the lines above the mark.
 	unmanaged []string
 	entries   []entry
@@ -29,6 +29,7 @@ type entry struct {
 	variable string
 }
 
+// job is a job as it is written in a crontab.
 type job struct {
 	// times has five fields, or one such as @daily.
 	times                        []string
@@ -36,7 +37,7 @@ type job struct {
 	disabled                     bool
 }
 
-func parseTable(text string) *table {
+func parseTable(text string) *Table {
 	var lines []string
 	for line := range strings.Lines(text) {
 		lines = append(lines, strings.TrimSuffix(line, "\n"))
@@ -46,10 +47,10 @@ func parseTable(text string) *table {
 	}
 	mark := slices.Index(lines, managedMark)
 	if mark < 0 {
-		return &table{unmanaged: lines}
+		return &Table{unmanaged: lines}
 	}
 
-	t := &table{unmanaged: lines[:mark]}
+	t := &Table{unmanaged: lines[:mark]}
 	var comments []string
 	for _, line := range lines[mark+1:] {
 		switch job := parseJob(line); {
@@ -135,8 +136,8 @@ func (j *job) entry() entry {
 	return entry{lines: append(lines, line), job: j}
 }
 
-// insert puts an entry before the first that must follow it, or else last.
-func (t *table) insert(added entry, follows func(entry) bool) {
+// insert adds an entry before the first one for which follows is true, or else at the end.
+func (t *Table) insert(added entry, follows func(entry) bool) {
 	at := slices.IndexFunc(t.entries, follows)
 	if at < 0 {
 		at = len(t.entries)
@@ -144,16 +145,17 @@ func (t *table) insert(added entry, follows func(entry) bool) {
 	t.entries = slices.Insert(t.entries, at, added)
 }
 
-// remove drops entries, and returns the word for what it did.
-func (t *table) remove(matches func(entry) bool) string {
+// remove deletes the entries that match.
+func (t *Table) remove(matches func(entry) bool) Change {
 	if !slices.ContainsFunc(t.entries, matches) {
-		return ""
+		return Unchanged
 	}
 	t.entries = slices.DeleteFunc(t.entries, matches)
-	return "removed"
+	return Removed
 }
 
-func (t *table) String() string {
+// String returns the text of the crontab.
+func (t *Table) String() string {
 	lines := append(slices.Clone(t.unmanaged), managedMark)
 	for _, entry := range t.entries {
 		lines = append(lines, entry.lines...)

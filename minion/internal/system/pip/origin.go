@@ -18,7 +18,7 @@ type origin struct {
 }
 
 // location returns the requirement's URL, or nil if it has none.
-func (r requirement) location() *url.URL {
+func (r Requirement) location() *url.URL {
 	text := r.text
 	if _, rest := cutName(text); strings.HasPrefix(rest, "@") {
 		text = strings.TrimSpace(rest[1:])
@@ -31,7 +31,7 @@ func (r requirement) location() *url.URL {
 	return location
 }
 
-// is compares all but credentials and digests, which pip does not keep in the URL.
+// is reports whether the package came from a URL. It ignores credentials and digests, which pip does not record.
 func (o origin) is(wanted *url.URL) bool {
 	path, revision := wanted.Path, ""
 	isRepository := strings.Contains(wanted.Scheme, "+") || wanted.Scheme == "git"
@@ -44,10 +44,10 @@ func (o origin) is(wanted *url.URL) bool {
 		had.RawQuery == wanted.RawQuery && o.Control.Revision == revision && o.Folder == options.Get("subdirectory")
 }
 
-// findMoved notes the packages that are installed, but not from the URL that the state gives.
-func (o *order) findMoved(ctx context.Context, have inventory) {
-	o.moved = nil
-	suspects := slices.DeleteFunc(slices.Clone(o.packages), func(r requirement) bool {
+// findMoved notes the packages that are installed, but not from the URL that the request gives.
+func (q *Request) findMoved(ctx context.Context, have Inventory) {
+	q.moved = nil
+	suspects := slices.DeleteFunc(slices.Clone(q.Packages), func(r Requirement) bool {
 		_, installed := have[r.name]
 		return !installed || r.location() == nil
 	})
@@ -56,37 +56,38 @@ func (o *order) findMoved(ctx context.Context, have inventory) {
 	}
 	var report struct {
 		Installed []struct {
-			Metadata distribution `json:"metadata"`
-			Origin   origin       `json:"direct_url"`
+			Metadata Package `json:"metadata"`
+			Origin   origin  `json:"direct_url"`
 		} `json:"installed"`
 	}
-	// pip has had inspect since 22.2. With an older one there is only the name to go by.
-	output, err := o.Output(ctx, append([]string{"inspect"}, o.path()...)...)
+	// pip has had inspect since 22.2. With an older one, a package counts as installed whatever its origin.
+	output, err := q.Output(ctx, append([]string{"inspect"}, q.path()...)...)
 	if err != nil || json.NewDecoder(strings.NewReader(output)).Decode(&report) != nil {
 		return
 	}
 	for _, item := range report.Installed {
 		for _, r := range suspects {
 			if r.name == canonical(item.Metadata.Name) && !item.Origin.is(r.location()) {
-				o.moved = append(o.moved, r.text)
+				q.moved = append(q.moved, r.text)
 			}
 		}
 	}
 }
 
-// replaceMoved follows an install, in which pip keeps a package if the new URL has the same version.
-func (o *order) replaceMoved(ctx context.Context) error {
-	if len(o.moved) == 0 {
+// replaceMoved forces a reinstall of the packages that still have the wrong origin after an install.
+// By itself, pip keeps a package if the new URL has the same version.
+func (q *Request) replaceMoved(ctx context.Context) error {
+	if len(q.moved) == 0 {
 		return nil
 	}
-	have, err := o.list(ctx)
+	have, err := q.List(ctx)
 	if err != nil {
 		return err
 	}
-	if o.findMoved(ctx, have); len(o.moved) == 0 {
+	if q.findMoved(ctx, have); len(q.moved) == 0 {
 		return nil
 	}
 	forced := []string{"--upgrade", "--force-reinstall", "--no-deps", "--"}
-	_, err = o.Output(ctx, slices.Concat([]string{"install"}, flags(o.call, o.options), o.extra, forced, o.moved)...)
+	_, err = q.Output(ctx, slices.Concat(q.installArgs(), forced, q.moved)...)
 	return err
 }

@@ -11,8 +11,8 @@ import (
 
 const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
-// requirement is one thing to install.
-type requirement struct {
+// Requirement is one thing to install: a name with optional version clauses, a URL, or a path.
+type Requirement struct {
 	// text is what pip gets.
 	text string
 	// name is canonical. It is empty for a URL or a path that does not say what it holds.
@@ -22,9 +22,10 @@ type requirement struct {
 	direct bool
 }
 
-// canonical returns the spelling under which a package's names are equal.
+// canonical normalizes a package's name, so that My_Tool and my.tool compare equal.
 func canonical(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(char rune) bool { return strings.ContainsRune("-_.", char) }), "-")
+	isSeparator := func(char rune) bool { return strings.ContainsRune("-_.", char) }
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), isSeparator), "-")
 }
 
 func cutName(text string) (name, rest string) {
@@ -36,9 +37,10 @@ func cutName(text string) (name, rest string) {
 	return name, strings.TrimSpace(rest)
 }
 
-func parseRequirement(text string) (requirement, error) {
+// ParseRequirement reads a requirement as pip takes it on its command line.
+func ParseRequirement(text string) (Requirement, error) {
 	text = strings.TrimSpace(text)
-	r := requirement{text: text}
+	r := Requirement{text: text}
 	if text == "" || text[0] == '-' {
 		return r, fmt.Errorf("%.80q is not a package: give pip's options as extra_args", secret.RedactURLs(text))
 	}
@@ -65,7 +67,7 @@ func parseRequirement(text string) (requirement, error) {
 }
 
 // parseClauses reads ">=1, <2". A marker, after a semicolon, is left to pip.
-func (r *requirement) parseClauses(text string) error {
+func (r *Requirement) parseClauses(text string) error {
 	text, _, _ = strings.Cut(text, ";")
 	for part := range strings.SplitSeq(strings.Trim(text, "() "), ",") {
 		part = strings.TrimSpace(part)
@@ -82,20 +84,21 @@ func (r *requirement) parseClauses(text string) error {
 	return nil
 }
 
-func (r requirement) allows(version string) bool {
+func (r Requirement) allows(version string) bool {
 	return !slices.ContainsFunc(r.clauses, func(c clause) bool { return !c.allows(version) })
 }
 
-// parseRequirementsFile returns a file's requirements. Unless it is plain, it has more, which only pip can judge.
-func parseRequirementsFile(text string) (list []requirement, plain bool) {
+// parseRequirementsFile returns a file's requirements. plain is false if it also has other lines, such as options.
+func parseRequirementsFile(text string) (list []Requirement, plain bool) {
 	plain = true
-	for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\t", " ", "\ufeff", "").Replace(text)) {
+	text = strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\t", " ", "\ufeff", "").Replace(text)
+	for line := range strings.Lines(text) {
 		line, _, _ = strings.Cut(" "+line, " #")
 		line, _, _ = strings.Cut(line, " --hash")
 		if strings.TrimSpace(line) == "" {
 			continue
 		}
-		if r, err := parseRequirement(line); err == nil {
+		if r, err := ParseRequirement(line); err == nil {
 			list = append(list, r)
 		} else {
 			plain = false

@@ -21,7 +21,7 @@ func TestRequirements(t *testing.T) {
 		"two words":                                      "error",
 		"--index-url=https://example.test/simple django": "error",
 	} {
-		r, err := parseRequirement(text)
+		r, err := ParseRequirement(text)
 		got := fmt.Sprintf("%s %v", r.name, r.clauses)
 		if err != nil {
 			got = "error"
@@ -54,7 +54,7 @@ func TestClauses(t *testing.T) {
 		{">1", "1.0.1", "1 1.0.post1 1+local"},
 		{"===odd", "ODD", "1"},
 	} {
-		r, _ := parseRequirement("x" + c.clause)
+		r, _ := ParseRequirement("x" + c.clause)
 		for want, versions := range map[bool]string{true: c.allowed, false: c.refused} {
 			for _, version := range strings.Fields(versions) {
 				if r.allows(version) != want {

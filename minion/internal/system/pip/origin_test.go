@@ -13,7 +13,7 @@ func TestAnOriginIsItsURLAndRevision(t *testing.T) {
 		"shop @ git+https://git.example/fork.git@v1":                        false,
 		"shop @ git+https://git.example/shop.git@v1#subdirectory=web":       false,
 	} {
-		r, err := parseRequirement(text)
+		r, err := ParseRequirement(text)
 		if err != nil || had.is(r.location()) != want || (origin{}).is(r.location()) {
 			t.Errorf("%s: want %t (%v)", text, want, err)
 		}

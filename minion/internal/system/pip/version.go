@@ -19,7 +19,7 @@ type version struct {
 	local string
 }
 
-// The places in a stage, and the values that stand for "none" there.
+// The indexes of version.stage, and the values that mean that a version has no such part.
 const (
 	preKind, preNumber, post, dev = 0, 1, 2, 3
 
@@ -41,7 +41,11 @@ func parseVersion(text string) (v version, ok bool) {
 		parsed, _ := strconv.Atoi(digits) // A number that is left out is 0.
 		return parsed
 	}
-	v = version{release: []int{number(match[1])}, stage: [4]int{final, number(match[4]), noPost, noDev}, local: canonical(match[10])}
+	v = version{
+		release: []int{number(match[1])},
+		stage:   [4]int{final, number(match[4]), noPost, noDev},
+		local:   canonical(match[10]),
+	}
 	for part := range strings.SplitSeq(match[2], ".") {
 		v.release = append(v.release, number(part))
 	}
@@ -70,7 +74,7 @@ func (v version) compareRelease(other version) int {
 	return slices.Compare(v.padded(length), other.padded(length))
 }
 
-// compare leaves out the local part.
+// compare orders two versions, and ignores their local parts.
 func (v version) compare(other version) int {
 	return cmp.Or(v.compareRelease(other), slices.Compare(v.stage[:], other.stage[:]))
 }
@@ -92,7 +96,8 @@ func (c clause) allows(text string) bool {
 	order, sameRelease := have.compare(want), have.compareRelease(want) == 0
 	switch c.operator {
 	case "==", "!=":
-		equal := wild && have.startsWith(want.release) || !wild && order == 0 && (want.local == "" || want.local == have.local)
+		equal := wild && have.startsWith(want.release) ||
+			!wild && order == 0 && (want.local == "" || want.local == have.local)
 		return equal == (c.operator == "==")
 	case "~=":
 		return order >= 0 && have.startsWith(want.release[:len(want.release)-1])

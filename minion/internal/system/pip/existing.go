@@ -23,30 +23,28 @@ func describe(ctx context.Context, python tool.Tool, program string) (kind strin
 	return kind, sees == "True", err
 }
 
-// checkExisting fails if a virtualenv is not of the kind that the state names. To replace it would lose its packages.
-func (o *order) checkExisting(ctx context.Context) error {
-	python, wantsShared := o.call.Text("python"), o.call.Bool("system_site_packages")
-	// In a test run the user may be missing yet.
-	untestable := o.call.Test && o.Missing(ctx) != nil
-	if python == "" && !o.call.Has("system_site_packages") || untestable {
+// CheckExisting returns an error if the existing environment has another Python or SystemSitePackages than v asks for.
+// base gives the user and variables to run Python with.
+func (v Virtualenv) CheckExisting(ctx context.Context, base tool.Tool) error {
+	if v.Python == "" && v.SystemSitePackages == nil {
 		return nil
 	}
-	kind, shared, err := describe(ctx, o.Tool, pythonIn(o.call.Name))
+	kind, shared, err := describe(ctx, base, pythonIn(v.Folder))
 	if err != nil {
 		return fmt.Errorf("the virtualenv's Python does not run: %w", err)
 	}
-	// Python 2 does not tell what it sees.
-	if o.call.Has("system_site_packages") && shared != wantsShared && !strings.Contains(kind, " 2.") {
+	// Python 2 does not report whether it sees the system's packages.
+	if v.SystemSitePackages != nil && shared != *v.SystemSitePackages && !strings.Contains(kind, " 2.") {
 		return fmt.Errorf("the virtualenv was made with system_site_packages: %t", shared)
 	}
-	if python == "" {
+	if v.Python == "" {
 		return nil
 	}
-	wanted, _, err := describe(ctx, o.Tool, python)
+	wanted, _, err := describe(ctx, base, v.Python)
 	if err != nil {
 		// It is not installed, or is a bare version, which virtualenv also takes.
 		wanted = kind
-		if version := strings.TrimPrefix(filepath.Base(python), "python"); isVersion(version) {
+		if version := strings.TrimPrefix(filepath.Base(v.Python), "python"); isVersion(version) {
 			name, have, _ := strings.Cut(kind, " ")
 			if !strings.HasPrefix(have+".", version+".") && !strings.HasPrefix(version, have+".") {
 				wanted = name + " " + version
