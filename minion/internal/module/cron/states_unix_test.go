@@ -100,7 +100,8 @@ func TestAValueCannotAddALine(t *testing.T) {
 	c := newCrontab(t, "")
 	for _, arguments := range []string{
 		`name: "a\n* * * * * b"`, `name: a, identifier: "i\n* * * * * b"`, `name: a, minute: "* * * * * b\n*"`,
-		`name: a, special: "@daily b\n@daily"`, `name: a, hour: "1 2"`, `name: a, comment: "SALT_CRON_IDENTIFIER:other"`,
+		`name: a, special: "@daily b\n@daily"`, `name: a, hour: "1 2"`,
+		`name: a, comment: "SALT_CRON_IDENTIFIER:other"`,
 	} {
 		c.Fails(c.Apply("cron.present", c.with(arguments)), "must")
 	}

@@ -44,22 +44,27 @@ func TestWithARealPip(t *testing.T) {
 	writeWheel(bed, wheels, "my_tool", "1.0")
 	writeWheel(bed, wheels, "my_tool", "2.0")
 	writeWheel(bed, wheels, "other", "1.0")
-	offline := ", no_index: True, find_links: " + wheels + ", env_vars: {PIP_CONFIG_FILE: /dev/null, PIP_NO_CACHE_DIR: 1, PIP_NO_COMPILE: 0}}"
+	offline := ", no_index: True, find_links: " + wheels +
+		", env_vars: {PIP_CONFIG_FILE: /dev/null, PIP_NO_CACHE_DIR: 1, PIP_NO_COMPILE: 0}}"
 	inside := func(arguments string) string { return "{bin_env: " + venv + ", " + arguments + offline }
 
 	bed.Pends(bed.Test("pip.installed", inside("name: my-tool")))
-	made := bed.Converge("virtualenv.managed", "{name: "+venv+", venv_bin: venv, python: "+python+", pip_pkgs: ['My.Tool<2']"+offline)
-	if changes := value.Repr(made.Changes); !strings.HasPrefix(changes, "{'new': 'Python 3.") || !strings.HasSuffix(changes, "tool==1.0'], 'old': ''}}") {
+	made := bed.Converge("virtualenv.managed",
+		"{name: "+venv+", venv_bin: venv, python: "+python+", pip_pkgs: ['My.Tool<2']"+offline)
+	changes := value.Repr(made.Changes)
+	if !strings.HasPrefix(changes, "{'new': 'Python 3.") || !strings.HasSuffix(changes, "tool==1.0'], 'old': ''}}") {
 		t.Errorf("got %s", changes)
 	}
 	bed.Gives(bed.Test("pip.installed", inside("name: my-tool<2, upgrade: True")), "{}")
 	bed.Pends(bed.Test("pip.installed", inside("name: my-tool, upgrade: True")))
 	bed.Gives(bed.Apply("pip.installed", inside("name: my-tool, upgrade: True")), "{'my_tool==2.0': 'Installed'}")
-	bed.Gives(bed.Apply("pip.installed", inside("name: my-tool, force_reinstall: True")), "{'my_tool==2.0': 'Installed'}")
+	bed.Gives(bed.Apply("pip.installed", inside("name: my-tool, force_reinstall: True")),
+		"{'my_tool==2.0': 'Installed'}")
 	bed.Fails(bed.Apply("pip.installed", inside("name: id, pkgs: [my-tool, other==3]")), "other==3")
 
 	bed.Serve("requirements.txt", "# ours\nother==1.0  # pinned\n")
-	bed.Gives(bed.Converge("pip.installed", inside("name: id, requirements: 'salt://requirements.txt'")), "{'other==1.0': 'Installed', 'requirements': True}")
+	bed.Gives(bed.Converge("pip.installed", inside("name: id, requirements: 'salt://requirements.txt'")),
+		"{'other==1.0': 'Installed', 'requirements': True}")
 	bed.Gives(bed.Converge("pip.removed", "{name: Other, bin_env: "+venv+"/bin/pip}"), "{'other': 'Removed'}")
 
 	again := func(more string) state.Result {
@@ -81,10 +86,11 @@ func TestWhatPipIsGiven(t *testing.T) {
 	bed, log := moduletest.New(t, Module()), filepath.Join(t.TempDir(), "log")
 	bed.StandIn(`[ $1 = list ] && exec echo []; echo "$* $PIP_INDEX_URL $A" > `+log+`
 echo "cannot reach $PIP_INDEX_URL" >&2; exit 1`, "pip-stand-in")
-	got := bed.Apply("pip.installed", `{name: a, pip_bin: pip-stand-in, index_url: "https://me:hush@example.test/", no_deps: True, proxy: False,
-		trusted_host: [a, b], extra_args: [--user, {--retries: 1}], env_vars: {A: 1}}`)
+	got := bed.Apply("pip.installed", `{name: a, pip_bin: pip-stand-in, index_url: "https://me:hush@example.test/",
+		no_deps: True, proxy: False, trusted_host: [a, b], extra_args: [--user, {--retries: 1}], env_vars: {A: 1}}`)
 	bed.Fails(got, "cannot reach https://<redacted>@example.test/")
-	bed.Holds(log, "install --trusted-host=a --trusted-host=b --no-deps --user --retries 1 -- a https://me:hush@example.test/ 1\n")
+	bed.Holds(log, "install --trusted-host=a --trusted-host=b --no-deps --user --retries 1 -- a "+
+		"https://me:hush@example.test/ 1\n")
 	bed.Gives(bed.Apply("pip.installed", "{name: id, pkgs: [], pip_bin: pip-stand-in}"), "{}")
 }
 
@@ -93,7 +99,8 @@ func TestHalfAVirtualenvIsRemoved(t *testing.T) {
 	venv, log := filepath.Join(top, "venv"), filepath.Join(top, "log")
 	bed.StandIn(`echo "$*" > `+log+`; mkdir -p `+venv+`/bin; touch `+venv+`/bin/python
 echo ensurepip is missing; exit 1`, "virtualenv")
-	bed.Fails(bed.Apply("virtualenv.managed", "{name: "+venv+", python: python3, system_site_packages: True}"), "ensurepip is missing")
+	bed.Fails(bed.Apply("virtualenv.managed", "{name: "+venv+", python: python3, system_site_packages: True}"),
+		"ensurepip is missing")
 	bed.Holds(log, "--python=python3 --system-site-packages "+venv+"\n")
 	bed.Lacks(venv)
 

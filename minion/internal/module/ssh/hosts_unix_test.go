@@ -55,7 +55,8 @@ func TestKnownHostsAsksTheHost(t *testing.T) {
 
 	host := fmt.Sprintf("name: 127.0.0.1\nport: %d\nconfig: %s\nfingerprint: ",
 		listener.Addr().(*net.TCPAddr).Port, path)
-	bed.Fails(bed.Apply("ssh_known_hosts.present", host+ssh.FingerprintSHA256(stranger.PublicKey())), "no key with that fingerprint")
+	bed.Fails(bed.Apply("ssh_known_hosts.present", host+ssh.FingerprintSHA256(stranger.PublicKey())),
+		"no key with that fingerprint")
 	bed.Lacks(path)
 	bed.Converge("ssh_known_hosts.present", host+ssh.FingerprintSHA256(signer.PublicKey()))
 	bed.Gives(bed.Apply("ssh_known_hosts.present", host+ssh.FingerprintLegacyMD5(signer.PublicKey())), "{}")

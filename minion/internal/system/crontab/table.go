@@ -61,7 +61,8 @@ func parseTable(text string) *Table {
 			comments = append(comments, line)
 			continue
 		default:
-			t.entries = append(t.entries, entry{lines: comments}, entry{lines: []string{line}, variable: variableName(line)})
+			t.entries = append(t.entries, entry{lines: comments})
+			t.entries = append(t.entries, entry{lines: []string{line}, variable: variableName(line)})
 		}
 		comments = nil
 	}

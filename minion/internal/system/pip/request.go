@@ -55,7 +55,9 @@ func (q *Request) isMet(r Requirement) bool {
 
 // due returns the packages to give to pip. For an upgrade that is all of them, since pip asks the index itself.
 func (q *Request) due() []Requirement {
-	return slices.DeleteFunc(slices.Clone(q.Packages), func(r Requirement) bool { return !q.Reuse.Upgrade && q.isMet(r) })
+	return slices.DeleteFunc(slices.Clone(q.Packages), func(r Requirement) bool {
+		return !q.Reuse.Upgrade && q.isMet(r)
+	})
 }
 
 // NeedsPip reports whether pip install has to run. It may then still find nothing to do.

@@ -33,7 +33,8 @@ func TestRequirements(t *testing.T) {
 }
 
 func TestVersionOrder(t *testing.T) {
-	ascending := strings.Fields("0.9 1.0.dev1 1.0a1.dev1 1.0a1 1.0b2 1.0b2.post1 1.0rc1 1.0 1.0.post1.dev1 1.0-1 1.0.post2 1.0.1 1.2 1.10 1!0.1")
+	ascending := strings.Fields("0.9 1.0.dev1 1.0a1.dev1 1.0a1 1.0b2 1.0b2.post1 1.0rc1 " +
+		"1.0 1.0.post1.dev1 1.0-1 1.0.post2 1.0.1 1.2 1.10 1!0.1")
 	for i, text := range ascending[1:] {
 		lower, _ := parseVersion(ascending[i])
 		if higher, ok := parseVersion(text); !ok || lower.compare(higher) >= 0 {

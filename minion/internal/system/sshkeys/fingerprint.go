@@ -20,7 +20,8 @@ func (k Key) Fingerprint() string { return withColons(fmt.Sprintf("% x", sha256.
 func (k Key) HasFingerprint(wanted string) bool {
 	data := k.bytes()
 	digest := sha256.Sum256(data)
-	if strings.TrimRight(strings.TrimPrefix(wanted, "SHA256:"), "=") == base64.RawStdEncoding.EncodeToString(digest[:]) {
+	encoded := strings.TrimRight(strings.TrimPrefix(wanted, "SHA256:"), "=")
+	if encoded == base64.RawStdEncoding.EncodeToString(digest[:]) {
 		return true
 	}
 	return slices.Contains([]string{
