@@ -122,7 +122,7 @@ func (d *daemon) daemonExecutor(canRestart bool) *executor {
 		parts.Service.RestartSelf = func(ctx context.Context, call *module.Call) (value.Value, error) {
 			return d.restarter.RestartService(ctx, call)
 		}
-		parts.RestartLater = func(ctx context.Context, tree *proc.Tree) error {
+		parts.Service.RestartLater = func(ctx context.Context, tree *proc.Tree) error {
 			return d.restarter.RestartLater(ctx, tree)
 		}
 	}

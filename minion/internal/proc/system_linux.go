@@ -4,10 +4,11 @@ import (
 	"os"
 	"runtime"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"brine/minion/internal/system/procfs"
 )
 
 const descriptorFolder = "/proc/self/fd"
@@ -21,9 +22,7 @@ func bytesToRead(fd int) int64 {
 // which signal.Ignored does not.
 func ignoredSignals() uint64 {
 	status, _ := os.ReadFile("/proc/self/status")
-	_, rest, _ := strings.Cut(string(status), "\nSigIgn:\t")
-	digits, _, _ := strings.Cut(rest, "\n")
-	mask, _ := strconv.ParseUint(digits, 16, 64)
+	mask, _ := strconv.ParseUint(procfs.Value(string(status), "SigIgn:"), 16, 64)
 	return mask
 }
 

@@ -106,18 +106,6 @@ func TestCommandsLeakNoDescriptorsOrGoroutines(t *testing.T) {
 	}
 }
 
-func FuzzParseStat(f *testing.F) {
-	f.Add("sh", []byte("1 (sh) S"))
-	f.Add("a) Z 1 (\n", []byte(")"))
-	f.Fuzz(func(t *testing.T, name string, garbage []byte) {
-		_, _ = parseStat(1, garbage)
-		got, err := parseStat(9, []byte("9 ("+name+") S 2 3 4 0 -1 0 0 0 0 0 0 0 0 0 20 0 1 0 555 0 0\n"))
-		if want := (process{pid: 9, parent: 2, group: 3, session: 4, startedAt: 555}); got != want || err != nil {
-			t.Errorf("got %+v, %v", got, err)
-		}
-	})
-}
-
 // outputOf returns a program's stdout, and an error unless it succeeds.
 func outputOf(t *testing.T, argv ...string) (string, error) {
 	result, err := newTree(t).Run(t.Context(), Command{Argv: argv})

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -12,11 +11,12 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"brine/minion/internal/system/procfs"
 )
 
-// clockTick is the unit of times in /proc, in nanoseconds, on every
-// architecture that Go supports.
-const clockTick = 10_000_000
+// clockTick is the unit of times in /proc, in nanoseconds.
+const clockTick = int64(time.Second) / procfs.TicksPerSecond
 
 // processClock reads the clock that process start times are on.
 func processClock() int64 {
@@ -39,50 +39,29 @@ func processTable() ([]process, error) {
 	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
 		return nil, errors.New("cannot list processes: /proc is not mounted for this PID namespace")
 	}
-	entries, err := os.ReadDir("/proc")
+	pids, err := procfs.PIDs()
 	if err != nil {
 		return nil, fmt.Errorf("cannot list processes: %w", err)
 	}
 	var table []process
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			if p, err := readProcess(pid); err == nil {
-				table = append(table, p)
-			}
+	for _, pid := range pids {
+		if p, err := readProcess(pid); err == nil {
+			table = append(table, p)
 		}
 	}
 	return table, nil
 }
 
 func readProcess(pid int) (process, error) {
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	stat, err := procfs.ReadStat(pid)
 	if err != nil {
 		return process{}, err
 	}
-	return parseStat(pid, stat)
-}
-
-// parseStat reads /proc/PID/stat. The name in it may hold any character, so the
-// fields are counted from its closing bracket.
-func parseStat(pid int, stat []byte) (process, error) {
-	const state, parent, group, session, threads, startTime = 0, 1, 2, 3, 17, 19
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) <= startTime {
-		return process{}, fmt.Errorf("the status of process %d lacks fields", pid)
-	}
-	var failure error
-	number := func(field int) int64 {
-		n, err := strconv.ParseInt(fields[field], 10, 64)
-		failure = errors.Join(failure, err)
-		return n
-	}
-	p := process{
-		pid: pid, parent: int(number(parent)), group: int(number(group)), session: int(number(session)),
-		startedAt: number(startTime),
+	return process{
+		pid: pid, parent: stat.Parent, group: stat.Group, session: stat.Session, startedAt: stat.Started,
 		// A process whose first thread has ended shows as a zombie while it runs on.
-		zombie: (fields[state] == "Z" || fields[state] == "X") && number(threads) <= 1,
-	}
-	return p, failure
+		zombie: (stat.State == "Z" || stat.State == "X") && stat.Threads <= 1,
+	}, nil
 }
 
 func markerOf(pid int) string {

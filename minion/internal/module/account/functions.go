@@ -1,83 +1,76 @@
+// Package account has the user and group functions and states. Package accounts does the work on the host.
 package account
 
 import (
 	"context"
-	"fmt"
+	"runtime"
 
 	"brine/internal/function"
 	"brine/internal/value"
+	"brine/minion/internal/module"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/system/accounts"
 	"brine/minion/internal/system/users"
 )
 
-// Functions returns the module's functions.
-func Functions() []registry.Function { return functions(Open) }
-
-func functions(open func(tree *proc.Tree, root string) (*Host, error)) []registry.Function {
-	m := module{open: open, options: []function.Param{
-		{Name: "root", Help: "A folder that holds another system, whose accounts to use instead."},
-	}}
-	return append(m.userFunctions(), m.groupFunctions()...)
+// system is the host whose accounts are managed. Tests replace open.
+type system struct {
+	open func(tree *proc.Tree, root string) (*accounts.Host, error)
 }
 
-type module struct {
-	open    func(tree *proc.Tree, root string) (*Host, error)
-	options []function.Param
+// Module returns the functions and states.
+func Module() module.Module {
+	return system{func(tree *proc.Tree, root string) (*accounts.Host, error) {
+		return accounts.Open(runtime.GOOS, tree, root)
+	}}.module()
 }
 
-// query defines a function that returns a value.
-func (m module) query(name, help string, run func(context.Context, *Host, function.Args) (value.Value, error), params ...function.Param) registry.Function {
-	return registry.Function{
-		Spec: function.Spec{Name: name, Help: help, Params: params, Options: m.options},
-		Run: func(ctx context.Context, call *registry.Call) (value.Value, error) {
-			host, err := m.open(call.Tree, call.Text("root"))
-			if err != nil {
-				return nil, err
-			}
-			return run(ctx, host, call.Args)
-		},
+func (s system) module() module.Module {
+	return module.Module{Functions: append(s.userFunctions(), s.groupFunctions()...), States: s.states()}
+}
+
+// rootArgs are taken by every function.
+type rootArgs struct {
+	Root function.Path `arg:"root,option" help:"A folder that holds another system, whose accounts to use instead."`
+}
+
+func (a rootArgs) root() string { return string(a.Root) }
+
+// rooted is any struct that embeds rootArgs.
+type rooted interface{ root() string }
+
+type listArgs struct {
+	Refresh bool `arg:"refresh" help:"Has no effect, as nothing is cached."`
+	rootArgs
+}
+
+type handler[A any] = func(context.Context, *module.Call, *A) (value.Value, error)
+
+// query opens the accounts for a function that returns a value.
+func query[A rooted](s system, run func(context.Context, *accounts.Host, *A) (value.Value, error)) handler[A] {
+	return func(ctx context.Context, call *module.Call, args *A) (value.Value, error) {
+		host, err := s.open(call.Tree, (*args).root())
+		if err != nil {
+			return nil, err
+		}
+		return run(ctx, host, args)
 	}
 }
 
-// change defines a function that returns True, or fails.
-func (m module) change(name, help string, run func(context.Context, *Host, function.Args) error, params ...function.Param) registry.Function {
-	return m.query(name, help, func(ctx context.Context, host *Host, args function.Args) (value.Value, error) {
+// change opens the accounts for a function that returns True, or fails.
+func change[A rooted](s system, run func(context.Context, *accounts.Host, *A) error) handler[A] {
+	return query(s, func(ctx context.Context, host *accounts.Host, args *A) (value.Value, error) {
 		if err := run(ctx, host, args); err != nil {
 			return nil, err
 		}
 		return value.Bool(true), nil
-	}, params...)
+	})
 }
 
-func required(name string, kind function.Type, help string) function.Param {
-	return function.Param{Name: name, Type: kind, Required: true, Help: help}
-}
-
-func flag(name, help string) function.Param {
-	return function.Param{Name: name, Type: function.Bool, Help: help}
-}
-
-func refreshParam() function.Param {
-	return flag("refresh", "Has no effect, as nothing is cached.")
-}
-
-// IDArgument returns nil for an id that was not given.
-func IDArgument(args function.Args, name string) (*users.ID, error) {
-	if !args.Has(name) {
-		return nil, nil
+// optionalID returns nil for an id that is left to the system.
+func optionalID(id function.Optional[int64]) *users.ID {
+	if !id.Given {
+		return nil
 	}
-	number := args.Int(name)
-	if number < 0 || number > MaxID {
-		return nil, fmt.Errorf("%s must be from 0 to %d", name, int64(MaxID))
-	}
-	return new(users.ID(number)), nil
-}
-
-func textList(texts []string) *value.List {
-	list := value.NewList()
-	for _, text := range texts {
-		list.Items = append(list.Items, value.TextOrBytes(text))
-	}
-	return list
+	return new(users.ID(id.Value))
 }

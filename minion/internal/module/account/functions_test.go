@@ -3,115 +3,62 @@
 package account
 
 import (
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"brine/internal/value"
+	"brine/minion/internal/module/moduletest"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/system/accounts"
 )
 
-// minion calls functions as a job does.
-type minion struct {
-	*testing.T
-	functions []registry.Function
-}
-
-func (m minion) try(name string, words ...string) (value.Value, error) {
-	function := m.functions[slices.IndexFunc(m.functions, func(f registry.Function) bool { return f.Name == name })]
-	args, err := function.Bind(words)
-	if err != nil {
-		return nil, err
-	}
-	tree := proc.NewRunner(proc.Options{}).NewTree(m.Name())
-	defer tree.Close()
-	return function.Run(m.Context(), &registry.Call{Args: args, Tree: tree})
-}
-
-// gives checks that a result, in Python's notation, has each of the parts that | separates.
-func (m minion) gives(want, name string, words ...string) {
-	m.Helper()
-	got, err := m.try(name, words...)
-	if err != nil {
-		m.Errorf("%s %q: %v", name, words, err)
-		return
-	}
-	for part := range strings.SplitSeq(want, "|") {
-		if !strings.Contains(value.Repr(got), part) {
-			m.Errorf("%s %q:\n got %s\nwant %s", name, words, value.Repr(got), part)
-		}
-	}
-}
-
-func (m minion) fails(want, name string, words ...string) {
-	m.Helper()
-	if _, err := m.try(name, words...); err == nil || !strings.Contains(err.Error(), want) {
-		m.Errorf("%s %q: got the error %v, want one with %q", name, words, err, want)
-	}
-}
-
-// standIn is a system in a folder. Its only programs are scripts that log their arguments.
-type standIn struct {
-	minion
-	dir string
-}
-
-func newStandIn(t *testing.T, system string, programs ...string) standIn {
-	dir := t.TempDir()
-	files := map[string]string{
-		"etc/passwd": "# comment\nann:*:1001:1001:Ann Lee,12,,,x,y:/home/ann:/bin/sh\n+::::::\nbroken\nsvc:*:999:5::/:\n",
-		"etc/group":  "wheel:*:0:root,ann\nann:*:1001\nstaff:*:998:\n",
-	}
-	for _, program := range programs {
-		files[program] = "#!/bin/sh\nIFS='|'; echo \"$*\" >>'" + dir + "/log'\n"
-	}
-	for name, content := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o755); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return standIn{dir: dir, minion: minion{t, functions(func(tree *proc.Tree, _ string) (*Host, error) {
-		host, err := open(system, tree, dir)
+// newStandIn returns a system in a folder. Its only programs are scripts that log their arguments.
+func newStandIn(t *testing.T, goos string, programs ...string) *moduletest.Bed {
+	b := moduletest.New(t)
+	b.Write("etc/passwd", "# comment\nann:*:1001:1001:Ann Lee,12,,,x,y:/home/ann:/bin/sh\n"+
+		"+::::::\nbroken\nsvc:*:999:5::/:\n")
+	b.Write("etc/group", "wheel:*:0:root,ann\nann:*:1001\nstaff:*:998:\n")
+	b.StandIn(`IFS='|'; line="$*"; log`, programs...)
+	b.Module = system{func(tree *proc.Tree, _ string) (*accounts.Host, error) {
+		host, err := accounts.Open(goos, tree, b.Dir)
 		if err == nil {
-			host.lookPath = func(program string) (string, error) { return proc.LookPath(filepath.Join(dir, program)) }
+			host.LookPath = func(program string) (string, error) { return proc.LookPath(b.At("bin/" + program)) }
 		}
 		return host, err
-	})}}
+	}}.module()
+	return b
 }
 
-// ran returns the arguments that were logged since the last call, without pw's root.
-func (s standIn) ran() string {
-	log, _ := os.ReadFile(s.dir + "/log")
-	os.Remove(s.dir + "/log")
-	return strings.TrimSpace(strings.TrimPrefix(string(log), "-R|"+s.dir+"|"))
+// lists checks that a result, in Python's notation, has each of the parts that | separates.
+func lists(b *moduletest.Bed, want, name string, words ...string) {
+	b.T.Helper()
+	got := value.Repr(b.Result(name, words...))
+	for part := range strings.SplitSeq(want, "|") {
+		if !strings.Contains(got, part) {
+			b.T.Errorf("%s %q:\n got %s\nwant %s", name, words, got, part)
+		}
+	}
 }
 
 func TestReadingFromFiles(t *testing.T) {
-	s := newStandIn(t, "linux")
+	b := newStandIn(t, "linux")
 	const ann = "{'gid': 1001, 'groups': ['ann', 'wheel'], 'home': '/home/ann', 'name': 'ann', 'passwd': '*', 'shell': '/bin/sh', 'uid': 1001, " +
 		"'fullname': 'Ann Lee', 'roomnumber': '12', 'workphone': '', 'homephone': '', 'other': 'x,y'}"
-	s.gives(ann, "user.info", "ann")
-	s.gives("["+ann+", {'gid': 5, 'groups': []", "user.getent")
-	s.gives("{}", "user.info", "bob")
-	s.gives("['ann', 'svc']", "user.list_users")
-	s.gives("['ann', 'wheel']", "user.list_groups", "ann")
-	s.gives("[]", "user.list_groups", "bob")
-	s.gives("'ann'", "user.primary_group", "ann")
-	s.fails(`group "5" does not exist`, "user.primary_group", "svc")
-	s.gives("{'name': 'wheel', 'passwd': '*', 'gid': 0, 'members': ['root', 'ann']}", "group.info", "wheel")
-	s.gives("{}", "group.info", "none")
-	s.gives("'gid': 1001, 'members': []|'gid': 998, 'members': []", "group.getent")
+	b.Returns(ann, "user.info", "ann")
+	lists(b, "["+ann+", {'gid': 5, 'groups': []", "user.getent")
+	b.Returns("{}", "user.info", "bob")
+	b.Returns("['ann', 'svc']", "user.list_users")
+	b.Returns("['ann', 'wheel']", "user.list_groups", "ann")
+	b.Returns("[]", "user.list_groups", "bob")
+	b.Returns("'ann'", "user.primary_group", "ann")
+	b.Refuses(`group "5" does not exist`, "user.primary_group", "svc")
+	b.Returns("{'name': 'wheel', 'passwd': '*', 'gid': 0, 'members': ['root', 'ann']}", "group.info", "wheel")
+	b.Returns("{}", "group.info", "none")
+	lists(b, "'gid': 1001, 'members': []|'gid': 998, 'members': []", "group.getent")
 }
 
 func TestFreeBSDCommands(t *testing.T) {
-	s := newStandIn(t, "freebsd", "pw")
+	b := newStandIn(t, "freebsd", "pw")
 	for _, test := range []struct{ call, want string }{
 		{"user.add|bob|7|wheel|staff,ann|fullname=Bob Roe|workphone=5|loginclass=daemon|unique=False|home=/b|shell=csh",
 			"useradd|-n|bob|-u|7|-o|-g|wheel|-G|staff,ann|-c|Bob Roe,,5|-d|/b|-s|csh|-m|-L|daemon"},
@@ -138,45 +85,44 @@ func TestFreeBSDCommands(t *testing.T) {
 		{"group.members|wheel|ann,root", ""},
 	} {
 		words := strings.Split(test.call, "|")
-		s.gives("True", words[0], words[1:]...)
-		if got := s.ran(); got != test.want {
-			t.Errorf("%s:\n got %s\nwant %s", test.call, got, test.want)
+		b.Returns("True", words[0], words[1:]...)
+		if test.want != "" {
+			test.want = "-R|" + b.Dir + "|" + test.want
 		}
+		b.Ran(test.want)
 	}
 }
 
 func TestBadArgumentsRunNothing(t *testing.T) {
-	s := newStandIn(t, "freebsd", "pw")
+	b := newStandIn(t, "freebsd", "pw")
 	for _, name := range []string{"", "-o", "+0", " 0", "0", "a:b", "a,b", "../a", "a\nb", strings.Repeat("a", 257)} {
 		for _, function := range []string{"user.add", "user.delete", "user.info", "group.add", "group.delete", "group.info"} {
-			s.fails(" name: ", function, name)
+			b.Refuses(" name: ", function, name)
 		}
-		s.fails("not a user name", "user.rename", "ann", name)
-		s.fails("not a user name", "group.adduser", "staff", name)
+		b.Refuses("not a user name", "user.rename", "ann", name)
+		b.Refuses("not a user name", "group.adduser", "staff", name)
 	}
-	s.fails("not a group name", "user.add", "bob", "groups=[-x]")
-	s.fails("not a group name", "user.add", "bob", "gid=-x")
-	s.fails("not a group name", "user.chgroups", "ann", "['a,b']")
-	s.fails("uid must be from 0", "user.chuid", "ann", "-1")
-	s.fails("gid must be from 0", "group.add", "crew", "4294967295")
-	s.fails("absolute path", "user.chhome", "ann", "home")
-	s.fails("no colon", "user.chshell", "ann", "/bin/sh\nroot")
-	s.fails("no colon", "user.add", "bob", "other=a:b")
-	s.fails("comma", "user.chfullname", "ann", "Lee, Ann")
-	s.fails("give one", "user.add", "bob", "gid=0", "usergroup=True")
-	s.fails("already exists", "user.rename", "ann", "svc")
-	s.fails(`user "bob" does not exist`, "user.chshell", "bob", "/bin/sh")
-	s.fails(`group "none" does not exist`, "user.chgid", "ann", "none")
-	s.fails("persist is not supported on FreeBSD", "user.chhome", "ann", "/a", "persist=True")
-	s.fails("nologinit is not supported on FreeBSD", "user.add", "bob", "nologinit=True")
-	if got := s.ran(); got != "" {
-		t.Errorf("ran %s", got)
-	}
+	b.Refuses("not a group name", "user.add", "bob", "groups=[-x]")
+	b.Refuses("not a group name", "user.add", "bob", "gid=-x")
+	b.Refuses("not a group name", "user.chgroups", "ann", "['a,b']")
+	b.Refuses("uid must be from 0", "user.chuid", "ann", "-1")
+	b.Refuses("gid must be from 0", "group.add", "crew", "4294967295")
+	b.Refuses("absolute path", "user.chhome", "ann", "home")
+	b.Refuses("no colon", "user.chshell", "ann", "/bin/sh\nroot")
+	b.Refuses("no colon", "user.add", "bob", "other=a:b")
+	b.Refuses("comma", "user.chfullname", "ann", "Lee, Ann")
+	b.Refuses("give one", "user.add", "bob", "gid=0", "usergroup=True")
+	b.Refuses("already exists", "user.rename", "ann", "svc")
+	b.Refuses(`user "bob" does not exist`, "user.chshell", "bob", "/bin/sh")
+	b.Refuses(`group "none" does not exist`, "user.chgid", "ann", "none")
+	b.Refuses("persist is not supported on FreeBSD", "user.chhome", "ann", "/a", "persist=True")
+	b.Refuses("nologinit is not supported on FreeBSD", "user.add", "bob", "nologinit=True")
+	b.Ran()
 }
 
 func TestSystemsWithoutTheTools(t *testing.T) {
-	newStandIn(t, "linux", "adduser", "busybox").fails("install the package shadow", "user.add", "bob")
-	newStandIn(t, "linux", "useradd").fails("loginclass is not supported on Linux", "user.add", "bob", "loginclass=daemon")
-	newStandIn(t, "windows").fails("not supported on windows", "user.info", "ann")
-	newStandIn(t, "darwin").fails("not supported on darwin", "group.add", "crew")
+	newStandIn(t, "linux", "adduser", "busybox").Refuses("install the package shadow", "user.add", "bob")
+	newStandIn(t, "linux", "useradd").Refuses("loginclass is not supported on Linux", "user.add", "bob", "loginclass=daemon")
+	newStandIn(t, "windows").Refuses("not supported on windows", "user.info", "ann")
+	newStandIn(t, "darwin").Refuses("not supported on darwin", "group.add", "crew")
 }

@@ -2,101 +2,216 @@ package account
 
 import (
 	"context"
+	"slices"
 
 	"brine/internal/function"
-	"brine/internal/value"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/accounts"
 	"brine/minion/internal/system/users"
 )
 
-func (m module) userFunctions() []registry.Function {
-	name := required("name", function.Text, "The user's name.")
-	yes := value.Bool(true)
-	return []registry.Function{
-		m.change("user.add", "Add a user, who has no password yet.", addUser, name,
-			function.Param{Name: "uid", Type: function.Int, Help: "The uid; by default a free one."},
-			function.Param{Name: "gid", Help: "The name or gid of the primary group, which must exist."},
-			function.Param{Name: "groups", Type: function.List, Help: "Further groups, which must exist."},
-			function.Param{Name: "home", Help: "The home folder."},
-			function.Param{Name: "shell", Help: "The login shell."},
-			function.Param{Name: "unique", Type: function.Bool, Default: yes, Help: "Refuse a uid that is in use."},
-			flag("system", "Take the uid from the range for system accounts."),
-			function.Param{Name: "fullname", Help: "The full name."},
-			function.Param{Name: "roomnumber", Help: "The room number."},
-			function.Param{Name: "workphone", Help: "The phone number at work."},
-			function.Param{Name: "homephone", Help: "The phone number at home."},
-			function.Param{Name: "other", Help: "The rest of the comment field."},
-			function.Param{Name: "createhome", Type: function.Bool, Default: yes, Help: "Make the home folder."},
-			function.Param{Name: "loginclass", Help: "FreeBSD: the login class."},
-			flag("nologinit", "Linux: keep the user out of lastlog and faillog."),
-			flag("usergroup", "Whether to make a primary group named after the user; by default as the system does.")),
-		m.change("user.delete", "Delete a user.",
-			func(ctx context.Context, host *Host, args function.Args) error {
-				return host.DeleteUser(ctx, args.Text("name"), args.Bool("remove"), args.Bool("force"))
-			}, name, flag("remove", "Also delete the home folder and mail."),
-			flag("force", "Go ahead even if the user is logged in, or does not own the home folder.")),
-
-		m.query("user.info", "Return a user's ids, groups, home, shell and comment fields, or {} if there is no such user.", userInfo, name),
-		m.query("user.getent", "Return what user.info gives, for every user.", allUsers, refreshParam()),
-		m.query("user.list_users", "Return the names of all users, sorted.", userNames),
-		m.query("user.list_groups", "Return the names of a user's groups, with the primary one, or [] if there is no such user.", userGroups, name),
-		m.query("user.primary_group", "Return the name of a user's primary group.", primaryGroup, name),
-
-		m.change("user.chuid", "Change a user's uid.",
-			func(ctx context.Context, host *Host, args function.Args) error {
-				uid, err := IDArgument(args, "uid")
-				if err != nil {
-					return err
-				}
-				return host.SetUID(ctx, args.Text("name"), *uid)
-			}, name, required("uid", function.Int, "The new uid.")),
-		m.change("user.chgid", "Change a user's primary group.",
-			func(ctx context.Context, host *Host, args function.Args) error {
-				return host.SetPrimaryGroup(ctx, args.Text("name"), args.Text("gid"))
-			}, name, required("gid", function.Text, "The group's name or gid.")),
-		m.change("user.chshell", "Change a user's login shell.",
-			func(ctx context.Context, host *Host, args function.Args) error {
-				return host.SetShell(ctx, args.Text("name"), args.Text("shell"))
-			}, name, required("shell", function.Text, "The new shell.")),
-		m.change("user.chhome", "Change a user's home folder.",
-			func(ctx context.Context, host *Host, args function.Args) error {
-				return host.SetHome(ctx, args.Text("name"), args.Text("home"), args.Bool("persist"))
-			}, name, required("home", function.Text, "The new folder."), flag("persist", "Linux: move the old folder's contents there.")),
-		m.change("user.chgroups", "Set the groups that a user has besides the primary one.",
-			func(ctx context.Context, host *Host, args function.Args) error {
-				if args.Bool("append") {
-					return host.AddToGroups(ctx, args.Text("name"), args.Texts("groups"))
-				}
-				return host.SetGroups(ctx, args.Text("name"), args.Texts("groups"))
-			}, name, required("groups", function.List, "The groups, or [] for none."), flag("append", "Keep the user in its other groups.")),
-		m.change("user.chfullname", "Change a user's full name, and keep the rest of the comment field.",
-			func(ctx context.Context, host *Host, args function.Args) error {
-				return host.EditComment(ctx, args.Text("name"), func(comment *users.Comment) { comment.FullName = args.Text("fullname") })
-			}, name, required("fullname", function.Text, "The new full name, without commas.")),
-		m.change("user.rename", "Change a user's name. The home folder and the primary group keep theirs.",
-			func(ctx context.Context, host *Host, args function.Args) error {
-				return host.RenameUser(ctx, args.Text("name"), args.Text("new_name"))
-			}, name, required("new_name", function.Text, "The new name.")),
+func (s system) userFunctions() module.Functions {
+	return module.Functions{
+		function.Define(function.Spec{
+			Name: "user.add", Help: "Add a user, who has no password yet.",
+			Example: "deploy shell=/bin/bash groups=adm",
+		}, change(s, addUser)),
+		function.Define(function.Spec{
+			Name: "user.delete", Help: "Delete a user.",
+			Example: "deploy remove=True",
+		}, change(s, deleteUser)),
+		function.Define(function.Spec{
+			Name:    "user.info",
+			Help:    "Return a user's ids, groups, home, shell and comment fields, or {} if there is no such user.",
+			Example: "root",
+		}, query(s, userInfo)),
+		function.Define(function.Spec{
+			Name: "user.getent", Help: "Return what user.info gives, for every user.",
+		}, query(s, allUsers)),
+		function.Define(function.Spec{
+			Name: "user.list_users", Help: "Return the names of all users, sorted.",
+		}, query(s, userNames)),
+		function.Define(function.Spec{
+			Name:    "user.list_groups",
+			Help:    "Return the names of a user's groups, with the primary one, or [] if there is no such user.",
+			Example: "root",
+		}, query(s, userGroups)),
+		function.Define(function.Spec{
+			Name: "user.primary_group", Help: "Return the name of a user's primary group.",
+			Example: "root",
+		}, query(s, primaryGroup)),
+		function.Define(function.Spec{
+			Name: "user.chuid", Help: "Change a user's uid.",
+			Example: "deploy 3001",
+		}, change(s, setUID)),
+		function.Define(function.Spec{
+			Name: "user.chgid", Help: "Change a user's primary group.",
+			Example: "deploy staff",
+		}, change(s, setPrimaryGroup)),
+		function.Define(function.Spec{
+			Name: "user.chshell", Help: "Change a user's login shell.",
+			Example: "deploy /bin/bash",
+		}, change(s, setShell)),
+		function.Define(function.Spec{
+			Name: "user.chhome", Help: "Change a user's home folder.",
+			Example: "deploy /srv/deploy persist=True",
+		}, change(s, setHome)),
+		function.Define(function.Spec{
+			Name: "user.chgroups", Help: "Set the groups that a user has besides the primary one.",
+			Example: "deploy adm,staff append=True",
+		}, change(s, setGroups)),
+		function.Define(function.Spec{
+			Name: "user.chfullname", Help: "Change a user's full name, and keep the rest of the comment field.",
+			Example: "deploy Deployment",
+		}, change(s, setFullName)),
+		function.Define(function.Spec{
+			Name: "user.rename", Help: "Change a user's name. The home folder and the primary group keep theirs.",
+			Example: "deploy release",
+		}, change(s, renameUser)),
 	}
 }
 
-func addUser(ctx context.Context, host *Host, args function.Args) error {
-	uid, err := IDArgument(args, "uid")
-	if err != nil {
-		return err
+type userName struct {
+	Name string `arg:"name,required" help:"The user's name."`
+}
+
+type userArgs struct {
+	userName
+	rootArgs
+}
+
+// commentArgs are the parts of the comment field in /etc/passwd.
+type commentArgs struct {
+	FullName   function.Optional[string] `arg:"fullname" help:"The full name."`
+	RoomNumber function.Optional[string] `arg:"roomnumber" help:"The room number."`
+	WorkPhone  function.Optional[string] `arg:"workphone" help:"The phone number at work."`
+	HomePhone  function.Optional[string] `arg:"homephone" help:"The phone number at home."`
+	Other      function.Optional[string] `arg:"other" help:"The rest of the comment field."`
+}
+
+// comment returns current with the parts that were given replaced.
+func (a *commentArgs) comment(current users.Comment) users.Comment {
+	return users.Comment{
+		FullName: a.FullName.Or(current.FullName), RoomNumber: a.RoomNumber.Or(current.RoomNumber),
+		WorkPhone: a.WorkPhone.Or(current.WorkPhone), HomePhone: a.HomePhone.Or(current.HomePhone),
+		Other: a.Other.Or(current.Other),
 	}
-	user := NewUser{
-		Name: args.Text("name"), UID: uid, Group: args.Text("gid"), Groups: args.Texts("groups"),
-		Comment: users.Comment{
-			FullName: args.Text("fullname"), RoomNumber: args.Text("roomnumber"), WorkPhone: args.Text("workphone"),
-			HomePhone: args.Text("homephone"), Other: args.Text("other"),
-		},
-		Home: args.Text("home"), Shell: args.Text("shell"), CreateHome: args.Bool("createhome"),
-		NonUnique: !args.Bool("unique"), System: args.Bool("system"),
-		NoLogInit: args.Bool("nologinit"), LoginClass: args.Text("loginclass"),
+}
+
+// newUserArgs are shared by user.add and user.present.
+type newUserArgs struct {
+	userName
+	UID    function.Optional[int64]    `arg:"uid" min:"0" max:"4294967294" help:"The uid; by default a free one."`
+	GID    string                      `arg:"gid" help:"The name or gid of the primary group, which must exist."`
+	Groups function.Optional[[]string] `arg:"groups" help:"Further groups, which must exist. If left out, a user keeps those it has."`
+	Home   function.Path               `arg:"home" help:"The home folder. A change moves no files."`
+	Shell  string                      `arg:"shell" help:"The login shell."`
+	Unique bool                        `arg:"unique" default:"true" help:"Refuse a new user a uid that is in use."`
+	System bool                        `arg:"system" help:"Take a new user's uid from the range for system accounts."`
+	commentArgs
+	CreateHome bool                    `arg:"createhome" default:"true" help:"Make the home folder if it is missing."`
+	LoginClass string                  `arg:"loginclass" help:"FreeBSD: the login class."`
+	NoLogInit  bool                    `arg:"nologinit" help:"Linux: keep a new user out of lastlog and faillog."`
+	UserGroup  function.Optional[bool] `arg:"usergroup" help:"Whether the primary group is one named after the user; by default as the system does."`
+}
+
+// newUser leaves out loginclass, nologinit and usergroup, which the function and the state treat differently.
+func (a *newUserArgs) newUser() accounts.NewUser {
+	return accounts.NewUser{
+		Name: a.Name, UID: optionalID(a.UID), Group: a.GID, Groups: slices.Clone(a.Groups.Value),
+		Comment: a.comment(users.Comment{}), Home: string(a.Home), Shell: a.Shell,
+		CreateHome: a.CreateHome, NonUnique: !a.Unique, System: a.System,
 	}
-	if args.Has("usergroup") {
-		user.UserGroup = new(args.Bool("usergroup"))
+}
+
+type addUserArgs struct {
+	newUserArgs
+	rootArgs
+}
+
+func addUser(ctx context.Context, host *accounts.Host, args *addUserArgs) error {
+	user := args.newUser()
+	user.LoginClass, user.NoLogInit = args.LoginClass, args.NoLogInit
+	if args.UserGroup.Given {
+		user.UserGroup = &args.UserGroup.Value
 	}
 	return host.AddUser(ctx, user)
+}
+
+type deleteUserArgs struct {
+	userArgs
+	Remove bool `arg:"remove" help:"Also delete the home folder and mail."`
+	Force  bool `arg:"force" help:"Go ahead even if the user is logged in, or does not own the home folder."`
+}
+
+func deleteUser(ctx context.Context, host *accounts.Host, args *deleteUserArgs) error {
+	return host.DeleteUser(ctx, args.Name, args.Remove, args.Force)
+}
+
+type uidArgs struct {
+	userArgs
+	UID int64 `arg:"uid,required" min:"0" max:"4294967294" help:"The new uid."`
+}
+
+func setUID(ctx context.Context, host *accounts.Host, args *uidArgs) error {
+	return host.SetUID(ctx, args.Name, users.ID(args.UID))
+}
+
+type primaryGroupArgs struct {
+	userArgs
+	GID string `arg:"gid,required" help:"The group's name or gid."`
+}
+
+func setPrimaryGroup(ctx context.Context, host *accounts.Host, args *primaryGroupArgs) error {
+	return host.SetPrimaryGroup(ctx, args.Name, args.GID)
+}
+
+type shellArgs struct {
+	userArgs
+	Shell string `arg:"shell,required" help:"The new shell."`
+}
+
+func setShell(ctx context.Context, host *accounts.Host, args *shellArgs) error {
+	return host.SetShell(ctx, args.Name, args.Shell)
+}
+
+type homeArgs struct {
+	userArgs
+	Home    function.Path `arg:"home,required" help:"The new folder."`
+	Persist bool          `arg:"persist" help:"Linux: move the old folder's contents there."`
+}
+
+func setHome(ctx context.Context, host *accounts.Host, args *homeArgs) error {
+	return host.SetHome(ctx, args.Name, string(args.Home), args.Persist)
+}
+
+type groupsArgs struct {
+	userArgs
+	Groups []string `arg:"groups,required" help:"The groups, or [] for none."`
+	Append bool     `arg:"append" help:"Keep the user in its other groups."`
+}
+
+func setGroups(ctx context.Context, host *accounts.Host, args *groupsArgs) error {
+	if args.Append {
+		return host.AddToGroups(ctx, args.Name, args.Groups)
+	}
+	return host.SetGroups(ctx, args.Name, args.Groups)
+}
+
+type fullNameArgs struct {
+	userArgs
+	FullName string `arg:"fullname,required" help:"The new full name, without commas."`
+}
+
+func setFullName(ctx context.Context, host *accounts.Host, args *fullNameArgs) error {
+	return host.EditComment(ctx, args.Name, func(comment *users.Comment) { comment.FullName = args.FullName })
+}
+
+type renameArgs struct {
+	userArgs
+	NewName string `arg:"new_name,required" help:"The new name."`
+}
+
+func renameUser(ctx context.Context, host *accounts.Host, args *renameArgs) error {
+	return host.RenameUser(ctx, args.Name, args.NewName)
 }

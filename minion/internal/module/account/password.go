@@ -1,88 +1,101 @@
-package accountstate
+package account
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
-	"brine/minion/internal/module/account"
+	"brine/internal/function"
+	"brine/minion/internal/system/accounts"
 )
 
-// maxDays bounds the ageing arguments, well above the 99999 that stands for never.
-const maxDays = 10_000_000
-
-// gives reports whether the state sets a field of ageing. As in Salt, expire: 0
-// sets nothing: formulas pass it as a default, and it would shut the user out.
-func (w *wish) gives(argument string) bool {
-	return w.call.Has(argument) && (argument != "expire" || w.call.Int(argument) != 0)
+// passwordArgs are those that concern /etc/shadow. The bound on days is well above the 99999 that stands for never.
+type passwordArgs struct {
+	Password        string                   `arg:"password,secret" help:"The password's hash."`
+	HashPassword    bool                     `arg:"hash_password" help:"password is plain text, to be hashed on the minion."`
+	EnforcePassword bool                     `arg:"enforce_password" default:"true" help:"Set the password also if the user already has another."`
+	EmptyPassword   bool                     `arg:"empty_password" help:"Let the user log in without a password."`
+	Lock            function.Optional[bool]  `arg:"password_lock" help:"Linux: whether the password is locked; by default that is left as it is."`
+	Date            function.Optional[int64] `arg:"date" min:"-1" max:"10000000" help:"Linux: the day of the last change of password, counted from 1970."`
+	MinDays         function.Optional[int64] `arg:"mindays" min:"-1" max:"10000000" help:"Linux: the fewest days between changes of password."`
+	MaxDays         function.Optional[int64] `arg:"maxdays" min:"-1" max:"10000000" help:"Linux: the most days between changes of password."`
+	WarnDays        function.Optional[int64] `arg:"warndays" min:"-1" max:"10000000" help:"Linux: the days of warning before the password expires."`
+	InactDays       function.Optional[int64] `arg:"inactdays" min:"-1" max:"10000000" help:"Linux: the days for which an expired password still works."`
+	Expire          function.Optional[int64] `arg:"expire" min:"-1" max:"10000000" help:"Linux: the day on which the account expires, counted from 1970, or -1 for never."`
 }
 
-func (w *wish) concernsAgeing() bool {
-	return slices.ContainsFunc(new(profile).ageing(), func(field ageingField) bool { return w.gives(field.argument) })
-}
-
-func (w *wish) concernsShadow() bool {
-	return w.call.Text("password") != "" || w.call.Bool("empty_password") || w.call.Has("password_lock") || w.LoginClass != "" || w.concernsAgeing()
-}
-
-func (w *wish) checkShadow() error {
-	if w.host.IsFreeBSD() && (w.concernsAgeing() || w.call.Has("password_lock")) {
-		return errors.New("password_lock and the ageing arguments are not supported on FreeBSD; leave them out for this host")
+func (a *passwordArgs) checkPassword() error {
+	// As in Salt, expire: 0 sets nothing. Formulas pass it as a default, and it would shut the user out.
+	a.Expire.Given = a.Expire.Value != 0
+	if a.HashPassword {
+		return accounts.CheckPassword(a.Password)
 	}
-	for _, field := range new(profile).ageing() {
-		if days := w.call.Int(field.argument); days < account.Unset || days > maxDays {
-			return fmt.Errorf("%s must be a number of days from 0 to %d, or -1 for none", field.argument, maxDays)
-		}
-	}
-	if w.call.Bool("hash_password") {
-		return account.CheckPassword(w.call.Text("password"))
-	}
-	return account.CheckHash(w.call.Text("password"))
+	return accounts.CheckHash(a.Password)
 }
 
-func (w *wish) setAgeing(wanted *profile) {
-	for _, field := range wanted.ageing() {
-		if w.gives(field.argument) {
-			*field.days = w.call.Int(field.argument)
-		}
+// ageingField is one field of a password's ageing: its names as an argument and in changes, what the state gives for
+// it, and where a profile keeps it.
+type ageingField struct {
+	argument, key string
+	given         function.Optional[int64]
+	days          *int64
+}
+
+func (a *passwordArgs) ageing(p *profile) []ageingField {
+	return []ageingField{
+		{"date", "lstchg", a.Date, &p.LastChange}, {"mindays", "min", a.MinDays, &p.Min},
+		{"maxdays", "max", a.MaxDays, &p.Max}, {"warndays", "warn", a.WarnDays, &p.Warn},
+		{"inactdays", "inact", a.InactDays, &p.Inactive}, {"expire", "expire", a.Expire, &p.Expire},
 	}
 }
 
-// age reads the entry anew, since a new password has reset its date.
-func (w *wish) age(ctx context.Context) error {
-	if !w.concernsAgeing() {
+func (r *request) concernsAgeing() bool {
+	return slices.ContainsFunc(r.args.ageing(&profile{}), func(field ageingField) bool { return field.given.Given })
+}
+
+func (r *request) concernsShadow() bool {
+	return r.args.Password != "" || r.args.EmptyPassword || r.args.Lock.Given || r.LoginClass != "" || r.concernsAgeing()
+}
+
+func (r *request) setAgeing(wanted *profile) {
+	for _, field := range r.args.ageing(wanted) {
+		*field.days = field.given.Or(*field.days)
+	}
+}
+
+// age sets the ageing fields. It reads the entry again, since a new password has reset its date.
+func (r *request) age(ctx context.Context) error {
+	if !r.concernsAgeing() {
 		return nil
 	}
-	current, err := w.host.Shadow(w.Name)
+	current, err := r.host.Shadow(r.Name)
 	if err != nil {
 		return err
 	}
 	wanted := profile{Shadow: current}
-	w.setAgeing(&wanted)
-	return w.host.SetAgeing(ctx, w.Name, current.Ageing, wanted.Ageing)
+	r.setAgeing(&wanted)
+	return r.host.SetAgeing(ctx, r.Name, current.Ageing, wanted.Ageing)
 }
 
 // hash returns what the entry's password field should hold.
-func (w *wish) hash(current account.Shadow) (hash string, err error) {
+func (r *request) hash(current accounts.Shadow) (hash string, err error) {
 	hash = current.Hash
-	switch password := w.call.Text("password"); {
-	case w.call.Bool("empty_password"):
+	switch password := r.args.Password; {
+	case r.args.EmptyPassword:
 		hash = ""
-	case password == "" || (!w.call.Bool("enforce_password") && w.host.HasPassword(current)):
-	case w.call.Bool("hash_password"):
-		hash, err = account.HashPassword(password, strings.TrimPrefix(current.Hash, "!"))
+	case password == "" || (!r.args.EnforcePassword && r.host.HasPassword(current)):
+	case r.args.HashPassword:
+		hash, err = accounts.HashPassword(password, strings.TrimPrefix(current.Hash, "!"))
 	default:
 		hash = password
 	}
 	unlocked, isLocked := strings.CutPrefix(hash, "!")
 	switch {
-	case !w.call.Has("password_lock") || isLocked == w.call.Bool("password_lock"):
+	case !r.args.Lock.Given || isLocked == r.args.Lock.Value:
 	case !isLocked:
 		hash = "!" + hash
 	case strings.Trim(unlocked, "!") == "":
-		w.warn(w.Name + " stays locked, since it has no password to unlock; give password, or empty_password: True")
+		r.warn(r.Name + " stays locked, since it has no password to unlock; give password, or empty_password: True")
 	default:
 		hash = strings.TrimLeft(hash, "!")
 	}

@@ -1,4 +1,4 @@
-package accountstate
+package account
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"brine/internal/value"
-	"brine/minion/internal/module/account"
+	"brine/minion/internal/system/accounts"
 	"brine/minion/internal/system/users"
 )
 
@@ -17,24 +17,11 @@ const redacted = "XXX-REDACTED-XXX"
 type profile struct {
 	users.User
 	// Shadow is zero unless the state says something about it.
-	account.Shadow
+	accounts.Shadow
 	// primary is the name of the primary group, if it has one, and others are sorted.
 	primary string
 	others  []string
 	hasHome bool
-}
-
-// ageingField has one field's names as an argument and in changes.
-type ageingField struct {
-	argument, key string
-	days          *int64
-}
-
-func (p *profile) ageing() []ageingField {
-	return []ageingField{
-		{"date", "lstchg", &p.LastChange}, {"mindays", "min", &p.Min}, {"maxdays", "max", &p.Max},
-		{"warndays", "warn", &p.Warn}, {"inactdays", "inact", &p.Inactive}, {"expire", "expire", &p.Expire},
-	}
 }
 
 func (p *profile) groups() []string {
@@ -51,10 +38,10 @@ func (p *profile) shownHash() value.Text {
 	return redacted
 }
 
-// public is all but the hash.
+// public returns every field but the hash.
 func (p *profile) public() *value.Map {
-	fields := account.UserValue(p.User, p.groups()).Set("loginclass", value.TextOrBytes(p.LoginClass))
-	for _, field := range p.ageing() {
+	fields := userValue(p.User, p.groups()).Set("loginclass", value.TextOrBytes(p.LoginClass))
+	for _, field := range new(passwordArgs).ageing(p) {
 		fields.Set(field.key, value.Int(*field.days))
 	}
 	return fields
@@ -71,8 +58,8 @@ func (p *profile) changesFrom(before profile) *value.Map {
 	return changes
 }
 
-// become stops at the first step that fails.
-func (p *profile) become(ctx context.Context, host *account.Host, wanted profile) error {
+// changeTo runs a tool for each field that differs, and stops at the first step that fails.
+func (p *profile) changeTo(ctx context.Context, host *accounts.Host, wanted profile) error {
 	name := p.Name
 	bare := strings.TrimLeft(p.Hash, "!")
 	locks, unlocks := p.Hash == bare && wanted.Hash == "!"+bare, bare != "" && p.Hash == "!"+bare && wanted.Hash == bare
@@ -87,7 +74,9 @@ func (p *profile) become(ctx context.Context, host *account.Host, wanted profile
 		{wanted.Home != p.Home, func() error { return host.SetHome(ctx, name, wanted.Home, false) }},
 		{wanted.hasHome && !host.HasHome(wanted.User), func() error { return host.MakeHome(wanted.User) }},
 		{wanted.Shell != p.Shell, func() error { return host.SetShell(ctx, name, wanted.Shell) }},
-		{wanted.Comment != p.Comment, func() error { return host.EditComment(ctx, name, func(c *users.Comment) { *c = wanted.Comment }) }},
+		{wanted.Comment != p.Comment, func() error {
+			return host.EditComment(ctx, name, func(c *users.Comment) { *c = wanted.Comment })
+		}},
 		{wanted.LoginClass != p.LoginClass, func() error { return host.SetLoginClass(ctx, name, wanted.LoginClass) }},
 		{onlyLock, func() error { return host.SetLocked(ctx, name, locks) }},
 		{wanted.Hash != p.Hash && !onlyLock, func() error { return host.SetHash(ctx, name, wanted.Hash) }},
@@ -101,8 +90,9 @@ func (p *profile) become(ctx context.Context, host *account.Host, wanted profile
 	return nil
 }
 
-// join only adds if it can, so that a directory service's groups are not copied into /etc/group.
-func (p *profile) join(ctx context.Context, host *account.Host, groups []string) error {
+// join sets the groups. If none is removed it only adds the new ones, so that
+// a directory service's groups are not copied into /etc/group.
+func (p *profile) join(ctx context.Context, host *accounts.Host, groups []string) error {
 	added := slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return slices.Contains(p.others, group) })
 	if len(p.others)+len(added) == len(groups) {
 		return host.AddToGroups(ctx, p.Name, added)

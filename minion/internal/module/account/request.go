@@ -1,4 +1,4 @@
-package accountstate
+package account
 
 import (
 	"cmp"
@@ -8,143 +8,125 @@ import (
 	"slices"
 	"strconv"
 
-	"brine/minion/internal/module/account"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/system/accounts"
 	"brine/minion/internal/system/users"
 )
 
-// wish is what a user.present asks for.
-type wish struct {
-	account.NewUser
-	call *oldstate.Call
-	host *account.Host
+// request is what a user.present asks for, with its groups looked up.
+type request struct {
+	accounts.NewUser
+	args *userPresentArgs
+	host *accounts.Host
+	warn func(...string)
 	// primary is nil unless the state names a primary group.
 	primary       *users.Group
 	missingGroups []string
-	warnings      []string
 }
 
-func readWish(ctx context.Context, host *account.Host, call *oldstate.Call) (*wish, error) {
-	uid, err := account.IDArgument(call.Args, "uid")
-	w := &wish{call: call, host: host, NewUser: account.NewUser{
-		Name: call.Name, UID: uid, Group: call.Text("gid"), Groups: call.Texts("groups"),
-		Home: call.Text("home"), Shell: call.Text("shell"), CreateHome: call.Bool("createhome"),
-		NonUnique: !call.Bool("unique"), System: call.Bool("system"), NoLogInit: call.Bool("nologinit") && !host.IsFreeBSD(),
-	}}
-	w.setComment(&w.Comment)
-	if class := call.Text("loginclass"); host.IsFreeBSD() {
-		w.LoginClass = class
-	} else if class != "" {
-		w.warn("loginclass is only for FreeBSD, and is ignored")
-	}
-	if err = cmp.Or(err, w.Check(), w.checkShadow()); err != nil {
-		return nil, err
-	}
-	return w, cmp.Or(w.findPrimary(ctx), w.findGroups(ctx))
-}
-
-func (w *wish) warn(text string) {
-	if !slices.Contains(w.warnings, text) {
-		w.warnings = append(w.warnings, text)
-	}
-}
-
-func (w *wish) setComment(comment *users.Comment) {
-	for argument, field := range map[string]*string{
-		"fullname": &comment.FullName, "roomnumber": &comment.RoomNumber,
-		"workphone": &comment.WorkPhone, "homephone": &comment.HomePhone, "other": &comment.Other,
-	} {
-		if w.call.Has(argument) {
-			*field = w.call.Text(argument)
+func newRequest(
+	ctx context.Context, host *accounts.Host, args *userPresentArgs, warn func(...string),
+) (*request, error) {
+	r := &request{NewUser: args.newUser(), args: args, host: host, warn: warn}
+	if host.IsFreeBSD() {
+		r.LoginClass = args.LoginClass
+		if r.concernsAgeing() || args.Lock.Given {
+			return nil, errors.New("password_lock and the ageing arguments are not supported on FreeBSD; " +
+				"leave them out for this host")
 		}
+		if err := r.Check(); err != nil {
+			return nil, err
+		}
+	} else if r.NoLogInit = args.NoLogInit; args.LoginClass != "" {
+		warn("loginclass is only for FreeBSD, and is ignored")
 	}
+	return r, cmp.Or(r.findPrimary(ctx), r.findGroups(ctx))
 }
 
-func (w *wish) findPrimary(ctx context.Context) error {
-	if w.Group == "" && w.call.Has("usergroup") {
-		w.UserGroup = new(w.call.Bool("usergroup"))
+func (r *request) findPrimary(ctx context.Context) error {
+	if r.Group == "" && r.args.UserGroup.Given {
+		r.UserGroup = new(r.args.UserGroup.Value)
 	}
-	if w.Group == "" && !w.call.Bool("usergroup") {
+	if r.Group == "" && !r.args.UserGroup.Value {
 		return nil
 	}
-	group, err := w.host.ResolveGroup(ctx, cmp.Or(w.Group, w.Name))
-	gid, notNumber := strconv.ParseUint(w.Group, 10, 32)
+	group, err := r.host.ResolveGroup(ctx, cmp.Or(r.Group, r.Name))
+	gid, notNumber := strconv.ParseUint(r.Group, 10, 32)
 	switch {
 	case err == nil:
-		w.primary, w.Group, w.UserGroup = &group, group.GID.String(), nil
+		r.primary, r.Group, r.UserGroup = &group, group.GID.String(), nil
 	case !errors.Is(err, users.ErrNotFound):
 		return err
 	case notNumber == nil:
 		// A user may already have a gid that no group has.
-		w.primary = &users.Group{GID: users.ID(gid)}
-	case w.Group != "":
-		w.missingGroups = append(w.missingGroups, w.Group)
+		r.primary = &users.Group{GID: users.ID(gid)}
+	case r.Group != "":
+		r.missingGroups = append(r.missingGroups, r.Group)
 	}
 	return nil
 }
 
 // findGroups notes the groups that are missing, and adds the optional ones that exist.
-func (w *wish) findGroups(ctx context.Context) error {
-	required := len(w.Groups)
-	for i, name := range slices.Concat(w.Groups, w.call.Texts("optional_groups")) {
-		_, err := w.host.Group(ctx, name)
+func (r *request) findGroups(ctx context.Context) error {
+	required := len(r.Groups)
+	for i, name := range slices.Concat(r.Groups, r.args.OptionalGroups) {
+		_, err := r.host.Group(ctx, name)
 		switch {
 		case err != nil && !errors.Is(err, users.ErrNotFound):
 			return err
 		case err != nil && i < required:
-			w.missingGroups = append(w.missingGroups, name)
+			r.missingGroups = append(r.missingGroups, name)
 		case err == nil && i >= required:
-			w.Groups = append(w.Groups, name)
+			r.Groups = append(r.Groups, name)
 		}
 	}
 	return nil
 }
 
-func (w *wish) read(ctx context.Context) (profile, error) {
-	user, err := w.host.User(ctx, w.Name)
+func (r *request) read(ctx context.Context) (profile, error) {
+	user, err := r.host.User(ctx, r.Name)
 	if err != nil {
 		return profile{}, err
 	}
-	groups, err := w.host.GroupsOf(ctx, user)
+	groups, err := r.host.GroupsOf(ctx, user)
 	if err != nil {
 		return profile{}, err
 	}
-	primary, err := w.host.ResolveGroup(ctx, user.GID.String())
+	primary, err := r.host.ResolveGroup(ctx, user.GID.String())
 	if err != nil && !errors.Is(err, users.ErrNotFound) {
-		return profile{}, fmt.Errorf("cannot read the primary group of %s: %w", w.Name, err)
+		return profile{}, fmt.Errorf("cannot read the primary group of %s: %w", r.Name, err)
 	}
-	current := profile{User: user, primary: primary.Name, others: without(groups, primary.Name), hasHome: w.host.HasHome(user)}
-	if !w.concernsShadow() {
+	current := profile{User: user, primary: primary.Name, others: without(groups, primary.Name), hasHome: r.host.HasHome(user)}
+	if !r.concernsShadow() {
 		return current, nil
 	}
-	current.Shadow, err = w.host.Shadow(w.Name)
+	current.Shadow, err = r.host.Shadow(r.Name)
 	return current, err
 }
 
 // applyTo returns the user as it should be.
-func (w *wish) applyTo(current profile) (profile, error) {
+func (r *request) applyTo(current profile) (profile, error) {
 	wanted := current
-	wanted.UID = *cmp.Or(w.UID, &current.UID)
-	if w.primary != nil && w.primary.GID != current.GID {
-		wanted.GID, wanted.primary = w.primary.GID, w.primary.Name
-	} else if w.primary == nil && w.Group != "" {
-		wanted.primary = w.Group // A test run goes on without the group.
+	wanted.UID = *cmp.Or(r.UID, &current.UID)
+	if r.primary != nil && r.primary.GID != current.GID {
+		wanted.GID, wanted.primary = r.primary.GID, r.primary.Name
+	} else if r.primary == nil && r.Group != "" {
+		wanted.primary = r.Group // An earlier state may add the group.
 	}
-	others := w.Groups
-	if listed := w.call.Has("groups") || len(w.Groups) > 0; !listed || !w.call.Bool("remove_groups") {
+	others := r.Groups
+	if listed := r.args.Groups.Given || len(r.Groups) > 0; !listed || !r.args.RemoveGroups {
 		others = slices.Concat(others, current.others)
-	} else if slices.Contains(current.others, w.Name) {
-		others = slices.Concat(others, []string{w.Name}) // As in Salt, the user's own group need not be listed.
+	} else if slices.Contains(current.others, r.Name) {
+		others = slices.Concat(others, []string{r.Name}) // As in Salt, the user's own group need not be listed.
 	}
 	wanted.others = without(sortedSet(others), wanted.primary)
-	wanted.Home, wanted.Shell = cmp.Or(w.Home, current.Home), cmp.Or(w.Shell, current.Shell)
+	wanted.Home, wanted.Shell = cmp.Or(r.Home, current.Home), cmp.Or(r.Shell, current.Shell)
 	// Debian gives its system users a home that must never exist.
-	wanted.hasHome = w.host.HasHome(wanted.User) || (w.CreateHome && wanted.Home != "" && wanted.Home != "/nonexistent")
-	w.setComment(&wanted.Comment)
-	wanted.LoginClass = cmp.Or(w.LoginClass, current.LoginClass)
-	w.setAgeing(&wanted)
+	wanted.hasHome = r.host.HasHome(wanted.User) || (r.CreateHome && wanted.Home != "" && wanted.Home != "/nonexistent")
+	wanted.Comment = r.args.comment(current.Comment)
+	wanted.LoginClass = cmp.Or(r.LoginClass, current.LoginClass)
+	r.setAgeing(&wanted)
 	var err error
-	wanted.Hash, err = w.hash(current.Shadow)
+	wanted.Hash, err = r.hash(current.Shadow)
 	return wanted, err
 }
 

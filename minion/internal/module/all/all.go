@@ -31,7 +31,6 @@ import (
 	"brine/minion/internal/module/service"
 	"brine/minion/internal/module/test"
 	"brine/minion/internal/scope"
-	"brine/minion/internal/states/hoststate/servicestate"
 )
 
 // Parts are what modules need of the minion. A module may not use one until it is called: for the catalog all are nil.
@@ -41,8 +40,7 @@ type Parts struct {
 	Files     func() *fileclient.Client
 	Scopes    func() *scope.Opener
 	// Service is zero unless this is the daemon.
-	Service      service.Options
-	RestartLater servicestate.RestartLater
+	Service service.Options
 
 	StateDir, KeyFile string
 	MasterKey         func() (proto.Fingerprint, error)

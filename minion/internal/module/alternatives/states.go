@@ -1,59 +1,38 @@
-package systemstate
+package alternatives
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"brine/internal/function"
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/system/tool"
 )
 
-// alternativesProgram has this name on Debian and, as a link, on Red Hat.
-const alternativesProgram = "update-alternatives"
+// program has this name on Debian and, as a link, on Red Hat.
+const program = "update-alternatives"
 
-// alternative is one path of a group, as the system has it.
+// alternative is one path of a group.
 type alternative struct {
-	group, path string
-	// priority is empty unless the path is registered.
-	priority string
+	Group string        `arg:"name,required" help:"The group of alternatives, such as editor."`
+	Path  function.Path `arg:"path,required" help:"The alternative's absolute path."`
 }
 
-func (s system) findAlternative(ctx context.Context, call *oldstate.Call) (alternative, error) {
-	found := alternative{group: call.Name, path: call.Text("path")}
-	if err := s.needLinux("alternatives"); err != nil {
-		return found, err
+func (a *alternative) Check() error {
+	if a.Group == "" || strings.ContainsAny(a.Group[:1], "-.") || strings.Contains(a.Group, "/") ||
+		strings.ContainsFunc(a.Group, unicode.IsSpace) {
+		return notAGroup(a.Group)
 	}
-	if found.group == "" || strings.ContainsAny(found.group[:1], "-.") || strings.Contains(found.group, "/") || strings.ContainsFunc(found.group, unicode.IsSpace) {
-		return found, fmt.Errorf("%.80q is not a group of alternatives; give a name such as editor", found.group)
-	}
-	if err := needAbsolute("path", found.path); err != nil {
-		return found, err
-	}
-	output, err := tool.Query(ctx, call.Tree, alternativesProgram, "--display", found.group)
-	// The tools fail for a group that they do not know.
-	if exit, ok := errors.AsType[*proc.ExitError](err); ok && exit.Result.Ending == proc.Finished && s.chosen(found.group) == "" {
-		return found, nil
-	}
-	for line := range strings.Lines(output) {
-		if details, isPath := strings.CutPrefix(line, found.path+" - "); isPath {
-			_, priority, _ := strings.Cut(details, "priority ")
-			found.priority = strings.TrimSpace(priority)
-		}
-	}
-	return found, err
-}
-
-// chosen returns the path in use, or "".
-func (s system) chosen(group string) string {
-	path, _ := os.Readlink(s.root + "/etc/alternatives/" + group)
-	return path
+	return needAbsolute("path", string(a.Path))
 }
 
 func needAbsolute(argument, path string) error {
@@ -63,55 +42,82 @@ func needAbsolute(argument, path string) error {
 	return nil
 }
 
-func (a alternative) String() string { return "The alternative " + a.path + " for " + a.group }
+func (a *alternative) String() string { return "The alternative " + string(a.Path) + " for " + a.Group }
 
-// change runs the tool, unless this is a test run.
-func (a alternative) change(ctx context.Context, call *oldstate.Call, changes *value.Map, done string, arguments ...string) (oldstate.Result, error) {
-	if call.Test {
-		return oldstate.WouldChange(changes, a.String()+" would be "+done), nil
+// priority returns "" unless the alternative is registered.
+func (s system) priority(ctx context.Context, host *module.Host, a *alternative) (priority string, err error) {
+	if runtime.GOOS != "linux" && s.root == "" {
+		return "", fmt.Errorf("alternatives is not supported on %s; run its own tools with cmd.run", runtime.GOOS)
 	}
-	if _, err := tool.Query(ctx, call.Tree, append([]string{alternativesProgram}, arguments...)...); err != nil {
-		return oldstate.Result{}, err
+	output, err := tool.Query(ctx, host.Tree, program, "--display", a.Group)
+	// The tools fail for a group that they do not know.
+	exit, exited := errors.AsType[*proc.ExitError](err)
+	if exited && exit.Result.Ending == proc.Finished && s.chosen(a.Group) == "" {
+		return "", nil
 	}
-	return oldstate.Changed(changes, a.String()+" was "+done), nil
+	for line := range strings.Lines(output) {
+		if details, isPath := strings.CutPrefix(line, string(a.Path)+" - "); isPath {
+			_, priority, _ = strings.Cut(details, "priority ")
+		}
+	}
+	return strings.TrimSpace(priority), err
 }
 
-func (s system) alternativeInstall(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	link, priority := call.Text("link"), strconv.FormatInt(call.Int("priority"), 10)
-	if err := needAbsolute("link", link); err != nil {
-		return oldstate.Result{}, err
-	}
-	a, err := s.findAlternative(ctx, call)
-	if err != nil || a.priority == priority {
-		return oldstate.Unchanged(a.String() + " is registered"), err
-	}
-	changes := value.NewMap()
-	for _, argument := range []string{"name", "link", "path", "priority"} {
-		changes.Set(argument, call.Value(argument))
-	}
-	return a.change(ctx, call, changes, "registered", "--install", link, a.group, a.path, priority)
+// change plans one run of the tool.
+func (a *alternative) change(host *module.Host, changes *value.Map, done string, arguments ...string) state.Plan {
+	return state.Change(changes, a.String()+" would be "+done, a.String()+" was "+done, func(ctx context.Context) error {
+		_, err := tool.Query(ctx, host.Tree, append([]string{program}, arguments...)...)
+		return err
+	})
 }
 
-func (s system) alternativeSet(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	a, err := s.findAlternative(ctx, call)
-	switch {
-	case err != nil || s.chosen(a.group) == a.path:
-		return oldstate.Unchanged(a.String() + " is chosen"), err
-	case a.priority == "" && !call.Test:
-		return oldstate.Result{}, fmt.Errorf("%s is not an alternative for %s; register it with alternatives.install", a.path, a.group)
-	}
-	return a.change(ctx, call, value.NewMap().Set("path", value.TextOrBytes(a.path)), "chosen", "--set", a.group, a.path)
+type installArgs struct {
+	alternative
+	Link     function.Path `arg:"link,required" help:"The link that leads to the chosen alternative."`
+	Priority int64         `arg:"priority,required" help:"The highest is chosen, unless one was set."`
 }
 
-func (s system) alternativeRemove(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-	a, err := s.findAlternative(ctx, call)
-	if err != nil || a.priority == "" {
-		return oldstate.Unchanged(a.String() + " is not registered"), err
+func (a *installArgs) Check() error {
+	return cmp.Or(needAbsolute("link", string(a.Link)), a.alternative.Check())
+}
+
+func (s system) install(ctx context.Context, host *module.Host, args *installArgs) (state.Plan, error) {
+	link, path, priority := string(args.Link), string(args.Path), strconv.FormatInt(args.Priority, 10)
+	if current, err := s.priority(ctx, host, &args.alternative); err != nil || current == priority {
+		return state.NoChange(args.String() + " is registered"), err
 	}
-	changes := value.NewMap().Set("removed", value.TextOrBytes(a.path))
-	result, err := a.change(ctx, call, changes, "removed", "--remove", a.group, a.path)
-	if current := s.chosen(a.group); current != "" && !call.Test {
-		changes.Set("path", value.TextOrBytes(current))
+	changes := value.NewMap().Set("name", value.TextOrBytes(args.Group)).Set("link", value.TextOrBytes(link)).
+		Set("path", value.TextOrBytes(path)).Set("priority", value.Int(args.Priority))
+	return args.change(host, changes, "registered", "--install", link, args.Group, path, priority), nil
+}
+
+func (s system) set(ctx context.Context, host *module.Host, args *alternative) (state.Plan, error) {
+	path := string(args.Path)
+	priority, err := s.priority(ctx, host, args)
+	if err != nil || s.chosen(args.Group) == path {
+		return state.NoChange(args.String() + " is chosen"), err
 	}
-	return result, err
+	plan := args.change(host, value.NewMap().Set("path", value.TextOrBytes(path)), "chosen", "--set", args.Group, path)
+	if priority == "" {
+		plan.Unmet = fmt.Errorf("%s is not an alternative for %s; register it with alternatives.install", path, args.Group)
+	}
+	return plan, nil
+}
+
+func (s system) remove(ctx context.Context, host *module.Host, args *alternative) (state.Plan, error) {
+	if priority, err := s.priority(ctx, host, args); err != nil || priority == "" {
+		return state.NoChange(args.String() + " is not registered"), err
+	}
+	changes := value.NewMap().Set("removed", value.TextOrBytes(string(args.Path)))
+	plan := args.change(host, changes, "removed", "--remove", args.Group, string(args.Path))
+	remove := plan.Apply
+	plan.Apply = func(ctx context.Context) (state.Result, error) {
+		result, err := remove(ctx)
+		// Only the tool knows which alternative takes over.
+		if current := s.chosen(args.Group); current != "" {
+			changes.Set("path", value.TextOrBytes(current))
+		}
+		return result, err
+	}
+	return plan, nil
 }

@@ -1,6 +1,8 @@
-package host
+// Package network has the network functions, which describe the host's interfaces, and dig, which resolves names.
+package network
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,125 +12,150 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/netif"
 )
 
-func networkFunctions() []registry.Function { return linkFunctions(systemLinks) }
+// system is the host. Tests replace list.
+type system struct{ list func() ([]netif.Link, error) }
 
-func linkFunctions(list func() ([]link, error)) []registry.Function {
-	onLinks := func(name, help string, report func([]link, *registry.Call) (value.Value, error), params ...function.Param) registry.Function {
-		return readOnly(name, help, func(_ context.Context, call *registry.Call) (value.Value, error) {
-			links, err := list()
-			if err != nil {
-				return nil, err
-			}
-			return report(links, call)
-		}, params...)
-	}
-	const whichInterfaces = "Names or globs of interfaces; by default all."
-	only := function.Param{Name: "interface", Type: function.List, Help: whichInterfaces}
-	loopback := function.Param{Name: "include_loopback", Type: function.Bool, Help: "Add loopback addresses."}
-	cidr := function.Param{Name: "cidr", Type: function.List, Help: "Keep only the addresses in these networks."}
-	kind := function.Param{Name: "type", Help: "Keep only the public or the private ones."}
-	iface := function.Param{Name: "iface", Required: true, Help: "The interface's name."}
-	networks := function.Param{Name: "cidr", Type: function.List, Required: true, Help: "One or more networks, such as 10.0.0.0/8."}
-	return []registry.Function{
-		onLinks("network.interfaces", "Return each network interface's state, hardware address and IP addresses.", reportInterfaces),
-		onLinks("network.ip_addrs", "List the host's IPv4 addresses.", reportIPv4, only, loopback, cidr, kind),
-		onLinks("network.ip_addrs6", "List the host's IPv6 addresses.", func(links []link, call *registry.Call) (value.Value, error) {
-			return reportAddresses(links, call, netip.Addr.Is6)
-		}, only, loopback, cidr),
-		onLinks("network.ipaddrs", "The same as network.ip_addrs.", reportIPv4, only, loopback, cidr, kind),
-		onLinks("network.interface_ip", "Return the first IPv4 address of an interface, or '' if it has none.", reportInterfaceIP, iface),
-		readOnly("network.ip_in_subnet", "Say whether an address is in a network.", runIPInSubnet,
-			function.Param{Name: "ip_addr", Required: true, Help: "The address."}, networks),
-		onLinks("network.hw_addr", "Return the hardware address of an interface.", reportHardware, iface),
-		onLinks("network.in_subnet", "Say whether the host has an address in a network, loopback aside.", reportInSubnet, networks),
-		onLinks("network.subnets", "List the IPv4 networks that the host is on, loopback aside.", reportSubnets,
-			function.Param{Name: "interfaces", Type: function.List, Help: whichInterfaces}),
-		readOnly("network.get_hostname", "Return the host's name, as the kernel has it.", func(context.Context, *registry.Call) (value.Value, error) {
-			name, err := os.Hostname()
-			return value.TextOrBytes(name), err
-		}),
-	}
+// Module returns the functions.
+func Module() module.Module { return system{netif.List}.module() }
+
+func (s system) module() module.Module {
+	return module.Module{Functions: module.Functions{
+		function.Define(function.Spec{
+			Name:   "network.interfaces",
+			Help:   "Return each network interface's state, hardware address and IP addresses.",
+			Traits: function.ReadOnly | function.Harmless,
+		}, s.interfaces),
+		function.Define(function.Spec{
+			Name: "network.ip_addrs", Help: "List the host's IPv4 addresses.",
+			Example: "eth0", Traits: function.ReadOnly | function.Harmless,
+		}, s.ipv4),
+		function.Define(function.Spec{
+			Name: "network.ip_addrs6", Help: "List the host's IPv6 addresses.",
+			Example: "eth0", Traits: function.ReadOnly | function.Harmless,
+		}, s.ipv6),
+		function.Define(function.Spec{
+			Name: "network.ipaddrs", Help: "The same as network.ip_addrs.",
+			Traits: function.ReadOnly | function.Harmless,
+		}, s.ipv4),
+		function.Define(function.Spec{
+			Name:    "network.interface_ip",
+			Help:    "Return the first IPv4 address of an interface, or '' if it has none.",
+			Example: "eth0", Traits: function.ReadOnly | function.Harmless,
+		}, s.interfaceIP),
+		function.Define(function.Spec{
+			Name: "network.ip_in_subnet", Help: "Say whether an address is in a network.",
+			Example: "10.1.2.3 10.0.0.0/8", Traits: function.ReadOnly | function.Harmless,
+		}, ipInSubnet),
+		function.Define(function.Spec{
+			Name: "network.hw_addr", Help: "Return the hardware address of an interface.",
+			Example: "eth0", Traits: function.ReadOnly | function.Harmless,
+		}, s.hardwareAddress),
+		function.Define(function.Spec{
+			Name: "network.in_subnet", Help: "Say whether the host has an address in a network, loopback aside.",
+			Example: "10.0.0.0/8", Traits: function.ReadOnly | function.Harmless,
+		}, s.inSubnet),
+		function.Define(function.Spec{
+			Name: "network.subnets", Help: "List the IPv4 networks that the host is on, loopback aside.",
+			Traits: function.ReadOnly | function.Harmless,
+		}, s.subnets),
+		function.Define(function.Spec{
+			Name: "network.get_hostname", Help: "Return the host's name, as the kernel has it.",
+			Traits: function.ReadOnly | function.Harmless,
+		}, hostname),
+		function.Define(function.Spec{
+			Name: "dig.A", Help: "List the IPv4 addresses that the system resolves a name to.",
+			Example: "example.com",
+		}, resolve("ip4")),
+		function.Define(function.Spec{
+			Name: "dig.AAAA", Help: "List the IPv6 addresses that the system resolves a name to.",
+			Example: "example.com",
+		}, resolve("ip6")),
+	}}
 }
 
-func reportInterfaces(links []link, _ *registry.Call) (value.Value, error) {
+func hostname(context.Context, *module.Call, *function.NoArgs) (value.Value, error) {
+	name, err := os.Hostname()
+	return value.TextOrBytes(name), err
+}
+
+func (s system) interfaces(context.Context, *module.Call, *function.NoArgs) (value.Value, error) {
+	links, err := s.list()
 	report := value.NewMap()
-	for _, l := range links {
-		report.Put(value.TextOrBytes(l.name), l.report())
+	for _, link := range links {
+		report.Put(value.TextOrBytes(link.Name), describe(link))
 	}
-	return report, nil
+	return report, err
 }
 
-func reportIPv4(links []link, call *registry.Call) (value.Value, error) {
-	kind := call.Text("type")
-	if kind != "" && kind != "public" && kind != "private" {
-		return nil, errors.New("type must be public or private")
+type addressArgs struct {
+	Interfaces []string `arg:"interface" help:"Names or globs of interfaces; by default all."`
+	Loopback   bool     `arg:"include_loopback" help:"Add loopback addresses."`
+	CIDR       []string `arg:"cidr" help:"Keep only the addresses in these networks."`
+}
+
+type ipv4Args struct {
+	addressArgs
+	Type string `arg:"type" help:"Keep only the public or the private ones."`
+}
+
+// Check stands in for a oneof tag, which would refuse an empty type.
+func (a *ipv4Args) Check() error {
+	if a.Type != "" && a.Type != "public" && a.Type != "private" {
+		return errors.New("type must be public or private")
 	}
-	return reportAddresses(links, call, func(addr netip.Addr) bool {
+	return nil
+}
+
+func (s system) ipv4(_ context.Context, _ *module.Call, args *ipv4Args) (value.Value, error) {
+	return s.addresses(&args.addressArgs, func(addr netip.Addr) bool {
 		private := addr.IsPrivate() || !addr.IsGlobalUnicast()
-		return addr.Is4() && (kind == "" || private == (kind == "private"))
+		return addr.Is4() && (args.Type == "" || private == (args.Type == "private"))
 	})
 }
 
-func reportAddresses(links []link, call *registry.Call, wanted func(netip.Addr) bool) (value.Value, error) {
-	networks, err := parseSubnets(call.Texts("cidr"))
+func (s system) ipv6(_ context.Context, _ *module.Call, args *addressArgs) (value.Value, error) {
+	return s.addresses(args, netip.Addr.Is6)
+}
+
+func (s system) addresses(args *addressArgs, wanted func(netip.Addr) bool) (value.Value, error) {
+	links, listErr := s.list()
+	networks, err := netif.ParseSubnets(args.CIDR)
 	var texts []string
-	for _, addr := range addresses(links, call.Texts("interface"), call.Bool("include_loopback")) {
-		if wanted(addr.Addr()) && (networks == nil || networks.contain(addr)) {
+	for _, addr := range netif.Addresses(links, args.Interfaces, args.Loopback) {
+		if wanted(addr.Addr()) && (networks == nil || networks.Contain(addr)) {
 			texts = append(texts, addr.Addr().String())
 		}
 	}
-	return value.TextList(slices.Compact(texts)), err
+	return value.TextList(slices.Compact(texts)), cmp.Or(listErr, err)
 }
 
-func findLink(links []link, name string) (link, error) {
-	if at := slices.IndexFunc(links, func(l link) bool { return l.name == name }); at >= 0 {
-		return links[at], nil
+type interfaceArgs struct {
+	Name string `arg:"iface,required" help:"The interface's name."`
+}
+
+func (s system) find(name string) (netif.Link, error) {
+	links, err := s.list()
+	if at := slices.IndexFunc(links, func(link netif.Link) bool { return link.Name == name }); at >= 0 {
+		return links[at], err
 	}
-	return link{}, fmt.Errorf("there is no interface %.80q: network.interfaces lists them", name)
+	return netif.Link{}, cmp.Or(err, fmt.Errorf("there is no interface %.80q: network.interfaces lists them", name))
 }
 
-func reportHardware(links []link, call *registry.Call) (value.Value, error) {
-	found, err := findLink(links, call.Text("iface"))
-	return value.Text(found.hardware), err
+func (s system) hardwareAddress(_ context.Context, _ *module.Call, args *interfaceArgs) (value.Value, error) {
+	found, err := s.find(args.Name)
+	return value.Text(found.Hardware), err
 }
 
-func reportInterfaceIP(links []link, call *registry.Call) (value.Value, error) {
-	found, err := findLink(links, call.Text("iface"))
-	for _, addr := range found.addrs {
+func (s system) interfaceIP(_ context.Context, _ *module.Call, args *interfaceArgs) (value.Value, error) {
+	found, err := s.find(args.Name)
+	for _, addr := range found.Addrs {
 		if addr.Addr().Is4() {
 			return value.Text(addr.Addr().String()), nil
 		}
 	}
 	return value.Text(""), err
-}
-
-func runIPInSubnet(_ context.Context, call *registry.Call) (value.Value, error) {
-	addr, err := netip.ParseAddr(call.Text("ip_addr"))
-	if err != nil {
-		return nil, fmt.Errorf("%.80q is not an IP address", call.Text("ip_addr"))
-	}
-	networks, err := parseSubnets(call.Texts("cidr"))
-	return value.Bool(networks.contain(netip.PrefixFrom(addr, addr.BitLen()))), err
-}
-
-func reportInSubnet(links []link, call *registry.Call) (value.Value, error) {
-	networks, err := parseSubnets(call.Texts("cidr"))
-	if err == nil && networks == nil {
-		err = errors.New("cidr is empty: give a network, such as 10.0.0.0/8")
-	}
-	return value.Bool(slices.ContainsFunc(addresses(links, nil, false), networks.contain)), err
-}
-
-func reportSubnets(links []link, call *registry.Call) (value.Value, error) {
-	var networks []netip.Prefix
-	for _, addr := range addresses(links, call.Texts("interfaces"), false) {
-		if addr.Addr().Is4() {
-			networks = append(networks, addr.Masked())
-		}
-	}
-	slices.SortFunc(networks, netip.Prefix.Compare)
-	return listOf(slices.Compact(networks), func(network netip.Prefix) value.Value { return value.Text(network.String()) }), nil
 }

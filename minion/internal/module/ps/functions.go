@@ -1,167 +1,114 @@
-package host
+// Package ps has the functions that report on processes and on the use of processors, memory and disks.
+package ps
 
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"strings"
+	"math"
+	"syscall"
+	"time"
 
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/mounts"
+	"brine/minion/internal/system/processes"
 )
 
-const processAttributes = "pid, ppid, name, exe, cwd, cmdline, username, status, create_time, nice, num_threads, cpu_times, memory_info"
+// system is the host. Tests replace signal, to confine it to their own processes.
+type system struct {
+	disks  *mounts.Table
+	signal func(pid int, signal syscall.Signal) error
+}
 
-func processFunctions() []registry.Function {
-	pid := function.Param{Name: "pid", Type: function.Int, Required: true, Help: "The process's id."}
-	pattern := function.Param{Name: "pattern", Required: true, Help: "Part of the process's name."}
-	user := function.Param{Name: "user", Help: "Keep to this user's processes."}
-	full := function.Param{Name: "full", Type: function.Bool, Help: "Match the whole command line, not the name."}
-	signal := function.Param{Name: "signal", Default: value.Text("15"), Help: "The signal's number or name."}
-	return []registry.Function{
-		readOnly("ps.get_pid_list", "List the ids of all processes.", func(ctx context.Context, _ *registry.Call) (value.Value, error) {
-			pids, err := listPIDs(ctx)
-			return pidList(pids), err
-		}),
-		define("ps.proc_info", "Describe a process.", runProcInfo, pid,
-			function.Param{Name: "attrs", Type: function.List, Help: "What to return, from: " + processAttributes + "; by default all."}),
-		define("ps.pgrep", "List the ids of the processes that match, or return None.", runPgrep, pattern, user, full,
-			function.Param{Name: "pattern_is_regex", Type: function.Bool, Help: "Take the pattern as a regular expression."}),
-		define("ps.pkill", "Signal the processes that match, never the minion, and return their ids under killed, or None.", runPkill,
-			pattern, user, signal, full),
-		define("ps.kill_pid", "Signal one process, and say whether it existed.", runKillPID, pid, signal),
-		define("ps.top", "Describe the processes that use the most CPU time over an interval.", runTop,
-			function.Param{Name: "num_processes", Type: function.Int, Default: value.Int(5), Help: "How many to return."},
-			function.Param{Name: "interval", Type: function.Number, Default: value.Float(3), Help: "Seconds to measure for."}),
+// Module returns the functions.
+func Module(disks *mounts.Table) module.Module { return system{disks, processes.Signal}.module() }
+
+func (s system) module() module.Module {
+	return module.Module{Functions: module.Functions{
+		function.Define(function.Spec{
+			Name: "ps.get_pid_list", Help: "List the ids of all processes.",
+			Traits: function.ReadOnly | function.Harmless,
+		}, getPIDList),
+		function.Define(function.Spec{
+			Name: "ps.proc_info", Help: "Describe a process.",
+			Example: "1 attrs=name,status",
+		}, procInfo),
+		function.Define(function.Spec{
+			Name: "ps.pgrep", Help: "List the ids of the processes that match, or return None.",
+			Example: "nginx user=www-data",
+		}, pgrep),
+		function.Define(function.Spec{
+			Name:    "ps.pkill",
+			Help:    "Signal the processes that match, never the minion, and return their ids under killed, or None.",
+			Example: "nginx signal=HUP",
+		}, s.pkill),
+		function.Define(function.Spec{
+			Name: "ps.kill_pid", Help: "Signal one process, and say whether it existed.",
+			Example: "4321 signal=KILL",
+		}, s.killPID),
+		function.Define(function.Spec{
+			Name: "ps.top", Help: "Describe the processes that use the most CPU time over an interval.",
+			Example: "10",
+		}, top),
+		function.Define(function.Spec{
+			Name: "ps.cpu_percent", Help: "Return how busy the processors are over an interval, in percent.",
+			Example: "1 per_cpu=True", Traits: function.Harmless,
+		}, cpuPercent),
+		function.Define(function.Spec{
+			Name: "ps.num_cpus", Help: "Return the number of logical processors that are online.",
+			Traits: function.ReadOnly | function.Harmless,
+		}, numCPUs),
+		function.Define(function.Spec{
+			Name: "ps.virtual_memory", Help: "Return the size and use of memory, in bytes.",
+			Traits: function.ReadOnly | function.Harmless,
+		}, virtualMemory),
+		function.Define(function.Spec{
+			Name: "ps.swap_memory", Help: "Return the size and use of swap, in bytes.",
+			Traits: function.ReadOnly | function.Harmless,
+		}, swapMemory),
+		function.Define(function.Spec{
+			Name: "ps.boot_time", Help: "Return when the host started, in seconds since 1970.",
+			Traits: function.ReadOnly | function.Harmless,
+		}, bootTime),
+		function.Define(function.Spec{
+			Name: "ps.disk_partitions", Help: "List the mounted file systems, with device, type and options.",
+		}, s.diskPartitions),
+		function.Define(function.Spec{
+			Name:    "ps.disk_usage",
+			Help:    "Return the total, used and free bytes of the file system that holds a path.",
+			Example: "/var", Traits: function.Harmless,
+		}, s.diskUsage),
+	}}
+}
+
+// pause waits for the interval of a measurement.
+func pause(ctx context.Context, interval time.Duration) error {
+	if interval == 0 {
+		return errors.New("interval must be above 0")
+	}
+	select {
+	case <-time.After(interval):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
-func pidList(pids []int) value.Value {
-	return listOf(pids, func(pid int) value.Value { return value.Int(pid) })
+func count(number uint64) value.Value { return value.Int(min(number, math.MaxInt64)) }
+
+// percent returns a share to one decimal place.
+func percent(part, whole float64) value.Value {
+	if whole <= 0 {
+		return value.Float(0)
+	}
+	return value.Float(math.Round(1000*min(max(part/whole, 0), 1)) / 10)
 }
 
-func textOrNone(text string) value.Value {
-	if text == "" {
-		return value.None{}
+func listOf[T any](items []T, convert func(T) value.Value) *value.List {
+	list := value.NewList()
+	for _, item := range items {
+		list.Items = append(list.Items, convert(item))
 	}
-	return value.TextOrBytes(text)
-}
-
-func (p process) cpuReport() value.Value {
-	return value.NewMap().Set("user", value.Float(p.userTime)).Set("system", value.Float(p.systemTime))
-}
-
-func (p process) memoryReport() value.Value {
-	return value.NewMap().Set("rss", count(p.rss)).Set("vms", count(p.vms))
-}
-
-func runProcInfo(ctx context.Context, call *registry.Call) (value.Value, error) {
-	pid, err := checkPID(call.Int("pid"))
-	if err != nil {
-		return nil, err
-	}
-	read, err := processReader(ctx)
-	if err != nil {
-		return nil, err
-	}
-	p, err := read(pid)
-	if err != nil {
-		return nil, fmt.Errorf("there is no process %d, or it is hidden: %w", pid, err)
-	}
-	users := call.Tree.Users()
-	all := value.NewMap().Set("pid", value.Int(p.pid)).Set("ppid", value.Int(p.parent)).Set("name", textOrNone(p.name)).
-		Set("exe", textOrNone(p.exe)).Set("cwd", textOrNone(p.cwd)).Set("cmdline", listOf(p.args, value.TextOrBytes)).
-		Set("username", textOrNone(users.UserName(ctx, p.uid))).Set("status", textOrNone(p.status)).
-		Set("create_time", value.Float(p.created)).Set("nice", value.Int(p.nice)).Set("num_threads", value.Int(p.threads)).
-		Set("cpu_times", p.cpuReport()).Set("memory_info", p.memoryReport())
-	if len(call.List("attrs")) == 0 {
-		return all, nil
-	}
-	chosen := value.NewMap()
-	for _, name := range call.Texts("attrs") {
-		attribute, ok := all.Get(name)
-		if !ok {
-			return nil, fmt.Errorf("%.40q is not an attribute: choose from %s", name, processAttributes)
-		}
-		chosen.Set(name, attribute)
-	}
-	return chosen, nil
-}
-
-func newSelection(ctx context.Context, call *registry.Call, compile func(string) (matcher, error)) (selection, error) {
-	matches, err := compile(call.Text("pattern"))
-	chosen := selection{matches: matches, full: call.Bool("full")}
-	// An empty user is an error too: it must not widen the selection.
-	if err == nil && call.Has("user") {
-		users := call.Tree.Users()
-		chosen.uid, err = users.UserID(ctx, strings.TrimSpace(call.Text("user")))
-	}
-	return chosen, err
-}
-
-func runPgrep(ctx context.Context, call *registry.Call) (value.Value, error) {
-	compile := substringMatcher
-	if call.Bool("pattern_is_regex") {
-		compile = regexpMatcher
-	}
-	chosen, err := newSelection(ctx, call, compile)
-	if err != nil {
-		return nil, err
-	}
-	var pids []int
-	if err = chosen.each(ctx, func(p process) { pids = append(pids, p.pid) }); pids == nil {
-		return value.None{}, err
-	}
-	return pidList(pids), err
-}
-
-func runPkill(ctx context.Context, call *registry.Call) (value.Value, error) {
-	chosen, err := newSelection(ctx, call, substringMatcher)
-	if err != nil {
-		return nil, err
-	}
-	signal, err := parseSignal(call.Text("signal"))
-	if err != nil {
-		return nil, err
-	}
-	killed, err := chosen.kill(ctx, signal)
-	if killed == nil {
-		return value.None{}, err
-	}
-	return value.NewMap().Set("killed", pidList(killed)), err
-}
-
-func runKillPID(_ context.Context, call *registry.Call) (value.Value, error) {
-	pid, err := checkPID(call.Int("pid"))
-	if err != nil {
-		return nil, err
-	}
-	signal, err := parseSignal(call.Text("signal"))
-	if err != nil {
-		return nil, err
-	}
-	if err = sendSignal(pid, signal); err != nil && !errors.Is(err, os.ErrProcessDone) {
-		return nil, fmt.Errorf("cannot signal process %d: %w", pid, err)
-	}
-	return value.Bool(err == nil), nil
-}
-
-func runTop(ctx context.Context, call *registry.Call) (value.Value, error) {
-	most := call.Int("num_processes")
-	if most < 1 {
-		return nil, errors.New("num_processes must be at least 1")
-	}
-	all, err := busiest(ctx, call.Number("interval"))
-	users := call.Tree.Users()
-	return listOf(all[:min(most, int64(len(all)))], func(p process) value.Value {
-		command := textOrNone(p.name)
-		if len(p.args) > 0 {
-			command = listOf(p.args, value.TextOrBytes)
-		}
-		return value.NewMap().Set("cmd", command).Set("user", textOrNone(users.UserName(ctx, p.uid))).
-			Set("status", textOrNone(p.status)).Set("pid", value.Int(p.pid)).Set("create_time", value.Float(p.created)).
-			Set("cpu", p.cpuReport()).Set("mem", p.memoryReport())
-	}), err
+	return list
 }

@@ -1,82 +1,69 @@
-package host
+package ps
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"brine/internal/function"
 	"brine/internal/value"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/module"
+	"brine/minion/internal/system/machine"
 )
 
-// cpuTime is the time that a processor has spent, in any one unit.
-type cpuTime struct {
-	idle, total float64
+func numCPUs(ctx context.Context, _ *module.Call, _ *function.NoArgs) (value.Value, error) {
+	online, err := machine.OnlineCPUs(ctx)
+	return value.Int(online), err
 }
 
-func resourceFunctions() []registry.Function {
-	return []registry.Function{
-		define("ps.cpu_percent", "Return how busy the processors are over an interval, in percent.", runCPUPercent,
-			function.Param{Name: "interval", Type: function.Number, Default: value.Float(0.1), Help: "Seconds to measure for."},
-			function.Param{Name: "per_cpu", Type: function.Bool, Help: "Return a figure for each processor."}),
-		readOnly("ps.num_cpus", "Return the number of logical processors that are online.", func(ctx context.Context, _ *registry.Call) (value.Value, error) {
-			online, err := onlineCPUs(ctx)
-			return value.Int(online), err
-		}),
-		readOnly("ps.virtual_memory", "Return the size and use of memory, in bytes.", runVirtualMemory),
-		readOnly("ps.swap_memory", "Return the size and use of swap, in bytes.", runSwapMemory),
-		readOnly("ps.boot_time", "Return when the host started, in seconds since 1970.", runBootTime,
-			function.Param{Name: "time_format", Help: "Return local time in this strftime format, such as %Y-%m-%d."}),
-	}
+type cpuArgs struct {
+	Interval time.Duration `arg:"interval" default:"0.1" max:"3600" help:"Seconds to measure for."`
+	PerCPU   bool          `arg:"per_cpu" help:"Return a figure for each processor."`
 }
 
-func runCPUPercent(ctx context.Context, call *registry.Call) (value.Value, error) {
-	perCPU := call.Bool("per_cpu")
-	before, err := cpuTimes(ctx, perCPU)
+func cpuPercent(ctx context.Context, _ *module.Call, args *cpuArgs) (value.Value, error) {
+	before, err := machine.CPUTimes(ctx, args.PerCPU)
 	if err == nil {
-		err = pause(ctx, call.Number("interval"))
+		err = pause(ctx, args.Interval)
 	}
 	if err != nil {
 		return nil, err
 	}
-	after, err := cpuTimes(ctx, perCPU)
+	after, err := machine.CPUTimes(ctx, args.PerCPU)
 	if err != nil {
 		return nil, err
 	}
 	if len(after) != len(before) {
 		return nil, errors.New("the number of processors changed meanwhile: try again")
 	}
-	return busyShare(before, after, perCPU), nil
+	return busyShare(before, after, args.PerCPU), nil
 }
 
-func busyShare(before, after []cpuTime, perCPU bool) value.Value {
-	var all cpuTime
+func busyShare(before, after []machine.CPUTime, perCPU bool) value.Value {
+	var all machine.CPUTime
 	each := value.NewList()
 	for i := range after {
-		idle, total := after[i].idle-before[i].idle, after[i].total-before[i].total
+		idle, total := after[i].Idle-before[i].Idle, after[i].Total-before[i].Total
 		each.Items = append(each.Items, percent(total-idle, total))
-		all = cpuTime{all.idle + idle, all.total + total}
+		all = machine.CPUTime{Idle: all.Idle + idle, Total: all.Total + total}
 	}
 	if perCPU {
 		return each
 	}
-	return percent(all.total-all.idle, all.total)
+	return percent(all.Total-all.Idle, all.Total)
 }
 
-func runVirtualMemory(ctx context.Context, _ *registry.Call) (value.Value, error) {
+func virtualMemory(ctx context.Context, _ *module.Call, _ *function.NoArgs) (value.Value, error) {
 	m, err := mem.VirtualMemoryWithContext(ctx)
 	if err != nil {
 		return nil, err
 	}
 	report := value.NewMap().Set("total", count(m.Total)).Set("available", count(m.Available)).
-		Set("percent", percent(float64(m.Total)-float64(m.Available), float64(m.Total))).Set("used", count(m.Used)).Set("free", count(m.Free))
+		Set("percent", percent(float64(m.Total)-float64(m.Available), float64(m.Total))).
+		Set("used", count(m.Used)).Set("free", count(m.Free))
 	if runtime.GOOS == "windows" {
 		return report, nil
 	}
@@ -90,7 +77,7 @@ func runVirtualMemory(ctx context.Context, _ *registry.Call) (value.Value, error
 	return report.Set("shared", count(m.Shared)).Set("slab", count(m.Slab)), nil
 }
 
-func runSwapMemory(ctx context.Context, _ *registry.Call) (value.Value, error) {
+func swapMemory(ctx context.Context, _ *module.Call, _ *function.NoArgs) (value.Value, error) {
 	m, err := mem.SwapMemoryWithContext(ctx)
 	if err != nil {
 		return nil, err
@@ -99,36 +86,15 @@ func runSwapMemory(ctx context.Context, _ *registry.Call) (value.Value, error) {
 		Set("percent", percent(float64(m.Used), float64(m.Total))).Set("sin", count(m.Sin)).Set("sout", count(m.Sout)), nil
 }
 
-func runBootTime(_ context.Context, call *registry.Call) (value.Value, error) {
-	boot, err := bootTime()
-	if err != nil || call.Text("time_format") == "" {
-		return value.Int(boot.Unix()), err
-	}
-	text, err := strftime(call.Text("time_format"), boot)
-	return value.TextOrBytes(text), err
+type bootArgs struct {
+	Format string `arg:"time_format" help:"Return local time in this strftime format, such as %Y-%m-%d."`
 }
 
-func strftime(format string, t time.Time) (string, error) {
-	layouts := map[string]string{
-		"Y": "2006", "y": "06", "m": "01", "d": "02", "e": "_2", "j": "002", "H": "15", "I": "03", "M": "04", "S": "05",
-		"p": "PM", "a": "Mon", "A": "Monday", "b": "Jan", "B": "January", "z": "-0700", "Z": "MST", "%": "%",
-		"F": time.DateOnly, "T": time.TimeOnly, "X": time.TimeOnly, "R": "15:04", "D": "01/02/06", "x": "01/02/06", "c": time.ANSIC,
+func bootTime(_ context.Context, _ *module.Call, args *bootArgs) (value.Value, error) {
+	boot, err := machine.BootTime()
+	if err != nil || args.Format == "" {
+		return value.Int(boot.Unix()), err
 	}
-	var text strings.Builder
-	for {
-		plain, rest, found := strings.Cut(format, "%")
-		text.WriteString(plain)
-		if !found {
-			return text.String(), nil
-		}
-		code := rest[:min(1, len(rest))]
-		if layout, ok := layouts[code]; ok {
-			text.WriteString(t.Format(layout))
-		} else if code == "s" {
-			text.WriteString(strconv.FormatInt(t.Unix(), 10))
-		} else {
-			return "", fmt.Errorf("%q is not supported in time_format: use codes such as %%Y-%%m-%%d %%H:%%M:%%S", "%"+code)
-		}
-		format = rest[1:]
-	}
+	text, err := machine.FormatTime(args.Format, boot)
+	return value.TextOrBytes(text), err
 }

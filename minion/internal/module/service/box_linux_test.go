@@ -4,26 +4,16 @@ package service
 
 import (
 	"os"
-	"os/exec"
 	"strconv"
-	"strings"
 	"testing"
+
+	"brine/minion/internal/module/moduletest"
+	"brine/minion/internal/system/services"
 )
 
 func inBox(t *testing.T) host {
-	if os.Getenv("BRINE_IN_BOX") != "1" {
-		t.Skip("this changes the host; run it with test/beds/run-package-tests")
-	}
-	return host{t, module{detect: Detect}}
-}
-
-func (h host) sh(script string) string {
-	h.Helper()
-	output, err := exec.Command("sh", "-ec", script).CombinedOutput()
-	if err != nil {
-		h.Fatalf("%s: %v: %s", script, err, output)
-	}
-	return strings.TrimSpace(string(output))
+	moduletest.InBox(t)
+	return host{t, system{detect: services.Detect}}
 }
 
 func (h host) writeUnit(name, settings string) {
@@ -98,7 +88,7 @@ func TestSystemdOwnUnitUnderAnotherName(t *testing.T) {
 		h.asDaemon().expect("restart agent.service", "'restarted'")
 		h.asDaemon().expect("stop agent", "True")
 		h.write("/run/agent-answered", "")
-		h.await("the stop", func() bool { return false })
+		moduletest.Await(h.T, "the stop", func() bool { return false })
 	}
 	self, _ := os.Executable()
 	h.sh("systemd-run --unit=agent --wait -E BRINE_IN_BOX=1 -E AS_UNIT=1 " + self + " -test.run=" + t.Name())
@@ -118,4 +108,9 @@ func TestSysvinitWithRealDaemons(t *testing.T) {
 	h.write("/run/talker.pid", strconv.Itoa(os.Getpid())+"\n")
 	h.asDaemon().expect("restart talker", "'restarted'")
 	h.sh("update-rc.d -f talker remove; rm -r /etc/init.d/talker /etc/init.d/.talker /run/talker.pid")
+}
+
+func (h host) sh(script string) {
+	h.Helper()
+	moduletest.New(h.T).Sh(script)
 }

@@ -1,98 +1,179 @@
+// Package service has the service functions and states. Package services does the work on the host.
 package service
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"time"
+	"strings"
 
 	"brine/internal/function"
 	"brine/internal/value"
+	"brine/minion/internal/module"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/system/services"
 )
 
-// maxTimeout bounds the timeout argument.
-const maxTimeout = 24 * time.Hour
-
-// Options are what the functions need from the minion.
+// Options are what the module needs from the minion. They are nil in a process that is not the daemon, which treats
+// the minion's service like any other.
 type Options struct {
-	// RestartSelf does what minion.restart does. It is nil in a process that is
-	// not the daemon, to which the minion's service is one like any other.
-	RestartSelf func(ctx context.Context, call *registry.Call) (value.Value, error)
+	// RestartSelf does what minion.restart does.
+	RestartSelf func(ctx context.Context, call *module.Call) (value.Value, error)
+	// RestartLater checks that the minion would come back, and has it restart once no job is running.
+	RestartLater func(ctx context.Context, tree *proc.Tree) error
 }
 
-type module struct {
+// system is the host whose services are managed. Tests replace detect.
+type system struct {
 	Options
-	detect func(*proc.Tree, Scope) (Manager, error)
+	detect func(*proc.Tree, services.Scope) (services.Manager, error)
 }
 
-// Functions returns the module's functions.
-func Functions(options Options) []registry.Function {
-	return module{options, Detect}.functions()
-}
+// Module returns the functions and states.
+func Module(options Options) module.Module { return system{options, services.Detect}.module() }
 
-func (m module) functions() []registry.Function {
-	name := function.Param{Name: "name", Required: true, Help: "The service."}
-	noBlock := function.Param{Name: "no_block", Type: function.Bool, Help: "With systemd or Windows, do not wait for a start or stop to end."}
-	unmasking := []function.Param{
-		name, noBlock,
-		{Name: "unmask", Type: function.Bool, Help: "With systemd, first remove a mask."},
-		{Name: "unmask_runtime", Type: function.Bool, Help: "With systemd, first remove a runtime mask."},
-	}
-	jail := function.Param{Name: "jail", Help: "On FreeBSD, the jail that has the service."}
-	root := function.Param{Name: "root", Help: "With systemd, the root folder of another system."}
-	onlyJail, scoped := []function.Param{jail}, []function.Param{root, jail}
-	waiting := []function.Param{{Name: "timeout", Type: function.Number, Help: "Seconds to wait; by default 90 on Windows, and no limit elsewhere."}, jail}
-	named := unmasking[:1]
-
-	return []registry.Function{
-		m.control(Start, "Start a service.", unmasking, waiting),
-		m.control(Stop, "Stop a service.", unmasking[:2], waiting),
-		m.control(Restart, "Restart a service. For the minion's own, this is minion.restart.", unmasking, waiting),
-		m.control(Reload, "Make a service read its configuration again.", unmasking, waiting),
-		{Run: m.enable, Spec: function.Spec{
-			Name: "service.enable", Help: "Make a service start at boot.", Params: unmasking,
-			Options: []function.Param{
-				root, jail,
-				{Name: "start_type", Default: value.Text("auto"), Help: "On Windows, auto, manual or disabled."},
-				{Name: "start_delayed", Type: function.Bool, Help: "On Windows, start after the other automatic services."},
-			},
-		}},
-		{Run: m.disable, Spec: function.Spec{Name: "service.disable", Help: "Keep a service from starting at boot.", Params: unmasking[:2], Options: scoped}},
+func (s system) module() module.Module {
+	return module.Module{States: s.states(), Functions: module.Functions{
+		function.Define(function.Spec{
+			Name: "service.start", Help: "Start a service.",
+			Example: "nginx",
+		}, s.starter(services.Start)),
+		function.Define(function.Spec{
+			Name: "service.stop", Help: "Stop a service.",
+			Example: "nginx",
+		}, s.stop),
+		function.Define(function.Spec{
+			Name: "service.restart", Help: "Restart a service. For the minion's own, this is minion.restart.",
+			Example: "nginx",
+		}, s.starter(services.Restart)),
+		function.Define(function.Spec{
+			Name: "service.reload", Help: "Make a service read its configuration again.",
+			Example: "nginx",
+		}, s.starter(services.Reload)),
+		function.Define(function.Spec{
+			Name: "service.enable", Help: "Make a service start at boot.",
+			Example: "nginx",
+		}, s.enable),
+		function.Define(function.Spec{
+			Name: "service.disable", Help: "Keep a service from starting at boot.",
+			Example: "nginx",
+		}, s.disable),
 		// Not ReadOnly, as an init script may take long over its status.
-		{Run: m.status, Spec: function.Spec{
-			Name: "service.status", Help: "Say whether a service is running, or each that a glob matches.", Options: onlyJail,
-			Params: []function.Param{name, {Name: "sig", Help: "With init scripts, look instead for a process that matches this regular expression."}},
-		}},
-		{Run: m.ask(Manager.Enabled, true, scopeOf), Spec: function.Spec{Name: "service.enabled", Help: "Say whether a service starts at boot.", Params: named, Options: scoped, Traits: function.ReadOnly}},
-		{Run: m.ask(Manager.Enabled, false, scopeOf), Spec: function.Spec{Name: "service.disabled", Help: "Say whether a service does not start at boot.", Params: named, Options: scoped, Traits: function.ReadOnly}},
-		{Run: m.ask(Manager.Available, true, jailOf), Spec: function.Spec{Name: "service.available", Help: "Say whether a service is installed.", Params: named, Options: onlyJail, Traits: function.ReadOnly}},
-		{Run: m.ask(Manager.Available, false, jailOf), Spec: function.Spec{Name: "service.missing", Help: "Say whether a service is not installed.", Params: named, Options: onlyJail, Traits: function.ReadOnly}},
-		{Run: m.getAll, Spec: function.Spec{Name: "service.get_all", Help: "List the installed services.", Options: scoped, Traits: function.ReadOnly}},
+		function.Define(function.Spec{
+			Name: "service.status", Help: "Say whether a service is running, or each that a glob matches.",
+			Example: "nginx", Traits: function.Harmless,
+		}, s.status),
+		function.Define(function.Spec{
+			Name: "service.enabled", Help: "Say whether a service starts at boot.",
+			Example: "nginx", Traits: function.ReadOnly | function.Harmless,
+		}, s.isEnabled(true)),
+		function.Define(function.Spec{
+			Name: "service.disabled", Help: "Say whether a service does not start at boot.",
+			Example: "nginx", Traits: function.ReadOnly | function.Harmless,
+		}, s.isEnabled(false)),
+		function.Define(function.Spec{
+			Name: "service.available", Help: "Say whether a service is installed.",
+			Example: "nginx", Traits: function.ReadOnly | function.Harmless,
+		}, s.isAvailable(true)),
+		function.Define(function.Spec{
+			Name: "service.missing", Help: "Say whether a service is not installed.",
+			Example: "nginx", Traits: function.ReadOnly | function.Harmless,
+		}, s.isAvailable(false)),
+		function.Define(function.Spec{
+			Name: "service.get_all", Help: "List the installed services.",
+			Traits: function.ReadOnly | function.Harmless,
+		}, s.getAll),
+	}}
+}
+
+type handler[A any] = func(context.Context, *module.Call, *A) (value.Value, error)
+
+type startArgs struct {
+	changeArgs
+	unmaskArgs
+	waitArgs
+}
+
+func (s system) starter(action services.Action) handler[startArgs] {
+	return func(ctx context.Context, call *module.Call, args *startArgs) (value.Value, error) {
+		request := services.Request{Action: action, NoBlock: args.NoBlock, Timeout: args.Timeout, Unmask: args.masks()}
+		return s.control(ctx, call, args.name, args.scope(), request)
 	}
 }
 
-func jailOf(call *registry.Call) Scope { return Scope{Jail: call.Text("jail")} }
-
-func scopeOf(call *registry.Call) Scope {
-	return Scope{Root: call.Text("root"), Jail: call.Text("jail")}
+type stopArgs struct {
+	changeArgs
+	waitArgs
 }
 
-func unmaskOf(call *registry.Call) Unmask {
-	return Unmask{Lasting: call.Bool("unmask"), Runtime: call.Bool("unmask_runtime")}
+func (s system) stop(ctx context.Context, call *module.Call, args *stopArgs) (value.Value, error) {
+	request := services.Request{Action: services.Stop, NoBlock: args.NoBlock, Timeout: args.Timeout}
+	return s.control(ctx, call, args.name, args.scope(), request)
 }
 
-// find returns the service that a call names, and its manager.
-func (m module) find(call *registry.Call, scope Scope) (Manager, Name, error) {
-	name, err := ParseName(call.Text("name"))
+func (s system) control(
+	ctx context.Context, call *module.Call, name services.Name, scope services.Scope, request services.Request,
+) (value.Value, error) {
+	manager, err := s.detect(call.Tree, scope)
+	isDaemon := s.RestartSelf != nil
+	switch {
+	case errors.Is(err, services.ErrNoManager) && isDaemon && request.Action == services.Restart && name.IsMinion():
+		return s.RestartSelf(ctx, call)
+	case err != nil:
+		return nil, err
+	case isDaemon && request.Action == services.Restart && manager.IsSelf(ctx, name):
+		return s.RestartSelf(ctx, call)
+	case isDaemon && request.Action == services.Stop && manager.IsSelf(ctx, name):
+		return done("stop", name, manager.StopSelf(ctx, name))
+	}
+	return done(string(request.Action), name, manager.Control(ctx, name, request))
+}
+
+type enableArgs struct {
+	changeArgs
+	unmaskArgs
+	scopeArgs
+	StartType    string `arg:"start_type,option" default:"auto" help:"On Windows, auto, manual or disabled."`
+	StartDelayed bool   `arg:"start_delayed,option" help:"On Windows, start after the other automatic services."`
+
+	boot services.Boot
+}
+
+func (a *enableArgs) Check() error {
+	switch strings.ToLower(a.StartType) {
+	case "auto":
+		a.boot = services.Boot{Enabled: true, Unmask: a.masks(), Delayed: a.StartDelayed}
+	case "manual":
+		a.boot.Manual = true
+	case "disabled":
+	default:
+		return fmt.Errorf("start_type must be auto, manual or disabled, not %.80q", a.StartType)
+	}
+	return a.nameArgs.Check()
+}
+
+func (s system) enable(ctx context.Context, call *module.Call, args *enableArgs) (value.Value, error) {
+	manager, err := s.detect(call.Tree, args.scope())
 	if err != nil {
-		return nil, name, err
+		return nil, err
 	}
-	manager, err := m.detect(call.Tree, scope)
-	return manager, name, err
+	return done("enable", args.name, manager.SetBoot(ctx, args.name, args.boot))
 }
 
-func done(verb string, name Name, err error) (value.Value, error) {
+type disableArgs struct {
+	changeArgs
+	scopeArgs
+}
+
+func (s system) disable(ctx context.Context, call *module.Call, args *disableArgs) (value.Value, error) {
+	manager, err := s.detect(call.Tree, args.scope())
+	if err != nil {
+		return nil, err
+	}
+	return done("disable", args.name, manager.SetBoot(ctx, args.name, services.Boot{}))
+}
+
+func done(verb string, name services.Name, err error) (value.Value, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot %s %s: %w", verb, name, err)
 	}

@@ -3,37 +3,27 @@ package service
 import (
 	"context"
 	"os"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"brine/internal/value"
+	"brine/minion/internal/module"
+	"brine/minion/internal/module/moduletest"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/registry"
+	"brine/minion/internal/system/services"
 )
-
-// patience bounds a wait for something that should happen at once.
-const patience = 20 * time.Second
 
 // host calls functions as jobs do, one tree for each.
 type host struct {
 	*testing.T
-	module
+	system
 }
 
 func (h host) try(function string, words ...string) (value.Value, error) {
-	functions := h.functions()
-	found := functions[slices.IndexFunc(functions, func(f registry.Function) bool { return f.Name == "service."+function })]
-	args, err := found.Bind(words)
-	if err != nil {
-		return nil, err
-	}
-	tree := proc.NewRunner(proc.Options{KillGrace: 100 * time.Millisecond}).NewTree(h.Name())
-	defer tree.Close()
-	ctx, cancel := context.WithTimeout(context.Background(), 3*patience)
-	defer cancel()
-	return found.Run(ctx, &registry.Call{Args: args, Tree: tree})
+	bed := moduletest.New(h.T, h.module())
+	defer bed.Tree.Close()
+	answer := bed.Call("service."+function, words...)
+	return answer.Value, answer.Err
 }
 
 // expect runs a function and its words, and compares the result as Python prints it.
@@ -57,7 +47,7 @@ func (h host) expectError(line, want string) {
 
 // asDaemon returns a host whose restart of itself answers 'restarted'.
 func (h host) asDaemon() host {
-	h.RestartSelf = func(context.Context, *registry.Call) (value.Value, error) { return value.Text("restarted"), nil }
+	h.RestartSelf = func(context.Context, *module.Call) (value.Value, error) { return value.Text("restarted"), nil }
 	return h
 }
 
@@ -91,29 +81,20 @@ func (h host) exerciseMissing() {
 	}
 }
 
-func (h host) await(what string, condition func() bool) {
-	h.Helper()
-	for deadline := time.Now().Add(patience); !condition(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			h.Fatalf("waited in vain for %s", what)
-		}
-	}
-}
-
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
 }
 
 func withoutManager(t *testing.T) host {
-	return host{t, module{detect: func(*proc.Tree, Scope) (Manager, error) { return nil, ErrNoManager }}}
+	return host{t, system{detect: func(*proc.Tree, services.Scope) (services.Manager, error) { return nil, services.ErrNoManager }}}
 }
 
 func TestBadNamesNeverReachAManager(t *testing.T) {
 	h := withoutManager(t)
 	for name, want := range map[string]string{
 		"": "is empty", "--all": "starts with a dash", "../../bin/sh": "is a path", "..": "is a path",
-		"a\nb": "control character", strings.Repeat("a", maxNameLength+1): "longer than",
+		"a\nb": "control character", strings.Repeat("a", 257): "longer than",
 	} {
 		for _, function := range strings.Fields("start stop restart reload status enable disable enabled disabled available missing") {
 			if _, err := h.try(function, name); err == nil || !strings.Contains(err.Error(), want) {
@@ -127,19 +108,9 @@ func TestBadNamesNeverReachAManager(t *testing.T) {
 
 func TestBadOptionsAreRefused(t *testing.T) {
 	h := withoutManager(t)
-	h.expectError("start a timeout=-1", "timeout must be from 0")
-	h.expectError("start a timeout=86401", "timeout must be from 0")
+	h.expectError("start a timeout=-1", "timeout must be a number of seconds")
+	h.expectError("start a timeout=86401", "timeout must be from 0 to 86400")
 	h.expectError("enable a start_type=soon", "must be auto, manual or disabled")
-	for _, scope := range []Scope{{Root: "relative"}, {Jail: "-v"}} {
-		if scope.check(true, true) == nil {
-			t.Errorf("%+v was accepted", scope)
-		}
-	}
-	for _, scope := range []Scope{{Root: "/mnt"}, {Jail: "web"}} {
-		if scope.check(false, false) == nil || scope.check(true, true) != nil {
-			t.Errorf("%+v must suit only the manager that has it", scope)
-		}
-	}
 }
 
 func TestTheMinionRestartsItselfEvenWithoutAManager(t *testing.T) {
@@ -147,14 +118,4 @@ func TestTheMinionRestartsItselfEvenWithoutAManager(t *testing.T) {
 	h.asDaemon().expect("restart brine-minion", "'restarted'")
 	h.asDaemon().expectError("restart nginx", "has no systemd")
 	h.expectError("restart brine-minion", "has no systemd")
-}
-
-func FuzzParseName(f *testing.F) {
-	f.Add("getty@tty1.service")
-	f.Add("-x")
-	f.Fuzz(func(t *testing.T, text string) {
-		if name, err := ParseName(text); err == nil && (name.String() != text || text[0] == '-' || strings.ContainsAny(text, "/\x00\n*?[")) {
-			t.Errorf("%q was accepted as %q", text, name)
-		}
-	})
 }

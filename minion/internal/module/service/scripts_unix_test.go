@@ -5,11 +5,11 @@ package service
 import (
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"testing"
 
+	"brine/minion/internal/module/moduletest"
 	"brine/minion/internal/proc"
+	"brine/minion/internal/system/services"
 )
 
 func (h host) write(path, content string) {
@@ -37,7 +37,7 @@ func (h host) installTalker(etc, name string) talker {
 	installed := talker(filepath.Join(etc, "init.d", ".talker"))
 	h.Cleanup(func() {
 		if os.Remove(installed.file("running")) == nil {
-			h.await("the daemon to end", func() bool { return !exists(installed.file("pid")) })
+			moduletest.Await(h.T, "the daemon to end", func() bool { return !exists(installed.file("pid")) })
 		}
 	})
 	return installed
@@ -50,7 +50,7 @@ func (h host) exerciseTalker(installed talker) {
 
 	h.expect("start talker", "True")
 	h.write(installed.file("ask"), "")
-	h.await("the daemon to write after its job", func() bool { return exists(installed.file("answered")) })
+	moduletest.Await(h.T, "the daemon to write after its job", func() bool { return exists(installed.file("answered")) })
 	h.expect("reload talker", "True")
 	if !exists(installed.file("reloaded")) {
 		h.Error("the script was not told to reload")
@@ -67,19 +67,19 @@ func (h host) exerciseTalker(installed talker) {
 }
 
 // standIn returns a host whose tools are the scripts in a folder of testdata, and its etc.
-func standIn(t *testing.T, system string) (host, string) {
+func standIn(t *testing.T, name string) (host, string) {
 	etc := t.TempDir()
-	programs, err := filepath.Abs(filepath.Join("testdata", system))
+	programs, err := filepath.Abs(filepath.Join("testdata", name))
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("ETC", etc)
 	t.Setenv("PATH", programs+":"+os.Getenv("PATH"))
-	return host{t, module{detect: func(tree *proc.Tree, scope Scope) (Manager, error) {
-		if system == "freebsd" {
-			return rcd{tools{tree}, scope.Jail}, nil
+	return host{t, system{detect: func(tree *proc.Tree, scope services.Scope) (services.Manager, error) {
+		if name == "freebsd" {
+			return services.RCD(tree, scope.Jail), nil
 		}
-		return sysvinit{tools{tree}, etc}, nil
+		return services.SysVInit(tree, etc), nil
 	}}}, etc
 }
 
@@ -135,47 +135,12 @@ func TestOwnStopScriptOutlivesTheJob(t *testing.T) {
 	for _, system := range []string{"freebsd", "redhat"} {
 		h, etc := standIn(t, system)
 		// Like the real script, it ends only after the job has.
-		h.write(filepath.Join(etc, "init.d", ownName), `#!/bin/sh
+		h.write(filepath.Join(etc, "init.d", "brine-minion"), `#!/bin/sh
 			[ $1 = stop ] || exit 0
 			until [ -e "$ETC/job-ended" ] || [ ! -d "$ETC" ]; do sleep 0.02; done; : >"$ETC/stopped"`)
 		h.asDaemon().expect("restart brine-minion", "'restarted'")
 		h.asDaemon().expect("stop brine-minion", "True")
 		h.write(filepath.Join(etc, "job-ended"), "")
-		h.await("the script to finish", func() bool { return exists(filepath.Join(etc, "stopped")) })
+		moduletest.Await(h.T, "the script to finish", func() bool { return exists(filepath.Join(etc, "stopped")) })
 	}
-}
-
-func TestOwnUnitIsFoundFromFacts(t *testing.T) {
-	own, other := strconv.Itoa(os.Getpid()), strconv.Itoa(os.Getpid()+1)
-	for _, test := range []struct {
-		why, name, mainPID, ourUnit string
-		want                        bool
-	}{
-		{"we are its main process", "agent", own, "agent", true},
-		{"an init script started us", "agent", "0", "agent", true},
-		{"a wrapper started us", "brine-minion", other, "brine-minion", true},
-		{"we were started by hand", "brine-minion", "0", "ssh", true},
-		{"we were started from it", "ssh", other, "ssh", false},
-		{"it is another minion", "brine-minion", other, "agent", false},
-		{"its name ends like ours", "agent", "0", "my-agent", false},
-	} {
-		unit := parseUnit("MainPID=" + test.mainPID + "\nId=" + test.name + ".service\n")
-		if got := unit.isSelf(Name{test.name}, "0::/system.slice/"+test.ourUnit+".service\n"); got != test.want {
-			t.Errorf("%s: got %v", test.why, got)
-		}
-	}
-}
-
-func FuzzParseReports(f *testing.F) {
-	f.Add("# sshd\n#\nsshd_enable=\"YES\"\n")
-	f.Fuzz(func(t *testing.T, report string) {
-		if variable, found := parseRcvar(report); found && (variable == "" || strings.ContainsAny(variable, "-+= \n#")) {
-			t.Errorf("sysrc would get %q", variable)
-		}
-		for key, text := range parseUnit(report) {
-			if !strings.Contains(report, key+"="+text) {
-				t.Errorf("made up %q=%q", key, text)
-			}
-		}
-	})
 }

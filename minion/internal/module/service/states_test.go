@@ -1,4 +1,4 @@
-package servicestate
+package service
 
 import (
 	"context"
@@ -6,46 +6,59 @@ import (
 	"strings"
 	"testing"
 
-	"brine/minion/internal/module/service"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module/moduletest"
 	"brine/minion/internal/proc"
-	"brine/minion/internal/states/hoststate/hosttest"
+	"brine/minion/internal/system/services"
 )
 
-// standIn is a manager with one service, web.
-type standIn struct {
-	service.Manager
-	running, enabled, self bool
+// fakeManager is a manager with one service, web.
+type fakeManager struct {
+	services.Manager
+	running, enabled, masked, self bool
 	// crashes keeps it down, and static keeps it enabled.
 	crashes, static bool
 	refusal         error
 	log             []string
 }
 
-func (s *standIn) Available(_ context.Context, name service.Name) (bool, error) {
+func (s *fakeManager) Available(_ context.Context, name services.Name) (bool, error) {
 	return name.String() == "web", nil
 }
-func (s *standIn) Running(context.Context, service.Name, string) (bool, error) { return s.running, nil }
-func (s *standIn) Enabled(context.Context, service.Name) (bool, error)         { return s.enabled, nil }
-func (s *standIn) IsSelf(context.Context, service.Name) bool                   { return s.self }
-func (s *standIn) StopSelf(context.Context, service.Name) error                { return s.do("stop later") }
+func (s *fakeManager) Running(context.Context, services.Name, string) (bool, error) {
+	return s.running, nil
+}
+func (s *fakeManager) Enabled(context.Context, services.Name) (bool, error) {
+	return s.enabled && !s.masked, nil
+}
 
-func (s *standIn) Control(_ context.Context, _ service.Name, request service.Request) error {
-	s.running = request.Action != service.Stop && !s.crashes
+func (s *fakeManager) Masks(context.Context, services.Name) (services.Unmask, error) {
+	return services.Unmask{Lasting: s.masked}, nil
+}
+
+func (s *fakeManager) Lift(context.Context, services.Name, services.Unmask) error {
+	s.masked = false
+	return s.do("unmask")
+}
+
+func (s *fakeManager) IsSelf(context.Context, services.Name) bool    { return s.self }
+func (s *fakeManager) StopSelf(context.Context, services.Name) error { return s.do("stop later") }
+
+func (s *fakeManager) Control(_ context.Context, _ services.Name, request services.Request) error {
+	s.running = request.Action != services.Stop && !s.crashes
 	return s.do(string(request.Action))
 }
 
-func (s *standIn) SetBoot(_ context.Context, _ service.Name, boot service.Boot) error {
+func (s *fakeManager) SetBoot(_ context.Context, _ services.Name, boot services.Boot) error {
 	s.enabled = boot.Enabled || s.static
 	return s.do("boot")
 }
 
-func (s *standIn) do(action string) error {
+func (s *fakeManager) do(action string) error {
 	s.log = append(s.log, action)
 	return s.refusal
 }
 
-func (s *standIn) did(t *testing.T, want string) {
+func (s *fakeManager) did(t *testing.T, want string) {
 	t.Helper()
 	if got := strings.Join(s.log, ", "); got != want {
 		t.Errorf("did %q, want %q", got, want)
@@ -53,96 +66,99 @@ func (s *standIn) did(t *testing.T, want string) {
 	s.log = nil
 }
 
-func (s *standIn) functions(string) []oldstate.Function {
-	return Functions(
-		func(*proc.Tree, service.Scope) (service.Manager, error) { return s, nil },
-		func(context.Context, *proc.Tree) error { return s.do("restart later") },
-	)
+func (s *fakeManager) bed(t *testing.T) *moduletest.Bed {
+	return moduletest.New(t, system{
+		Options{RestartLater: func(context.Context, *proc.Tree) error { return s.do("restart later") }},
+		func(*proc.Tree, services.Scope) (services.Manager, error) { return s, nil },
+	}.module())
 }
 
 const running, dead, up, down = "service.running", "service.dead", "{'web': True}", "{'web': False}"
 
 func TestStartsAndStops(t *testing.T) {
-	s := &standIn{}
-	h := hosttest.New(t, s.functions)
-	h.Gives(h.Converge(running, "name: web"), up)
-	h.Gives(h.Converge(running, "name: web\nenable: True"), up)
-	h.Gives(h.Converge(dead, "name: web"), down)
+	s := &fakeManager{}
+	b := s.bed(t)
+	b.Gives(b.Converge(running, "name: web"), up)
+	b.Gives(b.Converge(running, "name: web\nenable: True"), up)
+	b.Gives(b.Converge(dead, "name: web"), down)
 	s.did(t, "start, boot, stop")
-	h.Gives(h.Converge("service.disabled", "name: web"), up)
-	h.Gives(h.Converge("service.enabled", "name: web"), up)
-	h.Converge(running, "name: web\nenable: False")
-	h.Converge(dead, "name: web\nenable: 'true'")
+	b.Gives(b.Converge("service.disabled", "name: web"), up)
+	b.Gives(b.Converge("service.enabled", "name: web"), up)
+	b.Converge(running, "name: web\nenable: False")
+	b.Converge(dead, "name: web\nenable: 'true'")
 	s.did(t, "boot, boot, start, boot, stop, boot")
 }
 
 func TestReactions(t *testing.T) {
-	s := &standIn{running: true}
-	h := hosttest.New(t, s.functions)
-	h.Predicts(h.React(running, "name: web", true), up)
+	s := &fakeManager{running: true}
+	b := s.bed(t)
+	b.Predicts(b.React(running, "name: web", true), up)
 	s.did(t, "")
-	h.Gives(h.React(running, "name: web\nfull_restart: True", false), up)
-	h.Gives(h.React(running, "name: web\nreload: True", false), up)
+	b.Gives(b.React(running, "name: web\nfull_restart: True", false), up)
+	b.Gives(b.React(running, "name: web\nreload: True", false), up)
 	s.running = false
-	h.Gives(h.React(running, "name: web\nreload: True", false), up)
+	b.Gives(b.React(running, "name: web\nreload: True", false), up)
 	s.did(t, "restart, reload, start")
 }
 
 func TestEnablingDoesNotSwallowAWatchedChange(t *testing.T) {
-	s := &standIn{running: true}
-	h := hosttest.New(t, func(dir string) []oldstate.Function {
-		function := s.functions(dir)[0]
-		run := function.Run
-		function.Run = func(ctx context.Context, call *oldstate.Call) (oldstate.Result, error) {
-			call.Triggers = []string{"file: config"}
-			return run(ctx, call)
-		}
-		return []oldstate.Function{function}
-	})
-	h.Converge(running, "name: web\nenable: True")
+	s := &fakeManager{running: true}
+	b := s.bed(t)
+	b.Triggers = []string{"file: config"}
+	b.Converge(running, "name: web\nenable: True")
 	s.did(t, "boot, restart")
 	s.running, s.enabled = false, false
-	h.Converge(running, "name: web\nenable: True")
+	b.Converge(running, "name: web\nenable: True")
 	s.did(t, "boot, start")
 }
 
 func TestAServiceThatIsNotInstalled(t *testing.T) {
-	s := &standIn{}
-	h := hosttest.New(t, s.functions)
+	s := &fakeManager{}
+	b := s.bed(t)
 	for _, function := range []string{running, "service.enabled"} {
-		h.Predicts(h.Test(function, "name: db"), "{'db': True}")
-		h.Fails(h.Apply(function, "name: db"), "there is no service")
+		b.Predicts(b.Test(function, "name: db"), "{'db': True}")
+		b.Fails(b.Apply(function, "name: db"), "there is no service")
 	}
-	h.Predicts(h.React(running, "name: db", true), "{'db': True}")
-	h.Predicts(h.Test(dead, "name: db"), "{}")
-	h.Gives(h.Apply(dead, "name: db\nenable: False"), "{}")
-	h.Gives(h.Apply("service.disabled", "name: db"), "{}")
+	b.Predicts(b.React(running, "name: db", true), "{'db': True}")
+	b.Predicts(b.Test(dead, "name: db"), "{}")
+	b.Gives(b.Apply(dead, "name: db\nenable: False"), "{}")
+	b.Gives(b.Apply("service.disabled", "name: db"), "{}")
 	s.did(t, "")
 }
 
 func TestFailures(t *testing.T) {
-	s := &standIn{crashes: true, static: true, enabled: true}
-	h := hosttest.New(t, s.functions)
-	h.Fails(h.Apply(running, "name: web\ninit_delay: 0.01"), "started but is not running")
-	h.Gives(h.Apply(running, "name: web\nno_block: True"), up)
-	h.Warns(h.Apply("service.disabled", "name: web"), "static")
-	h.Fails(h.Test(running, "name: web\ninit_delay: -1"), "init_delay must be")
-	h.Fails(h.Test(running, "name: web\nenabled: True"), "write enable")
-	h.Fails(h.Test(running, "name: --all"), "starts with a dash")
+	s := &fakeManager{crashes: true, static: true, enabled: true}
+	b := s.bed(t)
+	b.Fails(b.Apply(running, "name: web\ninit_delay: 0.01"), "started but is not running")
+	b.Gives(b.Apply(running, "name: web\nno_block: True"), up)
+	b.Warns(b.Apply("service.disabled", "name: web"), "static")
+	b.Fails(b.Test(running, "name: web\ninit_delay: -1"), "init_delay must be")
+	b.Fails(b.Test(running, "name: web\nenabled: True"), "write enable")
+	b.Fails(b.Test(running, "name: --all"), "starts with a dash")
 	s.refusal = errors.New("bad unit")
-	h.Fails(h.Apply(running, "name: web"), "cannot start web: bad unit")
+	b.Fails(b.Apply(running, "name: web"), "cannot start web: bad unit")
 }
 
 func TestTheMinionsOwnServiceWaitsForTheRun(t *testing.T) {
-	s := &standIn{self: true}
-	h := hosttest.New(t, s.functions)
-	h.Gives(h.Apply(running, "name: web"), "{}")
-	h.Predicts(h.React(running, "name: web", true), up)
-	h.Predicts(h.Test(dead, "name: web"), down)
+	s := &fakeManager{self: true}
+	b := s.bed(t)
+	b.Gives(b.Apply(running, "name: web"), "{}")
+	b.Predicts(b.React(running, "name: web", true), up)
+	b.Predicts(b.Test(dead, "name: web"), down)
 	s.did(t, "")
-	h.Gives(h.React(running, "name: web", false), up)
-	h.Gives(h.Apply(dead, "name: web\nenable: True"), up)
+	b.Gives(b.React(running, "name: web", false), up)
+	b.Gives(b.Apply(dead, "name: web\nenable: True"), up)
 	s.did(t, "restart later, boot, stop later")
 	s.refusal = errors.New("bad configuration")
-	h.Fails(h.React(running, "name: web", false), "bad configuration")
+	b.Fails(b.React(running, "name: web", false), "bad configuration")
+}
+
+func TestAMaskHidesWhetherTheServiceIsEnabled(t *testing.T) {
+	s := &fakeManager{masked: true, enabled: true}
+	b := s.bed(t)
+	b.Converge("service.enabled", "name: web\nunmask: True")
+	s.did(t, "unmask")
+	s.masked = true
+	b.Converge(running, "name: web\nunmask: True\nenable: False")
+	s.did(t, "unmask, start, boot")
 }

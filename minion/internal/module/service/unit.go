@@ -1,49 +1,94 @@
-package servicestate
+package service
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"strings"
-	"time"
 
+	"brine/internal/state"
 	"brine/internal/value"
-	"brine/minion/internal/module/service"
-	"brine/minion/internal/oldstate"
+	"brine/minion/internal/module"
+	"brine/minion/internal/proc"
+	"brine/minion/internal/system/services"
 )
 
-// maxWait bounds timeout and init_delay.
-const maxWait = 24 * time.Hour
-
-// unit is the service of one state, with the result so far.
+// unit is the service of one state, with the steps that are planned for it so far.
 type unit struct {
-	call         *oldstate.Call
-	manager      service.Manager
-	name         service.Name
+	host         *module.Host
+	manager      services.Manager
+	name         services.Name
 	installed    bool
-	restartLater RestartLater
-	result       oldstate.Result
+	restartLater func(context.Context, *proc.Tree) error
+
+	steps []step
+	// changes is nil until a step is planned that changes something.
+	changes *value.Map
+	// unmasks says that an earlier step removes a mask.
+	unmasks bool
 }
 
-// say adds a sentence about the service to the comment.
-func (u *unit) say(predicate string) {
-	u.result.Comment = strings.TrimPrefix(u.result.Comment+"\nService "+u.name.String()+" "+predicate, "\n")
+// step is one line of the state's comment, and the change behind it if there is one.
+type step struct {
+	// planned continues "Service NAME" in a test run.
+	planned string
+	// apply returns what happened in the same form, and the state's changes if it made any.
+	apply func(context.Context) (happened string, changes *value.Map, err error)
 }
 
-// note records a change. As in Salt, its value is False for a stop and otherwise True.
-func (u *unit) note(up bool) {
-	u.result.Changes = value.NewMap().Set(u.name.String(), value.Bool(up))
-	if u.call.Test {
-		u.result.Outcome = oldstate.Pending
+func (s system) find(ctx context.Context, host *module.Host, name services.Name) (*unit, error) {
+	manager, err := s.detect(host.Tree, services.Scope{})
+	if err != nil {
+		return nil, err
 	}
+	installed, err := manager.Available(ctx, name)
+	return &unit{host: host, manager: manager, name: name, installed: installed, restartLater: s.RestartLater}, err
 }
 
-func (u *unit) changed(done string, up bool) {
-	u.note(up)
-	if u.call.Test {
-		u.say("would be " + done)
-	} else {
-		u.say("was " + done)
+func (u *unit) sentence(predicate string) string {
+	return "Service " + u.name.String() + " " + predicate
+}
+
+// changed returns the state's changes. As in Salt, the value is False for a stop and otherwise True.
+func (u *unit) changed(up bool) *value.Map {
+	return value.NewMap().Set(u.name.String(), value.Bool(up))
+}
+
+// report adds a step that only says how things are.
+func (u *unit) report(predicate string) {
+	u.steps = append(u.steps, step{predicate, func(context.Context) (string, *value.Map, error) {
+		return predicate, nil, nil
+	}})
+}
+
+// add adds a step that changes something.
+func (u *unit) add(done string, up bool, apply func(context.Context) (string, *value.Map, error)) {
+	u.steps, u.changes = append(u.steps, step{"would be " + done, apply}), u.changed(up)
+}
+
+func (u *unit) plan() state.Plan {
+	var lines []string
+	for _, each := range u.steps {
+		lines = append(lines, u.sentence(each.planned))
 	}
+	plan := state.Plan{Changes: u.changes, Comment: strings.Join(lines, "\n")}
+	if u.changes != nil {
+		plan.Apply = u.apply
+	}
+	return plan
+}
+
+// apply takes the steps in order, and stops at the first that fails.
+func (u *unit) apply(ctx context.Context) (state.Result, error) {
+	var lines []string
+	var all *value.Map
+	for _, each := range u.steps {
+		happened, changes, err := each.apply(ctx)
+		if all = cmp.Or(changes, all); err != nil {
+			return state.Changed(all, ""), err
+		}
+		lines = append(lines, u.sentence(happened))
+	}
+	return state.Changed(all, strings.Join(lines, "\n")), nil
 }
 
 func (u *unit) isSelf(ctx context.Context) bool {
@@ -51,103 +96,7 @@ func (u *unit) isSelf(ctx context.Context) bool {
 }
 
 // isRunning counts the minion itself also if it was started by hand, since a second one would only fail.
-func (u *unit) isRunning(ctx context.Context) (bool, error) {
-	running, err := u.manager.Running(ctx, u.name, u.call.Text("sig"))
+func (u *unit) isRunning(ctx context.Context, signature string) (bool, error) {
+	running, err := u.manager.Running(ctx, u.name, signature)
 	return running || (err == nil && u.isSelf(ctx)), err
-}
-
-func (u *unit) seconds(argument string) (time.Duration, error) {
-	seconds := u.call.Number(argument)
-	if seconds < 0 || seconds > maxWait.Seconds() {
-		return 0, fmt.Errorf("%s must be from 0 to %.0f seconds", argument, maxWait.Seconds())
-	}
-	return time.Duration(seconds * float64(time.Second)), nil
-}
-
-// control acts on the service, and then checks that it is up or down.
-func (u *unit) control(ctx context.Context, action service.Action, done string) error {
-	timeout, err := u.seconds("timeout")
-	if err != nil {
-		return err
-	}
-	delay, err := u.seconds("init_delay")
-	if err != nil {
-		return err
-	}
-	up, noBlock := action != service.Stop, u.call.Bool("no_block")
-	if u.call.Test {
-		u.changed(done, up)
-		return nil
-	}
-	if err := u.manager.Control(ctx, u.name, service.Request{Action: action, NoBlock: noBlock, Timeout: timeout}); err != nil {
-		return fmt.Errorf("cannot %s %s: %w", action, u.name, err)
-	}
-	select {
-	case <-time.After(delay):
-	case <-ctx.Done():
-		u.note(up)
-		return fmt.Errorf("%s was %s, and the run ended during init_delay: %w", u.name, done, context.Cause(ctx))
-	}
-	if !noBlock && (action == service.Start || action == service.Stop || delay > 0) {
-		running, err := u.isRunning(ctx)
-		switch {
-		case err != nil:
-			return err
-		case up && !running:
-			return fmt.Errorf("%s was %s but is not running; see its log, or give init_delay if it is slow to come up", u.name, done)
-		case !up && running:
-			return fmt.Errorf("%s was stopped but is still running; give init_delay if it is slow to end", u.name)
-		}
-	}
-	u.changed(done, up)
-	return nil
-}
-
-func (u *unit) setBoot(ctx context.Context, wanted bool) error {
-	verb := "disable"
-	if wanted {
-		verb = "enable"
-	}
-	enabled, err := u.manager.Enabled(ctx, u.name)
-	if err != nil {
-		return err
-	}
-	if enabled == wanted {
-		u.say("is " + verb + "d")
-		return nil
-	}
-	if !u.call.Test {
-		if err := u.manager.SetBoot(ctx, u.name, service.Boot{Enabled: wanted}); err != nil {
-			return fmt.Errorf("cannot %s %s: %w", verb, u.name, err)
-		}
-		if enabled, err = u.manager.Enabled(ctx, u.name); err != nil {
-			return err
-		}
-		if enabled != wanted {
-			u.say("could not be " + verb + "d")
-			u.result.Warnings = append(u.result.Warnings, fmt.Sprintf("to %s %s has no effect; it may be a static unit, or another name for one", verb, u.name))
-			return nil
-		}
-	}
-	u.changed(verb+"d", true)
-	return nil
-}
-
-func (u *unit) unmask(ctx context.Context) error {
-	wanted := service.Unmask{Lasting: u.call.Bool("unmask"), Runtime: u.call.Bool("unmask_runtime")}
-	masker, canMask := u.manager.(service.Masker)
-	if !canMask || wanted == (service.Unmask{}) {
-		return nil
-	}
-	masks, err := masker.Masks(ctx, u.name)
-	if lifts := (masks.Lasting && wanted.Lasting) || (masks.Runtime && wanted.Runtime); err != nil || !lifts {
-		return err
-	}
-	if !u.call.Test {
-		if err := masker.Lift(ctx, u.name, wanted); err != nil {
-			return fmt.Errorf("cannot unmask %s: %w", u.name, err)
-		}
-	}
-	u.changed("unmasked", true)
-	return nil
 }

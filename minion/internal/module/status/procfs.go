@@ -1,15 +1,12 @@
-package host
+package status
 
 import (
-	"errors"
+	"math"
 	"strconv"
 	"strings"
 
 	"brine/internal/value"
 )
-
-// ticksPerSecond is the unit of times in /proc, on every processor that Go supports.
-const ticksPerSecond = 100
 
 func parseMeminfo(content string) *value.Map {
 	figures := value.NewMap()
@@ -31,12 +28,22 @@ func parseCPUInfo(content string) *value.Map {
 	for line := range strings.Lines(content) {
 		name, fact, found := strings.Cut(line, ":")
 		if name = strings.TrimSpace(name); name == "flags" {
-			facts.Set(name, listOf(strings.Fields(fact), value.TextOrBytes))
+			facts.Set(name, value.TextList(strings.Fields(fact)))
 		} else if found {
 			facts.Put(value.TextOrBytes(name), value.TextOrBytes(strings.TrimSpace(fact)))
 		}
 	}
 	return facts
+}
+
+func count(number uint64) value.Value { return value.Int(min(number, math.MaxInt64)) }
+
+func counters(words []string) value.Value {
+	list := value.NewList()
+	for _, word := range words {
+		list.Items = append(list.Items, counter(word))
+	}
+	return list
 }
 
 func counter(word string) value.Value {
@@ -67,9 +74,9 @@ func parseCPUStats(content string) *value.Map {
 		case "cpu":
 			stats.Set(name, withCounters(value.NewMap(), "user nice system idle iowait irq softirq steal", words))
 		case "intr":
-			stats.Set(name, value.NewMap().Set("total", counter(words[0])).Set("irqs", listOf(words[1:], counter)))
+			stats.Set(name, value.NewMap().Set("total", counter(words[0])).Set("irqs", counters(words[1:])))
 		case "softirq":
-			stats.Set(name, value.NewMap().Set("total", counter(words[0])).Set("softirqs", listOf(words[1:], counter)))
+			stats.Set(name, value.NewMap().Set("total", counter(words[0])).Set("softirqs", counters(words[1:])))
 		default:
 			stats.Put(value.TextOrBytes(name), counter(words[0]))
 		}
@@ -88,61 +95,4 @@ func parseNetdev(content string) *value.Map {
 		}
 	}
 	return devices
-}
-
-func number(word string) float64 {
-	parsed, _ := strconv.ParseInt(word, 10, 64)
-	return float64(parsed)
-}
-
-// parseCPUTimes returns the time of each processor in /proc/stat.
-func parseCPUTimes(content string) []cpuTime {
-	var times []cpuTime
-	for line := range strings.Lines(content) {
-		fields := strings.Fields(line)
-		if len(fields) < 9 || fields[0] == "cpu" || !strings.HasPrefix(fields[0], "cpu") {
-			continue
-		}
-		spent := cpuTime{idle: number(fields[4]) + number(fields[5])}
-		for _, word := range fields[1:9] { // The guest times that follow are part of these.
-			spent.total += number(word)
-		}
-		times = append(times, spent)
-	}
-	return times
-}
-
-// parseProcessStat reads /proc/PID/stat. Its created counts from boot, and its rss is in pages.
-func parseProcessStat(content string) (process, error) {
-	// The name may hold spaces and parentheses.
-	open, end := strings.IndexByte(content, '('), strings.LastIndexByte(content, ')')
-	fields := strings.Fields(content[end+1:])
-	if open < 0 || end < open || len(fields) < 22 {
-		return process{}, errors.New("a process's stat file has an unknown format")
-	}
-	status := map[string]string{
-		"R": "running", "S": "sleeping", "D": "disk-sleep", "T": "stopped", "t": "tracing-stop",
-		"Z": "zombie", "X": "dead", "I": "idle", "P": "parked",
-	}[fields[0]]
-	return process{
-		name: content[open+1 : end], status: status, parent: int(number(fields[1])),
-		userTime: number(fields[11]) / ticksPerSecond, systemTime: number(fields[12]) / ticksPerSecond,
-		nice: int(number(fields[16])), threads: int(number(fields[17])), created: number(fields[19]) / ticksPerSecond,
-		vms: uint64(number(fields[20])), rss: uint64(number(fields[21])),
-	}, nil
-}
-
-// parseMounts reads /proc/self/mounts.
-func parseMounts(content string) []mount {
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\043`, "#", `\134`, `\`).Replace
-	var mounts []mount
-	for line := range strings.Lines(content) {
-		if fields := strings.Split(strings.TrimSuffix(line, "\n"), " "); len(fields) >= 4 {
-			device, kind := unescape(fields[0]), fields[2]
-			remote := strings.Contains(device, ":") && !strings.HasPrefix(device, "/") || strings.HasPrefix(device, "//") ||
-				kind == "afs" || kind == "ceph" || kind == "9p"
-			mounts = append(mounts, mount{device: device, path: unescape(fields[1]), kind: kind, options: fields[3], remote: remote})
-		}
-	}
-	return mounts
 }

@@ -1,9 +1,8 @@
-package account
+package accounts
 
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"unicode"
@@ -18,8 +17,6 @@ const (
 	maxFieldLength = 4096
 	// maxNames bounds a list of groups or members.
 	maxNames = 10_000
-	// MaxID is the highest uid or gid. The next one means "no id" to the kernel.
-	MaxID = math.MaxUint32 - 1
 )
 
 // idFlag returns the flag for an id that may be left to the system.

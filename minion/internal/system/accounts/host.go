@@ -1,12 +1,13 @@
-// Package account provides the user.* and group.* functions, over the shadow
-// tools on Linux and pw on FreeBSD. Go callers use a Host.
-package account
+// Package accounts changes users and groups, with the shadow tools on Linux and pw on FreeBSD.
+//
+// Open returns a Host. Its methods check every name and field before they run a tool. Code that only looks an
+// account up should use package users.
+package accounts
 
 import (
 	"context"
 	"fmt"
 	"path"
-	"runtime"
 	"slices"
 
 	"brine/minion/internal/proc"
@@ -19,18 +20,15 @@ type Host struct {
 	tree      *proc.Tree
 	directory *users.Directory
 	// root is a folder that holds another system, or "".
-	root     string
-	freeBSD  bool
-	lookPath func(program string) (string, error)
+	root    string
+	freeBSD bool
+	// LookPath finds the tools. Tests replace it.
+	LookPath func(program string) (string, error)
 }
 
 // Open returns this host's accounts or, unless root is empty, those of the
-// system in that folder. Its processes join tree.
-func Open(tree *proc.Tree, root string) (*Host, error) {
-	return open(runtime.GOOS, tree, root)
-}
-
-func open(system string, tree *proc.Tree, root string) (*Host, error) {
+// system in that folder. Its processes join tree. system is a value of runtime.GOOS.
+func Open(system string, tree *proc.Tree, root string) (*Host, error) {
 	if system != "linux" && system != "freebsd" {
 		return nil, fmt.Errorf("the user and group functions are not supported on %s; run its own tools with cmd.run", system)
 	}
@@ -44,7 +42,8 @@ func open(system string, tree *proc.Tree, root string) (*Host, error) {
 	}
 	directory := tree.Users()
 	directory.Root = root
-	return &Host{tree: tree, directory: directory, root: root, freeBSD: system == "freebsd", lookPath: proc.LookPath}, nil
+	freeBSD := system == "freebsd"
+	return &Host{tree: tree, directory: directory, root: root, freeBSD: freeBSD, LookPath: proc.LookPath}, nil
 }
 
 // edit runs one of the shadow tools on an account, or pw's command of the same name.
@@ -62,7 +61,7 @@ func (h *Host) command(program, name string, flags ...string) ([]string, error) 
 	if h.freeBSD {
 		argv = slices.Concat([]string{"pw"}, flagIfSet("-R", h.root), []string{program, "-n", name}, flags)
 	}
-	found, err := h.lookPath(argv[0])
+	found, err := h.LookPath(argv[0])
 	if err != nil && !h.freeBSD {
 		return nil, fmt.Errorf("%s is not installed, and BusyBox's commands cannot stand in for it; "+
 			"install the package shadow (passwd on Debian, shadow-utils on Red Hat)", program)

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package host
+package machine
 
 import (
 	"context"
@@ -8,13 +8,15 @@ import (
 	"github.com/shirou/gopsutil/v4/cpu"
 )
 
-func onlineCPUs(ctx context.Context) (int, error) { return cpu.CountsWithContext(ctx, true) }
+// OnlineCPUs counts the logical processors that are online.
+func OnlineCPUs(ctx context.Context) (int, error) { return cpu.CountsWithContext(ctx, true) }
 
-func cpuTimes(ctx context.Context, perCPU bool) ([]cpuTime, error) {
+// CPUTimes returns the time of each processor, or their sum.
+func CPUTimes(ctx context.Context, perCPU bool) ([]CPUTime, error) {
 	all, err := cpu.TimesWithContext(ctx, perCPU)
-	times := make([]cpuTime, len(all))
+	times := make([]CPUTime, len(all))
 	for i, t := range all {
-		times[i] = cpuTime{idle: t.Idle, total: t.User + t.Nice + t.System + t.Idle + t.Irq}
+		times[i] = CPUTime{Idle: t.Idle, Total: t.User + t.Nice + t.System + t.Idle + t.Irq}
 	}
 	return times, err
 }

@@ -1,76 +1,59 @@
-package host
+package mounts
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 )
 
 const (
-	// spaceTimeout is how long a file system has to say how full it is.
-	spaceTimeout = 3 * time.Second
 	// headStart is how long one file system is waited for before the next is
-	// asked too. Healthy ones so share one thread, and dead ones one time-out.
+	// asked too. Healthy ones then need only one thread, and dead ones time out together.
 	headStart = 10 * time.Millisecond
 )
 
-var errNoAnswer = errors.New("the file system does not answer")
+// ErrNoAnswer is the error of a file system that took too long.
+var ErrNoAnswer = errors.New("the file system does not answer")
 
-type mount struct {
-	device, path, kind, options string
-	// virtual says that no local disk is behind it.
-	virtual, remote bool
+// Space is how full a file system is: in bytes, and in inodes.
+type Space struct {
+	Total, Used, Available uint64
+	Inodes, FreeInodes     uint64
 }
 
-// space is in bytes, but for the inodes.
-type space struct {
-	total, used, available uint64
-	inodes, freeInodes     uint64
+// Reading is the answer of one file system.
+type Reading struct {
+	Space
+	Err error
 }
 
-// reading is the answer of one file system.
-type reading struct {
-	space
-	err error
-}
-
-// gauge measures file systems. A question to a dead file server cannot be taken
-// back and holds a thread, so later jobs join it instead of asking again.
-type gauge struct {
-	read    func(path string) (space, error)
-	timeout time.Duration
-
-	open sync.Map // of path to *question
-}
-
-type question struct {
+type request struct {
 	done chan struct{}
-	reading
+	Reading
 }
 
-func (g *gauge) ask(path string) *question {
-	q := &question{done: make(chan struct{})}
-	if earlier, found := g.open.LoadOrStore(path, q); found {
-		return earlier.(*question)
+func (t *Table) ask(path string) *request {
+	r := &request{done: make(chan struct{})}
+	if earlier, found := t.open.LoadOrStore(path, r); found {
+		return earlier.(*request)
 	}
 	go func() {
-		q.space, q.err = g.read(path)
-		g.open.Delete(path)
-		close(q.done)
+		r.Space, r.Err = t.Read(path)
+		t.open.Delete(path)
+		close(r.done)
 	}()
-	return q
+	return r
 }
 
-func (q *question) wait(ctx context.Context, most time.Duration) bool {
+func (r *request) wait(ctx context.Context, most time.Duration) bool {
 	select {
-	case <-q.done:
+	case <-r.done:
 		return true
 	default:
 	}
 	select {
-	case <-q.done:
+	case <-r.done:
 		return true
 	case <-ctx.Done():
 	case <-time.After(most):
@@ -78,23 +61,23 @@ func (q *question) wait(ctx context.Context, most time.Duration) bool {
 	return false
 }
 
-// measure returns a reading for each path.
-func (g *gauge) measure(ctx context.Context, paths []string) ([]reading, error) {
-	questions := make([]*question, len(paths))
+// Measure returns a reading for each path.
+func (t *Table) Measure(ctx context.Context, paths []string) ([]Reading, error) {
+	requests := make([]*request, len(paths))
 	for i, path := range paths {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		questions[i] = g.ask(path)
-		questions[i].wait(ctx, headStart)
+		requests[i] = t.ask(path)
+		requests[i].wait(ctx, headStart)
 	}
-	deadline := time.Now().Add(g.timeout)
-	readings := make([]reading, len(paths))
-	for i, q := range questions {
-		if q.wait(ctx, time.Until(deadline)) {
-			readings[i] = q.reading
+	deadline := time.Now().Add(t.Timeout)
+	readings := make([]Reading, len(paths))
+	for i, r := range requests {
+		if r.wait(ctx, time.Until(deadline)) {
+			readings[i] = r.Reading
 		} else {
-			readings[i].err = fmt.Errorf("%s: %w within %s", paths[i], errNoAnswer, g.timeout)
+			readings[i].Err = fmt.Errorf("%s: %w within %s", paths[i], ErrNoAnswer, t.Timeout)
 		}
 	}
 	return readings, ctx.Err()

@@ -1,16 +1,23 @@
-package host
+// Package processes finds the host's processes, describes them and signals them.
+//
+// A Selection chooses processes by name, command line or user. Find describes one by its id. For the processes that
+// a job itself starts, see package proc.
+//
+// gopsutil's process package is used only on BSD and macOS. When the program starts it would read /proc/stat on
+// Linux, and change privileges on Windows.
+package processes
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
+
+	"brine/internal/language/pyregexp"
 )
 
 // maxSignal is the highest number that any system has for a signal.
@@ -18,38 +25,65 @@ const maxSignal = 128
 
 var errEmptyPattern = errors.New("the pattern is empty, and would match every process: give part of a name")
 
-// sendSignal is a variable so that tests can confine it to their own processes.
-var sendSignal = signalProcess
-
-// process is what is known of a process. Times are in seconds, sizes in bytes.
-type process struct {
-	pid, parent, threads, nice    int
-	name, uid, status, exe, cwd   string
-	args                          []string
-	created, userTime, systemTime float64
-	rss, vms                      uint64
+// Process is what is known of a process. Times are in seconds, and sizes in bytes.
+type Process struct {
+	PID, Parent, Threads, Nice    int
+	Name, UID, Status, Exe, Cwd   string
+	Args                          []string
+	Created, UserTime, SystemTime float64
+	RSS, VMS                      uint64
 }
 
-type matcher func(text string) (bool, error)
+// PIDs returns the ids of all processes, sorted.
+func PIDs(ctx context.Context) ([]int, error) { return listPIDs(ctx) }
 
-func substringMatcher(part string) (matcher, error) {
+// Find describes one process.
+func Find(ctx context.Context, pid int) (Process, error) {
+	read, err := processReader(ctx)
+	if err != nil {
+		return Process{}, err
+	}
+	found, err := read(pid)
+	if err != nil {
+		return Process{}, fmt.Errorf("there is no process %d, or it is hidden: %w", pid, err)
+	}
+	return found, nil
+}
+
+// Matcher tests the name or the command line of a process.
+type Matcher func(text string) (bool, error)
+
+// Regexp matches a regular expression in Python's syntax.
+func Regexp(source string) (Matcher, error) {
+	if strings.TrimSpace(source) == "" {
+		return nil, errEmptyPattern
+	}
+	pattern, err := pyregexp.Compile(source, 0)
+	if err != nil {
+		return nil, err
+	}
+	return pattern.Search, nil
+}
+
+// Substring matches a part of the text.
+func Substring(part string) (Matcher, error) {
 	if strings.TrimSpace(part) == "" {
 		return nil, errEmptyPattern
 	}
 	return func(text string) (bool, error) { return strings.Contains(text, part), nil }, nil
 }
 
-// selection picks processes. Its zero value picks all.
-type selection struct {
-	matches matcher
-	// full matches the command line, where there is one, in place of the name.
-	full bool
-	uid  string
+// Selection picks processes. Its zero value picks all.
+type Selection struct {
+	Matches Matcher
+	// Full matches the command line, where there is one, in place of the name.
+	Full bool
+	UID  string
 }
 
-// each visits a process as soon as it is read, which leaves the least time for
+// Each visits a process as soon as it is read, which leaves the least time for
 // its id to pass to another.
-func (s selection) each(ctx context.Context, visit func(process)) error {
+func (s Selection) Each(ctx context.Context, visit func(Process)) error {
 	read, err := processReader(ctx)
 	if err != nil {
 		return err
@@ -63,15 +97,15 @@ func (s selection) each(ctx context.Context, visit func(process)) error {
 			return err
 		}
 		found, gone := read(pid)
-		if gone != nil || s.uid != "" && s.uid != found.uid {
+		if gone != nil || s.UID != "" && s.UID != found.UID {
 			continue
 		}
-		text, matched := found.name, true
-		if s.full && len(found.args) > 0 {
-			text = strings.Join(found.args, " ")
+		text, matched := found.Name, true
+		if s.Full && len(found.Args) > 0 {
+			text = strings.Join(found.Args, " ")
 		}
-		if s.matches != nil {
-			if matched, err = s.matches(text); err != nil {
+		if s.Matches != nil {
+			if matched, err = s.Matches(text); err != nil {
 				return err
 			}
 		}
@@ -82,37 +116,8 @@ func (s selection) each(ctx context.Context, visit func(process)) error {
 	return nil
 }
 
-// kill signals the selected processes, but never this one. A process that
-// refuses does not spare the rest.
-func (s selection) kill(ctx context.Context, signal syscall.Signal) (killed []int, err error) {
-	var refusal error
-	err = s.each(ctx, func(found process) {
-		if found.pid == os.Getpid() || found.pid <= 0 {
-			return
-		}
-		if err := sendSignal(found.pid, signal); err == nil {
-			killed = append(killed, found.pid)
-		} else if !errors.Is(err, os.ErrProcessDone) {
-			refusal = fmt.Errorf("cannot signal process %d: %w", found.pid, err)
-		}
-	})
-	if err = cmp.Or(err, refusal); err != nil && killed != nil {
-		err = fmt.Errorf("%w; these were signalled: %v", err, killed)
-	}
-	return killed, err
-}
-
-// checkPID refuses the numbers that kill(2) takes for groups or for all, and
-// those that would wrap around to them.
-func checkPID(pid int64) (int, error) {
-	if pid < 1 || pid > math.MaxInt32 {
-		return 0, fmt.Errorf("pid must be from 1 to %d, the id of one process", math.MaxInt32)
-	}
-	return int(pid), nil
-}
-
-// parseSignal reads a number, or a name such as HUP or SIGHUP.
-func parseSignal(word string) (syscall.Signal, error) {
+// ParseSignal reads a number, or a name such as HUP or SIGHUP.
+func ParseSignal(word string) (syscall.Signal, error) {
 	if number, err := strconv.Atoi(word); err == nil && number >= 0 && number <= maxSignal {
 		return syscall.Signal(number), nil
 	}
@@ -122,20 +127,21 @@ func parseSignal(word string) (syscall.Signal, error) {
 	return 0, fmt.Errorf("%.40q is not a signal on this system: give a number or a name, such as 15 or TERM", word)
 }
 
-// busiest returns the processes by the CPU time they use in an interval, most first.
-func busiest(ctx context.Context, seconds float64) ([]process, error) {
-	spent := map[int]float64{}
-	if err := (selection{}).each(ctx, func(p process) { spent[p.pid] = p.userTime + p.systemTime }); err != nil {
-		return nil, err
-	}
-	if err := pause(ctx, seconds); err != nil {
-		return nil, err
-	}
-	var all []process
-	err := selection{}.each(ctx, func(p process) {
-		spent[p.pid] = p.userTime + p.systemTime - spent[p.pid]
-		all = append(all, p)
+// Kill calls send for each selected process except this one. If one cannot be signalled, it goes on to the rest.
+func (s Selection) Kill(ctx context.Context, send func(pid int) error) (killed []int, err error) {
+	var refusal error
+	err = s.Each(ctx, func(found Process) {
+		if found.PID == os.Getpid() || found.PID <= 0 {
+			return
+		}
+		if err := send(found.PID); err == nil {
+			killed = append(killed, found.PID)
+		} else if !errors.Is(err, os.ErrProcessDone) {
+			refusal = fmt.Errorf("cannot signal process %d: %w", found.PID, err)
+		}
 	})
-	slices.SortStableFunc(all, func(a, b process) int { return cmp.Compare(spent[b.pid], spent[a.pid]) })
-	return all, err
+	if err = cmp.Or(err, refusal); err != nil && killed != nil {
+		err = fmt.Errorf("%w; these were signalled: %v", err, killed)
+	}
+	return killed, err
 }

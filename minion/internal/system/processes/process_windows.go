@@ -1,4 +1,4 @@
-package host
+package processes
 
 import (
 	"context"
@@ -21,7 +21,7 @@ const (
 	maxProcessTable = 32 << 20
 )
 
-func processTable() (map[int]process, error) {
+func processTable() (map[int]Process, error) {
 	for words := 32 << 10; words <= maxProcessTable; words *= 2 {
 		buffer := make([]uint64, words)
 		next := unsafe.Pointer(&buffer[0])
@@ -31,14 +31,14 @@ func processTable() (map[int]process, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("list processes: %w", err)
 		}
-		for table := map[int]process{}; ; {
+		for table := map[int]Process{}; ; {
 			entry := (*windows.SYSTEM_PROCESS_INFORMATION)(next)
-			table[int(entry.UniqueProcessID)] = process{
-				pid: int(entry.UniqueProcessID), parent: int(entry.InheritedFromUniqueProcessID), name: entry.ImageName.String(),
-				threads: int(entry.NumberOfThreads), nice: int(entry.BasePriority),
-				created:  max(float64(entry.CreateTime)/fileTimeUnits-unixEpoch, 0),
-				userTime: float64(entry.UserTime) / fileTimeUnits, systemTime: float64(entry.KernelTime) / fileTimeUnits,
-				rss: uint64(entry.WorkingSetSize), vms: uint64(entry.PagefileUsage),
+			table[int(entry.UniqueProcessID)] = Process{
+				PID: int(entry.UniqueProcessID), Parent: int(entry.InheritedFromUniqueProcessID), Name: entry.ImageName.String(),
+				Threads: int(entry.NumberOfThreads), Nice: int(entry.BasePriority),
+				Created:  max(float64(entry.CreateTime)/fileTimeUnits-unixEpoch, 0),
+				UserTime: float64(entry.UserTime) / fileTimeUnits, SystemTime: float64(entry.KernelTime) / fileTimeUnits,
+				RSS: uint64(entry.WorkingSetSize), VMS: uint64(entry.PagefileUsage),
 			}
 			if entry.NextEntryOffset == 0 {
 				return table, nil
@@ -56,17 +56,17 @@ func listPIDs(context.Context) ([]int, error) {
 
 // processReader returns a function that describes a process. What the system
 // will not tell stays empty.
-func processReader(context.Context) (func(pid int) (process, error), error) {
+func processReader(context.Context) (func(pid int) (Process, error), error) {
 	table, err := processTable()
-	return func(pid int) (process, error) {
+	return func(pid int) (Process, error) {
 		found, ok := table[pid]
 		if !ok {
-			return process{}, os.ErrProcessDone
+			return Process{}, os.ErrProcessDone
 		}
 		for _, access := range []uint32{windows.PROCESS_VM_READ, 0} {
 			if handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|access, false, uint32(pid)); err == nil {
-				found.uid, found.exe = processOwner(handle), processImage(handle)
-				found.args, found.cwd = processParameters(handle)
+				found.UID, found.Exe = processOwner(handle), processImage(handle)
+				found.Args, found.Cwd = processParameters(handle)
 				return found, windows.CloseHandle(handle)
 			}
 		}

@@ -1,11 +1,14 @@
-// Package service provides the service.* functions, and the Manager through
-// which they reach systemd, init scripts, FreeBSD's rc.d or Windows.
-package service
+// Package services controls a host's services through systemd, init scripts, FreeBSD's rc.d or Windows.
+//
+// Detect returns the host's Manager. Its methods take a Name, which only ParseName makes, so that no tool is given
+// a name that it would read as an option.
+package services
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 	"time"
 	"unicode"
@@ -16,7 +19,8 @@ const (
 	ownName = "brine-minion"
 	// maxNameLength is the longest name that systemd or Windows takes.
 	maxNameLength = 256
-	wildcards     = "*?["
+	// Wildcards are the characters that make a name a glob.
+	Wildcards = "*?["
 )
 
 // ErrNoManager is the error of Detect on a host without a known service manager.
@@ -109,7 +113,7 @@ func ParseName(text string) (Name, error) {
 		fault = "starts with a dash"
 	case strings.Contains(text, "/") || text == "." || text == "..":
 		fault = "is a path"
-	case strings.ContainsAny(text, wildcards):
+	case strings.ContainsAny(text, Wildcards):
 		fault = "has a wildcard, which only service.status takes"
 	case strings.ContainsFunc(text, unicode.IsControl):
 		fault = "has a control character"
@@ -121,8 +125,8 @@ func ParseName(text string) (Name, error) {
 
 func (n Name) String() string { return n.text }
 
-// isPackaged reports whether the name is ownName, as any manager spells it.
-func (n Name) isPackaged() bool {
+// IsMinion reports whether this is the name that the packages give the minion's service, in any manager's spelling.
+func (n Name) IsMinion() bool {
 	return n.text == ownName || n.text == ownName+".service" || n.text == strings.ReplaceAll(ownName, "-", "_")
 }
 
@@ -142,4 +146,26 @@ func (s Scope) check(takesRoot, takesJail bool) error {
 		return fmt.Errorf("the jail name %.80q starts with a dash; give a name that jls lists", s.Jail)
 	}
 	return nil
+}
+
+// Matching returns the installed services whose names match a glob.
+func Matching(ctx context.Context, manager Manager, glob string) ([]Name, error) {
+	// In Salt's globs a backslash is plain, and ! negates a set.
+	pattern := strings.NewReplacer(`\`, `\\`, "[!", "[^").Replace(glob)
+	if _, err := path.Match(pattern, ""); err != nil || len(glob) > maxNameLength {
+		return nil, fmt.Errorf("%.80q is not a glob; close each [ and use at most %d bytes", glob, maxNameLength)
+	}
+	all, err := manager.All(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var names []Name
+	for _, text := range all {
+		if matches, _ := path.Match(pattern, text); matches {
+			if name, err := ParseName(text); err == nil {
+				names = append(names, name)
+			}
+		}
+	}
+	return names, nil
 }

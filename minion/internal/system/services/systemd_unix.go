@@ -1,6 +1,6 @@
 //go:build unix
 
-package service
+package services
 
 import (
 	"context"
@@ -159,7 +159,7 @@ func (s systemd) All(ctx context.Context) ([]string, error) {
 func (s systemd) IsSelf(ctx context.Context, name Name) bool {
 	unit, err := s.show(ctx, name)
 	if err != nil {
-		return name.isPackaged()
+		return name.IsMinion()
 	}
 	cgroups, _ := os.ReadFile("/proc/self/cgroup")
 	return unit.isSelf(name, string(cgroups))
@@ -170,9 +170,9 @@ func (s systemd) IsSelf(ctx context.Context, name Name) bool {
 func (u unit) isSelf(name Name, cgroups string) bool {
 	inside := strings.Contains(cgroups, "/"+u["Id"]+"\n") || strings.Contains(cgroups, "/"+u["Id"]+"/")
 	if u["MainPID"] == "0" {
-		return inside || name.isPackaged()
+		return inside || name.IsMinion()
 	}
-	return isOwnPID(u["MainPID"]) || (inside && name.isPackaged())
+	return isOwnPID(u["MainPID"]) || (inside && name.IsMinion())
 }
 
 // StopSelf leaves the stop to a timer, which is outside the minion's unit and

@@ -1,6 +1,6 @@
 //go:build unix
 
-package service
+package services
 
 import (
 	"context"
@@ -78,7 +78,7 @@ func scriptIsSelf(name Name) bool {
 			return isOwnPID(string(pid))
 		}
 	}
-	return name.isPackaged()
+	return name.IsMinion()
 }
 
 func sortedSet(names []string) []string {
