@@ -14,7 +14,8 @@ func TestLifeOfAUser(t *testing.T) {
 	b.Returns("True", "group.add", "crew", "3001")
 	b.Refuses("'none' does not exist", "user.add", "ann", "groups=crew,none")
 	b.Returns("{}", "user.info", "ann")
-	b.Returns("True", "user.add", "ann", "3000", "groups=crew", "shell=/bin/bash", "fullname=Zoë $(id) O'Neil", "roomnumber=12")
+	b.Returns("True", "user.add", "ann", "3000", "groups=crew", "shell=/bin/bash", "fullname=Zoë $(id) O'Neil",
+		"roomnumber=12")
 	b.Sh(`test "$(getent passwd ann)" = "ann:x:3000:3000:Zoë \$(id) O'Neil,12:/home/ann:/bin/bash"; touch /home/ann/kept`)
 	b.Refuses("already exists", "user.add", "ann")
 	b.Refuses("not unique", "user.add", "twin", "3000")

@@ -16,12 +16,14 @@ func TestUsersAndGroups(t *testing.T) {
 	b.Fails(b.Apply(group, "name: twin\ngid: 3002"), "already exists")
 	b.Fails(b.Apply(group, "name: crew\naddusers: [none]"), "does not exist")
 
-	b.Gives(b.Converge(user, "name: ann\nuid: 3000\ngroups: [crew]\noptional_groups: [audio, none]\nshell: /bin/bash\nfullname: Zoë\nroomnumber: 12\n"+
-		"password: $6$salt$hash\ndate: 19000\nmindays: 1\nmaxdays: 30\nwarndays: 5\ninactdays: 2\nexpire: 40000"),
+	b.Gives(b.Converge(user,
+		"name: ann\nuid: 3000\ngroups: [crew]\noptional_groups: [audio, none]\nshell: /bin/bash\nfullname: Zoë\nroomnumber: 12\n"+
+			"password: $6$salt$hash\ndate: 19000\nmindays: 1\nmaxdays: 30\nwarndays: 5\ninactdays: 2\nexpire: 40000"),
 		"{'gid': 3000, 'groups': ['ann', 'audio', 'crew'], 'home': '/home/ann', 'name': 'ann', 'passwd': 'x', 'shell': '/bin/bash', 'uid': 3000, "+
 			"'fullname': 'Zoë', 'roomnumber': '12', 'workphone': '', 'homephone': '', 'other': '', 'password': 'XXX-REDACTED-XXX', "+
 			"'date': 19000, 'mindays': 1, 'maxdays': 30, 'warndays': 5, 'inactdays': 2, 'expire': 40000}")
-	b.Gives(b.Converge(user, "name: ann\npassword_lock: True\nexpire: -1"), "{'expire': -1, 'passwd': 'XXX-REDACTED-XXX'}")
+	b.Gives(b.Converge(user, "name: ann\npassword_lock: True\nexpire: -1"),
+		"{'expire': -1, 'passwd': 'XXX-REDACTED-XXX'}")
 	b.Prints("getent shadow ann", "ann:!$6$salt$hash:19000:1:30:5:2::")
 	b.Converge(user, "name: ann\npassword_lock: False")
 
@@ -32,7 +34,8 @@ func TestUsersAndGroups(t *testing.T) {
 	b.Converge(user, "name: ann\nempty_password: True")
 	b.Prints("getent shadow ann | cut -d: -f2", "")
 
-	b.Gives(b.Converge(user, "name: ann\nuid: 3005\ngid: crew\nallow_uid_change: True\nallow_gid_change: True\ngroups: [video]\nhome: /srv/homes/ann\nfullname: --help"),
+	b.Gives(b.Converge(user,
+		"name: ann\nuid: 3005\ngid: crew\nallow_uid_change: True\nallow_gid_change: True\ngroups: [video]\nhome: /srv/homes/ann\nfullname: --help"),
 		"{'gid': 3002, 'groups': ['crew', 'video'], 'home': '/srv/homes/ann', 'uid': 3005, 'fullname': '--help'}")
 	b.Prints("stat -c '%U %G' /srv/homes/ann /srv/homes", "ann crew\nroot root")
 	b.Converge(user, "name: ann\ngroups: [audio]\nremove_groups: False")

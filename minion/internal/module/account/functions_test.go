@@ -96,7 +96,8 @@ func TestFreeBSDCommands(t *testing.T) {
 func TestBadArgumentsRunNothing(t *testing.T) {
 	b := newStandIn(t, "freebsd", "pw")
 	for _, name := range []string{"", "-o", "+0", " 0", "0", "a:b", "a,b", "../a", "a\nb", strings.Repeat("a", 257)} {
-		for _, function := range []string{"user.add", "user.delete", "user.info", "group.add", "group.delete", "group.info"} {
+		for _, function := range []string{"user.add", "user.delete", "user.info", "group.add", "group.delete",
+			"group.info"} {
 			b.Refuses(" name: ", function, name)
 		}
 		b.Refuses("not a user name", "user.rename", "ann", name)
@@ -122,7 +123,8 @@ func TestBadArgumentsRunNothing(t *testing.T) {
 
 func TestSystemsWithoutTheTools(t *testing.T) {
 	newStandIn(t, "linux", "adduser", "busybox").Refuses("install the package shadow", "user.add", "bob")
-	newStandIn(t, "linux", "useradd").Refuses("loginclass is not supported on Linux", "user.add", "bob", "loginclass=daemon")
+	newStandIn(t, "linux", "useradd").Refuses("loginclass is not supported on Linux", "user.add", "bob",
+		"loginclass=daemon")
 	newStandIn(t, "windows").Refuses("not supported on windows", "user.info", "ann")
 	newStandIn(t, "darwin").Refuses("not supported on darwin", "group.add", "crew")
 }

@@ -54,7 +54,8 @@ func (r *request) concernsAgeing() bool {
 }
 
 func (r *request) concernsShadow() bool {
-	return r.args.Password != "" || r.args.EmptyPassword || r.args.Lock.Given || r.LoginClass != "" || r.concernsAgeing()
+	return r.args.Password != "" || r.args.EmptyPassword || r.args.Lock.Given || r.LoginClass != "" ||
+		r.concernsAgeing()
 }
 
 func (r *request) setAgeing(wanted *profile) {

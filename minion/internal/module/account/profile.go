@@ -93,7 +93,8 @@ func (p *profile) changeTo(ctx context.Context, host *accounts.Host, wanted prof
 // join sets the groups. If none is removed it only adds the new ones, so that
 // a directory service's groups are not copied into /etc/group.
 func (p *profile) join(ctx context.Context, host *accounts.Host, groups []string) error {
-	added := slices.DeleteFunc(slices.Clone(groups), func(group string) bool { return slices.Contains(p.others, group) })
+	isMember := func(group string) bool { return slices.Contains(p.others, group) }
+	added := slices.DeleteFunc(slices.Clone(groups), isMember)
 	if len(p.others)+len(added) == len(groups) {
 		return host.AddToGroups(ctx, p.Name, added)
 	}

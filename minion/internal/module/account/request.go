@@ -95,7 +95,9 @@ func (r *request) read(ctx context.Context) (profile, error) {
 	if err != nil && !errors.Is(err, users.ErrNotFound) {
 		return profile{}, fmt.Errorf("cannot read the primary group of %s: %w", r.Name, err)
 	}
-	current := profile{User: user, primary: primary.Name, others: without(groups, primary.Name), hasHome: r.host.HasHome(user)}
+	current := profile{
+		User: user, primary: primary.Name, others: without(groups, primary.Name), hasHome: r.host.HasHome(user),
+	}
 	if !r.concernsShadow() {
 		return current, nil
 	}

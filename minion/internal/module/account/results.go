@@ -13,8 +13,8 @@ import (
 func userValue(u users.User, groups []string) *value.Map {
 	text := value.TextOrBytes
 	return value.NewMap().Set("gid", value.Int(u.GID)).Set("groups", value.TextList(groups)).Set("home", text(u.Home)).
-		Set("name", text(u.Name)).Set("passwd", text(u.Passwd)).Set("shell", text(u.Shell)).Set("uid", value.Int(u.UID)).
-		Set("fullname", text(u.FullName)).Set("roomnumber", text(u.RoomNumber)).
+		Set("name", text(u.Name)).Set("passwd", text(u.Passwd)).Set("shell", text(u.Shell)).
+		Set("uid", value.Int(u.UID)).Set("fullname", text(u.FullName)).Set("roomnumber", text(u.RoomNumber)).
 		Set("workphone", text(u.WorkPhone)).Set("homephone", text(u.HomePhone)).Set("other", text(u.Other))
 }
 

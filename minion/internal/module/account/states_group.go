@@ -59,8 +59,9 @@ func (s system) groupPresent(ctx context.Context, turn *module.Host, args *group
 	before, err := host.Group(ctx, args.Name)
 	if errors.Is(err, users.ErrNotFound) {
 		return state.Plan{
-			Changes: value.NewMap().Set("name", value.TextOrBytes(args.Name)), Comment: "Group " + args.Name + " would be added",
-			Apply: func(ctx context.Context) (state.Result, error) { return createGroup(ctx, host, args) },
+			Changes: value.NewMap().Set("name", value.TextOrBytes(args.Name)),
+			Comment: "Group " + args.Name + " would be added",
+			Apply:   func(ctx context.Context) (state.Result, error) { return createGroup(ctx, host, args) },
 		}, nil
 	} else if err != nil {
 		return state.Plan{}, err

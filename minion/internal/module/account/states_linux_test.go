@@ -50,7 +50,8 @@ func TestWhatATestRunPredicts(t *testing.T) {
 		b.Predicts(b.Test(user, "name: ann\n"+arguments), changes)
 	}
 	for _, arguments := range []string{
-		"uid: 1001\ngid: 1001\nroomnumber: 12", "usergroup: True\ngroups: [crew, ann]", "optional_groups: [none]", "expire: 0\ninactdays: -1",
+		"uid: 1001\ngid: 1001\nroomnumber: 12", "usergroup: True\ngroups: [crew, ann]", "optional_groups: [none]",
+		"expire: 0\ninactdays: -1",
 		"password: $6$old\npassword_lock: False", "password: $6$new\nenforce_password: False",
 	} {
 		b.Gives(b.Test(user, "name: ann\n"+arguments), "{}")
@@ -66,8 +67,10 @@ func TestWhatATestRunPredicts(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	b := newBed(t)
 	for arguments, want := range map[string]string{
-		"uid: 5": "allow_uid_change", "gid: staff": "allow_gid_change", "groups: [none]": "do not exist: none", "gid: none": "do not exist: none",
-		"fullname: 'Lee, Ann'": "comma", "home: home": "absolute", "maxdays: -2": "must be from -1", "win_profile: x": "does not support",
+		"uid: 5": "allow_uid_change", "gid: staff": "allow_gid_change", "groups: [none]": "do not exist: none",
+		"gid: none":            "do not exist: none",
+		"fullname: 'Lee, Ann'": "comma", "home: home": "absolute", "maxdays: -2": "must be from -1",
+		"win_profile: x":        "does not support",
 		`password: "x\nroot:y"`: "not a hash",
 	} {
 		b.Fails(b.Apply(user, "name: ann\nshell: /bin/bash\n"+arguments), want)
@@ -106,7 +109,8 @@ func TestLifeOfAUserAndAGroup(t *testing.T) {
 	b.Ran("useradd -g 50 -c Bob -M -r bob", "usermod -L ann", "userdel -r ann")
 
 	b.Write("next/group", "crew:x:2000:gone,svc\n")
-	b.Gives(b.Converge(group, "name: crew\naddusers: [svc]\ndelusers: [ann]"), "{'members': ['gone', 'svc'], 'Final': 'All changes applied successfully'}")
+	b.Gives(b.Converge(group, "name: crew\naddusers: [svc]\ndelusers: [ann]"),
+		"{'members': ['gone', 'svc'], 'Final': 'All changes applied successfully'}")
 	b.Gives(b.Apply(group, "name: crew\nmembers: [svc, gone]\ngid: 2000"), "{}")
 	b.Predicts(b.Test(group, "name: crew\nmembers: []"), "{'members': []}")
 	b.Write("next/group", "team:x:7:\n")

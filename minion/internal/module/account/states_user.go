@@ -134,7 +134,8 @@ func (r *request) change(ctx context.Context, before, wanted profile) (profile, 
 		wanted, err = r.applyTo(after)
 	}
 	if left := wanted.changesFrom(after); err == nil && left.Len() > 0 {
-		err = fmt.Errorf("the tools succeeded, but %s still lacks %s; it may come from a directory service", r.Name, value.Repr(left))
+		err = fmt.Errorf("the tools succeeded, but %s still lacks %s; it may come from a directory service", r.Name,
+			value.Repr(left))
 	}
 	return after, err
 }

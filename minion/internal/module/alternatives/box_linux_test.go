@@ -16,6 +16,7 @@ func TestWithTheRealTool(t *testing.T) {
 	b.Converge("alternatives.install", truth+"path: /bin/false\npriority: 1")
 	b.Converge("alternatives.set", "name: truth\npath: /bin/false")
 	b.Sh("! truth")
-	b.Gives(b.Converge("alternatives.remove", "name: truth\npath: /bin/false"), "{'removed': '/bin/false', 'path': '/bin/true'}")
+	b.Gives(b.Converge("alternatives.remove", "name: truth\npath: /bin/false"),
+		"{'removed': '/bin/false', 'path': '/bin/true'}")
 	b.Converge("alternatives.remove", "name: truth\npath: /bin/true")
 }

@@ -65,7 +65,8 @@ func (s system) priority(ctx context.Context, host *module.Host, a *alternative)
 
 // change plans one run of the tool.
 func (a *alternative) change(host *module.Host, changes *value.Map, done string, arguments ...string) state.Plan {
-	return state.Change(changes, a.String()+" would be "+done, a.String()+" was "+done, func(ctx context.Context) error {
+	subject := a.String()
+	return state.Change(changes, subject+" would be "+done, subject+" was "+done, func(ctx context.Context) error {
 		_, err := tool.Query(ctx, host.Tree, append([]string{program}, arguments...)...)
 		return err
 	})
@@ -99,7 +100,8 @@ func (s system) set(ctx context.Context, host *module.Host, args *alternative) (
 	}
 	plan := args.change(host, value.NewMap().Set("path", value.TextOrBytes(path)), "chosen", "--set", args.Group, path)
 	if priority == "" {
-		plan.Unmet = fmt.Errorf("%s is not an alternative for %s; register it with alternatives.install", path, args.Group)
+		plan.Unmet = fmt.Errorf("%s is not an alternative for %s; register it with alternatives.install", path,
+			args.Group)
 	}
 	return plan, nil
 }

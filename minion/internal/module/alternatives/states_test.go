@@ -20,11 +20,13 @@ func TestAlternatives(t *testing.T) {
 	const vi = "name: editor\npath: /bin/vi\n"
 	b.Pends(b.Test("alternatives.set", vi))
 	b.Fails(b.Apply("alternatives.set", vi), "not an alternative")
-	b.Gives(b.Converge("alternatives.install", vi+"link: /bin/editor\npriority: 5"), "{'name': 'editor', 'link': '/bin/editor', 'path': '/bin/vi', 'priority': 5}")
+	b.Gives(b.Converge("alternatives.install", vi+"link: /bin/editor\npriority: 5"),
+		"{'name': 'editor', 'link': '/bin/editor', 'path': '/bin/vi', 'priority': 5}")
 	b.Gives(b.Converge("alternatives.set", vi), "{'path': '/bin/vi'}")
 	b.Returns("'/bin/vi'", "alternatives.show_current", "editor")
 	b.Returns("False", "alternatives.show_current", "pager")
 	b.Gives(b.Converge("alternatives.remove", vi), "{'removed': '/bin/vi'}")
 	b.Fails(b.Apply("alternatives.remove", "name: --all\npath: /bin/vi"), "not a group")
-	b.Ran("update-alternatives --install /bin/editor editor /bin/vi 5", "update-alternatives --set editor /bin/vi", "update-alternatives --remove editor /bin/vi")
+	b.Ran("update-alternatives --install /bin/editor editor /bin/vi 5", "update-alternatives --set editor /bin/vi",
+		"update-alternatives --remove editor /bin/vi")
 }

@@ -54,7 +54,8 @@ func (s system) table(
 	if strings.Trim(flags, "-alkP") != "" {
 		return nil, fmt.Errorf("%.40q has a letter that is not supported: use a, l, k or P", flags)
 	}
-	listed, paths, err := s.disks.Visible(func(m mounts.Mount) bool { return !m.Remote || !strings.Contains(flags, "l") })
+	onlyLocal := strings.Contains(flags, "l")
+	listed, paths, err := s.disks.Visible(func(m mounts.Mount) bool { return !m.Remote || !onlyLocal })
 	if err != nil {
 		return nil, err
 	}
@@ -108,8 +109,8 @@ func (s system) inodes(ctx context.Context, _ *module.Call, args *flagArgs) (val
 		return nil, machine.Unsupported("the count of inodes", "disk.usage")
 	}
 	return s.table(ctx, args.Flags, []string{"inodes", "used", "free", "use"}, func(space mounts.Space) []string {
-		used := space.Inodes - space.FreeInodes
-		return []string{decimal(space.Inodes), decimal(used), decimal(space.FreeInodes), capacity(used, space.FreeInodes)}
+		used, free := space.Inodes-space.FreeInodes, space.FreeInodes
+		return []string{decimal(space.Inodes), decimal(used), decimal(free), capacity(used, free)}
 	})
 }
 

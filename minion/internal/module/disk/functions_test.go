@@ -27,7 +27,8 @@ func TestDisksWithADeadFileServer(t *testing.T) {
 	read := func(path string) (mounts.Space, error) {
 		switch path {
 		case "/":
-			return mounts.Space{Total: 1000 << 10, Used: 301 << 10, Available: 600 << 10, Inodes: 10, FreeInodes: 9}, nil
+			return mounts.Space{Total: 1000 << 10, Used: 301 << 10, Available: 600 << 10, Inodes: 10, FreeInodes: 9},
+				nil
 		case "/proc":
 			return mounts.Space{}, nil
 		}
@@ -44,7 +45,8 @@ func TestDisksWithADeadFileServer(t *testing.T) {
 		"'error': '/dead mount: the file system does not answer within 200ms'}}", "disk.usage")
 	b.Returns("{"+root+"}", "disk.usage", "l")
 	b.Returns("{'/': {'filesystem': '/dev/a', 'inodes': '10', 'used': '1', 'free': '9', 'use': '10%'}, "+
-		"'/proc': {'filesystem': 'proc', 'inodes': '0', 'used': '0', 'free': '0', 'use': '-'}}", "disk.inodeusage", "al")
+		"'/proc': {'filesystem': 'proc', 'inodes': '0', 'used': '0', 'free': '0', 'use': '-'}}", "disk.inodeusage",
+		"al")
 	b.Returns("{'/': '34%', '/dead mount': None}", "disk.percent")
 	b.Returns("'34%'", "disk.percent", "/")
 	b.Returns("{'/': {'available': 614400, 'total': 1024000}}", "status.diskusage", "ext?")

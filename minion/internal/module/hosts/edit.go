@@ -29,7 +29,8 @@ func parseLine(text string) entry {
 }
 
 func (l entry) has(name string) bool {
-	return l.address.IsValid() && slices.ContainsFunc(l.names, func(other string) bool { return strings.EqualFold(other, name) })
+	return l.address.IsValid() &&
+		slices.ContainsFunc(l.names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
 func (l entry) String() string {
@@ -61,7 +62,8 @@ func (e *edit) note(kind, address, item string) {
 func (e *edit) add(address netip.Addr, comment string) {
 	at, line := len(e.Lines), entry{address: address, spelt: address.String()}
 	for i, text := range e.Lines {
-		if other := parseLine(text); other.address == address && !line.has(e.name) && (at == len(e.Lines) || other.has(e.name)) {
+		other := parseLine(text)
+		if other.address == address && !line.has(e.name) && (at == len(e.Lines) || other.has(e.name)) {
 			at, line = i, other
 		}
 	}
@@ -91,7 +93,8 @@ func (e *edit) remove(listed bool) {
 			continue
 		}
 		e.note("removed", line.spelt, e.name)
-		if line.names = slices.DeleteFunc(line.names, func(name string) bool { return strings.EqualFold(name, e.name) }); len(line.names) > 0 {
+		line.names = slices.DeleteFunc(line.names, func(name string) bool { return strings.EqualFold(name, e.name) })
+		if len(line.names) > 0 {
 			kept = append(kept, line.String())
 		}
 	}

@@ -93,7 +93,8 @@ func (s system) present(ctx context.Context, host *module.Host, args *presentArg
 	}
 	for _, text := range file.Lines {
 		if line := parseLine(text); line.has(file.name) && !slices.Contains(file.addresses, line.address) {
-			host.Warn(fmt.Sprintf("%s also has the address %s; add that to ip, or give clean: True", file.name, line.spelt))
+			host.Warn(fmt.Sprintf("%s also has the address %s; add that to ip, or give clean: True", file.name,
+				line.spelt))
 		}
 	}
 	return file.plan(), nil

@@ -24,7 +24,8 @@ func TestLabelsAndBroadcastsAreTheKernels(t *testing.T) {
 			alias: {Label: "eth0:1", Broadcast: netip.MustParseAddr("10.0.0.127")}, bare: {Label: "eth0"},
 		},
 	}))
-	for _, want := range []string{"'broadcast': '10.0.0.127', 'label': 'eth0:1'", "'broadcast': None, 'label': 'eth0'"} {
+	for _, want := range []string{"'broadcast': '10.0.0.127', 'label': 'eth0:1'",
+		"'broadcast': None, 'label': 'eth0'"} {
 		if !strings.Contains(report, want) {
 			t.Errorf("%s lacks %s", report, want)
 		}

@@ -33,7 +33,7 @@ func TestAddresses(t *testing.T) {
 	got, _ := value.Child(b.Result("network.interfaces"), "eth0")
 	if want := "{'up': True, 'hwaddr': '02:00:00:00:00:01', " +
 		"'inet': [{'address': '10.0.0.10', 'netmask': '255.255.254.0', 'broadcast': '10.0.1.255', 'label': 'eth0'}], " +
-		"'inet6': [{'address': 'fe80::1', 'prefixlen': '64', 'scope': 'netif.Link'}]}"; value.Str(got) != want {
+		"'inet6': [{'address': 'fe80::1', 'prefixlen': '64', 'scope': 'link'}]}"; value.Str(got) != want {
 		t.Errorf("got %s", value.Str(got))
 	}
 }

@@ -83,7 +83,8 @@ func swapMemory(ctx context.Context, _ *module.Call, _ *function.NoArgs) (value.
 		return nil, err
 	}
 	return value.NewMap().Set("total", count(m.Total)).Set("used", count(m.Used)).Set("free", count(m.Free)).
-		Set("percent", percent(float64(m.Used), float64(m.Total))).Set("sin", count(m.Sin)).Set("sout", count(m.Sout)), nil
+		Set("percent", percent(float64(m.Used), float64(m.Total))).
+		Set("sin", count(m.Sin)).Set("sout", count(m.Sout)), nil
 }
 
 type bootArgs struct {

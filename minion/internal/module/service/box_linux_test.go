@@ -74,7 +74,8 @@ func TestSystemdMasksWaitsAndRoots(t *testing.T) {
 	h.expect("stop slow", "True")
 
 	root := t.TempDir()
-	h.write(root+"/etc/systemd/system/inner.service", "[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n")
+	h.write(root+"/etc/systemd/system/inner.service",
+		"[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n")
 	h.expect("get_all root="+root, "['inner']")
 	h.expect("enable inner root="+root, "True")
 	h.expect("enabled inner root="+root, "True")

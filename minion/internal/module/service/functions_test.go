@@ -73,7 +73,8 @@ func (h host) exercise(name string) {
 
 func (h host) exerciseMissing() {
 	h.Helper()
-	for function, want := range map[string]string{"available": "False", "missing": "True", "status": "False", "enabled": "False", "disabled": "True"} {
+	for function, want := range map[string]string{"available": "False", "missing": "True", "status": "False",
+		"enabled": "False", "disabled": "True"} {
 		h.expect(function+" no-such", want)
 	}
 	for _, function := range []string{"start", "stop", "restart", "enable", "disable"} {

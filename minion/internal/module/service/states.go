@@ -172,7 +172,8 @@ func (s system) disabled(ctx context.Context, host *module.Host, args *stateArgs
 func notInstalled(name services.Name, done string) state.Plan {
 	return state.Plan{
 		Changes: value.NewMap().Set(name.String(), value.Bool(true)),
-		Comment: fmt.Sprintf("Service %s is not installed; if an earlier state installs it, it would be %s", name, done),
+		Comment: fmt.Sprintf("Service %s is not installed; if an earlier state installs it, it would be %s", name,
+			done),
 		Unmet: fmt.Errorf("there is no service %q; require the state that installs it, "+
 			"or see service.get_all for its name", name),
 	}

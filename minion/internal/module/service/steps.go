@@ -96,7 +96,8 @@ func (u *unit) setBoot(ctx context.Context, wanted bool) error {
 		case err != nil:
 			return "", nil, err
 		case enabled != wanted:
-			u.host.Warn(fmt.Sprintf("to %s %s has no effect; it may be a static unit, or another name for one", verb, u.name))
+			u.host.Warn(fmt.Sprintf("to %s %s has no effect; it may be a static unit, or another name for one", verb,
+				u.name))
 			return "could not be " + verb + "d", nil, nil
 		}
 		return "was " + verb + "d", u.changed(true), nil

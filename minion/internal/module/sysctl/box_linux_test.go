@@ -14,5 +14,6 @@ func TestWithTheRealKernel(t *testing.T) {
 	const ports = "name: net.ipv4.ip_local_port_range\nvalue: "
 	b.Converge("sysctl.present", ports+"20000 30000")
 	b.Fails(b.Apply("sysctl.present", ports+"many"), "kernel refused")
-	b.Prints("sysctl -n net.ipv4.ip_local_port_range; cat /etc/sysctl.d/99-salt.conf", "20000\t30000\nnet.ipv4.ip_local_port_range = 20000 30000")
+	b.Prints("sysctl -n net.ipv4.ip_local_port_range; cat /etc/sysctl.d/99-salt.conf",
+		"20000\t30000\nnet.ipv4.ip_local_port_range = 20000 30000")
 }

@@ -56,7 +56,8 @@ func (a *presentArgs) Check() error {
 
 func (s system) present(ctx context.Context, _ *module.Host, args *presentArgs) (state.Plan, error) {
 	if runtime.GOOS != "linux" && s.root == "" {
-		return state.Plan{}, fmt.Errorf("sysctl.present is not supported on %s; run its own tools with cmd.run", runtime.GOOS)
+		return state.Plan{}, fmt.Errorf("sysctl.present is not supported on %s; run its own tools with cmd.run",
+			runtime.GOOS)
 	}
 	config, err := safefs.ReadConfig(ctx, s.configPath(string(args.Config)))
 	if err != nil {
@@ -83,7 +84,8 @@ func (s system) present(ctx context.Context, _ *module.Host, args *presentArgs) 
 		}
 		if persist {
 			if err := config.Save(ctx); err != nil && assign {
-				return state.Changed(changes, ""), fmt.Errorf("%s is in force only until the next boot: %w", setting, err)
+				return state.Changed(changes, ""), fmt.Errorf("%s is in force only until the next boot: %w", setting,
+					err)
 			} else if err != nil {
 				return state.Result{}, err
 			}
@@ -119,7 +121,8 @@ func setParameter(config *safefs.Config, name, wanted string) (changed bool) {
 	for i, line := range config.Lines {
 		key, text, isSetting := strings.Cut(line, "=")
 		// A dash in front lets the setting fail.
-		if key = strings.TrimSpace(key); isSetting && parameterPath(strings.TrimPrefix(key, "-")) == parameterPath(name) {
+		key = strings.TrimSpace(key)
+		if isSetting && parameterPath(strings.TrimPrefix(key, "-")) == parameterPath(name) {
 			found = true
 			if !sameWords(text, wanted) {
 				config.Lines[i], changed = key+" = "+wanted, true

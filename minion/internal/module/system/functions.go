@@ -78,14 +78,15 @@ func (a *powerArgs) request(goos string, reboot bool) (power.Request, error) {
 	case goos != "windows" && (a.Timeout.Given || a.InSeconds.Given || a.Message.Given || a.ForceClose.Given):
 		return request, errors.New("timeout, in_seconds, message and force_close are for Windows: use at_time")
 	case !a.ForceClose.Value:
-		return request, errors.New("force_close=False is not supported, as a delayed shutdown always closes programs: " +
-			"leave it out")
+		return request, errors.New("force_close=False is not supported, as a delayed shutdown always closes " +
+			"programs: leave it out")
 	case notClock == nil && goos != "windows":
 		request.Clock = fmt.Sprintf("%05s", when)
 	case a.AtTime.Given && when != "now":
 		var err error
 		if amount, err = strconv.ParseInt(when, 10, 64); err != nil {
-			return request, errors.New("at_time must be now, a number of minutes, or (not on Windows) a time such as 23:30")
+			return request, errors.New("at_time must be now, a number of minutes, " +
+				"or (not on Windows) a time such as 23:30")
 		}
 	case goos == "windows" && !a.AtTime.Given && !a.Timeout.Given:
 		amount = int64(windowsWait / unit)

@@ -64,7 +64,8 @@ func TestShutdownCommands(t *testing.T) {
 		"windows reboot": "SHUTDOWN /r /t 300 /f", "windows off now": "SHUTDOWN /s /t 5 /f",
 		"windows off timeout=20 in_seconds=True message=bye": "SHUTDOWN /s /t 20 /f /c bye",
 		"linux reboot -c": "", "linux reboot -1": "", "linux reboot 25:00": "", "linux reboot at_time=": "",
-		"linux reboot 99999999999999": "", "linux reboot timeout=5": "", "windows off 3:30": "", "windows off force_close=False": "",
+		"linux reboot 99999999999999": "", "linux reboot timeout=5": "", "windows off 3:30": "",
+		"windows off force_close=False": "",
 	} {
 		check(line, want)
 	}

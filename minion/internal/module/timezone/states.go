@@ -53,7 +53,8 @@ func noZone(zone string) error {
 
 func (s system) set(ctx context.Context, host *module.Host, args *zoneArgs) (state.Plan, error) {
 	if runtime.GOOS != "linux" && s.root == "" {
-		return state.Plan{}, fmt.Errorf("timezone.system is not supported on %s; run its own tools with cmd.run", runtime.GOOS)
+		return state.Plan{}, fmt.Errorf("timezone.system is not supported on %s; run its own tools with cmd.run",
+			runtime.GOOS)
 	}
 	zone := args.Zone
 	plan := state.Plan{Changes: value.NewMap(), Comment: "The time zone would be set to " + zone}
@@ -99,7 +100,8 @@ func (s system) set(ctx context.Context, host *module.Host, args *zoneArgs) (sta
 		}
 		if toUTC {
 			if _, err := tool.Query(ctx, host.Tree, "timedatectl", "set-local-rtc", "false"); err != nil {
-				return state.Changed(made, ""), fmt.Errorf("cannot keep the hardware clock in UTC (utc: False leaves it): %w", err)
+				return state.Changed(made, ""),
+					fmt.Errorf("cannot keep the hardware clock in UTC (utc: False leaves it): %w", err)
 			}
 		}
 		return state.Changed(plan.Changes, "The time zone was set to "+zone), nil

@@ -82,7 +82,9 @@ func checkShell(shell string) error {
 
 func checkComment(c users.Comment) error {
 	errs := []error{checkField("other", c.Other)}
-	for _, part := range [][2]string{{"fullname", c.FullName}, {"roomnumber", c.RoomNumber}, {"workphone", c.WorkPhone}, {"homephone", c.HomePhone}} {
+	for _, part := range [][2]string{
+		{"fullname", c.FullName}, {"roomnumber", c.RoomNumber}, {"workphone", c.WorkPhone}, {"homephone", c.HomePhone},
+	} {
 		if strings.Contains(part[1], ",") {
 			return fmt.Errorf("%s must not hold a comma, which would start the next field", part[0])
 		}

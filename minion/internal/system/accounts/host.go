@@ -30,7 +30,8 @@ type Host struct {
 // system in that folder. Its processes join tree. system is a value of runtime.GOOS.
 func Open(system string, tree *proc.Tree, root string) (*Host, error) {
 	if system != "linux" && system != "freebsd" {
-		return nil, fmt.Errorf("the user and group functions are not supported on %s; run its own tools with cmd.run", system)
+		return nil, fmt.Errorf("the user and group functions are not supported on %s; run its own tools with cmd.run",
+			system)
 	}
 	if root != "" {
 		if err := checkPath("root", root); err != nil {

@@ -67,13 +67,15 @@ func (h *Host) Shadow(name string) (Shadow, error) {
 		}
 		return Shadow{Hash: fields[1], Ageing: Ageing{days(2), days(3), days(4), days(5), days(6), days(7)}}, nil
 	}
-	return Shadow{}, fmt.Errorf("/etc/%s has no entry for %q, so its password and ageing cannot be managed here; it may come from a directory service", database, name)
+	return Shadow{}, fmt.Errorf("/etc/%s has no entry for %q, so its password and ageing cannot be managed here; "+
+		"it may come from a directory service", database, name)
 }
 
 // CheckHash refuses what would break an entry. The error does not quote it.
 func CheckHash(hash string) error {
 	if len(hash) > maxFieldLength || strings.Contains(hash, ":") || strings.ContainsFunc(hash, unicode.IsControl) {
-		return errors.New("password is not a hash, since it is too long or has a colon or line break; for a plain password, add hash_password: True")
+		return errors.New("password is not a hash, since it is too long or has a colon or line break; " +
+			"for a plain password, add hash_password: True")
 	}
 	return nil
 }
@@ -118,8 +120,9 @@ func (h *Host) SetAgeing(ctx context.Context, name string, current, wanted Agein
 		return changeFlag(flag, strconv.FormatInt(current, 10), strconv.FormatInt(wanted, 10))
 	}
 	flags := slices.Concat(
-		flag("-d", current.LastChange, wanted.LastChange), flag("-m", current.Min, wanted.Min), flag("-M", current.Max, wanted.Max),
-		flag("-W", current.Warn, wanted.Warn), flag("-I", current.Inactive, wanted.Inactive), flag("-E", current.Expire, wanted.Expire),
+		flag("-d", current.LastChange, wanted.LastChange), flag("-m", current.Min, wanted.Min),
+		flag("-M", current.Max, wanted.Max), flag("-W", current.Warn, wanted.Warn),
+		flag("-I", current.Inactive, wanted.Inactive), flag("-E", current.Expire, wanted.Expire),
 	)
 	if err := CheckNames("user", name); err != nil || len(flags) == 0 {
 		return err

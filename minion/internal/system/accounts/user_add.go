@@ -63,7 +63,9 @@ func (h *Host) AddUser(ctx context.Context, user NewUser) error {
 
 // Check refuses what would break an account, or mislead a tool.
 func (u NewUser) Check() error {
-	errs := []error{CheckNames("user", u.Name), CheckNames("group", u.Groups...), checkComment(u.Comment), checkShell(u.Shell)}
+	errs := []error{
+		CheckNames("user", u.Name), CheckNames("group", u.Groups...), checkComment(u.Comment), checkShell(u.Shell),
+	}
 	if _, isID := parseID(u.Group); !isID && u.Group != "" {
 		errs = append(errs, CheckNames("group", u.Group))
 	}

@@ -68,7 +68,8 @@ func (h *Host) SetHome(ctx context.Context, name, home string, move bool) error 
 		return h.unsupported("persist")
 	}
 	return h.changeUser(ctx, name, func(user users.User) ([]string, error) {
-		return append(changeFlag("-d", user.Home, home), flagIf(move && user.Home != home, "-m")...), checkPath("home", home)
+		flags := append(changeFlag("-d", user.Home, home), flagIf(move && user.Home != home, "-m")...)
+		return flags, checkPath("home", home)
 	})
 }
 
@@ -98,7 +99,8 @@ func (h *Host) AddToGroups(ctx context.Context, name string, groups []string) er
 			return []string{"-a", "-G", strings.Join(groups, ",")}, nil
 		}
 		all, err := h.Groups(ctx)
-		return []string{"-G", strings.Join(sortedSet(slices.Concat(users.NewMemberships(all).Listing(name), groups)), ",")}, err
+		joined := sortedSet(slices.Concat(users.NewMemberships(all).Listing(name), groups))
+		return []string{"-G", strings.Join(joined, ",")}, err
 	})
 }
 

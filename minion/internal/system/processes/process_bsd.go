@@ -38,7 +38,8 @@ func processReader(ctx context.Context) (func(pid int) (Process, error), error) 
 		threads, _ := p.NumThreadsWithContext(ctx)
 		nice, _ := p.NiceWithContext(ctx)
 		created, _ := p.CreateTimeWithContext(ctx)
-		found.Parent, found.Threads, found.Nice, found.Created = int(parent), int(threads), int(nice), float64(created)/1000
+		found.Parent, found.Threads, found.Nice = int(parent), int(threads), int(nice)
+		found.Created = float64(created) / 1000
 		if uids, _ := p.UidsWithContext(ctx); len(uids) > 0 {
 			found.UID = strconv.FormatUint(uint64(uids[0]), 10)
 		}
@@ -52,7 +53,8 @@ func processReader(ctx context.Context) (func(pid int) (Process, error), error) 
 		if runtime.GOOS == "freebsd" {
 			if states, err := p.StatusWithContext(ctx); err == nil && len(states) > 0 {
 				found.Status = states[0]
-				if name, ok := map[string]string{"sleep": "sleeping", "stop": "stopped", "wait": "waiting", "lock": "locked"}[states[0]]; ok {
+				names := map[string]string{"sleep": "sleeping", "stop": "stopped", "wait": "waiting", "lock": "locked"}
+				if name, ok := names[states[0]]; ok {
 					found.Status = name
 				}
 			}

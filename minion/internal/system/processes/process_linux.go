@@ -30,7 +30,8 @@ func processReader(context.Context) (func(pid int) (Process, error), error) {
 			return Process{}, err
 		}
 		found := Process{
-			PID: pid, Parent: stat.Parent, Threads: stat.Threads, Nice: stat.Nice, Name: stat.Name, Status: states[stat.State],
+			PID: pid, Parent: stat.Parent, Threads: stat.Threads, Nice: stat.Nice, Name: stat.Name,
+			Status:   states[stat.State],
 			Created:  seconds(stat.Started) + float64(boot.Unix()),
 			UserTime: seconds(stat.UserTime), SystemTime: seconds(stat.SystemTime),
 			RSS: stat.ResidentPages * uint64(os.Getpagesize()), VMS: stat.VirtualBytes,

@@ -34,11 +34,13 @@ func processTable() (map[int]Process, error) {
 		for table := map[int]Process{}; ; {
 			entry := (*windows.SYSTEM_PROCESS_INFORMATION)(next)
 			table[int(entry.UniqueProcessID)] = Process{
-				PID: int(entry.UniqueProcessID), Parent: int(entry.InheritedFromUniqueProcessID), Name: entry.ImageName.String(),
+				PID: int(entry.UniqueProcessID), Parent: int(entry.InheritedFromUniqueProcessID),
+				Name:    entry.ImageName.String(),
 				Threads: int(entry.NumberOfThreads), Nice: int(entry.BasePriority),
-				Created:  max(float64(entry.CreateTime)/fileTimeUnits-unixEpoch, 0),
-				UserTime: float64(entry.UserTime) / fileTimeUnits, SystemTime: float64(entry.KernelTime) / fileTimeUnits,
-				RSS: uint64(entry.WorkingSetSize), VMS: uint64(entry.PagefileUsage),
+				Created:    max(float64(entry.CreateTime)/fileTimeUnits-unixEpoch, 0),
+				UserTime:   float64(entry.UserTime) / fileTimeUnits,
+				SystemTime: float64(entry.KernelTime) / fileTimeUnits,
+				RSS:        uint64(entry.WorkingSetSize), VMS: uint64(entry.PagefileUsage),
 			}
 			if entry.NextEntryOffset == 0 {
 				return table, nil
@@ -64,7 +66,8 @@ func processReader(context.Context) (func(pid int) (Process, error), error) {
 			return Process{}, os.ErrProcessDone
 		}
 		for _, access := range []uint32{windows.PROCESS_VM_READ, 0} {
-			if handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|access, false, uint32(pid)); err == nil {
+			handle, err := windows.OpenProcess(windows.PROCESS_QUERY_LIMITED_INFORMATION|access, false, uint32(pid))
+			if err == nil {
 				found.UID, found.Exe = processOwner(handle), processImage(handle)
 				found.Args, found.Cwd = processParameters(handle)
 				return found, windows.CloseHandle(handle)
@@ -103,7 +106,8 @@ func processParameters(handle windows.Handle) (args []string, cwd string) {
 		_                   [4]uintptr
 	}
 	var parameters uintptr
-	if windows.NtQueryInformationProcess(handle, windows.ProcessBasicInformation, unsafe.Pointer(&basic), uint32(unsafe.Sizeof(basic)), nil) != nil ||
+	if windows.NtQueryInformationProcess(handle, windows.ProcessBasicInformation, unsafe.Pointer(&basic),
+		uint32(unsafe.Sizeof(basic)), nil) != nil ||
 		!readMemory(handle, basic.environmentBlock+unsafe.Offsetof(windows.PEB{}.ProcessParameters), &parameters) {
 		return nil, ""
 	}
@@ -125,7 +129,8 @@ func readString(handle windows.Handle, address uintptr) string {
 		return ""
 	}
 	text := make([]uint16, header.bytes/2+1)
-	if windows.ReadProcessMemory(handle, header.text, (*byte)(unsafe.Pointer(&text[0])), uintptr(header.bytes), nil) != nil {
+	into := (*byte)(unsafe.Pointer(&text[0]))
+	if windows.ReadProcessMemory(handle, header.text, into, uintptr(header.bytes), nil) != nil {
 		return ""
 	}
 	return windows.UTF16ToString(text)

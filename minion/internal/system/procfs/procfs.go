@@ -62,7 +62,8 @@ func parseStat(content string) (Stat, error) {
 		return parsed
 	}
 	stat := Stat{
-		Name: content[open+1 : end], State: fields[0], Parent: int(field(4)), Group: int(field(5)), Session: int(field(6)),
+		Name: content[open+1 : end], State: fields[0], Parent: int(field(4)), Group: int(field(5)),
+		Session:  int(field(6)),
 		UserTime: field(14), SystemTime: field(15), Nice: int(field(19)), Threads: int(field(20)), Started: field(22),
 		VirtualBytes: uint64(field(23)), ResidentPages: uint64(field(24)),
 	}

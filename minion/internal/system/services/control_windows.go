@@ -40,7 +40,8 @@ func (controlManager) Control(ctx context.Context, name Name, request Request) e
 	defer service.Close()
 
 	timeout := cmp.Or(request.Timeout, defaultTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("it is still starting or stopping after %v; give a longer timeout", timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
+		fmt.Errorf("it is still starting or stopping after %v; give a longer timeout", timeout))
 	defer cancel()
 	if request.Action != Start {
 		if err := stop(ctx, service, request.NoBlock && request.Action == Stop); err != nil || request.Action == Stop {
@@ -134,12 +135,14 @@ func setStartType(service *mgr.Service, boot Boot) error {
 		startType = windows.SERVICE_DEMAND_START
 	}
 	const same = windows.SERVICE_NO_CHANGE
-	if err := windows.ChangeServiceConfig(service.Handle, same, startType, same, nil, nil, nil, nil, nil, nil, nil); err != nil || !boot.Enabled {
+	err := windows.ChangeServiceConfig(service.Handle, same, startType, same, nil, nil, nil, nil, nil, nil, nil)
+	if err != nil || !boot.Enabled {
 		return err
 	}
 	var delay windows.SERVICE_DELAYED_AUTO_START_INFO
 	if boot.Delayed {
 		delay.IsDelayedAutoStartUp = 1
 	}
-	return windows.ChangeServiceConfig2(service.Handle, windows.SERVICE_CONFIG_DELAYED_AUTO_START_INFO, (*byte)(unsafe.Pointer(&delay)))
+	return windows.ChangeServiceConfig2(service.Handle, windows.SERVICE_CONFIG_DELAYED_AUTO_START_INFO,
+		(*byte)(unsafe.Pointer(&delay)))
 }

@@ -22,7 +22,8 @@ func FuzzParseName(f *testing.F) {
 	f.Add("getty@tty1.service")
 	f.Add("-x")
 	f.Fuzz(func(t *testing.T, text string) {
-		if name, err := ParseName(text); err == nil && (name.String() != text || text[0] == '-' || strings.ContainsAny(text, "/\x00\n*?[")) {
+		if name, err := ParseName(text); err == nil && (name.String() != text || text[0] == '-' ||
+			strings.ContainsAny(text, "/\x00\n*?[")) {
 			t.Errorf("%q was accepted as %q", text, name)
 		}
 	})

@@ -33,7 +33,8 @@ func TestOwnUnitIsFoundFromFacts(t *testing.T) {
 func FuzzParseReports(f *testing.F) {
 	f.Add("# sshd\n#\nsshd_enable=\"YES\"\n")
 	f.Fuzz(func(t *testing.T, report string) {
-		if variable, found := parseRcvar(report); found && (variable == "" || strings.ContainsAny(variable, "-+= \n#")) {
+		if variable, found := parseRcvar(report); found && (variable == "" || strings.ContainsAny(variable,
+			"-+= \n#")) {
 			t.Errorf("sysrc would get %q", variable)
 		}
 		for key, text := range parseUnit(report) {

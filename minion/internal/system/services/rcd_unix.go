@@ -76,7 +76,8 @@ func (r rcd) SetBoot(ctx context.Context, name Name, boot Boot) error {
 func parseRcvar(report string) (string, bool) {
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 	for line := range strings.Lines(report) {
-		if variable, _, found := strings.Cut(line, "="); found && variable != "" && strings.Trim(variable, letters) == "" {
+		variable, _, found := strings.Cut(line, "=")
+		if found && variable != "" && strings.Trim(variable, letters) == "" {
 			return variable, true
 		}
 	}

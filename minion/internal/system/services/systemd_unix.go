@@ -34,7 +34,8 @@ func (s systemd) show(ctx context.Context, name Name) (unit, error) {
 	if isTemplate(name) {
 		return unit{}, nil
 	}
-	stdout, err := tool.Query(ctx, s.tree, s.systemctl("show", "--property=Id,LoadState,ActiveState,NeedDaemonReload,MainPID", name.text)...)
+	stdout, err := tool.Query(ctx, s.tree, s.systemctl("show",
+		"--property=Id,LoadState,ActiveState,NeedDaemonReload,MainPID", name.text)...)
 	return parseUnit(stdout), err
 }
 
@@ -181,5 +182,6 @@ func (s systemd) StopSelf(ctx context.Context, name Name) error {
 	if err := mustBeInstalled(ctx, s, name); err != nil {
 		return err
 	}
-	return s.change(ctx, 0, "systemd-run", "--quiet", "--on-active=1", "--timer-property=AccuracySec=100ms", "systemctl", "stop", name.text)
+	return s.change(ctx, 0, "systemd-run", "--quiet", "--on-active=1", "--timer-property=AccuracySec=100ms",
+		"systemctl", "stop", name.text)
 }

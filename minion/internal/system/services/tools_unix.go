@@ -27,7 +27,8 @@ type tools struct {
 // streams, since init scripts complain on either.
 func (t tools) change(ctx context.Context, timeout time.Duration, argv ...string) error {
 	_, err := tool.Tool{
-		Tree: t.tree, Name: argv[0], Dir: "/", Timeout: timeout, MergeStderr: true, QuoteStdout: true, MaxOutput: maxMessage,
+		Tree: t.tree, Name: argv[0], Dir: "/", Timeout: timeout, MergeStderr: true, QuoteStdout: true,
+		MaxOutput: maxMessage,
 	}.Output(ctx, argv...)
 	return err
 }
