@@ -35,7 +35,7 @@ type declarations struct{ functions, states, runners, wheel group }
 
 func (d declarations) groups() []group { return []group{d.functions, d.states, d.runners, d.wheel} }
 
-func declared() (declarations, error) {
+func declared() declarations {
 	functions, states := minion.Describe()
 	runners, wheel := master.Describe()
 	return declarations{
@@ -59,7 +59,7 @@ func declared() (declarations, error) {
 				"role needs for them, or by the [reactor](../reactor.md). " + callIntro,
 			command: "pepper --client=wheel",
 		},
-	}, nil
+	}
 }
 
 const callIntro = "An [argument](../jobs.md#arguments) that is listed with `=` must be given by name. " +

@@ -13,10 +13,8 @@ import (
 	"brine/internal/value"
 )
 
-const examplesAreRequired = false
-
 func TestDeclarationsHaveHelpAndWorkingExamples(t *testing.T) {
-	for _, group := range mustDeclare(t).groups() {
+	for _, group := range declared().groups() {
 		for _, spec := range group.specs {
 			name := spec.Name + group.suffix
 			if spec.Help == "" {
@@ -26,9 +24,6 @@ func TestDeclarationsHaveHelpAndWorkingExamples(t *testing.T) {
 				if param.Help == "" {
 					t.Errorf("%s: the argument %s has no help", name, param.Name)
 				}
-			}
-			if spec.Example == "" && !examplesAreRequired {
-				continue
 			}
 			// A function that needs no argument passes without an example.
 			check := checkCommandLine

@@ -30,11 +30,7 @@ func main() {
 }
 
 func run() error {
-	all, err := declared()
-	if err != nil {
-		return err
-	}
-	generated, err := generate(os.DirFS("."), all)
+	generated, err := generate(os.DirFS("."), declared())
 	if err != nil {
 		return err
 	}

@@ -11,18 +11,9 @@ import (
 	"brine/internal/function"
 )
 
-func mustDeclare(t *testing.T) declarations {
-	t.Helper()
-	all, err := declared()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all
-}
-
 func TestGeneratedFilesAreCurrent(t *testing.T) {
 	repository := os.DirFS("../..")
-	generated, err := generate(repository, mustDeclare(t))
+	generated, err := generate(repository, declared())
 	if err != nil {
 		t.Fatal(err)
 	}

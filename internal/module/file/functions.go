@@ -4,20 +4,19 @@ package file
 
 import (
 	"context"
-	"os"
 	"path/filepath"
-	"strings"
 
 	"brine/internal/function"
 	"brine/internal/language/render"
+	"brine/internal/platform/rawpath"
 	"brine/internal/value"
 )
 
 // Functions returns the module's functions.
 func Functions() render.Functions {
 	return render.Functions{
-		onPath("file.basename", "Return what follows the last separator of a path.", basename),
-		onPath("file.dirname", "Return what comes before the last separator of a path.", dirname),
+		onPath("file.basename", "Return what follows the last separator of a path.", rawpath.Base),
+		onPath("file.dirname", "Return what comes before the last separator of a path.", rawpath.Dir),
 		onPath("file.normpath", "Return a path without its needless separators, . and .. parts.", filepath.Clean),
 		function.Define(function.Spec{
 			Name: "file.join", Help: "Join the parts of a path; an absolute part drops those before it.",
@@ -37,37 +36,10 @@ func onPath(name, help string, change func(string) string) render.Function {
 	})
 }
 
-func basename(path string) string {
-	_, name := filepath.Split(path)
-	return name
-}
-
-func dirname(path string) string {
-	dir, _ := filepath.Split(path)
-	if trimmed := strings.TrimRight(dir, "/"+string(filepath.Separator)); len(trimmed) > len(filepath.VolumeName(dir)) {
-		return trimmed
-	}
-	return dir
-}
-
 type joinArgs struct {
 	Parts []string `arg:"parts,rest,required" help:"The parts, in order."`
 }
 
-// join does not clean the path, unlike filepath.Join.
 func join(_ context.Context, _ *render.Scope, args *joinArgs) (value.Value, error) {
-	var joined strings.Builder
-	for _, part := range args.Parts {
-		switch sofar := joined.String(); {
-		case sofar == "" || filepath.VolumeName(part) != "":
-			joined.Reset()
-		case part != "" && os.IsPathSeparator(part[0]):
-			joined.Reset()
-			joined.WriteString(filepath.VolumeName(sofar))
-		case !os.IsPathSeparator(sofar[len(sofar)-1]):
-			joined.WriteByte(filepath.Separator)
-		}
-		joined.WriteString(part)
-	}
-	return value.TextOrBytes(joined.String()), nil
+	return value.TextOrBytes(rawpath.Join(args.Parts...)), nil
 }

@@ -3,15 +3,12 @@ package module
 import (
 	"io"
 
-	"brine/internal/function"
 	"brine/jobs"
 	"brine/minion/internal/proc"
 )
 
 // Call is what a function works on: the job that it runs in, and what it reports besides its return value.
 type Call struct {
-	// Args is only for the modules that still read their arguments by name.
-	function.Args
 	// Job identifies the job. It is zero under `minion call --local`.
 	Job jobs.Key
 	// Target and TargetType are how the master selected this minion. A long target is left out.

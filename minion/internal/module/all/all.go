@@ -1,36 +1,58 @@
-// Package all is the one list of the minion's modules.
+// Package all is the one list of the minion's modules. A new module takes one line in Modules.
 package all
 
 import (
 	"context"
-	"slices"
+	"os"
 
+	shared "brine/internal/module/all"
 	"brine/internal/value"
 	"brine/minion/internal/extension"
+	"brine/minion/internal/fileclient"
 	grainstore "brine/minion/internal/grains"
 	"brine/minion/internal/jobrun"
 	"brine/minion/internal/lifecycle"
+	"brine/minion/internal/module"
+	"brine/minion/internal/module/account"
+	"brine/minion/internal/module/alternatives"
+	"brine/minion/internal/module/archive"
+	"brine/minion/internal/module/cmd"
+	"brine/minion/internal/module/cp"
+	"brine/minion/internal/module/cron"
+	"brine/minion/internal/module/disk"
+	"brine/minion/internal/module/environ"
 	"brine/minion/internal/module/event"
+	"brine/minion/internal/module/file"
+	"brine/minion/internal/module/git"
 	"brine/minion/internal/module/grains"
+	"brine/minion/internal/module/hosts"
 	"brine/minion/internal/module/key"
 	"brine/minion/internal/module/mine"
 	"brine/minion/internal/module/minion"
 	"brine/minion/internal/module/modulerun"
+	"brine/minion/internal/module/network"
 	"brine/minion/internal/module/pillar"
+	"brine/minion/internal/module/pip"
+	"brine/minion/internal/module/pkg"
+	"brine/minion/internal/module/pkgrepo"
+	"brine/minion/internal/module/ps"
 	"brine/minion/internal/module/saltutil"
 	"brine/minion/internal/module/schedule"
+	"brine/minion/internal/module/service"
+	"brine/minion/internal/module/ssh"
 	"brine/minion/internal/module/state"
+	"brine/minion/internal/module/status"
 	"brine/minion/internal/module/sys"
+	"brine/minion/internal/module/sysctl"
+	"brine/minion/internal/module/system"
+	"brine/minion/internal/module/test"
+	"brine/minion/internal/module/timezone"
 	"brine/minion/internal/registry"
 	scheduler "brine/minion/internal/schedule"
-	"brine/proto"
-
-	shared "brine/internal/module/all"
-	"brine/minion/internal/fileclient"
-	"brine/minion/internal/module"
-	"brine/minion/internal/module/service"
-	"brine/minion/internal/module/test"
 	"brine/minion/internal/scope"
+	"brine/minion/internal/system/mounts"
+	"brine/minion/internal/system/packages"
+	"brine/proto"
 )
 
 // Parts are what modules need of the minion. A module may not use one until it is called: for the catalog all are nil.
@@ -87,26 +109,52 @@ func sharedModules(p Parts) (entries []module.Entry) {
 
 // Modules returns every module, without loading any.
 func Modules(p Parts) []module.Entry {
-	return slices.Concat(sharedModules(p), fileModules(p), packageModules(p), hostModules(p), toolModules(p),
-		userToolModules(p), coreModules(p))
-}
-
-// coreModules are those that work on the minion itself.
-func coreModules(p Parts) []module.Entry {
-	return []module.Entry{
-		entry(test.Module, "test"),
-		entry(modulerun.Module, "module"),
+	return append(sharedModules(p),
+		entry(account.Module, "user", "group"),
+		entry(alternatives.Module, "alternatives"),
+		entry(archive.Module, "archive"),
+		entry(p.cmd, "cmd"),
+		entry(p.cp, "cp"),
+		entry(cron.Module, "cron"),
+		entry(func() module.Module { return disk.Module(mounts.Host) }, "disk"),
+		entry(environ.Module, "environ"),
 		entry(func() module.Module { return event.Module(p.Events, get(p.Scopes)) }, "event"),
+		entry(func() module.Module { return file.Module(file.Options{MaxOutput: p.MaxOutput}) }, "file", "ini"),
+		entry(git.Module, "git"),
 		entry(func() module.Module { return grains.Module(p.Grains, p.SendGrains) }, "grains"),
+		entry(hosts.Module, "host"),
 		entry(func() module.Module { return key.Module(p.KeyFile, p.MasterKey) }, "key"),
 		entry(func() module.Module { return mine.Module(get(p.Scopes), p.Mine) }, "mine"),
 		entry(func() module.Module { return minion.Module(get(p.Restarter), p.fetch) }, "minion"),
+		entry(modulerun.Module, "module"),
+		entry(network.Module, "network", "dig"),
 		entry(func() module.Module { return pillar.Module(get(p.Scopes)) }, "pillar"),
-		entry(func() module.Module { return schedule.Module(get(p.Scheduler), p.ReloadSchedule) }, "schedule"),
-		entry(func() module.Module { return sys.Module(get(p.Registry)) }, "sys"),
+		entry(pip.Module, "pip", "virtualenv"),
+		entry(func() module.Module { return pkg.Module(packages.Open) }, "pkg"),
+		entry(func() module.Module { return pkgrepo.Module(packages.Open, "") }, "pkgrepo"),
+		entry(func() module.Module { return ps.Module(mounts.Host) }, "ps"),
 		entry(p.saltutil, "saltutil"),
+		entry(func() module.Module { return schedule.Module(get(p.Scheduler), p.ReloadSchedule) }, "schedule"),
+		entry(func() module.Module { return service.Module(p.Service) }, "service"),
+		entry(ssh.Module, "ssh_auth", "ssh_known_hosts"),
 		entry(p.state, "state"),
-	}
+		entry(func() module.Module { return status.Module(mounts.Host) }, "status"),
+		entry(func() module.Module { return sys.Module(get(p.Registry)) }, "sys"),
+		entry(sysctl.Module, "sysctl"),
+		entry(system.Module, "system"),
+		entry(test.Module, "test"),
+		entry(timezone.Module, "timezone"),
+	)
+}
+
+func (p Parts) cmd() module.Module {
+	return cmd.Module(cmd.Options{
+		MaxOutput: p.MaxOutput, TempDir: os.TempDir(), Fetch: p.fetch, Render: get(p.Scopes).Render,
+	})
+}
+
+func (p Parts) cp() module.Module {
+	return cp.Module(cp.Options{Files: get(p.Files), Scopes: get(p.Scopes), MaxOutput: p.MaxOutput})
 }
 
 func (p Parts) saltutil() module.Module {

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"brine/internal/platform/rawpath"
 	"brine/internal/value"
 	"brine/minion/internal/fileclient"
 	"brine/minion/internal/module"
@@ -46,8 +47,8 @@ func destination(dest, source string, makedirs bool) (_ string, err error) {
 			return "", err
 		}
 	}
-	if _, err := os.Stat(safefs.Dirname(dest)); errors.Is(err, fs.ErrNotExist) && !makedirs {
-		return "", fmt.Errorf("the folder %s does not exist: create it, or add makedirs=True", safefs.Dirname(dest))
+	if _, err := os.Stat(rawpath.Dir(dest)); errors.Is(err, fs.ErrNotExist) && !makedirs {
+		return "", fmt.Errorf("the folder %s does not exist: create it, or add makedirs=True", rawpath.Dir(dest))
 	}
 	return dest, nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/rawpath"
 	"brine/minion/internal/system/safefs"
 )
 
@@ -50,7 +51,7 @@ func install(ctx context.Context, dest string, c content) error {
 }
 
 func create(ctx context.Context, dest string, c content) error {
-	if err := os.MkdirAll(safefs.Dirname(dest), folderPerm); err != nil {
+	if err := os.MkdirAll(rawpath.Dir(dest), folderPerm); err != nil {
 		return err
 	}
 	err := atomicfile.Target{Path: dest}.Write(c.perm, func(to *os.File) error { return c.copyTo(ctx, to) })
@@ -59,7 +60,7 @@ func create(ctx context.Context, dest string, c content) error {
 
 func namesFolder(dest string) bool {
 	info, err := os.Stat(dest)
-	return safefs.Basename(dest) == "" || err == nil && info.IsDir()
+	return rawpath.Base(dest) == "" || err == nil && info.IsDir()
 }
 
 // under returns the place in dir of a path with slashes that came from another host.
@@ -68,5 +69,5 @@ func under(dir, path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%.200q cannot be the name of a file on this minion: rename it", path)
 	}
-	return safefs.Join(dir, local), nil
+	return rawpath.Join(dir, local), nil
 }

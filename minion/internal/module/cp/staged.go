@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 
+	"brine/internal/platform/rawpath"
 	"brine/internal/value"
 	"brine/jobs"
 	"brine/minion/internal/module"
@@ -86,7 +87,7 @@ func unpack(ctx context.Context, target string, header *tar.Header, c content) e
 		return install(ctx, target, c)
 	case tar.TypeDir:
 		// The folders above are not as private as this one may be.
-		if err := os.MkdirAll(safefs.Dirname(target), folderPerm); err != nil {
+		if err := os.MkdirAll(rawpath.Dir(target), folderPerm); err != nil {
 			return err
 		}
 		return os.MkdirAll(target, c.perm|0o700)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"brine/internal/function"
+	"brine/internal/platform/rawpath"
 	"brine/internal/value"
 	"brine/minion/internal/system/safefs"
 )
@@ -23,7 +24,7 @@ type checkCmdArgs struct {
 }
 
 func (a *checkCmdArgs) checkTemporary() error {
-	if len(a.CheckCmd) > 0 && (a.TmpDir != "" && !filepath.IsAbs(a.TmpDir) || safefs.Basename(a.TmpExt) != a.TmpExt) {
+	if len(a.CheckCmd) > 0 && (a.TmpDir != "" && !filepath.IsAbs(a.TmpDir) || rawpath.Base(a.TmpExt) != a.TmpExt) {
 		return errors.New("tmp_dir must be an absolute path, and tmp_ext cannot hold a directory")
 	}
 	return nil
@@ -35,7 +36,7 @@ func (t *task) check(ctx context.Context, wanted *wantedFile) error {
 		return nil
 	}
 	dir, ending := cmp.Or(wanted.check.TmpDir, os.TempDir()), wanted.check.TmpExt
-	candidate, err := t.batch.Locate(safefs.Join(dir, "brine-"+rand.Text()+ending), false)
+	candidate, err := t.batch.Locate(rawpath.Join(dir, "brine-"+rand.Text()+ending), false)
 	if err != nil {
 		return err
 	}

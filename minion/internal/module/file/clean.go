@@ -12,6 +12,7 @@ import (
 	"brine/internal/function"
 	"brine/internal/glob"
 	"brine/internal/language/pyregexp"
+	"brine/internal/platform/rawpath"
 	"brine/internal/value"
 	"brine/minion/internal/system/safefs"
 )
@@ -97,7 +98,7 @@ func (t *task) planClean(ctx context.Context, dir *safefs.Place, rules cleaning)
 		if err != nil {
 			continue // It is no path, so it is not here.
 		}
-		tree, isKnown := t.trees[safefs.TrimSeparators(path)]
+		tree, isKnown := t.trees[rawpath.TrimSeparators(path)]
 		isKnown = isKnown && required.Function == "file.recurse"
 		if c.keep(path, !isKnown); isKnown {
 			for _, path := range tree {
@@ -127,7 +128,7 @@ func (c *cleaner) keep(path string, whole bool) {
 			if c.kept[folded(entry)] = true; link == "" {
 				continue
 			}
-			end = safefs.Join(parent, link)
+			end = rawpath.Join(parent, link)
 		}
 		if target, err := safefs.Realpath(end); err == nil && target != entry {
 			c.kept[folded(target)] = c.kept[folded(target)] || whole && folded(target) != folded(c.top)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"brine/internal/function"
+	"brine/internal/platform/rawpath"
 	"brine/internal/state"
 	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
@@ -45,7 +46,7 @@ func planCopy(ctx context.Context, t *task, args *copyStateArgs) (state.Plan, er
 	}
 	path := t.path
 	if args.Subdir && safefs.IsDirectory(path) {
-		path = safefs.Join(path, filepath.Base(origin))
+		path = rawpath.Join(path, filepath.Base(origin))
 	}
 	to, err := t.locate(path, false)
 	if err != nil {

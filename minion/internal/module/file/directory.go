@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"brine/internal/function"
+	"brine/internal/platform/rawpath"
 	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/module"
@@ -76,7 +77,7 @@ type directoryPlan struct {
 }
 
 func planDirectory(ctx context.Context, t *task, args *directoryArgs) (state.Plan, error) {
-	t.path = safefs.TrimSeparators(t.path)
+	t.path = rawpath.TrimSeparators(t.path)
 	d := &directoryPlan{task: t, args: args, pending: newReport()}
 	if err := d.chooseRights(ctx); err != nil {
 		return state.Plan{}, err

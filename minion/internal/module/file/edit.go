@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"brine/internal/platform/rawpath"
 	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/system/safefs"
@@ -34,7 +35,7 @@ type editBackupArgs struct {
 }
 
 func (a *editBackupArgs) checkBackup() error {
-	if safefs.Basename(a.Backup) != a.Backup {
+	if rawpath.Base(a.Backup) != a.Backup {
 		return errors.New("backup is a suffix for the file's name, such as .bak, and cannot hold a directory")
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"brine/internal/platform/rawpath"
 	"brine/minion/internal/system/safefs"
 
 	"brine/internal/function"
@@ -117,7 +118,7 @@ type makedirsFuncArgs struct {
 }
 
 func runMakedirs(ctx context.Context, r request, args *makedirsFuncArgs) (value.Value, error) {
-	dir := safefs.Dirname(r.path)
+	dir := rawpath.Dir(r.path)
 	if safefs.IsDirectory(dir) {
 		return value.TextOrBytes("The directory " + dir + " exists"), nil
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"brine/internal/platform/rawpath"
 	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/system/safefs"
@@ -41,7 +42,7 @@ func (t *task) notCreated() state.Plan {
 
 // planWholeFile plans the file that the state names.
 func (t *task) planWholeFile(ctx context.Context, wanted *wantedFile, follow, makedirs bool) (state.Plan, error) {
-	if safefs.Basename(t.path) == "" {
+	if rawpath.Base(t.path) == "" {
 		return state.Plan{}, fmt.Errorf("%s names a directory: give the file's name too, or use file.directory", t.path)
 	}
 	place, err := t.locate(t.path, follow)

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 
+	"brine/internal/platform/rawpath"
 	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/system/safefs"
@@ -56,7 +57,7 @@ const (
 )
 
 func planRecurse(ctx context.Context, t *task, args *recurseArgs) (_ state.Plan, err error) {
-	t.path = safefs.TrimSeparators(t.path)
+	t.path = rawpath.TrimSeparators(t.path)
 	owner, ownerErr := t.owner(ctx, args.ownerArgs)
 	dirMode, dirErr := modeBits("dir_mode", args.DirMode)
 	fileMode, fileErr := modeBits("file_mode", args.FileMode)

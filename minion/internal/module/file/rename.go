@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"brine/internal/function"
+	"brine/internal/platform/rawpath"
 	"brine/internal/state"
 	"brine/minion/internal/module"
 	"brine/minion/internal/system/safefs"
@@ -73,8 +74,8 @@ func planRename(ctx context.Context, t *task, args *renameStateArgs) (state.Plan
 
 // planMoveAside returns what moves the thing at a place to a state's backupname.
 func (t *task) planMoveAside(place *safefs.Place, path string, force bool) (func(context.Context) error, error) {
-	if path != "" && path == safefs.Basename(path) {
-		path = safefs.Join(safefs.Dirname(place.Path), path)
+	if path != "" && path == rawpath.Base(path) {
+		path = rawpath.Join(rawpath.Dir(place.Path), path)
 	} else if !filepath.IsAbs(path) {
 		return nil, errors.New("backupname must be an absolute path, or a name with no directory")
 	}

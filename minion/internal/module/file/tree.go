@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"brine/internal/platform/rawpath"
 	"brine/internal/value"
 	"brine/minion/internal/system/safefs"
 )
@@ -55,7 +56,7 @@ func under(top, name string) string {
 	if name == "." {
 		return top
 	}
-	return safefs.Join(top, filepath.FromSlash(name))
+	return rawpath.Join(top, filepath.FromSlash(name))
 }
 
 // cursor finds the entries of a tree, and follows no link. It keeps open only the directories

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io/fs"
 	"strings"
+
+	"brine/internal/platform/rawpath"
 )
 
 // MaxConfigSize bounds a file. Hosts files that block advertisers reach tens of megabytes.
@@ -55,7 +57,7 @@ func WriteConfig(ctx context.Context, path, content string) error {
 	if IsFile(path) || isWindows {
 		return Rewrite(ctx, path, content)
 	}
-	if err := MakeDirectory(Dirname(path), Rights{Mode: new(fs.FileMode(0o755))}); err != nil {
+	if err := MakeDirectory(rawpath.Dir(path), Rights{Mode: new(fs.FileMode(0o755))}); err != nil {
 		return err
 	}
 	if err := Rewrite(ctx, path, content); err != nil {

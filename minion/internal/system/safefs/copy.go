@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"time"
+
+	"brine/internal/platform/rawpath"
 )
 
 // Copy describes the copying of a file or directory. Each copy gets its
@@ -30,7 +32,7 @@ func (c Copy) Apply(ctx context.Context, src, dst string) error {
 		return err
 	}
 	if !info.IsDir() && IsDirectory(dst) {
-		dst = Join(dst, Basename(src))
+		dst = rawpath.Join(dst, rawpath.Base(src))
 	}
 	if within(dst, src) {
 		return fmt.Errorf("cannot copy %s onto or into itself", src)
@@ -52,14 +54,14 @@ func (c Copy) Apply(ctx context.Context, src, dst string) error {
 	if dst, err = Realpath(dst); err != nil {
 		return err
 	}
-	if err := MakeDirectory(Dirname(dst), Rights{}); err != nil {
+	if err := MakeDirectory(rawpath.Dir(dst), Rights{}); err != nil {
 		return err
 	}
 	return c.directory(ctx, src, dst, info)
 }
 
 func (c Copy) overFile(ctx context.Context, src, dst string) error {
-	if Basename(dst) == "" {
+	if rawpath.Base(dst) == "" {
 		return fmt.Errorf("the directory %s does not exist: create it first", dst)
 	}
 	existing, err := os.Stat(dst)
@@ -158,7 +160,7 @@ func (c Copy) directory(ctx context.Context, src, dst string, info fs.FileInfo) 
 		return err
 	}
 	err = eachEntry(ctx, src, func(entry fs.DirEntry) error {
-		return c.entry(ctx, Join(src, entry.Name()), Join(dst, entry.Name()))
+		return c.entry(ctx, rawpath.Join(src, entry.Name()), rawpath.Join(dst, entry.Name()))
 	})
 	if existing != nil {
 		return err
@@ -181,7 +183,7 @@ func Move(ctx context.Context, src, dst string) error {
 		return err
 	}
 	if IsDirectory(dst) {
-		dst = Join(dst, Basename(src))
+		dst = rawpath.Join(dst, rawpath.Base(src))
 		if _, err := os.Lstat(dst); err == nil {
 			return fmt.Errorf("%s exists: remove it, or give the destination in full", dst)
 		}
@@ -192,7 +194,7 @@ func Move(ctx context.Context, src, dst string) error {
 	if !IsLink(src) && within(dst, src) {
 		return fmt.Errorf("cannot move %s onto or into itself", src)
 	}
-	if err := (Copy{moving: true}).entry(ctx, src, TrimSeparators(dst)); err != nil {
+	if err := (Copy{moving: true}).entry(ctx, src, rawpath.TrimSeparators(dst)); err != nil {
 		return err
 	}
 	_, err = Remove(ctx, src)

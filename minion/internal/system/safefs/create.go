@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/rawpath"
 )
 
 // MakeDirectory creates a directory and its missing parents. Those that exist
@@ -16,11 +17,11 @@ func MakeDirectory(path string, settings Rights) error {
 	if isWindows && settings.Mode != nil {
 		return ErrNoModes
 	}
-	path = TrimSeparators(path)
-	if err := requireDirectory(path); !IsMissing(err) || Dirname(path) == path {
+	path = rawpath.TrimSeparators(path)
+	if err := requireDirectory(path); !IsMissing(err) || rawpath.Dir(path) == path {
 		return err
 	}
-	if err := MakeDirectory(Dirname(path), settings); err != nil {
+	if err := MakeDirectory(rawpath.Dir(path), settings); err != nil {
 		return err
 	}
 	perm := fs.ModePerm

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 
+	"brine/internal/platform/rawpath"
 	"brine/minion/internal/system/users"
 )
 
@@ -60,44 +61,6 @@ func separators() string {
 	return "/"
 }
 
-// Basename returns what follows the last separator, which may be nothing.
-func Basename(path string) string {
-	_, name := filepath.Split(path)
-	return name
-}
-
-// Dirname returns what comes before the last separator, which may be nothing.
-func Dirname(path string) string {
-	dir, _ := filepath.Split(path)
-	return TrimSeparators(dir)
-}
-
-// TrimSeparators drops the separators at the end of a path that is not a root.
-func TrimSeparators(path string) string {
-	if trimmed := strings.TrimRight(path, separators()); len(trimmed) > len(filepath.VolumeName(path)) {
-		return trimmed
-	}
-	return path
-}
-
-// Join joins paths without cleaning them. An absolute one drops those before it.
-func Join(parts ...string) string {
-	joined := ""
-	for _, part := range parts {
-		switch {
-		case joined == "" || filepath.VolumeName(part) != "":
-			joined = part
-		case part != "" && os.IsPathSeparator(part[0]):
-			joined = filepath.VolumeName(joined) + part
-		case os.IsPathSeparator(joined[len(joined)-1]):
-			joined += part
-		default:
-			joined += separator + part
-		}
-	}
-	return joined
-}
-
 // Realpath follows every symbolic link in a path, whose end need not exist.
 func Realpath(path string) (string, error) {
 	linksLeft := maxLinks
@@ -106,7 +69,7 @@ func Realpath(path string) (string, error) {
 
 func realpath(path string, linksLeft *int) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
-	dir, name := filepath.Split(TrimSeparators(path))
+	dir, name := filepath.Split(rawpath.TrimSeparators(path))
 	if !errors.Is(err, fs.ErrNotExist) || dir == "" || name == "" {
 		return resolved, err
 	}
@@ -118,7 +81,7 @@ func realpath(path string, linksLeft *int) (string, error) {
 		if *linksLeft--; *linksLeft < 0 {
 			return "", fmt.Errorf("%s: too many levels of symbolic links", path)
 		}
-		return realpath(Join(dir, target), linksLeft)
+		return realpath(rawpath.Join(dir, target), linksLeft)
 	}
 	return path, nil
 }

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/rawpath"
 )
 
 // Place is a name in a directory, where there may be a file. Where others could swap
@@ -36,7 +37,7 @@ type Place struct {
 
 func (p *Place) lstat(name string) (fs.FileInfo, error) {
 	if p.dir == nil {
-		return os.Lstat(Join(p.base, name))
+		return os.Lstat(rawpath.Join(p.base, name))
 	}
 	return p.dir.Lstat(name)
 }
@@ -191,6 +192,6 @@ func (p *Place) Sibling(name string) (*Place, error) {
 	if err != nil {
 		return nil, err
 	}
-	sibling := &Place{batch: p.batch, Path: Join(p.base, name), base: p.base, name: name, dir: dir, borrowed: true, exposed: true}
+	sibling := &Place{batch: p.batch, Path: rawpath.Join(p.base, name), base: p.base, name: name, dir: dir, borrowed: true, exposed: true}
 	return sibling, sibling.look()
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/rawpath"
 )
 
 // MakeParents creates the directories that are missing above the place.
@@ -16,7 +17,7 @@ func (p *Place) MakeParents(rights Rights) error {
 		if err != nil {
 			return err
 		}
-		next := &Place{batch: p.batch, Path: Join(p.base, p.missing[0]), base: p.base, name: p.missing[0], dir: dir}
+		next := &Place{batch: p.batch, Path: rawpath.Join(p.base, p.missing[0]), base: p.base, name: p.missing[0], dir: dir}
 		// Another job may have made it since.
 		if err := next.MakeDirectory(rights); err != nil && (!errors.Is(err, fs.ErrExist) || next.look() != nil || !next.IsDirectory()) {
 			return err

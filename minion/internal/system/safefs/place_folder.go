@@ -5,6 +5,8 @@ import (
 	"errors"
 	"os"
 	"slices"
+
+	"brine/internal/platform/rawpath"
 )
 
 // Folder is an open directory. The places in it last until it is closed.
@@ -27,7 +29,7 @@ func (f *Folder) Close() { _ = f.dir.Close() }
 
 // At returns the place of one entry, which need not exist.
 func (f *Folder) At(name string) (*Place, error) {
-	entry := &Place{batch: f.place.batch, Path: Join(f.place.Path, name), base: f.place.Path, name: name, dir: f.dir, borrowed: true, exposed: true}
+	entry := &Place{batch: f.place.batch, Path: rawpath.Join(f.place.Path, name), base: f.place.Path, name: name, dir: f.dir, borrowed: true, exposed: true}
 	return entry, entry.look()
 }
 

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"brine/internal/platform/rawpath"
 )
 
 const rootID = "0"
@@ -32,7 +34,7 @@ func (b *Batch) Locate(path string, follow bool) (*Place, error) {
 // A link in /proc may lead into another mount namespace, where its text does not.
 func leadsTo(path string, place *Place) bool {
 	if place.IsLink() {
-		given, err := os.Lstat(TrimSeparators(path))
+		given, err := os.Lstat(rawpath.TrimSeparators(path))
 		return err == nil && os.SameFile(given, place.Info)
 	}
 	if given, err := os.Stat(path); err == nil || place.Info != nil {
@@ -42,7 +44,7 @@ func leadsTo(path string, place *Place) bool {
 		if IsLink(path) {
 			return true // It leads nowhere, so there is nothing to compare.
 		}
-		path = Dirname(TrimSeparators(path))
+		path = rawpath.Dir(rawpath.TrimSeparators(path))
 	}
 	given, givenErr := os.Stat(path)
 	found, foundErr := os.Stat(place.base)
@@ -89,7 +91,7 @@ func (l *locator) descend(place *Place, name string) error {
 	switch {
 	case parent == nil:
 		place.missing = append(place.missing, place.name)
-		place.Path, place.name = Join(place.Path, name), name
+		place.Path, place.name = rawpath.Join(place.Path, name), name
 		return nil
 	case !parent.IsDir():
 		return fmt.Errorf("%s is in the way: it is %w", place.Path, syscall.ENOTDIR)
@@ -101,7 +103,7 @@ func (l *locator) descend(place *Place, name string) error {
 		place.Close()
 		place.dir = dir
 	}
-	place.base, place.Path, place.name = place.Path, Join(place.Path, name), name
+	place.base, place.Path, place.name = place.Path, rawpath.Join(place.Path, name), name
 	if err := place.look(); err != nil {
 		return err
 	}
@@ -121,7 +123,7 @@ func (l *locator) follow(link *Place) (*Place, error) {
 	if err != nil {
 		return nil, err
 	}
-	end, err := l.locate(Join(link.base, target), true)
+	end, err := l.locate(rawpath.Join(link.base, target), true)
 	if err != nil || !link.exposed || link.Owner().UID == rootID {
 		return end, err
 	}

@@ -11,22 +11,24 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"brine/internal/platform/rawpath"
 )
 
 // Removable refuses the root directory under any name, and a path that ends in
 // a dot or two. It returns the path without final separators, which would make
 // a link stand for its target.
 func Removable(path string) (string, error) {
-	path = TrimSeparators(path)
+	path = rawpath.TrimSeparators(path)
 	if !filepath.IsAbs(path) {
 		return "", fmt.Errorf("the path %.200q is not absolute", path)
 	}
 	info, err := os.Lstat(path)
 	root, rootErr := os.Stat(filepath.VolumeName(path) + separator)
-	if Basename(path) == "" || err == nil && rootErr == nil && os.SameFile(info, root) {
+	if rawpath.Base(path) == "" || err == nil && rootErr == nil && os.SameFile(info, root) {
 		return "", fmt.Errorf("refusing to remove %s, which is the root directory", path)
 	}
-	if name := Basename(path); name == "." || name == ".." {
+	if name := rawpath.Base(path); name == "." || name == ".." {
 		return "", fmt.Errorf("refusing to remove %s: name the directory without the final %s", path, name)
 	}
 	return path, nil
@@ -48,12 +50,12 @@ func Remove(ctx context.Context, path string) (bool, error) {
 	if !info.IsDir() {
 		return true, os.Remove(path)
 	}
-	parent, err := os.OpenRoot(Dirname(path))
+	parent, err := os.OpenRoot(rawpath.Dir(path))
 	if err != nil {
 		return false, err
 	}
 	defer parent.Close()
-	if err := removeIn(ctx, parent, Basename(path)); err != nil {
+	if err := removeIn(ctx, parent, rawpath.Base(path)); err != nil {
 		return false, fmt.Errorf("remove %s: %w", path, err)
 	}
 	return true, nil

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"brine/internal/platform/atomicfile"
+	"brine/internal/platform/rawpath"
 )
 
 // Rewrite gives a file new content, atomically where the system allows. The
@@ -24,7 +25,7 @@ func Rewrite(ctx context.Context, path, content string) error {
 
 // RewriteFrom is Rewrite for content of any size. It may call fill twice.
 func RewriteFrom(ctx context.Context, path string, fill func(io.Writer) error) error {
-	if Basename(path) == "" {
+	if rawpath.Base(path) == "" {
 		return fmt.Errorf("%s names a directory: leave out the last separator", path)
 	}
 	info, err := os.Stat(path)

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"brine/internal/glob"
+	"brine/internal/platform/rawpath"
 )
 
 const (
@@ -70,7 +71,7 @@ func walk(ctx context.Context, dir string, levels int, visit func(path string, d
 			return nil
 		}
 		return eachEntry(ctx, dir, func(entry fs.DirEntry) error {
-			path := Join(dir, entry.Name())
+			path := rawpath.Join(dir, entry.Name())
 			info, err := os.Lstat(path)
 			if err == nil {
 				if err := visit(path, depth, info); err != nil || !info.IsDir() {
@@ -100,7 +101,7 @@ func Glob(ctx context.Context, pattern string) ([]string, error) {
 	if _, err := os.Lstat(pattern); err == nil {
 		return []string{pattern}, nil
 	}
-	dir, last := filepath.Split(TrimSeparators(pattern))
+	dir, last := filepath.Split(rawpath.TrimSeparators(pattern))
 	if last == "" || !strings.ContainsAny(pattern, "*?[") {
 		return nil, nil
 	}
@@ -116,7 +117,7 @@ func Glob(ctx context.Context, pattern string) ([]string, error) {
 		err := eachEntry(ctx, parent, func(entry fs.DirEntry) error {
 			name := entry.Name()
 			if (name[0] != '.' || last[0] == '.') && glob.Match(last, name) {
-				paths = append(paths, Join(parent, name))
+				paths = append(paths, rawpath.Join(parent, name))
 			}
 			if len(paths) > MaxResults {
 				return fmt.Errorf("%s matches over %d paths: narrow it down", pattern, MaxResults)
