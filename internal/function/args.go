@@ -19,11 +19,11 @@ type Args struct {
 }
 
 // Struct returns the arguments of a spec that Declare made from A.
-func Struct[A any](args Args) *A { return args.decoded.(*A) }
+func Struct[A any](args Args) A { return args.decoded.(A) }
 
 // Read is for a caller that has bound a spec from the catalog, and needs some of the arguments. A declares those.
 func Read[A any](args Args) (*A, error) {
-	decoded, err := Declare[A](Spec{Name: args.spec.Name}).decode(args)
+	decoded, err := Declare[*A](Spec{Name: args.spec.Name}).decode(args)
 	return decoded.(*A), err
 }
 

@@ -7,51 +7,45 @@ import (
 	"brine/internal/value"
 )
 
-func TestAccessors(t *testing.T) {
-	withDefaults := everyType()
-	for i, fallback := range []value.Value{
-		value.Text("d"), value.Int(1), value.Int(2), value.Bool(true),
-		value.TextList([]string{"x"}), value.NewMap().Set("k", value.Int(3)), value.Int(4),
-	} {
-		withDefaults.Params[i].Default = fallback
+func TestFieldsGetDefaultsOrZeroValues(t *testing.T) {
+	type plain struct {
+		Text   string      `arg:"text"`
+		Int    int64       `arg:"int"`
+		Number float64     `arg:"number"`
+		Bool   bool        `arg:"bool"`
+		List   []string    `arg:"list"`
+		Map    *value.Map  `arg:"map"`
+		Any    value.Value `arg:"any"`
 	}
-	for _, test := range []struct {
-		spec  *Spec
-		words []string
-		want  string
-	}{
-		{everyType(), nil, `"" 0 0 false [] {} None`},
-		{withDefaults, nil, `"d" 1 2 true ["x"] {'k': 3} 4`},
-		{withDefaults, []string{"\xff", "-5", "1.5", "no", "[1, 007]", "{}", "null"}, `"\xff" -5 1.5 false ["1" "007"] {} None`},
-	} {
-		args, err := test.spec.Bind(test.words)
+	type defaults struct {
+		Text   string      `arg:"text" default:"d"`
+		Int    int64       `arg:"int" default:"1"`
+		Number float64     `arg:"number" default:"2"`
+		Bool   bool        `arg:"bool" default:"true"`
+		List   []string    `arg:"list" default:"x"`
+		Map    *value.Map  `arg:"map" default:"{k: 3}"`
+		Any    value.Value `arg:"any" default:"4"`
+	}
+	check := func(a plain, want string) {
+		t.Helper()
+		got := fmt.Sprintf("%q %d %v %v %q %s %s",
+			a.Text, a.Int, a.Number, a.Bool, a.List, value.Repr(a.Map), value.Repr(a.Any))
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	bind := func(spec Spec, words ...string) Args {
+		args, err := spec.Bind(words)
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := fmt.Sprintf("%q %d %v %v %q %s %s", args.Text("text"), args.Int("int"), args.Number("number"),
-			args.Bool("bool"), args.Texts("list"), value.Repr(args.Map("map")), value.Repr(args.Value("any")))
-		if got != test.want {
-			t.Errorf("got %s, want %s", got, test.want)
-		}
-		// The next call must not see this.
-		args.Map("map").Set("changed", value.None{})
+		return args
 	}
-	if got := value.Repr(withDefaults.Params[5].Default); got != "{'k': 3}" {
-		t.Errorf("a call changed the default to %s", got)
-	}
-}
-
-func TestUndeclaredNamePanics(t *testing.T) {
-	args, err := cmdRun().Bind([]string{"ls"})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() {
-		if recover() == nil {
-			t.Error("no panic")
-		}
-	}()
-	args.Has("shell")
+	check(*Struct[*plain](bind(Declare[*plain](Spec{}))), `"" 0 0 false [] {} None`)
+	spec := Declare[*defaults](Spec{})
+	check(plain(*Struct[*defaults](bind(spec))), `"d" 1 2 true ["x"] {'k': 3} 4`)
+	check(plain(*Struct[*defaults](bind(spec, "\xff", "-5", "1.5", "no", "[1, 007]", "{}", "null"))),
+		`"\xff" -5 1.5 false ["1" "007"] {} None`)
 }
 
 func TestDoc(t *testing.T) {

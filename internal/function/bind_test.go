@@ -34,14 +34,14 @@ func everyType() *Spec {
 func describe(spec *Spec, args Args) string {
 	var parts []string
 	for _, param := range slices.Concat(spec.Params, spec.Options) {
-		if args.Has(param.Name) {
-			parts = append(parts, param.Name+"="+value.Repr(args.Value(param.Name)))
+		if item, given := args.given[param.Name]; given {
+			parts = append(parts, param.Name+"="+value.Repr(item))
 		}
 	}
-	for _, item := range args.Rest() {
+	for _, item := range args.rest {
 		parts = append(parts, value.Repr(item))
 	}
-	for name, item := range args.Keywords().All() {
+	for name, item := range args.keywords.All() {
 		parts = append(parts, value.Str(name)+"="+value.Repr(item))
 	}
 	return strings.Join(parts, " ")

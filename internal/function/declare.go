@@ -11,19 +11,23 @@ import (
 	"brine/internal/value"
 )
 
-// Declare returns spec with the parameters that the struct A declares. It panics on a fault in the tags, which
+// Declare returns spec with the parameters of the struct that A points to. It panics on a fault in the tags, which
 // any test of the module then shows. Most callers want Define.
-func Declare[A any](spec Spec) Spec {
+//
+// A is a pointer since Go compiles a generic function once for all pointers, but again for every struct.
+func Declare[A any](spec Spec) Spec { return declare(spec, reflect.TypeFor[A]().Elem()) }
+
+func declare(spec Spec, structure reflect.Type) Spec {
 	d := declaration{spec: &spec}
-	d.addFields(reflect.TypeFor[A](), nil, false)
+	d.addFields(structure, nil, false)
 	fields := d.fields
 	spec.decode = func(args Args) (any, error) {
-		decoded := new(A)
-		target := reflect.ValueOf(decoded).Elem()
+		target := reflect.New(structure).Elem()
+		decoded := target.Addr().Interface()
 		for _, field := range fields {
 			field.fill(target.FieldByIndex(field.index), args)
 		}
-		if checked, ok := any(decoded).(interface{ Check() error }); ok {
+		if checked, ok := decoded.(interface{ Check() error }); ok {
 			return decoded, checked.Check()
 		}
 		return decoded, nil

@@ -40,7 +40,7 @@ func (a *everything) Check() error {
 }
 
 func TestAStructGetsItsArguments(t *testing.T) {
-	spec := function.Declare[everything](function.Spec{Name: "m.f"})
+	spec := function.Declare[*everything](function.Spec{Name: "m.f"})
 	for line, want := range map[string]string{
 		"/a":                                     `/a 3 [] {false false} 2s [] [] {'a': 1} { }`,
 		"~/a 4 x 007 enable=no wait=.5":          `~/a 4 [x 007] {false true} 500ms [] [] {'a': 1} { }`,
@@ -52,7 +52,7 @@ func TestAStructGetsItsArguments(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", line, err)
 		}
-		a := function.Struct[everything](args)
+		a := function.Struct[*everything](args)
 		got := fmt.Sprintf("%s %d %v %v %v %v %v %s %v",
 			a.Name, a.Count, a.Rest, a.Enable, a.Wait, a.Source, a.Contents.Texts(), value.Repr(a.Data), a.owner)
 		if got != want {
@@ -64,7 +64,7 @@ func TestAStructGetsItsArguments(t *testing.T) {
 }
 
 func TestBadValuesAreRefusedByTheCatalogToo(t *testing.T) {
-	spec := function.Declare[everything](function.Spec{Name: "m.f"})
+	spec := function.Declare[*everything](function.Spec{Name: "m.f"})
 	var stored function.Spec
 	encoded, err := json.Marshal(&spec)
 	if err = errors.Join(err, json.Unmarshal(encoded, &stored)); err != nil {

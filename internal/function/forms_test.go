@@ -21,7 +21,7 @@ func TestEachFormKeepsItsMeaning(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := value.Repr(value.NewList(value.NewList(args.Rest()...), args.Keywords()))
+	got := value.Repr(value.NewList(value.NewList(args.rest...), args.keywords))
 	if want := `[[7, '7', 'runas=root', [1.5]], {'k': 2, 's': '8'}]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

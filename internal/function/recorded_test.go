@@ -37,7 +37,7 @@ func TestOrdinaryCasesMatchSalt(t *testing.T) {
 			t.Fatal(err)
 		}
 		args, err := testArg().Bind(test.Argv)
-		got := value.NewList(value.NewList(args.Rest()...), args.Keywords())
+		got := value.NewList(value.NewList(args.rest...), args.keywords)
 		if err != nil || value.Repr(got) != value.Repr(want) {
 			t.Errorf("%q: got %s, %v; want %s", test.Argv, value.Repr(got), err, value.Repr(want))
 		}
@@ -94,7 +94,7 @@ func FuzzBind(f *testing.F) {
 			}
 		}
 		echo := &Spec{Name: "test.echo", Params: []Param{{Name: "text", Required: true}}}
-		if args, err := echo.Bind([]string{first}); err != nil || args.Text("text") != strings.TrimPrefix(first, "text=") {
+		if args, err := echo.Bind([]string{first}); err != nil || value.AsText(args.given["text"]) != strings.TrimPrefix(first, "text=") {
 			t.Errorf("%q did not arrive unchanged: %v", first, err)
 		}
 	})

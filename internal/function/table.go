@@ -14,8 +14,8 @@ type Function[H any] struct {
 	Run func(ctx context.Context, host H, args Args) (value.Value, error)
 }
 
-// Define returns a function whose parameters are the fields of A.
-func Define[H, A any](spec Spec, run func(ctx context.Context, host H, args *A) (value.Value, error)) Function[H] {
+// Define returns a function whose parameters are the fields of the struct that A points to.
+func Define[H, A any](spec Spec, run func(ctx context.Context, host H, args A) (value.Value, error)) Function[H] {
 	return Function[H]{
 		Spec: Declare[A](spec),
 		Run: func(ctx context.Context, host H, args Args) (value.Value, error) {

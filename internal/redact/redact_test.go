@@ -86,7 +86,7 @@ func TestWordsHidesOnlySecretKeywords(t *testing.T) {
 }
 
 func TestDeclaredSecretsAreHidden(t *testing.T) {
-	spec := function.Declare[struct {
+	spec := function.Declare[*struct {
 		User  string `arg:"user"`
 		Hash  string `arg:"hash,secret"`
 		Force bool   `arg:"force,option"`

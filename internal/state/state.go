@@ -34,21 +34,21 @@ type Function[H any] struct {
 // Planner changes nothing. An error fails the state, in a test too, with its text as the comment.
 type Planner[H any] func(ctx context.Context, host H, args function.Args) (Plan, error)
 
-// Define returns a state function whose arguments are the fields of A.
-func Define[H, A any](spec function.Spec, plan func(context.Context, H, *A) (Plan, error)) Function[H] {
+// Define returns a state function whose arguments are the fields of the struct that A points to.
+func Define[H, A any](spec function.Spec, plan func(context.Context, H, A) (Plan, error)) Function[H] {
 	spec = function.Declare[A](spec)
 	spec.Params, spec.Options = nil, append(spec.Params, spec.Options...)
 	return Function[H]{Spec: spec, Plan: planner(plan)}
 }
 
 // DefineWatcher is Define for a state that can watch others, and react when they change.
-func DefineWatcher[H, A any](spec function.Spec, plan, react func(context.Context, H, *A) (Plan, error)) Function[H] {
+func DefineWatcher[H, A any](spec function.Spec, plan, react func(context.Context, H, A) (Plan, error)) Function[H] {
 	defined := Define(spec, plan)
 	defined.React = planner(react)
 	return defined
 }
 
-func planner[H, A any](plan func(context.Context, H, *A) (Plan, error)) Planner[H] {
+func planner[H, A any](plan func(context.Context, H, A) (Plan, error)) Planner[H] {
 	return func(ctx context.Context, host H, args function.Args) (Plan, error) {
 		return plan(ctx, host, function.Struct[A](args))
 	}

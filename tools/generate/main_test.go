@@ -35,7 +35,7 @@ func withModule(name string) declarations {
 		_    function.Unsupported `arg:"jail" instead:"use root"`
 	}
 	spec := func(example string) catalog.List {
-		declared := function.Declare[arguments](function.Spec{Name: name + ".keep", Help: "Keep it.", Example: example})
+		declared := function.Declare[*arguments](function.Spec{Name: name + ".keep", Help: "Keep it.", Example: example})
 		return catalog.List{&declared}
 	}
 	return declarations{

@@ -50,11 +50,11 @@ type arguments interface {
 func define[A arguments](name, help, example string) Function {
 	spec := function.Spec{Name: name, Help: help, Example: example, Traits: function.ShowsGrains}
 	return Function{
-		Spec: function.Declare[A](spec),
+		Spec: function.Declare[*A](spec),
 		Edit: func(args function.Args, all, saved *value.Map) (Result, error) {
-			return (*function.Struct[A](args)).apply(all, saved)
+			return (*function.Struct[*A](args)).apply(all, saved)
 		},
-		Names: func(args function.Args, all *value.Map) []value.Value { return (*function.Struct[A](args)).names(all) },
+		Names: func(args function.Args, all *value.Map) []value.Value { return (*function.Struct[*A](args)).names(all) },
 	}
 }
 

@@ -34,18 +34,18 @@ func tableOf(filters ...declared) table {
 }
 
 // hosted declares a filter that needs the Host.
-func hosted[A any](name string, run func(context.Context, *Host, *A) (value.Value, error)) declared {
+func hosted[A any](name string, run func(context.Context, *Host, A) (value.Value, error)) declared {
 	return function.Define(function.Spec{Name: name}, run)
 }
 
 // define declares a filter that charges its work to the render of ctx.
-func define[A any](name string, run func(context.Context, *A) (value.Value, error)) declared {
-	return hosted(name, func(ctx context.Context, _ *Host, args *A) (value.Value, error) { return run(ctx, args) })
+func define[A any](name string, run func(context.Context, A) (value.Value, error)) declared {
+	return hosted(name, func(ctx context.Context, _ *Host, args A) (value.Value, error) { return run(ctx, args) })
 }
 
 // pure declares a filter that needs only its arguments.
-func pure[A any](name string, run func(*A) (value.Value, error)) declared {
-	return hosted(name, func(_ context.Context, _ *Host, args *A) (value.Value, error) { return run(args) })
+func pure[A any](name string, run func(A) (value.Value, error)) declared {
+	return hosted(name, func(_ context.Context, _ *Host, args A) (value.Value, error) { return run(args) })
 }
 
 // raw makes a filter without arguments that sees its subject as the template holds it.

@@ -44,12 +44,12 @@ type listArgs struct {
 	rootArgs
 }
 
-type handler[A any] = func(context.Context, *module.Call, *A) (value.Value, error)
+type handler[A any] = func(context.Context, *module.Call, A) (value.Value, error)
 
 // query opens the accounts for a function that returns a value.
-func query[A rooted](s system, run func(context.Context, *accounts.Host, *A) (value.Value, error)) handler[A] {
-	return func(ctx context.Context, call *module.Call, args *A) (value.Value, error) {
-		host, err := s.open(call.Tree, (*args).root())
+func query[A rooted](s system, run func(context.Context, *accounts.Host, A) (value.Value, error)) handler[A] {
+	return func(ctx context.Context, call *module.Call, args A) (value.Value, error) {
+		host, err := s.open(call.Tree, args.root())
 		if err != nil {
 			return nil, err
 		}
@@ -58,8 +58,8 @@ func query[A rooted](s system, run func(context.Context, *accounts.Host, *A) (va
 }
 
 // change opens the accounts for a function that returns True, or fails.
-func change[A rooted](s system, run func(context.Context, *accounts.Host, *A) error) handler[A] {
-	return query(s, func(ctx context.Context, host *accounts.Host, args *A) (value.Value, error) {
+func change[A rooted](s system, run func(context.Context, *accounts.Host, A) error) handler[A] {
+	return query(s, func(ctx context.Context, host *accounts.Host, args A) (value.Value, error) {
 		if err := run(ctx, host, args); err != nil {
 			return nil, err
 		}

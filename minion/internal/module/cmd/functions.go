@@ -32,7 +32,7 @@ type Options struct {
 // Module returns the functions and the states.
 func Module(o Options) module.Module {
 	// Six functions share one declaration, which a minion's first cmd.run would otherwise pay for six times.
-	shared := function.Declare[runArgs](function.Spec{Name: "cmd.run"})
+	shared := function.Declare[*runArgs](function.Spec{Name: "cmd.run"})
 	runs := func(name, help, example string, report report) module.Function {
 		spec := shared
 		spec.Name, spec.Help, spec.Example = name, help, example
@@ -41,7 +41,7 @@ func Module(o Options) module.Module {
 				// Its name asks for the shell, whoever calls it.
 				call.Indirect = false
 			}
-			return o.run(ctx, call, function.Struct[runArgs](args), report)
+			return o.run(ctx, call, function.Struct[*runArgs](args), report)
 		}
 		return module.Function{Spec: spec, Run: run}
 	}

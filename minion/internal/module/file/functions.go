@@ -31,7 +31,7 @@ type request struct {
 	limit int64
 }
 
-// withPath is a struct of arguments that can say which of them is the path to work on.
+// withPath points to a struct of arguments that can say which of them is the path to work on.
 type withPath interface{ subject() string }
 
 type pathArg struct {
@@ -42,15 +42,15 @@ func (a pathArg) subject() string { return a.Path }
 
 // onPath defines a function that gets its path resolved.
 func onPath[A withPath](
-	m functionSet, spec function.Spec, handle func(context.Context, request, *A) (value.Value, error),
+	m functionSet, spec function.Spec, handle func(context.Context, request, A) (value.Value, error),
 ) module.Function {
-	return function.Define(spec, func(ctx context.Context, call *module.Call, args *A) (value.Value, error) {
+	return function.Define(spec, func(ctx context.Context, call *module.Call, args A) (value.Value, error) {
 		r := request{Call: call, users: call.Tree.Users(), limit: proc.DefaultMaxOutput}
 		if m.MaxOutput != nil {
 			r.limit = m.MaxOutput()
 		}
 		var err error
-		if r.path, err = safefs.Resolve(ctx, r.users, (*args).subject()); err != nil {
+		if r.path, err = safefs.Resolve(ctx, r.users, args.subject()); err != nil {
 			return nil, err
 		}
 		result, err := handle(ctx, r, args)

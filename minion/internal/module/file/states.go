@@ -51,16 +51,13 @@ type task struct {
 }
 
 // pathArguments is a pointer to a struct of arguments that embeds nameArgs.
-type pathArguments[A any] interface {
-	*A
-	path() string
-}
+type pathArguments interface{ path() string }
 
 // defineState declares a state whose name is a path. Its planner gets a task, and need not set the plan's Unmet.
-func defineState[A any, P pathArguments[A]](
-	spec function.Spec, planner func(context.Context, *task, P) (state.Plan, error),
+func defineState[A pathArguments](
+	spec function.Spec, planner func(context.Context, *task, A) (state.Plan, error),
 ) module.State {
-	return state.Define(spec, func(ctx context.Context, host *module.Host, args *A) (plan state.Plan, err error) {
+	return state.Define(spec, func(ctx context.Context, host *module.Host, args A) (plan state.Plan, err error) {
 		t := &task{Host: host, runCache: state.Shared[runCache](host.Run), users: host.Tree.Users()}
 		t.users.IDs = &t.ids
 		if t.batch == nil {
@@ -70,7 +67,7 @@ func defineState[A any, P pathArguments[A]](
 		if shown, ok := any(args).(interface{ hides() bool }); ok {
 			t.hidesContent = shown.hides()
 		}
-		if t.path, err = safefs.Resolve(ctx, t.users, P(args).path()); err != nil {
+		if t.path, err = safefs.Resolve(ctx, t.users, args.path()); err != nil {
 			return plan, err
 		}
 		plan, err = planner(ctx, t, args)

@@ -58,9 +58,9 @@ func functions(open Opener) module.Functions {
 
 // define declares a function that works on the host's package manager.
 func define[A any](
-	open Opener, spec function.Spec, run func(context.Context, *packages.Manager, *A) (value.Value, error),
+	open Opener, spec function.Spec, run func(context.Context, *packages.Manager, A) (value.Value, error),
 ) module.Function {
-	return function.Define(spec, func(ctx context.Context, call *module.Call, args *A) (value.Value, error) {
+	return function.Define(spec, func(ctx context.Context, call *module.Call, args A) (value.Value, error) {
 		manager, err := open(ctx, call.Tree, call.Live)
 		if err != nil {
 			return nil, err

@@ -62,7 +62,7 @@ func (p *planner) warnOfSettings(settings *value.Map) {
 	if settings.Len() == 0 {
 		return
 	}
-	spec := function.Declare[managedArgs](function.Spec{Name: managedName})
+	spec := function.Declare[*managedArgs](function.Spec{Name: managedName})
 	spec.Options, spec.Keywords = spec.Params, nil
 	_, findings := spec.Sift(settings, nil)
 	for _, finding := range findings {

@@ -125,7 +125,7 @@ func wording(on bool) (verb, title string) {
 	return "disable", "Disabled"
 }
 
-func (s functions) enable(on bool) body[changeOneArgs] {
+func (s functions) enable(on bool) body[*changeOneArgs] {
 	verb, title := wording(on)
 	return func(_ context.Context, call *module.Call, args *changeOneArgs) (value.Value, error) {
 		err := s.Enable(args.Name, on, args.how())
@@ -133,7 +133,7 @@ func (s functions) enable(on bool) body[changeOneArgs] {
 	}
 }
 
-func (s functions) enableAll(on bool) body[changeArgs] {
+func (s functions) enableAll(on bool) body[*changeArgs] {
 	verb, title := wording(on)
 	return func(_ context.Context, call *module.Call, args *changeArgs) (value.Value, error) {
 		changes := value.NewMap()

@@ -84,12 +84,12 @@ func Module(scheduler *schedule.Scheduler, reload Reloader) module.Module {
 	}}
 }
 
-type body[A any] = func(context.Context, *module.Call, *A) (value.Value, error)
+type body[A any] = func(context.Context, *module.Call, A) (value.Value, error)
 
 // define returns a function that needs the scheduler. Entries may come from the pillar, so any result may show it.
 func define[A any](s functions, spec function.Spec, run body[A]) module.Function {
 	spec.Traits |= function.ReturnsPillar
-	return function.Define(spec, func(ctx context.Context, call *module.Call, args *A) (value.Value, error) {
+	return function.Define(spec, func(ctx context.Context, call *module.Call, args A) (value.Value, error) {
 		if asked, ok := any(args).(interface{ isOffline() bool }); ok && asked.isOffline() {
 			return nil, errOffline
 		}

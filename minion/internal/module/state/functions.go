@@ -115,11 +115,11 @@ type modsArgs struct {
 
 // defineRun returns a function that applies the states that compile gives.
 func defineRun[A interface{ request() request }](
-	m *runner, spec function.Spec, compile func(context.Context, *session, *A) (compiled, error),
+	m *runner, spec function.Spec, compile func(context.Context, *session, A) (compiled, error),
 ) module.Function {
 	spec.Traits |= function.FetchesPillar
-	return function.Define(spec, func(ctx context.Context, call *module.Call, args *A) (value.Value, error) {
-		r := (*args).request()
+	return function.Define(spec, func(ctx context.Context, call *module.Call, args A) (value.Value, error) {
+		r := args.request()
 		r.function = spec.Name
 		r.compile = func(ctx context.Context, s *session) (compiled, error) { return compile(ctx, s, args) }
 		return m.apply(ctx, call, r)

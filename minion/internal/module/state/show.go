@@ -50,11 +50,11 @@ func (m *runner) showFunctions() module.Functions {
 }
 
 func defineShow[A interface{ session() sessionArgs }](
-	m *runner, spec function.Spec, show func(context.Context, *session, *A) (value.Value, error),
+	m *runner, spec function.Spec, show func(context.Context, *session, A) (value.Value, error),
 ) module.Function {
 	spec.Traits |= function.FetchesPillar
-	return function.Define(spec, func(ctx context.Context, call *module.Call, args *A) (value.Value, error) {
-		s, err := m.open(ctx, call, (*args).session(), false)
+	return function.Define(spec, func(ctx context.Context, call *module.Call, args A) (value.Value, error) {
+		s, err := m.open(ctx, call, args.session(), false)
 		if err != nil {
 			return answer(ctx, call, nil, err)
 		}

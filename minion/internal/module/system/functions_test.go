@@ -45,7 +45,7 @@ func TestShutdownCommands(t *testing.T) {
 		args, err := spec.Bind(words[2:])
 		moduletest.Must(t, err)
 		var argv []string
-		request, err := function.Struct[powerArgs](args).request(words[0], words[1] == "reboot")
+		request, err := function.Struct[*powerArgs](args).request(words[0], words[1] == "reboot")
 		if err == nil {
 			argv, err = hostWith(words[0], 0, standIns).Command(request)
 		}
