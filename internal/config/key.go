@@ -70,11 +70,12 @@ func member[T any](name string, field *T, read reader[T]) key {
 	return newKey(field, takes("", read), Key{Name: name})
 }
 
-func keysOf(sections ...section) (keys []key) {
-	for _, section := range sections {
-		keys = append(keys, section.keys...)
+func keysOf(sections ...section) []key {
+	lists := make([][]key, len(sections))
+	for i, section := range sections {
+		lists[i] = section.keys
 	}
-	return keys
+	return slices.Concat(lists...)
 }
 
 // setDefaults panics on a default that its own key refuses, which any test of the package then shows.

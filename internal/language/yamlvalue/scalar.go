@@ -51,6 +51,9 @@ func Scalar(text string) value.Value {
 		return value.Int(number)
 	}
 	switch {
+	case strings.Trim(text, "0123456789abcdefABCDEFx_:.+-") != "" || strings.Count(text, ".") > 1:
+		// Such as 10s or 0.0.0.0. A daemon whose settings have no other numbers never compiles the patterns.
+		return value.TextOrBytes(text)
 	case integerPattern().MatchString(text):
 		return integer(text)
 	case floatPattern().MatchString(text):

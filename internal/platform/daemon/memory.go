@@ -10,6 +10,8 @@ const (
 	trimInterval = 2 * time.Second
 	// trimAfter is how much must have been allocated for a trim to be worth its time.
 	trimAfter = 512 << 10
+	// firstTrimAfter is more, since the first collection itself takes about 1.5 MiB for the collector's own tables.
+	firstTrimAfter = 2 << 20
 	// quietShare is how far allocation must fall, from the busiest interval since
 	// the last trim, to count as quiet. It never falls to nothing: heartbeats go on.
 	quietShare = 8
@@ -35,7 +37,7 @@ func (t *trimmer) tick() {
 func (t *trimmer) due(allocated uint64) bool {
 	recent := allocated - t.last
 	t.last, t.busiest = allocated, max(t.busiest, recent)
-	if allocated-t.atTrim < trimAfter || recent > t.busiest/quietShare {
+	if allocated < firstTrimAfter || allocated-t.atTrim < trimAfter || recent > t.busiest/quietShare {
 		return false
 	}
 	t.atTrim, t.busiest = allocated, 0

@@ -81,8 +81,10 @@ func initSystem(host files) string {
 // systemdVersion reads the version from the name of systemd's private library.
 func systemdVersion(host files) string {
 	const prefix = "libsystemd-shared-"
-	for _, dir := range []string{"usr/lib/systemd", "usr/lib64/systemd", "usr/lib/*-linux-*/systemd", "lib/systemd"} {
-		matches, _ := fs.Glob(host.FS, dir+"/"+prefix+"[0-9]*.so")
+	// In two steps, since one glob would list the thousands of libraries in each architecture's folder.
+	architectures, _ := fs.Glob(host.FS, "usr/lib/*-linux-*")
+	for _, dir := range slices.Concat([]string{"usr/lib", "usr/lib64"}, architectures, []string{"lib"}) {
+		matches, _ := fs.Glob(host.FS, dir+"/systemd/"+prefix+"[0-9]*.so")
 		if len(matches) > 0 {
 			version := strings.TrimPrefix(path.Base(matches[len(matches)-1]), prefix)
 			return strings.TrimSuffix(version, strings.TrimLeft(version, "0123456789"))
