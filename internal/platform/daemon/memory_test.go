@@ -5,6 +5,15 @@ import (
 	"testing"
 )
 
+func TestTheGarbageOfAStartIsNotWorthATrim(t *testing.T) {
+	var trimmer trimmer
+	for _, allocated := range []uint64{1 << 20, 1<<20 + 100, 1<<20 + 200} {
+		if trimmer.due(allocated) {
+			t.Errorf("trimmed after %d bytes", allocated)
+		}
+	}
+}
+
 func TestMemoryIsTrimmedOnceAfterABurst(t *testing.T) {
 	const heartbeats, burst = 1 << 20, 100 << 20
 	var trimmer trimmer
