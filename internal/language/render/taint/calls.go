@@ -81,6 +81,7 @@ func (s *Store) CheckCall(function string, args []value.Value, keywords *value.M
 	return c.err
 }
 
+// call needs a case for each function that runs a command or another function. A test compares it with the catalog.
 func (c *checker) call(function string, given call) {
 	c.note(c.CheckSpelt(function, "the name of a function"))
 	switch function {
@@ -99,20 +100,28 @@ func (c *checker) call(function string, given call) {
 		c.state(textOf(get(data, "state"))+"."+textOf(get(data, "fun")), data)
 	case "state.high":
 		c.high(c.mapOf(given.arg(0, "data")))
-	case "state.template_str", "slsutil.renderer":
-		if c.In(given.arg(0, "tem")) || c.In(given.arg(1, "string")) {
-			c.note(refuse("would be rendered as a template: pass it in pillar, or as a variable"))
-		}
+	case "state.template_str":
+		c.template(given.arg(0, "tem"))
+	case "slsutil.renderer":
+		c.template(given.arg(0, "path"))
+		c.template(given.arg(1, "string"))
+	case "state.template":
+		c.fileToRun(textOf(given.arg(0, "tem")), "template to render")
+	case "cp.get_template":
+		c.fileToRun(textOf(given.arg(0, "path")), "template to render")
 	case "schedule.add", "schedule.modify":
 		c.scheduled(given.keywords)
 	case "mine.send":
 		inner := call{given.args[min(1, len(given.args)):], given.keywords}
-		c.call(textOf(cmp.Or(get(given.keywords, "mine_function"), given.arg(0, "name"))), inner)
+		c.mineEntry(given.arg(0, "name"), inner)
 	case "mine.update":
-		definitions, _ := given.arg(1, "mine_functions").(*value.Map)
-		for name, definition := range definitions.All() {
-			inner := spread(definition)
-			c.call(textOf(cmp.Or(get(inner.keywords, "mine_function"), name)), inner)
+		// The argument is a map of definitions, or a list of names.
+		entries := spread(given.arg(1, "mine_functions"))
+		for _, name := range entries.args {
+			c.mineEntry(name, call{})
+		}
+		for name, definition := range entries.keywords.All() {
+			c.mineEntry(name, spread(definition))
 		}
 	}
 	if pillar := get(given.keywords, "pillar"); strings.HasPrefix(function, "state.") && c.In(pillar) {
@@ -121,6 +130,27 @@ func (c *checker) call(function string, given call) {
 		c.label(labelled)
 		given.keywords.Set("pillar", labelled)
 	}
+}
+
+// mineEntry checks the call that fills an entry of the mine. Without a mine_function, the entry's name is the function.
+func (c *checker) mineEntry(name value.Value, given call) {
+	c.call(cmp.Or(textOf(get(given.keywords, "mine_function")), textOf(name)), given)
+}
+
+// template refuses any foreign text in an argument that gives a template.
+func (c *checker) template(argument value.Value) {
+	if c.In(argument) {
+		c.note(refuse("would be rendered as a template: pass it in pillar, or as a variable"))
+	}
+}
+
+// fileToRun checks the path or URL of a script or a template. Foreign text may pick a file within a folder that is
+// written out, but may not start the path or climb out of the folder.
+func (c *checker) fileToRun(path, what string) {
+	if pieces := c.Pieces(path); len(pieces) > 0 && pieces[0].Origin != nil {
+		c.note(refuse("cannot name the " + what + ": write each out, in an if for each case"))
+	}
+	c.note(c.CheckPath(path))
 }
 
 // mapOf returns an argument that is a map. Functions also accept a map as text, in which foreign text could add keys.
@@ -175,10 +205,7 @@ func (c *checker) command(command value.Value, options *value.Map) {
 }
 
 func (c *checker) script(source, arguments string, options *value.Map) {
-	if pieces := c.Pieces(source); len(pieces) > 0 && pieces[0].Origin != nil {
-		c.note(refuse("cannot name the script to run: write each out, in an if for each case"))
-	}
-	c.note(c.CheckPath(source))
+	c.fileToRun(source, "script to run")
 	// It is not known here where the script prints its variables, nor what language it is in.
 	if get(options, "template") != nil {
 		for _, name := range []string{"defaults", "context"} {
