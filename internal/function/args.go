@@ -110,7 +110,7 @@ func assign(target reflect.Value, item value.Value) {
 	case reflect.Float64:
 		target.SetFloat(asNumber(item))
 	case reflect.Slice:
-		items := itemsOf(item)
+		items := value.Items(item)
 		target.Set(reflect.MakeSlice(target.Type(), len(items), len(items)))
 		for i, each := range items {
 			if each == (value.None{}) && target.Type().Elem().Kind() == reflect.String {

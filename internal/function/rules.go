@@ -41,7 +41,7 @@ func (r *Rules) check(given value.Value) error {
 	if len(r.OneOf) > 0 {
 		other := func(item value.Value) bool { return !slices.Contains(r.OneOf, value.AsText(item)) }
 		switch {
-		case !slices.ContainsFunc(itemsOf(given), other):
+		case !slices.ContainsFunc(value.Items(given), other):
 			return nil
 		case r.Format == "":
 			return errors.New("must be " + alternatives(r.OneOf, "or"))

@@ -67,7 +67,7 @@ func ReadSources(given value.Value) (sources Sources, ok bool) {
 	if !value.Truthy(given) {
 		return nil, true
 	}
-	for _, item := range itemsOf(given) {
+	for _, item := range value.Items(given) {
 		var hash string
 		if pair, isMap := item.(*value.Map); isMap && pair.Len() == 1 {
 			for url, digest := range pair.All() {
@@ -100,15 +100,4 @@ func (m Mode) Bits() *fs.FileMode {
 		}
 	}
 	return &mode
-}
-
-func itemsOf(given value.Value) []value.Value {
-	switch given := given.(type) {
-	case value.None:
-		return nil
-	case *value.List:
-		return given.Items
-	default:
-		return []value.Value{given}
-	}
 }

@@ -71,6 +71,18 @@ func (*List) TypeName() string { return "list" }
 // NewList returns a list of the given items.
 func NewList(items ...Value) *List { return &List{Items: items} }
 
+// Items reads an argument that may be a list or a single item. It returns no items for None or nil.
+func Items(v Value) []Value {
+	switch v := v.(type) {
+	case nil, None:
+		return nil
+	case *List:
+		return v.Items
+	default:
+		return []Value{v}
+	}
+}
+
 // TextList returns a list with one Text for each string.
 func TextList[S ~string](texts []S) *List {
 	list := &List{Items: make([]Value, len(texts))}

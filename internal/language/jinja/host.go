@@ -105,9 +105,3 @@ func Dict(ctx context.Context, args []value.Value, keywords *value.Map) (value.V
 
 // NewTuple returns a tuple of the given items.
 func NewTuple(items ...value.Value) value.Value { return &python.Tuple{Items: slices.Clone(items)} }
-
-// IsTuple reports whether v is a tuple.
-func IsTuple(v value.Value) bool {
-	_, tuple := v.(*python.Tuple)
-	return tuple
-}

@@ -46,7 +46,7 @@ func hostEnvironment() *jinja.Environment {
 			truth, errTruth := jinja.Truthy(ctx, args[0])
 			equal, errEqual := jinja.Equal(ctx, args[0], args[1])
 			less, errLess := jinja.Less(ctx, args[0], args[1])
-			facts := fmt.Sprint(text, " ", len(items), truth, equal, less, jinja.IsTuple(args[0]))
+			facts := fmt.Sprint(text, " ", len(items), truth, equal, less, args[0].TypeName() == "tuple")
 			return jinja.NewTuple(value.Text(facts)),
 				errors.Join(jinja.Defined(args[0]), errText, errItems, errTruth, errEqual, errLess)
 		},

@@ -19,7 +19,7 @@ type Condition struct {
 }
 
 func (r *reader) conditions(arg *argument) (conditions []Condition) {
-	for _, item := range itemsOf(arg.value) {
+	for _, item := range value.Items(arg.value) {
 		switch item := item.(type) {
 		case value.Text:
 			// An empty command succeeds.
@@ -44,7 +44,7 @@ func (r *reader) functionCondition(arg *argument, settings *value.Map) Condition
 		case value.Text("fun"):
 			condition.Function = value.Str(item)
 		case value.Text("args"):
-			condition.Args.Items = itemsOf(item)
+			condition.Args.Items = value.Items(item)
 		case value.Text("get_return"):
 			if !isNone(item) {
 				condition.Path = value.Str(item)

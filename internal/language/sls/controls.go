@@ -137,7 +137,7 @@ func (r *reader) flag(arg *argument) bool {
 }
 
 func (r *reader) texts(arg *argument) (texts []string) {
-	for _, item := range itemsOf(arg.value) {
+	for _, item := range value.Items(arg.value) {
 		text, isText := item.(value.Text)
 		if !isText {
 			r.refuse(arg, "%s must be text or a list of texts, and has %s: put quotes around it", arg.name,

@@ -142,23 +142,11 @@ func (b *block) merge(arg argument) {
 	if requisite, reversed, found := requisiteNamed(arg.name); found && !reversed && requisite != use {
 		// Copy the list first, since a YAML alias may share it with another state.
 		if !old.extended {
-			old.value, old.extended = value.NewList(slices.Clone(itemsOf(old.value))...), true
+			old.value, old.extended = value.NewList(slices.Clone(value.Items(old.value))...), true
 		}
-		old.value = value.NewList(append(itemsOf(old.value), itemsOf(arg.value)...)...)
+		old.value = value.NewList(append(value.Items(old.value), value.Items(arg.value)...)...)
 		old.references = append(old.references, arg.references...)
 		return
 	}
 	*old = arg
-}
-
-// itemsOf returns the items of a list. A single value gives one item, and None gives none.
-func itemsOf(v value.Value) []value.Value {
-	switch v := v.(type) {
-	case *value.List:
-		return v.Items
-	case value.None, nil:
-		return nil
-	default:
-		return []value.Value{v}
-	}
 }

@@ -66,7 +66,7 @@ func (c *Chunk) low() *value.Map {
 	for requisite, items := range given {
 		if name := Requisite(requisite).String(); len(items) > 0 {
 			own, _ := low.Get(name)
-			low.Set(name, value.NewList(slices.Concat(itemsOf(own), items)...))
+			low.Set(name, value.NewList(slices.Concat(value.Items(own), items)...))
 		}
 	}
 	return low.Set("fun", value.Text(c.Function))

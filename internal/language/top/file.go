@@ -45,12 +45,6 @@ func (r Rule) Target(nodegroups map[string]value.Value) (*target.Target, error) 
 	return parsed, nil
 }
 
-// TrustsGrains reports whether the target reads what a minion claims about itself. It is false for an invalid target.
-func (r Rule) TrustsGrains(nodegroups map[string]value.Value) bool {
-	parsed, err := r.Target(nodegroups)
-	return err == nil && parsed.NeedsGrains()
-}
-
 // Rules returns every rule of the file, subfilters too, in order.
 func (f *File) Rules() (all []Rule) {
 	var add func([]Rule)

@@ -156,7 +156,11 @@ func TestRulesForLint(t *testing.T) {
 	}
 	var got string
 	for _, rule := range file.Rules() {
-		got += fmt.Sprintln(rule.Place, rule.Kind, rule.TrustsGrains(nil))
+		parsed, err := rule.Target(nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got += fmt.Sprintln(rule.Place, rule.Kind, parsed.NeedsGrains())
 	}
 	if got != "top.sls:2 compound false\ntop.sls:4 compound true\ntop.sls:5 grain true\n" {
 		t.Error(got)

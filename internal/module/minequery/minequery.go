@@ -1,5 +1,5 @@
-// Package minequery reads the arguments of mine.get and shapes its result, for
-// the minion's function and the master's runner alike.
+// Package minequery has the code for the mine that the master and the minion share. Target and Answer read the
+// arguments of mine.get and shape its result, and Define reads an item of mine_functions.
 package minequery
 
 import (

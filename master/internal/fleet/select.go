@@ -44,7 +44,7 @@ func (f *Fleet) Resolve(
 		if selector.NeedsGrains() && ctx.Err() != nil {
 			return nil, nil, context.Cause(ctx)
 		}
-		matches, settled, err := selector.Settle(asTarget(candidate, selector, nil))
+		matches, settled, err := selector.Settle(AsTarget(candidate, selector, nil))
 		switch {
 		case err != nil:
 			return nil, nil, err
@@ -80,7 +80,7 @@ func selectByPillar(
 ) (selected []jobs.MinionID, err error) {
 	matches := make([]bool, len(candidates))
 	err = renderer.Visit(ctx, candidates, func(at int, pillar *value.Map) (err error) {
-		matches[at], err = selector.Match(asTarget(candidates[at], selector, pillar))
+		matches[at], err = selector.Match(AsTarget(candidates[at], selector, pillar))
 		return err
 	})
 	for at, candidate := range candidates {
@@ -91,7 +91,9 @@ func selectByPillar(
 	return selected, err
 }
 
-func asTarget(candidate store.Grains, selector *target.Target, pillar *value.Map) target.Minion {
+// AsTarget returns a minion in the form that selector matches. It unpacks the grains only if selector needs them.
+// pillar may be nil.
+func AsTarget(candidate store.Grains, selector *target.Target, pillar *value.Map) target.Minion {
 	minion := target.Minion{ID: string(candidate.ID), Pillar: pillar}
 	if selector.NeedsGrains() {
 		minion.Grains = UnpackGrains(candidate.Packed)

@@ -6,6 +6,7 @@ import (
 
 	"brine/internal/catalog"
 	"brine/internal/function"
+	"brine/internal/module/minequery"
 	"brine/internal/value"
 	"brine/jobs"
 )
@@ -104,39 +105,12 @@ func mineUpdateCalls(args *mineUpdateArgs) (calls []jobs.Call) {
 			calls = append(calls, jobs.Call{Function: value.Str(name)})
 		}
 	case *value.Map:
-		for name, definition := range given.All() {
-			calls = append(calls, mineDefinitionCall(value.Str(name), definition))
+		for name, written := range given.All() {
+			d := minequery.Define(value.Str(name), written)
+			calls = append(calls, typedCall(d.Function(), d.Args, d.Keywords))
 		}
 	}
 	return calls
-}
-
-// mineDefinitionCall reads a map of keywords, or a list in which maps are keywords.
-func mineDefinitionCall(name string, definition value.Value) jobs.Call {
-	var alias string
-	var positional []value.Value
-	items, keywords := []value.Value{definition}, value.NewMap()
-	if list, isList := definition.(*value.List); isList {
-		items = list.Items
-	} else if value.IsScalar(definition) {
-		items = nil
-	}
-	for _, item := range items {
-		given, isMap := item.(*value.Map)
-		if !isMap {
-			positional = append(positional, item)
-		}
-		for key, argument := range given.All() {
-			switch value.Str(key) {
-			case "mine_function":
-				alias = value.Str(argument)
-			case "allow_tgt", "allow_tgt_type":
-			default:
-				keywords.Put(key, argument)
-			}
-		}
-	}
-	return typedCall(cmp.Or(alias, name), positional, keywords)
 }
 
 type singleArgs struct {

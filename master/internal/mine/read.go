@@ -51,7 +51,7 @@ func (s *Service) page(ctx context.Context, asker jobs.MinionID, asked *proto.Mi
 		if string(candidate.ID) <= asked.After {
 			continue
 		}
-		if matches, err := selector.Match(asMinion(candidate, selector)); err != nil {
+		if matches, err := selector.Match(fleet.AsTarget(candidate, selector, nil)); err != nil {
 			return nil, fault("%v", err)
 		} else if matches {
 			if err := who.read(ctx, candidate.ID, names, page); err != nil {
@@ -66,14 +66,6 @@ func (s *Service) page(ctx context.Context, asker jobs.MinionID, asked *proto.Mi
 		}
 	}
 	return page, nil
-}
-
-func asMinion(grains store.Grains, selector *target.Target) target.Minion {
-	minion := target.Minion{ID: string(grains.ID)}
-	if selector.NeedsGrains() {
-		minion.Grains = fleet.UnpackGrains(grains.Packed)
-	}
-	return minion
 }
 
 // reader is the minion that one page is for.

@@ -7,6 +7,7 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/redact"
+	"brine/internal/value"
 	"brine/jobs"
 	"brine/master/internal/audit"
 	"brine/master/internal/caller"
@@ -23,7 +24,8 @@ const (
 	maxSearchedWords = 64 << 10
 )
 
-func (s *Service) describe(summary store.Summary) *api.Job {
+// Describe returns a job as callers see it: with its secrets hidden, and its time in UTC.
+func (s *Service) Describe(summary store.Summary) *api.Job {
 	job, added := summary.Job, s.Config().SecretKeys
 	return &api.Job{
 		JID: job.Key.ID, Origin: job.Key.Origin,
@@ -32,6 +34,17 @@ func (s *Service) describe(summary store.Summary) *api.Job {
 		User: job.User, Created: job.Created.UTC(),
 		Done: summary.Done(), States: summary.States,
 	}
+}
+
+// SaltJob adds the fields that Salt gives for every job to a map, and returns the map.
+func SaltJob(into *value.Map, job *api.Job) *value.Map {
+	return into.
+		Set("Function", value.Text(job.Function)).
+		Set("Arguments", value.TextList(job.Words)).
+		Set("Target", value.TextOrBytes(job.Target)).
+		Set("Target-type", value.Text(job.TargetType)).
+		Set("User", value.TextOrBytes(job.User)).
+		Set("StartTime", value.Text(job.Created.Format("2006, Jan 02 15:04:05.000000")))
 }
 
 // JobQuery selects jobs for a listing.
@@ -70,7 +83,7 @@ func (s *Service) Jobs(ctx context.Context, p gate.Principal, request JobQuery) 
 		}
 		clipped := *summary.Job
 		clipped.Call.Words, summary.Job = audit.ClipWords(clipped.Call.Words, maxSearchedWords), &clipped
-		job := s.describe(summary)
+		job := s.Describe(summary)
 		job.Target, job.Words = audit.Clip(job.Target, maxShownTarget), audit.ClipWords(job.Words, maxShownWords)
 		listed, size = append(listed, job), size+len(job.Target)+jobs.Call{Words: job.Words}.Size()
 		return true
@@ -104,7 +117,7 @@ func (s *Service) Job(p gate.Principal, jid string) (*api.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.describe(summary), nil
+	return s.Describe(summary), nil
 }
 
 // FindJob takes JID or JID@ORIGIN. A bare id means the master's own job, or else

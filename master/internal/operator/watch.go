@@ -62,7 +62,7 @@ func (s *Service) Watch(ctx context.Context, p gate.Principal, jid string, viewe
 		w.states[id] = ""
 	}
 	if w.Begin != nil {
-		w.Begin(s.describe(summary), minions)
+		w.Begin(s.Describe(summary), minions)
 	}
 	if w.Output != nil {
 		s.Dispatcher.Follow(watcher, readable(p, summary.Job, minions))

@@ -21,10 +21,7 @@ import (
 	"brine/master/internal/store"
 )
 
-const (
-	maxListedJobs = 100_000
-	startLayout   = "2006, Jan 02 15:04:05.000000"
-)
+const maxListedJobs = 100_000
 
 // showMinions gives the stored grains, since no GET may start a job.
 func (c *call) showMinions() error {
@@ -82,16 +79,6 @@ func (c *call) entry(single *value.Map) []byte {
 	return bytes.ReplaceAll(bytes.TrimSuffix(encoded.Bytes(), []byte("\n")), []byte("\n"), []byte("\n  "))
 }
 
-func describeJob(into *value.Map, job *api.Job) *value.Map {
-	return into.
-		Set("Function", value.Text(job.Function)).
-		Set("Arguments", value.TextList(job.Words)).
-		Set("Target", value.TextOrBytes(job.Target)).
-		Set("Target-type", value.Text(job.TargetType)).
-		Set("User", value.TextOrBytes(job.User)).
-		Set("StartTime", value.Text(job.Created.Format(startLayout)))
-}
-
 func (c *call) listJobs() error {
 	listed, err := c.calls.Jobs(c.request.Context(), c.operator, operator.JobQuery{
 		Limit: maxListedJobs, MaxBytes: maxAnswer,
@@ -101,7 +88,7 @@ func (c *call) listJobs() error {
 	}
 	byID := value.NewMap()
 	for _, job := range slices.Backward(listed) {
-		byID.Set(job.Key().String(), describeJob(value.NewMap(), job))
+		byID.Set(job.Key().String(), operator.SaltJob(value.NewMap(), job))
 	}
 	return c.answer(http.StatusOK, returning(byID))
 }
@@ -110,7 +97,7 @@ func (c *call) showJob() error {
 	info, detailed, results, room := value.NewMap(), value.NewMap(), value.NewMap(), &reply{}
 	err := c.calls.Watch(c.request.Context(), c.operator, c.request.PathValue("jid"), operator.Viewer{
 		Begin: func(job *api.Job, minions []jobs.MinionID) {
-			describeJob(info.Set("jid", value.Text(job.JID)), job).Set("Minions", value.TextList(minions)).
+			operator.SaltJob(info.Set("jid", value.Text(job.JID)), job).Set("Minions", value.TextList(minions)).
 				Set("Result", detailed)
 		},
 		Target: func(target store.Target, _ time.Duration) error {

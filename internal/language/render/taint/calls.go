@@ -34,22 +34,10 @@ func get(entries *value.Map, names ...string) value.Value {
 	return nil
 }
 
-// itemsOf reads a list, or a single item in its place.
-func itemsOf(v value.Value) []value.Value {
-	switch v := v.(type) {
-	case nil, value.None:
-		return nil
-	case *value.List:
-		return v.Items
-	default:
-		return []value.Value{v}
-	}
-}
-
 // spread turns a list into a call: maps in it are keyword arguments, and everything else is positional.
 func spread(v value.Value) call {
 	c := call{keywords: value.NewMap()}
-	for _, item := range itemsOf(v) {
+	for _, item := range value.Items(v) {
 		keywords, isMap := item.(*value.Map)
 		if !isMap {
 			c.args = append(c.args, item)
@@ -182,7 +170,7 @@ func (c *checker) names(arguments *value.Map) {
 func (c *checker) scheduled(options *value.Map) {
 	c.names(options)
 	keywords := c.mapOf(get(options, "job_kwargs", "kwargs"))
-	inner := call{itemsOf(get(options, "job_args", "args")), keywords}
+	inner := call{value.Items(get(options, "job_args", "args")), keywords}
 	function := get(options, "function", "fun", "func")
 	if function == nil && (c.In(value.NewList(inner.args...)) || c.In(keywords)) {
 		c.note(refuse("may go to a command here: name the entry's function too"))

@@ -78,8 +78,8 @@ func readLabel(label value.Value) (places []place, ok bool) {
 		_, isInt := v.(value.Int)
 		return !isInt
 	}
-	for _, item := range itemsOf(label) {
-		fields := itemsOf(item)
+	for _, item := range value.Items(label) {
+		fields := value.Items(item)
 		if len(fields) != 4 || slices.ContainsFunc(fields, isNoNumber) {
 			return nil, false
 		}

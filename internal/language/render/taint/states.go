@@ -16,7 +16,7 @@ func (s *Store) CheckState(function string, arguments, pillar *value.Map) error 
 	c := &checker{Store: s}
 	c.state(function, arguments)
 	if get(arguments, "template") != nil {
-		for _, path := range itemsOf(get(arguments, "contents_pillar")) {
+		for _, path := range value.Items(get(arguments, "contents_pillar")) {
 			contents, _ := value.Traverse(pillar, textOf(path), textOf(get(arguments, "contents_delimiter")))
 			c.templates(contents)
 		}
@@ -28,7 +28,7 @@ func (c *checker) state(function string, arguments *value.Map) {
 	module, _, _ := strings.Cut(function, ".")
 	c.note(c.CheckSpelt(module, "the module of a state"))
 	c.names(arguments)
-	for _, item := range itemsOf(get(arguments, "names")) {
+	for _, item := range value.Items(get(arguments, "names")) {
 		c.named(function, item, arguments)
 	}
 	c.slots(arguments)
@@ -65,7 +65,7 @@ func (c *checker) named(function string, item value.Value, arguments *value.Map)
 	one := spread(arguments).keywords
 	for name, more := range overrides.All() {
 		if hasOverrides {
-			one = spread(value.NewList(append([]value.Value{one.Set("name", name)}, itemsOf(more)...)...)).keywords
+			one = spread(value.NewList(append([]value.Value{one.Set("name", name)}, value.Items(more)...)...)).keywords
 		} else {
 			one.Put(name, more)
 		}
@@ -75,7 +75,7 @@ func (c *checker) named(function string, item value.Value, arguments *value.Map)
 }
 
 func (c *checker) templates(contents value.Value) {
-	for _, item := range itemsOf(contents) {
+	for _, item := range value.Items(contents) {
 		c.note(c.checkTemplate(textOf(item)))
 	}
 }
@@ -117,10 +117,10 @@ func (c *checker) conditions(arguments *value.Map, module string) {
 		options = nil
 	}
 	for _, name := range []string{"onlyif", "unless", "check_cmd"} {
-		for _, item := range itemsOf(get(arguments, name)) {
+		for _, item := range value.Items(get(arguments, name)) {
 			if settings, isMap := item.(*value.Map); isMap {
 				c.names(settings)
-				c.call(textOf(get(settings, "fun")), call{itemsOf(get(settings, "args")), settings})
+				c.call(textOf(get(settings, "fun")), call{value.Items(get(settings, "args")), settings})
 			} else {
 				c.note(c.checkCommand(textOf(item), simpleCommand{}, c.shell(options)))
 			}
@@ -168,7 +168,7 @@ func (c *checker) high(data *value.Map) {
 			c.state(textOf(body), name)
 		}
 		for key, items := range blocks.All() {
-			given := spread(value.NewList(append([]value.Value{name}, itemsOf(items)...)...))
+			given := spread(value.NewList(append([]value.Value{name}, value.Items(items)...)...))
 			function := textOf(key)
 			if len(given.args) > 0 {
 				c.note(c.CheckSpelt(function, "the module of a state"))

@@ -8,19 +8,15 @@ import (
 
 	"brine/internal/api"
 	"brine/internal/function"
-	"brine/internal/redact"
 	"brine/internal/value"
 	"brine/jobs"
-	"brine/master/internal/declared"
+	"brine/master/internal/operator"
 	"brine/master/internal/runner"
 	"brine/master/internal/store"
 )
 
-const (
-	saltTime = "2006, Jan 02 15:04:05.000000"
-	// maxAnswer bounds an answer that is built in memory. `ctl job show` streams.
-	maxAnswer = 64 << 20
-)
+// maxAnswer bounds an answer that is built in memory. `ctl job show` streams.
+const maxAnswer = 64 << 20
 
 // Module returns the jobs runners.
 func Module() runner.Module {
@@ -47,14 +43,7 @@ func Module() runner.Module {
 
 // describe adds what Salt says of every job to a map.
 func describe(host *runner.Host, into *value.Map, job *jobs.Job) *value.Map {
-	keys := host.Calls.Config().SecretKeys
-	return into.
-		Set("Function", value.Text(job.Call.Function)).
-		Set("Arguments", value.TextList(declared.Words(job.Call, keys))).
-		Set("Target", value.TextOrBytes(redact.Target(job, keys))).
-		Set("Target-type", value.Text(job.TargetType)).
-		Set("User", value.TextOrBytes(job.User)).
-		Set("StartTime", value.Text(job.Created.UTC().Format(saltTime)))
+	return operator.SaltJob(into, host.Calls.Describe(store.Summary{Job: job}))
 }
 
 // eachTarget visits a job's targets in order, with their return values.

@@ -1,7 +1,6 @@
 package mine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,46 +11,6 @@ import (
 	"brine/internal/value"
 	"brine/proto"
 )
-
-// definition is one item of mine_functions.
-type definition struct {
-	name string
-	// function is empty unless name is an alias.
-	function         string
-	args             []value.Value
-	keywords         *value.Map
-	allow, allowType value.Value
-}
-
-// define reads Salt's forms: a map of keywords, or a list in which maps are keywords.
-func define(name string, written value.Value) definition {
-	d := definition{name: name, keywords: value.NewMap()}
-	items := []value.Value{written}
-	if list, ok := written.(*value.List); ok {
-		items = list.Items
-	} else if value.IsScalar(written) {
-		items = nil
-	}
-	for _, item := range items {
-		keywords, ok := item.(*value.Map)
-		if !ok {
-			d.args = append(d.args, item)
-		}
-		for key, argument := range keywords.All() {
-			switch value.Str(key) {
-			case "mine_function":
-				d.function = value.Str(argument)
-			case "allow_tgt":
-				d.allow = argument
-			case "allow_tgt_type":
-				d.allowType = argument
-			default:
-				d.keywords.Put(key, argument)
-			}
-		}
-	}
-	return d
-}
 
 // merged lays the configuration's mine_functions over the pillar's, which may be nil.
 func merged(configured *value.Map, inPillar value.Value) (*value.Map, error) {
@@ -68,13 +27,13 @@ func merged(configured *value.Map, inPillar value.Value) (*value.Map, error) {
 	return all, nil
 }
 
-// evaluate runs the function. An error never quotes its result, which may be a secret.
-func (d definition) evaluate(ctx context.Context, scope *render.Scope) (entry proto.MineEntry, err error) {
-	entry.Name = d.name
-	if entry.Allow, entry.AllowType, err = d.readers(scope); err != nil {
+// evaluateIn runs a definition's function. An error never quotes its result, which may be a secret.
+func evaluateIn(ctx context.Context, scope *render.Scope, d minequery.Definition) (entry proto.MineEntry, err error) {
+	entry.Name = d.Name
+	if entry.Allow, entry.AllowType, err = readers(scope, d); err != nil {
 		return entry, fmt.Errorf("allow_tgt: %w", err)
 	}
-	result, retcode, err := scope.Host.Call(ctx, cmp.Or(d.function, d.name), d.args, d.keywords)
+	result, retcode, err := scope.Host.Call(ctx, d.Function(), d.Args, d.Keywords)
 	if err != nil {
 		return entry, err
 	}
@@ -88,14 +47,14 @@ func (d definition) evaluate(ctx context.Context, scope *render.Scope) (entry pr
 }
 
 // readers refuses an allow_tgt that is there but empty, since it must not open the entry to all.
-func (d definition) readers(scope *render.Scope) (expr, kind string, err error) {
-	if d.allow == nil {
+func readers(scope *render.Scope, d minequery.Definition) (expr, kind string, err error) {
+	if d.Allow == nil {
 		return "", "", nil
 	}
-	if kind = string(target.Glob); d.allowType != nil && value.Truthy(d.allowType) {
-		kind = value.Str(d.allowType)
+	if kind = string(target.Glob); d.AllowType != nil && value.Truthy(d.AllowType) {
+		kind = value.Str(d.AllowType)
 	}
-	if expr, err = minequery.Target(d.allow, kind); err != nil {
+	if expr, err = minequery.Target(d.Allow, kind); err != nil {
 		return "", "", err
 	}
 	// Only the master is sure to know its nodegroups.

@@ -148,7 +148,7 @@ func (m *Mine) update(ctx context.Context, call *module.Call, args *updateArgs) 
 	if err != nil || definitions.Len() == 0 {
 		return value.None{}, err
 	}
-	request, failures := gather(definitions, func(d definition) (proto.MineEntry, error) {
+	request, failures := gather(definitions, func(d minequery.Definition) (proto.MineEntry, error) {
 		return m.evaluate(ctx, call, d)
 	})
 	request.Clear = args.Clear
@@ -165,13 +165,13 @@ type sendArgs struct {
 }
 
 func (m *Mine) send(ctx context.Context, call *module.Call, args *sendArgs) (value.Value, error) {
-	d := definition{
-		name: args.Name, function: args.Function, args: args.Args, keywords: args.Keywords,
-		allow: args.Allow.Or(nil), allowType: value.TextOrBytes(args.AllowType),
+	d := minequery.Definition{
+		Name: args.Name, MineFunction: args.Function, Args: args.Args, Keywords: args.Keywords,
+		Allow: args.Allow.Or(nil), AllowType: value.TextOrBytes(args.AllowType),
 	}
 	entry, err := m.evaluate(ctx, call, d)
 	if err != nil {
-		return nil, notUpdated(d.name, err)
+		return nil, notUpdated(d.Name, err)
 	}
 	return value.Bool(true), m.write(ctx, &proto.MineWrite{Put: []proto.MineEntry{entry}})
 }
@@ -195,16 +195,16 @@ func (m *Mine) valid(ctx context.Context, call *module.Call, _ *function.NoArgs)
 	}
 	valid := value.NewMap()
 	for name, written := range definitions.All() {
-		d := define(value.Str(name), written)
-		if m.Scopes.Functions.Get(cmp.Or(d.function, d.name)) == nil {
+		d := minequery.Define(value.Str(name), written)
+		if m.Scopes.Functions.Get(d.Function()) == nil {
 			continue
 		}
-		if d.function != "" {
-			arguments := value.NewList(d.args...)
-			for key, argument := range d.keywords.All() {
+		if d.MineFunction != "" {
+			arguments := value.NewList(d.Args...)
+			for key, argument := range d.Keywords.All() {
 				arguments.Items = append(arguments.Items, value.NewMap().Set(value.Str(key), argument))
 			}
-			written = value.NewMap().Set(d.function, arguments)
+			written = value.NewMap().Set(d.MineFunction, arguments)
 		}
 		valid.Put(name, written)
 	}

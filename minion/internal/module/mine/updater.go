@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"brine/internal/module/minequery"
 	"brine/minion/internal/module"
 
 	"brine/internal/value"
@@ -122,7 +123,7 @@ func (u *Updater) updateAll() error {
 }
 
 func (u *Updater) store(definitions *value.Map) error {
-	request, failures := gather(definitions, func(d definition) (proto.MineEntry, error) {
+	request, failures := gather(definitions, func(d minequery.Definition) (proto.MineEntry, error) {
 		ctx, cancel := context.WithTimeout(u.Life, functionLimit)
 		defer cancel()
 		call := &module.Call{Tree: u.Runner.NewTree("mine")}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"brine/internal/module/minequery"
 	"brine/minion/internal/module"
 
 	"brine/internal/value"
@@ -49,22 +50,24 @@ func notUpdated(name string, cause error) error {
 	return fmt.Errorf("the mine's entry %.80q is not updated: %w", name, cause)
 }
 
-func (m *Mine) evaluate(ctx context.Context, call *module.Call, d definition) (proto.MineEntry, error) {
+func (m *Mine) evaluate(ctx context.Context, call *module.Call, d minequery.Definition) (proto.MineEntry, error) {
 	opened, sources, err := m.Scopes.Open(ctx, call, scope.Request{NoPillar: true})
 	if err != nil {
 		return proto.MineEntry{}, err
 	}
 	defer sources.Close()
-	return d.evaluate(ctx, opened)
+	return evaluateIn(ctx, opened, d)
 }
 
 // gather evaluates every definition. The entry of one that fails stays as it is.
-func gather(definitions *value.Map, evaluate func(definition) (proto.MineEntry, error)) (*proto.MineWrite, error) {
+func gather(
+	definitions *value.Map, evaluate func(minequery.Definition) (proto.MineEntry, error),
+) (*proto.MineWrite, error) {
 	request := &proto.MineWrite{}
 	var failures []error
 	for key, written := range definitions.All() {
 		name := value.Str(key)
-		entry, err := evaluate(define(name, written))
+		entry, err := evaluate(minequery.Define(name, written))
 		if err == nil {
 			request.Put = append(request.Put, entry)
 			continue
