@@ -271,7 +271,12 @@ func TestSilentPeerIsClosedAndAnIdleOneLastsAsItsSessionDoes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := inMemory(t, func(config *ServerConfig) { config.SessionLifetime = time.Hour })
 		start, idle, silent := time.Now(), b.minion(), b.manual()
-		if !idle.master.Probe(time.Second) || silent.master.Probe(time.Second) {
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		if asked := time.Now(); silent.master.Probe(ended, time.Second) || time.Since(asked) >= time.Second {
+			t.Error("a cancelled probe did not fail at once")
+		}
+		if !idle.master.Probe(t.Context(), time.Second) || silent.master.Probe(t.Context(), time.Second) {
 			t.Error("probes do not tell the two apart")
 		}
 		if err := <-b.detached; !errors.Is(err, ErrSilent) || time.Since(start) != 25*time.Second {

@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -66,8 +67,10 @@ func (l *MinionLink) LastHeard() time.Time {
 // Previous returns the id of the previous link of the same minion process.
 func (l *MinionLink) Previous() proto.LinkID { return l.previous }
 
-// Probe reports whether the minion is alive and answers in time.
-func (l *MinionLink) Probe(timeout time.Duration) bool { return l.requests.probe(timeout) }
+// Probe reports whether the minion is alive and answers in time. It returns false as soon as ctx ends.
+func (l *MinionLink) Probe(ctx context.Context, timeout time.Duration) bool {
+	return l.requests.probe(ctx, timeout)
+}
 
 // Publish queues a message for this minion alone. It never blocks.
 func (l *MinionLink) Publish(message proto.Encoded) { l.publish.send(0, message) }

@@ -111,7 +111,7 @@ func (p *peer) start(readers *sync.WaitGroup, deliver func(message []byte, relea
 func (p *peer) close() { _ = p.frames.guard.Close() }
 
 // probe reports whether the other end shows a sign of life in time.
-func (p *peer) probe(timeout time.Duration) bool {
+func (p *peer) probe(ctx context.Context, timeout time.Duration) bool {
 	heard := make(chan struct{})
 	p.update(func() {
 		if p.heard == nil {
@@ -125,6 +125,7 @@ func (p *peer) probe(timeout time.Duration) bool {
 	case <-heard:
 		return true
 	case <-timer.C:
+	case <-ctx.Done():
 	case <-p.ctx.Done():
 	}
 	return false

@@ -72,7 +72,7 @@ func (a *app) docCommand() *cobra.Command {
 			if a.out, err = a.outputFlags.Open(); err != nil {
 				return err
 			}
-			entries, err := matchDocs(scope.entries(len(args) > 0), append(args, "*")[0])
+			entries, err := scope.match(scope.entries(len(args) > 0), append(args, "*")[0])
 			if err != nil {
 				return err
 			}
@@ -90,8 +90,8 @@ func (a *app) docCommand() *cobra.Command {
 	return command
 }
 
-// matchDocs returns the entries whose name or module matches a glob. It fails if there are none.
-func matchDocs(all []docEntry, pattern string) ([]docEntry, error) {
+// match returns the entries whose name or module matches a glob. It fails if there are none.
+func (s docScope) match(all []docEntry, pattern string) ([]docEntry, error) {
 	var names []string
 	entries := slices.DeleteFunc(all, func(entry docEntry) bool {
 		module, _, _ := strings.Cut(entry.Name, ".")
@@ -101,11 +101,19 @@ func matchDocs(all []docEntry, pattern string) ([]docEntry, error) {
 	if len(entries) > 0 {
 		return entries, nil
 	}
-	if nearest, found := suggest.Nearest(pattern, names); found {
-		return nil, cli.Errorf(cli.NoMatch, "there is no function %q; the nearest is %s", pattern, nearest)
+	kind, hint := kindFunction, "`ctl doc` lists them all, and `ctl doc --states` the states"
+	switch s {
+	case docScope{runners: true}:
+		kind, hint = kindRunner, "`ctl doc --runners` lists them all"
+	case docScope{states: true}:
+		kind, hint = kindState, "`ctl doc --states` lists them all"
+	case docScope{wheel: true}:
+		kind, hint = "wheel function", "`ctl doc --wheel` lists them all"
 	}
-	return nil, cli.Errorf(cli.NoMatch, "there is no function %q; `ctl doc` lists them all, and "+
-		"`ctl doc --states` the states", pattern)
+	if nearest, found := suggest.Nearest(pattern, names); found {
+		hint = "the nearest is " + nearest
+	}
+	return nil, cli.Errorf(cli.NoMatch, "there is no %s %q; %s", kind, pattern, hint)
 }
 
 // printDocs shows the whole help if all the entries have one name, and otherwise a line for each.

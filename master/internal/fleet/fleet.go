@@ -8,6 +8,7 @@
 package fleet
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"time"
@@ -83,7 +84,9 @@ func New(config Config) *Fleet {
 	}
 	if f.Node != nil {
 		cloneTopic.Handle(f.Node, f.noteClone)
-		probeTopic.Handle(f.Node, func(asked *probe) []bool { return f.probeHere(asked.Minions, asked.Timeout) })
+		probeTopic.Handle(f.Node, func(asked *probe) []bool {
+			return f.probeHere(context.Background(), asked.Minions, asked.Timeout)
+		})
 	}
 	return f
 }

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -36,7 +37,7 @@ func (f *Fleet) Attach(link *transport.MinionLink) *proto.Refusal {
 		if rival == nil {
 			return refusal
 		}
-		if rival.Probe(proto.ProbeTimeout) {
+		if rival.Probe(context.Background(), proto.ProbeTimeout) {
 			return f.refuseClone(link, rival.Address())
 		}
 		dead = rival
@@ -76,7 +77,7 @@ func (f *Fleet) aliveElsewhere(link *transport.MinionLink) (address string, aliv
 	f.mu.Unlock()
 	answers := []bool{false}
 	if lease != nil && lease.Link != link.Previous() {
-		f.probeElsewhere([]jobs.MinionID{id}, proto.ProbeTimeout, answers)
+		f.probeElsewhere(context.Background(), []jobs.MinionID{id}, proto.ProbeTimeout, answers)
 	}
 	return address, answers[0]
 }

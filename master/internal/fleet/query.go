@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -80,7 +81,7 @@ func (f *Fleet) Standing(id jobs.MinionID) (accepted, returning bool) {
 	return true, m.link != nil || m.relay != nil || time.Since(m.expected) < jobs.ReturnWindow || f.recovering()
 }
 
-func (f *Fleet) probeHere(minions []jobs.MinionID, timeout time.Duration) []bool {
+func (f *Fleet) probeHere(ctx context.Context, minions []jobs.MinionID, timeout time.Duration) []bool {
 	alive := make([]bool, len(minions))
 	var probes sync.WaitGroup
 	// A syndic answers for the minions that are connected to it.
@@ -95,7 +96,7 @@ func (f *Fleet) probeHere(minions []jobs.MinionID, timeout time.Duration) []bool
 	f.mu.Unlock()
 	for link, indexes := range places {
 		probes.Go(func() {
-			answered := link.Probe(timeout)
+			answered := link.Probe(ctx, timeout)
 			for _, i := range indexes {
 				alive[i] = answered
 			}

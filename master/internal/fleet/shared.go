@@ -80,7 +80,7 @@ func (f *Fleet) recovering() bool {
 }
 
 // probeElsewhere sets alive for the minions that answer through the masters that hold them.
-func (f *Fleet) probeElsewhere(minions []jobs.MinionID, timeout time.Duration, alive []bool) {
+func (f *Fleet) probeElsewhere(ctx context.Context, minions []jobs.MinionID, timeout time.Duration, alive []bool) {
 	places := map[string][]int{}
 	f.mu.Lock()
 	for i, id := range minions {
@@ -89,7 +89,7 @@ func (f *Fleet) probeElsewhere(minions []jobs.MinionID, timeout time.Duration, a
 		}
 	}
 	f.mu.Unlock()
-	ctx, cancel := context.WithTimeout(context.Background(), timeout+probeSlack)
+	ctx, cancel := context.WithTimeout(ctx, timeout+probeSlack)
 	defer cancel()
 	var asking sync.WaitGroup
 	for master, indexes := range places {
@@ -108,15 +108,18 @@ func (f *Fleet) probeElsewhere(minions []jobs.MinionID, timeout time.Duration, a
 	asking.Wait()
 }
 
-// Probe reports, for each minion, whether it answers on its link in time.
-func (f *Fleet) Probe(minions []jobs.MinionID, timeout time.Duration) []bool {
+// Probe reports, for each minion, whether it answers on its link in time. If ctx ends first, it returns an error.
+func (f *Fleet) Probe(ctx context.Context, minions []jobs.MinionID, timeout time.Duration) ([]bool, error) {
 	elsewhere := make([]bool, len(minions))
 	var asking sync.WaitGroup
-	asking.Go(func() { f.probeElsewhere(minions, timeout, elsewhere) })
-	alive := f.probeHere(minions, timeout)
+	asking.Go(func() { f.probeElsewhere(ctx, minions, timeout, elsewhere) })
+	alive := f.probeHere(ctx, minions, timeout)
 	asking.Wait()
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	for i := range alive {
 		alive[i] = alive[i] || elsewhere[i]
 	}
-	return alive
+	return alive, nil
 }

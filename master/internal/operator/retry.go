@@ -27,7 +27,10 @@ func (s *Service) Retry(ctx context.Context, p gate.Principal, jid string, reque
 	switch {
 	case err != nil:
 		return nil, err
-	case first.Key.Origin != "" || first.TargetType == jobs.TargetMaster:
+	case first.TargetType == jobs.TargetMaster:
+		return nil, api.Errorf(api.CodeInvalid,
+			"job %s is that of a runner or wheel function, which cannot be retried: run the function again", first.Key)
+	case first.Key.Origin != "":
 		return nil, api.Errorf(api.CodeInvalid,
 			"the master did not start job %s and lacks its full arguments: type the command again", first.Key)
 	case first.Call.Function == proto.ReceiveFunction || first.Call.Function == proto.SendFunction:

@@ -64,6 +64,13 @@ func (e *Executor) bind(request Request) (*call, error) {
 			return &call{Request: request, module: &modules[i], function: found, args: args}, nil
 		}
 	}
+	if request.Kind == Runner && e.specOf(Request{Kind: Wheel, Call: request.Call}) != nil {
+		instead := "call it with the client wheel of Salt's API"
+		if strings.HasPrefix(name, "key.") {
+			instead = "use `ctl key`, or " + instead
+		}
+		return nil, api.Errorf(api.CodeInvalid, "'%s' is a wheel function, not a runner: %s", name, instead)
+	}
 	names, hint := modules.Table().Names(), "`ctl doc --runners` lists the runners that are"
 	if request.Kind == Wheel {
 		hint = "The wheel functions are " + strings.Join(names, ", ")

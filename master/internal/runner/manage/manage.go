@@ -42,7 +42,7 @@ func Module() runner.Module {
 
 type probeArgs struct {
 	runner.Target
-	Timeout float64 `arg:"timeout,option" default:"5" help:"How many seconds a connected minion has to show that it is alive, at most 20."`
+	Timeout float64 `arg:"timeout,option" default:"5" help:"How many seconds a connected minion has to answer; more than 20 counts as 20."`
 	Gather  float64 `arg:"gather_job_timeout,option" help:"Accepted for scripts written for Salt; there is no second wait."`
 }
 
@@ -74,22 +74,18 @@ func probe(ctx context.Context, host *runner.Host, args *probeArgs) (up, down []
 		return nil, nil, err
 	}
 	timeout := api.Seconds(min(args.Timeout, maxProbe.Seconds())).Duration()
-	// A probe cannot be stopped, but it ends by itself at the timeout.
-	answers := make(chan []bool, 1)
-	go func() { answers <- host.Calls.Fleet.Probe(minions, timeout) }()
-	select {
-	case <-ctx.Done():
-		return nil, nil, ctx.Err()
-	case alive := <-answers:
-		for i, id := range minions {
-			if alive[i] {
-				up = append(up, id)
-			} else {
-				down = append(down, id)
-			}
-		}
-		return up, down, nil
+	alive, err := host.Calls.Fleet.Probe(ctx, minions, timeout)
+	if err != nil {
+		return nil, nil, err
 	}
+	for i, id := range minions {
+		if alive[i] {
+			up = append(up, id)
+		} else {
+			down = append(down, id)
+		}
+	}
+	return up, down, nil
 }
 
 func versions(ctx context.Context, host *runner.Host, args *runner.Target) (value.Value, error) {
