@@ -112,7 +112,8 @@ func TestBadEntriesAndFailedRefreshes(t *testing.T) {
 func TestPPAs(t *testing.T) {
 	h := aptHost(t)
 	h.StandIn(`log; cd etc/apt/sources.list.d; case "$*" in
-		*ppa:no/such) echo 'ERROR: not found';;
+		*ppa:no/such) echo 'ERROR: not found at https://ann:secret@example.com';;
+		*ppa:no/proxy) echo 'ERROR: no https://ann:secret@example.com'; exit 1;;
 		--remove*) echo 'Enabled: no' >>a.sources;;
 		*) echo 'URIs: https://ppa.launchpadcontent.net/ann/tools/ubuntu/' >a.sources;; esac`, "add-apt-repository")
 	h.Write("etc/apt/sources.list.d/old.list", "# deb http://ppa.launchpad.net/ann/tools/ubuntu focal main\n")
@@ -122,7 +123,8 @@ func TestPPAs(t *testing.T) {
 	h.Converge(absent, "name: ppa:ann/tools")
 	h.Ran("add-apt-repository --yes --no-update ppa:ann/tools", update,
 		"add-apt-repository --remove --yes --no-update ppa:ann/tools", update)
-	h.Fails(h.Apply(managed, "name: tools\nppa: no/such"), "ERROR: not found")
+	h.Fails(h.Apply(managed, "name: tools\nppa: no/such"), "ERROR: not found at https://<redacted>@example.com")
+	h.Fails(h.Apply(managed, "name: tools\nppa: no/proxy"), "status 1: ERROR: no https://<redacted>@example.com")
 	h.Fails(h.Apply(managed, "name: tools\nppa: --help"), "not a PPA")
 }
 

@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"brine/internal/secret"
 	"brine/minion/internal/proc"
 	"brine/minion/internal/system/safefs"
+	"brine/minion/internal/system/tool"
 )
 
 // HasPPA reports whether a .list or .sources file has the PPA enabled. ppa is OWNER/ARCHIVE.
@@ -41,23 +43,29 @@ func (a Apt) HasPPA(ctx context.Context, ppa string) (bool, error) {
 // SetPPA adds or removes a PPA with add-apt-repository, which knows its key and this release's kind of file.
 // The tool's output goes to live, which may be nil.
 func (a Apt) SetPPA(ctx context.Context, tree *proc.Tree, live io.Writer, ppa string, wanted bool) error {
-	argv := []string{"add-apt-repository", "--yes", "--no-update", "ppa:" + ppa}
+	const program = "add-apt-repository"
+	args := []string{"--yes", "--no-update", "ppa:" + ppa}
 	if !wanted {
-		argv = slices.Insert(argv, 1, "--remove")
+		args = slices.Insert(args, 0, "--remove")
 	}
 	// In the C locale the tool fails on a key whose owner's name is not ASCII.
-	result, err := tree.Run(ctx, proc.Command{
-		Argv: argv, Env: []string{"LC_ALL=C.UTF-8"}, MergeStderr: true, Live: live,
-	})
-	if errors.Is(err, proc.ErrNotFound) {
+	output, err := tool.Tool{
+		Tree: tree, Argv: []string{program}, Env: []string{"LC_ALL=C.UTF-8"},
+		MergeStderr: true, QuoteStdout: true, Live: live,
+	}.Output(ctx, args...)
+	exit, failed := errors.AsType[*proc.ExitError](err)
+	switch {
+	case errors.Is(err, proc.ErrNotFound):
 		return errors.New("a PPA needs add-apt-repository; install software-properties-common first")
-	} else if err != nil {
+	case err == nil:
+		// The tool can fail and still exit with 0. Its output then has the reason.
+		exit = &proc.ExitError{Program: program}
+		exit.Result.Stderr.Data = []byte(secret.RedactURLs(output))
+	case !failed:
 		return err
 	}
-	// The tool can fail and still exit with 0, so the files decide.
+	// The files, and not the exit status, show whether it worked.
 	if present, err := a.HasPPA(ctx, ppa); err != nil || present != wanted {
-		result.Stderr = result.Stdout
-		exit := &proc.ExitError{Program: argv[0], Result: result}
 		return errors.Join(err, fmt.Errorf("ppa:%s is as it was: %w", ppa, exit))
 	}
 	return nil
