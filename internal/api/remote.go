@@ -16,19 +16,19 @@ import (
 
 const dialTimeout = 10 * time.Second
 
-// Remote is a master that is reached over the network, and how to know it. With neither
-// Finger nor Authorities, its certificate must be one that the system trusts.
+// Remote has the token for a master on the network, and says how to verify the master's certificate. With neither
+// Finger nor Authorities, the certificate must be one that the system trusts.
 type Remote struct {
 	Token string `json:"token,omitempty"`
-	// Finger is the CertificateFinger that its certificate must have.
+	// Finger is the CertificateFinger that the master's certificate must have.
 	Finger string `json:"finger,omitempty"`
-	// Authorities are certificates in PEM, which replace the system's.
+	// Authorities are CA certificates in PEM, which are trusted in place of the system's.
 	Authorities string `json:"authorities,omitempty"`
 }
 
-// UntrustedError means that a server could not prove to be the master. Nothing was sent to it.
+// UntrustedError means that a server's certificate failed verification. No request was sent to the server.
 type UntrustedError struct {
-	// Finger is that of the certificate that it showed.
+	// Finger is the fingerprint of the certificate that the server presented.
 	Finger string
 	Cause  error
 }
@@ -75,7 +75,7 @@ func NewRemoteClient(address string, remote Remote) (*Client, error) {
 		}
 	}
 	dial := func(ctx context.Context, network, host string) (net.Conn, error) {
-		// A master goes on saying that it is at work for a connection that the network has dropped.
+		// Send TCP keep-alives, so that a connection that the network has dropped is noticed during a long call.
 		probes := net.KeepAliveConfig{Enable: true, Idle: silenceLimit / 2, Interval: silenceLimit / 6, Count: 3}
 		conn, err := (&net.Dialer{Timeout: dialTimeout, KeepAliveConfig: probes}).DialContext(ctx, network, host)
 		if err != nil {

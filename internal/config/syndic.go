@@ -9,7 +9,7 @@ import (
 	"brine/jobs"
 )
 
-// Syndic holds the keys for a hierarchy of masters: those of the top master, and those of a syndic below it.
+// Syndic holds the keys for a hierarchy of masters: those of the upper master, and those of a syndic below it.
 type Syndic struct {
 	OrderMasters bool
 	// Allow has, for each syndic, globs for the ids of the minions that it may represent.
@@ -34,7 +34,7 @@ func (s *Syndic) check(files *loader) error {
 			files.placeOf("syndic_master"))
 	case isSyndic && s.OrderMasters:
 		return fmt.Errorf("%s: a syndic cannot have syndics of its own: remove order_masters, "+
-			"and point those at the top master",
+			"and point those at the upper master",
 			files.placeOf("order_masters"))
 	case len(s.Allow) > 0 && !s.OrderMasters:
 		files.warn(files.placeOf("syndic_allow"), "syndic_allow has no effect without order_masters: true")

@@ -64,7 +64,7 @@ func (l *timeline) mayGoBack(isMaster bool, minions []*rig.Daemon) bool {
 		}
 	}
 	for _, minion := range minions {
-		// Jobs that already had leave to start prove no meeting.
+		// Jobs that already had permission to start prove no meeting.
 		l.unmet[minion] = meeting{runs(minion) + jobSlots, isMaster}
 	}
 	return true

@@ -63,7 +63,7 @@ func TestASyndicSpeaksOnlyForWhatItIsAllowed(t *testing.T) {
 	top.AwaitState(jid, "web", jobs.Succeeded)
 	top.Master.AwaitLog("paris does not speak for that minion")
 	if state := top.Job(jid).Targets["db"].State; state != jobs.Lost {
-		t.Errorf("the top took a result for db: %s", state)
+		t.Errorf("the upper master took a result for db: %s", state)
 	}
 
 	top.MustCtl("key", "delete", "-y", "paris")

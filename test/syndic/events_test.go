@@ -38,6 +38,6 @@ func TestEventsForTheTopOutliveTheSyndic(t *testing.T) {
 	site.AwaitConnected("paris-1", true)
 	site.MustCtl("paris-1", "event.send", "note/4")
 	if got := strings.Join(read("4"), " "); got != "note/1 note/2 note/3 note/4" {
-		t.Errorf("the top has %s", got)
+		t.Errorf("the upper master has %s", got)
 	}
 }

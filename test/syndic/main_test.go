@@ -1,6 +1,6 @@
 //go:build unix
 
-// Package syndic tests a top master, its syndics and their minions, as real processes.
+// Package syndic tests an upper master, its syndics and their minions, as real processes.
 package syndic
 
 import (
@@ -25,7 +25,7 @@ func startTop(t *testing.T, config ...string) *rig.Fleet {
 	return top
 }
 
-// startSite returns once the top sees each of the minions.
+// startSite returns once the upper master sees each of the minions.
 func startSite(top *rig.Fleet, id string, minions []string, config ...string) (*rig.Fleet, map[string]*rig.Daemon) {
 	site := top.NewSite(id, append(config, "auto_accept: true")...)
 	top.EnrolSite(site)

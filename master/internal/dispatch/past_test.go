@@ -211,7 +211,7 @@ func TestAJobThatWasFoundAgainWithoutItsJournalCanBeCancelled(t *testing.T) {
 	})
 }
 
-func TestAProcessFromBeforeItsClaimGetsNoLeave(t *testing.T) {
+func TestAProcessFromBeforeItsClaimGetsNoPermission(t *testing.T) {
 	onMaster(t, func(m *master) {
 		a := m.attach("a")
 		job := m.submit(newJob(), "a")
@@ -242,7 +242,7 @@ func TestARelayedJobWithAnOldIDIsNotBehindTheHorizon(t *testing.T) {
 	})
 }
 
-func TestOnlyOneProcessGetsLeaveToStart(t *testing.T) {
+func TestOnlyOneProcessGetsPermissionToStart(t *testing.T) {
 	onCluster(t, func(one, two *master) {
 		one.attach("a")
 		job := one.submit(newJob(), "a")
@@ -271,7 +271,7 @@ func TestAJournalThatLacksAClaimedJobIsNotSentItAgain(t *testing.T) {
 	})
 }
 
-func TestNoLeaveForAJobThatIsLateCancelledOrNotSent(t *testing.T) {
+func TestNoPermissionForAJobThatIsLateCancelledOrNotSent(t *testing.T) {
 	onMaster(t, func(m *master) {
 		a, b := m.attach("a"), m.attach("b")
 		job := m.submit(oneAtATime(), "a b")

@@ -11,14 +11,14 @@ import (
 	"brine/master/internal/store"
 )
 
-// How a principal was recognised. A token's name follows its kind.
+// The ways in which a principal was authenticated. For a token, via has the token's kind and then its name.
 const (
 	viaSocket   = "socket"
 	viaPassword = "password"
 	viaMaster   = "master"
 )
 
-// Principal is a caller who has passed the gate. The zero value may do nothing.
+// Principal is an authenticated caller. The zero value has no rights.
 type Principal struct {
 	name, via, address string
 	cause              string
@@ -28,21 +28,21 @@ type Principal struct {
 	roleNames []string
 
 	policy *policy
-	// account is nil unless the caller is a user of the API, and token unless they showed one.
+	// account is nil unless the caller is a user of the API, and token is nil unless they presented one.
 	account *user
 	token   *token
-	// permanent marks root and the master's own user, whose rights nothing changes.
+	// permanent marks root and the master's own user, whose rights cannot be changed or revoked.
 	permanent bool
 }
 
 // Name is for logs, events and the job's record.
 func (p Principal) Name() string { return p.name }
 
-// Account is what the caller owns things by. A Unix user, a user of the API, a later user of that name and a
-// part of the master may all have one name, but never one account.
+// Account returns the id that records the caller as the owner of something, such as a job. Unlike Name, it is unique:
+// it differs between a Unix user, a user of the API, a later user of the same name, and a part of the master.
 func (p Principal) Account() string { return p.owner }
 
-// Owns reports whether an account is the caller's. What has none is nobody's.
+// Owns reports whether account is the caller's. It is false for an empty account, so a record without one has no owner.
 func (p Principal) Owns(account string) bool { return account != "" && account == p.owner }
 
 // Sign returns a record with the caller's name and address filled in.
@@ -51,13 +51,13 @@ func (p Principal) Sign(record store.Audit) store.Audit {
 	return record
 }
 
-// Because returns the same caller, whose records say why it acts.
+// Because returns a copy of the caller whose audit records give cause as the reason for the action.
 func (p Principal) Because(cause string) Principal {
 	p.cause = cause
 	return p
 }
 
-// Identity describes the caller to themselves.
+// Identity returns the caller's name, roles and rights, as `ctl whoami` shows them.
 func (p Principal) Identity() api.Identity {
 	identity := api.Identity{
 		User: p.name, Via: p.via, Roles: append([]string{}, p.roleNames...),
@@ -80,7 +80,7 @@ func (p Principal) Identity() api.Identity {
 // IsAdmin reports whether the caller may do everything.
 func (p Principal) IsAdmin() bool { return slices.Contains(p.roleNames, config.AdminRole) }
 
-// Reach is a set of minions, by their ids.
+// Reach is the set of minions on which a caller has some right.
 type Reach struct {
 	grants []grant
 	// budget limits the time of all matching against this set. Once it is used up, Has finds no more minions.
@@ -102,18 +102,18 @@ func (r *Reach) take(g grant) {
 	}
 }
 
-// Nowhere reports whether no minion could ever be in it.
+// Nowhere reports whether the set is empty, whatever minions there are.
 func (r Reach) Nowhere() bool { return len(r.grants) == 0 }
 
-// Everywhere reports whether every minion is in it.
+// Everywhere reports whether the set has every minion.
 func (r Reach) Everywhere() bool { return slices.ContainsFunc(r.grants, grant.everywhere) }
 
-// Has reports whether a minion is in it.
+// Has reports whether a minion is in the set.
 func (r Reach) Has(id jobs.MinionID) bool {
 	return slices.ContainsFunc(r.grants, func(g grant) bool { return g.covers(id, r.budget) })
 }
 
-// Split divides ids into those that are in it and the others.
+// Split divides ids into those that are in the set and the others.
 func (r Reach) Split(ids []jobs.MinionID) (within, beyond []jobs.MinionID) {
 	if r.Everywhere() {
 		return ids, nil
@@ -189,7 +189,7 @@ const (
 	JoinTokens KeyOperation = "token"
 )
 
-// MayOnKeys reports whether the caller may do that. Whoever may change keys may list them.
+// MayOnKeys reports whether the caller may do an operation on keys. Whoever may change keys may list them.
 func (p Principal) MayOnKeys(operation KeyOperation) bool {
 	return slices.ContainsFunc(p.roles, func(r *role) bool {
 		return allows(r.Keys, string(operation)) || operation == ListKeys && len(r.Keys) > 0

@@ -14,12 +14,12 @@ func Notice(syndic jobs.MinionID, site *store.Site) string {
 	if site.NotAllowed.Count > 0 {
 		sentences = append(sentences, fmt.Sprintf("The syndic %[1]s may not speak for %[2]s. "+
 			"A syndic is allowed no ids by default: "+
-			"add them to the top master's configuration, as in syndic_allow: {%[1]s: [GLOB, ...]}, and reload it.",
+			"add them to the upper master's configuration, as in syndic_allow: {%[1]s: [GLOB, ...]}, and reload it.",
 			syndic, name(site.NotAllowed)))
 	}
 	if site.Clashes.Count > 0 {
 		sentences = append(sentences, fmt.Sprintf("Clash of ids: the syndic %s has %s, "+
-			"but the top master already has that from another host, which keeps it. "+
+			"but the upper master already has that from another host, which keeps it. "+
 			"Give one of the two a new id, or delete its key.", syndic, name(site.Clashes)))
 	}
 	return strings.Join(sentences, " ")

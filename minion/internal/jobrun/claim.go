@@ -18,7 +18,7 @@ const (
 	// many.
 	driftShare = 1000
 
-	whyUnclaimed = "The job did not run: the minion stopped while it waited for the master's leave to start."
+	whyUnclaimed = "The job did not run: the minion stopped while it waited for the master's permission to start."
 	whyRepeated  = "The job may have run: the minion has had it before, and its master has lost that."
 )
 

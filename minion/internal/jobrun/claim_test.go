@@ -8,7 +8,7 @@ import (
 	"brine/proto"
 )
 
-func TestAJobStartsOnlyWithTheMastersLeave(t *testing.T) {
+func TestAJobStartsOnlyWithTheMastersPermission(t *testing.T) {
 	for code, want := range map[proto.Code]struct {
 		state jobs.State
 		says  string

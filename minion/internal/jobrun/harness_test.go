@@ -39,7 +39,7 @@ type host struct {
 	// back is nil while the master can be reached.
 	back           chan struct{}
 	looksConnected bool
-	noLeave        bool
+	noPermission   bool
 	refusal        error
 	runs           []string
 	// claimRefusal answers claims, and horizon a Recap.

@@ -14,7 +14,7 @@ type master struct{ *host }
 func (m master) Call(ctx context.Context, request proto.Message) (_ proto.Message, refusal error) {
 	var back chan struct{}
 	m.locked(func() {
-		if m.noLeave || !isForLeave(request) {
+		if m.noPermission || !asksPermission(request) {
 			back = m.back
 		}
 	})
@@ -55,7 +55,7 @@ func (m master) Call(ctx context.Context, request proto.Message) (_ proto.Messag
 	return reply, refusal
 }
 
-func isForLeave(request proto.Message) bool {
+func asksPermission(request proto.Message) bool {
 	started, isStarted := request.(*proto.Started)
 	_, isClock := request.(*proto.Clock)
 	return isClock || isStarted && started.Claim != 0
@@ -76,11 +76,11 @@ func (m master) Reattach() { m.locked(func() { m.reattaches++ }) }
 
 // cutOff is disconnect for claims too.
 func (h *host) cutOff() {
-	h.locked(func() { h.noLeave = true })
+	h.locked(func() { h.noPermission = true })
 	h.disconnect()
 }
 
-// disconnect stands for a link that breaks just after each job has got leave to start.
+// disconnect stands for a link that breaks just after each job has got permission to start.
 func (h *host) disconnect() { h.locked(func() { h.back = make(chan struct{}) }) }
 
 func (h *host) reconnect() {

@@ -63,7 +63,7 @@ type Pool struct {
 	slots slots
 	// loading bounds the results that are read back from the journal at once.
 	loading chan struct{}
-	// uploading does so for the large ones, which may take hours to send.
+	// uploading is a separate limit for large results, which may take hours to send.
 	uploading chan struct{}
 
 	mu sync.Mutex
@@ -94,14 +94,14 @@ const (
 	running
 	// restarting is the job that restarts the minion. It waits for the running jobs, and so does not count as one.
 	restarting
-	// ending is writing its result.
+	// ending is a job that has run, and whose result is being written.
 	ending
 	ended
 	acked
 	phases
 )
 
-// job's fields below ctx are guarded by Pool.mu.
+// job is one job in the pool. Pool.mu guards the fields from phase on.
 type job struct {
 	*proto.Job
 	ticket *ticket
@@ -110,7 +110,7 @@ type job struct {
 	urgent     bool
 	arrived    time.Time
 	claim      jobs.Claim
-	// repeated is set if the journal remembers that this job has been here before.
+	// repeated is set if the journal shows that this minion has received the job before.
 	repeated bool
 	// answer, if set, gets the result too.
 	answer chan<- jobs.Result
@@ -129,15 +129,16 @@ type job struct {
 	claiming bool
 	// admitted is set if the job arrived before its start-by time.
 	admitted bool
-	// adopted says that the previous process started its commands.
+	// adopted is set if the previous minion process started the job's commands.
 	adopted bool
-	// stopped says that an operator has asked for the job to end.
+	// stopped is set once an operator has asked for the job to end.
 	stopped bool
 	call    *module.Call
-	// reporting ends when the result is no longer to be sent. size is that of a triggered job's large result.
+	// reporting is the context for sending the result to the master. drop cancels it, to give the result up.
 	reporting context.Context
 	drop      context.CancelCauseFunc
-	size      int
+	// size is the length of a triggered job's result, if that is a large one.
+	size int
 }
 
 // New returns an empty pool.
@@ -165,8 +166,8 @@ func (p *Pool) recover(entry journal.Entry, complete Completer) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if entry.Waiting {
-		// Only the master may start it. It may have been cancelled since, or have run
-		// under a process that had no room to change this entry.
+		// Do not start the job until the master sends it again. It may have been cancelled since, or it may have
+		// run while the disk was too full to update this entry.
 		p.extended[entry.Key] = entry.StartBy
 		p.Journal.Forget(entry.Key)
 		return
