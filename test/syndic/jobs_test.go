@@ -24,7 +24,9 @@ func TestJobsWorkAsOnTheTopsOwnMinions(t *testing.T) {
 		expect(t, top, 0, states{"paris-1": ok, "paris-2": ok}, "-G", "site:paris", "test.ping")
 		expect(t, top, 1, states{"paris": jobs.Expired, "paris-1": ok}, "-L", "paris,paris-1", "test.ping")
 		top.MustCtl("paris-2", "grains.setval", "tier", "gold")
-		rig.Until(t, "the upper master has the new grain", func() bool { return top.Ctl("-G", "tier:gold", "test.ping").Status == 0 })
+		rig.Until(t, "the upper master has the new grain", func() bool {
+			return top.Ctl("-G", "tier:gold", "test.ping").Status == 0
+		})
 		expect(t, top, 0, states{"paris-2": ok}, "-G", "tier:gold", "test.ping")
 		contains(t, top.MustCtl("run", "manage.up"), "own", "paris-1", "paris-2")
 		status := top.Ctl("status")
@@ -91,7 +93,9 @@ func TestJobsWorkAsOnTheTopsOwnMinions(t *testing.T) {
 
 	t.Run("a minion's own job", func(t *testing.T) {
 		rig.Run(t, site.Program("minion"), "call", "-c", minions["paris-1"].Dir, "cmd.run", "echo mine")
-		rig.Until(t, "the upper master lists it", func() bool { return strings.Contains(top.MustCtl("job", "list"), "@paris-1") })
+		rig.Until(t, "the upper master lists it", func() bool {
+			return strings.Contains(top.MustCtl("job", "list"), "@paris-1")
+		})
 	})
 
 	t.Run("a minion's event", func(t *testing.T) {
@@ -119,6 +123,8 @@ func TestJobsWorkAsOnTheTopsOwnMinions(t *testing.T) {
 		minions["paris-2"].Start()
 		top.AwaitState(patient, "paris-2", ok)
 		gate.expectRuns(1)
-		rig.Until(t, "the upper master announces its start", func() bool { return strings.Contains(events.Stdout(), "salt/minion/paris-2/start") })
+		rig.Until(t, "the upper master announces its start", func() bool {
+			return strings.Contains(events.Stdout(), "salt/minion/paris-2/start")
+		})
 	})
 }

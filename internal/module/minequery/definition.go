@@ -7,7 +7,7 @@ import (
 )
 
 // Definition is one item of mine_functions: the call that fills an entry of the mine, and who may read the entry.
-// The minion runs it and the master authorises it, so both must read it with Define.
+// The minion runs it, the master authorises it and package taint checks it, so all must read it with Define.
 type Definition struct {
 	// Name is the entry's name.
 	Name string

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"brine/internal/language/yamlvalue"
+	"brine/internal/module/minequery"
 	"brine/internal/value"
 )
 
@@ -101,15 +102,16 @@ func (c *checker) call(function string, given call) {
 		c.scheduled(given.keywords)
 	case "mine.send":
 		inner := call{given.args[min(1, len(given.args)):], given.keywords}
-		c.mineEntry(given.arg(0, "name"), inner)
+		c.call(cmp.Or(textOf(get(given.keywords, "mine_function")), textOf(given.arg(0, "name"))), inner)
 	case "mine.update":
 		// The argument is a map of definitions, or a list of names.
 		entries := spread(given.arg(1, "mine_functions"))
 		for _, name := range entries.args {
-			c.mineEntry(name, call{})
+			c.call(textOf(name), call{})
 		}
-		for name, definition := range entries.keywords.All() {
-			c.mineEntry(name, spread(definition))
+		for name, written := range entries.keywords.All() {
+			definition := minequery.Define(textOf(name), written)
+			c.call(definition.Function(), call{definition.Args, definition.Keywords})
 		}
 	}
 	if pillar := get(given.keywords, "pillar"); strings.HasPrefix(function, "state.") && c.In(pillar) {
@@ -118,11 +120,6 @@ func (c *checker) call(function string, given call) {
 		c.label(labelled)
 		given.keywords.Set("pillar", labelled)
 	}
-}
-
-// mineEntry checks the call that fills an entry of the mine. Without a mine_function, the entry's name is the function.
-func (c *checker) mineEntry(name value.Value, given call) {
-	c.call(cmp.Or(textOf(get(given.keywords, "mine_function")), textOf(name)), given)
 }
 
 // template refuses any foreign text in an argument that gives a template.

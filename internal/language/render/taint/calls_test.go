@@ -49,8 +49,9 @@ var exemptFunctions = map[string]string{
 }
 
 func runsSomething(spec *function.Spec) bool {
+	callsOthers := func(param function.Param) bool { return param.CallsOthers }
 	return spec.Module() == "cmd" || spec.Is(function.CallsOthers) ||
-		slices.ContainsFunc(slices.Concat(spec.Params, spec.Options), func(p function.Param) bool { return p.CallsOthers })
+		slices.ContainsFunc(slices.Concat(spec.Params, spec.Options), callsOthers)
 }
 
 func TestEveryFunctionThatRunsSomethingIsCheckedOrExempt(t *testing.T) {
