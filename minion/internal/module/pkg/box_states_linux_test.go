@@ -24,8 +24,8 @@ package() {
 	{ cat tree/DEBIAN/control; printf 'Filename: ./%s\nSize: %s\nSHA256: %s\n\n' $file $(stat -c %s repo/$file) $(sha256sum <repo/$file | cut -c1-64); } >>repo/Packages
 	rm -r tree
 }
-package pkg_test 1.0-1; package tiny 1.5-1; package tiny 1:2.0-1; package tiny-extra 1; package tiny-real 1
-package pkg_test-app 1 'Recommends: tiny-extra\nProvides: tiny-virtual (= 1), tiny-real\n'
+package tiny 1.0-1; package tiny 1.5-1; package tiny 1:2.0-1; package tiny-extra 1; package tiny-real 1
+package tiny-app 1 'Recommends: tiny-extra\nProvides: tiny-virtual (= 1), tiny-real\n'
 printf 'Date: Mon, 01 Jan 2024 00:00:00 UTC\nSHA256:\n %s %s Packages\n' $(sha256sum <repo/Packages | cut -c1-64) $(stat -c %s repo/Packages) >repo/Release
 export GNUPGHOME=$(mktemp -d)
 gpg --batch --passphrase '' --quick-gen-key tiny ed25519 sign never
