@@ -191,6 +191,9 @@ func (s *Sources) Tree(ctx context.Context, folder, env string) ([]*File, error)
 	return found, nil
 }
 
+// Uncache removes a copy that File.Local has given, if it is in the cache. It may be the original, which stays.
+func (s *Sources) Uncache(path string) { s.client.Uncache(path) }
+
 // Close removes the downloads that cannot be used again.
 func (s *Sources) Close() {
 	for _, path := range s.unverified {

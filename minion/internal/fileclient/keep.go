@@ -63,3 +63,10 @@ func (c *Client) Keep(ctx context.Context, sum safefs.Checksum, fetch func() (st
 	}
 	return c.cache.keep(spool, name, info.Size())
 }
+
+// Uncache removes the file at path if it is in the cache, which does without a file that has gone.
+func (c *Client) Uncache(path string) {
+	if filepath.Dir(path) == filepath.Clean(c.cache.dir) {
+		_ = os.Remove(path) // The cache's limit takes care of a file that stays.
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"slices"
 
 	"brine/internal/value"
@@ -45,11 +44,11 @@ func (j *job) list(ctx context.Context, afresh bool) (err error) {
 	if j.archive.Path, err = j.source.Local(ctx); err != nil {
 		return err
 	}
-	if onHost := j.source.Env == "" && j.source.Path != ""; !onHost && (!j.KeepSource || !j.Keep) {
-		// Not at once, as another state of the run may want it. The cache does without a file that has gone.
+	if !j.KeepSource || !j.Keep {
+		// Not at once, as another state of the run may want it.
 		copied := j.archive.Path
 		j.host.AfterRun(func() error {
-			_ = os.Remove(copied)
+			j.host.Sources.Uncache(copied)
 			return nil
 		})
 	}
