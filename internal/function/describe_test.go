@@ -22,7 +22,7 @@ Not supported:
 
 Example:
 `
-	spec := Declare[describedArgs](Spec{Name: "file.put", Help: "Write a file.", Example: "/etc/motd mode=0644"})
+	spec := Declare[*describedArgs](Spec{Name: "file.put", Help: "Write a file.", Example: "/etc/motd mode=0644"})
 	want := `file.put NAME [source=TEXT] [contents=LIST] [mode=TEXT]
 
 Write a file.

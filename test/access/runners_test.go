@@ -45,6 +45,7 @@ func TestARunnerIsAJob(t *testing.T) {
 		t.Errorf("a wait for a cancelled runner succeeded: %s", result.Stdout)
 	}
 	s.AwaitState(cancelled, onMaster, jobs.Cancelled)
+	s.want(64, "cannot be retried", s.Ctl("job", "retry", cancelled))
 	s.has(s.MustCtl("events", "--since", "1h", "--match", "salt/run/"+cancelled+"/ret", "--count", "1", "--out=jsonl"),
 		"cancelled")
 

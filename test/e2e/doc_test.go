@@ -15,7 +15,8 @@ func TestDocDescribesStatesBesideFunctions(t *testing.T) {
 	contains(t, fleet.MustCtl("doc", "sysctl.present"), "    sysctl.present:\n      - name: ")
 	contains(t, fleet.MustCtl("doc", "cmd.run"), "--- function ---", "cmd.run CMD", "--- state ---", "stateful")
 	contains(t, fleet.MustCtl("doc", "--states"), "file.managed")
-	expect(t, fleet.Ctl("doc", "--states", "test.ping"), 2)
+	expect(t, fleet.Ctl("doc", "--states", "test.ping"), 2, "there is no state")
+	expect(t, fleet.Ctl("doc", "--runners", "cmd.run"), 2, "there is no runner")
 	expect(t, fleet.Ctl("doc", "file.manged"), 2, "file.managed")
 
 	// For a program, a state never stands beside the function of its name unless it is asked for.
