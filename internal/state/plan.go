@@ -8,21 +8,27 @@ import (
 
 // Plan is what a state would do.
 type Plan struct {
-	// Changes, which may be nil, Comment and Warnings are what a test run reports.
-	Changes  *value.Map
-	Comment  string
+	// Changes, which may be nil, and Comment are what a test run reports. If Apply is nil, any run reports
+	// Comment and no changes.
+	Changes *value.Map
+	Comment string
+	// Warnings are added to the result of a test run only. For a warning in any run, call Turn.Warn.
 	Warnings []string
 	// Apply makes the changes, and is nil if there are none to make. An error fails the state, with its text as the
 	// comment. The changes in the Result are reported even then.
 	Apply func(ctx context.Context) (Result, error)
+	// Housekeeping says that Apply does nothing that counts as a change, such as saving a record of the minion's own.
+	// A real run calls it as usual, and a test run reports Comment and no changes.
+	Housekeeping bool
 	// Unmet says what the state needs and does not find, such as a user or a program. A real run fails with it.
 	// A test run reports a change, since an earlier state may be about to provide it.
 	Unmet error
 	// Failure is for a state of many parts, of which some could not be planned. The rest are reported or applied
-	// as usual, and then the state fails with it, in a test run too.
+	// as usual. Then the state fails, in a test run too: it keeps its changes, and Failure replaces its comment.
 	Failure error
-	// DryRun, if set, answers a test run in place of the fields above. It is only for a state that cannot tell what
-	// it would do without asking another program, such as an extension. It must change nothing.
+	// DryRun, if set, is called in a test run that has no Unmet, and its result stands for Changes and Comment.
+	// Warnings and Failure still count. It must change nothing. It is only for a test run that needs work or an
+	// answer of its own, such as running an extension's test or asking a package manager to simulate.
 	DryRun func(ctx context.Context) (Result, error)
 }
 

@@ -83,7 +83,7 @@ func Items(v Value) []Value {
 	}
 }
 
-// TextList returns a list with one Text for each string.
+// TextList returns a list with one Text for each string, or Bytes for one that is not UTF-8.
 func TextList[S ~string](texts []S) *List {
 	list := &List{Items: make([]Value, len(texts))}
 	for i, text := range texts {

@@ -22,7 +22,7 @@ func Perform(ctx context.Context, turn *state.Turn, test bool, plan func(context
 		err = planned.Unmet
 	case test && planned.DryRun != nil:
 		result, err = planned.DryRun(ctx)
-	case planned.Apply == nil:
+	case planned.Apply == nil, test && planned.Housekeeping:
 		result = state.Unchanged(planned.Comment)
 	case test:
 		result = state.WouldChange(planned.Changes, planned.Comment)

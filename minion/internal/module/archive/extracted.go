@@ -110,8 +110,7 @@ func (j *job) planUpkeep(ctx context.Context, newListing bool) (state.Plan, erro
 		return state.Plan{Changes: changes, Comment: would, Apply: apply}, nil
 	}
 	// Saving the record does not count as a change.
-	unchanged := func(context.Context) (state.Result, error) { return state.Unchanged(complete), nil }
-	return state.Plan{Apply: apply, DryRun: unchanged}, nil
+	return state.Plan{Comment: complete, Apply: apply, Housekeeping: true}, nil
 }
 
 func (j *job) planExtraction() state.Plan {
@@ -201,7 +200,7 @@ func (j *job) extract(ctx context.Context) (err error) {
 		names = names[:min(len(names), j.trim)]
 	}
 	if len(names) > 0 {
-		j.changes.Set("extracted_files", textList(names))
+		j.changes.Set("extracted_files", value.TextList(names))
 	}
 	if err != nil {
 		return err
@@ -214,7 +213,7 @@ func (j *job) makeRoom(obstacles []string) (err error) {
 	switch {
 	case j.target == nil:
 		if j.target, err = safefs.MakeFolder(j.folder, 0o755, j.owner); err == nil {
-			j.changes.Set("directories_created", textList([]string{j.folder + string(filepath.Separator)}))
+			j.changes.Set("directories_created", value.TextList([]string{j.folder + string(filepath.Separator)}))
 		}
 		return err
 	case j.CleanParent:
@@ -233,7 +232,7 @@ func (j *job) makeRoom(obstacles []string) (err error) {
 		}
 	}
 	if len(removed) > 0 {
-		j.changes.Set("removed", textList(removed))
+		j.changes.Set("removed", value.TextList(removed))
 	}
 	return err
 }
@@ -245,13 +244,4 @@ func (j *job) topLevel() (names []string) {
 		}
 	}
 	return names
-}
-
-// textList is for names, which need not be UTF-8.
-func textList(names []string) *value.List {
-	list := value.NewList()
-	for _, name := range names {
-		list.Items = append(list.Items, value.TextOrBytes(name))
-	}
-	return list
 }

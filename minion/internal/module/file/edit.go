@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"brine/internal/platform/rawpath"
@@ -63,6 +65,13 @@ func (t *task) planEdit(ctx context.Context, e edit) (state.Plan, error) {
 		return state.Plan{}, err
 	}
 	t.Defer(unlock)
+	if place.Info == nil && !e.creates {
+		err := fmt.Errorf("%s does not exist: create it first, or require the state that does", t.path)
+		if t.requiresCreator(ctx) {
+			t.missingPath, err = err, nil
+		}
+		return state.Plan{}, err
+	}
 	before, after, err := t.edited(ctx, place, e)
 	if err != nil || before == after && place.Info != nil {
 		return t.correct("File"), err
@@ -75,6 +84,19 @@ func (t *task) planEdit(ctx context.Context, e edit) (state.Plan, error) {
 		}
 		return done, nil
 	}), nil
+}
+
+// requiresCreator reports whether the state requires a file state that may create its file.
+func (t *task) requiresCreator(ctx context.Context) bool {
+	return slices.ContainsFunc(t.RequiredFiles, func(required state.RequiredFile) bool {
+		path, err := safefs.Resolve(ctx, t.users, required.Name)
+		if err != nil || required.Function == "file.absent" || required.Function == "file.missing" {
+			return false
+		}
+		own := filepath.Clean(t.path)
+		return folded(filepath.Clean(path)) == folded(own) ||
+			slices.Contains(t.trees[rawpath.TrimSeparators(path)], own)
+	})
 }
 
 // describeEdit returns the changes of a test run, and those of a real one.
@@ -99,8 +121,6 @@ func (t *task) describeEdit(e edit, isNew bool, before, after string) (pending, 
 func (t *task) edited(ctx context.Context, place *safefs.Place, e edit) (before, after string, err error) {
 	if place.Info != nil {
 		before, err = place.Read(ctx, t.MaxOutput)
-	} else if !e.creates {
-		err = fmt.Errorf("%s does not exist: create it first, or require the state that does", t.path)
 	}
 	if err != nil {
 		return "", "", err

@@ -61,15 +61,6 @@ func onPath[A withPath](
 	})
 }
 
-// textList keeps the bytes of a name that is not UTF-8.
-func textList(names []string) *value.List {
-	list := value.NewList()
-	for _, name := range names {
-		list.Items = append(list.Items, value.TextOrBytes(name))
-	}
-	return list
-}
-
 // numberOrText gives an id, or a name that is only an id, as a number.
 func numberOrText(id string) value.Value {
 	if number, err := strconv.ParseUint(id, 10, 32); err == nil {

@@ -179,7 +179,7 @@ func runStats(ctx context.Context, r request, args *statsFuncArgs) (value.Value,
 
 func runReaddir(ctx context.Context, r request, _ *pathArg) (value.Value, error) {
 	names, err := safefs.ReadDir(ctx, r.path, r.limit)
-	return textList(append([]string{".", ".."}, names...)), err
+	return value.TextList(append([]string{".", ".."}, names...)), err
 }
 
 type readlinkFuncArgs struct {

@@ -150,10 +150,10 @@ func runRmdir(ctx context.Context, r request, args *rmdirFuncArgs) (value.Value,
 	}
 	failures := value.NewList()
 	for _, failure := range pruned.Failed {
-		failures.Items = append(failures.Items, textList([]string{failure.Path, failure.Err.Error()}))
+		failures.Items = append(failures.Items, value.TextList([]string{failure.Path, failure.Err.Error()}))
 		r.Retcode = 1
 	}
-	return value.NewMap().Set("deleted", textList(pruned.Deleted)).Set("errors", failures).Set("result", result), nil
+	return value.NewMap().Set("deleted", value.TextList(pruned.Deleted)).Set("errors", failures).Set("result", result), nil
 }
 
 func runRemove(ctx context.Context, r request, _ *pathArg) (value.Value, error) {

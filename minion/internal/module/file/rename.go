@@ -87,7 +87,7 @@ func (t *task) planMoveAside(place *safefs.Place, path string, force bool) (func
 		const format = "%s is in the way, and so is its backupname %s: set force to True to replace the backup"
 		return nil, fmt.Errorf(format, t.path, path)
 	case !backup.HasParent():
-		t.missingParent = fmt.Errorf("the directory of the backupname %s does not exist: create it first", path)
+		t.missingPath = fmt.Errorf("the directory of the backupname %s does not exist: create it first", path)
 	}
 	return func(ctx context.Context) error { return moveOver(ctx, place, backup) }, apart(place, backup)
 }

@@ -43,9 +43,9 @@ type task struct {
 	users *users.Directory
 	// hidesContent is set by show_changes: False.
 	hidesContent bool
-	// unknownAccounts and missingParent are what the plan needs, and an earlier state may provide.
+	// unknownAccounts and missingPath are what the plan needs, and an earlier state may provide.
 	unknownAccounts []error
-	missingParent   error
+	missingPath     error
 	// heldBytes counts the rendered text that the plan keeps.
 	heldBytes int
 }
@@ -71,7 +71,7 @@ func defineState[A pathArguments](
 			return plan, err
 		}
 		plan, err = planner(ctx, t, args)
-		plan.Unmet = cmp.Or(errors.Join(t.unknownAccounts...), t.missingParent)
+		plan.Unmet = cmp.Or(errors.Join(t.unknownAccounts...), t.missingPath)
 		for _, unknown := range t.unknownAccounts {
 			plan.Warnings = append(plan.Warnings, unknown.Error())
 		}
@@ -95,7 +95,7 @@ func (t *task) locate(path string, follow bool) (*safefs.Place, error) {
 func (t *task) needParent(place *safefs.Place, makedirs bool) {
 	if !place.HasParent() && !makedirs {
 		const format = "the directory %s does not exist: create it first, or set makedirs to True"
-		t.missingParent = fmt.Errorf(format, filepath.Dir(place.Path))
+		t.missingPath = fmt.Errorf(format, filepath.Dir(place.Path))
 	}
 }
 

@@ -102,10 +102,8 @@ func latest(ctx context.Context, host *module.Host, args *latestArgs) (state.Pla
 	if len(c.steps) > 0 {
 		plan.Apply = c.apply
 	}
-	if preview.Outcome != state.Pending {
-		// A fetch that moves only remote-tracking branches does not count as a change.
-		plan.DryRun = func(context.Context) (state.Result, error) { return preview, nil }
-	}
+	// A fetch that moves only remote-tracking branches does not count as a change.
+	plan.Housekeeping = preview.Outcome != state.Pending
 	return plan, nil
 }
 

@@ -62,9 +62,9 @@ func (p *planner) plan(refresh bool) state.Plan {
 	}
 	plan := state.Plan{Changes: p.predicted, Comment: wouldChange, Unmet: p.unmet}
 	plan.Apply = func(ctx context.Context) (state.Result, error) { return p.apply(ctx, refresh) }
-	if p.predicted.Len() == 0 {
+	if p.predicted.Len() == 0 && p.unmet == nil {
 		// The only step is to record key_url in the minion's state folder, which is not a change to report.
-		plan.DryRun = func(context.Context) (state.Result, error) { return state.Unchanged(unchanged), nil }
+		plan.Housekeeping, plan.Comment = true, unchanged
 	}
 	return plan
 }

@@ -43,17 +43,19 @@ type presentArgs struct {
 
 func present(ctx context.Context, host *module.Host, args *presentArgs) (state.Plan, error) {
 	exists, err := args.exists(ctx, host)
-	if exists {
-		return args.plan(host, "schedule.modify", args.Given(args.Function), ""), err
+	if err != nil {
+		return state.Plan{}, err
+	} else if exists {
+		return args.plan(ctx, host, "schedule.modify", args.Given(args.Function), "")
 	}
-	return args.plan(host, "schedule.add", args.Given(args.Function), "added"), err
+	return args.plan(ctx, host, "schedule.add", args.Given(args.Function), "added")
 }
 
 func absent(ctx context.Context, host *module.Host, args *absentArgs) (state.Plan, error) {
 	if exists, err := args.exists(ctx, host); !exists {
 		return state.NoChange(fmt.Sprintf("Job %s is not in the schedule", args.Name)), err
 	}
-	return args.plan(host, "schedule.delete", value.NewMap(), "removed"), nil
+	return args.plan(ctx, host, "schedule.delete", value.NewMap(), "removed")
 }
 
 func (a *absentArgs) exists(ctx context.Context, host *module.Host) (bool, error) {
@@ -64,9 +66,10 @@ func (a *absentArgs) exists(ctx context.Context, host *module.Host) (bool, error
 // plan leaves the comparing to the scheduler, through a function that has its own test=True. A real run must reach
 // it even if nothing differs, since it then saves an entry that was added with persist=False.
 // expected is the change to report, for a function that reports none in a test.
-func (a *absentArgs) plan(host *module.Host, name string, options *value.Map, expected string) state.Plan {
-	call := func(ctx context.Context, test bool) (state.Result, error) {
-		options.Set("test", value.Bool(test)).Set("persist", value.Bool(a.Persist))
+func (a *absentArgs) plan(
+	ctx context.Context, host *module.Host, name string, options *value.Map, expected string,
+) (state.Plan, error) {
+	call := func(ctx context.Context, options *value.Map) (state.Result, error) {
 		returned, retcode, err := host.Scope.Call(ctx, name, []value.Value{value.Text(a.Name)}, options)
 		if err != nil {
 			return state.Result{}, err
@@ -75,22 +78,17 @@ func (a *absentArgs) plan(host *module.Host, name string, options *value.Map, ex
 		comment, _ := fields.Get("comment")
 		reported, _ := fields.Get("changes")
 		changes, _ := reported.(*value.Map)
-		if expected != "" {
+		if retcode != 0 {
+			return state.Result{}, errors.New(value.Str(comment))
+		} else if expected != "" {
 			changes = value.NewMap().Set(a.Name, value.Text(expected))
 		}
-		switch {
-		case retcode != 0:
-			return state.Result{}, errors.New(value.Str(comment))
-		case changes.Len() == 0:
-			return state.Unchanged(value.Str(comment)), nil
-		case test:
-			return state.WouldChange(changes, value.Str(comment)), nil
-		default:
-			return state.Changed(changes, value.Str(comment)), nil
-		}
+		return state.Changed(changes, value.Str(comment)), nil
 	}
+	options.Set("persist", value.Bool(a.Persist))
+	preview, err := call(ctx, options.Clone().Set("test", value.Bool(true)))
 	return state.Plan{
-		DryRun: func(ctx context.Context) (state.Result, error) { return call(ctx, true) },
-		Apply:  func(ctx context.Context) (state.Result, error) { return call(ctx, false) },
-	}
+		Changes: preview.Changes, Comment: preview.Comment, Housekeeping: preview.Changes.Len() == 0,
+		Apply: func(ctx context.Context) (state.Result, error) { return call(ctx, options) },
+	}, err
 }
