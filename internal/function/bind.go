@@ -99,7 +99,7 @@ func (s *Spec) bind(arguments []argument) (Args, error) {
 	if missing := call.missing(); missing != nil {
 		return Args{}, s.usageError(fmt.Errorf("the argument %s is missing", missing.Name))
 	}
-	err := call.checkGroups()
+	err := call.checkTogether()
 	if err == nil && s.decode != nil {
 		call.decoded, err = s.decode(call.Args)
 	}
@@ -140,6 +140,9 @@ func (b *binding) add(arg argument) error {
 		return nil
 	}
 	if param.OrFalse && (arg.typed == value.Bool(false) || arg.typed == value.Text("False") || arg.word == "False") {
+		return nil
+	}
+	if len(param.OneOf) > 0 && param.Format == "" && !param.Required && arg.isEmpty() {
 		return nil
 	}
 	item, err := arg.of(param)

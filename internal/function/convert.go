@@ -18,11 +18,19 @@ func (arg argument) isNone(want Type) bool {
 	return want != Text && arg.word == "None"
 }
 
-// of converts the argument to a parameter's type, and applies its rules.
+// isEmpty reports whether the argument is an empty word, or a value that Python takes as false.
+func (arg argument) isEmpty() bool {
+	if arg.typed != nil {
+		return !value.Truthy(arg.typed)
+	}
+	return arg.word == ""
+}
+
+// of converts the argument to a parameter's type, and applies its rules, unless they depend on other arguments.
 func (arg argument) of(param *Param) (value.Value, error) {
 	item, err := arg.as(param.Type)
-	if err != nil {
-		return nil, err
+	if err != nil || len(param.When) > 0 {
+		return item, err
 	}
 	return item, param.check(item)
 }

@@ -83,6 +83,7 @@ func (d *declaration) addParam(name string, flags []string, member reflect.Struc
 	switches := map[string]*bool{
 		"required": &param.Required, "pairs": &param.Pairs, "orfalse": &param.OrFalse, "secret": &param.Secret,
 		"calls": &param.CallsOthers, "option": &isOption, "variables": &isVariables, "rest": &isRest, "keywords": &isKeywords,
+		"anycase": &param.AnyCase, "evenempty": &param.EvenEmpty,
 	}
 	for _, flag := range flags {
 		if switches[flag] == nil {
@@ -122,8 +123,15 @@ func (p *Param) read(goType reflect.Type, tag reflect.StructTag) (err error) {
 		return err
 	}
 	p.Exclusive = tag.Get("exclusive")
-	if words := tag.Get("oneof"); words != "" {
-		p.OneOf = strings.Fields(words)
+	if format := Format(tag.Get("format")); format.isForTag() {
+		p.Format = format
+	} else if format != "" {
+		return fmt.Errorf("there is no format %q", format)
+	}
+	for key, list := range map[string]*[]string{"oneof": &p.OneOf, "unless": &p.RequiredUnless, "when": &p.When} {
+		if words := tag.Get(key); words != "" {
+			*list = strings.Fields(words)
+		}
 	}
 	for key, bound := range map[string]**float64{"min": &p.Min, "max": &p.Max} {
 		if word, found := tag.Lookup(key); found {

@@ -180,6 +180,8 @@ func (p *Param) Summary() string {
 	switch {
 	case p.Required:
 		parts = append(parts, "required")
+	case len(p.RequiredUnless) > 0:
+		parts = append(parts, "required without "+alternatives(p.RequiredUnless, "or"))
 	case p.Default != nil:
 		parts = append(parts, "default "+value.Repr(p.Default))
 	}

@@ -10,36 +10,35 @@ import (
 	"brine/internal/value"
 )
 
-// Format narrows a Type to the values that have a certain form.
-type Format string
-
-// The formats, which are those of the types Mode, Path, Source, Sources and time.Duration.
-const (
-	FormatMode    Format = "mode"
-	FormatPath    Format = "path"
-	FormatSource  Format = "source"
-	FormatSources Format = "sources"
-	FormatSeconds Format = "seconds"
-)
-
-// maxSeconds is 100 years, which a time.Duration can hold.
-const maxSeconds = 100 * 365 * 24 * 60 * 60
-
 // Rules say which values of its type a parameter takes. They are data, so that lint can apply them without a minion.
 type Rules struct {
 	Format Format `json:"format,omitempty"`
 	// OneOf has the words that are allowed. With a Format, they are allowed besides.
 	OneOf []string `json:"one_of,omitempty"`
-	Min   *float64 `json:"min,omitempty"`
-	Max   *float64 `json:"max,omitempty"`
+	// AnyCase has OneOf ignore case.
+	AnyCase bool     `json:"any_case,omitempty"`
+	Min     *float64 `json:"min,omitempty"`
+	Max     *float64 `json:"max,omitempty"`
 	// Exclusive names a group of parameters, of which a call may give only one.
 	Exclusive string `json:"exclusive,omitempty"`
+	// EvenEmpty has False, 0 and an empty value count for Exclusive, where they mean something.
+	EvenEmpty bool `json:"even_empty,omitempty"`
+	// RequiredUnless makes the parameter required, unless one of these has a value that is not False or empty.
+	RequiredUnless []string `json:"required_unless,omitempty"`
+	// When is for a parameter that is sometimes ignored. Its value is checked only if
+	// one of these parameters is given, and none of those that are written with a ! in front.
+	When []string `json:"when,omitempty"`
 }
 
 // check returns an error that reads on from the parameter's name.
 func (r *Rules) check(given value.Value) error {
 	if len(r.OneOf) > 0 {
-		other := func(item value.Value) bool { return !slices.Contains(r.OneOf, value.AsText(item)) }
+		other := func(item value.Value) bool {
+			text := value.AsText(item)
+			return !slices.ContainsFunc(r.OneOf, func(word string) bool {
+				return word == text || r.AnyCase && strings.EqualFold(word, text)
+			})
+		}
 		switch {
 		case !slices.ContainsFunc(value.Items(given), other):
 			return nil
@@ -52,8 +51,14 @@ func (r *Rules) check(given value.Value) error {
 	} else if err != nil {
 		return err
 	}
-	if number := asNumber(given); r.Min != nil && number < *r.Min || r.Max != nil && number > *r.Max {
-		return errors.New("must be " + r.bounds())
+	numbers := []float64{asNumber(given)}
+	if r.Format == FormatCronField {
+		numbers = cronNumbers(value.AsText(given))
+	}
+	for _, number := range numbers {
+		if r.Min != nil && number < *r.Min || r.Max != nil && number > *r.Max {
+			return errors.New("must be " + r.bounds())
+		}
 	}
 	return nil
 }
@@ -73,45 +78,6 @@ func (r *Rules) bounds() string {
 	}
 }
 
-func (f Format) check(given value.Value) error {
-	const source = "an absolute path, or a salt://, file://, http:// or https:// URL"
-	switch f {
-	case FormatMode:
-		if text := value.AsText(given); text != "" && Mode(text).Bits() == nil {
-			return errors.New("must be a mode in octal, such as 0644")
-		}
-	case FormatPath:
-		if text := value.AsText(given); text != "" && !isAbsolute(text) && !strings.HasPrefix(text, "~") {
-			return errors.New("must be an absolute path")
-		}
-	case FormatSource:
-		if text := value.AsText(given); text != "" && !isSource(text) {
-			return errors.New("must be " + source)
-		}
-	case FormatSources:
-		if _, ok := ReadSources(given); !ok {
-			return errors.New("must be " + source + "; or a list of those, where each may be URL: HASH")
-		}
-	case FormatSeconds:
-		if seconds := asNumber(given); seconds < 0 || seconds > maxSeconds {
-			return errors.New("must be a number of seconds, from 0 to 100 years")
-		}
-	}
-	return nil
-}
-
-// isAbsolute takes the paths of every system, since lint does not know which will run a state.
-func isAbsolute(path string) bool {
-	hasDrive := len(path) > 2 && path[1] == ':' && (path[2] == '/' || path[2] == '\\')
-	return hasDrive || strings.HasPrefix(path, "/") || strings.HasPrefix(path, `\\`)
-}
-
-func isSource(text string) bool {
-	scheme, _, isURL := strings.Cut(text, "://")
-	isWeb := strings.EqualFold(scheme, "http") || strings.EqualFold(scheme, "https")
-	return isURL && (scheme == "salt" || scheme == "file" || isWeb) || isAbsolute(text)
-}
-
 func asNumber(given value.Value) float64 {
 	if whole, isWhole := given.(value.Int); isWhole {
 		return float64(whole)
@@ -120,11 +86,23 @@ func asNumber(given value.Value) float64 {
 	return float64(fraction)
 }
 
-// checkGroups refuses a call that gives two parameters of one exclusive group.
-func (b *binding) checkGroups() error {
+// checkTogether applies the rules that concern several parameters.
+func (b *binding) checkTogether() error {
 	taken := map[string]bool{}
 	for param := range b.spec.named {
-		if param.Exclusive == "" || b.given[param.Name] == nil {
+		given := b.given[param.Name]
+		if given == nil {
+			if len(param.RequiredUnless) > 0 && !slices.ContainsFunc(param.RequiredUnless, b.isSet) {
+				return errors.New("give " + alternatives(append([]string{param.Name}, param.RequiredUnless...), "or"))
+			}
+			continue
+		}
+		if b.holds(param.When) {
+			if err := param.check(given); err != nil {
+				return fmt.Errorf("%s %w", param.Name, err)
+			}
+		}
+		if param.Exclusive == "" || !param.EvenEmpty && !value.Truthy(given) {
 			continue
 		}
 		if taken[param.Exclusive] {
@@ -133,6 +111,20 @@ func (b *binding) checkGroups() error {
 		taken[param.Exclusive] = true
 	}
 	return nil
+}
+
+// isSet reports whether a parameter was given a value that is not False, 0 or empty.
+func (b *binding) isSet(name string) bool { return b.given[name] != nil && value.Truthy(b.given[name]) }
+
+// holds reports whether the call meets the conditions of Rules.When. It is false if there are none.
+func (b *binding) holds(conditions []string) (found bool) {
+	for _, condition := range conditions {
+		if name, isNegated := strings.CutPrefix(condition, "!"); isNegated && b.isSet(name) {
+			return false
+		}
+		found = found || b.given[condition] != nil && b.given[condition] != value.Bool(false)
+	}
+	return found
 }
 
 // group returns the names of the parameters in an exclusive group.

@@ -124,11 +124,12 @@ func TestHiddenContentHidesAFaultyPattern(t *testing.T) {
 	h.serve("app.sls", `
 a: {file.replace: [name: ROOT/conf, pattern: (secret, repl: x, show_changes: False]}
 b: {file.comment: [name: ROOT/conf, regex: (secret, show_changes: False]}
-c: {file.replace: [name: ROOT/conf, pattern: (public, repl: x]}`)
+c: {file.replace: [name: ROOT/conf, pattern: "#(secret", repl: x, show_changes: False]}
+d: {file.replace: [name: ROOT/conf, pattern: "#(public", repl: x]}`)
 	got := h.call("state.apply", "app")
-	equal(t, got.summary(), "a! b! c! 2")
+	equal(t, len(got.faults), 4)
 	equal(t, strings.Contains(string(got.raw), "secret"), false)
-	contains(t, got.state("c").Comment, "(public")
+	contains(t, strings.Join(got.faults, "\n"), "missing closing )", "(public")
 }
 
 func TestINIOptions(t *testing.T) {

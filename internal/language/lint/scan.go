@@ -138,7 +138,7 @@ func (t *tree) scanExclusive(file *source, spec *function.Spec, state outline.St
 	grouped := function.Spec{Name: spec.Name}
 	for _, param := range spec.Options {
 		if param.Exclusive != "" {
-			param.Required = false
+			param.Required, param.RequiredUnless = false, nil
 			grouped.Options = append(grouped.Options, param)
 		}
 	}

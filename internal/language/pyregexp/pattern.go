@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
+	"github.com/dlclark/regexp2/v2/syntax"
 )
 
 const (
@@ -44,15 +45,36 @@ func Compile(source string, flags Flags) (*Pattern, error) {
 	if len(source) > MaxLength {
 		return nil, fmt.Errorf("the pattern is longer than %d bytes", MaxLength)
 	}
-	// RE2 mode has Python's (?P<name>), and keeps \d, \s and \w to ASCII.
-	compiled, err := regexp2.Compile(translate(source, flags), flags.options()|regexp2.RE2,
-		regexp2.OptionMaintainCaptureOrder(), regexp2.OptionMaxBacktrackingStackSize(maxBacktracking))
+	compiled, err := compile(source, flags)
 	if err != nil {
 		return nil, fmt.Errorf(`%w (%.200s): put \ before a character that should stand for itself`, ErrInvalid,
 			err.Error())
 	}
 	compiled.MatchTimeout = TimeLimit
 	return &Pattern{compiled}, nil
+}
+
+func compile(source string, flags Flags) (*regexp2.Regexp, error) {
+	// RE2 mode has Python's (?P<name>), and keeps \d, \s and \w to ASCII.
+	return regexp2.Compile(translate(source, flags), flags.options()|regexp2.RE2,
+		regexp2.OptionMaintainCaptureOrder(), regexp2.OptionMaxBacktrackingStackSize(maxBacktracking))
+}
+
+// Fault says why a pattern is not valid with any flags, without quoting it. It is empty if the pattern may be valid.
+func Fault(source string) string {
+	if len(source) > MaxLength {
+		return fmt.Sprintf("it is longer than %d bytes", MaxLength)
+	}
+	_, err := compile(source, 0)
+	if err == nil {
+		return ""
+	} else if _, err := compile(source, Verbose); err == nil {
+		return ""
+	}
+	if fault, ok := errors.AsType[*syntax.Error](err); ok {
+		return strings.NewReplacer("%v", "...", "%c", "...", "%s", "...", "%d", "...").Replace(string(fault.Code))
+	}
+	return "it cannot be compiled"
 }
 
 // LimitTime lowers TimeLimit for this pattern. Call it before the pattern is used.

@@ -171,7 +171,9 @@ func CheckValue(spec *function.Spec, name string, item value.Value) error {
 	if param == nil || hasSlot {
 		return nil
 	}
-	_, err := Bind(&function.Spec{Name: spec.Name, Options: []function.Param{*param}}, value.NewMap().Set(name, item))
+	alone := *param
+	alone.RequiredUnless = nil
+	_, err := Bind(&function.Spec{Name: spec.Name, Options: []function.Param{alone}}, value.NewMap().Set(name, item))
 	return err
 }
 

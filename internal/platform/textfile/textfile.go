@@ -2,6 +2,7 @@
 //
 // Call Decode on every configuration file, SLS file or template before parsing
 // it. Do not call it on a command's output, which must never be refused.
+// Encoding does the reverse, for a file that a state writes.
 package textfile
 
 import (

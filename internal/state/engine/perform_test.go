@@ -18,6 +18,8 @@ func TestOnlyARealRunAppliesAPlan(t *testing.T) {
 		return nil
 	})
 	unmet, asking, partial := change, change, change
+	housekeeping := change
+	housekeeping.Housekeeping = true
 	partial.Failure = errors.New("one part")
 	unmet.Unmet = errors.New("no user")
 	asking.DryRun = func(context.Context) (state.Result, error) { return state.Unchanged("asked"), nil }
@@ -30,6 +32,7 @@ func TestOnlyARealRunAppliesAPlan(t *testing.T) {
 		{change, true, "2 1 would false"}, {change, false, "0 1 did true"},
 		{unmet, true, "2 1 would false"}, {unmet, false, "1 0 no user false"},
 		{asking, true, "0 0 asked false"}, {asking, false, "0 1 did true"},
+		{housekeeping, true, "0 0 would false"}, {housekeeping, false, "0 1 did true"},
 		{partial, true, "1 1 one part false"}, {partial, false, "1 1 one part true"},
 	} {
 		turn, released := &state.Turn{}, false

@@ -80,6 +80,17 @@ func optionName(field reflect.StructField) string {
 	return name
 }
 
+// CheckEntry returns what is wrong with an entry's options on any host. It
+// leaves out the time zone, since an earlier state may be about to install that.
+func CheckEntry(name string, written *value.Map) error {
+	options, err := normalise(name, written)
+	if err == nil {
+		options.Delete(value.Text("timezone"))
+		_, err = parse(options)
+	}
+	return err
+}
+
 // normalise gives an entry's options one spelling, and the defaults that Salt lists.
 func normalise(name string, written value.Value) (*value.Map, error) {
 	given, isMap := written.(*value.Map)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -35,21 +34,21 @@ func Module() module.Module {
 type extractedArgs struct {
 	Name function.Path `arg:"name,required" help:"The folder."`
 	// Source is not a function.Sources, because stored records identify some archives by its exact text.
-	Source              value.Value   `arg:"source,required" help:"The archive, or a list of which the first that exists counts."`
-	SourceHash          string        `arg:"source_hash" help:"Its digest, or the source of a file of digests."`
+	Source              value.Value   `arg:"source,required" format:"sources" help:"The archive, or a list of which the first that exists counts."`
+	SourceHash          string        `arg:"source_hash" format:"digest" when:"source !skip_verify" help:"Its digest, or the source of a file of digests."`
 	SourceHashName      string        `arg:"source_hash_name" help:"Its name in that file."`
 	SourceHashUpdate    bool          `arg:"source_hash_update" help:"Extract again when the archive changes."`
-	SkipVerify          bool          `arg:"skip_verify" help:"Download without source_hash."`
+	SkipVerify          bool          `arg:"skip_verify" exclusive:"skip" help:"Download without source_hash."`
 	VerifySSL           bool          `arg:"verify_ssl" default:"true" help:"Check the server's certificate."`
-	SkipFilesListVerify bool          `arg:"skip_files_list_verify" help:"Do not look for missing files once this archive has been extracted."`
-	ArchiveFormat       string        `arg:"archive_format" help:"tar or zip; by default the content says."`
+	SkipFilesListVerify bool          `arg:"skip_files_list_verify" exclusive:"skip" help:"Do not look for missing files once this archive has been extracted."`
+	ArchiveFormat       string        `arg:"archive_format,anycase" oneof:"tar zip" help:"By default the content says. A tar may be compressed."`
 	Options             string        `arg:"options" help:"Options of tar or unzip, such as --strip-components=1."`
 	IfMissing           function.Path `arg:"if_missing" help:"Do nothing if this path exists."`
 	EnforceToplevel     bool          `arg:"enforce_toplevel" default:"true" help:"Refuse an archive that is not all in one folder."`
 	Overwrite           bool          `arg:"overwrite" help:"Extract every time."`
 	Force               bool          `arg:"force" help:"Remove paths that are of another type than in the archive."`
-	Clean               bool          `arg:"clean" help:"Before extracting, remove the archive's top-level paths."`
-	CleanParent         bool          `arg:"clean_parent" help:"Before extracting, remove all that is in the folder."`
+	Clean               bool          `arg:"clean" exclusive:"clean" help:"Before extracting, remove the archive's top-level paths."`
+	CleanParent         bool          `arg:"clean_parent" exclusive:"clean" help:"Before extracting, remove all that is in the folder."`
 	User                string        `arg:"user" help:"The owner of the archive's top-level paths and all below them."`
 	Group               string        `arg:"group" help:"Their group."`
 	EnforceOwnershipOn  function.Path `arg:"enforce_ownership_on" help:"The one path that user and group apply to."`
@@ -76,8 +75,7 @@ type extractedArgs struct {
 }
 
 func (a *extractedArgs) Check() (err error) {
-	var areSources bool
-	a.sources, areSources = function.ReadSources(a.Source)
+	a.sources, _ = function.ReadSources(a.Source)
 	a.folder = filepath.Clean(string(a.Name))
 	a.archive = unpack.Archive{Format: strings.ToLower(a.ArchiveFormat), Limits: unpack.DefaultLimits()}
 	a.style.PlainZipModes = !a.ExtractPerms
@@ -86,14 +84,6 @@ func (a *extractedArgs) Check() (err error) {
 		return errors.New("name must be an absolute path")
 	case a.IfMissing != "" && !filepath.IsAbs(string(a.IfMissing)):
 		return errors.New("if_missing must be an absolute path")
-	case !areSources:
-		return errors.New("source must be an absolute path or a URL, or a list of them, each perhaps as {URL: HASH}")
-	case !slices.Contains([]string{"", "tar", "zip"}, a.archive.Format):
-		return fmt.Errorf("archive_format must be tar or zip, not %.20q; a tar may be compressed", a.archive.Format)
-	case a.Clean && a.CleanParent:
-		return errors.New("give clean or clean_parent, not both")
-	case a.SkipVerify && a.SkipFilesListVerify:
-		return errors.New("give skip_verify or skip_files_list_verify, not both")
 	}
 	if a.EnforceOwnershipOn != "" {
 		a.owned, err = filepath.Rel(a.folder, string(a.EnforceOwnershipOn))

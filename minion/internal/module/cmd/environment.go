@@ -114,12 +114,7 @@ func parseVariables(items []value.Value) (entries []string, err error) {
 	for _, item := range items {
 		variables, isMap := item.(*value.Map)
 		if !isMap {
-			entry := rawText(item)
-			if strings.Index(entry, "=") < 1 || !value.IsScalar(item) {
-				return nil, errors.New("env must be a map such as {NAME: value}, " +
-					"or a list of such maps or of NAME=value")
-			}
-			entries = append(entries, entry)
+			entries = append(entries, rawText(item))
 			continue
 		}
 		for key, content := range variables.All() {

@@ -12,7 +12,7 @@ import (
 type runOptions struct {
 	Stdin             string                  `arg:"stdin,secret" help:"The command's input, in which \\n stands for a line break."`
 	StdinRawNewlines  bool                    `arg:"stdin_raw_newlines" help:"Leave \\n in stdin as it is."`
-	Env               []value.Value           `arg:"env,secret" help:"Environment variables, as {NAME: value}."`
+	Env               []value.Value           `arg:"env,secret" format:"variables" help:"Environment variables, as {NAME: value}."`
 	CleanEnv          bool                    `arg:"clean_env" help:"Leave out the minion's environment and the user's profile."`
 	PrependPath       string                  `arg:"prepend_path" help:"Folders to put before the PATH."`
 	ResetSystemLocale bool                    `arg:"reset_system_locale" default:"true" help:"Run in the C locale."`

@@ -43,18 +43,11 @@ type jobArgs struct {
 	Special    string                    `arg:"special" help:"A word such as @reboot, in place of the times."`
 	Comment    function.Optional[string] `arg:"comment" help:"A comment above the job."`
 	Commented  bool                      `arg:"commented" help:"Keep the job, but disabled."`
-
-	Minute   string `arg:"minute" default:"*" help:"As in a crontab, or random, or LOW:HIGH to pick from that range."`
-	Hour     string `arg:"hour" default:"*" help:"The hour, in the same forms as minute."`
-	DayMonth string `arg:"daymonth" default:"*" help:"The day of the month, in the same forms as minute."`
-	Month    string `arg:"month" default:"*" help:"The month, in the same forms as minute."`
-	DayWeek  string `arg:"dayweek" default:"*" help:"The day of the week, in the same forms as minute."`
 }
 
 func (a *jobArgs) job() crontab.Job {
 	job := crontab.Job{
 		JobID:   crontab.JobID{Command: strings.TrimSpace(a.Name)},
-		Times:   [5]string{a.Minute, a.Hour, a.DayMonth, a.Month, a.DayWeek},
 		Special: a.Special, Disabled: a.Commented,
 	}
 	switch a.Identifier {
@@ -70,7 +63,21 @@ func (a *jobArgs) job() crontab.Job {
 	return job
 }
 
-type presentArgs struct{ jobArgs }
+type presentArgs struct {
+	jobArgs
+
+	Minute   string `arg:"minute" format:"cron field" min:"0" max:"59" when:"name !special" default:"*" help:"As in a crontab, or random, or LOW:HIGH to pick from that range."`
+	Hour     string `arg:"hour" format:"cron field" min:"0" max:"23" when:"name !special" default:"*" help:"The hour, in the same forms as minute."`
+	DayMonth string `arg:"daymonth" format:"cron field" min:"1" max:"31" when:"name !special" default:"*" help:"The day of the month, in the same forms as minute."`
+	Month    string `arg:"month" format:"cron field" min:"1" max:"12" when:"name !special" default:"*" help:"The month, in the same forms as minute."`
+	DayWeek  string `arg:"dayweek" format:"cron field" min:"0" max:"7" when:"name !special" default:"*" help:"The day of the week, in the same forms as minute."`
+}
+
+func (a *presentArgs) job() crontab.Job {
+	job := a.jobArgs.job()
+	job.Times = [5]string{a.Minute, a.Hour, a.DayMonth, a.Month, a.DayWeek}
+	return job
+}
 
 func (a *presentArgs) Check() error { return a.job().Check() }
 
@@ -84,7 +91,15 @@ func present(ctx context.Context, host *module.Host, args *presentArgs) (state.P
 	})
 }
 
-type absentArgs struct{ jobArgs }
+type absentArgs struct {
+	jobArgs
+
+	Minute   string `arg:"minute" help:"Has no effect, as a job is not found by its times."`
+	Hour     string `arg:"hour" help:"Has no effect, as a job is not found by its times."`
+	DayMonth string `arg:"daymonth" help:"Has no effect, as a job is not found by its times."`
+	Month    string `arg:"month" help:"Has no effect, as a job is not found by its times."`
+	DayWeek  string `arg:"dayweek" help:"Has no effect, as a job is not found by its times."`
+}
 
 func (a *absentArgs) Check() error { return a.job().JobID.Check() }
 

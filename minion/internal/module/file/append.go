@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"brine/internal/function"
+	"brine/internal/platform/textfile"
 	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/fetch"
@@ -17,9 +18,9 @@ import (
 // editSourceArgs are for the edits that can take their text from sources.
 type editSourceArgs struct {
 	Source       function.Sources   `arg:"source" help:"A file that has the text, or a list of which the first that exists counts."`
-	SourceHash   string             `arg:"source_hash,orfalse" help:"The digest of a download, or the URL of a file of digests."`
-	Sources      function.OneOrMore `arg:"sources" help:"Several files, which are all used."`
-	SourceHashes function.OneOrMore `arg:"source_hashes" help:"Their digests, in the same order."`
+	SourceHash   string             `arg:"source_hash,orfalse" format:"digest" when:"source !skip_verify" help:"The digest of a download, or the URL of a file of digests."`
+	Sources      function.OneOrMore `arg:"sources" format:"sources" help:"Several files, which are all used."`
+	SourceHashes function.OneOrMore `arg:"source_hashes" format:"digest" when:"sources !skip_verify" help:"Their digests, in the same order."`
 	SkipVerify   bool               `arg:"skip_verify" help:"Allow a download without a digest."`
 	Template     value.Value        `arg:"template,calls" default:"jinja" help:"With False, do not render the sources."`
 	variableArgs
@@ -78,7 +79,7 @@ func (t *task) sourceTexts(ctx context.Context, args *editSourceArgs) (texts []s
 			const format = "%s is binary or over %d MiB, so it cannot be added to a text file"
 			return nil, fmt.Errorf(format, found.Shown, maxTemplate>>20)
 		}
-		texts = append(texts, strings.TrimPrefix(text, textedit.ByteOrderMark))
+		texts = append(texts, strings.TrimPrefix(text, textfile.ByteOrderMark))
 	}
 	return texts, nil
 }

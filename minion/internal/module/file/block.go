@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"brine/internal/function"
+	"brine/internal/language/pyregexp"
 	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/module"
@@ -27,21 +27,21 @@ type blockreplaceArgs struct {
 	MarkerStart   string                  `arg:"marker_start" default:"#-- start managed zone --" help:"Text in the line before the block."`
 	MarkerEnd     string                  `arg:"marker_end" default:"#-- end managed zone --" help:"Text in the line after the block."`
 	Content       string                  `arg:"content,secret" help:"The block, to which the sources are added."`
-	Append        bool                    `arg:"append_if_not_found" help:"Add a missing block at the end."`
-	Prepend       bool                    `arg:"prepend_if_not_found" help:"Add a missing block at the start."`
-	Before        string                  `arg:"insert_before_match" help:"Add a missing block before the first line that this regular expression matches."`
-	After         string                  `arg:"insert_after_match" help:"Add a missing block after the first line that this regular expression matches."`
+	Append        bool                    `arg:"append_if_not_found" exclusive:"missing" help:"Add a missing block at the end."`
+	Prepend       bool                    `arg:"prepend_if_not_found" exclusive:"missing" help:"Add a missing block at the start."`
+	Before        string                  `arg:"insert_before_match" exclusive:"missing" format:"regexp" help:"Add a missing block before the first line that this regular expression matches."`
+	After         string                  `arg:"insert_after_match" exclusive:"missing" format:"regexp" help:"Add a missing block after the first line that this regular expression matches."`
 	AppendNewline function.Optional[bool] `arg:"append_newline" help:"Whether to add a line ending to the block; by default if it has none."`
 	editBackupArgs
 	editSourceArgs
 }
 
 func (a *blockreplaceArgs) Check() error {
-	// The tag exclusive would also refuse those that are given but empty.
-	ways := []bool{a.Append, a.Prepend, a.Before != "", a.After != ""}
-	if at := slices.Index(ways, true); at >= 0 && slices.Contains(ways[at+1:], true) {
-		return errors.New("give only one of " +
-			"append_if_not_found, prepend_if_not_found, insert_before_match and insert_after_match")
+	// The format also accepts what is valid only with the flag VERBOSE.
+	if expression := cmp.Or(a.Before, a.After); expression != "" {
+		if _, err := pyregexp.Compile(expression, 0); err != nil {
+			return a.hidePattern(err)
+		}
 	}
 	a.MarkerStart, a.MarkerEnd = strings.TrimRight(a.MarkerStart, "\r\n"), strings.TrimRight(a.MarkerEnd, "\r\n")
 	if a.MarkerStart == "" || a.MarkerEnd == "" || strings.Contains(a.MarkerStart+a.MarkerEnd, "\n") {

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,10 +33,12 @@ func uncommentState() module.State {
 
 type uncommentArgs struct {
 	nameArgs
-	Regex string `arg:"regex,required" help:"A regular expression for the start of the lines, without the comment sign."`
+	Regex string `arg:"regex,required" format:"regexp" help:"A regular expression for the start of the lines, without the comment sign."`
 	Char  string `arg:"char" default:"#" help:"The comment sign."`
 	editBackupArgs
 	showArgs
+
+	commenter *textedit.Commenter
 }
 
 type commentArgs struct {
@@ -43,11 +46,12 @@ type commentArgs struct {
 	IgnoreMissing bool `arg:"ignore_missing" help:"Succeed if no line matches."`
 }
 
-func (a *uncommentArgs) Check() error {
+func (a *uncommentArgs) Check() (err error) {
 	if strings.TrimSpace(a.Char) == "" {
 		return errors.New("char is empty: give the comment sign, in quotes if it is #")
 	}
-	return a.checkBackup()
+	a.commenter, err = textedit.NewCommenter(a.Regex, a.Char)
+	return cmp.Or(a.hidePattern(err), a.checkBackup())
 }
 
 // commentEdit is a Commenter's Comment or Uncomment.
@@ -56,12 +60,10 @@ type commentEdit func(*textedit.Commenter, context.Context, string) (after strin
 func (t *task) planComments(
 	ctx context.Context, args *uncommentArgs, mayBeMissing bool, editLines commentEdit,
 ) (state.Plan, error) {
-	commenter, err := textedit.NewCommenter(args.Regex, args.Char)
-	if err != nil {
-		return state.Plan{}, t.hidePattern(err)
-	}
+	// A Commenter remembers a failure, so each try gets a copy.
+	commenter := *args.commenter
 	alter := func(text string) (string, error) {
-		after, found, err := editLines(commenter, ctx, text)
+		after, found, err := editLines(&commenter, ctx, text)
 		if err == nil && !found && !mayBeMissing {
 			err = fmt.Errorf("no line of %s starts with a match for regex, with or without %s", t.path, args.Char)
 		}

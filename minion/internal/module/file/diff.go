@@ -18,8 +18,8 @@ const (
 )
 
 // hidePattern keeps a faulty pattern, which holds a part of the content, out of an error.
-func (t *task) hidePattern(err error) error {
-	if t.hidesContent && errors.Is(err, pyregexp.ErrInvalid) {
+func (a *showArgs) hidePattern(err error) error {
+	if a.hides() && errors.Is(err, pyregexp.ErrInvalid) {
 		return fmt.Errorf("%w; without show_changes: False, this says why", pyregexp.ErrInvalid)
 	}
 	return err

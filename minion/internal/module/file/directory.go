@@ -32,11 +32,11 @@ type directoryArgs struct {
 	FileMode function.Mode `arg:"file_mode,orfalse" help:"The mode of files under recurse; by default dir_mode."`
 	makedirsArgs
 	Recurse        []string                  `arg:"recurse,orfalse" oneof:"user group mode ignore_files ignore_dirs silent" help:"A list of what to apply to the content."`
-	MaxDepth       function.Optional[int]    `arg:"max_depth" help:"How many levels of directories recurse enters."`
+	MaxDepth       function.Optional[int]    `arg:"max_depth,evenempty" exclusive:"depth" help:"How many levels of directories recurse enters."`
 	ChildrenOnly   bool                      `arg:"children_only" help:"Leave the owner and mode of the directory itself."`
 	FollowSymlinks bool                      `arg:"follow_symlinks" help:"Give the owner and mode to the directory that a link at the name leads to."`
-	Clean          bool                      `arg:"clean" help:"Remove all that no required file state manages."`
-	ExcludePat     function.OneOrMore        `arg:"exclude_pat,orfalse" help:"Globs, or regular expressions after E@, for what clean leaves."`
+	Clean          bool                      `arg:"clean" exclusive:"depth" help:"Remove all that no required file state manages."`
+	ExcludePat     function.OneOrMore        `arg:"exclude_pat,orfalse" format:"patterns" when:"clean" help:"Globs, or regular expressions after E@, for what clean leaves."`
 	AllowSymlink   bool                      `arg:"allow_symlink" default:"true" help:"If false, a link to a directory does not count as one."`
 	Force          bool                      `arg:"force" help:"Remove a file or link that is in the way, and an old backup."`
 	Backupname     function.Optional[string] `arg:"backupname" help:"Where to move a file or link that is in the way."`
@@ -50,8 +50,6 @@ func (a *directoryArgs) recurses(word string) bool { return slices.Contains(a.Re
 
 func (a *directoryArgs) Check() (err error) {
 	switch {
-	case a.MaxDepth.Given && a.Clean:
-		return errors.New("give only one of max_depth and clean")
 	case a.recurses("user") && a.User == "" && a.Owner == "":
 		return errors.New("recurse has user, but no user is given")
 	case a.recurses("group") && a.Group == "":

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"brine/internal/platform/rawpath"
+	"brine/internal/platform/textfile"
 	"brine/internal/state"
 	"brine/internal/value"
 	"brine/minion/internal/system/safefs"
-	"brine/minion/internal/system/textedit"
 )
 
 // edit is a change to a part of a text file.
@@ -127,7 +127,7 @@ func (t *task) edited(ctx context.Context, place *safefs.Place, e edit) (before,
 	} else if strings.ContainsRune(before, 0) {
 		return "", "", fmt.Errorf("%s holds NUL bytes, so it is binary or UTF-16, and cannot be edited as text", t.path)
 	}
-	text := strings.TrimPrefix(before, textedit.ByteOrderMark)
+	text := strings.TrimPrefix(before, textfile.ByteOrderMark)
 	after, err = e.alter(text)
 	return before, before[:len(before)-len(text)] + after, err
 }

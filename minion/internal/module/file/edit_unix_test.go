@@ -7,7 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"brine/minion/internal/system/textedit"
+	"brine/internal/platform/textfile"
+	"brine/internal/state"
 )
 
 func TestEdits(t *testing.T) {
@@ -42,7 +43,7 @@ func TestEdits(t *testing.T) {
 	for name, c := range cases {
 		for form, convert := range map[string]func(string) string{
 			"LF":           func(text string) string { return text },
-			"CRLF and BOM": func(text string) string { return textedit.ByteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") },
+			"CRLF and BOM": func(text string) string { return textfile.ByteOrderMark + strings.ReplaceAll(text, "\n", "\r\n") },
 		} {
 			e := example{function: c.function, arguments: `{name: "@/f", ` + c.arguments + "}", before: disk{"f": convert(c.before)}}
 			if c.after != "" {
@@ -95,5 +96,21 @@ func TestEditRefusals(t *testing.T) {
 		{"uncomment", `name: "@/f", regex: z`, "no line"},
 	} {
 		b.refuses(c[0], "{"+c[1]+"}", c[2])
+	}
+}
+
+func TestAnEditWaitsForTheStateThatCreatesItsFile(t *testing.T) {
+	for name, arguments := range map[string]string{
+		"file.replace": "pattern: a, repl: b", "file.comment": "regex: a", "file.uncomment": "regex: a",
+		"file.blockreplace": "content: a",
+	} {
+		b, arguments := newBed(t, nil), `{name: "@/d/f", `+arguments+"}"
+		b.RequiredFiles = []state.RequiredFile{
+			{Function: "file.managed", Name: b.At("d/other")}, {Function: "file.absent", Name: b.At("d/f")},
+		}
+		b.Fails(b.Test(name, arguments), "does not exist")
+		b.RequiredFiles[0].Name = b.At("d/f")
+		b.Pends(b.Test(name, arguments))
+		b.Fails(b.Apply(name, arguments), "does not exist")
 	}
 }

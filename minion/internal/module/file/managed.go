@@ -28,19 +28,19 @@ func managedState() module.State {
 type managedArgs struct {
 	nameArgs
 	Source         function.Sources `arg:"source" exclusive:"content" help:"A salt://, http or https URL or a local path, or a list of which the first that exists counts."`
-	SourceHash     string           `arg:"source_hash,orfalse" help:"The digest of a download, or the URL of a file of digests."`
+	SourceHash     string           `arg:"source_hash,orfalse" format:"digest" when:"source !skip_verify" help:"The digest of a download, or the URL of a file of digests."`
 	SourceHashName string           `arg:"source_hash_name" help:"The name to look for in that file."`
 	SkipVerify     bool             `arg:"skip_verify" help:"Allow a download without source_hash."`
 	VerifySSL      bool             `arg:"verify_ssl" default:"true" help:"If false, accept any certificate."`
 
-	Contents          value.Value `arg:"contents,secret" exclusive:"content" help:"The content: a text, or a list of lines."`
-	ContentsPillar    value.Value `arg:"contents_pillar,calls" exclusive:"content" help:"The pillar key, or keys, whose value is the content."`
-	ContentsGrains    value.Value `arg:"contents_grains" exclusive:"content" help:"The grain, or grains, whose value is the content."`
+	Contents          value.Value `arg:"contents,secret,evenempty" exclusive:"content" help:"The content: a text, or a list of lines."`
+	ContentsPillar    value.Value `arg:"contents_pillar,calls,evenempty" exclusive:"content" help:"The pillar key, or keys, whose value is the content."`
+	ContentsGrains    value.Value `arg:"contents_grains,evenempty" exclusive:"content" help:"The grain, or grains, whose value is the content."`
 	ContentsDelimiter string      `arg:"contents_delimiter" default:":" help:"What separates the steps of those keys."`
 	ContentsNewline   bool        `arg:"contents_newline" default:"true" help:"If false, end the contents without a line ending."`
 	AllowEmpty        bool        `arg:"allow_empty" default:"true" help:"If false, fail when the contents are empty."`
 
-	Mode function.Mode `arg:"mode,orfalse" oneof:"keep Keep KEEP" help:"The mode in octal, or keep for the source's."`
+	Mode function.Mode `arg:"mode,orfalse,anycase" oneof:"keep" help:"The mode in octal, or keep for the source's."`
 	makedirsArgs
 	DirMode function.Mode `arg:"dir_mode,orfalse" help:"The mode of those directories."`
 	sourcedArgs
@@ -53,17 +53,14 @@ func isGiven(argument value.Value) bool { return argument != value.None{} }
 
 func (a *managedArgs) Check() error {
 	hasContents := isGiven(a.Contents) || isGiven(a.ContentsPillar) || isGiven(a.ContentsGrains)
-	var templateErr, encodingErr error
+	var templateErr error
 	if hasContents && isKeep(a.Mode) {
 		return errors.New("mode: keep needs a source to take the mode from: give the mode in octal")
 	}
 	if hasContents || len(a.Source) > 0 {
 		templateErr = checkTemplate(a.Template)
 	}
-	if hasContents && a.Encoding != "" {
-		_, encodingErr = a.encode("")
-	}
-	return cmp.Or(templateErr, encodingErr, a.checkTemporary())
+	return cmp.Or(templateErr, a.checkTemporary())
 }
 
 func planManaged(ctx context.Context, t *task, args *managedArgs) (state.Plan, error) {

@@ -92,7 +92,7 @@ func TestManagedRefusals(t *testing.T) {
 		`name: "@/f", contents: "", allow_empty: false`:             "allow_empty",
 		`name: "@/f", contents: []`:                                 "empty list",
 		`name: "@/f", contents: é, encoding: ascii`:                 "encoding lacks",
-		`name: "@/f", contents: x, encoding: klingon`:               "no encoding",
+		`name: "@/f", contents: x, encoding: klingon`:               "encoding must be",
 		`name: "@/f", contents_pillar: "app:absent"`:                "app:absent",
 		`name: "@/a/f", makedirs: true, source: "salt://absent"`:    "absent",
 		`name: "@/f", source: "salt://plain", template: mako`:       "only jinja",
@@ -280,7 +280,7 @@ func TestSerialize(t *testing.T) {
 	b := newBed(t, disk{"f": "{broken", "list": "[1]"})
 	b.refuses("serialize", `{name: "@/f", dataset: {a: 1}, merge_if_exists: true}`, "cannot read")
 	b.refuses("serialize", `{name: "@/list", dataset: {a: 1}, merge_if_exists: true}`, "needs a map")
-	b.refuses("serialize", `{name: "@/f", dataset: {a: 1}, serializer: toml}`, "use yaml or json")
+	b.refuses("serialize", `{name: "@/f", dataset: {a: 1}, serializer: toml}`, "must be yaml or json")
 	b.refuses("serialize", `{name: "@/f", dataset_pillar: absent}`, "no key")
-	b.refuses("serialize", `{name: "@/f"}`, "give one of")
+	b.refuses("serialize", `{name: "@/f"}`, "give dataset or dataset_pillar")
 }

@@ -27,12 +27,12 @@ func recurseState() module.State {
 
 type recurseArgs struct {
 	nameArgs
-	Source        function.Sources       `arg:"source,required" help:"A salt:// folder, or a list of which the first that exists counts."`
-	FileMode      function.Mode          `arg:"file_mode,orfalse" oneof:"keep Keep KEEP" help:"The mode of the files in octal, or keep for the sources'."`
+	Source        function.Sources       `arg:"source,required" format:"salt sources" help:"A salt:// folder, or a list of which the first that exists counts."`
+	FileMode      function.Mode          `arg:"file_mode,orfalse,anycase" oneof:"keep" help:"The mode of the files in octal, or keep for the sources'."`
 	DirMode       function.Mode          `arg:"dir_mode,orfalse" help:"The mode of the directories."`
 	IncludeEmpty  bool                   `arg:"include_empty" help:"Create the folders that have no files too."`
-	IncludePat    function.OneOrMore     `arg:"include_pat,orfalse" help:"Globs, or regular expressions after E@, for the paths to copy."`
-	ExcludePat    function.OneOrMore     `arg:"exclude_pat,orfalse" help:"The same for the paths to leave out, which clean also leaves."`
+	IncludePat    function.OneOrMore     `arg:"include_pat,orfalse" format:"patterns" help:"Globs, or regular expressions after E@, for the paths to copy."`
+	ExcludePat    function.OneOrMore     `arg:"exclude_pat,orfalse" format:"patterns" help:"The same for the paths to leave out, which clean also leaves."`
 	MaxDepth      function.Optional[int] `arg:"maxdepth" help:"How many levels of folders to enter."`
 	Clean         bool                   `arg:"clean" help:"Remove all that neither the source nor a required file state has."`
 	Makedirs      bool                   `arg:"makedirs" help:"Has no effect, as missing directories are always created."`
@@ -46,11 +46,6 @@ type recurseArgs struct {
 }
 
 func (a *recurseArgs) Check() error {
-	if len(a.Source) == 0 {
-		return errors.New("source is empty: give a salt:// folder")
-	} else if first := a.Source[0].Source; !strings.HasPrefix(first, "salt://") {
-		return notAFolder(first)
-	}
 	var includeErr, excludeErr error
 	a.included, includeErr = parsePatterns("include_pat", a.IncludePat)
 	a.excluded, excludeErr = parsePatterns("exclude_pat", a.ExcludePat)

@@ -23,28 +23,30 @@ func replaceState() module.State {
 
 type replaceStateArgs struct {
 	nameArgs
-	Pattern         string   `arg:"pattern,required" help:"A regular expression, as in Python."`
+	Pattern         string   `arg:"pattern,required" format:"regexp" help:"A regular expression, as in Python."`
 	Repl            string   `arg:"repl,required,secret" help:"The replacement, in which \\1 and \\g<name> stand for groups."`
 	Count           int      `arg:"count" min:"0" help:"The most matches to replace; by default all."`
-	Flags           []string `arg:"flags" default:"MULTILINE" help:"Any of IGNORECASE, MULTILINE, DOTALL and VERBOSE, or the sum of Python's numbers for them."`
+	Flags           []string `arg:"flags" format:"regexp flags" default:"MULTILINE" help:"Any of IGNORECASE, MULTILINE, DOTALL and VERBOSE, or the sum of Python's numbers for them."`
 	Bufsize         string   `arg:"bufsize" help:"Has no effect, as the whole file is read."`
-	Append          bool     `arg:"append_if_not_found" help:"If nothing matches, add the replacement as the last line, unless the file has it."`
-	Prepend         bool     `arg:"prepend_if_not_found" help:"If nothing matches, add the replacement as the first line, unless the file has it."`
+	Append          bool     `arg:"append_if_not_found" exclusive:"missing" help:"If nothing matches, add the replacement as the last line, unless the file has it."`
+	Prepend         bool     `arg:"prepend_if_not_found" exclusive:"missing" help:"If nothing matches, add the replacement as the first line, unless the file has it."`
 	NotFoundContent string   `arg:"not_found_content,secret" help:"The line to add in place of the replacement."`
 	editBackupArgs
 	IgnoreIfMissing  bool `arg:"ignore_if_missing" help:"Succeed if the file is missing."`
 	BackslashLiteral bool `arg:"backslash_literal" help:"Take backslashes in the replacement as they stand."`
 	showArgs
 
-	flags pyregexp.Flags
+	// replace has the pattern and the replacement, compiled.
+	replace safefs.Replace
 }
 
-func (a *replaceStateArgs) Check() (err error) {
-	if a.Append && a.Prepend {
-		return errors.New("give only one of append_if_not_found and prepend_if_not_found")
+func (a *replaceStateArgs) Check() error {
+	flags, err := pyregexp.ParseFlags(a.Flags)
+	a.replace = safefs.Replace{
+		Search: safefs.Search{Pattern: a.Pattern, Flags: flags},
+		With:   a.Repl, Literal: a.BackslashLiteral, Count: a.Count, NotFoundContent: a.NotFoundContent,
 	}
-	a.flags, err = pyregexp.ParseFlags(a.Flags)
-	return cmp.Or(err, a.checkBackup())
+	return cmp.Or(err, a.hidePattern(a.replace.Compile()), a.checkBackup())
 }
 
 func planReplace(ctx context.Context, t *task, args *replaceStateArgs) (state.Plan, error) {
@@ -53,10 +55,8 @@ func planReplace(ctx context.Context, t *task, args *replaceStateArgs) (state.Pl
 			return state.NoChange("File " + t.path + " is missing, and ignore_if_missing is True"), nil
 		}
 	}
-	replace := safefs.Replace{
-		Search: safefs.Search{Pattern: args.Pattern, Flags: args.flags, Limit: t.MaxOutput},
-		With:   args.Repl, Literal: args.BackslashLiteral, Count: args.Count, NotFoundContent: args.NotFoundContent,
-	}
+	replace := args.replace
+	replace.Limit = t.MaxOutput
 	if args.Append {
 		replace.IfNotFound = safefs.AddAtEnd
 	} else if args.Prepend {
@@ -68,7 +68,7 @@ func planReplace(ctx context.Context, t *task, args *replaceStateArgs) (state.Pl
 			const format = "%s would grow past max_output_size (%d bytes): check the pattern, or raise that setting"
 			err = fmt.Errorf(format, t.path, t.MaxOutput)
 		}
-		return after, t.hidePattern(err)
+		return after, err
 	}
 	return t.planEdit(ctx, edit{backup: args.suffix(), hidden: value.Bool(true), alter: alter})
 }

@@ -29,10 +29,10 @@ func serializeState() module.State {
 
 type serializeArgs struct {
 	nameArgs
-	Dataset        value.Value   `arg:"dataset,secret" help:"The data."`
-	DatasetPillar  string        `arg:"dataset_pillar,calls" help:"The pillar key whose value is the data."`
-	Serializer     string        `arg:"serializer" exclusive:"format" help:"The format: yaml, which is the default, or json."`
-	Formatter      string        `arg:"formatter" exclusive:"format" help:"An old name for serializer."`
+	Dataset        value.Value   `arg:"dataset,secret" exclusive:"data" unless:"dataset_pillar" help:"The data."`
+	DatasetPillar  string        `arg:"dataset_pillar,calls" exclusive:"data" help:"The pillar key whose value is the data."`
+	Serializer     string        `arg:"serializer,anycase" oneof:"yaml json" exclusive:"format" help:"The format: yaml, which is the default, or json."`
+	Formatter      string        `arg:"formatter,anycase" oneof:"yaml json" exclusive:"format" help:"An old name for serializer."`
 	SerializerOpts []value.Value `arg:"serializer_opts" help:"Options of PyYAML's dump or Python's json.dumps, such as indent."`
 	MergeIfExists  bool          `arg:"merge_if_exists" help:"Lay the data over what the file has."`
 	Mode           function.Mode `arg:"mode,orfalse" help:"The mode, in octal."`
@@ -48,18 +48,12 @@ func (a *serializeArgs) format() string {
 }
 
 func (a *serializeArgs) Check() error {
-	if format := a.format(); format != "yaml" && format != "json" {
-		return fmt.Errorf("there is no serializer %.40q: use yaml or json, or write the file with a template", format)
-	} else if a.DatasetPillar != "" && value.Truthy(a.Dataset) || a.DatasetPillar == "" && !isGiven(a.Dataset) {
-		return errors.New("give one of dataset and dataset_pillar")
-	}
 	for _, item := range a.SerializerOpts {
 		if _, isMap := item.(*value.Map); !isMap {
 			return errors.New("each item of serializer_opts must be a NAME: VALUE")
 		}
 	}
-	_, err := a.encode("")
-	return err
+	return nil
 }
 
 func planSerialize(ctx context.Context, t *task, args *serializeArgs) (state.Plan, error) {

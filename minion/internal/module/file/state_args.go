@@ -2,8 +2,8 @@ package file
 
 import (
 	"brine/internal/function"
+	"brine/internal/platform/textfile"
 	"brine/internal/value"
-	"brine/minion/internal/system/textedit"
 )
 
 // This file has the arguments that several states share.
@@ -37,12 +37,13 @@ type variableArgs struct {
 }
 
 type encodingArgs struct {
-	Encoding       string `arg:"encoding" help:"The encoding to write the text in; by default UTF-8."`
+	// file.managed ignores Encoding for a source.
+	Encoding       string `arg:"encoding" format:"encoding" when:"contents contents_pillar contents_grains dataset dataset_pillar" help:"The encoding to write the text in; by default UTF-8."`
 	EncodingErrors string `arg:"encoding_errors" default:"strict" help:"For a character that the encoding lacks: strict, ignore, replace, xmlcharrefreplace or backslashreplace."`
 }
 
 func (a *encodingArgs) encode(text string) (*content, error) {
-	encoded, err := textedit.Encoding{Name: a.Encoding, Errors: a.EncodingErrors}.Encode(text)
+	encoded, err := textfile.Encoding{Name: a.Encoding, Errors: a.EncodingErrors}.Encode(text)
 	return &content{text: encoded}, err
 }
 

@@ -19,7 +19,7 @@ import (
 
 // configFile says which settings a state means. Repo is not a Path, since global makes it ignored.
 type configFile struct {
-	Repo   string `arg:"repo" help:"The repository's folder."`
+	Repo   string `arg:"repo" unless:"global" help:"The repository's folder."`
 	Global bool   `arg:"global" help:"Mean the user's own settings."`
 	userArgs
 }
@@ -57,16 +57,9 @@ func shown(values []string) value.Value {
 
 type setArgs struct {
 	Name     string                    `arg:"name,required" help:"The key."`
-	Value    function.Optional[string] `arg:"value,secret" help:"Its value."`
-	Multivar []string                  `arg:"multivar,secret" help:"Its values, if it has several."`
+	Value    function.Optional[string] `arg:"value,secret,evenempty" exclusive:"value" unless:"multivar" help:"Its value."`
+	Multivar []string                  `arg:"multivar,secret" exclusive:"value" help:"Its values, if it has several."`
 	configFile
-}
-
-func (a *setArgs) Check() error {
-	if a.Value.Given == (len(a.Multivar) > 0) {
-		return errors.New("give either value or multivar")
-	}
-	return a.configFile.Check()
 }
 
 func setConfig(ctx context.Context, host *module.Host, args *setArgs) (state.Plan, error) {

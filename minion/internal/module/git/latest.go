@@ -13,7 +13,6 @@ import (
 
 	"brine/internal/function"
 	"brine/internal/state"
-	"brine/internal/value"
 	"brine/minion/internal/module"
 	"brine/minion/internal/system/git"
 	"brine/minion/internal/system/tool"
@@ -25,21 +24,21 @@ type latestArgs struct {
 	Rev    string        `arg:"rev" default:"HEAD" help:"The remote's branch, tag or commit."`
 	Branch string        `arg:"branch" help:"The local branch to have it on; by default the one that is checked out."`
 	userArgs
-	UpdateHead    bool        `arg:"update_head" default:"true" help:"If false, only fetch."`
-	ForceReset    value.Value `arg:"force_reset" help:"Discard local commits and edits: True, or remote-changes for only when rev has moved."`
-	ForceCheckout bool        `arg:"force_checkout" help:"Discard edits in order to change the branch."`
-	ForceFetch    bool        `arg:"force_fetch" help:"Accept a branch whose history the remote has rewritten."`
-	ForceClone    bool        `arg:"force_clone" help:"Empty a target that is not a repository."`
-	Submodules    bool        `arg:"submodules" help:"Keep the submodules at their commits."`
-	Bare          bool        `arg:"bare" help:"Keep a bare repository."`
-	Mirror        bool        `arg:"mirror" help:"Keep a bare repository with all of the remote's refs."`
-	Remote        string      `arg:"remote" default:"origin" help:"The remote's name."`
-	FetchTags     bool        `arg:"fetch_tags" default:"true" help:"Fetch all of the remote's tags."`
-	SyncTags      bool        `arg:"sync_tags" help:"Delete the tags that the remote does not have."`
-	Depth         int64       `arg:"depth" min:"1" help:"How many commits to clone."`
-	Identity      []string    `arg:"identity" help:"Private keys for SSH, as paths or salt:// URLs."`
-	HTTPSUser     string      `arg:"https_user,secret" help:"The user for an https URL."`
-	HTTPSPass     string      `arg:"https_pass,secret" help:"That user's password or token."`
+	UpdateHead    bool     `arg:"update_head" default:"true" help:"If false, only fetch."`
+	ForceReset    string   `arg:"force_reset" oneof:"True False remote-changes" help:"Discard local commits and edits: True, or remote-changes for only when rev has moved."`
+	ForceCheckout bool     `arg:"force_checkout" help:"Discard edits in order to change the branch."`
+	ForceFetch    bool     `arg:"force_fetch" help:"Accept a branch whose history the remote has rewritten."`
+	ForceClone    bool     `arg:"force_clone" help:"Empty a target that is not a repository."`
+	Submodules    bool     `arg:"submodules" help:"Keep the submodules at their commits."`
+	Bare          bool     `arg:"bare" help:"Keep a bare repository."`
+	Mirror        bool     `arg:"mirror" help:"Keep a bare repository with all of the remote's refs."`
+	Remote        string   `arg:"remote" default:"origin" help:"The remote's name."`
+	FetchTags     bool     `arg:"fetch_tags" default:"true" help:"Fetch all of the remote's tags."`
+	SyncTags      bool     `arg:"sync_tags" help:"Delete the tags that the remote does not have."`
+	Depth         int64    `arg:"depth" min:"1" help:"How many commits to clone."`
+	Identity      []string `arg:"identity" help:"Private keys for SSH, as paths or salt:// URLs."`
+	HTTPSUser     string   `arg:"https_user,secret" help:"The user for an https URL."`
+	HTTPSPass     string   `arg:"https_pass,secret" help:"That user's password or token."`
 
 	_ function.Unsupported `arg:"refspec_branch" harmless:"*"`
 	_ function.Unsupported `arg:"refspec_tag" harmless:"*"`
@@ -59,8 +58,6 @@ func (a *latestArgs) Check() error {
 	switch {
 	case !filepath.IsAbs(string(a.Target)):
 		return errors.New("target must be an absolute path")
-	case a.mayReset() && a.ForceReset != value.Bool(true) && a.ForceReset != value.Text("remote-changes"):
-		return errors.New("force_reset must be True, False or remote-changes")
 	case a.isBare() && (a.Rev != git.Head || a.Branch != ""):
 		return errors.New("a bare repository or a mirror has nothing checked out: remove rev and branch")
 	}
@@ -83,7 +80,7 @@ func (a *latestArgs) Check() error {
 }
 
 func (a *latestArgs) isBare() bool   { return a.Bare || a.Mirror }
-func (a *latestArgs) mayReset() bool { return value.Truthy(a.ForceReset) }
+func (a *latestArgs) mayReset() bool { return a.ForceReset != "" && a.ForceReset != "False" }
 
 func latest(ctx context.Context, host *module.Host, args *latestArgs) (state.Plan, error) {
 	c := &clone{latestArgs: args, git: git.New(host.Tree, args.User), target: string(args.Target)}

@@ -85,7 +85,7 @@ func (c *clone) planMove(ctx context.Context, now git.Status, branch string, pre
 	}
 
 	moving := switching || base != c.goal.commit
-	discarding := now.Edited && (moving || c.ForceReset == value.Bool(true))
+	discarding := now.Edited && (moving || c.ForceReset == "True")
 	switch {
 	case discarding && !switching && !c.mayReset():
 		return fmt.Errorf("%s has edits that are not committed: "+

@@ -43,7 +43,7 @@ func (s system) module() module.Module {
 
 type hostArgs struct {
 	Name string   `arg:"name,required" help:"The host's name."`
-	IP   []string `arg:"ip,required" help:"One address or several."`
+	IP   []string `arg:"ip,required" format:"IP addresses" help:"One address or several."`
 
 	addresses []netip.Addr
 }

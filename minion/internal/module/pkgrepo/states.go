@@ -88,8 +88,8 @@ func (a *aptArgs) warnIgnored(host *module.Host, reason string) {
 
 type managedArgs struct {
 	commonArgs
-	Enabled   function.Optional[bool]               `arg:"enabled" exclusive:"enabled" help:"Whether the repository is used; by default it is."`
-	Disabled  bool                                  `arg:"disabled" exclusive:"enabled" help:"The opposite of enabled."`
+	Enabled   function.Optional[bool]               `arg:"enabled,evenempty" exclusive:"enabled" help:"Whether the repository is used; by default it is."`
+	Disabled  bool                                  `arg:"disabled,evenempty" exclusive:"enabled" help:"The opposite of enabled."`
 	HumanName string                                `arg:"humanname" help:"dnf: the repository's name; by default its id."`
 	Comments  function.Optional[function.OneOrMore] `arg:"comments" help:"A comment or a list of them, to keep with the repository."`
 	RefreshDB function.Optional[bool]               `arg:"refresh_db" help:"Another name for refresh."`

@@ -41,6 +41,8 @@ type presentArgs struct {
 	absentArgs
 }
 
+func (a *presentArgs) Check() error { return schedule.CheckEntry(a.Name, a.Given(a.Function)) }
+
 func present(ctx context.Context, host *module.Host, args *presentArgs) (state.Plan, error) {
 	exists, err := args.exists(ctx, host)
 	if err != nil {

@@ -36,9 +36,9 @@ func (a *hostArgs) path() string {
 
 type hostKeyArgs struct {
 	hostArgs
-	Key function.Optional[string] `arg:"key" exclusive:"key" help:"The host's public key. Without it, the host is asked."`
+	Key function.Optional[string] `arg:"key,evenempty" exclusive:"key" help:"The host's public key. Without it, the host is asked."`
 
-	Fingerprint function.Optional[string] `arg:"fingerprint" exclusive:"key" help:"In hex with colons, or SHA256:BASE64."`
+	Fingerprint function.Optional[string] `arg:"fingerprint,evenempty" exclusive:"key" help:"In hex with colons, or SHA256:BASE64."`
 
 	HashType string `arg:"fingerprint_hash_type" help:"Has no effect, as a fingerprint's length tells its hash."`
 	Enc      string `arg:"enc" help:"The key's type."`

@@ -49,8 +49,8 @@ func newModule(host power.Host) module.Module {
 }
 
 type powerArgs struct {
-	AtTime     function.Optional[string] `arg:"at_time" exclusive:"when" help:"When: now, a number of minutes, or HH:MM (not on Windows)."`
-	Timeout    function.Optional[int64]  `arg:"timeout,option" exclusive:"when" help:"On Windows, the minutes to wait; by default 5."`
+	AtTime     function.Optional[string] `arg:"at_time,evenempty" exclusive:"when" help:"When: now, a number of minutes, or HH:MM (not on Windows)."`
+	Timeout    function.Optional[int64]  `arg:"timeout,option,evenempty" exclusive:"when" help:"On Windows, the minutes to wait; by default 5."`
 	InSeconds  function.Optional[bool]   `arg:"in_seconds,option" help:"On Windows, take timeout as seconds."`
 	Message    function.Optional[string] `arg:"message,option" help:"On Windows, a message for those who are signed in."`
 	ForceClose function.Optional[bool]   `arg:"force_close,option" default:"true" help:"On Windows, close programs without asking. Only True is supported."`

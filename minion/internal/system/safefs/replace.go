@@ -69,6 +69,10 @@ type Replace struct {
 	// Backup, unless empty, is the suffix for a copy of the old content.
 	Backup string
 	DryRun bool
+
+	// Compile fills in the rest.
+	pattern  *pyregexp.Pattern
+	template pyregexp.Template
 }
 
 // Change is the content of a file before and after an edit.
@@ -118,18 +122,31 @@ func (r Replace) Apply(ctx context.Context, path string) (Change, error) {
 	return change, Rewrite(ctx, path, after)
 }
 
-// Edit returns content with the replacements made.
-func (r Replace) Edit(ctx context.Context, content string) (string, error) {
+// Compile parses the pattern and the replacement, unless it has done so. Call it to find their faults before an edit.
+func (r *Replace) Compile() error {
+	if r.pattern != nil {
+		return nil
+	}
 	pattern, err := pyregexp.Compile(r.Pattern, r.Flags)
 	if err != nil {
-		return "", err
+		return err
 	}
 	template := pyregexp.Literal(r.With)
 	if !r.Literal {
 		if template, err = pattern.Template(r.With); err != nil {
-			return "", err
+			return err
 		}
 	}
+	r.pattern, r.template = pattern, template
+	return nil
+}
+
+// Edit returns content with the replacements made.
+func (r Replace) Edit(ctx context.Context, content string) (string, error) {
+	if err := r.Compile(); err != nil {
+		return "", err
+	}
+	pattern, template := r.pattern, r.template
 	text, hidesCR := content, r.hidesCR(content)
 	if hidesCR {
 		text, template = strings.ReplaceAll(text, "\r\n", "\n"), template.WithLF()
