@@ -99,7 +99,8 @@ func TestLintAndARunAgreeOnValues(t *testing.T) {
 		}
 	}
 	for i, each := range cases {
-		if got := found[fmt.Sprintf("s%d.sls", i)]; (got == "") != (each.fault == "") || !strings.Contains(got, each.fault) {
+		got := found[fmt.Sprintf("s%d.sls", i)]
+		if (got == "") != (each.fault == "") || !strings.Contains(got, each.fault) {
 			t.Errorf("%v: lint found %q", each, got)
 		}
 	}

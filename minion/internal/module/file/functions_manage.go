@@ -153,7 +153,8 @@ func runRmdir(ctx context.Context, r request, args *rmdirFuncArgs) (value.Value,
 		failures.Items = append(failures.Items, value.TextList([]string{failure.Path, failure.Err.Error()}))
 		r.Retcode = 1
 	}
-	return value.NewMap().Set("deleted", value.TextList(pruned.Deleted)).Set("errors", failures).Set("result", result), nil
+	deleted := value.TextList(pruned.Deleted)
+	return value.NewMap().Set("deleted", deleted).Set("errors", failures).Set("result", result), nil
 }
 
 func runRemove(ctx context.Context, r request, _ *pathArg) (value.Value, error) {
