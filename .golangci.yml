@@ -64,7 +64,7 @@ linters:
           deny:
             - { pkg: brine/master, desc: "master and minion never import each other" }
         one-runner:
-          files: ["${base-path}/minion/**", "!${base-path}/minion/internal/proc/**", "!$test"]
+          files: ["${base-path}/minion/**", "!${base-path}/minion/internal/proc/**", "!**/moduletest/**", "!$test"]
           deny:
             - { pkg: os/exec, desc: "start children through proc, whose reaper would steal their exit statuses" }
   exclusions:

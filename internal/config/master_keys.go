@@ -7,7 +7,7 @@ func (m *Master) keys() []key { return keysOf(m.sections()...) }
 func (m *Master) sections() []section {
 	return []section{
 		m.networkKeys(), m.minionKeys(), m.operatorKeys(), m.jobKeys(),
-		m.States.section(m.Dir, "These count for every minion, unless a key says otherwise."),
+		m.section(m.Dir, "These count for every minion, unless a key says otherwise."),
 		m.syndicKeys(), m.daemonKeys(),
 	}
 }

@@ -5,7 +5,7 @@ func (m *Minion) keys() []key { return keysOf(m.sections()...) }
 func (m *Minion) sections() []section {
 	return []section{
 		m.masterKeys(), m.identityKeys(), m.jobKeys(), m.runKeys(), m.automaticKeys(), m.localKeys(),
-		m.States.section(m.Dir, "These count under `minion call --local`. Otherwise the master's do, "+
+		m.section(m.Dir, "These count under `minion call --local`. Otherwise the master's do, "+
 			"unless a key says that the minion's counts too."),
 		m.daemonKeys(),
 	}

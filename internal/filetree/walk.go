@@ -182,7 +182,7 @@ func (w *walk) kindOf(root openedRoot, child string, entry fs.DirEntry) (fs.File
 	if errors.As(err, new(pillarFault)) && w.filter.hides(root.dir, child) == "" {
 		return 0, err
 	} else if err != nil {
-		return fs.ModeSymlink, nil
+		return fs.ModeSymlink, nil //nolint:nilerr // A broken link is listed as a link.
 	}
 	// A link to a folder above itself would make the listing endless.
 	for above := child; target.IsDir() && above != "."; {

@@ -35,4 +35,6 @@ const (
 	FetchesPillar
 	// NoText marks one whose result has no text. There is nothing to mask, so its job need not wait for the pillar.
 	NoText
+	// OnlyReacts marks a state that does nothing unless a state that it watches has changed.
+	OnlyReacts
 )

@@ -62,7 +62,8 @@ type Sources []HashedSource
 // HashedSource is an item of Sources. Hash is empty unless the item had one.
 type HashedSource struct{ Source, Hash string }
 
-// ReadSources converts a value, and reports whether each item has the form of a source. An empty value has no items.
+// ReadSources converts a value, and reports whether it has the form of sources. An empty value has no items.
+// Only the first must be a valid source, since the others may never be needed.
 func ReadSources(given value.Value) (sources Sources, ok bool) {
 	if !value.Truthy(given) {
 		return nil, true
@@ -76,7 +77,7 @@ func ReadSources(given value.Value) (sources Sources, ok bool) {
 				}
 			}
 		}
-		if !value.IsScalar(item) || !isSource(value.AsText(item)) {
+		if !value.IsScalar(item) || len(sources) == 0 && !isSource(value.AsText(item)) {
 			return nil, false
 		}
 		sources = append(sources, HashedSource{value.AsText(item), hash})

@@ -35,6 +35,9 @@ type Plan struct {
 // NoChange is the plan of a state that has found nothing to do.
 func NoChange(comment string) Plan { return Plan{Comment: comment} }
 
+// Lacking is the plan of a state that cannot tell what it would do without something that it does not find.
+func Lacking(unmet error) Plan { return Plan{Unmet: unmet} }
+
 // Change is the plan of a state whose changes are known beforehand, and made whole or not at all.
 // would is the comment of a test run, and done that of a real one.
 func Change(changes *value.Map, would, done string, apply func(ctx context.Context) error) Plan {

@@ -139,3 +139,23 @@ func TestCallsThatCannotBeMeantAreRefused(t *testing.T) {
 	must(t, err)
 	equal(t, h.log(), "")
 }
+
+// Formulas render such states from an empty pillar value, and count on their not running.
+func TestABadValueInAStateThatMayBeSkippedFailsOnlyIfItRuns(t *testing.T) {
+	h := newHost(t)
+	h.serve("motd", "hello")
+	h.serve("main.sls", `
+first: {file.managed: [name: ROOT/motd, source: ['salt://motd', '', 's3://bucket/motd']]}
+guarded: {file.symlink: [name: ROOT/link, target: '', onlyif: 'false']}
+idle: {cmd.wait: [name: 'true', cwd: relative]}
+untriggered: {cmd.run: [name: 'true', cwd: relative, onchanges: [guarded]]}
+watching: {cmd.wait: [name: 'true', cwd: relative, watch: [first]]}
+reached: {file.directory: [name: ROOT/folder, mode: 99x, onlyif: 'true']}`)
+	got := h.call("state.apply", "main")
+	equal(t, got.summary(), "first+ guarded= idle= untriggered= watching! reached! 2")
+	contains(t, strings.Join(got.state("guarded").Warnings, ""), "main.sls:2:", "target is empty")
+	contains(t, got.state("reached").Comment, "mode must be a mode")
+
+	h.serve("main.sls", "a: {file.directory: [name: ROOT/folder, makedirs: perhaps, onlyif: 'false']}")
+	contains(t, strings.Join(h.call("state.apply", "main").faults, ""), "makedirs must be true or false")
+}

@@ -22,6 +22,8 @@ type State struct {
 	Calls []Call
 	// Warnings are the findings about it that are not fatal.
 	Warnings []string
+	// HasBadValue is set if the arguments cannot be bound, which is not fatal for a state that may be skipped.
+	HasBadValue bool
 }
 
 // Call is a use of an execution function.
@@ -142,15 +144,38 @@ func (r *reader) sift(given *value.Map, common []string) {
 			return
 		}
 	}
+	report := fault
+	if r.mayBeSkipped() && r.hasRightTypes() {
+		// Formulas leave a value empty when the state is not to run. If it does run, it fails at its turn.
+		report, r.HasBadValue = warning, unbound != nil
+	}
 	// Report each bad value at its own line. Any other error is about the state as a whole.
 	for name, item := range r.Arguments.All() {
 		if err := CheckValue(r.spec, value.Str(name), item); err != nil {
-			r.findings, unbound = append(r.findings, fault(BadArgument, r.placeOf(value.Str(name)), "%w", err)), nil
+			r.findings, unbound = append(r.findings, report(BadArgument, r.placeOf(value.Str(name)), "%w", err)), nil
 		}
 	}
 	if unbound != nil {
-		r.findings = append(r.findings, fault(BadArgument, r.Place, "%w", unbound))
+		r.findings = append(r.findings, report(BadArgument, r.Place, "%w", unbound))
 	}
+}
+
+// mayBeSkipped reports whether a condition or a trigger decides if the state's function is called at all.
+func (r *reader) mayBeSkipped() bool {
+	triggered := slices.ContainsFunc(r.Links, func(link Link) bool {
+		return link.Requisite.IsOnFail() || slices.Contains([]Requisite{OnChanges, OnChangesAny, Prereq}, link.Requisite)
+	})
+	return triggered || len(r.OnlyIf)+len(r.Unless)+len(r.Creates) > 0 || r.spec.Is(function.OnlyReacts)
+}
+
+// hasRightTypes reports whether the arguments would bind but for the rules on their values.
+func (r *reader) hasRightTypes() bool {
+	types := &function.Spec{Options: slices.Clone(r.spec.Options), Keywords: r.spec.Keywords}
+	for i := range types.Options {
+		types.Options[i].Rules = function.Rules{}
+	}
+	_, err := types.BindValues(nil, r.Arguments)
+	return err == nil
 }
 
 func (r *reader) placeOf(name string) render.Place {

@@ -40,6 +40,8 @@ func TestTextFromTheMineIsOnlyAValue(t *testing.T) {
 		{"reboot: {{ x }}", `"cmd.run"`, "module of a state"},
 		{"{{ x }}: [other]", `"include"`, "cannot give the id"},
 		{"include: [roles.{{ x }}]", `"*"`, "plain name"},
+		{"/f: {file.managed: [source: {{ x }}, template: jinja]}", `"/tmp/planted"`, "cannot name the template"},
+		{"/f: {file.managed: [source: [{'/srv/{{ x }}': h}], template: jinja]}", `"../tmp/planted"`, "cannot put .."},
 		{"/f: {file.managed: [contents: {{ x }}, template: jinja]}", `"{{ pillar }}"`, "rendered as Jinja"},
 	} {
 		scope := newScope(func(string) string { return "" })

@@ -6,8 +6,8 @@ import (
 	"encoding/base64"
 
 	"brine/internal/function"
-	"brine/internal/language/yamlwriter"
 	"brine/internal/language/render"
+	"brine/internal/language/yamlwriter"
 	"brine/internal/module/hashutil/digest"
 	"brine/internal/value"
 )
@@ -55,7 +55,9 @@ func encode(text string) (value.Value, error) {
 	return value.Text(base64.StdEncoding.EncodeToString([]byte(text))), nil
 }
 
-func encodeLines(text string) (value.Value, error) { return value.Text(yamlwriter.Base64Lines(text)), nil }
+func encodeLines(text string) (value.Value, error) {
+	return value.Text(yamlwriter.Base64Lines(text)), nil
+}
 
 type hashArgs struct {
 	textArgs

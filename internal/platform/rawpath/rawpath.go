@@ -24,11 +24,13 @@ func Dir(path string) string {
 
 // TrimSeparators drops the separators at the end of a path that is not a root.
 func TrimSeparators(path string) string {
-	if trimmed := strings.TrimRight(path, "/"+separator); len(trimmed) > len(filepath.VolumeName(path)) {
+	if trimmed := strings.TrimRightFunc(path, isSeparator); len(trimmed) > len(filepath.VolumeName(path)) {
 		return trimmed
 	}
 	return path
 }
+
+func isSeparator(char rune) bool { return char == '/' || char == filepath.Separator }
 
 // Join joins paths without cleaning them. An absolute one drops those before it.
 func Join(parts ...string) string {

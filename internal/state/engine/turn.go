@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"brine/internal/function"
 	"brine/internal/language/sls"
 	"brine/internal/state"
 	"brine/internal/value"
@@ -100,6 +101,9 @@ func (t *turn) attempt(ctx context.Context) (result *outcome) {
 }
 
 func (t *turn) runAndReact(ctx context.Context) *outcome {
+	if t.function.Is(function.OnlyReacts) && len(t.triggers) == 0 && t.HasBadValue {
+		return &outcome{Result: state.Unchanged("")}
+	}
 	if !t.reacting {
 		result := t.call(ctx, t.function.Plan)
 		if len(t.triggers) == 0 || t.function.React == nil || result.changed() || result.Outcome == state.Failed {

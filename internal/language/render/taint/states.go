@@ -52,6 +52,7 @@ func (c *checker) state(function string, arguments *value.Map) {
 	case "file":
 		if get(arguments, "template") != nil {
 			c.templates(get(arguments, "contents", "content", "text"))
+			c.templateSources(get(arguments, "source", "sources"))
 		}
 	}
 }
@@ -72,6 +73,17 @@ func (c *checker) named(function string, item value.Value, arguments *value.Map)
 	}
 	one.Delete(value.Text("names"))
 	c.state(function, one)
+}
+
+// templateSources checks a source, or a list of them in which each may be a map of a source to its digest.
+func (c *checker) templateSources(sources value.Value) {
+	for _, item := range value.Items(sources) {
+		c.fileToRun(textOf(item), "template to render")
+		hashed, _ := item.(*value.Map)
+		for source := range hashed.All() {
+			c.fileToRun(textOf(source), "template to render")
+		}
+	}
 }
 
 func (c *checker) templates(contents value.Value) {

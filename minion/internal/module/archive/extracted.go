@@ -42,12 +42,12 @@ func extracted(ctx context.Context, host *module.Host, args *extractedArgs) (_ s
 	}
 	j.source, err = findSource(ctx, host, args)
 	if errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(value.AsText(args.Source), "salt://") {
-		return state.Plan{Unmet: err}, nil
+		return state.Lacking(err), nil
 	} else if err != nil {
 		return state.Plan{}, err
 	}
 	if j.owner, err = findOwner(ctx, host, args.User, args.Group); err != nil {
-		return state.Plan{Unmet: err}, nil
+		return state.Lacking(err), nil
 	}
 	host.Defer(func() {
 		if j.target != nil {

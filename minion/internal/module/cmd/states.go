@@ -31,6 +31,7 @@ func states() module.States {
 // waiting returns a copy of a state that does nothing until a watched state changes.
 func waiting(base module.State, name, help string) module.State {
 	base.Name, base.Help = name, help
+	base.Traits |= function.OnlyReacts
 	base.Plan = func(context.Context, *module.Host, function.Args) (state.Plan, error) {
 		return state.NoChange(""), nil
 	}

@@ -84,7 +84,7 @@ func (a *presentArgs) Check() error { return a.job().Check() }
 func present(ctx context.Context, host *module.Host, args *presentArgs) (state.Plan, error) {
 	tab, lack := crontab.Open(ctx, host.Tree, args.User)
 	if lack != nil {
-		return state.Plan{Unmet: lack}, nil
+		return state.Lacking(lack), nil
 	}
 	return planEdit(ctx, tab, args.User, args.Name, func(table *crontab.Table) (crontab.Change, error) {
 		return table.SetJob(args.job())
@@ -126,7 +126,7 @@ func (a *envPresentArgs) Check() error { return crontab.CheckVariable(a.Name, a.
 func envPresent(ctx context.Context, host *module.Host, args *envPresentArgs) (state.Plan, error) {
 	tab, lack := crontab.Open(ctx, host.Tree, args.User)
 	if lack != nil {
-		return state.Plan{Unmet: lack}, nil
+		return state.Lacking(lack), nil
 	}
 	return planEdit(ctx, tab, args.User, args.Name, func(table *crontab.Table) (crontab.Change, error) {
 		return table.SetVariable(args.Name, args.Value)

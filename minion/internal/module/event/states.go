@@ -20,7 +20,7 @@ func states() module.States {
 		}, send),
 		state.DefineWatcher(function.Spec{
 			Name: "event.wait", Help: "Send an event if a watched state changes.",
-			Example: "{name: myco/nginx/changed}",
+			Example: "{name: myco/nginx/changed}", Traits: function.OnlyReacts,
 		}, wait, send),
 	}
 }

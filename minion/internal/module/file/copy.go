@@ -27,7 +27,7 @@ type copyStateArgs struct {
 	Force    bool          `arg:"force" help:"Replace what is at the name, if it differs."`
 	Subdir   bool          `arg:"subdir" help:"If the name is a directory, put the copy inside it."`
 	Preserve bool          `arg:"preserve" help:"Take the owner and mode from the source, not from the arguments."`
-	Mode     function.Mode `arg:"mode,orfalse" help:"The mode, in octal; by default the source's."`
+	Mode     function.Mode `arg:"mode,orfalse" oneof:"keep" help:"The mode, in octal; by default the source's."`
 	makedirsArgs
 	DirMode function.Mode `arg:"dir_mode,orfalse" help:"The mode of those directories."`
 	ownerArgs

@@ -41,7 +41,7 @@ type directoryArgs struct {
 	Force          bool                      `arg:"force" help:"Remove a file or link that is in the way, and an old backup."`
 	Backupname     function.Optional[string] `arg:"backupname" help:"Where to move a file or link that is in the way."`
 	ownerArgs
-	windowsArgs
+	WindowsArgs
 
 	excluded patterns
 }

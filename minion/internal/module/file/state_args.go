@@ -64,7 +64,7 @@ type sourcedArgs struct {
 	variableArgs
 	wholeFileArgs
 	Variables *value.Map `arg:"variables,variables,secret" help:"More variables for the template."`
-	windowsArgs
+	WindowsArgs
 	_ function.Unsupported `arg:"selinux" instead:"set the context with semanage and restorecon in a cmd.run"`
 	_ function.Unsupported `arg:"keep_source" harmless:"true" instead:"remove it; the cache is private to the minion and has a size limit"`
 }
@@ -80,7 +80,8 @@ func (a *sourcedArgs) wantedFile(path string) *wantedFile {
 	return &wantedFile{path: path, replace: a.Replace, backup: a.Backup, check: a.checkCmdArgs}
 }
 
-type windowsArgs struct {
+// WindowsArgs are Salt's arguments for access lists. It is exported only so that the linter sees its use.
+type WindowsArgs struct {
 	_ function.Unsupported `arg:"win_owner" instead:"set the access list with icacls in a cmd.run"`
 	_ function.Unsupported `arg:"win_perms" instead:"set the access list with icacls in a cmd.run"`
 	_ function.Unsupported `arg:"win_deny_perms" instead:"set the access list with icacls in a cmd.run"`

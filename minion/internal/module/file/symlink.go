@@ -25,11 +25,11 @@ type symlinkStateArgs struct {
 	Force      bool                      `arg:"force" help:"Remove a file or directory that is in the way, and an old backup."`
 	Backupname function.Optional[string] `arg:"backupname" help:"Where to move a file or directory that is in the way: a path, or a name beside the link."`
 	makedirsArgs
-	Mode    function.Mode `arg:"mode,orfalse" help:"The mode of those directories; a link has none."`
+	Mode    function.Mode `arg:"mode,orfalse" oneof:"keep" help:"The mode of those directories; a link has none."`
 	Atomic  bool          `arg:"atomic" help:"Replace a file that is in the way. A link is always changed atomically."`
 	Inherit bool          `arg:"inherit_user_and_group" help:"Leave the owner of an existing link, where user or group is not given."`
 	ownerArgs
-	windowsArgs
+	WindowsArgs
 	_ function.Unsupported `arg:"disallow_copy_and_unlink" harmless:"false" instead:"choose a backupname on the same file system, which is then only renamed"`
 }
 

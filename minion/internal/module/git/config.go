@@ -65,7 +65,7 @@ type setArgs struct {
 func setConfig(ctx context.Context, host *module.Host, args *setArgs) (state.Plan, error) {
 	config, missing := args.open(ctx, host)
 	if missing != nil {
-		return state.Plan{Unmet: missing}, nil
+		return state.Lacking(missing), nil
 	}
 	wanted := args.Multivar
 	if args.Value.Given {

@@ -85,7 +85,7 @@ func (a *latestArgs) mayReset() bool { return a.ForceReset != "" && a.ForceReset
 func latest(ctx context.Context, host *module.Host, args *latestArgs) (state.Plan, error) {
 	c := &clone{latestArgs: args, git: git.New(host.Tree, args.User), target: string(args.Target)}
 	if missing := c.git.Missing(ctx); missing != nil {
-		return state.Plan{Unmet: missing}, nil
+		return state.Lacking(missing), nil
 	}
 	if args.httpsHost != "" {
 		c.git = c.git.WithPassword(args.httpsHost, args.HTTPSUser, args.HTTPSPass)
@@ -109,7 +109,7 @@ func latest(ctx context.Context, host *module.Host, args *latestArgs) (state.Pla
 func (c *clone) planWithKeys(ctx context.Context, host *module.Host) (state.Plan, error) {
 	paths, err := c.keyPaths(ctx, host)
 	if errors.Is(err, fs.ErrNotExist) {
-		return state.Plan{Unmet: err}, nil
+		return state.Lacking(err), nil
 	}
 	return state.Plan{
 		DryRun: func(ctx context.Context) (state.Result, error) {

@@ -22,10 +22,11 @@ func Module() module.Module {
 		}, run, run),
 		state.DefineWatcher(function.Spec{
 			Name: "module.wait", Help: "Call functions if a watched state changes.",
-			Example: example, Traits: function.CallsOthers,
+			Example: example, Traits: function.CallsOthers | function.OnlyReacts,
 		}, wait, run),
 		state.DefineWatcher(function.Spec{
-			Name: "module.watch", Help: "The same as module.wait.", Example: example, Traits: function.CallsOthers,
+			Name: "module.watch", Help: "The same as module.wait.",
+			Example: example, Traits: function.CallsOthers | function.OnlyReacts,
 		}, wait, run),
 	}}
 }

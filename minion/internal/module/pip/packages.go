@@ -37,10 +37,10 @@ func installed(ctx context.Context, host *module.Host, args *installedArgs) (sta
 		return state.NoChange("There is no package to install"), nil
 	}
 	if lack := request.Missing(ctx); lack != nil {
-		return state.Plan{Unmet: lack}, nil
+		return state.Lacking(lack), nil
 	}
 	if err := request.Inspect(ctx); pip.IsNotInstalled(err) {
-		return state.Plan{Unmet: err}, nil
+		return state.Lacking(err), nil
 	} else if err != nil {
 		return state.Plan{}, err
 	}
@@ -112,7 +112,7 @@ func removed(ctx context.Context, host *module.Host, args *removedArgs) (state.P
 	}
 	have, err := program.List(ctx)
 	if pip.IsNotInstalled(err) {
-		return state.Plan{Unmet: err}, nil
+		return state.Lacking(err), nil
 	} else if err != nil {
 		return state.Plan{}, err
 	}

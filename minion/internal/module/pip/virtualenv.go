@@ -69,7 +69,7 @@ func managed(ctx context.Context, host *module.Host, args *managedArgs) (state.P
 	}
 	if err := venv.CheckExisting(ctx, request.Tool); err != nil {
 		if lack := request.Tool.Missing(ctx); lack != nil {
-			return state.Plan{Unmet: lack}, nil
+			return state.Lacking(lack), nil
 		}
 		// Replacing the environment would lose its packages, so that is left to the operator.
 		return state.Plan{}, fmt.Errorf("%w; to make it anew, remove it or run once with clear: True", err)
@@ -78,7 +78,7 @@ func managed(ctx context.Context, host *module.Host, args *managedArgs) (state.P
 		return state.NoChange(venvExists), nil
 	}
 	if lack := request.Missing(ctx); lack != nil {
-		return state.Plan{Unmet: lack}, nil
+		return state.Lacking(lack), nil
 	}
 	if err := request.Inspect(ctx); err != nil {
 		return state.Plan{}, err

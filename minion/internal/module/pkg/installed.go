@@ -91,7 +91,7 @@ func (in *installer) plan(ctx context.Context) (state.Plan, error) {
 	}
 	if found.indexErr != nil {
 		// dnf has no cached index to tell a virtual name from a real one. A real run lets it fetch one.
-		return state.Plan{
+		return state.Plan{ //nolint:nilerr // DryRun reports it as a warning.
 			Apply:  summarized(in.surveyAndApply),
 			DryRun: func(ctx context.Context) (state.Result, error) { return in.estimate(ctx, found) },
 		}, nil

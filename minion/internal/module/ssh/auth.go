@@ -70,14 +70,14 @@ func authorize(ctx context.Context, host *module.Host, args *authArgs) (state.Pl
 	keys, err := args.keys(ctx, host)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(string(args.Source), "salt://"):
-		return state.Plan{Unmet: err}, nil
+		return state.Lacking(err), nil
 	case err != nil:
 		return state.Plan{}, err
 	case len(keys) == 0:
 		return state.Plan{}, errors.New("source has no public key")
 	}
 	if lack := host.Tree.Users().Require(ctx, args.User); lack != nil {
-		return state.Plan{Unmet: lack}, nil
+		return state.Lacking(lack), nil
 	}
 	file, err := sshkeys.Open(ctx, host.Tree, args.User, args.Config)
 	if err != nil {

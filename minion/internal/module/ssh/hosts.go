@@ -90,7 +90,7 @@ func (a *hostKeyArgs) keys(ctx context.Context, host *module.Host) ([]sshkeys.Ke
 
 func rememberHost(ctx context.Context, host *module.Host, args *hostKeyArgs) (state.Plan, error) {
 	if lack := host.Tree.Users().Require(ctx, args.User); lack != nil {
-		return state.Plan{Unmet: lack}, nil
+		return state.Lacking(lack), nil
 	}
 	file, err := sshkeys.Open(ctx, host.Tree, args.User, args.path())
 	if err != nil {

@@ -70,8 +70,8 @@ func (e Entry) Option(name string) string {
 
 // SetOption adds or replaces an option.
 func (e *Entry) SetOption(name, text string) {
-	others := slices.DeleteFunc(e.options, func(option string) bool { return strings.HasPrefix(option, name+"=") })
-	e.options = append(others, name+"="+text)
+	e.options = slices.DeleteFunc(e.options, func(option string) bool { return strings.HasPrefix(option, name+"=") })
+	e.options = append(e.options, name+"="+text)
 }
 
 // Architectures returns the items of the option arch.
