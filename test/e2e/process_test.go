@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -161,6 +162,11 @@ func TestJobsLeaveNoZombiesAlsoUnderPID1(t *testing.T) {
 	first := strings.Fields(strings.Join(rig.Lines(fmt.Sprintf("/proc/%[1]d/task/%[1]d/children", minion.PID())), ""))
 	if len(first) != 1 {
 		t.Skip("this kernel does not list children")
+	}
+	// The restart may lose the signal by which unshare would end the minion.
+	pid, _ := strconv.Atoi(first[0])
+	if process, err := os.FindProcess(pid); err == nil {
+		t.Cleanup(func() { _ = process.Kill() })
 	}
 	rig.Until(t, "the minion is alone in its namespace", func() bool {
 		entries, _ := os.ReadDir("/proc/" + first[0] + "/root/proc")
