@@ -67,6 +67,8 @@ func TestDelayedAcksLeaveWithAReplyAHeartbeatOrWhenThereAreEnough(t *testing.T) 
 	synctest.Test(t, func(t *testing.T) {
 		b := inMemory(t)
 		m := b.minion()
+		// The write that ends the attach would take the first acknowledgement along.
+		synctest.Wait()
 		delay := func(count int) (calls []<-chan outcome) {
 			for range count {
 				calls = append(calls, m.begin(report(1)))
@@ -271,13 +273,14 @@ func TestSilentPeerIsClosedAndAnIdleOneLastsAsItsSessionDoes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := inMemory(t, func(config *ServerConfig) { config.SessionLifetime = time.Hour })
 		start, idle, silent := time.Now(), b.minion(), b.manual()
+		if !idle.master.Probe(t.Context(), time.Second) || silent.master.Probe(t.Context(), time.Second) {
+			t.Error("probes do not tell the two apart")
+		}
+		// This write stalls. It comes a second late, so that it does not time out together with the read.
 		ended, cancel := context.WithCancel(t.Context())
 		cancel()
 		if asked := time.Now(); silent.master.Probe(ended, time.Second) || time.Since(asked) >= time.Second {
 			t.Error("a cancelled probe did not fail at once")
-		}
-		if !idle.master.Probe(t.Context(), time.Second) || silent.master.Probe(t.Context(), time.Second) {
-			t.Error("probes do not tell the two apart")
 		}
 		if err := <-b.detached; !errors.Is(err, ErrSilent) || time.Since(start) != 25*time.Second {
 			t.Errorf("after %v: %v", time.Since(start), err)

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/go-zeromq/zmq4"
+
 	"brine/crypto"
 	"brine/proto"
 )
@@ -44,7 +46,8 @@ func explain(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
 		return ErrClosed
-	case errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, io.ErrClosedPipe):
+	case errors.Is(err, syscall.EPIPE), errors.Is(err, syscall.ECONNRESET),
+		errors.Is(err, io.ErrClosedPipe), errors.Is(err, zmq4.ErrClosedConn):
 		// A write may meet the end of the connection before the reader does.
 		return ErrClosed
 	default:
