@@ -48,5 +48,7 @@ func aDeadMastersEventsGetTheirReactions(t *testing.T, url string) {
 	rig.WriteFile(t, file, reaction)
 	rig.Until(t, "all have their reactions", func() bool { return len(rig.Lines(trace)) >= len(want) })
 	equal(t, "the trace", strings.Join(slices.Sorted(slices.Values(rig.Lines(trace))), " "), strings.Join(want, " "))
-	equal(t, "the number of jobs", strings.Count(p.b.MustCtl("job", "list", "--out=jsonl"), `"cmd.run"`), len(want))
+	// The runners are jobs too.
+	listing := p.b.MustCtl("job", "list", "--limit", "1000", "--out=jsonl")
+	equal(t, "the number of jobs", strings.Count(listing, `"cmd.run"`), len(want))
 }
