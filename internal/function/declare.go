@@ -46,7 +46,7 @@ func (d *declaration) addFields(structure reflect.Type, index []int, options boo
 		member, at := structure.Field(i), append(slices.Clone(index), i)
 		name, flagText, _ := strings.Cut(member.Tag.Get("arg"), ",")
 		flags := strings.FieldsFunc(flagText, func(char rune) bool { return char == ',' })
-		if options {
+		if options && !slices.Contains(flags, "option") {
 			flags = append(flags, "option")
 		}
 		var err error
@@ -79,17 +79,20 @@ func (d *declaration) addRefusal(name string, tag reflect.StructTag) (err error)
 
 func (d *declaration) addParam(name string, flags []string, member reflect.StructField, index []int) error {
 	param, place := Param{Name: name, Help: member.Tag.Get("help")}, named
-	var isOption, isVariables, isRest, isKeywords bool
-	switches := map[string]*bool{
-		"required": &param.Required, "pairs": &param.Pairs, "orfalse": &param.OrFalse, "secret": &param.Secret,
-		"calls": &param.CallsOthers, "option": &isOption, "variables": &isVariables, "rest": &isRest, "keywords": &isKeywords,
-		"anycase": &param.AnyCase, "evenempty": &param.EvenEmpty,
-	}
-	for _, flag := range flags {
-		if switches[flag] == nil {
-			return fmt.Errorf("there is no flag %q", flag)
+	known := 0
+	has := func(flag string) bool {
+		found := slices.Contains(flags, flag)
+		if found {
+			known++
 		}
-		*switches[flag] = true
+		return found
+	}
+	param.Required, param.Pairs, param.OrFalse = has("required"), has("pairs"), has("orfalse")
+	param.Secret, param.CallsOthers = has("secret"), has("calls")
+	param.AnyCase, param.EvenEmpty = has("anycase"), has("evenempty")
+	isOption, isVariables, isRest, isKeywords := has("option"), has("variables"), has("rest"), has("keywords")
+	if known < len(flags) {
+		return fmt.Errorf("one of the flags %q is unknown, or there twice", flags)
 	}
 	goType := member.Type
 	switch {
@@ -105,9 +108,9 @@ func (d *declaration) addParam(name string, flags []string, member reflect.Struc
 	}
 	switch {
 	case place == leftOver:
-		d.spec.Rest = &param
+		d.spec.Rest = new(param)
 	case place == freeKeywords:
-		d.spec.Keywords, d.spec.TemplateKeywords = &param, isVariables
+		d.spec.Keywords, d.spec.TemplateKeywords = new(param), isVariables
 	case isOption:
 		d.spec.Options = append(d.spec.Options, param)
 	default:
@@ -121,6 +124,10 @@ func (d *declaration) addParam(name string, flags []string, member reflect.Struc
 func (p *Param) read(goType reflect.Type, tag reflect.StructTag) (err error) {
 	if p.Type, p.Format, err = typeOf(goType); err != nil {
 		return err
+	}
+	if strings.Count(string(tag), `:"`) == 2 && p.Help != "" {
+		// Most fields have only arg and help, and each lookup would scan both.
+		return nil
 	}
 	p.Exclusive = tag.Get("exclusive")
 	if format := Format(tag.Get("format")); format.isForTag() {
