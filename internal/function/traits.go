@@ -38,3 +38,7 @@ const (
 	// OnlyReacts marks a state that does nothing unless a state that it watches has changed.
 	OnlyReacts
 )
+
+// Unknown returns what the master and the minion both assume of a function that is not built in: it may take any
+// keyword, and may return pillar.
+func Unknown() *Spec { return &Spec{Traits: ReturnsPillar, Keywords: &Param{}} }

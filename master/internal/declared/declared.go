@@ -25,7 +25,7 @@ func Function(name string) *function.Spec {
 	if spec := additions()[(&function.Spec{Name: name}).Module()]; spec != nil {
 		return spec
 	}
-	return &function.Spec{Traits: function.ReturnsPillar, Keywords: &function.Param{}}
+	return function.Unknown()
 }
 
 // additions has, by module, what is assumed of an unknown function in a known module. That may be a misspelling, an

@@ -12,7 +12,7 @@ func (j *job) declaration() *function.Spec {
 	if builtIn := j.functions.BuiltIn(j.Call.Function); builtIn != nil {
 		return &builtIn.Spec
 	}
-	return &function.Spec{Traits: function.ReturnsPillar, Keywords: &function.Param{}}
+	return function.Unknown()
 }
 
 // forJournal seals a result that holds pillar.

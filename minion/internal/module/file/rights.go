@@ -55,10 +55,10 @@ func privateDirectory() safefs.Rights {
 // describe adds the rights that a file lacks to changes.
 func (r rights) describe(changes *value.Map, lacking safefs.Rights) *value.Map {
 	if lacking.Owner.UID != "" {
-		changes.Set("user", nameOrNumber(r.user))
+		changes.Set("user", numberOrText(r.user))
 	}
 	if lacking.Owner.GID != "" {
-		changes.Set("group", nameOrNumber(r.group))
+		changes.Set("group", numberOrText(r.group))
 	}
 	if lacking.Mode != nil {
 		changes.Set("mode", value.Text(safefs.FormatMode(*lacking.Mode)))
@@ -75,13 +75,6 @@ func unlikeOurs(rights safefs.Rights) safefs.Rights {
 		rights.Owner.GID = ""
 	}
 	return rights
-}
-
-func nameOrNumber(account string) value.Value {
-	if number, err := strconv.ParseUint(account, 10, 32); err == nil {
-		return value.Int(number)
-	}
-	return value.TextOrBytes(account)
 }
 
 // lackedBy returns the changes that would give what is at a place these rights, or nil if it has them.
